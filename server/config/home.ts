@@ -1,0 +1,61 @@
+import { chmodSync, lstatSync, mkdirSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { Refusal } from "../../shared/errors.ts";
+
+/** Where everything of one relay lives. */
+export interface Home {
+  root: string;
+  config: string;
+  database: string;
+  lock: string;
+  agents: string;
+  logs: string;
+  /** Built copies of the app. */
+  cache: string;
+  sockets: string;
+  controlSocket: string;
+}
+
+/** A socket's whole path must fit in about 100 bytes. */
+const LONGEST_SOCKET_FOLDER = 70;
+
+export function expandTilde(path: string): string {
+  return path === "~" || path.startsWith("~/") ? join(homedir(), path.slice(1)) : path;
+}
+
+/** Finds the home folder, and makes it if it is new. */
+export function openHome(path: string | undefined = process.env.BECKON_HOME): Home {
+  const given = resolve(expandTilde(path || "~/.beckon"));
+  mkdirSync(given, { recursive: true, mode: 0o700 });
+  const root = realpathSync(given);
+  const sockets = socketFolder(root);
+  return {
+    root,
+    config: join(root, "config.json"),
+    database: join(root, "beckon.db"),
+    lock: join(root, "relay.lock"),
+    agents: join(root, "agents"),
+    logs: join(root, "logs"),
+    cache: join(root, "cache"),
+    sockets,
+    controlSocket: join(sockets, "control.sock"),
+  };
+}
+
+function socketFolder(root: string): string {
+  const inside = join(root, "run");
+  const fits = Buffer.byteLength(inside) <= LONGEST_SOCKET_FOLDER;
+  // Not TMPDIR: a service and a terminal must agree on the path, and macOS makes that one long.
+  const folder = fits ? inside : `/tmp/beckon-${Bun.SHA256.hash(root, "hex").slice(0, 16)}`;
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const stats = lstatSync(folder);
+  if (!stats.isDirectory() || stats.uid !== process.getuid?.()) {
+    throw new Refusal(
+      "forbidden",
+      `${folder} is not a folder of yours. Remove it, or set another BECKON_HOME.`,
+    );
+  }
+  chmodSync(folder, 0o700);
+  return folder;
+}

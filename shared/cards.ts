@@ -1,0 +1,98 @@
+import type { FormSchema, FormValues } from "./forms.ts";
+import type { Mode } from "./modes.ts";
+
+/** What an agent is told when its question expires. */
+export const TIMEOUT_LINE =
+  "[No user response before timeout — continue according to the current relay mode.]";
+
+export type CardKind = "question" | "approval" | "plan";
+export type ApprovalEffect = "allow" | "allow_conversation" | "deny";
+export type PlanEffect = "implement" | "autopilot" | "revise" | "stop";
+
+export interface Choice {
+  label: string;
+  description?: string;
+  effect?: ApprovalEffect | PlanEffect;
+}
+
+export interface Card {
+  id: string;
+  conversationId: string;
+  conversationTitle: string;
+  /** The provider's name for people, such as "Claude". */
+  asker: string;
+  mode: Mode;
+  kind: CardKind;
+  question: string;
+  /** Why it was asked. */
+  note?: string;
+  /** Everything that is being approved, or the plan. Never shortened. */
+  detail?: string;
+  detailFormat?: "command" | "diff" | "text" | "markdown";
+  choices: Choice[];
+  multiSelect: boolean;
+  /** The asker left single or multiple open, so the owner may switch. */
+  canSelectSeveral: boolean;
+  form?: FormSchema;
+  /** Present when the card is one of several questions; `number` counts from 1. */
+  step?: { number: number; of: number };
+  blocking: boolean;
+  createdAt: string;
+  expiresAt?: string;
+}
+
+export interface Answer {
+  choices?: string[];
+  text?: string;
+  /** As typed: the relay reads numbers and booleans out of strings. */
+  values?: Record<string, unknown>;
+}
+
+export type Delivery = "pending" | "delivered" | "undeliverable";
+
+export interface SettledCard {
+  id: string;
+  conversationId: string;
+  conversationTitle: string;
+  kind: CardKind;
+  question: string;
+  detail?: string;
+  status: "answered" | "expired" | "closed";
+  answer?: string;
+  values?: FormValues;
+  /** The `id` of the command that answered, by which a device knows its own answer. */
+  answerId?: string;
+  /** The name of the device or token that answered. */
+  answeredBy?: string;
+  delivery?: Delivery;
+  /** Why a card was closed or its answer could not be delivered, as a sentence. */
+  reason?: string;
+  settledAt: string;
+}
+
+/** An approval that stands for the rest of a conversation. */
+export interface Grant {
+  id: string;
+  conversationId: string;
+  conversationTitle: string;
+  covers: string;
+  createdAt: string;
+}
+
+/** Ticked labels in the card's order, then the typed text. */
+export function joinAnswer(choices: Choice[], ticked: string[], text = ""): string {
+  const labels = choices.map((choice) => choice.label).filter((label) => ticked.includes(label));
+  return [...labels, text.trim()].filter((part) => part !== "").join(", ");
+}
+
+export interface CardsApi {
+  "GET /api/cards": { answer: { cards: Card[] } };
+  "POST /api/cards/:id/answer": { body: Answer & { id: string }; answer: SettledCard };
+  /** Newest first. */
+  "GET /api/cards/history": {
+    query: { limit?: number; cursor?: string };
+    answer: { cards: SettledCard[]; nextCursor?: string };
+  };
+  "GET /api/grants": { query: { conversationId?: string }; answer: { grants: Grant[] } };
+  "DELETE /api/grants/:id": { answer: { ok: true } };
+}

@@ -1,0 +1,26 @@
+import type { AgentFacts } from "./agent.ts";
+import type { Card, SettledCard } from "./cards.ts";
+import type { Conversation, TurnOutcome } from "./conversations.ts";
+import type { Item } from "./items.ts";
+
+/** Sent to every device. */
+export type RelayEvent =
+  | { type: "conversation"; conversation: Conversation }
+  | { type: "conversation_deleted"; conversationId: string }
+  | { type: "card_opened"; card: Card }
+  /** Sent again whenever its `delivery` changes. */
+  | { type: "card_settled"; card: SettledCard }
+  /** `summary` is the start of the last reply, or why the turn failed. */
+  | { type: "turn_ended"; conversationId: string; turnId: string; outcome: TurnOutcome; summary: string }
+  /** A list that is fetched when shown has changed. */
+  | { type: "changed"; topic: "providers" | "devices" | "grants" | "settings" };
+
+/** Sent only to devices that have the conversation open. */
+export type TranscriptEvent =
+  /** Replaces the item with the same id. */
+  | { type: "item"; item: Item }
+  | { type: "append"; position: number; text: string }
+  /** Replaces the keys that it holds. */
+  | { type: "facts"; facts: AgentFacts };
+
+export type LogEvent = RelayEvent | TranscriptEvent;

@@ -1,0 +1,33 @@
+import type { Task, ToolCall } from "./agent.ts";
+
+/**
+ * - `queued`: waiting in the relay; it can be cancelled.
+ * - `sent`: it began a turn. `steered`: it joined a running one.
+ * - `stopped`: discarded by Stop or archive before the agent answered it.
+ * - `unknown`: the agent may or may not have taken it, so only the owner sends it again.
+ */
+export type PromptStatus = "queued" | "sent" | "steered" | "cancelled" | "stopped" | "unknown";
+
+export type NoticeLevel = "info" | "warning" | "error";
+
+export type ItemContent =
+  /** Its id is the id of the message that was sent. */
+  | { kind: "user"; text: string; status: PromptStatus }
+  | { kind: "agent" | "thought"; text: string }
+  /** `text` is the title. */
+  | { kind: "tool"; text: string; tool: ToolCall }
+  | { kind: "task"; text: string; task: Task }
+  | { kind: "notice"; text: string; level: NoticeLevel };
+
+export type Item = ItemContent & {
+  id: string;
+  /** Orders a transcript, and is unique across all of them. A queued prompt moves to the end when it is sent. */
+  position: number;
+  createdAt: string;
+};
+
+export interface ItemPage {
+  /** Oldest first. */
+  items: Item[];
+  hasOlder: boolean;
+}

@@ -1,0 +1,21 @@
+const MEBIBYTE = 1024 * 1024;
+
+/** Input past one of these is refused. `docs/api.md` states each. */
+export const limits = {
+  /** Room for the longest prompt even when JSON escapes every character of it. */
+  bodyBytes: 8 * MEBIBYTE,
+  promptBytes: MEBIBYTE,
+  queuedPrompts: 100,
+  titleCharacters: 200,
+  pathCharacters: 4096,
+  answerCharacters: 100_000,
+  questionCharacters: 10_000,
+  questionsPerCall: 4,
+  choicesPerCard: 32,
+  labelCharacters: 1000,
+  formFields: 50,
+  openCardsPerConversation: 50,
+  itemsPerPage: 500,
+  conversationsPerPage: 200,
+  socketFrameBytes: 4096,
+} as const;

@@ -1,0 +1,32 @@
+// The WebSocket at `/api/live?log=<id>&cursor=<n>`. A first visit leaves both out.
+import type { AgentFacts } from "./agent.ts";
+import type { Card } from "./cards.ts";
+import type { ConversationPage } from "./conversations.ts";
+import type { RelayEvent, TranscriptEvent } from "./events.ts";
+import type { ItemPage } from "./items.ts";
+
+/** The close code for a device or token that was revoked. */
+export const CLOSE_REVOKED = 4401;
+
+/** The first frame is always `snapshot` or `events`, and brings the client up to date. */
+export type ServerFrame =
+  /** Replaces the list and the cards. If `log` differs from the client's, its transcript cursors are void too. */
+  | ({ type: "snapshot"; log: string; cursor: number; cards: Card[] } & ConversationPage)
+  | { type: "events"; cursor: number; events: RelayEvent[] }
+  /** Answers `open` when its cursor is missing or too old: the newest items. */
+  | ({ type: "transcript"; conversationId: string; cursor: number; facts: AgentFacts } & ItemPage)
+  /** Answers `open` with what was missed, which may be nothing, and then follows the open conversation. */
+  | { type: "transcript_events"; conversationId: string; cursor: number; events: TranscriptEvent[] }
+  /** Answers `open` for a conversation that does not exist. */
+  | { type: "missing"; conversationId: string }
+  | { type: "pong" };
+
+export type ClientFrame =
+  /** Follows one transcript, or none. `cursor` is that of the last frame applied to this transcript. */
+  | { type: "open"; conversationId: string | null; cursor?: number }
+  /** On connecting, when visibility changes, and now and then while the owner is active. */
+  | { type: "presence"; visible: boolean; idleMs: number }
+  /** A visible page has drawn everything up to this `snapshot` or `events` frame. */
+  | { type: "seen"; cursor: number }
+  /** The relay closes a socket that is silent for two minutes. */
+  | { type: "ping" };

@@ -1,0 +1,38 @@
+import type * as z from "zod";
+
+/** The `_meta` key under which a bridge names a call, so that sending it again does not begin another. */
+export const CALL_ID_KEY = "beckon/callId";
+/** A bridge's notification, with the call's id in `_meta`, that the agent now has the result. */
+export const DELIVERED_METHOD = "notifications/beckon/delivered";
+
+export interface ToolContext {
+  /** The same each time this call enters its handler. Derive the ids of what it makes from this. */
+  callId: string;
+  conversationId: string;
+  /** When the call first arrived. Deadlines count from here, so a restart does not extend them. */
+  startedAt: number;
+  /** Aborts when the caller hangs up. It may come back, so nothing is undone. */
+  signal: AbortSignal;
+}
+
+export interface ToolResult {
+  /** For the model. */
+  text: string;
+  structured?: Record<string, unknown>;
+  isError?: boolean;
+}
+
+type CallFacts = Pick<ToolContext, "callId" | "conversationId">;
+
+/** One agent tool. A thrown `Refusal` becomes an error result. */
+export interface Tool<Input = unknown> {
+  name: string;
+  description: string;
+  input: z.ZodType<Input>;
+  /** May be entered again for the same call, and must then pick up where it was. */
+  run(input: Input, context: ToolContext): Promise<ToolResult>;
+  /** The caller gave the call up. */
+  onCancelled?(input: Input, call: CallFacts): void;
+  /** The agent has this result. */
+  onDelivered?(input: Input, call: CallFacts, result: ToolResult): void;
+}
