@@ -32,6 +32,8 @@ export const configSchema = z.object({
   allowedHosts: z.array(z.string().trim().toLowerCase()).default([]),
   cardTimeoutSeconds: seconds.default(8 * 3600),
   workerIdleSeconds: seconds.default(600),
+  /** Whether agents that Beckon starts get its tools. */
+  relayTools: z.boolean().default(true),
   providers: z.record(z.string(), providerSchema).default({}),
 });
 export type Config = z.infer<typeof configSchema>;

@@ -1,0 +1,163 @@
+import { chmodSync, rmSync } from "node:fs";
+import { Elysia } from "elysia";
+import { type ErrorBody, errorStatus, hasCode, Refusal } from "../../shared/errors.ts";
+import { limits } from "../../shared/limits.ts";
+import { log } from "../config/log.ts";
+import { type Access, admitted, type Caller, type Route, type Visit } from "./route.ts";
+import { mountSocket, type SocketRoute } from "./socket.ts";
+
+export interface Arrival {
+  request: Request;
+  access: Access;
+  address: string;
+  onControlSocket: boolean;
+  headers: Headers;
+}
+
+export interface HttpOptions {
+  host: string;
+  port: number;
+  controlSocket: string;
+  routes: Route[];
+  socket: SocketRoute;
+  /** Throws a Refusal for a request that may not be served at all. */
+  identify(arrival: Arrival): Caller;
+}
+
+export interface HttpServer {
+  port: number;
+  stop(): Promise<void>;
+}
+
+/** Unless a route sets its own. */
+const DEFAULT_HEADERS = {
+  "cache-control": "no-store",
+  "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+  "referrer-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  "x-frame-options": "DENY",
+};
+
+/** Serves the same routes on the network and on the control socket. */
+export function serveHttp(options: HttpOptions): HttpServer {
+  const controlRequests = new WeakSet<Request>();
+  const app = new Elysia({
+    websocket: {
+      maxPayloadLength: limits.socketFrameBytes,
+      idleTimeout: 120,
+      sendPings: false,
+      perMessageDeflate: true,
+      // A reader that falls this far behind is cut off, and catches up by its cursor.
+      backpressureLimit: 16 * 1024 * 1024,
+      closeOnBackpressureLimit: true,
+    },
+  });
+
+  function admit(request: Request, access: Access, headers: Headers): Omit<Visit, "params"> {
+    const onControlSocket = controlRequests.has(request);
+    const address = onControlSocket ? "control" : (app.server?.requestIP(request)?.address ?? "unknown");
+    const caller = options.identify({ request, access, address, onControlSocket, headers });
+    const roles: readonly Caller["role"][] = admitted[access];
+    if (!roles.includes(caller.role)) throw refuseCaller(caller, access);
+    return { request, caller, address, headers };
+  }
+
+  async function serve(
+    route: Route,
+    request: Request,
+    params: Record<string, string> = {},
+  ): Promise<Response> {
+    const headers = new Headers();
+    try {
+      return finish(await route.handle({ ...admit(request, route.access, headers), params }), headers);
+    } catch (error) {
+      return failure(error, request);
+    }
+  }
+
+  app.onError(({ code, error, request }) => {
+    const unknown = new Refusal("not_found", `There is no route ${requestLine(request)}. See docs/api.md.`);
+    return failure(code === "NOT_FOUND" ? unknown : error, request);
+  });
+  for (const route of options.routes) {
+    app.route(route.method, route.path, ({ request, params }) => serve(route, request, params), {
+      parse: "none",
+    });
+  }
+  mountSocket(app, options.socket, (request) => admit(request, options.socket.access, new Headers()));
+
+  try {
+    app.listen({ hostname: options.host, port: options.port, reusePort: false, idleTimeout: 60 });
+  } catch (error) {
+    throw explainListenError(error, options);
+  }
+
+  rmSync(options.controlSocket, { force: true });
+  const control = Bun.serve({
+    unix: options.controlSocket,
+    fetch(request, server) {
+      server.timeout(request, 0);
+      controlRequests.add(request);
+      return app.handle(request);
+    },
+  });
+  chmodSync(options.controlSocket, 0o600);
+
+  return {
+    port: app.server?.port ?? options.port,
+    async stop() {
+      await Promise.all([app.server?.stop(true), control.stop(true)]);
+    },
+  };
+}
+
+function refuseCaller(caller: Caller, access: Access): Refusal {
+  if (caller.role === "nobody") {
+    return new Refusal("unauthorized", "Sign in with a link from `beckon link`, or send a bearer token.");
+  }
+  const needed = {
+    open: "anyone",
+    owner: "the owner: a signed-in device or an owner token",
+    device: "a signed-in device",
+    agent: "an agent token, from `beckon token create --role agent`",
+    host: "the `beckon` command on the relay's machine",
+  }[access];
+  return new Refusal("forbidden", `This route is only for ${needed}.`);
+}
+
+function finish(response: Response, added: Headers): Response {
+  for (const [name, value] of [...added, ...Object.entries(DEFAULT_HEADERS)]) {
+    if (!response.headers.has(name)) response.headers.set(name, value);
+  }
+  return response;
+}
+
+function failure(error: unknown, request: Request): Response {
+  if (!(error instanceof Refusal)) log(`${requestLine(request)} failed`, error);
+  const { code, message, details } = error instanceof Refusal ? error : explainFault(error);
+  const body: ErrorBody = { error: { code, message, ...details } };
+  const headers = new Headers();
+  if (details.retryAfterSeconds) headers.set("retry-after", String(details.retryAfterSeconds));
+  return finish(Response.json(body, { status: errorStatus[code] }), headers);
+}
+
+function explainFault(error: unknown): Refusal {
+  const message = hasCode(error, "SQLITE_FULL", "ENOSPC")
+    ? "The relay's disk is full, so nothing was stored. Free some space and try again."
+    : "The relay could not do that. Its log says why; it is safe to try again.";
+  return new Refusal("internal", message);
+}
+
+function explainListenError(error: unknown, { host, port }: HttpOptions): unknown {
+  if (!hasCode(error, "EADDRINUSE", "EACCES", "EADDRNOTAVAIL", "ENOTFOUND")) return error;
+  const cause = hasCode(error, "EADDRINUSE") ? "is already in use" : "is not available";
+  const remedy =
+    'Free it, or choose another with BECKON_PORT and BECKON_HOST, or "port" and "host" in config.json.';
+  return new Refusal("conflict", `Port ${port} on ${host} ${cause}. ${remedy}`);
+}
+
+function requestLine(request: Request): string {
+  return `${request.method} ${URL.parse(request.url)?.pathname ?? ""}`;
+}

@@ -1,0 +1,96 @@
+// The two ways in which a worker gives its agent Beckon's tools.
+import { timingSafeEqual } from "node:crypto";
+import { join } from "node:path";
+import { limits } from "../../shared/limits.ts";
+import { PACKAGE_ROOT } from "../config/version.ts";
+import { type Bridge, createBridge } from "./bridge-core.ts";
+import { errorFrame, PARSE_ERROR, PROGRESS_INTERVAL_MS, parseFrame, type RpcFrame } from "./rpc.ts";
+
+export interface BridgeTarget {
+  controlSocket: string;
+  token: string;
+}
+
+export interface HttpBridge {
+  url: string;
+  headers: Record<string, string>;
+  stop(): void;
+}
+
+/** Streamable HTTP on a loopback port of its own. */
+export function serveBridgeOverHttp(target: BridgeTarget): HttpBridge {
+  const bridge = createBridge(target);
+  const authorization = `Bearer ${target.token}`;
+  const server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    idleTimeout: 0,
+    maxRequestBodySize: limits.bodyBytes,
+    async fetch(request) {
+      if (!sameSecret(request.headers.get("authorization") ?? "", authorization)) {
+        return new Response(null, { status: 401 });
+      }
+      if (request.method !== "POST") return new Response(null, { status: 405, headers: { allow: "POST" } });
+      const frame = parseFrame(await request.text());
+      if (!frame)
+        return Response.json(errorFrame(null, PARSE_ERROR, "Send one JSON-RPC frame."), { status: 400 });
+      if (frame.method && frame.id != null) return streamAnswer(bridge, frame);
+      void bridge.receive(frame, () => undefined);
+      return new Response(null, { status: 202 });
+    },
+  });
+  return {
+    url: `http://127.0.0.1:${server.port}/mcp`,
+    headers: { Authorization: authorization },
+    stop() {
+      bridge.stop();
+      void server.stop(true);
+    },
+  };
+}
+
+/** The program that an agent starts when it takes MCP servers only over stdio. */
+export function stdioBridge(target: BridgeTarget): { command: string[]; env: Record<string, string> } {
+  const program = join(PACKAGE_ROOT, "server", "mcp", "stdio-main.ts");
+  return {
+    command: [process.execPath, "--no-env-file", "--config=/dev/null", "--smol", program],
+    env: { BECKON_CONTROL_SOCKET: target.controlSocket, BECKON_AGENT_TOKEN: target.token },
+  };
+}
+
+/** A hang-up cancels nothing: the agent may be dying in a reboot, and its question must outlive that. */
+function streamAnswer(bridge: Bridge, frame: RpcFrame): Response {
+  let heartbeat: Timer | undefined;
+  let listening = true;
+  const body = new ReadableStream<string>({
+    start(stream) {
+      // The first comment sends the headers, for which agents wait only briefly.
+      const beat = (): void => stream.enqueue(": waiting\n\n");
+      beat();
+      heartbeat = setInterval(beat, PROGRESS_INTERVAL_MS);
+      const end = (): void => {
+        clearInterval(heartbeat);
+        if (listening) stream.close();
+        listening = false;
+      };
+      const reply = (answer: RpcFrame): void => {
+        if (!listening) throw new Error("The agent hung up");
+        stream.enqueue(`event: message\ndata: ${JSON.stringify(answer)}\n\n`);
+        if (answer.id === frame.id) end();
+      };
+      void bridge.receive(frame, reply).then(end);
+    },
+    cancel() {
+      clearInterval(heartbeat);
+      listening = false;
+    },
+  });
+  return new Response(body, {
+    headers: { "content-type": "text/event-stream", "cache-control": "no-store" },
+  });
+}
+
+function sameSecret(given: string, expected: string): boolean {
+  const [a, b] = [Buffer.from(given), Buffer.from(expected)];
+  return a.length === b.length && timingSafeEqual(a, b);
+}

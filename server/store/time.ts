@@ -1,0 +1,50 @@
+import { log } from "../config/log.ts";
+
+/** Times are stored as milliseconds since 1970, and sent as ISO 8601. */
+export function iso(milliseconds: number): string {
+  return new Date(milliseconds).toISOString();
+}
+
+/** Timers stand still while the host sleeps, so a long wait looks at the clock this often. */
+const CLOCK_CHECK_MS = 15_000;
+const RETRY_MS = 1000;
+
+export interface Alarms {
+  /** Replaces the alarm with this key. `ring` is tried again if it throws, as on a full disk. */
+  set(key: string, at: number, ring: () => void): void;
+  clear(key: string): void;
+  clearAll(): void;
+}
+
+/** Timers for absolute deadlines. */
+export function createAlarms(now: () => number = Date.now): Alarms {
+  const timers = new Map<string, Timer>();
+
+  function set(key: string, at: number, ring: () => void): void {
+    clear(key);
+    const check = (): void => {
+      if (now() < at) return set(key, at, ring);
+      timers.delete(key);
+      try {
+        ring();
+      } catch (error) {
+        log(`The alarm ${key} failed`, error);
+        set(key, now() + RETRY_MS, ring);
+      }
+    };
+    timers.set(key, setTimeout(check, Math.max(0, Math.min(at - now(), CLOCK_CHECK_MS))));
+  }
+
+  function clear(key: string): void {
+    clearTimeout(timers.get(key));
+    timers.delete(key);
+  }
+
+  return {
+    set,
+    clear,
+    clearAll() {
+      for (const key of timers.keys()) clear(key);
+    },
+  };
+}
