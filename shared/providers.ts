@@ -1,3 +1,16 @@
+/** A key or an endpoint that the owner enters for one provider. */
+export interface ProviderField {
+  name: string;
+  label: string;
+  /** A secret is written, never read back: it has no `value`. */
+  secret: boolean;
+  required: boolean;
+  isSet: boolean;
+  value?: string;
+  /** What applies while it is not set. */
+  placeholder?: string;
+}
+
 export interface ProviderStatus {
   id: string;
   label: string;
@@ -9,10 +22,13 @@ export interface ProviderStatus {
   installable?: string;
   /** While installing: the latest line of progress. */
   progress?: string;
+  fields?: ProviderField[];
 }
 
 export interface ProvidersApi {
   "GET /api/providers": { answer: { providers: ProviderStatus[] } };
   /** Answers at once. Each step of progress is announced as a `changed` event with the topic `providers`. */
   "POST /api/providers/:id/install": { answer: ProviderStatus };
+  /** Sets fields by name. Null or an empty string clears one; the rest stay. Agents started later use them. */
+  "PATCH /api/providers/:id": { body: { values: Record<string, string | null> }; answer: ProviderStatus };
 }

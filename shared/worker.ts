@@ -19,6 +19,8 @@ export interface Launch {
   command: string[];
   /** The agent's whole environment. */
   env: Record<string, string>;
+  /** Values in `env` that must not show in an error or a log. */
+  secrets?: string[];
 }
 
 /** Written to a new worker's standard input, so that no secret shows in its arguments. */

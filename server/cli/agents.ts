@@ -1,0 +1,29 @@
+import { Refusal } from "../../shared/errors.ts";
+import { openConfig } from "../config/config-file.ts";
+import { openHome } from "../config/home.ts";
+import { createProviders, type Providers } from "../providers/providers.ts";
+
+/** Needs no relay. One that is running looks at the same folder, so it finds a new agent at once. */
+export async function run(args: string[]): Promise<void> {
+  const [verb = "list", id, ...extra] = args;
+  const home = openHome();
+  const providers = createProviders({ home, config: openConfig(home.config), onChange: () => undefined });
+  if (verb === "list" && id === undefined) return list(providers);
+  if (verb === "install" && id !== undefined && extra.length === 0) return install(providers, id);
+  throw new Refusal("invalid_input", "Usage: beckon agents list, or beckon agents install ID");
+}
+
+async function list(providers: Providers): Promise<void> {
+  const statuses = await providers.statuses();
+  const width = Math.max(...statuses.map(({ id }) => id.length));
+  for (const { id, state, remedy, description } of statuses) {
+    console.log(`${id.padEnd(width)}  ${state.replace("_", " ").padEnd(13)}  ${remedy ?? description}`);
+  }
+}
+
+async function install(providers: Providers, id: string): Promise<void> {
+  await providers.install(id, console.log);
+  console.log(`${providers.label(id)} is installed.`);
+  const status = (await providers.statuses()).find((candidate) => candidate.id === id);
+  if (status?.remedy) console.log(status.remedy);
+}

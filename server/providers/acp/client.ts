@@ -1,0 +1,74 @@
+// Everything that an agent sends of its own accord. The SDK answers any other request with -32601.
+import {
+  type ClientApp,
+  client,
+  type PermissionOption,
+  type RequestPermissionRequest,
+  type RequestPermissionResponse,
+  type SessionUpdate,
+} from "@agentclientprotocol/sdk";
+import * as z from "zod";
+import type { DriverOptions, Verdict } from "../driver.ts";
+import type { Dialect } from "./dialect.ts";
+import { elicit } from "./elicitation.ts";
+import type { Settings } from "./settings.ts";
+import { actionOf, createToolCallJoiner } from "./tool-calls.ts";
+import { eventsOf } from "./updates.ts";
+
+const planInput = z.object({ plan: z.string() });
+
+/** While `isReplaying`, the agent may be telling its history again, which the transcript already has. */
+export function createClient(
+  dialect: Dialect,
+  options: DriverOptions,
+  settings: Settings,
+  isReplaying: () => boolean,
+): ClientApp {
+  const { host, cwd } = options;
+  const join = createToolCallJoiner();
+
+  function onUpdate(update: SessionUpdate): void {
+    if (update.sessionUpdate === "config_option_update") settings.absorb(update);
+    if (update.sessionUpdate === "current_mode_update") settings.noteMode(update.currentModeId);
+    const plain = eventsOf(update, join);
+    for (const event of dialect.update?.(update, plain) ?? plain) {
+      if (event.type === "facts" || !isReplaying()) host.emit(event);
+    }
+  }
+
+  async function decide({ toolCall }: RequestPermissionRequest, signal: AbortSignal): Promise<Verdict> {
+    const call = join(toolCall);
+    if (call.kind === "switch_mode" && dialect.modes) {
+      // Allowing this would start the work before the owner has seen the plan.
+      host.emit({ type: "plan", markdown: planInput.safeParse(call.rawInput).data?.plan ?? "" });
+      return { kind: "denied" };
+    }
+    const action = actionOf(call, cwd);
+    return host.permit(dialect.action?.(action, call, options) ?? action, signal);
+  }
+
+  const app = client({ name: "beckon" })
+    .onNotification("session/update", ({ params }) => onUpdate(params.update))
+    .onRequest("session/request_permission", async ({ params, signal }) =>
+      responseTo(params.options, await decide(params, signal)),
+    )
+    .onRequest("elicitation/create", ({ params, signal }) =>
+      elicit(params, dialect.questionForm, host, signal),
+    );
+  for (const [method, handle] of Object.entries(dialect.requests ?? {})) {
+    app.onRequest(method, z.unknown(), ({ params, signal }) => handle(params, host, signal));
+  }
+  for (const [method, read] of Object.entries(dialect.notifications ?? {})) {
+    app.onNotification(method, z.unknown(), ({ params }) => {
+      if (!isReplaying()) for (const event of read(params)) host.emit(event);
+    });
+  }
+  return app;
+}
+
+/** Never "always": the agent would remember more than the card said, and beyond this conversation. */
+function responseTo(options: PermissionOption[], verdict: Verdict): RequestPermissionResponse {
+  const kind = verdict.kind === "allowed" ? "allow_once" : "reject_once";
+  const option = verdict.kind === "cancelled" ? undefined : options.find((offered) => offered.kind === kind);
+  return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
+}

@@ -1,0 +1,54 @@
+// What sets one ACP agent apart from the plain protocol. Every key is optional.
+import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { Question } from "../../../shared/agent.ts";
+import type { Action, DriverEvent, DriverHost, DriverOptions, StartDriver } from "../driver.ts";
+import type { Environment } from "../profile.ts";
+
+export interface Setup {
+  env?: Environment;
+  /** The `_meta` of the request that opens the session. */
+  meta?: Record<string, unknown>;
+  /** Beckon's tools are in the agent's own settings, where a timeout can be given, so ACP leaves them out. */
+  declaresTools?: boolean;
+}
+
+export type VendorRequest = (params: unknown, host: DriverHost, signal: AbortSignal) => Promise<unknown>;
+
+export interface Dialect {
+  /** Settings for one run of the agent. */
+  setup?(options: DriverOptions): Setup;
+  /** Whether `setup` heeds `mustAsk`. */
+  fixesMustAsk?: boolean;
+  /** The `authenticate` method to call first, if any. */
+  authMethod?(env: Environment): string | undefined;
+  /** Values for the agent's own options, by option id, while planning and while working. */
+  modes?: Record<string, { plan: string; work: string }>;
+  /** Replaces `_session/steering`. */
+  steering?: { method: string; params(text: string): Record<string, unknown> };
+  /** The agent carries on after a denial, and a steer reaches it before it acts again. */
+  steersAfterDenial?: boolean;
+  /** How its own question tool dresses a question as two form fields: the choices, and free text. */
+  questionForm?: {
+    textSuffix: string;
+    wording(
+      field: { title?: string; description?: string },
+      message: string,
+    ): Pick<Question, "question" | "note">;
+    /** A choice that only stands for the free text. */
+    otherLabel?: string;
+  };
+  /** Corrects the plain reading of a permission request. */
+  action?(action: Action, call: ToolCallUpdate, options: DriverOptions): Action;
+  /** Corrects or adds to the plain reading of an update. */
+  update?(update: SessionUpdate, plain: DriverEvent[]): DriverEvent[];
+  requests?: Record<string, VendorRequest>;
+  notifications?: Record<string, (params: unknown) => DriverEvent[]>;
+}
+
+/** The driver and its SDK load only when an agent starts, which the relay never does. */
+export function acp(dialect: Dialect): StartDriver {
+  return async (options) => {
+    const { startAcpDriver } = await import("./driver.ts");
+    return startAcpDriver(dialect, options);
+  };
+}

@@ -1,0 +1,102 @@
+// An agent's own questions arrive as forms. Those become plain questions again; any other stays a form.
+import type { CreateElicitationRequest, CreateElicitationResponse } from "@agentclientprotocol/sdk";
+import * as z from "zod";
+import type { Question, QuestionAnswer } from "../../../shared/agent.ts";
+import type { FormSchema, FormValues } from "../../../shared/forms.ts";
+import type { DriverHost } from "../driver.ts";
+import type { Dialect } from "./dialect.ts";
+
+type QuestionForm = NonNullable<Dialect["questionForm"]>;
+
+const words = z
+  .string()
+  .nullish()
+  .transform((text) => text ?? undefined);
+const choicesSchema = z.array(z.object({ const: z.string(), title: words, description: words }));
+const fieldSchema = z.object({
+  type: z.string(),
+  title: words,
+  description: words,
+  oneOf: choicesSchema.nullish(),
+  items: z.object({ anyOf: choicesSchema.optional() }).optional(),
+});
+type Field = z.infer<typeof fieldSchema>;
+
+const requestSchema = z.object({
+  mode: z.literal("form"),
+  message: z.string(),
+  requestedSchema: z.object({
+    properties: z.record(z.string(), z.looseObject({})).default({}),
+    required: z.array(z.string()).nullish(),
+  }),
+});
+
+export async function elicit(
+  params: CreateElicitationRequest,
+  style: QuestionForm | undefined,
+  host: DriverHost,
+  signal: AbortSignal,
+): Promise<CreateElicitationResponse> {
+  const request = requestSchema.safeParse(params).data;
+  if (!request) return { action: "decline" };
+  const { message, requestedSchema } = request;
+  const { properties, required } = requestedSchema;
+
+  if (Object.keys(properties).length === 0) {
+    const options = [{ label: "Yes" }, { label: "No" }];
+    const answers = await host.ask([{ question: message, options, multiSelect: false }], signal);
+    if (!answers) return { action: "cancel" };
+    return answers[0]?.choices[0] === "Yes" ? { action: "accept", content: {} } : { action: "decline" };
+  }
+
+  const fields = style && questionFields(properties, style);
+  if (style && fields) {
+    const questions = fields.map(([, field]) => questionOf(field, message, style));
+    const answers = await host.ask(questions, signal);
+    if (!answers) return { action: "cancel" };
+    const parts = fields.map(([name, field], index) => valuesOf(name, field, answers[index], style));
+    return { action: "accept", content: Object.assign({}, ...parts) };
+  }
+
+  const form: FormSchema = { type: "object", properties, required: required ?? undefined };
+  const answers = await host.ask([{ question: message, form }], signal);
+  const values = answers?.[0]?.values;
+  return values ? { action: "accept", content: values } : { action: answers ? "decline" : "cancel" };
+}
+
+/** The fields that hold choices, if the form is nothing but those and the free text that goes with each. */
+function questionFields(
+  properties: Record<string, unknown>,
+  style: QuestionForm,
+): [string, Field][] | undefined {
+  const fields = z.record(z.string(), fieldSchema).safeParse(properties).data ?? {};
+  const paired = Object.entries(fields).filter(([name]) => name + style.textSuffix in fields);
+  return paired.length > 0 && paired.length * 2 === Object.keys(fields).length ? paired : undefined;
+}
+
+function choicesOf(field: Field): z.infer<typeof choicesSchema> {
+  return field.oneOf ?? field.items?.anyOf ?? [];
+}
+
+function questionOf(field: Field, message: string, style: QuestionForm): Question {
+  const options = choicesOf(field)
+    .map((choice) => ({ label: choice.title ?? choice.const, description: choice.description }))
+    .filter(({ label }) => label !== style.otherLabel);
+  return { ...style.wording(field, message), options, multiSelect: field.type === "array" };
+}
+
+function valuesOf(
+  name: string,
+  field: Field,
+  answer: QuestionAnswer | undefined,
+  style: QuestionForm,
+): FormValues {
+  if (!answer) return {};
+  const picked = choicesOf(field)
+    .filter((choice) => answer.choices.includes(choice.title ?? choice.const))
+    .map((choice) => choice.const);
+  const choice = field.type === "array" ? picked : (picked[0] ?? style.otherLabel);
+  // With nothing picked, the whole answer is the owner's text or the timeout line.
+  const text = picked.length > 0 ? answer.text : answer.answer;
+  return { ...(choice && { [name]: choice }), ...(text && { [name + style.textSuffix]: text }) };
+}

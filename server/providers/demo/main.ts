@@ -1,0 +1,43 @@
+// The demo agent: a real ACP program with a script where a model would be. It reads and writes no file.
+import { agent, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
+import { DENIAL_OPENING } from "../driver.ts";
+import { createStage } from "./stage.ts";
+import { acknowledge, planTour, tour } from "./tour.ts";
+
+const availableModes = [
+  { id: "tour", name: "Tour" },
+  { id: "plan", name: "Plan" },
+];
+const modes = { currentModeId: "tour", availableModes };
+
+let planning = false;
+let turn = new AbortController();
+
+const stdout = new WritableStream<Uint8Array>({ write: (bytes) => void process.stdout.write(bytes) });
+
+agent({ name: "beckon-demo" })
+  .onRequest("initialize", () => ({
+    protocolVersion: PROTOCOL_VERSION,
+    agentCapabilities: { sessionCapabilities: { resume: {} } },
+  }))
+  .onRequest("session/new", () => ({ sessionId: crypto.randomUUID(), modes }))
+  .onRequest("session/resume", () => ({ modes }))
+  .onRequest("session/set_mode", ({ params }) => {
+    planning = params.modeId === "plan";
+  })
+  .onNotification("session/cancel", () => turn.abort())
+  .onRequest("session/prompt", async ({ params, client }) => {
+    turn = new AbortController();
+    const { signal } = turn;
+    const stage = createStage(client, params.sessionId, signal);
+    const [first] = params.prompt;
+    const text = first?.type === "text" ? first.text : "";
+    try {
+      if (text.startsWith(DENIAL_OPENING)) await acknowledge(stage, text);
+      else await (planning ? planTour(stage) : tour(stage));
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    }
+    return { stopReason: signal.aborted ? "cancelled" : "end_turn" };
+  })
+  .connect(ndJsonStream(stdout, Bun.stdin.stream()));

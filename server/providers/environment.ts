@@ -1,0 +1,44 @@
+import { homedir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import type { Environment } from "./profile.ts";
+
+/** An agent inherits these and nothing else, so a key in the relay's environment never bills by surprise. */
+const INHERITED = [
+  /^(HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_[A-Z]+|TMPDIR|TMP|TEMP)$/,
+  /^(XDG_[A-Z_]+|DBUS_SESSION_BUS_ADDRESS|SSH_AUTH_SOCK|GNUPGHOME|DOCKER_HOST)$/,
+  /^(HTTP|HTTPS|ALL|NO)_PROXY$/i,
+  /^(SSL_CERT_FILE|SSL_CERT_DIR|NODE_EXTRA_CA_CERTS|(CURL|REQUESTS)_CA_BUNDLE|GIT_SSL_CAINFO)$/,
+  /^(JAVA|ANDROID|CARGO|RUSTUP|GRADLE_USER|PNPM|VOLTA|GEM)_HOME$/,
+  /^(GOPATH|GOROOT|GOBIN|BUN_INSTALL|NVM_DIR|(PYENV|RBENV|DOTNET)_ROOT|(ASDF|MISE)_DATA_DIR)$/,
+  /^(VIRTUAL_ENV|CONDA_PREFIX|HOMEBREW_PREFIX|DEVELOPER_DIR|SDKROOT)$/,
+  /^(CLAUDE_CONFIG_DIR|CODEX_HOME|GROK_HOME|GEMINI_CLI_HOME)$/,
+  /^(DO_NOT_TRACK|DISABLE_TELEMETRY)$/,
+];
+
+/** A service starts with a bare PATH, which leaves out where people install their tools. */
+const HOME_FOLDERS = [".local/bin", ".bun/bin", ".npm-global/bin", ".grok/bin", ".opencode/bin"];
+const SYSTEM_FOLDERS = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"];
+
+export function baseEnvironment(source: NodeJS.ProcessEnv = process.env): Environment {
+  const env: Environment = {};
+  for (const [name, value] of Object.entries(source)) {
+    if (value !== undefined && INHERITED.some((pattern) => pattern.test(name))) env[name] = value;
+  }
+  const home = env.HOME ?? homedir();
+  const path = new Set([
+    ...(source.PATH ?? "").split(delimiter).filter(Boolean),
+    ...HOME_FOLDERS.map((folder) => join(home, folder)),
+    ...SYSTEM_FOLDERS,
+    dirname(process.execPath),
+  ]);
+  // Beckon's tools are served on loopback, which a proxy cannot reach.
+  const direct = [env.NO_PROXY ?? env.no_proxy, "127.0.0.1"].filter(Boolean).join(",");
+  const proxied = Object.keys(env).some((name) => /^(HTTPS?|ALL)_PROXY$/i.test(name));
+  return {
+    ...env,
+    ...(proxied && { NO_PROXY: direct, no_proxy: direct }),
+    HOME: home,
+    PATH: [...path].join(delimiter),
+    BECKON_INSIDE: "1",
+  };
+}

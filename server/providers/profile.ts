@@ -1,0 +1,52 @@
+import type { StartDriver } from "./driver.ts";
+
+export type Environment = Record<string, string>;
+
+/** A package that Beckon installs on request. */
+export interface AgentPackage {
+  name: string;
+  version: string;
+  /** The argument list, given the `node_modules` folder that holds it. */
+  command(modules: string): string[];
+  env?(modules: string): Environment;
+  /** Does what the package's install script would, since those are never run. */
+  finish?(modules: string): Promise<void>;
+}
+
+/** Something that the owner enters in Settings, and the agent gets as a variable. */
+export interface Field {
+  name: string;
+  label: string;
+  kind: "key" | "url" | "text";
+  variable: string;
+  required?: boolean;
+  fallback?: string;
+}
+
+/** Signs that the agent can reach a model. Any one is enough, and no token is ever read. */
+export interface Login {
+  variables?: string[];
+  /** Files that exist once the person has signed in. */
+  files?(env: Environment): string[];
+  /** Arguments with which the agent's command succeeds only when signed in. */
+  probe?: string[];
+  remedy: string;
+}
+
+/** All that Beckon knows of one provider. The relay loads every profile, so one imports nothing heavy. */
+export interface Profile {
+  id: string;
+  label: string;
+  description: string;
+  package?: AgentPackage;
+  /** The argument list of the person's own copy, used when Beckon has installed none. */
+  command?: string[];
+  /** How to get the agent when Beckon cannot install it. */
+  installHint?: string;
+  fields?: Field[];
+  /** `env` holds the fields already; `folder` is this provider's own, inside Beckon's home. */
+  env?(context: { env: Environment; folder: string }): Environment;
+  login?: Login;
+  /** Called in the worker only. */
+  start: StartDriver;
+}

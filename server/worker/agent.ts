@@ -1,0 +1,63 @@
+// The worker's agent: started for the first turn, and again only when a change of mode needs it.
+import { messageOf } from "../../shared/errors.ts";
+import type { Mode } from "../../shared/modes.ts";
+import type { WorkerEvent, WorkerSpec } from "../../shared/worker.ts";
+import { profileOf } from "../providers/catalog.ts";
+import type { Driver, DriverHost, RelayTools } from "../providers/driver.ts";
+import { mustAsk } from "./mode-policy.ts";
+
+export interface Agent {
+  /** A driver fit for this mode. A failure to start is also emitted as `lost`. */
+  driverFor(mode: Mode): Promise<Driver>;
+  end(): Promise<void>;
+}
+
+interface Needs {
+  spec: WorkerSpec;
+  tools?: RelayTools;
+  host: DriverHost;
+  send(event: WorkerEvent): void;
+  onRestart(): void;
+}
+
+const USUAL_REMEDY = "Sign in with its own command on the relay's machine, then send your message again.";
+
+export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agent {
+  const { launch, cwd } = spec;
+  const profile = profileOf(launch.provider);
+  const signInRemedy = profile.login?.remedy ?? USUAL_REMEDY;
+  let { sessionId } = spec;
+  let run: { mustAsk: boolean; lifetime: AbortController; driver?: Driver } | undefined;
+
+  async function end(): Promise<void> {
+    run?.lifetime.abort();
+    await run?.driver?.ended;
+  }
+
+  async function start(mode: Mode): Promise<Driver> {
+    run = { mustAsk: mustAsk(mode), lifetime: new AbortController() };
+    const { signal } = run.lifetime;
+    const options = { launch, cwd, sessionId, mustAsk: run.mustAsk, tools, signInRemedy, host, signal };
+    try {
+      run.driver = await profile.start(options);
+    } catch (error) {
+      run.lifetime.abort();
+      host.emit({ type: "lost", reason: messageOf(error) });
+      throw error;
+    }
+    sessionId = run.driver.sessionId;
+    send({ type: "session", sessionId, canSteer: run.driver.canSteer });
+    return run.driver;
+  }
+
+  return {
+    async driverFor(mode) {
+      if (!run?.driver) return start(mode);
+      if (!run.driver.fixesMustAsk || run.mustAsk === mustAsk(mode)) return run.driver;
+      await end();
+      onRestart();
+      return start(mode);
+    },
+    end,
+  };
+}

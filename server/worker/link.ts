@@ -1,0 +1,126 @@
+// The worker's end of the socket: it keeps events until the relay has them, and takes each command once.
+import { rmSync } from "node:fs";
+import type { Socket } from "bun";
+import { createLineSplitter } from "../../shared/lines.ts";
+import type { RelayFrame, WorkerCommand, WorkerEvent, WorkerFrame } from "../../shared/worker.ts";
+
+/** Past this much that the relay has not acknowledged, the agent is made to wait. */
+const BACKLOG_BYTES = 2 * 1024 * 1024;
+
+export interface Link {
+  send(event: WorkerEvent): void;
+  roomForOutput(): Promise<void>;
+  /** Nothing more is sent or taken. */
+  close(): void;
+}
+
+interface Needs {
+  socketPath: string;
+  version: string;
+  onCommand(command: WorkerCommand): void;
+  /** A relay has come, or the last one has gone. */
+  onPresence(connected: boolean): void;
+}
+
+type Peer = Socket<{ split: (chunk: Uint8Array) => string[]; unwritten: Uint8Array[] }>;
+
+export function openLink({ socketPath, version, onCommand, onPresence }: Needs): Link {
+  const backlog: { number: number; line: Uint8Array }[] = [];
+  let backlogBytes = 0;
+  let lastEvent = 0;
+  let lastCommand = 0;
+  let relay: Peer | undefined;
+  let room: PromiseWithResolvers<void> | undefined;
+
+  function acknowledge(number: number): void {
+    while (backlog[0] && backlog[0].number <= number) {
+      backlogBytes -= backlog[0].line.length;
+      backlog.shift();
+    }
+    if (backlogBytes > BACKLOG_BYTES) return;
+    room?.resolve();
+    room = undefined;
+  }
+
+  function greet(peer: Peer, acked: number): void {
+    const older = relay;
+    relay = peer;
+    if (older !== peer) older?.terminate();
+    onPresence(true);
+    acknowledge(acked);
+    write(peer, encode({ type: "hello", version, acked: lastCommand }));
+    for (const { line } of backlog) write(peer, line);
+  }
+
+  function receive(peer: Peer, frame: RelayFrame): void {
+    if (frame.type === "hello") greet(peer, frame.acked);
+    if (peer !== relay) return;
+    if (frame.type === "ack") acknowledge(frame.number);
+    if (frame.type !== "command") return;
+    const isNew = frame.number > lastCommand;
+    if (isNew) lastCommand = frame.number;
+    write(peer, encode({ type: "ack", number: lastCommand }));
+    if (isNew) onCommand(frame.command);
+  }
+
+  rmSync(socketPath, { force: true });
+  const listener = Bun.listen<Peer["data"]>({
+    unix: socketPath,
+    socket: {
+      open(peer) {
+        peer.data = { split: createLineSplitter(), unwritten: [] };
+      },
+      data(peer, chunk) {
+        // Only the relay can open the socket's folder, so a frame that parses is trusted.
+        for (const line of peer.data.split(chunk)) receive(peer, JSON.parse(line));
+      },
+      drain: flush,
+      error(peer, error) {
+        console.error("Dropping a connection:", error);
+        peer.terminate();
+      },
+      close(peer) {
+        if (peer !== relay) return;
+        relay = undefined;
+        onPresence(false);
+      },
+    },
+  });
+
+  return {
+    send(event) {
+      const line = encode({ type: "event", number: ++lastEvent, event });
+      backlog.push({ number: lastEvent, line });
+      backlogBytes += line.length;
+      if (backlogBytes > BACKLOG_BYTES) room ??= Promise.withResolvers();
+      if (relay) write(relay, line);
+    },
+    roomForOutput: async () => room?.promise,
+    close() {
+      relay = undefined;
+      listener.stop(true);
+      rmSync(socketPath, { force: true });
+    },
+  };
+}
+
+function encode(frame: WorkerFrame): Uint8Array {
+  return Buffer.from(`${JSON.stringify(frame)}\n`);
+}
+
+function write(peer: Peer, line: Uint8Array): void {
+  if (peer.data.unwritten.push(line) === 1) flush(peer);
+}
+
+/** Bun's sockets do not buffer: what a write leaves over must wait for `drain`. */
+function flush(peer: Peer): void {
+  const { unwritten } = peer.data;
+  for (let line = unwritten[0]; line; line = unwritten[0]) {
+    const written = peer.write(line);
+    if (written < line.length) {
+      unwritten[0] = line.subarray(Math.max(written, 0));
+      return;
+    }
+    unwritten.shift();
+  }
+}
