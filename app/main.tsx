@@ -1,3 +1,14 @@
 import { render } from "preact";
+import { showCardCount } from "./cards/badge.ts";
+import { App } from "./frame/app.tsx";
+import { startSync } from "./sync/start.ts";
+import { keepUpToDate } from "./sync/updates.ts";
+import { trackLayout } from "./ui/layout.ts";
 
-render(<h1>Beckon</h1>, document.body);
+// Not a top-level await: the lazy screens import from this bundle, and Safari can run them too early.
+void startSync().then(() => {
+  trackLayout();
+  render(<App />, document.getElementById("app") ?? document.body);
+  showCardCount();
+  keepUpToDate();
+});

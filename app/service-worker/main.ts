@@ -1,10 +1,17 @@
 import { clientsClaim } from "workbox-core";
 import { createHandlerBoundToURL, type PrecacheEntry, precacheAndRoute } from "workbox-precaching";
 import { NavigationRoute, registerRoute } from "workbox-routing";
+import { flush, SYNC_TAG } from "../sync/outbox.ts";
 
 declare const self: ServiceWorkerGlobalScope;
 /** Every file of this build, filled in by the bundler. */
 declare const PRECACHE: PrecacheEntry[];
+
+declare global {
+  interface ServiceWorkerGlobalScopeEventMap {
+    sync: ExtendableEvent & { tag: string };
+  }
+}
 
 precacheAndRoute(PRECACHE);
 registerRoute(new NavigationRoute(createHandlerBoundToURL("/index.html"), { denylist: [/^\/(api|mcp)\b/] }));
@@ -12,3 +19,13 @@ registerRoute(new NavigationRoute(createHandlerBoundToURL("/index.html"), { deny
 // A new version takes over at once. Each page then picks its own moment to reload.
 self.addEventListener("install", () => void self.skipWaiting());
 clientsClaim();
+
+self.addEventListener("sync", (event) => {
+  if (event.tag === SYNC_TAG) event.waitUntil(flushOrFail());
+});
+
+/** The browser tries a failed sync again later. */
+async function flushOrFail(): Promise<void> {
+  const [failure] = await flush();
+  if (failure) throw failure;
+}

@@ -25,6 +25,7 @@ async function bundlePage(): Promise<Files> {
     ...common,
     entrypoints: [join(APP, "main.tsx"), join(APP, "styles.css")],
     splitting: true,
+    minChunkSize: 16_384,
     naming: { entry: "[name]-[hash].[ext]", chunk: "[name]-[hash].[ext]" },
   });
   const files: Files = new Map();

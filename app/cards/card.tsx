@@ -1,0 +1,79 @@
+import type { FunctionComponent, VNode } from "preact";
+import { useId } from "preact/hooks";
+import type { Card, CardKind } from "../../shared/cards.ts";
+import { connection } from "../sync/live.ts";
+import { Spinner } from "../ui/feedback.tsx";
+import { moment } from "../ui/time.ts";
+import { useAnswering } from "./answering.ts";
+import type { BodyProps } from "./controls.tsx";
+import { Approval, Plan } from "./decision.tsx";
+import { Detail } from "./detail.tsx";
+import { FormCard } from "./form-card.tsx";
+import { Question } from "./question.tsx";
+
+const bodies: Record<CardKind, FunctionComponent<BodyProps>> = {
+  question: Question,
+  approval: Approval,
+  plan: Plan,
+};
+
+interface CardViewProps {
+  card: Card;
+  guarded: boolean;
+  hasShortcuts: boolean;
+  /** It is shown outside its conversation, and so links to it. */
+  away: boolean;
+}
+
+export function cardUrl(card: Card): string {
+  return `/c/${card.conversationId}?card=${card.id}`;
+}
+
+export function CardView({ card, guarded, hasShortcuts, away }: CardViewProps): VNode {
+  const questionId = useId();
+  const answering = { ...useAnswering(card), guarded, hasShortcuts };
+  const Body = card.form ? FormCard : bodies[card.kind];
+  return (
+    <article class="card" data-card={card.id} aria-labelledby={questionId}>
+      <p class="card-top">
+        <b>
+          {card.asker} {card.kind}
+        </b>
+        {card.step && ` ${card.step.number} of ${card.step.of}`} · {card.mode} · {moment(card.createdAt)}
+      </p>
+      <h3 id={questionId} class="as-typed" dir="auto">
+        {card.question}
+      </h3>
+      {card.note && (
+        <p class="card-note as-typed" dir="auto">
+          {card.note}
+        </p>
+      )}
+      <Detail card={card} />
+      <fieldset class="stack" disabled={answering.sending !== undefined}>
+        <Body answering={answering} />
+      </fieldset>
+      <footer class="card-foot">
+        <p role="status">{answering.sending ? <Sending /> : waitingLine(card)}</p>
+        {away && <a href={cardUrl(card)}>{card.conversationTitle}</a>}
+      </footer>
+    </article>
+  );
+}
+
+function waitingLine({ expiresAt }: Card): string {
+  return expiresAt ? `Waiting for your answer · until ${moment(expiresAt)}` : "Waiting for your answer";
+}
+
+function Sending(): VNode {
+  if (connection.value === "offline") {
+    return (
+      <span class="warning">You are offline. Answer queued — it will send when the connection returns.</span>
+    );
+  }
+  return (
+    <>
+      <Spinner /> Sending…
+    </>
+  );
+}

@@ -1,0 +1,34 @@
+import type { VNode } from "preact";
+import { formFields } from "../../shared/forms.ts";
+import { type BodyProps, Problems, SendButton } from "./controls.tsx";
+import { defaultEntry, Field } from "./form-field.tsx";
+
+/** Entries go to the relay as they were typed. It reads and checks them. */
+export function FormCard({ answering }: BodyProps): VNode {
+  const { card, draft, edit, problems } = answering;
+  const fields = card.form ? formFields(card.form) : [];
+  const values = {
+    ...Object.fromEntries(fields.map((field) => [field.name, defaultEntry(field)])),
+    ...draft.values,
+  };
+  const submit = (): void => answering.answer({ values });
+
+  return (
+    <>
+      {fields.map((field) => (
+        <Field
+          key={field.name}
+          field={field}
+          entry={values[field.name] ?? ""}
+          invalid={problems.some((problem) => problem.field === field.name)}
+          onChange={(entry) => edit({ values: { ...draft.values, [field.name]: entry } })}
+          onSubmit={submit}
+        />
+      ))}
+      <Problems answering={answering} />
+      <SendButton answering={answering} ready onSend={submit}>
+        Submit
+      </SendButton>
+    </>
+  );
+}

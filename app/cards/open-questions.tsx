@@ -1,0 +1,29 @@
+import type { VNode } from "preact";
+import { useLocation } from "preact-iso";
+import { cards } from "../sync/overview.ts";
+import { count } from "../ui/words.ts";
+import { cardUrl } from "./card.tsx";
+
+/** The header's way to the newest card. */
+export function OpenQuestions({ conversationId }: { conversationId?: string }): VNode | null {
+  const { route } = useLocation();
+  const latest = cards.value.at(-1);
+  if (!latest) return null;
+  const here = latest.conversationId === conversationId;
+  return (
+    <button
+      type="button"
+      class="open-questions"
+      onClick={() => (here ? revealCard(latest.id) : route(cardUrl(latest)))}
+    >
+      <span>
+        <b>{count(cards.value.length, "open question")}</b>
+        {!here && <small> latest in {latest.conversationTitle}</small>}
+      </span>
+    </button>
+  );
+}
+
+export function revealCard(cardId: string): void {
+  document.querySelector(`[data-card="${CSS.escape(cardId)}"]`)?.scrollIntoView({ block: "start" });
+}

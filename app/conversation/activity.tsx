@@ -1,0 +1,75 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Conversation, Turn } from "../../shared/conversations.ts";
+import { inBackground } from "../sync/background.ts";
+import { newId } from "../sync/id.ts";
+import { connection } from "../sync/live.ts";
+import { discard } from "../sync/outbox.ts";
+import { entriesOf, send } from "../sync/sending.ts";
+import { Spinner } from "../ui/feedback.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { duration, moment, now } from "../ui/time.ts";
+import { useAction } from "../ui/use-action.ts";
+
+/** More than the ten seconds by which `lastOutputAt` may lag. */
+const QUIET_AFTER_MS = 15_000;
+
+interface Props {
+  conversation: Conversation;
+  heardAt(): number;
+}
+
+/** What the agent is doing, and Stop. */
+export function Activity({ conversation, heardAt }: Props): VNode | null {
+  const { turn, pausedUntil } = conversation;
+  if (turn) return <Running conversation={conversation} heardAt={heardAt} turn={turn} />;
+  return pausedUntil ? <p class="activity warning">Usage limit · goes on at {moment(pausedUntil)}</p> : null;
+}
+
+function Running({ conversation, heardAt, turn }: Props & { turn: Turn }): VNode {
+  const action = useAction();
+  const stops = entriesOf("stop", conversation.id);
+  const refused = stops.filter((entry) => entry.refusal);
+  const stopping = turn.stopping || stops.some((entry) => entry.turnId === turn.id && !entry.refusal);
+  const problem = action.problem ?? refused.find((entry) => entry.turnId === turn.id)?.refusal?.message;
+  const waiting = conversation.state === "waiting";
+
+  // Time spent waiting for the owner is not the agent's silence.
+  const waitedUntil = useRef(0);
+  useLayoutEffect(() => {
+    return () => {
+      if (waiting) waitedUntil.current = Date.now();
+    };
+  }, [waiting]);
+
+  async function stop(): Promise<void> {
+    await send({ type: "stop", id: newId(), conversationId: conversation.id, turnId: turn.id });
+    inBackground("tidy the outbox", Promise.all(refused.map(discard)));
+  }
+
+  function describe(): VNode | string | undefined {
+    if (problem) return problem;
+    if (connection.value === "offline") return stopping ? "Stops once online" : undefined;
+    if (stopping) return "Stopping…";
+    if (waiting) return undefined;
+    return <Working since={() => Math.max(Date.parse(turn.lastOutputAt), heardAt(), waitedUntil.current)} />;
+  }
+
+  return (
+    <>
+      <p class="activity">{describe()}</p>
+      <button type="button" class="chip" disabled={stopping} onClick={() => action.run(stop)}>
+        <Icon name="stop" /> Stop
+      </button>
+    </>
+  );
+}
+
+function Working({ since }: { since(): number }): VNode {
+  const quietFor = now.value - since();
+  return (
+    <>
+      <Spinner /> {quietFor < QUIET_AFTER_MS ? "Working…" : `No output for ${duration(quietFor)}`}
+    </>
+  );
+}

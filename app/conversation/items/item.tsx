@@ -1,0 +1,26 @@
+import type { FunctionComponent, VNode } from "preact";
+import type { Item } from "../../../shared/items.ts";
+import type { LiveItem } from "../../sync/transcript.ts";
+import { Notice } from "./notice.tsx";
+import { Prompt } from "./prompt.tsx";
+import type { ItemProps } from "./props.ts";
+import { Reply } from "./reply.tsx";
+import { TaskView } from "./task.tsx";
+import { Thought } from "./thought.tsx";
+import { ToolCallView } from "./tool-call.tsx";
+
+const views: { [Kind in Item["kind"]]: FunctionComponent<ItemProps<Kind>> } = {
+  user: Prompt,
+  agent: Reply,
+  thought: Thought,
+  tool: ToolCallView,
+  task: TaskView,
+  notice: Notice,
+};
+
+export function ItemView({ live, ...rest }: Omit<ItemProps, "item"> & { live: LiveItem }): VNode {
+  const item = live.value;
+  // A newer relay may send a kind that this version does not know.
+  const View = views[item.kind] as FunctionComponent<ItemProps> | undefined;
+  return View ? <View item={item} {...rest} /> : <p class="hint">{item.text}</p>;
+}

@@ -1,0 +1,6 @@
+import type { VNode } from "preact";
+import type { ItemProps } from "./props.ts";
+
+export function Notice({ item }: ItemProps<"notice">): VNode {
+  return <p class={`notice notice-${item.level} as-typed`}>{item.text}</p>;
+}

@@ -1,0 +1,87 @@
+// Keeps a transcript from jumping. At its end, it follows what is added. Anywhere else, the row
+// being read stays put, whatever grows above or below. Safari's own scroll anchoring cannot be
+// relied on, so the style sheet turns it off everywhere.
+
+const NEAR_END_PX = 24;
+const ABOVE_CARD_PX = 12;
+
+export interface PlaceKeeper {
+  toEnd(): void;
+  stop(): void;
+}
+
+/** `content` is the scroller's one child, and its children are the rows. */
+export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKeeper {
+  let following = true;
+  let restingOn: HTMLElement | undefined;
+  let anchor: { row: HTMLElement; top: number } | undefined;
+  /** Tells the reader's scrolling from ours, and from what the browser does when content shrinks. */
+  let knownTop = scroller.scrollTop;
+
+  const end = (): number => scroller.scrollHeight - scroller.clientHeight;
+
+  function notePlace(): void {
+    knownTop = scroller.scrollTop;
+    const rows = [...content.querySelectorAll<HTMLElement>(":scope > [data-row]")];
+    const row = rows.find((each) => each.offsetTop + each.offsetHeight > knownTop);
+    anchor = row && { row, top: row.offsetTop };
+  }
+
+  function onScroll(): void {
+    if (scroller.scrollTop === knownTop) return;
+    if (!following) holdAnchor();
+    const nearEnd = end() - scroller.scrollTop < NEAR_END_PX;
+    following = nearEnd || (following && scroller.scrollTop > knownTop);
+    knownTop = scroller.scrollTop;
+    if (!following) notePlace();
+  }
+
+  function restore(): void {
+    onScroll();
+    if (following) {
+      scroller.scrollTop = restingPlace();
+      knownTop = scroller.scrollTop;
+    } else {
+      holdAnchor();
+      following = end() - scroller.scrollTop < NEAR_END_PX;
+      notePlace();
+    }
+  }
+
+  function holdAnchor(): void {
+    const drift = anchor?.row.isConnected ? anchor.row.offsetTop - anchor.top : 0;
+    if (drift !== 0) scroller.scrollTop += drift;
+  }
+
+  /** The end, unless that would hide the start of a tall card which the reader has yet to see. */
+  function restingPlace(): number {
+    const card = content.querySelector<HTMLElement>("[data-card]");
+    if (!card) return end();
+    const fresh = card !== restingOn;
+    restingOn = card;
+    const cardTop = card.offsetTop - ABOVE_CARD_PX;
+    return fresh || scroller.scrollTop <= cardTop + 1 ? Math.min(end(), cardTop) : end();
+  }
+
+  /** What the reader unfolds opens downwards from where they tapped. */
+  function onClick({ target }: Event): void {
+    if (!(target instanceof Element && target.closest("summary"))) return;
+    following = false;
+    notePlace();
+  }
+
+  const resizes = new ResizeObserver(restore);
+  resizes.observe(scroller);
+  resizes.observe(content);
+  scroller.addEventListener("scroll", onScroll, { passive: true });
+  scroller.addEventListener("click", onClick);
+
+  return {
+    toEnd() {
+      following = true;
+      scroller.scrollTop = end();
+      knownTop = scroller.scrollTop;
+    },
+    stop: () => resizes.disconnect(),
+  };
+}

@@ -1,0 +1,89 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Item } from "../../shared/items.ts";
+import type { LiveItem, Transcript } from "../sync/transcript.ts";
+import { Spinner } from "../ui/feedback.tsx";
+import { count } from "../ui/words.ts";
+import { Fold } from "./fold.tsx";
+import { ItemView } from "./items/item.tsx";
+
+/** Fewer tool calls than this are as quick to read as a line about them. */
+const SHORTEST_FOLDED_RUN = 3;
+
+/** One item, or a run of tool calls. */
+interface Row {
+  key: string;
+  items: LiveItem[];
+}
+
+interface RowsProps {
+  transcript: Transcript;
+  conversationId: string;
+  working: boolean;
+}
+
+export function Rows({ transcript, conversationId, working }: RowsProps): VNode[] {
+  const shown = transcript.items.value.filter((item) => isInTranscript(item.peek()));
+  const runKeys = useMemo(() => new WeakMap<LiveItem, string>(), []);
+  const latest = (kind: Item["kind"]): LiveItem | undefined =>
+    shown.findLast((item) => item.peek().kind === kind);
+  const growing = working ? [latest("agent"), latest("thought")] : [];
+
+  return groupRuns(shown, runKeys).map(({ key, items }) => {
+    const views = items.map((item) => (
+      <ItemView
+        key={item.peek().id}
+        live={item}
+        conversationId={conversationId}
+        growing={growing.includes(item)}
+      />
+    ));
+    return (
+      <div key={key} data-row>
+        {items.length < SHORTEST_FOLDED_RUN ? views : <Run items={items}>{views}</Run>}
+      </div>
+    );
+  });
+}
+
+/** A queued message is drawn with those that wait, and a cancelled one is gone. */
+function isInTranscript(item: Item): boolean {
+  return item.kind !== "user" || (item.status !== "queued" && item.status !== "cancelled");
+}
+
+/** A run can grow at either end. `keys` remembers what it was called, so that it stays the same row. */
+function groupRuns(items: LiveItem[], keys: WeakMap<LiveItem, string>): Row[] {
+  const rows: Row[] = [];
+  for (const item of items) {
+    const row = rows.at(-1);
+    const { id, kind } = item.peek();
+    if (kind === "tool" && row?.items[0]?.peek().kind === "tool") {
+      row.items.push(item);
+      row.key = keys.get(item) ?? row.key;
+    } else {
+      rows.push({ key: keys.get(item) ?? id, items: [item] });
+    }
+  }
+  for (const {
+    key,
+    items: [first],
+  } of rows) {
+    if (first) keys.set(first, key);
+  }
+  return rows;
+}
+
+function Run({ items, children }: { items: LiveItem[]; children: VNode[] }): VNode {
+  const calls = items.map(({ value }) => (value.kind === "tool" ? value.tool : undefined));
+  const running = calls.findLast((call) => call?.status === "running");
+  const failed = calls.filter((call) => call?.status === "failed").length;
+  const title = count(items.length, "tool call");
+  return (
+    <Fold
+      title={running ? `${title} · ${running.title}` : title}
+      status={running ? <Spinner /> : failed > 0 && <span class="urgent">{failed} failed</span>}
+    >
+      {children}
+    </Fold>
+  );
+}

@@ -1,0 +1,78 @@
+import type { VNode } from "preact";
+import { useErrorBoundary } from "preact/hooks";
+import { LocationProvider, Route, Router, useLocation } from "preact-iso";
+import { messageOf } from "../../shared/errors.ts";
+import { Home, Sidebar } from "../home/home.tsx";
+import { SignIn } from "../signin/signin.tsx";
+import { connection } from "../sync/live.ts";
+import { known } from "../sync/overview.ts";
+import { signedOut } from "../sync/session.ts";
+import { reloadIfOutdated } from "../sync/updates.ts";
+import { Empty, Waiting } from "../ui/feedback.tsx";
+import { wide } from "../ui/layout.ts";
+import { lazy } from "../ui/lazy.tsx";
+import { Screen } from "./screen.tsx";
+
+const Conversation = lazy(async () => (await import("../conversation/conversation.tsx")).ConversationScreen);
+const NewConversation = lazy(async () => (await import("../new/new.tsx")).NewConversation);
+const Archived = lazy(async () => (await import("../home/archived.tsx")).Archived);
+const Inbox = lazy(async () => (await import("../inbox/inbox.tsx")).Inbox);
+const Settings = lazy(async () => (await import("../settings/settings.tsx")).Settings);
+
+export function App(): VNode {
+  return (
+    <LocationProvider>
+      <Screens />
+    </LocationProvider>
+  );
+}
+
+function Screens(): VNode {
+  const { path } = useLocation();
+  const [crash] = useErrorBoundary(reportError);
+  if (crash) return <Crashed error={crash} />;
+  if (signedOut.value || path === "/signin") return <SignIn />;
+  if (!known.value && connection.value === "connecting") return <Waiting>Connecting…</Waiting>;
+  return (
+    <>
+      {wide.value && <Sidebar />}
+      <main>
+        <Router onRouteChange={reloadIfOutdated}>
+          <Route path="/" component={Home} />
+          <Route path="/c/:id" component={Conversation} />
+          <Route path="/new" component={NewConversation} />
+          <Route path="/archived" component={Archived} />
+          <Route path="/inbox" component={Inbox} />
+          <Route path="/settings/:section?" component={Settings} />
+          <Route default component={NotFound} />
+        </Router>
+      </main>
+    </>
+  );
+}
+
+function NotFound(): VNode {
+  return (
+    <Screen title="Not found">
+      <Empty title="There is nothing at this address">
+        <a class="button" href="/">
+          Go to Home
+        </a>
+      </Empty>
+    </Screen>
+  );
+}
+
+function Crashed({ error }: { error: unknown }): VNode {
+  return (
+    <main>
+      <Empty title="Beckon could not draw this screen">
+        <p>{messageOf(error)}</p>
+        <p>Your drafts and whatever waits to be sent are safe.</p>
+        <button type="button" class="button" onClick={() => location.assign("/")}>
+          Start again
+        </button>
+      </Empty>
+    </main>
+  );
+}

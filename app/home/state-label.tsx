@@ -1,0 +1,13 @@
+import type { VNode } from "preact";
+import type { Conversation, ConversationState } from "../../shared/conversations.ts";
+
+const words: Record<ConversationState, string> = {
+  idle: "Idle",
+  working: "Working",
+  waiting: "Waiting for you",
+  failed: "Failed",
+};
+
+export function StateLabel({ conversation: { state, archived } }: { conversation: Conversation }): VNode {
+  return <span class={`state state-${state}`}>{archived ? "Archived" : words[state]}</span>;
+}

@@ -1,0 +1,25 @@
+import type { VNode } from "preact";
+import { CardList } from "../cards/card-list.tsx";
+import { cards } from "../sync/overview.ts";
+import { Empty } from "../ui/feedback.tsx";
+import { Header } from "../ui/header.tsx";
+import { History } from "./history.tsx";
+
+export function Inbox(): VNode {
+  return (
+    <>
+      <Header title="Inbox" parent="/" />
+      <div class="scroller">
+        <div class="page">
+          <CardList />
+          {cards.value.length === 0 && (
+            <Empty title="Nothing waits for you">
+              <p>Questions, approvals and plans from every conversation gather here.</p>
+            </Empty>
+          )}
+          <History />
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,43 @@
+import { expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { createCutter } from "./pieces.ts";
+
+function stream(text, size) {
+  const cut = createCutter();
+  const steps = [];
+  for (let end = size; end < text.length + size; end += size) steps.push(cut(text.slice(0, end)));
+  return steps;
+}
+
+const textOf = (piece) => (piece.kind === "code" ? piece.parts.join("") : piece.text);
+
+test("paragraphs and fenced code become pieces, and blank lines inside code cut nothing", () => {
+  const { finished, last } = stream("One\n\n- a\n\n  more\n\n````ts\na\n\n```\nb\n````\nEnd", 3).at(-1);
+  expect(finished).toEqual([
+    { kind: "prose", text: "One\n\n" },
+    { kind: "prose", text: "- a\n\n  more\n\n" },
+    { kind: "code", language: "ts", parts: ["a\n\n```\nb\n"] },
+  ]);
+  expect(last).toEqual({ kind: "prose", text: "End" });
+});
+
+test.each([
+  ["one endless line", "word ".repeat(20_000)],
+  ["one endless word", "字".repeat(100_000)],
+  ["one endless list", "- item\n".repeat(15_000)],
+  ["one endless block of code", `\`\`\`js\n${"let a = 1;\n\n".repeat(8000)}`],
+])("what is redrawn stays small for %s", (_, text) => {
+  const redrawn = stream(text, 100).map(({ last }) => (last.kind === "code" ? last.parts.at(-1) : last.text));
+  expect(Math.max(...redrawn.map((part) => part.length))).toBeLessThan(4200);
+});
+
+test("no word is lost or repeated, however the text arrives", () => {
+  const parts = fc.array(fc.constantFrom("word ", "\n", "\n\n", "  - ", "x".repeat(900)), { minLength: 1 });
+  fc.assert(
+    fc.property(parts, fc.integer({ min: 1, max: 3000 }), (words, size) => {
+      const text = words.join("");
+      const { finished, last } = stream(text, size).at(-1);
+      expect([...finished, last].map(textOf).join("").replace(/\s/g, "")).toBe(text.replace(/\s/g, ""));
+    }),
+  );
+});

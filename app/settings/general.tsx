@@ -1,0 +1,70 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Settings } from "../../shared/settings.ts";
+import { call } from "../sync/session.ts";
+import { Problem } from "../ui/feedback.tsx";
+import { Form } from "../ui/form.tsx";
+import { Fetched, useResource } from "../ui/resource.tsx";
+import { useAction } from "../ui/use-action.ts";
+import { count } from "../ui/words.ts";
+
+const units = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+] as const;
+const USUAL_WAITS = [900, 3600, 7200, 28_800, 86_400, 259_200];
+
+export function General(): VNode {
+  const settings = useResource(() => call("GET /api/settings"), { topic: "settings" });
+  return <Fetched from={settings}>{(stored) => <Editor stored={stored} />}</Fetched>;
+}
+
+function Editor({ stored }: { stored: Settings }): VNode {
+  const [edits, setEdits] = useState<Partial<Settings>>({});
+  const [saved, setSaved] = useState<Partial<Settings>>();
+  const action = useAction();
+  const { name, cardTimeoutSeconds } = { ...stored, ...edits };
+  const waits = [...new Set([...USUAL_WAITS, stored.cardTimeoutSeconds])].sort((a, b) => a - b);
+
+  async function save(): Promise<void> {
+    await call("PATCH /api/settings", { body: edits });
+    setSaved(edits);
+  }
+
+  return (
+    <Form class="stack roomy" onSubmit={() => action.run(save)}>
+      <label class="field">
+        Name
+        <small>Tells this relay from your others.</small>
+        <input value={name} onInput={(event) => setEdits({ ...edits, name: event.currentTarget.value })} />
+      </label>
+      <label class="field">
+        How long cards wait
+        <small>After that the agent goes on without an answer, and an approval is denied.</small>
+        <select
+          value={cardTimeoutSeconds}
+          onChange={(event) => setEdits({ ...edits, cardTimeoutSeconds: Number(event.currentTarget.value) })}
+        >
+          {waits.map((seconds) => (
+            <option key={seconds} value={seconds}>
+              {inWords(seconds)}
+            </option>
+          ))}
+        </select>
+      </label>
+      <Problem>{action.problem}</Problem>
+      <button type="submit" class="button primary" disabled={action.busy}>
+        Save
+      </button>
+      <p class="hint" role="status">
+        {saved === edits && "Saved"}
+      </p>
+    </Form>
+  );
+}
+
+function inWords(seconds: number): string {
+  const [unit, size] = units.find(([, length]) => seconds % length === 0) ?? ["second", 1];
+  return count(seconds / size, unit);
+}

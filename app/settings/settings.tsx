@@ -1,0 +1,57 @@
+import type { FunctionComponent, VNode } from "preact";
+import { Grants } from "../cards/grants.tsx";
+import { Screen } from "../frame/screen.tsx";
+import { call } from "../sync/session.ts";
+import { Icon } from "../ui/icon.tsx";
+import { RowText } from "../ui/option.tsx";
+import { useResource } from "../ui/resource.tsx";
+import { Devices } from "./devices/devices.tsx";
+import { General } from "./general.tsx";
+import { Providers } from "./providers.tsx";
+
+interface Section {
+  /** Its address is `/settings/<id>`. */
+  id: string;
+  title: string;
+  about: string;
+  View: FunctionComponent;
+}
+
+const sections: Section[] = [
+  { id: "providers", title: "Providers", about: "The agents that can work here", View: Providers },
+  { id: "devices", title: "Devices", about: "Who is signed in, and adding another", View: Devices },
+  {
+    id: "approvals",
+    title: "Standing approvals",
+    about: "What agents may do without asking again",
+    View: () => <Grants />,
+  },
+  { id: "general", title: "General", about: "This relay's name, and how long cards wait", View: General },
+];
+
+export function Settings({ section }: { section?: string }): VNode {
+  const shown = sections.find(({ id }) => id === section);
+  if (!shown) return <Contents />;
+  return (
+    <Screen title={shown.title} parent="/settings">
+      <shown.View />
+    </Screen>
+  );
+}
+
+function Contents(): VNode {
+  const version = useResource(() => call("GET /api/health")).value?.version;
+  return (
+    <Screen title="Settings">
+      <nav class="group" aria-label="Settings">
+        {sections.map(({ id, title, about }) => (
+          <a key={id} class="row" href={`/settings/${id}`}>
+            <RowText title={title}>{about}</RowText>
+            <Icon name="next" />
+          </a>
+        ))}
+      </nav>
+      {version && <p class="hint">Beckon {version}</p>}
+    </Screen>
+  );
+}

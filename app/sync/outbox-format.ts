@@ -1,0 +1,29 @@
+// What the outbox stores. An entry may outlive the version of the app that wrote it, so this is a
+// released format: add optional fields freely, and for anything else raise the version and keep
+// reading the old one.
+import type { Answer } from "../../shared/cards.ts";
+import type { NewMessage } from "../../shared/conversations.ts";
+import type { ErrorBody } from "../../shared/errors.ts";
+
+export const OUTBOX_VERSION = 1;
+
+export type Command = {
+  /** Made by this device and sent with every attempt, so the relay acts on the command once. */
+  id: string;
+  conversationId: string;
+} & (
+  | { type: "message"; message: Omit<NewMessage, "id"> }
+  /** `question` is kept to say what was lost if the card closes first. */
+  | { type: "answer"; cardId: string; question: string; answer: Answer }
+  | { type: "stop"; turnId: string }
+);
+
+export type OutboxEntry = Command & {
+  version: number;
+  /** Orders the entries. The database assigns it. */
+  sequence?: number;
+  /** The relay said no. The entry is kept to be shown, and is not sent again. */
+  refusal?: ErrorBody["error"];
+};
+
+export type EntryOf<Type extends Command["type"]> = OutboxEntry & { type: Type };

@@ -1,0 +1,135 @@
+// Every prompt, answer and Stop is stored here before it is sent, and stays until the relay has it.
+// Pages and the service worker share it, so nothing here may touch the page.
+import type { DBSchema } from "idb";
+import type { SettledCard } from "../../shared/cards.ts";
+import { type ErrorCode, Refusal } from "../../shared/errors.ts";
+import { database } from "./database.ts";
+import { type Command, OUTBOX_VERSION, type OutboxEntry } from "./outbox-format.ts";
+import { request, Unreachable } from "./request.ts";
+
+/** The Background Sync tag that asks the service worker to flush. */
+export const SYNC_TAG = "outbox";
+
+/** Refusals that say nothing against the entry itself. */
+const PASSING: ErrorCode[] = ["unauthorized", "rate_limited", "internal"];
+
+export interface OutboxChange {
+  /** The relay has taken this entry, and it has left the outbox. */
+  sent?: OutboxEntry;
+  /** The card that an answer settled, or that it lost to. */
+  card?: SettledCard;
+}
+
+interface OutboxSchema extends DBSchema {
+  entries: { key: number; value: OutboxEntry; indexes: { id: string } };
+}
+
+const open = database<OutboxSchema>("beckon-outbox", 1, (db) => {
+  const entries = db.createObjectStore("entries", { keyPath: "sequence", autoIncrement: true });
+  entries.createIndex("id", "id", { unique: true });
+});
+
+const CHANNEL = "beckon-outbox";
+const announcements = new BroadcastChannel(CHANNEL);
+
+/** Hears of every change, whichever page or worker made it. Returns the function that stops this. */
+export function watchOutbox(listener: (change: OutboxChange) => void): () => void {
+  const channel = new BroadcastChannel(CHANNEL);
+  channel.onmessage = (event: MessageEvent<OutboxChange>) => listener(event.data);
+  return () => channel.close();
+}
+
+function announce(change: OutboxChange = {}): void {
+  announcements.postMessage(change);
+}
+
+/** Oldest first. Entries written by a newer version are left for it. */
+export async function readOutbox(): Promise<OutboxEntry[]> {
+  const entries = await (await open()).getAll("entries");
+  return entries.filter((entry) => entry.version <= OUTBOX_VERSION);
+}
+
+/** Stores a command on disk. Storing it again changes nothing. */
+export async function enqueue(command: Command): Promise<void> {
+  const { store, done } = (await open()).transaction("entries", "readwrite", { durability: "strict" });
+  const add = async (): Promise<void> => {
+    if ((await store.index("id").count(command.id)) === 0)
+      await store.add({ ...command, version: OUTBOX_VERSION });
+  };
+  await Promise.all([add(), done]);
+  announce();
+}
+
+/** Waits for an attempt that is under way, so that nothing is sent after it was discarded. */
+export async function discard(entry: OutboxEntry): Promise<void> {
+  if (entry.refusal) await replace(entry.id, undefined);
+  else await exclusively(entry.conversationId, () => replace(entry.id, undefined));
+  announce();
+}
+
+export async function clearOutbox(): Promise<void> {
+  await (await open()).clear("entries");
+  announce();
+}
+
+/** Sends what waits, in order within each conversation. Returns the failures that held anything back. */
+export async function flush(): Promise<Error[]> {
+  const waiting = (await readOutbox()).filter((entry) => !entry.refusal);
+  const conversationIds = [...new Set(waiting.map((entry) => entry.conversationId))];
+  const failures = await Promise.all(
+    conversationIds.map((id) => exclusively(id, () => flushConversation(id))),
+  );
+  return failures.filter((failure) => failure !== undefined);
+}
+
+async function flushConversation(conversationId: string): Promise<Error | undefined> {
+  for (const entry of await readOutbox()) {
+    if (entry.conversationId !== conversationId || entry.refusal) continue;
+    try {
+      const card = await deliver(entry);
+      await replace(entry.id, undefined);
+      announce({ sent: entry, card });
+    } catch (error) {
+      if (error instanceof Unreachable) return error;
+      if (!(error instanceof Refusal)) throw error;
+      if (PASSING.includes(error.code)) return error;
+      const refusal = { code: error.code, message: error.message, ...error.details };
+      await replace(entry.id, { ...entry, refusal });
+      announce({ card: refusal.card });
+    }
+  }
+  return undefined;
+}
+
+async function deliver(command: Command): Promise<SettledCard | undefined> {
+  const { id } = command;
+  const params = { id: command.conversationId };
+  switch (command.type) {
+    case "answer":
+      return request("POST /api/cards/:id/answer", {
+        params: { id: command.cardId },
+        body: { ...command.answer, id },
+      });
+    case "message":
+      await request("POST /api/conversations/:id/messages", { params, body: { ...command.message, id } });
+      return undefined;
+    case "stop":
+      await request("POST /api/conversations/:id/stop", { params, body: { id, turnId: command.turnId } });
+      return undefined;
+  }
+}
+
+/** Rewrites or removes an entry, unless signing out has removed it meanwhile. */
+async function replace(id: string, entry: OutboxEntry | undefined): Promise<void> {
+  const { store, done } = (await open()).transaction("entries", "readwrite");
+  const write = async (): Promise<void> => {
+    const cursor = await store.index("id").openCursor(id);
+    await (entry ? cursor?.update(entry) : cursor?.delete());
+  };
+  await Promise.all([write(), done]);
+}
+
+/** Plain HTTP has no Web Locks. Senders may overlap there, but each keeps the order and repeats are harmless. */
+function exclusively<T>(conversationId: string, work: () => Promise<T>): Promise<T> {
+  return navigator.locks ? navigator.locks.request(`beckon-outbox:${conversationId}`, work) : work();
+}

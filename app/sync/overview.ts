@@ -1,0 +1,99 @@
+// What every screen knows of the relay: its conversations and its open cards.
+import { batch, signal } from "@preact/signals";
+import type { Card, SettledCard } from "../../shared/cards.ts";
+import type { Conversation } from "../../shared/conversations.ts";
+import type { RelayEvent } from "../../shared/events.ts";
+import { inBackground } from "./background.ts";
+import { type CachedOverview, dropTranscript, type Place, saveOverview } from "./cache.ts";
+import { clearDrafts } from "./drafts.ts";
+
+/** Anything that a screen fetches when it is shown, and fetches again when it has changed. */
+export type Topic = (RelayEvent & { type: "changed" })["topic"] | "history";
+
+/** False until the cache or the relay has supplied an overview. */
+export const known = signal(false);
+export const conversations = signal<ReadonlyMap<string, Conversation>>(new Map());
+/** Where the next page of conversations begins, if there is one. */
+export const nextPage = signal<string | undefined>(undefined);
+/** Oldest first. */
+export const cards = signal<Card[]>([]);
+export const revisions = signal<Partial<Record<Topic, number>>>({});
+
+let place: Place | undefined;
+/** An answer's reply can overtake a snapshot that still lists its card. */
+const settledIds = new Set<string>();
+
+export function currentPlace(): Place | undefined {
+  return place;
+}
+
+/** Replaces the whole overview. `undefined` forgets it. */
+export function replaceOverview(overview: CachedOverview | undefined): void {
+  place = overview && { log: overview.log, cursor: overview.cursor };
+  batch(() => {
+    conversations.value = new Map(overview?.conversations.map((each) => [each.id, each]));
+    nextPage.value = overview?.nextCursor;
+    cards.value = overview?.cards.filter((card) => !settledIds.has(card.id)) ?? [];
+    known.value = overview !== undefined;
+  });
+}
+
+export function applyEvents(events: RelayEvent[], cursor: number): void {
+  place = place && { log: place.log, cursor };
+  batch(() => events.forEach(applyEvent));
+}
+
+function applyEvent(event: RelayEvent): void {
+  switch (event.type) {
+    case "conversation":
+      conversations.value = new Map(conversations.value).set(event.conversation.id, event.conversation);
+      break;
+    case "conversation_deleted":
+      removeConversation(event.conversationId);
+      break;
+    case "card_opened":
+      if (settledIds.has(event.card.id)) break;
+      cards.value = [...cards.value.filter((card) => card.id !== event.card.id), event.card];
+      break;
+    case "card_settled":
+      removeCard(event.card);
+      markChanged("history");
+      break;
+    case "changed":
+      markChanged(event.topic);
+      break;
+  }
+}
+
+function markChanged(topic: Topic): void {
+  revisions.value = { ...revisions.value, [topic]: (revisions.value[topic] ?? 0) + 1 };
+}
+
+export function removeCard({ id }: SettledCard): void {
+  settledIds.add(id);
+  cards.value = cards.value.filter((card) => card.id !== id);
+  clearDrafts(`card:${id}`);
+}
+
+export function removeConversation(id: string): void {
+  conversations.value = new Map([...conversations.value].filter(([key]) => key !== id));
+  cards.value = cards.value.filter((card) => card.conversationId !== id);
+  clearDrafts(`conversation:${id}`);
+  inBackground("clear a deleted transcript", dropTranscript(id));
+}
+
+/** Takes in fetched conversations. One that is known already is kept, since events keep it fresher. */
+export function learnConversations(fetched: Conversation[]): void {
+  conversations.value = new Map([...fetched.map((each) => [each.id, each] as const), ...conversations.value]);
+}
+
+export function cacheOverview(): void {
+  if (!place) return;
+  const overview = {
+    ...place,
+    conversations: [...conversations.value.values()],
+    nextCursor: nextPage.value,
+    cards: cards.value,
+  };
+  inBackground("cache the conversations", saveOverview(overview));
+}

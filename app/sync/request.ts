@@ -1,0 +1,49 @@
+// Shared with the service worker, so nothing here may touch the page.
+import { type AnswerOf, type CallOptions, type Endpoint, requestLine } from "../../shared/api.ts";
+import { type ErrorBody, type ErrorCode, Refusal } from "../../shared/errors.ts";
+
+const TIMEOUT_MS = 8000;
+/** The slowest upload that a long prompt is given time for. */
+const SLOW_BYTES_PER_MS = 10;
+
+/** No answer came from the relay. The request may have arrived all the same. */
+export class Unreachable extends Error {
+  constructor(cause: unknown) {
+    super("The relay cannot be reached. Check your connection, and that Beckon is running.", { cause });
+  }
+}
+
+/** Calls the relay. Throws a `Refusal` when it says no, and `Unreachable` when it says nothing. */
+export async function request<E extends Endpoint>(
+  endpoint: E,
+  options: CallOptions<E> = {},
+): Promise<AnswerOf<E>> {
+  const { method, path } = requestLine(endpoint, options);
+  const body = options.body && JSON.stringify(options.body);
+  let response: Response;
+  let answer: unknown;
+  try {
+    response = await fetch(path, {
+      method,
+      body,
+      headers: body ? { "Content-Type": "application/json" } : {},
+      // Chromium makes a cacheable request wait behind an identical one, even one that hangs.
+      cache: "no-store",
+      signal: AbortSignal.timeout(TIMEOUT_MS + Math.ceil((body?.length ?? 0) / SLOW_BYTES_PER_MS)),
+    });
+    answer = await response.json();
+  } catch (cause) {
+    throw new Unreachable(cause);
+  }
+  if (response.ok) return answer as AnswerOf<E>;
+
+  const error = (answer as Partial<ErrorBody> | null)?.error;
+  // An error of any other shape comes from a tunnel or a proxy on the way.
+  if (typeof error?.code !== "string") throw new Unreachable(answer);
+  const { code, message, ...details } = error;
+  throw new Refusal(code, message, details);
+}
+
+export function isRefusal(error: unknown, code: ErrorCode): boolean {
+  return error instanceof Refusal && error.code === code;
+}

@@ -1,0 +1,108 @@
+// The page's side of the outbox: what waits in it, as a signal, and when to try again.
+import { batch, computed, signal } from "@preact/signals";
+import { inBackground } from "./background.ts";
+import { draftKeys, readDraft, writeDraft } from "./drafts.ts";
+import { enqueue, flush, type OutboxChange, readOutbox, SYNC_TAG, watchOutbox } from "./outbox.ts";
+import { type Command, type EntryOf, OUTBOX_VERSION, type OutboxEntry } from "./outbox-format.ts";
+import { cacheOverview, removeCard } from "./overview.ts";
+import { noteSettled, ownAnswers } from "./receipts.ts";
+import { isRefusal } from "./request.ts";
+import { signedOut } from "./session.ts";
+
+const HANDOVER = "handover:";
+const FIRST_RETRY_MS = 500;
+const LONGEST_RETRY_MS = 15_000;
+
+/** Oldest first. */
+export const outbox = signal<OutboxEntry[]>([]);
+export const waitingCount = computed(() => outbox.value.filter((entry) => !entry.refusal).length);
+
+/** Commands on their way into the outbox, which are shown as if they were there. */
+const arriving = new Map<string, OutboxEntry>();
+let failures = 0;
+let retry: number | undefined;
+
+export function entriesOf<Type extends Command["type"]>(
+  type: Type,
+  conversationId?: string,
+): EntryOf<Type>[] {
+  const ofType = outbox.value.filter((entry): entry is EntryOf<Type> => entry.type === type);
+  return ofType.filter((entry) => conversationId === undefined || entry.conversationId === conversationId);
+}
+
+/**
+ * Resolves once the command is stored, and throws if it cannot be. IndexedDB writes take a moment,
+ * so a draft holds the command until then: the caller may clear what was typed at once.
+ */
+export async function send(command: Command): Promise<void> {
+  const entry = { ...command, version: OUTBOX_VERSION };
+  writeDraft(HANDOVER + command.id, command);
+  arriving.set(command.id, entry);
+  show(outbox.value);
+  try {
+    await enqueue(command);
+  } finally {
+    writeDraft(HANDOVER + command.id, undefined);
+    arriving.delete(command.id);
+    inBackground("read the outbox", refresh());
+  }
+  sendWaiting();
+}
+
+/** Flushes the outbox now, and keeps trying for as long as anything waits. */
+export function sendWaiting(): void {
+  clearTimeout(retry);
+  if (!signedOut.value) inBackground("send what waits", flush().then(afterFlush));
+}
+
+function afterFlush(heldBackBy: Error[]): void {
+  if (heldBackBy.length === 0) {
+    failures = 0;
+  } else if (heldBackBy.some((error) => isRefusal(error, "unauthorized"))) {
+    signedOut.value = true;
+  } else {
+    clearTimeout(retry);
+    retry = setTimeout(sendWaiting, Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS));
+    inBackground("arrange to send in the background", requestBackgroundSync());
+  }
+}
+
+/** Lets the service worker send after the app is closed. Only Chromium offers this. */
+async function requestBackgroundSync(): Promise<void> {
+  type WithSync = ServiceWorkerRegistration & { sync?: { register(tag: string): Promise<void> } };
+  const registration: WithSync | undefined = await navigator.serviceWorker?.ready;
+  await registration?.sync?.register(SYNC_TAG);
+}
+
+function show(stored: OutboxEntry[]): void {
+  const unstored = [...arriving.values()].filter(({ id }) => !stored.some((entry) => entry.id === id));
+  outbox.value = [...stored, ...unstored];
+  for (const entry of entriesOf("answer")) ownAnswers.add(entry.id);
+}
+
+async function refresh(): Promise<void> {
+  show(await readOutbox());
+}
+
+function applyChange({ sent, card }: OutboxChange): void {
+  if (sent?.type === "answer") ownAnswers.add(sent.id);
+  if (card) {
+    batch(() => {
+      removeCard(card);
+      noteSettled(card);
+    });
+    cacheOverview();
+  }
+  inBackground("read the outbox", refresh());
+}
+
+/** Also stores any command that a page was handing over when it closed. */
+export async function startSending(): Promise<void> {
+  watchOutbox(applyChange);
+  for (const key of draftKeys(HANDOVER)) {
+    const command = readDraft<Command>(key);
+    if (command) await enqueue(command);
+    writeDraft(key, undefined);
+  }
+  await refresh();
+}

@@ -1,0 +1,36 @@
+// Installs the service worker, and moves the page to a new version when nobody would notice.
+// Drafts and the outbox are on disk, so a reload loses neither.
+import { effect } from "@preact/signals";
+import { inBackground } from "./background.ts";
+import { connection } from "./live.ts";
+
+let outdated = false;
+
+export function keepUpToDate(): void {
+  const workers: ServiceWorkerContainer | undefined = navigator.serviceWorker;
+  if (!workers) return;
+
+  let controlled = workers.controller !== null;
+  workers.addEventListener("controllerchange", () => {
+    outdated = controlled;
+    controlled = true;
+    const atRest = location.pathname === "/" && !document.querySelector(":is(input, textarea):focus");
+    if (document.hidden || atRest) reloadIfOutdated();
+  });
+  document.addEventListener("visibilitychange", reloadIfOutdated);
+
+  // A relay is upgraded by restarting it, so each new connection may bring a new version.
+  effect(() => {
+    if (connection.value === "live")
+      requestAnimationFrame(() => inBackground("update itself", update(workers)));
+  });
+}
+
+async function update(workers: ServiceWorkerContainer): Promise<void> {
+  const registration = await workers.getRegistration();
+  await (registration ? registration.update() : workers.register("/service-worker.js"));
+}
+
+export function reloadIfOutdated(): void {
+  if (outdated) location.reload();
+}

@@ -1,0 +1,29 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+
+const OUTCOME_SHOWN_MS = 2000;
+
+export function CopyButton({ text, label = "Copy" }: { text(): string; label?: string }): VNode {
+  const [outcome, setOutcome] = useState<string>();
+
+  useEffect(() => {
+    const timer = outcome ? setTimeout(() => setOutcome(undefined), OUTCOME_SHOWN_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [outcome]);
+
+  async function copy(): Promise<void> {
+    try {
+      await navigator.clipboard.writeText(text());
+      setOutcome("Copied");
+    } catch {
+      // The clipboard needs HTTPS and the browser's permission.
+      setOutcome("Select it to copy");
+    }
+  }
+
+  return (
+    <button type="button" class="button plain" aria-live="polite" onClick={copy}>
+      {outcome ?? label}
+    </button>
+  );
+}

@@ -1,0 +1,16 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { CodeBox } from "./code-box.tsx";
+import { type DiffLine, diffLines } from "./diff-lines.ts";
+
+export function Diff({ text }: { text: string }): VNode {
+  const lines = useMemo(() => diffLines(text), [text]);
+  const total = (kind: DiffLine["kind"]): number => lines.filter((line) => line.kind === kind).length;
+  return (
+    <CodeBox title={`Changes · +${total("added")} −${total("removed")}`} text={() => text} wrap>
+      {lines.map((line) => (
+        <span class={`diff-line ${line.kind}`}>{`${line.text}\n`}</span>
+      ))}
+    </CodeBox>
+  );
+}

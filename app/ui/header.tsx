@@ -1,0 +1,49 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useLocation } from "preact-iso";
+import { connection } from "../sync/live.ts";
+import { waitingCount } from "../sync/sending.ts";
+import { Icon } from "./icon.tsx";
+import { wide } from "./layout.ts";
+
+interface HeaderProps {
+  title: string;
+  /** Gives way to news of the connection. */
+  status?: ComponentChildren;
+  /** The screen above this one. Home has none. */
+  parent?: string;
+  children?: ComponentChildren;
+}
+
+export function Header({ title, status, parent, children }: HeaderProps): VNode {
+  const besideParent = wide.value && parent === "/";
+  const trouble = connectionTrouble();
+  return (
+    <header class="header">
+      {parent && !besideParent && <BackButton parent={parent} />}
+      <div class="header-text">
+        <h1>{title}</h1>
+        <p role="status" class={trouble ? "warning" : undefined}>
+          {trouble ?? status}
+        </p>
+      </div>
+      {children}
+    </header>
+  );
+}
+
+function connectionTrouble(): string | undefined {
+  if (connection.value === "live") return undefined;
+  const state = connection.value === "offline" ? "Offline" : "Connecting…";
+  return waitingCount.value > 0 ? `${state} · ${waitingCount.value} waiting to send` : state;
+}
+
+/** Goes back, or up when the app was opened on this screen. */
+function BackButton({ parent }: { parent: string }): VNode {
+  const { route } = useLocation();
+  const back = (): void => (window.navigation?.canGoBack ? history.back() : route(parent, true));
+  return (
+    <button type="button" class="icon-button" aria-label="Back" onClick={back}>
+      <Icon name="back" />
+    </button>
+  );
+}

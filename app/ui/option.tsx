@@ -1,0 +1,57 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useId } from "preact/hooks";
+
+interface OptionProps {
+  type: "radio" | "checkbox";
+  /** Groups radio buttons. */
+  name?: string;
+  label: string;
+  description?: ComponentChildren;
+  checked: boolean;
+  /** The digit that picks it on a keyboard. */
+  shortcut?: string;
+  onChange(checked: boolean): void;
+}
+
+/** A row of a `.group` that is ticked or picked. */
+export function Option({ label, description, shortcut, onChange, ...input }: OptionProps): VNode {
+  const id = useId();
+  return (
+    <label class="row">
+      <input
+        {...input}
+        aria-label={label}
+        aria-describedby={description ? id : undefined}
+        aria-keyshortcuts={shortcut}
+        onChange={(event) => onChange(event.currentTarget.checked)}
+      />
+      <RowText title={label} id={id}>
+        {description}
+      </RowText>
+      {shortcut && <kbd>{shortcut}</kbd>}
+    </label>
+  );
+}
+
+/** A row's title above its quieter second line, to which `id` is given. */
+export function RowText({
+  title,
+  id,
+  children,
+}: {
+  title: string;
+  id?: string;
+  children?: ComponentChildren;
+}): VNode {
+  return (
+    <span class="row-text">
+      <span class="row-title">{title}</span>
+      {children && <small id={id}>{children}</small>}
+    </span>
+  );
+}
+
+export function toggled<T>(list: readonly T[], value: T, included: boolean): T[] {
+  const others = list.filter((each) => each !== value);
+  return included ? [...others, value] : others;
+}

@@ -1,0 +1,30 @@
+import type { ComponentChildren, VNode } from "preact";
+import { Problem } from "./feedback.tsx";
+import { RowText } from "./option.tsx";
+import { useAction } from "./use-action.ts";
+
+interface RevocableProps {
+  title: string;
+  onRevoke(): Promise<unknown>;
+  children: ComponentChildren;
+}
+
+/** A row for something that holds authority. */
+export function Revocable({ title, onRevoke, children }: RevocableProps): VNode {
+  const { run, busy, problem } = useAction();
+  return (
+    <li class="row wraps">
+      <RowText title={title}>{children}</RowText>
+      <button
+        type="button"
+        class="button plain urgent"
+        aria-label={`Revoke ${title}`}
+        disabled={busy}
+        onClick={() => run(onRevoke)}
+      >
+        Revoke
+      </button>
+      <Problem>{problem}</Problem>
+    </li>
+  );
+}

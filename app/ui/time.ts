@@ -1,0 +1,47 @@
+import { signal } from "@preact/signals";
+
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const calendar = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+
+/** The time, to the second. It ticks only while something on screen reads it. */
+export const now = ticking(1000);
+const roughlyNow = ticking(MINUTE / 2);
+
+function ticking(everyMs: number): { readonly value: number } {
+  let timer: number | undefined;
+  const tick = signal(0, {
+    watched() {
+      timer = setInterval(() => tick.value++, everyMs);
+    },
+    unwatched: () => clearInterval(timer),
+  });
+  return {
+    get value(): number {
+      void tick.value;
+      return Date.now();
+    },
+  };
+}
+
+/** "09:41" today, and "3 Mar, 09:41" on any other day. */
+export function moment(iso: string): string {
+  const date = new Date(iso);
+  const today = date.toDateString() === new Date().toDateString();
+  return today ? clock.format(date) : `${calendar.format(date)}, ${clock.format(date)}`;
+}
+
+/** "now", "5 min", "3 h", then the date. */
+export function age(iso: string): string {
+  const elapsed = roughlyNow.value - Date.parse(iso);
+  if (elapsed < MINUTE) return "now";
+  return elapsed < DAY ? duration(elapsed) : calendar.format(new Date(iso));
+}
+
+export function duration(ms: number): string {
+  if (ms < MINUTE) return `${Math.floor(ms / 1000)} s`;
+  return ms < HOUR ? `${Math.floor(ms / MINUTE)} min` : `${Math.floor(ms / HOUR)} h`;
+}
