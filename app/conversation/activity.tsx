@@ -1,5 +1,4 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Conversation, Turn } from "../../shared/conversations.ts";
 import { inBackground } from "../sync/background.ts";
 import { newId } from "../sync/id.ts";
@@ -32,15 +31,6 @@ function Running({ conversation, heardAt, turn }: Props & { turn: Turn }): VNode
   const refused = stops.filter((entry) => entry.refusal);
   const stopping = turn.stopping || stops.some((entry) => entry.turnId === turn.id && !entry.refusal);
   const problem = action.problem ?? refused.find((entry) => entry.turnId === turn.id)?.refusal?.message;
-  const waiting = conversation.state === "waiting";
-
-  // Time spent waiting for the owner is not the agent's silence.
-  const waitedUntil = useRef(0);
-  useLayoutEffect(() => {
-    return () => {
-      if (waiting) waitedUntil.current = Date.now();
-    };
-  }, [waiting]);
 
   async function stop(): Promise<void> {
     await send({ type: "stop", id: newId(), conversationId: conversation.id, turnId: turn.id });
@@ -51,8 +41,8 @@ function Running({ conversation, heardAt, turn }: Props & { turn: Turn }): VNode
     if (problem) return problem;
     if (connection.value === "offline") return stopping ? "Stops once online" : undefined;
     if (stopping) return "Stopping…";
-    if (waiting) return undefined;
-    return <Working since={() => Math.max(Date.parse(turn.lastOutputAt), heardAt(), waitedUntil.current)} />;
+    if (conversation.state === "waiting") return undefined;
+    return <Working since={() => Math.max(Date.parse(turn.lastOutputAt), heardAt())} />;
   }
 
   return (

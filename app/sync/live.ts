@@ -25,6 +25,8 @@ export interface Follower {
 export const connection = signal<"connecting" | "live" | "offline">("connecting");
 
 let follower: Follower | undefined;
+/** The follower whose frames are arriving now. Any before them were meant for an earlier visit. */
+let addressee: Follower | undefined;
 
 const socket = createSocket({ url, onFrame, onDown, onRevoked });
 const presence = trackPresence(socket.send);
@@ -53,6 +55,10 @@ export function follow(next: Follower): () => void {
 }
 
 function openTranscript(): void {
+  const opener = follower;
+  socket.drain(() => {
+    addressee = opener;
+  });
   const cursor = follower?.cursorIn(currentPlace()?.log ?? "");
   socket.send({ type: "open", conversationId: follower?.conversationId ?? null, cursor });
 }
@@ -68,8 +74,8 @@ function onFrame(frame: ServerFrame, first: boolean): void {
     batch(() => applyOverviewFrame(frame));
     cacheOverview();
     presence.acknowledge(frame.cursor);
-  } else if ("conversationId" in frame && frame.conversationId === follower?.conversationId) {
-    follower.apply(frame, currentPlace()?.log ?? "");
+  } else if ("conversationId" in frame && addressee === follower) {
+    follower?.apply(frame, currentPlace()?.log ?? "");
   }
   if (!first) return;
   presence.report();

@@ -26,6 +26,8 @@ export interface Socket {
   close(): void;
   /** Does nothing unless connected: whatever matters is said again on each connection. */
   send(frame: ClientFrame): void;
+  /** Calls back once the frames now on their way have arrived, and before the reply to any frame sent later. */
+  drain(then: () => void): void;
 }
 
 export function createSocket(owner: SocketOwner): Socket {
@@ -33,6 +35,8 @@ export function createSocket(owner: SocketOwner): Socket {
   let live = false;
   let failures = 0;
   let timer: number | undefined;
+  /** One entry for each ping that has no pong yet. */
+  let onPongs: ((() => void) | undefined)[] = [];
 
   /** At any moment there is one thing to wait for. */
   function after(delayMs: number, action: () => void): void {
@@ -54,10 +58,13 @@ export function createSocket(owner: SocketOwner): Socket {
     live = true;
     failures = 0;
     after(PING_AFTER_MS, () => ping(PONG_WITHIN_MS));
-    owner.onFrame(frame, first);
+    if (frame.type === "pong") onPongs.shift()?.();
+    else owner.onFrame(frame, first);
   }
 
-  function ping(withinMs: number): void {
+  function ping(withinMs: number, onPong?: () => void): void {
+    if (!live) return;
+    onPongs.push(onPong);
     send({ type: "ping" });
     after(withinMs, fail);
   }
@@ -77,6 +84,7 @@ export function createSocket(owner: SocketOwner): Socket {
   function close(): void {
     clearTimeout(timer);
     live = false;
+    onPongs = [];
     if (!socket) return;
     socket.onmessage = null;
     socket.onclose = null;
@@ -88,5 +96,10 @@ export function createSocket(owner: SocketOwner): Socket {
     if (live) socket?.send(JSON.stringify(frame));
   }
 
-  return { wake: () => (live ? ping(URGENT_PONG_WITHIN_MS) : connect()), close, send };
+  return {
+    wake: () => (live ? ping(URGENT_PONG_WITHIN_MS) : connect()),
+    drain: (then) => ping(PONG_WITHIN_MS, then),
+    close,
+    send,
+  };
 }
