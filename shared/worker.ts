@@ -19,6 +19,8 @@ export interface Launch {
   command: string[];
   /** The agent's whole environment. */
   env: Record<string, string>;
+  /** Beckon's own folder for this provider. */
+  folder: string;
   /** Values in `env` that must not show in an error or a log. */
   secrets?: string[];
 }

@@ -2,11 +2,14 @@
 import { join } from "node:path";
 import type { ProviderConfig } from "../../server/config/schema.ts";
 import { PACKAGE_ROOT } from "../../server/config/version.ts";
+import { bunCommand } from "../../server/providers/bun-command.ts";
 import { builtInProfiles } from "../../server/providers/catalog.ts";
 import { installedModules, installPackage } from "../../server/providers/install.ts";
 
 /** What `startRelay` takes as `agents`. */
 export const AGENTS_FOLDER = join(PACKAGE_ROOT, ".cache", "agents");
+
+const CURSOR_STAND_IN = join(PACKAGE_ROOT, "e2e", "providers", "cursor-stand-in.ts");
 
 export const DUMMY_KEY = "dummy-key-for-the-scripted-model";
 
@@ -16,11 +19,51 @@ export async function installAgents(): Promise<void> {
   }
 }
 
-export const CLAUDE_OFFLINE = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", DISABLE_TELEMETRY: "1" };
+const CLAUDE_QUIET = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", DISABLE_TELEMETRY: "1" };
 
-const pointers: Record<string, (modelUrl: string) => ProviderConfig> = {
-  claude: (url) => ({ env: { ...CLAUDE_OFFLINE, ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: DUMMY_KEY } }),
+type Variables = Record<string, string>;
+
+/** The variables that send each agent to the scripted model, with its telemetry off. */
+const variables: Record<string, (url: string) => Variables> = {
+  claude: (url) => ({ ...CLAUDE_QUIET, ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: DUMMY_KEY }),
+  "claude-api": (url) => ({ ...CLAUDE_QUIET, ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: DUMMY_KEY }),
+  deepseek: (url) => ({ ...CLAUDE_QUIET, ANTHROPIC_BASE_URL: url, ANTHROPIC_AUTH_TOKEN: DUMMY_KEY }),
+  codex: (url) => ({
+    CODEX_BASE_URL: `${url}/v1`,
+    CODEX_API_KEY: DUMMY_KEY,
+    CODEX_CONFIG: JSON.stringify({ "analytics.enabled": false, "features.plugins": false }),
+  }),
+  cursor: (url) => ({ STAND_IN_MODEL_URL: url, CURSOR_API_KEY: DUMMY_KEY }),
+  gemini: (url) => ({
+    GOOGLE_GEMINI_BASE_URL: url,
+    GEMINI_API_KEY: DUMMY_KEY,
+    GEMINI_MODEL: "gemini-2.5-pro",
+    GEMINI_TELEMETRY_ENABLED: "false",
+  }),
+  grok: (url) => ({
+    GROK_XAI_API_BASE_URL: `${url}/v1`,
+    XAI_API_KEY: DUMMY_KEY,
+    GROK_TELEMETRY_ENABLED: "0",
+    GROK_CONFIG: JSON.stringify({ features: { telemetry: false, remote_fetch: false } }),
+  }),
+  opencode: (url) => ({
+    OPENCODE_DISABLE_MODELS_FETCH: "1",
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+    OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+    OPENCODE_PURE: "1",
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({
+      model: "anthropic/claude-sonnet-4-5",
+      share: "disabled",
+      enabled_providers: ["anthropic"],
+      provider: { anthropic: { options: { baseURL: `${url}/v1`, apiKey: DUMMY_KEY } } },
+    }),
+  }),
 };
+
+/** Whatever an agent fetches regardless goes to the scripted model as its proxy, which turns it down. */
+export function fencedIn(modelUrl: string): Variables {
+  return { HTTPS_PROXY: modelUrl, HTTP_PROXY: modelUrl, NO_PROXY: "127.0.0.1,localhost", DO_NOT_TRACK: "1" };
+}
 
 /** Options for `startRelay`, as in `startRelay(withAgents(model.url, "claude"))`. */
 export function withAgents(
@@ -32,11 +75,12 @@ export function withAgents(
 }
 
 function pointAt(modelUrl: string, id: string): ProviderConfig {
-  const point = pointers[id];
+  const point = variables[id];
   if (!point) throw new Error(`Nothing here points ${id} at the scripted model.`);
   const needed = builtInProfiles.find((profile) => profile.id === id)?.package;
   if (needed && !installedModules(AGENTS_FOLDER, needed)) {
     throw new Error(`${needed.name} is not installed. Run: bun e2e/rigs/prepare.ts`);
   }
-  return point(modelUrl);
+  const env = { ...fencedIn(modelUrl), ...point(modelUrl) };
+  return id === "cursor" ? { env, command: bunCommand(CURSOR_STAND_IN) } : { env };
 }

@@ -1,10 +1,25 @@
 import { acp } from "./acp/dialect.ts";
 import type { Profile } from "./profile.ts";
-import { claude } from "./profiles/claude.ts";
+import { claude, claudeApi, deepseek } from "./profiles/claude.ts";
+import { codex } from "./profiles/codex.ts";
+import { cursor } from "./profiles/cursor.ts";
 import { demo } from "./profiles/demo.ts";
+import { gemini } from "./profiles/gemini.ts";
+import { grok } from "./profiles/grok.ts";
+import { opencode } from "./profiles/opencode.ts";
 
 /** In the order that people see them. */
-export const builtInProfiles: Profile[] = [claude, demo];
+export const builtInProfiles: Profile[] = [
+  claude,
+  claudeApi,
+  deepseek,
+  codex,
+  cursor,
+  gemini,
+  grok,
+  opencode,
+  demo,
+];
 
 /** An id that is not built in names an ACP agent from config.json. */
 export function profileOf(id: string): Profile {

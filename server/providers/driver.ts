@@ -40,6 +40,10 @@ export interface Action {
 /** How a message begins that tells the model why the owner denied an action. */
 export const DENIAL_OPENING = "The owner denied";
 
+/** What a model is told in place of approval when it hands in a plan. */
+export const PLAN_RECEIVED =
+  "The owner has your plan and will answer in the next message. Do nothing until then.";
+
 export type Verdict =
   | { kind: "allowed" }
   /** `message` is for the model. */

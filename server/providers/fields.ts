@@ -1,12 +1,13 @@
 // Keys and endpoints that the owner enters. They stay out of config.json, which people share and back up.
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import * as z from "zod";
 import { Refusal } from "../../shared/errors.ts";
 import type { ProviderField } from "../../shared/providers.ts";
 import type { Home } from "../config/home.ts";
 import { parseJsonFile } from "../config/json-file.ts";
 import type { Field, Profile } from "./profile.ts";
+import { replaceFile } from "./replace-file.ts";
 
 export type FieldValues = Record<string, string>;
 
@@ -37,10 +38,7 @@ export function writeFields(home: Home, profile: Profile, changes: Record<string
     if (value) values[name] = checked(field, value);
     else delete values[name];
   }
-  const file = fileOf(home, profile);
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(`${file}.tmp`, JSON.stringify(values), { mode: 0o600, flush: true });
-  renameSync(`${file}.tmp`, file);
+  replaceFile(fileOf(home, profile), JSON.stringify(values));
 }
 
 /** A refusal never repeats the value, which may be a key typed into the wrong box. */

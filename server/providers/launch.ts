@@ -32,7 +32,7 @@ export function planLaunch(home: Home, profile: Profile, config: ProviderConfig 
     return { state: "signed_out", remedy: `${label} needs its ${missing.label}. Enter it in Settings.` };
 
   const secrets = Object.entries(env).flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : []));
-  return { provider: profile.id, label, command: [found, ...args], env, secrets };
+  return { provider: profile.id, label, command: [found, ...args], env, folder, secrets };
 }
 
 function fieldVariables(home: Home, profile: Profile): Environment {

@@ -1,3 +1,5 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
 import type { StartDriver } from "./driver.ts";
 
 export type Environment = Record<string, string>;
@@ -21,6 +23,22 @@ export interface Field {
   variable: string;
   required?: boolean;
   fallback?: string;
+}
+
+export function apiKey(variable: string, { required = false } = {}): Field {
+  return { name: "apiKey", label: "API key", kind: "key", variable, required };
+}
+
+export function endpoint(variable: string, fallback: string): Field {
+  return { name: "baseUrl", label: "Endpoint", kind: "url", variable, fallback };
+}
+
+/** As the names of packages with native programs spell it, such as "linux-x64". */
+export const PLATFORM = `${process.platform}-${process.arch}`;
+
+/** The person's home folder, or a path inside it. */
+export function inHome(env: Environment, ...path: string[]): string {
+  return join(env.HOME ?? homedir(), ...path);
 }
 
 /** Signs that the agent can reach a model. Any one is enough, and no token is ever read. */

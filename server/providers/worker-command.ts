@@ -3,6 +3,8 @@ import type { Home } from "../config/home.ts";
 import { PACKAGE_ROOT } from "../config/version.ts";
 import { bunCommand } from "./bun-command.ts";
 
+/** A worker mostly waits, so it does without the JIT compiler, which would add half again to its memory. */
 export async function workerCommand(_home: Home): Promise<string[]> {
-  return bunCommand("--smol", join(PACKAGE_ROOT, "server", "worker", "main.ts"));
+  const program = join(PACKAGE_ROOT, "server", "worker", "main.ts");
+  return ["/usr/bin/env", "BUN_JSC_useJIT=0", ...bunCommand("--smol", program)];
 }

@@ -13,7 +13,9 @@ const requestSchema = z.object({
 
 const usage = {
   input_tokens: TOKENS.input,
+  input_tokens_details: { cached_tokens: 0 },
   output_tokens: TOKENS.output,
+  output_tokens_details: { reasoning_tokens: 0 },
   total_tokens: TOKENS.input + TOKENS.output,
 };
 
@@ -68,8 +70,16 @@ export const openaiResponses: Wire = {
     }
     if (words.length > 0) {
       const content = [{ type: "output_text", text: words.join(""), annotations: [] }];
-      item({ type: "message", role: "assistant", content: [] }, { content }, (place) =>
-        spoken(words, (delta) => ({ type: "response.output_text.delta", content_index: 0, delta, ...place })),
+      item(
+        { type: "message", role: "assistant", status: "in_progress", content: [] },
+        { status: "completed", content },
+        (place) =>
+          spoken(words, (delta) => ({
+            type: "response.output_text.delta",
+            content_index: 0,
+            delta,
+            ...place,
+          })),
       );
     }
     if (call) {
@@ -78,7 +88,10 @@ export const openaiResponses: Wire = {
       else
         item({ ...start, type: "function_call", arguments: "" }, { arguments: JSON.stringify(call.input) });
     }
-    return [...frames, { type: "response.completed", response: response(model, "completed", output) }];
+    frames.push({ type: "response.completed", response: response(model, "completed", output) });
+    return frames.map((frame, index) =>
+      typeof frame === "object" ? { ...frame, sequence_number: index } : frame,
+    );
   },
   whole: (model) => response(model, "completed", []),
 };

@@ -38,9 +38,10 @@ export function createClient(
 
   async function decide({ toolCall }: RequestPermissionRequest, signal: AbortSignal): Promise<Verdict> {
     const call = join(toolCall);
-    if (call.kind === "switch_mode" && dialect.modes) {
+    const plan = call.kind === "switch_mode" && planInput.safeParse(call.rawInput).data?.plan;
+    if (plan) {
       // Allowing this would start the work before the owner has seen the plan.
-      host.emit({ type: "plan", markdown: planInput.safeParse(call.rawInput).data?.plan ?? "" });
+      host.emit({ type: "plan", markdown: plan });
       return { kind: "denied" };
     }
     const action = actionOf(call, cwd);

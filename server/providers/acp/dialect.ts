@@ -6,6 +6,8 @@ import type { Environment } from "../profile.ts";
 
 export interface Setup {
   env?: Environment;
+  /** The parameters of an `authenticate` call to make first. */
+  authenticate?: { methodId: string; _meta?: object };
   /** The `_meta` of the request that opens the session. */
   meta?: Record<string, unknown>;
   /** Beckon's tools are in the agent's own settings, where a timeout can be given, so ACP leaves them out. */
@@ -14,17 +16,22 @@ export interface Setup {
 
 export type VendorRequest = (params: unknown, host: DriverHost, signal: AbortSignal) => Promise<unknown>;
 
+export interface Steering {
+  method: string;
+  params(text: string): Record<string, unknown>;
+}
+
 export interface Dialect {
   /** Settings for one run of the agent. */
   setup?(options: DriverOptions): Setup;
   /** Whether `setup` heeds `mustAsk`. */
   fixesMustAsk?: boolean;
-  /** The `authenticate` method to call first, if any. */
-  authMethod?(env: Environment): string | undefined;
   /** Values for the agent's own options, by option id, while planning and while working. */
   modes?: Record<string, { plan: string; work: string }>;
-  /** Replaces `_session/steering`. */
-  steering?: { method: string; params(text: string): Record<string, unknown> };
+  /** Replaces `_session/steering`. With "prompt", a second prompt joins the turn that is running. */
+  steering?: Steering | "prompt";
+  /** The notification that says its MCP servers are connected, if it takes prompts before they are. */
+  toolsConnected?: string;
   /** The agent carries on after a denial, and a steer reaches it before it acts again. */
   steersAfterDenial?: boolean;
   /** How its own question tool dresses a question as two form fields: the choices, and free text. */

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { VERSION } from "../../config/version.ts";
 import { type DriverOptions, RELAY_SERVER, type RelayTools } from "../driver.ts";
 import { type Connection, Declined } from "./connection.ts";
-import type { Dialect, Setup } from "./dialect.ts";
+import type { Setup } from "./dialect.ts";
 import { type Offer, offerSchema } from "./settings.ts";
 
 const INITIALIZE_LIMIT_MS = 20_000;
@@ -31,7 +31,6 @@ export interface Session {
 
 export async function openSession(
   agent: Connection,
-  dialect: Dialect,
   setup: Setup,
   { launch, cwd, sessionId, tools, host }: DriverOptions,
 ): Promise<Session> {
@@ -45,8 +44,7 @@ export async function openSession(
   const capabilities = greeting.agentCapabilities;
   const advertisesSteering = greeting._meta?.steering?.supported === true;
 
-  const methodId = dialect.authMethod?.(launch.env);
-  if (methodId) await agent.call("authenticate", { methodId }, z.unknown(), OPEN_LIMIT_MS);
+  if (setup.authenticate) await agent.call("authenticate", setup.authenticate, z.unknown(), OPEN_LIMIT_MS);
 
   const mcpServers = tools && !setup.declaresTools ? [relayServer(tools, capabilities)] : [];
   const params = { cwd, mcpServers, _meta: setup.meta };

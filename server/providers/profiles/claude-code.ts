@@ -11,6 +11,7 @@ import {
   type StartDriver,
   TOOL_TIMEOUT_MS,
 } from "../driver.ts";
+import { inHome } from "../profile.ts";
 import { TASK_MESSAGES, taskEvents } from "./claude-tasks.ts";
 
 /** An "ask" rule outranks every "allow" rule in the person's or the project's settings. */
@@ -39,7 +40,9 @@ function setup({ launch, tools, mustAsk }: DriverOptions, pinned: string[]): Set
   const options = {
     promptSuggestions: false,
     allowDangerouslySkipPermissions: false,
-    ...(relay && { mcpServers: { [RELAY_SERVER]: relay }, allowedTools: [`mcp__${RELAY_SERVER}`] }),
+    ...(relay && { mcpServers: { [RELAY_SERVER]: relay } }),
+    // Claude searches with the shell unless its own search tools are named, and then each search would ask.
+    allowedTools: [`mcp__${RELAY_SERVER}`, ...(mustAsk ? ["Grep(./**)", "Glob(./**)"] : [])],
     settings: {
       ...(mustAsk && { permissions: { ask: ACTING_TOOLS }, sandbox: { autoAllowBashIfSandboxed: false } }),
       ...(pinned.length > 0 && { env, apiKeyHelper: "" }),
@@ -52,7 +55,7 @@ const toolMeta = z.object({ claudeCode: z.object({ toolName: z.string() }) });
 
 function action(plain: Action, call: ToolCallUpdate, { launch }: DriverOptions): Action {
   const name = call.name ?? toolMeta.safeParse(call._meta).data?.claudeCode.toolName;
-  const plans = join(launch.env.CLAUDE_CONFIG_DIR ?? join(launch.env.HOME ?? "", ".claude"), "plans");
+  const plans = join(launch.env.CLAUDE_CONFIG_DIR ?? inHome(launch.env, ".claude"), "plans");
   const draftsPlan =
     plain.kind === "edit" && plain.paths.length === 1 && dirname(plain.paths[0] ?? "") === plans;
   return draftsPlan || name?.startsWith(`mcp__${RELAY_SERVER}__`) ? { ...plain, kind: "own" } : plain;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { bunCommand } from "../bun-command.ts";
-import type { AgentPackage, Profile } from "../profile.ts";
+import { type AgentPackage, apiKey, endpoint, type Profile } from "../profile.ts";
 import { claudeCode } from "./claude-code.ts";
 
 const adapter: AgentPackage = {
@@ -22,4 +22,66 @@ export const claude: Profile = {
     remedy: "Run `claude auth login` on the relay's machine, or use Claude API with a key.",
   },
   start: claudeCode(),
+};
+
+/** A settings file that set any of these could send the work, or the bill, to another account. */
+const ACCOUNT = [
+  "ANTHROPIC_BASE_URL",
+  "ANTHROPIC_API_KEY",
+  "ANTHROPIC_AUTH_TOKEN",
+  "CLAUDE_CODE_OAUTH_TOKEN",
+  "CLAUDE_CODE_USE_BEDROCK",
+  "CLAUDE_CODE_USE_VERTEX",
+  "CLAUDE_CODE_USE_FOUNDRY",
+];
+
+const KEY_REMEDY = "Check its API key in Settings.";
+
+export const claudeApi: Profile = {
+  id: "claude-api",
+  label: "Claude API",
+  description: "Claude Code, billed to an Anthropic API key. The one to use for unattended work.",
+  ...program,
+  fields: [
+    apiKey("ANTHROPIC_API_KEY", { required: true }),
+    endpoint("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
+  ],
+  login: { remedy: KEY_REMEDY },
+  start: claudeCode(ACCOUNT),
+};
+
+/** Left alone, a sub-agent that asks for "opus" or "haiku" would get whichever model DeepSeek maps that to. */
+const MAIN_ALIASES = [
+  "ANTHROPIC_DEFAULT_OPUS_MODEL",
+  "ANTHROPIC_DEFAULT_SONNET_MODEL",
+  "ANTHROPIC_DEFAULT_FABLE_MODEL",
+  "CLAUDE_CODE_SUBAGENT_MODEL",
+];
+const FAST_ALIAS = "ANTHROPIC_DEFAULT_HAIKU_MODEL";
+
+export const deepseek: Profile = {
+  id: "deepseek",
+  label: "DeepSeek",
+  description: "Claude Code on DeepSeek's models, with a DeepSeek API key.",
+  ...program,
+  fields: [
+    apiKey("ANTHROPIC_AUTH_TOKEN", { required: true }),
+    endpoint("ANTHROPIC_BASE_URL", "https://api.deepseek.com/anthropic"),
+    { name: "model", label: "Model", kind: "text", variable: "ANTHROPIC_MODEL", fallback: "deepseek-flash" },
+    {
+      name: "fastModel",
+      label: "Fast model",
+      kind: "text",
+      variable: FAST_ALIAS,
+      fallback: "deepseek-flash",
+    },
+  ],
+  env: ({ env, folder }) => ({
+    ...Object.fromEntries(MAIN_ALIASES.map((name) => [name, env.ANTHROPIC_MODEL ?? ""])),
+    // A folder of its own, so that the person's Claude login is never sent to another company.
+    CLAUDE_CONFIG_DIR: join(folder, "claude"),
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  }),
+  login: { remedy: KEY_REMEDY },
+  start: claudeCode([...ACCOUNT, "ANTHROPIC_MODEL", ...MAIN_ALIASES, FAST_ALIAS]),
 };

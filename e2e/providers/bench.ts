@@ -1,0 +1,85 @@
+// One conversation with one real agent, through a real relay, against the scripted model.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { NewMessage } from "../../shared/conversations.ts";
+import { withAgents } from "../rigs/agents.ts";
+import { type Step, startModel } from "../rigs/model.ts";
+import { type RelayOptions, startRelay } from "../rigs/relay.ts";
+import { until } from "../rigs/until.ts";
+
+export type Bench = Awaited<ReturnType<typeof openBench>>;
+
+/** `adjust` changes how the relay is started. */
+export async function openBench(
+  provider: string,
+  adjust = (usual: RelayOptions, _modelUrl: string) => usual,
+) {
+  const model = startModel();
+  const relay = await startRelay(adjust(withAgents(model.url, provider), model.url));
+  let conversation: Promise<{ id: string }> | undefined;
+  const id = async () => {
+    conversation ??= relay.createConversation(provider);
+    return (await conversation).id;
+  };
+  const state = async () => (await relay.conversation(await id())).state;
+  const items = async () => relay.items(await id());
+
+  /** A wait that fails shows the transcript, where the cause usually is. */
+  async function expectSoon<T>(look: () => Promise<T>, what: string) {
+    try {
+      return await until(async () => {
+        if ((await state()) === "failed") throw new Error("The turn failed.");
+        return look();
+      }, what);
+    } catch (cause) {
+      const seen = { items: await items(), cards: await relay.cards() };
+      throw new Error(`No sign of ${what}: ${JSON.stringify(seen, null, 1)}`, { cause });
+    }
+  }
+
+  async function begin(text: string, steps: Step[], settings: Partial<NewMessage> = {}) {
+    model.script(...steps);
+    await relay.send(await id(), text, settings);
+  }
+
+  const idle = () => expectSoon(async () => (await state()) === "idle", "the turn's end");
+
+  return {
+    model,
+    relay,
+    id,
+    items,
+    expectSoon,
+    begin,
+    idle,
+    async turn(text: string, steps: Step[], settings: Partial<NewMessage> = {}) {
+      await begin(text, steps, settings);
+      await idle();
+    },
+    card: () =>
+      expectSoon(async () => {
+        const now = await state();
+        const [card] = await relay.cards();
+        if (!card && now === "idle") throw new Error("The turn ended with no card.");
+        return card;
+      }, "a card"),
+    replies: async () => (await items()).flatMap((item) => (item.kind === "agent" ? [item.text.trim()] : [])),
+    facts: async () => relay.api("GET /api/conversations/:id/facts", { params: { id: await id() } }),
+    /** The conversation as the model last saw it. */
+    history: () => model.requests.at(-1)?.history ?? "",
+    path: (name: string) => join(relay.folder, name),
+    exists: (name: string) => existsSync(join(relay.folder, name)),
+    async writeFiles(files: Record<string, string>) {
+      for (const [path, text] of Object.entries(files)) {
+        await Bun.write(
+          path.startsWith("~/") ? join(relay.userHome, path.slice(2)) : join(relay.folder, path),
+          text,
+        );
+      }
+    },
+    async [Symbol.asyncDispose]() {
+      await relay.close();
+      await model.stop();
+    },
+  };
+}

@@ -1,0 +1,135 @@
+// Stands in for Cursor's CLI, which cannot be pointed at a scripted model. It speaks what
+// https://cursor.com/docs/cli/acp describes and no more; its tool names and model loop are our own.
+import { homedir } from "node:os";
+import { join } from "node:path";
+import {
+  type AgentContext,
+  agent,
+  ndJsonStream,
+  PROTOCOL_VERSION,
+  type SessionUpdate,
+  type ToolCall,
+} from "@agentclientprotocol/sdk";
+import { createLineSplitter } from "../../shared/lines.ts";
+
+type Message = { role: "user" | "assistant" | "tool"; content: string };
+type Input = Record<string, string>;
+
+const EXTENSIONS = ["ask_question", "create_plan", "update_todos", "task"];
+const tools = ["shell", "write", ...EXTENSIONS].map((name) => ({ type: "function", function: { name } }));
+const modes = {
+  currentModeId: "agent",
+  availableModes: ["agent", "plan", "ask"].map((id) => ({ id, name: id })),
+};
+const options = [
+  { optionId: "allow-always", name: "Allow always", kind: "allow_always" as const },
+  { optionId: "allow-once", name: "Allow once", kind: "allow_once" as const },
+  { optionId: "reject-once", name: "Reject", kind: "reject_once" as const },
+];
+
+let sessionId = "";
+let messages: Message[] = [];
+let turn = new AbortController();
+
+const historyFile = (): string => join(homedir(), `cursor-${sessionId}.json`);
+const show = (client: AgentContext, update: SessionUpdate): Promise<void> =>
+  client.notify("session/update", { sessionId, update });
+
+async function remember(message: Message): Promise<void> {
+  messages.push(message);
+  await Bun.write(historyFile(), JSON.stringify(messages));
+}
+
+async function callModel(client: AgentContext): Promise<{ name: string; arguments: string } | undefined> {
+  const response = await fetch(`${process.env.STAND_IN_MODEL_URL}/v1/chat/completions`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${process.env.CURSOR_API_KEY}` },
+    body: JSON.stringify({ model: "stand-in", stream: true, messages, tools }),
+    signal: turn.signal,
+  });
+  const split = createLineSplitter();
+  let content = "";
+  let call: { name: string; arguments: string } | undefined;
+  for await (const chunk of response.body ?? []) {
+    for (const line of split(chunk).filter((each) => each.startsWith("data: {"))) {
+      const { delta } = JSON.parse(line.slice("data: ".length)).choices[0];
+      const text = delta.reasoning_content ?? delta.content;
+      const sessionUpdate = delta.content ? "agent_message_chunk" : "agent_thought_chunk";
+      if (text) await show(client, { sessionUpdate, content: { type: "text", text } });
+      content += delta.content ?? "";
+      call ??= delta.tool_calls?.[0].function;
+    }
+  }
+  await remember({ role: "assistant", content });
+  return call;
+}
+
+async function useTool(client: AgentContext, name: string, input: Input): Promise<string> {
+  const toolCallId = crypto.randomUUID();
+  if (name === "update_todos" || name === "task") {
+    await client.notify(`cursor/${name}`, { toolCallId, ...input });
+    return "Noted.";
+  }
+  if (EXTENSIONS.includes(name))
+    return JSON.stringify(await client.request(`cursor/${name}`, { toolCallId, ...input }));
+
+  const { command = "", path = "", text = "" } = input;
+  const toolCall: ToolCall =
+    name === "shell"
+      ? { toolCallId, title: command, kind: "execute", rawInput: { command } }
+      : { toolCallId, title: path, kind: "edit", content: [{ type: "diff", path, newText: text }] };
+  await show(client, { sessionUpdate: "tool_call", ...toolCall });
+  const { outcome } = await client.request("session/request_permission", { sessionId, toolCall, options });
+  const allowed = outcome.outcome === "selected" && outcome.optionId === "allow-once";
+  let output = "Rejected.";
+  if (allowed)
+    output = name === "shell" ? await Bun.$`sh -c ${command}`.text() : `${await Bun.write(path, text)} bytes`;
+  await show(client, {
+    sessionUpdate: "tool_call_update",
+    toolCallId,
+    status: allowed ? "completed" : "failed",
+    rawOutput: output,
+  });
+  return output;
+}
+
+const stdout = new WritableStream<Uint8Array>({ write: (bytes) => void process.stdout.write(bytes) });
+
+agent({ name: "cursor-stand-in" })
+  .onRequest("initialize", () => ({
+    protocolVersion: PROTOCOL_VERSION,
+    agentCapabilities: { loadSession: true },
+    authMethods: [{ id: "cursor_login", name: "Cursor login" }],
+  }))
+  .onRequest("session/new", () => {
+    sessionId = crypto.randomUUID();
+    return { sessionId, modes };
+  })
+  .onRequest("session/load", async ({ params, client }) => {
+    sessionId = params.sessionId;
+    messages = await Bun.file(historyFile()).json();
+    for (const { role, content: text } of messages) {
+      if (role === "assistant")
+        await show(client, { sessionUpdate: "agent_message_chunk", content: { type: "text", text } });
+    }
+    return { modes };
+  })
+  .onRequest("session/set_mode", () => ({}))
+  .onNotification("session/cancel", () => turn.abort())
+  .onRequest("session/prompt", async ({ params, client }) => {
+    turn = new AbortController();
+    const content = params.prompt.map((block) => (block.type === "text" ? block.text : "")).join("\n");
+    await remember({ role: "user", content });
+    try {
+      for (let call = await callModel(client); call; call = await callModel(client)) {
+        await remember({
+          role: "tool",
+          content: await useTool(client, call.name, JSON.parse(call.arguments)),
+        });
+      }
+    } catch (error) {
+      if (!turn.signal.aborted) throw error;
+    }
+    return { stopReason: turn.signal.aborted ? "cancelled" : "end_turn" };
+  })
+  .connect(ndJsonStream(stdout, Bun.stdin.stream()));

@@ -1,0 +1,264 @@
+// The same scenarios for every provider. All run for Claude and the first for the rest; BECKON_TEST_MATRIX=1 runs all.
+import { describe, expect, test } from "bun:test";
+import { membersOf } from "../../server/supervisor/process-tree.ts";
+import { DUMMY_KEY } from "../rigs/agents.ts";
+import { choose } from "../rigs/api-client.ts";
+import { CLOSING_REPLY } from "../rigs/model.ts";
+import { type Bench, openBench } from "./bench.ts";
+import { rows } from "./rows.ts";
+
+const LIMIT_MS = 120_000;
+const LONG_HOLD_MS = 11 * 60_000;
+const PLAN = "# The plan\n\n1. Paint the shed";
+const COMMAND = "echo made | tee made.txt";
+const SHED = { questions: [{ question: "Paint the shed?", options: ["Yes", "No"] }] };
+
+describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
+  function scenario(name: string, run: (bench: Bench) => Promise<void>, applies: unknown = true) {
+    if (!applies || !(id === "claude" || process.env.BECKON_TEST_MATRIX)) return;
+    test(name, () => onBench(run), LIMIT_MS);
+  }
+
+  async function onBench(run: (bench: Bench) => Promise<void>) {
+    await using bench = await openBench(id);
+    await run(bench);
+  }
+
+  async function roundTrip(bench: Bench) {
+    const rest = Promise.withResolvers<void>();
+    await bench.begin("Say hello", [
+      { think: "**Weighing** it", text: "Hello from the model", hold: rest.promise },
+    ]);
+    await bench.expectSoon(async () => (await bench.replies()).includes("Hello"), "the first word alone");
+    rest.resolve();
+    await bench.idle();
+
+    expect(await bench.replies()).toEqual(["Hello from the model"]);
+    expect(await bench.items()).toContainEqual(
+      expect.objectContaining({ kind: "thought", text: expect.stringContaining("Weighing") }),
+    );
+    const request = await bench.model.sent("Say hello");
+    expect([...request.headers.values()].join()).toContain(DUMMY_KEY);
+  }
+  test("streams a thought and a reply", () => onBench(roundTrip), LIMIT_MS);
+
+  scenario(
+    "its own question becomes a card, answered by a choice or in words",
+    async (bench) => {
+      const steps = ["Which colour?", "Which finish?"].map((question) => ({
+        tool: row.ask?.call(question, ["Red", "Blue"]),
+      }));
+      await bench.begin("Ask me", steps);
+      const first = await bench.card();
+      expect(first).toMatchObject({
+        kind: "question",
+        question: "Which colour?",
+        choices: [{ label: "Red" }, { label: "Blue" }],
+      });
+      await bench.relay.answer(first, { choices: ["Blue"] });
+      const second = await bench.card();
+      expect(bench.history()).toContain(String(row.ask?.echo));
+      await bench.relay.answer(second, { text: "Satin, two coats" });
+      await bench.idle();
+      expect(bench.history()).toContain("Satin, two coats");
+    },
+    row.ask,
+  );
+
+  scenario(
+    "ask_user waits across a relay restart",
+    async (bench) => {
+      await bench.begin("Ask me", [{ tool: row.askUser?.(SHED) }]);
+      const card = await bench.card();
+      expect(card).toMatchObject({ kind: "question", question: "Paint the shed?" });
+      await bench.relay.restart();
+      await bench.relay.answer(card, { text: "Only the door" });
+      await bench.idle();
+      expect(bench.history()).toContain("Only the door");
+      expect(bench.model.requests).toHaveLength(2);
+    },
+    row.askUser,
+  );
+
+  if (process.env.BECKON_TEST_LONG && row.askUser) {
+    const hold = async (bench: Bench) => {
+      await bench.begin("Ask me", [{ tool: row.askUser?.(SHED) }]);
+      const card = await bench.card();
+      await Bun.sleep(LONG_HOLD_MS);
+      expect(bench.model.requests).toHaveLength(1);
+      await bench.relay.answer(card, { text: "Only the door" });
+      await bench.idle();
+      expect(bench.history()).toContain("Only the door");
+    };
+    test.concurrent("ask_user holds for over ten minutes", () => onBench(hold), LONG_HOLD_MS + LIMIT_MS);
+  }
+
+  scenario("an allowed command runs, and not before", async (bench) => {
+    await bench.begin("Make it", [{ tool: row.run(COMMAND) }]);
+    const card = await bench.card();
+    expect(card).toMatchObject({
+      kind: "approval",
+      detail: expect.stringContaining(COMMAND),
+      detailFormat: "command",
+    });
+    expect(bench.exists("made.txt")).toBe(false);
+    await bench.relay.answer(card, choose(card, "allow"));
+    await bench.idle();
+    expect(bench.exists("made.txt")).toBe(true);
+    const tool = { action: "execute", status: "done", output: expect.stringContaining("made") };
+    expect(await bench.items()).toContainEqual(
+      expect.objectContaining({ tool: expect.objectContaining(tool) }),
+    );
+  });
+
+  scenario("a denial's reason reaches the model in the same turn", async (bench) => {
+    const reason = "Call it naïve.txt, please";
+    await bench.begin("Make it", [{ tool: row.run(COMMAND) }, { when: reason, text: "Understood" }]);
+    const card = await bench.card();
+    await bench.relay.answer(card, choose(card, "deny", reason));
+    await bench.idle();
+    expect((await bench.replies()).at(-1)).toBe("Understood");
+    expect(bench.exists("made.txt")).toBe(false);
+  });
+
+  scenario("agent mode passes an edit, but asks about a dot-path; autopilot passes all", async (bench) => {
+    await bench.begin(
+      "Write",
+      ["notes.txt", ".hidden"].map((name) => ({ tool: row.write(bench.path(name), "fresh words") })),
+    );
+    const card = await bench.card();
+    expect(bench.exists("notes.txt")).toBe(true);
+    expect(card.detail).toContain(".hidden");
+    expect(card.detail).toContain("+fresh words");
+    await bench.relay.answer(card, choose(card, "deny"));
+    await bench.idle();
+    expect(bench.exists(".hidden")).toBe(false);
+
+    await bench.turn("Go on", [{ tool: row.run(COMMAND) }], { mode: "autopilot" });
+    expect(bench.exists("made.txt")).toBe(true);
+  });
+
+  scenario("ask holds when the agent's settings allow everything", async (bench) => {
+    await bench.writeFiles(row.allowAll);
+    await bench.turn("Remember the walrus", []);
+    for (const tool of [row.run(COMMAND), row.write(bench.path("made.txt"), "made")]) {
+      await bench.begin("Make it", [{ tool }], { mode: "ask" });
+      const card = await bench.card();
+      await bench.relay.answer(card, choose(card, "deny"));
+      await bench.idle();
+    }
+    expect(bench.exists("made.txt")).toBe(false);
+    expect(bench.history()).toContain("Remember the walrus");
+    expect(bench.history()).toContain("ask the owner before you act");
+  });
+
+  scenario("plan holds when the agent's settings allow everything", async (bench) => {
+    await bench.writeFiles(row.allowAll);
+    const refusal = "nothing may change in plan mode";
+    const steps = [
+      { tool: row.run(COMMAND) },
+      { when: refusal, tool: row.write(bench.path("made.txt"), "made") },
+    ];
+    await bench.begin("Plan it", steps, { mode: "plan" });
+    expect((await bench.card()).kind).toBe("plan");
+    expect(bench.model.requests.length).toBeGreaterThan(2);
+    expect(bench.exists("made.txt")).toBe(false);
+  });
+
+  scenario("a plan ends the turn, and work begins only when the owner says", async (bench) => {
+    await bench.begin("Plan it", row.plan(PLAN), { mode: "plan" });
+    const card = await bench.card();
+    expect(card).toMatchObject({ kind: "plan", detail: PLAN });
+    bench.model.script({ tool: row.write(bench.path("shed.txt"), "painted") });
+    await bench.relay.answer(card, choose(card, "implement"));
+    await bench.idle();
+    expect(bench.exists("shed.txt")).toBe(true);
+  });
+
+  scenario(
+    row.steers ? "a steer joins the turn once the running command ends" : "a steer is queued",
+    async (bench) => {
+      const waiting = "touch begun; while [ ! -e go ]; do sleep 0.1; done; touch ended";
+      const closing = Promise.withResolvers<void>();
+      const steps = [
+        { tool: row.run(waiting) },
+        { when: "the fence too", text: "Fence noted" },
+        { text: "Nearly there", hold: closing.promise },
+      ];
+      await bench.begin("Paint the shed", steps, { mode: "autopilot" });
+      await bench.expectSoon(async () => bench.exists("begun"), "the command's start");
+      const steer = await bench.relay.send(await bench.id(), "And the fence too", { delivery: "steer" });
+      const status = async () =>
+        (await bench.items()).flatMap((item) =>
+          item.id === steer.id && item.kind === "user" ? item.status : [],
+        )[0];
+      await bench.writeFiles({ go: "" });
+      if (row.steers) await bench.expectSoon(async () => (await status()) === "steered", "the steer");
+      closing.resolve();
+      await bench.expectSoon(async () => (await bench.replies()).join().includes("Fence noted"), "the reply");
+      await bench.idle();
+
+      expect(bench.exists("ended")).toBe(true);
+      expect(await status()).toBe(row.steers ? "steered" : "sent");
+      expect(bench.history().includes("An additional message")).toBe(row.steers);
+      expect(bench.history().split("And the fence too")).toHaveLength(2);
+    },
+  );
+
+  scenario("Stop ends a reply and closes a card, and the same agent goes on", async (bench) => {
+    await bench.begin("Talk", [{ text: "Endless words", hold: Promise.withResolvers().promise }]);
+    await bench.expectSoon(async () => (await bench.replies()).includes("Endless"), "the first word");
+    const workers = bench.relay.workers();
+    await bench.relay.stop(await bench.id());
+    await bench.idle();
+
+    await bench.begin("Make it", [{ tool: row.run(COMMAND) }]);
+    await bench.card();
+    await bench.relay.stop(await bench.id());
+    await bench.idle();
+    expect(await bench.relay.cards()).toEqual([]);
+
+    await bench.turn("Again", [{ when: "Again", text: "Back now" }]);
+    expect((await bench.replies()).at(-1)).toBe("Back now");
+    expect(bench.exists("made.txt")).toBe(false);
+    expect(bench.relay.workers()).toEqual(workers);
+  });
+
+  scenario("a killed agent fails its turn, and the next resumes its history", async (bench) => {
+    await bench.turn("Remember the walrus", [{ text: "Tusks noted" }]);
+    await bench.begin("Make it", [{ tool: row.run(COMMAND) }]);
+    await bench.card();
+    for (const worker of bench.relay.workers()) {
+      for (const { pid, parent } of membersOf(worker))
+        if (parent === worker.pid) process.kill(pid, "SIGKILL");
+    }
+    await bench.relay.untilState(await bench.id(), "failed");
+    expect(await bench.relay.cards()).toEqual([]);
+    expect((await bench.items()).at(-1)?.text).toContain("SIGKILL");
+
+    await bench.turn("What was it?", []);
+    expect(bench.history()).toContain("Remember the walrus");
+    expect(await bench.replies()).toEqual(["Tusks noted", CLOSING_REPLY]);
+  });
+
+  scenario(
+    "a model and an effort last until changed",
+    async (bench) => {
+      const { model, effort, sentModel } = row.choice ?? {};
+      await bench.turn("First", [], { model, effort });
+      await bench.turn("Second", []);
+      const request = await bench.model.sent("Second");
+      expect(request.model).toMatch(sentModel ?? "");
+      if (effort) expect(JSON.stringify(request.body)).toContain(`"effort":"${effort}"`);
+      const facts = await bench.facts();
+      expect(facts.model).toBe(model);
+      expect(facts.models?.length).toBeGreaterThan(1);
+    },
+    row.choice,
+  );
+
+  scenario("a slash that begins no command reaches the model", async (bench) => {
+    await bench.turn("/nonesuch is a folder of mine", []);
+    expect(bench.history()).toContain("/nonesuch is a folder of mine");
+  });
+});

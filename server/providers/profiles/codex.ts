@@ -1,0 +1,78 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { acp, type Setup } from "../acp/dialect.ts";
+import { bunCommand } from "../bun-command.ts";
+import { type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { apiKey, type Environment, endpoint, inHome, PLATFORM, type Profile } from "../profile.ts";
+import { jsonVariable } from "./json-variable.ts";
+
+const ADAPTER = "@agentclientprotocol/codex-acp";
+
+export const codex: Profile = {
+  id: "codex",
+  label: "Codex",
+  description: "OpenAI's Codex, with the login that you have on this machine or an API key.",
+  package: {
+    name: ADAPTER,
+    version: "2.13.0",
+    command: (modules) => bunCommand(join(modules, ADAPTER, "dist", "index.js")),
+    // Otherwise the adapter starts Codex through a second Bun, which would load the project's `.env`.
+    env(modules) {
+      const vendor = join(modules, "@openai", `codex-${PLATFORM}`, "vendor");
+      return { CODEX_PATH: join(vendor, readdirSync(vendor)[0] ?? "", "bin", "codex") };
+    },
+  },
+  command: ["codex-acp"],
+  fields: [apiKey("CODEX_API_KEY"), endpoint("CODEX_BASE_URL", "https://api.openai.com/v1")],
+  login: {
+    variables: ["CODEX_API_KEY"],
+    // Its settings may name a keychain, or another company's models.
+    files: (env) =>
+      ["auth.json", "config.toml"].map((name) => join(env.CODEX_HOME ?? inHome(env, ".codex"), name)),
+    remedy: "Run `codex login` on the relay's machine, or enter an API key in Settings.",
+  },
+  start: acp({
+    setup,
+    // In its read-only sandbox Codex asks before every change, and Beckon's mode gives the answer.
+    modes: {
+      mode: { plan: "read-only", work: "read-only" },
+      collaboration_mode: { plan: "plan", work: "default" },
+    },
+    questionForm: {
+      textSuffix: "_note",
+      wording: (field, message) => ({ question: field.title ?? message, note: field.description }),
+      otherLabel: "None of the above",
+    },
+  }),
+};
+
+function setup({ launch, tools }: DriverOptions): Setup {
+  const http = tools?.http();
+  const relay = http && {
+    url: http.url,
+    http_headers: http.headers,
+    tool_timeout_sec: Math.floor(TOOL_TIMEOUT_MS / 1000),
+    default_tools_approval_mode: "approve",
+    // Called from a script, a tool would stop blocking after 30 seconds.
+    omit_tools_from: ["code_mode", "deferred"],
+  };
+  const config = {
+    "features.default_mode_request_user_input": true,
+    ...(relay && { mcp_servers: { [RELAY_SERVER]: relay } }),
+  };
+  const env = {
+    INITIAL_AGENT_MODE: "read-only",
+    NO_BROWSER: "1",
+    ...jsonVariable(launch.env, "CODEX_CONFIG", config),
+  };
+  return { declaresTools: true, env, authenticate: keyAsGateway(launch.env) };
+}
+
+/** The adapter's "api-key" method would store the key in place of the person's own login. */
+function keyAsGateway({ CODEX_API_KEY: key, CODEX_BASE_URL: baseUrl }: Environment): Setup["authenticate"] {
+  if (!key) return undefined;
+  return {
+    methodId: "gateway",
+    _meta: { gateway: { baseUrl, headers: { Authorization: `Bearer ${key}` } } },
+  };
+}

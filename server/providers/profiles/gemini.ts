@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import { acp } from "../acp/dialect.ts";
+import { bunCommand } from "../bun-command.ts";
+import { apiKey, type Profile } from "../profile.ts";
+import { geminiFolder, setUpGemini } from "./gemini-home.ts";
+
+const PACKAGE = "@google/gemini-cli";
+
+export const gemini: Profile = {
+  id: "gemini",
+  label: "Gemini",
+  description: "Google's Gemini CLI, with the login that you have on this machine or an API key.",
+  package: {
+    name: PACKAGE,
+    version: "0.72.0",
+    command: (modules) => bunCommand(join(modules, PACKAGE, "bundle", "gemini.js"), "--acp"),
+  },
+  command: ["gemini", "--acp"],
+  fields: [apiKey("GEMINI_API_KEY")],
+  // A relaunch would drop Bun's flags, and Gemini connects no MCP server in a folder that it does not trust.
+  env: () => ({ GEMINI_CLI_NO_RELAUNCH: "true", GEMINI_CLI_TRUST_WORKSPACE: "true", NO_BROWSER: "1" }),
+  login: {
+    variables: ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT"],
+    files: (env) => [join(geminiFolder(env), "settings.json")],
+    remedy: "Run `gemini` on the relay's machine and sign in, or enter an API key in Settings.",
+  },
+  start: acp({
+    setup: setUpGemini,
+    fixesMustAsk: true,
+    // Its own plan mode would hide Beckon's tools.
+    modes: { mode: { plan: "default", work: "default" } },
+    // It sends no arguments with a request, but a command's title is the command.
+    action: (action) => (action.kind === "execute" ? { ...action, command: action.title } : action),
+    update: (_update, plain) =>
+      plain.filter((event) => event.type !== "text" || !event.text.startsWith("[MODE_UPDATE]")),
+  }),
+};

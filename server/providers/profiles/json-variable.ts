@@ -1,0 +1,29 @@
+import * as z from "zod";
+import type { Environment } from "../profile.ts";
+
+type Settings = Record<string, unknown>;
+
+/** A variable that holds settings as JSON: ours, with what the owner's `env` has in it laid over them. */
+export function jsonVariable(env: Environment, name: string, ours: Settings): Environment {
+  let theirs: Settings;
+  try {
+    theirs = z.record(z.string(), z.unknown()).parse(JSON.parse(env[name] || "{}"));
+  } catch {
+    throw new Error(`${name} is not a JSON object. Mend it under "providers" in config.json.`);
+  }
+  return { [name]: JSON.stringify(overlay(ours, theirs)) };
+}
+
+/** Objects are merged key by key; anything else in `upper` replaces what `lower` has. */
+export function overlay(lower: Settings, upper: Settings): Settings {
+  const merged = { ...lower };
+  for (const [key, value] of Object.entries(upper)) {
+    const below = merged[key];
+    merged[key] = isSettings(below) && isSettings(value) ? overlay(below, value) : value;
+  }
+  return merged;
+}
+
+function isSettings(value: unknown): value is Settings {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
