@@ -1,4 +1,4 @@
-export type FormValue = string | number | boolean | string[];
+export type FormValue = string | number | boolean | (string | number)[];
 export type FormValues = Record<string, FormValue>;
 
 interface Options {

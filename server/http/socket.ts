@@ -1,4 +1,4 @@
-import type { AnyElysia } from "elysia";
+import type { Elysia } from "elysia";
 import { logged } from "../config/log.ts";
 import type { Access, Visit } from "./route.ts";
 
@@ -21,14 +21,14 @@ export interface SocketRoute {
 
 /** `admit` throws for a caller that may not connect. */
 export function mountSocket(
-  app: AnyElysia,
+  app: Elysia,
   route: SocketRoute,
   admit: (request: Request) => Omit<Visit, "params">,
 ): void {
   const visits = new WeakMap<Request, Omit<Visit, "params">>();
   const sessions = new WeakMap<object, SocketSession>();
   app.ws(route.path, {
-    beforeHandle({ request }: { request: Request }) {
+    beforeHandle({ request }) {
       visits.set(request, admit(request));
     },
     open({ raw, data }) {

@@ -23,7 +23,10 @@ export function createAlarms(now: () => number = Date.now): Alarms {
   function set(key: string, at: number, ring: () => void): void {
     clear(key);
     const check = (): void => {
-      if (now() < at) return set(key, at, ring);
+      if (now() < at) {
+        set(key, at, ring);
+        return;
+      }
       timers.delete(key);
       try {
         ring();

@@ -1,0 +1,76 @@
+import { type AnswerOf, type CallOptions, type Endpoint, requestLine } from "../../shared/api.ts";
+import type { Answer, Card } from "../../shared/cards.ts";
+import type { ConversationState, NewConversation, NewMessage } from "../../shared/conversations.ts";
+import { until } from "./until.ts";
+
+export type ApiClient = ReturnType<typeof createApiClient>;
+
+/** What a script with an owner token can do. */
+export function createApiClient(url: string, token: string, folder: string) {
+  /** Any request, with its status. */
+  async function request(method: string, path: string, body?: unknown, headers?: Record<string, string>) {
+    const response = await fetch(url + path, {
+      method,
+      headers: headers ?? { authorization: `Bearer ${token}`, "content-type": "application/json" },
+      body: body === undefined ? undefined : JSON.stringify(body),
+      // A pooled connection would be to a relay that a test has since killed.
+      keepalive: false,
+    });
+    const text = await response.text();
+    const isJson = response.headers.get("content-type")?.includes("json");
+    return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
+  }
+
+  /** Throws unless it succeeds. */
+  async function api<E extends Endpoint>(endpoint: E, options: CallOptions<E> = {}): Promise<AnswerOf<E>> {
+    const { method, path } = requestLine(endpoint, options);
+    const { status, body } = await request(method, path, options.body);
+    if (status >= 300) throw new Error(`${method} ${path}: ${status} ${JSON.stringify(body)}`);
+    return body;
+  }
+
+  const conversation = (id: string) => api("GET /api/conversations/:id", { params: { id } });
+  const cards = async () => (await api("GET /api/cards")).cards;
+
+  return {
+    request,
+    api,
+    conversation,
+    cards,
+    history: async () => (await api("GET /api/cards/history")).cards,
+    items: async (id: string) =>
+      (await api("GET /api/conversations/:id/items", { params: { id }, query: { limit: 500 } })).items,
+    createConversation: (provider: string, more: Partial<NewConversation> = {}) =>
+      api("POST /api/conversations", { body: { id: crypto.randomUUID(), provider, cwd: folder, ...more } }),
+    send: (id: string, text: string, more: Partial<NewMessage> = {}) =>
+      api("POST /api/conversations/:id/messages", {
+        params: { id },
+        body: { id: crypto.randomUUID(), text, ...more },
+      }),
+    stop: (id: string, turnId?: string) =>
+      api("POST /api/conversations/:id/stop", { params: { id }, body: { id: crypto.randomUUID(), turnId } }),
+    answer: (card: Card, answer: Answer) =>
+      api("POST /api/cards/:id/answer", {
+        params: { id: card.id },
+        body: { id: crypto.randomUUID(), ...answer },
+      }),
+    /** The oldest open card, of one conversation if given, once there is one. */
+    untilCard: (conversationId?: string) =>
+      until(
+        async () => (await cards()).find((card) => !conversationId || card.conversationId === conversationId),
+        "a card",
+      ),
+    untilState: (id: string, state: ConversationState) =>
+      until(async () => {
+        const found = await conversation(id);
+        return found.state === state && found;
+      }, `the state ${state}`),
+  };
+}
+
+/** The label of the choice with this effect, as an answer. */
+export function choose(card: Card, effect: string, text?: string): Answer {
+  const choice = card.choices.find((each) => each.effect === effect);
+  if (!choice) throw new Error(`No choice has the effect ${effect}: ${JSON.stringify(card.choices)}`);
+  return { choices: [choice.label], text };
+}

@@ -1,0 +1,170 @@
+// Runs a real relay process with a built environment and a scratch HOME, and ends all that it started.
+import { Database } from "bun:sqlite";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { openHome } from "../../server/config/home.ts";
+import { endProcessTree, type ProcessTree } from "../../server/supervisor/process-tree.ts";
+import { type ApiClient, createApiClient } from "./api-client.ts";
+import { until } from "./until.ts";
+
+export const ROOT = join(import.meta.dirname, "..", "..");
+export const BECKON = [
+  process.execPath,
+  "--no-env-file",
+  "--config=/dev/null",
+  join(ROOT, "server/cli/main.ts"),
+];
+
+export interface RelayOptions {
+  /** Written to `config.json`. */
+  config?: object;
+  /** Linked as the home's `agents` folder. */
+  agents?: string;
+  env?: Record<string, string>;
+  /** In place of this checkout's `beckon`. */
+  command?: string[];
+}
+
+export type Scratch = ReturnType<typeof createScratch>;
+export type TestRelay = Awaited<ReturnType<typeof startRelay>>;
+
+/** A scratch HOME with a project folder, and a way to run `beckon` there. No relay runs yet. */
+export function createScratch(options: RelayOptions = {}) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "beckon-")));
+  const userHome = join(root, "home");
+  const home = join(userHome, ".beckon");
+  const folder = join(userHome, "project");
+  for (const path of [home, folder]) mkdirSync(path, { recursive: true });
+  if (options.config) writeFileSync(join(home, "config.json"), JSON.stringify(options.config));
+  if (options.agents) symlinkSync(options.agents, join(home, "agents"));
+
+  const env: Record<string, string> = {
+    PATH: `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`,
+    HOME: userHome,
+    SHELL: "/bin/bash",
+    LANG: "C.UTF-8",
+    DO_NOT_TRACK: "1",
+    BECKON_HOME: home,
+    BECKON_PORT: "0",
+    ...options.env,
+  };
+  const children = new Set<Bun.Subprocess>();
+
+  /** Starts `beckon` in the project folder. `output` grows as it prints. */
+  function spawn(args: string[], extraEnv: Record<string, string> = {}) {
+    const command = [...(options.command ?? BECKON), ...args];
+    const child = Bun.spawn(command, {
+      cwd: folder,
+      env: { ...env, ...extraEnv },
+      stdio: ["pipe", "pipe", "pipe"],
+    });
+    children.add(child);
+    const output = { stdout: "", stderr: "" };
+    const reading = (["stdout", "stderr"] as const).map(async (name) => {
+      for await (const text of child[name].pipeThrough(new TextDecoderStream())) output[name] += text;
+    });
+    const done = Promise.all([child.exited, ...reading]).then(([code]) => ({ code, ...output }));
+    return { child, output, done };
+  }
+
+  /** Reads the relay's database from outside. */
+  function query<Row>(sql: string, ...values: string[]): Row[] {
+    using db = new Database(join(home, "beckon.db"));
+    db.run("PRAGMA busy_timeout = 5000");
+    using statement = db.prepare<Row, string[]>(sql);
+    return statement.all(...values);
+  }
+
+  function workers(): (ProcessTree & { conversationId: string })[] {
+    return query<{ conversation_id: string; process_tree: string }>(
+      "SELECT * FROM workers WHERE process_tree NOT NULL",
+    ).map((row) => ({ ...JSON.parse(row.process_tree), conversationId: row.conversation_id }));
+  }
+
+  async function close(): Promise<void> {
+    for (const child of children) child.kill("SIGKILL");
+    await Promise.all([...children].map((child) => child.exited));
+    if (existsSync(join(home, "logs"))) for (const worker of workers()) endProcessTree(worker);
+    for (const path of [openHome(home).sockets, root])
+      rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  const run = (...args: string[]) => spawn(args).done;
+  return {
+    root,
+    userHome,
+    home,
+    folder,
+    env,
+    spawn,
+    run,
+    query,
+    workers,
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}
+
+/** `await using relay = await startRelay()`, or call `close`. */
+export async function startRelay(options: RelayOptions = {}) {
+  const scratch = createScratch(options);
+  let running: ReturnType<Scratch["spawn"]>;
+
+  /** Starts it again on the same home and port. */
+  async function start(): Promise<string> {
+    running = scratch.spawn(["start"]);
+    const { output, child } = running;
+    const url = await until(() => {
+      if (child.exitCode !== null) throw new Error(`The relay exited: ${output.stderr}`);
+      return /listening on (http:\/\/[^\s,]+)/.exec(output.stdout)?.[1];
+    }, "the relay to listen");
+    scratch.env.BECKON_PORT = new URL(url).port;
+    return url;
+  }
+
+  function kill(signal: NodeJS.Signals = "SIGKILL") {
+    running.child.kill(signal);
+    return running.done;
+  }
+
+  async function printed(...args: string[]): Promise<string> {
+    const { code, stdout, stderr } = await scratch.run(...args);
+    if (code !== 0) throw new Error(`beckon ${args.join(" ")} failed: ${stderr}`);
+    return stdout.trim();
+  }
+
+  const createToken = (role: "owner" | "agent", name: string) =>
+    printed("token", "create", "--role", role, "--name", name);
+
+  try {
+    const url = await start();
+    const token = await createToken("owner", "Test script");
+    const client: ApiClient = createApiClient(url, token, scratch.folder);
+    return {
+      ...scratch,
+      ...client,
+      url,
+      token,
+      start,
+      kill,
+      createToken,
+      restart: () => kill().then(start),
+      pid: () => running.child.pid,
+      /** What the present process has printed. */
+      output: () => running.output,
+      link: async (): Promise<{ url: string; code: string }> => JSON.parse(await printed("link", "--json")),
+    };
+  } catch (error) {
+    await scratch.close();
+    throw error;
+  }
+}

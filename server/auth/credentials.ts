@@ -1,0 +1,93 @@
+import type { EventLog } from "../store/event-log.ts";
+import type { Store } from "../store/store.ts";
+import { hashSecret, newSecret } from "./secrets.ts";
+
+export type Role = "device" | "owner" | "agent";
+
+export interface Credential {
+  id: string;
+  role: Role;
+  name: string;
+  conversationId: string | null;
+  createdAt: number;
+  lastSeenAt: number;
+}
+
+export interface Credentials {
+  /** The secret is returned once and stored only as a hash. */
+  issue(role: Role, name: string, conversationId?: string): { id: string; secret: string };
+  /** A token for a conversation's worker. It is not listed, and replaces that of any earlier worker. */
+  issueForWorker(conversationId: string): string;
+  revokeForWorker(conversationId: string): void;
+  find(secret: string): Credential | undefined;
+  markSeen(id: string): void;
+  list(...roles: Role[]): Credential[];
+  revoke(id: string): void;
+}
+
+const COLUMNS =
+  "id, role, name, conversation_id AS conversationId, created_at AS createdAt, last_seen_at AS lastSeenAt";
+
+/** `onRevoked` runs inside the transaction. */
+export function createCredentials(
+  store: Store,
+  events: EventLog,
+  onRevoked: (id: string) => void,
+): Credentials {
+  function insert(
+    role: Role,
+    name: string,
+    listed: boolean,
+    conversationId?: string,
+  ): { id: string; secret: string } {
+    const id = crypto.randomUUID();
+    const secret = `beckon_${newSecret(32)}`;
+    store.run(
+      `INSERT INTO credentials (id, role, name, hash, conversation_id, listed, created_at, last_seen_at)
+       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7)`,
+      id,
+      role,
+      name,
+      hashSecret(secret),
+      conversationId,
+      listed,
+      Date.now(),
+    );
+    return { id, secret };
+  }
+
+  function revokeForWorker(conversationId: string): void {
+    store.run("DELETE FROM credentials WHERE conversation_id = ? AND NOT listed", conversationId);
+  }
+
+  return {
+    issue: (role, name, conversationId) =>
+      store.commit(() => {
+        events.announce({ type: "changed", topic: "devices" });
+        return insert(role, name, true, conversationId);
+      }),
+    issueForWorker(conversationId) {
+      revokeForWorker(conversationId);
+      return insert("agent", "worker", false, conversationId).secret;
+    },
+    revokeForWorker,
+    find: (secret) => store.get(`SELECT ${COLUMNS} FROM credentials WHERE hash = ?`, hashSecret(secret)),
+    markSeen(id) {
+      store.commit(
+        () => store.run("UPDATE credentials SET last_seen_at = ? WHERE id = ?", Date.now(), id),
+        "lazy",
+      );
+    },
+    list: (...roles) =>
+      store
+        .all<Credential>(`SELECT ${COLUMNS} FROM credentials WHERE listed ORDER BY created_at`)
+        .filter((credential) => roles.includes(credential.role)),
+    revoke(id) {
+      store.commit(() => {
+        if (store.run("DELETE FROM credentials WHERE id = ?", id) === 0) return;
+        events.announce({ type: "changed", topic: "devices" });
+        onRevoked(id);
+      });
+    },
+  };
+}

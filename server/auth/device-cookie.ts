@@ -1,0 +1,36 @@
+/** The longest that browsers allow. Each visit renews it. */
+const LIFETIME_SECONDS = 400 * 24 * 3600;
+
+export interface DeviceCookie {
+  name: string;
+  read(request: Request): string | undefined;
+  /** An empty secret removes the cookie. */
+  write(request: Request, headers: Headers, secret: string): void;
+}
+
+/** Named for the relay, so that two relays on one host do not sign each other out. */
+export function createDeviceCookie(relayId: string, publicUrl: () => string | undefined): DeviceCookie {
+  const name = `beckon_${relayId}`;
+
+  function isSecure(request: Request): boolean {
+    const origin = request.headers.get("origin");
+    if (origin) return origin.startsWith("https:");
+    return publicUrl() === `https://${request.headers.get("host")}`;
+  }
+
+  return {
+    name,
+    read: (request) => new Bun.CookieMap(request.headers.get("cookie") ?? "").get(name) ?? undefined,
+    write(request, headers, secret) {
+      const maxAge = secret === "" ? 0 : LIFETIME_SECONDS;
+      const options = {
+        httpOnly: true,
+        sameSite: "strict",
+        secure: isSecure(request),
+        path: "/",
+        maxAge,
+      } as const;
+      headers.set("set-cookie", new Bun.Cookie(name, secret, options).serialize());
+    },
+  };
+}

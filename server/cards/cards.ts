@@ -1,0 +1,270 @@
+import type { QuestionAnswer } from "../../shared/agent.ts";
+import type { Answer, Card, Delivery, SettledCard } from "../../shared/cards.ts";
+import { Refusal } from "../../shared/errors.ts";
+import { limits } from "../../shared/limits.ts";
+import { parseInput } from "../http/input.ts";
+import { deriveId, runOnce } from "../store/commands.ts";
+import type { EventLog } from "../store/event-log.ts";
+import type { Store } from "../store/store.ts";
+import { type Alarms, iso } from "../store/time.ts";
+import {
+  answerOf,
+  type CardCounts,
+  type CardRow,
+  cardOf,
+  createCardTable,
+  historyCursor,
+  type Settlement,
+  settledCardOf,
+} from "./card-table.ts";
+import type { Grants } from "./grants.ts";
+import { questionsSchema } from "./question-schema.ts";
+import { readAnswer } from "./read-answer.ts";
+import { createRequestTable, type StoredRequest } from "./request-table.ts";
+import {
+  answeredOutcome,
+  type CardFace,
+  type CardRequest,
+  expiredOutcome,
+  facesOf,
+  type Outcome,
+} from "./requests.ts";
+
+/** What cards need of the conversations above them. The hooks run inside the transaction. */
+export interface CardHost {
+  describe(conversationId: string): Pick<Card, "conversationTitle" | "asker" | "mode">;
+  cardsChanged(conversationId: string): void;
+  /** Send the outcome on its way, unless its route is `call`: the call fetches it. */
+  onOutcome(request: CardRequest, outcome: Outcome): void;
+}
+
+export interface Cards {
+  /** Shows a request's first card. A request that is known already is left as it is. */
+  raise(request: CardRequest): void;
+  answer(cardId: string, answer: Answer & { id: string }, answeredBy: string): SettledCard;
+  /** The agent has the outcome. It may come after `close`, and then corrects it. */
+  delivered(requestId: string): void;
+  /** Nobody waits any more: an open card closes, and answers that are not delivered become undeliverable. */
+  close(requestId: string, reason: string): void;
+  /** Lets a question outlive its turn: its answers, given or still to come, travel as a prompt. */
+  routeByPrompt(requestId: string): void;
+  expireOverdue(): void;
+  request(requestId: string): StoredRequest | undefined;
+  unfinished(conversationId: string): StoredRequest[];
+  /** Resolves with nothing if `signal` aborts first. */
+  outcome(requestId: string, signal: AbortSignal): Promise<Outcome | undefined>;
+  counts(conversationId: string): CardCounts;
+  listOpen(): Card[];
+  history(limit: number, cursor?: string): { cards: SettledCard[]; nextCursor?: string };
+}
+
+export interface CardsOptions {
+  store: Store;
+  events: EventLog;
+  alarms: Alarms;
+  grants: Grants;
+  host(): CardHost;
+  timeoutSeconds(): number;
+  now(): number;
+}
+
+export function createCards({
+  store,
+  events,
+  alarms,
+  grants,
+  host,
+  timeoutSeconds,
+  now,
+}: CardsOptions): Cards {
+  const cards = createCardTable(store);
+  const requests = createRequestTable(store);
+  const concluded = new EventTarget();
+
+  function raise(request: CardRequest): void {
+    if (requests.find(request.id)) return;
+    const { conversationId, body } = request;
+    if (cards.counts(conversationId).open >= limits.openCardsPerConversation) {
+      throw new Refusal(
+        "rate_limited",
+        `${limits.openCardsPerConversation} cards are open here. Wait for an answer.`,
+      );
+    }
+    if (body.kind === "question") body.questions = parseInput(questionsSchema, body.questions);
+    store.commit(() => {
+      requests.insert(request);
+      const granted = body.kind === "approval" && body.grant && grants.covers(conversationId, body.grant.key);
+      if (granted) conclude(request, { kind: "allowed" });
+      else showNext(request, 0);
+    });
+  }
+
+  /** False when the request has no more cards. */
+  function showNext(request: CardRequest, index: number): boolean {
+    const face = facesOf(request.body)[index];
+    if (!face) return false;
+    const card: Card = {
+      id: deriveId(request.id, index),
+      conversationId: request.conversationId,
+      ...host().describe(request.conversationId),
+      ...face,
+      blocking: true,
+      createdAt: iso(now()),
+      expiresAt: iso(now() + timeoutSeconds() * 1000),
+    };
+    cards.insert(card, request.id);
+    events.announce({ type: "card_opened", card }, card.conversationId);
+    host().cardsChanged(card.conversationId);
+    store.afterCommit(watchExpiry, "card-expiry");
+    return true;
+  }
+
+  function answer(cardId: string, given: Answer & { id: string }, answeredBy: string): SettledCard {
+    expireOverdue();
+    const row = mustFind(cardId);
+    return runOnce(
+      store,
+      { id: given.id, conversationId: row.conversation_id, content: [cardId, given] },
+      () => {
+        if (row.status !== "open") throw alreadySettled(settledCardOf(row));
+        const card = cardOf(row);
+        const read = readAnswer(card, given);
+        const request = settle(row, { status: "answered", answer: read, answerId: given.id, answeredBy });
+        const answers = answersTo(request.id);
+        keepGrant(request, card, read);
+        if (!showNext(request, answers.length)) conclude(request, answeredOutcome(card, answers));
+        return settledCardOf(mustFind(cardId));
+      },
+    );
+  }
+
+  function keepGrant({ conversationId, body }: CardRequest, card: CardFace, read: QuestionAnswer): void {
+    const chosen = card.choices.find((choice) => choice.label === read.choices[0]);
+    if (body.kind === "approval" && body.grant && chosen?.effect === "allow_conversation") {
+      grants.add(conversationId, body.grant);
+    }
+  }
+
+  function expireOverdue(): void {
+    for (const row of cards.overdue(now())) {
+      store.commit(() => {
+        const request = settle(row, { status: "expired", reason: "Nobody answered in time." });
+        conclude(request, expiredOutcome(cardOf(row), answersTo(request.id)));
+      });
+    }
+    watchExpiry();
+  }
+
+  function watchExpiry(): void {
+    const next = cards.nextExpiry();
+    if (next === undefined) alarms.clear("card-expiry");
+    else alarms.set("card-expiry", next, expireOverdue);
+  }
+
+  function close(requestId: string, reason: string): void {
+    const request = requests.find(requestId);
+    if (!request || request.state === "done") return;
+    store.commit(() => {
+      const showing = cards.ofRequest(requestId).find((row) => row.status === "open");
+      if (showing) {
+        settle(showing, { status: "closed", reason });
+        conclude(request, { kind: "closed", reason });
+      }
+      finish(request, "undeliverable", reason);
+    });
+  }
+
+  function delivered(requestId: string): void {
+    const request = requests.find(requestId);
+    if (!request?.outcome || request.outcome.kind === "closed") return;
+    store.commit(() => finish(request, "delivered"), "lazy");
+  }
+
+  function routeByPrompt(requestId: string): void {
+    store.commit(() => {
+      requests.routeByPrompt(requestId);
+      const request = requests.find(requestId);
+      if (request?.outcome) host().onOutcome(request, request.outcome);
+    });
+  }
+
+  function settle(row: CardRow, settlement: Settlement): StoredRequest {
+    const request = requests.find(row.request_id);
+    if (!request || !cards.settle(row.id, settlement, now()))
+      throw alreadySettled(settledCardOf(mustFind(row.id)));
+    announceSettled(row.id);
+    host().cardsChanged(row.conversation_id);
+    return request;
+  }
+
+  function conclude(request: CardRequest, outcome: Outcome): void {
+    requests.setOutcome(request.id, outcome);
+    host().onOutcome(request, outcome);
+    store.afterCommit(() => concluded.dispatchEvent(new Event(request.id)));
+  }
+
+  function finish(request: CardRequest, delivery: Delivery, reason?: string): void {
+    requests.setDone(request.id);
+    for (const row of cards.ofRequest(request.id)) {
+      if (row.status !== "answered" || row.delivery === delivery || row.delivery === "delivered") continue;
+      cards.setDelivery(row.id, delivery, reason);
+      announceSettled(row.id);
+    }
+    host().cardsChanged(request.conversationId);
+  }
+
+  function announceSettled(cardId: string): void {
+    const card = settledCardOf(mustFind(cardId));
+    events.announce({ type: "card_settled", card }, card.conversationId);
+  }
+
+  function answersTo(requestId: string): QuestionAnswer[] {
+    return cards.ofRequest(requestId).flatMap((row) => answerOf(row) ?? []);
+  }
+
+  function mustFind(cardId: string): CardRow {
+    const row = cards.find(cardId);
+    if (!row)
+      throw new Refusal("not_found", "There is no such card. Its conversation may have been deleted.");
+    return row;
+  }
+
+  async function outcome(requestId: string, signal: AbortSignal): Promise<Outcome | undefined> {
+    if (requests.find(requestId)?.state === "open" && !signal.aborted) {
+      await new Promise((resolve) => {
+        concluded.addEventListener(requestId, resolve, { once: true, signal });
+        signal.addEventListener("abort", resolve, { once: true });
+      });
+    }
+    const request = requests.find(requestId);
+    return request ? request.outcome : { kind: "closed", reason: "The conversation was deleted." };
+  }
+
+  return {
+    raise,
+    answer,
+    delivered,
+    close,
+    routeByPrompt,
+    expireOverdue,
+    outcome,
+    request: requests.find,
+    unfinished: requests.unfinished,
+    counts: cards.counts,
+    listOpen: () => cards.open().map(cardOf),
+    history(limit, cursor) {
+      const rows = cards.history(limit + 1, cursor);
+      const last = rows.length > limit ? rows[limit - 1] : undefined;
+      return { cards: rows.slice(0, limit).map(settledCardOf), nextCursor: last && historyCursor(last) };
+    },
+  };
+}
+
+function alreadySettled(card: SettledCard): Refusal {
+  const message = {
+    answered: `Already answered on ${card.answeredBy}: ${card.answer}`,
+    expired: "This card has expired. Send the agent a message instead.",
+    closed: `This card was closed. ${card.reason}`,
+  }[card.status];
+  return new Refusal("card_closed", message, { card });
+}

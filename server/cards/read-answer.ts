@@ -1,0 +1,58 @@
+import type { QuestionAnswer } from "../../shared/agent.ts";
+import { type Answer, type Choice, joinAnswer } from "../../shared/cards.ts";
+import { Refusal } from "../../shared/errors.ts";
+import type { FormSchema } from "../../shared/forms.ts";
+import { readForm } from "./form-values.ts";
+import type { CardFace } from "./requests.ts";
+
+/** Checks an answer against its card, and words it for the agent. */
+export function readAnswer(card: CardFace, answer: Answer): QuestionAnswer {
+  if (card.form) return readFormAnswer(card.question, card.form, answer);
+
+  const picked = new Set((answer.choices ?? []).map((label) => findChoice(card.choices, label)));
+  const text = answer.text?.trim() || undefined;
+  if (picked.size > 1 && !card.multiSelect && !card.canSelectSeveral) {
+    throw misfit("This card takes one choice, not several.");
+  }
+  if (card.kind === "question") {
+    if (picked.size === 0 && !text) throw misfit("The answer is empty. Pick a choice or type a reply.");
+  } else {
+    const [choice] = picked;
+    if (!choice) throw misfit(`Text alone does not settle this card. Pick one of: ${listOf(card.choices)}.`);
+    if (choice.effect === "revise" && !text) throw misfit("Say what should change, then pick Revise.");
+  }
+
+  const choices = card.choices.filter((choice) => picked.has(choice)).map((choice) => choice.label);
+  // Words beside Allow would never reach the agent, so the history must not show them as if they had.
+  const kept = [...picked].some((choice) => choice.effect?.startsWith("allow")) ? undefined : text;
+  return { question: card.question, answer: joinAnswer(card.choices, choices, kept), choices, text: kept };
+}
+
+function readFormAnswer(question: string, form: FormSchema, answer: Answer): QuestionAnswer {
+  if (answer.choices?.length || answer.text?.trim()) {
+    throw misfit('This card is a form. Send its fields as "values", with no choices or text.');
+  }
+  const { values, problems } = readForm(form, answer.values ?? {});
+  if (problems.length > 0) {
+    throw new Refusal("invalid_answer", problems.map((problem) => problem.message).join("; "), { problems });
+  }
+  return { question, answer: JSON.stringify(values), choices: [], values };
+}
+
+function findChoice(choices: Choice[], label: string): Choice {
+  const loosely = (text: string): string => text.trim().normalize().toLowerCase();
+  const choice =
+    choices.find((each) => each.label === label) ??
+    choices.find((each) => loosely(each.label) === loosely(label));
+  if (choice) return choice;
+  const remedy = choices.length > 0 ? `Pick one of: ${listOf(choices)}.` : 'It has none: send "text".';
+  throw misfit(`"${label}" is not a choice on this card. ${remedy}`);
+}
+
+function listOf(choices: Choice[]): string {
+  return choices.map((choice) => choice.label).join(", ");
+}
+
+function misfit(message: string): Refusal {
+  return new Refusal("invalid_answer", message);
+}

@@ -1,0 +1,58 @@
+import * as z from "zod";
+import { Refusal } from "../../shared/errors.ts";
+import { limits } from "../../shared/limits.ts";
+import { commandId, pageSize } from "../http/input.ts";
+import { type Route, route } from "../http/route.ts";
+import type { Cards } from "./cards.ts";
+import type { Grants } from "./grants.ts";
+
+const answerSchema = z.object({
+  id: commandId,
+  choices: z.array(z.string().max(limits.labelCharacters)).max(limits.choicesPerCard).optional(),
+  text: z.string().optional(),
+  values: z.record(z.string(), z.unknown()).optional(),
+});
+
+export function cardRoutes(cards: Cards, grants: Grants): Route[] {
+  return [
+    route("GET /api/cards", { access: "owner", handle: () => ({ cards: cards.listOpen() }) }),
+    route("GET /api/cards/history", {
+      access: "owner",
+      query: z.object({
+        limit: pageSize(30, 200),
+        cursor: z
+          .string()
+          .regex(/^\d+\.\d+$/)
+          .optional(),
+      }),
+      handle: ({ query }) => cards.history(query.limit, query.cursor),
+    }),
+    route("POST /api/cards/:id/answer", {
+      access: "owner",
+      body: answerSchema,
+      handle({ params, body, caller }) {
+        const length = (body.text?.length ?? 0) + (body.values ? JSON.stringify(body.values).length : 0);
+        if (length > limits.answerCharacters) {
+          const remedy = "Shorten it, and send the rest as a message.";
+          throw new Refusal(
+            "too_large",
+            `An answer may be ${limits.answerCharacters} characters at most. ${remedy}`,
+          );
+        }
+        return cards.answer(params.id, body, caller.name);
+      },
+    }),
+    route("GET /api/grants", {
+      access: "owner",
+      query: z.object({ conversationId: z.string().optional() }),
+      handle: ({ query }) => ({ grants: grants.list(query.conversationId) }),
+    }),
+    route("DELETE /api/grants/:id", {
+      access: "owner",
+      handle({ params }) {
+        grants.revoke(params.id);
+        return { ok: true };
+      },
+    }),
+  ];
+}

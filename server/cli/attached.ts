@@ -1,0 +1,46 @@
+import { basename } from "node:path";
+import { limits } from "../../shared/limits.ts";
+import type { Home } from "../config/home.ts";
+import { type Bridge, createBridge } from "../mcp/bridge-core.ts";
+import { callRelay } from "./control.ts";
+
+export interface AttachedBridge {
+  bridge: Bridge;
+  /** Closes any open card, gives the token back, and exits. */
+  exit(code: number): Promise<never>;
+}
+
+const FAREWELL_MS = 1500;
+
+/** A bridge whose first tool call makes an attached conversation for the current folder. A signal ends it. */
+export function openAttachedBridge(home: Home, kind: "Agent" | "Script"): AttachedBridge {
+  let tokenId: string | undefined;
+  const bridge = createBridge({
+    controlSocket: home.controlSocket,
+    // Such an agent has the tools already, and would otherwise see each twice.
+    offersNoTools: kind === "Agent" && process.env.BECKON_INSIDE === "1",
+    async attach() {
+      const cwd = process.cwd();
+      const name = `${kind} in ${basename(cwd) || cwd}`.slice(0, limits.titleCharacters);
+      // A script may ask many times a day, and a conversation for each would bury the list.
+      const body = { role: "agent", name, cwd, reuse: kind === "Script" } as const;
+      const { id, token } = await callRelay(home, "POST /api/tokens", { body });
+      tokenId = id;
+      return token;
+    },
+  });
+
+  async function farewell(): Promise<void> {
+    await bridge.cancelAll();
+    if (tokenId) await callRelay(home, "DELETE /api/tokens/:id", { params: { id: tokenId } });
+  }
+
+  async function exit(code: number): Promise<never> {
+    // With the relay away, the card stays until it expires; that is no reason to hang or to fail.
+    await Promise.race([Promise.allSettled([farewell()]), Bun.sleep(FAREWELL_MS)]);
+    process.exit(code);
+  }
+
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => exit(1));
+  return { bridge, exit };
+}

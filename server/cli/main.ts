@@ -1,0 +1,35 @@
+#!/usr/bin/env -S bun --no-env-file --config=/dev/null
+import { hasCode, messageOf, Refusal } from "../../shared/errors.ts";
+import { VERSION } from "../config/version.ts";
+import { commands } from "./commands.ts";
+
+function overview(): string {
+  const lines = Object.entries(commands).map(([name, { summary }]) => `  ${name.padEnd(9)}${summary}`);
+  return ["Usage: beckon <command>", "", ...lines, "", "`beckon <command> --help` says more."].join("\n");
+}
+
+async function main([name = "--help", ...args]: string[]): Promise<void> {
+  const flags = [name, ...(args.includes("--") ? args.slice(0, args.indexOf("--")) : args)];
+  const command = Object.hasOwn(commands, name) ? commands[name] : undefined;
+  const usage = command ? `Usage: beckon ${command.usage}\n\n${command.summary}.` : overview();
+  if (flags.includes("--version")) return console.log(VERSION);
+  if (name === "help" || flags.includes("--help") || flags.includes("-h")) return console.log(usage);
+  if (!command) throw new Refusal("invalid_input", `There is no command "${name}".\n\n${usage}`);
+
+  try {
+    await (await command.load()).run(args);
+  } catch (error) {
+    const misused = ["UNKNOWN_OPTION", "INVALID_OPTION_VALUE", "UNEXPECTED_POSITIONAL"];
+    if (!hasCode(error, ...misused.map((code) => `ERR_PARSE_ARGS_${code}`))) throw error;
+    throw new Refusal("invalid_input", `${messageOf(error)}\n\n${usage}`);
+  }
+}
+
+try {
+  await main(process.argv.slice(2));
+} catch (error) {
+  const isExpected =
+    error instanceof Refusal || hasCode(error, "EACCES", "EEXIST", "ENOTDIR", "EISDIR", "ENOSPC", "EROFS");
+  console.error(isExpected ? `beckon: ${messageOf(error)}` : error);
+  process.exit(1);
+}

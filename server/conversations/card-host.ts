@@ -1,0 +1,91 @@
+// Where cards meet conversations: how a card comes in, and how its outcome gets to the agent.
+import { TIMEOUT_LINE } from "../../shared/cards.ts";
+import { Refusal } from "../../shared/errors.ts";
+import type { Mode } from "../../shared/modes.ts";
+import type { CardHost } from "../cards/cards.ts";
+import { answersAsText, type CardRequest, type Outcome } from "../cards/requests.ts";
+import { deriveId } from "../store/commands.ts";
+import type { Parts } from "./parts.ts";
+import { mustFind, providerLabel } from "./summary.ts";
+import { STOPPED } from "./turn-end.ts";
+
+/** In a reboot an agent may withdraw its question a moment before its worker goes. */
+const WITHDRAWAL_GRACE_MS = 1500;
+
+export function createCardHost(parts: Parts): CardHost {
+  return {
+    describe(conversationId) {
+      const row = mustFind(parts, conversationId);
+      return { conversationTitle: row.title, asker: providerLabel(parts, row), mode: row.mode };
+    },
+    cardsChanged: parts.changed,
+    onOutcome(request, outcome) {
+      // Waiting for the owner is not silence.
+      if (request.turnId) parts.turns.setLastOutput(request.turnId, Date.now());
+      if (request.route === "prompt") sendAsPrompt(parts, request, outcome);
+      if (request.route === "worker" && outcome.kind !== "decision") {
+        parts.supervisor.send(request.conversationId, { type: "answer", requestId: request.id, outcome });
+      }
+    },
+  };
+}
+
+/** Brings a conversation to the top for a new card, and names the turn that the card belongs to. */
+export function receiveCard(parts: Parts, conversationId: string): { turnId?: string } {
+  const turn = parts.turns.running(conversationId);
+  if (turn?.stop_by) throw new Refusal("conflict", STOPPED);
+  parts.store.commit(() => {
+    parts.table.update(conversationId, { archived: 0 });
+    parts.table.markActive(conversationId);
+  }, "lazy");
+  return { turnId: turn?.id };
+}
+
+export function withdraw({ cards, alarms }: Parts, requestId: string): void {
+  const close = (): void => {
+    if (cards.request(requestId)?.route !== "prompt")
+      cards.close(requestId, "The agent stopped waiting for it.");
+  };
+  const request = cards.request(requestId);
+  if (request?.turnId && request.body.kind === "question") {
+    alarms.set(`withdraw-${requestId}`, Date.now() + WITHDRAWAL_GRACE_MS, close);
+  } else close();
+}
+
+function sendAsPrompt({ queue, cards }: Parts, request: CardRequest, outcome: Outcome): void {
+  const { id: requestId, conversationId } = request;
+  const followUp = followUpOf(outcome);
+  if (followUp) {
+    const { text, mode } = followUp;
+    queue.add({
+      id: deriveId(requestId, "prompt"),
+      conversationId,
+      text,
+      delivery: "first",
+      settings: { mode },
+      requestId,
+    });
+  } else if (outcome.kind === "decision") cards.delivered(requestId);
+  else if (outcome.kind === "closed") cards.close(requestId, outcome.reason);
+  else cards.close(requestId, "Nobody answered in time.");
+}
+
+/** Undefined when there is nothing to wake the agent for. */
+function followUpOf(outcome: Outcome): { text: string; mode?: Mode } | undefined {
+  if (outcome.kind === "answers") {
+    if (outcome.answers.every(({ answer }) => answer === TIMEOUT_LINE)) return undefined;
+    const lead =
+      "Your last turn was interrupted while you waited for the owner. They have answered; go on from there.";
+    return { text: `${lead}\n\n${answersAsText(outcome.answers)}` };
+  }
+  if (outcome.kind !== "decision" || outcome.effect === "stop") return undefined;
+  if (outcome.effect === "revise") {
+    return {
+      text: `Revise the plan, and make no changes yet. The owner says:\n\n${outcome.feedback}`,
+      mode: "plan",
+    };
+  }
+  const note = outcome.feedback ? ` They add:\n\n${outcome.feedback}` : "";
+  const mode = outcome.effect === "autopilot" ? "autopilot" : "agent";
+  return { text: `The owner has approved your plan. Implement it now.${note}`, mode };
+}

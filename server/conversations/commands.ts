@@ -1,0 +1,166 @@
+// What the owner can do to a conversation. All of it runs inside the caller's transaction.
+import { basename } from "node:path";
+import type { NewConversation, NewMessage, TurnSettings } from "../../shared/conversations.ts";
+import { Refusal } from "../../shared/errors.ts";
+import { limits } from "../../shared/limits.ts";
+import { resolveFolder } from "../workspace/folders.ts";
+import { ATTACHED } from "./conversation-table.ts";
+import type { Parts } from "./parts.ts";
+import { mustFind } from "./summary.ts";
+import { discard, dismissWorker, endTurn, STOPPED } from "./turn-end.ts";
+
+const STOP_DEADLINE_MS = 5000;
+const AUTOMATIC_TITLE_CHARACTERS = 60;
+
+export function create(
+  parts: Parts,
+  { id, provider, cwd, title, mode = "agent", model, effort }: NewConversation,
+): void {
+  if (!parts.providers.has(provider)) {
+    const known = parts.providers.ids().join(", ");
+    throw new Refusal(
+      "invalid_input",
+      `There is no provider "${provider}". Use one of ${known}, or add it to config.json.`,
+    );
+  }
+  const folder = resolveFolder(cwd);
+  const naming = { title: title || basename(folder) || folder, titled: Number(Boolean(title)) };
+  parts.table.insert({
+    id,
+    ...naming,
+    provider,
+    cwd: folder,
+    mode,
+    model: model ?? null,
+    effort: effort ?? null,
+  });
+  parts.changed(id);
+}
+
+/** Makes the conversation of an agent that was started elsewhere, and gives its id. */
+export function attach(parts: Parts, title: string, cwd: string | undefined, reuse: boolean): string {
+  const folder = resolveFolder(cwd ?? "~");
+  const known = reuse && parts.table.findAttached(title, folder);
+  if (known) return known.id;
+  const id = crypto.randomUUID();
+  parts.table.insert({
+    id,
+    title,
+    titled: 1,
+    provider: ATTACHED,
+    cwd: folder,
+    mode: "ask",
+    model: null,
+    effort: null,
+  });
+  parts.changed(id);
+  return id;
+}
+
+export function send(parts: Parts, conversationId: string, message: NewMessage): void {
+  const { table, queue } = parts;
+  const { id, text, delivery = "queue", ...settings } = message;
+  const row = mustFind(parts, conversationId);
+  if (row.provider === ATTACHED) {
+    throw new Refusal(
+      "conflict",
+      "This agent was started elsewhere, so it cannot be prompted here. Write to it there.",
+    );
+  }
+  if (queue.count(conversationId, "queued") >= limits.queuedPrompts) {
+    throw new Refusal(
+      "rate_limited",
+      `${limits.queuedPrompts} messages are waiting. Cancel some, or wait for the agent.`,
+    );
+  }
+  if (!row.titled) table.update(conversationId, { title: titleFrom(text), titled: 1 });
+  // Writing again is the owner's way past a card that outlived its turn, and past a pause.
+  table.update(conversationId, { archived: 0, held: 0, paused_until: null });
+  table.markActive(conversationId);
+  const steers = delivery === "steer" && parts.turns.running(conversationId) !== undefined;
+  queue.add({ id, conversationId, text, delivery: steers ? "steer" : "queue", settings });
+  parts.changed(conversationId);
+}
+
+export function cancel(parts: Parts, conversationId: string, messageId: string): void {
+  const prompt = parts.queue.find(messageId);
+  if (prompt?.conversationId !== conversationId)
+    throw new Refusal("not_found", "There is no such message here.");
+  if (prompt.state === "cancelled") return;
+  if (prompt.state !== "queued")
+    throw new Refusal("conflict", "That message is no longer waiting. Use Stop to end its turn.");
+  discard(parts, prompt, "cancelled");
+  parts.changed(conversationId);
+}
+
+/** True if a turn is now stopping. */
+export function stop(parts: Parts, conversationId: string, turnId?: string): boolean {
+  const { turns, queue } = parts;
+  mustFind(parts, conversationId);
+  const turn = turns.running(conversationId);
+  if (turnId !== undefined && turnId !== turn?.id) return false;
+
+  if (turn?.stop_by === null) {
+    turns.setStopBy(turn.id, Date.now() + STOP_DEADLINE_MS);
+    parts.supervisor.send(conversationId, { type: "stop", turnId: turn.id });
+  }
+  // Messages meant for this turn go with it. Between turns, Stop is for the prompt that was about to run.
+  const meant = turn ? queue.waiting(conversationId).filter(({ delivery }) => delivery === "steer") : [];
+  const next =
+    turn || parts.cards.counts(conversationId).blocking > 0 ? undefined : queue.next(conversationId);
+  for (const prompt of next ? [next] : meant) discard(parts, prompt, "stopped");
+  closeCards(parts, conversationId, STOPPED);
+  parts.table.update(conversationId, { paused_until: null });
+  parts.changed(conversationId);
+  return turn !== undefined;
+}
+
+export function change(
+  parts: Parts,
+  id: string,
+  changes: TurnSettings & { title?: string; archived?: boolean },
+): void {
+  const { title, archived, ...settings } = changes;
+  const row = mustFind(parts, id);
+  if (row.provider === ATTACHED && Object.keys(settings).length > 0) {
+    throw new Refusal("conflict", "This agent was started elsewhere. Change its mode or model there.");
+  }
+  parts.table.update(id, settings);
+  if (title !== undefined) parts.table.update(id, { title, titled: 1 });
+  if (archived !== undefined) parts.table.update(id, { archived: Number(archived) });
+  if (archived) shutDown(parts, id, "The conversation was archived.");
+  parts.changed(id);
+}
+
+export function remove(parts: Parts, id: string): void {
+  if (!parts.table.find(id)) return;
+  parts.events.forget(id);
+  shutDown(parts, id, "The conversation was deleted.");
+  parts.table.remove(id);
+  parts.events.announce({ type: "conversation_deleted", conversationId: id });
+}
+
+/** Ends everything that is going on in a conversation, at once. */
+export function shutDown(parts: Parts, conversationId: string, reason: string): void {
+  closeCards(parts, conversationId, reason);
+  for (const prompt of parts.queue.waiting(conversationId)) discard(parts, prompt, "stopped");
+  const turn = parts.turns.running(conversationId);
+  if (turn) endTurn(parts, turn, { outcome: "stopped" });
+  parts.table.update(conversationId, { paused_until: null });
+  dismissWorker(parts, conversationId);
+}
+
+/** An answer that is already queued as a prompt is no card any more, and stays. */
+function closeCards({ cards }: Parts, conversationId: string, reason: string): void {
+  for (const { id, route, state } of cards.unfinished(conversationId)) {
+    if (route !== "prompt" || state === "open") cards.close(id, reason);
+  }
+}
+
+function titleFrom(prompt: string): string {
+  const line = prompt.trimStart().slice(0, limits.titleCharacters).split("\n", 1)[0] ?? "";
+  const characters = [...line.replace(/\s+/g, " ").trim()];
+  if (characters.length <= AUTOMATIC_TITLE_CHARACTERS) return characters.join("");
+  const cut = characters.slice(0, AUTOMATIC_TITLE_CHARACTERS).join("");
+  return `${cut.replace(/ \S*$/, "")}…`;
+}

@@ -1,0 +1,132 @@
+import type { AgentFacts } from "../../shared/agent.ts";
+import type { Mode } from "../../shared/modes.ts";
+import type { Store } from "../store/store.ts";
+
+/** The provider of a conversation whose agent was started elsewhere. */
+export const ATTACHED = "attached";
+
+export interface ConversationRow {
+  id: string;
+  title: string;
+  /** Whether the title is final, or still only the folder's name. */
+  titled: number;
+  provider: string;
+  cwd: string;
+  mode: Mode;
+  model: string | null;
+  effort: string | null;
+  /** The agent's own id for its history. */
+  session_id: string | null;
+  can_steer: number;
+  /** The last turn failed. */
+  failed: number;
+  /** The last turn left a card open, and the queue waits for it. */
+  held: number;
+  paused_until: number | null;
+  archived: number;
+  created_at: number;
+  activity_at: number;
+}
+
+type Fresh = Pick<
+  ConversationRow,
+  "id" | "title" | "titled" | "provider" | "cwd" | "mode" | "model" | "effort"
+>;
+
+export interface ConversationTable {
+  insert(row: Fresh): void;
+  find(id: string): ConversationRow | undefined;
+  findAttached(title: string, cwd: string): ConversationRow | undefined;
+  /** A key whose value is undefined is left as it is. */
+  update(id: string, changes: Partial<ConversationRow>): void;
+  markActive(id: string): void;
+  remove(id: string): void;
+  /** Latest activity first, from after a cursor of `pageCursor`. */
+  page(archived: boolean, limit: number, cursor?: string): ConversationRow[];
+  /** Those with a worker, a running turn, a waiting prompt or an unfinished request. */
+  unsettled(): string[];
+  recentFolders(): string[];
+  facts(id: string): AgentFacts;
+  addFacts(id: string, facts: AgentFacts): void;
+}
+
+const COLUMNS = `id, title, titled, provider, cwd, mode, model, effort, session_id, can_steer, failed, held,
+  paused_until, archived, created_at, activity_at`;
+
+export function createConversationTable(store: Store): ConversationTable {
+  let lastActivity = 0;
+
+  /** Never the same twice, so that the order of two quick changes is the order of the list. */
+  function activityTime(): number {
+    lastActivity = Math.max(Date.now(), lastActivity + 1);
+    return lastActivity;
+  }
+
+  function update(id: string, changes: Partial<ConversationRow>): void {
+    for (const [column, value] of Object.entries(changes)) {
+      if (value !== undefined) store.run(`UPDATE conversations SET ${column} = ? WHERE id = ?`, value, id);
+    }
+  }
+
+  function facts(id: string): AgentFacts {
+    return JSON.parse(
+      store.get<{ facts: string }>("SELECT facts FROM conversations WHERE id = ?", id)?.facts ?? "{}",
+    );
+  }
+
+  return {
+    insert({ id, title, titled, provider, cwd, mode, model, effort }) {
+      store.run(
+        `INSERT INTO conversations (id, title, titled, provider, cwd, mode, model, effort, created_at, activity_at)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9)`,
+        ...[id, title, titled, provider, cwd, mode, model, effort, activityTime()],
+      );
+    },
+    find: (id) => store.get(`SELECT ${COLUMNS} FROM conversations WHERE id = ?`, id),
+    findAttached: (title, cwd) =>
+      store.get(
+        `SELECT ${COLUMNS} FROM conversations WHERE provider = ? AND title = ? AND cwd = ?`,
+        ATTACHED,
+        title,
+        cwd,
+      ),
+    update,
+    markActive: (id) => update(id, { activity_at: activityTime() }),
+    remove: (id) => void store.run("DELETE FROM conversations WHERE id = ?", id),
+    page(archived, limit, cursor = `${Number.MAX_SAFE_INTEGER}.`) {
+      const [activityAt, id] = cursor.split(".");
+      return store.all(
+        `SELECT ${COLUMNS} FROM conversations WHERE archived = ? AND (activity_at, id) < (?, ?)
+         ORDER BY activity_at DESC, id DESC LIMIT ?`,
+        ...[archived, Number(activityAt), id, limit],
+      );
+    },
+    unsettled: () =>
+      store
+        .all<{ id: string }>(
+          `SELECT conversation_id AS id FROM workers
+           UNION SELECT conversation_id FROM turns WHERE outcome IS NULL
+           UNION SELECT conversation_id FROM prompts WHERE state = 'queued'
+           UNION SELECT conversation_id FROM requests WHERE state = 'pending'`,
+        )
+        .map(({ id }) => id),
+    recentFolders: () =>
+      store
+        .all<{ cwd: string }>(
+          "SELECT cwd FROM conversations GROUP BY cwd ORDER BY max(activity_at) DESC LIMIT 8",
+        )
+        .map(({ cwd }) => cwd),
+    facts,
+    addFacts(id, added) {
+      store.run(
+        "UPDATE conversations SET facts = ? WHERE id = ?",
+        JSON.stringify({ ...facts(id), ...added }),
+        id,
+      );
+    },
+  };
+}
+
+export function pageCursor(row: ConversationRow): string {
+  return `${row.activity_at}.${row.id}`;
+}

@@ -1,0 +1,107 @@
+import type { AgentFacts } from "../../shared/agent.ts";
+import type { Conversation, ConversationPage } from "../../shared/conversations.ts";
+import type { ItemPage } from "../../shared/items.ts";
+import type { CardHost } from "../cards/cards.ts";
+import { log } from "../config/log.ts";
+import type { Route } from "../http/route.ts";
+import type { WorkerHost } from "../supervisor/supervisor.ts";
+import { advance } from "./advance.ts";
+import { createCardHost, receiveCard, withdraw } from "./card-host.ts";
+import { attach, shutDown } from "./commands.ts";
+import { ATTACHED, createConversationTable } from "./conversation-table.ts";
+import type { Needs, Parts } from "./parts.ts";
+import { createQueue } from "./queue.ts";
+import { conversationRoutes, listConversations } from "./routes.ts";
+import { summarize } from "./summary.ts";
+import { createTranscript } from "./transcript.ts";
+import { createTurnTable } from "./turn-table.ts";
+import { createWorkerHost } from "./worker-host.ts";
+
+export interface Conversations {
+  routes: Route[];
+  cardHost: CardHost;
+  workerHost: WorkerHost;
+  find(id: string): Conversation | undefined;
+  firstPage(): ConversationPage;
+  /** What a device needs to open a conversation. Undefined if there is none such. */
+  opening(id: string): (ItemPage & { facts: AgentFacts }) | undefined;
+  attach(title: string, cwd: string | undefined, reuse: boolean): string;
+  receiveCard(conversationId: string): { turnId?: string };
+  withdraw(requestId: string): void;
+  /** Goes on where an earlier relay stopped. */
+  recover(): void;
+  /** Those in which a turn is running. */
+  working(): Conversation[];
+  endAllAgents(): void;
+}
+
+const FIRST_PAGE = 50;
+const OPENING_BYTES = 1_000_000;
+const RETRY_MS = 1000;
+
+export function createConversations(needs: Needs): Conversations {
+  const { store, events, alarms } = needs;
+  const table = createConversationTable(store);
+  const transcript = createTranscript(store, events);
+  const parts: Parts = {
+    ...needs,
+    table,
+    transcript,
+    turns: createTurnTable(store),
+    queue: createQueue(store, transcript),
+    changed,
+  };
+
+  function find(id: string): Conversation | undefined {
+    const row = table.find(id);
+    return row && summarize(parts, row);
+  }
+
+  function changed(id: string): void {
+    store.beforeCommit(`conversation-${id}`, () => {
+      const conversation = find(id);
+      if (conversation) events.announce({ type: "conversation", conversation }, id);
+    });
+    store.afterCommit(() => advanceOrRetry(id), `advance-${id}`);
+  }
+
+  function advanceOrRetry(id: string): void {
+    try {
+      advance(parts, id);
+    } catch (error) {
+      log("Could not go on with a conversation", error);
+      alarms.set(id, Date.now() + RETRY_MS, () => advanceOrRetry(id));
+    }
+  }
+
+  const withAgents = (): Conversation[] =>
+    table
+      .unsettled()
+      .flatMap((id) => find(id) ?? [])
+      .filter(({ provider }) => provider !== ATTACHED);
+
+  return {
+    routes: conversationRoutes(parts),
+    cardHost: createCardHost(parts),
+    workerHost: createWorkerHost(parts),
+    find,
+    firstPage: () => listConversations(parts, false, FIRST_PAGE),
+    opening: (id) =>
+      table.find(id) && {
+        ...transcript.page(id, FIRST_PAGE, undefined, OPENING_BYTES),
+        facts: table.facts(id),
+      },
+    attach: (title, cwd, reuse) => attach(parts, title, cwd, reuse),
+    receiveCard: (conversationId) => receiveCard(parts, conversationId),
+    withdraw: (requestId) => withdraw(parts, requestId),
+    recover() {
+      for (const id of table.unsettled()) advanceOrRetry(id);
+    },
+    working: () => withAgents().filter(({ turn }) => turn),
+    endAllAgents() {
+      store.commit(() => {
+        for (const { id } of withAgents()) shutDown(parts, id, "The relay and its agents were stopped.");
+      });
+    },
+  };
+}

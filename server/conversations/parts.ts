@@ -1,0 +1,40 @@
+import type { Launch } from "../../shared/worker.ts";
+import type { Credentials } from "../auth/credentials.ts";
+import type { Cards } from "../cards/cards.ts";
+import type { Config } from "../config/schema.ts";
+import type { EventLog } from "../store/event-log.ts";
+import type { Store } from "../store/store.ts";
+import type { Alarms } from "../store/time.ts";
+import type { Supervisor } from "../supervisor/supervisor.ts";
+import type { ConversationTable } from "./conversation-table.ts";
+import type { Queue } from "./queue.ts";
+import type { Transcript } from "./transcript.ts";
+import type { TurnTable } from "./turn-table.ts";
+
+/** What the relay gives this feature. */
+export interface Needs {
+  store: Store;
+  events: EventLog;
+  alarms: Alarms;
+  cards: Cards;
+  supervisor: Supervisor;
+  providers: {
+    has(id: string): boolean;
+    ids(): string[];
+    label(id: string): string;
+    launch(id: string): Launch;
+  };
+  credentials: Pick<Credentials, "issueForWorker" | "revokeForWorker">;
+  controlSocket: string;
+  config(): Config;
+}
+
+/** What the files of this folder share. */
+export interface Parts extends Needs {
+  table: ConversationTable;
+  turns: TurnTable;
+  queue: Queue;
+  transcript: Transcript;
+  /** Inside a transaction: announces the conversation at its end, and afterwards sees what is to be done next. */
+  changed(conversationId: string): void;
+}

@@ -1,0 +1,114 @@
+import type { TurnSettings } from "../../shared/conversations.ts";
+import type { PromptStatus } from "../../shared/items.ts";
+import type { Store } from "../store/store.ts";
+import type { Transcript } from "./transcript.ts";
+
+/** `steering`: handed to the worker, which has not yet said whether the agent took it. */
+export type PromptState = PromptStatus | "steering";
+
+export interface Prompt {
+  id: string;
+  conversationId: string;
+  text: string;
+  /** `first` is the relay's own continuation of the last turn, and goes ahead of what the owner has queued. */
+  delivery: "first" | "queue" | "steer";
+  settings: TurnSettings;
+  /** The request whose outcome this prompt carries. */
+  requestId?: string;
+}
+
+export interface Queue {
+  /** The owner's prompts also show in the transcript. */
+  add(prompt: Prompt): void;
+  find(id: string): (Prompt & { state: PromptState }) | undefined;
+  /** In the order that they run. */
+  waiting(conversationId: string): Prompt[];
+  next(conversationId: string, delivery?: Prompt["delivery"]): Prompt | undefined;
+  count(conversationId: string, state: PromptState): number;
+  inState(conversationId: string, state: PromptState, turnId?: string): Prompt[];
+  setState(prompt: Prompt, state: PromptState, turnId?: string): void;
+  /** Back to its old place, to wait for a turn of its own. */
+  putBack(prompt: Prompt): void;
+}
+
+interface PromptRow {
+  id: string;
+  conversation_id: string;
+  state: PromptState;
+  delivery: Prompt["delivery"];
+  request_id: string | null;
+  settings: string;
+  text: string;
+}
+
+const WAITING = `SELECT * FROM prompts WHERE conversation_id = ? AND state = 'queued' AND delivery = coalesce(?, delivery)
+  ORDER BY delivery != 'first', number LIMIT ?`;
+
+/** Each conversation's prompts, first in, first out. */
+export function createQueue(store: Store, transcript: Transcript): Queue {
+  function setState(prompt: Prompt, state: PromptState, turnId?: string): void {
+    store.run(
+      "UPDATE prompts SET state = ?, turn_id = coalesce(?, turn_id) WHERE id = ?",
+      state,
+      turnId,
+      prompt.id,
+    );
+    if (state !== "steering") show(prompt, state);
+  }
+
+  function show({ id, conversationId, text, delivery }: Prompt, status: PromptStatus): void {
+    if (delivery === "first") return;
+    const entersNow = status === "sent" || status === "steered";
+    transcript.put(conversationId, id, { kind: "user", text, status }, entersNow ? "last" : "in_place");
+  }
+
+  return {
+    add(prompt) {
+      const { id, conversationId, delivery, requestId, settings, text } = prompt;
+      store.run(
+        `INSERT INTO prompts (id, conversation_id, state, delivery, request_id, settings, text)
+         VALUES (?, ?, 'queued', ?, ?, ?, ?)`,
+        ...[id, conversationId, delivery, requestId, JSON.stringify(settings), text],
+      );
+      show(prompt, "queued");
+    },
+    find(id) {
+      const row = store.get<PromptRow>("SELECT * FROM prompts WHERE id = ?", id);
+      return row && { ...promptOf(row), state: row.state };
+    },
+    waiting: (conversationId) => store.all<PromptRow>(WAITING, conversationId, null, -1).map(promptOf),
+    next: (conversationId, delivery) =>
+      store.all<PromptRow>(WAITING, conversationId, delivery, 1).map(promptOf)[0],
+    count: (conversationId, state) =>
+      store.one<{ count: number }>(
+        "SELECT count(*) AS count FROM prompts WHERE conversation_id = ? AND state = ?",
+        conversationId,
+        state,
+      ).count,
+    inState: (conversationId, state, turnId) =>
+      store
+        .all<PromptRow>(
+          "SELECT * FROM prompts WHERE conversation_id = ? AND state = ? AND turn_id = coalesce(?, turn_id)",
+          conversationId,
+          state,
+          turnId,
+        )
+        .map(promptOf),
+    setState,
+    putBack(prompt) {
+      store.run("UPDATE prompts SET delivery = 'queue' WHERE id = ? AND delivery = 'steer'", prompt.id);
+      setState(prompt, "queued");
+    },
+  };
+}
+
+function promptOf(row: PromptRow): Prompt {
+  return {
+    id: row.id,
+    conversationId: row.conversation_id,
+    text: row.text,
+    delivery: row.delivery,
+    settings: JSON.parse(row.settings),
+    requestId: row.request_id ?? undefined,
+  };
+}

@@ -1,0 +1,146 @@
+import { existsSync } from "node:fs";
+import * as z from "zod";
+import type { Conversation, ConversationPage } from "../../shared/conversations.ts";
+import { Refusal } from "../../shared/errors.ts";
+import { limits } from "../../shared/limits.ts";
+import { modes } from "../../shared/modes.ts";
+import { commandId, pageSize } from "../http/input.ts";
+import { type Route, route } from "../http/route.ts";
+import { runOnce } from "../store/commands.ts";
+import { listFolders } from "../workspace/folders.ts";
+import { cancel, change, create, remove, send, stop } from "./commands.ts";
+import { pageCursor } from "./conversation-table.ts";
+import type { Parts } from "./parts.ts";
+import { mustFind, summarize } from "./summary.ts";
+
+const title = z.string().trim().max(limits.titleCharacters);
+const path = z.string().max(limits.pathCharacters);
+const settings = {
+  mode: z.enum(modes).optional(),
+  model: z.string().trim().min(1).max(200).optional(),
+  effort: z.string().trim().min(1).max(200).optional(),
+};
+
+export function listConversations(
+  parts: Parts,
+  archived: boolean,
+  limit: number,
+  cursor?: string,
+): ConversationPage {
+  const rows = parts.table.page(archived, limit + 1, cursor);
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return {
+    conversations: rows.slice(0, limit).map((row) => summarize(parts, row)),
+    nextCursor: last && pageCursor(last),
+  };
+}
+
+export function conversationRoutes(parts: Parts): Route[] {
+  const { store, table, transcript } = parts;
+  const read = (id: string): Conversation => summarize(parts, mustFind(parts, id));
+
+  return [
+    route("GET /api/conversations", {
+      access: "owner",
+      query: z.object({
+        limit: pageSize(50, limits.conversationsPerPage),
+        cursor: z
+          .string()
+          .regex(/^\d+\.[\w-]+$/, "expected a nextCursor from an earlier page")
+          .optional(),
+        archived: z.stringbool().default(false),
+      }),
+      handle: ({ query }) => listConversations(parts, query.archived, query.limit, query.cursor),
+    }),
+    route("POST /api/conversations", {
+      access: "owner",
+      body: z.object({
+        id: commandId,
+        provider: z.string().max(200),
+        cwd: path,
+        title: title.optional(),
+        // Ignoring either would hand a shell to an agent that was meant to have none.
+        guarded: z.literal(false, "this version has no guarded conversations").optional(),
+        loop: z.undefined("this version has no loops").optional(),
+        ...settings,
+      }),
+      handle: ({ body }) =>
+        runOnce(store, { id: body.id, conversationId: body.id, content: ["create", body] }, () => {
+          create(parts, body);
+          return read(body.id);
+        }),
+    }),
+    route("GET /api/conversations/:id", { access: "owner", handle: ({ params }) => read(params.id) }),
+    route("PATCH /api/conversations/:id", {
+      access: "owner",
+      body: z.object({ title: title.min(1).optional(), archived: z.boolean().optional(), ...settings }),
+      handle({ params, body }) {
+        store.commit(() => change(parts, params.id, body));
+        return read(params.id);
+      },
+    }),
+    route("DELETE /api/conversations/:id", {
+      access: "owner",
+      handle({ params }) {
+        store.commit(() => remove(parts, params.id));
+        return { ok: true };
+      },
+    }),
+    route("POST /api/conversations/:id/messages", {
+      access: "owner",
+      body: z.object({
+        id: commandId,
+        text: z.string().regex(/\S/, "a message needs some text"),
+        delivery: z.enum(["steer", "queue"]).optional(),
+        ...settings,
+      }),
+      handle({ params, body }) {
+        if (Buffer.byteLength(body.text) > limits.promptBytes) {
+          const remedy = "Save the text in a file and give the agent its path.";
+          throw new Refusal(
+            "too_large",
+            `A message may be ${limits.promptBytes} bytes (1 MiB) at most. ${remedy}`,
+          );
+        }
+        return runOnce(store, { id: body.id, conversationId: params.id, content: ["send", body] }, () => {
+          send(parts, params.id, body);
+          return { id: body.id, status: "queued" };
+        });
+      },
+    }),
+    route("DELETE /api/conversations/:id/messages/:messageId", {
+      access: "owner",
+      handle({ params }) {
+        store.commit(() => cancel(parts, params.id, params.messageId));
+        return { ok: true };
+      },
+    }),
+    route("GET /api/conversations/:id/items", {
+      access: "owner",
+      query: z.object({ limit: pageSize(50, limits.itemsPerPage), before: z.string().optional() }),
+      handle: ({ params, query }) =>
+        transcript.page(mustFind(parts, params.id).id, query.limit, query.before),
+    }),
+    route("GET /api/conversations/:id/facts", {
+      access: "owner",
+      handle: ({ params }) => table.facts(mustFind(parts, params.id).id),
+    }),
+    route("POST /api/conversations/:id/stop", {
+      access: "owner",
+      body: z.object({ id: commandId, turnId: z.string().max(200).optional() }),
+      handle: ({ params, body }) =>
+        runOnce(store, { id: body.id, conversationId: params.id, content: ["stop", body] }, () => ({
+          stopping: stop(parts, params.id, body.turnId),
+        })),
+    }),
+    route("GET /api/folders", {
+      access: "owner",
+      query: z.object({ path: path.optional() }),
+      handle: ({ query }) => listFolders(query.path),
+    }),
+    route("GET /api/folders/recent", {
+      access: "owner",
+      handle: () => ({ folders: table.recentFolders().filter((folder) => existsSync(folder)) }),
+    }),
+  ];
+}

@@ -1,0 +1,58 @@
+import type { Conversation, ConversationState } from "../../shared/conversations.ts";
+import { Refusal } from "../../shared/errors.ts";
+import { iso } from "../store/time.ts";
+import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
+import type { Parts } from "./parts.ts";
+
+export function mustFind({ table }: Pick<Parts, "table">, id: string): ConversationRow {
+  const row = table.find(id);
+  if (!row) throw new Refusal("not_found", "There is no such conversation. It may have been deleted.");
+  return row;
+}
+
+export function providerLabel(
+  { providers }: Pick<Parts, "providers">,
+  { provider }: ConversationRow,
+): string {
+  if (provider === ATTACHED) return "Attached";
+  return providers.has(provider) ? providers.label(provider) : provider;
+}
+
+/** A conversation as the API shows it. Its state is derived, so it cannot go stale. */
+export function summarize(
+  parts: Pick<Parts, "cards" | "turns" | "queue" | "providers">,
+  row: ConversationRow,
+): Conversation {
+  const cards = parts.cards.counts(row.id);
+  const turn = parts.turns.running(row.id);
+  const isAboutToWork = row.paused_until === null && parts.queue.count(row.id, "queued") > 0;
+
+  let state: ConversationState = row.failed ? "failed" : "idle";
+  if (turn || isAboutToWork) state = "working";
+  if (cards.blocking > 0) state = "waiting";
+
+  return {
+    id: row.id,
+    title: row.title,
+    provider: row.provider,
+    providerLabel: providerLabel(parts, row),
+    cwd: row.cwd,
+    mode: row.mode,
+    model: row.model ?? undefined,
+    effort: row.effort ?? undefined,
+    state,
+    openCards: cards.open,
+    attached: row.provider === ATTACHED,
+    archived: row.archived === 1,
+    canSteer: row.can_steer === 1,
+    turn: turn && {
+      id: turn.id,
+      startedAt: iso(turn.started_at),
+      lastOutputAt: iso(turn.last_output_at ?? turn.started_at),
+      stopping: turn.stop_by !== null,
+    },
+    pausedUntil: row.paused_until === null ? undefined : iso(row.paused_until),
+    createdAt: iso(row.created_at),
+    activityAt: iso(row.activity_at),
+  };
+}

@@ -1,0 +1,120 @@
+import { Refusal } from "../../shared/errors.ts";
+import type { Item, ItemContent, ItemPage, NoticeLevel } from "../../shared/items.ts";
+import type { EventLog } from "../store/event-log.ts";
+import type { Store } from "../store/store.ts";
+import { iso } from "../store/time.ts";
+
+export interface Transcript {
+  /** Adds an item, or replaces the one with this id. */
+  put(conversationId: string, id: string, content: ItemContent, place?: "in_place" | "last"): void;
+  /** Adds to an item's text, or begins the item. */
+  append(conversationId: string, id: string, kind: "agent" | "thought", text: string): void;
+  notice(conversationId: string, level: NoticeLevel, text: string): void;
+  /** The newest items before one. It ends early, after one item at least, where `maxBytes` would be passed. */
+  page(conversationId: string, limit: number, before?: string, maxBytes?: number): ItemPage;
+  /** The start of the agent's last reply after an item. */
+  replyAfter(conversationId: string, itemId: string): string | undefined;
+  hasRunningTasks(conversationId: string): boolean;
+  /** Marks what still shows as running, when nothing is left to finish it. */
+  endRunning(conversationId: string, kind: "tool" | "task"): void;
+}
+
+interface ItemRow {
+  position: number;
+  id: string;
+  kind: Item["kind"];
+  created_at: number;
+  details: string;
+  text: string;
+}
+
+const REPLY_START_CHARACTERS = 300;
+
+export function createTranscript(store: Store, events: EventLog): Transcript {
+  function positionOf(conversationId: string, id: string): number | undefined {
+    const sql = "SELECT position FROM items WHERE id = ? AND conversation_id = ?";
+    return store.get<{ position: number }>(sql, id, conversationId)?.position;
+  }
+
+  function put(conversationId: string, id: string, content: ItemContent, place = "in_place"): void {
+    const { kind, text, ...details } = content;
+    const running =
+      (kind === "tool" && content.tool.status === "running") ||
+      (kind === "task" && content.task.status === "running");
+    if (place === "last") store.run("DELETE FROM items WHERE id = ?", id);
+    const { position, created_at } = store.one<ItemRow>(
+      `INSERT INTO items (id, conversation_id, kind, running, created_at, details, text) VALUES (?, ?, ?, ?, ?, ?, ?)
+       ON CONFLICT (id) DO UPDATE
+       SET kind = excluded.kind, running = excluded.running, details = excluded.details, text = excluded.text
+       RETURNING position, created_at`,
+      ...[id, conversationId, kind, running, Date.now(), JSON.stringify(details), text],
+    );
+    events.transcribe(
+      { type: "item", item: { ...content, id, position, createdAt: iso(created_at) } },
+      conversationId,
+    );
+  }
+
+  function running(conversationId: string, kind: "tool" | "task"): Item[] {
+    const sql =
+      "SELECT * FROM items INDEXED BY running_items WHERE conversation_id = ? AND kind = ? AND running";
+    return store.all<ItemRow>(sql, conversationId, kind).map(itemOf);
+  }
+
+  return {
+    put,
+    append(conversationId, id, kind, text) {
+      const row = store.get<{ position: number }>(
+        "UPDATE items SET text = text || ? WHERE id = ? RETURNING position",
+        text,
+        id,
+      );
+      if (row) events.transcribe({ type: "append", position: row.position, text }, conversationId);
+      else put(conversationId, id, { kind, text });
+    },
+    notice: (conversationId, level, text) =>
+      put(conversationId, crypto.randomUUID(), { kind: "notice", level, text }),
+
+    page(conversationId, limit, before, maxBytes = Infinity) {
+      const end = before === undefined ? Number.MAX_SAFE_INTEGER : positionOf(conversationId, before);
+      if (end === undefined)
+        throw new Refusal("invalid_input", "before: expected the id of an item of this conversation");
+      const older = "FROM items WHERE conversation_id = ? AND position < ? ORDER BY position DESC LIMIT ?";
+      const sizes = store.all<{ bytes: number }>(
+        `SELECT octet_length(text) + octet_length(details) AS bytes ${older}`,
+        ...[conversationId, end, limit + 1],
+      );
+      let count = 0;
+      let total = 0;
+      for (const { bytes } of sizes.slice(0, limit)) {
+        total += bytes;
+        if (total > maxBytes && count > 0) break;
+        count += 1;
+      }
+      const rows = store.all<ItemRow>(`SELECT * ${older}`, conversationId, end, count);
+      return { items: rows.reverse().map(itemOf), hasOlder: sizes.length > count };
+    },
+
+    replyAfter: (conversationId, itemId) =>
+      store.get<{ text: string }>(
+        `SELECT substr(text, 1, ?) AS text FROM items WHERE conversation_id = ? AND kind = 'agent' AND position > ?
+         ORDER BY position DESC LIMIT 1`,
+        ...[REPLY_START_CHARACTERS, conversationId, positionOf(conversationId, itemId) ?? 0],
+      )?.text,
+
+    hasRunningTasks: (conversationId) => running(conversationId, "task").length > 0,
+    endRunning(conversationId, kind) {
+      for (const item of running(conversationId, kind)) {
+        const { id, text } = item;
+        if (item.kind === "tool")
+          put(conversationId, id, { kind: "tool", text, tool: { ...item.tool, status: "failed" } });
+        if (item.kind === "task")
+          put(conversationId, id, { kind: "task", text, task: { ...item.task, status: "stopped" } });
+      }
+    },
+  };
+}
+
+function itemOf({ id, position, kind, text, details, created_at }: ItemRow): Item {
+  return { id, position, kind, text, ...JSON.parse(details), createdAt: iso(created_at) };
+}

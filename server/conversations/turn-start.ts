@@ -1,0 +1,69 @@
+// Handing prompts to an agent. All of it runs inside the caller's transaction.
+import { messageOf, Refusal } from "../../shared/errors.ts";
+import type { Launch } from "../../shared/worker.ts";
+import { checkFolder } from "../workspace/folders.ts";
+import type { ConversationRow } from "./conversation-table.ts";
+import type { Parts } from "./parts.ts";
+import type { Prompt } from "./queue.ts";
+import { mustFind } from "./summary.ts";
+import { dismissWorker, endTurn } from "./turn-end.ts";
+import type { TurnRow } from "./turn-table.ts";
+
+export function startTurn(parts: Parts, row: ConversationRow, prompt: Prompt): void {
+  const { supervisor, transcript } = parts;
+  const worker = supervisor.find(row.id);
+  let launch: Launch;
+  try {
+    // Checked first: a missing folder makes a spawn fail just as a missing program does.
+    checkFolder(row.cwd);
+    launch = parts.providers.launch(row.provider);
+  } catch (error) {
+    const cause =
+      error instanceof Refusal ? error.message : `The agent could not be started: ${messageOf(error)}`;
+    endTurn(parts, begin(parts, prompt), { outcome: "failed", error: cause });
+    return;
+  }
+
+  if (worker && supervisor.isOutdated(worker, launch) && !transcript.hasRunningTasks(row.id)) {
+    // The prompt keeps its place until the worker has gone.
+    dismissWorker(parts, row.id);
+    return;
+  }
+  if (!worker) {
+    const { controlSocket, credentials } = parts;
+    const tools = parts.config().relayTools
+      ? { controlSocket, token: credentials.issueForWorker(row.id) }
+      : undefined;
+    supervisor.start(row.id, { cwd: row.cwd, launch, sessionId: row.session_id ?? undefined, tools });
+  }
+  begin(parts, prompt);
+  const { mode, model, effort } = mustFind(parts, row.id);
+  const settings = { mode, model: model ?? undefined, effort: effort ?? undefined };
+  supervisor.send(row.id, { type: "prompt", turnId: prompt.id, text: prompt.text, ...settings });
+}
+
+/** Steers the oldest message that asked for it into the turn, unless something holds it back. */
+export function steer({ queue, cards, supervisor }: Parts, row: ConversationRow, turn: TurnRow): void {
+  if (!row.can_steer || turn.stop_by !== null) return;
+  const prompt = queue.next(row.id, "steer");
+  if (!prompt || queue.count(row.id, "steering") > 0) return;
+  // Until the agent has its answer: a steer would push the waiting call into the background.
+  if (cards.unfinished(row.id).some((request) => request.route !== "prompt")) return;
+  const { mode = row.mode, model = row.model, effort = row.effort } = prompt.settings;
+  if (mode !== row.mode || model !== row.model || effort !== row.effort) return;
+
+  queue.setState(prompt, "steering", turn.id);
+  supervisor.send(row.id, { type: "steer", turnId: turn.id, promptId: prompt.id, text: prompt.text });
+}
+
+function begin({ table, turns, queue, transcript, changed }: Parts, prompt: Prompt): TurnRow {
+  const { id, conversationId } = prompt;
+  table.update(conversationId, { ...prompt.settings, failed: 0, held: 0, paused_until: null });
+  queue.setState(prompt, "sent", id);
+  if (prompt.delivery === "first") {
+    const text = prompt.requestId ? "Going on with your answer." : "The usage limit has lifted. Going on.";
+    transcript.put(conversationId, id, { kind: "notice", level: "info", text });
+  }
+  changed(conversationId);
+  return turns.begin(id, conversationId);
+}

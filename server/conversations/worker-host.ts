@@ -1,0 +1,147 @@
+// What workers report, applied to their conversations.
+import type { AgentRequest } from "../../shared/agent.ts";
+import { Refusal } from "../../shared/errors.ts";
+import type { WorkerEvent } from "../../shared/worker.ts";
+import type { WorkerHost, WorkerLoss } from "../supervisor/supervisor.ts";
+import type { Worker } from "../supervisor/worker-table.ts";
+import { receiveCard, withdraw } from "./card-host.ts";
+import type { Parts } from "./parts.ts";
+import { dismissWorker, endTurn, releaseRequests } from "./turn-end.ts";
+
+/** How far behind a turn's `lastOutputAt` may be. */
+const OUTPUT_PRECISION_MS = 10_000;
+
+export function createWorkerHost(parts: Parts): WorkerHost {
+  return {
+    onEvent: (worker, event) => apply(parts, worker, event),
+    onLoss: (conversationId, loss) => lose(parts, conversationId, loss),
+    onGone: parts.changed,
+  };
+}
+
+function apply(parts: Parts, worker: Worker, event: WorkerEvent): void {
+  const { transcript, table } = parts;
+  const { conversationId } = worker;
+  const itemId = (key: string): string => `${worker.id}-${key}`;
+  if (["text", "tool", "task", "request"].includes(event.type)) noteOutput(parts, conversationId);
+
+  switch (event.type) {
+    case "session":
+      table.update(conversationId, { session_id: event.sessionId, can_steer: Number(event.canSteer) });
+      parts.changed(conversationId);
+      break;
+    case "text":
+      transcript.append(conversationId, itemId(event.key), event.kind, event.text);
+      break;
+    case "tool":
+      transcript.put(conversationId, itemId(event.key), {
+        kind: "tool",
+        text: event.tool.title,
+        tool: event.tool,
+      });
+      break;
+    case "task":
+      transcript.put(conversationId, itemId(event.key), {
+        kind: "task",
+        text: event.task.title,
+        task: event.task,
+      });
+      if (!parts.turns.running(conversationId)) parts.changed(conversationId);
+      break;
+    case "notice":
+      transcript.notice(conversationId, event.level, event.text);
+      break;
+    case "facts":
+      table.addFacts(conversationId, event.facts);
+      parts.events.transcribe({ type: "facts", facts: event.facts }, conversationId);
+      break;
+    case "request":
+      raise(parts, conversationId, event.requestId, event.request);
+      break;
+    case "request_closed":
+      if (event.delivered) parts.cards.delivered(event.requestId);
+      else withdraw(parts, event.requestId);
+      break;
+    case "steered":
+      noteSteered(parts, event.promptId, event.taken);
+      break;
+    case "turn_ended": {
+      const turn = parts.turns.running(conversationId);
+      if (turn?.id === event.turnId) endTurn(parts, turn, event);
+      if (event.spent) dismissWorker(parts, conversationId);
+      break;
+    }
+    case "agent_exited":
+      loseAgent(parts, conversationId);
+      break;
+  }
+}
+
+function noteOutput({ turns, queue, cards, changed }: Parts, conversationId: string): void {
+  const turn = turns.running(conversationId);
+  if (!turn || Date.now() - (turn.last_output_at ?? 0) < OUTPUT_PRECISION_MS) return;
+  const requestId = turn.last_output_at === null && queue.find(turn.id)?.requestId;
+  if (requestId) cards.delivered(requestId);
+  turns.setLastOutput(turn.id, Date.now());
+  changed(conversationId);
+}
+
+function raise(parts: Parts, conversationId: string, requestId: string, body: AgentRequest): void {
+  try {
+    parts.cards.raise({
+      id: requestId,
+      conversationId,
+      ...receiveCard(parts, conversationId),
+      route: "worker",
+      body,
+    });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    parts.supervisor.send(conversationId, {
+      type: "answer",
+      requestId,
+      outcome: { kind: "closed", reason: error.message },
+    });
+    if (error.code !== "conflict") {
+      parts.transcript.notice(
+        conversationId,
+        "warning",
+        `The agent asked something that cannot be shown: ${error.message}`,
+      );
+    }
+  }
+}
+
+function noteSteered({ queue, turns, changed }: Parts, promptId: string, taken: boolean): void {
+  const prompt = queue.find(promptId);
+  if (prompt?.state !== "steering") return;
+  if (taken) queue.setState(prompt, "steered");
+  else if (turns.running(prompt.conversationId)?.stop_by) queue.setState(prompt, "stopped");
+  else queue.putBack(prompt);
+  changed(prompt.conversationId);
+}
+
+/** A prompt may have crossed this news on its way to the worker. */
+function loseAgent(parts: Parts, conversationId: string): void {
+  const turn = parts.turns.running(conversationId);
+  if (turn)
+    endTurn(parts, turn, { outcome: "failed", error: "The agent had just exited. Send your message again." });
+  else releaseRequests(parts, conversationId, "failed");
+  dismissWorker(parts, conversationId);
+}
+
+function lose(parts: Parts, conversationId: string, loss: WorkerLoss): void {
+  const turn = parts.turns.running(conversationId);
+  const unsent = turn?.stop_by === null && loss.cause === "never_reached" && parts.queue.find(turn.id);
+  if (!turn) releaseRequests(parts, conversationId, "interrupted");
+  else if (unsent) {
+    parts.turns.undo(turn.id);
+    parts.queue.putBack(unsent);
+  } else if (loss.cause === "could_not_start") {
+    endTurn(parts, turn, {
+      outcome: "failed",
+      error: `The agent's worker could not start. See ${loss.logPath}.`,
+    });
+  } else endTurn(parts, turn, { outcome: "interrupted" });
+  dismissWorker(parts, conversationId);
+}

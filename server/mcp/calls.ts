@@ -1,0 +1,105 @@
+import { Refusal } from "../../shared/errors.ts";
+import type { Tool, ToolResult } from "../../shared/tool.ts";
+import { parseInput } from "../http/input.ts";
+import type { Store } from "../store/store.ts";
+
+export interface IncomingCall {
+  conversationId: string;
+  tool: Tool;
+  input: unknown;
+  /** A bridge names its calls, and says when the agent has a result. */
+  bridgeCallId?: string;
+  signal: AbortSignal;
+}
+
+/** Stored tool calls: entering one again picks up where it was, or returns its result. */
+export interface Calls {
+  /** Stores the call if it is new, and gives its id. Throws a Refusal for input that does not fit. */
+  admit(call: IncomingCall): string;
+  run(callId: string, call: IncomingCall): Promise<ToolResult>;
+  cancel(conversationId: string, callId: string): void;
+  delivered(conversationId: string, callId: string): void;
+}
+
+interface CallRow {
+  id: string;
+  conversation_id: string;
+  tool: string;
+  state: "running" | "cancelled" | "finished" | "delivered";
+  started_at: number;
+  input: string;
+  result: string | null;
+}
+
+export function createCalls(store: Store, findTool: (name: string) => Tool | undefined): Calls {
+  const attended = new Set<string>();
+
+  function find(conversationId: string, callId: string): CallRow | undefined {
+    return store.get("SELECT * FROM calls WHERE id = ? AND conversation_id = ?", callId, conversationId);
+  }
+
+  /** A client with no bridge cannot name its call, so the same call made after a hang-up counts as that one. */
+  function findAbandoned({ conversationId, tool, input }: IncomingCall): string | undefined {
+    const sql = `SELECT id FROM calls WHERE conversation_id = ? AND state IN ('running', 'finished')
+                 AND NOT bridged AND tool = ? AND input = ? ORDER BY started_at`;
+    const same = store.all<{ id: string }>(sql, conversationId, tool.name, JSON.stringify(input));
+    return same.find(({ id }) => !attended.has(id))?.id;
+  }
+
+  function setState(callId: string, state: CallRow["state"], result?: ToolResult): void {
+    const sql = "UPDATE calls SET state = ?, result = coalesce(?, result) WHERE id = ?";
+    store.commit(() => store.run(sql, state, result && JSON.stringify(result), callId), "lazy");
+  }
+
+  return {
+    admit(call) {
+      parseInput(call.tool.input, call.input);
+      const id = call.bridgeCallId ?? findAbandoned(call) ?? crypto.randomUUID();
+      const sql = `INSERT OR IGNORE INTO calls (id, conversation_id, tool, state, bridged, started_at, input)
+                   VALUES (?, ?, ?, 'running', ?, ?, ?)`;
+      const bridged = call.bridgeCallId !== undefined;
+      const input = JSON.stringify(call.input);
+      store.commit(
+        () => store.run(sql, id, call.conversationId, call.tool.name, bridged, Date.now(), input),
+        "lazy",
+      );
+      return id;
+    },
+
+    async run(callId, { conversationId, tool, signal }) {
+      const row = find(conversationId, callId);
+      if (row?.tool !== tool.name) throw new Refusal("id_reused", "That call id is taken. Make a new one.");
+      if (row.result !== null) return JSON.parse(row.result);
+      attended.add(callId);
+      try {
+        const input = parseInput(tool.input, JSON.parse(row.input));
+        const result = await tool.run(input, { callId, conversationId, startedAt: row.started_at, signal });
+        if (find(conversationId, callId)?.state === "running") setState(callId, "finished", result);
+        return result;
+      } finally {
+        attended.delete(callId);
+      }
+    },
+
+    cancel(conversationId, callId) {
+      const row = find(conversationId, callId);
+      const tool = row && findTool(row.tool);
+      if (!tool || row.state === "delivered") return;
+      store.commit(() => {
+        setState(callId, "cancelled");
+        tool.onCancelled?.(parseInput(tool.input, JSON.parse(row.input)), { callId, conversationId });
+      });
+    },
+
+    delivered(conversationId, callId) {
+      const row = find(conversationId, callId);
+      const tool = row && findTool(row.tool);
+      if (!tool || row.state !== "finished" || row.result === null) return;
+      const result: ToolResult = JSON.parse(row.result);
+      store.commit(() => {
+        setState(callId, "delivered");
+        tool.onDelivered?.(parseInput(tool.input, JSON.parse(row.input)), { callId, conversationId }, result);
+      }, "lazy");
+    },
+  };
+}

@@ -1,0 +1,101 @@
+import { Refusal } from "../../shared/errors.ts";
+import { CALL_ID_KEY, DELIVERED_METHOD, type Tool, type ToolResult } from "../../shared/tool.ts";
+import { log } from "../config/log.ts";
+import { readJson } from "../http/input.ts";
+import { type Route, rawRoute, type Visit } from "../http/route.ts";
+import type { Store } from "../store/store.ts";
+import { createCalls } from "./calls.ts";
+import { isFrame, type RpcFrame, SESSION_HEADER, sessionIdFor } from "./rpc.ts";
+
+/** Gemini hides any MCP tool named `ask_user`. */
+const GEMINI_NAMES = new Map([["ask_user", "ask_user_question"]]);
+
+/** `/mcp`: every agent tool, over streamable HTTP. */
+export function mcpRoutes(store: Store, tools: Tool[]): Route[] {
+  const findTool = (name: string): Tool | undefined =>
+    tools.find((tool) => tool.name === name || GEMINI_NAMES.get(tool.name) === name);
+  const calls = createCalls(store, findTool);
+  /** Running calls by their client and request id, which is how a client with no bridge cancels one. */
+  const running = new Map<string, { callId: string; abort: AbortController }>();
+
+  function keyOf({ caller, request }: Visit<"agent">, requestId: unknown): string {
+    return JSON.stringify([caller, request.headers.get(SESSION_HEADER), requestId]);
+  }
+
+  async function callTool(
+    visit: Visit<"agent">,
+    frame: RpcFrame,
+    name: string,
+    input: unknown,
+  ): Promise<ToolResult> {
+    const { caller, request } = visit;
+    const key = keyOf(visit, frame.id);
+    const abort = new AbortController();
+    const signal = AbortSignal.any([request.signal, abort.signal]);
+    try {
+      const tool = findTool(name);
+      const offered = tools.map((each) => each.name).join(", ");
+      if (!tool) throw new Refusal("not_found", `There is no tool named ${name}. Use one of: ${offered}.`);
+      if (caller.role !== "agent") throw new Refusal("forbidden", "Calling a tool takes an agent token.");
+      const { conversationId } = caller;
+      const call = { conversationId, tool, input, bridgeCallId: bridgeCallId(frame), signal };
+      const callId = calls.admit(call);
+      running.set(key, { callId, abort });
+      const result = await calls.run(callId, call);
+      if (!call.bridgeCallId && !signal.aborted) calls.delivered(conversationId, callId);
+      return result;
+    } catch (error) {
+      if (error instanceof Refusal) return { text: error.message, isError: true };
+      if (signal.aborted) return { text: "The call was cancelled.", isError: true };
+      log(`The tool ${name} failed`, error);
+      return { text: "Beckon could not do that; its log says why. Try again.", isError: true };
+    } finally {
+      running.delete(key);
+    }
+  }
+
+  /** Notifications are about calls of other HTTP requests, of which the SDK's server knows nothing. */
+  function notice(visit: Visit<"agent">, frame: RpcFrame): void {
+    if (visit.caller.role !== "agent") return;
+    const call = running.get(keyOf(visit, frame.params?.requestId));
+    const callId = bridgeCallId(frame) ?? call?.callId;
+    if (!callId) return;
+    if (frame.method === DELIVERED_METHOD) calls.delivered(visit.caller.conversationId, callId);
+    if (frame.method === "notifications/cancelled") {
+      calls.cancel(visit.caller.conversationId, callId);
+      call?.abort.abort();
+    }
+  }
+
+  async function post(visit: Visit<"agent">): Promise<Response> {
+    const { request } = visit;
+    const frame = await readJson(request);
+    if (!isFrame(frame)) throw new Refusal("invalid_input", "Send one JSON-RPC 2.0 frame in each request.");
+    if (frame.id === undefined) {
+      notice(visit, frame);
+      return new Response(null, { status: 202 });
+    }
+    if (frame.method === "initialize") visit.headers.set(SESSION_HEADER, sessionIdFor(frame));
+    const isGemini = /\..*gemini/i.test(request.headers.get(SESSION_HEADER) ?? "");
+    const { answerWithSdk } = await import("./sdk.ts");
+    return answerWithSdk({
+      request,
+      body: frame,
+      listTools: () =>
+        tools.map((tool) => ({ ...tool, name: (isGemini && GEMINI_NAMES.get(tool.name)) || tool.name })),
+      callTool: (name, input) => callTool(visit, frame, name, input),
+    });
+  }
+
+  const notOffered = (): Response => new Response(null, { status: 405, headers: { allow: "POST" } });
+  return [
+    rawRoute("POST /mcp", "agent", post),
+    rawRoute("GET /mcp", "agent", notOffered),
+    rawRoute("DELETE /mcp", "agent", notOffered),
+  ];
+}
+
+function bridgeCallId(frame: RpcFrame): string | undefined {
+  const id = frame.params?._meta?.[CALL_ID_KEY];
+  return typeof id === "string" ? id : undefined;
+}

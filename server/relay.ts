@@ -1,0 +1,160 @@
+// Builds every feature and hands each what it needs. Calls upward are given as functions here.
+import type { SignInLink } from "../shared/access.ts";
+import { Refusal } from "../shared/errors.ts";
+import type { WorkingAgent } from "../shared/settings.ts";
+import { createCredentials } from "./auth/credentials.ts";
+import { createDeviceCookie } from "./auth/device-cookie.ts";
+import { createIdentify } from "./auth/identify.ts";
+import { appOrigin } from "./auth/origins.ts";
+import { authRoutes } from "./auth/routes.ts";
+import { newSecret } from "./auth/secrets.ts";
+import { createSignInLinks } from "./auth/sign-in-links.ts";
+import { createAskUser } from "./cards/ask-user.ts";
+import { createCards } from "./cards/cards.ts";
+import { createGrants } from "./cards/grants.ts";
+import { cardRoutes } from "./cards/routes.ts";
+import { bootId } from "./config/boot.ts";
+import { openConfig } from "./config/config-file.ts";
+import type { Home } from "./config/home.ts";
+import { listening } from "./config/listening.ts";
+import { log } from "./config/log.ts";
+import type { Config } from "./config/schema.ts";
+import { type Conversations, createConversations } from "./conversations/conversations.ts";
+import { serveHttp } from "./http/server.ts";
+import { mcpRoutes } from "./mcp/endpoint.ts";
+import { createProviders } from "./providers/providers.ts";
+import { workerCommand } from "./providers/worker-command.ts";
+import { settingsRoutes } from "./settings/routes.ts";
+import { lockHome, openDatabase } from "./store/database.ts";
+import { createEventLog } from "./store/event-log.ts";
+import { createStore } from "./store/store.ts";
+import { createAlarms } from "./store/time.ts";
+import { createSupervisor } from "./supervisor/supervisor.ts";
+import { createLive } from "./sync/live.ts";
+import { createPresence } from "./sync/presence.ts";
+import { createWeb } from "./web/web.ts";
+
+export interface Relay {
+  /** Where it listens. */
+  address: string;
+  /** Where the owner opens the app. */
+  origin: string;
+  /** Undefined once a device has signed in. */
+  firstLink(): SignInLink | undefined;
+  working(): WorkingAgent[];
+  /** Workers live on, unless `all`. */
+  stop(all: boolean): Promise<void>;
+}
+
+/** `onStopRequest` is called when `beckon stop` asks. */
+export async function startRelay(home: Home, onStopRequest: (all: boolean) => void): Promise<Relay> {
+  const lock = lockHome(home.lock);
+  if (!lock) {
+    const remedy = "Stop it with `beckon stop`, or set another BECKON_HOME.";
+    throw new Refusal("conflict", `Another relay is already running on ${home.root}. ${remedy}`);
+  }
+  const configFile = openConfig(home.config);
+  for (const key of configFile.unknownKeys())
+    log(`${home.config}: "${key}" is not a setting, and is ignored.`);
+  const { host, port } = listening(configFile.current());
+  const config = (): Config => ({ ...configFile.current(), host });
+
+  const store = createStore(openDatabase(home.database));
+  const events = createEventLog(store);
+  const alarms = createAlarms();
+  const relayId = store.constant("relay_id", () => newSecret(6));
+
+  const credentials = createCredentials(store, events, (id) => store.afterCommit(() => live.disconnect(id)));
+  const cookie = createDeviceCookie(relayId, () => config().publicUrl);
+  const links = createSignInLinks(store);
+  const providers = createProviders({
+    home,
+    config: configFile,
+    onChange: () => events.announce({ type: "changed", topic: "providers" }),
+  });
+  const grants = createGrants(store, events);
+  const cards = createCards({
+    store,
+    events,
+    alarms,
+    grants,
+    host: () => conversations.cardHost,
+    timeoutSeconds: () => config().cardTimeoutSeconds,
+    now: Date.now,
+  });
+  const supervisor = createSupervisor({
+    store,
+    home,
+    workerCommand: () => workerCommand(home),
+    host: () => conversations.workerHost,
+  });
+  const conversations: Conversations = createConversations({
+    store,
+    events,
+    alarms,
+    cards,
+    supervisor,
+    providers,
+    credentials,
+    config,
+    controlSocket: home.controlSocket,
+  });
+  const presence = createPresence();
+  const live = createLive({
+    events,
+    // A power cut can lose the last unsynced events, and their numbers would then be used again.
+    logId: `${relayId}.${bootId().slice(0, 8)}`,
+    presence,
+    snapshot: () => ({ ...conversations.firstPage(), cards: cards.listOpen() }),
+    opening: conversations.opening,
+  });
+  const web = await createWeb({ cacheDir: home.cache });
+
+  const origin = (): string => appOrigin(config(), http.port);
+  const working = (): WorkingAgent[] =>
+    conversations
+      .working()
+      .map(({ title, state }) => ({ title, state: state === "waiting" ? state : "working" }));
+  const http = serveHttp({
+    host,
+    port,
+    controlSocket: home.controlSocket,
+    identify: createIdentify({ credentials, cookie, config }),
+    socket: live.route,
+    routes: [
+      ...settingsRoutes({
+        config: configFile,
+        events,
+        working,
+        stopSoon: (all) => setTimeout(onStopRequest, 0, all),
+      }),
+      ...authRoutes({ store, credentials, links, cookie, origin, attach: conversations.attach }),
+      ...providers.routes,
+      ...conversations.routes,
+      ...cardRoutes(cards, grants),
+      ...mcpRoutes(store, [
+        createAskUser({ cards, receiveCard: conversations.receiveCard, withdraw: conversations.withdraw }),
+      ]),
+      ...web.routes,
+    ],
+  });
+
+  supervisor.recover();
+  cards.expireOverdue();
+  conversations.recover();
+
+  return {
+    address: appOrigin({ ...config(), publicUrl: undefined }, http.port),
+    origin: origin(),
+    firstLink: () => (credentials.list("device").length === 0 ? links.create(origin()) : undefined),
+    working,
+    async stop(all) {
+      if (all) conversations.endAllAgents();
+      await supervisor.release();
+      await http.stop();
+      alarms.clearAll();
+      store.close();
+      lock[Symbol.dispose]();
+    },
+  };
+}

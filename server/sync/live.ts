@@ -1,0 +1,142 @@
+import * as z from "zod";
+import type { AgentFacts } from "../../shared/agent.ts";
+import type { Card } from "../../shared/cards.ts";
+import type { ConversationPage } from "../../shared/conversations.ts";
+import type { ItemPage } from "../../shared/items.ts";
+import { CLOSE_REVOKED, type ClientFrame, type ServerFrame } from "../../shared/live.ts";
+import type { Socket, SocketRoute } from "../http/socket.ts";
+import type { Batch, EventLog } from "../store/event-log.ts";
+import type { PresenceBook } from "./presence.ts";
+
+export interface LiveOptions {
+  events: EventLog;
+  /** Names the run of numbers that cursors belong to. */
+  logId: string;
+  presence: PresenceBook;
+  snapshot(): ConversationPage & { cards: Card[] };
+  opening(conversationId: string): (ItemPage & { facts: AgentFacts }) | undefined;
+}
+
+export interface Live {
+  route: SocketRoute;
+  /** Closes the sockets of a device or token. */
+  disconnect(credentialId: string): void;
+}
+
+interface Client {
+  socket: Socket;
+  credentialId?: string;
+  following: string | null;
+}
+
+const CLOSE_BAD_FRAME = 1008;
+const cursor = z.int().min(0);
+
+const clientFrameSchema: z.ZodType<ClientFrame> = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("open"), conversationId: z.string().nullable(), cursor: cursor.optional() }),
+  z.object({ type: z.literal("presence"), visible: z.boolean(), idleMs: z.number() }),
+  z.object({ type: z.literal("seen"), cursor }),
+  z.object({ type: z.literal("ping") }),
+]);
+
+/** Catching up and following are both synchronous, so no event can fall between them. */
+export function createLive({ events, logId, presence, snapshot, opening }: LiveOptions): Live {
+  const clients = new Set<Client>();
+
+  function catchUp(query: URLSearchParams): ServerFrame {
+    const from =
+      query.get("log") === logId
+        ? cursor.safeParse(Number(query.get("cursor") || Number.NaN)).data
+        : undefined;
+    const missed = from === undefined ? undefined : events.since(from);
+    if (missed) return { type: "events", cursor: events.latest(), events: missed };
+    return { type: "snapshot", log: logId, cursor: events.latest(), ...snapshot() };
+  }
+
+  function catchUpTranscript(conversationId: string, from: number | undefined): ServerFrame {
+    const page = opening(conversationId);
+    if (!page) return { type: "missing", conversationId };
+    const missed = from === undefined ? undefined : events.transcriptSince(from, conversationId);
+    const head = { conversationId, cursor: events.latest() };
+    return missed
+      ? { type: "transcript_events", ...head, events: missed }
+      : { type: "transcript", ...head, ...page };
+  }
+
+  function receive(client: Client, frame: ClientFrame): void {
+    switch (frame.type) {
+      case "open":
+        client.following = frame.conversationId;
+        if (frame.conversationId !== null)
+          send(client, catchUpTranscript(frame.conversationId, frame.cursor));
+        break;
+      case "presence":
+        presence.update(client, {
+          visible: frame.visible,
+          touchedAt: Date.now() - Math.max(0, frame.idleMs),
+        });
+        break;
+      case "seen":
+        presence.update(client, { seen: Math.min(frame.cursor, events.latest()) });
+        break;
+      case "ping":
+        send(client, { type: "pong" });
+        break;
+    }
+  }
+
+  function broadcast({ cursor, relay, transcript }: Batch): void {
+    const forAll: ServerFrame = { type: "events", cursor, events: relay.map(({ event }) => event) };
+    const text = relay.length > 0 && JSON.stringify(forAll);
+    for (const client of clients) {
+      const own = transcript.filter(({ conversationId }) => conversationId === client.following);
+      if (client.following !== null && own.length > 0) {
+        send(client, {
+          type: "transcript_events",
+          conversationId: client.following,
+          cursor,
+          events: own.map(({ event }) => event),
+        });
+      }
+      if (text) client.socket.send(text);
+    }
+  }
+
+  events.listen(broadcast);
+
+  return {
+    route: {
+      path: "/api/live",
+      access: "owner",
+      open({ request, caller }, socket) {
+        const client: Client = {
+          socket,
+          credentialId: "id" in caller ? caller.id : undefined,
+          following: null,
+        };
+        send(client, catchUp(new URL(request.url).searchParams));
+        clients.add(client);
+        return {
+          receive(raw) {
+            const frame = clientFrameSchema.safeParse(raw);
+            if (frame.success) receive(client, frame.data);
+            else socket.close(CLOSE_BAD_FRAME, "Not a frame of this protocol: see docs/api.md");
+          },
+          closed() {
+            clients.delete(client);
+            presence.remove(client);
+          },
+        };
+      },
+    },
+    disconnect(credentialId) {
+      for (const client of clients) {
+        if (client.credentialId === credentialId) client.socket.close(CLOSE_REVOKED, "Signed out");
+      }
+    },
+  };
+}
+
+function send(client: Client, frame: ServerFrame): void {
+  client.socket.send(JSON.stringify(frame));
+}
