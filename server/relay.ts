@@ -22,8 +22,10 @@ import type { Config } from "./config/schema.ts";
 import { type Conversations, createConversations } from "./conversations/conversations.ts";
 import { serveHttp } from "./http/server.ts";
 import { mcpRoutes } from "./mcp/endpoint.ts";
+import { createPreviews, type Previews } from "./previews/previews.ts";
 import { createProviders } from "./providers/providers.ts";
 import { workerCommand } from "./providers/worker-command.ts";
+import { createPush } from "./push/push.ts";
 import { settingsRoutes } from "./settings/routes.ts";
 import { lockHome, openDatabase } from "./store/database.ts";
 import { createEventLog } from "./store/event-log.ts";
@@ -33,6 +35,7 @@ import { createSupervisor } from "./supervisor/supervisor.ts";
 import { createLive } from "./sync/live.ts";
 import { createPresence } from "./sync/presence.ts";
 import { createWeb } from "./web/web.ts";
+import { createWorkspace } from "./workspace/workspace.ts";
 
 export interface Relay {
   /** Where it listens. */
@@ -97,7 +100,18 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
     providers,
     credentials,
     config,
+    keepsWorker: (id) => previews.keepsWorker(id),
     controlSocket: home.controlSocket,
+  });
+  const workspace = createWorkspace({ store, events, home, conversations });
+  const previews: Previews = createPreviews({
+    store,
+    events,
+    alarms,
+    home,
+    config: configFile,
+    relay: { port: () => http.port, origin: () => origin(), cookieName: cookie.name },
+    conversations,
   });
   const presence = createPresence();
   const live = createLive({
@@ -108,6 +122,7 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
     snapshot: () => ({ ...conversations.firstPage(), cards: cards.listOpen() }),
     opening: conversations.opening,
   });
+  const push = createPush({ store, events, alarms, presence, config, cards, conversations });
   const web = await createWeb({ cacheDir: home.cache });
 
   const origin = (): string => appOrigin(config(), http.port);
@@ -134,14 +149,20 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
       ...cardRoutes(cards, grants),
       ...mcpRoutes(store, [
         createAskUser({ cards, receiveCard: conversations.receiveCard, withdraw: conversations.withdraw }),
+        ...previews.tools,
       ]),
+      ...workspace.routes,
+      ...previews.routes,
+      ...push.routes,
       ...web.routes,
     ],
   });
 
   supervisor.recover();
   cards.expireOverdue();
+  previews.start();
   conversations.recover();
+  push.start();
 
   return {
     address: appOrigin({ ...config(), publicUrl: undefined }, http.port),
@@ -151,7 +172,7 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
     async stop(all) {
       if (all) conversations.endAllAgents();
       await supervisor.release();
-      await http.stop();
+      await Promise.all([http.stop(), previews.stop(), push.stop()]);
       alarms.clearAll();
       store.close();
       lock[Symbol.dispose]();

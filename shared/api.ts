@@ -1,12 +1,21 @@
 import type { AccessApi } from "./access.ts";
 import type { CardsApi } from "./cards.ts";
 import type { ConversationsApi } from "./conversations.ts";
+import type { FilesApi } from "./files.ts";
+import type { PreviewsApi } from "./previews.ts";
 import type { ProvidersApi } from "./providers.ts";
 import type { PushApi } from "./push.ts";
 import type { SettingsApi } from "./settings.ts";
 
 /** Every JSON route as "METHOD /path". The relay's handlers and its clients are both checked against it. */
-export type Api = AccessApi & CardsApi & ConversationsApi & ProvidersApi & PushApi & SettingsApi;
+export type Api = AccessApi &
+  FilesApi &
+  PreviewsApi &
+  CardsApi &
+  ConversationsApi &
+  ProvidersApi &
+  PushApi &
+  SettingsApi;
 
 export type Endpoint = keyof Api;
 export type AnswerOf<E extends Endpoint> = Api[E]["answer"];

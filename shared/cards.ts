@@ -64,6 +64,7 @@ export interface SettledCard {
   answerId?: string;
   /** The name of the device or token that answered. */
   answeredBy?: string;
+  answeredById?: string;
   delivery?: Delivery;
   /** Why a card was closed or its answer could not be delivered, as a sentence. */
   reason?: string;

@@ -13,7 +13,7 @@ export type RelayEvent =
   /** `summary` is the start of the last reply, or why the turn failed. */
   | { type: "turn_ended"; conversationId: string; turnId: string; outcome: TurnOutcome; summary: string }
   /** A list that is fetched when shown has changed. */
-  | { type: "changed"; topic: "providers" | "devices" | "grants" | "settings" };
+  | { type: "changed"; topic: "providers" | "devices" | "grants" | "settings" | "previews" | "push" };
 
 /** Sent only to devices that have the conversation open. */
 export type TranscriptEvent =

@@ -17,6 +17,8 @@ export type ItemContent =
   /** `text` is the title. */
   | { kind: "tool"; text: string; tool: ToolCall }
   | { kind: "task"; text: string; task: Task }
+  /** `text` is its label. */
+  | { kind: "preview"; text: string; previewId: string }
   | { kind: "notice"; text: string; level: NoticeLevel };
 
 export type Item = ItemContent & {

@@ -11,9 +11,48 @@ export interface PushStatus {
   /** The relay's VAPID key, in base64url. */
   publicKey: string;
   /** This device's, if it has opted in. */
-  subscription?: PushPreferences & { endpoint: string };
+  subscription?: PushPreferences & {
+    endpoint: string;
+    /** The push service no longer knows it: the device must drop it and subscribe afresh. */
+    gone: boolean;
+    /** Why the last push failed. */
+    problem?: string;
+  };
 }
+
+export interface PushNotification {
+  type: "show";
+  /** A card's id, or a turn's. */
+  tag: string;
+  title: string;
+  body: string;
+  /** Where a tap leads. */
+  path: string;
+  openCards: number;
+  card?: {
+    id: string;
+    conversationId: string;
+    /** Labels that one press may answer with, the most wanted first. */
+    buttons: string[];
+    takesReply: boolean;
+  };
+}
+
+/** What a service worker gets. Apple's service gets it as `notification.data` of a declarative message. */
+export type PushMessage = PushNotification | { type: "clear"; tag: string; openCards: number };
 
 export interface PushApi {
   "GET /api/push": { answer: PushStatus };
+  "PUT /api/push/subscription": {
+    body: PushPreferences & { endpoint: string; keys: { p256dh: string; auth: string } };
+    answer: PushStatus;
+  };
+  "DELETE /api/push/subscription": { answer: PushStatus };
+  /** Sends a push now, and says what the push service answered. */
+  "POST /api/push/test": { answer: { accepted: boolean; message: string } };
+}
+
+/** Where a notification leads. */
+export function conversationPath(conversationId: string, cardId?: string): string {
+  return cardId ? `/c/${conversationId}?card=${cardId}` : `/c/${conversationId}`;
 }

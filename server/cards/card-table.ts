@@ -14,14 +14,21 @@ export interface CardRow {
   answer: string | null;
   answer_id: string | null;
   answered_by: string | null;
+  answered_by_id: string | null;
   delivery: Delivery | null;
   reason: string | null;
   body: string;
   title: string;
 }
 
+export interface Answerer {
+  /** The id of the device or token. */
+  id?: string;
+  name: string;
+}
+
 export type Settlement =
-  | { status: "answered"; answer: QuestionAnswer; answerId: string; answeredBy: string }
+  | { status: "answered"; answer: QuestionAnswer; answerId: string; by: Answerer }
   | { status: "expired" | "closed"; reason: string };
 
 export interface CardCounts {
@@ -33,6 +40,7 @@ export interface CardTable {
   insert(card: Card, requestId: string): void;
   find(id: string): CardRow | undefined;
   open(): CardRow[];
+  countOpen(): number;
   overdue(now: number): CardRow[];
   nextExpiry(): number | undefined;
   ofRequest(requestId: string): CardRow[];
@@ -64,6 +72,8 @@ export function createCardTable(store: Store): CardTable {
     },
     find: (id) => store.get(`${CARDS} WHERE cards.id = ?`, id),
     open: () => store.all(`${CARDS} WHERE ${IS_OPEN} ORDER BY number`),
+    countOpen: () =>
+      store.one<{ count: number }>(`SELECT count(*) AS count FROM cards WHERE ${IS_OPEN}`).count,
     overdue: (now) => store.all(`${CARDS} WHERE ${IS_OPEN} AND expires_at <= ? ORDER BY number`, now),
     nextExpiry: () =>
       store.one<{ at: number | null }>(`SELECT min(expires_at) AS at FROM cards WHERE ${IS_OPEN}`).at ??
@@ -86,13 +96,15 @@ export function createCardTable(store: Store): CardTable {
     settle(id, settlement, now) {
       const answered = settlement.status === "answered" ? settlement : undefined;
       const changed = store.run(
-        `UPDATE cards SET status = ?, settled_at = ?, answer = ?, answer_id = ?, answered_by = ?, delivery = ?, reason = ?
+        `UPDATE cards SET status = ?, settled_at = ?, answer = ?, answer_id = ?, answered_by = ?,
+           answered_by_id = ?, delivery = ?, reason = ?
          WHERE id = ? AND status = 'open'`,
         settlement.status,
         now,
         answered && JSON.stringify(answered.answer),
         answered?.answerId,
-        answered?.answeredBy,
+        answered?.by.name,
+        answered?.by.id,
         answered && "pending",
         "reason" in settlement ? settlement.reason : undefined,
         id,
@@ -133,6 +145,7 @@ export function settledCardOf(row: CardRow): SettledCard {
     values: answer?.values,
     answerId: row.answer_id ?? undefined,
     answeredBy: row.answered_by ?? undefined,
+    answeredById: row.answered_by_id ?? undefined,
     delivery: row.delivery ?? undefined,
     reason: row.reason ?? undefined,
     settledAt: iso(row.settled_at),

@@ -8,6 +8,7 @@ import type { EventLog } from "../store/event-log.ts";
 import type { Store } from "../store/store.ts";
 import { type Alarms, iso } from "../store/time.ts";
 import {
+  type Answerer,
   answerOf,
   type CardCounts,
   type CardRow,
@@ -41,7 +42,7 @@ export interface CardHost {
 export interface Cards {
   /** Shows a request's first card. A request that is known already is left as it is. */
   raise(request: CardRequest): void;
-  answer(cardId: string, answer: Answer & { id: string }, answeredBy: string): SettledCard;
+  answer(cardId: string, answer: Answer & { id: string }, by: Answerer): SettledCard;
   /** The agent has the outcome. It may come after `close`, and then corrects it. */
   delivered(requestId: string): void;
   /** Nobody waits any more: an open card closes, and answers that are not delivered become undeliverable. */
@@ -54,6 +55,7 @@ export interface Cards {
   /** Resolves with nothing if `signal` aborts first. */
   outcome(requestId: string, signal: AbortSignal): Promise<Outcome | undefined>;
   counts(conversationId: string): CardCounts;
+  countOpen(): number;
   listOpen(): Card[];
   history(limit: number, cursor?: string): { cards: SettledCard[]; nextCursor?: string };
 }
@@ -119,7 +121,7 @@ export function createCards({
     return true;
   }
 
-  function answer(cardId: string, given: Answer & { id: string }, answeredBy: string): SettledCard {
+  function answer(cardId: string, given: Answer & { id: string }, by: Answerer): SettledCard {
     expireOverdue();
     const row = mustFind(cardId);
     return runOnce(
@@ -129,7 +131,7 @@ export function createCards({
         if (row.status !== "open") throw alreadySettled(settledCardOf(row));
         const card = cardOf(row);
         const read = readAnswer(card, given);
-        const request = settle(row, { status: "answered", answer: read, answerId: given.id, answeredBy });
+        const request = settle(row, { status: "answered", answer: read, answerId: given.id, by });
         const answers = answersTo(request.id);
         keepGrant(request, card, read);
         if (!showNext(request, answers.length)) conclude(request, answeredOutcome(card, answers));
@@ -251,6 +253,7 @@ export function createCards({
     request: requests.find,
     unfinished: requests.unfinished,
     counts: cards.counts,
+    countOpen: cards.countOpen,
     listOpen: () => cards.open().map(cardOf),
     history(limit, cursor) {
       const rows = cards.history(limit + 1, cursor);

@@ -39,7 +39,7 @@ export function cardRoutes(cards: Cards, grants: Grants): Route[] {
             `An answer may be ${limits.answerCharacters} characters at most. ${remedy}`,
           );
         }
-        return cards.answer(params.id, body, caller.name);
+        return cards.answer(params.id, body, caller);
       },
     }),
     route("GET /api/grants", {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { previewsSchema } from "./previews.ts";
 
 const YEAR_SECONDS = 365 * 24 * 3600;
 
@@ -34,6 +35,20 @@ export const configSchema = z.object({
   workerIdleSeconds: seconds.default(600),
   /** Whether agents that Beckon starts get its tools. */
   relayTools: z.boolean().default(true),
+  push: z
+    .object({
+      /** Whom a push service may contact about this relay. */
+      subject: z
+        .string()
+        .trim()
+        .regex(/^(mailto:\S+@\S+|https:\/\/\S+)$/, "expected a mailto: or https: address")
+        .optional(),
+      /** Origins that may take pushes although they are not public HTTPS. */
+      allowedOrigins: z.array(origin).default([]),
+      reminderSeconds: seconds.default(1800),
+    })
+    .prefault({}),
+  previews: previewsSchema,
   providers: z.record(z.string(), providerSchema).default({}),
 });
 export type Config = z.infer<typeof configSchema>;

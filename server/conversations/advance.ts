@@ -1,7 +1,7 @@
 import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
 import type { Parts } from "./parts.ts";
 import { dismissWorker, endTurn } from "./turn-end.ts";
-import { startTurn, steer } from "./turn-start.ts";
+import { isStillNeeded, startTurn, steer } from "./turn-start.ts";
 import type { TurnRow } from "./turn-table.ts";
 
 const RECEIPT_GRACE_MS = 3000;
@@ -45,7 +45,7 @@ function betweenTurns(parts: Parts, row: ConversationRow): void {
 
   const awaited = cards.unfinished(row.id).filter((request) => request.route !== "prompt");
   const unreceipted = awaited.filter((request) => request.state === "pending" && request.turnId);
-  const canRest = worker && awaited.length === 0 && !parts.transcript.hasRunningTasks(row.id);
+  const canRest = worker && awaited.length === 0 && !isStillNeeded(parts, row.id);
   const restAt = Date.now() + parts.config().workerIdleSeconds * 1000;
   const isPaused = prompt && !isHeld;
   if (unreceipted.length > 0) {

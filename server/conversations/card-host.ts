@@ -5,6 +5,7 @@ import type { Mode } from "../../shared/modes.ts";
 import type { CardHost } from "../cards/cards.ts";
 import { answersAsText, type CardRequest, type Outcome } from "../cards/requests.ts";
 import { deriveId } from "../store/commands.ts";
+import { ATTACHED } from "./conversation-table.ts";
 import type { Parts } from "./parts.ts";
 import { mustFind, providerLabel } from "./summary.ts";
 import { STOPPED } from "./turn-end.ts";
@@ -16,7 +17,8 @@ export function createCardHost(parts: Parts): CardHost {
   return {
     describe(conversationId) {
       const row = mustFind(parts, conversationId);
-      return { conversationTitle: row.title, asker: providerLabel(parts, row), mode: row.mode };
+      const asker = row.provider === ATTACHED ? "Agent" : providerLabel(parts, row);
+      return { conversationTitle: row.title, asker, mode: row.mode };
     },
     cardsChanged: parts.changed,
     onOutcome(request, outcome) {

@@ -1,6 +1,6 @@
 import type { AgentFacts } from "../../shared/agent.ts";
 import type { Conversation, ConversationPage } from "../../shared/conversations.ts";
-import type { ItemPage } from "../../shared/items.ts";
+import type { Item, ItemPage } from "../../shared/items.ts";
 import type { CardHost } from "../cards/cards.ts";
 import { log } from "../config/log.ts";
 import type { Route } from "../http/route.ts";
@@ -22,6 +22,9 @@ export interface Conversations {
   cardHost: CardHost;
   workerHost: WorkerHost;
   find(id: string): Conversation | undefined;
+  item(conversationId: string, itemId: string): Item | undefined;
+  showPreview(conversationId: string, previewId: string, label: string): void;
+  changed(conversationId: string): void;
   firstPage(): ConversationPage;
   /** What a device needs to open a conversation. Undefined if there is none such. */
   opening(id: string): (ItemPage & { facts: AgentFacts }) | undefined;
@@ -85,6 +88,10 @@ export function createConversations(needs: Needs): Conversations {
     cardHost: createCardHost(parts),
     workerHost: createWorkerHost(parts),
     find,
+    item: transcript.find,
+    showPreview: (conversationId, previewId, text) =>
+      transcript.put(conversationId, `preview-${previewId}`, { kind: "preview", text, previewId }, "last"),
+    changed,
     firstPage: () => listConversations(parts, false, FIRST_PAGE),
     opening: (id) =>
       table.find(id) && {

@@ -25,6 +25,8 @@ export interface Needs {
     launch(id: string): Launch;
   };
   credentials: Pick<Credentials, "issueForWorker" | "revokeForWorker">;
+  /** Whether something besides its agent needs a conversation's processes to stay. */
+  keepsWorker(conversationId: string): boolean;
   controlSocket: string;
   config(): Config;
 }

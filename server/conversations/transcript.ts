@@ -14,6 +14,7 @@ export interface Transcript {
   page(conversationId: string, limit: number, before?: string, maxBytes?: number): ItemPage;
   /** The start of the agent's last reply after an item. */
   replyAfter(conversationId: string, itemId: string): string | undefined;
+  find(conversationId: string, id: string): Item | undefined;
   hasRunningTasks(conversationId: string): boolean;
   /** Marks what still shows as running, when nothing is left to finish it. */
   endRunning(conversationId: string, kind: "tool" | "task"): void;
@@ -102,6 +103,14 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
         ...[REPLY_START_CHARACTERS, conversationId, positionOf(conversationId, itemId) ?? 0],
       )?.text,
 
+    find(conversationId, id) {
+      const row = store.get<ItemRow>(
+        "SELECT * FROM items WHERE id = ? AND conversation_id = ?",
+        id,
+        conversationId,
+      );
+      return row && itemOf(row);
+    },
     hasRunningTasks: (conversationId) => running(conversationId, "task").length > 0,
     endRunning(conversationId, kind) {
       for (const item of running(conversationId, kind)) {

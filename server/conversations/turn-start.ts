@@ -10,7 +10,7 @@ import { dismissWorker, endTurn } from "./turn-end.ts";
 import type { TurnRow } from "./turn-table.ts";
 
 export function startTurn(parts: Parts, row: ConversationRow, prompt: Prompt): void {
-  const { supervisor, transcript } = parts;
+  const { supervisor } = parts;
   const worker = supervisor.find(row.id);
   let launch: Launch;
   try {
@@ -24,7 +24,7 @@ export function startTurn(parts: Parts, row: ConversationRow, prompt: Prompt): v
     return;
   }
 
-  if (worker && supervisor.isOutdated(worker, launch) && !transcript.hasRunningTasks(row.id)) {
+  if (worker && supervisor.isOutdated(worker, launch) && !isStillNeeded(parts, row.id)) {
     // The prompt keeps its place until the worker has gone.
     dismissWorker(parts, row.id);
     return;
@@ -40,6 +40,11 @@ export function startTurn(parts: Parts, row: ConversationRow, prompt: Prompt): v
   const { mode, model, effort } = mustFind(parts, row.id);
   const settings = { mode, model: model ?? undefined, effort: effort ?? undefined };
   supervisor.send(row.id, { type: "prompt", turnId: prompt.id, text: prompt.text, ...settings });
+}
+
+/** Whether ending a worker between turns would cut something short. */
+export function isStillNeeded({ transcript, keepsWorker }: Parts, conversationId: string): boolean {
+  return transcript.hasRunningTasks(conversationId) || keepsWorker(conversationId);
 }
 
 /** Steers the oldest message that asked for it into the turn, unless something holds it back. */

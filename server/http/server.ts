@@ -2,6 +2,7 @@ import { chmodSync, rmSync } from "node:fs";
 import { Elysia } from "elysia";
 import { type ErrorBody, errorStatus, hasCode, Refusal } from "../../shared/errors.ts";
 import { limits } from "../../shared/limits.ts";
+import { OWN_HEADER } from "../../shared/own-header.ts";
 import { log } from "../config/log.ts";
 import { type Access, admitted, type Caller, type Route, type Visit } from "./route.ts";
 import { mountSocket, type SocketRoute } from "./socket.ts";
@@ -31,6 +32,7 @@ export interface HttpServer {
 
 /** Unless a route sets its own. */
 const DEFAULT_HEADERS = {
+  [OWN_HEADER]: "relay",
   "cache-control": "no-store",
   "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
   "cross-origin-opener-policy": "same-origin",

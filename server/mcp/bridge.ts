@@ -2,6 +2,7 @@
 import { timingSafeEqual } from "node:crypto";
 import { join } from "node:path";
 import { limits } from "../../shared/limits.ts";
+import { OWN_HEADER } from "../../shared/own-header.ts";
 import { PACKAGE_ROOT } from "../config/version.ts";
 import { type Bridge, createBridge } from "./bridge-core.ts";
 import { errorFrame, PARSE_ERROR, PROGRESS_INTERVAL_MS, parseFrame, type RpcFrame } from "./rpc.ts";
@@ -28,7 +29,7 @@ export function serveBridgeOverHttp(target: BridgeTarget): HttpBridge {
     maxRequestBodySize: limits.bodyBytes,
     async fetch(request) {
       if (!sameSecret(request.headers.get("authorization") ?? "", authorization)) {
-        return new Response(null, { status: 401 });
+        return new Response(null, { status: 401, headers: { [OWN_HEADER]: "worker" } });
       }
       if (request.method !== "POST") return new Response(null, { status: 405, headers: { allow: "POST" } });
       const frame = parseFrame(await request.text());

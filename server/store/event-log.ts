@@ -23,6 +23,8 @@ export interface EventLog {
   /** Undefined when the log cannot bridge the gap, or it is cheaper to start from a snapshot. */
   since(cursor: number): RelayEvent[] | undefined;
   transcriptSince(cursor: number, conversationId: string): TranscriptEvent[] | undefined;
+  /** All that the log still holds after a cursor, but for transcripts. */
+  entriesAfter(cursor: number): Entry<RelayEvent>[];
   /** Returns the function that ends it. A listener may not throw. */
   listen(listener: (batch: Batch) => void): () => void;
   forget(conversationId: string): void;
@@ -95,6 +97,13 @@ export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS): 
     since: (cursor) => replay(cursor, "NOT in_transcript"),
     transcriptSince: (cursor, conversationId) =>
       replay(cursor, "in_transcript AND conversation_id = ?", conversationId),
+    entriesAfter: (cursor) =>
+      store
+        .all<{ cursor: number; conversationId: string | null; body: string }>(
+          "SELECT cursor, conversation_id AS conversationId, body FROM events WHERE cursor > ? AND NOT in_transcript ORDER BY cursor",
+          cursor,
+        )
+        .map(({ body, ...entry }) => ({ ...entry, event: JSON.parse(body) })),
     listen(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);

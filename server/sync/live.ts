@@ -6,13 +6,13 @@ import type { ItemPage } from "../../shared/items.ts";
 import { CLOSE_REVOKED, type ClientFrame, type ServerFrame } from "../../shared/live.ts";
 import type { Socket, SocketRoute } from "../http/socket.ts";
 import type { Batch, EventLog } from "../store/event-log.ts";
-import type { PresenceBook } from "./presence.ts";
+import type { Presence } from "./presence.ts";
 
 export interface LiveOptions {
   events: EventLog;
   /** Names the run of numbers that cursors belong to. */
   logId: string;
-  presence: PresenceBook;
+  presence: Presence;
   snapshot(): ConversationPage & { cards: Card[] };
   opening(conversationId: string): (ItemPage & { facts: AgentFacts }) | undefined;
 }
@@ -124,7 +124,7 @@ export function createLive({ events, logId, presence, snapshot, opening }: LiveO
           },
           closed() {
             clients.delete(client);
-            presence.remove(client);
+            presence.update(client);
           },
         };
       },

@@ -10,39 +10,37 @@ export interface Viewer {
 
 /** Who has Beckon in the foreground. */
 export interface Presence {
-  /** Until when someone may be counted as watching, given no further sign of life. Zero if nobody is. */
+  /** Until when someone counts as watching, given no further sign of life. If nobody does, when the last one left. */
   watchedUntil(): number;
   /** Whether a device that is being watched has drawn the event with this cursor. */
   hasSeen(cursor: number): boolean;
   /** Called whenever either answer may have changed, other than by the passing of time. */
   listen(listener: () => void): void;
+  /** With no changes, the viewer has gone. */
+  update(key: object, changes?: Partial<Viewer>): void;
 }
 
-export interface PresenceBook extends Presence {
-  update(key: object, changes: Partial<Viewer>): void;
-  remove(key: object): void;
-}
-
-export function createPresence(now: () => number = Date.now): PresenceBook {
+export function createPresence(now: () => number = Date.now): Presence {
   const viewers = new Map<object, Viewer>();
   const listeners: (() => void)[] = [];
-  const watching = (): Viewer[] =>
-    [...viewers.values()].filter(({ visible, touchedAt }) => visible && now() - touchedAt < ATTENTION_MS);
+  // A new relay gives those who watched the old one a moment to come back.
+  let lastWatched = now();
 
-  function notify(): void {
-    for (const listener of listeners) listener();
-  }
+  const visible = (): Viewer[] => [...viewers.values()].filter((viewer) => viewer.visible);
+  const watchedUntil = (): number =>
+    Math.max(lastWatched, ...visible().map(({ touchedAt }) => touchedAt + ATTENTION_MS));
 
   return {
-    watchedUntil: () => Math.max(0, ...watching().map(({ touchedAt }) => touchedAt + ATTENTION_MS)),
-    hasSeen: (cursor) => watching().some(({ seen }) => seen >= cursor),
+    watchedUntil,
+    hasSeen: (cursor) =>
+      visible().some(({ touchedAt, seen }) => seen >= cursor && now() - touchedAt < ATTENTION_MS),
     listen: (listener) => void listeners.push(listener),
     update(key, changes) {
-      viewers.set(key, { visible: false, touchedAt: 0, seen: 0, ...viewers.get(key), ...changes });
-      notify();
-    },
-    remove(key) {
-      if (viewers.delete(key)) notify();
+      lastWatched = Math.min(now(), watchedUntil());
+      if (changes)
+        viewers.set(key, { visible: false, touchedAt: 0, seen: 0, ...viewers.get(key), ...changes });
+      else viewers.delete(key);
+      for (const listener of listeners) listener();
     },
   };
 }

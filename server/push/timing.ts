@@ -1,0 +1,42 @@
+// When the owner is pushed. Pure.
+
+/** `new`: not yet known to be seen. `watched`: an open card that a device in the foreground shows. */
+export type Stage = "new" | "watched" | "sent";
+
+export interface Alert {
+  stage: Stage;
+  /** When it reached this stage. */
+  since: number;
+  reminded: boolean;
+}
+
+export interface Attention {
+  /** Until when a device counts as in the foreground; in the past if none does. */
+  watchedUntil: number;
+  /** Such a device has drawn this alert's event. */
+  isSeen: boolean;
+}
+
+export type Step = { do: "push" | "remind" | "watch" } | { do: "wait"; until?: number };
+
+/** How long a device in the foreground has to acknowledge, and how long one that reloads has to come back. */
+export const ACKNOWLEDGE_MS = 3000;
+
+export function nextStep(
+  alert: Alert,
+  { watchedUntil, isSeen }: Attention,
+  reminderMs: number,
+  now: number,
+): Step {
+  const at = (time: number, action: "push" | "remind"): Step =>
+    time <= now ? { do: action } : { do: "wait", until: time };
+  if (isSeen && alert.stage !== "watched") return { do: "watch" };
+  switch (alert.stage) {
+    case "new":
+      return watchedUntil > now ? at(alert.since + ACKNOWLEDGE_MS, "push") : { do: "push" };
+    case "watched":
+      return at(watchedUntil + ACKNOWLEDGE_MS, "push");
+    case "sent":
+      return alert.reminded ? { do: "wait" } : at(alert.since + reminderMs, "remind");
+  }
+}

@@ -1,0 +1,1 @@
+export const previews = "SELECT 1";
