@@ -3,10 +3,9 @@ import { useEffect, useRef } from "preact/hooks";
 import { cards } from "../sync/overview.ts";
 import { entriesOf } from "../sync/sending.ts";
 import { CardView } from "./card.tsx";
-import { Outcomes } from "./outcomes.tsx";
 import { useTapGuard } from "./tap-guard.ts";
 
-/** The open cards of one conversation, or of all, and what became of the answers just given. */
+/** The open cards of one conversation, or of all. */
 export function CardList({ conversationId }: { conversationId?: string }): VNode {
   const list = useRef<HTMLElement>(null);
   const guarded = useTapGuard(list);
@@ -20,12 +19,8 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
     return () => removeEventListener("keydown", pickByDigit);
   }, []);
 
-  // A transcript hangs from its end and other screens from their top. On the far side of the
-  // cards, an outcome comes and goes without moving them.
-  const outcomes = <Outcomes conversationId={conversationId} />;
   return (
     <section ref={list} class="card-list" aria-label="Open cards">
-      {!away && outcomes}
       {shown.map((card) => (
         <CardView
           key={card.id}
@@ -35,7 +30,6 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
           hasShortcuts={card === firstUnanswered}
         />
       ))}
-      {away && outcomes}
     </section>
   );
 }

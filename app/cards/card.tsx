@@ -1,8 +1,10 @@
 import type { FunctionComponent, VNode } from "preact";
 import { useId } from "preact/hooks";
 import type { Card, CardKind } from "../../shared/cards.ts";
+import { conversationPath } from "../../shared/push.ts";
 import { connection } from "../sync/live.ts";
 import { Spinner } from "../ui/feedback.tsx";
+import { Icon } from "../ui/icon.tsx";
 import { moment } from "../ui/time.ts";
 import { useAnswering } from "./answering.ts";
 import type { BodyProps } from "./controls.tsx";
@@ -25,16 +27,18 @@ interface CardViewProps {
   away: boolean;
 }
 
-export function cardUrl(card: Card): string {
-  return `/c/${card.conversationId}?card=${card.id}`;
-}
-
 export function CardView({ card, guarded, hasShortcuts, away }: CardViewProps): VNode {
   const questionId = useId();
   const answering = { ...useAnswering(card), guarded, hasShortcuts };
   const Body = card.form ? FormCard : bodies[card.kind];
   return (
     <article class="card" data-card={card.id} aria-labelledby={questionId}>
+      {away && (
+        <a class="card-origin" href={conversationPath(card.conversationId, card.id)}>
+          <span>{card.conversationTitle}</span>
+          <Icon name="next" />
+        </a>
+      )}
       <p class="card-top">
         <b>
           {card.asker} {card.kind}
@@ -53,10 +57,9 @@ export function CardView({ card, guarded, hasShortcuts, away }: CardViewProps): 
       <fieldset class="stack" disabled={answering.sending !== undefined}>
         <Body answering={answering} />
       </fieldset>
-      <footer class="card-foot">
-        <p role="status">{answering.sending ? <Sending /> : waitingLine(card)}</p>
-        {away && <a href={cardUrl(card)}>{card.conversationTitle}</a>}
-      </footer>
+      <p class="card-foot" role="status">
+        {answering.sending ? <Sending /> : waitingLine(card)}
+      </p>
     </article>
   );
 }

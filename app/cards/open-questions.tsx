@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useLocation } from "preact-iso";
+import { conversationPath } from "../../shared/push.ts";
 import { cards } from "../sync/overview.ts";
 import { count } from "../ui/words.ts";
-import { cardUrl } from "./card.tsx";
 
 /** The header's way to the newest card. */
 export function OpenQuestions({ conversationId }: { conversationId?: string }): VNode | null {
@@ -14,7 +14,9 @@ export function OpenQuestions({ conversationId }: { conversationId?: string }): 
     <button
       type="button"
       class="open-questions"
-      onClick={() => (here ? revealCard(latest.id) : route(cardUrl(latest)))}
+      onClick={() =>
+        here ? revealCard(latest.id) : route(conversationPath(latest.conversationId, latest.id))
+      }
     >
       <span>
         <b>{count(cards.value.length, "open question")}</b>

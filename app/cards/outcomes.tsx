@@ -8,7 +8,10 @@ import { dismissReceipt, receipts } from "../sync/receipts.ts";
 import { entriesOf } from "../sync/sending.ts";
 import { Icon } from "../ui/icon.tsx";
 
-/** What became of answers whose cards have gone. */
+/**
+ * What became of answers whose cards have gone. It belongs where coming and going moves no card:
+ * above them in a transcript, which hangs from its end, and below the page on other screens.
+ */
 export function Outcomes({ conversationId }: { conversationId?: string }): VNode {
   const received = receipts.value.filter((card) => !conversationId || card.conversationId === conversationId);
   const lost = entriesOf("answer", conversationId).filter(

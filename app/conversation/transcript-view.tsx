@@ -4,6 +4,7 @@ import { useLocation } from "preact-iso";
 import type { Conversation } from "../../shared/conversations.ts";
 import { CardList } from "../cards/card-list.tsx";
 import { revealCard } from "../cards/open-questions.tsx";
+import { Outcomes } from "../cards/outcomes.tsx";
 import { connection } from "../sync/live.ts";
 import { cards } from "../sync/overview.ts";
 import { entriesOf } from "../sync/sending.ts";
@@ -49,6 +50,7 @@ export function TranscriptView({ conversation, transcript }: Props): VNode {
         <Beginning conversation={conversation} transcript={transcript} />
         <Rows transcript={transcript} working={conversation.turn !== undefined} conversationId={id} />
         <WaitingMessages conversationId={id} transcript={transcript} />
+        <Outcomes conversationId={id} />
         <CardList conversationId={id} />
       </div>
     </div>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { CardList } from "../cards/card-list.tsx";
+import { Outcomes } from "../cards/outcomes.tsx";
 import { connection } from "../sync/live.ts";
 import { cards, conversations, known } from "../sync/overview.ts";
 import { Empty, Waiting } from "../ui/feedback.tsx";
@@ -22,6 +23,7 @@ export function Home(): VNode {
       <div class="scroller" ref={keepPlace}>
         <div class="page">{known.value ? <Overview /> : <NothingYet />}</div>
       </div>
+      <Outcomes />
       {!wide.value && <Actions />}
     </>
   );

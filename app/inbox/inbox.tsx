@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { CardList } from "../cards/card-list.tsx";
+import { Outcomes } from "../cards/outcomes.tsx";
 import { cards } from "../sync/overview.ts";
 import { Empty } from "../ui/feedback.tsx";
 import { Header } from "../ui/header.tsx";
@@ -20,6 +21,7 @@ export function Inbox(): VNode {
           <History />
         </div>
       </div>
+      <Outcomes />
     </>
   );
 }

@@ -1,7 +1,10 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { ProviderStatus } from "../../shared/providers.ts";
 import { Remedy, stateWords } from "../providers/status.tsx";
-import { Option } from "../ui/option.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { Option, RowText } from "../ui/option.tsx";
+import { count } from "../ui/words.ts";
 
 interface Props {
   providers: ProviderStatus[];
@@ -10,9 +13,15 @@ interface Props {
 }
 
 export function ProviderPicker({ providers, chosen, onChoose }: Props): VNode {
+  const [showAll, setShowAll] = useState(false);
+  // The first is always offered, so that a newcomer sees a real agent and how to install it.
+  const likely = providers.filter(
+    (provider, index) => index === 0 || provider === chosen || provider.state === "ready",
+  );
+  const shown = showAll ? providers : likely;
   return (
     <div class="group" role="radiogroup" aria-label="Agent">
-      {providers.map((provider) => (
+      {shown.map((provider) => (
         <div key={provider.id}>
           <Option
             type="radio"
@@ -31,6 +40,12 @@ export function ProviderPicker({ providers, chosen, onChoose }: Props): VNode {
           {provider === chosen && <Remedy provider={provider} />}
         </div>
       ))}
+      {shown.length < providers.length && (
+        <button type="button" class="row" onClick={() => setShowAll(true)}>
+          <Icon name="down" />
+          <RowText title={count(providers.length - shown.length, "more agent")} />
+        </button>
+      )}
     </div>
   );
 }

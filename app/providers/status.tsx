@@ -26,11 +26,11 @@ export function Remedy({ provider }: { provider: ProviderStatus }): VNode | null
   const install = (): Promise<unknown> => call("POST /api/providers/:id/install", { params: { id } });
   return (
     <div class="stack remedy">
-      {remedy && <p class="as-typed">{remedy}</p>}
+      {remedy && !(installable && state === "not_installed") && <p class="as-typed">{remedy}</p>}
       <Problem>{problem}</Problem>
       {installable && state !== "signed_out" && (
         <button type="button" class="button tinted" disabled={busy} onClick={() => run(install)}>
-          Install {label} {installable}
+          Install {label}
         </button>
       )}
     </div>

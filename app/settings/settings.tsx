@@ -41,6 +41,7 @@ export function Settings({ section }: { section?: string }): VNode {
 
 function Contents(): VNode {
   const version = useResource(() => call("GET /api/health")).value?.version;
+  const name = useResource(() => call("GET /api/settings")).value?.name;
   return (
     <Screen title="Settings">
       <nav class="group" aria-label="Settings">
@@ -51,7 +52,11 @@ function Contents(): VNode {
           </a>
         ))}
       </nav>
-      {version && <p class="hint">Beckon {version}</p>}
+      {version && name && (
+        <p class="hint">
+          Beckon {version} on {name}
+        </p>
+      )}
     </Screen>
   );
 }

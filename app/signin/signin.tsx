@@ -7,7 +7,7 @@ import { wake } from "../sync/live.ts";
 import { known } from "../sync/overview.ts";
 import { request } from "../sync/request.ts";
 import { waitingCount } from "../sync/sending.ts";
-import { signedOut } from "../sync/session.ts";
+import { markSignedIn } from "../sync/session.ts";
 import { Problem, Waiting } from "../ui/feedback.tsx";
 import { Form, verbatim } from "../ui/form.tsx";
 import { useAction } from "../ui/use-action.ts";
@@ -21,7 +21,7 @@ export function SignIn(): VNode {
 
   function enter(): void {
     batch(() => {
-      signedOut.value = false;
+      markSignedIn();
       if (path === "/signin") route("/", true);
     });
     wake();

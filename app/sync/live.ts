@@ -5,7 +5,7 @@ import { inBackground } from "./background.ts";
 import { applyEvents, cacheOverview, currentPlace, replaceOverview } from "./overview.ts";
 import { trackPresence } from "./presence.ts";
 import { noteSettled } from "./receipts.ts";
-import { Unreachable } from "./request.ts";
+import { isRefusal, Unreachable } from "./request.ts";
 import { sendWaiting } from "./sending.ts";
 import { call, signedOut } from "./session.ts";
 import { createSocket } from "./socket.ts";
@@ -24,6 +24,8 @@ export interface Follower {
 
 export const connection = signal<"connecting" | "live" | "offline">("connecting");
 
+/** A failure from before the latest wake says nothing of the attempt that it began. */
+let wakes = 0;
 let follower: Follower | undefined;
 /** The follower whose frames are arriving now. Any before them were meant for an earlier visit. */
 let addressee: Follower | undefined;
@@ -34,6 +36,7 @@ const presence = trackPresence(socket.send);
 /** Connects now, or checks that the connection still works. */
 export function wake(): void {
   if (signedOut.value) return;
+  wakes += 1;
   socket.wake();
   sendWaiting();
 }
@@ -102,19 +105,21 @@ function onDown(wasLive: boolean): void {
 
 /** A browser never says why a socket was refused, but a request does. */
 async function diagnose(): Promise<void> {
+  const wakesBefore = wakes;
+  function markOffline(): void {
+    const stillDown = wakes === wakesBefore && connection.value !== "live" && !signedOut.value;
+    if (stillDown) connection.value = "offline";
+  }
+
   const slow = setTimeout(markOffline, DIAGNOSIS_MS);
   try {
     await call("GET /api/settings");
   } catch (error) {
-    if (!(error instanceof Unreachable) && !signedOut.value) throw error;
+    if (!(error instanceof Unreachable) && !isRefusal(error, "unauthorized")) throw error;
   } finally {
     clearTimeout(slow);
     markOffline();
   }
-}
-
-function markOffline(): void {
-  if (connection.value !== "live" && !signedOut.value) connection.value = "offline";
 }
 
 function onRevoked(): void {

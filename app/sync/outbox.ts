@@ -2,16 +2,13 @@
 // Pages and the service worker share it, so nothing here may touch the page.
 import type { DBSchema } from "idb";
 import type { SettledCard } from "../../shared/cards.ts";
-import { type ErrorCode, Refusal } from "../../shared/errors.ts";
+import { Refusal } from "../../shared/errors.ts";
 import { database } from "./database.ts";
 import { type Command, OUTBOX_VERSION, type OutboxEntry } from "./outbox-format.ts";
 import { request, Unreachable } from "./request.ts";
 
 /** The Background Sync tag that asks the service worker to flush. */
 export const SYNC_TAG = "outbox";
-
-/** Refusals that say nothing against the entry itself. */
-const PASSING: ErrorCode[] = ["unauthorized", "rate_limited", "internal"];
 
 export interface OutboxChange {
   /** The relay has taken this entry, and it has left the outbox. */
@@ -92,13 +89,21 @@ async function flushConversation(conversationId: string): Promise<Error | undefi
     } catch (error) {
       if (error instanceof Unreachable) return error;
       if (!(error instanceof Refusal)) throw error;
-      if (PASSING.includes(error.code)) return error;
+      if (willPass(error)) return error;
       const refusal = { code: error.code, message: error.message, ...error.details };
       await replace(entry.id, { ...entry, refusal });
       announce({ card: refusal.card });
     }
   }
   return undefined;
+}
+
+/**
+ * Whether a refusal says nothing against the entry itself. A limit with no time to it is a full
+ * queue, which may only drain after an answer that waits behind this very entry.
+ */
+function willPass({ code, details }: Refusal): boolean {
+  return code === "unauthorized" || code === "internal" || details.retryAfterSeconds !== undefined;
 }
 
 async function deliver(command: Command): Promise<SettledCard | undefined> {

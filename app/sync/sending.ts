@@ -6,8 +6,7 @@ import { enqueue, flush, type OutboxChange, readOutbox, SYNC_TAG, watchOutbox } 
 import { type Command, type EntryOf, OUTBOX_VERSION, type OutboxEntry } from "./outbox-format.ts";
 import { cacheOverview, removeCard } from "./overview.ts";
 import { noteSettled, ownAnswers } from "./receipts.ts";
-import { isRefusal } from "./request.ts";
-import { signedOut } from "./session.ts";
+import { signedOut, watchSignIn } from "./session.ts";
 
 const HANDOVER = "handover:";
 const FIRST_RETRY_MS = 500;
@@ -52,19 +51,20 @@ export async function send(command: Command): Promise<void> {
 /** Flushes the outbox now, and keeps trying for as long as anything waits. */
 export function sendWaiting(): void {
   clearTimeout(retry);
-  if (!signedOut.value) inBackground("send what waits", flush().then(afterFlush));
+  if (!signedOut.value) inBackground("send what waits", flushAndRetry());
 }
 
-function afterFlush(heldBackBy: Error[]): void {
-  if (heldBackBy.length === 0) {
+async function flushAndRetry(): Promise<void> {
+  const noteFailure = watchSignIn();
+  const heldBackBy = await flush();
+  heldBackBy.forEach(noteFailure);
+  if (heldBackBy.length === 0 || signedOut.value) {
     failures = 0;
-  } else if (heldBackBy.some((error) => isRefusal(error, "unauthorized"))) {
-    signedOut.value = true;
-  } else {
-    clearTimeout(retry);
-    retry = setTimeout(sendWaiting, Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS));
-    inBackground("arrange to send in the background", requestBackgroundSync());
+    return;
   }
+  clearTimeout(retry);
+  retry = setTimeout(sendWaiting, Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS));
+  inBackground("arrange to send in the background", requestBackgroundSync());
 }
 
 /** Lets the service worker send after the app is closed. Only Chromium offers this. */

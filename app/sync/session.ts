@@ -5,12 +5,31 @@ import { isRefusal, request } from "./request.ts";
 /** True only once the relay has said so. A device that cannot reach it still counts as signed in. */
 export const signedOut = signal(false);
 
+let signIns = 0;
+
+export function markSignedIn(): void {
+  signIns += 1;
+  signedOut.value = false;
+}
+
+/**
+ * Call it before a request, and give the request's failure to the function that it returns.
+ * A refusal that was already on its way when the owner signed in does not sign them out again.
+ */
+export function watchSignIn(): (failure: unknown) => void {
+  const current = signIns;
+  return (failure) => {
+    if (isRefusal(failure, "unauthorized") && signIns === current) signedOut.value = true;
+  };
+}
+
 /** A `request` from the page, which notices when the sign-in has ended. */
 export async function call<E extends Endpoint>(endpoint: E, options?: CallOptions<E>): Promise<AnswerOf<E>> {
+  const noteFailure = watchSignIn();
   try {
     return await request(endpoint, options);
   } catch (error) {
-    if (isRefusal(error, "unauthorized")) signedOut.value = true;
+    noteFailure(error);
     throw error;
   }
 }

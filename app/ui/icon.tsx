@@ -14,7 +14,7 @@ const paths = {
   settings: "M4 7h9m4 0h3M4 17h3m4 0h9M17 7a2 2 0 1 1-4 0 2 2 0 0 1 4 0M11 17a2 2 0 1 1-4 0 2 2 0 0 1 4 0",
   folder: "M3 5h6l2 3h10v11H3z",
   archive: "M3 5h18v4H3zM5 9v10h14V9M10 13h4",
-  stop: "M7 7h10v10H7z",
+  stop: "M5 5h14v14H5z",
 } as const;
 
 export type IconName = keyof typeof paths;

@@ -11,6 +11,10 @@ export interface Link {
   swallowOpen(): void;
   /** The same, and new connections too. */
   swallowAll(): void;
+  /** The same, for open WebSockets alone. */
+  swallowWebSockets(): void;
+  /** Delays what the relay sends on open connections, until the returned function is called. */
+  hold(): () => void;
   /** New connections work again. */
   restore(): void;
   /**
@@ -22,7 +26,9 @@ export interface Link {
 }
 
 interface Connection {
+  relay: Socket;
   swallowed: boolean;
+  isWebSocket: boolean;
   destroy(): void;
 }
 
@@ -39,7 +45,7 @@ export async function startLink(relayUrl: string): Promise<Link> {
 
   function carry(browser: Socket): void {
     const relay = connect(Number(new URL(relayUrl).port), "127.0.0.1");
-    const connection = { swallowed: state === "swallowing", destroy };
+    const connection = { relay, swallowed: state === "swallowing", isWebSocket: false, destroy };
     let doomed: Loss | undefined;
     connections.add(connection);
 
@@ -51,7 +57,9 @@ export async function startLink(relayUrl: string): Promise<Link> {
 
     function forward(data: Buffer, to: Socket, part: Loss["part"]): void {
       if (connection.swallowed) return;
-      if (part === "request" && loss?.requestLine.test(data.toString("latin1", 0, 200))) doomed = loss;
+      const start = data.toString("latin1", 0, 200);
+      if (start.startsWith("HTTP/1.1 101")) connection.isWebSocket = true;
+      if (part === "request" && loss?.requestLine.test(start)) doomed = loss;
       if (doomed?.part === part) {
         destroy();
         doomed.happened();
@@ -85,6 +93,15 @@ export async function startLink(relayUrl: string): Promise<Link> {
     swallowAll() {
       state = "swallowing";
       swallowOpen();
+    },
+    swallowWebSockets() {
+      for (const connection of connections) connection.swallowed ||= connection.isWebSocket;
+    },
+    hold() {
+      const paused = [...connections].map(({ relay }) => relay.pause());
+      return () => {
+        for (const relay of paused) relay.resume();
+      };
     },
     restore() {
       state = "up";

@@ -9,7 +9,8 @@ import { TaskView } from "./task.tsx";
 import { Thought } from "./thought.tsx";
 import { ToolCallView } from "./tool-call.tsx";
 
-const views: { [Kind in Item["kind"]]: FunctionComponent<ItemProps<Kind>> } = {
+/** A kind that has no view here, such as one from a newer relay, is shown as its text. */
+const views: { [Kind in Item["kind"]]?: FunctionComponent<ItemProps<Kind>> } = {
   user: Prompt,
   agent: Reply,
   thought: Thought,
@@ -20,7 +21,6 @@ const views: { [Kind in Item["kind"]]: FunctionComponent<ItemProps<Kind>> } = {
 
 export function ItemView({ live, ...rest }: Omit<ItemProps, "item"> & { live: LiveItem }): VNode {
   const item = live.value;
-  // A newer relay may send a kind that this version does not know.
   const View = views[item.kind] as FunctionComponent<ItemProps> | undefined;
   return View ? <View item={item} {...rest} /> : <p class="hint">{item.text}</p>;
 }

@@ -63,7 +63,7 @@ function Tokens(): VNode {
                 title={name}
                 onRevoke={() => call("DELETE /api/tokens/:id", { params: { id } })}
               >
-                {role === "owner" ? "Can do all that you can" : "An agent's"} · last seen {moment(lastSeenAt)}
+                {role === "owner" ? "Owner token" : "Agent token"} · last seen {moment(lastSeenAt)}
               </Revocable>
             ))}
           </ul>

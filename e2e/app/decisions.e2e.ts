@@ -1,0 +1,143 @@
+import { button, card, expect, openConversation, test } from "../rigs/browser.ts";
+
+test("all of a long command can be read before it is allowed", async ({ phone, openTurn }) => {
+  const { turn } = await openTurn();
+  const command = `${"echo harmless\n".repeat(80)}${"x".repeat(300)} && echo the-end`;
+  const asked = turn.askToRun(command);
+  await expect(card(phone).getByRole("heading")).toBeInViewport();
+  const detail = card(phone).locator("pre");
+  expect(await detail.textContent()).toContain(command);
+  expect(await detail.evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
+  await button(phone, "Allow").click();
+  expect(await asked).toBe("allow");
+});
+
+test("the reason for a denial reaches the agent in the owner's words", async ({
+  phone,
+  puppet,
+  openTurn,
+}) => {
+  const { turn } = await openTurn();
+  const asked = turn.askToRun("rm -r build");
+  await phone.getByLabel("Reason for denying").fill("Yes, but keep build/cache");
+  await button(phone, "Deny").click();
+  expect(await asked).toBe("deny");
+  const heard = () => puppet.turns.flatMap((each) => [each.text, ...each.steers]).join("\n");
+  await expect.poll(heard).toContain("Yes, but keep build/cache");
+});
+
+test("a standing approval says what it covers, is listed, and can be revoked", async ({
+  phone,
+  link,
+  openTurn,
+}) => {
+  const { id, turn } = await openTurn();
+  const first = turn.askToRun("make test");
+  await expect(button(phone, "Allow for this conversation")).toHaveAccessibleDescription(/make test/);
+  await button(phone, "Allow for this conversation").click();
+  expect([await first, await turn.askToRun("make test")]).toEqual(["allow", "allow"]);
+
+  await phone.goto(`${link.url}/settings/approvals`);
+  await expect(phone.getByRole("listitem")).toContainText(/make test.*Puppet show/);
+  await phone.goto(`${link.url}/c/${id}`);
+  await button(phone, "Menu").click();
+  await button(phone, "Standing approvals").click();
+  await phone.getByRole("button", { name: /Revoke.*make test/ }).click();
+  await expect(phone.getByText("No standing approvals")).toBeVisible();
+  await button(phone, "Close").click();
+  void turn.askToRun("make test");
+  await expect(card(phone)).toContainText("make test");
+});
+
+for (const part of ["request", "reply"] as const) {
+  test(`an Allow whose ${part} is lost is sent again by itself, and counts once`, async ({
+    phone,
+    link,
+    relay,
+    openTurn,
+  }) => {
+    const { turn } = await openTurn();
+    const asked = turn.askToRun("make deploy");
+    await expect(button(phone, "Allow")).toBeEnabled();
+    const lost = link.lose(part, /POST \S+\/answer/);
+    // Otherwise the socket would bring the news that the lost reply carried.
+    link.swallowWebSockets();
+    await button(phone, "Allow").click();
+    await lost;
+    await expect(card(phone)).toContainText("Sending…");
+    await expect(button(phone, "Deny")).toBeDisabled();
+
+    link.restore();
+    await expect(phone.getByText("Answer received: Allow")).toBeVisible();
+    expect(await asked).toBe("allow");
+    expect(await relay.history()).toMatchObject([{ answer: "Allow" }]);
+    await expect(phone.getByText("was not used")).toBeHidden();
+  });
+}
+
+test("of Allow and Deny at once, one wins and the other device is told which", async ({
+  phone,
+  link,
+  addDevice,
+  openTurn,
+}) => {
+  const { turn } = await openTurn();
+  const tablet = await addDevice();
+  const asked = turn.askToRun("make deploy");
+  const lost = link.lose("request", /POST \S+\/answer/);
+  await button(phone, "Allow").click();
+  await lost;
+  await button(tablet, "Deny").click();
+  expect(await asked).toBe("deny");
+  link.restore();
+
+  await expect(tablet.getByText("Answer received: Deny")).toBeVisible();
+  await expect(phone.getByText(/Already answered by .+: Deny/)).toBeVisible();
+  await phone.reload();
+  await expect(phone.getByText("Your answer (Allow) was not used")).toBeVisible();
+  await button(phone, "Dismiss").click();
+  await expect(phone.getByText("Already answered")).toBeHidden();
+});
+
+test("an answer that cannot reach the agent says so", async ({ phone, link, openTurn }) => {
+  const { turn } = await openTurn();
+  void turn.askToRun("make deploy");
+  await expect(card(phone)).toBeVisible();
+  process.kill(turn.agent.parent, "SIGSTOP");
+  await button(phone, "Allow").click();
+  await expect(phone.getByText("Passing it to the agent…")).toBeVisible();
+  process.kill(turn.agent.parent, "SIGKILL");
+
+  await expect(phone.getByText("The agent did not get your answer: Allow")).toBeVisible();
+  await phone.goto(`${link.url}/inbox`);
+  await expect(phone.getByText("Could not be delivered")).toBeVisible();
+});
+
+test("a plan is read as Markdown, revised only with words, then implemented", async ({
+  phone,
+  relay,
+  puppet,
+}) => {
+  const { id } = await relay.createConversation("puppet", { title: "Planning", mode: "plan" });
+  await relay.send(id, "Plan it");
+  const drafting = await puppet.nextTurn();
+  drafting.say("1. Add a **cache**");
+  drafting.end();
+  await expect(card(phone, "Plan ready").locator("li strong")).toHaveText("cache");
+
+  await openConversation(phone, "Planning");
+  const choice = (effect) => card(phone).locator(`[data-effect="${effect}"]`);
+  await choice("revise").click();
+  await expect(phone.getByRole("alert")).toHaveText("Say what should change first.");
+  await phone.keyboard.type("No cache");
+  await choice("revise").click();
+  const revising = await puppet.nextTurn();
+  expect(revising.text).toContain("No cache");
+  revising.say("1. Add an index");
+  revising.end();
+
+  await expect(card(phone)).toContainText("Add an index");
+  await choice("implement").click();
+  expect((await puppet.nextTurn()).text).toContain("Implement it");
+  await expect(button(phone, "Mode: Agent")).toBeVisible();
+});

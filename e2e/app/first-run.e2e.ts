@@ -1,0 +1,110 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { button, card, expect, sendMessage, signIn, test } from "../rigs/browser.ts";
+
+test("Home shows after at most 40 kB of compressed script and style", async ({ page, relay, agent }) => {
+  void agent.ask({ question: "Ready?", options: ["Yes"] });
+  await relay.untilCard();
+  await signIn(page, relay);
+  await expect(button(page, "Yes")).toBeVisible();
+
+  const loaded = await page.evaluate(() =>
+    performance.getEntriesByType("resource").map(({ name, encodedBodySize }) => ({ name, encodedBodySize })),
+  );
+  const sizes = loaded.filter(({ name }) => /\.(js|css)$/.test(name)).map((each) => each.encodedBodySize);
+  expect(sizes.length).toBeGreaterThanOrEqual(2);
+  expect(sizes).not.toContain(0);
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(40_000);
+});
+
+test("a newcomer walks through the demo", async ({ phone }) => {
+  await phone.getByRole("link", { name: "Try the demo" }).click();
+  await expect(phone.getByRole("radio", { name: "Demo" })).toBeChecked();
+  await button(phone, "Start conversation").click();
+  await sendMessage(phone, "Show me");
+
+  await expect(phone.getByRole("heading", { name: "Welcome to Beckon" })).toBeVisible();
+  await expect(card(phone)).toContainText(/Demo question · agent · \d\d:\d\d/);
+  await expect(card(phone)).toContainText(/Waiting for your answer · until .*\d\d:\d\d/);
+  await button(phone, "Ahoy").click();
+  await expect(phone.getByText("Answer received: Ahoy")).toBeVisible();
+  await expect(phone.getByText("Agent continuing…")).toBeVisible();
+
+  await expect(card(phone).locator(".added")).toContainText("Ahoy");
+  await button(phone, "Allow").click();
+  await expect(phone.getByText("That is the tour.")).toBeInViewport();
+  await expect(button(phone, "Send")).toBeVisible();
+
+  await button(phone, "Back").click();
+  await expect(phone.getByText("Nothing needs you")).toBeVisible();
+});
+
+test("a folder is typed, browsed or picked from the recent ones", async ({ phone, relay, link }) => {
+  const folder = join(relay.folder, "my app");
+  mkdirSync(folder);
+  const field = phone.getByRole("textbox", { name: "Folder" });
+  await phone.getByRole("link", { name: "New conversation" }).click();
+  await phone.getByRole("radio", { name: "Puppet" }).check();
+  await field.fill("~/nowhere");
+  await button(phone, "Start conversation").click();
+  await expect(phone.getByRole("alert")).toContainText("nowhere");
+
+  await field.fill("~");
+  await button(phone, "Browse").click();
+  await button(phone, "project").click();
+  await button(phone, "my app").click();
+  await expect(phone.getByText("No folders in here")).toBeVisible();
+  await button(phone, "Use this folder").click();
+  await phone.getByRole("radio", { name: "Plan" }).check();
+  await button(phone, "Start conversation").click();
+  await expect(button(phone, "Mode: Plan")).toBeVisible();
+  expect((await relay.api("GET /api/conversations")).conversations).toMatchObject([
+    { provider: "puppet", cwd: folder, mode: "plan" },
+  ]);
+
+  await phone.goto(`${link.url}/new`);
+  await field.fill("");
+  await phone.getByRole("list", { name: "Recent folders" }).getByRole("button", { name: "my app" }).click();
+  await expect(field).toHaveValue(folder);
+});
+
+test.describe("with an agent that is missing", () => {
+  test.use({
+    relayOptions: { config: { providers: { ghost: { label: "Ghost", command: ["no-such-agent"] } } } },
+  });
+
+  test("New conversation and Settings name the remedy", async ({ phone, link }) => {
+    await phone.getByRole("link", { name: "New conversation" }).click();
+    await phone.getByRole("radio", { name: "Claude", exact: true }).check();
+    await expect(button(phone, "Install Claude")).toBeVisible();
+    await phone.getByRole("button", { name: "more agents" }).click();
+    await phone.getByRole("radio", { name: "Ghost" }).check();
+    await expect(phone.locator(".remedy")).toContainText("no-such-agent");
+
+    await phone.goto(`${link.url}/settings/providers`);
+    await expect(phone.getByRole("listitem").filter({ hasText: "Ghost" }).locator(".remedy")).toContainText(
+      "no-such-agent",
+    );
+  });
+});
+
+test("general settings are saved, and a token is revoked", async ({ phone, relay }) => {
+  const token = await relay.createToken("owner", "Old script");
+  await phone.getByRole("link", { name: "Settings" }).click();
+  await phone.getByRole("link", { name: "General" }).click();
+  await phone.getByLabel("Name").fill("workshop");
+  await phone.getByLabel("How long cards wait").selectOption({ label: "1 day" });
+  await button(phone, "Save").click();
+  await expect(phone.getByText("Saved")).toBeVisible();
+  expect(await relay.api("GET /api/settings")).toMatchObject({
+    name: "workshop",
+    cardTimeoutSeconds: 86_400,
+  });
+
+  await button(phone, "Back").click();
+  await phone.getByRole("link", { name: "Devices" }).click();
+  await button(phone, "Revoke Old script").click();
+  await expect(phone.getByText("Old script")).toBeHidden();
+  const attempt = await relay.request("GET", "/api/cards", undefined, { authorization: `Bearer ${token}` });
+  expect(attempt.status).toBe(401);
+});

@@ -1,0 +1,169 @@
+// Playwright's `test`, with a real relay, a puppet agent and a phone that has signed in.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import {
+  type BrowserContext,
+  type BrowserContextOptions,
+  test as base,
+  expect,
+  type Locator,
+  type Page,
+} from "@playwright/test";
+import { type AgentClient, connectAgent } from "./agent-client.ts";
+import { findChromium } from "./chromium.ts";
+import { type Link, startLink } from "./link.ts";
+import { createPuppet, type Puppet, type PuppetTurn } from "./puppet.ts";
+import { type RelayOptions, startRelay, type TestRelay } from "./relay.ts";
+
+export { expect };
+
+export const DESKTOP = { viewport: { width: 1280, height: 800 }, isMobile: false, hasTouch: false };
+
+const FLAGS = [
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--disable-quic",
+  "--no-first-run",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost",
+];
+
+interface Fixtures {
+  /** For `test.use`. The puppet is added to its providers. */
+  relayOptions: RelayOptions & { config?: { providers?: object; [key: string]: unknown } };
+  puppet: Puppet;
+  relay: TestRelay;
+  /** An agent started elsewhere, whose conversation is titled "Terminal agent". */
+  agent: AgentClient;
+  /** What `phone` reaches the relay through. */
+  link: Link;
+  /** `page`, signed in and on Home. */
+  phone: Page;
+  /** Signs in one more device, which reaches the relay directly. */
+  addDevice(options?: BrowserContextOptions): Promise<Page>;
+  /** Opens a new conversation with the puppet on `phone`, in the middle of its first turn. */
+  openTurn(title?: string): Promise<{ id: string; turn: PuppetTurn }>;
+}
+
+export const test = base.extend<Fixtures>({
+  launchOptions: [
+    async ({ launchOptions }, use) => {
+      const home = mkdtempSync(join(tmpdir(), "beckon-browser-"));
+      const env = { HOME: home, PATH: "/usr/local/bin:/usr/bin:/bin", LANG: "C.UTF-8" };
+      await use({ ...launchOptions, executablePath: findChromium(), args: FLAGS, env });
+      rmSync(home, { recursive: true, force: true });
+    },
+    { scope: "worker" },
+  ],
+
+  context: async ({ context }, use) => {
+    const faults = watchForFaults(context);
+    await use(context);
+    expect(faults).toEqual([]);
+  },
+
+  relayOptions: [{}, { option: true }],
+
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+  puppet: async ({}, use) => lend(await createPuppet({ steers: true }), use),
+
+  relay: async ({ puppet, relayOptions }, use) => {
+    const providers = { ...puppet.providers, ...relayOptions.config?.providers };
+    await lend(await startRelay({ ...relayOptions, config: { ...relayOptions.config, providers } }), use);
+  },
+
+  agent: async ({ relay }, use) => lend(await connectAgent(relay), use),
+
+  link: async ({ relay }, use) => lend(await startLink(relay.url), use),
+
+  phone: async ({ page, relay, link }, use) => {
+    await signIn(page, relay, link.url);
+    await use(page);
+  },
+
+  addDevice: async ({ browser, relay }, use) => {
+    const opened: { context: BrowserContext; faults: string[] }[] = [];
+    await use(async (options) => {
+      const context = await browser.newContext(options);
+      opened.push({ context, faults: watchForFaults(context) });
+      const page = await context.newPage();
+      await signIn(page, relay);
+      return page;
+    });
+    for (const { context } of opened) await context.close();
+    expect(opened.flatMap(({ faults }) => faults)).toEqual([]);
+  },
+
+  openTurn: async ({ phone, relay, puppet }, use) => {
+    await use(async (title = "Puppet show") => {
+      const { id } = await relay.createConversation("puppet", { title });
+      await relay.send(id, "Begin");
+      await openConversation(phone, title);
+      await expect(phone.getByText("Begin", { exact: true })).toBeVisible();
+      return { id, turn: await puppet.nextTurn() };
+    });
+  },
+});
+
+async function lend<T extends { close(): Promise<unknown> }>(
+  rig: T,
+  use: (rig: T) => Promise<void>,
+): Promise<void> {
+  await use(rig);
+  await rig.close();
+}
+
+/** An uncaught error or a breach of the content security policy fails whichever test caused it. */
+function watchForFaults(context: BrowserContext): string[] {
+  const faults: string[] = [];
+  context.on("weberror", (fault) => faults.push(fault.error().stack ?? fault.error().message));
+  context.on("console", (message) => {
+    if (message.text().includes("Content Security Policy")) faults.push(message.text());
+  });
+  return faults;
+}
+
+export async function signIn(page: Page, relay: TestRelay, origin = relay.url): Promise<void> {
+  const { url } = await relay.api("POST /api/links");
+  await page.goto(url.replace(relay.url, origin));
+  await expect(page.getByRole("link", { name: "New conversation" })).toBeVisible();
+}
+
+/** From Home. */
+export async function openConversation(page: Page, title: string): Promise<void> {
+  await conversationRow(page, title).click();
+  await expect(page.getByRole("heading", { name: title, level: 1 })).toBeVisible();
+}
+
+export function conversationRow(page: Page, title: string): Locator {
+  return page.getByRole("region", { name: "Conversations" }).getByRole("link", { name: title });
+}
+
+export function button(within: Page | Locator, name: string): Locator {
+  return within.getByRole("button", { name, exact: true });
+}
+
+export function card(page: Page, question?: string): Locator {
+  return page.getByRole("article", { name: question });
+}
+
+export function composer(page: Page): Locator {
+  return page.getByRole("textbox", { name: "Message" });
+}
+
+export async function sendMessage(page: Page, text: string, label = "Send"): Promise<void> {
+  await composer(page).fill(text);
+  await button(page, label).click();
+}
+
+/** From here on, the app opens without the relay. */
+export async function untilInstalled(page: Page): Promise<void> {
+  await expect.poll(() => page.evaluate(() => navigator.serviceWorker.controller?.state)).toBe("activated");
+}
+
+/** All that the app keeps in IndexedDB and localStorage, as one text. */
+export async function stored(page: Page): Promise<string> {
+  const { origins } = await page.context().storageState({ indexedDB: true });
+  return JSON.stringify(origins);
+}
