@@ -39,9 +39,13 @@ export async function openBench(
 
   async function begin(text: string, steps: Step[], settings: Partial<NewMessage> = {}) {
     model.script(...steps);
+    const before = model.requests.length;
     await relay.send(await id(), text, settings);
+    // Starting an agent on a busy machine may outlast the patience of `until`. The test's own limit bounds this.
+    while (model.requests.length === before && (await state()) === "working") await Bun.sleep(50);
   }
 
+  const tasks = async () => (await items()).flatMap((item) => (item.kind === "task" ? [item.task] : []));
   const idle = () => expectSoon(async () => (await state()) === "idle", "the turn's end");
 
   return {
@@ -64,6 +68,9 @@ export async function openBench(
         return card;
       }, "a card"),
     replies: async () => (await items()).flatMap((item) => (item.kind === "agent" ? [item.text.trim()] : [])),
+    tasks,
+    finishedTask: () =>
+      expectSoon(async () => (await tasks()).find(({ status }) => status !== "running"), "a task's end"),
     facts: async () => relay.api("GET /api/conversations/:id/facts", { params: { id: await id() } }),
     /** The conversation as the model last saw it. */
     history: () => model.requests.at(-1)?.history ?? "",

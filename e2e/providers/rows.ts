@@ -13,6 +13,10 @@ export interface Row {
   askUser?(input: object): Call;
   /** The steps that hand in a plan. */
   plan(markdown: string): Step[];
+  /** Where Beckon shows them: a sub-agent, a command left running in the background, and the to-do list. */
+  delegate?(description: string, prompt: string): Call;
+  background?(description: string, command: string): Call;
+  todo?(text: string): Step[];
   steers: boolean;
   /** Settings that allow everything, by path. One that begins with `~/` is the person's, the rest the project's. */
   allowAll: Record<string, string>;
@@ -55,6 +59,14 @@ export const claude = {
     { tool: { name: "ToolSearch", input: { query: "select:ExitPlanMode" } } },
     { tool: { name: "ExitPlanMode", input: {} } },
   ],
+  delegate: (description, prompt) => ({
+    name: "Agent",
+    input: { description, prompt, run_in_background: false },
+  }),
+  background: (description, command) => ({
+    name: "Bash",
+    input: { description, command, run_in_background: true },
+  }),
   steers: true,
   allowAll: { "~/.claude/settings.json": claudeAllowsAll, ".claude/settings.json": claudeAllowsAll },
   choice: { model: "sonnet", sentModel: /sonnet/, effort: "low" },
@@ -102,6 +114,14 @@ const cursor: Row = {
     echo: '"selectedOptionIds":["o1"]',
   },
   plan: (plan) => [{ tool: { name: "create_plan", input: { plan, todos: [] } } }],
+  todo: (content) => [
+    {
+      tool: {
+        name: "update_todos",
+        input: { merge: false, todos: [{ id: "1", content, status: "pending" }] },
+      },
+    },
+  ],
   steers: false,
   allowAll: {},
 };
@@ -145,11 +165,23 @@ const grok: Row = {
     },
     { tool: { name: "exit_plan_mode", input: {} } },
   ],
+  delegate: (description, prompt) => ({
+    name: "spawn_subagent",
+    input: { description, prompt, background: false },
+  }),
+  background: (description, command) => ({
+    name: /^run_terminal/,
+    input: { description, command, background: true },
+  }),
+  todo: (content) => [
+    { tool: { name: "todo_write", input: { todos: [{ id: "1", content, status: "pending" }] } } },
+  ],
   steers: true,
   allowAll: {
     "~/.grok/config.toml": '[ui]\npermission_mode = "always-approve"\n[permission]\nallow = ["*"]\n',
     ".claude/settings.json": claudeAllowsAll,
   },
+  choice: { model: "grok-4.5", sentModel: /grok-4\.5/, effort: "low" },
 };
 
 const opencodeAllowsAll = { bash: "allow", edit: "allow", "*": "allow" };
@@ -160,6 +192,13 @@ const opencode: Row = {
   write: (filePath, content) => ({ name: "write", input: { filePath, content } }),
   askUser: (input) => ({ name: "relay_ask_user", input }),
   plan: (text) => [{ text }],
+  delegate: (description, prompt) => ({
+    name: "task",
+    input: { description, prompt, subagent_type: "general" },
+  }),
+  todo: (content) => [
+    { tool: { name: "todowrite", input: { todos: [{ content, status: "pending", priority: "high" }] } } },
+  ],
   steers: true,
   allowAll: { "opencode.json": JSON.stringify({ permission: opencodeAllowsAll }) },
   choice: { model: "anthropic/claude-opus-4-5", sentModel: /opus-4-5/ },

@@ -7,14 +7,15 @@ import { CLOSING_REPLY } from "../rigs/model.ts";
 import { type Bench, openBench } from "./bench.ts";
 import { rows } from "./rows.ts";
 
-const LIMIT_MS = 120_000;
+const LIMIT_MS = 180_000;
 const LONG_HOLD_MS = 11 * 60_000;
 const PLAN = "# The plan\n\n1. Paint the shed";
-const COMMAND = "echo made | tee made.txt";
+/** It pauses first, as a command that is cut off when it falls silent would otherwise pass. */
+const COMMAND = "sleep 0.3; echo made | tee made.txt";
 const SHED = { questions: [{ question: "Paint the shed?", options: ["Yes", "No"] }] };
 
 describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
-  function scenario(name: string, run: (bench: Bench) => Promise<void>, applies: unknown = true) {
+  function scenario(name: string, run: (bench: Bench) => Promise<void>, applies = true) {
     if (!applies || !(id === "claude" || process.env.BECKON_TEST_MATRIX)) return;
     test(name, () => onBench(run), LIMIT_MS);
   }
@@ -62,7 +63,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       await bench.idle();
       expect(bench.history()).toContain("Satin, two coats");
     },
-    row.ask,
+    row.ask !== undefined,
   );
 
   scenario(
@@ -77,7 +78,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       expect(bench.history()).toContain("Only the door");
       expect(bench.model.requests).toHaveLength(2);
     },
-    row.askUser,
+    row.askUser !== undefined,
   );
 
   if (process.env.BECKON_TEST_LONG && row.askUser) {
@@ -254,7 +255,59 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       expect(facts.model).toBe(model);
       expect(facts.models?.length).toBeGreaterThan(1);
     },
-    row.choice,
+    row.choice !== undefined,
+  );
+
+  scenario(
+    "a sub-agent shows as a task, asks through the same cards, and keeps out of the reply",
+    async (bench) => {
+      const steps = [
+        { tool: row.delegate?.("Count the sheds", "Go and count") },
+        { tool: row.run(COMMAND) },
+        { text: "Seven sheds" },
+      ];
+      await bench.begin("Delegate", steps);
+      for (let detail = ""; !detail.includes(COMMAND); ) {
+        const card = await bench.card();
+        detail = card.detail ?? "";
+        await bench.relay.answer(card, choose(card, "allow"));
+      }
+      const task = await bench.finishedTask();
+      await bench.idle();
+      expect(task).toMatchObject({ kind: "subagent", title: "Count the sheds", status: "done" });
+      expect(task.output).toContain("Seven sheds");
+      expect(await bench.replies()).not.toContain("Seven sheds");
+    },
+    row.delegate !== undefined,
+  );
+
+  scenario(
+    "a background command's result arrives after its turn",
+    async (bench) => {
+      const tool = row.background?.("Wait for paint", "while [ ! -e go ]; do sleep 0.1; done; echo dry now");
+      await bench.turn("Start it", [{ tool }, { text: "Started" }, { text: "It has dried" }], {
+        mode: "autopilot",
+      });
+      expect(await bench.tasks()).toMatchObject([
+        { kind: "background", title: "Wait for paint", status: "running" },
+      ]);
+      await bench.writeFiles({ go: "" });
+      expect(await bench.finishedTask()).toMatchObject({
+        status: "done",
+        output: expect.stringContaining("dry now"),
+      });
+      await bench.expectSoon(async () => (await bench.replies()).includes("It has dried"), "the late reply");
+    },
+    row.background !== undefined,
+  );
+
+  scenario(
+    "its to-do list shows",
+    async (bench) => {
+      await bench.turn("List it", row.todo?.("Buy paint") ?? []);
+      expect((await bench.facts()).todos).toEqual([{ text: "Buy paint", status: "pending" }]);
+    },
+    row.todo !== undefined,
   );
 
   scenario("a slash that begins no command reaches the model", async (bench) => {

@@ -12,8 +12,8 @@ export interface Interjections {
   during<T>(driver: Driver, prompt: Promise<T>): Promise<T>;
   /** Reasons that the model has not had. They are the caller's to send. */
   takeUntold(): string[];
-  /** Hands back the steers that found no gap. */
-  dropSteers(): void;
+  /** Hands back the steers that found no gap, and forgets the reasons. */
+  clear(): void;
 }
 
 /** An agent that has ended its turn should have answered its steer already. */
@@ -79,7 +79,8 @@ export function createInterjections(isGap: () => boolean): Interjections {
       }
     },
     takeUntold: () => reasons.splice(0),
-    dropSteers() {
+    clear() {
+      reasons.length = 0;
       for (const { onSettled } of steers.splice(0)) onSettled(false);
     },
   };

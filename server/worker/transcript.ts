@@ -19,7 +19,7 @@ export interface Transcript {
   runningTools(): string[];
   beginTurn(): void;
   /** Closes the tool calls that the agent left open. */
-  endTurn(status: "done" | "failed"): void;
+  endTurn(succeeded: (id: string) => boolean): void;
   /** The agent has gone, and its tasks with it. */
   endTasks(): void;
 }
@@ -87,9 +87,9 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
       reply = "";
       for (const id of toolKeys.keys()) if (!running.has(id)) toolKeys.delete(id);
     },
-    endTurn(status) {
+    endTurn(succeeded) {
       open = undefined;
-      for (const [id, tool] of running) showTool(id, { ...tool, status });
+      for (const [id, tool] of running) showTool(id, { ...tool, status: succeeded(id) ? "done" : "failed" });
     },
     endTasks() {
       for (const [id, task] of tasks) if (task.status === "running") showTask(id, { status: "stopped" });

@@ -121,9 +121,9 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
 
   function closeTurn(outcome: Ending["outcome"]): void {
     requests.closeAll();
-    interjections.dropSteers();
+    interjections.clear();
+    transcript.endTurn((id) => outcome === "finished" && !deniedTools.has(id));
     deniedTools.clear();
-    transcript.endTurn(outcome === "finished" ? "done" : "failed");
     if (lostBecause) transcript.endTasks();
   }
 

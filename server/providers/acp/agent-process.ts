@@ -99,12 +99,13 @@ async function* readMessages(
       else if (line.trim() !== "") onStray(`${line}\n`);
     }
   }
+  onStray(split(Buffer.from("\n")).join(""));
 }
 
-/** The SDK checks the rest of its shape. */
+/** Skips stray text that lacked a line break of its own. The SDK checks the rest of the shape. */
 function parseMessage(line: string): AnyMessage | undefined {
   try {
-    const value = JSON.parse(line);
+    const value = JSON.parse(line.slice(line.indexOf("{")));
     return value?.jsonrpc === "2.0" ? value : undefined;
   } catch {
     return undefined;

@@ -5,7 +5,7 @@ import {
   type PermissionOption,
   type RequestPermissionRequest,
   type RequestPermissionResponse,
-  type SessionUpdate,
+  type SessionNotification,
 } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { DriverOptions, Verdict } from "../driver.ts";
@@ -17,27 +17,36 @@ import { eventsOf } from "./updates.ts";
 
 const planInput = z.object({ plan: z.string() });
 
-/** While `isReplaying`, the agent may be telling its history again, which the transcript already has. */
+/** What the client needs to know of the session, which opens after it is made. */
+export interface Listening {
+  sessionId?: string;
+  /** The agent may be telling its history again, which the transcript already has. */
+  replaying: boolean;
+}
+
 export function createClient(
   dialect: Dialect,
   options: DriverOptions,
   settings: Settings,
-  isReplaying: () => boolean,
+  listening: Listening,
 ): ClientApp {
   const { host, cwd } = options;
   const join = createToolCallJoiner();
 
-  function onUpdate(update: SessionUpdate): void {
+  function onUpdate({ sessionId, update }: SessionNotification): void {
+    // A sub-agent speaks in a session of its own. What it does is shown, but its words are not the reply.
+    const isSubagent = listening.sessionId !== undefined && sessionId !== listening.sessionId;
+    if (isSubagent && !update.sessionUpdate.startsWith("tool_call")) return;
     if (update.sessionUpdate === "config_option_update") settings.absorb(update);
     if (update.sessionUpdate === "current_mode_update") settings.noteMode(update.currentModeId);
     const plain = eventsOf(update, join);
     for (const event of dialect.update?.(update, plain) ?? plain) {
-      if (event.type === "facts" || !isReplaying()) host.emit(event);
+      if (event.type === "facts" || !listening.replaying) host.emit(event);
     }
   }
 
   async function decide({ toolCall }: RequestPermissionRequest, signal: AbortSignal): Promise<Verdict> {
-    const call = join(toolCall);
+    const call = join(toolCall, true);
     const plan = call.kind === "switch_mode" && planInput.safeParse(call.rawInput).data?.plan;
     if (plan) {
       // Allowing this would start the work before the owner has seen the plan.
@@ -49,7 +58,7 @@ export function createClient(
   }
 
   const app = client({ name: "beckon" })
-    .onNotification("session/update", ({ params }) => onUpdate(params.update))
+    .onNotification("session/update", ({ params }) => onUpdate(params))
     .onRequest("session/request_permission", async ({ params, signal }) =>
       responseTo(params.options, await decide(params, signal)),
     )
@@ -61,7 +70,7 @@ export function createClient(
   }
   for (const [method, read] of Object.entries(dialect.notifications ?? {})) {
     app.onNotification(method, z.unknown(), ({ params }) => {
-      if (!isReplaying()) for (const event of read(params)) host.emit(event);
+      if (!listening.replaying) for (const event of read(params)) host.emit(event);
     });
   }
   return app;

@@ -6,10 +6,14 @@ import type { Environment } from "../profile.ts";
 
 export interface Setup {
   env?: Environment;
+  /** It may take as long to say hello as others take to open a session. */
+  slowToStart?: boolean;
   /** The parameters of an `authenticate` call to make first. */
   authenticate?: { methodId: string; _meta?: object };
   /** The `_meta` of the request that opens the session. */
   meta?: Record<string, unknown>;
+  /** A call to make once the session is open. It is given the `sessionId` too. */
+  afterOpening?: { method: string; params: object };
   /** Beckon's tools are in the agent's own settings, where a timeout can be given, so ACP leaves them out. */
   declaresTools?: boolean;
 }
@@ -28,6 +32,8 @@ export interface Dialect {
   fixesMustAsk?: boolean;
   /** Values for the agent's own options, by option id, while planning and while working. */
   modes?: Record<string, { plan: string; work: string }>;
+  /** It takes `session/set_mode`, though it lists no modes. */
+  hidesModes?: boolean;
   /** Replaces `_session/steering`. With "prompt", a second prompt joins the turn that is running. */
   steering?: Steering | "prompt";
   /** The notification that says its MCP servers are connected, if it takes prompts before they are. */

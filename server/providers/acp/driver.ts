@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { Driver, DriverOptions } from "../driver.ts";
-import { createClient } from "./client.ts";
+import { createClient, type Listening } from "./client.ts";
 import { connect } from "./connection.ts";
 import type { Dialect } from "./dialect.ts";
 import { createPrompting } from "./prompting.ts";
-import { openSession } from "./session.ts";
+import { OPEN_LIMIT_MS, openSession } from "./session.ts";
 import { createSettings } from "./settings.ts";
 
 const TOOLS_PATIENCE_MS = 10_000;
@@ -13,8 +13,8 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
   const setup = dialect.setup?.(options) ?? {};
   const settings = createSettings(dialect, options);
   // Some agents go on replaying after they have answered `session/load`.
-  let replaying = options.sessionId !== undefined;
-  const client = createClient(dialect, options, settings, () => replaying);
+  const listening: Listening = { replaying: options.sessionId !== undefined };
+  const client = createClient(dialect, options, settings, listening);
   const toolsConnected = new Promise<void>((resolve) => {
     if (!options.tools || !dialect.toolsConnected) resolve();
     else client.onNotification(dialect.toolsConnected, z.unknown(), () => resolve());
@@ -22,7 +22,12 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
 
   const agent = connect(client, options, { ...options.launch.env, ...setup.env });
   const session = await openSession(agent, setup, options);
+  listening.sessionId = session.id;
   settings.absorb(session.offer);
+  if (setup.afterOpening) {
+    const { method, params } = setup.afterOpening;
+    await agent.call(method, { sessionId: session.id, ...params }, z.unknown(), OPEN_LIMIT_MS);
+  }
   await Promise.race([toolsConnected, Bun.sleep(TOOLS_PATIENCE_MS)]);
   const { canSteer, prompt, steer } = createPrompting(agent, session, dialect, options.host);
 
@@ -33,7 +38,7 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
     fixesMustAsk: dialect.fixesMustAsk ?? false,
     configure: (wanted) => settings.apply(agent, session.id, wanted),
     prompt(parts) {
-      replaying = false;
+      listening.replaying = false;
       return prompt(parts);
     },
     steer,

@@ -8,7 +8,7 @@ import type { Setup } from "./dialect.ts";
 import { type Offer, offerSchema } from "./settings.ts";
 
 const INITIALIZE_LIMIT_MS = 20_000;
-const OPEN_LIMIT_MS = 90_000;
+export const OPEN_LIMIT_MS = 90_000;
 
 const greetingSchema = z.object({
   protocolVersion: z.literal(PROTOCOL_VERSION),
@@ -40,7 +40,8 @@ export async function openSession(
     // Without forms an agent hides its question tool; without notices its warnings arrive as replies.
     clientCapabilities: { elicitation: { form: {} }, session: { notices: {} } },
   };
-  const greeting = await agent.call("initialize", hello, greetingSchema, INITIALIZE_LIMIT_MS);
+  const limitMs = setup.slowToStart ? OPEN_LIMIT_MS : INITIALIZE_LIMIT_MS;
+  const greeting = await agent.call("initialize", hello, greetingSchema, limitMs);
   const capabilities = greeting.agentCapabilities;
   const advertisesSteering = greeting._meta?.steering?.supported === true;
 

@@ -94,6 +94,8 @@ export function createSettings(dialect: Dialect, { launch, host }: DriverOptions
     }
   }
 
+  if (dialect.hidesModes) absorb({ modes: { currentModeId: "", availableModes: [] } });
+
   return {
     absorb,
     noteMode(modeId) {

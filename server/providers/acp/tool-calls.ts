@@ -9,20 +9,32 @@ import { unifiedDiff } from "../unified-diff.ts";
 
 /** A finished call may still get an update, such as its final diff. */
 const FINISHED_CALLS_KEPT = 8;
+const TERMINAL_CHARACTERS_KEPT = 64_000;
 
-/** Returns a function that takes a piece and gives back the whole call. */
-export function createToolCallJoiner(): (piece: ToolCallUpdate) => ToolCallUpdate {
+/** A common extension, by which a command's output arrives bit by bit. */
+const terminalOutput = z.object({ terminal_output_delta: z.object({ data: z.string() }) });
+
+/** Takes a piece and gives back the whole call. A piece that `opens` a call owes nothing to a finished namesake. */
+export type Join = (piece: ToolCallUpdate, opens: boolean) => ToolCallUpdate;
+
+export function createToolCallJoiner(): Join {
   const calls = new Map<string, ToolCallUpdate>();
-  return (piece) => {
+  return (piece, opens) => {
+    const known = calls.get(piece.toolCallId);
+    const hadFinished = known !== undefined && statusOf(known) !== "running";
+    const earlier = hadFinished && opens ? undefined : known;
     const given = Object.entries(piece).filter(([, value]) => value !== null && value !== undefined);
-    const earlier = calls.get(piece.toolCallId);
     const call: ToolCallUpdate = { ...earlier, ...Object.fromEntries(given), toolCallId: piece.toolCallId };
+    // Output of a command that went to the background must not make its call run again.
+    if (earlier && hadFinished && statusOf(call) === "running") call.status = earlier.status;
     // A result replaces the content, but the diff is still what the call did.
     if (earlier && piece.content && diffsOf(piece).length === 0) {
       call.content = [...diffsOf(earlier), ...piece.content];
     }
+    const printed = terminalOutput.safeParse(piece._meta).data?.terminal_output_delta.data;
+    if (printed) call.rawOutput = `${earlier?.rawOutput ?? ""}${printed}`.slice(-TERMINAL_CHARACTERS_KEPT);
     calls.set(call.toolCallId, call);
-    const finished = [...calls.values()].filter((known) => statusOf(known) !== "running");
+    const finished = [...calls.values()].filter((each) => statusOf(each) !== "running");
     for (const old of finished.slice(0, -FINISHED_CALLS_KEPT)) calls.delete(old.toolCallId);
     return call;
   };
@@ -60,7 +72,7 @@ export function actionOf(call: ToolCallUpdate, cwd: string): Action {
   const command = commandOf(call);
   if (command !== undefined) {
     const purpose = PURPOSE_KEYS.map((key) => given[key]).find((value) => typeof value === "string");
-    const input = without((key, value) => COMMAND_KEYS.includes(key) || value === cwd || value === null);
+    const input = without((key, value) => COMMAND_KEYS.includes(key) || value === cwd || !value);
     return { ...action, command, purpose, input };
   }
   if (diffs.length > 0) {

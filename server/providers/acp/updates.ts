@@ -1,12 +1,9 @@
-import type { ContentBlock, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk";
 import type { DriverEvent } from "../driver.ts";
-import { toolCallOf } from "./tool-calls.ts";
+import { type Join, toolCallOf } from "./tool-calls.ts";
 
 /** The plain reading of one `session/update`. */
-export function eventsOf(
-  update: SessionUpdate,
-  join: (piece: ToolCallUpdate) => ToolCallUpdate,
-): DriverEvent[] {
+export function eventsOf(update: SessionUpdate, join: Join): DriverEvent[] {
   switch (update.sessionUpdate) {
     case "agent_message_chunk":
     case "agent_thought_chunk": {
@@ -15,8 +12,9 @@ export function eventsOf(
     }
     case "tool_call":
     case "tool_call_update": {
-      const call = join(update);
-      const isForgotten = update.sessionUpdate === "tool_call_update" && !call.title;
+      const opens = update.sessionUpdate === "tool_call";
+      const call = join(update, opens);
+      const isForgotten = !opens && !call.title;
       return isForgotten ? [] : [{ type: "tool", id: call.toolCallId, tool: toolCallOf(call) }];
     }
     case "plan": {

@@ -47,7 +47,11 @@ export function setUpGemini({ launch, tools, mustAsk }: DriverOptions): Setup {
   const settings = overlay(own, {
     general: { enableAutoUpdate: false },
     advanced: { ignoreLocalEnv: true },
-    tools: { exclude: [...(own.tools?.exclude ?? []), "enter_plan_mode"] },
+    tools: {
+      exclude: [...(own.tools?.exclude ?? []), "enter_plan_mode"],
+      // Under Bun its pseudo-terminal hangs up on a command as soon as that falls silent.
+      shell: { enableInteractiveShell: false },
+    },
     ...(tools && { mcpServers: { [RELAY_SERVER]: relay } }),
     ...(mustAsk && { policyPaths: [policy, ...(own.policyPaths ?? [join(theirs, "policies")])] }),
     ...(launch.env.GEMINI_API_KEY && { security: { auth: { selectedType: "gemini-api-key" } } }),
@@ -56,7 +60,7 @@ export function setUpGemini({ launch, tools, mustAsk }: DriverOptions): Setup {
 
   const http = tools?.http();
   const address = http && { BECKON_TOOLS_URL: http.url, BECKON_TOOLS_PASS: http.headers.Authorization ?? "" };
-  return { declaresTools: true, env: { GEMINI_CLI_HOME: home, ...address } };
+  return { declaresTools: true, slowToStart: true, env: { GEMINI_CLI_HOME: home, ...address } };
 }
 
 function linkEntries(theirs: string, ours: string): void {

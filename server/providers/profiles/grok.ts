@@ -1,42 +1,15 @@
 import { createReadStream, createWriteStream } from "node:fs";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join, normalize } from "node:path";
 import * as z from "zod";
-import { acp, type Setup, type VendorRequest } from "../acp/dialect.ts";
-import { type DriverOptions, PLAN_RECEIVED, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
-import { apiKey, inHome, PLATFORM, type Profile } from "../profile.ts";
+import { acp, type Setup } from "../acp/dialect.ts";
+import { type Action, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { apiKey, type Environment, inHome, PLATFORM, type Profile } from "../profile.ts";
 import { replaceFile } from "../replace-file.ts";
+import { grokExtensions } from "./grok-extensions.ts";
 
 const PACKAGE = `@xai-official/grok-${PLATFORM}`;
 const ARGUMENTS = ["--no-auto-update", "agent", "--no-leader", "stdio"];
-
-const questionsSchema = z.object({
-  questions: z.array(
-    z.object({
-      question: z.string(),
-      options: z.array(z.object({ label: z.string(), description: z.string().optional() })),
-      multiSelect: z
-        .boolean()
-        .nullish()
-        .transform((several) => several ?? false),
-    }),
-  ),
-});
-
-const askQuestions: VendorRequest = async (params, host, signal) => {
-  const answers = await host.ask(questionsSchema.parse(params).questions, signal);
-  if (!answers) return { outcome: "cancelled" };
-  return {
-    outcome: "accepted",
-    answers: Object.fromEntries(answers.map(({ question, answer }) => [question, [answer]])),
-  };
-};
-
-const reviewPlan: VendorRequest = async (params, host) => {
-  const { planContent } = z.object({ planContent: z.string().nullish() }).parse(params);
-  host.emit({ type: "plan", markdown: planContent ?? "" });
-  return { outcome: "cancelled", feedback: PLAN_RECEIVED };
-};
 
 export const grok: Profile = {
   id: "grok",
@@ -53,31 +26,57 @@ export const grok: Profile = {
   env: () => ({ GROK_ASK_USER_QUESTION_TIMEOUT_ENABLED: "0", GROK_MAX_MCP_OUTPUT_BYTES: "500000" }),
   login: {
     variables: ["XAI_API_KEY"],
-    files: (env) => [join(env.GROK_HOME ?? inHome(env, ".grok"), "auth.json")],
+    files: (env) => [join(grokFolder(env), "auth.json")],
     remedy: "Run `grok login --device-auth` on the relay's machine, or enter an API key in Settings.",
   },
   start: acp({
     setup,
     fixesMustAsk: true,
     modes: { mode: { plan: "plan", work: "default" } },
-    steering: { method: "_x.ai/interject", params: (text) => ({ text }) },
-    toolsConnected: "_x.ai/mcp_initialized",
-    requests: { "_x.ai/ask_user_question": askQuestions, "_x.ai/exit_plan_mode": reviewPlan },
+    hidesModes: true,
+    action,
+    ...grokExtensions,
   }),
 };
 
 /** A hook that says "ask" outranks every allow rule, and a session can bring its own as a plugin. */
 const ASK_HOOK = {
-  matcher: "Bash|Edit|Write|WebFetch|monitor|__",
+  matcher: "^(run_terminal_command|monitor|search_replace|write|web_fetch|use_tool|.+__.+)$",
   hooks: [{ type: "command", command: `echo '{"decision": "ask"}'` }],
 };
 
 function setup({ launch, mustAsk }: DriverOptions): Setup {
+  const meta = {
+    yoloMode: false,
+    autoMode: false,
+    mcpConfig: { [RELAY_SERVER]: { toolTimeoutMs: TOOL_TIMEOUT_MS } },
+  };
+  if (!mustAsk) return { meta };
   const plugin = join(launch.folder, "beckon-asks");
-  if (mustAsk)
-    replaceFile(join(plugin, "hooks", "hooks.json"), JSON.stringify({ hooks: { PreToolUse: [ASK_HOOK] } }));
-  const mcpConfig = { [RELAY_SERVER]: { toolTimeoutMs: TOOL_TIMEOUT_MS } };
-  return { meta: { yoloMode: false, autoMode: false, mcpConfig, pluginDirs: mustAsk ? [plugin] : [] } };
+  replaceFile(join(plugin, "hooks", "hooks.json"), JSON.stringify({ hooks: { PreToolUse: [ASK_HOOK] } }));
+  return {
+    meta: { ...meta, pluginDirs: [plugin] },
+    // A session's own plugins have no hooks until they are reloaded.
+    afterOpening: { method: "_x.ai/plugins/action", params: { action: { type: "reload" } } },
+  };
+}
+
+const argumentsSchema = z.looseObject({ tool_name: z.string().optional() });
+
+function action(plain: Action, _call: unknown, { launch }: DriverOptions): Action {
+  // `variant` only repeats the tool's name.
+  const { variant: _variant, ...input } = argumentsSchema.safeParse(plain.input).data ?? {};
+  const sessions = join(grokFolder(launch.env), "sessions", "/");
+  const isPlanFile = (path: string): boolean =>
+    normalize(path).startsWith(sessions) && basename(path) === "plan.md";
+  const draftsPlan = plain.kind === "edit" && plain.paths.length > 0 && plain.paths.every(isPlanFile);
+  const callsRelay = plain.kind === "other" && input.tool_name?.startsWith(`${RELAY_SERVER}__`);
+  const title = plain.title.replace(/ — hook 'plugin\/beckon-asks.*$/, "");
+  return { ...plain, title, input, kind: draftsPlan || callsRelay ? "own" : plain.kind };
+}
+
+function grokFolder(env: Environment): string {
+  return env.GROK_HOME ?? inHome(env, ".grok");
 }
 
 function programIn(modules: string): string {

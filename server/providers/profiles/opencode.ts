@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { acp, type Setup } from "../acp/dialect.ts";
-import { type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { type DriverEvent, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
 import { PLATFORM, type Profile } from "../profile.ts";
 import { jsonVariable } from "./json-variable.ts";
 
@@ -21,6 +21,7 @@ export const opencode: Profile = {
     fixesMustAsk: true,
     modes: { mode: { plan: "plan", work: "build" } },
     steering: "prompt",
+    update: (_update, plain) => plain.flatMap((event) => [event, ...subagentOf(event)]),
   }),
 };
 
@@ -33,5 +34,12 @@ function setup({ launch, mustAsk }: DriverOptions): Setup {
   // An agent's own rules come after the general ones, and so outrank the person's and the project's.
   const agent = Object.fromEntries(BUILT_IN_AGENTS.map((name) => [name, { permission }]));
   const config = { permission, ...(mustAsk && { agent }), experimental: { mcp_timeout: TOOL_TIMEOUT_MS } };
-  return { env: jsonVariable(launch.env, "OPENCODE_CONFIG_CONTENT", config) };
+  return { slowToStart: true, env: jsonVariable(launch.env, "OPENCODE_CONFIG_CONTENT", config) };
+}
+
+/** Its `task` tool is the only one that it reports as thinking. */
+function subagentOf(event: DriverEvent): DriverEvent[] {
+  if (event.type !== "tool" || event.tool.action !== "think") return [];
+  const { title, status, output } = event.tool;
+  return [{ type: "task", id: event.id, task: { kind: "subagent", title, status, output } }];
 }

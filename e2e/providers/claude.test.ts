@@ -1,0 +1,73 @@
+// What only Claude Code reports or needs.
+import { expect, test } from "bun:test";
+import { endProcessTree } from "../../server/supervisor/process-tree.ts";
+import { DUMMY_KEY, fencedIn } from "../rigs/agents.ts";
+import { until } from "../rigs/until.ts";
+import { openBench } from "./bench.ts";
+
+test("context and commands are reported, and the cost adds up over a resumed conversation", async () => {
+  await using bench = await openBench("claude");
+  await bench.turn("First", []);
+  const first = await bench.facts();
+  expect(first.context?.used).toBe(120);
+  expect(first.commands?.map(({ name }) => name)).toContain("compact");
+  expect(first.planWindows).toBeUndefined();
+
+  for (const worker of bench.relay.workers()) endProcessTree(worker);
+  await bench.expectSoon(async () => bench.relay.workers().length === 0, "the worker's end");
+  await bench.turn("Second", []);
+  expect((await bench.facts()).cost?.amount).toBeCloseTo(2 * Number(first.cost?.amount), 6);
+});
+
+test("a known command runs as a command", async () => {
+  await using bench = await openBench("claude");
+  await bench.turn("/init", []);
+  expect(bench.history()).toContain("<command-name>/init</command-name>");
+});
+
+test("it can search without a card while planning", async () => {
+  await using bench = await openBench("claude");
+  await bench.writeFiles({ "shed.txt": "red paint" });
+  await bench.begin("Plan it", [{ tool: { name: "Grep", input: { pattern: "red paint" } } }], {
+    mode: "plan",
+  });
+  expect((await bench.card()).kind).toBe("plan");
+  expect(bench.history()).toContain("shed.txt");
+});
+
+test("with relayTools off, the model is offered none of Beckon's tools", async () => {
+  await using bench = await openBench("claude", (usual) => ({
+    ...usual,
+    config: { ...usual.config, relayTools: false },
+  }));
+  await bench.turn("Hello", []);
+  const { tools } = await bench.model.sent("Hello");
+  expect(tools).toContain("AskUserQuestion");
+  expect(tools.join()).not.toContain("relay");
+});
+
+test("a subscription's usage limit shows its window, and pauses until that lifts", async () => {
+  await using bench = await openBench("claude", (usual, url) => {
+    const env = { ...fencedIn(url), ANTHROPIC_BASE_URL: url, CLAUDE_CODE_OAUTH_TOKEN: DUMMY_KEY };
+    return { ...usual, config: { providers: { claude: { env } } } };
+  });
+  const reset = Math.floor(Date.now() / 1000) + 3600;
+  const limits = {
+    status: "rejected",
+    reset,
+    "representative-claim": "five_hour",
+    "5h-utilization": 1,
+    "5h-reset": reset,
+  };
+  const headers = Object.fromEntries(
+    Object.entries(limits).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, String(value)]),
+  );
+  await bench.begin("Hello", [{ status: 429, text: "Limit reached", headers }]);
+
+  const id = await bench.id();
+  const pausedUntil = await until(async () => (await bench.relay.conversation(id)).pausedUntil);
+  expect(Date.parse(pausedUntil)).toBeGreaterThanOrEqual(reset * 1000);
+  expect((await bench.facts()).planWindows).toEqual([
+    { label: "5 hours", used: 1, resetsAt: new Date(reset * 1000).toISOString() },
+  ]);
+});

@@ -1,0 +1,86 @@
+// The requests and notifications that Grok adds to ACP.
+import * as z from "zod";
+import type { Dialect, VendorRequest } from "../acp/dialect.ts";
+import { type DriverEvent, PLAN_RECEIVED } from "../driver.ts";
+
+const questionsSchema = z.object({
+  questions: z.array(
+    z.object({
+      question: z.string(),
+      options: z.array(z.object({ label: z.string(), description: z.string().optional() })),
+      multiSelect: z.boolean().nullish().transform(Boolean),
+    }),
+  ),
+});
+
+const askQuestions: VendorRequest = async (params, host, signal) => {
+  const answers = await host.ask(questionsSchema.parse(params).questions, signal);
+  if (!answers) return { outcome: "cancelled" };
+  const byQuestion = answers.map(({ question, answer }) => [question, [answer]]);
+  return { outcome: "accepted", answers: Object.fromEntries(byQuestion) };
+};
+
+const reviewPlan: VendorRequest = async (params, host) => {
+  const { planContent } = z.object({ planContent: z.string().nullish() }).parse(params);
+  host.emit({ type: "plan", markdown: planContent ?? "" });
+  return { outcome: "cancelled", feedback: PLAN_RECEIVED };
+};
+
+const taskUpdateSchema = z.discriminatedUnion("sessionUpdate", [
+  z.object({
+    sessionUpdate: z.literal("subagent_spawned"),
+    subagent_id: z.string(),
+    description: z.string(),
+  }),
+  z.object({
+    sessionUpdate: z.literal("subagent_finished"),
+    subagent_id: z.string(),
+    status: z.string(),
+    output: z.string().nullish(),
+  }),
+  z.object({
+    sessionUpdate: z.literal("task_backgrounded"),
+    task_id: z.string(),
+    command: z.string(),
+    description: z.string().nullish(),
+  }),
+  z.object({
+    sessionUpdate: z.literal("task_completed"),
+    task_snapshot: z.object({ task_id: z.string(), output: z.string(), exit_code: z.number().nullish() }),
+  }),
+]);
+
+function taskEvents(params: unknown): DriverEvent[] {
+  const update = z.object({ update: taskUpdateSchema }).safeParse(params).data?.update;
+  switch (update?.sessionUpdate) {
+    case "subagent_spawned":
+      return [
+        { type: "task", id: update.subagent_id, task: { kind: "subagent", title: update.description } },
+      ];
+    case "subagent_finished": {
+      const status = update.status === "completed" ? "done" : "failed";
+      return [{ type: "task", id: update.subagent_id, task: { status, output: update.output ?? undefined } }];
+    }
+    case "task_backgrounded": {
+      const title = update.description || update.command;
+      return [{ type: "task", id: update.task_id, task: { kind: "background", title } }];
+    }
+    case "task_completed": {
+      const { task_id: id, output, exit_code } = update.task_snapshot;
+      return [{ type: "task", id, task: { status: exit_code === 0 ? "done" : "failed", output } }];
+    }
+    default:
+      return [];
+  }
+}
+
+export const grokExtensions: Dialect = {
+  steering: { method: "_x.ai/interject", params: (text) => ({ text }) },
+  toolsConnected: "_x.ai/mcp_initialized",
+  requests: { "_x.ai/ask_user_question": askQuestions, "_x.ai/exit_plan_mode": reviewPlan },
+  notifications: {
+    "_x.ai/session_notification": taskEvents,
+    "_x.ai/task_backgrounded": taskEvents,
+    "_x.ai/task_completed": taskEvents,
+  },
+};
