@@ -8,8 +8,8 @@ import { useTapGuard } from "./tap-guard.ts";
 /** The open cards of one conversation, or of all. */
 export function CardList({ conversationId }: { conversationId?: string }): VNode {
   const list = useRef<HTMLElement>(null);
-  const guarded = useTapGuard(list);
   const away = conversationId === undefined;
+  const guarded = useTapGuard(list, !away);
   const shown = cards.value.filter((card) => away || card.conversationId === conversationId);
   const answered = entriesOf("answer").filter((entry) => !entry.refusal);
   const firstUnanswered = shown.find((card) => !answered.some((entry) => entry.cardId === card.id));

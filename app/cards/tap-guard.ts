@@ -12,8 +12,10 @@ type Places = Map<string, number>;
 /**
  * The ids of the cards in `list` that have just arrived or moved. Cards that are there when the
  * list is first drawn are not among them: the owner came to those.
+ *
+ * A list that `hangsFromEnd` is scrolled after it is measured, so an arrival there moves every card.
  */
-export function useTapGuard(list: RefObject<HTMLElement | null>): string[] {
+export function useTapGuard(list: RefObject<HTMLElement | null>, hangsFromEnd: boolean): string[] {
   const [guarded, setGuarded] = useState<string[]>([]);
   const before = useRef<Places | undefined>(undefined);
   before.current = list.current ? measure(list.current) : undefined;
@@ -22,8 +24,9 @@ export function useTapGuard(list: RefObject<HTMLElement | null>): string[] {
     const earlier = before.current;
     if (!earlier || !list.current || document.hidden) return;
     before.current = measure(list.current);
+    const pushedUp = hangsFromEnd && before.current.size > earlier.size;
     const moved = [...before.current]
-      .filter(([id, top]) => Math.abs(top - (earlier.get(id) ?? Number.POSITIVE_INFINITY)) > HARMLESS_PX)
+      .filter(([id, top]) => pushedUp || Math.abs(top - (earlier.get(id) ?? Infinity)) > HARMLESS_PX)
       .map(([id]) => id);
     if (moved.length > 0) setGuarded((already) => [...new Set([...already, ...moved])]);
   }
