@@ -1,9 +1,93 @@
+const MEBIBYTE = 1024 * 1024;
+
+/** `docs/files.md` states each. */
+export const fileLimits = {
+  uploadBytes: 100 * MEBIBYTE,
+  /** Of a file that is read, or of one file's diff. */
+  shownBytes: MEBIBYTE,
+  shownLines: 5000,
+  /** A larger file is not compared. */
+  comparedBytes: 8 * MEBIBYTE,
+  changedFiles: 1000,
+} as const;
+
 /** A photo or file that the owner sent with a message. */
 export interface Attachment {
   id: string;
   name: string;
+  /** Begins with `image/`, `video/` or `audio/` only if the content is that. */
   mimeType: string;
   size: number;
 }
 
-export type FilesApi = object;
+export type MediaKind = "image" | "video" | "audio";
+
+export interface ChangedFile {
+  /** Relative to the conversation's folder. */
+  path: string;
+  status: "added" | "modified" | "deleted" | "renamed";
+  oldPath?: string;
+  added: number;
+  removed: number;
+  /** Why its lines were not compared. */
+  opaque?: "binary" | "huge" | "repository";
+}
+
+/** What differs from the last commit, staged or not. */
+export type Changes =
+  | { repository: false }
+  | {
+      repository: true;
+      /** Missing when HEAD is detached. */
+      branch?: string;
+      /** Abbreviated. Missing before the first commit. */
+      commit?: string;
+      files: ChangedFile[];
+      /** How many more files there are. */
+      omitted: number;
+    };
+
+export interface HunkLine {
+  kind: "added" | "removed" | "context";
+  /** In the old file for a removed line, and otherwise in the new. */
+  number: number;
+  text: string;
+  ending: "lf" | "crlf" | "none";
+}
+
+export interface Hunk {
+  /** The function or section that it lies in, if git can tell. */
+  heading: string;
+  lines: HunkLine[];
+}
+
+export interface FileDiff {
+  file: ChangedFile;
+  hunks: Hunk[];
+  truncated: boolean;
+}
+
+export type FileView = { path: string; size: number } & (
+  | { kind: "text"; lines: string[]; truncated: boolean }
+  | { kind: MediaKind | "binary" }
+);
+
+/** The routes that carry bytes are in `fileUrls`. */
+export interface FilesApi {
+  "GET /api/conversations/:id/changes": { answer: Changes };
+  "GET /api/conversations/:id/diff": { query: { path: string; oldPath?: string }; answer: FileDiff };
+  /** `path` is absolute, or relative to the conversation's folder. */
+  "GET /api/conversations/:id/file": { query: { path: string }; answer: FileView };
+}
+
+export const fileUrls = {
+  /** A file inside the conversation's folder. */
+  content: (conversationId: string, path: string): string =>
+    `/api/conversations/${conversationId}/file/content?${new URLSearchParams({ path })}`,
+  /** A picture, video or sound that a reply names. */
+  media: (conversationId: string, itemId: string, path: string): string =>
+    `/api/conversations/${conversationId}/media?${new URLSearchParams({ itemId, path })}`,
+  /** `PUT` the bytes here with `?name=`, for an `Attachment`. `GET` gives them back. */
+  upload: (conversationId: string, uploadId: string): string =>
+    `/api/conversations/${conversationId}/uploads/${uploadId}`,
+};

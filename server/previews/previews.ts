@@ -1,11 +1,22 @@
 import type { Conversation } from "../../shared/conversations.ts";
+import { Refusal } from "../../shared/errors.ts";
+import type { LaneSettings } from "../../shared/previews.ts";
 import type { Tool } from "../../shared/tool.ts";
 import type { ConfigFile } from "../config/config-file.ts";
 import type { Home } from "../config/home.ts";
+import { logged } from "../config/log.ts";
 import type { Route } from "../http/route.ts";
 import type { EventLog } from "../store/event-log.ts";
 import type { Store } from "../store/store.ts";
 import type { Alarms } from "../store/time.ts";
+import type { Bounds } from "../workspace/confine.ts";
+import { createLane } from "./lane.ts";
+import { wildcardOf } from "./origins.ts";
+import { createPorts } from "./ports.ts";
+import { createPreviewTool } from "./preview-tool.ts";
+import { createPublisher } from "./publisher.ts";
+import { createRegistry } from "./registry.ts";
+import { previewRoutes } from "./routes.ts";
 
 export interface PreviewsOptions {
   store: Store;
@@ -33,12 +44,49 @@ export interface Previews {
   stop(): Promise<void>;
 }
 
-export function createPreviews(_options: PreviewsOptions): Previews {
+export function createPreviews(options: PreviewsOptions): Previews {
+  const { store, events, alarms, home, config, relay, conversations } = options;
+
+  function boundsOf(conversationId: string): Bounds {
+    const conversation = conversations.find(conversationId);
+    if (!conversation)
+      throw new Refusal("not_found", "No conversation has that id. It may have been deleted.");
+    return { folder: conversation.cwd, home: home.root };
+  }
+
+  function lendable(): string[] | undefined {
+    const status = lane.status();
+    return status.running && !wildcardOf(status.origins) ? status.origins : undefined;
+  }
+
+  const ports = createPorts(
+    logged("announcing a preview's state", () => events.announce({ type: "changed", topic: "previews" })),
+  );
+  const registry = createRegistry({ store, events, alarms, ports, conversations, lendable });
+  const settings = (): LaneSettings => config.current().previews;
+  const lane = createLane({ settings, relay, ports, boundsOf, previews: registry.list });
+  const publisher = createPublisher({ lane, registry, ports, boundsOf });
+
+  // The database has deleted its previews with it.
+  events.listen((batch) => {
+    const deleted = batch.relay.flatMap(({ event }) =>
+      event.type === "conversation_deleted" ? registry.list(event.conversationId) : [],
+    );
+    if (deleted.length > 0) registry.refresh();
+  });
+
   return {
-    routes: [],
-    tools: [],
-    keepsWorker: () => false,
-    start: () => undefined,
-    stop: async () => undefined,
+    routes: previewRoutes({ store, config, lane, registry, publisher }),
+    tools: [createPreviewTool({ publisher, registry, status: lane.status })],
+    keepsWorker: (conversationId) => registry.list(conversationId).some(({ port }) => port !== undefined),
+    start() {
+      registry.recover();
+      lane.start();
+      if (registry.list().length > 0) registry.refresh();
+    },
+    stop() {
+      ports.watch([]);
+      return lane.stop();
+    },
   };
 }

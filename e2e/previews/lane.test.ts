@@ -1,0 +1,249 @@
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "bun:test";
+import { on, once } from "node:events";
+import { renameSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { OWN_HEADER } from "../../shared/own-header.ts";
+import { startRelay, type TestRelay } from "../rigs/relay.ts";
+import { until } from "../rigs/until.ts";
+import {
+  LANE_ON,
+  lanePort,
+  publish,
+  setLane,
+  startApp,
+  unpublish,
+  vacantPort,
+  visit,
+  writeFiles,
+} from "./rig.ts";
+
+let relay: TestRelay;
+let conversationId: string;
+
+const open = (request: object) => publish(relay, conversationId, request);
+const read = async (url: string, init?: RequestInit) => (await visit(relay, url, init)).text();
+const status = async (url: string, init?: RequestInit) => (await visit(relay, url, init)).status;
+const listed = async () => (await relay.api("GET /api/previews")).previews;
+
+beforeAll(async () => {
+  relay = await startRelay({ config: LANE_ON });
+});
+beforeEach(async () => {
+  if (conversationId) await relay.api("DELETE /api/conversations/:id", { params: { id: conversationId } });
+  conversationId = (await relay.createConversation("demo")).id;
+});
+afterAll(() => relay.close());
+
+describe("a port", () => {
+  test("sees a visit to localhost, with its own credentials and none of the relay's", async () => {
+    await using app = startApp(undefined, { hostname: "::1" });
+    const { url } = await open({ port: app.port });
+    const seen = async (headers: object) => JSON.parse(await read(`${url}api/health`, { headers }));
+    const local = `localhost:${app.port}`;
+
+    const first = await seen({
+      origin: new URL(url).origin,
+      cookie: "theme=dark; beckon_abc=secret",
+      authorization: `Bearer ${relay.token}`,
+    });
+    expect(first).toMatchObject({ host: local, origin: `http://${local}`, cookie: "theme=dark" });
+    expect(first.authorization).toBeUndefined();
+    const foreign = { origin: "https://other.test", authorization: "Bearer the-apps-own" };
+    expect(await seen(foreign)).toMatchObject(foreign);
+  });
+
+  test("cannot reach past its origin with a header, and is redirected within it", async () => {
+    await using app = startApp((request) => {
+      const headers = new Headers({
+        location: `http://${request.headers.get("host")}/next?a=1`,
+        "clear-site-data": '"*"',
+        "cache-control": "public, max-age=60",
+      });
+      for (const cookie of ["beckon_abc=; Max-Age=0", "=beckon_abc=x", "a=1; Domain=localhost; Path=/"])
+        headers.append("set-cookie", cookie);
+      return new Response(null, { status: 307, headers });
+    });
+    const { url } = await open({ port: app.port });
+    const { headers } = await visit(relay, url);
+    expect(headers.getSetCookie()).toEqual(["a=1; Path=/"]);
+    expect(headers.get("clear-site-data")).toBeNull();
+    expect(headers.get("location")).toBe(`${url}next?a=1`);
+    expect(headers.get("cache-control")).toBe("private, max-age=60");
+  });
+
+  test("passes bodies through untouched", async () => {
+    const packed = Bun.gzipSync("packed ".repeat(1000));
+    await using app = startApp(async (request) => {
+      const headers = { "content-encoding": "gzip" };
+      return request.body ? new Response(await request.bytes()) : new Response(packed, { headers });
+    });
+    const { url } = await open({ port: app.port });
+    expect(await (await visit(relay, url, { decompress: false })).bytes()).toEqual(packed);
+    const body = "é".repeat(2_000_000);
+    expect(await read(url, { method: "POST", body })).toBe(body);
+  });
+
+  test("streams events as they come, until the preview closes", async () => {
+    const { promise: hungUp, resolve: cancel } = Promise.withResolvers();
+    const events = new ReadableStream({ start: (stream) => stream.enqueue("data: 1\n\n"), cancel });
+    await using app = startApp((_, path) => (path === "/events" ? new Response(events) : undefined));
+    const preview = await open({ port: app.port });
+    const reader = (await visit(relay, `${preview.url}events`)).body.getReader();
+    expect(Buffer.from((await reader.read()).value).toString()).toBe("data: 1\n\n");
+    const ended = reader.read().then(({ done }) => done, Boolean);
+    await unpublish(relay, preview);
+    await hungUp;
+    expect(await ended).toBe(true);
+  });
+
+  test("carries WebSockets: subprotocol, first message, binary, close code and closing", async () => {
+    await using app = startApp();
+    const preview = await open({ port: app.port });
+    const address = `ws://127.0.0.1:${await lanePort(relay)}/`;
+    const headers = { host: new URL(preview.url).host, cookie: "beckon_abc=secret; a=1" };
+    const connect = () => new WebSocket(address, { headers, protocols: ["first", "second"] });
+
+    const socket = connect();
+    const messages = on(socket, "message");
+    const next = async () => (await messages.next()).value[0].data;
+    expect(JSON.parse(await next())).toMatchObject({ host: `localhost:${app.port}`, cookie: "a=1" });
+    expect(socket.protocol).toBe("second");
+    const large = Buffer.alloc(5_000_000, 7);
+    for (const message of [large, large, "after"]) socket.send(message);
+    expect([await next(), await next(), await next()]).toEqual([large, large, "after"]);
+    socket.send("bye");
+    expect((await once(socket, "close"))[0].code).toBe(4000);
+
+    const second = connect();
+    await once(second, "message");
+    await Promise.all([once(second, "close"), unpublish(relay, preview)]);
+  });
+
+  test("that is dead gets a page that reloads, and comes back on either loopback", async () => {
+    const port = await vacantPort();
+    const { url, online } = await open({ port });
+    expect(online).toBe(false);
+    expect(await status(url)).toBe(502);
+    expect(await read(url)).toContain('http-equiv="refresh"');
+    for (const hostname of ["127.0.0.1", "::1"]) {
+      await using _app = startApp(() => new Response(hostname), { hostname, port });
+      expect(await read(url)).toBe(hostname);
+      expect(await listed()).toMatchObject([{ online: true }]);
+    }
+    await until(async () => !(await listed())[0].online);
+  });
+
+  test("that a part of Beckon takes later is not served", async () => {
+    const port = await vacantPort();
+    const { url } = await open({ port });
+    await using _worker = startApp(() => new Response("inner", { headers: { [OWN_HEADER]: "worker" } }), {
+      port,
+    });
+    expect(await status(url)).toBe(403);
+  });
+});
+
+describe("a folder", () => {
+  test("serves indexes, client-side routes, odd names and ranges", async () => {
+    writeFiles(relay.folder, {
+      "www/index.html": "Home",
+      "www/guide/index.html": "Guide",
+      "www/图 1.txt": "0123456789",
+    });
+    const { url } = await open({ dir: "www" });
+    expect((await visit(relay, `${url}guide`)).headers.get("location")).toBe(`${url}guide/`);
+    expect(await read(`${url}guide/`)).toBe("Guide");
+    expect(await read(`${url}users/7`, { headers: { accept: "text/html" } })).toBe("Home");
+    expect(await status(`${url}missing.js`)).toBe(404);
+    expect(await status(url, { method: "DELETE" })).toBe(405);
+
+    const range = (bytes: string) => visit(relay, `${url}图 1.txt`, { headers: { range: `bytes=${bytes}` } });
+    expect((await range("2-4")).headers.get("content-range")).toBe("bytes 2-4/10");
+    expect(await (await range("-3")).text()).toBe("789");
+    expect((await range("10-")).status).toBe(416);
+  });
+
+  test("never serves dotfiles, keys or what lies outside, by any name", async () => {
+    const secrets = [
+      ".env",
+      ".git/config",
+      "tls/site.PEM",
+      "id_ed25519",
+      "../beside.txt",
+      "../../outside/open.txt",
+    ];
+    const folder = join(relay.folder, "public");
+    writeFiles(folder, {
+      ...Object.fromEntries(secrets.map((name) => [name, "secret"])),
+      "open.txt": "Open",
+    });
+    for (const [index, name] of secrets.entries())
+      symlinkSync(join(folder, name), join(folder, `link${index}`));
+    const { url } = await open({ dir: "public" });
+    const links = secrets.map((_, index) => `link${index}`);
+    for (const path of [...secrets, ...links, "%2eenv", "..%2fbeside.txt", "open.txt%00", "%"]) {
+      expect([path, await status(url + path)]).toEqual([path, 404]);
+    }
+
+    expect(await status(`${url}open.txt`)).toBe(200);
+    renameSync(folder, `${folder}-was`);
+    symlinkSync(join(relay.userHome, "outside"), folder);
+    expect(await status(`${url}open.txt`)).toBe(404);
+  });
+});
+
+describe("a link", () => {
+  test("expires, and ends with its conversation", async () => {
+    writeFiles(relay.folder, { "index.html": "Home", "brief/index.html": "Brief" });
+    const lasting = await open({ dir: "." });
+    const brief = await open({ dir: "brief", expiresInSeconds: 0.3 });
+    await until(async () => (await status(brief.url)) === 404);
+    expect(await status(lasting.url)).toBe(200);
+    await relay.api("DELETE /api/conversations/:id", { params: { id: conversationId } });
+    expect(await status(lasting.url)).toBe(404);
+  });
+
+  test("is the only way in: the lane has none of the relay's routes", async () => {
+    const headers = { authorization: `Bearer ${relay.token}` };
+    for (const path of ["/", "/api/health", "/api/conversations", "/mcp"]) {
+      expect(await status(relay.url + path, { headers })).toBe(404);
+    }
+  });
+
+  test.each([
+    ["http://*.localhost:4748", false, "machine"],
+    ["https://box.tail1234.ts.net:8443", false, "tailnet"],
+    ["https://box.tail1234.ts.net:8443", true, "anyone"],
+    ["https://*.example.test", false, "anyone"],
+  ])("under %s (funnel: %p) says that it reaches: %s", async (origin, funnel, reach) => {
+    await setLane(relay, { publicUrl: [origin], funnel });
+    const { link, url } = await open({ dir: "." });
+    expect(link.reach).toBe(reach);
+    expect((await status(url, { headers: { "tailscale-funnel-request": "?1" } })) === 403).toBe(!funnel);
+  });
+
+  test("borrows an origin, opens it by a cookie, and says which to close when all are taken", async () => {
+    const origins = ["https://box.test:8443", "https://box.test:10000"];
+    await setLane(relay, { publicUrl: origins, funnel: false });
+    writeFiles(relay.folder, { "a/index.html": "A", "b/index.html": "B", "c/index.html": "C" });
+    const a = await open({ dir: "a", label: "First" });
+    const b = await open({ dir: "b" });
+    await expect(open({ dir: "c" })).rejects.toThrow("Close “First”");
+
+    const { headers } = await visit(relay, `${a.url}/deep?x=1`);
+    expect(headers.get("location")).toBe("/deep?x=1");
+    expect(headers.get("clear-site-data")).toBe('"cache", "storage"');
+    expect(headers.get("set-cookie")).toMatch(/Secure; HttpOnly/);
+    const key = { headers: { cookie: headers.get("set-cookie").split(";")[0] } };
+    expect(await read(origins[0], key)).toBe("A");
+    expect((await visit(relay, a.url, key)).headers.get("clear-site-data")).toBeNull();
+    expect(await status(origins[0])).toBe(404);
+    expect(await status(origins[1], key)).toBe(404);
+    expect(await status(b.url.replace(b.token, a.token))).toBe(404);
+
+    await unpublish(relay, a);
+    expect((await open({ dir: "c" })).url).toStartWith(origins[0]);
+    expect(await status(origins[0], key)).toBe(404);
+    expect(await status(a.url)).toBe(404);
+  });
+});

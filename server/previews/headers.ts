@@ -1,0 +1,77 @@
+// The app is told that it is being visited on localhost, so its host and origin checks pass unmodified.
+import { cookiesForApp, cookiesForBrowser } from "./cookies.ts";
+import { isLoopback } from "./origins.ts";
+import type { OpenPreview } from "./registry.ts";
+
+/** A request that may have its preview. */
+export interface Guest {
+  request: Request;
+  preview: OpenPreview;
+  /** Where the browser is. */
+  origin: string;
+  borrowed: boolean;
+}
+
+const HOP_BY_HOP = [
+  "connection",
+  "keep-alive",
+  "proxy-authenticate",
+  "proxy-authorization",
+  "proxy-connection",
+  "te",
+  "trailer",
+  "transfer-encoding",
+  "upgrade",
+];
+const OF_THE_TUNNEL = ["expect", "forwarded", "x-forwarded-host", "x-forwarded-port", "x-forwarded-proto"];
+/** Each of these acts on more than one origin, and so could act on the relay. */
+const HOST_WIDE = ["alt-svc", "clear-site-data", "set-cookie", "strict-transport-security"];
+
+export function headersForApp({ request, preview, origin }: Guest, port: number): Headers {
+  const headers = without(request.headers, [...OF_THE_TUNNEL, "cookie"]);
+  const cookies = cookiesForApp(request, preview);
+  if (cookies) headers.set("cookie", cookies);
+  if (/^Bearer\s+beckon_/i.test(headers.get("authorization") ?? "")) headers.delete("authorization");
+
+  headers.set("host", `localhost:${port}`);
+  for (const name of ["origin", "referer"]) {
+    const value = headers.get(name);
+    if (value && `${value}/`.startsWith(`${origin}/`)) {
+      headers.set(name, `http://localhost:${port}${value.slice(origin.length)}`);
+    }
+  }
+  // Left out, `fetch` would ask for encodings that the visitor may not read.
+  if (!headers.has("accept-encoding")) headers.set("accept-encoding", "identity");
+  return headers;
+}
+
+export function headersForBrowser({ preview, origin, borrowed }: Guest, given: Headers): Headers {
+  const headers = without(given, HOST_WIDE);
+  const cookies = given
+    .getSetCookie()
+    .flatMap((each) => cookiesForBrowser(each, borrowed ? preview : undefined));
+  for (const cookie of cookies) headers.append("set-cookie", cookie);
+
+  const location = URL.parse(given.get("location") ?? "");
+  if (location && Number(location.port) === preview.port && isLoopback(location.hostname)) {
+    headers.set("location", origin + location.pathname + location.search + location.hash);
+  }
+
+  // A tunnel's cache would serve the preview to anyone, and after it has closed.
+  const directives = (given.get("cache-control") ?? "no-cache").split(",").map((each) => each.trim());
+  const kept = directives.filter((directive) => !/^(public|private|s-maxage)/i.test(directive));
+  headers.set("cache-control", ["private", ...kept].join(", "));
+  // The next preview on this origin has another key, and so finds nothing cached.
+  if (borrowed) headers.append("vary", "Cookie");
+  // Under a wildcard the origin is the secret.
+  if (!headers.has("referrer-policy")) headers.set("referrer-policy", "same-origin");
+  headers.set("x-robots-tag", "noindex");
+  return headers;
+}
+
+function without(given: Headers, names: string[]): Headers {
+  const headers = new Headers(given);
+  const ofThisHop = given.get("connection")?.match(/[\w-]+/g) ?? [];
+  for (const name of [...HOP_BY_HOP, ...ofThisHop, ...names]) headers.delete(name);
+  return headers;
+}

@@ -1,0 +1,99 @@
+// WebSockets through the lane. A side that reads slowly pauses the other, so nothing piles up here.
+import { type Guest, headersForApp } from "./headers.ts";
+import { pages } from "./pages.ts";
+import type { Ports } from "./ports.ts";
+
+export interface SocketPair {
+  app: WebSocket;
+  closed: AbortSignal;
+}
+
+const OPEN_TIMEOUT_MS = 10_000;
+const BUFFERED_BYTES = 1024 * 1024;
+const DRAIN_CHECK_MS = 10;
+const MESSAGE_BYTES = 64 * 1024 * 1024;
+const GOING_AWAY = 1001;
+
+/** Connects to the app first, since the browser must be told which subprotocol the app chose. */
+export async function proxySocket(
+  guest: Guest,
+  port: number,
+  ports: Ports,
+  server: Bun.Server<SocketPair>,
+): Promise<Response | undefined> {
+  const { request, preview } = guest;
+  const address = await ports.probe(port);
+  if (!address) return pages.offline(request, port);
+
+  const headers = [...headersForApp(guest, port)].filter(([name]) => !name.startsWith("sec-websocket-"));
+  const { pathname, search } = new URL(request.url);
+  const app = new WebSocket(`ws://${address}${pathname}${search}`, {
+    headers: Object.fromEntries(headers),
+    protocols: request.headers.get("sec-websocket-protocol")?.match(/[^,\s]+/g) ?? [],
+    perMessageDeflate: false,
+  });
+  app.binaryType = "arraybuffer";
+
+  const { promise, resolve } = Promise.withResolvers<boolean>();
+  const timer = setTimeout(resolve, OPEN_TIMEOUT_MS, false);
+  app.onclose = () => resolve(false);
+  // Upgrading within this event puts the listeners in place before the app's first message.
+  app.onopen = () => {
+    const chosen = app.protocol ? { "sec-websocket-protocol": app.protocol } : undefined;
+    const data = { app, closed: preview.closed };
+    resolve(!preview.closed.aborted && server.upgrade(request, { data, headers: chosen }));
+  };
+  const upgraded = await promise;
+  clearTimeout(timer);
+  if (upgraded) return undefined;
+  app.terminate();
+  return pages.offline(request, port);
+}
+
+export const socketHandlers: Bun.WebSocketHandler<SocketPair> = {
+  maxPayloadLength: MESSAGE_BYTES,
+  backpressureLimit: 2 * MESSAGE_BYTES,
+  closeOnBackpressureLimit: true,
+
+  open(browser) {
+    const { app, closed } = browser.data;
+    const cut = (): void => browser.close(GOING_AWAY, "The preview was closed");
+    closed.addEventListener("abort", cut);
+    app.onmessage = ({ data }) => {
+      browser.send(data);
+      if (browser.getBufferedAmount() > BUFFERED_BYTES) app.pause();
+    };
+    app.onclose = ({ code, reason }) => {
+      closed.removeEventListener("abort", cut);
+      browser.close(sendable(code), reason);
+    };
+  },
+  drain: (browser) => void browser.data.app.resume(),
+  message(browser, message) {
+    const { app } = browser.data;
+    if (app.readyState !== WebSocket.OPEN) return;
+    app.send(message);
+    if (app.bufferedAmount > BUFFERED_BYTES) pauseUntilDrained(browser);
+  },
+  close({ data: { app } }, code, reason) {
+    app.resume();
+    app.close(sendable(code), reason);
+  },
+};
+
+/** A client socket has no event for an emptied buffer. */
+function pauseUntilDrained(browser: Bun.ServerWebSocket<SocketPair>): void {
+  const { app } = browser.data;
+  browser.pause();
+  const timer = setInterval(() => {
+    if (app.readyState === WebSocket.OPEN && app.bufferedAmount > BUFFERED_BYTES) return;
+    clearInterval(timer);
+    browser.resume();
+  }, DRAIN_CHECK_MS);
+}
+
+/** Some codes only describe how a socket ended, and may not be sent. */
+function sendable(code: number): number {
+  const isReserved = code < 1000 || (code >= 1004 && code <= 1006) || (code >= 1015 && code < 3000);
+  return isReserved ? GOING_AWAY : code;
+}

@@ -1,0 +1,36 @@
+import { basename } from "node:path";
+import type { ContentType } from "./media-type.ts";
+
+/** Opened by itself, a file gets no script and an origin that is not the relay's. */
+const SANDBOX =
+  "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'";
+/** Browsers will not show a PDF in a sandbox. */
+const PDF_POLICY = "frame-ancestors 'none'";
+
+/** Sends a file that an agent or the owner wrote, from the relay's origin. Bun answers a range by itself. */
+export function sendFile(request: Request, path: string, type: ContentType | undefined): Response {
+  const file = Bun.file(path);
+  const isPdf = type?.mimeType === "application/pdf";
+  const shownAs = isPdf || type?.media ? type?.mimeType : undefined;
+  const etag = `"${file.size}-${file.lastModified}"`;
+  const headers = {
+    "accept-ranges": "bytes",
+    "cache-control": "private, no-cache",
+    "content-disposition": `${shownAs ? "inline" : "attachment"}; ${fileNameParameters(basename(path))}`,
+    "content-security-policy": isPdf ? PDF_POLICY : SANDBOX,
+    "content-type": shownAs ?? "application/octet-stream",
+    etag,
+  };
+  if (request.headers.get("if-none-match") === etag) return new Response(null, { status: 304, headers });
+  return new Response(file, { headers });
+}
+
+/** RFC 6266: a header holds only ASCII. */
+function fileNameParameters(name: string): string {
+  const plain = name.replace(/[^\w .-]/g, "_");
+  const encoded = encodeURIComponent(name.toWellFormed()).replace(
+    /['()*]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+  return `filename="${plain}"; filename*=UTF-8''${encoded}`;
+}
