@@ -1,6 +1,5 @@
 // What only Claude Code reports or needs.
 import { expect, test } from "bun:test";
-import { endProcessTree } from "../../server/supervisor/process-tree.ts";
 import { DUMMY_KEY, fencedIn } from "../rigs/agents.ts";
 import { until } from "../rigs/until.ts";
 import { openBench } from "./bench.ts";
@@ -13,7 +12,7 @@ test("context and commands are reported, and the cost adds up over a resumed con
   expect(first.commands?.map(({ name }) => name)).toContain("compact");
   expect(first.planWindows).toBeUndefined();
 
-  for (const worker of bench.relay.workers()) endProcessTree(worker);
+  for (const { pid } of bench.relay.workers()) process.kill(pid, "SIGTERM");
   await bench.expectSoon(async () => bench.relay.workers().length === 0, "the worker's end");
   await bench.turn("Second", []);
   expect((await bench.facts()).cost?.amount).toBeCloseTo(2 * Number(first.cost?.amount), 6);

@@ -15,6 +15,8 @@ export interface Row {
   plan(markdown: string): Step[];
   /** Where Beckon shows them: a sub-agent, a command left running in the background, and the to-do list. */
   delegate?(description: string, prompt: string): Call;
+  /** Its sub-agents are offered nothing that would need approval. */
+  subagentsOnlyRead?: boolean;
   background?(description: string, command: string): Call;
   todo?(text: string): Step[];
   steers: boolean;
@@ -67,6 +69,10 @@ export const claude = {
     name: "Bash",
     input: { description, command, run_in_background: true },
   }),
+  todo: (subject) => [
+    { tool: { name: "ToolSearch", input: { query: "select:TaskCreate" } } },
+    { tool: { name: "TaskCreate", input: { subject, description: subject } } },
+  ],
   steers: true,
   allowAll: { "~/.claude/settings.json": claudeAllowsAll, ".claude/settings.json": claudeAllowsAll },
   choice: { model: "sonnet", sentModel: /sonnet/, effort: "low" },
@@ -194,11 +200,12 @@ const opencode: Row = {
   plan: (text) => [{ text }],
   delegate: (description, prompt) => ({
     name: "task",
-    input: { description, prompt, subagent_type: "general" },
+    input: { description, prompt, subagent_type: "explore" },
   }),
   todo: (content) => [
     { tool: { name: "todowrite", input: { todos: [{ content, status: "pending", priority: "high" }] } } },
   ],
+  subagentsOnlyRead: true,
   steers: true,
   allowAll: { "opencode.json": JSON.stringify({ permission: opencodeAllowsAll }) },
   choice: { model: "anthropic/claude-opus-4-5", sentModel: /opus-4-5/ },

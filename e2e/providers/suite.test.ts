@@ -8,7 +8,6 @@ import { type Bench, openBench } from "./bench.ts";
 import { rows } from "./rows.ts";
 
 const LIMIT_MS = 180_000;
-const LONG_HOLD_MS = 11 * 60_000;
 const PLAN = "# The plan\n\n1. Paint the shed";
 /** It pauses first, as a command that is cut off when it falls silent would otherwise pass. */
 const COMMAND = "sleep 0.3; echo made | tee made.txt";
@@ -80,19 +79,6 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     },
     row.askUser !== undefined,
   );
-
-  if (process.env.BECKON_TEST_LONG && row.askUser) {
-    const hold = async (bench: Bench) => {
-      await bench.begin("Ask me", [{ tool: row.askUser?.(SHED) }]);
-      const card = await bench.card();
-      await Bun.sleep(LONG_HOLD_MS);
-      expect(bench.model.requests).toHaveLength(1);
-      await bench.relay.answer(card, { text: "Only the door" });
-      await bench.idle();
-      expect(bench.history()).toContain("Only the door");
-    };
-    test.concurrent("ask_user holds for over ten minutes", () => onBench(hold), LONG_HOLD_MS + LIMIT_MS);
-  }
 
   scenario("an allowed command runs, and not before", async (bench) => {
     await bench.begin("Make it", [{ tool: row.run(COMMAND) }]);
@@ -261,21 +247,20 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
   scenario(
     "a sub-agent shows as a task, asks through the same cards, and keeps out of the reply",
     async (bench) => {
-      const steps = [
-        { tool: row.delegate?.("Count the sheds", "Go and count") },
-        { tool: row.run(COMMAND) },
-        { text: "Seven sheds" },
-      ];
-      await bench.begin("Delegate", steps);
-      for (let detail = ""; !detail.includes(COMMAND); ) {
+      const command = row.subagentsOnlyRead ? [] : [{ tool: row.run(COMMAND) }];
+      const delegation = { tool: row.delegate?.("Count the sheds", "Go and count") };
+      await bench.begin("Delegate", [delegation, ...command, { text: "Seven sheds" }]);
+      // Some agents ask before they delegate, too.
+      for (let allowed = row.subagentsOnlyRead; !allowed; ) {
         const card = await bench.card();
-        detail = card.detail ?? "";
         await bench.relay.answer(card, choose(card, "allow"));
+        allowed = card.detail?.includes(COMMAND);
       }
       const task = await bench.finishedTask();
       await bench.idle();
       expect(task).toMatchObject({ kind: "subagent", title: "Count the sheds", status: "done" });
       expect(task.output).toContain("Seven sheds");
+      if (row.subagentsOnlyRead) expect(bench.model.requests[1]?.tools).toEqual(["glob", "grep", "read"]);
       expect(await bench.replies()).not.toContain("Seven sheds");
     },
     row.delegate !== undefined,

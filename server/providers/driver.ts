@@ -55,6 +55,8 @@ export interface DriverHost {
   emit(event: DriverEvent): void;
   /** Undefined when nobody will answer. After a timeout the last answer is the timeout line. */
   ask(questions: Question[], signal: AbortSignal): Promise<QuestionAnswer[] | undefined>;
+  /** For an agent that works on meanwhile. The turn waits for the answer, which reaches the model as a message. */
+  askAside(questions: Question[]): void;
   permit(action: Action, signal: AbortSignal): Promise<Verdict>;
   /** Await this before reading more from the agent. It waits while the relay is far behind. */
   roomForOutput(): Promise<void>;

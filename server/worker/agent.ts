@@ -4,6 +4,7 @@ import type { Mode } from "../../shared/modes.ts";
 import type { WorkerEvent, WorkerSpec } from "../../shared/worker.ts";
 import { profileOf } from "../providers/catalog.ts";
 import type { Driver, DriverHost, RelayTools } from "../providers/driver.ts";
+import { waitForGroupToEmpty } from "./grace.ts";
 import { mustAsk } from "./mode-policy.ts";
 
 export interface Agent {
@@ -32,6 +33,7 @@ export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agen
   async function end(): Promise<void> {
     run?.lifetime.abort();
     await run?.driver?.ended;
+    await waitForGroupToEmpty();
   }
 
   async function start(mode: Mode): Promise<Driver> {

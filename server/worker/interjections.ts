@@ -1,4 +1,5 @@
 // What must reach the model in the middle of a turn: the owner's steers, and the reasons for denials.
+// (A late answer travels as a reason does.)
 // Both wait for a gap between tool calls, since breaking in would cut a running command short.
 import type { Driver } from "../providers/driver.ts";
 import { steerMessage } from "./wording.ts";

@@ -2,7 +2,7 @@
 import type { WorkerSpec } from "../../shared/worker.ts";
 import { serveBridgeOverHttp, stdioBridge } from "../mcp/bridge.ts";
 import type { RelayTools } from "../providers/driver.ts";
-import { endProcessTree, WORKER_VARIABLE } from "../supervisor/process-tree.ts";
+import { endProcessTree } from "../supervisor/process-tree.ts";
 import { batched } from "./batcher.ts";
 import { openLink } from "./link.ts";
 import { createMask } from "./secrets.ts";
@@ -11,8 +11,6 @@ import { createWorker } from "./worker.ts";
 const ABANDONED_AFTER_MS = 24 * 3600_000;
 
 const spec: WorkerSpec = await Bun.stdin.json();
-const mark = process.env[WORKER_VARIABLE];
-if (mark) spec.launch.env[WORKER_VARIABLE] = mark;
 let abandonment: Timer | undefined;
 
 const link = openLink({

@@ -20,6 +20,8 @@ export interface Turn {
   limitResetsAt?: string;
   /** How many actions its mode has refused. */
   refusals: number;
+  /** Questions that the agent did not wait for. The turn does. */
+  asides: Promise<void>[];
 }
 
 interface Needs {
@@ -27,6 +29,10 @@ interface Needs {
   transcript: Transcript;
   interjections: Interjections;
   isCommand(name: string): Promise<boolean>;
+}
+
+export function isEnding(turn: Turn | undefined): boolean {
+  return turn?.stopping === true || turn?.plan !== undefined;
 }
 
 /** Never rejects. */
@@ -50,9 +56,12 @@ async function converse(turn: Turn, { agent, transcript, interjections, isComman
 
   let parts = runsCommand ? [text] : [...promptParts(text, mode), ...interjections.takeUntold()];
   let end: "finished" | "cancelled" = "finished";
-  while (parts.length > 0 && !turn.stopping && turn.plan === undefined) {
+  while (parts.length > 0 && !isEnding(turn)) {
     transcript.breakText();
     end = await interjections.during(driver, driver.prompt(parts));
+    parts = interjections.takeUntold();
+    if (parts.length > 0) continue;
+    await Promise.all(turn.asides);
     parts = interjections.takeUntold();
   }
   if (turn.stopping) return { outcome: "stopped" };

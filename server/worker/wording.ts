@@ -1,4 +1,5 @@
 // Everything that Beckon itself says to a model.
+import type { QuestionAnswer } from "../../shared/agent.ts";
 import type { Mode } from "../../shared/modes.ts";
 import { type Action, DENIAL_OPENING } from "../providers/driver.ts";
 
@@ -29,4 +30,9 @@ export function steerMessage(text: string): string {
 
 export function denialMessage({ command, title }: Action, reason: string): string {
   return `${DENIAL_OPENING} your request (${(command ?? title).slice(0, 200)}) and said:\n${reason}`;
+}
+
+export function answersMessage(answers: QuestionAnswer[]): string {
+  const lines = answers.map(({ question, answer }) => `${question}\n${answer}`);
+  return `The owner has answered what you asked:\n${lines.join("\n\n")}`;
 }

@@ -1,19 +1,14 @@
 // Joins the relay's commands to one agent, and the agent's doings to events.
-import type { Mode } from "../../shared/modes.ts";
 import type { WorkerCommand, WorkerEvent, WorkerSpec } from "../../shared/worker.ts";
 import type { DriverEvent, DriverHost, RelayTools } from "../providers/driver.ts";
 import { createAgent } from "./agent.ts";
+import { createAsking, type Present } from "./asking.ts";
 import { waitOutShutdown } from "./grace.ts";
 import { createInterjections } from "./interjections.ts";
 import { createKnownCommands } from "./known-commands.ts";
-import { judge } from "./permissions.ts";
 import { createRequests } from "./requests.ts";
 import { createTranscript } from "./transcript.ts";
-import { type Ending, runTurn, type Turn } from "./turn.ts";
-import { PLAN_REFUSAL } from "./wording.ts";
-
-/** Explaining a refusal prompts the model again, which must not go on for ever. */
-const REFUSALS_EXPLAINED = 5;
+import { type Ending, isEnding, runTurn, type Turn } from "./turn.ts";
 
 export interface Worker {
   obey(command: WorkerCommand): void;
@@ -32,47 +27,20 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
   const requests = createRequests(send);
   const commands = createKnownCommands();
   const deniedTools = new Set<string>();
-  const interjections = createInterjections(
-    () => !isEnding() && !requests.anyOpen() && transcript.runningTools().every((id) => deniedTools.has(id)),
-  );
-  let turn: Turn | undefined;
-  /** Outlasts the turn, for an agent that a background task wakes. */
-  let mode: Mode = "ask";
+  const interjections = createInterjections(isGap);
+  const present: Present = { mode: "ask" };
   let lostBecause: string | undefined;
-
-  const isEnding = (): boolean => turn?.stopping === true || turn?.plan !== undefined;
-
-  const host: DriverHost = {
-    emit,
-    roomForOutput,
-    async ask(questions, signal) {
-      if (isEnding()) return undefined;
-      transcript.breakText();
-      const outcome = await requests.open({ kind: "question", questions }, signal);
-      interjections.nudge();
-      return outcome.kind === "answers" ? outcome.answers : undefined;
-    },
-    async permit(action, signal) {
-      if (isEnding()) return { kind: "cancelled" };
-      transcript.breakText();
-      const verdict = await judge(action, { cwd: spec.cwd, mode, requests, signal });
-      if (verdict.kind === "denied") {
-        deniedTools.add(action.id);
-        if (verdict.message) explainDenial(verdict.message);
-      }
-      interjections.nudge();
-      return verdict;
-    },
-  };
+  const asking = createAsking({ cwd: spec.cwd, present, transcript, requests, interjections, deniedTools });
+  const host: DriverHost = { ...asking, emit, roomForOutput };
   const agent = createAgent({ spec, tools, host, send, onRestart: transcript.endTasks });
 
-  function explainDenial(message: string): void {
-    if (turn?.driver?.explainsDenialBy === "verdict") return;
-    if (message === PLAN_REFUSAL && (!turn || ++turn.refusals > REFUSALS_EXPLAINED)) return;
-    interjections.explain(message);
+  function isGap(): boolean {
+    if (isEnding(present.turn) || requests.anyOpen()) return false;
+    return transcript.runningTools().every((id) => deniedTools.has(id));
   }
 
   function emit(event: DriverEvent): void {
+    const { turn } = present;
     switch (event.type) {
       case "text":
       case "task":
@@ -103,18 +71,20 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     }
   }
 
-  function cancel(which: Turn | undefined): void {
-    if (which !== turn) return;
-    turn?.driver?.cancel().catch((error: unknown) => console.error("Could not cancel the turn:", error));
+  function cancel(turn: Turn | undefined): void {
+    if (!turn || turn !== present.turn) return;
+    turn.driver?.cancel().catch((error: unknown) => console.error("Could not cancel the turn:", error));
     requests.closeAll();
   }
 
+  /** A turn that is running reports the loss as its own failure. */
   async function lose(reason: string): Promise<void> {
     if (lostBecause) return;
     lostBecause = reason;
-    if (turn) return;
+    const wasInTurn = present.turn !== undefined;
     await waitOutShutdown();
-    if (turn) return;
+    requests.closeAll();
+    if (wasInTurn || present.turn) return;
     closeTurn("failed");
     send({ type: "agent_exited" });
   }
@@ -128,13 +98,14 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
   }
 
   async function begin(prompt: Turn["prompt"]): Promise<void> {
-    turn = { prompt, refusals: 0 };
-    mode = prompt.mode;
+    const turn: Turn = { prompt, refusals: 0, asides: [] };
+    present.turn = turn;
+    present.mode = prompt.mode;
     transcript.beginTurn();
     let ending = await runTurn(turn, { agent, transcript, interjections, isCommand: commands.has });
     if (lostBecause && ending.outcome !== "stopped") ending = { outcome: "failed", error: lostBecause };
     closeTurn(ending.outcome);
-    turn = undefined;
+    present.turn = undefined;
     send({ type: "turn_ended", turnId: prompt.turnId, ...ending, spent: lostBecause ? true : undefined });
   }
 
@@ -143,11 +114,12 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
       if (taken) transcript.breakText();
       send({ type: "steered", promptId, taken });
     };
-    if (turn?.prompt.turnId === turnId) interjections.steer(text, settle);
+    if (present.turn?.prompt.turnId === turnId) interjections.steer(text, settle);
     else settle(false);
   }
 
   function stop(turnId: string): void {
+    const { turn } = present;
     if (turn?.prompt.turnId !== turnId) return;
     turn.stopping = true;
     cancel(turn);

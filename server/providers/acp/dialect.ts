@@ -49,6 +49,8 @@ export interface Dialect {
     ): Pick<Question, "question" | "note">;
     /** A choice that only stands for the free text. */
     otherLabel?: string;
+    /** Whether the agent works on without waiting, given the request's `_meta`. */
+    isAside?(meta: unknown): boolean;
   };
   /** Corrects the plain reading of a permission request. */
   action?(action: Action, call: ToolCallUpdate, options: DriverOptions): Action;

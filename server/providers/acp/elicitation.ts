@@ -1,5 +1,9 @@
 // An agent's own questions arrive as forms. Those become plain questions again; any other stays a form.
-import type { CreateElicitationRequest, CreateElicitationResponse } from "@agentclientprotocol/sdk";
+import {
+  type CreateElicitationRequest,
+  type CreateElicitationResponse,
+  RequestError,
+} from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { Question, QuestionAnswer } from "../../../shared/agent.ts";
 import type { FormSchema, FormValues } from "../../../shared/forms.ts";
@@ -52,6 +56,11 @@ export async function elicit(
   const fields = style && questionFields(properties, style);
   if (style && fields) {
     const questions = fields.map(([, field]) => questionOf(field, message, style));
+    if (style.isAside?.(params._meta)) {
+      host.askAside(questions);
+      // Any answer here, even "cancel", would be told to the model in a turn that nobody owns.
+      throw RequestError.requestCancelled();
+    }
     const answers = await host.ask(questions, signal);
     if (!answers) return { action: "cancel" };
     const parts = fields.map(([name, field], index) => valuesOf(name, field, answers[index], style));

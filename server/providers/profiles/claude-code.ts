@@ -1,18 +1,17 @@
 // How Claude Code speaks ACP, whichever account or endpoint is behind it.
 import { dirname, join } from "node:path";
-import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { acp, type Setup } from "../acp/dialect.ts";
 import {
   type Action,
-  type DriverEvent,
   type DriverOptions,
   RELAY_SERVER,
   type StartDriver,
   TOOL_TIMEOUT_MS,
 } from "../driver.ts";
 import { inHome } from "../profile.ts";
-import { TASK_MESSAGES, taskEvents } from "./claude-tasks.ts";
+import { eventsOfMessage, WANTED_MESSAGES } from "./claude-messages.ts";
 
 /** An "ask" rule outranks every "allow" rule in the person's or the project's settings. */
 const ACTING_TOOLS = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit", "WebFetch", "mcp__*"];
@@ -29,8 +28,7 @@ export function claudeCode(pinned: string[] = []): StartDriver {
       wording: (field, message) => ({ question: field.description ?? message, note: field.title }),
     },
     action,
-    update: (update, plain) => [...plain, ...usageEvents(update)],
-    notifications: { "_claude/sdkMessage": taskEvents },
+    notifications: { "_claude/sdkMessage": eventsOfMessage },
   });
 }
 
@@ -48,7 +46,13 @@ function setup({ launch, tools, mustAsk }: DriverOptions, pinned: string[]): Set
       ...(pinned.length > 0 && { env, apiKeyHelper: "" }),
     },
   };
-  return { declaresTools: true, meta: { claudeCode: { options, emitRawSDKMessages: TASK_MESSAGES } } };
+  // Current models keep a to-do list only when this is set.
+  const todoTools = { CLAUDE_CODE_ENABLE_TODO_TOOLS: launch.env.CLAUDE_CODE_ENABLE_TODO_TOOLS ?? "1" };
+  return {
+    declaresTools: true,
+    env: todoTools,
+    meta: { claudeCode: { options, emitRawSDKMessages: WANTED_MESSAGES } },
+  };
 }
 
 const toolMeta = z.object({ claudeCode: z.object({ toolName: z.string() }) });
@@ -59,27 +63,4 @@ function action(plain: Action, call: ToolCallUpdate, { launch }: DriverOptions):
   const draftsPlan =
     plain.kind === "edit" && plain.paths.length === 1 && dirname(plain.paths[0] ?? "") === plans;
   return draftsPlan || name?.startsWith(`mcp__${RELAY_SERVER}__`) ? { ...plain, kind: "own" } : plain;
-}
-
-const isoTime = z.number().transform((seconds) => new Date(seconds * 1000).toISOString());
-const windowSchema = z.object({ utilization: z.number().optional(), resetsAt: isoTime.optional() });
-const rateLimitSchema = windowSchema.extend({
-  status: z.string(),
-  rateLimitType: z.string().optional(),
-  unifiedWindows: z.record(z.string(), windowSchema).optional(),
-});
-const WINDOW_LABELS: Record<string, string> = { five_hour: "5 hours", seven_day: "7 days" };
-
-function usageEvents(update: SessionUpdate): DriverEvent[] {
-  const limit = rateLimitSchema.safeParse(update._meta?.["_claude/rateLimit"]).data;
-  if (!limit) return [];
-  const windows = limit.unifiedWindows ?? (limit.rateLimitType ? { [limit.rateLimitType]: limit } : {});
-  const planWindows = Object.entries(windows).map(([name, { utilization, resetsAt }]) => ({
-    label: WINDOW_LABELS[name] ?? name.replaceAll("_", " "),
-    used: utilization,
-    resetsAt,
-  }));
-  const events: DriverEvent[] = planWindows.length > 0 ? [{ type: "facts", facts: { planWindows } }] : [];
-  if (limit.status === "rejected" && limit.resetsAt) events.push({ type: "limit", resetsAt: limit.resetsAt });
-  return events;
 }

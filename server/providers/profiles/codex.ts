@@ -1,12 +1,16 @@
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import * as z from "zod";
 import { acp, type Setup } from "../acp/dialect.ts";
 import { bunCommand } from "../bun-command.ts";
-import { type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { type DriverEvent, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
 import { apiKey, type Environment, endpoint, inHome, PLATFORM, type Profile } from "../profile.ts";
 import { jsonVariable } from "./json-variable.ts";
 
 const ADAPTER = "@agentclientprotocol/codex-acp";
+
+const asideMeta = z.object({ codex: z.object({ delivery: z.literal("async") }) });
 
 export const codex: Profile = {
   id: "codex",
@@ -42,7 +46,9 @@ export const codex: Profile = {
       textSuffix: "_note",
       wording: (field, message) => ({ question: field.title ?? message, note: field.description }),
       otherLabel: "None of the above",
+      isAside: (meta) => asideMeta.safeParse(meta).success,
     },
+    update: (update, plain) => [...plain, ...subagentOf(update)],
   }),
 };
 
@@ -75,4 +81,19 @@ function keyAsGateway({ CODEX_API_KEY: key, CODEX_BASE_URL: baseUrl }: Environme
     methodId: "gateway",
     _meta: { gateway: { baseUrl, headers: { Authorization: `Bearer ${key}` } } },
   };
+}
+
+const activitySchema = z.object({
+  agentThreadId: z.string(),
+  agentPath: z.string(),
+  activityKind: z.enum(["started", "completed", "interrupted"]),
+});
+const STATUS_AFTER = { started: "running", completed: "done", interrupted: "stopped" } as const;
+
+/** A sub-agent's start and end each arrive as a tool call. */
+function subagentOf(update: SessionUpdate): DriverEvent[] {
+  const activity = update.sessionUpdate === "tool_call" && activitySchema.safeParse(update.rawInput).data;
+  if (!activity) return [];
+  const task = { title: basename(activity.agentPath), status: STATUS_AFTER[activity.activityKind] };
+  return [{ type: "task", id: activity.agentThreadId, task: { ...task, kind: "subagent" } }];
 }

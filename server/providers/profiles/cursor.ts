@@ -2,6 +2,7 @@ import * as z from "zod";
 import { acp, type Dialect, type VendorRequest } from "../acp/dialect.ts";
 import { type DriverEvent, PLAN_RECEIVED } from "../driver.ts";
 import { apiKey, type Profile } from "../profile.ts";
+import { todoSchema, todosEvent } from "./todos.ts";
 
 export const cursor: Profile = {
   id: "cursor",
@@ -81,22 +82,15 @@ const reviewPlan: VendorRequest = async (params, host) => {
   return { outcome: { outcome: "rejected", reason: PLAN_RECEIVED } };
 };
 
-const todoSchema = z.object({
-  id: z.string(),
-  content: z.string(),
-  status: z.enum(["pending", "in_progress", "completed", "cancelled"]),
-});
+const namedTodo = todoSchema.extend({ id: z.string() });
 
 function createTodoReader(): (params: unknown) => DriverEvent[] {
-  const known = new Map<string, z.infer<typeof todoSchema>>();
+  const known = new Map<string, z.infer<typeof namedTodo>>();
   return (params) => {
-    const change = z.object({ todos: z.array(todoSchema), merge: z.boolean() }).parse(params);
+    const change = z.object({ todos: z.array(namedTodo), merge: z.boolean() }).parse(params);
     if (!change.merge) known.clear();
     for (const todo of change.todos) known.set(todo.id, todo);
-    const todos = [...known.values()].flatMap(({ content, status }) =>
-      status === "cancelled" ? [] : [{ text: content, status }],
-    );
-    return [{ type: "facts", facts: { todos } }];
+    return [todosEvent([...known.values()])];
   };
 }
 

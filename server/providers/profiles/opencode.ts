@@ -1,8 +1,11 @@
 import { join } from "node:path";
+import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import * as z from "zod";
 import { acp, type Setup } from "../acp/dialect.ts";
 import { type DriverEvent, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
 import { PLATFORM, type Profile } from "../profile.ts";
 import { jsonVariable } from "./json-variable.ts";
+import { todoSchema, todosEvent } from "./todos.ts";
 
 export const opencode: Profile = {
   id: "opencode",
@@ -21,20 +24,41 @@ export const opencode: Profile = {
     fixesMustAsk: true,
     modes: { mode: { plan: "plan", work: "build" } },
     steering: "prompt",
-    update: (_update, plain) => plain.flatMap((event) => [event, ...subagentOf(event)]),
+    update: (update, plain) => [...plain, ...plain.flatMap(subagentOf), ...todosOf(update)],
   }),
 };
 
 /** Left to itself, opencode asks about nothing. An MCP tool is named `server_tool`, and the last match wins. */
-const ASKING = { bash: { "*": "ask" }, edit: { "*": "ask" }, webfetch: "ask" };
-const BUILT_IN_AGENTS = ["build", "plan", "general"];
+const permission = {
+  "*_*": "ask",
+  [`${RELAY_SERVER}_*`]: "allow",
+  bash: { "*": "ask" },
+  edit: { "*": "ask" },
+  webfetch: "ask",
+  // A sub-agent's requests never reach an ACP client, and the turn would hang. So there is one, which never asks.
+  task: { "*": "deny", explore: "allow" },
+};
+const explore = {
+  permission: {
+    "*": "deny",
+    grep: "allow",
+    glob: "allow",
+    read: { "*": "allow", "*.env": "deny", "*.env.*": "deny" },
+  },
+};
 
 function setup({ launch, mustAsk }: DriverOptions): Setup {
-  const permission = { "*_*": "ask", [`${RELAY_SERVER}_*`]: "allow", ...ASKING };
   // An agent's own rules come after the general ones, and so outrank the person's and the project's.
-  const agent = Object.fromEntries(BUILT_IN_AGENTS.map((name) => [name, { permission }]));
-  const config = { permission, ...(mustAsk && { agent }), experimental: { mcp_timeout: TOOL_TIMEOUT_MS } };
+  const agent = { explore, ...(mustAsk && { build: { permission }, plan: { permission } }) };
+  const config = { permission, agent, experimental: { mcp_timeout: TOOL_TIMEOUT_MS } };
   return { slowToStart: true, env: jsonVariable(launch.env, "OPENCODE_CONFIG_CONTENT", config) };
+}
+
+/** It reports its to-do list only as the arguments of the call that writes it. */
+function todosOf(update: SessionUpdate): DriverEvent[] {
+  const written =
+    "rawInput" in update && z.object({ todos: z.array(todoSchema) }).safeParse(update.rawInput).data;
+  return written ? [todosEvent(written.todos)] : [];
 }
 
 /** Its `task` tool is the only one that it reports as thinking. */

@@ -1,4 +1,4 @@
-// Claude Code's sub-agents and background commands. Plain ACP does not carry them, so its own messages are read.
+// Claude Code's tasks and usage limits. ACP carries them only in part, so its own messages are read.
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import * as z from "zod";
 import { hasCode } from "../../../shared/errors.ts";
@@ -6,12 +6,19 @@ import type { DriverEvent } from "../driver.ts";
 
 const OUTPUT_TAIL_BYTES = 8192;
 
-export const TASK_MESSAGES = ["task_started", "task_progress", "task_notification"].map((subtype) => ({
-  type: "system",
-  subtype,
-}));
+export const WANTED_MESSAGES = [
+  { type: "system", subtype: "task_started" },
+  { type: "system", subtype: "task_progress" },
+  { type: "system", subtype: "task_notification" },
+  { type: "rate_limit_event" },
+];
 
-const messageSchema = z.discriminatedUnion("subtype", [
+export function eventsOfMessage(params: unknown): DriverEvent[] {
+  const { message } = z.object({ message: z.looseObject({}) }).parse(params);
+  return [...taskEvents(message), ...usageEvents(message.rate_limit_info)];
+}
+
+const taskSchema = z.discriminatedUnion("subtype", [
   z.object({
     subtype: z.literal("task_started"),
     task_id: z.string(),
@@ -35,8 +42,8 @@ const messageSchema = z.discriminatedUnion("subtype", [
   }),
 ]);
 
-export function taskEvents(params: unknown): DriverEvent[] {
-  const message = z.object({ message: messageSchema }).safeParse(params).data?.message;
+function taskEvents(given: unknown): DriverEvent[] {
+  const message = taskSchema.safeParse(given).data;
   if (!message) return [];
   const id = message.task_id;
   if (message.subtype === "task_started") {
@@ -65,4 +72,27 @@ function tailOf(path: string): string {
   const length = readSync(file, tail, 0, tail.length, Math.max(0, fstatSync(file).size - tail.length));
   closeSync(file);
   return tail.toString("utf8", 0, length);
+}
+
+const isoTime = z.number().transform((seconds) => new Date(seconds * 1000).toISOString());
+const windowSchema = z.object({ utilization: z.number().optional(), resetsAt: isoTime.optional() });
+const rateLimitSchema = windowSchema.extend({
+  status: z.string(),
+  rateLimitType: z.string().optional(),
+  unifiedWindows: z.record(z.string(), windowSchema).optional(),
+});
+const WINDOW_LABELS: Record<string, string> = { five_hour: "5 hours", seven_day: "7 days" };
+
+function usageEvents(given: unknown): DriverEvent[] {
+  const limit = rateLimitSchema.safeParse(given).data;
+  if (!limit) return [];
+  const windows = limit.unifiedWindows ?? (limit.rateLimitType ? { [limit.rateLimitType]: limit } : {});
+  const planWindows = Object.entries(windows).map(([name, { utilization, resetsAt }]) => ({
+    label: WINDOW_LABELS[name] ?? name.replaceAll("_", " "),
+    used: utilization,
+    resetsAt,
+  }));
+  const events: DriverEvent[] = planWindows.length > 0 ? [{ type: "facts", facts: { planWindows } }] : [];
+  if (limit.status === "rejected" && limit.resetsAt) events.push({ type: "limit", resetsAt: limit.resetsAt });
+  return events;
 }

@@ -1,0 +1,84 @@
+// An agent's questions and permission requests: settled by the mode, or put to the owner.
+import type { Question, QuestionAnswer } from "../../shared/agent.ts";
+import type { Mode } from "../../shared/modes.ts";
+import type { Action, DriverHost, Verdict } from "../providers/driver.ts";
+import { approvalOf } from "./approval.ts";
+import type { Interjections } from "./interjections.ts";
+import { rule } from "./mode-policy.ts";
+import { realPaths } from "./real-paths.ts";
+import type { Requests } from "./requests.ts";
+import type { Transcript } from "./transcript.ts";
+import { isEnding, type Turn } from "./turn.ts";
+import { answersMessage, denialMessage, PLAN_REFUSAL } from "./wording.ts";
+
+/** Explaining a refusal prompts the model again, which must not go on for ever. */
+const REFUSALS_EXPLAINED = 5;
+
+export interface Present {
+  turn?: Turn;
+  /** Outlasts the turn, for an agent that a background task wakes. */
+  mode: Mode;
+}
+
+interface Needs {
+  cwd: string;
+  present: Present;
+  transcript: Transcript;
+  requests: Requests;
+  interjections: Interjections;
+  /** Gains the id of each call that is denied. */
+  deniedTools: Set<string>;
+}
+
+export function createAsking(needs: Needs): Pick<DriverHost, "ask" | "askAside" | "permit"> {
+  const { cwd, present, transcript, requests, interjections, deniedTools } = needs;
+
+  async function ask(questions: Question[], signal: AbortSignal): Promise<QuestionAnswer[] | undefined> {
+    if (isEnding(present.turn)) return undefined;
+    transcript.breakText();
+    const outcome = await requests.open({ kind: "question", questions }, signal);
+    interjections.nudge();
+    return outcome.kind === "answers" ? outcome.answers : undefined;
+  }
+
+  async function judge(action: Action, signal: AbortSignal): Promise<Verdict> {
+    const [folder = cwd] = realPaths(cwd, [cwd]);
+    const paths = realPaths(cwd, action.paths);
+    const ruling = rule({ mode: present.mode, kind: action.kind, command: action.command, folder, paths });
+    if (ruling === "pass") return { kind: "allowed" };
+    if (ruling === "refuse") return { kind: "denied", message: PLAN_REFUSAL };
+
+    const outcome = await requests.open(approvalOf(action, paths), signal);
+    if (outcome.kind === "allowed") return outcome;
+    if (outcome.kind !== "denied") return { kind: "cancelled" };
+    return { kind: "denied", message: outcome.reason ? denialMessage(action, outcome.reason) : undefined };
+  }
+
+  function explainDenial(message: string): void {
+    const { turn } = present;
+    if (turn?.driver?.explainsDenialBy === "verdict") return;
+    if (message === PLAN_REFUSAL && (!turn || ++turn.refusals > REFUSALS_EXPLAINED)) return;
+    interjections.explain(message);
+  }
+
+  return {
+    ask,
+    askAside(questions) {
+      const told = ask(questions, new AbortController().signal).then((answers) => {
+        if (answers) interjections.explain(answersMessage(answers));
+      });
+      present.turn?.asides.push(told);
+    },
+    async permit(action, signal) {
+      if (isEnding(present.turn)) return { kind: "cancelled" };
+      transcript.breakText();
+      const verdict = await judge(action, signal);
+      if (verdict.kind === "denied") {
+        deniedTools.add(action.id);
+        if (verdict.message) explainDenial(verdict.message);
+      }
+      interjections.nudge();
+      return verdict;
+    },
+  };
+}
