@@ -56,3 +56,7 @@ export interface PushApi {
 export function conversationPath(conversationId: string, cardId?: string): string {
   return cardId ? `/c/${conversationId}?card=${cardId}` : `/c/${conversationId}`;
 }
+
+export function withoutButtons(message: PushNotification): PushNotification {
+  return { ...message, card: message.card && { ...message.card, buttons: [], takesReply: false } };
+}

@@ -14,6 +14,7 @@ import { dirname, join } from "node:path";
 import { openHome } from "../../server/config/home.ts";
 import { endProcessTree, type ProcessTree } from "../../server/supervisor/process-tree.ts";
 import { type ApiClient, createApiClient } from "./api-client.ts";
+import { keepBuild, lendBuild } from "./app-builds.ts";
 import { until } from "./until.ts";
 
 export const ROOT = join(import.meta.dirname, "..", "..");
@@ -53,6 +54,7 @@ export function createScratch(options: RelayOptions = {}) {
     SHELL: "/bin/bash",
     LANG: "C.UTF-8",
     DO_NOT_TRACK: "1",
+    BUN_RUNTIME_TRANSPILER_CACHE_PATH: join(ROOT, ".cache", "transpiled"),
     BECKON_HOME: home,
     BECKON_PORT: "0",
     ...options.env,
@@ -146,7 +148,9 @@ export async function startRelay(options: RelayOptions = {}) {
     printed("token", "create", "--role", role, "--name", name);
 
   try {
+    lendBuild(scratch.home);
     const url = await start();
+    keepBuild(scratch.home);
     const token = await createToken("owner", "Test script");
     const client: ApiClient = createApiClient(url, token, scratch.folder);
     return {

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { limits } from "../../shared/limits.ts";
 import type { Home } from "../config/home.ts";
 import { type Bridge, createBridge } from "../mcp/bridge-core.ts";
+import { wasStartedWith } from "../supervisor/process-table.ts";
 import { callRelay } from "./control.ts";
 
 export interface AttachedBridge {
@@ -18,7 +19,7 @@ export function openAttachedBridge(home: Home, kind: "Agent" | "Script"): Attach
   const bridge = createBridge({
     controlSocket: home.controlSocket,
     // Such an agent has the tools already, and would otherwise see each twice.
-    offersNoTools: kind === "Agent" && process.env.BECKON_INSIDE === "1",
+    offersNoTools: kind === "Agent" && isInsideBeckon(),
     async attach() {
       const cwd = process.cwd();
       const name = `${kind} in ${basename(cwd) || cwd}`.slice(0, limits.titleCharacters);
@@ -43,4 +44,9 @@ export function openAttachedBridge(home: Home, kind: "Agent" | "Script"): Attach
 
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => exit(1));
   return { bridge, exit };
+}
+
+/** Some agents pass only a few variables on to their MCP servers, so the agent's own are looked at too. */
+function isInsideBeckon(): boolean {
+  return process.env.BECKON_INSIDE === "1" || wasStartedWith(process.ppid, "BECKON_INSIDE=1");
 }

@@ -33,6 +33,11 @@ export const commands: Record<string, Command> = {
     summary: "Post a card and print the answer. Exits 2 if it expires or is closed",
     load: () => import("./ask.ts"),
   },
+  connect: {
+    usage: "connect claude|codex|copilot|cursor|gemini|opencode [--write]",
+    summary: "Print or write the settings that let an agent in your terminal ask you",
+    load: () => import("./connect.ts"),
+  },
   mcp: {
     usage: "mcp",
     summary: "Serve the agent tools over stdio, to an agent that you start yourself",

@@ -1,11 +1,13 @@
 import {
+  applyEdits,
   findNodeAtLocation,
   getNodeValue,
+  modify,
   type ParseError,
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
-import type * as z from "zod";
+import * as z from "zod";
 import { Refusal } from "../../shared/errors.ts";
 
 /** Reads JSON as people save it, with comments and trailing commas. An error names the file, line and key. */
@@ -31,4 +33,13 @@ export function parseJsonFile<T>(path: string, text: string, schema: z.ZodType<T
   const keys = (issue?.path ?? []).filter((key) => typeof key !== "symbol");
   const node = tree && findNodeAtLocation(tree, keys);
   throw refuse(node?.offset ?? 0, `${keys.length > 0 ? `"${keys.join(".")}": ` : ""}${issue?.message}`);
+}
+
+/** Sets one key, or removes it when `value` is undefined. The rest stays as written, comments included. */
+export function withKey(path: string, text: string, keys: string[], value: unknown): string {
+  parseJsonFile(path, text, z.looseObject({}));
+  return applyEdits(
+    text,
+    modify(text, keys, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }),
+  );
 }

@@ -134,9 +134,9 @@ export function change(
 
 export function remove(parts: Parts, id: string): void {
   if (!parts.table.find(id)) return;
-  parts.events.forget(id);
   shutDown(parts, id, "The conversation was deleted.");
   parts.table.remove(id);
+  parts.events.forget(id);
   parts.events.announce({ type: "conversation_deleted", conversationId: id });
 }
 

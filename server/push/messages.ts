@@ -5,6 +5,7 @@ import {
   type PushMessage,
   type PushNotification,
   type PushTopic,
+  withoutButtons,
 } from "../../shared/push.ts";
 
 /** Something to tell the owner, already cut to a notification's size. */
@@ -114,9 +115,7 @@ export function messageOf(
   openCards: number,
 ): PushMessage {
   if (notification.type === "clear" || !hideText || !topic) return { ...notification, openCards };
-  const { tag, path, card } = notification;
-  const silentCard = card && { ...card, buttons: [], takesReply: false };
-  return { type: "show", tag, path, title: "Beckon", body: HIDDEN_TEXT[topic], card: silentCard, openCards };
+  return withoutButtons({ ...notification, title: "Beckon", body: HIDDEN_TEXT[topic], openCards });
 }
 
 /** Safari shows this by itself, and never counts it as a push that showed nothing. */
@@ -125,7 +124,7 @@ export function declarative(message: PushNotification, origin: string): object {
   return {
     web_push: 8030,
     app_badge: openCards,
-    notification: { title, body, tag, navigate: origin + path, data: message },
+    notification: { title, body, tag, navigate: origin + path, data: withoutButtons(message) },
   };
 }
 

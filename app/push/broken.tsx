@@ -1,0 +1,12 @@
+import type { VNode } from "preact";
+import { Problem } from "../ui/feedback.tsx";
+import { pushIsBroken } from "./upkeep.ts";
+
+export function BrokenPush(): VNode | null {
+  if (!pushIsBroken.value) return null;
+  return (
+    <Problem>
+      Notifications no longer reach this device. <a href="/settings/notifications">Mend them in Settings</a>.
+    </Problem>
+  );
+}

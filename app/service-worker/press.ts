@@ -1,0 +1,76 @@
+// A tap on a notification, or on one of its buttons.
+import type { Answer } from "../../shared/cards.ts";
+import { messageOf } from "../../shared/errors.ts";
+import { withoutButtons } from "../../shared/push.ts";
+import { enqueue, flush, readOutbox, SYNC_TAG } from "../sync/outbox.ts";
+import type { Command } from "../sync/outbox-format.ts";
+import { closeWhere, type NotificationData, show } from "./tray.ts";
+
+declare const self: ServiceWorkerGlobalScope & {
+  registration: { sync?: { register(tag: string): Promise<void> } };
+};
+
+type AnswerCommand = Command & { type: "answer" };
+
+/** A browser lets a window open only for some seconds after the press. */
+const SENDING_PATIENCE_MS = 4000;
+const QUEUED = "You are offline. Answer queued — it will send when the connection returns.";
+
+export async function onPress(event: NotificationEvent & { reply?: string | null }): Promise<void> {
+  const data: NotificationData = event.notification.data;
+  event.notification.close();
+  const command = commandOf(data, event.action, event.reply?.trim());
+  if (!command) return open(data.message.path);
+
+  const setback = await answer(command).catch(
+    (error: unknown) => `Your answer was not sent: ${messageOf(error)}`,
+  );
+  if (!setback) return;
+  const explained = show(withoutButtons({ ...data.message, body: setback }), { silent: true });
+  await Promise.all([explained, open(data.message.path).catch(reportError)]);
+}
+
+/** Takes down "queued" once nothing waits any more. */
+export async function closeSent(): Promise<void> {
+  const waiting = (await readOutbox()).flatMap((entry) => (entry.type === "answer" ? entry.cardId : []));
+  await closeWhere(({ body, tag }) => body === QUEUED && !waiting.includes(tag));
+}
+
+/** Typed text comes with an empty action on some systems, so it is looked at first. */
+function commandOf(
+  { message, answerIds }: NotificationData,
+  action: string,
+  reply?: string,
+): AnswerCommand | undefined {
+  if (!message.card) return undefined;
+  const { id: cardId, conversationId, buttons } = message.card;
+  const command = (id: string, given: Answer): AnswerCommand => ({
+    type: "answer",
+    id,
+    conversationId,
+    cardId,
+    question: message.body,
+    answer: given,
+  });
+  if (reply) return command(crypto.randomUUID(), { text: reply });
+  const index = Number.parseInt(action, 10);
+  const [id, label] = [answerIds[index], buttons[index]];
+  return id && label ? command(id, { choices: [label] }) : undefined;
+}
+
+/** Says what went wrong, if the relay does not have the answer. */
+async function answer(command: AnswerCommand): Promise<string | undefined> {
+  await enqueue(command);
+  await Promise.race([flush(), new Promise((resolve) => setTimeout(resolve, SENDING_PATIENCE_MS))]);
+  const entry = (await readOutbox()).find(({ id }) => id === command.id);
+  if (!entry) return undefined;
+  if (entry.refusal) return entry.refusal.message;
+  await self.registration.sync?.register(SYNC_TAG).catch(reportError);
+  return QUEUED;
+}
+
+async function open(path: string): Promise<void> {
+  const [page] = await self.clients.matchAll({ type: "window" });
+  if (page) await Promise.all([page.focus(), page.navigate(path)]);
+  else await self.clients.openWindow(path);
+}

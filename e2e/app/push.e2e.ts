@@ -1,0 +1,163 @@
+import { button, card, expect, test } from "../rigs/browser.ts";
+import { offerSubscriptions, openTray } from "../rigs/notifications.ts";
+import { startPushService } from "../rigs/push-service.ts";
+
+const DATABASE = { question: "Which database?", options: ["PostgreSQL", "SQLite"] };
+
+const pushTest = test.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+  service: async ({}, use) => {
+    const service = startPushService();
+    await use(service);
+    service.stop();
+  },
+  relayOptions: async ({ service }, use) => use({ config: service.config }),
+
+  /** A phone that has turned notifications on, and is on that screen. */
+  optedIn: async ({ phone, link, service }, use) => {
+    const endpoints = [service.subscribe(), service.subscribe()];
+    await offerSubscriptions(phone, endpoints);
+    await phone.goto(`${link.url}/settings/notifications`);
+    await button(phone, "Turn on notifications").click();
+    await expect(button(phone, "Send a test")).toBeVisible();
+    await use(endpoints);
+  },
+
+  /** That phone with the app closed. `receive` shows it the next push. */
+  locked: async ({ phone, optedIn }, use) => {
+    const tray = await openTray(phone);
+    await phone.goto("about:blank");
+    await use({ ...tray, receive: async () => tray.deliver((await optedIn[0].next()).text) });
+  },
+});
+
+pushTest(
+  "an agent asks, the notification shows, and a button pressed twice answers once",
+  async ({ relay, puppet, locked }) => {
+    const { id } = await relay.createConversation("puppet", { title: "Shop" });
+    await relay.send(id, "Begin");
+    const turn = await puppet.nextTurn();
+    const tools = await turn.tools();
+    const asked = tools.ask(DATABASE);
+    await locked.receive();
+    expect(await locked.shown()).toEqual([
+      { title: "Shop", body: "Which database?", actions: ["PostgreSQL", "SQLite"] },
+    ]);
+    await locked.press("SQLite", { times: 2 });
+    expect((await asked).structuredContent?.answers).toEqual([
+      { question: "Which database?", answer: "SQLite" },
+    ]);
+    expect([await locked.shown(), await locked.opened()]).toEqual([[], []]);
+
+    const permission = turn.askToRun("bun test");
+    await locked.receive();
+    expect(await locked.shown()).toMatchObject([{ body: "bun test", actions: ["Allow", "Deny"] }]);
+    await locked.press("Allow");
+    expect(await permission).toBe("allow");
+
+    const open = tools.ask({ question: "Which name?" });
+    await locked.receive();
+    await locked.press("Reply", { reply: "Call it “shop”" });
+    expect((await open).structuredContent?.answers?.[0].answer).toBe("Call it “shop”");
+    await tools.close();
+  },
+);
+
+pushTest(
+  "a button pressed offline queues the answer, says so, and sends it on reconnecting",
+  async ({ relay, link, agent, locked }) => {
+    const asked = agent.ask(DATABASE);
+    const { id, conversationId } = await relay.untilCard();
+    await locked.receive();
+    link.cut();
+    await locked.press("PostgreSQL");
+    expect(await locked.shown()).toMatchObject([
+      { body: expect.stringContaining("Answer queued"), actions: [] },
+    ]);
+    expect(await locked.opened()).toEqual([`/c/${conversationId}?card=${id}`]);
+    expect(await relay.cards()).toHaveLength(1);
+
+    link.restore();
+    await locked.sync();
+    expect((await asked).structuredContent?.answers?.[0].answer).toBe("PostgreSQL");
+    await expect.poll(locked.shown).toEqual([]);
+  },
+);
+
+pushTest(
+  "a button for a card that was answered elsewhere opens the conversation, which says so",
+  async ({ relay, link, agent, phone, locked }) => {
+    void agent.ask(DATABASE);
+    await locked.receive();
+    await relay.answer(await relay.untilCard(), { choices: ["SQLite"] });
+    await locked.press("PostgreSQL");
+    expect(await locked.shown()).toMatchObject([{ body: "Already answered on Test script: SQLite" }]);
+
+    await phone.goto(link.url + (await locked.opened())[0]);
+    await expect(phone.getByText("Already answered by Test script: SQLite")).toBeVisible();
+  },
+);
+
+pushTest(
+  "a tap lands on the card, and a closed card's notification is cleared",
+  async ({ relay, link, agent, phone, locked }) => {
+    void agent.ask(DATABASE);
+    await locked.receive();
+    await relay.answer(await relay.untilCard(), { text: "Neither" });
+    await locked.receive();
+    expect(await locked.shown()).toEqual([]);
+
+    void agent.ask({ question: "Which extras?", options: ["Mail", "Search"], multiSelect: true });
+    await locked.receive();
+    expect(await locked.shown()).toMatchObject([{ actions: [] }]);
+    await locked.press();
+    await phone.goto(link.url + (await locked.opened())[0]);
+    await expect(card(phone, "Which extras?")).toBeInViewport();
+  },
+);
+
+pushTest(
+  "a card shown in the foreground is pushed only once the app is left",
+  async ({ phone, link, relay, agent, optedIn }) => {
+    await phone.goto(link.url);
+    void agent.ask({ question: "Seen?" });
+    await expect(card(phone, "Seen?")).toBeVisible();
+    await expect.poll(() => relay.query("SELECT stage FROM alerts")).toEqual([{ stage: "watched" }]);
+    expect(optedIn[0].received).toEqual([]);
+    await phone.goto("about:blank");
+    expect((await optedIn[0].next()).message).toMatchObject({ body: "Seen?" });
+  },
+);
+
+pushTest(
+  "after a 410 the app subscribes again with its choices, and says so when it cannot",
+  async ({ phone, link, relay, optedIn }) => {
+    const [first, second] = optedIn;
+    const stored = () => relay.query("SELECT endpoint, topics FROM push_subscriptions");
+    const topics = JSON.stringify(["questions", "plans", "failed"]);
+    await phone.getByRole("checkbox", { name: "Finished" }).uncheck();
+    await expect.poll(stored).toMatchObject([{ topics }]);
+
+    first.answerWith({ status: 410 });
+    await button(phone, "Send a test").click();
+    await expect(phone.getByRole("alert")).toContainText("410");
+    await phone.reload();
+    await expect.poll(stored).toEqual([{ endpoint: second.subscription.endpoint, topics }]);
+    await button(phone, "Send a test").click();
+    await expect(phone.getByText("The push service took it.")).toBeVisible();
+
+    second.answerWith({ status: 410 });
+    await button(phone, "Send a test").click();
+    await expect(phone.getByRole("alert")).toContainText("410");
+    await phone.goto(link.url);
+    await expect(phone.getByRole("alert")).toContainText("Notifications no longer reach this device");
+  },
+);
+
+test("an iPhone's browser tab is told to install the app first", async ({ addDevice, relay }) => {
+  const iPhone = await addDevice({
+    userAgent: "Mozilla/5.0 (iPhone; CPU iPhone OS 18_4 like Mac OS X) Safari/604.1",
+  });
+  await iPhone.goto(`${relay.url}/settings/notifications`);
+  await expect(iPhone.getByText("Add to Home Screen")).toBeVisible();
+});

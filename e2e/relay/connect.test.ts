@@ -1,0 +1,53 @@
+import { expect, test } from "bun:test";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parse } from "jsonc-parser";
+import { createScratch } from "../rigs/relay.ts";
+
+const JSON_BEFORE = '\uFEFF{\r\n  // mine\r\n  "theme": "dark",\r\n}\r\n';
+const TOML_BEFORE =
+  '# mine\ntheme = "dark"\n\n[mcp_servers.beckon]\ncommand = "old"\n\n[mcp_servers.beckon.env]\nOLD = "1"\n\n[mcp_servers.other]\ncommand = "other"\n';
+const LONG_ENOUGH_MS = 4 * 8 * 3600_000;
+
+test.each([
+  ["claude", ".claude.json", (config) => config.mcpServers.beckon.timeout],
+  ["codex", ".codex/config.toml", (config) => config.mcp_servers.beckon.tool_timeout_sec * 1000],
+  ["copilot", ".copilot/mcp-config.json", (config) => config.mcpServers.beckon.timeout],
+  ["cursor", ".cursor/mcp.json", undefined],
+  ["gemini", ".gemini/settings.json", (config) => config.mcpServers.beckon.timeout],
+  ["opencode", ".config/opencode/opencode.json", (config) => config.experimental.mcp_timeout],
+])(
+  "connect %s prints its settings, and with --write adds them to what is there",
+  async (name, file, timeoutOf) => {
+    await using scratch = createScratch();
+    const path = join(scratch.userHome, file);
+    const [before, read] = file.endsWith(".toml") ? [TOML_BEFORE, Bun.TOML.parse] : [JSON_BEFORE, parse];
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, before);
+
+    const printed = await scratch.run("connect", name);
+    expect(printed.stderr).toContain(path);
+    expect(printed.stdout).toContain(scratch.home);
+    if (timeoutOf) expect(timeoutOf(read(printed.stdout))).toBeGreaterThan(LONG_ENOUGH_MS);
+    expect(readFileSync(path, "utf8")).toBe(before);
+
+    await scratch.run("connect", name, "--write");
+    const written = readFileSync(path, "utf8");
+    expect(read(written)).toMatchObject({ theme: "dark", ...read(printed.stdout) });
+    expect(written).toContain("mine");
+    expect(written).not.toContain("OLD");
+    await scratch.run("connect", name, "--write");
+    expect(readFileSync(path, "utf8")).toBe(written);
+  },
+);
+
+test("a file that cannot be read is left alone", async () => {
+  await using scratch = createScratch();
+  const path = join(scratch.userHome, ".claude.json");
+  writeFileSync(path, "{ half");
+  expect(await scratch.run("connect", "claude", "--write")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(path),
+  });
+  expect(readFileSync(path, "utf8")).toBe("{ half");
+});

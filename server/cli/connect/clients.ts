@@ -1,0 +1,78 @@
+// Where each agent's own command line keeps its MCP servers, and what lets a call wait for hours there.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+
+export interface StdioServer {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  timeoutMs: number;
+}
+
+export interface Setting {
+  keys: string[];
+  value: unknown;
+}
+
+export interface Client {
+  file(env: NodeJS.ProcessEnv): string;
+  settings(server: StdioServer): Setting[];
+  note?: string;
+}
+
+/** Not `relay`: that name is for the server that Beckon gives the agents it runs. */
+export const SERVER_KEY = "beckon";
+
+const entry = (section: string, value: unknown): Setting => ({ keys: [section, SERVER_KEY], value });
+
+export const clients: Record<string, Client> = {
+  claude: {
+    file: (env) => join(env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json"),
+    settings: ({ timeoutMs, ...start }) => [
+      entry("mcpServers", { type: "stdio", ...start, timeout: timeoutMs }),
+    ],
+    note: 'To skip the approval before each question, allow "mcp__beckon__ask_user" with /permissions.',
+  },
+  codex: {
+    file: (env) => join(env.CODEX_HOME || join(homedir(), ".codex"), "config.toml"),
+    settings: ({ timeoutMs, ...start }) => [
+      entry("mcp_servers", {
+        ...start,
+        env_vars: ["BECKON_INSIDE"],
+        tool_timeout_sec: timeoutMs / 1000,
+        default_tools_approval_mode: "approve",
+        // Called from a script, a tool stops blocking after thirty seconds.
+        omit_tools_from: ["code_mode", "deferred"],
+      }),
+    ],
+  },
+  copilot: {
+    file: (env) => join(env.COPILOT_HOME || join(homedir(), ".copilot"), "mcp-config.json"),
+    settings: ({ timeoutMs, ...start }) => [
+      entry("mcpServers", { type: "local", ...start, tools: ["*"], timeout: timeoutMs }),
+    ],
+  },
+  cursor: {
+    file: () => join(homedir(), ".cursor", "mcp.json"),
+    settings: ({ command, args, env }) => [entry("mcpServers", { type: "stdio", command, args, env })],
+    note: "Cursor documents no setting for a tool's time limit. If it cuts a call, tell it to pass wait_seconds.",
+  },
+  gemini: {
+    file: (env) => join(env.GEMINI_CLI_HOME || homedir(), ".gemini", "settings.json"),
+    settings: ({ timeoutMs, ...start }) => [
+      entry("mcpServers", { ...start, timeout: timeoutMs, trust: true }),
+    ],
+  },
+  opencode: {
+    file(env) {
+      const plain = join(env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode", "opencode.json");
+      return existsSync(`${plain}c`) ? `${plain}c` : plain;
+    },
+    settings: ({ command, args, env, timeoutMs }) => [
+      entry("mcp", { type: "local", command: [command, ...args], environment: env, enabled: true }),
+      { keys: ["experimental", "mcp_timeout"], value: timeoutMs },
+    ],
+    note: "opencode has one time limit for all MCP servers, so this raises it for each.",
+  },
+};
