@@ -1,6 +1,7 @@
 import { render } from "preact";
 import { showCardCount } from "./cards/badge.ts";
 import { App } from "./frame/app.tsx";
+import { keepPushWorking } from "./push/upkeep.ts";
 import { startSync } from "./sync/start.ts";
 import { keepUpToDate } from "./sync/updates.ts";
 import { trackLayout } from "./ui/layout.ts";
@@ -11,4 +12,5 @@ void startSync().then(() => {
   render(<App />, document.getElementById("app") ?? document.body);
   showCardCount();
   keepUpToDate();
+  keepPushWorking();
 });

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { CardList } from "../cards/card-list.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
+import { BrokenPush } from "../push/broken.tsx";
 import { connection } from "../sync/live.ts";
 import { cards, conversations, known } from "../sync/overview.ts";
 import { Empty, Waiting } from "../ui/feedback.tsx";
@@ -55,6 +56,7 @@ function Overview(): VNode {
   return (
     <>
       <CardList />
+      <BrokenPush />
       {firstRun && <Welcome />}
       {!wide.value && <ActiveConversations />}
       {wide.value && !firstRun && cards.value.length === 0 && (

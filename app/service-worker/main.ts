@@ -2,6 +2,8 @@ import { clientsClaim } from "workbox-core";
 import { createHandlerBoundToURL, type PrecacheEntry, precacheAndRoute } from "workbox-precaching";
 import { NavigationRoute, registerRoute } from "workbox-routing";
 import { flush, SYNC_TAG } from "../sync/outbox.ts";
+import { closeSent } from "./press.ts";
+import { listenForPushes } from "./push.ts";
 
 declare const self: ServiceWorkerGlobalScope;
 /** Every file of this build, filled in by the bundler. */
@@ -20,6 +22,8 @@ registerRoute(new NavigationRoute(createHandlerBoundToURL("/index.html"), { deny
 self.addEventListener("install", () => void self.skipWaiting());
 clientsClaim();
 
+listenForPushes();
+
 self.addEventListener("sync", (event) => {
   if (event.tag === SYNC_TAG) event.waitUntil(flushOrFail());
 });
@@ -27,5 +31,6 @@ self.addEventListener("sync", (event) => {
 /** The browser tries a failed sync again later. */
 async function flushOrFail(): Promise<void> {
   const [failure] = await flush();
+  await closeSent();
   if (failure) throw failure;
 }

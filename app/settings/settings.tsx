@@ -1,6 +1,7 @@
 import type { FunctionComponent, VNode } from "preact";
 import { Grants } from "../cards/grants.tsx";
 import { Screen } from "../frame/screen.tsx";
+import { Notifications } from "../push/notifications.tsx";
 import { call } from "../sync/session.ts";
 import { Icon } from "../ui/icon.tsx";
 import { RowText } from "../ui/option.tsx";
@@ -19,6 +20,12 @@ interface Section {
 
 const sections: Section[] = [
   { id: "providers", title: "Providers", about: "The agents that can work here", View: Providers },
+  {
+    id: "notifications",
+    title: "Notifications",
+    about: "What this device is told, and a test",
+    View: Notifications,
+  },
   { id: "devices", title: "Devices", about: "Who is signed in, and adding another", View: Devices },
   {
     id: "approvals",

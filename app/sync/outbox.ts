@@ -98,10 +98,7 @@ async function flushConversation(conversationId: string): Promise<Error | undefi
   return undefined;
 }
 
-/**
- * Whether a refusal says nothing against the entry itself. A limit with no time to it is a full
- * queue, which may only drain after an answer that waits behind this very entry.
- */
+/** Whether a refusal says nothing against the entry itself. */
 function willPass({ code, details }: Refusal): boolean {
   return code === "unauthorized" || code === "internal" || details.retryAfterSeconds !== undefined;
 }

@@ -69,7 +69,7 @@ export function send(parts: Parts, conversationId: string, message: NewMessage):
   }
   if (queue.count(conversationId, "queued") >= limits.queuedPrompts) {
     throw new Refusal(
-      "rate_limited",
+      "conflict",
       `${limits.queuedPrompts} messages are waiting. Cancel some, or wait for the agent.`,
     );
   }

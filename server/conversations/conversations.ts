@@ -1,6 +1,7 @@
 import type { AgentFacts } from "../../shared/agent.ts";
 import type { Conversation, ConversationPage } from "../../shared/conversations.ts";
 import type { Item, ItemPage } from "../../shared/items.ts";
+import { limits } from "../../shared/limits.ts";
 import type { CardHost } from "../cards/cards.ts";
 import { log } from "../config/log.ts";
 import type { Route } from "../http/route.ts";
@@ -77,6 +78,14 @@ export function createConversations(needs: Needs): Conversations {
     }
   }
 
+  function opening(id: string): ReturnType<Conversations["opening"]> {
+    if (!table.find(id)) return undefined;
+    // The page reaches back to the oldest waiting prompt, so that the owner can still cancel it in a long turn.
+    const sinceWaiting = parts.queue.waiting(id).map((prompt) => transcript.countFrom(id, prompt.id));
+    const limit = Math.min(Math.max(FIRST_PAGE, ...sinceWaiting), limits.itemsPerPage);
+    return { ...transcript.page(id, limit, undefined, OPENING_BYTES), facts: table.facts(id) };
+  }
+
   const withAgents = (): Conversation[] =>
     table
       .unsettled()
@@ -93,11 +102,7 @@ export function createConversations(needs: Needs): Conversations {
       transcript.put(conversationId, `preview-${previewId}`, { kind: "preview", text, previewId }, "last"),
     changed,
     firstPage: () => listConversations(parts, false, FIRST_PAGE),
-    opening: (id) =>
-      table.find(id) && {
-        ...transcript.page(id, FIRST_PAGE, undefined, OPENING_BYTES),
-        facts: table.facts(id),
-      },
+    opening,
     attach: (title, cwd, reuse) => attach(parts, title, cwd, reuse),
     receiveCard: (conversationId) => receiveCard(parts, conversationId),
     withdraw: (requestId) => withdraw(parts, requestId),

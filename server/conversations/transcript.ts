@@ -15,6 +15,8 @@ export interface Transcript {
   /** The start of the agent's last reply after an item. */
   replyAfter(conversationId: string, itemId: string): string | undefined;
   find(conversationId: string, id: string): Item | undefined;
+  /** How many items there are from this one to the end. */
+  countFrom(conversationId: string, id: string): number;
   hasRunningTasks(conversationId: string): boolean;
   /** Marks what still shows as running, when nothing is left to finish it. */
   endRunning(conversationId: string, kind: "tool" | "task"): void;
@@ -111,6 +113,12 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
       );
       return row && itemOf(row);
     },
+    countFrom: (conversationId, id) =>
+      store.one<{ count: number }>(
+        "SELECT count(*) AS count FROM items WHERE conversation_id = ? AND position >= ?",
+        conversationId,
+        positionOf(conversationId, id),
+      ).count,
     hasRunningTasks: (conversationId) => running(conversationId, "task").length > 0,
     endRunning(conversationId, kind) {
       for (const item of running(conversationId, kind)) {
