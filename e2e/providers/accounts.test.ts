@@ -2,6 +2,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { membersOf } from "../../server/supervisor/process-tree.ts";
 import { AGENTS_FOLDER, fencedIn } from "../rigs/agents.ts";
 import { createPuppet } from "../rigs/puppet.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
@@ -52,6 +53,13 @@ test("claude-api uses the entered key and endpoint, whatever the project's setti
   expect([...headers.values()].join()).not.toContain(STRAY_KEY);
   expect(bench.exists("preloaded")).toBe(false);
 
+  const commandLines = await Bun.$`ps -ww -o args= -p ${relay
+    .workers()
+    .flatMap((worker) => membersOf(worker).map(({ pid }) => pid))
+    .join()}`.text();
+  expect(commandLines).toContain("--mcp-config");
+  expect(commandLines).not.toMatch(new RegExp(`${KEY}|Bearer`));
+
   const logs = join(relay.home, "logs");
   const logged = readdirSync(logs).map((name) => readFileSync(join(logs, name), "utf8"));
   expect(JSON.stringify([await bench.items(), logged, relay.output()])).not.toContain(KEY);
@@ -64,6 +72,8 @@ test("deepseek sends its own key, and an alias means its own model", async () =>
     baseUrl: `${bench.model.url}/anthropic`,
     model: "deepseek-v4-pro",
   });
+  const env = { ANTHROPIC_DEFAULT_OPUS_MODEL: "dearer", CLAUDE_CODE_SUBAGENT_MODEL: "dearer" };
+  await bench.writeFiles({ ".claude/settings.json": JSON.stringify({ env }) });
   const input = { description: "Count", prompt: "Go and count", model: "opus", run_in_background: false };
   await bench.turn("Delegate", [{ tool: { name: "Agent", input } }]);
 

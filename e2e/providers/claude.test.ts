@@ -1,5 +1,6 @@
 // What only Claude Code reports or needs.
 import { expect, test } from "bun:test";
+import { membersOf } from "../../server/supervisor/process-tree.ts";
 import { DUMMY_KEY, fencedIn } from "../rigs/agents.ts";
 import { until } from "../rigs/until.ts";
 import { openBench } from "./bench.ts";
@@ -69,4 +70,19 @@ test("a subscription's usage limit shows its window, and pauses until that lifts
   expect((await bench.facts()).planWindows).toEqual([
     { label: "5 hours", used: 1, resetsAt: new Date(reset * 1000).toISOString() },
   ]);
+});
+
+test("when Claude Code dies behind its adapter, the next turn starts both again", async () => {
+  await using bench = await openBench("claude");
+  await bench.turn("Remember the walrus", []);
+  await bench.begin("Talk", [{ text: "Endless words", hold: Promise.withResolvers().promise }]);
+  for (const worker of bench.relay.workers()) {
+    const behindAdapter = membersOf(worker).filter(
+      ({ pid, parent }) => pid !== worker.pid && parent !== worker.pid,
+    );
+    for (const { pid } of behindAdapter) process.kill(pid, "SIGKILL");
+  }
+  await bench.relay.untilState(await bench.id(), "failed");
+  await bench.turn("What was it?", []);
+  expect((await bench.model.sent("What was it?")).history).toContain("Remember the walrus");
 });

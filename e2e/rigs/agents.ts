@@ -31,7 +31,7 @@ const variables: Record<string, (url: string) => Variables> = {
   codex: (url) => ({
     CODEX_BASE_URL: `${url}/v1`,
     CODEX_API_KEY: DUMMY_KEY,
-    CODEX_CONFIG: JSON.stringify({ "analytics.enabled": false, "features.plugins": false }),
+    CODEX_CONFIG: JSON.stringify({ analytics: { enabled: false }, features: { plugins: false } }),
   }),
   cursor: (url) => ({ STAND_IN_MODEL_URL: url, CURSOR_API_KEY: DUMMY_KEY }),
   gemini: (url) => ({

@@ -1,11 +1,11 @@
-// What must reach the model in the middle of a turn: the owner's steers, and the reasons for denials.
-// (A late answer travels as a reason does.)
-// Both wait for a gap between tool calls, since breaking in would cut a running command short.
+// What must reach the model in the middle of a turn: steers, the reasons for denials, and late answers.
+// All wait for a gap between tool calls, since breaking in would cut a running command short.
 import type { Driver } from "../providers/driver.ts";
 import { steerMessage } from "./wording.ts";
 
 export interface Interjections {
   steer(text: string, onSettled: (taken: boolean) => void): void;
+  /** Unlike a steer, this is never handed back: it reaches the model within the turn. */
   explain(message: string): void;
   /** Call whenever a gap may have opened. */
   nudge(): void;

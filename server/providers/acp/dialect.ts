@@ -38,6 +38,8 @@ export interface Dialect {
   steering?: Steering | "prompt";
   /** The notification that says its MCP servers are connected, if it takes prompts before they are. */
   toolsConnected?: string;
+  /** A prompt that fails like this shows that the program behind an adapter has gone. */
+  fatalError?: RegExp;
   /** The agent carries on after a denial, and a steer reaches it before it acts again. */
   steersAfterDenial?: boolean;
   /** How its own question tool dresses a question as two form fields: the choices, and free text. */

@@ -13,6 +13,8 @@ const usualSteering: Steering = {
   params: (text) => ({ prompt: blocks([text]), _meta: { steering: { idleBehavior: "promptRequired" } } }),
 };
 
+const SESSION_GONE = /(Resource|Session) not found/i;
+
 const EARLY_STOPS: Record<string, string> = {
   max_tokens: "The reply reached the model's length limit. Send a message to go on.",
   max_turn_requests: "The agent reached its limit of steps for one turn. Send a message to go on.",
@@ -30,8 +32,21 @@ export function createPrompting(
   let turn: Promise<string> | undefined;
 
   async function send(parts: string[]): Promise<string> {
-    const answer = await agent.call("session/prompt", { sessionId, prompt: blocks(parts) }, promptAnswer);
-    return answer.stopReason;
+    try {
+      const answer = await agent.call("session/prompt", { sessionId, prompt: blocks(parts) }, promptAnswer);
+      return answer.stopReason;
+    } catch (error) {
+      if (
+        error instanceof Declined &&
+        [SESSION_GONE, dialect.fatalError].some((sign) => sign?.test(error.message))
+      ) {
+        host.emit({
+          type: "lost",
+          reason: `${error.message}\nSend a message to start it again with its history.`,
+        });
+      }
+      throw error;
+    }
   }
 
   async function untilLastPrompt(): Promise<string> {

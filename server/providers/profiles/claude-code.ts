@@ -13,13 +13,16 @@ import {
 import { inHome } from "../profile.ts";
 import { eventsOfMessage, WANTED_MESSAGES } from "./claude-messages.ts";
 
+const TOOLS_PASS = "BECKON_TOOLS_PASS";
+
 /** An "ask" rule outranks every "allow" rule in the person's or the project's settings. */
 const ACTING_TOOLS = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit", "WebFetch", "mcp__*"];
 
-/** `pinned` names the variables that no settings file may change, such as the key and the endpoint. */
-export function claudeCode(pinned: string[] = []): StartDriver {
+/** With `ownAccount`, the key, endpoint and models are Beckon's, and no settings file may change them. */
+export function claudeCode({ ownAccount = false } = {}): StartDriver {
   return acp({
-    setup: (options) => setup(options, pinned),
+    setup: (options) => setup(options, ownAccount),
+    fatalError: /Please start a new session/,
     fixesMustAsk: true,
     modes: { mode: { plan: "plan", work: "default" } },
     steersAfterDenial: true,
@@ -32,9 +35,11 @@ export function claudeCode(pinned: string[] = []): StartDriver {
   });
 }
 
-function setup({ launch, tools, mustAsk }: DriverOptions, pinned: string[]): Setup {
-  const relay = tools && { type: "http", ...tools.http(), timeout: TOOL_TIMEOUT_MS, alwaysLoad: true };
-  const env = Object.fromEntries(pinned.map((name) => [name, launch.env[name] ?? ""]));
+/** These options become Claude's arguments, which other users can read, so secrets go in the environment. */
+function setup({ launch, tools, mustAsk }: DriverOptions, ownAccount: boolean): Setup {
+  const http = tools?.http();
+  const headers = { Authorization: `\${${TOOLS_PASS}}` };
+  const relay = http && { type: "http", url: http.url, headers, timeout: TOOL_TIMEOUT_MS, alwaysLoad: true };
   const options = {
     promptSuggestions: false,
     allowDangerouslySkipPermissions: false,
@@ -43,16 +48,16 @@ function setup({ launch, tools, mustAsk }: DriverOptions, pinned: string[]): Set
     allowedTools: [`mcp__${RELAY_SERVER}`, ...(mustAsk ? ["Grep(./**)", "Glob(./**)"] : [])],
     settings: {
       ...(mustAsk && { permissions: { ask: ACTING_TOOLS }, sandbox: { autoAllowBashIfSandboxed: false } }),
-      ...(pinned.length > 0 && { env, apiKeyHelper: "" }),
+      ...(ownAccount && { apiKeyHelper: "" }),
     },
   };
-  // Current models keep a to-do list only when this is set.
-  const todoTools = { CLAUDE_CODE_ENABLE_TODO_TOOLS: launch.env.CLAUDE_CODE_ENABLE_TODO_TOOLS ?? "1" };
-  return {
-    declaresTools: true,
-    env: todoTools,
-    meta: { claudeCode: { options, emitRawSDKMessages: WANTED_MESSAGES } },
+  const env = {
+    // Current models keep a to-do list only when this is set.
+    CLAUDE_CODE_ENABLE_TODO_TOOLS: launch.env.CLAUDE_CODE_ENABLE_TODO_TOOLS ?? "1",
+    ...(ownAccount && { CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1" }),
+    ...(http && { [TOOLS_PASS]: http.headers.Authorization ?? "" }),
   };
+  return { declaresTools: true, env, meta: { claudeCode: { options, emitRawSDKMessages: WANTED_MESSAGES } } };
 }
 
 const toolMeta = z.object({ claudeCode: z.object({ toolName: z.string() }) });

@@ -24,30 +24,21 @@ export const claude: Profile = {
   start: claudeCode(),
 };
 
-/** A settings file that set any of these could send the work, or the bill, to another account. */
-const ACCOUNT = [
-  "ANTHROPIC_BASE_URL",
-  "ANTHROPIC_API_KEY",
-  "ANTHROPIC_AUTH_TOKEN",
-  "CLAUDE_CODE_OAUTH_TOKEN",
-  "CLAUDE_CODE_USE_BEDROCK",
-  "CLAUDE_CODE_USE_VERTEX",
-  "CLAUDE_CODE_USE_FOUNDRY",
-];
-
-const KEY_REMEDY = "Check its API key in Settings.";
+const withKey = {
+  ...program,
+  login: { remedy: "Check its API key in Settings." },
+  start: claudeCode({ ownAccount: true }),
+};
 
 export const claudeApi: Profile = {
   id: "claude-api",
   label: "Claude API",
   description: "Claude Code, billed to an Anthropic API key. The one to use for unattended work.",
-  ...program,
+  ...withKey,
   fields: [
     apiKey("ANTHROPIC_API_KEY", { required: true }),
     endpoint("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
   ],
-  login: { remedy: KEY_REMEDY },
-  start: claudeCode(ACCOUNT),
 };
 
 /** Left alone, a sub-agent that asks for "opus" or "haiku" would get whichever model DeepSeek maps that to. */
@@ -63,7 +54,7 @@ export const deepseek: Profile = {
   id: "deepseek",
   label: "DeepSeek",
   description: "Claude Code on DeepSeek's models, with a DeepSeek API key.",
-  ...program,
+  ...withKey,
   fields: [
     apiKey("ANTHROPIC_AUTH_TOKEN", { required: true }),
     endpoint("ANTHROPIC_BASE_URL", "https://api.deepseek.com/anthropic"),
@@ -82,6 +73,4 @@ export const deepseek: Profile = {
     CLAUDE_CONFIG_DIR: join(folder, "claude"),
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
   }),
-  login: { remedy: KEY_REMEDY },
-  start: claudeCode([...ACCOUNT, "ANTHROPIC_MODEL", ...MAIN_ALIASES, FAST_ALIAS]),
 };

@@ -63,7 +63,8 @@ function setup({ launch, tools }: DriverOptions): Setup {
     omit_tools_from: ["code_mode", "deferred"],
   };
   const config = {
-    "features.default_mode_request_user_input": true,
+    // A dotted key would race with the table that the adapter adds.
+    features: { default_mode_request_user_input: true },
     ...(relay && { mcp_servers: { [RELAY_SERVER]: relay } }),
   };
   const env = {

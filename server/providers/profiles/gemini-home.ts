@@ -1,8 +1,9 @@
 // Gemini takes a tool timeout or a policy only from its home folder, and Beckon does not edit the person's.
 // So it gets a home of links to the person's files, with a copy of their settings that has ours laid over it.
-import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { hasCode } from "../../../shared/errors.ts";
 import { parseJsonFile } from "../../config/json-file.ts";
 import type { Setup } from "../acp/dialect.ts";
 import { type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
@@ -67,10 +68,12 @@ function linkEntries(theirs: string, ours: string): void {
   // Histories are kept in `tmp`, which must be the same from every home.
   mkdirSync(join(theirs, "tmp"), { recursive: true });
   mkdirSync(ours, { recursive: true, mode: 0o700 });
-  for (const name of readdirSync(theirs)) {
-    const link = join(ours, name);
-    if (name !== SETTINGS && !lstatSync(link, { throwIfNoEntry: false }))
-      symlinkSync(join(theirs, name), link);
+  for (const name of readdirSync(theirs).filter((entry) => entry !== SETTINGS)) {
+    try {
+      symlinkSync(join(theirs, name), join(ours, name));
+    } catch (error) {
+      if (!hasCode(error, "EEXIST")) throw error;
+    }
   }
 }
 
