@@ -120,6 +120,7 @@ pushTest(
   "a card shown in the foreground is pushed only once the app is left",
   async ({ phone, link, relay, agent, optedIn }) => {
     await phone.goto(link.url);
+    await expect(phone.getByText("Nothing needs you")).toBeVisible();
     void agent.ask({ question: "Seen?" });
     await expect(card(phone, "Seen?")).toBeVisible();
     await expect.poll(() => relay.query("SELECT stage FROM alerts")).toEqual([{ stage: "watched" }]);

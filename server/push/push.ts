@@ -72,8 +72,13 @@ export function createPush({
           throw new Refusal("invalid_input", notPublic(endpoint));
         }
         const origin = request.headers.get("origin") ?? config().publicUrl ?? new URL(request.url).origin;
-        subscriptions.save({ ...body, deviceId: caller.id, origin });
-        return status(caller.id);
+        return store.commit(() => {
+          const before = status(caller.id);
+          subscriptions.save({ ...body, deviceId: caller.id, origin });
+          const after = status(caller.id);
+          if (!Bun.deepEquals(before, after)) events.announce({ type: "changed", topic: "push" });
+          return after;
+        });
       },
     }),
     route("DELETE /api/push/subscription", {
