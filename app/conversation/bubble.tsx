@@ -1,9 +1,13 @@
 import type { VNode } from "preact";
+import type { Attachment } from "../../shared/files.ts";
+import { Attachments } from "../media/attachments.tsx";
 import { Problem } from "../ui/feedback.tsx";
 import { useAction } from "../ui/use-action.ts";
 
-interface BubbleProps {
+export interface BubbleProps {
+  conversationId: string;
   text: string;
+  attachments?: Attachment[];
   /** What has become of it, unless it was simply sent. */
   note?: string;
   /** The agent does not have it yet. */
@@ -13,13 +17,17 @@ interface BubbleProps {
 }
 
 /** A message of the owner's. */
-export function Bubble({ text, note, waiting, problem, action }: BubbleProps): VNode {
+export function Bubble(props: BubbleProps): VNode {
+  const { conversationId, text, attachments = [], note, waiting, problem, action } = props;
   const acting = useAction();
   return (
     <div class="message">
-      <p class={waiting ? "bubble as-typed unsent" : "bubble as-typed"} dir="auto">
-        {text}
-      </p>
+      {attachments.length > 0 && <Attachments conversationId={conversationId} attachments={attachments} />}
+      {text.trim() !== "" && (
+        <p class={waiting ? "bubble as-typed unsent" : "bubble as-typed"} dir="auto">
+          {text}
+        </p>
+      )}
       <Problem>{acting.problem ?? problem}</Problem>
       {note && (
         <p class="message-note">

@@ -1,16 +1,21 @@
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { Conversation } from "../../shared/conversations.ts";
 import { limits } from "../../shared/limits.ts";
-import { newId } from "../sync/id.ts";
-import { send } from "../sync/sending.ts";
+import { AttachButton } from "../media/attach-button.tsx";
+import { Tray } from "../media/tray.tsx";
+import { uploadsOf } from "../media/uploads.ts";
+import { PreviewsSheet } from "../previews/lazy.ts";
 import { Problem } from "../ui/feedback.tsx";
 import { TextBox } from "../ui/text-box.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { Activity } from "./activity.tsx";
 import { editMessageDraft, messageDraft, takeBack } from "./message-draft.ts";
 import { ModeChip } from "./mode-chip.tsx";
-import { sendButton } from "./send-button.ts";
+import { COMMAND_BUTTON, sendButton } from "./send-button.ts";
+import { sendMessage } from "./send-message.ts";
+
+const PREVIEW_COMMAND = /^\/preview(?: +(.*))?$/i;
 
 const hasKeyboard = matchMedia("(hover: hover) and (pointer: fine)");
 
@@ -22,29 +27,45 @@ export function Composer({
   heardAt(): number;
 }): VNode {
   const { id } = conversation;
-  const { text = "", mode } = messageDraft(id);
-  const { label, delivery, explanation } = sendButton(conversation);
+  const { text = "", mode, attachments = [] } = messageDraft(id);
+  const isCommand = PREVIEW_COMMAND.test(text.trim());
+  const { label, delivery, explanation } = isCommand ? COMMAND_BUTTON : sendButton(conversation);
+  const [showsPreviews, setShowsPreviews] = useState(false);
   const sending = useAction();
-  const ready = text.trim() !== "";
+  const ready = text.trim() !== "" || attachments.length > 0;
 
   useEffect(() => {
     if (mode === conversation.mode) editMessageDraft(id, { mode: undefined });
   }, [mode, conversation.mode]);
 
+  async function runCommand(text: string, given = ""): Promise<void> {
+    editMessageDraft(id, { text: "" });
+    try {
+      const { runPreviewCommand } = await import("../previews/command.ts");
+      setShowsPreviews(await runPreviewCommand(id, given));
+    } catch (error) {
+      takeBack(id, text);
+      throw error;
+    }
+  }
+
   async function sendDraft(): Promise<void> {
     // Read afresh: a second tap can come before the page is redrawn.
-    const { text = "", mode } = messageDraft(id);
-    if (text.trim() === "") return;
+    const { text = "", mode, attachments = [] } = messageDraft(id);
+    const command = PREVIEW_COMMAND.exec(text.trim());
+    if (command) return runCommand(text, command[1]);
+    if (uploadsOf(id).length > 0) throw new Error("A file is not uploaded yet. Wait for it, or remove it.");
+    if (text.trim() === "" && attachments.length === 0) return;
     if (new Blob([text]).size > limits.promptBytes) {
       throw new Error(
         "A message can be 1 MB at most. Shorten it, or put it in a file for the agent to read.",
       );
     }
-    editMessageDraft(id, { text: "" });
+    editMessageDraft(id, { text: "", attachments: [] });
     try {
-      await send({ type: "message", id: newId(), conversationId: id, message: { text, delivery, mode } });
+      await sendMessage(id, { text, delivery, mode }, attachments);
     } catch (error) {
-      takeBack(id, text);
+      takeBack(id, text, attachments);
       throw error;
     }
   }
@@ -52,11 +73,13 @@ export function Composer({
   return (
     <div class="composer">
       <Problem>{sending.problem}</Problem>
+      <Tray conversationId={id} />
       <div class="composer-bar">
         <ModeChip conversation={conversation} />
         <Activity conversation={conversation} heardAt={heardAt} />
       </div>
       <div class="inline">
+        <AttachButton conversationId={id} />
         <TextBox
           label="Message"
           placeholder={`Message ${conversation.providerLabel}…`}
@@ -77,6 +100,7 @@ export function Composer({
         </button>
       </div>
       {ready && explanation && <p class="hint">{explanation}</p>}
+      {showsPreviews && <PreviewsSheet conversationId={id} onClose={() => setShowsPreviews(false)} />}
     </div>
   );
 }

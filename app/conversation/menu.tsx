@@ -4,6 +4,7 @@ import { useLocation } from "preact-iso";
 import type { Conversation } from "../../shared/conversations.ts";
 import { limits } from "../../shared/limits.ts";
 import { Grants } from "../cards/grants.tsx";
+import { PreviewsSheet } from "../previews/lazy.ts";
 import { removeConversation } from "../sync/overview.ts";
 import { call } from "../sync/session.ts";
 import { Confirm } from "../ui/confirm.tsx";
@@ -19,7 +20,7 @@ interface SheetProps {
   onClose(): void;
 }
 
-const sheets = { rename: Rename, grants: StandingApprovals, delete: Delete };
+const sheets = { previews: Previews, rename: Rename, grants: StandingApprovals, delete: Delete };
 type SheetName = keyof typeof sheets;
 
 export function Menu({ conversation }: { conversation: Conversation }): VNode {
@@ -65,6 +66,14 @@ function Entries({
         <code>{cwd}</code>
       </p>
       <div class="group">
+        <a class="row" href={`/c/${id}/changes`}>
+          <RowText title="Changes" />
+        </a>
+        <button type="button" class="row" onClick={() => onChoose("previews")}>
+          <RowText title="Previews" />
+        </button>
+      </div>
+      <div class="group">
         <button type="button" class="row" onClick={() => onChoose("rename")}>
           <RowText title="Rename" />
         </button>
@@ -83,6 +92,10 @@ function Entries({
       <Problem>{action.problem}</Problem>
     </Sheet>
   );
+}
+
+function Previews({ conversation, onClose }: SheetProps): VNode {
+  return <PreviewsSheet conversationId={conversation.id} onClose={onClose} />;
 }
 
 function Rename({ conversation, onClose }: SheetProps): VNode {

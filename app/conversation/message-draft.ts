@@ -1,9 +1,12 @@
+import type { Attachment } from "../../shared/files.ts";
 import type { Mode } from "../../shared/modes.ts";
 import { readDraft, writeDraft } from "../sync/drafts.ts";
 
 /** The next message of a conversation, as far as it has been written. */
 export interface MessageDraft {
   text?: string;
+  /** Uploaded already. */
+  attachments?: Attachment[];
   /** Chosen here, and not yet the conversation's. */
   mode?: Mode;
 }
@@ -14,11 +17,15 @@ export function messageDraft(conversationId: string): MessageDraft {
 
 export function editMessageDraft(conversationId: string, change: MessageDraft): void {
   const draft = { ...messageDraft(conversationId), ...change };
-  writeDraft(`conversation:${conversationId}`, draft.text || draft.mode ? draft : undefined);
+  const isEmpty = !draft.text && !draft.mode && !draft.attachments?.length;
+  writeDraft(`conversation:${conversationId}`, isEmpty ? undefined : draft);
 }
 
 /** Puts an unsent message back in the box, above anything typed since. */
-export function takeBack(conversationId: string, text: string): void {
-  const typedSince = messageDraft(conversationId).text;
-  editMessageDraft(conversationId, { text: typedSince ? `${text}\n\n${typedSince}` : text });
+export function takeBack(conversationId: string, text: string, attachments: Attachment[] = []): void {
+  const since = messageDraft(conversationId);
+  editMessageDraft(conversationId, {
+    text: [text, since.text].filter(Boolean).join("\n\n"),
+    attachments: [...attachments, ...(since.attachments ?? [])],
+  });
 }

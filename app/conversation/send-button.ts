@@ -6,6 +6,13 @@ export interface SendButton {
   explanation?: string;
 }
 
+/** For `/preview`, which never reaches the agent. */
+export const COMMAND_BUTTON: SendButton = {
+  label: "Send",
+  delivery: "queue",
+  explanation: "/preview takes a port or a folder, “list” or “close”",
+};
+
 /** What sending a message would do just now. */
 export function sendButton({ turn, state, canSteer }: Conversation): SendButton {
   if (!turn) return { label: "Send", delivery: "queue" };

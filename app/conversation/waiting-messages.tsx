@@ -6,7 +6,7 @@ import type { EntryOf } from "../sync/outbox-format.ts";
 import { entriesOf } from "../sync/sending.ts";
 import { call } from "../sync/session.ts";
 import type { Transcript } from "../sync/transcript.ts";
-import { Bubble } from "./bubble.tsx";
+import { Bubble, type BubbleProps } from "./bubble.tsx";
 import { takeBack } from "./message-draft.ts";
 
 /** Messages that the agent does not have yet: those in the relay's queue, then those on this device. */
@@ -18,7 +18,7 @@ export function WaitingMessages({
   transcript: Transcript;
 }): VNode {
   const items = transcript.items.value.map((item) => item.peek());
-  const queued = items.filter((item) => item.kind === "user" && item.status === "queued");
+  const queued = items.filter((item) => item.kind === "user").filter(({ status }) => status === "queued");
   const notAmong = (others: { id: string }[]) => (entry: { id: string }) =>
     !others.some(({ id }) => id === entry.id);
   const accepted = useAccepted(conversationId, transcript).filter(notAmong(items));
@@ -32,17 +32,19 @@ export function WaitingMessages({
 
   return (
     <>
-      {queued.map(({ id, text }) => (
+      {queued.map(({ id, text, attachments }) => (
         <Bubble
           key={id}
+          conversationId={conversationId}
           text={text}
+          attachments={attachments}
           waiting
           note="Queued"
           action={{ label: "Cancel", run: () => cancel(id) }}
         />
       ))}
-      {accepted.map(({ id, message }) => (
-        <Bubble key={id} text={message.text} waiting note="The relay has it" />
+      {accepted.map((entry) => (
+        <Bubble key={entry.id} {...contentOf(entry)} waiting note="The relay has it" />
       ))}
       {unsent.map((entry) => (
         <Unsent key={entry.id} entry={entry} />
@@ -71,16 +73,20 @@ function useAccepted(conversationId: string, transcript: Transcript): EntryOf<"m
   return accepted;
 }
 
+function contentOf({ conversationId, message, attachments }: EntryOf<"message">): BubbleProps {
+  return { conversationId, text: message.text, attachments };
+}
+
 function Unsent({ entry }: { entry: EntryOf<"message"> }): VNode {
-  const { conversationId, message, refusal } = entry;
+  const { conversationId, message, attachments, refusal } = entry;
   if (refusal) {
     const edit = async (): Promise<void> => {
-      takeBack(conversationId, message.text);
+      takeBack(conversationId, message.text, attachments);
       await discard(entry);
     };
     return (
       <Bubble
-        text={message.text}
+        {...contentOf(entry)}
         waiting
         note="Not sent"
         problem={refusal.message}
@@ -90,6 +96,11 @@ function Unsent({ entry }: { entry: EntryOf<"message"> }): VNode {
   }
   const note = connection.value === "offline" ? "Waiting to send" : "Sending…";
   return (
-    <Bubble text={message.text} waiting note={note} action={{ label: "Cancel", run: () => discard(entry) }} />
+    <Bubble
+      {...contentOf(entry)}
+      waiting
+      note={note}
+      action={{ label: "Cancel", run: () => discard(entry) }}
+    />
   );
 }

@@ -14,6 +14,8 @@ import { lazy } from "../ui/lazy.tsx";
 import { Screen } from "./screen.tsx";
 
 const Conversation = lazy(async () => (await import("../conversation/conversation.tsx")).ConversationScreen);
+const Changes = lazy(async () => (await import("../changes/changes.tsx")).ChangesScreen);
+const FileScreen = lazy(async () => (await import("../changes/file.tsx")).FileScreen);
 const NewConversation = lazy(async () => (await import("../new/new.tsx")).NewConversation);
 const Archived = lazy(async () => (await import("../home/archived.tsx")).Archived);
 const Inbox = lazy(async () => (await import("../inbox/inbox.tsx")).Inbox);
@@ -40,6 +42,8 @@ function Screens(): VNode {
         <Router onRouteChange={reloadIfOutdated}>
           <Route path="/" component={Home} />
           <Route path="/c/:id" component={Conversation} />
+          <Route path="/c/:id/changes" component={Changes} />
+          <Route path="/c/:id/file" component={FileScreen} />
           <Route path="/new" component={NewConversation} />
           <Route path="/archived" component={Archived} />
           <Route path="/inbox" component={Inbox} />

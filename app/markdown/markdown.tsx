@@ -2,12 +2,16 @@ import { micromark } from "micromark";
 import { gfm, gfmHtml } from "micromark-extension-gfm";
 import { type ComponentChild, h, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { pathOfLink } from "../../shared/named-media.ts";
+import { FileLink, ReplyMedia } from "../media/in-reply.tsx";
+import { looksLikeFile, PATH_IN_PROSE } from "../media/mentions.ts";
 import { Code } from "./code.tsx";
 
 const syntax = { extensions: [gfm()], htmlExtensions: [gfmHtml()] };
 
 /** Drawn as they are, less their attributes. Any other element gives only its content. */
-const PLAIN = /^(p|h[1-6]|ul|li|blockquote|em|strong|del|code|sup|br|hr|thead|tbody|tr)$/;
+const PLAIN = /^(p|h[1-6]|ul|li|blockquote|em|strong|del|sup|br|hr|thead|tbody|tr)$/;
+const HAS_HOST = /^([a-z][\w+.-]*:|\/\/)/i;
 
 export function Markdown({ text }: { text: string }): VNode {
   return <div class="prose">{useMemo(() => drawMarkdown(text), [text])}</div>;
@@ -24,7 +28,7 @@ export function drawMarkdown(text: string): ComponentChild[] {
 }
 
 function draw(node: Node): ComponentChild {
-  if (!(node instanceof Element)) return node.textContent;
+  if (!(node instanceof Element)) return drawText(node);
   const tag = node.localName;
   if (tag === "pre") {
     const language = node.firstElementChild?.className.replace("language-", "") ?? "";
@@ -34,9 +38,10 @@ function draw(node: Node): ComponentChild {
   switch (tag) {
     case "a":
       return link(node.getAttribute("href"), children);
-    // Fetching a picture would tell its host that, and when, the owner is reading.
     case "img":
-      return link(node.getAttribute("src"), `Image: ${node.getAttribute("alt") || node.getAttribute("src")}`);
+      return picture(node.getAttribute("src") ?? "", node.getAttribute("alt") ?? "");
+    case "code":
+      return inlineCode(node);
     case "ol":
       return <ol start={Number(node.getAttribute("start") ?? 1)}>{children}</ol>;
     case "input":
@@ -55,8 +60,34 @@ function draw(node: Node): ComponentChild {
   }
 }
 
+function drawText(node: Node): ComponentChild {
+  const text = node.textContent ?? "";
+  if (!text.includes("/") || node.parentElement?.closest("a")) return text;
+  const parts = text.split(PATH_IN_PROSE);
+  return parts.map((part, index) => (index % 2 === 0 ? part : <FileLink path={part}>{part}</FileLink>));
+}
+
+function inlineCode(node: Element): ComponentChild {
+  const text = node.textContent;
+  const code = <code>{text}</code>;
+  return looksLikeFile(text) && !node.closest("a") ? <FileLink path={text}>{code}</FileLink> : code;
+}
+
+/** Fetching a picture from elsewhere would tell its host that, and when, the owner is reading. */
+function picture(url: string, label: string): ComponentChild {
+  const standIn = link(url, `Image: ${label || url}`);
+  if (HAS_HOST.test(url)) return standIn;
+  return (
+    <ReplyMedia path={pathOfLink(url)} label={label}>
+      {standIn}
+    </ReplyMedia>
+  );
+}
+
 function link(url: string | null, content: ComponentChild): ComponentChild {
-  if (!url || !/^(https?|mailto):/i.test(url)) return content;
+  if (!url) return content;
+  if (!HAS_HOST.test(url)) return <FileLink path={pathOfLink(url)}>{content}</FileLink>;
+  if (!/^(https?|mailto):/i.test(url)) return content;
   return (
     <a href={url} target="_blank" rel="noreferrer">
       {content}

@@ -4,6 +4,7 @@
 import type { Answer } from "../../shared/cards.ts";
 import type { NewMessage } from "../../shared/conversations.ts";
 import type { ErrorBody } from "../../shared/errors.ts";
+import type { Attachment } from "../../shared/files.ts";
 
 export const OUTBOX_VERSION = 1;
 
@@ -11,8 +12,8 @@ export type Command = {
   /** Made by this device and sent with every attempt, so the relay acts on the command once. */
   id: string;
   conversationId: string;
-} & (
-  | { type: "message"; message: Omit<NewMessage, "id"> }
+} /** `attachments` describes those that the message names, to show them meanwhile. */ & (
+  | { type: "message"; message: Omit<NewMessage, "id">; attachments?: Attachment[] }
   /** `question` is kept to say what was lost if the card closes first. */
   | { type: "answer"; cardId: string; question: string; answer: Answer }
   | { type: "stop"; turnId: string }

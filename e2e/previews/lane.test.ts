@@ -96,6 +96,27 @@ describe("a port", () => {
     expect(await ended).toBe(true);
   });
 
+  test("is asked only so much at once, and the rest waits its turn", async () => {
+    const { promise: released, resolve: release } = Promise.withResolvers();
+    let held = 0;
+    await using app = startApp((_, path) => {
+      if (path !== "/slow") return undefined;
+      held += 1;
+      return released.then(() => new Response("done"));
+    });
+    const { url } = await open({ port: app.port });
+    const address = `http://127.0.0.1:${await lanePort(relay)}/slow`;
+    const answers = Array.from({ length: 230 }, () =>
+      fetch(address, { headers: { host: new URL(url).host } }),
+    );
+    await until(() => held >= 200);
+    // Publishing makes the relay fetch something of its own.
+    await open({ port: app.port });
+    expect(held).toBe(200);
+    release();
+    expect((await Promise.all(answers)).filter(({ ok }) => ok)).toHaveLength(230);
+  });
+
   test("carries WebSockets: subprotocol, first message, binary, close code and closing", async () => {
     await using app = startApp();
     const preview = await open({ port: app.port });

@@ -38,6 +38,7 @@ export const pages = {
     ),
   beckonsOwn: (port: number): Response =>
     page(403, "Not published", `Port ${port} is now one of Beckon's own. Publish the server's new port.`),
+  busy: (): Response => page(503, "Too many visitors", "Close some tabs that show previews, and try again."),
   fault: (): Response => page(500, "Something went wrong", "The relay's log says why. Try again."),
 
   offline(request: Request, port: number): Response {

@@ -10,6 +10,7 @@ import type { Ports } from "./ports.ts";
 import { proxy } from "./proxy.ts";
 import type { OpenPreview } from "./registry.ts";
 import { proxySocket, type SocketPair } from "./sockets.ts";
+import { createTurnstile } from "./turnstile.ts";
 import { isWorkerScript, letLinksPass } from "./worker-script.ts";
 
 export interface ReceptionOptions {
@@ -27,6 +28,7 @@ export function createReception(
   options: ReceptionOptions,
 ): (request: Request, server: Server) => Promise<Response | undefined> {
   const { previews, ports, boundsOf } = options;
+  const untilRoom = createTurnstile();
 
   function underWildcard(request: Request, wildcard: string): Guest | Response {
     const token = hostsOf(request)
@@ -62,6 +64,7 @@ export function createReception(
     if (preview.dir === undefined && request.headers.get("upgrade")?.toLowerCase() === "websocket") {
       return proxySocket(guest, preview.port, ports, server);
     }
+    if (preview.dir === undefined && !(await untilRoom(server))) return pages.busy();
     const respond = (): Response | Promise<Response> =>
       preview.dir === undefined
         ? proxy(guest, preview.port, ports)

@@ -60,7 +60,8 @@ export function createRegistry(options: RegistryOptions): Registry {
       if (previews.some((preview) => preview.id === id)) continue;
       closers.delete(id);
       alarms.clear(`preview-${id}`);
-      closer.abort();
+      // Bun logs the reason for each stream that this cuts.
+      closer.abort("A preview was closed while it was being read");
     }
     for (const preview of previews) {
       if (preview.expiresAt) alarms.set(`preview-${preview.id}`, preview.expiresAt, () => close(preview));

@@ -46,7 +46,7 @@ export async function openRepository(folder: string): Promise<Repository | undef
   checkFolder(folder);
   const places = await findPlaces(folder);
   if (!places) return undefined;
-  const settings = [...SETTINGS, ...(await disabledFilters(folder))];
+  const settings = [...SETTINGS, ...(await disabledPrograms(folder))];
 
   const scratch = await mkdtemp(join(tmpdir(), "beckon-git-"));
   const dispose = (): Promise<void> => rm(scratch, { recursive: true, force: true });
@@ -81,14 +81,14 @@ async function findPlaces(folder: string): Promise<{ index: string; objects: str
   }
 }
 
-/** Git has no switch for filters, so each that is configured is overridden with nothing. */
-async function disabledFilters(folder: string): Promise<Setting[]> {
-  const args = ["config", "-z", "--name-only", "--get-regexp", "^filter\\."];
+/** Git has no one switch for filters, or for hooks declared in its config, so each is overridden with nothing. */
+async function disabledPrograms(folder: string): Promise<Setting[]> {
+  const args = ["config", "-z", "--name-only", "--get-regexp", "^(filter\\..*|hook\\..*\\.event)$"];
   const keys = (await run(folder, environment(SETTINGS), args, { mayBeEmpty: true })).bytes.toString();
   if (keys.includes("\uFFFD")) {
     throw new Refusal(
       "conflict",
-      "A filter in this repository's config has a name that is not text. Remove it.",
+      "A filter or hook in this repository's config has a name that is not text. Remove it.",
     );
   }
   return keys

@@ -1,6 +1,7 @@
 import type { FunctionComponent, VNode } from "preact";
 import type { Item } from "../../../shared/items.ts";
 import type { LiveItem } from "../../sync/transcript.ts";
+import { lazy } from "../../ui/lazy.tsx";
 import { Notice } from "./notice.tsx";
 import { Prompt } from "./prompt.tsx";
 import type { ItemProps } from "./props.ts";
@@ -17,6 +18,7 @@ const views: { [Kind in Item["kind"]]?: FunctionComponent<ItemProps<Kind>> } = {
   tool: ToolCallView,
   task: TaskView,
   notice: Notice,
+  preview: lazy(async () => (await import("../../previews/preview-item.tsx")).PreviewItem),
 };
 
 export function ItemView({ live, ...rest }: Omit<ItemProps, "item"> & { live: LiveItem }): VNode {

@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import type { PromptStatus } from "../../../shared/items.ts";
-import { newId } from "../../sync/id.ts";
-import { send } from "../../sync/sending.ts";
 import { Bubble } from "../bubble.tsx";
+import { sendMessage } from "../send-message.ts";
 import type { ItemProps } from "./props.ts";
 
 const notes: Partial<Record<PromptStatus, string>> = {
@@ -11,11 +10,19 @@ const notes: Partial<Record<PromptStatus, string>> = {
   unknown: "The agent may not have got this",
 };
 
-export function Prompt({ item: { text, status }, conversationId }: ItemProps<"user">): VNode {
+export function Prompt({ item: { text, status, attachments }, conversationId }: ItemProps<"user">): VNode {
   const resend = {
     label: "Resend",
-    run: () => send({ type: "message", id: newId(), conversationId, message: { text } }),
+    run: () => sendMessage(conversationId, { text }, attachments),
   };
   const unanswered = status === "stopped" || status === "unknown";
-  return <Bubble text={text} note={notes[status]} action={unanswered ? resend : undefined} />;
+  return (
+    <Bubble
+      conversationId={conversationId}
+      text={text}
+      attachments={attachments}
+      note={notes[status]}
+      action={unanswered ? resend : undefined}
+    />
+  );
 }

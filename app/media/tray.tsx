@@ -1,0 +1,69 @@
+import type { ComponentChildren, VNode } from "preact";
+import { fileUrls } from "../../shared/files.ts";
+import { editMessageDraft, messageDraft } from "../conversation/message-draft.ts";
+import { Icon } from "../ui/icon.tsx";
+import { RowText } from "../ui/option.tsx";
+import { sizeInWords } from "./sizes.ts";
+import { dropUpload, startUpload, type Upload, uploadsOf } from "./uploads.ts";
+
+/** What will go with the next message. */
+export function Tray({ conversationId }: { conversationId: string }): VNode {
+  const { attachments = [] } = messageDraft(conversationId);
+  const remove = (id: string): void =>
+    editMessageDraft(conversationId, { attachments: attachments.filter((each) => each.id !== id) });
+
+  return (
+    <ul class="group tray" aria-label="Attachments">
+      {attachments.map(({ id, name, mimeType, size }) => (
+        <Entry key={id} name={name} onRemove={() => remove(id)}>
+          {mimeType.startsWith("image/") && <img src={fileUrls.upload(conversationId, id)} alt="" />}
+          <RowText title={name}>{sizeInWords(size)}</RowText>
+        </Entry>
+      ))}
+      {uploadsOf(conversationId).map((upload) => (
+        <Uploading key={upload.id} upload={upload} />
+      ))}
+    </ul>
+  );
+}
+
+function Uploading({ upload }: { upload: Upload }): VNode {
+  const { file, progress, problem } = upload;
+  return (
+    <Entry name={file.name} onRemove={() => dropUpload(upload)}>
+      <RowText title={file.name}>
+        {problem.value ? (
+          <span class="urgent" role="alert">
+            {problem.value}
+          </span>
+        ) : (
+          <progress value={progress.value} aria-label={`Uploading ${file.name}`} />
+        )}
+      </RowText>
+      {problem.value && (
+        <button type="button" class="button plain" onClick={() => startUpload(upload)}>
+          Retry
+        </button>
+      )}
+    </Entry>
+  );
+}
+
+function Entry({
+  name,
+  onRemove,
+  children,
+}: {
+  name: string;
+  onRemove(): void;
+  children: ComponentChildren;
+}): VNode {
+  return (
+    <li class="row">
+      {children}
+      <button type="button" class="icon-button muted" aria-label={`Remove ${name}`} onClick={onRemove}>
+        <Icon name="close" />
+      </button>
+    </li>
+  );
+}

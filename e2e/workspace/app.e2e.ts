@@ -1,0 +1,123 @@
+import { readFileSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { writeFiles } from "../previews/rig.ts";
+import { button, composer, expect, test } from "../rigs/browser.ts";
+import { commitAll, PNG, SCRIPTED_SVG, silence } from "./rig.ts";
+
+test("a photo with no words reaches the agent, and the PNG that it names shows inline", async ({
+  relay,
+  phone,
+  puppet,
+  openTurn,
+}) => {
+  const { id, turn: first } = await openTurn();
+  first.end();
+  await button(phone, "Attach").click();
+  const [chooser] = await Promise.all([
+    phone.waitForEvent("filechooser"),
+    button(phone, "Take a photo").click(),
+  ]);
+  await chooser.setFiles({ name: "фото.png", mimeType: "image/png", buffer: PNG });
+  await expect(phone.getByRole("list", { name: "Attachments" })).toContainText("kB");
+  await phone.reload();
+  await button(phone, "Send").click();
+  await expect(phone.getByRole("img", { name: "фото.png" })).toHaveJSProperty("naturalWidth", 192);
+
+  const turn = await puppet.nextTurn();
+  const [{ id: uploadId }] = (await relay.items(id)).at(-1).attachments;
+  const stored = join(relay.home, "uploads", id, uploadId, "фото.png");
+  expect(readFileSync(stored)).toEqual(PNG);
+  expect(turn.text).toContain(stored);
+
+  writeFiles(relay.root, { "result.png": PNG, "tone.wav": silence(60) });
+  turn.say(`I saved it as ${relay.root}/result.png.\n\n![Tone](${relay.root}/tone.wav)`);
+  await expect(phone.getByRole("img", { name: "result.png" })).toHaveJSProperty("naturalWidth", 192);
+  const player = phone.getByLabel("Tone");
+  await expect(player).toHaveJSProperty("duration", 60);
+  expect(await player.evaluate((audio: HTMLAudioElement) => audio.seekable.end(0))).toBe(60);
+});
+
+test("files are pasted and dropped, and a failed upload holds the message until it is retried", async ({
+  phone,
+  link,
+  openTurn,
+}) => {
+  (await openTurn()).turn.end();
+  const give = (type: "paste" | "drop", name: string) =>
+    composer(phone).evaluate(
+      (box, [type, name]) => {
+        const data = new DataTransfer();
+        data.items.add(new File(["content"], name));
+        const init = { bubbles: true, clipboardData: data, dataTransfer: data };
+        box.dispatchEvent(type === "paste" ? new ClipboardEvent(type, init) : new DragEvent(type, init));
+      },
+      [type, name],
+    );
+  const tray = phone.getByRole("list", { name: "Attachments" });
+  await give("paste", "pasted.txt");
+  await expect(tray).toContainText("7 B");
+  await button(phone, "Remove pasted.txt").click();
+
+  const lost = link.lose("reply", /^PUT /);
+  await give("drop", "dropped.txt");
+  await lost;
+  await expect(tray).toContainText("Not uploaded");
+  await button(phone, "Send").click();
+  await expect(phone.getByText("A file is not uploaded yet")).toBeVisible();
+  link.restore();
+  await button(phone, "Retry").click();
+  await expect(tray).toContainText("7 B");
+  await button(phone, "Send").click();
+  await expect(phone.getByRole("link", { name: /\.txt/ })).toHaveText(["dropped.txt7 B"]);
+});
+
+test("an agent's SVG shows, but runs no script even when opened by itself", async ({
+  relay,
+  phone,
+  openTurn,
+}) => {
+  const { turn } = await openTurn();
+  writeFiles(relay.root, { "图 1.svg": SCRIPTED_SVG });
+  turn.say(`![Chart](<${relay.root}/图 1.svg>)`);
+  const chart = phone.getByRole("img", { name: "Chart" });
+  await expect(chart).toHaveJSProperty("naturalWidth", 9);
+  const [page] = await Promise.all([phone.context().waitForEvent("page"), chart.click()]);
+  await page.waitForLoadState();
+  const facts = await page.evaluate(() => [
+    document.documentElement.localName,
+    document.documentElement.id,
+    origin,
+  ]);
+  expect(facts).toEqual(["svg", "", "null"]);
+});
+
+test("a changed line is quoted into the composer, and a path in a reply opens its file", async ({
+  relay,
+  phone,
+  openTurn,
+}) => {
+  writeFiles(relay.folder, { "src/sum.ts": "const a = 1;\nconst b = 2;\n", "old.txt": "Moved\n" });
+  commitAll(relay.folder);
+  writeFiles(relay.folder, { "src/sum.ts": `const a = 1;\nconst b = "<b>${"wide".repeat(60)}</b>";\n` });
+  renameSync(join(relay.folder, "old.txt"), join(relay.folder, "new.txt"));
+  const { turn } = await openTurn();
+
+  await button(phone, "Menu").click();
+  await phone.getByRole("link", { name: "Changes" }).click();
+  await expect(phone.getByText("main", { exact: true })).toBeVisible();
+  await expect(phone.getByText("from old.txt")).toBeVisible();
+  const wide = await phone.getByRole("button", { name: "<b>wide" }).boundingBox();
+  expect(wide.x + wide.width).toBeLessThanOrEqual(390);
+  await phone.getByRole("button", { name: "const b = 2;" }).click();
+  await phone.keyboard.type("Keep this");
+  await button(phone, "Add to message").click();
+  await phone.getByRole("link", { name: "Go to your message" }).click();
+  await expect(composer(phone)).toHaveValue("src/sum.ts:2 (removed line)\n> const b = 2;\nKeep this");
+
+  turn.say(
+    `See \`src/sum.ts:2\` and ${relay.folder}/new.txt, not \`${relay.home}/config.json\` or \`console.log\`.`,
+  );
+  await expect(phone.locator(".prose a")).toHaveText(["src/sum.ts:2", `${relay.folder}/new.txt`]);
+  await phone.getByRole("link", { name: "src/sum.ts:2" }).click();
+  await expect(phone.getByRole("button", { name: "<b>wide" })).toHaveAttribute("aria-current", "location");
+});
