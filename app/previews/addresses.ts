@@ -9,13 +9,14 @@ export interface LocalAddress {
   page: string;
 }
 
-/** The first mention of each local port. */
+/** The first mention of each local port, but for Beckon's own. */
 export function localAddresses(text: string): LocalAddress[] {
   const found = new Map<number, LocalAddress>();
   for (const [, digits, path = ""] of text.matchAll(LOCAL_ADDRESS)) {
     const port = Number(digits);
     if (!found.has(port)) found.set(port, { port, page: path.slice(1).replace(/[.,;:!?]+$/, "") });
   }
+  found.delete(Number(location.port));
   return [...found.values()];
 }
 
