@@ -10,13 +10,13 @@ const EXTENSIONS: Record<MediaKind, string[]> = {
 const EXTENSION = `\\.(?:${Object.values(EXTENSIONS).flat().join("|")})`;
 const ENCLOSED = (banned: string): string => `((?:file://)?/[^\\n${banned}]{1,1000}?${EXTENSION})`;
 
-/** A path may hold spaces only where something marks its end. */
+/** A path may hold spaces only where something marks its end. After `=` it is most likely an address in markup. */
 const MENTION = new RegExp(
   [
     `\\]\\(<?${ENCLOSED("<>[")}>?(?: +"[^"\\n]{0,200}")?\\)`,
     `\`${ENCLOSED("`")}\``,
-    `"${ENCLOSED('"')}"`,
-    `(?<=^|[\\s(*'=：])${ENCLOSED("\\s")}(?![\\w/-]|\\.\\w)`,
+    `(?<!=)"${ENCLOSED('"')}"`,
+    `(?<=^|[\\s(*'：])(?<!=')${ENCLOSED("\\s")}(?![\\w/-]|\\.\\w)`,
   ].join("|"),
   "gi",
 );

@@ -2,8 +2,7 @@ import { expect, test } from "bun:test";
 import { looksLikeFile, mediaInPassing, placeInFolder } from "./mentions.ts";
 
 test("media is shown below a reply only if it is neither embedded nor in a block of code", () => {
-  const text =
-    '![a](/t/a.png) ![b](</t/b 1.png>) ![c](/t/c 1.png)\n```html\n<img src="/logo.png">\n```\n/t/d.mp4';
+  const text = "![a](/t/a.png) ![b](</t/b 1.png>) ![c](/t/c 1.png)\n```css\nurl(/logo.png)\n```\n/t/d.mp4";
   expect(mediaInPassing(text)).toEqual(["/t/c 1.png", "/t/d.mp4"]);
 });
 
