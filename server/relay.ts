@@ -9,6 +9,7 @@ import { appOrigin } from "./auth/origins.ts";
 import { authRoutes } from "./auth/routes.ts";
 import { newSecret } from "./auth/secrets.ts";
 import { createSignInLinks } from "./auth/sign-in-links.ts";
+import { createApproveCall } from "./cards/approve-call.ts";
 import { createAskUser } from "./cards/ask-user.ts";
 import { createCards } from "./cards/cards.ts";
 import { createGrants } from "./cards/grants.ts";
@@ -20,8 +21,10 @@ import { listening } from "./config/listening.ts";
 import { log } from "./config/log.ts";
 import type { Config } from "./config/schema.ts";
 import { type Conversations, createConversations } from "./conversations/conversations.ts";
-import { serveHttp } from "./http/server.ts";
-import { mcpRoutes } from "./mcp/endpoint.ts";
+import { createHandover } from "./handover/handover.ts";
+import { createHosting } from "./hosting/hosting.ts";
+import { type HttpServer, serveHttp } from "./http/server.ts";
+import { createMcp } from "./mcp/endpoint.ts";
 import { createPreviews, type Previews } from "./previews/previews.ts";
 import { createProviders } from "./providers/providers.ts";
 import { workerCommand } from "./providers/worker-command.ts";
@@ -34,8 +37,9 @@ import { createAlarms } from "./store/time.ts";
 import { createSupervisor } from "./supervisor/supervisor.ts";
 import { createLive } from "./sync/live.ts";
 import { createPresence } from "./sync/presence.ts";
+import { createToolbox, type Toolbox } from "./toolbox/toolbox.ts";
 import { createWeb } from "./web/web.ts";
-import { createWorkspace } from "./workspace/workspace.ts";
+import { createWorkspace, type Workspace } from "./workspace/workspace.ts";
 
 export interface Relay {
   /** Where it listens. */
@@ -100,10 +104,17 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
     providers,
     credentials,
     config,
+    guard: {
+      loopFor: (wish) => toolbox.guard.loopFor(wish),
+      confine: (launch, loop) => toolbox.guard.confine(launch, loop),
+    },
+    claimAttachments: (id, uploads) => workspace.claimAttachments(id, uploads),
+    onOwnerMessage: () => undefined,
+    onArchived: () => undefined,
     keepsWorker: (id) => previews.keepsWorker(id),
     controlSocket: home.controlSocket,
   });
-  const workspace = createWorkspace({ store, events, home, conversations });
+  const workspace: Workspace = createWorkspace({ store, events, home, conversations });
   const previews: Previews = createPreviews({
     store,
     events,
@@ -130,7 +141,41 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
     conversations
       .working()
       .map(({ title, state }) => ({ title, state: state === "waiting" ? state : "working" }));
-  const http = serveHttp({
+  const { receiveCard, withdraw } = conversations;
+  const askUser = createAskUser({ cards, receiveCard, withdraw });
+  const mcp = createMcp({
+    store,
+    withdraw,
+    toolsFor(id) {
+      const common = [askUser, ...previews.tools];
+      return id && conversations.parts.table.find(id)?.guarded ? toolbox.toolsFor(id, common) : common;
+    },
+  });
+  /** What the features of the top row choose from. */
+  const core = {
+    home,
+    config: configFile,
+    store,
+    events,
+    alarms,
+    cards,
+    grants,
+    providers,
+    supervisor,
+    conversations,
+    workspace,
+    previews,
+    push,
+    credentials,
+    approveCall: createApproveCall(cards, receiveCard),
+    toolsChanged: mcp.toolsChanged,
+    port: (): number => http.port,
+    origin,
+  };
+  const toolbox: Toolbox = await createToolbox(core);
+  const hosting = createHosting(core);
+  const handover = createHandover(core);
+  const http: HttpServer = serveHttp({
     host,
     port,
     controlSocket: home.controlSocket,
@@ -147,10 +192,10 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
       ...providers.routes,
       ...conversations.routes,
       ...cardRoutes(cards, grants),
-      ...mcpRoutes(store, [
-        createAskUser({ cards, receiveCard: conversations.receiveCard, withdraw: conversations.withdraw }),
-        ...previews.tools,
-      ]),
+      ...mcp.routes,
+      ...toolbox.routes,
+      ...hosting.routes,
+      ...handover.routes,
       ...workspace.routes,
       ...previews.routes,
       ...push.routes,
@@ -163,6 +208,8 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
   previews.start();
   conversations.recover();
   push.start();
+  handover.start();
+  hosting.start();
 
   return {
     address: appOrigin({ ...config(), publicUrl: undefined }, http.port),
@@ -172,7 +219,14 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
     async stop(all) {
       if (all) conversations.endAllAgents();
       await supervisor.release();
-      await Promise.all([http.stop(), previews.stop(), push.stop()]);
+      await Promise.all([
+        http.stop(),
+        previews.stop(),
+        push.stop(),
+        toolbox.stop(),
+        hosting.stop(),
+        handover.stop(),
+      ]);
       alarms.clearAll();
       store.close();
       lock[Symbol.dispose]();

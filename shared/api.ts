@@ -2,13 +2,23 @@ import type { AccessApi } from "./access.ts";
 import type { CardsApi } from "./cards.ts";
 import type { ConversationsApi } from "./conversations.ts";
 import type { FilesApi } from "./files.ts";
+import type { HandoverApi } from "./handover.ts";
+import type { HostingApi } from "./hosting.ts";
+import type { ListingApi } from "./listing.ts";
 import type { PreviewsApi } from "./previews.ts";
 import type { ProvidersApi } from "./providers.ts";
 import type { PushApi } from "./push.ts";
 import type { SettingsApi } from "./settings.ts";
+import type { ToolboxApi } from "./toolbox.ts";
+import type { UsageApi } from "./usage.ts";
 
 /** Every JSON route as "METHOD /path". The relay's handlers and its clients are both checked against it. */
 export type Api = AccessApi &
+  ListingApi &
+  HandoverApi &
+  HostingApi &
+  ToolboxApi &
+  UsageApi &
   FilesApi &
   PreviewsApi &
   CardsApi &

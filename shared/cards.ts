@@ -5,6 +5,9 @@ import type { Mode } from "./modes.ts";
 export const TIMEOUT_LINE =
   "[No user response before timeout — continue according to the current relay mode.]";
 
+/** The reason of an ask that the owner closed without an answer. */
+export const DISMISSED = "The owner dismissed it.";
+
 export type CardKind = "question" | "approval" | "plan";
 export type ApprovalEffect = "allow" | "allow_conversation" | "deny";
 export type PlanEffect = "implement" | "autopilot" | "revise" | "stop";
@@ -36,7 +39,10 @@ export interface Card {
   form?: FormSchema;
   /** Present when the card is one of several questions; `number` counts from 1. */
   step?: { number: number; of: number };
+  /** False for an ask: the agent works on, and is woken by the answer. */
   blocking: boolean;
+  /** An ask that wants a notification. */
+  urgent?: boolean;
   createdAt: string;
   expiresAt?: string;
 }
@@ -57,6 +63,7 @@ export interface SettledCard {
   kind: CardKind;
   question: string;
   detail?: string;
+  blocking: boolean;
   status: "answered" | "expired" | "closed";
   answer?: string;
   values?: FormValues;
@@ -89,6 +96,8 @@ export function joinAnswer(choices: Choice[], ticked: string[], text = ""): stri
 export interface CardsApi {
   "GET /api/cards": { answer: { cards: Card[] } };
   "POST /api/cards/:id/answer": { body: Answer & { id: string }; answer: SettledCard };
+  /** Closes an ask without an answer. Its agent is told. */
+  "POST /api/cards/:id/dismiss": { answer: { ok: true } };
   /** Newest first. */
   "GET /api/cards/history": {
     query: { limit?: number; cursor?: string };

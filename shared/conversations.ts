@@ -27,6 +27,19 @@ export interface Conversation {
   /** Its agent was started elsewhere: it asks, but cannot be prompted. */
   attached: boolean;
   archived: boolean;
+  group?: string;
+  /** The conversation on this relay whose agent started it. */
+  parentId?: string;
+  startedByAgent: boolean;
+  /** Whether its agent may start others. Off at first for one that an agent started. */
+  mayStart: boolean;
+  /** Its agent has declared tools only, those of `loop`. */
+  guarded: boolean;
+  loop?: string;
+  /** It is open in the agent's own terminal program. Messages wait until it is back. */
+  lent: boolean;
+  /** A turn has ended since the owner last looked. */
+  unread: boolean;
   /** Whether a message can enter the running turn. */
   canSteer: boolean;
   turn?: Turn;
@@ -48,6 +61,19 @@ export interface NewConversation extends TurnSettings {
   provider: string;
   cwd: string;
   title?: string;
+  guarded?: boolean;
+  loop?: string;
+}
+
+export interface ConversationChanges extends TurnSettings {
+  title?: string;
+  archived?: boolean;
+  /** Null takes it out of its group. */
+  group?: string | null;
+  mayStart?: boolean;
+  unread?: boolean;
+  /** Only between turns. */
+  loop?: string;
 }
 
 export interface NewMessage extends TurnSettings {
@@ -55,12 +81,8 @@ export interface NewMessage extends TurnSettings {
   text: string;
   /** What to do while a turn runs. The default is `queue`. */
   delivery?: "steer" | "queue";
-}
-
-export interface ConversationPage {
-  /** Latest activity first. */
-  conversations: Conversation[];
-  nextCursor?: string;
+  /** The ids of uploads. With any, `text` may be empty. */
+  attachments?: string[];
 }
 
 export interface FolderListing {
@@ -72,15 +94,11 @@ export interface FolderListing {
 }
 
 export interface ConversationsApi {
-  "GET /api/conversations": {
-    query: { limit?: number; cursor?: string; archived?: boolean };
-    answer: ConversationPage;
-  };
   "POST /api/conversations": { body: NewConversation; answer: Conversation };
   "GET /api/conversations/:id": { answer: Conversation };
   /** Archiving ends the turn and its cards, and empties the queue. A message brings it back. */
   "PATCH /api/conversations/:id": {
-    body: TurnSettings & { title?: string; archived?: boolean };
+    body: ConversationChanges;
     answer: Conversation;
   };
   "DELETE /api/conversations/:id": { answer: { ok: true } };

@@ -1,7 +1,8 @@
-import type { AgentFacts } from "./agent.ts";
+import type { AgentFacts, Task } from "./agent.ts";
 import type { Card, SettledCard } from "./cards.ts";
 import type { Conversation, TurnOutcome } from "./conversations.ts";
 import type { Item } from "./items.ts";
+import type { Origin } from "./origin.ts";
 
 /** Sent to every device. */
 export type RelayEvent =
@@ -11,9 +12,33 @@ export type RelayEvent =
   /** Sent again whenever its `delivery` changes. */
   | { type: "card_settled"; card: SettledCard }
   /** `summary` is the start of the last reply, or why the turn failed. */
-  | { type: "turn_ended"; conversationId: string; turnId: string; outcome: TurnOutcome; summary: string }
+  | {
+      type: "turn_ended";
+      conversationId: string;
+      turnId: string;
+      outcome: TurnOutcome;
+      summary: string;
+      origin?: Origin["kind"];
+    }
+  /** A sub-agent or background command has begun or ended. */
+  | { type: "task"; conversationId: string; taskId: string; task: Task }
+  | { type: "conversation_archived"; conversationId: string }
   /** A list that is fetched when shown has changed. */
-  | { type: "changed"; topic: "providers" | "devices" | "grants" | "settings" | "previews" | "push" };
+  | {
+      type: "changed";
+      topic:
+        | "providers"
+        | "devices"
+        | "grants"
+        | "settings"
+        | "previews"
+        | "push"
+        | "usage"
+        | "teamwork"
+        | "peers"
+        | "tools"
+        | "hosting";
+    };
 
 /** Sent only to devices that have the conversation open. */
 export type TranscriptEvent =

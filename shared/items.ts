@@ -1,4 +1,6 @@
 import type { Task, ToolCall } from "./agent.ts";
+import type { Attachment } from "./files.ts";
+import type { Origin } from "./origin.ts";
 
 /**
  * - `queued`: waiting in the relay; it can be cancelled.
@@ -12,7 +14,7 @@ export type NoticeLevel = "info" | "warning" | "error";
 
 export type ItemContent =
   /** Its id is the id of the message that was sent. */
-  | { kind: "user"; text: string; status: PromptStatus }
+  | { kind: "user"; text: string; status: PromptStatus; attachments?: Attachment[]; origin?: Origin }
   | { kind: "agent" | "thought"; text: string }
   /** `text` is the title. */
   | { kind: "tool"; text: string; tool: ToolCall }

@@ -6,6 +6,7 @@ export const limits = {
   bodyBytes: 8 * MEBIBYTE,
   promptBytes: MEBIBYTE,
   queuedPrompts: 100,
+  attachmentsPerMessage: 20,
   titleCharacters: 200,
   pathCharacters: 4096,
   answerCharacters: 100_000,

@@ -1,9 +1,9 @@
 // The WebSocket at `/api/live?log=<id>&cursor=<n>`. A first visit leaves both out.
 import type { AgentFacts } from "./agent.ts";
 import type { Card } from "./cards.ts";
-import type { ConversationPage } from "./conversations.ts";
 import type { RelayEvent, TranscriptEvent } from "./events.ts";
 import type { ItemPage } from "./items.ts";
+import type { ConversationPage } from "./listing.ts";
 
 /** The close code for a device or token that was revoked. */
 export const CLOSE_REVOKED = 4401;

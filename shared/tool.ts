@@ -5,6 +5,9 @@ export const CALL_ID_KEY = "beckon/callId";
 /** A bridge's notification, with the call's id in `_meta`, that the agent now has the result. */
 export const DELIVERED_METHOD = "notifications/beckon/delivered";
 
+/** The step that holds the request on which a call waits. Giving the call up withdraws it. */
+export const AWAITED_STEP = "awaited";
+
 export interface ToolContext {
   /** The same each time this call enters its handler. Derive the ids of what it makes from this. */
   callId: string;
@@ -13,6 +16,8 @@ export interface ToolContext {
   startedAt: number;
   /** Aborts when the caller hangs up. It may come back, so nothing is undone. */
   signal: AbortSignal;
+  /** What this call has noted so far, as JSON. `set` joins the running transaction, if there is one. */
+  steps: { get<Value>(name: string): Value | undefined; set(name: string, value: unknown): void };
 }
 
 export interface ToolResult {

@@ -9,6 +9,7 @@ import {
   taskSchema,
   toolCallSchema,
 } from "./agent.ts";
+import type { Message } from "./message.ts";
 import type { Mode } from "./modes.ts";
 
 /** How to start one agent. Only `server/providers` reads it. */
@@ -23,6 +24,8 @@ export interface Launch {
   folder: string;
   /** Values in `env` that must not show in an error or a log. */
   secrets?: string[];
+  /** The agent's own tools, hooks and MCP servers are off. It gets Beckon's, and these instructions. */
+  guard?: { instructions: string };
 }
 
 /** Written to a new worker's standard input, so that no secret shows in its arguments. */
@@ -40,9 +43,9 @@ export interface WorkerSpec {
 
 export type WorkerCommand =
   /** Sent only between turns, and always answered by one `turn_ended`. */
-  | { type: "prompt"; turnId: string; text: string; mode: Mode; model?: string; effort?: string }
+  | ({ type: "prompt"; turnId: string; mode: Mode; model?: string; effort?: string } & Message)
   /** Always answered by one `steered`. */
-  | { type: "steer"; turnId: string; promptId: string; text: string }
+  | ({ type: "steer"; turnId: string; promptId: string } & Message)
   | { type: "answer"; requestId: string; outcome: RequestOutcome }
   /** Asks the agent to end the turn. The relay holds the deadline. */
   | { type: "stop"; turnId: string };

@@ -1,6 +1,7 @@
 import type { FunctionComponent, VNode } from "preact";
 import { Grants } from "../cards/grants.tsx";
 import { Screen } from "../frame/screen.tsx";
+import { PreviewsSection } from "../previews/previews-section.tsx";
 import { Notifications } from "../push/notifications.tsx";
 import { call } from "../sync/session.ts";
 import { Icon } from "../ui/icon.tsx";
@@ -33,6 +34,7 @@ const sections: Section[] = [
     about: "What agents may do without asking again",
     View: () => <Grants />,
   },
+  { id: "previews", title: "Previews", about: "Links to what agents are building", View: PreviewsSection },
   { id: "general", title: "General", about: "This relay's name, and how long cards wait", View: General },
 ];
 

@@ -2,8 +2,8 @@
 import type { DBSchema } from "idb";
 import type { AgentFacts } from "../../shared/agent.ts";
 import type { Card } from "../../shared/cards.ts";
-import type { ConversationPage } from "../../shared/conversations.ts";
 import type { ItemPage } from "../../shared/items.ts";
+import type { ConversationPage } from "../../shared/listing.ts";
 import { database } from "./database.ts";
 
 /** Raise it when a cached shape changes. Everything cached is then dropped and fetched again. */

@@ -131,7 +131,7 @@ export function answerOf(row: CardRow): QuestionAnswer | undefined {
 
 export function settledCardOf(row: CardRow): SettledCard {
   if (row.status === "open" || row.settled_at === null) throw new Error(`Card ${row.id} is still open`);
-  const { id, conversationId, conversationTitle, kind, question, detail } = cardOf(row);
+  const { id, conversationId, conversationTitle, kind, question, detail, blocking } = cardOf(row);
   const answer = answerOf(row);
   return {
     id,
@@ -140,6 +140,7 @@ export function settledCardOf(row: CardRow): SettledCard {
     kind,
     question,
     detail,
+    blocking,
     status: row.status,
     answer: answer?.answer,
     values: answer?.values,

@@ -51,7 +51,10 @@ export interface Cards {
   routeByPrompt(requestId: string): void;
   expireOverdue(): void;
   request(requestId: string): StoredRequest | undefined;
+  /** The request that a card shows. */
+  requestOf(cardId: string): StoredRequest | undefined;
   unfinished(conversationId: string): StoredRequest[];
+  openAsks(conversationId: string): StoredRequest[];
   /** Resolves with nothing if `signal` aborts first. */
   outcome(requestId: string, signal: AbortSignal): Promise<Outcome | undefined>;
   counts(conversationId: string): CardCounts;
@@ -86,7 +89,8 @@ export function createCards({
   function raise(request: CardRequest): void {
     if (requests.find(request.id)) return;
     const { conversationId, body } = request;
-    if (cards.counts(conversationId).open >= limits.openCardsPerConversation) {
+    // A turn's own plan is never turned away.
+    if (body.kind !== "plan" && cards.counts(conversationId).open >= limits.openCardsPerConversation) {
       throw new Refusal(
         "rate_limited",
         `${limits.openCardsPerConversation} cards are open here. Wait for an answer.`,
@@ -105,14 +109,15 @@ export function createCards({
   function showNext(request: CardRequest, index: number): boolean {
     const face = facesOf(request.body)[index];
     if (!face) return false;
+    const blocking = request.route !== "event";
     const card: Card = {
       id: deriveId(request.id, index),
       conversationId: request.conversationId,
       ...host().describe(request.conversationId),
       ...face,
-      blocking: true,
+      blocking,
       createdAt: iso(now()),
-      expiresAt: iso(now() + timeoutSeconds() * 1000),
+      expiresAt: blocking ? iso(now() + timeoutSeconds() * 1000) : undefined,
     };
     cards.insert(card, request.id);
     events.announce({ type: "card_opened", card }, card.conversationId);
@@ -251,7 +256,9 @@ export function createCards({
     expireOverdue,
     outcome,
     request: requests.find,
+    requestOf: (cardId) => requests.find(cards.find(cardId)?.request_id ?? ""),
     unfinished: requests.unfinished,
+    openAsks: requests.openAsks,
     counts: cards.counts,
     countOpen: cards.countOpen,
     listOpen: () => cards.open().map(cardOf),

@@ -22,8 +22,9 @@ interface RequestRow {
 export interface RequestTable {
   insert(request: CardRequest): void;
   find(id: string): StoredRequest | undefined;
-  /** Open or pending, oldest first. */
+  /** Open or pending, oldest first. Asks are not among them: they belong to no turn. */
   unfinished(conversationId: string): StoredRequest[];
+  openAsks(conversationId: string): StoredRequest[];
   setOutcome(id: string, outcome: Outcome): void;
   setDone(id: string): void;
   /** Cuts it loose from its turn: the outcome will travel as a prompt. */
@@ -49,7 +50,14 @@ export function createRequestTable(store: Store): RequestTable {
     unfinished: (conversationId) =>
       store
         .all<RequestRow>(
-          "SELECT * FROM requests WHERE conversation_id = ? AND state IN ('open', 'pending') ORDER BY rowid",
+          "SELECT * FROM requests WHERE conversation_id = ? AND state IN ('open', 'pending') AND route != 'event' ORDER BY rowid",
+          conversationId,
+        )
+        .map(requestOf),
+    openAsks: (conversationId) =>
+      store
+        .all<RequestRow>(
+          "SELECT * FROM requests WHERE conversation_id = ? AND state = 'open' AND route = 'event'",
           conversationId,
         )
         .map(requestOf),

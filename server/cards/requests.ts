@@ -2,11 +2,22 @@
 import type { AgentRequest, Approval, Question, QuestionAnswer, RequestOutcome } from "../../shared/agent.ts";
 import { type Card, type Choice, type PlanEffect, TIMEOUT_LINE } from "../../shared/cards.ts";
 
-export type RequestBody = AgentRequest | { kind: "plan"; plan: string };
+export interface Ask {
+  kind: "ask";
+  question: Question;
+  urgent: boolean;
+  /** Who may withdraw it. */
+  asker: string;
+}
+
+export type RequestBody = AgentRequest | Ask | { kind: "plan"; plan: string };
 export type Outcome = RequestOutcome | { kind: "decision"; effect: PlanEffect; feedback?: string };
 
-/** How the outcome reaches the agent: through its worker, as the result of a tool call, or as a new prompt. */
-export type RequestRoute = "worker" | "call" | "prompt";
+/**
+ * How the outcome reaches the agent: through its worker, as the result of a tool call, or as a new prompt.
+ * With `event` it is an ask: nobody waits, the card never expires, and a watch passes the answer on.
+ */
+export type RequestRoute = "worker" | "call" | "prompt" | "event";
 
 export interface CardRequest {
   id: string;
@@ -28,6 +39,7 @@ export type CardFace = Pick<
   | "canSelectSeveral"
   | "form"
   | "step"
+  | "urgent"
 >;
 
 const ONE_CHOICE = { multiSelect: false, canSelectSeveral: false };
@@ -47,6 +59,8 @@ export function facesOf(body: RequestBody): CardFace[] {
         ...questionFace(question),
         step: all.length > 1 ? { number: index + 1, of: all.length } : undefined,
       }));
+    case "ask":
+      return [{ ...questionFace(body.question), urgent: body.urgent }];
     case "approval":
       return [approvalFace(body)];
     case "plan":

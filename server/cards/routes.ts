@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { DISMISSED } from "../../shared/cards.ts";
 import { Refusal } from "../../shared/errors.ts";
 import { limits } from "../../shared/limits.ts";
 import { commandId, pageSize } from "../http/input.ts";
@@ -40,6 +41,17 @@ export function cardRoutes(cards: Cards, grants: Grants): Route[] {
           );
         }
         return cards.answer(params.id, body, caller);
+      },
+    }),
+    route("POST /api/cards/:id/dismiss", {
+      access: "owner",
+      handle({ params }) {
+        const request = cards.requestOf(params.id);
+        if (!request) throw new Refusal("not_found", "There is no such card.");
+        if (request.route !== "event")
+          throw new Refusal("conflict", "An agent waits for this card. Answer it, or use Stop.");
+        if (request.state === "open") cards.close(request.id, DISMISSED);
+        return { ok: true };
       },
     }),
     route("GET /api/grants", {

@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { previewsSchema } from "./previews.ts";
+import { teamworkKeys } from "./teamwork.ts";
+import { toolboxKeys } from "./toolbox.ts";
 
 const YEAR_SECONDS = 365 * 24 * 3600;
 
@@ -49,6 +51,8 @@ export const configSchema = z.object({
     })
     .prefault({}),
   previews: previewsSchema,
+  ...teamworkKeys,
+  ...toolboxKeys,
   providers: z.record(z.string(), providerSchema).default({}),
 });
 export type Config = z.infer<typeof configSchema>;

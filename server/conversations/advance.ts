@@ -13,7 +13,7 @@ const RECEIPT_GRACE_MS = 3000;
 export function advance(parts: Parts, conversationId: string): void {
   const row = parts.table.find(conversationId);
   parts.alarms.clear(conversationId);
-  if (!row || row.provider === ATTACHED) return;
+  if (!row || row.provider === ATTACHED || row.lent) return;
   const turn = parts.turns.running(conversationId);
   if (turn) parts.store.commit(() => duringTurn(parts, row, turn));
   else parts.store.commit(() => betweenTurns(parts, row));

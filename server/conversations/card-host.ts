@@ -18,7 +18,11 @@ export function createCardHost(parts: Parts): CardHost {
     describe(conversationId) {
       const row = mustFind(parts, conversationId);
       const asker = row.provider === ATTACHED ? "Agent" : providerLabel(parts, row);
-      return { conversationTitle: row.title, asker, mode: row.mode };
+      return {
+        conversationTitle: row.title,
+        asker,
+        mode: parts.turns.running(conversationId)?.mode ?? row.mode,
+      };
     },
     cardsChanged: parts.changed,
     onOutcome(request, outcome) {

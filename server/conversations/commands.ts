@@ -1,11 +1,12 @@
 // What the owner can do to a conversation. All of it runs inside the caller's transaction.
 import { basename } from "node:path";
-import type { NewConversation, NewMessage, TurnSettings } from "../../shared/conversations.ts";
+import type { ConversationChanges, NewConversation, NewMessage } from "../../shared/conversations.ts";
 import { Refusal } from "../../shared/errors.ts";
 import { limits } from "../../shared/limits.ts";
 import { resolveFolder } from "../workspace/folders.ts";
-import { ATTACHED } from "./conversation-table.ts";
+import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
 import type { Parts } from "./parts.ts";
+import type { Prompt } from "./queue.ts";
 import { mustFind } from "./summary.ts";
 import { discard, dismissWorker, endTurn, STOPPED } from "./turn-end.ts";
 
@@ -14,7 +15,7 @@ const AUTOMATIC_TITLE_CHARACTERS = 60;
 
 export function create(
   parts: Parts,
-  { id, provider, cwd, title, mode = "agent", model, effort }: NewConversation,
+  { id, provider, cwd, title, mode = "agent", model, effort, guarded, loop: wantedLoop }: NewConversation,
 ): void {
   if (!parts.providers.has(provider)) {
     const known = parts.providers.ids().join(", ");
@@ -23,7 +24,11 @@ export function create(
       `There is no provider "${provider}". Use one of ${known}, or add it to config.json.`,
     );
   }
-  const folder = resolveFolder(cwd);
+  if (parts.table.find(id)) {
+    throw new Refusal("id_reused", `The id ${id} belongs to another conversation. Make a new UUID.`);
+  }
+  const loop = parts.guard.loopFor({ provider, guarded, loop: wantedLoop });
+  const folder = parts.providers.resolvePlace(provider, cwd, resolveFolder);
   const naming = { title: title || basename(folder) || folder, titled: Number(Boolean(title)) };
   parts.table.insert({
     id,
@@ -34,6 +39,7 @@ export function create(
     model: model ?? null,
     effort: effort ?? null,
   });
+  if (loop) parts.table.update(id, { guarded: 1, loop });
   parts.changed(id);
 }
 
@@ -57,29 +63,39 @@ export function attach(parts: Parts, title: string, cwd: string | undefined, reu
   return id;
 }
 
+/** A message of the owner's. */
 export function send(parts: Parts, conversationId: string, message: NewMessage): void {
-  const { table, queue } = parts;
-  const { id, text, delivery = "queue", ...settings } = message;
+  const { id, text, delivery = "queue", attachments = [], ...settings } = message;
   const row = mustFind(parts, conversationId);
+  const files = attachments.length > 0 ? parts.claimAttachments(conversationId, attachments) : undefined;
+  enqueue(parts, row, { id, text, delivery, settings, files });
+  // Writing again is the owner's way past a card that outlived its turn, and past a pause.
+  parts.table.update(conversationId, { held: 0, paused_until: null, unread: 0 });
+  parts.onOwnerMessage(conversationId, text);
+}
+
+/** A message of anyone's. It brings an archived conversation back. */
+export function enqueue(parts: Parts, row: ConversationRow, prompt: Omit<Prompt, "conversationId">): void {
+  const { table, queue } = parts;
   if (row.provider === ATTACHED) {
     throw new Refusal(
       "conflict",
       "This agent was started elsewhere, so it cannot be prompted here. Write to it there.",
     );
   }
-  if (queue.count(conversationId, "queued") >= limits.queuedPrompts) {
+  if (queue.count(row.id, "queued") >= limits.queuedPrompts) {
     throw new Refusal(
       "conflict",
       `${limits.queuedPrompts} messages are waiting. Cancel some, or wait for the agent.`,
     );
   }
-  if (!row.titled) table.update(conversationId, { title: titleFrom(text), titled: 1 });
-  // Writing again is the owner's way past a card that outlived its turn, and past a pause.
-  table.update(conversationId, { archived: 0, held: 0, paused_until: null });
-  table.markActive(conversationId);
-  const steers = delivery === "steer" && parts.turns.running(conversationId) !== undefined;
-  queue.add({ id, conversationId, text, delivery: steers ? "steer" : "queue", settings });
-  parts.changed(conversationId);
+  const title = row.titled ? "" : titleFrom(prompt.text);
+  if (title) table.update(row.id, { title, titled: 1 });
+  table.update(row.id, { archived: 0 });
+  table.markActive(row.id);
+  const steers = prompt.delivery === "steer" && parts.turns.running(row.id) !== undefined;
+  queue.add({ ...prompt, conversationId: row.id, delivery: steers ? "steer" : "queue" });
+  parts.changed(row.id);
 }
 
 export function cancel(parts: Parts, conversationId: string, messageId: string): void {
@@ -115,21 +131,33 @@ export function stop(parts: Parts, conversationId: string, turnId?: string): boo
   return turn !== undefined;
 }
 
-export function change(
-  parts: Parts,
-  id: string,
-  changes: TurnSettings & { title?: string; archived?: boolean },
-): void {
-  const { title, archived, ...settings } = changes;
+export function change(parts: Parts, id: string, changes: ConversationChanges): void {
+  const { title, archived, group, mayStart, unread, loop, ...settings } = changes;
   const row = mustFind(parts, id);
   if (row.provider === ATTACHED && Object.keys(settings).length > 0) {
     throw new Refusal("conflict", "This agent was started elsewhere. Change its mode or model there.");
   }
-  parts.table.update(id, settings);
+  parts.table.update(id, { ...settings, group_name: group });
+  if (loop !== undefined) switchLoop(parts, row, loop);
+  if (unread !== undefined) parts.table.update(id, { unread: Number(unread) });
+  if (mayStart !== undefined) parts.table.update(id, { may_start: Number(mayStart) });
   if (title !== undefined) parts.table.update(id, { title, titled: 1 });
   if (archived !== undefined) parts.table.update(id, { archived: Number(archived) });
-  if (archived) shutDown(parts, id, "The conversation was archived.");
+  if (archived && !row.archived) {
+    parts.onArchived(id);
+    shutDown(parts, id, "The conversation was archived.");
+    parts.events.announce({ type: "conversation_archived", conversationId: id }, id);
+  }
   parts.changed(id);
+}
+
+function switchLoop({ table, turns, guard }: Parts, row: ConversationRow, loop: string): void {
+  if (loop === row.loop) return;
+  if (!row.guarded)
+    throw new Refusal("conflict", "Only a guarded conversation has a loop. Start a new one with Guarded on.");
+  if (turns.running(row.id))
+    throw new Refusal("conflict", "The loop can change between turns. Wait for this one, or stop it.");
+  table.update(row.id, { loop: guard.loopFor({ provider: row.provider, guarded: true, loop }) });
 }
 
 export function remove(parts: Parts, id: string): void {
@@ -143,6 +171,7 @@ export function remove(parts: Parts, id: string): void {
 /** Ends everything that is going on in a conversation, at once. */
 export function shutDown(parts: Parts, conversationId: string, reason: string): void {
   closeCards(parts, conversationId, reason);
+  for (const ask of parts.cards.openAsks(conversationId)) parts.cards.close(ask.id, reason);
   for (const prompt of parts.queue.waiting(conversationId)) discard(parts, prompt, "stopped");
   const turn = parts.turns.running(conversationId);
   if (turn) endTurn(parts, turn, { outcome: "stopped" });

@@ -15,6 +15,14 @@ export interface ConversationRow {
   mode: Mode;
   model: string | null;
   effort: string | null;
+  group_name: string | null;
+  creator: string | null;
+  may_start: number;
+  guarded: number;
+  loop: string | null;
+  /** The agent's own terminal program has it, so the relay starts no turn. */
+  lent: number;
+  unread: number;
   /** The agent's own id for its history. */
   session_id: string | null;
   can_steer: number;
@@ -41,17 +49,17 @@ export interface ConversationTable {
   update(id: string, changes: Partial<ConversationRow>): void;
   markActive(id: string): void;
   remove(id: string): void;
-  /** Latest activity first, from after a cursor of `pageCursor`. */
-  page(archived: boolean, limit: number, cursor?: string): ConversationRow[];
   /** Those with a worker, a running turn, a waiting prompt or an unfinished request. */
   unsettled(): string[];
   recentFolders(): string[];
+  groups(): string[];
+  createdBy(creator: string): ConversationRow[];
   facts(id: string): AgentFacts;
   addFacts(id: string, facts: AgentFacts): void;
 }
 
-const COLUMNS = `id, title, titled, provider, cwd, mode, model, effort, session_id, can_steer, failed, held,
-  paused_until, archived, created_at, activity_at`;
+export const COLUMNS = `id, title, titled, provider, cwd, mode, model, effort, group_name, creator, may_start,
+  guarded, loop, lent, unread, session_id, can_steer, failed, held, paused_until, archived, created_at, activity_at`;
 
 export function createConversationTable(store: Store): ConversationTable {
   let lastActivity = 0;
@@ -93,14 +101,6 @@ export function createConversationTable(store: Store): ConversationTable {
     update,
     markActive: (id) => update(id, { activity_at: activityTime() }),
     remove: (id) => void store.run("DELETE FROM conversations WHERE id = ?", id),
-    page(archived, limit, cursor = `${Number.MAX_SAFE_INTEGER}.`) {
-      const [activityAt, id] = cursor.split(".");
-      return store.all(
-        `SELECT ${COLUMNS} FROM conversations WHERE archived = ? AND (activity_at, id) < (?, ?)
-         ORDER BY activity_at DESC, id DESC LIMIT ?`,
-        ...[archived, Number(activityAt), id, limit],
-      );
-    },
     unsettled: () =>
       store
         .all<{ id: string }>(
@@ -116,6 +116,13 @@ export function createConversationTable(store: Store): ConversationTable {
           "SELECT cwd FROM conversations GROUP BY cwd ORDER BY max(activity_at) DESC LIMIT 8",
         )
         .map(({ cwd }) => cwd),
+    groups: () =>
+      store
+        .all<{ name: string }>(
+          "SELECT DISTINCT group_name AS name FROM conversations WHERE group_name NOT NULL ORDER BY name",
+        )
+        .map(({ name }) => name),
+    createdBy: (creator) => store.all(`SELECT ${COLUMNS} FROM conversations WHERE creator = ?`, creator),
     facts,
     addFacts(id, added) {
       store.run(
@@ -125,8 +132,4 @@ export function createConversationTable(store: Store): ConversationTable {
       );
     },
   };
-}
-
-export function pageCursor(row: ConversationRow): string {
-  return `${row.activity_at}.${row.id}`;
 }

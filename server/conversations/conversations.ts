@@ -1,7 +1,8 @@
 import type { AgentFacts } from "../../shared/agent.ts";
-import type { Conversation, ConversationPage } from "../../shared/conversations.ts";
+import type { Conversation } from "../../shared/conversations.ts";
 import type { Item, ItemPage } from "../../shared/items.ts";
 import { limits } from "../../shared/limits.ts";
+import type { ConversationPage } from "../../shared/listing.ts";
 import type { CardHost } from "../cards/cards.ts";
 import { log } from "../config/log.ts";
 import type { Route } from "../http/route.ts";
@@ -10,15 +11,19 @@ import { advance } from "./advance.ts";
 import { createCardHost, receiveCard, withdraw } from "./card-host.ts";
 import { attach, shutDown } from "./commands.ts";
 import { ATTACHED, createConversationTable } from "./conversation-table.ts";
+import { firstPage, listingRoutes } from "./listing.ts";
 import type { Needs, Parts } from "./parts.ts";
+import { createProviderFacts } from "./provider-facts.ts";
 import { createQueue } from "./queue.ts";
-import { conversationRoutes, listConversations } from "./routes.ts";
+import { conversationRoutes } from "./routes.ts";
 import { summarize } from "./summary.ts";
 import { createTranscript } from "./transcript.ts";
 import { createTurnTable } from "./turn-table.ts";
 import { createWorkerHost } from "./worker-host.ts";
 
 export interface Conversations {
+  /** For the features above this one, which act on conversations as the owner's routes do. */
+  parts: Parts;
   routes: Route[];
   cardHost: CardHost;
   workerHost: WorkerHost;
@@ -51,6 +56,7 @@ export function createConversations(needs: Needs): Conversations {
     ...needs,
     table,
     transcript,
+    providerFacts: createProviderFacts(store),
     turns: createTurnTable(store),
     queue: createQueue(store, transcript),
     changed,
@@ -93,7 +99,8 @@ export function createConversations(needs: Needs): Conversations {
       .filter(({ provider }) => provider !== ATTACHED);
 
   return {
-    routes: conversationRoutes(parts),
+    parts,
+    routes: [...conversationRoutes(parts), ...listingRoutes(parts)],
     cardHost: createCardHost(parts),
     workerHost: createWorkerHost(parts),
     find,
@@ -101,7 +108,7 @@ export function createConversations(needs: Needs): Conversations {
     showPreview: (conversationId, previewId, text) =>
       transcript.put(conversationId, `preview-${previewId}`, { kind: "preview", text, previewId }, "last"),
     changed,
-    firstPage: () => listConversations(parts, false, FIRST_PAGE),
+    firstPage: () => firstPage(parts),
     opening,
     attach: (title, cwd, reuse) => attach(parts, title, cwd, reuse),
     receiveCard: (conversationId) => receiveCard(parts, conversationId),

@@ -1,3 +1,4 @@
+import type { Attachment } from "../../shared/files.ts";
 import type { Launch } from "../../shared/worker.ts";
 import type { Credentials } from "../auth/credentials.ts";
 import type { Cards } from "../cards/cards.ts";
@@ -7,6 +8,7 @@ import type { Store } from "../store/store.ts";
 import type { Alarms } from "../store/time.ts";
 import type { Supervisor } from "../supervisor/supervisor.ts";
 import type { ConversationTable } from "./conversation-table.ts";
+import type { ProviderFacts } from "./provider-facts.ts";
 import type { Queue } from "./queue.ts";
 import type { Transcript } from "./transcript.ts";
 import type { TurnTable } from "./turn-table.ts";
@@ -23,10 +25,22 @@ export interface Needs {
     ids(): string[];
     label(id: string): string;
     launch(id: string): Launch;
+    /** Where an agent of this provider would work, given what the owner typed. */
+    resolvePlace(id: string, typed: string, asFolder: (typed: string) => string): string;
+  };
+  guard: {
+    /** The loop that such a conversation runs, or undefined if it is not guarded. Refuses what cannot be. */
+    loopFor(wish: { provider: string; guarded?: boolean; loop?: string }): string | undefined;
+    /** How to start an agent that is confined to this loop. */
+    confine(launch: Launch, loop: string): Launch;
   };
   credentials: Pick<Credentials, "issueForWorker" | "revokeForWorker">;
   /** Whether something besides its agent needs a conversation's processes to stay. */
   keepsWorker(conversationId: string): boolean;
+  claimAttachments(conversationId: string, ids: string[]): (Attachment & { path: string })[];
+  /** Both run inside the transaction. */
+  onOwnerMessage(conversationId: string, text: string): void;
+  onArchived(conversationId: string): void;
   controlSocket: string;
   config(): Config;
 }
@@ -34,6 +48,7 @@ export interface Needs {
 /** What the files of this folder share. */
 export interface Parts extends Needs {
   table: ConversationTable;
+  providerFacts: ProviderFacts;
   turns: TurnTable;
   queue: Queue;
   transcript: Transcript;

@@ -1,5 +1,8 @@
 import type { TurnSettings } from "../../shared/conversations.ts";
+import type { Attachment } from "../../shared/files.ts";
 import type { PromptStatus } from "../../shared/items.ts";
+import type { Mode } from "../../shared/modes.ts";
+import type { Origin } from "../../shared/origin.ts";
 import type { Store } from "../store/store.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -15,12 +18,16 @@ export interface Prompt {
   settings: TurnSettings;
   /** The request whose outcome this prompt carries. */
   requestId?: string;
+  files?: (Attachment & { path: string })[];
+  origin?: Origin;
+  /** Its turn runs no freer than this, whatever the conversation's mode has become since it was allowed. */
+  ceiling?: Mode;
 }
 
 export interface Queue {
   /** The owner's prompts also show in the transcript. */
   add(prompt: Prompt): void;
-  find(id: string): (Prompt & { state: PromptState }) | undefined;
+  find(id: string): (Prompt & { state: PromptState; turnId?: string }) | undefined;
   /** In the order that they run. */
   waiting(conversationId: string): Prompt[];
   next(conversationId: string, delivery?: Prompt["delivery"]): Prompt | undefined;
@@ -37,7 +44,8 @@ interface PromptRow {
   state: PromptState;
   delivery: Prompt["delivery"];
   request_id: string | null;
-  settings: string;
+  turn_id: string | null;
+  details: string;
   text: string;
 }
 
@@ -56,25 +64,31 @@ export function createQueue(store: Store, transcript: Transcript): Queue {
     if (state !== "steering") show(prompt, state);
   }
 
-  function show({ id, conversationId, text, delivery }: Prompt, status: PromptStatus): void {
+  function show({ id, conversationId, text, delivery, files, origin }: Prompt, status: PromptStatus): void {
     if (delivery === "first") return;
     const entersNow = status === "sent" || status === "steered";
-    transcript.put(conversationId, id, { kind: "user", text, status }, entersNow ? "last" : "in_place");
+    const attachments = files?.map(({ path: _, ...attachment }) => attachment);
+    transcript.put(
+      conversationId,
+      id,
+      { kind: "user", text, status, attachments, origin },
+      entersNow ? "last" : "in_place",
+    );
   }
 
   return {
     add(prompt) {
-      const { id, conversationId, delivery, requestId, settings, text } = prompt;
+      const { id, conversationId, delivery, requestId, text, ...details } = prompt;
       store.run(
-        `INSERT INTO prompts (id, conversation_id, state, delivery, request_id, settings, text)
+        `INSERT INTO prompts (id, conversation_id, state, delivery, request_id, details, text)
          VALUES (?, ?, 'queued', ?, ?, ?, ?)`,
-        ...[id, conversationId, delivery, requestId, JSON.stringify(settings), text],
+        ...[id, conversationId, delivery, requestId, JSON.stringify(details), text],
       );
       show(prompt, "queued");
     },
     find(id) {
       const row = store.get<PromptRow>("SELECT * FROM prompts WHERE id = ?", id);
-      return row && { ...promptOf(row), state: row.state };
+      return row && { ...promptOf(row), state: row.state, turnId: row.turn_id ?? undefined };
     },
     waiting: (conversationId) => store.all<PromptRow>(WAITING, conversationId, null, -1).map(promptOf),
     next: (conversationId, delivery) =>
@@ -108,7 +122,7 @@ function promptOf(row: PromptRow): Prompt {
     conversationId: row.conversation_id,
     text: row.text,
     delivery: row.delivery,
-    settings: JSON.parse(row.settings),
+    ...JSON.parse(row.details),
     requestId: row.request_id ?? undefined,
   };
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
-import type { Conversation, ConversationPage } from "../../shared/conversations.ts";
+import type { Conversation } from "../../shared/conversations.ts";
 import { Refusal } from "../../shared/errors.ts";
 import { limits } from "../../shared/limits.ts";
 import { modes } from "../../shared/modes.ts";
@@ -9,49 +9,23 @@ import { type Route, route } from "../http/route.ts";
 import { runOnce } from "../store/commands.ts";
 import { listFolders } from "../workspace/folders.ts";
 import { cancel, change, create, remove, send, stop } from "./commands.ts";
-import { pageCursor } from "./conversation-table.ts";
 import type { Parts } from "./parts.ts";
-import { mustFind, summarize } from "./summary.ts";
+import { mustFind, providerLabel, summarize } from "./summary.ts";
 
 const title = z.string().trim().max(limits.titleCharacters);
 const path = z.string().max(limits.pathCharacters);
+const loop = z.string().trim().min(1).max(200);
 const settings = {
   mode: z.enum(modes).optional(),
   model: z.string().trim().min(1).max(200).optional(),
   effort: z.string().trim().min(1).max(200).optional(),
 };
 
-export function listConversations(
-  parts: Parts,
-  archived: boolean,
-  limit: number,
-  cursor?: string,
-): ConversationPage {
-  const rows = parts.table.page(archived, limit + 1, cursor);
-  const last = rows.length > limit ? rows[limit - 1] : undefined;
-  return {
-    conversations: rows.slice(0, limit).map((row) => summarize(parts, row)),
-    nextCursor: last && pageCursor(last),
-  };
-}
-
 export function conversationRoutes(parts: Parts): Route[] {
   const { store, table, transcript } = parts;
   const read = (id: string): Conversation => summarize(parts, mustFind(parts, id));
 
   return [
-    route("GET /api/conversations", {
-      access: "owner",
-      query: z.object({
-        limit: pageSize(50, limits.conversationsPerPage),
-        cursor: z
-          .string()
-          .regex(/^\d+\.[\w-]+$/, "expected a nextCursor from an earlier page")
-          .optional(),
-        archived: z.stringbool().default(false),
-      }),
-      handle: ({ query }) => listConversations(parts, query.archived, query.limit, query.cursor),
-    }),
     route("POST /api/conversations", {
       access: "owner",
       body: z.object({
@@ -59,9 +33,8 @@ export function conversationRoutes(parts: Parts): Route[] {
         provider: z.string().max(200),
         cwd: path,
         title: title.optional(),
-        // Ignoring either would hand a shell to an agent that was meant to have none.
-        guarded: z.literal(false, "this version has no guarded conversations").optional(),
-        loop: z.undefined("this version has no loops").optional(),
+        guarded: z.boolean().optional(),
+        loop: loop.optional(),
         ...settings,
       }),
       handle: ({ body }) =>
@@ -73,7 +46,15 @@ export function conversationRoutes(parts: Parts): Route[] {
     route("GET /api/conversations/:id", { access: "owner", handle: ({ params }) => read(params.id) }),
     route("PATCH /api/conversations/:id", {
       access: "owner",
-      body: z.object({ title: title.min(1).optional(), archived: z.boolean().optional(), ...settings }),
+      body: z.object({
+        title: title.min(1).optional(),
+        archived: z.boolean().optional(),
+        group: title.min(1).nullish(),
+        mayStart: z.boolean().optional(),
+        unread: z.boolean().optional(),
+        loop: loop.optional(),
+        ...settings,
+      }),
       handle({ params, body }) {
         store.commit(() => change(parts, params.id, body));
         return read(params.id);
@@ -90,11 +71,15 @@ export function conversationRoutes(parts: Parts): Route[] {
       access: "owner",
       body: z.object({
         id: commandId,
-        text: z.string().regex(/\S/, "a message needs some text"),
+        text: z.string().default(""),
+        attachments: z.array(z.string().max(100)).max(limits.attachmentsPerMessage).optional(),
         delivery: z.enum(["steer", "queue"]).optional(),
         ...settings,
       }),
       handle({ params, body }) {
+        if (body.text.trim() === "" && !body.attachments?.length) {
+          throw new Refusal("invalid_input", "text: a message needs some text, or an attachment");
+        }
         if (Buffer.byteLength(body.text) > limits.promptBytes) {
           const remedy = "Save the text in a file and give the agent its path.";
           throw new Refusal(
@@ -132,6 +117,12 @@ export function conversationRoutes(parts: Parts): Route[] {
         runOnce(store, { id: body.id, conversationId: params.id, content: ["stop", body] }, () => ({
           stopping: stop(parts, params.id, body.turnId),
         })),
+    }),
+    route("GET /api/usage", {
+      access: "owner",
+      handle: () => ({
+        providers: parts.providerFacts.usage((provider) => providerLabel(parts, { provider })),
+      }),
     }),
     route("GET /api/folders", {
       access: "owner",

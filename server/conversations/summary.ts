@@ -12,7 +12,7 @@ export function mustFind({ table }: Pick<Parts, "table">, id: string): Conversat
 
 export function providerLabel(
   { providers }: Pick<Parts, "providers">,
-  { provider }: ConversationRow,
+  { provider }: Pick<ConversationRow, "provider">,
 ): string {
   if (provider === ATTACHED) return "Attached";
   return providers.has(provider) ? providers.label(provider) : provider;
@@ -25,7 +25,7 @@ export function summarize(
 ): Conversation {
   const cards = parts.cards.counts(row.id);
   const turn = parts.turns.running(row.id);
-  const isAboutToWork = row.paused_until === null && parts.queue.count(row.id, "queued") > 0;
+  const isAboutToWork = row.paused_until === null && !row.lent && parts.queue.count(row.id, "queued") > 0;
 
   let state: ConversationState = row.failed ? "failed" : "idle";
   if (turn || isAboutToWork) state = "working";
@@ -44,6 +44,14 @@ export function summarize(
     openCards: cards.open,
     attached: row.provider === ATTACHED,
     archived: row.archived === 1,
+    group: row.group_name ?? undefined,
+    parentId: row.creator && !row.creator.includes("/") ? row.creator : undefined,
+    startedByAgent: row.creator !== null,
+    mayStart: row.may_start === 1,
+    guarded: row.guarded === 1,
+    loop: row.loop ?? undefined,
+    lent: row.lent === 1,
+    unread: row.unread === 1,
     canSteer: row.can_steer === 1,
     turn: turn && {
       id: turn.id,

@@ -9,15 +9,16 @@ export interface Transcript {
   put(conversationId: string, id: string, content: ItemContent, place?: "in_place" | "last"): void;
   /** Adds to an item's text, or begins the item. */
   append(conversationId: string, id: string, kind: "agent" | "thought", text: string): void;
-  notice(conversationId: string, level: NoticeLevel, text: string): void;
+  /** Gives the item's id. */
+  notice(conversationId: string, level: NoticeLevel, text: string): string;
   /** The newest items before one. It ends early, after one item at least, where `maxBytes` would be passed. */
   page(conversationId: string, limit: number, before?: string, maxBytes?: number): ItemPage;
   /** The start of the agent's last reply after an item. */
-  replyAfter(conversationId: string, itemId: string): string | undefined;
+  replyAfter(conversationId: string, itemId: string): { id: string; text: string } | undefined;
   find(conversationId: string, id: string): Item | undefined;
   /** How many items there are from this one to the end. */
   countFrom(conversationId: string, id: string): number;
-  hasRunningTasks(conversationId: string): boolean;
+  runningTasks(conversationId: string): Item[];
   /** Marks what still shows as running, when nothing is left to finish it. */
   endRunning(conversationId: string, kind: "tool" | "task"): void;
 }
@@ -75,8 +76,11 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
       if (row) events.transcribe({ type: "append", position: row.position, text }, conversationId);
       else put(conversationId, id, { kind, text });
     },
-    notice: (conversationId, level, text) =>
-      put(conversationId, crypto.randomUUID(), { kind: "notice", level, text }),
+    notice(conversationId, level, text) {
+      const id = crypto.randomUUID();
+      put(conversationId, id, { kind: "notice", level, text });
+      return id;
+    },
 
     page(conversationId, limit, before, maxBytes = Infinity) {
       const end = before === undefined ? Number.MAX_SAFE_INTEGER : positionOf(conversationId, before);
@@ -99,11 +103,11 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
     },
 
     replyAfter: (conversationId, itemId) =>
-      store.get<{ text: string }>(
-        `SELECT substr(text, 1, ?) AS text FROM items WHERE conversation_id = ? AND kind = 'agent' AND position > ?
+      store.get(
+        `SELECT id, substr(text, 1, ?) AS text FROM items WHERE conversation_id = ? AND kind = 'agent' AND position > ?
          ORDER BY position DESC LIMIT 1`,
         ...[REPLY_START_CHARACTERS, conversationId, positionOf(conversationId, itemId) ?? 0],
-      )?.text,
+      ),
 
     find(conversationId, id) {
       const row = store.get<ItemRow>(
@@ -119,7 +123,7 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
         conversationId,
         positionOf(conversationId, id),
       ).count,
-    hasRunningTasks: (conversationId) => running(conversationId, "task").length > 0,
+    runningTasks: (conversationId) => running(conversationId, "task"),
     endRunning(conversationId, kind) {
       for (const item of running(conversationId, kind)) {
         const { id, text } = item;

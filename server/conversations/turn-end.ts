@@ -28,40 +28,57 @@ export function endTurn(parts: Parts, turn: TurnRow, ending: Ending): void {
   const { table, transcript, cards, events } = parts;
   const { id: turnId, conversation_id: conversationId } = turn;
   const outcome = turn.stop_by === null ? ending.outcome : "stopped";
-  const reply = transcript.replyAfter(conversationId, turnId);
-  parts.turns.end(turnId, outcome);
   transcript.endRunning(conversationId, "tool");
   settlePrompts(parts, turn, outcome);
   releaseRequests(parts, conversationId, outcome);
 
-  const error = ending.error ?? "The agent failed without saying why. Send your message again.";
-  const interruption = "Interrupted: the agent's worker ended, as in a restart of the machine.";
-  if (outcome === "stopped") transcript.notice(conversationId, "info", "Stopped.");
-  if (outcome === "failed") transcript.notice(conversationId, "error", error);
-  if (outcome === "interrupted") {
-    const next = cards.counts(conversationId).open > 0 ? "Answer the question" : "Send a message";
-    transcript.notice(conversationId, "warning", `${interruption} ${next} to go on.`);
-  }
+  const closing =
+    outcome === "finished"
+      ? transcript.replyAfter(conversationId, turnId)
+      : explain(parts, conversationId, outcome, ending.error);
+  parts.turns.end(turnId, outcome, closing?.id);
   if (outcome === "failed" && ending.limitResetsAt) pause(parts, turn, Date.parse(ending.limitResetsAt));
   if (outcome === "finished" && ending.plan) {
-    cards.raise({
-      id: deriveId(turnId, "plan"),
-      conversationId,
-      route: "prompt",
-      body: { kind: "plan", plan: ending.plan },
-    });
+    const body = { kind: "plan", plan: ending.plan } as const;
+    cards.raise({ id: deriveId(turnId, "plan"), conversationId, route: "prompt", body });
   }
 
+  const held = Number(cards.counts(conversationId).blocking > 0);
   table.update(conversationId, {
     failed: Number(outcome === "failed"),
-    held: Number(cards.counts(conversationId).blocking > 0),
+    held,
+    unread: Number(outcome !== "stopped"),
   });
   table.markActive(conversationId);
-  const summary = { finished: reply ?? "", stopped: STOPPED, failed: error, interrupted: interruption }[
-    outcome
-  ];
-  events.announce({ type: "turn_ended", conversationId, turnId, outcome, summary }, conversationId);
+  const news = {
+    conversationId,
+    turnId,
+    outcome,
+    summary: closing?.text ?? "",
+    origin: parts.queue.find(turnId)?.origin?.kind,
+  };
+  events.announce({ type: "turn_ended", ...news }, conversationId);
   parts.changed(conversationId);
+}
+
+/** Says in the transcript why a turn did not finish. */
+function explain(
+  { transcript, cards }: Parts,
+  conversationId: string,
+  outcome: Exclude<TurnOutcome, "finished">,
+  error = "The agent failed without saying why. Send your message again.",
+): { id: string; text: string } {
+  const next = cards.counts(conversationId).blocking > 0 ? "Answer the question" : "Send a message";
+  const notices = {
+    stopped: ["info", "Stopped."],
+    failed: ["error", error],
+    interrupted: [
+      "warning",
+      `Interrupted: the agent's worker ended, as in a restart of the machine. ${next} to go on.`,
+    ],
+  } as const;
+  const [level, text] = notices[outcome];
+  return { id: transcript.notice(conversationId, level, text), text };
 }
 
 /** Ends a conversation's worker, and with it whatever only that worker could have finished. */
@@ -109,5 +126,12 @@ function pause({ table, queue }: Parts, turn: TurnRow, resetsAt: number): void {
   const { conversation_id: conversationId } = turn;
   table.update(conversationId, { paused_until: Math.max(resetsAt, Date.now()) + LIMIT_MARGIN_MS });
   const text = "A usage limit cut your last turn short, and has now lifted. Go on with what you were asked.";
-  queue.add({ id: deriveId(turn.id, "limit"), conversationId, text, delivery: "first", settings: {} });
+  queue.add({
+    id: deriveId(turn.id, "limit"),
+    conversationId,
+    text,
+    delivery: "first",
+    settings: {},
+    ceiling: queue.find(turn.id)?.ceiling,
+  });
 }

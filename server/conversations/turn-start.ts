@@ -1,8 +1,12 @@
 // Handing prompts to an agent. All of it runs inside the caller's transaction.
+
+import { isAbsolute } from "node:path";
 import { messageOf, Refusal } from "../../shared/errors.ts";
+import { isFreer } from "../../shared/modes.ts";
 import type { Launch } from "../../shared/worker.ts";
 import { checkFolder } from "../workspace/folders.ts";
 import type { ConversationRow } from "./conversation-table.ts";
+import { wordPrompt } from "./message.ts";
 import type { Parts } from "./parts.ts";
 import type { Prompt } from "./queue.ts";
 import { mustFind } from "./summary.ts";
@@ -15,8 +19,9 @@ export function startTurn(parts: Parts, row: ConversationRow, prompt: Prompt): v
   let launch: Launch;
   try {
     // Checked first: a missing folder makes a spawn fail just as a missing program does.
-    checkFolder(row.cwd);
+    if (isAbsolute(row.cwd)) checkFolder(row.cwd);
     launch = parts.providers.launch(row.provider);
+    if (row.loop !== null) launch = parts.guard.confine(launch, row.loop);
   } catch (error) {
     const cause =
       error instanceof Refusal ? error.message : `The agent could not be started: ${messageOf(error)}`;
@@ -31,20 +36,21 @@ export function startTurn(parts: Parts, row: ConversationRow, prompt: Prompt): v
   }
   if (!worker) {
     const { controlSocket, credentials } = parts;
-    const tools = parts.config().relayTools
-      ? { controlSocket, token: credentials.issueForWorker(row.id) }
-      : undefined;
+    const tools =
+      parts.config().relayTools || row.guarded
+        ? { controlSocket, token: credentials.issueForWorker(row.id) }
+        : undefined;
     supervisor.start(row.id, { cwd: row.cwd, launch, sessionId: row.session_id ?? undefined, tools });
   }
-  begin(parts, prompt);
-  const { mode, model, effort } = mustFind(parts, row.id);
+  const { mode } = begin(parts, prompt);
+  const { model, effort } = mustFind(parts, row.id);
   const settings = { mode, model: model ?? undefined, effort: effort ?? undefined };
-  supervisor.send(row.id, { type: "prompt", turnId: prompt.id, text: prompt.text, ...settings });
+  supervisor.send(row.id, { type: "prompt", turnId: prompt.id, ...wordPrompt(prompt), ...settings });
 }
 
 /** Whether ending a worker between turns would cut something short. */
 export function isStillNeeded({ transcript, keepsWorker }: Parts, conversationId: string): boolean {
-  return transcript.hasRunningTasks(conversationId) || keepsWorker(conversationId);
+  return transcript.runningTasks(conversationId).length > 0 || keepsWorker(conversationId);
 }
 
 /** Steers the oldest message that asked for it into the turn, unless something holds it back. */
@@ -55,14 +61,16 @@ export function steer({ queue, cards, supervisor }: Parts, row: ConversationRow,
   // Until the agent has its answer: a steer would push the waiting call into the background.
   if (cards.unfinished(row.id).some((request) => request.route !== "prompt")) return;
   const { mode = row.mode, model = row.model, effort = row.effort } = prompt.settings;
-  if (mode !== row.mode || model !== row.model || effort !== row.effort) return;
+  if (mode !== turn.mode || model !== row.model || effort !== row.effort) return;
+  if (prompt.ceiling && isFreer(turn.mode, prompt.ceiling)) return;
 
   queue.setState(prompt, "steering", turn.id);
-  supervisor.send(row.id, { type: "steer", turnId: turn.id, promptId: prompt.id, text: prompt.text });
+  supervisor.send(row.id, { type: "steer", turnId: turn.id, promptId: prompt.id, ...wordPrompt(prompt) });
 }
 
-function begin({ table, turns, queue, transcript, changed }: Parts, prompt: Prompt): TurnRow {
-  const { id, conversationId } = prompt;
+function begin(parts: Parts, prompt: Prompt): TurnRow {
+  const { table, turns, queue, transcript, changed } = parts;
+  const { id, conversationId, ceiling } = prompt;
   table.update(conversationId, { ...prompt.settings, failed: 0, held: 0, paused_until: null });
   queue.setState(prompt, "sent", id);
   if (prompt.delivery === "first") {
@@ -70,5 +78,6 @@ function begin({ table, turns, queue, transcript, changed }: Parts, prompt: Prom
     transcript.put(conversationId, id, { kind: "notice", level: "info", text });
   }
   changed(conversationId);
-  return turns.begin(id, conversationId);
+  const { mode } = mustFind(parts, conversationId);
+  return turns.begin(id, conversationId, ceiling && isFreer(mode, ceiling) ? ceiling : mode);
 }

@@ -1,35 +1,40 @@
 import type { TurnOutcome } from "../../shared/conversations.ts";
+import type { Mode } from "../../shared/modes.ts";
 import type { Store } from "../store/store.ts";
 
 /** A turn has the id of the prompt that began it. */
 export interface TurnRow {
   id: string;
   conversation_id: string;
+  mode: Mode;
   started_at: number;
   last_output_at: number | null;
   /** Stop was asked for: at this time the agent is killed. */
   stop_by: number | null;
+  outcome: TurnOutcome | null;
+  ended_at: number | null;
+  closing_item: string | null;
 }
 
 export interface TurnTable {
-  begin(id: string, conversationId: string): TurnRow;
+  begin(id: string, conversationId: string, mode: Mode): TurnRow;
+  find(id: string): TurnRow | undefined;
   running(conversationId: string): TurnRow | undefined;
   setLastOutput(id: string, at: number): void;
   setStopBy(id: string, at: number): void;
-  end(id: string, outcome: TurnOutcome): void;
+  end(id: string, outcome: TurnOutcome, closingItem?: string): void;
   /** As if it had never begun. */
   undo(id: string): void;
 }
 
 export function createTurnTable(store: Store): TurnTable {
   return {
-    begin: (id, conversationId) =>
+    begin: (id, conversationId, mode) =>
       store.one(
-        "INSERT INTO turns (id, conversation_id, started_at) VALUES (?, ?, ?) RETURNING *",
-        id,
-        conversationId,
-        Date.now(),
+        "INSERT INTO turns (id, conversation_id, mode, started_at) VALUES (?, ?, ?, ?) RETURNING *",
+        ...[id, conversationId, mode, Date.now()],
       ),
+    find: (id) => store.get("SELECT * FROM turns WHERE id = ?", id),
     running: (conversationId) =>
       store.get(
         "SELECT * FROM turns INDEXED BY one_running_turn WHERE conversation_id = ? AND outcome IS NULL",
@@ -37,8 +42,12 @@ export function createTurnTable(store: Store): TurnTable {
       ),
     setLastOutput: (id, at) => void store.run("UPDATE turns SET last_output_at = ? WHERE id = ?", at, id),
     setStopBy: (id, at) => void store.run("UPDATE turns SET stop_by = ? WHERE id = ?", at, id),
-    end: (id, outcome) =>
-      void store.run("UPDATE turns SET outcome = ?, ended_at = ? WHERE id = ?", outcome, Date.now(), id),
+    end(id, outcome, closingItem) {
+      store.run(
+        "UPDATE turns SET outcome = ?, ended_at = ?, closing_item = ? WHERE id = ?",
+        ...[outcome, Date.now(), closingItem, id],
+      );
+    },
     undo: (id) => void store.run("DELETE FROM turns WHERE id = ?", id),
   };
 }

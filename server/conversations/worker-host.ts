@@ -1,15 +1,17 @@
 // What workers report, applied to their conversations.
-import type { AgentRequest } from "../../shared/agent.ts";
+import type { AgentFacts, AgentRequest, Task } from "../../shared/agent.ts";
 import { Refusal } from "../../shared/errors.ts";
 import type { WorkerEvent } from "../../shared/worker.ts";
 import type { WorkerHost, WorkerLoss } from "../supervisor/supervisor.ts";
 import type { Worker } from "../supervisor/worker-table.ts";
 import { receiveCard, withdraw } from "./card-host.ts";
 import type { Parts } from "./parts.ts";
+import { mustFind } from "./summary.ts";
 import { dismissWorker, endTurn, releaseRequests } from "./turn-end.ts";
 
 /** How far behind a turn's `lastOutputAt` may be. */
 const OUTPUT_PRECISION_MS = 10_000;
+const TASK_SUMMARY_CHARACTERS = 300;
 
 export function createWorkerHost(parts: Parts): WorkerHost {
   return {
@@ -41,19 +43,13 @@ function apply(parts: Parts, worker: Worker, event: WorkerEvent): void {
       });
       break;
     case "task":
-      transcript.put(conversationId, itemId(event.key), {
-        kind: "task",
-        text: event.task.title,
-        task: event.task,
-      });
-      if (!parts.turns.running(conversationId)) parts.changed(conversationId);
+      showTask(parts, conversationId, itemId(event.key), event.task);
       break;
     case "notice":
       transcript.notice(conversationId, event.level, event.text);
       break;
     case "facts":
-      table.addFacts(conversationId, event.facts);
-      parts.events.transcribe({ type: "facts", facts: event.facts }, conversationId);
+      noteFacts(parts, conversationId, event.facts);
       break;
     case "request":
       raise(parts, conversationId, event.requestId, event.request);
@@ -84,6 +80,34 @@ function noteOutput({ turns, queue, cards, changed }: Parts, conversationId: str
   if (requestId) cards.delivered(requestId);
   turns.setLastOutput(turn.id, Date.now());
   changed(conversationId);
+}
+
+function showTask(
+  { transcript, events, changed }: Parts,
+  conversationId: string,
+  taskId: string,
+  task: Task,
+): void {
+  const before = transcript.find(conversationId, taskId);
+  transcript.put(conversationId, taskId, { kind: "task", text: task.title, task });
+  if (before?.kind === "task" && before.task.status === task.status) return;
+  events.announce(
+    {
+      type: "task",
+      conversationId,
+      taskId,
+      task: { ...task, output: task.output?.slice(-TASK_SUMMARY_CHARACTERS) },
+    },
+    conversationId,
+  );
+  changed(conversationId);
+}
+
+function noteFacts(parts: Parts, conversationId: string, facts: AgentFacts): void {
+  parts.table.addFacts(conversationId, facts);
+  parts.events.transcribe({ type: "facts", facts }, conversationId);
+  if (parts.providerFacts.note(mustFind(parts, conversationId).provider, facts))
+    parts.events.announce({ type: "changed", topic: "usage" });
 }
 
 function raise(parts: Parts, conversationId: string, requestId: string, body: AgentRequest): void {

@@ -1,5 +1,5 @@
 import { Refusal } from "../../shared/errors.ts";
-import type { Tool, ToolResult } from "../../shared/tool.ts";
+import { AWAITED_STEP, type Tool, type ToolContext, type ToolResult } from "../../shared/tool.ts";
 import { parseInput } from "../http/input.ts";
 import type { Store } from "../store/store.ts";
 
@@ -31,7 +31,13 @@ interface CallRow {
   result: string | null;
 }
 
-export function createCalls(store: Store, findTool: (name: string) => Tool | undefined): Calls {
+export interface CallsOptions {
+  store: Store;
+  findTool(conversationId: string, name: string): Tool | undefined;
+  withdraw(requestId: string): void;
+}
+
+export function createCalls({ store, findTool, withdraw }: CallsOptions): Calls {
   const attended = new Set<string>();
 
   function find(conversationId: string, callId: string): CallRow | undefined {
@@ -49,6 +55,21 @@ export function createCalls(store: Store, findTool: (name: string) => Tool | und
   function setState(callId: string, state: CallRow["state"], result?: ToolResult): void {
     const sql = "UPDATE calls SET state = ?, result = coalesce(?, result) WHERE id = ?";
     store.commit(() => store.run(sql, state, result && JSON.stringify(result), callId), "lazy");
+  }
+
+  function stepsOf(callId: string): ToolContext["steps"] {
+    const read = (): Record<string, unknown> =>
+      JSON.parse(store.get<{ steps: string }>("SELECT steps FROM calls WHERE id = ?", callId)?.steps ?? "{}");
+    return {
+      get: <Value>(name: string) => read()[name] as Value | undefined,
+      set(name, value) {
+        store.run(
+          "UPDATE calls SET steps = ? WHERE id = ?",
+          JSON.stringify({ ...read(), [name]: value }),
+          callId,
+        );
+      },
+    };
   }
 
   return {
@@ -73,7 +94,8 @@ export function createCalls(store: Store, findTool: (name: string) => Tool | und
       attended.add(callId);
       try {
         const input = parseInput(tool.input, JSON.parse(row.input));
-        const result = await tool.run(input, { callId, conversationId, startedAt: row.started_at, signal });
+        const context = { callId, conversationId, startedAt: row.started_at, signal, steps: stepsOf(callId) };
+        const result = await tool.run(input, context);
         if (find(conversationId, callId)?.state === "running") setState(callId, "finished", result);
         return result;
       } finally {
@@ -83,17 +105,19 @@ export function createCalls(store: Store, findTool: (name: string) => Tool | und
 
     cancel(conversationId, callId) {
       const row = find(conversationId, callId);
-      const tool = row && findTool(row.tool);
-      if (!tool || row.state === "delivered") return;
+      const tool = row && findTool(conversationId, row.tool);
+      if (!row || row.state === "delivered") return;
       store.commit(() => {
         setState(callId, "cancelled");
-        tool.onCancelled?.(parseInput(tool.input, JSON.parse(row.input)), { callId, conversationId });
+        const awaited = stepsOf(callId).get<string>(AWAITED_STEP);
+        if (awaited) withdraw(awaited);
+        tool?.onCancelled?.(parseInput(tool.input, JSON.parse(row.input)), { callId, conversationId });
       });
     },
 
     delivered(conversationId, callId) {
       const row = find(conversationId, callId);
-      const tool = row && findTool(row.tool);
+      const tool = row && findTool(conversationId, row.tool);
       if (!tool || row.state !== "finished" || row.result === null) return;
       const result: ToolResult = JSON.parse(row.result);
       store.commit(() => {

@@ -10,11 +10,24 @@ import { isFrame, type RpcFrame, SESSION_HEADER, sessionIdFor } from "./rpc.ts";
 /** Gemini hides any MCP tool named `ask_user`. */
 const GEMINI_NAMES = new Map([["ask_user", "ask_user_question"]]);
 
+export interface McpOptions {
+  store: Store;
+  /** What an agent is offered now. An agent started elsewhere lists them before it has a conversation. */
+  toolsFor(conversationId: string | undefined): Tool[];
+  withdraw(requestId: string): void;
+}
+
+export interface Mcp {
+  routes: Route[];
+  /** Tells the agents whose tools are no longer those that they listed. */
+  toolsChanged(): void;
+}
+
 /** `/mcp`: every agent tool, over streamable HTTP. */
-export function mcpRoutes(store: Store, tools: Tool[]): Route[] {
-  const findTool = (name: string): Tool | undefined =>
-    tools.find((tool) => tool.name === name || GEMINI_NAMES.get(tool.name) === name);
-  const calls = createCalls(store, findTool);
+export function createMcp({ store, toolsFor, withdraw }: McpOptions): Mcp {
+  const findTool = (conversationId: string, name: string): Tool | undefined =>
+    toolsFor(conversationId).find((tool) => tool.name === name || GEMINI_NAMES.get(tool.name) === name);
+  const calls = createCalls({ store, findTool, withdraw });
   /** Running calls by their client and request id, which is how a client with no bridge cancels one. */
   const running = new Map<string, { callId: string; abort: AbortController }>();
 
@@ -33,11 +46,15 @@ export function mcpRoutes(store: Store, tools: Tool[]): Route[] {
     const abort = new AbortController();
     const signal = AbortSignal.any([request.signal, abort.signal]);
     try {
-      const tool = findTool(name);
-      const offered = tools.map((each) => each.name).join(", ");
-      if (!tool) throw new Refusal("not_found", `There is no tool named ${name}. Use one of: ${offered}.`);
       if (caller.role !== "agent") throw new Refusal("forbidden", "Calling a tool takes an agent token.");
       const { conversationId } = caller;
+      const tool = findTool(conversationId, name);
+      if (!tool) {
+        const offered = toolsFor(conversationId)
+          .map((each) => each.name)
+          .join(", ");
+        throw new Refusal("not_found", `There is no tool named ${name}. Use one of: ${offered}.`);
+      }
       const call = { conversationId, tool, input, bridgeCallId: bridgeCallId(frame), signal };
       const callId = calls.admit(call);
       running.set(key, { callId, abort });
@@ -82,17 +99,25 @@ export function mcpRoutes(store: Store, tools: Tool[]): Route[] {
       request,
       body: frame,
       listTools: () =>
-        tools.map((tool) => ({ ...tool, name: (isGemini && GEMINI_NAMES.get(tool.name)) || tool.name })),
+        toolsFor(conversationOf(visit)).map((tool) => ({
+          ...tool,
+          name: (isGemini && GEMINI_NAMES.get(tool.name)) || tool.name,
+        })),
       callTool: (name, input) => callTool(visit, frame, name, input),
     });
   }
 
   const notOffered = (): Response => new Response(null, { status: 405, headers: { allow: "POST" } });
-  return [
+  const routes = [
     rawRoute("POST /mcp", "agent", post),
     rawRoute("GET /mcp", "agent", notOffered),
     rawRoute("DELETE /mcp", "agent", notOffered),
   ];
+  return { routes, toolsChanged: () => undefined };
+}
+
+function conversationOf({ caller }: Visit<"agent">): string | undefined {
+  return caller.role === "agent" ? caller.conversationId : undefined;
 }
 
 function bridgeCallId(frame: RpcFrame): string | undefined {

@@ -20,6 +20,7 @@ export interface Providers {
   label(id: string): string;
   /** Refuses, with the remedy, when the agent is absent or lacks its key. */
   launch(id: string): Launch;
+  resolvePlace(id: string, typed: string, asFolder: (typed: string) => string): string;
   statuses(): Promise<ProviderStatus[]>;
   install(id: string, onProgress: (line: string) => void): Promise<void>;
 }
@@ -126,6 +127,7 @@ export function createProviders({ home, config, onChange }: Needs): Providers {
       if ("remedy" in plan) throw new Refusal("provider_unavailable", plan.remedy);
       return plan;
     },
+    resolvePlace: (_id, typed, asFolder) => asFolder(typed),
     statuses,
     install: (id, onProgress) => installPackage(home.agents, packageOf(id), onProgress),
   };

@@ -1,6 +1,5 @@
 import type { Conversation } from "../../shared/conversations.ts";
-import type { RelayEvent } from "../../shared/events.ts";
-import type { Entry, EventLog } from "../store/event-log.ts";
+import { type Entry, type EventLog, isNews, type News } from "../store/event-log.ts";
 import type { Store } from "../store/store.ts";
 import type { Alarms } from "../store/time.ts";
 import { cardSubject, type Subject, turnSubject } from "./messages.ts";
@@ -33,8 +32,6 @@ interface AlertRow {
   subject: string;
 }
 
-const NEWS: RelayEvent["type"][] = ["card_opened", "card_settled", "turn_ended"];
-
 /** Reads the event log by a stored cursor, keeps an alert for each thing to tell, and pushes it when it is time. */
 export function followAlerts(options: AlertsOptions): void {
   const { store, events, alarms, outgoing, presence, findConversation } = options;
@@ -42,7 +39,7 @@ export function followAlerts(options: AlertsOptions): void {
   function read(): void {
     store.commit(() => {
       const from = Number(store.constant("push_cursor", () => "0"));
-      for (const entry of events.entriesAfter(from)) take(entry);
+      for (const entry of events.newsAfter(from)) take(entry);
       store.run("UPDATE meta SET value = ? WHERE key = 'push_cursor'", String(events.latest()));
       review();
     }, "lazy");
@@ -50,13 +47,16 @@ export function followAlerts(options: AlertsOptions): void {
     outgoing.flush();
   }
 
-  function take({ cursor, event }: Entry<RelayEvent>): void {
-    if (event.type === "card_opened") add(event.card.conversationId, cursor, cardSubject(event.card));
+  function take({ cursor, event }: Entry<News>): void {
+    if (event.type === "card_opened" && (event.card.blocking || event.card.urgent))
+      add(event.card.conversationId, cursor, cardSubject(event.card));
     if (event.type === "card_settled") {
       store.run("DELETE FROM alerts WHERE id = ?", event.card.id);
       outgoing.withdraw(event.card.id, event.card.answeredById);
     }
     if (event.type !== "turn_ended" || event.outcome === "stopped") return;
+    // The agent that asked for this turn hears how it ended.
+    if (event.origin === "agent") return;
     const conversation = findConversation(event.conversationId);
     const topic = event.outcome === "finished" ? "finished" : "failed";
     // A turn that ends in a card has not finished the work, and the card speaks for it.
@@ -107,7 +107,7 @@ export function followAlerts(options: AlertsOptions): void {
   // Through an alarm: the answer or card that caused this goes out first, and a failed read is tried again.
   const readSoon = (): void => alarms.set("push-alerts", Date.now(), read);
   events.listen(({ relay }) => {
-    if (relay.some(({ event }) => NEWS.includes(event.type))) readSoon();
+    if (relay.some(({ event }) => isNews(event))) readSoon();
   });
   presence.listen(() => {
     if (store.get("SELECT 1 FROM alerts")) readSoon();

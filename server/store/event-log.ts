@@ -23,13 +23,30 @@ export interface EventLog {
   /** Undefined when the log cannot bridge the gap, or it is cheaper to start from a snapshot. */
   since(cursor: number): RelayEvent[] | undefined;
   transcriptSince(cursor: number, conversationId: string): TranscriptEvent[] | undefined;
-  /** All that the log still holds after a cursor, but for transcripts. */
-  entriesAfter(cursor: number): Entry<RelayEvent>[];
+  /** Oldest first. */
+  newsAfter(cursor: number, limit?: number): Entry<News>[];
   /** Returns the function that ends it. A listener may not throw. */
   listen(listener: (batch: Batch) => void): () => void;
   forget(conversationId: string): void;
 }
 
+const NEWS_TYPES = [
+  "card_opened",
+  "card_settled",
+  "turn_ended",
+  "task",
+  "conversation_archived",
+  "conversation_deleted",
+] as const;
+
+/** What push, watches and peers read. It is kept for a week, however much is streamed meanwhile. */
+export type News = RelayEvent & { type: (typeof NEWS_TYPES)[number] };
+
+export function isNews(event: LogEvent): event is News {
+  return NEWS_TYPES.some((type) => type === event.type);
+}
+
+export const NEWS_KEPT_MS = 7 * 24 * 3600_000;
 const KEPT_EVENTS = 20_000;
 const TRIM_EVERY = 1000;
 const REPLAY_EVENTS = 1000;
@@ -39,7 +56,7 @@ export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS): 
   const listeners = new Set<(batch: Batch) => void>();
   let batch: Batch = { cursor: 0, relay: [], transcript: [] };
 
-  function append<Event>(
+  function append<Event extends LogEvent>(
     event: Event,
     conversationId: string | null,
     lane: "relay" | "transcript",
@@ -47,13 +64,15 @@ export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS): 
   ): void {
     store.commit(() => {
       const { cursor } = store.one<{ cursor: number }>(
-        "INSERT INTO events (conversation_id, in_transcript, body) VALUES (?, ?, ?) RETURNING cursor",
+        "INSERT INTO events (conversation_id, in_transcript, news_at, body) VALUES (?, ?, ?, ?) RETURNING cursor",
         conversationId,
         lane === "transcript",
+        isNews(event) ? Date.now() : null,
         JSON.stringify(event),
       );
       if (cursor % Math.min(TRIM_EVERY, keptEvents) === 0) {
-        store.run("DELETE FROM events WHERE cursor <= ?", cursor - keptEvents);
+        const sql = "DELETE FROM events WHERE cursor <= ? AND coalesce(news_at, 0) < ?";
+        store.run(sql, cursor - keptEvents, Date.now() - NEWS_KEPT_MS);
       }
       store.afterCommit(() => {
         batch.cursor = cursor;
@@ -97,11 +116,13 @@ export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS): 
     since: (cursor) => replay(cursor, "NOT in_transcript"),
     transcriptSince: (cursor, conversationId) =>
       replay(cursor, "in_transcript AND conversation_id = ?", conversationId),
-    entriesAfter: (cursor) =>
+    newsAfter: (cursor, limit = -1) =>
       store
         .all<{ cursor: number; conversationId: string | null; body: string }>(
-          "SELECT cursor, conversation_id AS conversationId, body FROM events WHERE cursor > ? AND NOT in_transcript ORDER BY cursor",
+          `SELECT cursor, conversation_id AS conversationId, body FROM events INDEXED BY news
+           WHERE cursor > ? AND news_at NOT NULL ORDER BY cursor LIMIT ?`,
           cursor,
+          limit,
         )
         .map(({ body, ...entry }) => ({ ...entry, event: JSON.parse(body) })),
     listen(listener) {

@@ -1,6 +1,9 @@
 import { spine } from "./migrations/001-spine.ts";
 import { push } from "./migrations/002-push.ts";
 import { previews } from "./migrations/003-previews.ts";
+import { teamwork } from "./migrations/004-teamwork.ts";
+import { toolbox } from "./migrations/005-toolbox.ts";
+import { search } from "./migrations/006-search.ts";
 
 /** Applied in order; `user_version` counts how many have been. Never edit a released one: add another. */
-export const migrations: string[] = [spine, push, previews];
+export const migrations: string[] = [spine, push, previews, teamwork, toolbox, search];

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { AgentFacts } from "../../shared/agent.ts";
 import type { Card } from "../../shared/cards.ts";
-import type { ConversationPage } from "../../shared/conversations.ts";
 import type { ItemPage } from "../../shared/items.ts";
+import type { ConversationPage } from "../../shared/listing.ts";
 import { CLOSE_REVOKED, type ClientFrame, type ServerFrame } from "../../shared/live.ts";
 import type { Socket, SocketRoute } from "../http/socket.ts";
 import type { Batch, EventLog } from "../store/event-log.ts";

@@ -5,8 +5,11 @@ export const spine = `
     cursor INTEGER PRIMARY KEY AUTOINCREMENT,
     conversation_id TEXT,
     in_transcript INTEGER NOT NULL,
+    -- Set for news, which outlasts the trimming of the rest.
+    news_at INTEGER,
     body TEXT NOT NULL
   ) STRICT;
+  CREATE INDEX news ON events (cursor) WHERE news_at NOT NULL;
 
   CREATE TABLE conversations (
     id TEXT PRIMARY KEY,
@@ -17,6 +20,14 @@ export const spine = `
     mode TEXT NOT NULL,
     model TEXT,
     effort TEXT,
+    group_name TEXT,
+    -- The agent that started it: its conversation's id, after a peer's id and a slash if it is on one.
+    creator TEXT,
+    may_start INTEGER NOT NULL DEFAULT 1,
+    guarded INTEGER NOT NULL DEFAULT 0,
+    loop TEXT,
+    lent INTEGER NOT NULL DEFAULT 0,
+    unread INTEGER NOT NULL DEFAULT 0,
     session_id TEXT,
     can_steer INTEGER NOT NULL DEFAULT 0,
     facts TEXT NOT NULL DEFAULT '{}',
@@ -28,6 +39,16 @@ export const spine = `
     activity_at INTEGER NOT NULL
   ) STRICT;
   CREATE INDEX conversations_by_activity ON conversations (archived, activity_at, id);
+
+  CREATE INDEX conversations_by_creator ON conversations (creator) WHERE creator NOT NULL;
+
+  CREATE TABLE provider_facts (
+    provider TEXT NOT NULL,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    reported_at INTEGER NOT NULL,
+    PRIMARY KEY (provider, name)
+  ) STRICT;
 
   CREATE TABLE commands (
     id TEXT PRIMARY KEY,
@@ -58,7 +79,7 @@ export const spine = `
     delivery TEXT NOT NULL,
     turn_id TEXT,
     request_id TEXT,
-    settings TEXT NOT NULL,
+    details TEXT NOT NULL,
     text TEXT NOT NULL
   ) STRICT;
   CREATE INDEX prompts_by_state ON prompts (conversation_id, state, turn_id);
@@ -66,11 +87,14 @@ export const spine = `
   CREATE TABLE turns (
     id TEXT PRIMARY KEY,
     conversation_id TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    mode TEXT NOT NULL,
     started_at INTEGER NOT NULL,
     last_output_at INTEGER,
     stop_by INTEGER,
     outcome TEXT,
-    ended_at INTEGER
+    ended_at INTEGER,
+    -- The item that says how it ended: its last reply, or why it failed.
+    closing_item TEXT
   ) STRICT;
   CREATE INDEX turns_by_conversation ON turns (conversation_id);
   CREATE UNIQUE INDEX one_running_turn ON turns (conversation_id) WHERE outcome IS NULL;
@@ -142,6 +166,7 @@ export const spine = `
     state TEXT NOT NULL,
     bridged INTEGER NOT NULL,
     started_at INTEGER NOT NULL,
+    steps TEXT NOT NULL DEFAULT '{}',
     input TEXT NOT NULL,
     result TEXT
   ) STRICT;

@@ -1,0 +1,2 @@
+/** The keys of config.json that guarded conversations read. */
+export const toolboxKeys = {};

@@ -1,0 +1,3 @@
+export const teamwork = `
+  SELECT 1;
+  `;

@@ -1,0 +1,3 @@
+export const toolbox = `
+  SELECT 1;
+  `;

@@ -1,0 +1,1 @@
+export type HandoverApi = Record<never, never>;

@@ -1,0 +1,1 @@
+export type HostingApi = Record<never, never>;

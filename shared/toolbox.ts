@@ -1,0 +1,1 @@
+export type ToolboxApi = Record<never, never>;
