@@ -37,6 +37,7 @@ export const configSchema = z.object({
   workerIdleSeconds: seconds.default(600),
   /** Whether agents that Beckon starts get its tools. */
   relayTools: z.boolean().default(true),
+  keepAwake: z.boolean().default(true),
   push: z
     .object({
       /** Whom a push service may contact about this relay. */

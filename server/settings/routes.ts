@@ -18,8 +18,8 @@ export interface SettingsOptions {
 /** The routes about the relay itself. */
 export function settingsRoutes({ config, events, working, stopSoon }: SettingsOptions): Route[] {
   function settings(): Settings {
-    const { name = hostname(), cardTimeoutSeconds } = config.current();
-    return { name, cardTimeoutSeconds };
+    const { name = hostname(), cardTimeoutSeconds, relayTools, agentSessions, keepAwake } = config.current();
+    return { name, cardTimeoutSeconds, relayTools, agentSessions, keepAwake };
   }
 
   return [
@@ -30,6 +30,9 @@ export function settingsRoutes({ config, events, working, stopSoon }: SettingsOp
       body: z.strictObject({
         name: configSchema.shape.name,
         cardTimeoutSeconds: configSchema.shape.cardTimeoutSeconds.unwrap().optional(),
+        relayTools: z.boolean().optional(),
+        agentSessions: z.boolean().optional(),
+        keepAwake: z.boolean().optional(),
       }),
       handle({ body }) {
         for (const [key, value] of Object.entries(body)) config.set([key], value);
