@@ -65,6 +65,8 @@ export interface Profile {
   /** `env` holds the fields already; `folder` is this provider's own, inside Beckon's home. */
   env?(context: { env: Environment; folder: string }): Environment;
   login?: Login;
+  /** Its driver honours `Launch.guard`. */
+  guardable?: boolean;
   /** Called in the worker only. */
   start: StartDriver;
 }
