@@ -35,6 +35,14 @@ export interface Action {
   purpose?: string;
   /** Its arguments, apart from those that `command`, `diff` and `purpose` show. */
   input?: unknown;
+  /** The agent takes no approval for once only, so it would go on doing the like unasked. */
+  lasting?: boolean;
+}
+
+export interface Image {
+  mimeType: string;
+  /** Base64. */
+  data: string;
 }
 
 /** How a message begins that tells the model why the owner denied an action. */
@@ -57,6 +65,8 @@ export interface DriverHost {
   ask(questions: Question[], signal: AbortSignal): Promise<QuestionAnswer[] | undefined>;
   /** For an agent that works on meanwhile. The turn waits for the answer, which reaches the model as a message. */
   askAside(questions: Question[]): void;
+  /** Gives the model, as a message, answers that did not fit the reply that the agent asked for. */
+  passOn(answers: QuestionAnswer[]): void;
   permit(action: Action, signal: AbortSignal): Promise<Verdict>;
   /** Await this before reading more from the agent. It waits while the relay is far behind. */
   roomForOutput(): Promise<void>;
@@ -102,10 +112,10 @@ export interface Driver {
   /** Whether `mustAsk` made a difference at the start, so that changing it needs a new agent. */
   fixesMustAsk: boolean;
   configure(settings: AgentSettings): Promise<void>;
-  /** Sends one message, made of these parts, and resolves when the agent stops. */
-  prompt(parts: string[]): Promise<"finished" | "cancelled">;
+  /** Sends one message, made of these parts, and resolves when the agent stops. Images go if it takes them. */
+  prompt(parts: string[], images: Image[]): Promise<"finished" | "cancelled">;
   /** False means that the agent certainly did not take it. */
-  steer(text: string): Promise<boolean>;
+  steer(text: string, images: Image[]): Promise<boolean>;
   cancel(): Promise<void>;
   /** Resolves once the agent has gone. */
   ended: Promise<unknown>;

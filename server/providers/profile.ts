@@ -65,6 +65,8 @@ export interface Profile {
   /** `env` holds the fields already; `folder` is this provider's own, inside Beckon's home. */
   env?(context: { env: Environment; folder: string }): Environment;
   login?: Login;
+  /** For an agent that works elsewhere than in a folder here: checks and tidies what the owner typed. */
+  resolvePlace?(typed: string): string;
   /** Its driver honours `Launch.guard`. */
   guardable?: boolean;
   /** Called in the worker only. */

@@ -127,7 +127,7 @@ export function createProviders({ home, config, onChange }: Needs): Providers {
       if ("remedy" in plan) throw new Refusal("provider_unavailable", plan.remedy);
       return plan;
     },
-    resolvePlace: (_id, typed, asFolder) => asFolder(typed),
+    resolvePlace: (id, typed, asFolder) => (profileOf(id).resolvePlace ?? asFolder)(typed),
     statuses,
     install: (id, onProgress) => installPackage(home.agents, packageOf(id), onProgress),
   };

@@ -2,14 +2,17 @@
 import { messageOf } from "../../shared/errors.ts";
 import type { Mode } from "../../shared/modes.ts";
 import type { WorkerEvent, WorkerSpec } from "../../shared/worker.ts";
-import { profileOf } from "../providers/catalog.ts";
+import { builtInProfiles, profileOf } from "../providers/catalog.ts";
 import type { Driver, DriverHost, RelayTools } from "../providers/driver.ts";
 import { waitForGroupToEmpty } from "./grace.ts";
 import { mustAsk } from "./mode-policy.ts";
+import { MEDIA_NOTE } from "./wording.ts";
 
 export interface Agent {
   /** A driver fit for this mode. A failure to start is also emitted as `lost`. */
   driverFor(mode: Mode): Promise<Driver>;
+  /** What a new history is told once, along with its first prompt. */
+  takeBriefing(): string[];
   end(): Promise<void>;
 }
 
@@ -27,6 +30,9 @@ export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agen
   const { launch, cwd } = spec;
   const profile = profileOf(launch.provider);
   const signInRemedy = profile.login?.remedy ?? USUAL_REMEDY;
+  // Several built-in agents hide an MCP server's instructions from the model, which is how the rest are told.
+  const needsBriefing = builtInProfiles.includes(profile) && !profile.resolvePlace;
+  let briefing: string[] = [];
   let { sessionId } = spec;
   let run: { mustAsk: boolean; lifetime: AbortController; driver?: Driver } | undefined;
 
@@ -47,6 +53,7 @@ export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agen
       host.emit({ type: "lost", reason: messageOf(error) });
       throw error;
     }
+    if (needsBriefing && sessionId !== run.driver.sessionId) briefing = [MEDIA_NOTE];
     sessionId = run.driver.sessionId;
     send({ type: "session", sessionId, canSteer: run.driver.canSteer });
     return run.driver;
@@ -60,6 +67,7 @@ export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agen
       onRestart();
       return start(mode);
     },
+    takeBriefing: () => briefing.splice(0),
     end,
   };
 }

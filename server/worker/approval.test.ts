@@ -23,7 +23,7 @@ test("a command's grant covers that command, run in the same way", () => {
 
   const elsewhere = run({ command: "make", cwd: "/etc" });
   expect(elsewhere.grant.key).not.toBe(key);
-  expect(elsewhere.note).toContain("/etc");
+  expect(elsewhere.detail).toBe('make\n\nWith: {"cwd":"/etc"}');
 });
 
 test("an edit's grant covers any edit to that file and no other", () => {
@@ -35,8 +35,8 @@ test("an edit's grant covers any edit to that file and no other", () => {
 
 test("an edit shows what a diff alone would hide", () => {
   expect(edit(import.meta.path, null).detail).toContain('-import { expect, test } from "bun:test";');
-  expect(edit("/app/a.ts", "one\n", { old_string: "one\n", replace_all: true }).note).toBe(
-    'With: {"replace_all":true}',
+  expect(edit("/app/a.ts", "one\n", { old_string: "one\n", replace_all: true }).detail).toStartWith(
+    'With: {"replace_all":true}\n--- /app/a.ts',
   );
 });
 

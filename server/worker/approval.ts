@@ -1,12 +1,20 @@
 import type { Approval } from "../../shared/agent.ts";
 import type { Action } from "../providers/driver.ts";
 
+const LASTING_NOTE =
+  "This agent cannot be allowed just once. It will remember your yes, and may do the like again without asking.";
+
 /** The card for an action: all that would be done, and a grant no wider than its words. `paths` are real. */
 export function approvalOf(action: Action, paths: string[]): Approval {
-  const { kind, title, command, diff, purpose } = action;
+  const approval = describe(action, paths);
+  if (!action.lasting) return approval;
+  return { ...approval, note: [LASTING_NOTE, approval.note].filter(Boolean).join("\n"), grant: undefined };
+}
+
+function describe(action: Action, paths: string[]): Approval {
+  const { kind, title, command, diff, purpose: note } = action;
   const input = argumentsOf(action);
-  const note =
-    [purpose, input && `With: ${JSON.stringify(action.input)}`].filter(Boolean).join("\n") || undefined;
+  const extras = input && `With: ${JSON.stringify(action.input)}`;
 
   if (command !== undefined) {
     const grant = { key: keyOf("command", command, input), covers: `this very command: ${command}` };
@@ -14,7 +22,7 @@ export function approvalOf(action: Action, paths: string[]): Approval {
       kind: "approval",
       question: "Run this command?",
       note,
-      detail: command,
+      detail: extras ? `${command}\n\n${extras}` : command,
       detailFormat: "command",
       grant,
     };
@@ -27,7 +35,8 @@ export function approvalOf(action: Action, paths: string[]): Approval {
       : undefined;
   const question = `Allow this? ${firstLine(title)}`;
   if (diff !== undefined) {
-    return { kind: "approval", question, note, detail: diff, detailFormat: "diff", grant: editGrant };
+    const detail = extras ? `${extras}\n${diff}` : diff;
+    return { kind: "approval", question, note, detail, detailFormat: "diff", grant: editGrant };
   }
 
   const detail = [title, input, ...action.paths.filter((path) => !input?.includes(path))]
@@ -40,7 +49,7 @@ export function approvalOf(action: Action, paths: string[]): Approval {
   return {
     kind: "approval",
     question,
-    note: purpose,
+    note,
     detail,
     detailFormat: "text",
     grant: editGrant ?? callGrant,

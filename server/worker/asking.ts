@@ -30,7 +30,7 @@ interface Needs {
   deniedTools: Set<string>;
 }
 
-export function createAsking(needs: Needs): Pick<DriverHost, "ask" | "askAside" | "permit"> {
+export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOutput"> {
   const { cwd, present, transcript, requests, interjections, deniedTools } = needs;
 
   async function ask(questions: Question[], signal: AbortSignal): Promise<QuestionAnswer[] | undefined> {
@@ -44,7 +44,8 @@ export function createAsking(needs: Needs): Pick<DriverHost, "ask" | "askAside" 
   async function judge(action: Action, signal: AbortSignal): Promise<Verdict> {
     const [folder = cwd] = realPaths(cwd, [cwd]);
     const paths = realPaths(cwd, action.paths);
-    const ruling = rule({ mode: present.mode, kind: action.kind, command: action.command, folder, paths });
+    const { kind, command, lasting } = action;
+    const ruling = rule({ mode: present.mode, kind, command, lasting, folder, paths });
     if (ruling === "pass") return { kind: "allowed" };
     if (ruling === "refuse") return { kind: "denied", message: PLAN_REFUSAL };
 
@@ -61,11 +62,14 @@ export function createAsking(needs: Needs): Pick<DriverHost, "ask" | "askAside" 
     interjections.explain(message);
   }
 
+  const passOn = (answers: QuestionAnswer[]): void => interjections.explain(answersMessage(answers));
+
   return {
     ask,
+    passOn,
     askAside(questions) {
       const told = ask(questions, new AbortController().signal).then((answers) => {
-        if (answers) interjections.explain(answersMessage(answers));
+        if (answers) passOn(answers);
       });
       present.turn?.asides.push(told);
     },

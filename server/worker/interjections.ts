@@ -1,10 +1,12 @@
 // What must reach the model in the middle of a turn: steers, the reasons for denials, and late answers.
 // All wait for a gap between tool calls, since breaking in would cut a running command short.
-import type { Driver } from "../providers/driver.ts";
+import type { Message } from "../../shared/message.ts";
+import type { Driver, Image } from "../providers/driver.ts";
+import { imagesOf } from "./images.ts";
 import { steerMessage } from "./wording.ts";
 
 export interface Interjections {
-  steer(text: string, onSettled: (taken: boolean) => void): void;
+  steer(message: Message, onSettled: (taken: boolean) => void): void;
   /** Unlike a steer, this is never handed back: it reaches the model within the turn. */
   explain(message: string): void;
   /** Call whenever a gap may have opened. */
@@ -18,13 +20,22 @@ export interface Interjections {
 }
 
 /** An agent that has ended its turn should have answered its steer already. */
-const SETTLE_LIMIT_MS = 5000;
+const SETTLE_LIMIT_MS = 2000;
 
 export function createInterjections(isGap: () => boolean): Interjections {
-  const steers: { text: string; onSettled(taken: boolean): void }[] = [];
+  const steers: { message: Message; onSettled(taken: boolean): void }[] = [];
   const reasons: string[] = [];
   let listening: Driver | undefined;
   let delivering = Promise.resolve();
+  let giveUp: (() => void) | undefined;
+
+  /** An agent that never answers may have taken the message, which must then not be sent again. */
+  function offer(driver: Driver, text: string, images: Image[]): Promise<boolean> {
+    return new Promise((resolve, reject) => {
+      giveUp = () => resolve(true);
+      driver.steer(text, images).then(resolve, reject);
+    });
+  }
 
   async function deliverReasons(driver: Driver): Promise<void> {
     if (driver.explainsDenialBy === "prompt") {
@@ -32,7 +43,7 @@ export function createInterjections(isGap: () => boolean): Interjections {
       return driver.cancel();
     }
     const messages = reasons.splice(0);
-    if (!(await driver.steer(messages.join("\n\n")))) reasons.unshift(...messages);
+    if (!(await offer(driver, messages.join("\n\n"), []))) reasons.unshift(...messages);
   }
 
   async function deliver(): Promise<void> {
@@ -40,10 +51,13 @@ export function createInterjections(isGap: () => boolean): Interjections {
     while (listening && isGap()) {
       const steer = steers.shift();
       if (!steer) return;
-      // If the agent dies meanwhile it may have taken the message, which must then not be sent again.
-      let taken = true;
+      let taken = false;
       try {
-        taken = await listening.steer(steerMessage(steer.text));
+        const images = await imagesOf(steer.message);
+        if (!listening) return;
+        // This stands if the agent dies before it answers.
+        taken = true;
+        taken = await offer(listening, steerMessage(steer.message), images);
       } finally {
         steer.onSettled(taken);
       }
@@ -60,8 +74,8 @@ export function createInterjections(isGap: () => boolean): Interjections {
   }
 
   return {
-    steer(text, onSettled) {
-      steers.push({ text, onSettled });
+    steer(message, onSettled) {
+      steers.push({ message, onSettled });
       nudge();
     },
     explain(message) {
@@ -77,6 +91,8 @@ export function createInterjections(isGap: () => boolean): Interjections {
       } finally {
         listening = undefined;
         await Promise.race([delivering, Bun.sleep(SETTLE_LIMIT_MS)]);
+        giveUp?.();
+        await delivering;
       }
     },
     takeUntold: () => reasons.splice(0),

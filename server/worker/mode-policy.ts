@@ -8,6 +8,7 @@ export interface Facts {
   mode: Mode;
   kind: Action["kind"];
   command?: string;
+  lasting?: boolean;
   /** The conversation's folder, with links resolved. */
   folder: string;
   /** The files that it would change, with links resolved. Empty when they are not all known. */
@@ -21,7 +22,7 @@ const LOOKING_COMMAND =
   /^(ls|cat|head|tail|wc|pwd|grep|rg|find|tree|git (status|log|diff|show))( [^;&|<>`$\n]*)?$/;
 
 /** What a mode does with one of the agent's own permission requests. */
-export function rule({ mode, kind, command, folder, paths }: Facts): Ruling {
+export function rule({ mode, kind, command, lasting, folder, paths }: Facts): Ruling {
   if (kind === "own") return "pass";
   switch (mode) {
     case "ask":
@@ -31,7 +32,7 @@ export function rule({ mode, kind, command, folder, paths }: Facts): Ruling {
     case "agent": {
       const isOrdinaryEdit =
         kind === "edit" && paths.length > 0 && paths.every((path) => isOrdinary(folder, path));
-      return isOrdinaryEdit ? "pass" : "card";
+      return isOrdinaryEdit && !lasting ? "pass" : "card";
     }
     case "autopilot":
       return "pass";

@@ -30,17 +30,21 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
   /** Agents reuse tool ids from turn to turn, so a key is made afresh in each. */
   const toolKeys = new Map<string, string>();
   let items = 0;
-  let open: { key: string; kind: string; messageId?: string } | undefined;
+  let open: { key: string; kind: string; messageId?: string; halfCharacter: string } | undefined;
   let reply = "";
 
   function showText({ kind, text, messageId }: Extract<Shown, { type: "text" }>): void {
     if (open?.kind !== kind || open.messageId !== messageId) {
       if (text.trim() === "") return;
-      open = { key: `text-${++items}`, kind, messageId };
+      open = { key: `text-${++items}`, kind, messageId, halfCharacter: "" };
       if (kind === "agent") reply = "";
     }
-    if (kind === "agent") reply += text;
-    if (text !== "") send({ type: "text", key: open.key, kind, text });
+    // Each piece is stored as UTF-8, which has no way to write half of a surrogate pair.
+    const joined = open.halfCharacter + text;
+    const whole = joined.replace(/[\ud800-\udbff]$/, "");
+    open.halfCharacter = joined.slice(whole.length);
+    if (kind === "agent") reply += whole;
+    if (whole !== "") send({ type: "text", key: open.key, kind, text: whole.toWellFormed() });
   }
 
   function showTool(id: string, whole: ToolCall): void {

@@ -4,9 +4,10 @@ import type { WorkerCommand, WorkerEvent } from "../../shared/worker.ts";
 import type { Driver } from "../providers/driver.ts";
 import type { Agent } from "./agent.ts";
 import { waitOutShutdown } from "./grace.ts";
+import { imagesOf } from "./images.ts";
 import type { Interjections } from "./interjections.ts";
 import type { Transcript } from "./transcript.ts";
-import { commandNameOf, promptParts } from "./wording.ts";
+import { commandNameOf, promptParts, withAttachments } from "./wording.ts";
 
 type Prompt = Extract<WorkerCommand, { type: "prompt" }>;
 export type Ending = Omit<Extract<WorkerEvent, { type: "turn_ended" }>, "type" | "turnId">;
@@ -54,11 +55,14 @@ async function converse(turn: Turn, { agent, transcript, interjections, isComman
   const runsCommand = name !== undefined && (await isCommand(name));
   turn.driver = driver;
 
-  let parts = runsCommand ? [text] : [...promptParts(text, mode), ...interjections.takeUntold()];
+  const images = await imagesOf(turn.prompt);
+  let parts = runsCommand
+    ? [withAttachments(turn.prompt)]
+    : [...promptParts(turn.prompt, mode), ...agent.takeBriefing(), ...interjections.takeUntold()];
   let end: "finished" | "cancelled" = "finished";
   while (parts.length > 0 && !isEnding(turn)) {
     transcript.breakText();
-    end = await interjections.during(driver, driver.prompt(parts));
+    end = await interjections.during(driver, driver.prompt(parts, images.splice(0)));
     parts = interjections.takeUntold();
     if (parts.length > 0) continue;
     await Promise.all(turn.asides);

@@ -109,12 +109,13 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     send({ type: "turn_ended", turnId: prompt.turnId, ...ending, spent: lostBecause ? true : undefined });
   }
 
-  function steer({ turnId, promptId, text }: Extract<WorkerCommand, { type: "steer" }>): void {
+  function steer(command: Extract<WorkerCommand, { type: "steer" }>): void {
+    const { turnId, promptId } = command;
     const settle = (taken: boolean): void => {
       if (taken) transcript.breakText();
       send({ type: "steered", promptId, taken });
     };
-    if (present.turn?.prompt.turnId === turnId) interjections.steer(text, settle);
+    if (present.turn?.prompt.turnId === turnId) interjections.steer(command, settle);
     else settle(false);
   }
 

@@ -45,15 +45,16 @@ export function createClient(
     }
   }
 
-  async function decide({ toolCall }: RequestPermissionRequest, signal: AbortSignal): Promise<Verdict> {
-    const call = join(toolCall, true);
+  async function decide(request: RequestPermissionRequest, signal: AbortSignal): Promise<Verdict> {
+    const call = join(request.toolCall, true);
     const plan = call.kind === "switch_mode" && planInput.safeParse(call.rawInput).data?.plan;
     if (plan) {
       // Allowing this would start the work before the owner has seen the plan.
       host.emit({ type: "plan", markdown: plan });
       return { kind: "denied" };
     }
-    const action = actionOf(call, cwd);
+    const lasting = optionFor(request.options, "allow")?.kind === "allow_always";
+    const action = { ...actionOf(call, cwd), lasting };
     return host.permit(dialect.action?.(action, call, options) ?? action, signal);
   }
 
@@ -76,9 +77,16 @@ export function createClient(
   return app;
 }
 
-/** Never "always": the agent would remember more than the card said, and beyond this conversation. */
+/** "Always" is the last resort: the agent then remembers more than one call, and beyond this conversation. */
+function optionFor(options: PermissionOption[], effect: "allow" | "reject"): PermissionOption | undefined {
+  return (
+    options.find(({ kind }) => kind === `${effect}_once`) ??
+    options.find(({ kind }) => kind === `${effect}_always`)
+  );
+}
+
 function responseTo(options: PermissionOption[], verdict: Verdict): RequestPermissionResponse {
-  const kind = verdict.kind === "allowed" ? "allow_once" : "reject_once";
-  const option = verdict.kind === "cancelled" ? undefined : options.find((offered) => offered.kind === kind);
+  const effect = verdict.kind === "allowed" ? "allow" : "reject";
+  const option = verdict.kind === "cancelled" ? undefined : optionFor(options, effect);
   return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
 }

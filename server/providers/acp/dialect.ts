@@ -1,5 +1,5 @@
 // What sets one ACP agent apart from the plain protocol. Every key is optional.
-import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { ContentBlock, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Question } from "../../../shared/agent.ts";
 import type { Action, DriverEvent, DriverHost, DriverOptions, StartDriver } from "../driver.ts";
 import type { Environment } from "../profile.ts";
@@ -22,7 +22,7 @@ export type VendorRequest = (params: unknown, host: DriverHost, signal: AbortSig
 
 export interface Steering {
   method: string;
-  params(text: string): Record<string, unknown>;
+  params(text: string, blocks: ContentBlock[]): Record<string, unknown>;
 }
 
 export interface Dialect {

@@ -37,9 +37,9 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
     explainsDenialBy: canSteer && dialect.steersAfterDenial ? "steer" : "prompt",
     fixesMustAsk: dialect.fixesMustAsk ?? false,
     configure: (wanted) => settings.apply(agent, session.id, wanted),
-    prompt(parts) {
+    prompt(parts, images) {
       listening.replaying = false;
-      return prompt(parts);
+      return prompt(parts, images);
     },
     steer,
     cancel: () => agent.notify("session/cancel", { sessionId: session.id }),

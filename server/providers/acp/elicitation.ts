@@ -50,7 +50,11 @@ export async function elicit(
     const options = [{ label: "Yes" }, { label: "No" }];
     const answers = await host.ask([{ question: message, options, multiSelect: false }], signal);
     if (!answers) return { action: "cancel" };
-    return answers[0]?.choices[0] === "Yes" ? { action: "accept", content: {} } : { action: "decline" };
+    const choice = answers[0]?.choices[0];
+    // The reply has no room for words, and neither words nor a timeout mean yes or no.
+    if (choice === undefined || answers[0]?.text) host.passOn(answers);
+    if (choice === undefined) return { action: "cancel" };
+    return choice === "Yes" ? { action: "accept", content: {} } : { action: "decline" };
   }
 
   const fields = style && questionFields(properties, style);
@@ -70,7 +74,9 @@ export async function elicit(
   const form: FormSchema = { type: "object", properties, required: required ?? undefined };
   const answers = await host.ask([{ question: message, form }], signal);
   const values = answers?.[0]?.values;
-  return values ? { action: "accept", content: values } : { action: answers ? "decline" : "cancel" };
+  if (values) return { action: "accept", content: values };
+  if (answers) host.passOn(answers);
+  return { action: "cancel" };
 }
 
 /** The fields that hold choices, if the form is nothing but those and the free text that goes with each. */

@@ -1,5 +1,6 @@
+import type { ContentBlock } from "@agentclientprotocol/sdk";
 import * as z from "zod";
-import type { Driver, DriverHost } from "../driver.ts";
+import type { Driver, DriverHost, Image } from "../driver.ts";
 import { type Connection, Declined } from "./connection.ts";
 import type { Dialect, Steering } from "./dialect.ts";
 import type { Session } from "./session.ts";
@@ -10,7 +11,7 @@ const steerAnswer = z.object({ outcome: z.string().optional() });
 /** The protocol's usual extension. Without the hint, a late steer would start a turn that nobody owns. */
 const usualSteering: Steering = {
   method: "_session/steering",
-  params: (text) => ({ prompt: blocks([text]), _meta: { steering: { idleBehavior: "promptRequired" } } }),
+  params: (_text, prompt) => ({ prompt, _meta: { steering: { idleBehavior: "promptRequired" } } }),
 };
 
 const SESSION_GONE = /(Resource|Session) not found/i;
@@ -23,7 +24,7 @@ const EARLY_STOPS: Record<string, string> = {
 
 export function createPrompting(
   agent: Connection,
-  { id: sessionId, advertisesSteering }: Session,
+  { id: sessionId, advertisesSteering, takesImages }: Session,
   dialect: Dialect,
   host: DriverHost,
 ): Pick<Driver, "canSteer" | "prompt" | "steer"> {
@@ -31,9 +32,15 @@ export function createPrompting(
   /** Ends with the last prompt of the turn: there are several when a steer is itself a prompt. */
   let turn: Promise<string> | undefined;
 
-  async function send(parts: string[]): Promise<string> {
+  function blocks(parts: string[], images: Image[]): ContentBlock[] {
+    const texts = parts.map((text): ContentBlock => ({ type: "text", text }));
+    const pictures = images.map((image): ContentBlock => ({ type: "image", ...image }));
+    return takesImages ? [...texts, ...pictures] : texts;
+  }
+
+  async function send(prompt: ContentBlock[]): Promise<string> {
     try {
-      const answer = await agent.call("session/prompt", { sessionId, prompt: blocks(parts) }, promptAnswer);
+      const answer = await agent.call("session/prompt", { sessionId, prompt }, promptAnswer);
       return answer.stopReason;
     } catch (error) {
       if (
@@ -59,8 +66,8 @@ export function createPrompting(
 
   return {
     canSteer: steering !== undefined,
-    async prompt(parts) {
-      turn = send(parts);
+    async prompt(parts, images) {
+      turn = send(blocks(parts, images));
       const stopReason = await untilLastPrompt().finally(() => {
         turn = undefined;
       });
@@ -68,17 +75,17 @@ export function createPrompting(
       if (warning) host.emit({ type: "notice", level: "warning", text: warning });
       return stopReason === "cancelled" ? "cancelled" : "finished";
     },
-    async steer(text) {
+    async steer(text, images) {
       if (!steering || !turn) return false;
       if (steering === "prompt") {
-        turn = Promise.all([turn, send([text])]).then(([, stopReason]) => stopReason);
+        turn = Promise.all([turn, send(blocks([text], images))]).then(([, stopReason]) => stopReason);
         turn.catch((error: unknown) => console.error("A steered turn failed:", error));
         return true;
       }
       try {
         const { outcome } = await agent.call(
           steering.method,
-          { sessionId, ...steering.params(text) },
+          { sessionId, ...steering.params(text, blocks([text], images)) },
           steerAnswer,
         );
         return outcome !== "promptRequired" && outcome !== "failed";
@@ -88,8 +95,4 @@ export function createPrompting(
       }
     },
   };
-}
-
-function blocks(parts: string[]): { type: "text"; text: string }[] {
-  return parts.map((text) => ({ type: "text", text }));
 }

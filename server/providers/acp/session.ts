@@ -15,6 +15,7 @@ const greetingSchema = z.object({
   agentCapabilities: z
     .object({
       loadSession: z.boolean().nullish(),
+      promptCapabilities: z.object({ image: z.boolean().nullish() }).nullish(),
       mcpCapabilities: z.object({ http: z.boolean().nullish() }).nullish(),
       sessionCapabilities: z.object({ resume: z.unknown().optional() }).nullish(),
     })
@@ -27,6 +28,7 @@ export interface Session {
   id: string;
   offer: Offer;
   advertisesSteering: boolean;
+  takesImages: boolean;
 }
 
 export async function openSession(
@@ -43,7 +45,10 @@ export async function openSession(
   const limitMs = setup.slowToStart ? OPEN_LIMIT_MS : INITIALIZE_LIMIT_MS;
   const greeting = await agent.call("initialize", hello, greetingSchema, limitMs);
   const capabilities = greeting.agentCapabilities;
-  const advertisesSteering = greeting._meta?.steering?.supported === true;
+  const abilities = {
+    advertisesSteering: greeting._meta?.steering?.supported === true,
+    takesImages: capabilities?.promptCapabilities?.image === true,
+  };
 
   if (setup.authenticate) await agent.call("authenticate", setup.authenticate, z.unknown(), OPEN_LIMIT_MS);
 
@@ -57,7 +62,7 @@ export async function openSession(
         offerSchema,
         OPEN_LIMIT_MS,
       );
-      return { id: sessionId, offer, advertisesSteering };
+      return { id: sessionId, offer, ...abilities };
     } catch (error) {
       if (!(error instanceof Declined)) throw error;
       const text = `${launch.label} could not resume this conversation, so it starts afresh and remembers nothing above. ${error.message}`;
@@ -66,7 +71,7 @@ export async function openSession(
   }
   const created = offerSchema.extend({ sessionId: z.string() });
   const offer = await agent.call("session/new", params, created, OPEN_LIMIT_MS);
-  return { id: offer.sessionId, offer, advertisesSteering };
+  return { id: offer.sessionId, offer, ...abilities };
 }
 
 function resumeMethod(capabilities: Capabilities): string {
