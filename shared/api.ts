@@ -5,15 +5,19 @@ import type { FilesApi } from "./files.ts";
 import type { HandoverApi } from "./handover.ts";
 import type { HostingApi } from "./hosting.ts";
 import type { ListingApi } from "./listing.ts";
+import type { PeersApi } from "./peers.ts";
 import type { PreviewsApi } from "./previews.ts";
 import type { ProvidersApi } from "./providers.ts";
 import type { PushApi } from "./push.ts";
 import type { SettingsApi } from "./settings.ts";
+import type { TeamworkApi } from "./teamwork.ts";
 import type { ToolboxApi } from "./toolbox.ts";
 import type { UsageApi } from "./usage.ts";
 
 /** Every JSON route as "METHOD /path". The relay's handlers and its clients are both checked against it. */
 export type Api = AccessApi &
+  PeersApi &
+  TeamworkApi &
   ListingApi &
   HandoverApi &
   HostingApi &

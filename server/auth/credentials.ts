@@ -2,7 +2,7 @@ import type { EventLog } from "../store/event-log.ts";
 import type { Store } from "../store/store.ts";
 import { hashSecret, newSecret } from "./secrets.ts";
 
-export type Role = "device" | "owner" | "agent";
+export type Role = "device" | "owner" | "agent" | "peer";
 
 export interface Credential {
   id: string;

@@ -7,14 +7,16 @@ export type Caller =
   /** The command line, on the control socket. */
   | { role: "host"; name: string }
   | { role: "device" | "owner"; id: string; name: string }
+  | { role: "peer"; id: string; name: string }
   | { role: "agent"; id: string; name: string; conversationId: string };
 
 /** The roles that each access rule admits. Every route names one. */
 export const admitted = {
-  open: ["nobody", "host", "device", "owner", "agent"],
+  open: ["nobody", "host", "device", "owner", "agent", "peer"],
   owner: ["host", "device", "owner"],
   device: ["device"],
   agent: ["host", "agent"],
+  peer: ["peer"],
   host: ["host"],
 } as const satisfies Record<string, Caller["role"][]>;
 

@@ -1,41 +1,13 @@
 // A device names the address that the relay will post to, so it must not be able to name a private one.
-import { BlockList, isIP } from "node:net";
-
-const PRIVATE_NAMES = /(^|\.)(localhost|local|internal|lan|home\.arpa)\.?$|^[^.]*\.?$/;
-const PRIVATE_RANGES = [
-  "0.0.0.0/8",
-  "10.0.0.0/8",
-  "100.64.0.0/10",
-  "127.0.0.0/8",
-  "169.254.0.0/16",
-  "172.16.0.0/12",
-  "192.168.0.0/16",
-  "224.0.0.0/3",
-  "::/127",
-  "fc00::/7",
-  "fe80::/10",
-  "ff00::/8",
-];
-
-export function isPrivateAddress(address: string): boolean {
-  const ranges = new BlockList();
-  for (const range of PRIVATE_RANGES) {
-    const [network = "", prefix] = range.split("/");
-    ranges.addSubnet(network, Number(prefix), familyOf(network));
-  }
-  return ranges.check(address, familyOf(address));
-}
+import { isIP } from "node:net";
+import { isPrivateName } from "../http/addresses.ts";
 
 /** Judges the address as written. Push services have names, so any bare IP address is refused. */
 export function looksPublic(endpoint: URL): boolean {
   const { protocol, hostname, username, password } = endpoint;
-  return protocol === "https:" && !username && !password && !isIP(hostname) && !PRIVATE_NAMES.test(hostname);
+  return protocol === "https:" && !username && !password && !isIP(hostname) && !isPrivateName(hostname);
 }
 
 export function isApple(endpoint: string): boolean {
   return new URL(endpoint).hostname.endsWith(".push.apple.com");
-}
-
-function familyOf(address: string): "ipv4" | "ipv6" {
-  return isIP(address) === 6 ? "ipv6" : "ipv4";
 }

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { facesOf } from "../cards/requests.ts";
-import { isApple, isPrivateAddress, looksPublic } from "./endpoints.ts";
+import { isPrivateAddress } from "../http/addresses.ts";
+import { isApple, looksPublic } from "./endpoints.ts";
 import { cardSubject, declarative, messageOf } from "./messages.ts";
 
 function messageFor(body: object, conversationTitle = "Shop") {

@@ -1,8 +1,9 @@
 import { createECDH } from "node:crypto";
 import { messageOf as errorText } from "../../shared/errors.ts";
 import type { Config } from "../config/schema.ts";
+import { isPrivateAddress } from "../http/addresses.ts";
 import type { Store } from "../store/store.ts";
-import { isApple, isPrivateAddress, looksPublic } from "./endpoints.ts";
+import { isApple, looksPublic } from "./endpoints.ts";
 import { declarative, messageOf, type Subject } from "./messages.ts";
 import type { Subscription } from "./subscriptions.ts";
 

@@ -1,0 +1,95 @@
+import { hostname } from "node:os";
+import * as z from "zod";
+import { messageOf, Refusal } from "../../shared/errors.ts";
+import { levels, type Peer, type PeerHealth } from "../../shared/peers.ts";
+import type { Credentials } from "../auth/credentials.ts";
+import type { Cards } from "../cards/cards.ts";
+import type { ConfigFile } from "../config/config-file.ts";
+import type { EventLog } from "../store/event-log.ts";
+import type { Store } from "../store/store.ts";
+import { callPeer } from "./client.ts";
+import { createPairing, type Identity, type Pairing } from "./pairing.ts";
+import { createPeerTable, type PeerRow, type PeerTable } from "./peer-table.ts";
+
+export interface PeersOptions {
+  store: Store;
+  events: EventLog;
+  config: ConfigFile;
+  credentials: Credentials;
+  cards: Cards;
+  relayId: string;
+  origin(): string;
+}
+
+export interface Peers {
+  table: PeerTable;
+  pairing: Pairing;
+  identity(): Identity;
+  /** The peer that holds this key. */
+  calling(credentialId: string): PeerRow;
+  /** Asks it how it is. Never rejects. */
+  check(peer: PeerRow): Promise<PeerHealth>;
+  describe(peer: PeerRow): Peer;
+  save(peer: PeerRow): void;
+  remove(peer: PeerRow): void;
+}
+
+const helloSchema = z.object({ version: z.string().max(100), level: z.enum(levels) });
+const CHECK_PATIENCE_MS = 5000;
+
+export function createPeers({ store, events, config, credentials, relayId, origin }: PeersOptions): Peers {
+  const table = createPeerTable(store);
+  const health = new Map<string, PeerHealth>();
+  const identity = (): Identity => ({ id: relayId, name: config.current().name ?? hostname() });
+  const changed = (): void => events.announce({ type: "changed", topic: "peers" });
+
+  async function probe(peer: PeerRow): Promise<PeerHealth> {
+    const signal = AbortSignal.timeout(CHECK_PATIENCE_MS);
+    try {
+      return {
+        online: true,
+        ...(await callPeer(peer, { path: "/peer/hello", answer: helloSchema, signal })),
+      };
+    } catch (error) {
+      const problem = signal.aborted ? `${peer.name} did not answer in time.` : messageOf(error);
+      return { ...health.get(peer.id), online: false, problem };
+    }
+  }
+
+  return {
+    table,
+    identity,
+    pairing: createPairing({ store, table, credentials, identity, origin, changed }),
+    calling(credentialId) {
+      const peer = table.holding(credentialId);
+      if (!peer) throw new Refusal("forbidden", "This pairing is not complete. Try again in a moment.");
+      return peer;
+    },
+    async check(peer) {
+      const found = await probe(peer);
+      health.set(peer.id, found);
+      return found;
+    },
+    describe: ({ id, name, url, level }) => ({
+      id,
+      name,
+      url: url ?? undefined,
+      level: level ?? undefined,
+      health: url ? health.get(id) : undefined,
+    }),
+    save(peer) {
+      store.commit(() => {
+        table.save(peer);
+        changed();
+      });
+    },
+    remove(peer) {
+      store.commit(() => {
+        if (peer.credential_id) credentials.revoke(peer.credential_id);
+        table.remove(peer.id);
+        changed();
+      });
+      health.delete(peer.id);
+    },
+  };
+}
