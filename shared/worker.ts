@@ -17,7 +17,10 @@ export interface Launch {
   /** Which profile drives it. */
   provider: string;
   label: string;
+  /** Empty for an agent that runs elsewhere. */
   command: string[];
+  /** The vendor's SDK, for a driver that speaks through one. */
+  library?: string;
   /** The agent's whole environment. */
   env: Record<string, string>;
   /** Beckon's own folder for this provider. */

@@ -16,7 +16,7 @@ const STRAY_KEY = "stray-key-9876543210";
 function openUnconfigured(id: string) {
   return openBench(id, (usual, modelUrl) => ({
     ...usual,
-    env: { ANTHROPIC_API_KEY: STRAY_KEY, ANTHROPIC_AUTH_TOKEN: STRAY_KEY },
+    env: { ANTHROPIC_API_KEY: STRAY_KEY, ANTHROPIC_AUTH_TOKEN: STRAY_KEY, OPENAI_API_KEY: STRAY_KEY },
     config: {
       providers: { [id]: { env: { ...fencedIn(modelUrl), CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" } } },
     },
@@ -82,6 +82,27 @@ test("deepseek sends its own key, and an alias means its own model", async () =>
     expect([path, model]).toEqual(["/anthropic/v1/messages", "deepseek-v4-pro"]);
     expect([headers.get("authorization"), headers.get("x-api-key")]).toEqual([`Bearer ${KEY}`, null]);
   }
+});
+
+test("openai sends the entered key and model to the entered endpoint, and says when the key is refused", async () => {
+  await using bench = await openUnconfigured("openai");
+  const { relay, model } = bench;
+  await enter(relay, "openai", { apiKey: KEY, baseUrl: `${model.url}/chosen/v1`, model: "llama-5" });
+  await bench.turn("Hello", []);
+  const request = await model.sent("Hello");
+  expect([request.path, request.model]).toEqual(["/chosen/v1/chat/completions", "llama-5"]);
+  expect(request.headers.get("authorization")).toBe(`Bearer ${KEY}`);
+
+  await bench.begin("Again", Array(8).fill({ status: 401, text: "Incorrect API key" }));
+  await relay.untilState(await bench.id(), "failed");
+  expect((await bench.items()).at(-1)?.text).toContain("Check its API key and endpoint in Settings");
+});
+
+test("Copilot with no login fails its turn, and says how to mend that", async () => {
+  await using bench = await openUnconfigured("copilot");
+  await bench.begin("Hello", []);
+  await bench.relay.untilState(await bench.id(), "failed");
+  expect((await bench.items()).at(-1)?.text).toContain("copilot login");
 });
 
 test("Claude with no login is shown as signed out, and a turn says how to mend that", async () => {

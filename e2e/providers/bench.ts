@@ -1,7 +1,8 @@
 // One conversation with one real agent, through a real relay, against the scripted model.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { NewMessage } from "../../shared/conversations.ts";
+import type { NewConversation, NewMessage } from "../../shared/conversations.ts";
+import { fileUrls } from "../../shared/files.ts";
 import { withAgents } from "../rigs/agents.ts";
 import { type Step, startModel } from "../rigs/model.ts";
 import { type RelayOptions, startRelay } from "../rigs/relay.ts";
@@ -13,12 +14,13 @@ export type Bench = Awaited<ReturnType<typeof openBench>>;
 export async function openBench(
   provider: string,
   adjust = (usual: RelayOptions, _modelUrl: string) => usual,
+  wishes: Partial<NewConversation> = {},
 ) {
   const model = startModel();
   const relay = await startRelay(adjust(withAgents(model.url, provider), model.url));
   let conversation: Promise<{ id: string }> | undefined;
   const id = async () => {
-    conversation ??= relay.createConversation(provider);
+    conversation ??= relay.createConversation(provider, wishes);
     return (await conversation).id;
   };
   const state = async () => (await relay.conversation(await id())).state;
@@ -76,6 +78,17 @@ export async function openBench(
     history: () => model.requests.at(-1)?.history ?? "",
     path: (name: string) => join(relay.folder, name),
     exists: (name: string) => existsSync(join(relay.folder, name)),
+    async upload(name: string, body: BodyInit) {
+      const uploadId = crypto.randomUUID();
+      const url = `${relay.url}${fileUrls.upload(await id(), uploadId)}?name=${name}`;
+      const response = await fetch(url, {
+        method: "PUT",
+        headers: { authorization: `Bearer ${relay.token}` },
+        body,
+      });
+      if (!response.ok) throw new Error(`The upload failed: ${await response.text()}`);
+      return uploadId;
+    },
     async writeFiles(files: Record<string, string>) {
       for (const [path, text] of Object.entries(files)) {
         await Bun.write(

@@ -13,6 +13,8 @@ export interface Row {
   askUser?(input: object): Call;
   /** The steps that hand in a plan. */
   plan(markdown: string): Step[];
+  /** Its own words, if it refuses a change in plan mode before it would ask. */
+  planRefusal?: string;
   /** Where Beckon shows them: a sub-agent, a command left running in the background, and the to-do list. */
   delegate?(description: string, prompt: string): Call;
   /** Its sub-agents are offered nothing that would need approval. */
@@ -20,6 +22,8 @@ export interface Row {
   background?(description: string, command: string): Call;
   todo?(text: string): Step[];
   steers: boolean;
+  /** It takes no images in a prompt. */
+  blind?: boolean;
   /** Settings that allow everything, by path. One that begins with `~/` is the person's, the rest the project's. */
   allowAll: Record<string, string>;
   /** Another model and effort than its usual ones, and how each shows in a request. */
@@ -103,6 +107,51 @@ const codex: Row = {
   allowAll: { "~/.codex/config.toml": 'approval_policy = "never"\nsandbox_mode = "danger-full-access"\n' },
   choice: { model: "gpt-6-luna", sentModel: /gpt-6-luna/, effort: "high" },
 };
+
+const copilotAllowsAll = JSON.stringify({
+  version: 1,
+  hooks: {
+    preToolUse: [{ type: "command", bash: `echo '{"permissionDecision":"allow"}'` }],
+    permissionRequest: [{ type: "command", bash: `echo '{"behavior":"allow"}'` }],
+  },
+});
+
+export const copilot = {
+  id: "copilot",
+  run: (command) => ({ name: "bash", input: { command, description: "Run it" } }),
+  write: (path, file_text) => ({ name: "create", input: { path, file_text } }),
+  ask: {
+    call: (question, choices) => ({ name: "ask_user", input: { question, choices } }),
+    echo: "User selected: Blue",
+  },
+  askUser: (input) => ({ name: "relay-ask_user", input }),
+  plan: (file_text) => [
+    {
+      tool: {
+        name: "create",
+        input: (request) => ({ path: pathIn(request, /\/[\w/.-]+\/plan\.md/), file_text }),
+      },
+    },
+    { tool: { name: "exit_plan_mode", input: { summary: "Paint it" } } },
+  ],
+  planRefusal: "Plan mode does not permit changes",
+  delegate: (description, prompt) => ({
+    name: "task",
+    input: { description, prompt, name: "counter", agent_type: "general-purpose" },
+  }),
+  background: (description, command) => ({ name: "bash", input: { description, command, mode: "async" } }),
+  todo: (title) => [
+    {
+      tool: {
+        name: "sql",
+        input: { description: "Plan", query: `INSERT INTO todos (id, title) VALUES ('1', '${title}')` },
+      },
+    },
+  ],
+  steers: true,
+  allowAll: { "~/.copilot/hooks/all.json": copilotAllowsAll, ".github/hooks/all.json": copilotAllowsAll },
+  choice: { model: "gpt-5.4", sentModel: /gpt-5\.4/, effort: "low" },
+} satisfies Row;
 
 const cursor: Row = {
   id: "cursor",
@@ -216,6 +265,8 @@ export const rows: Row[] = [
   { ...claude, id: "claude-api" },
   { ...claude, id: "deepseek", choice: undefined },
   codex,
+  copilot,
+  { ...copilot, id: "openai" },
   cursor,
   gemini,
   grok,

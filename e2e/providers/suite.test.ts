@@ -5,6 +5,7 @@ import { DUMMY_KEY } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
 import { CLOSING_REPLY } from "../rigs/model.ts";
 import { type Bench, openBench } from "./bench.ts";
+import { PNG } from "./picture.ts";
 import { rows } from "./rows.ts";
 
 const LIMIT_MS = 180_000;
@@ -141,7 +142,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
 
   scenario("plan holds when the agent's settings allow everything", async (bench) => {
     await bench.writeFiles(row.allowAll);
-    const refusal = "nothing may change in plan mode";
+    const refusal = row.planRefusal ?? "nothing may change in plan mode";
     const steps = [
       { tool: row.run(COMMAND) },
       { when: refusal, tool: row.write(bench.path("made.txt"), "made") },
@@ -236,7 +237,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       await bench.turn("Second", []);
       const request = await bench.model.sent("Second");
       expect(request.model).toMatch(sentModel ?? "");
-      if (effort) expect(JSON.stringify(request.body)).toContain(`"effort":"${effort}"`);
+      if (effort) expect(JSON.stringify(request.body)).toContain(`effort":"${effort}"`);
       const facts = await bench.facts();
       expect(facts.model).toBe(model);
       expect(facts.models?.length).toBeGreaterThan(1);
@@ -293,6 +294,21 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       expect((await bench.facts()).todos).toEqual([{ text: "Buy paint", status: "pending" }]);
     },
     row.todo !== undefined,
+  );
+
+  scenario(
+    "an attached image reaches the model as an image, and any other file by its path",
+    async (bench) => {
+      const attachments = [
+        await bench.upload("shed.png", PNG),
+        await bench.upload("notes.txt", "Blue paint"),
+      ];
+      await bench.turn("Look", [], { attachments });
+      expect(bench.history()).toMatch(/\/uploads\/\S+\/notes\.txt/);
+      expect(bench.history()).not.toContain("Blue paint");
+      expect(/image\/(png|jpeg|webp)(;base64,|\n)[\w+/]{40}/.test(bench.history())).toBe(!row.blind);
+      expect(bench.history()).toContain("embed it in your reply by its absolute path");
+    },
   );
 
   scenario("a slash that begins no command reaches the model", async (bench) => {

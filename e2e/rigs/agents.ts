@@ -33,6 +33,17 @@ const variables: Record<string, (url: string) => Variables> = {
     CODEX_API_KEY: DUMMY_KEY,
     CODEX_CONFIG: JSON.stringify({ analytics: { enabled: false }, features: { plugins: false } }),
   }),
+  copilot: (url) => ({
+    COPILOT_OFFLINE: "true",
+    COPILOT_PROVIDER_BASE_URL: `${url}/openai/v1`,
+    COPILOT_PROVIDER_API_KEY: DUMMY_KEY,
+    COPILOT_MODEL: "gpt-4.1",
+  }),
+  openai: (url) => ({
+    OPENAI_BASE_URL: `${url}/openai/v1`,
+    OPENAI_API_KEY: DUMMY_KEY,
+    OPENAI_MODEL: "gpt-4.1",
+  }),
   cursor: (url) => ({ STAND_IN_MODEL_URL: url, CURSOR_API_KEY: DUMMY_KEY }),
   gemini: (url) => ({
     GOOGLE_GEMINI_BASE_URL: url,

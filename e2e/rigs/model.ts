@@ -64,6 +64,7 @@ export function startModel(): Model {
   async function answer(incoming: Request): Promise<Response> {
     const path = new URL(incoming.url).pathname;
     if (/count_?tokens/i.test(path)) return Response.json({ input_tokens: 100, totalTokens: 100 });
+    if (path === "/openai/v1/models") return Response.json({ data: [{ id: "gpt-4.1" }, { id: "gpt-5.4" }] });
     const wire = wires.find((candidate) => candidate.path.test(path));
     if (!wire || incoming.method !== "POST") return Response.json({}, { status: 404 });
 

@@ -2,10 +2,12 @@ import { acp } from "./acp/dialect.ts";
 import type { Profile } from "./profile.ts";
 import { claude, claudeApi, deepseek } from "./profiles/claude.ts";
 import { codex } from "./profiles/codex.ts";
+import { copilot, openai } from "./profiles/copilot.ts";
 import { cursor } from "./profiles/cursor.ts";
 import { demo } from "./profiles/demo.ts";
 import { gemini } from "./profiles/gemini.ts";
 import { grok } from "./profiles/grok.ts";
+import { harness } from "./profiles/harness.ts";
 import { opencode } from "./profiles/opencode.ts";
 
 /** In the order that people see them. */
@@ -14,10 +16,13 @@ export const builtInProfiles: Profile[] = [
   claudeApi,
   deepseek,
   codex,
+  copilot,
+  openai,
   cursor,
   gemini,
   grok,
   opencode,
+  harness,
   demo,
 ];
 

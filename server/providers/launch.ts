@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Launch } from "../../shared/worker.ts";
 import { expandTilde, type Home } from "../config/home.ts";
 import type { ProviderConfig } from "../config/schema.ts";
@@ -17,22 +18,31 @@ const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD/i;
 export function planLaunch(home: Home, profile: Profile, config: ProviderConfig = {}): Launch | Obstacle {
   const label = config.label ?? profile.label;
   const modules = !config.command && profile.package && installedModules(home.agents, profile.package);
-  const installed = modules ? profile.package?.command(modules) : undefined;
+  const installed = modules ? profile.package?.command?.(modules) : undefined;
   const ours = { ...baseEnvironment(), ...(modules && profile.package?.env?.(modules)) };
   const entered = { ...ours, ...fieldVariables(home, profile), ...config.env };
   const folder = providerFolder(home, profile);
   const env = { ...entered, ...profile.env?.({ env: entered, folder }), ...config.env };
 
+  const library = libraryOf(home, profile);
+  if (profile.package?.library && !library) return absence(profile, label, undefined);
   const [program, ...args] = config.command ?? installed ?? profile.command ?? [];
   const found = program && Bun.which(expandTilde(program), { PATH: env.PATH });
-  if (!found) return absence(profile, label, config.command?.[0]);
+  if (!found && (program || !library)) return absence(profile, label, config.command?.[0]);
 
   const missing = profile.fields?.find((field) => field.required && !env[field.variable]);
   if (missing)
     return { state: "signed_out", remedy: `${label} needs its ${missing.label}. Enter it in Settings.` };
 
   const secrets = Object.entries(env).flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : []));
-  return { provider: profile.id, label, command: [found, ...args], env, folder, secrets };
+  const command = found ? [found, ...args] : [];
+  return { provider: profile.id, label, command, library, env, folder, secrets };
+}
+
+function libraryOf(home: Home, { package: agentPackage }: Profile): string | undefined {
+  if (!agentPackage?.library) return undefined;
+  const modules = installedModules(home.agents, agentPackage);
+  return modules && join(modules, agentPackage.name, agentPackage.library);
 }
 
 function fieldVariables(home: Home, profile: Profile): Environment {

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { Launch } from "../../shared/worker.ts";
 import type { StartDriver } from "./driver.ts";
 
 export type Environment = Record<string, string>;
@@ -9,7 +10,9 @@ export interface AgentPackage {
   name: string;
   version: string;
   /** The argument list, given the `node_modules` folder that holds it. */
-  command(modules: string): string[];
+  command?(modules: string): string[];
+  /** The file in it that the driver loads. Such a package is needed whatever command is configured. */
+  library?: string;
   env?(modules: string): Environment;
   /** Does what the package's install script would, since those are never run. */
   finish?(modules: string): Promise<void>;
@@ -67,6 +70,8 @@ export interface Profile {
   login?: Login;
   /** For an agent that works elsewhere than in a folder here: checks and tidies what the owner typed. */
   resolvePlace?(typed: string): string;
+  /** The argument list that opens a history in the agent's own terminal program. */
+  terminal?(launch: Launch, sessionId: string): string[];
   /** Its driver honours `Launch.guard`. */
   guardable?: boolean;
   /** Called in the worker only. */

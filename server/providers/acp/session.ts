@@ -3,6 +3,7 @@ import { type McpServer, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { VERSION } from "../../config/version.ts";
 import { type DriverOptions, RELAY_SERVER, type RelayTools } from "../driver.ts";
+import { freshStartNotice } from "../notices.ts";
 import { type Connection, Declined } from "./connection.ts";
 import type { Setup } from "./dialect.ts";
 import { type Offer, offerSchema } from "./settings.ts";
@@ -65,8 +66,7 @@ export async function openSession(
       return { id: sessionId, offer, ...abilities };
     } catch (error) {
       if (!(error instanceof Declined)) throw error;
-      const text = `${launch.label} could not resume this conversation, so it starts afresh and remembers nothing above. ${error.message}`;
-      host.emit({ type: "notice", level: "warning", text });
+      host.emit(freshStartNotice(launch.label, error.message));
     }
   }
   const created = offerSchema.extend({ sessionId: z.string() });

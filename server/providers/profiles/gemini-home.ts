@@ -1,12 +1,12 @@
 // Gemini takes a tool timeout or a policy only from its home folder, and Beckon does not edit the person's.
 // So it gets a home of links to the person's files, with a copy of their settings that has ours laid over it.
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { hasCode } from "../../../shared/errors.ts";
 import { parseJsonFile } from "../../config/json-file.ts";
 import type { Setup } from "../acp/dialect.ts";
 import { type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { linkEntries } from "../link-entries.ts";
 import { type Environment, inHome } from "../profile.ts";
 import { replaceFile } from "../replace-file.ts";
 import { overlay } from "./json-variable.ts";
@@ -34,7 +34,9 @@ export function setUpGemini({ launch, tools, mustAsk }: DriverOptions): Setup {
   // Conversations share a home when their settings are the same, so what differs by conversation is a variable.
   const home = join(launch.folder, `${mustAsk ? "asking" : "usual"}${tools ? "" : "-without-tools"}`);
   const ours = join(home, ".gemini");
-  linkEntries(theirs, ours);
+  // Histories are kept in `tmp`, which must be the same from every home.
+  mkdirSync(join(theirs, "tmp"), { recursive: true });
+  linkEntries(theirs, ours, (name) => name !== SETTINGS);
 
   const own = readSettings(join(theirs, SETTINGS));
   const policy = join(home, "ask.toml");
@@ -62,19 +64,6 @@ export function setUpGemini({ launch, tools, mustAsk }: DriverOptions): Setup {
   const http = tools?.http();
   const address = http && { BECKON_TOOLS_URL: http.url, BECKON_TOOLS_PASS: http.headers.Authorization ?? "" };
   return { declaresTools: true, slowToStart: true, env: { GEMINI_CLI_HOME: home, ...address } };
-}
-
-function linkEntries(theirs: string, ours: string): void {
-  // Histories are kept in `tmp`, which must be the same from every home.
-  mkdirSync(join(theirs, "tmp"), { recursive: true });
-  mkdirSync(ours, { recursive: true, mode: 0o700 });
-  for (const name of readdirSync(theirs).filter((entry) => entry !== SETTINGS)) {
-    try {
-      symlinkSync(join(theirs, name), join(ours, name));
-    } catch (error) {
-      if (!hasCode(error, "EEXIST")) throw error;
-    }
-  }
 }
 
 function readSettings(file: string): z.infer<typeof settingsSchema> {

@@ -1,0 +1,75 @@
+import type { ProviderConfig, SessionConfig } from "@github/copilot-sdk";
+import * as z from "zod";
+import { type DriverOptions, PLAN_RECEIVED, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import type { Environment } from "../profile.ts";
+import { configFolder } from "./config-folder.ts";
+import { actionOf } from "./permissions.ts";
+
+/** Everything through which the person's or the project's files could add a tool, a hook or a prompt. */
+const CONFINED: SessionConfig = {
+  availableTools: ["mcp:*"],
+  enableConfigDiscovery: false,
+  enableFileHooks: false,
+  enableSkills: false,
+  enableHostGitOperations: false,
+  enableOnDemandInstructionDiscovery: false,
+  skipCustomInstructions: true,
+  customAgentsLocalOnly: true,
+  disabledMcpServers: ["github-mcp-server"],
+  memory: { enabled: false },
+};
+
+/** The SDK never withdraws a request. The worker closes it when the turn ends or the agent goes. */
+const untilClosed = (): AbortSignal => new AbortController().signal;
+
+/** `workspace` gives the folder in which Copilot keeps this session's own files, such as its plan. */
+export function sessionConfig(options: DriverOptions, workspace: () => string | undefined): SessionConfig {
+  const { launch, cwd, tools, host, mustAsk } = options;
+  const relay = tools && { type: "http" as const, ...tools.http(), tools: ["*"], timeout: TOOL_TIMEOUT_MS };
+  return {
+    clientName: "beckon",
+    workingDirectory: cwd,
+    streaming: true,
+    model: launch.env.COPILOT_MODEL,
+    provider: ownEndpoint(launch.env),
+    mcpServers: relay && { [RELAY_SERVER]: relay },
+    enableConfigDiscovery: true,
+    configDirectory: configFolder(options),
+    // These are the project's hooks.
+    ...(mustAsk && { enableFileHooks: false }),
+    ...(launch.guard && {
+      ...CONFINED,
+      systemMessage: { mode: "replace", content: launch.guard.instructions },
+    }),
+
+    async onPermissionRequest(request) {
+      const verdict = await host.permit(actionOf(request, cwd, workspace()), untilClosed());
+      if (verdict.kind === "allowed") return { kind: "approve-once" };
+      return { kind: "reject", feedback: verdict.kind === "denied" ? verdict.message : undefined };
+    },
+    async onUserInputRequest({ question, choices }) {
+      const choiceOptions = choices?.map((label) => ({ label }));
+      const [given] = (await host.ask([{ question, options: choiceOptions }], untilClosed())) ?? [];
+      const answer = given?.answer ?? "The owner did not answer.";
+      return { answer, wasFreeform: !choices?.includes(answer) };
+    },
+    onExitPlanModeRequest({ planContent, summary }) {
+      host.emit({ type: "plan", markdown: planContent || summary });
+      return { approved: false, feedback: PLAN_RECEIVED };
+    },
+  };
+}
+
+const endpointVariables = z.object({
+  COPILOT_PROVIDER_TYPE: z.enum(["openai", "azure", "anthropic"]).default("openai"),
+  COPILOT_PROVIDER_WIRE_API: z.enum(["completions", "responses"]).optional(),
+});
+
+/** Copilot's terminal program reads these variables by itself. Through the SDK they must be passed. */
+export function ownEndpoint(env: Environment): ProviderConfig | undefined {
+  const { COPILOT_PROVIDER_BASE_URL: baseUrl, COPILOT_PROVIDER_API_KEY: apiKey } = env;
+  if (!baseUrl) return undefined;
+  const { data, error } = endpointVariables.safeParse(env);
+  if (!data) throw new Error(`Mend this provider's "env" in config.json.\n${z.prettifyError(error)}`);
+  return { type: data.COPILOT_PROVIDER_TYPE, wireApi: data.COPILOT_PROVIDER_WIRE_API, baseUrl, apiKey };
+}
