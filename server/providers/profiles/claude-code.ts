@@ -2,7 +2,7 @@
 import { dirname, join } from "node:path";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
-import { acp, type Setup } from "../acp/dialect.ts";
+import { acp, type Dialect, type Setup } from "../acp/dialect.ts";
 import {
   type Action,
   type DriverOptions,
@@ -20,7 +20,7 @@ const ACTING_TOOLS = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "Noteboo
 
 /** With `ownAccount`, the key, endpoint and models are Beckon's, and no settings file may change them. */
 export function claudeCode({ ownAccount = false } = {}): StartDriver {
-  return acp({
+  const dialect: Dialect = {
     setup: (options) => setup(options, ownAccount),
     fatalError: /Please start a new session/,
     fixesMustAsk: true,
@@ -32,11 +32,40 @@ export function claudeCode({ ownAccount = false } = {}): StartDriver {
     },
     action,
     notifications: { "_claude/sdkMessage": eventsOfMessage },
-  });
+  };
+  // Claude's own plan mode needs tools that a guarded agent lacks, so the relay holds that mode instead.
+  const guarded: Dialect = {
+    ...dialect,
+    fixesMustAsk: false,
+    modes: { mode: { plan: "default", work: "default" } },
+  };
+  return (options) => acp(options.launch.guard ? guarded : dialect)(options);
 }
 
+/** Leaves Claude no way to the machine but the relay's tools. */
+function confinement(instructions: string, { launch, cwd }: DriverOptions): object {
+  return {
+    tools: [],
+    settingSources: [],
+    strictMcpConfig: true,
+    // Otherwise an "@path" in a prompt, which another agent may have written, is read with no card.
+    verbatimPrompts: true,
+    // A snapshot would keep the first loop's prompt after a switch.
+    systemPrompt: {
+      type: "custom",
+      prompt: `${instructions}\n\nThe project is the folder ${cwd}.`,
+      snapshot: false,
+    },
+    model: launch.env.BECKON_LOOP_MODEL,
+  };
+}
+
+const GUARDED_SETTINGS = { disableAllHooks: true, autoMemoryEnabled: false, includeGitInstructions: false };
+
 /** These options become Claude's arguments, which other users can read, so secrets go in the environment. */
-function setup({ launch, tools, mustAsk }: DriverOptions, ownAccount: boolean): Setup {
+function setup(given: DriverOptions, ownAccount: boolean): Setup {
+  const { launch, tools } = given;
+  const mustAsk = given.mustAsk && !launch.guard;
   const http = tools?.http();
   const headers = { Authorization: `\${${TOOLS_PASS}}` };
   const relay = http && { type: "http", url: http.url, headers, timeout: TOOL_TIMEOUT_MS, alwaysLoad: true };
@@ -49,7 +78,9 @@ function setup({ launch, tools, mustAsk }: DriverOptions, ownAccount: boolean): 
     settings: {
       ...(mustAsk && { permissions: { ask: ACTING_TOOLS }, sandbox: { autoAllowBashIfSandboxed: false } }),
       ...(ownAccount && { apiKeyHelper: "" }),
+      ...(launch.guard && GUARDED_SETTINGS),
     },
+    ...(launch.guard && confinement(launch.guard.instructions, given)),
   };
   const env = {
     // Current models keep a to-do list only when this is set.

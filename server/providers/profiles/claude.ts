@@ -9,7 +9,7 @@ const adapter: AgentPackage = {
   command: (modules) => bunCommand(join(modules, adapter.name, "dist", "index.js")),
 };
 
-const program = { package: adapter, command: ["claude-agent-acp"] };
+const program = { package: adapter, command: ["claude-agent-acp"], guardable: true };
 
 export const claude: Profile = {
   id: "claude",

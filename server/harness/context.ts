@@ -1,0 +1,65 @@
+// Keeps a history within the model's context, by having the model sum up its older part.
+import { generateText, type LanguageModel, type ModelMessage, mapToolResults, splitMessages } from "ai";
+
+/** Low for prose and about right for code, so that an estimate errs towards too many tokens. */
+const CHARACTERS_PER_TOKEN = 3;
+/** Shares of the room: for the newest exchanges, for the summary, and for each piece that is summed up. */
+const KEPT = 0.4;
+const SUMMARY = 0.15;
+const PIECE = 0.6;
+const LONGEST_SUMMARY_TOKENS = 4000;
+
+const SUMMING_UP =
+  "You keep the notes of a coding agent whose context is full. Merge the notes so far and the transcript " +
+  "into new notes: what the owner asked for, word for word where it matters, their answers and denials, " +
+  "files changed, findings, and what is left to do. Reply with the notes only.";
+
+export function estimateTokens(value: unknown): number {
+  return Math.ceil(JSON.stringify(value).length / CHARACTERS_PER_TOKEN);
+}
+
+function shorten(text: string, tokens: number): string {
+  const most = Math.floor(tokens * CHARACTERS_PER_TOKEN);
+  return text.length <= most
+    ? text
+    : `${text.slice(0, most)}\n[Cut to fit the context. Ask for less at once.]`;
+}
+
+/** `room` is how many tokens the messages may take. The result takes about half of that. */
+export async function compact(
+  messages: ModelMessage[],
+  room: number,
+  model: LanguageModel,
+  abortSignal: AbortSignal,
+): Promise<ModelMessage[]> {
+  const split = (keepRecentExchanges: number) =>
+    splitMessages({ messages, keepRecentExchanges, keepCurrentTurn: false });
+  let kept = 1;
+  while (kept < messages.length && estimateTokens(split(kept + 1).recent) <= room * KEPT) kept++;
+  const { older, recent } = split(kept);
+
+  const transcript = older.map(({ role, content }) => `${role}: ${JSON.stringify(content)}`).join("\n");
+  const pieceLength = Math.floor(room * PIECE * CHARACTERS_PER_TOKEN);
+  const maxOutputTokens = Math.min(Math.ceil(room * SUMMARY), LONGEST_SUMMARY_TOKENS);
+  let notes = "";
+  for (let start = 0; start < transcript.length; start += pieceLength) {
+    const prompt = `Notes so far:\n${notes}\n\nTranscript:\n${transcript.slice(start, start + pieceLength)}`;
+    notes = (await generateText({ model, instructions: SUMMING_UP, prompt, maxOutputTokens, abortSignal }))
+      .text;
+  }
+  const summary: ModelMessage = {
+    role: "user",
+    content: `[Your notes on the conversation so far]\n${notes}`,
+  };
+  return [...(older.length > 0 ? [summary] : []), ...withShortResults(recent, room * KEPT)];
+}
+
+function withShortResults(messages: ModelMessage[], tokens: number): ModelMessage[] {
+  if (estimateTokens(messages) <= tokens) return messages;
+  const share = tokens / messages.filter(({ role }) => role === "tool").length;
+  return mapToolResults(messages, ({ output }) =>
+    output.type === "text" || output.type === "error-text"
+      ? { ...output, value: shorten(output.value, share) }
+      : undefined,
+  );
+}
