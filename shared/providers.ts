@@ -20,9 +20,15 @@ export interface ProviderStatus {
   remedy?: string;
   /** The version that Beckon can install, if it can. */
   installable?: string;
+  /** The last attempt to install it failed, and `remedy` says why. */
+  installFailed?: boolean;
   /** While installing: the latest line of progress. */
   progress?: string;
   fields?: ProviderField[];
+  /** Where its conversations work. A repository is given as `owner/name` or `owner/name#branch`. */
+  place: "folder" | "repository";
+  /** It can be asked for the conversations that it keeps on disk. */
+  listsHistories: boolean;
 }
 
 export interface ProvidersApi {

@@ -27,6 +27,8 @@ export interface Launch {
   folder: string;
   /** Values in `env` that must not show in an error or a log. */
   secrets?: string[];
+  /** Beckon's tools are turned off. It is here so that a change of that setting replaces the worker. */
+  toolless?: boolean;
   /** The agent's own tools, hooks and MCP servers are off. It gets Beckon's, and these instructions. */
   guard?: { instructions: string };
 }

@@ -1,10 +1,13 @@
 import type { VNode } from "preact";
 import type { Conversation, Turn } from "../../shared/conversations.ts";
+import { STALLED_AFTER_MS } from "../../shared/usage.ts";
+import { Lent } from "../handover/lent.tsx";
 import { inBackground } from "../sync/background.ts";
 import { newId } from "../sync/id.ts";
 import { connection } from "../sync/live.ts";
 import { discard } from "../sync/outbox.ts";
 import { entriesOf, send } from "../sync/sending.ts";
+import { call } from "../sync/session.ts";
 import { Spinner } from "../ui/feedback.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { duration, moment, now } from "../ui/time.ts";
@@ -20,9 +23,24 @@ interface Props {
 
 /** What the agent is doing, and Stop. */
 export function Activity({ conversation, heardAt }: Props): VNode | null {
-  const { turn, pausedUntil } = conversation;
+  const { id, turn, pausedUntil, lent } = conversation;
+  if (lent) return <Lent conversationId={id} />;
   if (turn) return <Running conversation={conversation} heardAt={heardAt} turn={turn} />;
-  return pausedUntil ? <p class="activity warning">Usage limit · goes on at {moment(pausedUntil)}</p> : null;
+  return pausedUntil ? <Paused id={id} until={pausedUntil} /> : null;
+}
+
+function Paused({ id, until }: { id: string; until: string }): VNode {
+  const action = useAction();
+  const stop = (): Promise<unknown> =>
+    call("POST /api/conversations/:id/stop", { params: { id }, body: { id: newId() } });
+  return (
+    <>
+      <p class="activity warning">{action.problem ?? `Usage limit · goes on at ${moment(until)}`}</p>
+      <button type="button" class="chip" disabled={action.busy} onClick={() => action.run(stop)}>
+        <Icon name="stop" /> Stop
+      </button>
+    </>
+  );
 }
 
 function Running({ conversation, heardAt, turn }: Props & { turn: Turn }): VNode {
@@ -42,7 +60,12 @@ function Running({ conversation, heardAt, turn }: Props & { turn: Turn }): VNode
     if (connection.value === "offline") return stopping ? "Stops once online" : undefined;
     if (stopping) return "Stopping…";
     if (conversation.state === "waiting") return undefined;
-    return <Working since={() => Math.max(Date.parse(turn.lastOutputAt), heardAt())} />;
+    return (
+      <Working
+        since={() => Math.max(Date.parse(turn.lastOutputAt), heardAt())}
+        mayStall={conversation.openCards === 0}
+      />
+    );
   }
 
   return (
@@ -55,8 +78,15 @@ function Running({ conversation, heardAt, turn }: Props & { turn: Turn }): VNode
   );
 }
 
-function Working({ since }: { since(): number }): VNode {
+function Working({ since, mayStall }: { since(): number; mayStall: boolean }): VNode {
   const quietFor = now.value - since();
+  if (mayStall && quietFor >= STALLED_AFTER_MS) {
+    return (
+      <span class="warning">
+        <b role="status">Stalled?</b> No output for {duration(quietFor)}
+      </span>
+    );
+  }
   return (
     <>
       <Spinner /> {quietFor < QUIET_AFTER_MS ? "Working…" : `No output for ${duration(quietFor)}`}

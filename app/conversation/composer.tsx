@@ -1,19 +1,28 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Conversation } from "../../shared/conversations.ts";
 import { limits } from "../../shared/limits.ts";
 import { AttachButton } from "../media/attach-button.tsx";
 import { Tray } from "../media/tray.tsx";
 import { uploadsOf } from "../media/uploads.ts";
 import { PreviewsSheet } from "../previews/lazy.ts";
+import type { Transcript } from "../sync/transcript.ts";
 import { Problem } from "../ui/feedback.tsx";
 import { TextBox } from "../ui/text-box.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { Activity } from "./activity.tsx";
-import { editMessageDraft, messageDraft, takeBack } from "./message-draft.ts";
+import { Completions } from "./completion/completions.tsx";
+import {
+  changesSettings,
+  dropSettledSettings,
+  editMessageDraft,
+  messageDraft,
+  takeBack,
+} from "./message-draft.ts";
 import { ModeChip } from "./mode-chip.tsx";
 import { COMMAND_BUTTON, sendButton } from "./send-button.ts";
 import { sendMessage } from "./send-message.ts";
+import { Work } from "./work.tsx";
 
 const PREVIEW_COMMAND = /^\/preview(?: +(.*))?$/i;
 
@@ -21,22 +30,29 @@ const hasKeyboard = matchMedia("(hover: hover) and (pointer: fine)");
 
 export function Composer({
   conversation,
-  heardAt,
+  transcript,
 }: {
   conversation: Conversation;
-  heardAt(): number;
+  transcript: Transcript;
 }): VNode {
   const { id } = conversation;
-  const { text = "", mode, attachments = [] } = messageDraft(id);
+  const draft = messageDraft(id);
+  const { text = "", attachments = [] } = draft;
+  const facts = transcript.facts.value;
   const isCommand = PREVIEW_COMMAND.test(text.trim());
-  const { label, delivery, explanation } = isCommand ? COMMAND_BUTTON : sendButton(conversation);
+  const { label, delivery, explanation } = isCommand
+    ? COMMAND_BUTTON
+    : sendButton(conversation, changesSettings(draft, conversation));
+  const element = useRef<HTMLDivElement>(null);
+  const setText = (typed: string): void => editMessageDraft(id, { text: typed });
   const [showsPreviews, setShowsPreviews] = useState(false);
   const sending = useAction();
   const ready = text.trim() !== "" || attachments.length > 0;
 
-  useEffect(() => {
-    if (mode === conversation.mode) editMessageDraft(id, { mode: undefined });
-  }, [mode, conversation.mode]);
+  useEffect(
+    () => dropSettledSettings(id, conversation),
+    [conversation.mode, conversation.model, conversation.effort],
+  );
 
   async function runCommand(text: string, given = ""): Promise<void> {
     editMessageDraft(id, { text: "" });
@@ -51,7 +67,7 @@ export function Composer({
 
   async function sendDraft(): Promise<void> {
     // Read afresh: a second tap can come before the page is redrawn.
-    const { text = "", mode, attachments = [] } = messageDraft(id);
+    const { text = "", attachments = [], ...settings } = messageDraft(id);
     const command = PREVIEW_COMMAND.exec(text.trim());
     if (command) return runCommand(text, command[1]);
     if (uploadsOf(id).length > 0) throw new Error("A file is not uploaded yet. Wait for it, or remove it.");
@@ -63,7 +79,7 @@ export function Composer({
     }
     editMessageDraft(id, { text: "", attachments: [] });
     try {
-      await sendMessage(id, { text, delivery, mode }, attachments);
+      await sendMessage(id, { text, delivery, ...settings }, attachments);
     } catch (error) {
       takeBack(id, text, attachments);
       throw error;
@@ -71,12 +87,20 @@ export function Composer({
   }
 
   return (
-    <div class="composer">
+    <div ref={element} class="composer">
       <Problem>{sending.problem}</Problem>
+      <Work transcript={transcript} isWorking={conversation.state === "working"} />
+      <Completions
+        conversation={conversation}
+        commands={facts.commands}
+        within={element}
+        text={text}
+        onChange={setText}
+      />
       <Tray conversationId={id} />
       <div class="composer-bar">
-        <ModeChip conversation={conversation} />
-        <Activity conversation={conversation} heardAt={heardAt} />
+        <ModeChip conversation={conversation} facts={facts} />
+        <Activity conversation={conversation} heardAt={transcript.heardAt} />
       </div>
       <div class="inline">
         <AttachButton conversationId={id} />
@@ -85,7 +109,7 @@ export function Composer({
           placeholder={`Message ${conversation.providerLabel}…`}
           value={text}
           enterSends={hasKeyboard.matches}
-          onInput={(typed) => editMessageDraft(id, { text: typed })}
+          onInput={setText}
           onSend={() => sending.run(sendDraft)}
         />
         <button

@@ -54,7 +54,7 @@ function Opened({ conversation }: { conversation: Conversation }): VNode {
             This agent was started elsewhere. It can ask you here, but you prompt it where it runs.
           </p>
         ) : (
-          <Composer conversation={conversation} heardAt={transcript.heardAt} />
+          <Composer conversation={conversation} transcript={transcript} />
         )}
       </div>
     </>

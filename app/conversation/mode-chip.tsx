@@ -1,38 +1,65 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Conversation } from "../../shared/conversations.ts";
-import type { Mode } from "../../shared/modes.ts";
+import type { AgentFacts } from "../../shared/agent.ts";
+import type { Conversation, TurnSettings } from "../../shared/conversations.ts";
 import { ModePicker, modeWords } from "../providers/mode-picker.tsx";
+import { labelIn, OfferPicker } from "../providers/offer-picker.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Sheet } from "../ui/sheet.tsx";
-import { editMessageDraft, messageDraft } from "./message-draft.ts";
+import { ConversationUsage } from "../usage/conversation-usage.tsx";
+import { changesSettings, editMessageDraft, messageDraft } from "./message-draft.ts";
 
-export function ModeChip({ conversation }: { conversation: Conversation }): VNode {
+/** The mode, model and effort of the next message, and what the conversation has used. */
+export function ModeChip({ conversation, facts }: { conversation: Conversation; facts: AgentFacts }): VNode {
   const [open, setOpen] = useState(false);
-  const mode = messageDraft(conversation.id).mode ?? conversation.mode;
-  const { label } = modeWords[mode];
-  const shown = mode === conversation.mode ? label : `${label} next`;
+  const draft = messageDraft(conversation.id);
+  const present = {
+    mode: conversation.mode,
+    model: conversation.model ?? facts.model,
+    effort: conversation.effort ?? facts.effort,
+  };
+  const { mode = present.mode, model = present.model, effort = present.effort } = draft;
+  const names = [modeWords[mode].label, model && labelIn(facts.models, model)].filter(Boolean).join(" · ");
+  const suffix = changesSettings(draft, conversation) ? "next" : "";
 
-  function choose(chosen: Mode): void {
-    editMessageDraft(conversation.id, { mode: chosen });
-    setOpen(false);
+  function choose<Name extends keyof TurnSettings>(name: Name, value: TurnSettings[Name]): void {
+    editMessageDraft(conversation.id, { [name]: value === present[name] ? undefined : value });
+    if (name === "mode") setOpen(false);
   }
 
   return (
     <>
       <button
         type="button"
-        class="chip"
-        aria-label={`Mode: ${shown}`}
+        class="chip mode-chip"
+        aria-label={`Mode: ${names} ${suffix}`.trim()}
         aria-haspopup="dialog"
         onClick={() => setOpen(true)}
       >
-        {shown} <Icon name="down" />
+        <span class="fold-title">{names}</span> {suffix} <Icon name="down" />
       </button>
       {open && (
-        <Sheet title="Mode" onClose={() => setOpen(false)}>
-          <ModePicker value={mode} onChange={choose} />
-          <p class="hint">A change takes effect with your next message.</p>
+        <Sheet title="Mode and model" onClose={() => setOpen(false)}>
+          <ModePicker value={mode} onChange={(chosen) => choose("mode", chosen)} />
+          <div class="inline offers">
+            <OfferPicker
+              label="Model"
+              offered={facts.models}
+              value={model}
+              onChange={(id) => choose("model", id)}
+            />
+            <OfferPicker
+              label="Effort"
+              offered={facts.efforts}
+              value={effort}
+              onChange={(id) => choose("effort", id)}
+            />
+          </div>
+          <p class="hint">
+            A change takes effect with your next message.
+            {!facts.models && " An agent that offers a choice of models lists them once it has started."}
+          </p>
+          <ConversationUsage facts={facts} />
         </Sheet>
       )}
     </>

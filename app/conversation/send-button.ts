@@ -13,12 +13,20 @@ export const COMMAND_BUTTON: SendButton = {
   explanation: "/preview takes a port or a folder, “list” or “close”",
 };
 
+const queued = (explanation: string): SendButton => ({ label: "Queue", delivery: "queue", explanation });
+
 /** What sending a message would do just now. */
-export function sendButton({ turn, state, canSteer }: Conversation): SendButton {
-  if (!turn) return { label: "Send", delivery: "queue" };
-  if (!canSteer || turn.stopping) {
-    return { label: "Queue", delivery: "queue", explanation: "Will be sent when this turn ends" };
+export function sendButton(conversation: Conversation, changesSettings: boolean): SendButton {
+  const { turn, state, canSteer, lent, pausedUntil, providerLabel } = conversation;
+  if (lent) return queued("Will be sent once it is back from the terminal");
+  if (!turn) {
+    const explanation = pausedUntil && "Tries now, without waiting for the limit to lift";
+    return { label: "Send", delivery: "queue", explanation };
   }
+  if (turn.stopping) return queued("Will be sent once the turn has stopped");
+  if (!canSteer) return queued(`Will be sent when this turn ends: ${providerLabel} cannot be steered now`);
+  if (changesSettings)
+    return queued("Will be sent when this turn ends: a new mode or model needs a new turn");
   if (state === "waiting") {
     return { label: "Queue", delivery: "steer", explanation: "Will steer in after you answer the question" };
   }

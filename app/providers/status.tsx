@@ -4,6 +4,7 @@ import { call } from "../sync/session.ts";
 import { Problem, Waiting } from "../ui/feedback.tsx";
 import { type Resource, useResource } from "../ui/resource.tsx";
 import { useAction } from "../ui/use-action.ts";
+import { FieldsButton } from "./fields.tsx";
 
 export const stateWords: Record<ProviderStatus["state"], string> = {
   ready: "Ready",
@@ -17,22 +18,25 @@ export function useProviders(): Resource<ProviderStatus[]> {
   return useResource(async () => (await call("GET /api/providers")).providers, { topic: "providers" });
 }
 
-/** What is wrong with a provider and how to mend it, with a button where Beckon can. */
-export function Remedy({ provider }: { provider: ProviderStatus }): VNode | null {
+/** What is wrong with a provider and how to mend it, with the buttons that do. */
+export function Remedy({ provider }: { provider: ProviderStatus }): VNode {
   const { run, busy, problem } = useAction();
-  const { id, label, state, remedy, installable, progress } = provider;
-  if (state === "ready") return null;
+  const { id, label, state, remedy, installable, installFailed, progress } = provider;
   if (state === "installing") return <Waiting>{progress ?? "Installing…"}</Waiting>;
   const install = (): Promise<unknown> => call("POST /api/providers/:id/install", { params: { id } });
+  const offersInstall = installable && state === "not_installed";
   return (
     <div class="stack remedy">
-      {remedy && !(installable && state === "not_installed") && <p class="as-typed">{remedy}</p>}
+      {remedy && (!offersInstall || installFailed) && <p class="as-typed">{remedy}</p>}
       <Problem>{problem}</Problem>
-      {installable && state !== "signed_out" && (
-        <button type="button" class="button tinted" disabled={busy} onClick={() => run(install)}>
-          Install {label}
-        </button>
-      )}
+      <div class="remedy-buttons">
+        {offersInstall && (
+          <button type="button" class="button tinted" disabled={busy} onClick={() => run(install)}>
+            Install {label}
+          </button>
+        )}
+        {state !== "not_installed" && <FieldsButton provider={provider} />}
+      </div>
     </div>
   );
 }

@@ -1,7 +1,10 @@
 import type { VNode } from "preact";
 import { Remedy, stateWords, useProviders } from "../providers/status.tsx";
-import { RowText } from "../ui/option.tsx";
-import { Fetched } from "../ui/resource.tsx";
+import { call } from "../sync/session.ts";
+import { Problem } from "../ui/feedback.tsx";
+import { Option, RowText } from "../ui/option.tsx";
+import { Fetched, useResource } from "../ui/resource.tsx";
+import { useAction } from "../ui/use-action.ts";
 
 export function Providers(): VNode {
   return (
@@ -25,8 +28,32 @@ export function Providers(): VNode {
             To add any other ACP agent, name its command under <code>providers</code> in{" "}
             <code>config.json</code>.
           </p>
+          <RelayTools />
         </>
       )}
     </Fetched>
+  );
+}
+
+function RelayTools(): VNode {
+  const settings = useResource(() => call("GET /api/settings"), { topic: "settings" });
+  const action = useAction();
+  const change = (relayTools: boolean): Promise<void> =>
+    action.run(() => call("PATCH /api/settings", { body: { relayTools } }));
+  return (
+    <>
+      <div class="group">
+        {settings.value && (
+          <Option
+            type="checkbox"
+            label="Give agents Beckon's tools"
+            description="With them an agent can ask you, publish previews and work with other agents. Guarded conversations always have them."
+            checked={settings.value.relayTools}
+            onChange={change}
+          />
+        )}
+      </div>
+      <Problem>{action.problem ?? settings.problem}</Problem>
+    </>
   );
 }

@@ -1,4 +1,4 @@
-import { acp } from "./acp/dialect.ts";
+import { acp, acpArchive } from "./acp/dialect.ts";
 import type { Profile } from "./profile.ts";
 import { claude, claudeApi, deepseek } from "./profiles/claude.ts";
 import { codex } from "./profiles/codex.ts";
@@ -29,5 +29,13 @@ export const builtInProfiles: Profile[] = [
 /** An id that is not built in names an ACP agent from config.json. */
 export function profileOf(id: string): Profile {
   const builtIn = builtInProfiles.find((profile) => profile.id === id);
-  return builtIn ?? { id, label: id, description: "An ACP agent from config.json.", start: acp({}) };
+  return (
+    builtIn ?? {
+      id,
+      label: id,
+      description: "An ACP agent from config.json.",
+      archive: acpArchive(),
+      start: acp({}),
+    }
+  );
 }

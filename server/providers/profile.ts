@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Launch } from "../../shared/worker.ts";
+import type { Archive } from "./archive.ts";
 import type { StartDriver } from "./driver.ts";
 
 export type Environment = Record<string, string>;
@@ -70,6 +71,7 @@ export interface Profile {
   login?: Login;
   /** For an agent that works elsewhere than in a folder here: checks and tidies what the owner typed. */
   resolvePlace?(typed: string): string;
+  archive?: Archive;
   /** The argument list that opens a history in the agent's own terminal program. */
   terminal?(launch: Launch, sessionId: string): string[];
   /** Its driver honours `Launch.guard`. */

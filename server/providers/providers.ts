@@ -32,7 +32,7 @@ interface Needs {
   onChange(): void;
 }
 
-type Readiness = Pick<ProviderStatus, "state" | "remedy" | "progress" | "fields">;
+type Readiness = Pick<ProviderStatus, "state" | "remedy" | "installFailed" | "progress" | "fields">;
 
 const fieldsBody = z.object({ values: z.record(z.string(), z.string().max(4096).nullable()) });
 
@@ -75,7 +75,15 @@ export function createProviders({ home, config, onChange }: Needs): Providers {
       (error: unknown): Readiness => ({ state: "broken", remedy: messageOf(error) }),
     );
     const { description } = profile;
-    return { id, label: label(id), description, installable: profile.package?.version, ...state };
+    return {
+      id,
+      label: label(id),
+      description,
+      installable: profile.package?.version,
+      place: profile.resolvePlace ? "repository" : "folder",
+      listsHistories: profile.archive?.list !== undefined,
+      ...state,
+    };
   }
 
   async function installInBackground(agentPackage: AgentPackage): Promise<void> {
@@ -88,7 +96,7 @@ export function createProviders({ home, config, onChange }: Needs): Providers {
       await installPackage(home.agents, agentPackage, report);
       installs.delete(agentPackage);
     } catch (error) {
-      installs.set(agentPackage, { state: "not_installed", remedy: messageOf(error) });
+      installs.set(agentPackage, { state: "not_installed", remedy: messageOf(error), installFailed: true });
     }
     onChange();
   }

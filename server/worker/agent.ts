@@ -4,6 +4,7 @@ import type { Mode } from "../../shared/modes.ts";
 import type { WorkerEvent, WorkerSpec } from "../../shared/worker.ts";
 import { builtInProfiles, profileOf } from "../providers/catalog.ts";
 import type { Driver, DriverHost, RelayTools } from "../providers/driver.ts";
+import type { Profile } from "../providers/profile.ts";
 import { waitForGroupToEmpty } from "./grace.ts";
 import { mustAsk } from "./mode-policy.ts";
 import { MEDIA_NOTE } from "./wording.ts";
@@ -26,10 +27,14 @@ interface Needs {
 
 const USUAL_REMEDY = "Sign in with its own command on the relay's machine, then send your message again.";
 
+export function signInRemedyOf({ login }: Profile): string {
+  return login?.remedy ?? USUAL_REMEDY;
+}
+
 export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agent {
   const { launch, cwd } = spec;
   const profile = profileOf(launch.provider);
-  const signInRemedy = profile.login?.remedy ?? USUAL_REMEDY;
+  const signInRemedy = signInRemedyOf(profile);
   // Several built-in agents hide an MCP server's instructions from the model, which is how the rest are told.
   const needsBriefing = builtInProfiles.includes(profile) && !profile.resolvePlace;
   let briefing: string[] = [];

@@ -54,13 +54,7 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
       toolKeys.set(id, key);
       open = undefined;
     }
-    const tool = {
-      ...whole,
-      title: whole.title.slice(0, TITLE_CHARACTERS),
-      input: shorten(whole.input, OUTPUT_CHARACTERS),
-      output: shorten(whole.output, OUTPUT_CHARACTERS),
-      diff: shorten(whole.diff, DIFF_CHARACTERS),
-    };
+    const tool = shortenTool(whole);
     if (tool.status === "running") running.set(id, tool);
     else running.delete(id);
     send({ type: "tool", key, tool });
@@ -98,6 +92,16 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
     endTasks() {
       for (const [id, task] of tasks) if (task.status === "running") showTask(id, { status: "stopped" });
     },
+  };
+}
+
+export function shortenTool(whole: ToolCall): ToolCall {
+  return {
+    ...whole,
+    title: whole.title.slice(0, TITLE_CHARACTERS).toWellFormed(),
+    input: shorten(whole.input, OUTPUT_CHARACTERS),
+    output: shorten(whole.output, OUTPUT_CHARACTERS),
+    diff: shorten(whole.diff, DIFF_CHARACTERS),
   };
 }
 

@@ -1,6 +1,7 @@
 // What sets one ACP agent apart from the plain protocol. Every key is optional.
 import type { ContentBlock, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Question } from "../../../shared/agent.ts";
+import type { Archive } from "../archive.ts";
 import type { Action, DriverEvent, DriverHost, DriverOptions, StartDriver } from "../driver.ts";
 import type { Environment } from "../profile.ts";
 
@@ -67,5 +68,18 @@ export function acp(dialect: Dialect): StartDriver {
   return async (options) => {
     const { startAcpDriver } = await import("./driver.ts");
     return startAcpDriver(dialect, options);
+  };
+}
+
+export function acpArchive(setup: (options: DriverOptions) => Setup = () => ({})): Required<Archive> {
+  return {
+    async list(options, everywhere) {
+      const { listHistories } = await import("./archive.ts");
+      return listHistories(setup(options), options, everywhere);
+    },
+    async read(options, sessionId) {
+      const { readHistory } = await import("./archive.ts");
+      return readHistory(setup(options), options, sessionId);
+    },
   };
 }

@@ -18,12 +18,15 @@ const greetingSchema = z.object({
       loadSession: z.boolean().nullish(),
       promptCapabilities: z.object({ image: z.boolean().nullish() }).nullish(),
       mcpCapabilities: z.object({ http: z.boolean().nullish() }).nullish(),
-      sessionCapabilities: z.object({ resume: z.unknown().optional() }).nullish(),
+      sessionCapabilities: z
+        .object({ resume: z.unknown().optional(), list: z.unknown().optional() })
+        .nullish(),
     })
     .nullish(),
   _meta: z.object({ steering: z.object({ supported: z.boolean().nullish() }).nullish() }).nullish(),
 });
-type Capabilities = z.infer<typeof greetingSchema>["agentCapabilities"];
+type Greeting = z.infer<typeof greetingSchema>;
+type Capabilities = Greeting["agentCapabilities"];
 
 export interface Session {
   id: string;
@@ -32,11 +35,7 @@ export interface Session {
   takesImages: boolean;
 }
 
-export async function openSession(
-  agent: Connection,
-  setup: Setup,
-  { launch, cwd, sessionId, tools, host }: DriverOptions,
-): Promise<Session> {
+export async function greet(agent: Connection, setup: Setup): Promise<Greeting> {
   const hello = {
     protocolVersion: PROTOCOL_VERSION,
     clientInfo: { name: "beckon", version: VERSION },
@@ -45,13 +44,21 @@ export async function openSession(
   };
   const limitMs = setup.slowToStart ? OPEN_LIMIT_MS : INITIALIZE_LIMIT_MS;
   const greeting = await agent.call("initialize", hello, greetingSchema, limitMs);
+  if (setup.authenticate) await agent.call("authenticate", setup.authenticate, z.unknown(), OPEN_LIMIT_MS);
+  return greeting;
+}
+
+export async function openSession(
+  agent: Connection,
+  setup: Setup,
+  { launch, cwd, sessionId, tools, host }: DriverOptions,
+): Promise<Session> {
+  const greeting = await greet(agent, setup);
   const capabilities = greeting.agentCapabilities;
   const abilities = {
     advertisesSteering: greeting._meta?.steering?.supported === true,
     takesImages: capabilities?.promptCapabilities?.image === true,
   };
-
-  if (setup.authenticate) await agent.call("authenticate", setup.authenticate, z.unknown(), OPEN_LIMIT_MS);
 
   const mcpServers = tools && !setup.declaresTools ? [relayServer(tools, capabilities)] : [];
   const params = { cwd, mcpServers, _meta: setup.meta };

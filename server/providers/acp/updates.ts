@@ -44,7 +44,7 @@ export function eventsOf(update: SessionUpdate, join: Join): DriverEvent[] {
   }
 }
 
-function textOf(content: ContentBlock): string {
+export function textOf(content: ContentBlock): string {
   if (content.type === "text") return content.text;
   if (content.type === "resource_link") return `[${content.name}](${content.uri})`;
   if (content.type === "resource" && "text" in content.resource) return content.resource.text;

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
-import { acp, type Setup } from "../acp/dialect.ts";
+import { acp, acpArchive, type Setup } from "../acp/dialect.ts";
 import { bunCommand } from "../bun-command.ts";
 import { type DriverEvent, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
 import { apiKey, type Environment, endpoint, inHome, PLATFORM, type Profile } from "../profile.ts";
@@ -35,6 +35,8 @@ export const codex: Profile = {
       ["auth.json", "config.toml"].map((name) => join(env.CODEX_HOME ?? inHome(env, ".codex"), name)),
     remedy: "Run `codex login` on the relay's machine, or enter an API key in Settings.",
   },
+  archive: acpArchive(setup),
+  terminal: ({ env }, sessionId) => [env.CODEX_PATH ?? "codex", "resume", sessionId],
   start: acp({
     setup,
     // In its read-only sandbox Codex asks before every change, and Beckon's mode gives the answer.

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Archive } from "../archive.ts";
 import type { StartDriver } from "../driver.ts";
 import { type AgentPackage, apiKey, endpoint, PLATFORM, type Profile } from "../profile.ts";
 
@@ -14,15 +15,28 @@ const start: StartDriver = async (options) => {
   return startCopilotDriver(options);
 };
 
+const loadArchive = async (): Promise<Required<Archive>> =>
+  (await import("../copilot/archive.ts")).copilotArchive;
+
+const engine: Pick<Profile, "package" | "guardable" | "archive" | "terminal" | "start"> = {
+  package: sdk,
+  guardable: true,
+  archive: {
+    list: async (options, everywhere) => (await loadArchive()).list(options, everywhere),
+    read: async (options, sessionId) => (await loadArchive()).read(options, sessionId),
+  },
+  // The SDK's runtime has no terminal program, so this is the person's own Copilot CLI.
+  terminal: (_launch, sessionId) => ["copilot", `--resume=${sessionId}`],
+  start,
+};
+
 export const copilot: Profile = {
   id: "copilot",
   label: "Copilot",
   description: "GitHub Copilot, with the login that you have on this machine or a token.",
-  package: sdk,
+  ...engine,
   fields: [{ name: "token", label: "GitHub token", kind: "key", variable: "COPILOT_GITHUB_TOKEN" }],
   login: { remedy: "Run `copilot login` on the relay's machine, or enter a GitHub token in Settings." },
-  guardable: true,
-  start,
 };
 
 export const openai: Profile = {
@@ -30,7 +44,7 @@ export const openai: Profile = {
   label: "OpenAI-compatible",
   description:
     "Copilot's engine on any OpenAI-compatible endpoint, with your key. It needs no GitHub account.",
-  package: sdk,
+  ...engine,
   fields: [
     apiKey("OPENAI_API_KEY", { required: true }),
     endpoint("OPENAI_BASE_URL", "https://api.openai.com/v1"),
@@ -45,6 +59,4 @@ export const openai: Profile = {
     COPILOT_HOME: join(folder, "copilot"),
   }),
   login: { remedy: "Check its API key and endpoint in Settings." },
-  guardable: true,
-  start,
 };

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { acp } from "../acp/dialect.ts";
+import { acp, acpArchive } from "../acp/dialect.ts";
+import type { Entry } from "../archive.ts";
 import { bunCommand } from "../bun-command.ts";
 import { apiKey, type Profile } from "../profile.ts";
 import { geminiFolder, setUpGemini } from "./gemini-home.ts";
@@ -24,6 +25,14 @@ export const gemini: Profile = {
     files: (env) => [join(geminiFolder(env), "settings.json")],
     remedy: "Run `gemini` on the relay's machine and sign in, or enter an API key in Settings.",
   },
+  archive: {
+    read: async (options, id) => (await acpArchive(setUpGemini).read(options, id)).map(withoutOwnNotes),
+  },
+  terminal: ({ command }, sessionId) => [
+    ...command.filter((word) => word !== "--acp"),
+    "--resume",
+    sessionId,
+  ],
   start: acp({
     setup: setUpGemini,
     fixesMustAsk: true,
@@ -35,3 +44,10 @@ export const gemini: Profile = {
       plain.filter((event) => event.type !== "text" || !event.text.startsWith("[MODE_UPDATE]")),
   }),
 };
+
+const OWN_NOTES = /<session_context>.*?<\/session_context>\s*|^\[Function Response: .*?\]$/gms;
+
+/** It tells its context and its tools' results again as if the person had typed them. */
+function withoutOwnNotes(entry: Entry): Entry {
+  return entry.kind === "user" ? { ...entry, text: entry.text.replace(OWN_NOTES, "") } : entry;
+}

@@ -2,14 +2,15 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, join, normalize } from "node:path";
 import * as z from "zod";
-import { acp, type Setup } from "../acp/dialect.ts";
+import { acp, acpArchive, type Setup } from "../acp/dialect.ts";
 import { type Action, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
 import { apiKey, type Environment, inHome, PLATFORM, type Profile } from "../profile.ts";
 import { replaceFile } from "../replace-file.ts";
 import { grokExtensions } from "./grok-extensions.ts";
 
 const PACKAGE = `@xai-official/grok-${PLATFORM}`;
-const ARGUMENTS = ["--no-auto-update", "agent", "--no-leader", "stdio"];
+const AGENT_ARGUMENTS = ["agent", "--no-leader", "stdio"];
+const ARGUMENTS = ["--no-auto-update", ...AGENT_ARGUMENTS];
 
 export const grok: Profile = {
   id: "grok",
@@ -29,6 +30,12 @@ export const grok: Profile = {
     files: (env) => [join(grokFolder(env), "auth.json")],
     remedy: "Run `grok login --device-auth` on the relay's machine, or enter an API key in Settings.",
   },
+  archive: acpArchive(),
+  terminal: ({ command }, sessionId) => [
+    ...command.filter((word) => !AGENT_ARGUMENTS.includes(word)),
+    "--resume",
+    sessionId,
+  ],
   start: acp({
     setup,
     fixesMustAsk: true,

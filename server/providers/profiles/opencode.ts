@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
-import { acp, type Setup } from "../acp/dialect.ts";
+import { acp, acpArchive, type Setup } from "../acp/dialect.ts";
 import { type DriverEvent, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
 import { PLATFORM, type Profile } from "../profile.ts";
 import { jsonVariable } from "./json-variable.ts";
@@ -19,6 +19,8 @@ export const opencode: Profile = {
   command: ["opencode", "acp"],
   env: () => ({ OPENCODE_DISABLE_AUTOUPDATE: "1" }),
   login: { remedy: "Run `opencode auth login` on the relay's machine." },
+  archive: acpArchive(setup),
+  terminal: ({ command }, sessionId) => [...command.filter((word) => word !== "acp"), "--session", sessionId],
   start: acp({
     setup,
     fixesMustAsk: true,
