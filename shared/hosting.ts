@@ -1,1 +1,64 @@
-export type HostingApi = Record<never, never>;
+import type { LaneSettings, LaneStatus } from "./previews.ts";
+import type { WorkingAgent } from "./settings.ts";
+
+/** What `beckon setup` has put in front of the relay. Tailscale's own daemon keeps its part up. */
+export type Tunnel =
+  | { kind: "tailscale" }
+  | { kind: "cloudflare"; id: string }
+  /** `previews` gives the lane a quick tunnel too. */
+  | { kind: "quick"; previews: boolean };
+
+/** A tunnel that the relay runs. */
+export interface TunnelStatus {
+  carries: "relay" | "previews";
+  state: "starting" | "up" | "down";
+  /** Why it is down, and what to do. It is being started again. */
+  problem?: string;
+}
+
+export interface AwakeStatus {
+  /** Whether the host is being kept awake now. */
+  held: boolean;
+  problem?: string;
+}
+
+/** How phones reach the relay. What is left out is removed, except `previews`, which then stays as it is. */
+export interface Exposure {
+  publicUrl?: string;
+  trustedProxies: string[];
+  tunnel?: Tunnel;
+  previews?: Partial<LaneSettings>;
+}
+
+export interface HostingStatus {
+  version: string;
+  pid: number;
+  startedAt: string;
+  /** Differs for each run of each relay. */
+  instance: string;
+  /** Where it listens. */
+  address: string;
+  publicUrl?: string;
+  tunnel?: Tunnel;
+  tunnels: TunnelStatus[];
+  lane: LaneStatus;
+  awake: AwakeStatus;
+  working: WorkingAgent[];
+  openCards: number;
+  devices: number;
+}
+
+/** What became of a request on its way to the relay. */
+export interface Probe {
+  instance: string;
+  /** It still asked for a WebSocket. */
+  upgrade: boolean;
+}
+
+export interface HostingApi {
+  "GET /api/hosting": { answer: HostingStatus };
+  /** Only on the control socket. Writes config.json, and applies it at once. */
+  "PUT /api/hosting": { body: Exposure; answer: HostingStatus };
+  /** Open, so that a public address can be checked without sending a credential to it. */
+  "GET /api/hosting/probe": { answer: Probe };
+}

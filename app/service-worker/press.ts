@@ -30,10 +30,15 @@ export async function onPress(event: NotificationEvent & { reply?: string | null
   await Promise.all([explained, open(data.message.path).catch(reportError)]);
 }
 
-/** Takes down "queued" once nothing waits any more. */
+/** Takes down "queued" once an answer waits no more. One that the relay refused says why instead. */
 export async function closeSent(): Promise<void> {
-  const waiting = (await readOutbox()).flatMap((entry) => (entry.type === "answer" ? entry.cardId : []));
-  await closeWhere(({ body, tag }) => body === QUEUED && !waiting.includes(tag));
+  const answers = (await readOutbox()).filter((entry) => entry.type === "answer");
+  const waiting = answers.filter((entry) => !entry.refusal).map((entry) => entry.cardId);
+  const closed = await closeWhere(({ body, tag }) => body === QUEUED && !waiting.includes(tag));
+  for (const message of closed) {
+    const refusal = answers.findLast((entry) => entry.cardId === message.tag)?.refusal;
+    if (refusal) await show({ ...message, body: refusal.message }, { silent: true });
+  }
 }
 
 /** Typed text comes with an empty action on some systems, so it is looked at first. */

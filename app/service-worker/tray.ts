@@ -42,12 +42,17 @@ export function show(message: PushNotification, { silent = false } = {}): Promis
   return inTurn(() => self.registration.showNotification(title, options));
 }
 
-export function closeWhere(isStale: (message: PushNotification) => boolean): Promise<void> {
+/** Resolves with those that it closed. */
+export function closeWhere(isStale: (message: PushNotification) => boolean): Promise<PushNotification[]> {
   return inTurn(async () => {
+    const closed: PushNotification[] = [];
     for (const notification of await self.registration.getNotifications()) {
       const data: NotificationData | null = notification.data;
-      if (data?.message && isStale(data.message)) notification.close();
+      if (!data?.message || !isStale(data.message)) continue;
+      notification.close();
+      closed.push(data.message);
     }
+    return closed;
   });
 }
 

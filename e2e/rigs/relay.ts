@@ -4,6 +4,7 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   realpathSync,
   rmSync,
   symlinkSync,
@@ -24,6 +25,9 @@ export const BECKON = [
   "--config=/dev/null",
   join(ROOT, "server/cli/main.ts"),
 ];
+
+/** Stand-ins for the programs that keep a host awake, so that no test holds a real lock. */
+const WAKEFUL = join(ROOT, "e2e", "hosting", "stand-ins", "wakeful");
 
 export interface RelayOptions {
   /** Written to `config.json`. */
@@ -49,7 +53,8 @@ export function createScratch(options: RelayOptions = {}) {
   if (options.agents) symlinkSync(options.agents, join(home, "agents"));
 
   const env: Record<string, string> = {
-    PATH: `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`,
+    PATH: `${WAKEFUL}:${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`,
+    DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${join(root, "no-bus")}`,
     HOME: userHome,
     SHELL: "/bin/bash",
     LANG: "C.UTF-8",
@@ -95,7 +100,9 @@ export function createScratch(options: RelayOptions = {}) {
   async function close(): Promise<void> {
     for (const child of children) child.kill("SIGKILL");
     await Promise.all([...children].map((child) => child.exited));
-    if (existsSync(join(home, "logs"))) for (const worker of workers()) endProcessTree(worker);
+    const logs = existsSync(join(home, "logs")) ? readdirSync(join(home, "logs")) : [];
+    if (logs.some((name) => name.startsWith("worker-")))
+      for (const worker of workers()) endProcessTree(worker);
     for (const path of [openHome(home).sockets, root])
       rmSync(path, { recursive: true, force: true, maxRetries: 5 });
   }

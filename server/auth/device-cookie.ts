@@ -4,6 +4,8 @@ const LIFETIME_SECONDS = 400 * 24 * 3600;
 export interface DeviceCookie {
   name: string;
   read(request: Request): string | undefined;
+  /** Every value under its name. A page on another port or subdomain can add one, which may come first. */
+  readAll(request: Request): string[];
   /** An empty secret removes the cookie. */
   write(request: Request, headers: Headers, secret: string): void;
 }
@@ -15,12 +17,18 @@ export function createDeviceCookie(relayId: string, publicUrl: () => string | un
   function isSecure(request: Request): boolean {
     const origin = request.headers.get("origin");
     if (origin) return origin.startsWith("https:");
+    // The server removes this header unless a trusted proxy sent it.
+    if (request.headers.get("x-forwarded-proto") === "https") return true;
     return publicUrl() === `https://${request.headers.get("host")}`;
   }
 
   return {
     name,
     read: (request) => new Bun.CookieMap(request.headers.get("cookie") ?? "").get(name) ?? undefined,
+    readAll: (request) =>
+      (request.headers.get("cookie") ?? "")
+        .split(";")
+        .flatMap((pair) => new Bun.CookieMap(pair.trim()).get(name) ?? []),
     write(request, headers, secret) {
       const maxAge = secret === "" ? 0 : LIFETIME_SECONDS;
       const options = {

@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, mkdirSync, realpathSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Refusal } from "../../shared/errors.ts";
@@ -11,6 +11,7 @@ export interface Home {
   lock: string;
   agents: string;
   logs: string;
+  backups: string;
   /** Built copies of the app. */
   cache: string;
   sockets: string;
@@ -19,6 +20,8 @@ export interface Home {
 
 /** A socket's whole path must fit in about 100 bytes. */
 const LONGEST_SOCKET_FOLDER = 70;
+/** The mode bit of a folder that everyone shares, such as `/tmp`. */
+const STICKY = 0o1000;
 
 export function expandTilde(path: string): string {
   return path === "~" || path.startsWith("~/") ? join(homedir(), path.slice(1)) : path;
@@ -29,6 +32,7 @@ export function openHome(path: string | undefined = process.env.BECKON_HOME): Ho
   const given = resolve(expandTilde(path || "~/.beckon"));
   mkdirSync(given, { recursive: true, mode: 0o700 });
   const root = realpathSync(given);
+  if ((statSync(root).mode & 0o077) !== 0) makePrivate(root);
   const sockets = socketFolder(root);
   return {
     root,
@@ -37,10 +41,21 @@ export function openHome(path: string | undefined = process.env.BECKON_HOME): Ho
     lock: join(root, "relay.lock"),
     agents: join(root, "agents"),
     logs: join(root, "logs"),
+    backups: join(root, "backups"),
     cache: join(root, "cache"),
     sockets,
     controlSocket: join(sockets, "control.sock"),
   };
+}
+
+function makePrivate(root: string): void {
+  const { uid, mode } = statSync(root);
+  const isShared = (mode & STICKY) !== 0;
+  if (uid !== process.getuid?.() || isShared) {
+    const remedy = "Set BECKON_HOME to a folder of your own.";
+    throw new Refusal("forbidden", `Others can read ${root}, and it is not yours alone to close. ${remedy}`);
+  }
+  chmodSync(root, 0o700);
 }
 
 function socketFolder(root: string): string {

@@ -1,9 +1,23 @@
 import { inspect } from "node:util";
+import { maskSecrets } from "./mask-secrets.ts";
 
-/** Writes a line for the person who runs the relay. Never pass it a secret. */
+type Sink = (line: string) => void;
+
+let sinks: Sink[] = [toStandardError];
+
+export function toStandardError(line: string): void {
+  process.stderr.write(line);
+}
+
+export function sendLogTo(...chosen: Sink[]): void {
+  sinks = chosen;
+}
+
+/** Writes a line for the person who runs the relay. Never pass it a secret: masking catches only known shapes. */
 export function log(message: string, cause?: unknown): void {
   const detail = cause === undefined ? "" : `: ${cause instanceof Error ? cause.stack : inspect(cause)}`;
-  process.stderr.write(`${new Date().toISOString()} ${message}${detail}\n`);
+  const line = `${new Date().toISOString()} ${maskSecrets(message + detail)}\n`;
+  for (const sink of sinks) sink(line);
 }
 
 /** Wraps a callback of a timer or socket, where a thrown error would end the process. */

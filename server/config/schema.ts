@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { hostingKeys } from "./hosting.ts";
 import { previewsSchema } from "./previews.ts";
 import { teamworkKeys } from "./teamwork.ts";
 import { toolboxKeys } from "./toolbox.ts";
@@ -37,7 +38,7 @@ export const configSchema = z.object({
   workerIdleSeconds: seconds.default(600),
   /** Whether agents that Beckon starts get its tools. */
   relayTools: z.boolean().default(true),
-  keepAwake: z.boolean().default(true),
+  ...hostingKeys,
   push: z
     .object({
       /** Whom a push service may contact about this relay. */

@@ -1,4 +1,36 @@
-import type { Route } from "../http/route.ts";
+// What keeps the relay reachable and running: its tunnels, a host that stays awake, and tidy logs.
+import * as z from "zod";
+import type { Conversation } from "../../shared/conversations.ts";
+import type { RelayEvent } from "../../shared/events.ts";
+import type { Exposure, HostingStatus } from "../../shared/hosting.ts";
+import type { Credentials } from "../auth/credentials.ts";
+import { appOrigin } from "../auth/origins.ts";
+import type { ConfigFile } from "../config/config-file.ts";
+import type { Home } from "../config/home.ts";
+import { listening } from "../config/listening.ts";
+import { logged } from "../config/log.ts";
+import { pruneWorkerLogs } from "../config/log-files.ts";
+import { laneFields } from "../config/previews.ts";
+import { configSchema } from "../config/schema.ts";
+import { VERSION } from "../config/version.ts";
+import type { Conversations } from "../conversations/conversations.ts";
+import { type Route, route } from "../http/route.ts";
+import type { EventLog } from "../store/event-log.ts";
+import { type Alarms, iso } from "../store/time.ts";
+import { createAwake } from "./awake.ts";
+import { createTunnels, type Lane } from "./tunnels.ts";
+
+interface Needs {
+  home: Home;
+  config: ConfigFile;
+  events: EventLog;
+  alarms: Alarms;
+  cards: { countOpen(): number };
+  conversations: Pick<Conversations, "find" | "parts">;
+  credentials: Pick<Credentials, "list">;
+  previews: Lane;
+  port(): number;
+}
 
 export interface Hosting {
   routes: Route[];
@@ -6,6 +38,98 @@ export interface Hosting {
   stop(): Promise<void>;
 }
 
-export function createHosting(_needs: object): Hosting {
-  return { routes: [], start: () => undefined, stop: async () => undefined };
+const DAY_MS = 24 * 3600_000;
+
+const exposureSchema = configSchema
+  .pick({ publicUrl: true, trustedProxies: true, tunnel: true })
+  .extend({ previews: z.strictObject(laneFields).partial().optional() });
+
+export function createHosting(needs: Needs): Hosting {
+  const { home, config, events, alarms, conversations, previews } = needs;
+  const instance = crypto.randomUUID();
+  const startedAt = iso(Date.now());
+  /** Those whose agent works, or waits for the owner. */
+  const busy = new Map<string, HostingStatus["working"][number]>();
+  let stopListening: (() => void) | undefined;
+
+  const address = (): string =>
+    appOrigin({ host: listening(config.current()).host, allowedHosts: [] }, needs.port());
+  const onChange = (): void => events.announce({ type: "changed", topic: "hosting" });
+  const tunnels = createTunnels({ home, config, previews, address, onChange });
+  const awake = createAwake();
+
+  function note({ id, title, state }: Conversation): void {
+    if (state === "working" || state === "waiting") busy.set(id, { title, state });
+    else busy.delete(id);
+  }
+
+  function follow(news: RelayEvent[]): void {
+    for (const event of news) {
+      if (event.type === "conversation") note(event.conversation);
+      if (event.type === "conversation_deleted") busy.delete(event.conversationId);
+    }
+    awake.want(busy.size > 0 && config.current().keepAwake);
+  }
+
+  function status(): HostingStatus {
+    const { publicUrl, tunnel } = config.current();
+    return {
+      version: VERSION,
+      pid: process.pid,
+      startedAt,
+      instance,
+      address: address(),
+      publicUrl,
+      tunnel,
+      tunnels: tunnels.statuses(),
+      lane: previews.status(),
+      awake: awake.status(),
+      working: [...busy.values()],
+      openCards: needs.cards.countOpen(),
+      devices: needs.credentials.list("device").length,
+    };
+  }
+
+  async function expose({ publicUrl, trustedProxies, tunnel, previews: lane }: Exposure): Promise<void> {
+    await tunnels.stop();
+    for (const [key, value] of Object.entries({ publicUrl, trustedProxies, tunnel }))
+      config.set([key], value);
+    if (lane) await previews.configure(lane);
+    tunnels.start();
+    onChange();
+  }
+
+  function pruneDaily(): void {
+    logged("removing old logs", pruneWorkerLogs)(home);
+    alarms.set("prune-logs", Date.now() + DAY_MS, pruneDaily);
+  }
+
+  return {
+    routes: [
+      route("GET /api/hosting", { access: "owner", handle: status }),
+      route("PUT /api/hosting", {
+        access: "host",
+        body: exposureSchema,
+        async handle({ body }) {
+          await expose(body);
+          return status();
+        },
+      }),
+      route("GET /api/hosting/probe", {
+        access: "open",
+        handle: ({ request }) => ({ instance, upgrade: request.headers.has("upgrade") }),
+      }),
+    ],
+    start() {
+      const unsettled = conversations.parts.table.unsettled().flatMap((id) => conversations.find(id) ?? []);
+      follow(unsettled.map((conversation) => ({ type: "conversation", conversation })));
+      stopListening = events.listen(({ relay }) => follow(relay.map(({ event }) => event)));
+      logged("starting the tunnel", tunnels.start)();
+      pruneDaily();
+    },
+    async stop() {
+      stopListening?.();
+      await Promise.all([tunnels.stop(), awake.stop()]);
+    },
+  };
 }

@@ -10,7 +10,7 @@ export function pageSize(usual: number, most: number): z.ZodType<number> {
   return z.coerce.number().int().min(1).max(most).default(usual);
 }
 
-export async function readJson(request: Request): Promise<unknown> {
+export async function readJson(request: Pick<Request, "headers" | "body">): Promise<unknown> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   const refuseOver = (bytes: number): void => {

@@ -4,6 +4,7 @@ import { type ErrorBody, errorStatus, hasCode, Refusal } from "../../shared/erro
 import { limits } from "../../shared/limits.ts";
 import { OWN_HEADER } from "../../shared/own-header.ts";
 import { log } from "../config/log.ts";
+import { weighForwarding } from "./forwarded.ts";
 import { type Access, admitted, type Caller, type Route, type Visit } from "./route.ts";
 import { mountSocket, type SocketRoute } from "./socket.ts";
 
@@ -21,6 +22,7 @@ export interface HttpOptions {
   controlSocket: string;
   routes: Route[];
   socket: SocketRoute;
+  trustedProxies?(): string[];
   /** Throws a Refusal for a request that may not be served at all. */
   identify(arrival: Arrival): Caller;
 }
@@ -59,7 +61,8 @@ export function serveHttp(options: HttpOptions): HttpServer {
 
   function admit(request: Request, access: Access, headers: Headers): Omit<Visit, "params"> {
     const onControlSocket = controlRequests.has(request);
-    const address = onControlSocket ? "control" : (app.server?.requestIP(request)?.address ?? "unknown");
+    const peer = onControlSocket ? "control" : (app.server?.requestIP(request)?.address ?? "unknown");
+    const address = weighForwarding(request, peer, options.trustedProxies?.() ?? []);
     const caller = options.identify({ request, access, address, onControlSocket, headers });
     const roles: readonly Caller["role"][] = admitted[access];
     if (!roles.includes(caller.role)) throw refuseCaller(caller, access);
@@ -88,7 +91,7 @@ export function serveHttp(options: HttpOptions): HttpServer {
       parse: "none",
     });
   }
-  mountSocket(app, options.socket, (request) => admit(request, options.socket.access, new Headers()));
+  mountSocket(app, options.socket, (request, headers) => admit(request, options.socket.access, headers));
 
   try {
     app.listen({ hostname: options.host, port: options.port, reusePort: false, idleTimeout: 60 });
@@ -124,6 +127,7 @@ function refuseCaller(caller: Caller, access: Access): Refusal {
     owner: "the owner: a signed-in device or an owner token",
     device: "a signed-in device",
     agent: "an agent token, from `beckon token create --role agent`",
+    peer: "a paired relay",
     host: "the `beckon` command on the relay's machine",
   }[access];
   return new Refusal("forbidden", `This route is only for ${needed}.`);

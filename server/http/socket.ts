@@ -23,13 +23,16 @@ export interface SocketRoute {
 export function mountSocket(
   app: Elysia,
   route: SocketRoute,
-  admit: (request: Request) => Omit<Visit, "params">,
+  admit: (request: Request, headers: Headers) => Omit<Visit, "params">,
 ): void {
   const visits = new WeakMap<Request, Omit<Visit, "params">>();
   const sessions = new WeakMap<object, SocketSession>();
   app.ws(route.path, {
-    beforeHandle({ request }) {
-      visits.set(request, admit(request));
+    beforeHandle({ request, set }) {
+      const headers = new Headers();
+      visits.set(request, admit(request, headers));
+      // A device that only watches makes no other request, so its cookie is renewed here.
+      Object.assign(set.headers, Object.fromEntries(headers));
     },
     open({ raw, data }) {
       const visit = visits.get(data.request);

@@ -1,6 +1,8 @@
 import { Database } from "bun:sqlite";
-import { closeSync, openSync } from "node:fs";
-import { hasCode, Refusal } from "../../shared/errors.ts";
+import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { hasCode, messageOf, Refusal } from "../../shared/errors.ts";
+import { log } from "../config/log.ts";
 import { migrations } from "./migrations.ts";
 
 /** Opens the database and brings it up to date. One that cannot be used is left as it is. */
@@ -19,6 +21,7 @@ export function openDatabase(path: string): Database {
       );
     }
     db.run("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL");
+    if (applied > 0 && applied < migrations.length) backUpBeforeMigrating(db, path, applied);
     migrate(db, applied);
     return db;
   } catch (error) {
@@ -29,6 +32,51 @@ export function openDatabase(path: string): Database {
       `${path} is damaged or not a database. Restore a copy, or move it away to start afresh.`,
     );
   }
+}
+
+function backUpBeforeMigrating(db: Database, path: string, applied: number): void {
+  const copy = join(dirname(path), "backups", `before-upgrade-from-format-${applied}.db`);
+  try {
+    writeBackup(db, copy);
+  } catch (error) {
+    if (hasCode(error, "SQLITE_CORRUPT")) throw error;
+    throw new Refusal(
+      "conflict",
+      `This version must upgrade ${path}, but could not first copy it to ${copy}: ${messageOf(error)}. ` +
+        "Make room there and start again. The database is unchanged.",
+    );
+  }
+  log(`Upgrading the database. A copy of it as it was is in ${copy}`);
+}
+
+/** Opens the database beside a running relay, or with none. It is neither made nor upgraded. */
+export function openToRead(path: string): Database {
+  if (!existsSync(path)) {
+    throw new Refusal("not_found", `There is no database at ${path} yet. \`beckon start\` makes it.`);
+  }
+  const db = new Database(path, { readonly: true, strict: true });
+  db.run("PRAGMA busy_timeout = 5000");
+  return db;
+}
+
+/** Copies one moment of the database, whatever is being written meanwhile. `target` appears whole or not at all. */
+export function writeBackup(db: Database, target: string): void {
+  mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+  const draft = `${target}.${process.pid}.tmp`;
+  closeSync(openSync(draft, "w", 0o600));
+  try {
+    db.run("VACUUM INTO ?", [draft]);
+    skipEventNumbers(draft);
+    renameSync(draft, target);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** Devices will have seen events that a restored copy has not. The jump makes each of them take a snapshot. */
+function skipEventNumbers(path: string): void {
+  using copy = new Database(path);
+  copy.run("UPDATE sqlite_sequence SET seq = seq + 1000000000 WHERE name = 'events'");
 }
 
 function migrate(db: Database, applied: number): void {
