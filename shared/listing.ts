@@ -1,4 +1,5 @@
-import type { Conversation } from "./conversations.ts";
+import type { Conversation, ConversationState } from "./conversations.ts";
+import type { ItemPage } from "./items.ts";
 
 export interface ConversationPage {
   /** Latest activity first. */
@@ -6,9 +7,60 @@ export interface ConversationPage {
   nextCursor?: string;
 }
 
+/** A conversation must fit every key that is given. */
+export interface ConversationFilter {
+  archived?: boolean;
+  state?: ConversationState;
+  cwd?: string;
+  group?: string;
+  unread?: boolean;
+}
+
+export interface SearchHit {
+  conversationId: string;
+  itemId: string;
+  /** Plain text from around the first match. */
+  snippet: string;
+  /** Where each match starts and ends in `snippet`, in UTF-16 units. */
+  marks: [number, number][];
+  title: string;
+  kind: "user" | "agent";
+  createdAt: string;
+}
+
+export interface SearchResults {
+  /** Newest first. */
+  hits: SearchHit[];
+  /** Those whose title matches. Only the first page has any. */
+  conversations: Conversation[];
+  nextCursor?: string;
+}
+
+export const QUERY_CHARACTERS = 1000;
+
 export interface ListingApi {
   "GET /api/conversations": {
-    query: { limit?: number; cursor?: string; archived?: boolean };
+    query: ConversationFilter & { limit?: number; cursor?: string };
     answer: ConversationPage;
   };
+  /** What there is to filter by, latest activity first. */
+  "GET /api/filters": { answer: { folders: string[]; groups: string[] } };
+  "GET /api/search": { query: { q?: string; limit?: number; cursor?: string }; answer: SearchResults };
+  /** An item with those around it. */
+  "GET /api/conversations/:id/excerpt": { query: { at: string }; answer: ItemPage };
+}
+
+/** The cursor of the page that begins after this conversation. */
+export function cursorAfter({ activityAt, id }: Conversation): string {
+  return `${Date.parse(activityAt)}.${id}`;
+}
+
+/** Whether the pages before `cursor` reach as far as this conversation. */
+export function isBefore(cursor: string | undefined, { activityAt }: Conversation): boolean {
+  return cursor === undefined || Date.parse(activityAt) >= Number.parseInt(cursor, 10);
+}
+
+export function fitsFilter(conversation: Conversation, filter: ConversationFilter): boolean {
+  const keys = ["archived", "state", "cwd", "group", "unread"] as const;
+  return keys.every((key) => filter[key] === undefined || filter[key] === conversation[key]);
 }

@@ -7,12 +7,15 @@ const ABOVE_CARD_PX = 12;
 
 export interface PlaceKeeper {
   toEnd(): void;
+  /** Holds something in view, however the rows change, until the reader scrolls. */
+  pin(target: () => Element | Range): void;
   stop(): void;
 }
 
 /** `content` is the scroller's one child, and its children are the rows. */
 export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKeeper {
   let following = true;
+  let pinned: (() => Element | Range) | undefined;
   let restingOn: HTMLElement | undefined;
   let anchor: { row: HTMLElement; top: number } | undefined;
   /** Tells the reader's scrolling from ours, and from what the browser does when content shrinks. */
@@ -29,6 +32,7 @@ export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKee
 
   function onScroll(): void {
     if (scroller.scrollTop === knownTop) return;
+    pinned = undefined;
     if (!following) holdAnchor();
     const nearEnd = end() - scroller.scrollTop < NEAR_END_PX;
     following = nearEnd || (following && scroller.scrollTop > knownTop);
@@ -38,7 +42,11 @@ export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKee
 
   function restore(): void {
     onScroll();
-    if (following) {
+    if (pinned) {
+      const offset = pinned().getBoundingClientRect().top - scroller.getBoundingClientRect().top;
+      scroller.scrollTop += offset - scroller.clientHeight / 3;
+      notePlace();
+    } else if (following) {
       scroller.scrollTop = restingPlace();
       knownTop = scroller.scrollTop;
     } else {
@@ -67,6 +75,7 @@ export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKee
   function onClick({ target }: Event): void {
     if (!(target instanceof Element && target.closest("summary"))) return;
     following = false;
+    pinned = undefined;
     notePlace();
   }
 
@@ -79,8 +88,15 @@ export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKee
   return {
     toEnd() {
       following = true;
+      pinned = undefined;
       scroller.scrollTop = end();
       knownTop = scroller.scrollTop;
+    },
+    pin(target) {
+      following = false;
+      pinned = target;
+      knownTop = scroller.scrollTop;
+      restore();
     },
     stop: () => resizes.disconnect(),
   };

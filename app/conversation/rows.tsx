@@ -20,16 +20,20 @@ interface RowsProps {
   transcript: Transcript;
   conversationId: string;
   working: boolean;
+  /** The item that a search found. */
+  foundId?: string;
+  /** Stands where items are left out. */
+  gap: VNode;
 }
 
-export function Rows({ transcript, conversationId, working }: RowsProps): VNode[] {
+export function Rows({ transcript, conversationId, working, foundId, gap }: RowsProps): VNode[] {
   const shown = transcript.items.value.filter((item) => isInTranscript(item.peek()));
   const runKeys = useMemo(() => new WeakMap<LiveItem, string>(), []);
   const latest = (kind: Item["kind"]): LiveItem | undefined =>
     shown.findLast((item) => item.peek().kind === kind);
   const growing = working ? [latest("agent"), latest("thought")] : [];
 
-  return groupRuns(shown, runKeys).map(({ key, items }) => {
+  function draw({ key, items }: Row): VNode {
     const views = items.map((item) => (
       <ItemView
         key={item.peek().id}
@@ -39,11 +43,17 @@ export function Rows({ transcript, conversationId, working }: RowsProps): VNode[
       />
     ));
     return (
-      <div key={key} data-row>
+      <div key={key} data-row data-found={key === foundId || undefined}>
         {items.length < SHORTEST_FOLDED_RUN ? views : <Run items={items}>{views}</Run>}
       </div>
     );
-  });
+  }
+
+  const gapAfter = transcript.gapAfter.value;
+  if (gapAfter === undefined) return groupRuns(shown, runKeys).map(draw);
+  const above = shown.filter((item) => item.peek().position <= gapAfter);
+  const below = shown.slice(above.length);
+  return [...groupRuns(above, runKeys).map(draw), gap, ...groupRuns(below, runKeys).map(draw)];
 }
 
 /** A queued message is drawn with those that wait, and a cancelled one is gone. */

@@ -5,11 +5,14 @@ import type { Conversation } from "../../shared/conversations.ts";
 import { CardList } from "../cards/card-list.tsx";
 import { revealCard } from "../cards/open-questions.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
+import { useMarkRead } from "../home/mark-read.ts";
+import { useFoundItem } from "../search/found-item.ts";
 import { connection } from "../sync/live.ts";
 import { cards } from "../sync/overview.ts";
 import { entriesOf } from "../sync/sending.ts";
 import type { Transcript } from "../sync/transcript.ts";
-import { Empty, Waiting } from "../ui/feedback.tsx";
+import { Empty, Problem, Waiting } from "../ui/feedback.tsx";
+import { MoreButton } from "../ui/more-button.tsx";
 import { keepPlace, type PlaceKeeper } from "./keep-place.ts";
 import { Older } from "./older.tsx";
 import { Rows } from "./rows.tsx";
@@ -43,12 +46,30 @@ export function TranscriptView({ conversation, transcript }: Props): VNode {
     if (wanted && wantedIsOpen) revealCard(wanted);
   }, [wanted, wantedIsOpen, state]);
 
+  useMarkRead(conversation);
+  const found = useFoundItem(transcript, content, place);
+  const gap = (
+    <div key="gap" class="stack gap">
+      <MoreButton load={transcript.narrowGap}>Later messages</MoreButton>
+      <button type="button" class="button plain muted" onClick={() => place.current?.toEnd()}>
+        Skip to the end
+      </button>
+    </div>
+  );
+
   return (
     <div ref={scroller} class="scroller transcript">
       <div ref={content} class="page">
         {transcript.hasOlder.value && <Older transcript={transcript} scroller={scroller} />}
         <Beginning conversation={conversation} transcript={transcript} />
-        <Rows transcript={transcript} working={conversation.turn !== undefined} conversationId={id} />
+        <Rows
+          transcript={transcript}
+          working={conversation.turn !== undefined}
+          conversationId={id}
+          foundId={found.id}
+          gap={gap}
+        />
+        <Problem>{found.problem}</Problem>
         <WaitingMessages conversationId={id} transcript={transcript} />
         <Outcomes conversationId={id} />
         <CardList conversationId={id} />

@@ -18,6 +18,7 @@ const Changes = lazy(async () => (await import("../changes/changes.tsx")).Change
 const FileScreen = lazy(async () => (await import("../changes/file.tsx")).FileScreen);
 const NewConversation = lazy(async () => (await import("../new/new.tsx")).NewConversation);
 const Archived = lazy(async () => (await import("../home/archived.tsx")).Archived);
+const Search = lazy(async () => (await import("../search/search.tsx")).Search);
 const Inbox = lazy(async () => (await import("../inbox/inbox.tsx")).Inbox);
 const Settings = lazy(async () => (await import("../settings/settings.tsx")).Settings);
 
@@ -46,6 +47,7 @@ function Screens(): VNode {
           <Route path="/c/:id/file" component={FileScreen} />
           <Route path="/new" component={NewConversation} />
           <Route path="/archived" component={Archived} />
+          <Route path="/search" component={Search} />
           <Route path="/inbox" component={Inbox} />
           <Route path="/settings/:section?" component={Settings} />
           <Route default component={NotFound} />

@@ -1,74 +1,40 @@
 import type { VNode } from "preact";
-import { useLocation } from "preact-iso";
-import type { Conversation } from "../../shared/conversations.ts";
-import { conversations, learnConversations, nextPage } from "../sync/overview.ts";
-import { call } from "../sync/session.ts";
+import { useState } from "preact/hooks";
+import { nextPage } from "../sync/overview.ts";
 import { Icon } from "../ui/icon.tsx";
+import { lazy } from "../ui/lazy.tsx";
 import { MoreButton } from "../ui/more-button.tsx";
-import { age } from "../ui/time.ts";
-import { folderName } from "../ui/words.ts";
-import { StateLabel } from "./state-label.tsx";
+import { ConversationRows } from "./conversation-rows.tsx";
+import { fetchPage, homeFilter, listed, withCreators } from "./listing.ts";
 
-/** Latest activity first. */
-export function listed({ archived }: { archived: boolean }): Conversation[] {
-  const matching = [...conversations.value.values()].filter((each) => each.archived === archived);
-  return matching.sort((a, b) => Date.parse(b.activityAt) - Date.parse(a.activityAt));
-}
-
-/** Fetches a page into the overview, and returns where the next one begins. */
-export async function fetchPage(query: { archived?: boolean; cursor?: string }): Promise<string | undefined> {
-  const page = await call("GET /api/conversations", { query });
-  learnConversations(page.conversations);
-  return page.nextCursor;
-}
+const FilterSheet = lazy(async () => (await import("./filters.tsx")).FilterSheet);
+const Filtered = lazy(async () => (await import("./filters.tsx")).Filtered);
 
 export function ActiveConversations(): VNode {
-  const active = listed({ archived: false });
+  const [choosing, setChoosing] = useState(false);
+  const filter = homeFilter.value;
+  const active = listed({ archived: false }, nextPage.value);
 
   async function showMore(): Promise<void> {
-    nextPage.value = await fetchPage({ cursor: nextPage.value });
+    nextPage.value = await fetchPage({}, nextPage.value);
   }
 
   return (
     <section class="conversations" aria-label="Conversations">
-      {active.length > 0 && <h2 class="caption">Conversations</h2>}
-      <ConversationRows rows={active} />
-      {nextPage.value && <MoreButton load={showMore}>Show more</MoreButton>}
+      {(active.length > 0 || filter) && (
+        <div class="list-heading">
+          <h2 class="caption">Conversations</h2>
+          <button type="button" class="chip" aria-haspopup="dialog" onClick={() => setChoosing(true)}>
+            Filter <Icon name="down" />
+          </button>
+        </div>
+      )}
+      {choosing && <FilterSheet onClose={() => setChoosing(false)} />}
+      {filter ? <Filtered filter={filter} /> : <ConversationRows rows={withCreators(active)} />}
+      {!filter && nextPage.value && <MoreButton load={showMore}>Show more</MoreButton>}
       <a class="button plain muted" href="/archived">
         <Icon name="archive" /> Archived
       </a>
     </section>
-  );
-}
-
-export function ConversationRows({ rows }: { rows: Conversation[] }): VNode {
-  const { path } = useLocation();
-  return (
-    <ul class="group">
-      {rows.map((conversation) => (
-        <Row key={conversation.id} conversation={conversation} current={path === `/c/${conversation.id}`} />
-      ))}
-    </ul>
-  );
-}
-
-function Row({ conversation, current }: { conversation: Conversation; current: boolean }): VNode {
-  const { id, title, state, openCards, providerLabel, cwd, activityAt } = conversation;
-  return (
-    <li>
-      <a class="conversation-row" href={`/c/${id}`} aria-current={current ? "page" : undefined}>
-        <span class={state === "waiting" ? "row-title urgent" : "row-title"}>{title}</span>
-        <time dateTime={activityAt}>{age(activityAt)}</time>
-        <small>
-          {state !== "idle" && (
-            <>
-              <StateLabel conversation={conversation} /> ·{" "}
-            </>
-          )}
-          {providerLabel} · {folderName(cwd)}
-        </small>
-        {openCards > 0 && <span class="badge">{openCards} open</span>}
-      </a>
-    </li>
   );
 }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Conversation, ConversationState } from "../../shared/conversations.ts";
 
-const words: Record<ConversationState, string> = {
+export const stateWords: Record<ConversationState, string> = {
   idle: "Idle",
   working: "Working",
   waiting: "Waiting for you",
@@ -9,5 +9,5 @@ const words: Record<ConversationState, string> = {
 };
 
 export function StateLabel({ conversation: { state, archived } }: { conversation: Conversation }): VNode {
-  return <span class={`state state-${state}`}>{archived ? "Archived" : words[state]}</span>;
+  return <span class={`state state-${state}`}>{archived ? "Archived" : stateWords[state]}</span>;
 }

@@ -4,6 +4,7 @@ import type { Settings } from "../../shared/settings.ts";
 import { call } from "../sync/session.ts";
 import { Problem } from "../ui/feedback.tsx";
 import { Form } from "../ui/form.tsx";
+import { Option } from "../ui/option.tsx";
 import { Fetched, useResource } from "../ui/resource.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { count } from "../ui/words.ts";
@@ -17,14 +18,23 @@ const USUAL_WAITS = [900, 3600, 7200, 28_800, 86_400, 259_200];
 
 export function General(): VNode {
   const settings = useResource(() => call("GET /api/settings"), { topic: "settings" });
-  return <Fetched from={settings}>{(stored) => <Editor stored={stored} />}</Fetched>;
+  const hosting = useResource(() => call("GET /api/hosting"), { topic: "hosting" }).value;
+  return (
+    <>
+      {hosting?.tunnels.map(({ carries, problem }) => (
+        <Problem key={carries}>{problem}</Problem>
+      ))}
+      <Problem>{settings.value?.keepAwake && hosting?.awake.problem}</Problem>
+      <Fetched from={settings}>{(stored) => <Editor stored={stored} />}</Fetched>
+    </>
+  );
 }
 
 function Editor({ stored }: { stored: Settings }): VNode {
   const [edits, setEdits] = useState<Partial<Settings>>({});
   const [saved, setSaved] = useState<Partial<Settings>>();
   const action = useAction();
-  const { name, cardTimeoutSeconds } = { ...stored, ...edits };
+  const { name, cardTimeoutSeconds, keepAwake } = { ...stored, ...edits };
   const waits = [...new Set([...USUAL_WAITS, stored.cardTimeoutSeconds])].sort((a, b) => a - b);
 
   async function save(): Promise<void> {
@@ -53,6 +63,15 @@ function Editor({ stored }: { stored: Settings }): VNode {
           ))}
         </select>
       </label>
+      <div class="group">
+        <Option
+          type="checkbox"
+          label="Keep the host awake"
+          description="While an agent works or waits for you. Closing a laptop's lid still puts it to sleep."
+          checked={keepAwake}
+          onChange={(checked) => setEdits({ ...edits, keepAwake: checked })}
+        />
+      </div>
       <Problem>{action.problem}</Problem>
       <button type="submit" class="button primary" disabled={action.busy}>
         Save

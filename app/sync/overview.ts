@@ -1,8 +1,9 @@
 // What every screen knows of the relay: its conversations and its open cards.
-import { batch, signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
 import type { Card, SettledCard } from "../../shared/cards.ts";
 import type { Conversation } from "../../shared/conversations.ts";
 import type { RelayEvent } from "../../shared/events.ts";
+import { cursorAfter, isBefore } from "../../shared/listing.ts";
 import { inBackground } from "./background.ts";
 import { type CachedOverview, dropTranscript, type Place, saveOverview } from "./cache.ts";
 import { clearDrafts } from "./drafts.ts";
@@ -10,9 +11,15 @@ import { clearDrafts } from "./drafts.ts";
 /** Anything that a screen fetches when it is shown, and fetches again when it has changed. */
 export type Topic = (RelayEvent & { type: "changed" })["topic"] | "history";
 
+/** The cache is written at every change, and read before anything is drawn. */
+const CACHED_CONVERSATIONS = 200;
+
 /** False until the cache or the relay has supplied an overview. */
 export const known = signal(false);
 export const conversations = signal<ReadonlyMap<string, Conversation>>(new Map());
+export const latestFirst = computed(() =>
+  [...conversations.value.values()].sort((a, b) => (a.activityAt < b.activityAt ? 1 : -1)),
+);
 /** Where the next page of conversations begins, if there is one. */
 export const nextPage = signal<string | undefined>(undefined);
 /** Oldest first. */
@@ -89,10 +96,12 @@ export function learnConversations(fetched: Conversation[]): void {
 
 export function cacheOverview(): void {
   if (!place) return;
+  const all = latestFirst.value;
+  const last = all.length > CACHED_CONVERSATIONS ? all[CACHED_CONVERSATIONS - 1] : undefined;
   const overview = {
     ...place,
-    conversations: [...conversations.value.values()],
-    nextCursor: nextPage.value,
+    conversations: all.filter(({ openCards }, index) => index < CACHED_CONVERSATIONS || openCards > 0),
+    nextCursor: last && isBefore(nextPage.value, last) ? cursorAfter(last) : nextPage.value,
     cards: cards.value,
   };
   inBackground("cache the conversations", saveOverview(overview));

@@ -20,10 +20,15 @@ export interface Transcript {
   /** Oldest first. Changes when an item is added or replaced, but not when text is appended. */
   items: ReadonlySignal<LiveItem[]>;
   hasOlder: ReadonlySignal<boolean>;
+  /** Set while `items` begins with an excerpt: the position after which some are left out. */
+  gapAfter: ReadonlySignal<number | undefined>;
   facts: ReadonlySignal<AgentFacts>;
   /** When this device last saw the transcript grow. */
   heardAt(): number;
   loadOlder(): Promise<void>;
+  /** Shows an older item and its neighbours, without all that lies between them and the end. */
+  loadAround(itemId: string): Promise<void>;
+  narrowGap(): Promise<void>;
   /** Returns the function that closes it. */
   open(): () => void;
 }
@@ -32,6 +37,7 @@ export function createTranscript(conversationId: string): Transcript {
   const state = signal<Transcript["state"]["value"]>("loading");
   const items = signal<Signal<Item>[]>([]);
   const hasOlder = signal(false);
+  const gapAfter = signal<number | undefined>(undefined);
   const facts = signal<AgentFacts>({});
   let place: Place | undefined;
   let heardAt = 0;
@@ -40,13 +46,20 @@ export function createTranscript(conversationId: string): Transcript {
   function replace(page: ItemPage & { facts: AgentFacts }): void {
     items.value = page.items.map((item) => signal(item));
     hasOlder.value = page.hasOlder;
+    gapAfter.value = undefined;
     facts.value = page.facts;
     state.value = "ready";
   }
 
+  /** The items that run without a gap to the end. */
+  function tail(): Signal<Item>[] {
+    return items.peek().filter((item) => item.peek().position > (gapAfter.peek() ?? 0));
+  }
+
   function put(item: Item): void {
     const existing = items.value.findLast((each) => each.value.id === item.id);
-    const onAnOlderPage = hasOlder.value && item.position < (items.value[0]?.value.position ?? 0);
+    const isPartial = hasOlder.value || gapAfter.value !== undefined;
+    const onAnOlderPage = isPartial && item.position < (tail()[0]?.value.position ?? 0);
     if (existing) existing.value = item;
     else if (onAnOlderPage) return;
     const all = existing ? items.value : [...items.value, signal(item)];
@@ -79,7 +92,7 @@ export function createTranscript(conversationId: string): Transcript {
     caching = undefined;
     // After a deletion or a sign-out, nothing may be written back.
     if (!place || !conversations.peek().has(conversationId)) return;
-    const kept = items.peek().slice(-CACHED_ITEMS);
+    const kept = tail().slice(-CACHED_ITEMS);
     const page = {
       items: kept.map((item) => item.peek()),
       hasOlder: hasOlder.peek() || kept.length < items.peek().length,
@@ -101,6 +114,36 @@ export function createTranscript(conversationId: string): Transcript {
     });
   }
 
+  async function fetchExcerpt(at: string): Promise<ItemPage> {
+    return call("GET /api/conversations/:id/excerpt", { params: { id: conversationId }, query: { at } });
+  }
+
+  /** Puts `fetched` between `above` and the tail. The gap closes once it reaches the tail. */
+  function insert(above: Signal<Item>[], fetched: Item[]): void {
+    const below = tail();
+    const from = above.at(-1)?.peek().position ?? 0;
+    const to = below[0]?.peek().position ?? Infinity;
+    const added = fetched.filter(({ position }) => position > from && position < to);
+    const reached = fetched.at(-1)?.position ?? from;
+    items.value = [...above, ...added.map((item) => signal(item)), ...below];
+    gapAfter.value = reached >= to ? undefined : reached;
+  }
+
+  async function loadAround(itemId: string): Promise<void> {
+    const page = await fetchExcerpt(itemId);
+    batch(() => {
+      insert([], page.items);
+      hasOlder.value = page.hasOlder;
+    });
+  }
+
+  async function narrowGap(): Promise<void> {
+    const gap = gapAfter.peek() ?? 0;
+    const above = (): Signal<Item>[] => items.peek().filter((item) => item.peek().position <= gap);
+    const page = await fetchExcerpt(above().at(-1)?.peek().id ?? "");
+    if (gapAfter.peek() === gap) batch(() => insert(above(), page.items));
+  }
+
   function open(): () => void {
     const following = loadTranscript(conversationId).then((cached) => {
       place = cached && { log: cached.log, cursor: cached.cursor };
@@ -116,5 +159,16 @@ export function createTranscript(conversationId: string): Transcript {
     };
   }
 
-  return { state, items, hasOlder, facts, heardAt: () => heardAt, loadOlder, open };
+  return {
+    state,
+    items,
+    hasOlder,
+    gapAfter,
+    facts,
+    heardAt: () => heardAt,
+    loadOlder,
+    loadAround,
+    narrowGap,
+    open,
+  };
 }

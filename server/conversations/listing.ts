@@ -1,37 +1,60 @@
 import * as z from "zod";
+import type { Conversation } from "../../shared/conversations.ts";
 import { limits } from "../../shared/limits.ts";
-import type { ConversationPage } from "../../shared/listing.ts";
+import {
+  type ConversationFilter,
+  type ConversationPage,
+  cursorAfter,
+  fitsFilter,
+} from "../../shared/listing.ts";
 import { pageSize } from "../http/input.ts";
 import { type Route, route } from "../http/route.ts";
 import { COLUMNS, type ConversationRow } from "./conversation-table.ts";
 import type { Parts } from "./parts.ts";
+import { searchRoutes } from "./search.ts";
 import { summarize } from "./summary.ts";
+
+const NO_LIMIT = -1;
 
 /** Latest activity first. */
 export function listConversations(
   parts: Parts,
-  archived: boolean,
+  filter: ConversationFilter,
   limit: number,
   cursor = `${Number.MAX_SAFE_INTEGER}.`,
 ): ConversationPage {
   const [activityAt, id] = cursor.split(".");
+  const { archived = false, cwd, group, unread, state } = filter;
+  // A state is derived, so only a summary knows it.
   const rows = parts.store.all<ConversationRow>(
-    `SELECT ${COLUMNS} FROM conversations WHERE archived = ? AND (activity_at, id) < (?, ?)
-     ORDER BY activity_at DESC, id DESC LIMIT ?`,
-    ...[archived, Number(activityAt), id, limit + 1],
+    `SELECT ${COLUMNS} FROM conversations WHERE archived = ?1 AND (activity_at, id) < (?2, ?3)
+       AND (?4 IS NULL OR cwd = ?4) AND (?5 IS NULL OR group_name = ?5) AND (?6 IS NULL OR unread = ?6)
+     ORDER BY activity_at DESC, id DESC LIMIT ?7`,
+    ...[archived, Number(activityAt), id, cwd, group, unread, state ? NO_LIMIT : limit + 1],
   );
-  const last = rows.length > limit ? rows[limit - 1] : undefined;
-  return {
-    conversations: rows.slice(0, limit).map((row) => summarize(parts, row)),
-    nextCursor: last && `${last.activity_at}.${last.id}`,
-  };
+
+  const conversations: Conversation[] = [];
+  for (const row of rows) {
+    const conversation = summarize(parts, row);
+    if (!fitsFilter(conversation, filter)) continue;
+    const last = conversations[limit - 1];
+    if (last) return { conversations, nextCursor: cursorAfter(last) };
+    conversations.push(conversation);
+  }
+  return { conversations };
 }
 
 export function firstPage(parts: Parts): ConversationPage {
-  return listConversations(parts, false, 50);
+  return listConversations(parts, {}, 50);
 }
 
 export function listingRoutes(parts: Parts): Route[] {
+  function valuesOf(column: "cwd" | "group_name"): string[] {
+    const sql = `SELECT ${column} AS value FROM conversations WHERE NOT archived AND value NOT NULL
+                 GROUP BY value ORDER BY max(activity_at) DESC`;
+    return parts.store.all<{ value: string }>(sql).map(({ value }) => value);
+  }
+
   return [
     route("GET /api/conversations", {
       access: "owner",
@@ -42,8 +65,17 @@ export function listingRoutes(parts: Parts): Route[] {
           .regex(/^\d+\.[\w-]+$/, "expected a nextCursor from an earlier page")
           .optional(),
         archived: z.stringbool().default(false),
+        state: z.enum(["idle", "working", "waiting", "failed"]).optional(),
+        cwd: z.string().optional(),
+        group: z.string().optional(),
+        unread: z.stringbool().optional(),
       }),
-      handle: ({ query }) => listConversations(parts, query.archived, query.limit, query.cursor),
+      handle: ({ query: { limit, cursor, ...filter } }) => listConversations(parts, filter, limit, cursor),
     }),
+    route("GET /api/filters", {
+      access: "owner",
+      handle: () => ({ folders: valuesOf("cwd"), groups: valuesOf("group_name") }),
+    }),
+    ...searchRoutes(parts),
   ];
 }

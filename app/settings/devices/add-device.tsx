@@ -23,8 +23,8 @@ export function AddDevice({ onClose }: { onClose(): void }): VNode {
             <p class="hint">It works once, until {moment(expiresAt)}.</p>
             {isLoopback(url) && (
               <p class="hint warning">
-                This address works only on the relay's own machine. For a phone, set <code>publicUrl</code> in{" "}
-                <code>config.json</code>.
+                This address works only on the relay's own machine. For a phone, run <code>beckon setup</code>{" "}
+                there.
               </p>
             )}
           </div>

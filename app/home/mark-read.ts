@@ -1,0 +1,21 @@
+import { useEffect } from "preact/hooks";
+import type { Conversation } from "../../shared/conversations.ts";
+import { inBackground } from "../sync/background.ts";
+import { connection } from "../sync/live.ts";
+import { call } from "../sync/session.ts";
+
+/** For the open conversation. A tab in the background reads nothing. */
+export function useMarkRead({ id, unread }: Conversation): void {
+  const isLive = connection.value === "live";
+  useEffect(() => {
+    if (!unread || !isLive) return;
+    function markRead(): void {
+      if (document.visibilityState !== "visible") return;
+      const marking = call("PATCH /api/conversations/:id", { params: { id }, body: { unread: false } });
+      inBackground("mark a conversation as read", marking);
+    }
+    markRead();
+    document.addEventListener("visibilitychange", markRead);
+    return () => document.removeEventListener("visibilitychange", markRead);
+  }, [id, unread, isLive]);
+}

@@ -1,0 +1,147 @@
+// How messages and queries are cut into tokens. SQLite's own tokenizers find either words or
+// three-character runs, so neither finds a two-character Chinese word or "C++". A change here needs a
+// migration that puts every message back in the backlog.
+
+/** These write no spaces, or join particles to words, so each character is a token. */
+const JOINED_SCRIPTS = ["Han", "Hira", "Kana", "Hang", "Thai", "Lao", "Khmr", "Mymr", "Tibt", "Arab", "Hebr"];
+const JOINED = `[[${JOINED_SCRIPTS.map((script) => `\\p{scx=${script}}`).join("")}]--\\p{M}]`;
+/** The last two are the voicing marks of half-width katakana. */
+const MARKS = "[\\p{M}\\uFF9E\\uFF9F]*";
+const TOKEN = new RegExp(
+  `([[\\p{L}\\p{N}]--${JOINED}][[\\p{L}\\p{N}\\p{M}]--${JOINED}]*)|[^\\s\\p{C}\\p{M}]${MARKS}`,
+  "gv",
+);
+
+const ASCII_WORD = /^[a-z0-9]+$/;
+/** Accents, Hebrew and Arabic vowel points, and emoji's variation selectors. */
+// biome-ignore lint/suspicious/noMisleadingCharacterClass: each mark is meant by itself
+const OPTIONAL_MARKS = /[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe0e\ufe0f]/g;
+const ALIKE: Record<string, string> = {
+  ß: "ss",
+  ς: "σ",
+  ı: "i",
+  ø: "o",
+  ł: "l",
+  đ: "d",
+  "‘": "'",
+  "’": "'",
+  "“": '"',
+  "”": '"',
+};
+const HAS_ALIKE = new RegExp(`[${Object.keys(ALIKE).join("")}]`, "g");
+const HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})/u;
+const SENTENCE_PUNCTUATION = /^["'`«»„“”‘’([{¿¡「『（]+|["'`«»“”‘’)\]}.,:;!?。、，！？」』）]+$/g;
+
+/** Nearly every message has a word that begins with any one or two letters. */
+const SHORTEST_PREFIX = 3;
+const SNIPPET_BEFORE = 40;
+const SNIPPET_LENGTH = 160;
+
+type Span = [start: number, end: number];
+
+interface Token {
+  key: string;
+  start: number;
+  end: number;
+}
+
+/** What was typed between two spaces. Its tokens must come in a row. */
+export interface Term {
+  keys: string[];
+  /** The last may be only the start of a word. */
+  prefix: boolean;
+}
+
+/** The same for every way of writing it, and made only of what the `ascii` tokenizer keeps together. */
+function keyOf(written: string): string {
+  const lower = written.toLowerCase();
+  if (ASCII_WORD.test(lower)) return lower;
+  return written
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(OPTIONAL_MARKS, "")
+    .replace(HAS_ALIKE, (letter) => ALIKE[letter] ?? letter)
+    .replace(/[^a-z0-9\P{ASCII}]/gu, (symbol) => `§${symbol.charCodeAt(0)}`);
+}
+
+/** The parts of a name such as `readConfigFile` come after all else, so that they break no row. */
+function tokensOf(text: string): Token[] {
+  const tokens: Token[] = [];
+  const humps: Token[] = [];
+  const tokenAt = (start: number, written: string): Token => ({
+    key: keyOf(written),
+    start,
+    end: start + written.length,
+  });
+  for (const { 0: written, index } of text.matchAll(TOKEN)) {
+    tokens.push(tokenAt(index, written));
+    if (!HUMP.test(written)) continue;
+    let start = index;
+    for (const part of written.split(HUMP)) {
+      if (start > index) humps.push(tokenAt(start, written.slice(start - index, start - index + 64)));
+      start += part.length;
+    }
+  }
+  return tokens.concat(humps);
+}
+
+export function indexedForm(text: string): string {
+  return tokensOf(text.normalize())
+    .map(({ key }) => key)
+    .join(" ");
+}
+
+export function termsOf(query: string): Term[] {
+  const typed = new Set(query.normalize().split(/\s+/));
+  return [...typed].flatMap((term) => {
+    const matches = [...(term.replace(SENTENCE_PUNCTUATION, "") || term).matchAll(TOKEN)];
+    const keys = matches.map(([written]) => keyOf(written)).filter((key) => key !== "");
+    const lastWord = matches.at(-1)?.[1] ?? "";
+    return keys.length > 0 ? { keys, prefix: lastWord.length >= SHORTEST_PREFIX } : [];
+  });
+}
+
+/** An FTS5 query. A key holds no ASCII but letters and digits, so nothing typed can become syntax. */
+export function matchExpression(terms: Term[]): string {
+  return terms.map(({ keys, prefix }) => `"${keys.join(" ")}"${prefix ? "*" : ""}`).join(" ");
+}
+
+function spansOf({ keys, prefix }: Term, tokens: Token[]): Span[] {
+  const spans: Span[] = [];
+  for (const [index, first] of tokens.entries()) {
+    const fits = keys.every((key, offset) => {
+      const found = tokens[index + offset]?.key;
+      return prefix && offset === keys.length - 1 ? found?.startsWith(key) : found === key;
+    });
+    if (fits) spans.push([first.start, tokens[index + keys.length - 1]?.end ?? first.end]);
+  }
+  return spans;
+}
+
+export function matchesAll(text: string, terms: Term[]): boolean {
+  const tokens = tokensOf(text.normalize());
+  return terms.every((term) => spansOf(term, tokens).length > 0);
+}
+
+/** One line from around the place where the rarest term first comes, and where the terms are in it. */
+export function snippetOf(message: string, terms: Term[]): { snippet: string; marks: Span[] } {
+  const text = message.normalize().replace(/\s+/g, " ").trim();
+  const tokens = tokensOf(text);
+  const found = terms.map((term) => spansOf(term, tokens)).filter((spans) => spans.length > 0);
+  const [at = 0] = found.toSorted((a, b) => a.length - b.length)[0]?.[0] ?? [];
+
+  const start = at <= SNIPPET_BEFORE ? 0 : tokens.find((token) => token.start >= at - SNIPPET_BEFORE)?.start;
+  const from = Math.min(start ?? at, at);
+  const shown = text.slice(from, from + SNIPPET_LENGTH).replace(/[\uD800-\uDBFF]$/, "");
+  const to = from + shown.length;
+  const lead = from > 0 ? "…" : "";
+
+  const marks: Span[] = [];
+  let reached = from;
+  for (const [spanStart, spanEnd] of found.flat().sort((a, b) => a[0] - b[0])) {
+    if (spanStart < reached || spanStart >= to) continue;
+    reached = Math.min(spanEnd, to);
+    marks.push([spanStart - from + lead.length, reached - from + lead.length]);
+  }
+  return { snippet: `${lead}${shown}${to < text.length ? "…" : ""}`, marks };
+}
