@@ -53,6 +53,10 @@ export interface Probe {
   instance: string;
   /** It still asked for a WebSocket. */
   upgrade: boolean;
+  /** A trusted proxy said whom it came from. */
+  forwarded: boolean;
+  /** Whom the relay takes it to be from. */
+  peer: string;
 }
 
 export interface HostingApi {

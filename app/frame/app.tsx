@@ -19,6 +19,7 @@ const FileScreen = lazy(async () => (await import("../changes/file.tsx")).FileSc
 const NewConversation = lazy(async () => (await import("../new/new.tsx")).NewConversation);
 const Archived = lazy(async () => (await import("../home/archived.tsx")).Archived);
 const Search = lazy(async () => (await import("../search/search.tsx")).Search);
+const Histories = lazy(async () => (await import("../handover/histories.tsx")).Histories);
 const Inbox = lazy(async () => (await import("../inbox/inbox.tsx")).Inbox);
 const Settings = lazy(async () => (await import("../settings/settings.tsx")).Settings);
 
@@ -48,6 +49,7 @@ function Screens(): VNode {
           <Route path="/new" component={NewConversation} />
           <Route path="/archived" component={Archived} />
           <Route path="/search" component={Search} />
+          <Route path="/continue" component={Histories} />
           <Route path="/inbox" component={Inbox} />
           <Route path="/settings/:section?" component={Settings} />
           <Route default component={NotFound} />

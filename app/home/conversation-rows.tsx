@@ -7,7 +7,7 @@ import { Icon } from "../ui/icon.tsx";
 import { age } from "../ui/time.ts";
 import { folderName } from "../ui/words.ts";
 import { type Group, membersOf, outline, type Thread } from "./outline.ts";
-import { StateLabel } from "./state-label.tsx";
+import { hasNews, StateLabel } from "./state-label.tsx";
 
 const FOLDED_KEY = "beckon-folded-groups";
 const folded = signal<string[]>(JSON.parse(localStorage.getItem(FOLDED_KEY) ?? "[]"));
@@ -65,7 +65,7 @@ function GroupRows({ group: { name, threads } }: { group: Group }): VNode {
 
 /** Of thousands, only the row that changed is drawn again. */
 function Row({ conversation }: { conversation: Conversation }): VNode {
-  const { id, title, state, openCards, unread, archived, providerLabel, cwd, activityAt } = conversation;
+  const { id, title, state, openCards, unread, providerLabel, cwd, activityAt } = conversation;
   const current = useLocation().path === `/c/${id}`;
   const when = age(activityAt);
   return useMemo(
@@ -74,7 +74,7 @@ function Row({ conversation }: { conversation: Conversation }): VNode {
         <span class={state === "waiting" ? "row-title urgent" : "row-title"}>{title}</span>
         <time dateTime={activityAt}>{when}</time>
         <small>
-          {(state !== "idle" || archived) && (
+          {hasNews(conversation) && (
             <>
               <StateLabel conversation={conversation} /> ·{" "}
             </>

@@ -1,5 +1,7 @@
 import type { VNode } from "preact";
 import type { Conversation, ConversationState } from "../../shared/conversations.ts";
+import { STALLED_AFTER_MS } from "../../shared/usage.ts";
+import { roughlyNow } from "../ui/time.ts";
 
 export const stateWords: Record<ConversationState, string> = {
   idle: "Idle",
@@ -8,6 +10,21 @@ export const stateWords: Record<ConversationState, string> = {
   failed: "Failed",
 };
 
-export function StateLabel({ conversation: { state, archived } }: { conversation: Conversation }): VNode {
-  return <span class={`state state-${state}`}>{archived ? "Archived" : stateWords[state]}</span>;
+export function StateLabel({ conversation }: { conversation: Conversation }): VNode {
+  return <span class={`state state-${conversation.state}`}>{stateInWords(conversation)}</span>;
+}
+
+/** Whether its label would say more than "Idle". */
+export function hasNews({ state, archived, lent, pausedUntil }: Conversation): boolean {
+  return state !== "idle" || archived || lent || pausedUntil !== undefined;
+}
+
+function stateInWords({ state, archived, lent, pausedUntil, openCards, turn }: Conversation): string {
+  if (archived) return "Archived";
+  if (state === "waiting") return stateWords.waiting;
+  if (lent) return "In a terminal";
+  if (pausedUntil) return "Paused";
+  const isSilent =
+    turn && openCards === 0 && roughlyNow.value - Date.parse(turn.lastOutputAt) >= STALLED_AFTER_MS;
+  return isSilent ? "Stalled?" : stateWords[state];
 }

@@ -9,7 +9,7 @@ const calendar = new Intl.DateTimeFormat(undefined, { month: "short", day: "nume
 
 /** The time, to the second. It ticks only while something on screen reads it. */
 export const now = ticking(1000);
-const roughlyNow = ticking(MINUTE / 2);
+export const roughlyNow = ticking(MINUTE / 2);
 
 function ticking(everyMs: number): { readonly value: number } {
   let timer: number | undefined;

@@ -9,7 +9,7 @@ export function checkHost(request: Request, { host, publicUrl, allowedHosts }: N
   const isLoopback = name === "localhost" || name === "[::1]" || /^127(\.\d+){3}$/.test(name);
   const configured = [host, `[${host}]`, publicUrl && new URL(publicUrl).hostname, ...allowedHosts];
   if (isLoopback || configured.includes(name)) return;
-  const remedy = 'Set "publicUrl" or add it to "allowedHosts" in config.json, and restart the relay.';
+  const remedy = 'Run `beckon setup`, or add it to "allowedHosts" in config.json and restart the relay.';
   throw new Refusal("forbidden", `This relay does not answer to the name "${name}". ${remedy}`);
 }
 

@@ -1,16 +1,67 @@
 export interface Command {
   usage: string;
   summary: string;
+  /** Each flag that needs explaining, and what it does. */
+  flags?: Record<string, string>;
   /** Loaded when called, so that each command pays only for itself. */
   load(): Promise<{ run(args: string[]): Promise<void> }>;
 }
 
 export const commands: Record<string, Command> = {
-  start: { usage: "start", summary: "Run the relay in the foreground", load: () => import("./start.ts") },
+  setup: {
+    usage: "setup [flags]",
+    summary: "Give the relay an HTTPS address that a phone can reach, and print a QR code",
+    flags: {
+      "--via WAY": "tailscale, cloudflare, quick, proxy or none",
+      "--previews, --no-previews": "Whether previews reach the phone too",
+      "--service, --no-service": "Install the service, or run here unless a relay is running",
+      "--url URL": "cloudflare, proxy: the app's address",
+      "--preview-url URL": "cloudflare, proxy: a wildcard, or one of several addresses",
+      "--tunnel NAME": "cloudflare: the tunnel to use or make",
+      "--trusted-proxy ADDRESS": "proxy: where it connects from, if not from this machine",
+      "--https-port PORT": "tailscale: the app's port, even if something else has it",
+      "--funnel": "tailscale: open previews, and only them, to the internet",
+      "--no-check": "Do not try the address from this machine",
+      "--yes": "Go ahead without asking",
+    },
+    load: () => import("./setup.ts"),
+  },
+  start: {
+    usage: "start [--quiet]",
+    summary: "Run the relay in the foreground",
+    flags: { "--quiet": "Print no sign-in link, and log only to the file. For a supervisor" },
+    load: () => import("./start.ts"),
+  },
   stop: {
     usage: "stop [--all]",
     summary: "Stop the relay. Agents go on working, unless --all",
     load: () => import("./stop.ts"),
+  },
+  service: {
+    usage: "service install [--desktop]\n       beckon service restart\n       beckon service uninstall",
+    summary: "Keep the relay running, with systemd or launchd",
+    flags: { "--desktop": "macOS: run in the desktop session, which has the keychain but ends at logout" },
+    load: () => import("./service.ts"),
+  },
+  status: {
+    usage: "status [--json]",
+    summary: "Say whether the relay runs, where, and who is working. Exits 3 if it does not",
+    load: () => import("./status.ts"),
+  },
+  logs: {
+    usage: "logs [--lines N] [--follow] [--conversation ID]",
+    summary: "Print the end of the relay's log, or of one conversation's worker",
+    load: () => import("./logs.ts"),
+  },
+  doctor: {
+    usage: "doctor [--json]",
+    summary: "Check everything, and say how to mend each fault. Exits 1 if there is one",
+    load: () => import("./doctor.ts"),
+  },
+  backup: {
+    usage: "backup [FILE | FOLDER]",
+    summary: "Write a consistent copy of the database, while the relay runs too",
+    load: () => import("./backup.ts"),
   },
   link: {
     usage: "link [--json]",
@@ -27,6 +78,16 @@ export const commands: Record<string, Command> = {
     usage: "agents list\n       beckon agents install ID",
     summary: "List the agents that Beckon can run, or install one",
     load: () => import("./agents.ts"),
+  },
+  resume: {
+    usage: "resume [ID or words of a title] [-- ARGUMENTS for the agent]",
+    summary: "Open a conversation in its agent's own terminal program, and take it back afterwards",
+    load: () => import("./resume.ts"),
+  },
+  tools: {
+    usage: "tools list|check\n       beckon tools schema tool|loop",
+    summary: "List or check the tools and loops of guarded conversations",
+    load: () => import("./tools.ts"),
   },
   ask: {
     usage: "ask QUESTION [--choice LABEL]... [--multiple] [--note TEXT]",

@@ -1,20 +1,28 @@
 #!/usr/bin/env -S bun --no-env-file --config=/dev/null
 import { hasCode, messageOf, Refusal } from "../../shared/errors.ts";
 import { VERSION } from "../config/version.ts";
-import { commands } from "./commands.ts";
+import { type Command, commands } from "./commands.ts";
 
 function overview(): string {
   const lines = Object.entries(commands).map(([name, { summary }]) => `  ${name.padEnd(9)}${summary}`);
   return ["Usage: beckon <command>", "", ...lines, "", "`beckon <command> --help` says more."].join("\n");
 }
 
+function help({ usage, summary, flags = {} }: Command): string {
+  const lines = Object.entries(flags).map(([flag, meaning]) => `  ${flag.padEnd(27)}${meaning}`);
+  return [`Usage: beckon ${usage}`, "", `${summary}.`, "", ...lines].join("\n").trimEnd();
+}
+
 async function main([name = "--help", ...args]: string[]): Promise<void> {
   const flags = [name, ...(args.includes("--") ? args.slice(0, args.indexOf("--")) : args)];
   const command = Object.hasOwn(commands, name) ? commands[name] : undefined;
-  const usage = command ? `Usage: beckon ${command.usage}\n\n${command.summary}.` : overview();
+  const usage = command ? help(command) : overview();
   if (flags.includes("--version")) return console.log(VERSION);
   if (name === "help" || flags.includes("--help") || flags.includes("-h")) return console.log(usage);
   if (!command) throw new Refusal("invalid_input", `There is no command "${name}".\n\n${usage}`);
+  if (process.platform === "win32") {
+    throw new Refusal("conflict", "Beckon runs on Linux and macOS. On Windows, install it inside WSL.");
+  }
 
   try {
     await (await command.load()).run(args);

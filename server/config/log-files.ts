@@ -2,6 +2,9 @@ import { appendFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync,
 import { dirname, join } from "node:path";
 import { messageOf } from "../../shared/errors.ts";
 import type { Home } from "./home.ts";
+import { readText } from "./text-file.ts";
+
+export const START_FAILED = "The relay could not start: ";
 
 const FILE_BYTES = 1024 * 1024;
 const OLDER_FILES = 3;
@@ -12,8 +15,21 @@ export function relayLogPath(home: Home): string {
 }
 
 /** A log and its older parts, oldest first. Not all need exist. */
-export function logParts(path: string): string[] {
+function logParts(path: string): string[] {
   return [...Array.from({ length: OLDER_FILES }, (_, index) => `${path}.${OLDER_FILES - index}`), path];
+}
+
+/** The whole lines of all its parts. */
+export function readLog(path: string): string[] {
+  return logParts(path).map(readText).join("").split("\n").slice(0, -1);
+}
+
+/** Why a relay that was started after `time` gave up, if one did. */
+export function startFailureSince(home: Home, time: number): string | undefined {
+  const lines = readText(relayLogPath(home)).split("\n");
+  const [stamp = "", cause] =
+    lines.findLast((line) => line.includes(START_FAILED))?.split(START_FAILED) ?? [];
+  return Date.parse(stamp.trim()) >= time ? cause : undefined;
 }
 
 /** Returns a function that appends to a log which rotates. It never throws: a full disk must not end the relay. */

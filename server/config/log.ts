@@ -15,9 +15,13 @@ export function sendLogTo(...chosen: Sink[]): void {
 
 /** Writes a line for the person who runs the relay. Never pass it a secret: masking catches only known shapes. */
 export function log(message: string, cause?: unknown): void {
-  const detail = cause === undefined ? "" : `: ${cause instanceof Error ? cause.stack : inspect(cause)}`;
-  const line = `${new Date().toISOString()} ${maskSecrets(message + detail)}\n`;
+  const line = logLine(message, cause);
   for (const sink of sinks) sink(line);
+}
+
+export function logLine(message: string, cause?: unknown): string {
+  const detail = cause === undefined ? "" : `: ${cause instanceof Error ? cause.stack : inspect(cause)}`;
+  return `${new Date().toISOString()} ${maskSecrets(message + detail)}\n`;
 }
 
 /** Wraps a callback of a timer or socket, where a thrown error would end the process. */

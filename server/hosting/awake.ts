@@ -20,6 +20,8 @@ function inhibit(what: string): string[] {
 const WAYS =
   process.platform === "darwin" ? [["caffeinate", "-i"]] : [inhibit("idle:sleep"), inhibit("idle")];
 
+export const sleepProgram = WAYS[0]?.[0] ?? "";
+
 export function createAwake(): Awake {
   let wanted = false;
   let holder: Tethered | undefined;

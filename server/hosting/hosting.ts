@@ -117,14 +117,19 @@ export function createHosting(needs: Needs): Hosting {
       }),
       route("GET /api/hosting/probe", {
         access: "open",
-        handle: ({ request }) => ({ instance, upgrade: request.headers.has("upgrade") }),
+        handle: ({ request: { headers }, address: visitor }) => ({
+          instance,
+          upgrade: headers.has("upgrade"),
+          forwarded: headers.has("x-forwarded-for"),
+          peer: visitor,
+        }),
       }),
     ],
     start() {
       const unsettled = conversations.parts.table.unsettled().flatMap((id) => conversations.find(id) ?? []);
       follow(unsettled.map((conversation) => ({ type: "conversation", conversation })));
       stopListening = events.listen(({ relay }) => follow(relay.map(({ event }) => event)));
-      logged("starting the tunnel", tunnels.start)();
+      if (process.env.BECKON_TUNNEL !== "off") logged("starting the tunnel", tunnels.start)();
       pruneDaily();
     },
     async stop() {

@@ -1,0 +1,61 @@
+// What the service is, whichever system runs it.
+import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, isAbsolute, join } from "node:path";
+import type { Home } from "../../config/home.ts";
+import { PACKAGE_ROOT } from "../../config/version.ts";
+import { bunCommand } from "../../providers/bun-command.ts";
+import { baseEnvironment } from "../../providers/environment.ts";
+
+export interface ServiceSpec {
+  command: string[];
+  env: Record<string, string>;
+  /** macOS only: run in the desktop session, which has the keychain but ends at logout. */
+  desktop: boolean;
+}
+
+export interface ServiceManager {
+  /** The unit or property list. The service is installed if this exists. */
+  file: string;
+  /** Refuses, with the remedy, where this system cannot run it. */
+  checkAvailable(): Promise<void>;
+  /** Writes `file`, and starts the service afresh. */
+  install(spec: ServiceSpec): Promise<void>;
+  uninstall(): Promise<void>;
+  restart(): Promise<void>;
+  isRunning(): Promise<boolean>;
+  /** Why it will end when the person logs out, and the remedy. */
+  logoutProblem(): Promise<string | undefined>;
+}
+
+/** These belong to one login, and would be stale in the next. The system gives a service its own. */
+const OF_THIS_LOGIN =
+  /^(TERM|TMPDIR|TMP|TEMP|SSH_AUTH_SOCK|DBUS_.*|BECKON_INSIDE|XDG_(?!(CONFIG|DATA|CACHE|STATE)_HOME$).*)$/;
+const OWN_SETTINGS = ["BECKON_HOST", "BECKON_PORT", "BECKON_TOOLS_DIR"];
+
+/** Each home folder has a service of its own. */
+export function serviceName(home: Home): string {
+  const isUsual = home.root === join(realpathSync(homedir()), ".beckon");
+  return isUsual ? "beckon" : `beckon-${Bun.hash.crc32(home.root).toString(16)}`;
+}
+
+export function serviceSpec(home: Home, desktop: boolean): ServiceSpec {
+  const inherited = Object.entries(baseEnvironment()).filter(([name]) => !OF_THIS_LOGIN.test(name));
+  const env: Record<string, string> = {};
+  for (const [name, value] of [...inherited, ...OWN_SETTINGS.map((key) => [key, process.env[key]])]) {
+    if (name && value) env[name] = value;
+  }
+  env.PATH = (env.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
+  env.BECKON_HOME = home.root;
+  const [, ...args] = bunCommand(join(PACKAGE_ROOT, "server", "cli", "main.ts"), "start", "--quiet");
+  return { command: [lastingBun(), ...args], env, desktop };
+}
+
+/** A package manager links `bun` to a folder that the next upgrade removes. The link stays. */
+function lastingBun(): string {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const links = folders
+    .filter((folder) => isAbsolute(folder) && !folder.includes("/bun-node-"))
+    .flatMap((folder) => Bun.which("bun", { PATH: folder }) ?? []);
+  return links.find((link) => realpathSync(link) === realpathSync(process.execPath)) ?? process.execPath;
+}

@@ -1,0 +1,174 @@
+// From nothing to a QR code. Every question comes before any change.
+import { existsSync } from "node:fs";
+import { parseArgs } from "node:util";
+import { messageOf, Refusal } from "../../shared/errors.ts";
+import type { HostingStatus } from "../../shared/hosting.ts";
+import { appOrigin } from "../auth/origins.ts";
+import { openConfig } from "../config/config-file.ts";
+import { type Home, openHome } from "../config/home.ts";
+import { listening } from "../config/listening.ts";
+import type { Config } from "../config/schema.ts";
+import { callRelay, RelayNotRunning } from "./control.ts";
+import { describeLink } from "./print.ts";
+import { relayStatus, untilTunnelsSettle } from "./running-relay.ts";
+import { installService, serviceOf } from "./service.ts";
+import { cloudflare, quick } from "./setup/cloudflare.ts";
+import { confirmReach } from "./setup/confirm-reach.ts";
+import { none, proxy } from "./setup/proxy.ts";
+import { ask, confirm } from "./setup/questions.ts";
+import { tailscale, withdrawFromTailscale } from "./setup/tailscale.ts";
+import type { Plan, Targets, Way, WayFlags } from "./setup/way.ts";
+
+const ways: Record<string, Way> = { tailscale, cloudflare, quick, proxy, none };
+
+const options = {
+  via: { type: "string" },
+  url: { type: "string" },
+  previews: { type: "boolean" },
+  "preview-url": { type: "string", multiple: true },
+  funnel: { type: "boolean" },
+  "https-port": { type: "string" },
+  tunnel: { type: "string" },
+  "trusted-proxy": { type: "string", multiple: true },
+  service: { type: "boolean" },
+  check: { type: "boolean", default: true },
+  yes: { type: "boolean", short: "y" },
+} as const;
+
+export async function run(args: string[]): Promise<void> {
+  const flags = parseArgs({ args, options, allowNegative: true }).values;
+  const home = openHome();
+  const config = openConfig(home.config).current();
+  const running = await relayStatus(home);
+  const targets = targetsOf(config, running);
+
+  const way = await chooseWay(flags);
+  const previews = way !== none && (await wantsPreviews(flags));
+  const plan = await way.plan({ flags, previews, targets });
+  const asService = await wantsService(home, flags.service, running !== undefined);
+  const leavesTailscale = config.tunnel?.kind === "tailscale" && way !== tailscale;
+
+  console.log(["\nThis is what will happen:", ...plan.consequences].join("\n  - "));
+  if (leavesTailscale) console.log("  - Tailscale stops serving the relay and its previews.");
+  if (asService) console.log("  - Beckon is installed as a service, and starts with this machine.");
+  if (!(await confirm({ text: "Go ahead?", flag: "--yes", given: flags.yes, usual: "no" }))) {
+    return console.log("Nothing was changed.");
+  }
+
+  // The tunnel that is being replaced must not come up again first.
+  process.env.BECKON_TUNNEL = "off";
+  if (asService) await installService(home, false);
+  else if (!running) await (await import("./start.ts")).serve(home, false);
+  if (leavesTailscale) await leaveTailscale(targets);
+  const status = await carryOut(home, plan);
+  if (flags.check) await confirmReach(status);
+
+  console.log(`\n${await describeLink(await callRelay(home, "POST /api/links"))}`);
+  if (way !== none)
+    console.log("On the phone, add it to the home screen and turn on Settings → Notifications.");
+  if (!asService && !running)
+    console.log("Beckon now runs in this terminal. Next time, `beckon start` is enough.");
+}
+
+function targetsOf(config: Config, running: HostingStatus | undefined): Targets {
+  const { host, port } = listening(config);
+  const lanePort = running?.lane.running ? running.lane.port : config.previews.port;
+  return {
+    relay: running?.address ?? appOrigin({ host, allowedHosts: [] }, port),
+    lane: appOrigin({ host: config.previews.host, allowedHosts: [] }, lanePort),
+  };
+}
+
+async function chooseWay(flags: WayFlags & { via?: string }): Promise<Way> {
+  const names = Object.keys(ways);
+  const obstacles = new Map<Way, string | undefined>();
+  for (const [name, way] of Object.entries(ways)) {
+    if (flags.via !== undefined && flags.via.trim().toLowerCase() !== name) continue;
+    const obstacle = await way.obstacle();
+    obstacles.set(way, obstacle);
+    if (flags.via !== undefined) continue;
+    console.log(`  ${names.indexOf(name) + 1}. ${name.padEnd(11)}${way.about}`);
+    if (obstacle) console.log(`${" ".repeat(16)}Not ready: ${obstacle}`);
+  }
+
+  return ask({
+    text: "How should your phone reach this machine?",
+    flag: `--via ${names.join("|")}`,
+    given: flags.via,
+    usual: obstacles.get(tailscale) ? undefined : "tailscale",
+    read(answer) {
+      const name = names.find((each, index) => each === answer.toLowerCase() || String(index + 1) === answer);
+      const way = name && ways[name];
+      if (!way) throw new Refusal("invalid_input", `Choose one of ${names.join(", ")}.`);
+      const obstacle = obstacles.get(way);
+      if (obstacle) throw new Refusal("conflict", obstacle);
+      const stray = Object.values(ways)
+        .flatMap((each) => each.flags)
+        .find((flag) => flags[flag] !== undefined && !way.flags.includes(flag));
+      if (stray)
+        throw new Refusal("invalid_input", `--${stray} does not go with --via ${name}. Leave it out.`);
+      return way;
+    },
+  });
+}
+
+function wantsPreviews(flags: WayFlags & { previews?: boolean }): Promise<boolean> {
+  const isImplied = flags.funnel || flags["preview-url"] !== undefined;
+  if (isImplied && flags.previews === false) {
+    throw new Refusal(
+      "invalid_input",
+      "--funnel and --preview-url are for previews. Leave out --no-previews.",
+    );
+  }
+  return confirm({
+    text: "Should previews of your agents' dev servers reach the phone too? Their links need no sign-in.",
+    flag: "--previews or --no-previews",
+    given: isImplied || flags.previews,
+    usual: "no",
+    optional: true,
+  });
+}
+
+/** It is offered only where it can work, and only if no relay runs yet. */
+async function wantsService(home: Home, given: boolean | undefined, isRunning: boolean): Promise<boolean> {
+  if (given === false || (given === undefined && isRunning)) return false;
+  const service = serviceOf(home);
+  try {
+    await service.checkAvailable();
+  } catch (error) {
+    if (given || !(error instanceof Refusal)) throw error;
+    console.log(`Beckon will run in this terminal, not as a service: ${error.message}`);
+    return false;
+  }
+  if (existsSync(service.file)) return true;
+  const text = "Keep Beckon running in the background, as a service?";
+  return confirm({ text, flag: "--service or --no-service", given, usual: "yes" });
+}
+
+/** Tailscale may have been removed, which is no reason to refuse another way. */
+async function leaveTailscale(targets: Targets): Promise<void> {
+  try {
+    await withdrawFromTailscale(targets);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    console.log(`Tailscale may still serve the relay; see \`tailscale serve status\`. ${messageOf(error)}`);
+  }
+}
+
+async function carryOut(home: Home, plan: Plan): Promise<HostingStatus> {
+  const exposure = await plan.prepare(await callRelay(home, "GET /api/hosting"));
+  const { lane } = await callRelay(home, "PUT /api/hosting", { body: exposure });
+  if (exposure.previews?.enabled) {
+    if (!lane.running) throw new Refusal("conflict", `${lane.problem} Then run this again.`);
+    const { host } = openConfig(home.config).current().previews;
+    await plan.exposeLane?.(appOrigin({ host, allowedHosts: [] }, lane.port));
+  }
+
+  const status = await untilTunnelsSettle(home);
+  if (!status) throw new RelayNotRunning(home);
+  const failed = status.tunnels.find(({ state }) => state !== "up");
+  if (!failed) return status;
+  const slow =
+    "The tunnel has not connected yet. `beckon logs` shows what it says, and `beckon status` when it is up.";
+  throw new Refusal("conflict", failed.problem ?? slow);
+}

@@ -1,0 +1,100 @@
+import { existsSync } from "node:fs";
+import { homedir, hostname } from "node:os";
+import { join } from "node:path";
+import * as z from "zod";
+import { Refusal } from "../../../shared/errors.ts";
+import { findProgram } from "../../hosting/tether.ts";
+import { readOutput, runInTerminal, runProgram } from "../program.ts";
+import { askPreviewUrls, askUrl, LOOPBACK, laneAt, type Way } from "./way.ts";
+
+const tunnelsSchema = z.array(z.object({ id: z.guid(), name: z.string() })).nullable();
+const SEEN_BY_CLOUDFLARE = "The sign-in page is open to the internet, and Cloudflare can read the traffic.";
+const SIGN_IN = "Sign in afresh with `cloudflared tunnel login`.";
+
+async function obstacle(): Promise<string | undefined> {
+  if (findProgram("cloudflared")) return undefined;
+  return "cloudflared is not installed. Get it from https://developers.cloudflare.com/tunnel/";
+}
+
+function cloudflared(...args: string[]): string[] {
+  // The tunnel that the person's own config.yml names would win over the one in the arguments.
+  return [findProgram("cloudflared") ?? "cloudflared", "tunnel", "--config", "/dev/null", ...args];
+}
+
+function ownFile(name: string): string {
+  return join(homedir(), ".cloudflared", name);
+}
+
+async function findTunnel(name: string): Promise<string | undefined> {
+  const output = await runProgram(cloudflared("list", "--output", "json"), SIGN_IN);
+  return readOutput("cloudflared", output, tunnelsSchema)?.find((tunnel) => tunnel.name === name)?.id;
+}
+
+async function ensureTunnel(name: string): Promise<string> {
+  if (!existsSync(ownFile("cert.pem"))) await runInTerminal(cloudflared("login"), SIGN_IN);
+  if (!(await findTunnel(name))) await runProgram(cloudflared("create", name), SIGN_IN);
+  const id = await findTunnel(name);
+  if (id && existsSync(ownFile(`${id}.json`))) return id;
+  const remedy = "Give another name with --tunnel.";
+  throw new Refusal("conflict", `The key of the tunnel "${name}" is not in ${ownFile("")}. ${remedy}`);
+}
+
+/** Beside the app's name, since Cloudflare's free certificate covers only one level of subdomain. */
+function usualPreviewUrls(publicUrl: string): string {
+  const labels = new URL(publicUrl).hostname.split(".");
+  const stem = labels.length > 2 ? `${labels.shift()}-` : "";
+  return [1, 2].map((number) => `https://${stem}preview${number}.${labels.join(".")}`).join(" ");
+}
+
+export const cloudflare: Way = {
+  about: "A named Cloudflare Tunnel: a stable public name in a domain that you have there",
+  flags: ["url", "preview-url", "tunnel"],
+  obstacle,
+  async plan(wish) {
+    const publicUrl = await askUrl(wish.flags);
+    const origins = await askPreviewUrls(wish, publicUrl, usualPreviewUrls(publicUrl));
+    const name = wish.flags.tunnel ?? `beckon-${hostname().replace(/\W.*/, "").toLowerCase()}`;
+    if (!/^\w[\w.-]*$/.test(name)) {
+      throw new Refusal("invalid_input", "Give --tunnel a name of letters, digits and hyphens.");
+    }
+    const names = [publicUrl, ...origins].map((origin) => origin.replace("https://", ""));
+    if (names.some((each) => each.includes(":"))) {
+      throw new Refusal("invalid_input", "A Cloudflare Tunnel has names, not ports. Leave the port out.");
+    }
+    return {
+      consequences: [
+        `The tunnel "${name}" is made if need be, with DNS records for ${names.join(", ")}. The relay runs it.`,
+        SEEN_BY_CLOUDFLARE,
+        ...(wish.previews ? ["Anyone who has a preview's link can open it."] : []),
+      ],
+      async prepare() {
+        const id = await ensureTunnel(name);
+        const remedy =
+          "If that name has another record, delete it in Cloudflare's dashboard or choose another.";
+        for (const each of names) await runProgram(cloudflared("route", "dns", id, each), remedy);
+        const tunnel = { kind: "cloudflare", id } as const;
+        return { publicUrl, trustedProxies: LOOPBACK, tunnel, previews: laneAt(origins) };
+      },
+    };
+  },
+};
+
+export const quick: Way = {
+  about: "A quick Cloudflare tunnel: no account, but its name changes. Good for a first look",
+  flags: [],
+  obstacle,
+  plan: async ({ previews }) => ({
+    consequences: [
+      "The relay runs a tunnel with a random name under trycloudflare.com.",
+      "That name changes whenever the tunnel or the relay restarts, which orphans the installed app: " +
+        "its sign-in, its notifications and anything it had not sent. You then install it again.",
+      SEEN_BY_CLOUDFLARE,
+      ...(previews ? ["A second tunnel carries one preview at a time, to anyone who has its link."] : []),
+    ],
+    prepare: async () => ({
+      trustedProxies: LOOPBACK,
+      tunnel: { kind: "quick", previews },
+      previews: { ...laneAt([]), ...(previews && { enabled: true }) },
+    }),
+  }),
+};

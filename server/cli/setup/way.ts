@@ -1,0 +1,84 @@
+import { Refusal } from "../../../shared/errors.ts";
+import type { Exposure, HostingStatus } from "../../../shared/hosting.ts";
+import { laneFields } from "../../config/previews.ts";
+import { parseInput } from "../../http/input.ts";
+import { ask, listIn, readOrigin } from "./questions.ts";
+
+/** The flags that answer a way's own questions. */
+export interface WayFlags {
+  url?: string;
+  "preview-url"?: string[];
+  "https-port"?: string;
+  tunnel?: string;
+  "trusted-proxy"?: string[];
+  funnel?: boolean;
+}
+
+/** Where the relay and the lane listen, or will. */
+export interface Targets {
+  relay: string;
+  lane: string;
+}
+
+export interface Wish {
+  flags: WayFlags;
+  previews: boolean;
+  targets: Targets;
+}
+
+export interface Plan {
+  /** What the person agrees to. */
+  consequences: string[];
+  /** Runs once the relay does, and gives what to configure. */
+  prepare(relay: HostingStatus): Promise<Exposure>;
+  /** Runs once the lane listens at `lane`. */
+  exposeLane?(lane: string): Promise<void>;
+}
+
+/** One way for a phone to reach the relay. */
+export interface Way {
+  about: string;
+  flags: (keyof WayFlags)[];
+  /** Why this machine cannot take it yet, and the remedy. */
+  obstacle(): Promise<string | undefined>;
+  /** Asks its questions and changes nothing. */
+  plan(wish: Wish): Promise<Plan>;
+}
+
+export const LOOPBACK = ["127.0.0.1", "::1"];
+
+export function laneAt(publicUrl: string[], funnel = false): Exposure["previews"] {
+  return publicUrl.length > 0 ? { enabled: true, publicUrl, funnel } : { publicUrl, funnel };
+}
+
+export function askUrl({ url }: WayFlags): Promise<string> {
+  return ask({
+    text: "At which address should the app be?",
+    flag: "--url URL",
+    given: url,
+    read(answer) {
+      if (!answer.includes("*")) return readOrigin(answer);
+      throw new Refusal("invalid_input", "The app needs one name. A wildcard is for --preview-url.");
+    },
+  });
+}
+
+export async function askPreviewUrls(
+  { flags, previews }: Wish,
+  url: string,
+  usual?: string,
+): Promise<string[]> {
+  if (!previews) return [];
+  return ask({
+    text: "At which addresses should previews be? Give one wildcard, or a name for each open preview.",
+    flag: "--preview-url URL",
+    given: flags["preview-url"]?.join(" "),
+    usual,
+    optional: true,
+    read(answer) {
+      const origins = parseInput(laneFields.publicUrl, listIn(answer).map(readOrigin));
+      if (origins.length > 0 && !origins.includes(url)) return origins;
+      throw new Refusal("invalid_input", `Previews need an address of their own, other than ${url}.`);
+    },
+  });
+}
