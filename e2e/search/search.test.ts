@@ -1,0 +1,145 @@
+import { afterAll, expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { createPuppet } from "../rigs/puppet.ts";
+import { startRelay } from "../rigs/relay.ts";
+import { until } from "../rigs/until.ts";
+import { numbered, writePast } from "./history.ts";
+
+const puppet = await createPuppet();
+const relay = await startRelay({ config: { providers: puppet.providers } });
+afterAll(() => Promise.all([relay.close(), puppet.close()]));
+
+const search = (q, more = {}) => relay.api("GET /api/search", { query: { q, ...more } });
+const markedIn = ({ snippet, marks }) => marks.map((mark) => snippet.slice(...mark));
+
+writePast(relay.home, [
+  {
+    title: "Languages",
+    messages: [
+      "请把数据库迁移到新的服务器，谢谢",
+      "データベースのテストが失敗しました",
+      "오늘 배포는 취소되었습니다",
+      "ฐานข้อมูลเสียหาย",
+      "الكِتاب على الطاولة",
+      "Das Café in der Hauptstraße, Straße 5",
+      "Миграция ЗАВЕРШЕНА",
+      "यह परीक्षण सफल रहा",
+      "Use C++ with --force in src/main.rs 🎉 and don't stop",
+      "Plain C will do; call readConfigFile first",
+      "cats AND dogs NEAR(water) 100% <b>bold</b>",
+      "只有cats",
+    ],
+  },
+]);
+
+test.each([
+  ["数据", ["数据"]],
+  ["迁", ["迁"]],
+  ["服务器，谢谢", ["服务器，谢谢"]],
+  ["ﾃﾞｰﾀ 失敗", ["データ", "失敗"]],
+  ["배포".normalize("NFD"), ["배포"]],
+  ["ข้อมูล", ["ข้อมูล"]],
+  ["كتاب", ["كِتاب"]],
+  ["STRASSE cafe", ["Café", "Straße"]],
+  ["заверш", ["ЗАВЕРШЕНА"]],
+  ["परीक्षण", ["परीक्षण"]],
+  ["c++", ["C++"]],
+  ["--force", ["--force"]],
+  ["main.rs", ["main.rs"]],
+  ["🎉", ["🎉"]],
+  ["“don’t stop?”", ["don't", "stop"]],
+  ["config", ["ConfigFile"]],
+  ["ｒｅａｄconfig", ["readConfigFile"]],
+  ['"cats AND', ["cats", "AND"]],
+  ["NEAR(water", ["NEAR(water"]],
+  ["100%", ["100%"]],
+  ["<b>bold", ["<b>bold"]],
+])("%s finds its one message", async (q, marked) => {
+  expect((await search(q)).hits.map(markedIn)).toEqual([marked]);
+});
+
+test.each(["据数", "cats OR 数据", "cats -dogs", "tokens:cats", "c*ts", "_", "", "   "])(
+  "%j finds nothing",
+  async (q) => expect((await search(q)).hits).toEqual([]),
+);
+
+test("no text is an error, and any message is found by its own text", async () => {
+  const anyText = fc.string({ unit: fc.oneof(fc.string({ unit: "binary", maxLength: 1 }), fc.string()) });
+  const texts = [...fc.sample(anyText, { numRuns: 150, seed: 8 })];
+  writePast(relay.home, [{ title: "Noise", messages: texts.map((text, index) => `n${index}n ${text}`) }]);
+  for (const [index, text] of texts.entries()) {
+    await search(text);
+    expect((await search(`n${index}n ${text}`)).hits, JSON.stringify(text)).toHaveLength(1);
+  }
+  await search(numbered(1000, (number) => `w${number}`).join(" "));
+});
+
+test("a reply is found while it streams, once, and not after its conversation is deleted", async () => {
+  const { id } = await relay.createConversation("puppet");
+  await relay.send(id, "Name a wading bird");
+  const turn = await puppet.nextTurn();
+  const queued = await relay.send(id, "Forget the albatross");
+  expect((await search("albatross")).hits).toHaveLength(1);
+  await relay.api("DELETE /api/conversations/:id/messages/:messageId", {
+    params: { id, messageId: queued.id },
+  });
+  expect((await search("albatross")).hits).toEqual([]);
+
+  turn.think("Perhaps an egret");
+  turn.say(`${"Well. ".repeat(500)}The spoon`);
+  await until(async () => (await search("spoon")).hits.length > 0);
+  turn.say(`bill is one. ${"So. ".repeat(500)}`);
+  turn.end();
+  await relay.untilState(id, "idle");
+  const reply = (await relay.items(id)).at(-1);
+  const snippet = expect.stringMatching(/^…Well.{1,40}spoonbill is one.{1,140}…$/);
+  expect((await search("spoonbill")).hits).toMatchObject([{ conversationId: id, itemId: reply.id, snippet }]);
+  expect((await search("egret")).hits).toEqual([]);
+
+  await relay.api("PATCH /api/conversations/:id", { params: { id }, body: { archived: true } });
+  expect(await search("wading")).toMatchObject({ hits: [{ kind: "user" }], conversations: [{ id }] });
+  await relay.api("DELETE /api/conversations/:id", { params: { id } });
+  expect(await search("wading")).toEqual({ hits: [], conversations: [] });
+});
+
+test("hits come newest first in pages, to the owner only", async () => {
+  const messages = numbered(450, (number) => `Paged ${number}`);
+  writePast(relay.home, [{ title: "Many", messages }]);
+  const snippets = [];
+  let cursor: string | undefined;
+  do {
+    const page = await search("paged", { limit: 100, cursor });
+    snippets.push(...page.hits.map(({ snippet }) => snippet));
+    cursor = page.nextCursor;
+  } while (cursor);
+  expect(snippets).toEqual(messages.toReversed());
+
+  const asAgent = { authorization: `Bearer ${await relay.createToken("agent", "Curious")}` };
+  expect((await relay.request("GET", "/api/search?q=paged", undefined, asAgent)).status).toBe(403);
+});
+
+test("filters reach past the first page, and combine", async () => {
+  writePast(
+    relay.home,
+    numbered(300, (number) => ({
+      title: `Job ${number}`,
+      cwd: number % 2 ? "/odd" : "/even",
+      failed: number % 50 === 1 || number === 2,
+      unread: number === 51,
+      group: number <= 2 ? "First" : undefined,
+    })),
+  );
+  const list = (query) => relay.api("GET /api/conversations", { query });
+  const titles = ({ conversations }) => conversations.map(({ title }) => title);
+  const first = await list({ state: "failed", cwd: "/odd", limit: 3 });
+  const second = await list({ state: "failed", cwd: "/odd", limit: 3, cursor: first.nextCursor });
+  expect([...titles(first), ...titles(second)]).toEqual([251, 201, 151, 101, 51, 1].map((n) => `Job ${n}`));
+  expect(second.nextCursor).toBeUndefined();
+  expect(titles(await list({ unread: true, cwd: "/odd" }))).toEqual(["Job 51"]);
+  expect(titles(await list({ group: "First" }))).toEqual(["Job 2", "Job 1"]);
+  expect(await relay.api("GET /api/filters")).toEqual({
+    folders: expect.arrayContaining(["/odd", "/even"]),
+    groups: ["First"],
+  });
+  expect((await relay.request("GET", "/api/conversations?state=asleep")).status).toBe(422);
+});
