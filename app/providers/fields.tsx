@@ -91,16 +91,16 @@ function Box({
 }): VNode {
   const { label, secret, isSet, required, placeholder } = field;
   const emptyWords = placeholder ?? (required ? "Required" : "Optional");
-  const box = {
-    ...verbatim,
-    value,
-    placeholder: secret && isSet ? "Saved. Type to replace it" : emptyWords,
-    onInput: (event: { currentTarget: HTMLInputElement }) => onInput(event.currentTarget.value),
-  };
   return (
     <label class="field">
       {label}
-      {secret ? <input {...box} type="password" /> : <input {...box} />}
+      <input
+        {...verbatim}
+        {...(secret && { type: "password" })}
+        value={value}
+        placeholder={secret && isSet ? "Saved. Type to replace it" : emptyWords}
+        onInput={(event) => onInput(event.currentTarget.value)}
+      />
     </label>
   );
 }

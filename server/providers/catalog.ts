@@ -1,6 +1,7 @@
 import { acp, acpArchive } from "./acp/dialect.ts";
 import type { Profile } from "./profile.ts";
 import { claude, claudeApi, deepseek } from "./profiles/claude.ts";
+import { claudeCloud } from "./profiles/claude-cloud.ts";
 import { codex } from "./profiles/codex.ts";
 import { copilot, openai } from "./profiles/copilot.ts";
 import { cursor } from "./profiles/cursor.ts";
@@ -22,6 +23,7 @@ export const builtInProfiles: Profile[] = [
   gemini,
   grok,
   opencode,
+  claudeCloud,
   harness,
   demo,
 ];

@@ -29,6 +29,8 @@ export interface Action {
   title: string;
   /** Every file that it would change. */
   paths: string[];
+  /** For an agent on another machine: its folder there. No link in `paths` can be resolved from here. */
+  remoteFolder?: string;
   command?: string;
   diff?: string;
   /** The agent's own words on why. */
@@ -87,6 +89,9 @@ export interface DriverOptions {
   cwd: string;
   /** The history to resume. If that fails the driver starts afresh and emits a notice. */
   sessionId?: string;
+  /** Those of the first prompt, for an agent that cannot change them later. */
+  model?: string;
+  effort?: string;
   /** The agent must ask before it acts, whatever its own settings allow. */
   mustAsk: boolean;
   tools?: RelayTools;

@@ -1,9 +1,8 @@
 // The worker's agent: started for the first turn, and again only when a change of mode needs it.
 import { messageOf } from "../../shared/errors.ts";
-import type { Mode } from "../../shared/modes.ts";
 import type { WorkerEvent, WorkerSpec } from "../../shared/worker.ts";
 import { builtInProfiles, profileOf } from "../providers/catalog.ts";
-import type { Driver, DriverHost, RelayTools } from "../providers/driver.ts";
+import type { AgentSettings, Driver, DriverHost, RelayTools } from "../providers/driver.ts";
 import type { Profile } from "../providers/profile.ts";
 import { waitForGroupToEmpty } from "./grace.ts";
 import { mustAsk } from "./mode-policy.ts";
@@ -11,7 +10,7 @@ import { MEDIA_NOTE } from "./wording.ts";
 
 export interface Agent {
   /** A driver fit for this mode. A failure to start is also emitted as `lost`. */
-  driverFor(mode: Mode): Promise<Driver>;
+  driverFor(settings: AgentSettings): Promise<Driver>;
   /** What a new history is told once, along with its first prompt. */
   takeBriefing(): string[];
   end(): Promise<void>;
@@ -47,10 +46,21 @@ export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agen
     await waitForGroupToEmpty();
   }
 
-  async function start(mode: Mode): Promise<Driver> {
+  async function start({ mode, model, effort }: AgentSettings): Promise<Driver> {
     run = { mustAsk: mustAsk(mode), lifetime: new AbortController() };
     const { signal } = run.lifetime;
-    const options = { launch, cwd, sessionId, mustAsk: run.mustAsk, tools, signInRemedy, host, signal };
+    const options = {
+      launch,
+      cwd,
+      sessionId,
+      model,
+      effort,
+      mustAsk: run.mustAsk,
+      tools,
+      signInRemedy,
+      host,
+      signal,
+    };
     try {
       run.driver = await profile.start(options);
     } catch (error) {
@@ -65,12 +75,12 @@ export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agen
   }
 
   return {
-    async driverFor(mode) {
-      if (!run?.driver) return start(mode);
-      if (!run.driver.fixesMustAsk || run.mustAsk === mustAsk(mode)) return run.driver;
+    async driverFor(settings) {
+      if (!run?.driver) return start(settings);
+      if (!run.driver.fixesMustAsk || run.mustAsk === mustAsk(settings.mode)) return run.driver;
       await end();
       onRestart();
-      return start(mode);
+      return start(settings);
     },
     takeBriefing: () => briefing.splice(0),
     end,

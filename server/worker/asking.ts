@@ -42,9 +42,9 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
   }
 
   async function judge(action: Action, signal: AbortSignal): Promise<Verdict> {
-    const [folder = cwd] = realPaths(cwd, [cwd]);
-    const paths = realPaths(cwd, action.paths);
-    const { kind, command, lasting } = action;
+    const { kind, command, lasting, remoteFolder } = action;
+    const folder = remoteFolder ?? realPaths(cwd, [cwd])[0] ?? cwd;
+    const paths = remoteFolder ? action.paths : realPaths(cwd, action.paths);
     const ruling = rule({ mode: present.mode, kind, command, lasting, folder, paths });
     if (ruling === "pass") return { kind: "allowed" };
     if (ruling === "refuse") return { kind: "denied", message: PLAN_REFUSAL };

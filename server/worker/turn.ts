@@ -49,7 +49,7 @@ export async function runTurn(turn: Turn, needs: Needs): Promise<Ending> {
 
 async function converse(turn: Turn, { agent, transcript, interjections, isCommand }: Needs): Promise<Ending> {
   const { text, mode, model, effort } = turn.prompt;
-  const driver = await agent.driverFor(mode);
+  const driver = await agent.driverFor({ mode, model, effort });
   await driver.configure({ mode, model, effort });
   const name = commandNameOf(text);
   const runsCommand = name !== undefined && (await isCommand(name));

@@ -30,7 +30,7 @@ export function sessionConfig(options: DriverOptions, workspace: () => string | 
     clientName: "beckon",
     workingDirectory: cwd,
     streaming: true,
-    model: launch.env.COPILOT_MODEL,
+    model: launch.env.BECKON_LOOP_MODEL ?? launch.env.COPILOT_MODEL,
     provider: ownEndpoint(launch.env),
     mcpServers: relay && { [RELAY_SERVER]: relay },
     enableConfigDiscovery: true,
