@@ -20,6 +20,11 @@ export const touchWords = {
 } as const;
 export type Touch = keyof typeof touchWords;
 
+/** As in "writes dotfiles and uses the network". */
+export function inWords(touches: Touch[]): string {
+  return new Intl.ListFormat("en-GB").format(touches.map((touch) => touchWords[touch]));
+}
+
 /** From the freest to the strictest. `askOnce` is a card that offers the rest of the conversation. */
 export const rules = ["pass", "askOnce", "ask", "deny"] as const;
 export type Rule = (typeof rules)[number];
@@ -43,14 +48,18 @@ export interface ToolStatus {
   loops: string[];
   /** Why it is not offered, and the remedy. */
   unavailable?: string;
+  /** Its server now describes it otherwise than at first, so a loop's grant does not cover it. */
+  changed?: boolean;
 }
 
 export interface LoopStatus {
   name: string;
   description?: string;
-  model?: string;
   source: "shipped" | "own";
+  file: string;
   unavailable?: string;
+  /** Entries of an own loop's whitelist that name no tool. */
+  unknownTools: string[];
 }
 
 /** `granted` passed on a standing approval; `refused` was turned down by a rule, `denied` on a card. */
@@ -79,6 +88,8 @@ export interface ToolboxApi {
   "GET /api/loops": {
     answer: { loops: LoopStatus[]; alwaysGuarded: string[]; unguardable: Record<string, string> };
   };
+  /** Lets grants cover an MCP tool as it is now. */
+  "POST /api/tools/:name/trust": { answer: { ok: true } };
   /** Newest first. */
   "GET /api/tools/calls": {
     query: { conversationId?: string; limit?: number; before?: number };

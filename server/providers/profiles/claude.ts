@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { bunCommand } from "../bun-command.ts";
 import { type AgentPackage, apiKey, endpoint, type Profile } from "../profile.ts";
 import { claudeCode } from "./claude-code.ts";
+import { claudeHandover } from "./claude-handover.ts";
 
 const adapter: AgentPackage = {
   name: "@agentclientprotocol/claude-agent-acp",
@@ -9,7 +10,7 @@ const adapter: AgentPackage = {
   command: (modules) => bunCommand(join(modules, adapter.name, "dist", "index.js")),
 };
 
-const program = { package: adapter, command: ["claude-agent-acp"], guardable: true };
+const program = { package: adapter, command: ["claude-agent-acp"], guardable: true, ...claudeHandover };
 
 export const claude: Profile = {
   id: "claude",

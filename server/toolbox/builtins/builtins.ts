@@ -1,0 +1,27 @@
+import type { Builtin } from "../action.ts";
+import type { BuiltinName } from "../definitions/tool-file.ts";
+import { readOutput } from "../output.ts";
+import { deleteFile, editFile, moveFile, readFile, writeFile } from "./files.ts";
+import { gitBlame, gitDiff, gitLog, gitShow, gitStatus } from "./git-reads.ts";
+import { gitAdd, gitBranch, gitCommit } from "./git-writes.ts";
+import { listFiles, searchFiles } from "./search.ts";
+
+/** `askQuestion` touches nothing, and so is not among them. */
+export const builtins: Record<Exclude<BuiltinName, "askQuestion">, Builtin> = {
+  readFile,
+  listFiles,
+  searchFiles,
+  writeFile,
+  editFile,
+  moveFile,
+  deleteFile,
+  readOutput,
+  gitStatus,
+  gitDiff,
+  gitLog,
+  gitShow,
+  gitBlame,
+  gitAdd,
+  gitCommit,
+  gitBranch,
+};

@@ -1,0 +1,52 @@
+// Which conversations are guarded, and how their agents are started.
+import { Refusal } from "../../shared/errors.ts";
+import { DEFAULT_LOOP } from "../../shared/toolbox.ts";
+import type { Needs } from "../conversations/parts.ts";
+import { builtInProfiles, profileOf } from "../providers/catalog.ts";
+import type { Catalog } from "./definitions/catalog.ts";
+import { modelOf } from "./definitions/loop-file.ts";
+
+/** It has no tools but the declared ones. */
+export const ALWAYS_GUARDED = ["harness"];
+
+const GROUND_RULES =
+  "You have no shell, only the tools on offer. Paths count from the project's root. Some calls wait for the " +
+  "owner's approval on their phone: make the call, and do not ask first. If one is denied or refused, do not " +
+  "look for another way to the same end. If the project has an AGENTS.md, read it before you work.";
+
+/** Undefined if the provider's agent can be guarded. */
+export function whyUnguardable(provider: string, label: string): string | undefined {
+  if (profileOf(provider).guardable) return undefined;
+  const able = builtInProfiles.filter(({ guardable }) => guardable).map((profile) => profile.label);
+  return `${label} cannot be guarded, because Beckon cannot turn its own tools off. Use ${able.join(", ")}.`;
+}
+
+export function createGuard(catalog: Catalog, labelOf: (provider: string) => string): Needs["guard"] {
+  return {
+    loopFor({ provider, guarded, loop }) {
+      const isAlways = ALWAYS_GUARDED.includes(provider);
+      if (guarded === false && isAlways) {
+        throw new Refusal("invalid_input", `${labelOf(provider)} is always guarded. Leave "guarded" out.`);
+      }
+      if (guarded === false && loop) {
+        throw new Refusal(
+          "invalid_input",
+          'Only a guarded conversation has a loop. Set "guarded", or leave "loop" out.',
+        );
+      }
+      if (!(guarded || loop || isAlways)) return undefined;
+      const obstacle = whyUnguardable(provider, labelOf(provider));
+      if (obstacle) throw new Refusal("invalid_input", obstacle);
+      return catalog.loop(loop ?? DEFAULT_LOOP).name;
+    },
+    confine(launch, name) {
+      const loop = catalog.loop(name);
+      const model = modelOf(loop, launch.provider);
+      return {
+        ...launch,
+        env: { ...launch.env, ...(model && { BECKON_LOOP_MODEL: model }) },
+        guard: { instructions: `${loop.prompt}\n\n${GROUND_RULES}` },
+      };
+    },
+  };
+}
