@@ -25,6 +25,8 @@ import { createHandover } from "./handover/handover.ts";
 import { createHosting } from "./hosting/hosting.ts";
 import { type HttpServer, serveHttp } from "./http/server.ts";
 import { createMcp } from "./mcp/endpoint.ts";
+import { createPeers } from "./peers/peers.ts";
+import { peerRoutes } from "./peers/routes.ts";
 import { createPreviews, type Previews } from "./previews/previews.ts";
 import { createProviders } from "./providers/providers.ts";
 import { workerCommand } from "./providers/worker-command.ts";
@@ -37,6 +39,7 @@ import { createAlarms } from "./store/time.ts";
 import { createSupervisor } from "./supervisor/supervisor.ts";
 import { createLive } from "./sync/live.ts";
 import { createPresence } from "./sync/presence.ts";
+import { createTeamwork, type Teamwork } from "./teamwork/teamwork.ts";
 import { createToolbox, type Toolbox } from "./toolbox/toolbox.ts";
 import { createWeb } from "./web/web.ts";
 import { createWorkspace, type Workspace } from "./workspace/workspace.ts";
@@ -109,8 +112,8 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
       confine: (launch, loop) => toolbox.guard.confine(launch, loop),
     },
     claimAttachments: (id, uploads) => workspace.claimAttachments(id, uploads),
-    onOwnerMessage: () => undefined,
-    onArchived: () => undefined,
+    onOwnerMessage: (id, text) => teamwork.onOwnerMessage(id, text),
+    onArchived: (id) => teamwork.onArchived(id),
     keepsWorker: (id) => previews.keepsWorker(id),
     controlSocket: home.controlSocket,
   });
@@ -147,9 +150,13 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
     store,
     withdraw,
     toolsFor(id) {
-      const common = [askUser, ...previews.tools];
+      const common = [askUser, ...previews.tools, teamwork.tool];
       return id && conversations.parts.table.find(id)?.guarded ? toolbox.toolsFor(id, common) : common;
     },
+  });
+  events.listen(({ relay }) => {
+    if (relay.some(({ event }) => event.type === "changed" && ["settings", "peers"].includes(event.topic)))
+      mcp.toolsChanged();
   });
   /** What the features of the top row choose from. */
   const core = {
@@ -172,6 +179,9 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
     port: (): number => http.port,
     origin,
   };
+  const peerOptions = { ...core, relayId };
+  const peers = createPeers(peerOptions);
+  const teamwork: Teamwork = createTeamwork({ ...core, peers });
   const toolbox: Toolbox = await createToolbox(core);
   const hosting = createHosting(core);
   const handover = createHandover(core);
@@ -181,6 +191,7 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
     controlSocket: home.controlSocket,
     identify: createIdentify({ credentials, cookie, config }),
     socket: live.route,
+    trustedProxies: () => config().trustedProxies,
     routes: [
       ...settingsRoutes({
         config: configFile,
@@ -193,6 +204,8 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
       ...conversations.routes,
       ...cardRoutes(cards, grants),
       ...mcp.routes,
+      ...peerRoutes(peers, peerOptions, teamwork.beforeUnpairing),
+      ...teamwork.routes,
       ...toolbox.routes,
       ...hosting.routes,
       ...handover.routes,
@@ -208,6 +221,7 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
   previews.start();
   conversations.recover();
   push.start();
+  teamwork.start();
   handover.start();
   hosting.start();
 
@@ -218,6 +232,7 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
     working,
     async stop(all) {
       if (all) conversations.endAllAgents();
+      teamwork.stop();
       await supervisor.release();
       await Promise.all([
         http.stop(),

@@ -8,6 +8,9 @@ export const TIMEOUT_LINE =
 /** The reason of an ask that the owner closed without an answer. */
 export const DISMISSED = "The owner dismissed it.";
 
+/** The reason of an ask that its agent took back. */
+export const WITHDRAWN = "The agent withdrew it.";
+
 export type CardKind = "question" | "approval" | "plan";
 export type ApprovalEffect = "allow" | "allow_conversation" | "deny";
 export type PlanEffect = "implement" | "autopilot" | "revise" | "stop";

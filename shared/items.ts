@@ -18,7 +18,7 @@ export type ItemContent =
   | { kind: "agent" | "thought"; text: string }
   /** `text` is the title. */
   | { kind: "tool"; text: string; tool: ToolCall }
-  | { kind: "task"; text: string; task: Task }
+  | { kind: "task"; text: string; task: Task; updatedAt?: string }
   /** `text` is its label. */
   | { kind: "preview"; text: string; previewId: string }
   | { kind: "notice"; text: string; level: NoticeLevel };

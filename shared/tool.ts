@@ -34,10 +34,14 @@ export interface Tool<Input = unknown> {
   name: string;
   description: string;
   input: z.ZodType<Input>;
+  /** While false it is not listed. A call still reaches `run`, which says why it refuses. */
+  offered?(): boolean;
   /** May be entered again for the same call, and must then pick up where it was. */
   run(input: Input, context: ToolContext): Promise<ToolResult>;
   /** The caller gave the call up. */
   onCancelled?(input: Input, call: CallFacts): void;
+  /** Nothing can come of this call any more, so the same input begins a new one. */
+  isVoid?(input: Input, call: CallFacts): boolean;
   /** The agent has this result. */
   onDelivered?(input: Input, call: CallFacts, result: ToolResult): void;
 }

@@ -3,9 +3,11 @@ import { useId } from "preact/hooks";
 import type { Card, CardKind } from "../../shared/cards.ts";
 import { conversationPath } from "../../shared/push.ts";
 import { connection } from "../sync/live.ts";
-import { Spinner } from "../ui/feedback.tsx";
+import { call } from "../sync/session.ts";
+import { Problem, Spinner } from "../ui/feedback.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { moment } from "../ui/time.ts";
+import { useAction } from "../ui/use-action.ts";
 import { useAnswering } from "./answering.ts";
 import type { BodyProps } from "./controls.tsx";
 import { Approval, Plan } from "./decision.tsx";
@@ -60,11 +62,26 @@ export function CardView({ card, guarded, hasShortcuts, away }: CardViewProps): 
       <p class="card-foot" role="status">
         {answering.sending ? <Sending /> : waitingLine(card)}
       </p>
+      {!card.blocking && !answering.sending && <Dismiss id={card.id} />}
     </article>
   );
 }
 
-function waitingLine({ expiresAt }: Card): string {
+function Dismiss({ id }: { id: string }): VNode {
+  const { run, busy, problem } = useAction();
+  const dismiss = (): Promise<unknown> => call("POST /api/cards/:id/dismiss", { params: { id } });
+  return (
+    <>
+      <Problem>{problem}</Problem>
+      <button type="button" class="button plain" disabled={busy} onClick={() => run(dismiss)}>
+        Dismiss
+      </button>
+    </>
+  );
+}
+
+function waitingLine({ expiresAt, blocking }: Card): string {
+  if (!blocking) return "The agent carries on meanwhile";
   return expiresAt ? `Waiting for your answer · until ${moment(expiresAt)}` : "Waiting for your answer";
 }
 

@@ -1,6 +1,9 @@
 import type { VNode } from "preact";
 import type { Attachment } from "../../shared/files.ts";
+import type { Origin } from "../../shared/origin.ts";
 import { Attachments } from "../media/attachments.tsx";
+import { EventRows } from "../teamwork/event-rows.tsx";
+import { OriginBadge } from "../teamwork/origin-badge.tsx";
 import { Problem } from "../ui/feedback.tsx";
 import { useAction } from "../ui/use-action.ts";
 
@@ -8,6 +11,7 @@ export interface BubbleProps {
   conversationId: string;
   text: string;
   attachments?: Attachment[];
+  origin?: Origin;
   /** What has become of it, unless it was simply sent. */
   note?: string;
   /** The agent does not have it yet. */
@@ -16,12 +20,15 @@ export interface BubbleProps {
   action?: { label: string; run(): Promise<unknown> };
 }
 
-/** A message of the owner's. */
+/** A message to the agent: the owner's, unless it has an origin. */
 export function Bubble(props: BubbleProps): VNode {
-  const { conversationId, text, attachments = [], note, waiting, problem, action } = props;
+  const { conversationId, text, attachments = [], origin, note, waiting, problem, action } = props;
   const acting = useAction();
+  if (origin?.kind === "event")
+    return <EventRows text={text} note={waiting ? "The agent gets this next" : undefined} />;
   return (
     <div class="message">
+      {origin && <OriginBadge origin={origin} />}
       {attachments.length > 0 && <Attachments conversationId={conversationId} attachments={attachments} />}
       {text.trim() !== "" && (
         <p class={waiting ? "bubble as-typed unsent" : "bubble as-typed"} dir="auto">

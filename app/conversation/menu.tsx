@@ -4,9 +4,12 @@ import { useLocation } from "preact-iso";
 import type { Conversation } from "../../shared/conversations.ts";
 import { limits } from "../../shared/limits.ts";
 import { Grants } from "../cards/grants.tsx";
+import { TerminalSheet } from "../handover/terminal-sheet.tsx";
+import { GroupSheet } from "../home/group-sheet.tsx";
 import { PreviewsSheet } from "../previews/lazy.ts";
 import { removeConversation } from "../sync/overview.ts";
 import { call } from "../sync/session.ts";
+import { TeamworkSheet } from "../teamwork/teamwork-sheet.tsx";
 import { Confirm } from "../ui/confirm.tsx";
 import { Problem } from "../ui/feedback.tsx";
 import { Form } from "../ui/form.tsx";
@@ -20,7 +23,15 @@ interface SheetProps {
   onClose(): void;
 }
 
-const sheets = { previews: Previews, rename: Rename, grants: StandingApprovals, delete: Delete };
+const sheets = {
+  previews: Previews,
+  terminal: TerminalSheet,
+  teamwork: TeamworkSheet,
+  group: GroupSheet,
+  rename: Rename,
+  grants: StandingApprovals,
+  delete: Delete,
+};
 type SheetName = keyof typeof sheets;
 
 export function Menu({ conversation }: { conversation: Conversation }): VNode {
@@ -51,7 +62,8 @@ function Entries({
 }: SheetProps & { onChoose(sheet: SheetName): void }): VNode {
   const { route } = useLocation();
   const action = useAction();
-  const { id, title, cwd, archived, state } = conversation;
+  const { id, title, cwd, archived, attached, state } = conversation;
+  const isOnThisHost = cwd.startsWith("/");
   const busy = state === "working" || state === "waiting";
 
   async function toggleArchived(): Promise<void> {
@@ -60,25 +72,41 @@ function Entries({
     else route("/", true);
   }
 
+  async function markUnread(): Promise<void> {
+    // First, as an open conversation marks itself read.
+    route("/");
+    await call("PATCH /api/conversations/:id", { params: { id }, body: { unread: true } });
+  }
+
+  const entry = (sheet: SheetName, label: string): VNode => (
+    <button type="button" class="row" onClick={() => onChoose(sheet)}>
+      <RowText title={label} />
+    </button>
+  );
+
   return (
     <Sheet title={title} onClose={onClose}>
       <p class="hint">
         <code>{cwd}</code>
       </p>
+      {isOnThisHost && (
+        <div class="group">
+          <a class="row" href={`/c/${id}/changes`}>
+            <RowText title="Changes" />
+          </a>
+          {entry("previews", "Previews")}
+          {!attached && entry("terminal", "Continue in a terminal")}
+        </div>
+      )}
       <div class="group">
-        <a class="row" href={`/c/${id}/changes`}>
-          <RowText title="Changes" />
-        </a>
-        <button type="button" class="row" onClick={() => onChoose("previews")}>
-          <RowText title="Previews" />
-        </button>
+        {entry("grants", "Standing approvals")}
+        {!attached && entry("teamwork", "Watches and schedules")}
       </div>
       <div class="group">
-        <button type="button" class="row" onClick={() => onChoose("rename")}>
-          <RowText title="Rename" />
-        </button>
-        <button type="button" class="row" onClick={() => onChoose("grants")}>
-          <RowText title="Standing approvals" />
+        {entry("rename", "Rename")}
+        {entry("group", "Move to group")}
+        <button type="button" class="row" onClick={() => action.run(markUnread)}>
+          <RowText title="Mark as unread" />
         </button>
         <button type="button" class="row" disabled={action.busy} onClick={() => action.run(toggleArchived)}>
           <RowText title={archived ? "Unarchive" : "Archive"}>

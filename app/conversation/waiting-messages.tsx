@@ -32,12 +32,13 @@ export function WaitingMessages({
 
   return (
     <>
-      {queued.map(({ id, text, attachments }) => (
+      {queued.map(({ id, text, attachments, origin }) => (
         <Bubble
           key={id}
           conversationId={conversationId}
           text={text}
           attachments={attachments}
+          origin={origin}
           waiting
           note="Queued"
           action={{ label: "Cancel", run: () => cancel(id) }}

@@ -1,12 +1,14 @@
 import type { FunctionComponent, VNode } from "preact";
 import { Grants } from "../cards/grants.tsx";
 import { Screen } from "../frame/screen.tsx";
+import { Relays } from "../peers/relays.tsx";
 import { PreviewsSection } from "../previews/previews-section.tsx";
 import { Notifications } from "../push/notifications.tsx";
 import { call } from "../sync/session.ts";
 import { Icon } from "../ui/icon.tsx";
 import { RowText } from "../ui/option.tsx";
 import { useResource } from "../ui/resource.tsx";
+import { Usage } from "../usage/usage.tsx";
 import { Devices } from "./devices/devices.tsx";
 import { General } from "./general.tsx";
 import { Providers } from "./providers.tsx";
@@ -35,6 +37,13 @@ const sections: Section[] = [
     View: () => <Grants />,
   },
   { id: "previews", title: "Previews", about: "Links to what agents are building", View: PreviewsSection },
+  {
+    id: "relays",
+    title: "Relays",
+    about: "Agents that work together, here and on other machines",
+    View: Relays,
+  },
+  { id: "usage", title: "Usage", about: "Plan limits and cost, as agents report them", View: Usage },
   { id: "general", title: "General", about: "This relay's name, and how long cards wait", View: General },
 ];
 

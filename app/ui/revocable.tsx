@@ -5,12 +5,13 @@ import { useAction } from "./use-action.ts";
 
 interface RevocableProps {
   title: string;
+  verb?: string;
   onRevoke(): Promise<unknown>;
   children: ComponentChildren;
 }
 
 /** A row for something that holds authority. */
-export function Revocable({ title, onRevoke, children }: RevocableProps): VNode {
+export function Revocable({ title, verb = "Revoke", onRevoke, children }: RevocableProps): VNode {
   const { run, busy, problem } = useAction();
   return (
     <li class="row wraps">
@@ -18,11 +19,11 @@ export function Revocable({ title, onRevoke, children }: RevocableProps): VNode 
       <button
         type="button"
         class="button plain urgent"
-        aria-label={`Revoke ${title}`}
+        aria-label={`${verb} ${title}`}
         disabled={busy}
         onClick={() => run(onRevoke)}
       >
-        Revoke
+        {verb}
       </button>
       <Problem>{problem}</Problem>
     </li>

@@ -40,11 +40,13 @@ export function createIdentify({
   }
 
   function byCookie({ request, headers }: Arrival): Caller {
-    const secret = cookie.read(request);
-    const credential = secret ? credentials.find(secret) : undefined;
-    if (!secret || credential?.role !== "device") return { role: "nobody" };
-    if (noteVisit(credential)) cookie.write(request, headers, secret);
-    return callerOf(credential);
+    for (const secret of cookie.readAll(request)) {
+      const credential = credentials.find(secret);
+      if (credential?.role !== "device") continue;
+      if (noteVisit(credential)) cookie.write(request, headers, secret);
+      return callerOf(credential);
+    }
+    return { role: "nobody" };
   }
 
   /** A full disk must not keep the owner from reading. */

@@ -82,6 +82,8 @@ export function createAskUser({ cards, receiveCard, withdraw }: AskUserOptions):
       if (askId) withdraw(askId);
     },
 
+    isVoid: (input, call) => cards.request(ownRequest(input, call) ?? "")?.outcome?.kind === "closed",
+
     onDelivered(input, call, result) {
       const askId = ownRequest(input, call);
       if (askId && result.structured?.answers) cards.delivered(askId);

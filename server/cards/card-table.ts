@@ -47,6 +47,8 @@ export interface CardTable {
   counts(conversationId: string): CardCounts;
   /** Newest first, from before a cursor of `historyCursor`. */
   history(limit: number, cursor?: string): CardRow[];
+  /** Those that are open, or were settled since then. Oldest first. */
+  asks(settledSince: number): CardRow[];
   /** The one conditional update: false when the card was settled already. */
   settle(id: string, settlement: Settlement, now: number): boolean;
   setDelivery(id: string, delivery: Delivery, reason?: string): void;
@@ -93,6 +95,11 @@ export function createCardTable(store: Store): CardTable {
         limit,
       );
     },
+    asks: (settledSince) =>
+      store.all(
+        `${CARDS} WHERE NOT blocking AND (${IS_OPEN} OR settled_at >= ?) ORDER BY number`,
+        settledSince,
+      ),
     settle(id, settlement, now) {
       const answered = settlement.status === "answered" ? settlement : undefined;
       const changed = store.run(

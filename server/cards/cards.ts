@@ -60,6 +60,8 @@ export interface Cards {
   counts(conversationId: string): CardCounts;
   countOpen(): number;
   listOpen(): Card[];
+  /** Those that are open, or were settled since then. Oldest first. */
+  listAsks(settledSince: number): (Card | SettledCard)[];
   history(limit: number, cursor?: string): { cards: SettledCard[]; nextCursor?: string };
 }
 
@@ -262,6 +264,8 @@ export function createCards({
     counts: cards.counts,
     countOpen: cards.countOpen,
     listOpen: () => cards.open().map(cardOf),
+    listAsks: (settledSince) =>
+      cards.asks(settledSince).map((row) => (row.status === "open" ? cardOf(row) : settledCardOf(row))),
     history(limit, cursor) {
       const rows = cards.history(limit + 1, cursor);
       const last = rows.length > limit ? rows[limit - 1] : undefined;

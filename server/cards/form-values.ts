@@ -51,7 +51,10 @@ export function readForm(
 
 function readField(field: FormField, entry: unknown): Reading | undefined {
   if (isEmpty(entry)) {
-    if (field.schema.default !== undefined) return { value: field.schema.default };
+    // An empty list is the owner unticking everything, not leaving the field alone.
+    const isUnticked = field.control === "many_of" && Array.isArray(entry);
+    if (field.schema.default !== undefined && !isUnticked) return { value: field.schema.default };
+    if (field.schema.default !== undefined && !field.required) return { value: [] };
     return field.required ? { problem: "is required" } : undefined;
   }
   if (field.control === "many_of") return readMany(field, entry);

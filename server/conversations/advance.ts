@@ -5,6 +5,7 @@ import { isStillNeeded, startTurn, steer } from "./turn-start.ts";
 import type { TurnRow } from "./turn-table.ts";
 
 const RECEIPT_GRACE_MS = 3000;
+const COLLECTION_GRACE_MS = 10 * 60_000;
 
 /**
  * Looks at a conversation as it is stored and does the next thing: begins a turn, steers, or sets the one
@@ -13,10 +14,23 @@ const RECEIPT_GRACE_MS = 3000;
 export function advance(parts: Parts, conversationId: string): void {
   const row = parts.table.find(conversationId);
   parts.alarms.clear(conversationId);
-  if (!row || row.provider === ATTACHED || row.lent) return;
+  if (!row || row.lent) return;
+  if (row.provider === ATTACHED) {
+    awaitCollection(parts, row);
+    return;
+  }
   const turn = parts.turns.running(conversationId);
   if (turn) parts.store.commit(() => duringTurn(parts, row, turn));
   else parts.store.commit(() => betweenTurns(parts, row));
+}
+
+/** An agent that was started elsewhere may have gone for good. If it does come back, the record is corrected. */
+function awaitCollection(parts: Parts, row: ConversationRow): void {
+  const uncollected = parts.cards.unfinished(row.id).filter(({ state }) => state === "pending");
+  if (uncollected.length === 0) return;
+  wakeAt(parts, row, Date.now() + COLLECTION_GRACE_MS, () => {
+    for (const { id } of uncollected) parts.cards.close(id, "The agent has not come back for the answer.");
+  });
 }
 
 function duringTurn(parts: Parts, row: ConversationRow, turn: TurnRow): void {

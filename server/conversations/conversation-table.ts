@@ -51,6 +51,8 @@ export interface ConversationTable {
   remove(id: string): void;
   /** Those with a worker, a running turn, a waiting prompt or an unfinished request. */
   unsettled(): string[];
+  /** Archived ones too, latest activity first. */
+  all(): ConversationRow[];
   recentFolders(): string[];
   groups(): string[];
   createdBy(creator: string): ConversationRow[];
@@ -110,6 +112,7 @@ export function createConversationTable(store: Store): ConversationTable {
            UNION SELECT conversation_id FROM requests WHERE state = 'pending'`,
         )
         .map(({ id }) => id),
+    all: () => store.all(`SELECT ${COLUMNS} FROM conversations ORDER BY activity_at DESC`),
     recentFolders: () =>
       store
         .all<{ cwd: string }>(

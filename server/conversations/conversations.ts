@@ -85,11 +85,16 @@ export function createConversations(needs: Needs): Conversations {
   }
 
   function opening(id: string): ReturnType<Conversations["opening"]> {
-    if (!table.find(id)) return undefined;
+    const row = table.find(id);
+    if (!row) return undefined;
+    const { models, efforts } = parts.providerFacts.of(row.provider);
     // The page reaches back to the oldest waiting prompt, so that the owner can still cancel it in a long turn.
     const sinceWaiting = parts.queue.waiting(id).map((prompt) => transcript.countFrom(id, prompt.id));
     const limit = Math.min(Math.max(FIRST_PAGE, ...sinceWaiting), limits.itemsPerPage);
-    return { ...transcript.page(id, limit, undefined, OPENING_BYTES), facts: table.facts(id) };
+    return {
+      ...transcript.page(id, limit, undefined, OPENING_BYTES),
+      facts: { models, efforts, ...table.facts(id) },
+    };
   }
 
   const withAgents = (): Conversation[] =>

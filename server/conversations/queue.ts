@@ -33,6 +33,8 @@ export interface Queue {
   next(conversationId: string, delivery?: Prompt["delivery"]): Prompt | undefined;
   count(conversationId: string, state: PromptState): number;
   inState(conversationId: string, state: PromptState, turnId?: string): Prompt[];
+  /** Of the last prompt that the agent has taken, news aside. Undefined if the owner wrote it. */
+  lastOrigin(conversationId: string): Origin | undefined;
   setState(prompt: Prompt, state: PromptState, turnId?: string): void;
   /** Back to its old place, to wait for a turn of its own. */
   putBack(prompt: Prompt): void;
@@ -108,6 +110,14 @@ export function createQueue(store: Store, transcript: Transcript): Queue {
           turnId,
         )
         .map(promptOf),
+    lastOrigin: (conversationId) =>
+      store
+        .all<PromptRow>(
+          `SELECT * FROM prompts WHERE conversation_id = ? AND state IN ('sent', 'steered') AND delivery != 'first'
+           AND details ->> '$.origin.kind' IS NOT 'event' ORDER BY number DESC LIMIT 1`,
+          conversationId,
+        )
+        .map(promptOf)[0]?.origin,
     setState,
     putBack(prompt) {
       store.run("UPDATE prompts SET delivery = 'queue' WHERE id = ? AND delivery = 'steer'", prompt.id);

@@ -13,6 +13,9 @@ export interface Transcript {
   notice(conversationId: string, level: NoticeLevel, text: string): string;
   /** The newest items before one. It ends early, after one item at least, where `maxBytes` would be passed. */
   page(conversationId: string, limit: number, before?: string, maxBytes?: number): ItemPage;
+  /** The newest items of these kinds before one, oldest first. */
+  ofKinds(conversationId: string, kinds: Item["kind"][], limit: number, before?: string): Item[];
+  countMessages(conversationId: string): number;
   /** The start of the agent's last reply after an item. */
   replyAfter(conversationId: string, itemId: string): { id: string; text: string } | undefined;
   find(conversationId: string, id: string): Item | undefined;
@@ -38,6 +41,12 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
   function positionOf(conversationId: string, id: string): number | undefined {
     const sql = "SELECT position FROM items WHERE id = ? AND conversation_id = ?";
     return store.get<{ position: number }>(sql, id, conversationId)?.position;
+  }
+
+  function endBefore(conversationId: string, before: string | undefined): number {
+    const end = before === undefined ? Number.MAX_SAFE_INTEGER : positionOf(conversationId, before);
+    if (end !== undefined) return end;
+    throw new Refusal("invalid_input", "before: expected the id of an item of this conversation");
   }
 
   function put(conversationId: string, id: string, content: ItemContent, place = "in_place"): void {
@@ -83,9 +92,7 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
     },
 
     page(conversationId, limit, before, maxBytes = Infinity) {
-      const end = before === undefined ? Number.MAX_SAFE_INTEGER : positionOf(conversationId, before);
-      if (end === undefined)
-        throw new Refusal("invalid_input", "before: expected the id of an item of this conversation");
+      const end = endBefore(conversationId, before);
       const older = "FROM items WHERE conversation_id = ? AND position < ? ORDER BY position DESC LIMIT ?";
       const sizes = store.all<{ bytes: number }>(
         `SELECT octet_length(text) + octet_length(details) AS bytes ${older}`,
@@ -101,6 +108,21 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
       const rows = store.all<ItemRow>(`SELECT * ${older}`, conversationId, end, count);
       return { items: rows.reverse().map(itemOf), hasOlder: sizes.length > count };
     },
+
+    ofKinds: (conversationId, kinds, limit, before) =>
+      store
+        .all<ItemRow>(
+          `SELECT * FROM items WHERE conversation_id = ? AND position < ? AND kind IN (SELECT value FROM json_each(?))
+           ORDER BY position DESC LIMIT ?`,
+          ...[conversationId, endBefore(conversationId, before), JSON.stringify(kinds), limit],
+        )
+        .reverse()
+        .map(itemOf),
+    countMessages: (conversationId) =>
+      store.one<{ count: number }>(
+        "SELECT count(*) AS count FROM items WHERE conversation_id = ? AND kind IN ('user', 'agent')",
+        conversationId,
+      ).count,
 
     replyAfter: (conversationId, itemId) =>
       store.get(

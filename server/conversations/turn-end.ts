@@ -43,7 +43,8 @@ export function endTurn(parts: Parts, turn: TurnRow, ending: Ending): void {
     cards.raise({ id: deriveId(turnId, "plan"), conversationId, route: "prompt", body });
   }
 
-  const held = Number(cards.counts(conversationId).blocking > 0);
+  const mayLeaveCard = outcome === "interrupted" || ending.plan !== undefined;
+  const held = Number(mayLeaveCard && cards.counts(conversationId).blocking > 0);
   table.update(conversationId, {
     failed: Number(outcome === "failed"),
     held,

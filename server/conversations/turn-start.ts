@@ -22,6 +22,7 @@ export function startTurn(parts: Parts, row: ConversationRow, prompt: Prompt): v
     if (isAbsolute(row.cwd)) checkFolder(row.cwd);
     launch = parts.providers.launch(row.provider);
     if (row.loop !== null) launch = parts.guard.confine(launch, row.loop);
+    if (!parts.config().relayTools && !row.guarded) launch = { ...launch, toolless: true };
   } catch (error) {
     const cause =
       error instanceof Refusal ? error.message : `The agent could not be started: ${messageOf(error)}`;
@@ -36,10 +37,7 @@ export function startTurn(parts: Parts, row: ConversationRow, prompt: Prompt): v
   }
   if (!worker) {
     const { controlSocket, credentials } = parts;
-    const tools =
-      parts.config().relayTools || row.guarded
-        ? { controlSocket, token: credentials.issueForWorker(row.id) }
-        : undefined;
+    const tools = launch.toolless ? undefined : { controlSocket, token: credentials.issueForWorker(row.id) };
     supervisor.start(row.id, { cwd: row.cwd, launch, sessionId: row.session_id ?? undefined, tools });
   }
   const { mode } = begin(parts, prompt);
@@ -73,6 +71,10 @@ function begin(parts: Parts, prompt: Prompt): TurnRow {
   const { id, conversationId, ceiling } = prompt;
   table.update(conversationId, { ...prompt.settings, failed: 0, held: 0, paused_until: null });
   queue.setState(prompt, "sent", id);
+  for (const request of parts.cards.unfinished(conversationId)) {
+    if (request.body.kind === "plan" && request.state === "open")
+      parts.cards.close(request.id, "A later message took the plan's place.");
+  }
   if (prompt.delivery === "first") {
     const text = prompt.requestId ? "Going on with your answer." : "The usage limit has lifted. Going on.";
     transcript.put(conversationId, id, { kind: "notice", level: "info", text });

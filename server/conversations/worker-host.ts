@@ -2,6 +2,7 @@
 import type { AgentFacts, AgentRequest, Task } from "../../shared/agent.ts";
 import { Refusal } from "../../shared/errors.ts";
 import type { WorkerEvent } from "../../shared/worker.ts";
+import { iso } from "../store/time.ts";
 import type { WorkerHost, WorkerLoss } from "../supervisor/supervisor.ts";
 import type { Worker } from "../supervisor/worker-table.ts";
 import { receiveCard, withdraw } from "./card-host.ts";
@@ -25,7 +26,8 @@ function apply(parts: Parts, worker: Worker, event: WorkerEvent): void {
   const { transcript, table } = parts;
   const { conversationId } = worker;
   const itemId = (key: string): string => `${worker.id}-${key}`;
-  if (["text", "tool", "task", "request"].includes(event.type)) noteOutput(parts, conversationId);
+  if (["text", "tool", "task", "request", "request_closed"].includes(event.type))
+    noteOutput(parts, conversationId);
 
   switch (event.type) {
     case "session":
@@ -89,7 +91,12 @@ function showTask(
   task: Task,
 ): void {
   const before = transcript.find(conversationId, taskId);
-  transcript.put(conversationId, taskId, { kind: "task", text: task.title, task });
+  transcript.put(conversationId, taskId, {
+    kind: "task",
+    text: task.title,
+    task,
+    updatedAt: iso(Date.now()),
+  });
   if (before?.kind === "task" && before.task.status === task.status) return;
   events.announce(
     {

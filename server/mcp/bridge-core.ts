@@ -1,8 +1,9 @@
-import { messageOf } from "../../shared/errors.ts";
+import { messageOf, Refusal } from "../../shared/errors.ts";
 import { CALL_ID_KEY, DELIVERED_METHOD } from "../../shared/tool.ts";
 import { log } from "../config/log.ts";
 import { VERSION } from "../config/version.ts";
 import {
+  CAPABILITIES,
   errorFrame,
   INTERNAL_ERROR,
   METHOD_NOT_FOUND,
@@ -11,8 +12,9 @@ import {
   type RpcId,
   SERVER_NAME,
   sessionIdFor,
+  TOOLS_CHANGED,
 } from "./rpc.ts";
-import { announce, request, type Upstream } from "./upstream.ts";
+import { announce, followTools, request, type Upstream } from "./upstream.ts";
 
 export interface BridgeOptions {
   controlSocket: string;
@@ -27,11 +29,20 @@ export type Reply = (frame: RpcFrame) => void | Promise<void>;
 
 export interface Bridge {
   /** Resolves when the frame is fully dealt with. Never rejects. */
-  receive(frame: RpcFrame, reply: Reply): Promise<void>;
+  receive(frame: RpcFrame, reply: Reply, hungUp?: AbortSignal): Promise<void>;
+  /** Passes on the relay's word that the tools have changed, until `until` aborts. Never rejects. */
+  follow(tell: Reply, until?: AbortSignal): Promise<void>;
   /** Gives up every running call, which closes its card. */
   cancelAll(): Promise<void>;
   /** Falls silent and leaves the calls as they are. */
   stop(): void;
+}
+
+interface RunningCall {
+  callId: string;
+  content: string;
+  abort: AbortController;
+  hungUp?: AbortSignal;
 }
 
 const PROTOCOL_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -40,11 +51,11 @@ const LIST_PATIENCE_MS = 20_000;
 /** Stands between an agent and the relay, and hides the relay's restarts from the agent. */
 export function createBridge(options: BridgeOptions): Bridge {
   const upstream: Upstream = { controlSocket: options.controlSocket, token: options.token };
-  const running = new Map<unknown, { callId: string; abort: AbortController }>();
+  const running = new Map<unknown, RunningCall>();
   const stopped = new AbortController();
   let attaching: Promise<string> | undefined;
 
-  async function answer(id: RpcId, frame: RpcFrame, reply: Reply): Promise<void> {
+  async function answer(id: RpcId, frame: RpcFrame, reply: Reply, hungUp?: AbortSignal): Promise<void> {
     const succeed = (result: unknown): ReturnType<Reply> => reply({ jsonrpc: "2.0", id, result });
     switch (frame.method) {
       case "initialize":
@@ -55,7 +66,7 @@ export function createBridge(options: BridgeOptions): Bridge {
       case "tools/list":
         return options.offersNoTools ? succeed({ tools: [] }) : reply(await listTools(id, frame));
       case "tools/call":
-        return call(id, frame, reply);
+        return call(id, frame, reply, hungUp);
       default:
         return reply(errorFrame(id, METHOD_NOT_FOUND, `Method not found: ${frame.method}`));
     }
@@ -70,25 +81,46 @@ export function createBridge(options: BridgeOptions): Bridge {
     }
   }
 
-  async function call(id: RpcId, frame: RpcFrame, reply: Reply): Promise<void> {
-    const callId = crypto.randomUUID();
+  /** An agent that lost its connection and makes the same call again means that call. */
+  function takeOver(content: string): string | undefined {
+    const orphan = [...running.values()].find(
+      (each) => each.content === content && each.hungUp?.aborted && !each.abort.signal.aborted,
+    );
+    orphan?.abort.abort();
+    return orphan?.callId;
+  }
+
+  /** The owner may have deleted an attached conversation since its last call. */
+  async function requestAttached(frame: RpcFrame, signal: AbortSignal): Promise<RpcFrame> {
+    upstream.token ??= await attach();
+    try {
+      return await request(upstream, frame, signal);
+    } catch (error) {
+      if (!options.attach || !(error instanceof Refusal) || error.code !== "unauthorized") throw error;
+      upstream.token = await attach();
+      return await request(upstream, frame, signal);
+    }
+  }
+
+  async function call(id: RpcId, frame: RpcFrame, reply: Reply, hungUp?: AbortSignal): Promise<void> {
+    const content = JSON.stringify([frame.params?.name, frame.params?.arguments]);
+    const callId = takeOver(content) ?? crypto.randomUUID();
     const abort = new AbortController();
     const signal = AbortSignal.any([abort.signal, stopped.signal]);
     const progress = keepAlive(frame, reply);
-    running.set(id, { callId, abort });
+    running.set(id, { callId, content, abort, hungUp });
     let result: RpcFrame;
     try {
       if (options.offersNoTools) throw new Error("Use the tools of the MCP server named relay instead.");
-      upstream.token ??= await attach();
       const named = { ...frame, params: { ...frame.params, _meta: { [CALL_ID_KEY]: callId } } };
-      result = await request(upstream, named, signal);
+      result = await requestAttached(named, signal);
     } catch (error) {
       if (signal.aborted) return;
-      const content = [{ type: "text", text: messageOf(error) }];
-      return await reply({ jsonrpc: "2.0", id, result: { content, isError: true } });
+      const failure = { content: [{ type: "text", text: messageOf(error) }], isError: true };
+      return await reply({ jsonrpc: "2.0", id, result: failure });
     } finally {
       clearInterval(progress);
-      running.delete(id);
+      if (running.get(id)?.abort === abort) running.delete(id);
     }
     await reply(result);
     await notify(DELIVERED_METHOD, callId);
@@ -115,12 +147,21 @@ export function createBridge(options: BridgeOptions): Bridge {
   }
 
   return {
-    async receive(frame, reply) {
+    async receive(frame, reply, hungUp) {
       try {
         if (frame.method === "notifications/cancelled") await cancel(frame.params?.requestId);
-        else if (frame.method && frame.id != null) await answer(frame.id, frame, reply);
+        else if (frame.method && frame.id != null) await answer(frame.id, frame, reply, hungUp);
       } catch (error) {
         if (!stopped.signal.aborted) log(`The bridge could not finish ${frame.method}`, messageOf(error));
+      }
+    },
+    async follow(tell, until = stopped.signal) {
+      if (options.offersNoTools) return;
+      const signal = AbortSignal.any([until, stopped.signal]);
+      try {
+        await followTools(upstream, () => tell(TOOLS_CHANGED), signal);
+      } catch (error) {
+        if (!signal.aborted) log("The bridge no longer hears of new tools", messageOf(error));
       }
     },
     async cancelAll() {
@@ -134,7 +175,7 @@ function greeting(initialize: RpcFrame): object {
   const wanted = PROTOCOL_VERSIONS.find((version) => version === initialize.params?.protocolVersion);
   return {
     protocolVersion: wanted ?? PROTOCOL_VERSIONS[0],
-    capabilities: { tools: {} },
+    capabilities: CAPABILITIES,
     serverInfo: { name: SERVER_NAME, version: VERSION },
   };
 }

@@ -4,8 +4,15 @@ import { join } from "node:path";
 import { limits } from "../../shared/limits.ts";
 import { OWN_HEADER } from "../../shared/own-header.ts";
 import { PACKAGE_ROOT } from "../config/version.ts";
-import { type Bridge, createBridge } from "./bridge-core.ts";
-import { errorFrame, PARSE_ERROR, PROGRESS_INTERVAL_MS, parseFrame, type RpcFrame } from "./rpc.ts";
+import { createBridge, type Reply } from "./bridge-core.ts";
+import {
+  errorFrame,
+  PARSE_ERROR,
+  PROGRESS_INTERVAL_MS,
+  parseFrame,
+  type RpcFrame,
+  type RpcId,
+} from "./rpc.ts";
 
 export interface BridgeTarget {
   controlSocket: string;
@@ -31,11 +38,14 @@ export function serveBridgeOverHttp(target: BridgeTarget): HttpBridge {
       if (!sameSecret(request.headers.get("authorization") ?? "", authorization)) {
         return new Response(null, { status: 401, headers: { [OWN_HEADER]: "worker" } });
       }
-      if (request.method !== "POST") return new Response(null, { status: 405, headers: { allow: "POST" } });
+      if (request.method === "GET") return eventStream(bridge.follow);
+      if (request.method !== "POST")
+        return new Response(null, { status: 405, headers: { allow: "GET, POST" } });
       const frame = parseFrame(await request.text());
       if (!frame)
         return Response.json(errorFrame(null, PARSE_ERROR, "Send one JSON-RPC frame."), { status: 400 });
-      if (frame.method && frame.id != null) return streamAnswer(bridge, frame);
+      if (frame.method && frame.id != null)
+        return eventStream((write, hungUp) => bridge.receive(frame, write, hungUp), frame.id);
       void bridge.receive(frame, () => undefined);
       return new Response(null, { status: 202 });
     },
@@ -59,32 +69,34 @@ export function stdioBridge(target: BridgeTarget): { command: string[]; env: Rec
   };
 }
 
-/** A hang-up cancels nothing: the agent may be dying in a reboot, and its question must outlive that. */
-function streamAnswer(bridge: Bridge, frame: RpcFrame): Response {
-  let heartbeat: Timer | undefined;
-  let listening = true;
+/**
+ * Streams what `work` writes, until it is done or has answered `requestId`. A hang-up cancels nothing: the
+ * agent may be dying in a reboot, and its question must outlive that.
+ */
+function eventStream(
+  work: (write: Reply, hungUp: AbortSignal) => Promise<void>,
+  requestId?: RpcId,
+): Response {
+  const over = new AbortController();
   const body = new ReadableStream<string>({
     start(stream) {
       // The first comment sends the headers, for which agents wait only briefly.
       const beat = (): void => stream.enqueue(": waiting\n\n");
       beat();
-      heartbeat = setInterval(beat, PROGRESS_INTERVAL_MS);
+      const heartbeat = setInterval(beat, PROGRESS_INTERVAL_MS);
+      over.signal.addEventListener("abort", () => clearInterval(heartbeat));
       const end = (): void => {
-        clearInterval(heartbeat);
-        if (listening) stream.close();
-        listening = false;
+        if (!over.signal.aborted) stream.close();
+        over.abort();
       };
-      const reply = (answer: RpcFrame): void => {
-        if (!listening) throw new Error("The agent hung up");
-        stream.enqueue(`event: message\ndata: ${JSON.stringify(answer)}\n\n`);
-        if (answer.id === frame.id) end();
+      const write = (frame: RpcFrame): void => {
+        if (over.signal.aborted) throw new Error("The agent hung up");
+        stream.enqueue(`event: message\ndata: ${JSON.stringify(frame)}\n\n`);
+        if (requestId !== undefined && frame.id === requestId) end();
       };
-      void bridge.receive(frame, reply).then(end);
+      void work(write, over.signal).then(end);
     },
-    cancel() {
-      clearInterval(heartbeat);
-      listening = false;
-    },
+    cancel: () => over.abort(),
   });
   return new Response(body, {
     headers: { "content-type": "text/event-stream", "cache-control": "no-store" },

@@ -37,6 +37,8 @@ export interface CallsOptions {
   withdraw(requestId: string): void;
 }
 
+const ABANDONED_KEPT_MS = 24 * 3600_000;
+
 export function createCalls({ store, findTool, withdraw }: CallsOptions): Calls {
   const attended = new Set<string>();
 
@@ -46,10 +48,14 @@ export function createCalls({ store, findTool, withdraw }: CallsOptions): Calls 
 
   /** A client with no bridge cannot name its call, so the same call made after a hang-up counts as that one. */
   function findAbandoned({ conversationId, tool, input }: IncomingCall): string | undefined {
-    const sql = `SELECT id FROM calls WHERE conversation_id = ? AND state IN ('running', 'finished')
-                 AND NOT bridged AND tool = ? AND input = ? ORDER BY started_at`;
-    const same = store.all<{ id: string }>(sql, conversationId, tool.name, JSON.stringify(input));
-    return same.find(({ id }) => !attended.has(id))?.id;
+    const same = store.all<{ id: string }>(
+      `SELECT id FROM calls WHERE conversation_id = ? AND state IN ('running', 'finished')
+       AND NOT bridged AND tool = ? AND input = ? AND started_at > ? ORDER BY started_at`,
+      ...[conversationId, tool.name, JSON.stringify(input), Date.now() - ABANDONED_KEPT_MS],
+    );
+    const isLive = (callId: string): boolean =>
+      !tool.isVoid?.(parseInput(tool.input, input), { callId, conversationId });
+    return same.find(({ id }) => !attended.has(id) && isLive(id))?.id;
   }
 
   function setState(callId: string, state: CallRow["state"], result?: ToolResult): void {

@@ -6,6 +6,7 @@ import { type Route, rawRoute, type Visit } from "../http/route.ts";
 import type { Store } from "../store/store.ts";
 import { createCalls } from "./calls.ts";
 import { isFrame, type RpcFrame, SESSION_HEADER, sessionIdFor } from "./rpc.ts";
+import { createToolNews } from "./tool-news.ts";
 
 /** Gemini hides any MCP tool named `ask_user`. */
 const GEMINI_NAMES = new Map([["ask_user", "ask_user_question"]]);
@@ -31,6 +32,13 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions): Mcp {
   /** Running calls by their client and request id, which is how a client with no bridge cancels one. */
   const running = new Map<string, { callId: string; abort: AbortController }>();
 
+  const news = createToolNews();
+
+  function offeredTo({ caller }: Visit<"agent">): Tool[] {
+    const conversationId = caller.role === "agent" ? caller.conversationId : undefined;
+    return toolsFor(conversationId).filter((tool) => tool.offered?.() ?? true);
+  }
+
   function keyOf({ caller, request }: Visit<"agent">, requestId: unknown): string {
     return JSON.stringify([caller, request.headers.get(SESSION_HEADER), requestId]);
   }
@@ -50,10 +58,8 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions): Mcp {
       const { conversationId } = caller;
       const tool = findTool(conversationId, name);
       if (!tool) {
-        const offered = toolsFor(conversationId)
-          .map((each) => each.name)
-          .join(", ");
-        throw new Refusal("not_found", `There is no tool named ${name}. Use one of: ${offered}.`);
+        const names = offeredTo(visit).map((each) => each.name);
+        throw new Refusal("not_found", `There is no tool named ${name}. Use one of: ${names.join(", ")}.`);
       }
       const call = { conversationId, tool, input, bridgeCallId: bridgeCallId(frame), signal };
       const callId = calls.admit(call);
@@ -99,7 +105,7 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions): Mcp {
       request,
       body: frame,
       listTools: () =>
-        toolsFor(conversationOf(visit)).map((tool) => ({
+        offeredTo(visit).map((tool) => ({
           ...tool,
           name: (isGemini && GEMINI_NAMES.get(tool.name)) || tool.name,
         })),
@@ -107,17 +113,16 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions): Mcp {
     });
   }
 
-  const notOffered = (): Response => new Response(null, { status: 405, headers: { allow: "POST" } });
   const routes = [
     rawRoute("POST /mcp", "agent", post),
-    rawRoute("GET /mcp", "agent", notOffered),
-    rawRoute("DELETE /mcp", "agent", notOffered),
+    rawRoute("GET /mcp", "agent", (visit) => news.stream(visit.request, () => offeredTo(visit))),
+    rawRoute(
+      "DELETE /mcp",
+      "agent",
+      () => new Response(null, { status: 405, headers: { allow: "GET, POST" } }),
+    ),
   ];
-  return { routes, toolsChanged: () => undefined };
-}
-
-function conversationOf({ caller }: Visit<"agent">): string | undefined {
-  return caller.role === "agent" ? caller.conversationId : undefined;
+  return { routes, toolsChanged: news.review };
 }
 
 function bridgeCallId(frame: RpcFrame): string | undefined {

@@ -21,6 +21,8 @@ export const INTERNAL_ERROR = -32603;
 export const SERVER_NAME = "relay";
 export const SESSION_HEADER = "mcp-session-id";
 export const PROGRESS_INTERVAL_MS = 10_000;
+export const CAPABILITIES = { tools: { listChanged: true } };
+export const TOOLS_CHANGED: RpcFrame = { jsonrpc: "2.0", method: "notifications/tools/list_changed" };
 
 export function isFrame(value: unknown): value is RpcFrame {
   return typeof value === "object" && value !== null && "jsonrpc" in value && value.jsonrpc === "2.0";

@@ -11,7 +11,7 @@ import * as z from "zod";
 import type { Tool, ToolResult } from "../../shared/tool.ts";
 import { log } from "../config/log.ts";
 import { VERSION } from "../config/version.ts";
-import { PROGRESS_INTERVAL_MS, SERVER_NAME } from "./rpc.ts";
+import { CAPABILITIES, PROGRESS_INTERVAL_MS, SERVER_NAME } from "./rpc.ts";
 
 export interface Exchange {
   request: Request;
@@ -28,7 +28,7 @@ const jsonSchemaValidator = new AjvJsonSchemaValidator();
 export async function answerWithSdk({ request, body, listTools, callTool }: Exchange): Promise<Response> {
   const server = new Server(
     { name: SERVER_NAME, version: VERSION },
-    { capabilities: { tools: {} }, jsonSchemaValidator },
+    { capabilities: CAPABILITIES, jsonSchemaValidator },
   );
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listTools().map(describe) }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { sendNotification }) => {

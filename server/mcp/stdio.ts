@@ -9,7 +9,8 @@ export async function serveBridgeOverStdio(bridge: Bridge): Promise<void> {
     for (const line of split(chunk)) {
       if (line.trim() === "") continue;
       const frame = parseFrame(line);
-      if (frame) void bridge.receive(frame, write);
+      if (frame?.method === "notifications/initialized") void bridge.follow(write);
+      else if (frame) void bridge.receive(frame, write);
       else await write(errorFrame(null, PARSE_ERROR, "Send one JSON-RPC frame on each line."));
     }
   }

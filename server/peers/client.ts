@@ -5,6 +5,8 @@ import { isPrivateAddress, isPrivateName } from "../http/addresses.ts";
 import { readJson } from "../http/input.ts";
 
 const PATIENCE_MS = 15_000;
+/** For what the owner waits on in the app. */
+export const GLANCE_MS = 5000;
 
 /** `offline`: it may or may not have done what was asked. `unauthorized`: it no longer takes this relay's key. */
 export class PeerFailure extends Error {
@@ -23,6 +25,7 @@ export interface PeerRequest<Answer> {
   answer: z.ZodType<Answer>;
   /** How long the peer may hold the request on purpose. */
   holdMs?: number;
+  patienceMs?: number;
   signal?: AbortSignal;
 }
 
@@ -30,14 +33,14 @@ const errorSchema = z.object({ error: z.object({ message: z.string() }) });
 
 export async function callPeer<Answer>(
   { name, url, key }: { name: string; url: string | null; key: string | null },
-  { path, body = {}, answer, holdMs = 0, signal }: PeerRequest<Answer>,
+  { path, body = {}, answer, holdMs = 0, patienceMs = PATIENCE_MS, signal }: PeerRequest<Answer>,
 ): Promise<Answer> {
   if (!url)
     throw new PeerFailure(
       "unauthorized",
       `${name} can reach this relay, but not the other way. Pair them both ways.`,
     );
-  const timeout = AbortSignal.timeout(Math.ceil(PATIENCE_MS + holdMs));
+  const timeout = AbortSignal.timeout(Math.ceil(patienceMs + holdMs));
   let response: Response;
   let json: unknown;
   try {

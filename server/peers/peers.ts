@@ -7,7 +7,7 @@ import type { Cards } from "../cards/cards.ts";
 import type { ConfigFile } from "../config/config-file.ts";
 import type { EventLog } from "../store/event-log.ts";
 import type { Store } from "../store/store.ts";
-import { callPeer } from "./client.ts";
+import { callPeer, GLANCE_MS } from "./client.ts";
 import { createPairing, type Identity, type Pairing } from "./pairing.ts";
 import { createPeerTable, type PeerRow, type PeerTable } from "./peer-table.ts";
 
@@ -35,7 +35,6 @@ export interface Peers {
 }
 
 const helloSchema = z.object({ version: z.string().max(100), level: z.enum(levels) });
-const CHECK_PATIENCE_MS = 5000;
 
 export function createPeers({ store, events, config, credentials, relayId, origin }: PeersOptions): Peers {
   const table = createPeerTable(store);
@@ -44,15 +43,13 @@ export function createPeers({ store, events, config, credentials, relayId, origi
   const changed = (): void => events.announce({ type: "changed", topic: "peers" });
 
   async function probe(peer: PeerRow): Promise<PeerHealth> {
-    const signal = AbortSignal.timeout(CHECK_PATIENCE_MS);
     try {
       return {
         online: true,
-        ...(await callPeer(peer, { path: "/peer/hello", answer: helloSchema, signal })),
+        ...(await callPeer(peer, { path: "/peer/hello", answer: helloSchema, patienceMs: GLANCE_MS })),
       };
     } catch (error) {
-      const problem = signal.aborted ? `${peer.name} did not answer in time.` : messageOf(error);
-      return { ...health.get(peer.id), online: false, problem };
+      return { ...health.get(peer.id), online: false, problem: messageOf(error) };
     }
   }
 

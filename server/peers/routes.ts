@@ -7,7 +7,7 @@ import { log } from "../config/log.ts";
 import { VERSION } from "../config/version.ts";
 import { parseInput, readJson } from "../http/input.ts";
 import { type Route, rawRoute, route } from "../http/route.ts";
-import { callPeer } from "./client.ts";
+import { callPeer, GLANCE_MS } from "./client.ts";
 import { offerSchema } from "./pairing.ts";
 import { asName, type PeerRow, THIS_RELAY } from "./peer-table.ts";
 import type { Peers, PeersOptions } from "./peers.ts";
@@ -19,8 +19,8 @@ const QUESTION_CHARACTERS = 300;
 const cardsSchema = z.object({
   cards: z.array(
     z.object({
-      id: z.string(),
-      conversationId: z.string(),
+      id: z.guid(),
+      conversationId: z.guid(),
       conversationTitle: z.string(),
       kind: z.enum(["question", "approval", "plan"]),
       question: z.string(),
@@ -147,7 +147,10 @@ export function peerRoutes(
 async function cardsOn(peer: PeerRow): Promise<PeerCards> {
   const place = { name: peer.name, url: peer.url ?? "" };
   try {
-    return { ...place, ...(await callPeer(peer, { path: "/peer/cards", answer: cardsSchema })) };
+    return {
+      ...place,
+      ...(await callPeer(peer, { path: "/peer/cards", answer: cardsSchema, patienceMs: GLANCE_MS })),
+    };
   } catch (error) {
     return { ...place, cards: [], problem: messageOf(error) };
   }

@@ -1,6 +1,6 @@
 import type { Conversation } from "../../shared/conversations.ts";
 import { Refusal } from "../../shared/errors.ts";
-import type { LaneSettings } from "../../shared/previews.ts";
+import type { LaneSettings, LaneStatus } from "../../shared/previews.ts";
 import type { Tool } from "../../shared/tool.ts";
 import type { ConfigFile } from "../config/config-file.ts";
 import type { Home } from "../config/home.ts";
@@ -40,6 +40,9 @@ export interface Previews {
   tools: Tool[];
   /** Whether a live port preview needs this conversation's processes to stay. */
   keepsWorker(conversationId: string): boolean;
+  status(): LaneStatus;
+  /** Writes config.json, and applies it at once. */
+  configure(changes: Partial<LaneSettings>): Promise<void>;
   start(): void;
   stop(): Promise<void>;
 }
@@ -75,8 +78,17 @@ export function createPreviews(options: PreviewsOptions): Previews {
     if (deleted.length > 0) registry.refresh();
   });
 
+  async function configure(changes: Partial<LaneSettings>): Promise<void> {
+    for (const [key, value] of Object.entries(changes)) config.set(["previews", key], value);
+    await lane.stop();
+    lane.start();
+    registry.refresh();
+  }
+
   return {
-    routes: previewRoutes({ store, config, lane, registry, publisher }),
+    routes: previewRoutes({ store, config, lane, registry, publisher, configure }),
+    status: lane.status,
+    configure,
     tools: [createPreviewTool({ publisher, registry, status: lane.status })],
     keepsWorker: (conversationId) => registry.list(conversationId).some(({ port }) => port !== undefined),
     start() {

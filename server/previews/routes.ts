@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { LaneReport } from "../../shared/previews.ts";
+import type { LaneReport, LaneSettings } from "../../shared/previews.ts";
 import type { ConfigFile } from "../config/config-file.ts";
 import { laneFields } from "../config/previews.ts";
 import { commandId } from "../http/input.ts";
@@ -16,9 +16,17 @@ export interface PreviewRoutesOptions {
   lane: Lane;
   registry: Registry;
   publisher: Publisher;
+  configure(changes: Partial<LaneSettings>): Promise<void>;
 }
 
-export function previewRoutes({ store, config, lane, registry, publisher }: PreviewRoutesOptions): Route[] {
+export function previewRoutes({
+  store,
+  config,
+  lane,
+  registry,
+  publisher,
+  configure,
+}: PreviewRoutesOptions): Route[] {
   const report = (): LaneReport => ({ settings: config.current().previews, status: lane.status() });
 
   return [
@@ -55,10 +63,7 @@ export function previewRoutes({ store, config, lane, registry, publisher }: Prev
       access: "owner",
       body: z.strictObject(laneFields).partial(),
       async handle({ body }) {
-        for (const [key, value] of Object.entries(body)) config.set(["previews", key], value);
-        await lane.stop();
-        lane.start();
-        registry.refresh();
+        await configure(body);
         return report();
       },
     }),

@@ -54,6 +54,7 @@ export function followAlerts(options: AlertsOptions): void {
       store.run("DELETE FROM alerts WHERE id = ?", event.card.id);
       outgoing.withdraw(event.card.id, event.card.answeredById);
     }
+    if (event.type === "conversation_deleted") outgoing.forget(event.conversationId);
     if (event.type !== "turn_ended" || event.outcome === "stopped") return;
     // The agent that asked for this turn hears how it ended.
     if (event.origin === "agent") return;

@@ -13,6 +13,8 @@ export interface Outgoing {
   add(alertId: string, subject: Subject): void;
   /** Drops a card's unsent pushes, and takes its notification off the devices that show it. */
   withdraw(cardId: string, exceptDeviceId?: string): void;
+  /** The same, for every card of a deleted conversation. */
+  forget(conversationId: string): void;
   sendNow(subscription: Subscription, subject: Subject): Promise<SendResult>;
   flush(): void;
   stop(): Promise<void>;
@@ -108,22 +110,29 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
     return result;
   }
 
+  function withdraw(cardId: string, exceptDeviceId?: string): void {
+    const sql = "DELETE FROM pushes WHERE alert_id = ? RETURNING number, device_id, was_sent";
+    for (const row of store.all<PushRow & { was_sent: number }>(sql, cardId)) {
+      const subscription = subscriptions.find(row.device_id);
+      const mayShow = row.was_sent === 1 || underway.get(row.device_id)?.number === row.number;
+      // Safari ends a subscription whose pushes show nothing.
+      if (!mayShow || !subscription || isApple(subscription.endpoint) || row.device_id === exceptDeviceId)
+        continue;
+      enqueue(row.device_id, `clear-${cardId}`, clearSubject(cardId, Date.now()));
+    }
+  }
+
   return {
     add(alertId, subject) {
       for (const { deviceId, topics } of subscriptions.living()) {
         if (subject.topic && topics.includes(subject.topic)) enqueue(deviceId, alertId, subject);
       }
     },
-    withdraw(cardId, exceptDeviceId) {
-      const sql = "DELETE FROM pushes WHERE alert_id = ? RETURNING number, device_id, was_sent";
-      for (const row of store.all<PushRow & { was_sent: number }>(sql, cardId)) {
-        const subscription = subscriptions.find(row.device_id);
-        const mayShow = row.was_sent === 1 || underway.get(row.device_id)?.number === row.number;
-        // Safari ends a subscription whose pushes show nothing.
-        if (!mayShow || !subscription || isApple(subscription.endpoint) || row.device_id === exceptDeviceId)
-          continue;
-        enqueue(row.device_id, `clear-${cardId}`, clearSubject(cardId, Date.now()));
-      }
+    withdraw,
+    forget(conversationId) {
+      const sql =
+        "SELECT DISTINCT alert_id AS id FROM pushes WHERE subject ->> '$.notification.card.conversationId' = ?";
+      for (const { id } of store.all<{ id: string }>(sql, conversationId)) withdraw(id);
     },
     sendNow,
     flush,

@@ -32,6 +32,12 @@ interface Transaction {
   effects: Map<unknown, () => void>;
 }
 
+/** Whether trying again later may succeed, as on a full disk. */
+export function isStorageFault(error: unknown): boolean {
+  const code = error instanceof Error && "code" in error ? String(error.code) : "";
+  return /^SQLITE_(FULL|IOERR|BUSY|LOCKED|NOMEM|READONLY|CANTOPEN)/.test(code);
+}
+
 export function createStore(db: Database): Store {
   // Bun's own cache holds only twenty statements.
   const statements = new Map<string, Statement>();

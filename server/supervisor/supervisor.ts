@@ -11,7 +11,7 @@ import {
 import type { Home } from "../config/home.ts";
 import { log } from "../config/log.ts";
 import { VERSION } from "../config/version.ts";
-import type { Store } from "../store/store.ts";
+import { isStorageFault, type Store } from "../store/store.ts";
 import { type Link, openLink } from "./link.ts";
 import { leaderLives, retireProcessTree } from "./process-tree.ts";
 import { spawnWorker, workerLogPath } from "./spawn.ts";
@@ -55,7 +55,7 @@ export interface SupervisorOptions {
   host(): WorkerHost;
 }
 
-const LEAVING_GRACE_MS = 1500;
+const LEAVING_GRACE_MS = 4000;
 
 export function createSupervisor({ store, home, workerCommand, host }: SupervisorOptions): Supervisor {
   const workers = createWorkerTable(store);
@@ -98,7 +98,12 @@ export function createSupervisor({ store, home, workerCommand, host }: Superviso
       greeting: () => ({ type: "hello", acked: workers.find(workerId)?.lastEvent ?? 0 }),
       receive(frames) {
         const greets = frames.some((frame) => frame.type === "hello");
-        store.commit(() => receive(workerId, link, frames), greets ? "synced" : "lazy");
+        try {
+          store.commit(() => receive(workerId, link, frames), greets ? "synced" : "lazy");
+        } catch (error) {
+          if (isStorageFault(error)) throw error;
+          for (const frame of frames) receiveOrSkip(workerId, link, frame);
+        }
       },
       workerLives() {
         const tree = workers.find(workerId)?.tree;
@@ -132,6 +137,18 @@ export function createSupervisor({ store, home, workerCommand, host }: Superviso
         if (frame.number > worker.lastEvent) apply(worker, frame.number, frame.event);
         store.afterCommit(() => link.send({ type: "ack", number: frame.number }), "worker-ack");
       }
+    }
+  }
+
+  /** An event that cannot be applied would otherwise be sent again for ever, and hold back all that follows. */
+  function receiveOrSkip(workerId: string, link: Link, frame: WorkerFrame): void {
+    try {
+      store.commit(() => receive(workerId, link, [frame]));
+    } catch (error) {
+      if (isStorageFault(error) || frame.type !== "event") throw error;
+      log(`Skipped event ${frame.number} of worker ${workerId}`, error);
+      workers.setLastEvent(workerId, frame.number);
+      link.send({ type: "ack", number: frame.number });
     }
   }
 

@@ -54,6 +54,14 @@ export function createWorkspace({ store, events, home, conversations }: Workspac
   const boundsOf = (id: string): Bounds => ({ folder: mustFind(id).cwd, home: home.root });
 
   const routes = [
+    route("GET /api/conversations/:id/paths", {
+      access: "owner",
+      query: z.object({ q: path.optional() }),
+      async handle({ params, query }) {
+        const { findPaths } = await import("./find-paths.ts");
+        return { paths: await findPaths(mustFind(params.id).cwd, query.q ?? "") };
+      },
+    }),
     route("GET /api/conversations/:id/changes", {
       access: "owner",
       async handle({ params }) {

@@ -10,17 +10,22 @@ const notes: Partial<Record<PromptStatus, string>> = {
   unknown: "The agent may not have got this",
 };
 
-export function Prompt({ item: { text, status, attachments }, conversationId }: ItemProps<"user">): VNode {
+export function Prompt({
+  item: { text, status, attachments, origin },
+  conversationId,
+}: ItemProps<"user">): VNode {
   const resend = {
     label: "Resend",
     run: () => sendMessage(conversationId, { text }, attachments),
   };
-  const unanswered = status === "stopped" || status === "unknown";
+  // Sending an agent's words again would make them the owner's.
+  const unanswered = !origin && (status === "stopped" || status === "unknown");
   return (
     <Bubble
       conversationId={conversationId}
       text={text}
       attachments={attachments}
+      origin={origin}
       note={notes[status]}
       action={unanswered ? resend : undefined}
     />

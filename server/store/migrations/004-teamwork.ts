@@ -61,7 +61,6 @@ export const teamwork = `
     setter TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
     next_at INTEGER NOT NULL,
     every_minutes INTEGER,
-    held INTEGER NOT NULL DEFAULT 0,
     last_prompt TEXT,
     hops INTEGER NOT NULL,
     ceiling TEXT,

@@ -1,0 +1,43 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Batch, EventLog } from "../store/event-log.ts";
+import { asFailure } from "./failure.ts";
+
+const FIRST_RETRY_MS = 250;
+const SLOWEST_RETRY_MS = 5000;
+
+/** Tries again while a peer is offline, until the next attempt would begin after `deadline`. */
+export async function persist<Value>(
+  attempt: () => Promise<Value>,
+  deadline: number,
+  signal: AbortSignal,
+): Promise<Value> {
+  for (let delay = FIRST_RETRY_MS; ; delay = Math.min(delay * 2, SLOWEST_RETRY_MS)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (asFailure(error)?.code !== "OFFLINE" || Date.now() + delay > deadline) throw error;
+    }
+    await sleep(delay, undefined, { signal });
+  }
+}
+
+/** Resolves when a transaction brings what is awaited, when the time is up, or when `signal` aborts. */
+export function nextBatch(
+  events: EventLog,
+  isAwaited: (batch: Batch) => boolean,
+  patienceMs: number,
+  signal: AbortSignal,
+): Promise<void> {
+  if (signal.aborted) return Promise.resolve();
+  return new Promise((resolve) => {
+    const end = (): void => {
+      stopListening();
+      clearTimeout(timer);
+      signal.removeEventListener("abort", end);
+      resolve();
+    };
+    const stopListening = events.listen((batch) => isAwaited(batch) && end());
+    const timer = setTimeout(end, patienceMs);
+    signal.addEventListener("abort", end);
+  });
+}

@@ -1,0 +1,65 @@
+// What a relay tells those who watch it. It is the same for a peer and for the relay itself.
+import * as z from "zod";
+
+export const eventTypes = [
+  "question_asked",
+  "question_answered",
+  "error",
+  "turn_end",
+  "subagent_finished",
+  "task_failed",
+  "stalled",
+  "all_idle",
+  "task_started",
+  "task_finished",
+  "heartbeat",
+  "relay_restarted",
+] as const;
+export type EventType = (typeof eventTypes)[number];
+
+/** The rest would wake a watcher for every shell command that succeeds, so they must be asked for. */
+export const usualEventTypes: EventType[] = eventTypes.slice(0, eventTypes.indexOf("task_started"));
+
+export const LONGEST_POLL_MS = 25_000;
+
+const happeningSchema = z.object({
+  cursor: z.int(),
+  /** The same for the same news, however often it is read. */
+  key: z.string().max(600),
+  /** One of `eventTypes`, or `gone` for a session that was archived or deleted. Later versions may add more. */
+  type: z.string().max(100),
+  session: z.string().max(200),
+  title: z.string(),
+  fields: z.record(z.string().regex(/^\w{1,40}$/), z.string().optional()),
+  /** A reply or a task's summary, which `match` is tried on. */
+  text: z.string().optional(),
+});
+export type Happening = z.infer<typeof happeningSchema>;
+
+export const feedRequestSchema = z.object({
+  cursor: z.int().min(0),
+  holdMs: z.int().min(0).max(LONGEST_POLL_MS),
+});
+export type FeedRequest = z.infer<typeof feedRequestSchema>;
+
+export const feedSchema = z.object({
+  /** Where to go on from. */
+  cursor: z.int(),
+  happenings: z.array(happeningSchema),
+  /** Left out while there is more to read. `quietMs` is there for a turn that waits for no card. */
+  working: z
+    .array(
+      z.object({
+        session: z.string(),
+        title: z.string(),
+        quietSince: z.number().optional(),
+        quietMs: z.number().optional(),
+      }),
+    )
+    .optional(),
+});
+export type Feed = z.infer<typeof feedSchema>;
+
+export function turnKey(turnId: string): string {
+  return `turn/${turnId}`;
+}

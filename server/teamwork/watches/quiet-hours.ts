@@ -1,0 +1,42 @@
+import * as z from "zod";
+
+const clock = z
+  .string()
+  .trim()
+  .regex(/^([01]?\d|2[0-3]):[0-5]\d$/);
+
+export const quietHoursSchema = z.object({
+  from: clock,
+  to: clock,
+  tz: z.string().refine(isZone).optional(),
+});
+export type QuietHours = z.infer<typeof quietHoursSchema>;
+
+const MINUTE_MS = 60_000;
+const DAY_MINUTES = 1440;
+
+/** `time` itself, or the end of the quiet hours in which it falls. Without `tz` they are in the relay's zone. */
+export function afterQuietHours({ from, to, tz }: QuietHours, time: number): number {
+  const format = new Intl.DateTimeFormat("en-GB", { timeZone: tz, timeStyle: "short", hourCycle: "h23" });
+  const minutesAfterStart = (clockTime: string): number =>
+    (minutesOf(clockTime) - minutesOf(from) + DAY_MINUTES) % DAY_MINUTES;
+  const isQuiet = (at: number): boolean => minutesAfterStart(format.format(at)) < minutesAfterStart(to);
+  if (!isQuiet(time)) return time;
+  // Step by step, since the clocks may change in between.
+  let end = time - (time % MINUTE_MS);
+  while (isQuiet(end)) end += MINUTE_MS;
+  return end;
+}
+
+function minutesOf(clockTime: string): number {
+  const [hours = 0, minutes = 0] = clockTime.split(":").map(Number);
+  return hours * 60 + minutes;
+}
+
+function isZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,91 @@
+// What one watch makes of a feed. All of it is pure.
+import type { Feed, Happening } from "./happenings.ts";
+import type { Matcher } from "./match.ts";
+import type { Watch } from "./watch-table.ts";
+
+export type Notice = Pick<Happening, "key" | "type" | "fields" | "text"> &
+  Partial<Pick<Happening, "session" | "title">>;
+
+export interface Reading {
+  notices: Notice[];
+  /** Undefined when it has ended. */
+  watch?: Watch;
+}
+
+const MINUTE_MS = 60_000;
+const USUAL_HEARTBEAT_MINUTES = 30;
+
+export function read(before: Watch, feed: Feed, matches: Matcher | undefined, now: number): Reading {
+  const watch = { ...before, cursor: Math.max(before.cursor, feed.cursor) };
+  const fresh = feed.happenings.filter(({ cursor }) => cursor > before.cursor);
+  if (watch.askId) return readAnswer(watch, fresh);
+
+  const notices: Notice[] = [];
+  for (const happening of fresh) {
+    const { type, session, text } = happening;
+    if (!covers(watch, session)) continue;
+    if (type === "gone" && watch.sessions !== "all")
+      watch.sessions = watch.sessions.filter((id) => id !== session);
+    if (type === "turn_end" || type === "error") watch.busyAt ??= now;
+    if (wants(watch, type) && (text === undefined || !matches || matches(text))) notices.push(happening);
+  }
+  const hasLostAll =
+    watch.sessions.length === 0 && before.sessions.length > 0 && !wants(watch, "relay_restarted");
+  if (hasLostAll) return { notices };
+  if (!feed.working) return { notices, watch };
+
+  const working = feed.working.filter(({ session }) => covers(watch, session));
+  const pulse = readPulse(watch, working.length, now);
+  const sensed = [...stalls(watch, working), ...pulse.notices].filter(({ type }) => wants(watch, type));
+  return { notices: [...notices, ...sensed], watch: { ...watch, busyAt: pulse.busyAt } };
+}
+
+function readAnswer(watch: Watch, fresh: Happening[]): Reading {
+  const settled = fresh.find(
+    ({ type, fields }) => type === "question_answered" && fields.question_id === watch.askId,
+  );
+  if (settled) return { notices: settled.fields.status === "withdrawn" ? [] : [settled] };
+  // A deleted conversation takes its news with it.
+  const gone = fresh.find(({ type, session }) => type === "gone" && watch.sessions.includes(session));
+  if (!gone) return { notices: [], watch };
+  const fields = { question_id: watch.askId, status: "closed" };
+  return { notices: [{ ...gone, type: "question_answered", key: `answered/${watch.askId}`, fields }] };
+}
+
+function covers({ sessions, exclude, watcher, peerId }: Watch, session: string): boolean {
+  if (!peerId && session === watcher) return false;
+  return sessions === "all" ? !exclude?.includes(session) : sessions.includes(session);
+}
+
+function wants({ events }: Watch, type: string): boolean {
+  return events.some((each) => each === type);
+}
+
+function stalls({ stalledMinutes = Infinity }: Watch, working: NonNullable<Feed["working"]>): Notice[] {
+  return working
+    .filter(({ quietMs = 0 }) => quietMs >= stalledMinutes * MINUTE_MS)
+    .map(({ session, title, quietSince, quietMs = 0 }) => ({
+      type: "stalled",
+      key: `stalled/${session}/${quietSince}`,
+      session,
+      title,
+      fields: { quiet_minutes: String(Math.floor(quietMs / MINUTE_MS)) },
+    }));
+}
+
+function readPulse(watch: Watch, working: number, now: number): { notices: Notice[]; busyAt?: number } {
+  const { id, busyAt, sessions, heartbeatMinutes = USUAL_HEARTBEAT_MINUTES } = watch;
+  if (working === 0) {
+    // For one session, the end of its turn has said it.
+    const isRedundant = sessions !== "all" && sessions.length === 1 && wants(watch, "turn_end");
+    return {
+      notices: busyAt && !isRedundant ? [{ type: "all_idle", key: `idle/${id}/${busyAt}`, fields: {} }] : [],
+    };
+  }
+  if (busyAt === undefined || now - busyAt < heartbeatMinutes * MINUTE_MS)
+    return { notices: [], busyAt: busyAt ?? now };
+  return {
+    notices: [{ type: "heartbeat", key: `heartbeat/${id}/${now}`, fields: { working: String(working) } }],
+    busyAt: now,
+  };
+}
