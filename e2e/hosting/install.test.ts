@@ -67,8 +67,7 @@ test.each([
     const { id } = await relay.createConversation("puppet");
     await relay.send(id, "Begin");
     const tools = await (await puppet.nextTurn()).tools();
-    const questions = [{ question: "Which?", options: ["This", "That"] }];
-    const asking = tools.callTool({ name: "ask_user", arguments: { questions } });
+    const asking = tools.ask({ question: "Which?", options: ["This", "That"] });
     await relay.answer(await relay.untilCard(id), { choices: ["That"] });
     expect((await asking).structuredContent.answers).toMatchObject([{ answer: "That" }]);
     await tools.close();

@@ -1,8 +1,6 @@
 import { button, card, expect, test, untilInstalled } from "../rigs/browser.ts";
 import { startNginx } from "./nginx.ts";
 
-test.use({ ignoreHTTPSErrors: true });
-
 test("behind nginx with TLS, the link from setup installs the app, and a question is answered", async ({
   page,
   context,

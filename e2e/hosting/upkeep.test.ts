@@ -172,13 +172,14 @@ test("the doctor passes a new relay, and names each fault with its remedy", asyn
     providers: { mine: { command: ["no-such-agent"] } },
     sandbox: false,
     keepawake: false,
+    push: { subjcet: "mailto:me@example.net" },
   };
   writeFileSync(config, JSON.stringify(faulty));
   await relay.restart();
   expect(await consultDoctor(relay)).toMatchObject({
     code: 1,
     found: {
-      Config: expect.stringMatching(/^warning.*"keepawake"/),
+      Config: expect.stringMatching(/^warning.*"keepawake", "push.subjcet"/),
       HTTPS: expect.stringMatching(/^fault.*not HTTPS.*beckon setup/),
       Push: expect.stringMatching(/^fault.*Old phone.*Open the app/),
       Previews: expect.stringMatching(/^fault.*the relay's own.*Choose another/),

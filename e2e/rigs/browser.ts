@@ -27,7 +27,7 @@ const FLAGS = [
   "--disable-quic",
   "--no-first-run",
   // For a service worker behind the tests' own nginx.
-  "--allow-insecure-localhost",
+  "--ignore-certificate-errors",
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost",
 ];
 

@@ -2,7 +2,7 @@ import AxeBuilder from "@axe-core/playwright";
 import { button, conversationRow, expect, openConversation, sendMessage, test } from "../rigs/browser.ts";
 import { numbered, writePast } from "./history.ts";
 
-const titles = (page) => page.getByRole("region", { name: "Conversations" }).locator(".row-title");
+const titles = (page) => page.getByRole("region", { name: "Conversations" }).locator("a .row-title");
 
 async function expectAccessible(page) {
   expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
@@ -32,7 +32,7 @@ test("a hit opens at its words, deep in 5,000 messages, and Back returns to the 
   await expect(hit).toContainText("<img src=x>");
   await expectAccessible(phone);
   await hit.click();
-  await expect(phone.locator(".markdown p", { hasText: "把数据库迁移" })).toBeInViewport();
+  await expect(phone.locator(".prose p", { hasText: "把数据库迁移" })).toBeInViewport();
   await expect(line(2500)).toHaveCount(0);
   await button(phone, "Later messages").click();
   await expect(line(180)).toHaveCount(1);
@@ -70,7 +70,7 @@ test("5,000 messages open at their end on a slow phone, and the view holds while
   await expect(line(4900)).toHaveCount(0);
 
   // Notes where the message is as each frame is painted, while older ones come in above and a reply below.
-  await expect(phone.locator(".markdown p", { hasText: "Message 4954." })).toHaveCount(1);
+  await expect(phone.locator(".prose p", { hasText: "Message 4954." })).toHaveCount(1);
   const places = await line(4953).evaluateHandle((message) => {
     const seen = new Set();
     const note = () => seen.add(Math.round(message.getBoundingClientRect().top / 4));

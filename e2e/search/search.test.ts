@@ -65,7 +65,7 @@ test.each(["据数", "cats OR 数据", "cats -dogs", "tokens:cats", "c*ts", "_",
 
 test("no text is an error, and any message is found by its own text", async () => {
   const anyText = fc.string({ unit: fc.oneof(fc.string({ unit: "binary", maxLength: 1 }), fc.string()) });
-  const texts = [...fc.sample(anyText, { numRuns: 150, seed: 8 })];
+  const texts = await fc.sample(anyText, { numRuns: 150, seed: 8 });
   writePast(relay.home, [{ title: "Noise", messages: texts.map((text, index) => `n${index}n ${text}`) }]);
   for (const [index, text] of texts.entries()) {
     await search(text);

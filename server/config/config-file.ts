@@ -24,8 +24,21 @@ export function openConfig(path: string): ConfigFile {
       config = next;
     },
     unknownKeys() {
-      const written = parseJsonFile(path, readText(path), z.looseObject({}));
-      return Object.keys(written).filter((key) => !(key in configSchema.shape) && key !== "$schema");
+      const text = readText(path);
+      const written = parseJsonFile(path, text, z.looseObject({}));
+      return droppedKeys(written, parseJsonFile(path, text, configSchema)).filter((key) => key !== "$schema");
     },
   };
+}
+
+/** The schema drops what it does not know, at any depth. */
+function droppedKeys(written: unknown, read: unknown): string[] {
+  if (!isTable(written) || !isTable(read)) return [];
+  return Object.keys(written).flatMap((key) =>
+    Object.hasOwn(read, key) ? droppedKeys(written[key], read[key]).map((inner) => `${key}.${inner}`) : key,
+  );
+}
+
+function isTable(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
