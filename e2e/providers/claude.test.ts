@@ -1,9 +1,9 @@
 // What only Claude Code reports or needs.
 import { expect, test } from "bun:test";
 import { membersOf } from "../../server/supervisor/process-tree.ts";
-import { DUMMY_KEY, fencedIn } from "../rigs/agents.ts";
 import { until } from "../rigs/until.ts";
 import { openBench } from "./bench.ts";
+import { limitReached, withSubscription } from "./subscription.ts";
 
 test("context and commands are reported, and the cost adds up over a resumed conversation", async () => {
   await using bench = await openBench("claude");
@@ -46,23 +46,10 @@ test("with relayTools off, the model is offered none of Beckon's tools", async (
   expect(tools.join()).not.toContain("relay");
 });
 
-test("a subscription's usage limit shows its window, and pauses until that lifts", async () => {
-  await using bench = await openBench("claude", (usual, url) => {
-    const env = { ...fencedIn(url), ANTHROPIC_BASE_URL: url, CLAUDE_CODE_OAUTH_TOKEN: DUMMY_KEY };
-    return { ...usual, config: { providers: { claude: { env } } } };
-  });
+test("a subscription's usage limit shows its window, pauses, and the work goes on by itself once it lifts", async () => {
+  await using bench = await openBench("claude", (_usual, url) => withSubscription(url));
   const reset = Math.floor(Date.now() / 1000) + 3600;
-  const limits = {
-    status: "rejected",
-    reset,
-    "representative-claim": "five_hour",
-    "5h-utilization": 1,
-    "5h-reset": reset,
-  };
-  const headers = Object.fromEntries(
-    Object.entries(limits).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, String(value)]),
-  );
-  await bench.begin("Hello", [{ status: 429, text: "Limit reached", headers }]);
+  await bench.begin("Paint the shed", [limitReached(reset)]);
 
   const id = await bench.id();
   const pausedUntil = await until(async () => (await bench.relay.conversation(id)).pausedUntil);
@@ -70,6 +57,17 @@ test("a subscription's usage limit shows its window, and pauses until that lifts
   expect((await bench.facts()).planWindows).toEqual([
     { label: "5 hours", used: 1, resetsAt: new Date(reset * 1000).toISOString() },
   ]);
+
+  await bench.relay.restart();
+  expect(await bench.relay.conversation(id)).toMatchObject({ pausedUntil });
+  expect(bench.model.requests).toHaveLength(1);
+
+  // The hour passes, all but a second of it.
+  await bench.relay.kill();
+  bench.relay.query("UPDATE conversations SET paused_until = ?", String(Date.now() + 1000));
+  await bench.relay.start();
+  expect((await bench.model.sent("has now lifted")).history).toContain("Paint the shed");
+  expect((await bench.relay.untilState(id, "idle")).pausedUntil).toBeUndefined();
 });
 
 test("when Claude Code dies behind its adapter, the next turn starts both again", async () => {
