@@ -34,6 +34,8 @@ export interface SearchResults {
   /** Those whose title matches. Only the first page has any. */
   conversations: Conversation[];
   nextCursor?: string;
+  /** A great many messages are still being indexed, so some hits may be missing. */
+  indexing?: boolean;
 }
 
 export const QUERY_CHARACTERS = 1000;

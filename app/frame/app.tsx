@@ -21,6 +21,7 @@ const Archived = lazy(async () => (await import("../home/archived.tsx")).Archive
 const Search = lazy(async () => (await import("../search/search.tsx")).Search);
 const Histories = lazy(async () => (await import("../handover/histories.tsx")).Histories);
 const Inbox = lazy(async () => (await import("../inbox/inbox.tsx")).Inbox);
+const PairingLinkPage = lazy(async () => (await import("../peers/pairing-link-page.tsx")).PairingLinkPage);
 const Settings = lazy(async () => (await import("../settings/settings.tsx")).Settings);
 
 export function App(): VNode {
@@ -35,6 +36,7 @@ function Screens(): VNode {
   const { path } = useLocation();
   const [crash] = useErrorBoundary(reportError);
   if (crash) return <Crashed error={crash} />;
+  if (path === "/pair") return <PairingLinkPage />;
   if (signedOut.value || path === "/signin") return <SignIn />;
   if (!known.value && connection.value === "connecting") return <Waiting>Connecting…</Waiting>;
   return (

@@ -109,8 +109,8 @@ function Actions(): VNode {
         <a class="button" href="/inbox">
           <Icon name="inbox" /> Inbox {open > 0 && <span class="badge">{open}</span>}
         </a>
-        <a class="button" href="/search">
-          <Icon name="search" /> Search
+        <a class="button square" href="/search" aria-label="Search" title="Search">
+          <Icon name="search" />
         </a>
         <a class="button primary" href="/new" aria-label="New conversation">
           <Icon name="plus" /> New

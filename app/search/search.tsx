@@ -89,7 +89,8 @@ async function find(q: string, cursor?: string): Promise<Found | undefined> {
   return { q, ...(await call("GET /api/search", { query: { q, cursor } })) };
 }
 
-function tally({ hits, nextCursor }: Found): string {
+function tally({ hits, nextCursor, indexing }: Found): string {
+  if (indexing) return "Still indexing: search again shortly";
   return nextCursor ? `Over ${hits.length} messages` : count(hits.length, "message");
 }
 

@@ -2,6 +2,7 @@
 import { expect, test } from "bun:test";
 import { cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { bunCommand } from "../../server/providers/bun-command.ts";
 import { createApiClient } from "../rigs/api-client.ts";
 import { createPuppet } from "../rigs/puppet.ts";
 import { createScratch, ROOT } from "../rigs/relay.ts";
@@ -46,7 +47,9 @@ test.each([
   "installed from %s, Beckon carries a question and its answer, whatever folder it starts in",
   async (_, makeSource) => {
     await using puppet = await createPuppet();
-    await using scratch = createScratch({ command: ["beckon"], config: { providers: puppet.providers } });
+    // The puppet runs on Bun too, and must not be the one that obeys the folder's bunfig.toml.
+    const providers = { puppet: { command: bunCommand(...puppet.providers.puppet.command.slice(1)) } };
+    await using scratch = createScratch({ command: ["beckon"], config: { providers } });
     const bin = join(scratch.root, "bin");
     const places = { BUN_INSTALL_GLOBAL_DIR: join(scratch.root, "global"), BUN_INSTALL_BIN: bin };
     await run([process.execPath, "add", "--global", await makeSource(scratch.root)], scratch.root, places);

@@ -27,7 +27,7 @@ function* past() {
 async function time(path: string): Promise<number> {
   const began = performance.now();
   const headers = { authorization: `Bearer ${relay.token}` };
-  const response = await fetch(relay.url + path, { headers, timeout: false });
+  const response = await fetch(relay.url + path, { headers });
   if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
   await response.bytes();
   return performance.now() - began;
@@ -40,7 +40,9 @@ writePast(relay.home, past());
 const megabytes = () => Math.round(statSync(join(relay.home, "beckon.db")).size / 1e6);
 const unindexed = megabytes();
 await relay.start();
-console.log(`Indexing all: ${((await time("/api/search?q=needle")) / 1000).toFixed(0)} s`);
+const started = performance.now();
+while ((await relay.api("GET /api/search", { query: { q: "needle" } })).indexing);
+console.log(`Indexing all: ${((performance.now() - started) / 1000).toFixed(0)} s`);
 console.log(`Database: ${unindexed} MB, and ${megabytes()} MB with the index`);
 
 const queries = [

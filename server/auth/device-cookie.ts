@@ -3,7 +3,6 @@ const LIFETIME_SECONDS = 400 * 24 * 3600;
 
 export interface DeviceCookie {
   name: string;
-  read(request: Request): string | undefined;
   /** Every value under its name. A page on another port or subdomain can add one, which may come first. */
   readAll(request: Request): string[];
   /** An empty secret removes the cookie. */
@@ -24,7 +23,6 @@ export function createDeviceCookie(relayId: string, publicUrl: () => string | un
 
   return {
     name,
-    read: (request) => new Bun.CookieMap(request.headers.get("cookie") ?? "").get(name) ?? undefined,
     readAll: (request) =>
       (request.headers.get("cookie") ?? "")
         .split(";")

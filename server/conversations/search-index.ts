@@ -7,10 +7,11 @@ import { indexedForm } from "./search-text.ts";
 const STEP_MESSAGES = 200;
 const STEP_CHARACTERS = 200_000;
 const QUIET_MS = 1000;
+const PATIENCE_MS = 5000;
 
 export interface SearchIndex {
-  /** Resolves when all that was written before is in the index. */
-  catchUp(): Promise<void>;
+  /** True once all that was written is in the index. False if that takes too long to wait for. */
+  catchUp(): Promise<boolean>;
 }
 
 export function createSearchIndex({
@@ -63,7 +64,13 @@ export function createSearchIndex({
 
   return {
     async catchUp() {
-      while (step()) await new Promise(setImmediate);
+      const deadline = Date.now() + PATIENCE_MS;
+      while (Date.now() < deadline) {
+        if (!step()) return true;
+        await new Promise(setImmediate);
+      }
+      workIn(0);
+      return false;
     },
   };
 }

@@ -37,9 +37,13 @@ export function searchRoutes(parts: Parts): Route[] {
       async handle({ query: { q, limit, cursor } }) {
         const terms = termsOf(q.slice(0, QUERY_CHARACTERS));
         if (terms.length === 0) return { hits: [], conversations: [] };
-        await index.catchUp();
+        const isComplete = await index.catchUp();
         const conversations = cursor ? [] : findTitles(parts, terms);
-        return { ...findMessages(parts, terms, limit, cursor), conversations };
+        return {
+          ...findMessages(parts, terms, limit, cursor),
+          conversations,
+          ...(!isComplete && { indexing: true }),
+        };
       },
     }),
     route("GET /api/conversations/:id/excerpt", {
