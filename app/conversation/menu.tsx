@@ -10,6 +10,7 @@ import { PreviewsSheet } from "../previews/lazy.ts";
 import { removeConversation } from "../sync/overview.ts";
 import { call } from "../sync/session.ts";
 import { TeamworkSheet } from "../teamwork/teamwork-sheet.tsx";
+import { LoopSheet } from "../tools/loop-sheet.tsx";
 import { Confirm } from "../ui/confirm.tsx";
 import { Problem } from "../ui/feedback.tsx";
 import { Form } from "../ui/form.tsx";
@@ -29,6 +30,7 @@ const sheets = {
   teamwork: TeamworkSheet,
   group: GroupSheet,
   rename: Rename,
+  loop: LoopSheet,
   grants: StandingApprovals,
   delete: Delete,
 };
@@ -99,6 +101,7 @@ function Entries({
         </div>
       )}
       <div class="group">
+        {conversation.guarded && entry("loop", `Guarded, in the loop ${conversation.loop}`)}
         {entry("grants", "Standing approvals")}
         {!attached && entry("teamwork", "Watches and schedules")}
       </div>

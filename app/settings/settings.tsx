@@ -5,6 +5,7 @@ import { Relays } from "../peers/relays.tsx";
 import { PreviewsSection } from "../previews/previews-section.tsx";
 import { Notifications } from "../push/notifications.tsx";
 import { call } from "../sync/session.ts";
+import { ToolsSection } from "../tools/tools-section.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { RowText } from "../ui/option.tsx";
 import { useResource } from "../ui/resource.tsx";
@@ -37,6 +38,7 @@ const sections: Section[] = [
     View: () => <Grants />,
   },
   { id: "previews", title: "Previews", about: "Links to what agents are building", View: PreviewsSection },
+  { id: "tools", title: "Tools", about: "What guarded agents can do, and what they did", View: ToolsSection },
   {
     id: "relays",
     title: "Relays",

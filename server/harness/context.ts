@@ -1,5 +1,6 @@
 // Keeps a history within the model's context, by having the model sum up its older part.
 import { generateText, type LanguageModel, type ModelMessage, mapToolResults, splitMessages } from "ai";
+import { countPictures, withoutPictures } from "./pictures.ts";
 
 /** Low for prose and about right for code, so that an estimate errs towards too many tokens. */
 const CHARACTERS_PER_TOKEN = 3;
@@ -8,6 +9,7 @@ const KEPT = 0.4;
 const SUMMARY = 0.15;
 const PIECE = 0.6;
 const LONGEST_SUMMARY_TOKENS = 4000;
+const PICTURE_TOKENS = 1600;
 
 const SUMMING_UP =
   "You keep the notes of a coding agent whose context is full. Merge the notes so far and the transcript " +
@@ -16,6 +18,10 @@ const SUMMING_UP =
 
 export function estimateTokens(value: unknown): number {
   return Math.ceil(JSON.stringify(value).length / CHARACTERS_PER_TOKEN);
+}
+
+export function tokensOf(messages: ModelMessage[]): number {
+  return estimateTokens(withoutPictures(messages)) + countPictures(messages) * PICTURE_TOKENS;
 }
 
 function shorten(text: string, tokens: number): string {
@@ -35,10 +41,12 @@ export async function compact(
   const split = (keepRecentExchanges: number) =>
     splitMessages({ messages, keepRecentExchanges, keepCurrentTurn: false });
   let kept = 1;
-  while (kept < messages.length && estimateTokens(split(kept + 1).recent) <= room * KEPT) kept++;
+  while (kept < messages.length && tokensOf(split(kept + 1).recent) <= room * KEPT) kept++;
   const { older, recent } = split(kept);
 
-  const transcript = older.map(({ role, content }) => `${role}: ${JSON.stringify(content)}`).join("\n");
+  const transcript = withoutPictures(older)
+    .map(({ role, content }) => `${role}: ${JSON.stringify(content)}`)
+    .join("\n");
   const pieceLength = Math.floor(room * PIECE * CHARACTERS_PER_TOKEN);
   const maxOutputTokens = Math.min(Math.ceil(room * SUMMARY), LONGEST_SUMMARY_TOKENS);
   let notes = "";
@@ -55,7 +63,7 @@ export async function compact(
 }
 
 function withShortResults(messages: ModelMessage[], tokens: number): ModelMessage[] {
-  if (estimateTokens(messages) <= tokens) return messages;
+  if (tokensOf(messages) <= tokens) return messages;
   const share = tokens / messages.filter(({ role }) => role === "tool").length;
   return mapToolResults(messages, ({ output }) =>
     output.type === "text" || output.type === "error-text"

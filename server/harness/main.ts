@@ -8,6 +8,7 @@ import {
   type SessionConfigOption,
   type SessionUpdate,
 } from "@agentclientprotocol/sdk";
+import type { UserModelMessage } from "ai";
 import * as z from "zod";
 import { messageOf } from "../../shared/errors.ts";
 import { openHistory } from "./history.ts";
@@ -18,7 +19,9 @@ import { runTurn, type Session } from "./turn.ts";
 const INTERNAL_ERROR = -32603;
 
 const metaSchema = z.object({ instructions: z.string() });
-const blocksSchema = z.array(z.object({ text: z.string().optional() }));
+const blocksSchema = z.array(
+  z.object({ type: z.string(), text: z.string(), data: z.string(), mimeType: z.string() }).partial(),
+);
 const steerSchema = z.object({ prompt: blocksSchema });
 
 interface Opening {
@@ -28,7 +31,7 @@ interface Opening {
 }
 
 let session: Session | undefined;
-let running: { stop: AbortController; steers: string[] } | undefined;
+let running: { stop: AbortController; steers: UserModelMessage[] } | undefined;
 
 // The library prints its first warning on standard output, which is the protocol's.
 globalThis.AI_SDK_LOG_WARNINGS = ({ warnings }) => console.error("The model client warns:", warnings);
@@ -38,11 +41,13 @@ function opened(): Session {
   return session;
 }
 
-function textOf(blocks: unknown): string {
-  return blocksSchema
-    .parse(blocks)
-    .flatMap(({ text }) => text ?? [])
-    .join("\n\n");
+function messageFrom(blocks: unknown): UserModelMessage {
+  const parts = blocksSchema.parse(blocks);
+  const text = parts.flatMap((part) => part.text ?? []).join("\n\n");
+  const pictures = parts.flatMap(({ type, data, mimeType }) =>
+    type === "image" && data && mimeType ? { type: "file" as const, data, mediaType: mimeType } : [],
+  );
+  return { role: "user", content: pictures.length > 0 ? [{ type: "text", text }, ...pictures] : text };
 }
 
 function offer({ endpoint, model }: Session): { configOptions: SessionConfigOption[] } {
@@ -76,7 +81,11 @@ const stdout = new WritableStream<Uint8Array>({ write: (bytes) => void process.s
 const connection = agent({ name: "beckon-harness" })
   .onRequest("initialize", () => ({
     protocolVersion: PROTOCOL_VERSION,
-    agentCapabilities: { sessionCapabilities: { resume: {} }, mcpCapabilities: { http: true } },
+    agentCapabilities: {
+      sessionCapabilities: { resume: {} },
+      mcpCapabilities: { http: true },
+      promptCapabilities: { image: true },
+    },
     _meta: { steering: { supported: true } },
   }))
   .onRequest("session/new", async ({ params }) => {
@@ -89,18 +98,20 @@ const connection = agent({ name: "beckon-harness" })
     return offer(opened());
   })
   .onRequest("_session/steering", steerSchema, ({ params }) => {
-    running?.steers.push(textOf(params.prompt));
+    running?.steers.push(messageFrom(params.prompt));
     return { outcome: running ? "injected" : "promptRequired" };
   })
   .onNotification("session/cancel", () => running?.stop.abort())
   .onRequest("session/prompt", async ({ params: { sessionId, prompt }, client }) => {
     const stop = new AbortController();
-    const steers: string[] = [];
+    const steers: UserModelMessage[] = [];
     const show = (update: SessionUpdate): Promise<void> =>
       client.notify("session/update", { sessionId, update });
     running = { stop, steers };
     try {
-      return { stopReason: await runTurn(opened(), { signal: stop.signal, steers, show }, textOf(prompt)) };
+      return {
+        stopReason: await runTurn(opened(), { signal: stop.signal, steers, show }, messageFrom(prompt)),
+      };
     } catch (error) {
       if (stop.signal.aborted) return { stopReason: "cancelled" };
       throw new RequestError(INTERNAL_ERROR, explainFailure(error));

@@ -55,6 +55,12 @@ export function isOverflow(error: unknown): boolean {
   return /prompt is too long|context[ _](length|window|size)|too many tokens/i.test(messageOf(lastOf(error)));
 }
 
+/** The endpoint will not take the request as it is. */
+export function isRejection(failure: unknown): boolean {
+  const error = lastOf(failure);
+  return APICallError.isInstance(error) && [400, 413, 415, 422].includes(error.statusCode ?? 0);
+}
+
 export function explainFailure(failure: unknown): string {
   const error = lastOf(failure);
   if (isOverflow(error))

@@ -1,9 +1,11 @@
 // The agent loop: ask the model, make its calls, and again until it has nothing more to call.
 import type { SessionUpdate, StopReason } from "@agentclientprotocol/sdk";
+import type { UserModelMessage } from "ai";
 import * as z from "zod";
-import { compact, estimateTokens } from "./context.ts";
+import { compact, estimateTokens, tokensOf } from "./context.ts";
 import { type History, missingResults, resultMessage } from "./history.ts";
-import { type Endpoint, isOverflow } from "./model.ts";
+import { type Endpoint, isOverflow, isRejection } from "./model.ts";
+import { countPictures, withoutPictures } from "./pictures.ts";
 import type { RelayTools } from "./relay-tools.ts";
 import { type Call, type Reply, streamReply } from "./reply.ts";
 
@@ -25,15 +27,15 @@ export interface Session {
 export interface Turn {
   signal: AbortSignal;
   /** Messages of the owner's that the model has yet to read. */
-  steers: string[];
+  steers: UserModelMessage[];
   show(update: SessionUpdate): Promise<void>;
 }
 
-export async function runTurn(session: Session, turn: Turn, prompt: string): Promise<StopReason> {
+export async function runTurn(session: Session, turn: Turn, prompt: UserModelMessage): Promise<StopReason> {
   const { history } = session;
-  history.add(...missingResults(history.messages()), { role: "user", content: prompt });
+  history.add(...missingResults(history.messages()), prompt);
   for (let step = 0; step < MOST_STEPS; step++) {
-    for (const content of turn.steers.splice(0)) history.add({ role: "user", content });
+    if (turn.steers.length > 0) history.add(...turn.steers.splice(0));
     const { messages, calls, finishReason } = await askModel(session, turn);
     history.add(...messages);
     for (const call of calls) await makeCall(session, turn, call);
@@ -68,7 +70,16 @@ async function askModel(session: Session, { signal, show }: Turn): Promise<Reply
     });
   }
 
-  const taken = (): number => estimateTokens(history.messages());
+  async function dropPictures(): Promise<void> {
+    history.replace(withoutPictures(history.messages()));
+    await show({
+      sessionUpdate: "notice",
+      severity: "warning",
+      title: "The model turned the pictures down, so it goes on without them.",
+    });
+  }
+
+  const taken = (): number => tokensOf(history.messages());
   const ask = (): Promise<Reply> =>
     streamReply(
       { model, instructions, messages: history.messages(), tools, maxOutputTokens, abortSignal: signal },
@@ -77,8 +88,9 @@ async function askModel(session: Session, { signal, show }: Turn): Promise<Reply
 
   if (taken() + session.undercount > room) await makeRoom(room);
   const reply = await ask().catch(async (error: unknown) => {
-    if (!isOverflow(error)) throw error;
-    await makeRoom(Math.max(Math.min(room, taken()), LEAST_ROOM_TOKENS));
+    if (isOverflow(error)) await makeRoom(Math.max(Math.min(room, taken()), LEAST_ROOM_TOKENS));
+    else if (isRejection(error) && countPictures(history.messages()) > 0) await dropPictures();
+    else throw error;
     return ask();
   });
   if (reply.usedTokens) {

@@ -12,6 +12,8 @@ export interface Scene {
   sandbox: SandboxStatus;
   /** This conversation's own folder, for what a sandbox needs. It may not exist yet. */
   scratch: string;
+  /** Holds what the owner has attached to this conversation. */
+  attachments: string;
   memory: Memory;
   /** Aborts at Stop. */
   signal: AbortSignal;

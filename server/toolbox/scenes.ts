@@ -51,7 +51,14 @@ export function createScenes({ home, store, catalog, sandbox }: Needs): Scenes {
       const facts = { root: rights.root, forbidden: forbidden(), outputs, everIgnored: everIgnored ?? [] };
       const project = await openProject(facts);
       if (!everIgnored && !project.gitProblem) memory.set("ignored", await ignoredNow(project));
-      return { project, memory, sandbox: await sandbox(), scratch: join(scratches, conversationId) };
+      const attachments = join(home.root, "uploads", conversationId);
+      return {
+        project,
+        memory,
+        attachments,
+        sandbox: await sandbox(),
+        scratch: join(scratches, conversationId),
+      };
     },
     clear: (conversationId) => remove(join(scratches, conversationId)),
     recover() {

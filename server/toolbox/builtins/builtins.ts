@@ -1,7 +1,7 @@
 import type { Builtin } from "../action.ts";
 import type { BuiltinName } from "../definitions/tool-file.ts";
 import { readOutput } from "../output.ts";
-import { deleteFile, editFile, moveFile, readFile, writeFile } from "./files.ts";
+import { deleteFile, editFile, moveFile, readAttachment, readFile, writeFile } from "./files.ts";
 import { gitBlame, gitDiff, gitLog, gitShow, gitStatus } from "./git-reads.ts";
 import { gitAdd, gitBranch, gitCommit } from "./git-writes.ts";
 import { listFiles, searchFiles } from "./search.ts";
@@ -15,6 +15,7 @@ export const builtins: Record<Exclude<BuiltinName, "askQuestion">, Builtin> = {
   editFile,
   moveFile,
   deleteFile,
+  readAttachment,
   readOutput,
   gitStatus,
   gitDiff,

@@ -1,8 +1,9 @@
 import { mkdirSync, renameSync } from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import * as z from "zod";
 import { Refusal } from "../../../shared/errors.ts";
 import { limits } from "../../../shared/limits.ts";
+import { isInside } from "../../workspace/confine.ts";
 import { builtin, looking } from "../action.ts";
 import { changeAction, noteUnrun } from "../changes.ts";
 import { OUTPUT_CHARACTERS } from "../output.ts";
@@ -15,13 +16,13 @@ export const pathField = z.string().min(1).max(limits.pathCharacters);
 const path = pathField.describe("From the project's root");
 const base64 = (text: string): string => Buffer.from(text).toString("base64");
 
-function mustRead({ real, shown }: Place): Buffer {
+function mustRead({ real, shown }: Pick<Place, "real" | "shown">): Buffer {
   const content = readRegular(real, shown);
   if (!content) throw new Refusal("not_found", `${shown} does not exist. List its folder to see what does.`);
   return content;
 }
 
-function mustReadText(place: Place): string {
+function mustReadText(place: Pick<Place, "real" | "shown">): string {
   const text = asText(mustRead(place));
   if (text === undefined) throw new Refusal("invalid_input", `${place.shown} is not UTF-8 text.`);
   return text;
@@ -32,16 +33,32 @@ function refuseLink({ given }: Place): void {
     throw new Refusal("invalid_input", `${given} is a link. Name a regular file.`);
 }
 
-export const readFile = builtin(
-  z.strictObject({
-    path,
-    offset: z.int().min(1).default(1).describe("The first line, counted from 1"),
-    limit: z.int().min(1).default(LINES_AT_ONCE).describe("How many lines"),
-  }),
-  async (input, { project }) => {
-    const place = await project.locate(input.path);
-    return looking(`Read ${place.shown}`, place.reads, async () => ({
-      text: someLines(mustReadText(place), input.offset, input.limit),
+const range = {
+  offset: z.int().min(1).default(1).describe("The first line, counted from 1"),
+  limit: z.int().min(1).default(LINES_AT_ONCE).describe("How many lines"),
+};
+
+export const readFile = builtin(z.strictObject({ path, ...range }), async (input, { project }) => {
+  const place = await project.locate(input.path);
+  return looking(`Read ${place.shown}`, place.reads, async () => ({
+    text: someLines(mustReadText(place), input.offset, input.limit),
+  }));
+});
+
+/** Attachments lie in Beckon's home, which no other tool reaches. */
+export const readAttachment = builtin(
+  z.strictObject({ path: pathField.describe("As the message gives it"), ...range }),
+  async (input, { attachments }) => {
+    const real = resolve(attachments, input.path);
+    if (!isInside(attachments, real)) {
+      throw new Refusal(
+        "forbidden",
+        "That is not attached to this conversation. Give the path from the message.",
+      );
+    }
+    const shown = basename(real);
+    return looking(`Read the attachment ${shown}`, [], async () => ({
+      text: someLines(mustReadText({ real, shown }), input.offset, input.limit),
     }));
   },
 );

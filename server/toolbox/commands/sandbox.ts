@@ -22,6 +22,9 @@ export interface Reach {
   network: boolean;
 }
 
+/** Kept for the conversation, so that a compiler need not start from nothing each time. */
+const CACHE = "/var/cache/beckon";
+
 const INHERITED = /^(HOME|USER|LOGNAME|TZ|LANG|LC_[A-Z]+)$/;
 const FOR_NETWORK = /^((HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/i;
 
@@ -51,7 +54,7 @@ export function confined(command: Command, { mounts, network }: Reach, scene: Sc
   ];
   const wanted: Mount[] = [
     ...topmost(machine).map((path): Mount => ({ access: "read", path })),
-    { access: "write", path: join(home, ".cache"), from: cache },
+    { access: "write", path: CACHE, from: cache },
     ...mounts,
   ];
   const layers = withoutForbidden(wanted, project.forbidden).sort((a, b) => a.path.length - b.path.length);
@@ -64,6 +67,7 @@ export function confined(command: Command, { mounts, network }: Reach, scene: Sc
     ...layers.flatMap((mount) => argumentsOf(mount, emptyFile)),
     // Last, since mounts inside them need their mount points made.
     ...maskedFolders.flatMap(({ path }) => ["--remount-ro", path]),
+    ...["--setenv", "XDG_CACHE_HOME", CACHE],
     ...["--dir", command.cwd, "--chdir", command.cwd],
   ];
   return { ...command, argv: [sandbox.program, ...options, "--", ...command.argv], cwd: "/" };

@@ -14,6 +14,7 @@ export const builtinNames = [
   "editFile",
   "moveFile",
   "deleteFile",
+  "readAttachment",
   "readOutput",
   "gitStatus",
   "gitDiff",

@@ -1,0 +1,75 @@
+import { choose } from "../rigs/api-client.ts";
+import { button, card, expect, sendMessage, test } from "../rigs/browser.ts";
+import { startModel } from "../rigs/model.ts";
+import { commitProject, scriptTool, writeFiles } from "./rig.ts";
+
+test("a guarded conversation, from New to its card, another loop and the log", async ({ phone, relay }) => {
+  const model = startModel();
+  await using _ = { [Symbol.asyncDispose]: model.stop };
+  await relay.api("PATCH /api/providers/:id", {
+    params: { id: "harness" },
+    body: { values: { model: "scripted", baseUrl: model.url } },
+  });
+  commitProject(relay.folder, { "a.txt": "one\n", ".env": "" });
+  model.script(
+    { tool: { name: "editFile", input: { path: "a.txt", oldText: "one", newText: "two" } } },
+    { tool: { name: "readFile", input: { path: ".env" } } },
+  );
+
+  await phone.getByRole("link", { name: "New conversation" }).click();
+  await phone.getByRole("radio", { name: "Puppet" }).check();
+  await phone.getByRole("checkbox", { name: "Guarded" }).check();
+  await expect(phone.getByRole("alert")).toContainText("Puppet cannot be guarded");
+  await phone.screenshot({ path: "/tmp/toolbox/1.png" });
+  await phone.getByRole("radio", { name: "Harness" }).check();
+  await phone.getByRole("textbox", { name: "Folder" }).fill(relay.folder);
+  await expect(phone.getByRole("radio", { name: "driver" })).toBeChecked();
+  await phone.getByRole("checkbox", { name: "Plan first" }).scrollIntoViewIfNeeded();
+  await phone.screenshot({ path: "/tmp/toolbox/2.png" });
+  await button(phone, "Start conversation").click();
+
+  await sendMessage(phone, "Count on");
+  const edit = card(phone, "Edit a.txt?");
+  await expect(edit).toContainText("+two");
+  await expect(edit).toContainText("Enforced");
+  await phone.screenshot({ path: "/tmp/toolbox/3.png" });
+  await button(edit, "Allow").click();
+  await expect(card(phone, "Read .env?")).toBeVisible();
+  const reading = await relay.untilCard();
+  await relay.answer(reading, choose(reading, "deny", "Not <b>that</b>"));
+  await expect(phone.getByText("All done.")).toBeVisible();
+  await relay.untilState(reading.conversationId, "idle");
+
+  await button(phone, "Menu").click();
+  await button(phone, "Guarded, in the loop driver").click();
+  await phone.getByRole("radio", { name: "navigator" }).waitFor();
+  await phone.screenshot({ path: "/tmp/toolbox/4.png" });
+  await phone.getByRole("radio", { name: "navigator" }).click();
+  await expect(phone.getByRole("dialog")).toBeHidden();
+  await sendMessage(phone, "Now advise");
+  expect((await model.sent("Now advise")).tools).not.toContain("editFile");
+
+  await phone.goto(new URL("/settings/tools", phone.url()).href);
+  await expect(phone.getByRole("region", { name: "Sandbox" })).toContainText("enforced");
+  await expect(phone.getByRole("list", { name: "Shipped tools" })).toContainText(
+    "gitCommitreads git history and changes git state",
+  );
+  writeFiles(relay.home, {
+    ...scriptTool("broken", "", { writes: "all" }),
+    ...scriptTool("rare", "", {}, { bin: "rare" }),
+    ...scriptTool("spare", ""),
+  });
+  const own = phone.getByRole("list", { name: "Your tools" });
+  await expect(own).toContainText('broken.json, line 1: "writes"');
+  await expect(own).toContainText("rare is not on the relay's PATH");
+  await own.getByText("in no loop").click();
+  await expect(own.getByText("Runs spare.")).toBeVisible();
+  await phone.screenshot({ path: "/tmp/toolbox/5.png" });
+
+  await button(phone, "Calls").click();
+  await expect(phone.getByRole("list", { name: "Calls" }).getByRole("listitem")).toContainText([
+    /Read \.envDenied.*Not <b>that<\/b>/,
+    /Edit a\.txtYou allowed it · done/,
+  ]);
+  await phone.screenshot({ path: "/tmp/toolbox/6.png" });
+});
