@@ -15,7 +15,7 @@ export interface ListedHistory extends History {
 }
 
 export interface HandoverApi {
-  /** Latest first. Some agents list only one folder's, so `cwd` may find more. */
+  /** Latest first. With `cwd`, only that folder's. */
   "GET /api/providers/:id/histories": { query: { cwd?: string }; answer: { histories: ListedHistory[] } };
   /** Makes a conversation that shows the history and goes on from it, or gives the one that does already. */
   "POST /api/providers/:id/histories": {

@@ -19,7 +19,9 @@ export function ModeChip({ conversation, facts }: { conversation: Conversation; 
     effort: conversation.effort ?? facts.effort,
   };
   const { mode = present.mode, model = present.model, effort = present.effort } = draft;
-  const names = [modeWords[mode].label, model && labelIn(facts.models, model)].filter(Boolean).join(" · ");
+  // "default" is how an agent says that no model was chosen.
+  const modelName = model && model !== "default" ? ` · ${labelIn(facts.models, model)}` : "";
+  const names = modeWords[mode].label + modelName;
   const suffix = changesSettings(draft, conversation) ? "next" : "";
 
   function choose<Name extends keyof TurnSettings>(name: Name, value: TurnSettings[Name]): void {

@@ -108,7 +108,9 @@ function List({ provider, cwd }: { provider: ProviderStatus; cwd?: string }): VN
       {({ histories }) =>
         histories.length === 0 ? (
           <Empty title={`${provider.label} lists no conversations`}>
-            <p>{cwd ? "Try another folder." : "Some agents list only one folder's. Type its path above."}</p>
+            <p>
+              {cwd ? "Try another folder." : "Those that you start in its terminal program will show here."}
+            </p>
           </Empty>
         ) : (
           <>

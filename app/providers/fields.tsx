@@ -9,18 +9,21 @@ import { useAction } from "../ui/use-action.ts";
 
 type Values = Record<string, string | null>;
 
+export function lacksKey({ state, fields = [] }: ProviderStatus): boolean {
+  return state === "signed_out" && fields.some(({ secret, required, isSet }) => secret && required && !isSet);
+}
+
 /** Opens a provider's keys and endpoints for editing. */
 export function FieldsButton({ provider }: { provider: ProviderStatus }): VNode | null {
   const [open, setOpen] = useState(false);
   const { fields, label } = provider;
   if (!fields?.length) return null;
-  const isNeeded = fields.some(({ required, isSet }) => required && !isSet) && provider.state !== "ready";
   const words = fields.some(({ secret, isSet }) => secret && isSet) ? "Change key" : "Enter key";
   return (
     <>
       <button
         type="button"
-        class={isNeeded ? "button tinted" : "button"}
+        class={lacksKey(provider) ? "button tinted" : "button"}
         aria-label={`${words} for ${label}`}
         aria-haspopup="dialog"
         onClick={() => setOpen(true)}

@@ -4,7 +4,7 @@ import { call } from "../sync/session.ts";
 import { Problem, Waiting } from "../ui/feedback.tsx";
 import { type Resource, useResource } from "../ui/resource.tsx";
 import { useAction } from "../ui/use-action.ts";
-import { FieldsButton } from "./fields.tsx";
+import { FieldsButton, lacksKey } from "./fields.tsx";
 
 export const stateWords: Record<ProviderStatus["state"], string> = {
   ready: "Ready",
@@ -25,9 +25,10 @@ export function Remedy({ provider }: { provider: ProviderStatus }): VNode {
   if (state === "installing") return <Waiting>{progress ?? "Installing…"}</Waiting>;
   const install = (): Promise<unknown> => call("POST /api/providers/:id/install", { params: { id } });
   const offersInstall = installable && state === "not_installed";
+  const isSaidByButton = offersInstall ? !installFailed : lacksKey(provider);
   return (
     <div class="stack remedy">
-      {remedy && (!offersInstall || installFailed) && <p class="as-typed">{remedy}</p>}
+      {remedy && !isSaidByButton && <p class="as-typed">{withCode(remedy)}</p>}
       <Problem>{problem}</Problem>
       <div class="remedy-buttons">
         {offersInstall && (
@@ -39,4 +40,9 @@ export function Remedy({ provider }: { provider: ProviderStatus }): VNode {
       </div>
     </div>
   );
+}
+
+/** The relay writes a command between backticks. */
+function withCode(text: string): (string | VNode)[] {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part));
 }

@@ -1,9 +1,9 @@
-// The agents' own terminal programs, run as a person at the desk would, but with one prompt and no screen.
+// The agents' own terminal programs, run as a person at the desk would.
 import { openHome } from "../../server/config/home.ts";
 import { profileOf } from "../../server/providers/catalog.ts";
 import { planLaunch } from "../../server/providers/launch.ts";
 import { withAgents } from "../rigs/agents.ts";
-import type { TestRelay } from "../rigs/relay.ts";
+import { BECKON, type TestRelay } from "../rigs/relay.ts";
 
 /** Starts a conversation in the plain Claude CLI, of which Beckon knows nothing. */
 export async function talkToClaude(relay: TestRelay, modelUrl: string, prompt: string): Promise<void> {
@@ -23,4 +23,28 @@ export function resume(relay: TestRelay, ...args: string[]) {
   const running = relay.spawn(["resume", ...args]);
   running.child.stdin.end();
   return running;
+}
+
+const ASK_CURSOR = "\x1b[6n";
+
+/** The same on a pseudo-terminal, for a program that needs one. */
+export function resumeOnTerminal(relay: TestRelay, ...args: string[]) {
+  let drawn = "";
+  const child = Bun.spawn([...BECKON, "resume", ...args], {
+    cwd: relay.folder,
+    env: { ...relay.env, TERM: "xterm-256color" },
+    terminal: {
+      data(terminal, bytes) {
+        const text = Buffer.from(bytes).toString();
+        drawn += text;
+        if (text.includes(ASK_CURSOR)) terminal.write("\x1b[1;1R");
+      },
+    },
+  });
+  async function hangUp(): Promise<void> {
+    child.terminal?.close();
+    child.kill("SIGHUP");
+    await child.exited;
+  }
+  return { screen: () => Bun.stripANSI(drawn), hangUp, [Symbol.asyncDispose]: hangUp };
 }

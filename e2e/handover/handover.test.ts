@@ -5,7 +5,7 @@ import { claude } from "../providers/rows.ts";
 import { CLOSING_REPLY } from "../rigs/model.ts";
 import { untilGone } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
-import { resume, talkToClaude } from "./desk.ts";
+import { resume, resumeOnTerminal, talkToClaude } from "./desk.ts";
 
 const LIMIT_MS = 180_000;
 const inMatrix = test.if(process.env.BECKON_TEST_MATRIX !== undefined);
@@ -158,6 +158,25 @@ inMatrix.each(["codex", "copilot", "grok", "opencode"])(
     expect(await said(bench, id)).toEqual([expect.stringContaining("Remember the walrus"), "Tusks noted"]);
     await relay.send(id, "What was it?");
     expect((await model.sent("What was it?")).history).toContain("Tusks noted");
+  },
+  LIMIT_MS,
+);
+
+inMatrix(
+  "Codex opens on a real terminal with the entered key, and comes back when that closes",
+  async () => {
+    await using bench = await openBench("codex");
+    const { relay, model } = bench;
+    const settings = `check_for_update_on_startup = false\n[projects."${relay.folder}"]\ntrust_level = "trusted"\n`;
+    await bench.writeFiles({ "~/.codex/config.toml": settings });
+    await bench.turn("Remember the walrus", [{ text: "Tusks noted" }]);
+    model.script({ text: "Walruses" });
+    await using terminal = resumeOnTerminal(relay, "--", "Deskwork");
+    await bench.expectSoon(async () => terminal.screen().includes("Walruses"), "the reply on the screen");
+    expect((await model.sent("Deskwork")).history).toContain("Tusks noted");
+    await terminal.hangUp();
+    await until(async () => !(await relay.conversation(await bench.id())).lent, "the loan's end");
+    expect((await said(bench, await bench.id())).slice(2)).toEqual(["Deskwork", "Walruses"]);
   },
   LIMIT_MS,
 );

@@ -100,6 +100,7 @@ test("openai sends the entered key and model to the entered endpoint, and says w
 
 test("Copilot with no login fails its turn, and says how to mend that", async () => {
   await using bench = await openUnconfigured("copilot");
+  expect(await statusOf(bench.relay, "copilot")).toMatchObject({ state: "signed_out" });
   await bench.begin("Hello", []);
   await bench.relay.untilState(await bench.id(), "failed");
   expect((await bench.items()).at(-1)?.text).toContain("copilot login");

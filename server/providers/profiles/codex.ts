@@ -36,7 +36,12 @@ export const codex: Profile = {
     remedy: "Run `codex login` on the relay's machine, or enter an API key in Settings.",
   },
   archive: acpArchive(setup),
-  terminal: ({ env }, sessionId) => [env.CODEX_PATH ?? "codex", "resume", sessionId],
+  terminal: ({ env }, sessionId) => [
+    env.CODEX_PATH ?? "codex",
+    "resume",
+    ...gatewayArguments(env),
+    sessionId,
+  ],
   start: acp({
     setup,
     // In its read-only sandbox Codex asks before every change, and Beckon's mode gives the answer.
@@ -84,6 +89,13 @@ function keyAsGateway({ CODEX_API_KEY: key, CODEX_BASE_URL: baseUrl }: Environme
     methodId: "gateway",
     _meta: { gateway: { baseUrl, headers: { Authorization: `Bearer ${key}` } } },
   };
+}
+
+/** A history names the provider that it was made on, and the adapter gives the gateway this name. */
+function gatewayArguments({ CODEX_API_KEY: key, CODEX_BASE_URL: baseUrl }: Environment): string[] {
+  if (!key) return [];
+  const table = `{name="Beckon", base_url=${JSON.stringify(baseUrl)}, env_key="CODEX_API_KEY", wire_api="responses"}`;
+  return ["-c", `model_providers.custom-gateway=${table}`, "-c", 'model_provider="custom-gateway"'];
 }
 
 const activitySchema = z.object({

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Archive } from "../archive.ts";
 import type { StartDriver } from "../driver.ts";
-import { type AgentPackage, apiKey, endpoint, PLATFORM, type Profile } from "../profile.ts";
+import { type AgentPackage, apiKey, endpoint, inHome, PLATFORM, type Profile } from "../profile.ts";
 
 const sdk: AgentPackage = {
   name: "@github/copilot-sdk",
@@ -36,7 +36,15 @@ export const copilot: Profile = {
   description: "GitHub Copilot, with the login that you have on this machine or a token.",
   ...engine,
   fields: [{ name: "token", label: "GitHub token", kind: "key", variable: "COPILOT_GITHUB_TOKEN" }],
-  login: { remedy: "Run `copilot login` on the relay's machine, or enter a GitHub token in Settings." },
+  login: {
+    variables: ["COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL"],
+    // It also takes the login of GitHub's own command.
+    files: (env) => [
+      join(env.COPILOT_HOME ?? inHome(env, ".copilot"), "config.json"),
+      join(env.XDG_CONFIG_HOME ?? inHome(env, ".config"), "gh", "hosts.yml"),
+    ],
+    remedy: "Run `copilot login` on the relay's machine, or enter a GitHub token in Settings.",
+  },
 };
 
 export const openai: Profile = {
