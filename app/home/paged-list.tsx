@@ -14,13 +14,14 @@ interface Props {
 
 /** Shows what this device knows at once, and offline too, and then what the relay has. */
 export function PagedList({ filter, children }: Props): VNode {
-  const [further, setFurther] = useState<{ next?: string }>();
+  const [further, setFurther] = useState<{ next?: string; after: unknown }>();
   const first = useResource(async () => ({ next: await fetchPage(filter) }));
-  const next = (further ?? first.value)?.next;
+  // A new connection may have replaced the overview, and with it the later pages.
+  const next = (further?.after === first.value ? further : first.value)?.next;
   const rows = listed(filter, next);
 
   async function showMore(): Promise<void> {
-    setFurther({ next: await fetchPage(filter, next) });
+    setFurther({ next: await fetchPage(filter, next), after: first.value });
   }
 
   return (

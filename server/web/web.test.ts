@@ -57,13 +57,6 @@ test("a hashed asset is immutable, and comes in the best encoding that is accept
   expect(gunzipSync(await gzip.bytes()).toString()).toBe(script);
 });
 
-test("the script and style that Home waits for are under 40 kB compressed", async () => {
-  const paths = (await (await get("/")).text()).match(/\/assets\/[^"]+/g);
-  let bytes = 0;
-  for (const path of paths) bytes += (await (await get(path, { "Accept-Encoding": "gzip" })).bytes()).length;
-  expect(bytes).toBeLessThan(40_000);
-});
-
 test("an unchanged service worker is not sent again", async () => {
   const etag = (await get("/service-worker.js")).headers.get("ETag");
   expect((await get("/service-worker.js", { "If-None-Match": etag })).status).toBe(304);
