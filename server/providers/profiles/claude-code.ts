@@ -86,6 +86,7 @@ function setup(given: DriverOptions, ownAccount: boolean): Setup {
     // Current models keep a to-do list only when this is set.
     CLAUDE_CODE_ENABLE_TODO_TOOLS: launch.env.CLAUDE_CODE_ENABLE_TODO_TOOLS ?? "1",
     ...(ownAccount && { CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1" }),
+    ...(launch.guard && { ENABLE_TOOL_SEARCH: "false" }),
     ...(http && { [TOOLS_PASS]: http.headers.Authorization ?? "" }),
   };
   return { declaresTools: true, env, meta: { claudeCode: { options, emitRawSDKMessages: WANTED_MESSAGES } } };
