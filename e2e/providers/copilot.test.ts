@@ -1,7 +1,9 @@
 // What only Copilot's engine does.
 import { expect, test } from "bun:test";
+import { fencedIn } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
 import { openBench } from "./bench.ts";
+import { GITHUB_TOKEN, LOGIN_FILE, startGitHub } from "./github-stand-in.ts";
 import { copilot } from "./rows.ts";
 
 test("guarded, it is offered no tool of its own, and nothing that the project sets up runs", async () => {
@@ -60,4 +62,29 @@ test("its slash commands run, except those that would change permissions", async
 
   await bench.begin("/allow-all", [{ tool: copilot.run("touch made.txt") }]);
   expect((await bench.card()).kind).toBe("approval");
+});
+
+test("on the person's login it lists their models, reports their quota, and pauses when that is used up", async () => {
+  await using cleanup = new AsyncDisposableStack();
+  let quota = { percentLeft: 0, resetsAt: "" };
+  await using bench = await openBench("copilot", (usual, modelUrl) => {
+    const github = cleanup.adopt(startGitHub(modelUrl), ({ stop }) => stop());
+    quota = github.quota;
+    return {
+      ...usual,
+      config: { providers: { copilot: { env: { ...fencedIn(modelUrl), ...github.env } } } },
+    };
+  });
+  await bench.writeFiles({ "~/.copilot/config.json": LOGIN_FILE });
+  await bench.turn("Hello", [], { mode: "ask", model: "gpt-5.4" });
+  expect((await bench.model.sent("Hello")).headers.get("authorization")).toBe(`Bearer ${GITHUB_TOKEN}`);
+  const { models, planWindows } = await bench.facts();
+  expect(models?.map(({ id }) => id)).toContain("gpt-5.4");
+  expect(planWindows).toEqual([{ label: "premium interactions", used: 0.25, resetsAt: quota.resetsAt }]);
+
+  quota.percentLeft = 0;
+  const id = await bench.id();
+  await bench.relay.send(id, "Again");
+  const { pausedUntil = "" } = await bench.relay.untilState(id, "failed");
+  expect(Date.parse(pausedUntil)).toBeGreaterThan(Date.parse(quota.resetsAt));
 });

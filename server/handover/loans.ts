@@ -99,6 +99,7 @@ export function createLoans(parts: Parts, archives: Archives, files: LoanFiles):
 
   function takeBack(id: string): Promise<void> {
     const row = table.find(id);
+    if (!row) files.remove(id);
     if (!row?.lent) return Promise.resolve();
     const work = returning.get(id) ?? bringBack(row).finally(() => returning.delete(id));
     returning.set(id, work);

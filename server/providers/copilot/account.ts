@@ -38,9 +38,12 @@ export async function listModels(client: CopilotClient, endpoint?: ProviderConfi
 
 export async function planWindows(client: CopilotClient): Promise<PlanWindow[]> {
   const { quotaSnapshots } = await client.rpc.account.getQuota({});
+  // A quota's own `resetDate` is the time at which it was read.
+  const user = (await client.rpc.account.getCurrentAuth()).authInfo?.copilotUser;
+  const resetsAt = user?.quota_reset_date_utc ?? user?.quota_reset_date;
   return Object.entries(quotaSnapshots).flatMap(([name, quota]) => {
     if (!quota || quota.isUnlimitedEntitlement) return [];
     const used = 1 - quota.remainingPercentage / 100;
-    return [{ label: name.replaceAll("_", " "), used, resetsAt: quota.resetDate }];
+    return [{ label: name.replaceAll("_", " "), used, resetsAt }];
   });
 }

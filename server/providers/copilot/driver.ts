@@ -35,6 +35,7 @@ export async function startCopilotDriver(options: DriverOptions): Promise<Driver
     console.error("Could not list the models:", messageOf(error));
     return [];
   });
+  host.emit({ type: "facts", facts: { models: models.map(({ id, label }) => ({ id, label })) } });
 
   async function configure({ mode, model, effort }: AgentSettings): Promise<void> {
     const { rpc } = session;
@@ -53,7 +54,6 @@ export async function startCopilotDriver(options: DriverOptions): Promise<Driver
     // Its plan mode needs its own tools, which a guard has turned off.
     await rpc.mode.set({ mode: mode === "plan" && !launch.guard ? "plan" : "interactive" });
     const facts = {
-      models: models.map(({ id, label }) => ({ id, label })),
       model: modelId,
       efforts: (offered?.efforts ?? []).map((id) => ({ id, label: id })),
       effort: reasoningEffort ?? current.reasoningEffort ?? undefined,
@@ -64,8 +64,10 @@ export async function startCopilotDriver(options: DriverOptions): Promise<Driver
   async function reportPlan(error: SessionError | undefined): Promise<void> {
     const windows = await planWindows(client);
     host.emit({ type: "facts", facts: { planWindows: windows } });
-    const resetsAt = windows.find(({ used = 0 }) => used >= 1)?.resetsAt;
-    if (error?.errorType === "quota" && resetsAt) host.emit({ type: "limit", resetsAt });
+    // The engine keeps these figures for a while, so the window that has run out may not show as full.
+    const resetsAt = windows[0]?.resetsAt;
+    if (error?.errorType === "quota" && resetsAt && Date.parse(resetsAt) > Date.now())
+      host.emit({ type: "limit", resetsAt });
   }
 
   async function prompt(parts: string[], images: Image[]): Promise<"finished" | "cancelled"> {
