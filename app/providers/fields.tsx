@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useId, useState } from "preact/hooks";
 import type { ProviderField, ProviderStatus } from "../../shared/providers.ts";
 import { call } from "../sync/session.ts";
 import { Problem } from "../ui/feedback.tsx";
@@ -94,16 +94,17 @@ function Box({
 }): VNode {
   const { label, secret, isSet, required, placeholder } = field;
   const emptyWords = placeholder ?? (required ? "Required" : "Optional");
+  const box = {
+    ...verbatim,
+    id: useId(),
+    value,
+    placeholder: secret && isSet ? "Saved. Type to replace it" : emptyWords,
+    onInput: (event: { currentTarget: HTMLInputElement }) => onInput(event.currentTarget.value),
+  };
   return (
-    <label class="field">
+    <label class="field" for={box.id}>
       {label}
-      <input
-        {...verbatim}
-        {...(secret && { type: "password" })}
-        value={value}
-        placeholder={secret && isSet ? "Saved. Type to replace it" : emptyWords}
-        onInput={(event) => onInput(event.currentTarget.value)}
-      />
+      {secret ? <input {...box} type="password" /> : <input {...box} />}
     </label>
   );
 }

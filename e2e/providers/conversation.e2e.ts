@@ -1,5 +1,6 @@
 // What the conversation screen shows of its agent.
 import { button, card, composer, expect, openConversation, sendMessage } from "../rigs/browser.ts";
+import { startRelay } from "../rigs/relay.ts";
 import { claude } from "./rows.ts";
 import { test } from "./with-claude.ts";
 
@@ -99,6 +100,18 @@ test("commands and files complete, by tap and by keyboard", async ({ phone, rela
   await expect(options).toHaveText(["@src/shed.ts", "@src/shed door.ts"]);
   for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await composer(phone).press(key);
   await expect(composer(phone)).toHaveValue('/compact @"src/shed door.ts" ');
+});
+
+test("a paired relay's name completes after @", async ({ phone, relay, openTurn }) => {
+  await using other = await startRelay({ config: { name: "workshop" } });
+  await other.api("PATCH /api/peers", { body: { inbound: true } });
+  const { url } = await other.api("POST /api/peers/links", { body: { level: "read" } });
+  await relay.api("POST /api/peers", { body: { link: url } });
+  await openTurn();
+  await composer(phone).pressSequentially("Ask @work");
+  await expect(phone.getByRole("option", { name: "@workshop" })).toBeVisible();
+  await composer(phone).press("Tab");
+  await expect(composer(phone)).toHaveValue("Ask @workshop ");
 });
 
 test("a long silence is flagged as stalled, but not while a card is open", async ({ phone, openTurn }) => {

@@ -36,6 +36,28 @@ test("a key is entered, kept on the host only, and removed", async ({ phone, rel
   expect(saved()).toEqual({ model: "deepseek-v4-pro" });
 });
 
+test("Claude Cloud is started in a repository and branch, with its key entered on the way", async ({
+  phone,
+  relay,
+}) => {
+  await phone.getByRole("link", { name: "New conversation" }).click();
+  await phone.getByRole("button", { name: /more agents/ }).click();
+  await phone.getByRole("radio", { name: "Claude Cloud" }).click();
+  await button(phone, "Enter key for Claude Cloud").click();
+  await phone.getByLabel("API key").fill(KEY);
+  await button(phone, "Save").click();
+  await expect(button(phone, "Change key for Claude Cloud")).toBeVisible();
+
+  await button(phone, "Start conversation").click();
+  await expect(phone.getByRole("alert")).toContainText("owner/name");
+  await phone.getByLabel("GitHub repository").fill("acme/shed");
+  await phone.getByLabel("Branch").fill("fix/door");
+  await button(phone, "Start conversation").click();
+  await expect(composer(phone)).toBeVisible();
+  const { conversations } = await relay.api("GET /api/conversations");
+  expect(conversations).toMatchObject([{ provider: "claude-cloud", cwd: "acme/shed#fix/door" }]);
+});
+
 test("turning Beckon's tools off takes them from an agent at its next turn", async ({
   phone,
   link,

@@ -48,6 +48,9 @@ async function drive(api: Api, options: DriverOptions): Promise<Driver> {
     const shown = read(event);
     if (isShown) for (const each of shown) host.emit(each);
     if (isShown && shown.length > 0 && "id" in event) replaceFile(bookmark, event.id);
+    if (event.type === "session.status_terminated" || event.type === "session.deleted") {
+      void progress.nextEnding().then(({ failure }) => lose(`${launch.label}: ${failure}`));
+    }
     calls.notice(event);
     progress.notice(event);
   }
@@ -64,9 +67,6 @@ async function drive(api: Api, options: DriverOptions): Promise<Driver> {
   }
 
   function hearLive(event: StreamedEvent): void {
-    if (event.type === "session.status_terminated" || event.type === "session.deleted") {
-      void progress.nextEnding().then(({ failure }) => lose(`${launch.label}: ${failure}`));
-    }
     hear(event, true);
     calls.raise();
   }

@@ -55,9 +55,12 @@ export function follow(
       let previewed: string | undefined;
       for await (const event of stream) {
         await host.roomForOutput();
-        if (event.type === "event_start") previewed = seen.has(event.event.id) ? undefined : event.event.id;
-        else if (event.type === "event_delta" ? event.event_id === previewed : isNew(event))
-          listener.event(event);
+        if (event.type === "event_start") {
+          previewed = seen.has(event.event.id) ? undefined : event.event.id;
+          continue;
+        }
+        const counts = event.type === "event_delta" ? event.event_id === previewed : isNew(event);
+        if (counts) listener.event(event);
       }
     } finally {
       stream.controller.abort();
