@@ -33,15 +33,16 @@ export async function run(args: string[]): Promise<void> {
     Service: () => checkService(home),
     HTTPS: () => checkHttps(relay),
   });
-  const isConfigBroken = first.some(({ subject, level }) => subject === "Config" && level === "fault");
+  const isBroken = (name: string): boolean =>
+    first.some(({ subject, level }) => subject === name && level === "fault");
   const needingConfig: Record<string, Check> = {
-    Push: () => checkPush(home, config().current()),
+    Push: () => (isBroken("Database") ? [] : checkPush(home, config().current())),
     Previews: () => checkLane(config().current(), relay),
     Sandbox: () => checkSandbox(config().current().sandbox),
     Sleep: () => checkSleep(config().current().keepAwake, relay),
     Providers: () => checkProviders(home, config(), relay !== undefined),
   };
-  const findings = [...first, ...(await perform(isConfigBroken ? {} : needingConfig))];
+  const findings = [...first, ...(await perform(isBroken("Config") ? {} : needingConfig))];
 
   const faults = findings.filter(({ level }) => level === "fault").length;
   if (faults > 0) process.exitCode = 1;
