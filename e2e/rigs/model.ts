@@ -82,7 +82,7 @@ export function startModel(): Model {
       const error = { type: step.status === 429 ? "rate_limit_error" : "api_error", message: step.text };
       return Response.json({ type: "error", error }, { status: step.status, headers: step.headers });
     }
-    return stream(wire, replyOf(step, request, tools), step);
+    return stream(wire, { ...replyOf(step, request, tools), isFree: isSideCall }, step);
   }
 
   const server = Bun.serve({ hostname: "127.0.0.1", port: 0, idleTimeout: 0, fetch: answer });

@@ -8,8 +8,8 @@ const requestSchema = z.object({
   tools: z.array(z.object({ name: z.string() })).default([]),
 });
 
-function message(model: string, content: object[]): object {
-  const usage = { input_tokens: TOKENS.input, output_tokens: 1 };
+function message(model: string, content: object[], inputTokens: number): object {
+  const usage = { input_tokens: inputTokens, output_tokens: 0 };
   return { id: `msg_${crypto.randomUUID()}`, type: "message", role: "assistant", model, content, usage };
 }
 
@@ -19,8 +19,9 @@ export const anthropic: Wire = {
     const { stream, ...rest } = requestSchema.parse(body);
     return { ...rest, streams: stream };
   },
-  frames({ model, think, words, call }) {
-    const frames: Frame[] = [{ type: "message_start", message: message(model, []) }];
+  frames({ model, think, words, call, isFree }) {
+    const tokens = isFree ? { input: 0, output: 0 } : TOKENS;
+    const frames: Frame[] = [{ type: "message_start", message: message(model, [], tokens.input) }];
     let index = 0;
     const delta = (change: object): Frame => ({ type: "content_block_delta", index, delta: change });
     const block = (start: object, deltas: Frame[]): void => {
@@ -47,9 +48,9 @@ export const anthropic: Wire = {
     const ending = { stop_reason: call ? "tool_use" : "end_turn" };
     return [
       ...frames,
-      { type: "message_delta", delta: ending, usage: { output_tokens: TOKENS.output } },
+      { type: "message_delta", delta: ending, usage: { output_tokens: tokens.output } },
       { type: "message_stop" },
     ];
   },
-  whole: (model) => ({ ...message(model, [{ type: "text", text: "ok" }]), stop_reason: "end_turn" }),
+  whole: (model) => ({ ...message(model, [{ type: "text", text: "ok" }], 0), stop_reason: "end_turn" }),
 };

@@ -9,6 +9,8 @@ export interface Reply {
   model: string;
   think?: string;
   words: string[];
+  /** It uses no tokens. When an agent asks for a title is a matter of chance, and must not change a cost. */
+  isFree?: boolean;
   call?: OfferedTool & { id: string; input: object };
 }
 
