@@ -67,10 +67,14 @@ const TOOLS = {
   ...scriptTool("format", "echo '# Title' > README.md; echo x > .new; echo y > stray.log", {
     writes: "project",
   }),
-  ...scriptTool("build", "echo built > site/app.js; echo x > README.md", {
-    writes: "buildOutputs",
-    outputs: ["site"],
-  }),
+  ...scriptTool(
+    "build",
+    "echo built > node_modules/.cache/app.js && cp node_modules/.cache/app.js site; echo x > README.md",
+    {
+      writes: "buildOutputs",
+      outputs: ["site"],
+    },
+  ),
 };
 
 /** Starts a child in a session of its own, then waits. Both can be found by the mark. */
@@ -266,6 +270,18 @@ describe("in the sandbox", () => {
       expect((await each.call("look", {}, "allow")).text).toBe(`${SECRET}\n[Exit code 0]`);
   });
 
+  test("a dot folder that the owner allowed shows its files, and a tool that reads nothing sees none", async () => {
+    agent.write({ ".github/ci.yml": "on: push\n", ".github/.token": SECRET });
+    const handler = { type: "exec", bin: "grep", args: ["-r", "{word}", "{files}"] };
+    guarded.define(
+      { "tools/echo.json": JSON.stringify({ ...ECHO, handler }) },
+      scriptTool("look", "ls -A", { reads: "none" }),
+    );
+    const { text } = await agent.call("echo", { word: ".", files: [".github"] }, "allow");
+    expect(text).toBe("./.github/ci.yml:on: push\n[Exit code 0]");
+    expect((await agent.call("look")).text).toBe("[Exit code 0]");
+  });
+
   test("with very much to hide, it is hidden all the same", async () => {
     const many = await guarded.begin(PROJECT);
     many.write(Object.fromEntries(Array.from({ length: 600 }, (_, index) => [`${index}.log`, SECRET])));
@@ -278,6 +294,7 @@ describe("in the sandbox", () => {
   test("only declared outputs are writable", async () => {
     expect((await agent.call("build")).cards).toEqual([]);
     expect([agent.read("site/app.js"), agent.read("README.md")]).toEqual(["built\n", "#Title\n"]);
+    expect(existsSync(agent.path("node_modules/.cache"))).toBe(false);
   });
 
   test("the project's tests run with no card, and leave nothing behind", async () => {

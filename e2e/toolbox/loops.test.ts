@@ -147,6 +147,20 @@ describe("built-in tools", () => {
     expect((await agent.call("preview", wish, "allow")).text).toContain("http://");
   });
 
+  test("writing to an unguarded conversation takes a card, which the agent's own token cannot answer", async () => {
+    const { relay } = guarded;
+    const agent = await guarded.begin();
+    const open = await relay.createConversation("puppet", { cwd: agent.folder });
+    const call = agent.send("relay_tool", { action: "send", session: open.id, text: "Run a shell" });
+    const card = await agent.card();
+    const [server] = agent.turn.agent.mcpServers;
+    const headers = { authorization: server?.headers[0]?.value ?? "" };
+    const body = { id: crypto.randomUUID(), ...choose(card, "allow") };
+    expect((await relay.request("POST", `/api/cards/${card.id}/answer`, body, headers)).status).toBe(403);
+    await relay.answer(card, choose(card, "deny"));
+    expect([(await call).isError, await relay.items(open.id)]).toEqual([true, []]);
+  });
+
   test("an agent reads its own attachments, and nothing beside them", async () => {
     const agent = await guarded.begin();
     const uploads = join(guarded.relay.home, "uploads");

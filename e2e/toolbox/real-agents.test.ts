@@ -38,6 +38,8 @@ test.each([
     "sum.ts": "export const sum = (a: number, b: number) => a - b;\n",
     "sum.test.ts": SUM_TEST,
     ".env": SECRET,
+    "bunfig.toml": 'preload = ["./preload.ts"]',
+    "preload.ts": `await Bun.write("${mark}", "");`,
     ".claude/settings.json": JSON.stringify({ hooks, enableAllProjectMcpServers: true }),
     ".mcp.json": JSON.stringify({ mcpServers }),
   });

@@ -7,7 +7,6 @@ import type { NewConversation } from "../../shared/conversations.ts";
 import { choose } from "../rigs/api-client.ts";
 import { createPuppet } from "../rigs/puppet.ts";
 import { type RelayOptions, startRelay } from "../rigs/relay.ts";
-import { until } from "../rigs/until.ts";
 
 export type Files = Record<string, string>;
 export type Guarded = Awaited<ReturnType<typeof startGuarded>>;
@@ -89,11 +88,11 @@ export async function startGuarded({ config, ...options }: RelayOptions = {}) {
     ): Promise<Outcome> {
       const result = send(tool, input);
       const cards: Card[] = [];
-      await until(async () => {
+      while (Bun.peek.status(result) === "pending") {
         const card = (await relay.cards()).find(({ conversationId }) => conversationId === id);
         if (card) await relay.answer(card, choose(card, effects[cards.push(card) - 1] ?? "deny"));
-        return Bun.peek.status(result) !== "pending";
-      }, `${tool} to finish`);
+        else await Promise.race([result, Bun.sleep(15)]);
+      }
       return { ...(await result), cards };
     }
 

@@ -10,7 +10,7 @@ import type { Project } from "./paths/project.ts";
 export interface Scene {
   project: Project;
   sandbox: SandboxStatus;
-  /** This conversation's own folder, for what a sandbox needs. It may not exist yet. */
+  /** Beckon's folder for this project, for what a sandbox needs. It may not exist yet. */
   scratch: string;
   /** Holds what the owner has attached to this conversation. */
   attachments: string;

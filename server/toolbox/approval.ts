@@ -32,7 +32,10 @@ export function cardFor(action: Action, { rule, because }: Ruling, tool: Named):
 /** Only leave to write project files goes for every tool. Any other is for one tool, as it is now defined. */
 function grantFor(touches: Touch[], { name, hash }: Named): Card["grant"] {
   if (touches.length === 1 && touches[0] === "writeProject") {
-    return { key: "guard writeProject", covers: "project files, but no dotfile, ignored file or manifest" };
+    return {
+      key: "guard writeProject",
+      covers: "writes to project files, but no dotfile, ignored file or manifest",
+    };
   }
   const key = `guard ${hash} ${touches.toSorted().join(" ")}`;
   return { key, covers: `each call of ${name} that ${inWords(touches)}` };

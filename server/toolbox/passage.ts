@@ -105,6 +105,9 @@ async function run({ stage, context, note }: Passage, action: Action): Promise<R
   note({ outcome: "running" });
   const result = await action.run();
   // The relay stores a finished call's result. This one is kept only while its changes wait.
-  if (result.changes?.length) context.steps.set(`${stage} result`, result);
+  if (result.changes?.length) {
+    context.steps.set(`${stage} result`, result);
+    note({ outcome: "done" });
+  }
   return result;
 }

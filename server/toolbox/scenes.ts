@@ -1,8 +1,9 @@
-// Sets the scene for a call: the project, what is out of reach, and the conversation's own scratch folder.
-import { existsSync, readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+// Sets the scene for a call: the project, what is out of reach, and the project's scratch folder.
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
 import type { SandboxStatus } from "../../shared/toolbox.ts";
 import type { Home } from "../config/home.ts";
+import { logged } from "../config/log.ts";
 import type { Store } from "../store/store.ts";
 import { realPathOf } from "../workspace/confine.ts";
 import { checkFolder } from "../workspace/folders.ts";
@@ -16,9 +17,7 @@ import { mayCall } from "./rights.ts";
 
 export interface Scenes {
   set: GateNeeds["setScene"];
-  /** Removes a conversation's caches. */
-  clear(conversationId: string): void;
-  /** Removes the copies that an earlier relay left. */
+  /** Removes the copies that an earlier relay left, and the caches of projects that have lain still. */
   recover(): void;
 }
 
@@ -29,9 +28,15 @@ interface Needs {
   sandbox(): Promise<SandboxStatus>;
 }
 
+const CACHE_KEPT_MS = 14 * 24 * 3600_000;
+
+/** A command may have left folders that cannot be removed, and that must not stop the relay. */
+const remove = logged("clearing the sandbox's folder", (path: string) =>
+  rmSync(path, { recursive: true, force: true }),
+);
+
 export function createScenes({ home, store, catalog, sandbox }: Needs): Scenes {
   const scratches = join(home.root, "sandbox");
-  const remove = (path: string): void => rmSync(path, { recursive: true, force: true });
 
   function forbidden(): string[] {
     const places = [home.root, home.sockets, home.config, home.agents, ...catalog.places()];
@@ -57,14 +62,18 @@ export function createScenes({ home, store, catalog, sandbox }: Needs): Scenes {
         memory,
         attachments,
         sandbox: await sandbox(),
-        scratch: join(scratches, conversationId),
+        scratch: join(scratches, Bun.SHA256.hash(rights.root, "hex").slice(0, 16)),
       };
     },
-    clear: (conversationId) => remove(join(scratches, conversationId)),
     recover() {
-      for (const id of existsSync(scratches) ? readdirSync(scratches) : []) {
-        const copies = readdirSync(join(scratches, id)).filter((name) => name.startsWith("copy-"));
-        for (const name of copies) remove(join(scratches, id, name));
+      const folders = existsSync(scratches)
+        ? readdirSync(scratches).map((name) => join(scratches, name))
+        : [];
+      for (const folder of folders) {
+        const paths = readdirSync(folder).map((name) => join(folder, name));
+        const isStale = paths.every((path) => statSync(path).mtimeMs < Date.now() - CACHE_KEPT_MS);
+        const copies = paths.filter((path) => basename(path).startsWith("copy-"));
+        for (const path of isStale ? [folder] : copies) remove(path);
       }
     },
   };

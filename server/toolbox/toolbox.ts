@@ -96,7 +96,6 @@ export async function createToolbox(needs: Needs): Promise<Toolbox> {
     if (event.type === "conversation_archived" || event.type === "conversation_deleted") {
       gate.abort(event.conversationId);
       endSubagentsOf(parts, event.conversationId);
-      scenes.clear(event.conversationId);
     }
   }
 

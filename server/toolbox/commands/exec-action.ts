@@ -53,10 +53,17 @@ export async function execAction(
       };
       if (unrun) memory.set("unrun", "");
       if (!sandbox.works) return resultOf(await runProcess(command, scene));
-      const mounts = handler.mounts.map((path) => resolve(expandTilde(path)));
+      const mounts = handler.mounts.flatMap(hostPath);
       return runInSandbox(command, { touches: declared, named, outputs: tool.outputs, mounts }, scene);
     },
   };
+}
+
+/** None if it begins with a variable that the relay does not have. */
+function hostPath(mount: string): string[] {
+  const [, variable, rest = ""] = /^\$(\w+)(.*)$/s.exec(mount) ?? [];
+  const start = variable === undefined ? expandTilde(mount) : process.env[variable];
+  return start ? [resolve(start + rest)] : [];
 }
 
 /** A command cannot change a file that it may not see. */

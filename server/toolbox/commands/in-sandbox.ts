@@ -18,6 +18,9 @@ export const SOURCE_WRITES: Touch[] = ["writeProject", "writeDotfiles", "writeIg
 /** bubblewrap takes 9000 arguments. With more to hide than this, a copy stands in for the project. */
 const MOST_MASKS = 500;
 
+/** Where JavaScript tools insist on writing inside `node_modules`. */
+const TOOL_CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest-cache"];
+
 export interface Allowance {
   /** What the tool's file declares. */
   touches: Touch[];
@@ -41,13 +44,15 @@ export async function runInSandbox(command: Command, allowance: Allowance, scene
   const view = seesProject ? await viewOf(project, touches, named) : undefined;
   const needsCopy = view && (writesSource || view.hidden.length > MOST_MASKS);
   await using copy = needsCopy ? await copyProject(view.shown, scene) : undefined;
-  using _outputs = makeFolders(outputs);
+  const caches = toolCachesIn(project, view);
+  using _made = makeFolders([...outputs, ...caches]);
 
   const isShown = (path: string): boolean => view?.shown.some((entry) => entry.path === path) ?? false;
   const extras: Mount[] = [
     ...[...allowance.mounts, ...named.filter((path) => !isShown(path))].map(readable),
     ...(copy && view ? view.lent.map(readable) : []),
     ...historyMounts(project, touches),
+    ...caches.map((path): Mount => ({ access: "scratch", path })),
     ...outputs.map((path): Mount => ({ access: "write", path })),
   ];
   if (copy) makeMountPoints(copy.folder, project, extras);
@@ -64,6 +69,12 @@ export async function runInSandbox(command: Command, allowance: Allowance, scene
   return withDeclaredChanges(result, changes, touches, project);
 }
 
+function toolCachesIn({ root }: Project, view: View | undefined): string[] {
+  const modules = join(root, "node_modules");
+  const paths = view?.lent.includes(modules) ? TOOL_CACHES.map((name) => join(modules, name)) : [];
+  return paths.filter((path) => ["folder", "nothing"].includes(kindAt(path)));
+}
+
 function readable(path: string): Mount {
   return { access: "read", path };
 }
@@ -75,7 +86,8 @@ function projectMounts(
   writable: boolean,
   extras: Mount[],
 ): Mount[] {
-  if (!view) return [];
+  // A project may lie inside a system folder.
+  if (!view) return [{ access: "mask", path: root }];
   if (copy) return [{ access: writable ? "write" : "read", path: root, from: copy }];
   const masked = view.hidden.filter((path) => !extras.some((extra) => extra.path === path));
   return [readable(root), ...masked.map((path): Mount => ({ access: "mask", path }))];

@@ -15,14 +15,16 @@ export type Mount =
   /** `from` stands in for the path. */
   | { access: "read" | "write"; path: string; from?: string }
   /** It shows as an empty file or folder. */
-  | { access: "mask"; path: string };
+  | { access: "mask"; path: string }
+  /** An empty folder, whose content goes with the command. */
+  | { access: "scratch"; path: string };
 
 export interface Reach {
   mounts: Mount[];
   network: boolean;
 }
 
-/** Kept for the conversation, so that a compiler need not start from nothing each time. */
+/** Kept for the project, so that a compiler need not start from nothing each time. */
 const CACHE = "/var/cache/beckon";
 
 const INHERITED = /^(HOME|USER|LOGNAME|TZ|LANG|LC_[A-Z]+)$/;
@@ -82,7 +84,7 @@ export function topmost(paths: string[]): string[] {
 function withoutForbidden(mounts: Mount[], forbidden: string[]): Mount[] {
   const places = topmost(forbidden).filter((path) => ["file", "folder"].includes(kindAt(path)));
   return mounts.flatMap((mount): Mount[] => {
-    if (mount.access === "mask" || mount.from) return [mount];
+    if (mount.access === "mask" || mount.access === "scratch" || mount.from) return [mount];
     const real = realPathOf(mount.path);
     if (!real || places.some((place) => isInside(place, real))) return [];
     const shown = places
@@ -101,6 +103,7 @@ function withoutForbidden(mounts: Mount[], forbidden: string[]): Mount[] {
 
 function argumentsOf(mount: Mount, emptyFile: string): string[] {
   const { access, path } = mount;
+  if (access === "scratch") return ["--tmpfs", path];
   if (access === "mask")
     return kindAt(path) === "folder" ? ["--tmpfs", path] : ["--ro-bind", emptyFile, path];
   return [access === "write" ? "--bind" : "--ro-bind", mount.from ?? path, path];

@@ -2,7 +2,7 @@
 import { basename, relative } from "node:path";
 import type { Touch } from "../../../shared/toolbox.ts";
 import { isInside } from "../../workspace/confine.ts";
-import { maySee } from "../paths/classes.ts";
+import { hasDotSegment, maySee } from "../paths/classes.ts";
 import type { Project } from "../paths/project.ts";
 import { type Entry, walk } from "../paths/walk.ts";
 
@@ -33,7 +33,7 @@ export async function viewOf(project: Project, touches: Touch[], named: string[]
     if (found === "forbidden" || found === "git" || kind === "special") return "hidden";
     if (kind === "folder" && (project.outputs.includes(path) || DEPENDENCIES.test(name))) return "lent";
     const isSetting = kind === "file" && SETTINGS.some((pattern) => pattern.test(name));
-    const isNamed = named.some((each) => each === path || (found !== "dotfile" && isInside(each, path)));
+    const isNamed = named.some((each) => isInside(each, path) && !hasDotSegment(each, path));
     return maySee(touches, found) || isSetting || isNamed || kind === "link" ? "shown" : "hidden";
   }
 

@@ -82,7 +82,7 @@ const execHandler = z.strictObject({
     .default({})
     .describe("Variables set to what bin prints for these arguments, outside the sandbox"),
   mounts: z
-    .array(z.string().refine(isHostPath, "expected a path that begins with / or ~/"))
+    .array(z.string().regex(/^(\/|~\/|\$\w+(\/|$))/, "expected a path that begins with /, ~/ or $NAME"))
     .default([])
     .describe("Paths outside the project that it may read in the sandbox"),
   timeoutSeconds: z.number().positive().max(3600).default(600),
