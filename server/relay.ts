@@ -24,7 +24,7 @@ import { type Conversations, createConversations } from "./conversations/convers
 import { createHandover } from "./handover/handover.ts";
 import { createHosting } from "./hosting/hosting.ts";
 import { type HttpServer, serveHttp } from "./http/server.ts";
-import { createMcp } from "./mcp/endpoint.ts";
+import { createMcp, type Mcp } from "./mcp/endpoint.ts";
 import { createPeers } from "./peers/peers.ts";
 import { peerRoutes } from "./peers/routes.ts";
 import { createPreviews, type Previews } from "./previews/previews.ts";
@@ -114,6 +114,7 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
     claimAttachments: (id, uploads) => workspace.claimAttachments(id, uploads),
     onOwnerMessage: (id, text) => teamwork.onOwnerMessage(id, text),
     onArchived: (id) => teamwork.onArchived(id),
+    onCallDelivered: (id, callId) => mcp.delivered(id, callId),
     keepsWorker: (id) => previews.keepsWorker(id),
     controlSocket: home.controlSocket,
   });
@@ -146,7 +147,7 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
       .map(({ title, state }) => ({ title, state: state === "waiting" ? state : "working" }));
   const { receiveCard, withdraw } = conversations;
   const askUser = createAskUser({ cards, receiveCard, withdraw });
-  const mcp = createMcp({
+  const mcp: Mcp = createMcp({
     store,
     withdraw,
     toolsFor(id) {

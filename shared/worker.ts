@@ -71,6 +71,8 @@ export const workerEventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("request"), requestId: z.string(), request: agentRequestSchema }),
   /** The agent has the answer, or it no longer waits for one. */
   z.object({ type: z.literal("request_closed"), requestId: z.string(), delivered: z.boolean() }),
+  /** The agent is being given the result of this call of a tool. */
+  z.object({ type: z.literal("call_delivered"), callId: z.string() }),
   /** `taken: false` means that the agent certainly did not get it, so it may begin a turn of its own. */
   z.object({ type: z.literal("steered"), promptId: z.string(), taken: z.boolean() }),
   z.object({
@@ -104,3 +106,11 @@ export const workerFrameSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ack"), number: z.number() }),
 ]);
 export type WorkerFrame = z.infer<typeof workerFrameSchema>;
+
+/**
+ * Where a worker notes the frames that say "the agent has this answer", before the agent has it. Should worker
+ * and relay both die, the next relay reads them there, and does not give that answer again.
+ */
+export function receiptsPath(socketPath: string): string {
+  return `${socketPath}.receipts`;
+}

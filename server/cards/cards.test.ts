@@ -21,6 +21,7 @@ function open(path: string, clock: { now: number; failing: boolean }) {
   store.run("CREATE TABLE IF NOT EXISTS told (request TEXT, outcome TEXT)");
   const host = {
     describe: () => ({ conversationTitle: "Test", asker: "Test", mode: "agent" as const }),
+    onDelivered: () => undefined,
     cardsChanged() {
       if (clock.failing) throw new Error("cut off");
     },

@@ -37,6 +37,7 @@ export interface CardHost {
   cardsChanged(conversationId: string): void;
   /** Send the outcome on its way, unless its route is `call`: the call fetches it. */
   onOutcome(request: CardRequest, outcome: Outcome): void;
+  onDelivered(request: CardRequest): void;
 }
 
 export interface Cards {
@@ -45,6 +46,8 @@ export interface Cards {
   answer(cardId: string, answer: Answer & { id: string }, by: Answerer): SettledCard;
   /** The agent has the outcome. It may come after `close`, and then corrects it. */
   delivered(requestId: string): void;
+  /** Takes `delivered` back, as the agent may have died before it read the outcome. It is not sent again. */
+  doubt(requestId: string, reason: string): void;
   /** Nobody waits any more: an open card closes, and answers that are not delivered become undeliverable. */
   close(requestId: string, reason: string): void;
   /** Lets a question outlive its turn: its answers, given or still to come, travel as a prompt. */
@@ -186,7 +189,17 @@ export function createCards({
   function delivered(requestId: string): void {
     const request = requests.find(requestId);
     if (!request?.outcome || request.outcome.kind === "closed") return;
-    store.commit(() => finish(request, "delivered"), "lazy");
+    store.commit(() => {
+      finish(request, "delivered");
+      host().onDelivered(request);
+    }, "lazy");
+  }
+
+  function doubt(requestId: string, reason: string): void {
+    for (const row of cards.ofRequest(requestId).filter(({ delivery }) => delivery === "delivered")) {
+      cards.setDelivery(row.id, "undeliverable", reason);
+      announceSettled(row.id);
+    }
   }
 
   function routeByPrompt(requestId: string): void {
@@ -253,6 +266,7 @@ export function createCards({
     raise,
     answer,
     delivered,
+    doubt,
     close,
     routeByPrompt,
     expireOverdue,

@@ -25,6 +25,9 @@ export function createCardHost(parts: Parts): CardHost {
       };
     },
     cardsChanged: parts.changed,
+    onDelivered({ id, turnId }) {
+      if (turnId) parts.turns.setUnheard(turnId, id);
+    },
     onOutcome(request, outcome) {
       // Waiting for the owner is not silence.
       if (request.turnId) parts.turns.setLastOutput(request.turnId, Date.now());
@@ -43,6 +46,7 @@ export function receiveCard(parts: Parts, conversationId: string): { turnId?: st
   parts.store.commit(() => {
     parts.table.update(conversationId, { archived: 0 });
     parts.table.markActive(conversationId);
+    if (turn?.unheard) parts.turns.setUnheard(turn.id, null);
   }, "lazy");
   return { turnId: turn?.id };
 }

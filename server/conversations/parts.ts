@@ -38,9 +38,10 @@ export interface Needs {
   /** Whether something besides its agent needs a conversation's processes to stay. */
   keepsWorker(conversationId: string): boolean;
   claimAttachments(conversationId: string, ids: string[]): (Attachment & { path: string })[];
-  /** Both run inside the transaction. */
+  /** These three run inside the transaction. */
   onOwnerMessage(conversationId: string, text: string): void;
   onArchived(conversationId: string): void;
+  onCallDelivered(conversationId: string, callId: string): void;
   controlSocket: string;
   config(): Config;
 }

@@ -11,6 +11,8 @@ export interface TurnRow {
   last_output_at: number | null;
   /** Stop was asked for: at this time the agent is killed. */
   stop_by: number | null;
+  /** The request whose answer the agent was last given, if it has done nothing since. */
+  unheard: string | null;
   outcome: TurnOutcome | null;
   ended_at: number | null;
   closing_item: string | null;
@@ -22,6 +24,7 @@ export interface TurnTable {
   running(conversationId: string): TurnRow | undefined;
   setLastOutput(id: string, at: number): void;
   setStopBy(id: string, at: number): void;
+  setUnheard(id: string, requestId: string | null): void;
   end(id: string, outcome: TurnOutcome, closingItem?: string): void;
   /** As if it had never begun. */
   undo(id: string): void;
@@ -42,6 +45,7 @@ export function createTurnTable(store: Store): TurnTable {
       ),
     setLastOutput: (id, at) => void store.run("UPDATE turns SET last_output_at = ? WHERE id = ?", at, id),
     setStopBy: (id, at) => void store.run("UPDATE turns SET stop_by = ? WHERE id = ?", at, id),
+    setUnheard: (id, requestId) => void store.run("UPDATE turns SET unheard = ? WHERE id = ?", requestId, id),
     end(id, outcome, closingItem) {
       store.run(
         "UPDATE turns SET outcome = ?, ended_at = ?, closing_item = ? WHERE id = ?",

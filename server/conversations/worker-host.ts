@@ -9,6 +9,7 @@ import { receiveCard, withdraw } from "./card-host.ts";
 import type { Parts } from "./parts.ts";
 import { mustFind } from "./summary.ts";
 import { dismissWorker, endTurn, releaseRequests } from "./turn-end.ts";
+import type { TurnRow } from "./turn-table.ts";
 
 /** How far behind a turn's `lastOutputAt` may be. */
 const OUTPUT_PRECISION_MS = 10_000;
@@ -28,6 +29,11 @@ function apply(parts: Parts, worker: Worker, event: WorkerEvent): void {
   const itemId = (key: string): string => `${worker.id}-${key}`;
   if (["text", "tool", "task", "request", "request_closed"].includes(event.type))
     noteOutput(parts, conversationId);
+
+  if (isSignOfLife(event)) {
+    const turn = parts.turns.running(conversationId);
+    if (turn?.unheard) parts.turns.setUnheard(turn.id, null);
+  }
 
   switch (event.type) {
     case "session":
@@ -60,11 +66,15 @@ function apply(parts: Parts, worker: Worker, event: WorkerEvent): void {
       if (event.delivered) parts.cards.delivered(event.requestId);
       else withdraw(parts, event.requestId);
       break;
+    case "call_delivered":
+      parts.onCallDelivered(conversationId, event.callId);
+      break;
     case "steered":
       noteSteered(parts, event.promptId, event.taken);
       break;
     case "turn_ended": {
       const turn = parts.turns.running(conversationId);
+      if (event.spent) doubtLastAnswer(parts, turn);
       if (turn?.id === event.turnId) endTurn(parts, turn, event);
       if (event.spent) dismissWorker(parts, conversationId);
       break;
@@ -73,6 +83,16 @@ function apply(parts: Parts, worker: Worker, event: WorkerEvent): void {
       loseAgent(parts, conversationId);
       break;
   }
+}
+
+/** The worker itself fails a dead agent's tool calls. */
+function isSignOfLife(event: WorkerEvent): boolean {
+  return event.type === "text" || (event.type === "tool" && event.tool.status !== "failed");
+}
+
+function doubtLastAnswer({ cards }: Parts, turn: TurnRow | undefined): void {
+  if (turn?.unheard)
+    cards.doubt(turn.unheard, "The agent ended as it was given this, and may not have read it.");
 }
 
 function noteOutput({ turns, queue, cards, changed }: Parts, conversationId: string): void {
@@ -163,6 +183,7 @@ function loseAgent(parts: Parts, conversationId: string): void {
 
 function lose(parts: Parts, conversationId: string, loss: WorkerLoss): void {
   const turn = parts.turns.running(conversationId);
+  doubtLastAnswer(parts, turn);
   const unsent = turn?.stop_by === null && loss.cause === "never_reached" && parts.queue.find(turn.id);
   if (!turn) releaseRequests(parts, conversationId, "interrupted");
   else if (unsent) {

@@ -22,6 +22,8 @@ export interface BridgeOptions {
   /** Makes the token at the first tool call, for an agent that has no conversation yet. */
   attach?: () => Promise<string>;
   offersNoTools?: boolean;
+  /** Tells the relay that the agent is being given a result. Without it, the bridge does so itself afterwards. */
+  onDelivering?(callId: string): void;
 }
 
 /** Writes a frame to the agent, and throws if the agent is no longer there. */
@@ -122,8 +124,9 @@ export function createBridge(options: BridgeOptions): Bridge {
       clearInterval(progress);
       if (running.get(id)?.abort === abort) running.delete(id);
     }
+    if (!hungUp?.aborted) options.onDelivering?.(callId);
     await reply(result);
-    await notify(DELIVERED_METHOD, callId);
+    if (!options.onDelivering) await notify(DELIVERED_METHOD, callId);
   }
 
   function attach(): Promise<string> | undefined {

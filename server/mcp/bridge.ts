@@ -26,8 +26,11 @@ export interface HttpBridge {
 }
 
 /** Streamable HTTP on a loopback port of its own. */
-export function serveBridgeOverHttp(target: BridgeTarget): HttpBridge {
-  const bridge = createBridge(target);
+export function serveBridgeOverHttp(
+  target: BridgeTarget,
+  onDelivering: (callId: string) => void,
+): HttpBridge {
+  const bridge = createBridge({ ...target, onDelivering });
   const authorization = `Bearer ${target.token}`;
   const server = Bun.serve({
     hostname: "127.0.0.1",

@@ -22,6 +22,8 @@ export interface Mcp {
   routes: Route[];
   /** Tells the agents whose tools are no longer those that they listed. */
   toolsChanged(): void;
+  /** The agent has the result of this call. */
+  delivered(conversationId: string, callId: string): void;
 }
 
 /** `/mcp`: every agent tool, over streamable HTTP. */
@@ -122,7 +124,7 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions): Mcp {
       () => new Response(null, { status: 405, headers: { allow: "GET, POST" } }),
     ),
   ];
-  return { routes, toolsChanged: news.review };
+  return { routes, toolsChanged: news.review, delivered: calls.delivered };
 }
 
 function bridgeCallId(frame: RpcFrame): string | undefined {

@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import {
   type Launch,
+  receiptsPath,
   type WorkerCommand,
   type WorkerEvent,
   type WorkerFrame,
@@ -14,6 +15,7 @@ import { VERSION } from "../config/version.ts";
 import { isStorageFault, type Store } from "../store/store.ts";
 import { type Link, openLink } from "./link.ts";
 import { leaderLives, retireProcessTree } from "./process-tree.ts";
+import { readReceipts } from "./receipts.ts";
 import { spawnWorker, workerLogPath } from "./spawn.ts";
 import { createWorkerTable, type Worker } from "./worker-table.ts";
 
@@ -113,6 +115,7 @@ export function createSupervisor({ store, home, workerCommand, host }: Superviso
         const worker = workers.find(workerId);
         if (!worker || worker.leaving) return;
         store.commit(() => {
+          receive(workerId, link, readReceipts(socketOf(workerId)));
           retire(worker.conversationId);
           host().onLoss(worker.conversationId, worker.contacted ? { cause: "died" } : ifNeverContacted);
         });
@@ -172,7 +175,7 @@ export function createSupervisor({ store, home, workerCommand, host }: Superviso
     links.get(id)?.close();
     links.delete(id);
     if (tree) await retireProcessTree(tree, LEAVING_GRACE_MS);
-    rmSync(socketOf(id), { force: true });
+    for (const path of [socketOf(id), receiptsPath(socketOf(id))]) rmSync(path, { force: true });
     store.commit(() => {
       workers.remove(id);
       host().onGone(conversationId);

@@ -1,8 +1,14 @@
 // The worker's end of the socket: it keeps events until the relay has them, and takes each command once.
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import type { Socket } from "bun";
 import { createLineSplitter } from "../../shared/lines.ts";
-import type { RelayFrame, WorkerCommand, WorkerEvent, WorkerFrame } from "../../shared/worker.ts";
+import {
+  type RelayFrame,
+  receiptsPath,
+  type WorkerCommand,
+  type WorkerEvent,
+  type WorkerFrame,
+} from "../../shared/worker.ts";
 
 /** Past this much that the relay has not acknowledged, the agent is made to wait. */
 const BACKLOG_BYTES = 2 * 1024 * 1024;
@@ -25,7 +31,7 @@ interface Needs {
 type Peer = Socket<{ split: (chunk: Uint8Array) => string[]; unwritten: Uint8Array[] }>;
 
 export function openLink({ socketPath, version, onCommand, onPresence }: Needs): Link {
-  const backlog: { number: number; line: Uint8Array }[] = [];
+  const backlog: { number: number; line: Uint8Array; isReceipt: boolean }[] = [];
   let backlogBytes = 0;
   let lastEvent = 0;
   let lastCommand = 0;
@@ -40,6 +46,15 @@ export function openLink({ socketPath, version, onCommand, onPresence }: Needs):
     if (backlogBytes > BACKLOG_BYTES) return;
     room?.resolve();
     room = undefined;
+  }
+
+  function noteReceipts(): void {
+    const lines = backlog.filter(({ isReceipt }) => isReceipt).map(({ line }) => line);
+    try {
+      writeFileSync(receiptsPath(socketPath), Buffer.concat(lines));
+    } catch (error) {
+      console.error("Could not note a receipt, so only the socket carries it:", error);
+    }
   }
 
   function greet(peer: Peer, acked: number): void {
@@ -90,7 +105,10 @@ export function openLink({ socketPath, version, onCommand, onPresence }: Needs):
   return {
     send(event) {
       const line = encode({ type: "event", number: ++lastEvent, event });
-      backlog.push({ number: lastEvent, line });
+      const isReceipt =
+        event.type === "call_delivered" || (event.type === "request_closed" && event.delivered);
+      backlog.push({ number: lastEvent, line, isReceipt });
+      if (isReceipt) noteReceipts();
       backlogBytes += line.length;
       if (backlogBytes > BACKLOG_BYTES) room ??= Promise.withResolvers();
       if (relay) write(relay, line);

@@ -20,10 +20,11 @@ const link = openLink({
   onPresence: watchForAbandonment,
 });
 const mask = createMask(spec.launch.secrets ?? []);
+const send = batched((event) => link.send(mask(event)));
 const worker = createWorker({
   spec,
   tools: spec.tools && relayTools(spec.tools),
-  send: batched((event) => link.send(mask(event))),
+  send,
   roomForOutput: link.roomForOutput,
 });
 
@@ -35,7 +36,7 @@ function relayTools(address: NonNullable<WorkerSpec["tools"]>): RelayTools {
   let served: ReturnType<RelayTools["http"]> | undefined;
   return {
     http() {
-      served ??= serveBridgeOverHttp(address);
+      served ??= serveBridgeOverHttp(address, (callId) => send({ type: "call_delivered", callId }));
       return { url: served.url, headers: served.headers };
     },
     stdio: () => stdioBridge(address),

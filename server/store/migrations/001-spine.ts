@@ -91,6 +91,8 @@ export const spine = `
     started_at INTEGER NOT NULL,
     last_output_at INTEGER,
     stop_by INTEGER,
+    -- The request whose answer the agent was last given, until the agent next shows that it lives.
+    unheard TEXT,
     outcome TEXT,
     ended_at INTEGER,
     -- The item that says how it ended: its last reply, or why it failed.
