@@ -22,6 +22,7 @@ beforeAll(async () => {
     config: {
       mcpServers: { docs, gone: { command: ["no-such-server"] } },
       loops: { plan: { approvals: { readDotfiles: "pass" } } },
+      agentSessions: true,
       previews: { enabled: true, port: 0 },
     },
   });

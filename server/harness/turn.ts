@@ -1,7 +1,7 @@
 // The agent loop: ask the model, make its calls, and again until it has nothing more to call.
 import type { SessionUpdate, StopReason } from "@agentclientprotocol/sdk";
 import type { UserModelMessage } from "ai";
-import * as z from "zod";
+import { callTitle } from "../../shared/toolbox.ts";
 import { compact, estimateTokens, tokensOf } from "./context.ts";
 import { type History, missingResults, resultMessage } from "./history.ts";
 import { type Endpoint, isOverflow, isRejection } from "./model.ts";
@@ -100,14 +100,11 @@ async function askModel(session: Session, { signal, show }: Turn): Promise<Reply
   return reply;
 }
 
-const subjectSchema = z.object({ path: z.string(), pattern: z.string(), from: z.string() }).partial();
-
 async function makeCall({ relay, history }: Session, { signal, show }: Turn, call: Call): Promise<void> {
   const { toolName, input, problem } = call;
   // Local servers often give every call the same id.
   const toolCallId = crypto.randomUUID();
-  const { pattern, path, from } = subjectSchema.safeParse(input).data ?? {};
-  const title = `${toolName} ${pattern ?? path ?? from ?? ""}`.trim();
+  const title = callTitle(toolName, input);
   await show({ sessionUpdate: "tool_call", toolCallId, title, status: "in_progress", rawInput: input });
   const { text, isError } = problem
     ? { text: problem, isError: true }

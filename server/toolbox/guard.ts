@@ -3,8 +3,10 @@ import { Refusal } from "../../shared/errors.ts";
 import { DEFAULT_LOOP } from "../../shared/toolbox.ts";
 import type { Needs } from "../conversations/parts.ts";
 import { builtInProfiles, profileOf } from "../providers/catalog.ts";
+import { missingProgram } from "./availability.ts";
 import type { Catalog } from "./definitions/catalog.ts";
-import { modelOf } from "./definitions/loop-file.ts";
+import { modelOf, whitelists } from "./definitions/loop-file.ts";
+import type { McpServers } from "./mcp-servers/servers.ts";
 
 /** It has no tools but the declared ones. */
 export const ALWAYS_GUARDED = ["harness"];
@@ -21,7 +23,11 @@ export function whyUnguardable(provider: string, label: string): string | undefi
   return `${label} cannot be guarded, because Beckon cannot turn its own tools off. Use ${able.join(", ")}.`;
 }
 
-export function createGuard(catalog: Catalog, labelOf: (provider: string) => string): Needs["guard"] {
+export function createGuard(
+  catalog: Catalog,
+  servers: McpServers,
+  labelOf: (provider: string) => string,
+): Needs["guard"] {
   return {
     loopFor({ provider, guarded, loop }) {
       const isAlways = ALWAYS_GUARDED.includes(provider);
@@ -42,9 +48,17 @@ export function createGuard(catalog: Catalog, labelOf: (provider: string) => str
     confine(launch, name) {
       const loop = catalog.loop(name);
       const model = modelOf(loop, launch.provider);
+      // A server that was down gets another chance with each turn.
+      if (servers.problems().size > 0) void servers.discover(true);
+      const installed = catalog
+        .tools()
+        .flatMap(({ value }) => (value && !missingProgram(value) ? value : []));
+      const offered = [...installed, ...servers.tools()].filter((tool) => whitelists(loop, tool.name));
+      // Copilot lists its tools only once. A launch that differs gets a new worker at the next turn.
+      const BECKON_TOOL_SET = Bun.SHA256.hash(offered.map(({ hash }) => hash).join(), "hex");
       return {
         ...launch,
-        env: { ...launch.env, ...(model && { BECKON_LOOP_MODEL: model }) },
+        env: { ...launch.env, BECKON_TOOL_SET, ...(model && { BECKON_LOOP_MODEL: model }) },
         guard: { instructions: `${loop.prompt}\n\n${GROUND_RULES}` },
       };
     },

@@ -11,8 +11,8 @@ import type { CallLog } from "./call-log.ts";
 import { execAction } from "./commands/exec-action.ts";
 import type { Catalog, DeclaredTool } from "./definitions/catalog.ts";
 import type { Definition } from "./definitions/folder.ts";
-import type { Values } from "./definitions/parameters.ts";
-import { snakeCase } from "./definitions/tool-file.ts";
+import { inputSchemaOf, type Values } from "./definitions/parameters.ts";
+import { parametersOf, snakeCase } from "./definitions/tool-file.ts";
 import type { Gate, Job } from "./gate.ts";
 import { guardPreview } from "./guarded-preview.ts";
 import { mcpTool } from "./mcp-servers/mcp-tool.ts";
@@ -113,13 +113,21 @@ function handlerOf(tool: DeclaredTool, askUser: Tool, needs: OfferNeeds): Handle
   if (handler.type === "exec") {
     return gated(
       tool,
-      tool.values,
+      valuesOf(tool),
       (values: Values, scene) => execAction(tool, handler, values, scene),
       needs,
     );
   }
   if (handler.name === "askQuestion") return askQuestion(askUser);
   return gated(tool, builtins[handler.name].input, builtins[handler.name].prepare, needs);
+}
+
+const valueSchemas = new WeakMap<DeclaredTool, z.ZodType<Values>>();
+
+function valuesOf(tool: DeclaredTool): z.ZodType<Values> {
+  const schema = valueSchemas.get(tool) ?? inputSchemaOf(parametersOf(tool));
+  valueSchemas.set(tool, schema);
+  return schema;
 }
 
 function gated<Input>(

@@ -118,18 +118,10 @@ export async function createToolbox(needs: Needs): Promise<Toolbox> {
     for (const { event } of relay) follow(event);
   });
   const offering = { parts, catalog, gate, servers, callLog, approveCall, rightsOf: rights };
-  const guard = createGuard(catalog, providers.label);
 
   return {
     routes: toolboxRoutes({ catalog, servers, callLog, providers, sandbox }),
-    guard: {
-      ...guard,
-      confine(launch, loop) {
-        // A server that was down at the start gets another chance with each turn.
-        if (servers.problems().size > 0) void servers.discover(true);
-        return guard.confine(launch, loop);
-      },
-    },
+    guard: createGuard(catalog, servers, providers.label),
     toolsFor: (id, common) => toolsFor(offering, id, common),
     async stop() {
       unwatch();

@@ -1,10 +1,13 @@
 // How Claude Code speaks ACP, whichever account or endpoint is behind it.
 import { dirname, join } from "node:path";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
+import { parse } from "jsonc-parser";
 import * as z from "zod";
+import { callTitle } from "../../../shared/toolbox.ts";
 import { acp, type Dialect, type Setup } from "../acp/dialect.ts";
 import {
   type Action,
+  type DriverEvent,
   type DriverOptions,
   RELAY_SERVER,
   type StartDriver,
@@ -38,8 +41,19 @@ export function claudeCode({ ownAccount = false } = {}): StartDriver {
     ...dialect,
     fixesMustAsk: false,
     modes: { mode: { plan: "default", work: "default" } },
+    update: (_, plain) => plain.map(retitled),
   };
   return (options) => acp(options.launch.guard ? guarded : dialect)(options);
+}
+
+const RELAY_PREFIX = `mcp__${RELAY_SERVER}__`;
+
+function retitled(event: DriverEvent): DriverEvent {
+  if (event.type !== "tool" || !event.tool.title.startsWith(RELAY_PREFIX)) return event;
+  // `input` is plain text for a tool that has a parameter named "command", and this parser does not throw.
+  const input: unknown = parse(event.tool.input ?? "");
+  const title = callTitle(event.tool.title.slice(RELAY_PREFIX.length), input);
+  return { ...event, tool: { ...event.tool, title } };
 }
 
 /** Leaves Claude no way to the machine but the relay's tools. */
@@ -99,5 +113,5 @@ function action(plain: Action, call: ToolCallUpdate, { launch }: DriverOptions):
   const plans = join(launch.env.CLAUDE_CONFIG_DIR ?? inHome(launch.env, ".claude"), "plans");
   const draftsPlan =
     plain.kind === "edit" && plain.paths.length === 1 && dirname(plain.paths[0] ?? "") === plans;
-  return draftsPlan || name?.startsWith(`mcp__${RELAY_SERVER}__`) ? { ...plain, kind: "own" } : plain;
+  return draftsPlan || name?.startsWith(RELAY_PREFIX) ? { ...plain, kind: "own" } : plain;
 }

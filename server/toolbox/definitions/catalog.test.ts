@@ -35,7 +35,7 @@ const shipped = catalogWith();
 const tools = shipped.tools().flatMap(({ value }) => value ?? []);
 
 test("every shipped file is valid, is named for its tool, and takes no free arguments", () => {
-  expect(shipped.problems()).toEqual([]);
+  expect([...shipped.tools(), ...shipped.loops()].flatMap(({ problem }) => problem ?? [])).toEqual([]);
   for (const { file, value } of shipped.tools())
     expect(basename(file)).toBe(`${snakeCase(value?.name ?? "")}.json`);
   for (const tool of tools) {

@@ -1,19 +1,16 @@
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import type * as z from "zod";
 import { Refusal } from "../../../shared/errors.ts";
 import { expandTilde, type Home } from "../../config/home.ts";
 import { parseJsonFile } from "../../config/json-file.ts";
 import { type Definition, folderReader } from "./folder.ts";
 import { extend, type Loop, loopFileSchema } from "./loop-file.ts";
-import { inputSchemaOf, type Values } from "./parameters.ts";
-import { parametersOf, snakeCase, type ToolFile, toolFileSchema } from "./tool-file.ts";
+import { snakeCase, type ToolFile, toolFileSchema } from "./tool-file.ts";
 
 export interface DeclaredTool extends ToolFile {
   name: string;
   /** Changes with anything that the file says. */
   hash: string;
-  values: z.ZodType<Values>;
 }
 
 /** The tool and loop files as they are on disk at each call. */
@@ -22,6 +19,7 @@ export interface Catalog {
   loops(): Definition<Loop>[];
   /** Refuses a loop that is missing or invalid. */
   loop(name: string): Loop;
+  /** Those of the owner's files. Shipped ones are read only once a guarded conversation needs them. */
   problems(): string[];
   ownFolders: { tools: string; loops: string };
   /** Every folder and file that defines something. */
@@ -68,7 +66,7 @@ export function openCatalog(home: Home, toolsFolder = process.env.BECKON_TOOLS_D
         found?.problem ?? `There is no loop "${name}". Use one of ${known}.`,
       );
     },
-    problems: () => [...tools(), ...loops()].flatMap(({ problem }) => problem ?? []),
+    problems: () => [...ownTools(), ...ownLoops()].flatMap(({ problem }) => problem ?? []),
     places: () => [
       SHIPPED,
       ...Object.values(ownFolders),
@@ -94,7 +92,7 @@ function parseTool(file: string, text: string): DeclaredTool {
     throw new Refusal("invalid_input", `${file}: ${problem}. Rename the file or the tool.`);
   }
   const hash = Bun.SHA256.hash(JSON.stringify(declared), "hex");
-  return { ...declared, name, hash, values: inputSchemaOf(parametersOf(declared)) };
+  return { ...declared, name, hash };
 }
 
 function parseLoop(file: string, text: string, shipped: Definition<Loop>[]): Loop {
