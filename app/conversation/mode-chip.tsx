@@ -43,6 +43,9 @@ export function ModeChip({ conversation, facts }: { conversation: Conversation; 
       {open && (
         <Sheet title="Mode and model" onClose={() => setOpen(false)}>
           <ModePicker value={mode} onChange={(chosen) => choose("mode", chosen)} />
+          {conversation.guarded && (
+            <p class="hint">Guarded: its loop decides what asks, in every mode. Plan also refuses changes.</p>
+          )}
           <div class="inline offers">
             <OfferPicker
               label="Model"

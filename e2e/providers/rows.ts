@@ -178,6 +178,7 @@ const cursor: Row = {
     },
   ],
   steers: false,
+  blind: true,
   allowAll: {},
 };
 

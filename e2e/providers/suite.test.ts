@@ -12,6 +12,8 @@ const LIMIT_MS = 180_000;
 const PLAN = "# The plan\n\n1. Paint the shed";
 /** It pauses first, as a command that is cut off when it falls silent would otherwise pass. */
 const COMMAND = "sleep 0.3; echo made | tee made.txt";
+/** Base64 beside its type, in either order. An agent may convert the picture. */
+const IMAGE_DATA = /image\/(png|jpeg|webp)(;base64,|\n)[\w+/]{40}|^[\w+/=]{40,}\nimage\/(png|jpeg|webp)$/m;
 const SHED = { questions: [{ question: "Paint the shed?", options: ["Yes", "No"] }] };
 
 describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
@@ -306,7 +308,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       await bench.turn("Look", [], { attachments });
       expect(bench.history()).toMatch(/\/uploads\/\S+\/notes\.txt/);
       expect(bench.history()).not.toContain("Blue paint");
-      expect(/image\/(png|jpeg|webp)(;base64,|\n)[\w+/]{40}/.test(bench.history())).toBe(!row.blind);
+      expect(IMAGE_DATA.test(bench.history())).toBe(!row.blind);
       expect(bench.history()).toContain("embed it in your reply by its absolute path");
     },
   );

@@ -35,6 +35,8 @@ export interface Dialect {
   modes?: Record<string, { plan: string; work: string }>;
   /** It takes `session/set_mode`, though it lists no modes. */
   hidesModes?: boolean;
+  /** It takes images in a prompt, though it does not say so. */
+  hidesImages?: boolean;
   /** Replaces `_session/steering`. With "prompt", a second prompt joins the turn that is running. */
   steering?: Steering | "prompt";
   /** The notification that says its MCP servers are connected, if it takes prompts before they are. */

@@ -35,7 +35,7 @@ export function createPrompting(
   function blocks(parts: string[], images: Image[]): ContentBlock[] {
     const texts = parts.map((text): ContentBlock => ({ type: "text", text }));
     const pictures = images.map((image): ContentBlock => ({ type: "image", ...image }));
-    return takesImages ? [...texts, ...pictures] : texts;
+    return takesImages || dialect.hidesImages ? [...texts, ...pictures] : texts;
   }
 
   async function send(prompt: ContentBlock[]): Promise<string> {

@@ -2,7 +2,7 @@
 import type { SessionEvent } from "@github/copilot-sdk";
 import * as z from "zod";
 import type { ToolCall } from "../../../shared/agent.ts";
-import type { DriverEvent } from "../driver.ts";
+import { type DriverEvent, RELAY_SERVER } from "../driver.ts";
 
 type DataOf<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>["data"];
 
@@ -73,8 +73,9 @@ export function createEventReader(): (event: SessionEvent) => DriverEvent[] {
 function begun({ toolName, toolTitle, arguments: given }: DataOf<"tool.execution_start">): ToolCall {
   const { command, path, pattern, url } = argumentsSchema.parse(given);
   const subject = pattern ?? path ?? url;
+  const name = toolName.replace(`${RELAY_SERVER}-`, "");
   return {
-    title: command ?? (subject ? `${toolName} ${subject}` : (toolTitle ?? toolName)),
+    title: command ?? (subject ? `${name} ${subject}` : (toolTitle ?? name)),
     action: ACTIONS[toolName] ?? "other",
     status: "running",
     input: command ?? (typeof given === "string" ? given : JSON.stringify(given, null, 2)),

@@ -41,6 +41,7 @@ export const grok: Profile = {
     fixesMustAsk: true,
     modes: { mode: { plan: "plan", work: "default" } },
     hidesModes: true,
+    hidesImages: true,
     action,
     ...grokExtensions,
   }),
