@@ -20,19 +20,15 @@ test("a guarded conversation, from New to its card, another loop and the log", a
   await phone.getByRole("radio", { name: "Puppet" }).check();
   await phone.getByRole("checkbox", { name: "Guarded" }).check();
   await expect(phone.getByRole("alert")).toContainText("Puppet cannot be guarded");
-  await phone.screenshot({ path: "/tmp/toolbox/1.png" });
   await phone.getByRole("radio", { name: "Harness" }).check();
   await phone.getByRole("textbox", { name: "Folder" }).fill(relay.folder);
   await expect(phone.getByRole("radio", { name: "driver" })).toBeChecked();
-  await phone.getByRole("checkbox", { name: "Plan first" }).scrollIntoViewIfNeeded();
-  await phone.screenshot({ path: "/tmp/toolbox/2.png" });
   await button(phone, "Start conversation").click();
 
   await sendMessage(phone, "Count on");
   const edit = card(phone, "Edit a.txt?");
   await expect(edit).toContainText("+two");
   await expect(edit).toContainText("Enforced");
-  await phone.screenshot({ path: "/tmp/toolbox/3.png" });
   await button(edit, "Allow").click();
   await expect(card(phone, "Read .env?")).toBeVisible();
   const reading = await relay.untilCard();
@@ -42,8 +38,6 @@ test("a guarded conversation, from New to its card, another loop and the log", a
 
   await button(phone, "Menu").click();
   await button(phone, "Guarded, in the loop driver").click();
-  await phone.getByRole("radio", { name: "navigator" }).waitFor();
-  await phone.screenshot({ path: "/tmp/toolbox/4.png" });
   await phone.getByRole("radio", { name: "navigator" }).click();
   await expect(phone.getByRole("dialog")).toBeHidden();
   await sendMessage(phone, "Now advise");
@@ -64,12 +58,10 @@ test("a guarded conversation, from New to its card, another loop and the log", a
   await expect(own).toContainText("rare is not on the relay's PATH");
   await own.getByText("in no loop").click();
   await expect(own.getByText("Runs spare.")).toBeVisible();
-  await phone.screenshot({ path: "/tmp/toolbox/5.png" });
 
   await button(phone, "Calls").click();
   await expect(phone.getByRole("list", { name: "Calls" }).getByRole("listitem")).toContainText([
     /Read \.envDenied.*Not <b>that<\/b>/,
     /Edit a\.txtYou allowed it · done/,
   ]);
-  await phone.screenshot({ path: "/tmp/toolbox/6.png" });
 });

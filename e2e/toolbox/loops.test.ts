@@ -119,6 +119,22 @@ describe("loops", () => {
     expect((await agent.log())[0]).toMatchObject({ decision: "refused" });
   });
 
+  test("a loop whose file has become invalid allows nothing but asking, and starts no turn", async () => {
+    const { relay } = guarded;
+    guarded.define(loop("fragile", { toolWhitelist: ["*"] }));
+    const agent = await guarded.begin({ "a.txt": "a" }, { loop: "fragile" });
+    guarded.define(loop("fragile", { toolWhitelist: "*" }));
+    expect(await agent.offered()).toEqual(["ask_user"]);
+    expect((await agent.call("readFile", { path: "a.txt" })).text).toContain(
+      'fragile.json, line 1: "toolWhitelist"',
+    );
+    agent.turn.end();
+    await relay.send(agent.id, "Again");
+    await relay.untilState(agent.id, "failed");
+    expect((await relay.items(agent.id)).at(-1)?.text).toContain('"toolWhitelist"');
+    rmSync(join(relay.home, "loops/fragile.json"));
+  });
+
   test.each([
     [{ provider: "codex", guarded: true }, "Codex cannot be guarded, because"],
     [{ provider: "puppet", loop: "driver" }, "Puppet cannot be guarded"],
@@ -152,7 +168,12 @@ describe("built-in tools", () => {
     const { relay } = guarded;
     const agent = await guarded.begin();
     const open = await relay.createConversation("puppet", { cwd: agent.folder });
-    const call = agent.send("relay_tool", { action: "send", session: open.id, text: "Run a shell" });
+    const call = agent.send("relay_tool", {
+      action: "send",
+      relay: "this",
+      session: open.id,
+      text: "Run a shell",
+    });
     const card = await agent.card();
     const [server] = agent.turn.agent.mcpServers;
     const headers = { authorization: server?.headers[0]?.value ?? "" };
