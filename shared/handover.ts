@@ -15,7 +15,7 @@ export interface ListedHistory extends History {
 }
 
 export interface HandoverApi {
-  /** Latest first. With `cwd`, only that folder's. */
+  /** Latest first. With `cwd`, only that folder's; some agents name a repository's only then. */
   "GET /api/providers/:id/histories": { query: { cwd?: string }; answer: { histories: ListedHistory[] } };
   /** Makes a conversation that shows the history and goes on from it, or gives the one that does already. */
   "POST /api/providers/:id/histories": {

@@ -109,7 +109,7 @@ function List({ provider, cwd }: { provider: ProviderStatus; cwd?: string }): VN
         histories.length === 0 ? (
           <Empty title={`${provider.label} lists no conversations`}>
             <p>
-              {cwd ? "Try another folder." : "Those that you start in its terminal program will show here."}
+              {cwd ? "Try another folder." : "Some agents list them only by folder. Type its path above."}
             </p>
           </Empty>
         ) : (
