@@ -87,6 +87,8 @@ export function serveHttp(options: HttpOptions): HttpServer {
     return failure(code === "NOT_FOUND" ? unknown : error, request);
   });
   for (const route of options.routes) {
+    if (!Object.hasOwn(admitted, route.access))
+      throw new Error(`${route.method} ${route.path} declares no access rule`);
     app.route(route.method, route.path, ({ request, params }) => serve(route, request, params), {
       parse: "none",
     });

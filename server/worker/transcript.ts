@@ -6,6 +6,8 @@ import type { DriverEvent } from "../providers/driver.ts";
 const TITLE_CHARACTERS = 300;
 const OUTPUT_CHARACTERS = 16_000;
 const DIFF_CHARACTERS = 64_000;
+/** Longer text goes on in a new item, so that an agent that never stops cannot make one of any size. */
+const TEXT_CHARACTERS = 2_000_000;
 
 type Shown = Extract<DriverEvent, { type: "text" | "tool" | "task" }>;
 
@@ -30,13 +32,15 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
   /** Agents reuse tool ids from turn to turn, so a key is made afresh in each. */
   const toolKeys = new Map<string, string>();
   let items = 0;
-  let open: { key: string; kind: string; messageId?: string; halfCharacter: string } | undefined;
+  let open:
+    | { key: string; kind: string; messageId?: string; halfCharacter: string; length: number }
+    | undefined;
   let reply = "";
 
   function showText({ kind, text, messageId }: Extract<Shown, { type: "text" }>): void {
     if (open?.kind !== kind || open.messageId !== messageId) {
       if (text.trim() === "") return;
-      open = { key: `text-${++items}`, kind, messageId, halfCharacter: "" };
+      open = { key: `text-${++items}`, kind, messageId, halfCharacter: "", length: 0 };
       if (kind === "agent") reply = "";
     }
     // Each piece is stored as UTF-8, which has no way to write half of a surrogate pair.
@@ -45,6 +49,8 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
     open.halfCharacter = joined.slice(whole.length);
     if (kind === "agent") reply += whole;
     if (whole !== "") send({ type: "text", key: open.key, kind, text: whole.toWellFormed() });
+    open.length += whole.length;
+    if (open.length > TEXT_CHARACTERS && open.halfCharacter === "") open = undefined;
   }
 
   function showTool(id: string, whole: ToolCall): void {

@@ -1,0 +1,99 @@
+// Every registered route, with every kind of credential.
+import { afterAll, expect, test } from "bun:test";
+import { join } from "node:path";
+import { serveHttp } from "../../server/http/server.ts";
+import { signInDevice } from "../rigs/device.ts";
+import { openLive } from "../rigs/live-client.ts";
+import { BECKON, startRelay } from "../rigs/relay.ts";
+import { pair } from "../teamwork/rig.ts";
+
+/** Who gets past the door. A route that is not named here must be the owner's alone. */
+const DOORS: [RegExp, string[]][] = [
+  [/^GET \/(\*|api\/health|api\/hosting\/probe)?$/, ["everyone"]],
+  [
+    /^POST \/(api\/signin|peer\/pair)$/,
+    ["none", "revoked cookie", "agent", "another agent", "peer", "owner", "device"],
+  ],
+  [/^\w+ \/mcp$/, ["agent", "another agent"]],
+  [/^POST \/peer\//, ["peer"]],
+  [/^\w+ \/api\/(push|signout)/, ["device"]],
+  // These are for the control socket.
+  [/^POST \/api\/(tokens|shutdown)$|^PUT \/api\/hosting$|^(POST|PATCH) .*\/loan$/, []],
+];
+
+const relay = await startRelay({
+  command: BECKON.toSpliced(-1, 0, "--preload", join(import.meta.dirname, "list-routes.ts")),
+});
+const other = await startRelay();
+const link = await pair(other, relay, "full");
+afterAll(() => Promise.all([relay.close(), other.close(), link.close()]));
+
+const bearer = (token = "") => ({ authorization: `Bearer ${token}` });
+const [device, lost] = [await signInDevice(relay), await signInDevice(relay)];
+const revoked = await relay.createToken("owner", "Revoked");
+const { tokens } = await relay.api("GET /api/tokens");
+await relay.api("DELETE /api/tokens/:id", {
+  params: { id: tokens.find(({ name }) => name === "Revoked")?.id ?? "" },
+});
+await lost.request("POST", "/api/signout");
+const agent = bearer(await relay.createToken("agent", "Own"));
+const [own] = (await relay.api("GET /api/conversations")).conversations;
+const foreign = { origin: "http://127.0.0.1:1" };
+
+const callers: Record<string, Record<string, string>> = {
+  none: {},
+  "revoked token": bearer(revoked),
+  "revoked cookie": { cookie: lost.cookie, origin: relay.url },
+  agent,
+  "another agent": bearer(await relay.createToken("agent", "Another")),
+  peer: bearer(other.query<{ key: string }>("SELECT key FROM peers")[0]?.key),
+  "owner from a foreign page": { ...bearer(relay.token), ...foreign },
+  "device from a foreign page": { cookie: device.cookie, ...foreign },
+  owner: bearer(relay.token),
+  device: { cookie: device.cookie, origin: relay.url },
+};
+
+const ENDS_ITS_CREDENTIAL = ["POST /peer/unpair", "POST /api/signout"];
+const registered: string[] = await Bun.file(join(relay.userHome, "routes.json")).json();
+const lines = [...new Set(registered)].toSorted(
+  (a, b) => ENDS_ITS_CREDENTIAL.indexOf(a) - ENDS_ITS_CREDENTIAL.indexOf(b),
+);
+
+async function getsIn(line: string, caller: string): Promise<boolean> {
+  const [method = "", pattern = ""] = line.split(" ");
+  const headers = callers[caller] ?? {};
+  if (method === "WS") {
+    using socket = await openLive(relay.url, headers);
+    return socket.frames.length > 0;
+  }
+  // An agent tries its own conversation, and the owner's requests must change nothing.
+  const id = caller.includes("agent") ? own?.id : undefined;
+  const path = pattern.replace(/:\w+|\*/g, id ?? crypto.randomUUID());
+  const response = await fetch(relay.url + path, {
+    method,
+    headers,
+    body: method === "GET" ? undefined : "{",
+  });
+  await response.body?.cancel();
+  expect({ line, caller, isFault: response.status >= 500 }).toEqual({ line, caller, isFault: false });
+  // A revoked token that keeps trying is told to wait.
+  return ![401, 403, 429].includes(response.status);
+}
+
+test("the list of routes is the real one", () => {
+  expect(lines).toEqual(
+    expect.arrayContaining(["WS /api/live", "POST /api/cards/:id/answer", "POST /peer/run", "GET /*"]),
+  );
+});
+
+test.each(lines)("%s", async (line) => {
+  const expected = DOORS.find(([pattern]) => pattern.test(line))?.[1] ?? ["owner", "device"];
+  const admitted: string[] = [];
+  for (const caller of Object.keys(callers)) if (await getsIn(line, caller)) admitted.push(caller);
+  expect(admitted).toEqual(expected.includes("everyone") ? Object.keys(callers) : expected);
+});
+
+test("a route that declares no access rule stops the relay from starting", () => {
+  const routes = [{ method: "GET", path: "/api/forgotten", handle: () => new Response() }];
+  expect(() => serveHttp({ routes })).toThrow("GET /api/forgotten declares no access rule");
+});

@@ -1,0 +1,32 @@
+import * as fc from "fast-check";
+import { card, expect, test } from "../rigs/browser.ts";
+import { hostileText } from "./hostile-text.ts";
+
+test("agent text stays text in replies, tool calls, cards and titles", async ({ phone, relay, openTurn }) => {
+  const texts = fc.sample(hostileText, { seed: 9, numRuns: 40 });
+  const requested: string[] = [];
+  phone.on("request", (request) => requested.push(request.url()));
+  const { id, turn } = await openTurn();
+  for (const [index, text] of texts.entries()) {
+    turn.say(text);
+    turn.update({ sessionUpdate: "tool_call", toolCallId: `${index}`, title: text, status: "completed" });
+  }
+  const [title = "", question = "", note = "", ...labels] = texts
+    .slice(0, 8)
+    .map((text, n) => `${n}${text.slice(0, 150).toWellFormed()}.`);
+  void (await turn.tools()).ask({ question, note, options: labels });
+  await relay.api("PATCH /api/conversations/:id", { params: { id }, body: { title } });
+
+  await expect.poll(() => phone.getByRole("heading", { level: 1 }).textContent()).toBe(title);
+  expect(await card(phone).getByRole("heading").textContent()).toBe(question);
+  for (const label of labels) expect(await card(phone).textContent()).toContain(label);
+  await expect(phone.locator(".prose").nth(20)).toBeAttached();
+  await expect(
+    phone.locator("main :is(script, iframe, style, object, embed, img, [onerror]), .prose form"),
+  ).toHaveCount(0);
+  const links = await phone
+    .locator("main a")
+    .evaluateAll((all) => all.map((link) => (link as HTMLAnchorElement).protocol));
+  expect(links.filter((protocol) => !["http:", "https:", "mailto:"].includes(protocol))).toEqual([]);
+  expect(requested.filter((url) => new URL(url).origin !== new URL(phone.url()).origin)).toEqual([]);
+});
