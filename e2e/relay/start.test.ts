@@ -68,6 +68,9 @@ test("a config with a BOM, CRLF, comments and trailing commas loads, and Setting
   expect(await relay.api("PATCH /api/settings", { body: { cardTimeoutSeconds: 60 } })).toEqual({
     name: "desk",
     cardTimeoutSeconds: 60,
+    relayTools: true,
+    agentSessions: false,
+    keepAwake: true,
   });
   expect(readFileSync(path, "utf8")).toContain("// mine");
   expect(statSync(path).mode & 0o777).toBe(0o600);

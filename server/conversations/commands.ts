@@ -145,7 +145,7 @@ export function change(parts: Parts, id: string, changes: ConversationChanges): 
   if (archived !== undefined) parts.table.update(id, { archived: Number(archived) });
   if (archived && !row.archived) {
     parts.onArchived(id);
-    shutDown(parts, id, "The conversation was archived.");
+    retire(parts, id, "The conversation was archived.");
     parts.events.announce({ type: "conversation_archived", conversationId: id }, id);
   }
   parts.changed(id);
@@ -162,16 +162,20 @@ function switchLoop({ table, turns, guard }: Parts, row: ConversationRow, loop: 
 
 export function remove(parts: Parts, id: string): void {
   if (!parts.table.find(id)) return;
-  shutDown(parts, id, "The conversation was deleted.");
+  retire(parts, id, "The conversation was deleted.");
   parts.table.remove(id);
   parts.events.forget(id);
   parts.events.announce({ type: "conversation_deleted", conversationId: id });
 }
 
-/** Ends everything that is going on in a conversation, at once. */
+function retire(parts: Parts, conversationId: string, reason: string): void {
+  for (const ask of parts.cards.openAsks(conversationId)) parts.cards.close(ask.id, reason);
+  shutDown(parts, conversationId, reason);
+}
+
+/** Ends everything that is going on in a conversation, at once. Asks stay, as no agent waits on them. */
 export function shutDown(parts: Parts, conversationId: string, reason: string): void {
   closeCards(parts, conversationId, reason);
-  for (const ask of parts.cards.openAsks(conversationId)) parts.cards.close(ask.id, reason);
   for (const prompt of parts.queue.waiting(conversationId)) discard(parts, prompt, "stopped");
   const turn = parts.turns.running(conversationId);
   if (turn) endTurn(parts, turn, { outcome: "stopped" });
