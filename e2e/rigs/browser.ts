@@ -11,7 +11,7 @@ import {
   type Page,
 } from "@playwright/test";
 import { type AgentClient, connectAgent } from "./agent-client.ts";
-import { findChromium } from "./chromium.ts";
+import { FLAGS, findChromium } from "./chromium.ts";
 import { type Link, startLink } from "./link.ts";
 import { createPuppet, type Puppet, type PuppetTurn } from "./puppet.ts";
 import { type RelayOptions, startRelay, type TestRelay } from "./relay.ts";
@@ -19,17 +19,6 @@ import { type RelayOptions, startRelay, type TestRelay } from "./relay.ts";
 export { expect };
 
 export const DESKTOP = { viewport: { width: 1280, height: 800 }, isMobile: false, hasTouch: false };
-
-const FLAGS = [
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-  "--disable-quic",
-  "--no-first-run",
-  // For a service worker behind the tests' own nginx.
-  "--ignore-certificate-errors",
-  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost",
-];
 
 interface Fixtures {
   /** For `test.use`. The puppet is added to its providers. */

@@ -40,3 +40,15 @@ function installChromiumPackage(): string | undefined {
 function runs(path: string): boolean {
   return existsSync(path) && spawnSync(path, ["--version"], { env: { PATH: process.env.PATH } }).status === 0;
 }
+
+/** They keep the browser on loopback. */
+export const FLAGS = [
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--disable-quic",
+  "--no-first-run",
+  // For a service worker behind the tests' own nginx.
+  "--ignore-certificate-errors",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost",
+];

@@ -1,0 +1,22 @@
+// bun run bench [name...]: prints each figure beside its baseline from the same run. Linux only.
+import { cpus, loadavg, totalmem } from "node:os";
+import { footprint } from "./footprint.ts";
+import { lane } from "./lane.ts";
+import { phone } from "./phone.ts";
+import { roundTrip } from "./round-trip.ts";
+import { scale } from "./scale.ts";
+import { streaming } from "./streaming.ts";
+
+const benchmarks = { phone, footprint, "round-trip": roundTrip, streaming, lane, scale };
+const wanted = process.argv.slice(2);
+const unknown = wanted.find((name) => !Object.hasOwn(benchmarks, name));
+if (unknown)
+  throw new Error(`There is no benchmark "${unknown}". Choose from: ${Object.keys(benchmarks).join(", ")}.`);
+
+const machine = `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, load ${loadavg()[0]?.toFixed(1)}`;
+console.log(
+  `${machine}, Bun ${Bun.version}\n\n| Figure | Measured | Baseline | Ratio | Target |\n| --- | --- | --- | --- | --- |`,
+);
+for (const [name, run] of Object.entries(benchmarks))
+  if (wanted.length === 0 || wanted.includes(name)) await run();
+process.exit(0);
