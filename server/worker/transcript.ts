@@ -7,9 +7,17 @@ const TITLE_CHARACTERS = 300;
 const OUTPUT_CHARACTERS = 16_000;
 const DIFF_CHARACTERS = 64_000;
 /** Longer text goes on in a new item, so that an agent that never stops cannot make one of any size. */
-const TEXT_CHARACTERS = 2_000_000;
+const TEXT_BYTES = 2_000_000;
 
 type Shown = Extract<DriverEvent, { type: "text" | "tool" | "task" }>;
+
+interface OpenText {
+  key: string;
+  kind: "agent" | "thought";
+  messageId?: string;
+  halfCharacter: string;
+  bytes: number;
+}
 
 export interface Transcript {
   show(event: Shown): void;
@@ -32,25 +40,32 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
   /** Agents reuse tool ids from turn to turn, so a key is made afresh in each. */
   const toolKeys = new Map<string, string>();
   let items = 0;
-  let open:
-    | { key: string; kind: string; messageId?: string; halfCharacter: string; length: number }
-    | undefined;
+  let open: OpenText | undefined;
   let reply = "";
 
   function showText({ kind, text, messageId }: Extract<Shown, { type: "text" }>): void {
     if (open?.kind !== kind || open.messageId !== messageId) {
       if (text.trim() === "") return;
-      open = { key: `text-${++items}`, kind, messageId, halfCharacter: "", length: 0 };
+      open = { key: `text-${++items}`, kind, messageId, halfCharacter: "", bytes: 0 };
       if (kind === "agent") reply = "";
     }
     // Each piece is stored as UTF-8, which has no way to write half of a surrogate pair.
     const joined = open.halfCharacter + text;
     const whole = joined.replace(/[\ud800-\udbff]$/, "");
     open.halfCharacter = joined.slice(whole.length);
-    if (kind === "agent") reply += whole;
-    if (whole !== "") send({ type: "text", key: open.key, kind, text: whole.toWellFormed() });
-    open.length += whole.length;
-    if (open.length > TEXT_CHARACTERS && open.halfCharacter === "") open = undefined;
+    append(open, whole.toWellFormed());
+  }
+
+  function append(item: OpenText, text: string): void {
+    const fitting = startOf(text, TEXT_BYTES - item.bytes);
+    if (fitting !== "") send({ type: "text", key: item.key, kind: item.kind, text: fitting });
+    if (item.kind === "agent") reply += fitting;
+    item.bytes += Buffer.byteLength(fitting);
+    if (fitting.length === text.length) return;
+    item.key = `text-${++items}`;
+    item.bytes = 0;
+    if (item.kind === "agent") reply = "";
+    append(item, text.slice(fitting.length));
   }
 
   function showTool(id: string, whole: ToolCall): void {
@@ -61,6 +76,8 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
       open = undefined;
     }
     const tool = shortenTool(whole);
+    // An agent's heartbeat repeats a call as it was, and must not pass for output.
+    if (Bun.deepEquals(tool, running.get(id))) return;
     if (tool.status === "running") running.set(id, tool);
     else running.delete(id);
     send({ type: "tool", key, tool });
@@ -70,8 +87,9 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
     const { title, kind = "background", status = "running", output } = { ...tasks.get(id), ...change };
     if (title === undefined) return;
     if (!tasks.has(id)) open = undefined;
-    const task = { title, kind, status, output: shorten(output, OUTPUT_CHARACTERS) };
-    tasks.set(id, status === "running" ? task : { title, kind, status });
+    const task = { title: shortenTitle(title), kind, status, output: output && shorten(output) };
+    if (Bun.deepEquals(task, tasks.get(id))) return;
+    tasks.set(id, status === "running" ? task : { ...task, output: undefined });
     send({ type: "task", key: `task-${id}`, task });
   }
 
@@ -104,16 +122,26 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
 export function shortenTool(whole: ToolCall): ToolCall {
   return {
     ...whole,
-    title: whole.title.slice(0, TITLE_CHARACTERS).toWellFormed(),
-    input: shorten(whole.input, OUTPUT_CHARACTERS),
-    output: shorten(whole.output, OUTPUT_CHARACTERS),
-    diff: shorten(whole.diff, DIFF_CHARACTERS),
+    title: shortenTitle(whole.title),
+    input: whole.input && shorten(whole.input),
+    output: whole.output && shorten(whole.output),
+    diff: whole.diff && shorten(whole.diff, DIFF_CHARACTERS),
   };
 }
 
+/** The whole characters that fit in so many bytes of UTF-8. */
+function startOf(text: string, bytes: number): string {
+  if (Buffer.byteLength(text) <= bytes) return text;
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(bytes)).read);
+}
+
+function shortenTitle(title: string): string {
+  return title.slice(0, TITLE_CHARACTERS).toWellFormed();
+}
+
 /** Keeps both ends: a command's start says what it did, and its end how that went. */
-function shorten(text: string | undefined, most: number): string | undefined {
-  if (text === undefined || text.length <= most) return text;
+export function shorten(text: string, most = OUTPUT_CHARACTERS): string {
+  if (text.length <= most) return text;
   const gap = `\n… ${text.length - most} characters left out …\n`;
   return (text.slice(0, most / 2) + gap + text.slice(-most / 2)).toWellFormed();
 }

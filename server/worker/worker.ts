@@ -7,7 +7,7 @@ import { waitOutShutdown } from "./grace.ts";
 import { createInterjections } from "./interjections.ts";
 import { createKnownCommands } from "./known-commands.ts";
 import { createRequests } from "./requests.ts";
-import { createTranscript } from "./transcript.ts";
+import { createTranscript, shorten } from "./transcript.ts";
 import { type Ending, isEnding, runTurn, type Turn } from "./turn.ts";
 
 export interface Worker {
@@ -52,7 +52,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
         break;
       case "notice":
         transcript.breakText();
-        send(event);
+        send({ ...event, text: shorten(event.text) });
         break;
       case "facts":
         if (event.facts.commands) commands.replace(event.facts.commands.map(({ name }) => name));
@@ -106,7 +106,9 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     if (lostBecause && ending.outcome !== "stopped") ending = { outcome: "failed", error: lostBecause };
     closeTurn(ending.outcome);
     present.turn = undefined;
-    send({ type: "turn_ended", turnId: prompt.turnId, ...ending, spent: lostBecause ? true : undefined });
+    const error = ending.error && shorten(ending.error);
+    const spent = lostBecause ? true : undefined;
+    send({ type: "turn_ended", turnId: prompt.turnId, ...ending, error, spent });
   }
 
   function steer(command: Extract<WorkerCommand, { type: "steer" }>): void {

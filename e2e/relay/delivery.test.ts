@@ -1,0 +1,130 @@
+// What passes between a worker and the relay when one of them, or the agent, fails at the worst moment.
+import { expect, test } from "bun:test";
+import type { PuppetTurn } from "../rigs/puppet.ts";
+import { startStage, untilGone } from "../rigs/stage.ts";
+import { until } from "../rigs/until.ts";
+
+type Stage = Awaited<ReturnType<typeof startStage>>;
+
+const QUESTION = "Which colour?";
+
+/** The two ways in which an agent asks. Each resolves with the answer as the agent got it. */
+const ways = {
+  "its own question tool": (turn: PuppetTurn) => {
+    const requestedSchema = { type: "object", properties: { colour: { type: "string" } } };
+    return turn.request("elicitation/create", { mode: "form", message: QUESTION, requestedSchema });
+  },
+  ask_user: async (turn: PuppetTurn) => {
+    await using tools = await turn.tools();
+    return await tools.ask({ question: QUESTION });
+  },
+};
+
+async function answerBlue({ relay }: Stage, id: string): Promise<void> {
+  const card = await relay.untilCard(id);
+  await relay.answer(card, card.form ? { values: { colour: "Blue" } } : { text: "Blue" });
+}
+
+/** An answer that is sent again goes ahead of any message, so it would be the next prompt. */
+async function expectNoSecondDelivery({ relay, puppet }: Stage, id: string): Promise<void> {
+  await relay.send(id, "Carry on");
+  expect((await puppet.nextTurn()).text).toBe("Carry on");
+  expect(await relay.cards()).toEqual([]);
+}
+
+test.each([
+  ["the agent", (turn: PuppetTurn) => turn.crash("Gone")],
+  ["its worker", (turn: PuppetTurn) => process.kill(turn.agent.parent, "SIGKILL")],
+])(
+  "an answer after which %s dies with no sign of life is undeliverable, and never sent again",
+  async (_, kill) => {
+    await using stage = await startStage();
+    const { relay } = stage;
+    const { id, turn } = await stage.begin();
+    const asked = ways.ask_user(turn);
+    await answerBlue(stage, id);
+    await asked;
+    await until(async () => (await relay.history())[0]?.delivery === "delivered");
+
+    kill(turn);
+    await until(() => relay.workers().length === 0, "the worker's end");
+    expect(await relay.history()).toMatchObject([
+      { delivery: "undeliverable", reason: expect.stringContaining("may not have read it") },
+    ]);
+    await relay.restart();
+    await expectNoSecondDelivery(stage, id);
+  },
+);
+
+test("an answer after which the agent spoke stays delivered when it dies", async () => {
+  await using stage = await startStage();
+  const { id, turn } = await stage.begin();
+  const asked = ways.ask_user(turn);
+  await answerBlue(stage, id);
+  await asked;
+  turn.say("Blue it is");
+  turn.crash("Gone");
+  await stage.relay.untilState(id, "failed");
+  expect(await stage.relay.history()).toMatchObject([{ delivery: "delivered" }]);
+});
+
+test.each(Object.entries(ways))(
+  "relay and worker die together just after an answer to %s: it is not given again",
+  async (_, ask) => {
+    await using stage = await startStage();
+    const { relay } = stage;
+    const { id, turn } = await stage.begin();
+    const asked = ask(turn);
+    await relay.untilCard(id);
+
+    // The answer waits in the frozen worker's socket, and the relay is dead before the worker reads it.
+    process.kill(turn.agent.parent, "SIGSTOP");
+    await answerBlue(stage, id);
+    await until(() => relay.query("SELECT 1 FROM calls WHERE state = 'running'").length === 0);
+    expect(await relay.history()).toMatchObject([{ delivery: "pending" }]);
+    process.kill(relay.pid(), "SIGSTOP");
+    process.kill(turn.agent.parent, "SIGCONT");
+    expect(JSON.stringify(await asked)).toContain("Blue");
+    await relay.kill();
+    process.kill(-turn.agent.parent, "SIGKILL");
+    await untilGone(turn.agent.parent);
+
+    await relay.start();
+    await until(async () => (await stage.texts(id, "notice")).length > 0, "word of the interruption");
+    await expectNoSecondDelivery(stage, id);
+  },
+);
+
+test("an event that the relay cannot store is skipped, and those around it arrive once", async () => {
+  await using stage = await startStage();
+  const { relay } = stage;
+  const { id, turn } = await stage.begin();
+  relay.query(`CREATE TRIGGER poison BEFORE INSERT ON items WHEN new.text = 'Poison'
+    BEGIN SELECT raise(ABORT, 'poisoned'); END`);
+  turn.say("Before");
+  turn.think("Poison");
+  turn.say("After");
+  turn.end();
+  await relay.untilState(id, "idle");
+  expect((await relay.items(id)).map(({ text }) => text)).toEqual(["Go", "Before", "After"]);
+  expect(relay.output().stderr).toContain("poisoned");
+});
+
+test("no item passes 2 MB: text goes on in the next, and a notice, a title or an error is shortened", async () => {
+  await using stage = await startStage();
+  const { id, turn } = await stage.begin();
+  const pieces = ["a", "羊".repeat(500_000), "🐑".repeat(700_000)];
+  const endless = "x".repeat(2_100_000);
+  for (const piece of pieces) turn.say(piece);
+  turn.update({ sessionUpdate: "notice", severity: "info", title: endless });
+  turn.update({ sessionUpdate: "tool_call", toolCallId: "1", title: endless, rawOutput: endless });
+  turn.fail(-32603, endless);
+  await stage.relay.untilState(id, "failed");
+
+  const sizes = stage.relay.query<{ kind: string; bytes: number }>(
+    "SELECT kind, octet_length(text) + iif(kind = 'agent', 0, octet_length(details)) AS bytes FROM items",
+  );
+  expect(sizes.map(({ kind }) => kind).join()).toBe("user,agent,agent,agent,notice,tool,notice");
+  expect(sizes.filter(({ bytes }) => bytes > 2_000_000)).toEqual([]);
+  expect((await stage.texts(id, "agent")).join("") === pieces.join("")).toBe(true);
+});
