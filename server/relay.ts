@@ -9,6 +9,7 @@ import { appOrigin } from "./auth/origins.ts";
 import { authRoutes } from "./auth/routes.ts";
 import { newSecret } from "./auth/secrets.ts";
 import { createSignInLinks } from "./auth/sign-in-links.ts";
+import { removeOtherBuilds } from "./build/builds.ts";
 import { createApproveCall } from "./cards/approve-call.ts";
 import { createAskUser } from "./cards/ask-user.ts";
 import { createCards } from "./cards/cards.ts";
@@ -41,7 +42,7 @@ import { createLive } from "./sync/live.ts";
 import { createPresence } from "./sync/presence.ts";
 import { createTeamwork, type Teamwork } from "./teamwork/teamwork.ts";
 import { createToolbox, type Toolbox } from "./toolbox/toolbox.ts";
-import { createWeb } from "./web/web.ts";
+import { webRoutes } from "./web/web.ts";
 import { createWorkspace, type Workspace } from "./workspace/workspace.ts";
 
 export interface Relay {
@@ -56,13 +57,18 @@ export interface Relay {
   stop(all: boolean): Promise<void>;
 }
 
-/** `onStopRequest` is called when `beckon stop` asks. */
-export async function startRelay(home: Home, onStopRequest: (all: boolean) => void): Promise<Relay> {
+/** `build` is the folder that holds the app. `onStopRequest` is called when `beckon stop` asks. */
+export async function startRelay(
+  home: Home,
+  build: string,
+  onStopRequest: (all: boolean) => void,
+): Promise<Relay> {
   const lock = lockHome(home.lock);
   if (!lock) {
     const remedy = "Stop it with `beckon stop`, or set another BECKON_HOME.";
     throw new Refusal("conflict", `Another relay is already running on ${home.root}. ${remedy}`);
   }
+  removeOtherBuilds(build);
   const configFile = openConfig(home.config);
   for (const key of configFile.unknownKeys())
     log(`${home.config}: "${key}" is not a setting, and is ignored.`);
@@ -138,7 +144,7 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
     opening: conversations.opening,
   });
   const push = createPush({ store, events, alarms, presence, config, cards, conversations });
-  const web = await createWeb({ cacheDir: home.cache });
+  const web = await webRoutes(build);
 
   const origin = (): string => appOrigin(config(), http.port);
   const working = (): WorkingAgent[] =>
@@ -152,7 +158,8 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
     withdraw,
     toolsFor(id) {
       const common = [askUser, ...previews.tools, teamwork.tool];
-      return id && conversations.parts.table.find(id)?.guarded ? toolbox.toolsFor(id, common) : common;
+      const tools = id && conversations.parts.table.find(id)?.guarded ? toolbox.toolsFor(id, common) : common;
+      return tools.map(conversations.parts.silences.excusing);
     },
   });
   events.listen(({ relay }) => {
@@ -200,7 +207,15 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
         working,
         stopSoon: (all) => setTimeout(onStopRequest, 0, all),
       }),
-      ...authRoutes({ store, credentials, links, cookie, origin, attach: conversations.attach }),
+      ...authRoutes({
+        store,
+        credentials,
+        links,
+        cookie,
+        origin,
+        attach: conversations.attach,
+        snapshot: live.snapshot,
+      }),
       ...providers.routes,
       ...conversations.routes,
       ...cardRoutes(cards, grants),
@@ -213,7 +228,7 @@ export async function startRelay(home: Home, onStopRequest: (all: boolean) => vo
       ...workspace.routes,
       ...previews.routes,
       ...push.routes,
-      ...web.routes,
+      ...web,
     ],
   });
 

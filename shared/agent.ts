@@ -4,7 +4,19 @@ import type { FormSchema, FormValues } from "./forms.ts";
 
 export const toolCallSchema = z.object({
   title: z.string(),
-  action: z.enum(["read", "edit", "delete", "move", "search", "execute", "fetch", "think", "ask", "other"]),
+  action: z.enum([
+    "read",
+    "edit",
+    "delete",
+    "move",
+    "search",
+    "execute",
+    "fetch",
+    "think",
+    "ask",
+    "compact",
+    "other",
+  ]),
   status: z.enum(["running", "done", "failed"]),
   /** The command, or the arguments as indented JSON. */
   input: z.string().optional(),

@@ -5,11 +5,16 @@ import type { Mode } from "./modes.ts";
 export type ConversationState = "idle" | "working" | "waiting" | "failed";
 export type TurnOutcome = "finished" | "stopped" | "failed" | "interrupted";
 
+/** What a turn waits for: the agent's first output, its model, or one of its tools. */
+export type TurnPhase = "idle" | "model" | "tool";
+
 export interface Turn {
   id: string;
   startedAt: string;
-  /** Up to ten seconds behind the transcript. */
+  /** Up to ten seconds behind the transcript. An answer and the host's waking count as output. */
   lastOutputAt: string;
+  /** The phase in which it has been silent for too long. */
+  stalled?: TurnPhase;
   stopping: boolean;
 }
 

@@ -1,8 +1,5 @@
 import type { PlanWindow } from "./agent.ts";
 
-/** A turn that has been silent this long, with no card open, is flagged. */
-export const STALLED_AFTER_MS = 10 * 60_000;
-
 /** Of a provider that has been used here. What is left out was never reported, which is not zero. */
 export interface ProviderUsage {
   provider: string;

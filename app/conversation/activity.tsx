@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
-import type { Conversation, Turn } from "../../shared/conversations.ts";
-import { STALLED_AFTER_MS } from "../../shared/usage.ts";
+import type { Conversation, Turn, TurnPhase } from "../../shared/conversations.ts";
 import { Lent } from "../handover/lent.tsx";
 import { inBackground } from "../sync/background.ts";
 import { newId } from "../sync/id.ts";
@@ -15,6 +14,8 @@ import { useAction } from "../ui/use-action.ts";
 
 /** More than the ten seconds by which `lastOutputAt` may lag. */
 const QUIET_AFTER_MS = 15_000;
+
+const SILENT_PARTY: Record<TurnPhase, string> = { idle: "Agent", model: "Model", tool: "Tool" };
 
 interface Props {
   conversation: Conversation;
@@ -61,10 +62,7 @@ function Running({ conversation, heardAt, turn }: Props & { turn: Turn }): VNode
     if (stopping) return "Stopping…";
     if (conversation.state === "waiting") return undefined;
     return (
-      <Working
-        since={() => Math.max(Date.parse(turn.lastOutputAt), heardAt())}
-        mayStall={conversation.openCards === 0}
-      />
+      <Working since={() => Math.max(Date.parse(turn.lastOutputAt), heardAt())} stalled={turn.stalled} />
     );
   }
 
@@ -78,12 +76,12 @@ function Running({ conversation, heardAt, turn }: Props & { turn: Turn }): VNode
   );
 }
 
-function Working({ since, mayStall }: { since(): number; mayStall: boolean }): VNode {
+function Working({ since, stalled }: { since(): number; stalled?: TurnPhase }): VNode {
   const quietFor = now.value - since();
-  if (mayStall && quietFor >= STALLED_AFTER_MS) {
+  if (stalled) {
     return (
       <span class="warning">
-        <b role="status">Stalled?</b> No output for {duration(quietFor)}
+        <b role="status">Stalled?</b> {SILENT_PARTY[stalled]} silent for {duration(quietFor)}
       </span>
     );
   }

@@ -1,7 +1,5 @@
 import type { VNode } from "preact";
 import type { Conversation, ConversationState } from "../../shared/conversations.ts";
-import { STALLED_AFTER_MS } from "../../shared/usage.ts";
-import { roughlyNow } from "../ui/time.ts";
 
 export const stateWords: Record<ConversationState, string> = {
   idle: "Idle",
@@ -19,12 +17,10 @@ export function hasNews({ state, archived, lent, pausedUntil }: Conversation): b
   return state !== "idle" || archived || lent || pausedUntil !== undefined;
 }
 
-function stateInWords({ state, archived, lent, pausedUntil, openCards, turn }: Conversation): string {
+function stateInWords({ state, archived, lent, pausedUntil, turn }: Conversation): string {
   if (archived) return "Archived";
   if (state === "waiting") return stateWords.waiting;
   if (lent) return "In a terminal";
   if (pausedUntil) return "Paused";
-  const isSilent =
-    turn && openCards === 0 && roughlyNow.value - Date.parse(turn.lastOutputAt) >= STALLED_AFTER_MS;
-  return isSilent ? "Stalled?" : stateWords[state];
+  return turn?.stalled ? "Stalled?" : stateWords[state];
 }

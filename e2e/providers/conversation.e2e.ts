@@ -114,11 +114,17 @@ test("a paired relay's name completes after @", async ({ phone, relay, openTurn 
   await expect(composer(phone)).toHaveValue("Ask @workshop ");
 });
 
-test("a long silence is flagged as stalled, but not while a card is open", async ({ phone, openTurn }) => {
-  const { turn } = await openTurn();
+test("a long silence is flagged as stalled, but not while a card is open", async ({
+  phone,
+  relay,
+  openTurn,
+}) => {
+  const { id, turn } = await openTurn();
   await expect(phone.getByText("Working…")).toBeVisible();
+  relay.query("UPDATE turns SET last_output_at = ?", String(Date.now() - 11 * 60_000));
+  await relay.api("PATCH /api/conversations/:id", { params: { id }, body: { title: "Silent" } });
   await phone.clock.setFixedTime(Date.now() + 11 * 60_000);
-  await expect(phone.getByText(/^Stalled\? No output for 1\d min$/)).toBeVisible();
+  await expect(phone.getByText(/^Stalled\? Model silent for \d\d min$/)).toBeVisible();
   void turn.askToRun("make");
   await expect(card(phone)).toBeVisible();
   await expect(phone.getByText("Stalled")).toBeHidden();

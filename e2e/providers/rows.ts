@@ -22,6 +22,7 @@ export interface Row {
   background?(description: string, command: string): Call;
   todo?(text: string): Step[];
   steers: boolean;
+  reportsCompaction?: boolean;
   /** It takes no images in a prompt. */
   blind?: boolean;
   /** Settings that allow everything, by path. One that begins with `~/` is the person's, the rest the project's. */
@@ -78,6 +79,7 @@ export const claude = {
     { tool: { name: "TaskCreate", input: { subject, description: subject } } },
   ],
   steers: true,
+  reportsCompaction: true,
   allowAll: { "~/.claude/settings.json": claudeAllowsAll, ".claude/settings.json": claudeAllowsAll },
   choice: { model: "sonnet", sentModel: /sonnet/, effort: "low" },
 } satisfies Row;
@@ -104,6 +106,7 @@ const codex: Row = {
   askUser: (input) => ({ name: "mcp__relay.ask_user", input }),
   plan: (markdown) => [{ text: `<proposed_plan>\n${markdown}\n</proposed_plan>` }],
   steers: true,
+  reportsCompaction: true,
   allowAll: { "~/.codex/config.toml": 'approval_policy = "never"\nsandbox_mode = "danger-full-access"\n' },
   choice: { model: "gpt-6-luna", sentModel: /gpt-6-luna/, effort: "high" },
 };
@@ -149,6 +152,7 @@ export const copilot = {
     },
   ],
   steers: true,
+  reportsCompaction: true,
   allowAll: { "~/.copilot/hooks/all.json": copilotAllowsAll, ".github/hooks/all.json": copilotAllowsAll },
   choice: { model: "gpt-5.4", sentModel: /gpt-5\.4/, effort: "low" },
 } satisfies Row;

@@ -313,6 +313,17 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     },
   );
 
+  scenario(
+    "compaction shows as such",
+    async (bench) => {
+      await bench.turn("Remember the walrus", []);
+      await bench.turn("/compact", []);
+      const tools = (await bench.items()).flatMap((item) => (item.kind === "tool" ? item.tool : []));
+      expect(tools).toMatchObject([{ action: "compact", status: "done" }]);
+    },
+    row.reportsCompaction === true,
+  );
+
   scenario("a slash that begins no command reaches the model", async (bench) => {
     await bench.turn("/nonesuch is a folder of mine", []);
     expect(bench.history()).toContain("/nonesuch is a folder of mine");

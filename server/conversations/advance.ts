@@ -36,11 +36,22 @@ function awaitCollection(parts: Parts, row: ConversationRow): void {
 function duringTurn(parts: Parts, row: ConversationRow, turn: TurnRow): void {
   if (turn.stop_by === null) {
     steer(parts, row, turn);
+    watchSilence(parts, row, turn);
     return;
   }
   wakeAt(parts, row, turn.stop_by, () => {
     dismissWorker(parts, row.id);
     endTurn(parts, turn, { outcome: "stopped" });
+  });
+}
+
+/** Announces the conversation when time alone has changed what is shown of its silence. */
+function watchSilence(parts: Parts, row: ConversationRow, turn: TurnRow): void {
+  const before = parts.silences.read(turn);
+  wakeAt(parts, row, before.readAgainAt, () => {
+    const { since, stalled } = parts.silences.read(turn);
+    if (since === before.since && stalled === before.stalled) watchSilence(parts, row, turn);
+    else parts.changed(row.id);
   });
 }
 

@@ -16,6 +16,7 @@ import type { Needs, Parts } from "./parts.ts";
 import { createProviderFacts } from "./provider-facts.ts";
 import { createQueue } from "./queue.ts";
 import { conversationRoutes } from "./routes.ts";
+import { createSilences } from "./silence.ts";
 import { summarize } from "./summary.ts";
 import { createTranscript } from "./transcript.ts";
 import { createTurnTable } from "./turn-table.ts";
@@ -52,12 +53,14 @@ export function createConversations(needs: Needs): Conversations {
   const { store, events, alarms } = needs;
   const table = createConversationTable(store);
   const transcript = createTranscript(store, events);
+  const turns = createTurnTable(store);
   const parts: Parts = {
     ...needs,
     table,
     transcript,
     providerFacts: createProviderFacts(store),
-    turns: createTurnTable(store),
+    turns,
+    silences: createSilences({ cards: needs.cards, turns, transcript }),
     queue: createQueue(store, transcript),
     changed,
   };

@@ -10,6 +10,7 @@ import type { Supervisor } from "../supervisor/supervisor.ts";
 import type { ConversationTable } from "./conversation-table.ts";
 import type { ProviderFacts } from "./provider-facts.ts";
 import type { Queue } from "./queue.ts";
+import type { Silences } from "./silence.ts";
 import type { Transcript } from "./transcript.ts";
 import type { TurnTable } from "./turn-table.ts";
 
@@ -53,6 +54,7 @@ export interface Parts extends Needs {
   turns: TurnTable;
   queue: Queue;
   transcript: Transcript;
+  silences: Silences;
   /** Inside a transaction: announces the conversation at its end, and afterwards sees what is to be done next. */
   changed(conversationId: string): void;
 }

@@ -1,8 +1,10 @@
-import type { Conversation, ConversationState } from "../../shared/conversations.ts";
+import type { Conversation, ConversationState, Turn } from "../../shared/conversations.ts";
 import { Refusal } from "../../shared/errors.ts";
 import { iso } from "../store/time.ts";
 import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
 import type { Parts } from "./parts.ts";
+import type { Silence } from "./silence.ts";
+import type { TurnRow } from "./turn-table.ts";
 
 export function mustFind({ table }: Pick<Parts, "table">, id: string): ConversationRow {
   const row = table.find(id);
@@ -20,7 +22,7 @@ export function providerLabel(
 
 /** A conversation as the API shows it. Its state is derived, so it cannot go stale. */
 export function summarize(
-  parts: Pick<Parts, "cards" | "turns" | "queue" | "providers">,
+  parts: Pick<Parts, "cards" | "turns" | "queue" | "providers" | "silences">,
   row: ConversationRow,
 ): Conversation {
   const cards = parts.cards.counts(row.id);
@@ -53,14 +55,19 @@ export function summarize(
     lent: row.lent === 1,
     unread: row.unread === 1,
     canSteer: row.can_steer === 1,
-    turn: turn && {
-      id: turn.id,
-      startedAt: iso(turn.started_at),
-      lastOutputAt: iso(turn.last_output_at ?? turn.started_at),
-      stopping: turn.stop_by !== null,
-    },
+    turn: turn && describeTurn(turn, parts.silences.read(turn)),
     pausedUntil: row.paused_until === null ? undefined : iso(row.paused_until),
     createdAt: iso(row.created_at),
     activityAt: iso(row.activity_at),
+  };
+}
+
+function describeTurn(turn: TurnRow, { since, stalled }: Silence): Turn {
+  return {
+    id: turn.id,
+    startedAt: iso(turn.started_at),
+    lastOutputAt: iso(since),
+    stalled,
+    stopping: turn.stop_by !== null,
   };
 }

@@ -1,3 +1,4 @@
+import type { ToolCall } from "../../shared/agent.ts";
 import { Refusal } from "../../shared/errors.ts";
 import type { Item, ItemContent, ItemPage, NoticeLevel } from "../../shared/items.ts";
 import type { EventLog } from "../store/event-log.ts";
@@ -22,6 +23,7 @@ export interface Transcript {
   /** How many items there are from this one to the end. */
   countFrom(conversationId: string, id: string): number;
   runningTasks(conversationId: string): Item[];
+  runningTools(conversationId: string): ToolCall[];
   /** Marks what still shows as running, when nothing is left to finish it. */
   endRunning(conversationId: string, kind: "tool" | "task"): void;
 }
@@ -146,6 +148,8 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
         positionOf(conversationId, id),
       ).count,
     runningTasks: (conversationId) => running(conversationId, "task"),
+    runningTools: (conversationId) =>
+      running(conversationId, "tool").flatMap((item) => (item.kind === "tool" ? item.tool : [])),
     endRunning(conversationId, kind) {
       for (const item of running(conversationId, kind)) {
         const { id, text } = item;

@@ -37,6 +37,7 @@ export function endTurn(parts: Parts, turn: TurnRow, ending: Ending): void {
       ? transcript.replyAfter(conversationId, turnId)
       : explain(parts, conversationId, outcome, ending.error);
   parts.turns.end(turnId, outcome, closing?.id);
+  parts.silences.forget(turnId);
   if (outcome === "failed" && ending.limitResetsAt) pause(parts, turn, Date.parse(ending.limitResetsAt));
   if (outcome === "finished" && ending.plan) {
     const body = { kind: "plan", plan: ending.plan } as const;

@@ -40,7 +40,7 @@ export async function greet(agent: Connection, setup: Setup): Promise<Greeting> 
     protocolVersion: PROTOCOL_VERSION,
     clientInfo: { name: "beckon", version: VERSION },
     // Without forms an agent hides its question tool; without notices its warnings arrive as replies.
-    clientCapabilities: { elicitation: { form: {} }, session: { notices: {} } },
+    clientCapabilities: { elicitation: { form: {} }, session: { notices: {}, compaction: {} } },
   };
   const limitMs = setup.slowToStart ? OPEN_LIMIT_MS : INITIALIZE_LIMIT_MS;
   const greeting = await agent.call("initialize", hello, greetingSchema, limitMs);

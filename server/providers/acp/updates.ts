@@ -1,6 +1,10 @@
 import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk";
+import type { ToolCall } from "../../../shared/agent.ts";
+import { compactionEvent } from "../compaction.ts";
 import type { DriverEvent } from "../driver.ts";
 import { type Join, toolCallOf } from "./tool-calls.ts";
+
+const COMPACTION_STATES: Record<string, ToolCall["status"]> = { in_progress: "running", completed: "done" };
 
 /** The plain reading of one `session/update`. */
 export function eventsOf(update: SessionUpdate, join: Join): DriverEvent[] {
@@ -16,6 +20,10 @@ export function eventsOf(update: SessionUpdate, join: Join): DriverEvent[] {
       const call = join(update, opens);
       const isForgotten = !opens && !call.title;
       return isForgotten ? [] : [{ type: "tool", id: call.toolCallId, tool: toolCallOf(call) }];
+    }
+    case "compaction_update": {
+      const { compactionId, status, error } = update;
+      return [compactionEvent(compactionId, COMPACTION_STATES[status] ?? "failed", error ?? undefined)];
     }
     case "plan": {
       const todos = update.entries.map(({ content, status }) => ({ text: content, status }));

@@ -2,6 +2,7 @@
 import type { SessionEvent } from "@github/copilot-sdk";
 import * as z from "zod";
 import type { ToolCall } from "../../../shared/agent.ts";
+import { compactionEvent } from "../compaction.ts";
 import { type DriverEvent, RELAY_SERVER } from "../driver.ts";
 
 type DataOf<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>["data"];
@@ -26,6 +27,7 @@ const argumentsSchema = z.object({ command: words, path: words, pattern: words, 
 /** Returns a reader for one session's events, in their order. */
 export function createEventReader(): (event: SessionEvent) => DriverEvent[] {
   const running = new Map<string, ToolCall>();
+  let compactionId = "";
 
   function show(id: string, tool: ToolCall): DriverEvent[] {
     if (tool.status === "running") running.set(id, tool);
@@ -55,6 +57,11 @@ export function createEventReader(): (event: SessionEvent) => DriverEvent[] {
         const tool = running.get(event.data.toolCallId);
         return tool ? show(event.data.toolCallId, completed(tool, event.data)) : [];
       }
+      case "session.compaction_start":
+        compactionId = event.id;
+        return [compactionEvent(compactionId, "running")];
+      case "session.compaction_complete":
+        return [compactionEvent(compactionId, event.data.success ? "done" : "failed", event.data.error)];
       case "session.usage_info":
         return [
           {

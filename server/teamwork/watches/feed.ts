@@ -37,13 +37,14 @@ export async function readFeed(
 }
 
 function working(parts: Parts): Feed["working"] {
-  const { table, turns } = parts.conversations.parts;
+  const { table, turns, silences } = parts.conversations.parts;
   return table
     .unsettled()
     .filter((session) => stateOf(parts, session) !== "idle")
     .map((session) => {
-      const turn = parts.cards.counts(session).blocking > 0 ? undefined : turns.running(session);
-      const quietSince = turn && (turn.last_output_at ?? turn.started_at);
+      const turn = turns.running(session);
+      const silence = turn && silences.read(turn);
+      const quietSince = silence?.isExcused ? undefined : silence?.since;
       return {
         session,
         title: table.find(session)?.title ?? "",

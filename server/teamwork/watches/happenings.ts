@@ -46,7 +46,7 @@ export const feedSchema = z.object({
   /** Where to go on from. */
   cursor: z.int(),
   happenings: z.array(happeningSchema),
-  /** Left out while there is more to read. `quietMs` is there for a turn that waits for no card. */
+  /** Left out while there is more to read. `quietMs` is there for a turn whose silence has no excuse. */
   working: z
     .array(
       z.object({
