@@ -1,3 +1,12 @@
+import type { Attachment } from "./files.ts";
+
+/** What a provider cannot do, and Beckon therefore refuses. */
+export interface ProviderLimits {
+  /** A conversation keeps the model and effort of its first turn. */
+  fixesModel?: boolean;
+  whyNotAttach?(file: Attachment): string | undefined;
+}
+
 /** A key or an endpoint that the owner enters for one provider. */
 export interface ProviderField {
   name: string;
@@ -18,6 +27,8 @@ export interface ProviderStatus {
   state: "ready" | "not_installed" | "installing" | "signed_out" | "broken";
   /** What is wrong and how to mend it, unless it is ready. */
   remedy?: string;
+  /** It counts as ready, though Beckon cannot tell whether it is signed in. This says so, and what to do. */
+  unchecked?: string;
   /** The version that Beckon can install, if it can. */
   installable?: string;
   /** The last attempt to install it failed, and `remedy` says why. */

@@ -116,6 +116,20 @@ test("Claude with no login is shown as signed out, and a turn says how to mend t
   expect(bench.model.requests).toEqual([]);
 });
 
+test("Cursor, opencode and a configured agent are said to be unchecked while there is no sign of a login", async () => {
+  const providers = { cursor: { command: ["true"] }, mine: { command: ["true"] } };
+  await using relay = await startRelay({ agents: AGENTS_FOLDER, config: { providers } });
+  async function unchecked() {
+    const statuses = (await relay.api("GET /api/providers")).providers;
+    return statuses.filter((status) => status.unchecked).map(({ id, state }) => `${id} ${state}`);
+  }
+  expect(await unchecked()).toEqual(["cursor ready", "opencode ready", "mine ready"]);
+
+  await enter(relay, "cursor", { apiKey: KEY });
+  await Bun.write(join(relay.userHome, ".local/share/opencode/auth.json"), "{}");
+  expect(await unchecked()).toEqual(["mine ready"]);
+});
+
 test("a key stays on the host: private, never returned, and not given to another provider", async () => {
   await using puppet = await createPuppet();
   await using relay = await startRelay({

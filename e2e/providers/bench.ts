@@ -1,12 +1,15 @@
 // One conversation with one real agent, through a real relay, against the scripted model.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { MOUNT_PATH } from "../../server/providers/cloud/repository.ts";
 import type { NewConversation, NewMessage } from "../../shared/conversations.ts";
 import { fileUrls } from "../../shared/files.ts";
 import { withAgents } from "../rigs/agents.ts";
 import { type Step, startModel } from "../rigs/model.ts";
 import { type RelayOptions, startRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
+import { playAgent } from "./cloud-agent.ts";
+import { startCloud } from "./cloud-stand-in.ts";
 
 export type Bench = Awaited<ReturnType<typeof openBench>>;
 
@@ -17,10 +20,14 @@ export async function openBench(
   wishes: Partial<NewConversation> = {},
 ) {
   const model = startModel();
-  const relay = await startRelay(adjust(withAgents(model.url, provider), model.url));
+  const cloud =
+    provider === "claude-cloud"
+      ? startCloud((session) => playAgent(session, model.url, relay.folder))
+      : undefined;
+  const relay = await startRelay(adjust(withAgents(cloud?.url ?? model.url, provider), model.url));
   let conversation: Promise<{ id: string }> | undefined;
   const id = async () => {
-    conversation ??= relay.createConversation(provider, wishes);
+    conversation ??= relay.createConversation(provider, cloud ? { cwd: "acme/shed", ...wishes } : wishes);
     return (await conversation).id;
   };
   const state = async () => (await relay.conversation(await id())).state;
@@ -52,6 +59,7 @@ export async function openBench(
 
   return {
     model,
+    cloud,
     relay,
     id,
     items,
@@ -76,7 +84,8 @@ export async function openBench(
     facts: async () => relay.api("GET /api/conversations/:id/facts", { params: { id: await id() } }),
     /** The conversation as the model last saw it. */
     history: () => model.requests.at(-1)?.history ?? "",
-    path: (name: string) => join(relay.folder, name),
+    /** As the agent knows it. */
+    path: (name: string) => join(cloud ? MOUNT_PATH : relay.folder, name),
     exists: (name: string) => existsSync(join(relay.folder, name)),
     async upload(name: string, body: BodyInit) {
       const uploadId = crypto.randomUUID();
@@ -99,6 +108,7 @@ export async function openBench(
     },
     async [Symbol.asyncDispose]() {
       await relay.close();
+      await cloud?.[Symbol.asyncDispose]();
       await model.stop();
     },
   };

@@ -1,4 +1,5 @@
 // A stand-in for the Managed Agents API on loopback, written from the SDK's types. A test plays its agent.
+import { EventEmitter, once } from "node:events";
 import type { Anthropic } from "@anthropic-ai/sdk";
 import type { CloudEvent, OutgoingEvent, StreamedEvent } from "../../server/providers/cloud/api.ts";
 import { DUMMY_KEY } from "../rigs/agents.ts";
@@ -14,7 +15,7 @@ const PAGE_SIZE = 5;
 const refusal = (status: number, message: string) =>
   Response.json({ type: "error", error: { type: "invalid_request_error", message } }, { status });
 
-export function startCloud() {
+export function startCloud(onSession?: (session: CloudSession) => void) {
   const named: Record<string, { id: string; name: string }[]> = { agents: [], environments: [] };
   const sessions: CloudSession[] = [];
   /** While true, every request fails as if the service were down. */
@@ -41,8 +42,10 @@ export function startCloud() {
       const params: SessionParams = await request.json();
       if (!named.environments?.some((each) => each.id === params.environment_id))
         return refusal(404, "No such environment");
-      sessions.push(createSession(params));
-      return Response.json(sessions.at(-1)?.describe());
+      const created = createSession(params);
+      sessions.push(created);
+      onSession?.(created);
+      return Response.json(created.describe());
     }
     const session = sessions.find((each) => each.id === id);
     if (!session) return refusal(404, "No such session");
@@ -67,6 +70,7 @@ function createSession(params: SessionParams) {
   const received: OutgoingEvent[] = [];
   const streams = new Map<ReadableStreamDefaultController<string>, { takesDeltas: boolean }>();
   const awaited = new Set<string>();
+  const arrivals = new EventEmitter<Record<string, [OutgoingEvent]>>();
   let status = "idle";
   let taken = 0;
 
@@ -100,10 +104,16 @@ function createSession(params: SessionParams) {
       if (call && !awaited.delete(call)) return refusal(400, "Nothing waits on that call");
       if (event.type === "user.message" && awaited.size > 0)
         return refusal(400, "The session requires action");
+      if (
+        event.type === "user.message" &&
+        event.content.some((block) => block.type === "text" && !block.text)
+      )
+        return refusal(400, "Text must not be empty");
       received.push(event);
       emit(event as Unstamped);
       if (event.type === "user.interrupt" || awaited.size > 0) idle();
       else emit({ type: "session.status_running" });
+      arrivals.emit(call || "other", event);
     }
     return Response.json({});
   }
@@ -147,6 +157,9 @@ function createSession(params: SessionParams) {
     page,
     stream,
     describe: () => ({ id, status, archived_at: null, agent: params.agent }),
+    /** Hears every event of a client's but the answers to calls. */
+    onReceived: (listener: (event: OutgoingEvent) => void) => void arrivals.on("other", listener),
+    answerTo: async (callId: string): Promise<OutgoingEvent> => (await once(arrivals, callId))[0],
     /** The next event that a client has sent. */
     next() {
       const index = taken++;

@@ -5,7 +5,9 @@ import { AGENTS_FOLDER, DUMMY_KEY } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
 import { startRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
+import { openBench } from "./bench.ts";
 import { type CloudSession, startCloud } from "./cloud-stand-in.ts";
+import { PNG } from "./picture.ts";
 
 const GITHUB_TOKEN = "dummy-github-token-0123";
 const SHED = { questions: [{ question: "Paint the shed?", options: ["Yes", "No"] }] };
@@ -213,4 +215,51 @@ test("a repository that cannot be cloned, and a refused key, each fail with the 
   const second = await bench.start();
   await relay.untilState(second, "failed");
   expect((await relay.items(second)).at(-1)?.text).toContain("Check its API key in Settings");
+});
+
+test("a change of model or effort is refused once the conversation has begun, and so is an unknown effort", async () => {
+  await using bench = await openCloud();
+  const { relay } = bench;
+  const { id, session } = await bench.begin({ model: "claude-opus-5-5", effort: "high" });
+  expect(session.params.agent).toMatchObject({ model: { effort: "high" } });
+  const refusal = "Start a new conversation";
+  await expect(relay.send(id, "Cheaper", { model: "claude-haiku-5" })).rejects.toThrow(refusal);
+  await expect(
+    relay.api("PATCH /api/conversations/:id", { params: { id }, body: { effort: "low" } }),
+  ).rejects.toThrow(refusal);
+  await relay.send(id, "The same", { model: "claude-opus-5-5", effort: "high" });
+  session.idle();
+  expect(await session.next()).toMatchObject({ content: [{ text: "The same" }] });
+
+  const mistyped = await bench.start({ effort: "hihg" });
+  await relay.untilState(mistyped, "failed");
+  expect((await relay.items(mistyped)).at(-1)?.text).toStartWith('There is no effort "hihg"');
+  await relay.send(mistyped, "Again", { effort: "high" });
+  await until(() => bench.cloud.sessions[1]?.received.length, "a session with the mended effort");
+});
+
+test("images, PDFs and text go inside the message, and any other attachment is refused", async () => {
+  await using bench = await openBench("claude-cloud");
+  const pdf = "%PDF-1.4 A shed";
+  const refused = { "shed.zip": "PK", "long.txt": "x".repeat(5_000_001) };
+  for (const [name, body] of Object.entries(refused)) {
+    const attachments = [await bench.upload(name, body)];
+    await expect(bench.begin("Look", [], { attachments })).rejects.toThrow(`cannot take ${name}`);
+  }
+
+  const attachments = [
+    await bench.upload("shed.png", PNG),
+    await bench.upload("notes.txt", "Blue paint"),
+    await bench.upload("plan.pdf", pdf),
+  ];
+  await bench.turn("", [], { attachments });
+  expect(bench.cloud?.sessions[0]?.received).toMatchObject([
+    {
+      content: [
+        { type: "image", source: { media_type: "image/png" } },
+        { type: "document", title: "notes.txt", source: { type: "text", data: "Blue paint" } },
+        { type: "document", title: "plan.pdf", source: { type: "base64", data: btoa(pdf) } },
+      ],
+    },
+  ]);
 });

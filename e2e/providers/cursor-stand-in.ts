@@ -10,13 +10,11 @@ import {
   type SessionUpdate,
   type ToolCall,
 } from "@agentclientprotocol/sdk";
-import { createLineSplitter } from "../../shared/lines.ts";
+import { type ChatMessage, chat } from "./stand-in-model.ts";
 
-type Message = { role: "user" | "assistant" | "tool"; content: string };
 type Input = Record<string, string>;
 
 const EXTENSIONS = ["ask_question", "create_plan", "update_todos", "task"];
-const tools = ["shell", "write", ...EXTENSIONS].map((name) => ({ type: "function", function: { name } }));
 const modes = {
   currentModeId: "agent",
   availableModes: ["agent", "plan", "ask"].map((id) => ({ id, name: id })),
@@ -28,38 +26,30 @@ const options = [
 ];
 
 let sessionId = "";
-let messages: Message[] = [];
+let messages: ChatMessage[] = [];
 let turn = new AbortController();
 
 const historyFile = (): string => join(homedir(), `cursor-${sessionId}.json`);
 const show = (client: AgentContext, update: SessionUpdate): Promise<void> =>
   client.notify("session/update", { sessionId, update });
 
-async function remember(message: Message): Promise<void> {
+async function remember(message: ChatMessage): Promise<void> {
   messages.push(message);
   await Bun.write(historyFile(), JSON.stringify(messages));
 }
 
 async function callModel(client: AgentContext): Promise<{ name: string; arguments: string } | undefined> {
-  const response = await fetch(`${process.env.STAND_IN_MODEL_URL}/v1/chat/completions`, {
-    method: "POST",
-    headers: { authorization: `Bearer ${process.env.CURSOR_API_KEY}` },
-    body: JSON.stringify({ model: "stand-in", stream: true, messages, tools }),
+  const { content, call } = await chat({
+    url: process.env.STAND_IN_MODEL_URL ?? "",
+    key: process.env.CURSOR_API_KEY ?? "",
+    messages,
+    tools: ["shell", "write", ...EXTENSIONS],
     signal: turn.signal,
+    onText(text, kind) {
+      const sessionUpdate = kind === "agent" ? "agent_message_chunk" : "agent_thought_chunk";
+      return show(client, { sessionUpdate, content: { type: "text", text } });
+    },
   });
-  const split = createLineSplitter();
-  let content = "";
-  let call: { name: string; arguments: string } | undefined;
-  for await (const chunk of response.body ?? []) {
-    for (const line of split(chunk).filter((each) => each.startsWith("data: {"))) {
-      const { delta } = JSON.parse(line.slice("data: ".length)).choices[0];
-      const text = delta.reasoning_content ?? delta.content;
-      const sessionUpdate = delta.content ? "agent_message_chunk" : "agent_thought_chunk";
-      if (text) await show(client, { sessionUpdate, content: { type: "text", text } });
-      content += delta.content ?? "";
-      call ??= delta.tool_calls?.[0].function;
-    }
-  }
   await remember({ role: "assistant", content });
   return call;
 }

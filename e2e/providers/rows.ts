@@ -23,6 +23,8 @@ export interface Row {
   todo?(text: string): Step[];
   steers: boolean;
   reportsCompaction?: boolean;
+  /** It runs elsewhere: it shows no thoughts, has no process here, and takes no file by its path. */
+  remote?: boolean;
   /** It takes no images in a prompt. */
   blind?: boolean;
   /** Settings that allow everything, by path. One that begins with `~/` is the person's, the rest the project's. */
@@ -265,6 +267,17 @@ const opencode: Row = {
   choice: { model: "anthropic/claude-opus-4-5", sentModel: /opus-4-5/ },
 };
 
+const claudeCloud: Row = {
+  id: "claude-cloud",
+  run: (command) => ({ name: "bash", input: { command } }),
+  write: (file_path, content) => ({ name: "write", input: { file_path, content } }),
+  askUser: (input) => ({ name: "ask_user", input }),
+  plan: (text) => [{ text }],
+  steers: false,
+  remote: true,
+  allowAll: {},
+};
+
 export const rows: Row[] = [
   claude,
   { ...claude, id: "claude-api" },
@@ -276,4 +289,5 @@ export const rows: Row[] = [
   gemini,
   grok,
   opencode,
+  claudeCloud,
 ];

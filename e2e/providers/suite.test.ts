@@ -37,9 +37,8 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     await bench.idle();
 
     expect(await bench.replies()).toEqual(["Hello from the model"]);
-    expect(await bench.items()).toContainEqual(
-      expect.objectContaining({ kind: "thought", text: expect.stringContaining("Weighing") }),
-    );
+    const thoughts = (await bench.items()).filter(({ kind }) => kind === "thought");
+    expect(thoughts.some(({ text }) => text.includes("Weighing"))).toBe(!row.remote);
     const request = await bench.model.sent("Say hello");
     expect([...request.headers.values()].join()).toContain(DUMMY_KEY);
   }
@@ -214,22 +213,26 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     expect(bench.relay.workers()).toEqual(workers);
   });
 
-  scenario("a killed agent fails its turn, and the next resumes its history", async (bench) => {
-    await bench.turn("Remember the walrus", [{ text: "Tusks noted" }]);
-    await bench.begin("Make it", [{ tool: row.run(COMMAND) }]);
-    await bench.card();
-    for (const worker of bench.relay.workers()) {
-      for (const { pid, parent } of membersOf(worker))
-        if (parent === worker.pid) process.kill(pid, "SIGKILL");
-    }
-    await bench.relay.untilState(await bench.id(), "failed");
-    expect(await bench.relay.cards()).toEqual([]);
-    expect((await bench.items()).at(-1)?.text).toContain("SIGKILL");
+  scenario(
+    "a killed agent fails its turn, and the next resumes its history",
+    async (bench) => {
+      await bench.turn("Remember the walrus", [{ text: "Tusks noted" }]);
+      await bench.begin("Make it", [{ tool: row.run(COMMAND) }]);
+      await bench.card();
+      for (const worker of bench.relay.workers()) {
+        for (const { pid, parent } of membersOf(worker))
+          if (parent === worker.pid) process.kill(pid, "SIGKILL");
+      }
+      await bench.relay.untilState(await bench.id(), "failed");
+      expect(await bench.relay.cards()).toEqual([]);
+      expect((await bench.items()).at(-1)?.text).toContain("SIGKILL");
 
-    await bench.turn("What was it?", []);
-    expect(bench.history()).toContain("Remember the walrus");
-    expect(await bench.replies()).toEqual(["Tusks noted", CLOSING_REPLY]);
-  });
+      await bench.turn("What was it?", []);
+      expect(bench.history()).toContain("Remember the walrus");
+      expect(await bench.replies()).toEqual(["Tusks noted", CLOSING_REPLY]);
+    },
+    !row.remote,
+  );
 
   scenario(
     "a model and an effort last until changed",
@@ -311,6 +314,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       expect(IMAGE_DATA.test(bench.history())).toBe(!row.blind);
       expect(bench.history()).toContain("embed it in your reply by its absolute path");
     },
+    !row.remote,
   );
 
   scenario(

@@ -28,6 +28,7 @@ const variables: Record<string, (url: string) => Variables> = {
   claude: (url) => ({ ...CLAUDE_QUIET, ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: DUMMY_KEY }),
   "claude-api": (url) => ({ ...CLAUDE_QUIET, ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: DUMMY_KEY }),
   deepseek: (url) => ({ ...CLAUDE_QUIET, ANTHROPIC_BASE_URL: url, ANTHROPIC_AUTH_TOKEN: DUMMY_KEY }),
+  "claude-cloud": (url) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: DUMMY_KEY }),
   codex: (url) => ({
     CODEX_BASE_URL: `${url}/v1`,
     CODEX_API_KEY: DUMMY_KEY,

@@ -6,6 +6,7 @@ import { limits } from "../../shared/limits.ts";
 import { resolveFolder } from "../workspace/folders.ts";
 import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
 import type { Parts } from "./parts.ts";
+import { checkAttachments, checkSettings } from "./provider-limits.ts";
 import type { Prompt } from "./queue.ts";
 import { mustFind } from "./summary.ts";
 import { discard, dismissWorker, endTurn, STOPPED } from "./turn-end.ts";
@@ -89,6 +90,8 @@ export function enqueue(parts: Parts, row: ConversationRow, prompt: Omit<Prompt,
       `${limits.queuedPrompts} messages are waiting. Cancel some, or wait for the agent.`,
     );
   }
+  checkSettings(parts, row, prompt.settings);
+  checkAttachments(parts, row, prompt.files);
   const title = row.titled ? "" : titleFrom(prompt.text);
   if (title) table.update(row.id, { title, titled: 1 });
   table.update(row.id, { archived: 0 });
@@ -137,6 +140,7 @@ export function change(parts: Parts, id: string, changes: ConversationChanges): 
   if (row.provider === ATTACHED && Object.keys(settings).length > 0) {
     throw new Refusal("conflict", "This agent was started elsewhere. Change its mode or model there.");
   }
+  checkSettings(parts, row, settings);
   parts.table.update(id, { ...settings, group_name: group });
   if (loop !== undefined) switchLoop(parts, row, loop);
   if (unread !== undefined) parts.table.update(id, { unread: Number(unread) });

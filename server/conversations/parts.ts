@@ -1,4 +1,5 @@
 import type { Attachment } from "../../shared/files.ts";
+import type { ProviderLimits } from "../../shared/providers.ts";
 import type { Launch } from "../../shared/worker.ts";
 import type { Credentials } from "../auth/credentials.ts";
 import type { Cards } from "../cards/cards.ts";
@@ -25,6 +26,7 @@ export interface Needs {
     has(id: string): boolean;
     ids(): string[];
     label(id: string): string;
+    limits(id: string): ProviderLimits;
     launch(id: string): Launch;
     /** Where an agent of this provider would work, given what the owner typed. */
     resolvePlace(id: string, typed: string, asFolder: (typed: string) => string): string;

@@ -36,6 +36,7 @@ export function profileOf(id: string): Profile {
       id,
       label: id,
       description: "An ACP agent from config.json.",
+      login: { isInconclusive: true, remedy: "Sign in with its own command on the relay's machine." },
       archive: acpArchive(),
       start: acp({}),
     }

@@ -1,6 +1,7 @@
 // The seam between a worker and one kind of agent. A driver translates; the worker decides.
 import type { AgentFacts, Question, QuestionAnswer, Task, ToolCall } from "../../shared/agent.ts";
 import type { NoticeLevel } from "../../shared/items.ts";
+import type { Message } from "../../shared/message.ts";
 import type { Mode } from "../../shared/modes.ts";
 import type { Launch } from "../../shared/worker.ts";
 
@@ -46,6 +47,10 @@ export interface Image {
   /** Base64. */
   data: string;
 }
+
+/** What every vendor's models take. */
+export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+export const LARGEST_INLINE_BYTES = 5_000_000;
 
 /** How a message begins that tells the model why the owner denied an action. */
 export const DENIAL_OPENING = "The owner denied";
@@ -116,9 +121,11 @@ export interface Driver {
   explainsDenialBy: "verdict" | "steer" | "prompt";
   /** Whether `mustAsk` made a difference at the start, so that changing it needs a new agent. */
   fixesMustAsk: boolean;
+  /** It works on another machine, where the path of an attachment means nothing. */
+  isRemote?: boolean;
   configure(settings: AgentSettings): Promise<void>;
   /** Sends one message, made of these parts, and resolves when the agent stops. Images go if it takes them. */
-  prompt(parts: string[], images: Image[]): Promise<"finished" | "cancelled">;
+  prompt(parts: string[], images: Image[], files: Message["files"]): Promise<"finished" | "cancelled">;
   /** False means that the agent certainly did not take it. */
   steer(text: string, images: Image[]): Promise<boolean>;
   cancel(): Promise<void>;

@@ -12,7 +12,7 @@ export function createLoginCheck(): (login: Login, launch: Launch) => Promise<bo
   return async (login, { provider, command, env }) => {
     if (login.variables?.some((name) => env[name])) return true;
     if (login.files?.(env).some((file) => existsSync(file))) return true;
-    if (!login.probe) return !login.files;
+    if (!login.probe) return !login.files && !login.isInconclusive;
     if (!probes.has(provider)) {
       probes.set(provider, probe([...command, ...login.probe], env));
       setTimeout(() => probes.delete(provider), PROBE_FRESH_MS).unref();

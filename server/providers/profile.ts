@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { ProviderLimits } from "../../shared/providers.ts";
 import type { Launch } from "../../shared/worker.ts";
 import type { Archive } from "./archive.ts";
 import type { StartDriver } from "./driver.ts";
@@ -52,6 +53,8 @@ export interface Login {
   files?(env: Environment): string[];
   /** Arguments with which the agent's command succeeds only when signed in. */
   probe?: string[];
+  /** It may work with none of these signs. */
+  isInconclusive?: boolean;
   remedy: string;
 }
 
@@ -69,6 +72,7 @@ export interface Profile {
   /** `env` holds the fields already; `folder` is this provider's own, inside Beckon's home. */
   env?(context: { env: Environment; folder: string }): Environment;
   login?: Login;
+  limits?: ProviderLimits;
   /** For an agent that works elsewhere than in a folder here: checks and tidies what the owner typed. */
   resolvePlace?(typed: string): string;
   archive?: Archive;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { messageOf, Refusal } from "../../shared/errors.ts";
-import type { ProviderStatus } from "../../shared/providers.ts";
+import type { ProviderLimits, ProviderStatus } from "../../shared/providers.ts";
 import type { Launch } from "../../shared/worker.ts";
 import type { ConfigFile } from "../config/config-file.ts";
 import type { Home } from "../config/home.ts";
@@ -18,6 +18,7 @@ export interface Providers {
   has(id: string): boolean;
   ids(): string[];
   label(id: string): string;
+  limits(id: string): ProviderLimits;
   /** Refuses, with the remedy, when the agent is absent or lacks its key. */
   launch(id: string): Launch;
   resolvePlace(id: string, typed: string, asFolder: (typed: string) => string): string;
@@ -32,7 +33,10 @@ interface Needs {
   onChange(): void;
 }
 
-type Readiness = Pick<ProviderStatus, "state" | "remedy" | "installFailed" | "progress" | "fields">;
+type Readiness = Pick<
+  ProviderStatus,
+  "state" | "remedy" | "unchecked" | "installFailed" | "progress" | "fields"
+>;
 
 const fieldsBody = z.object({ values: z.record(z.string(), z.string().max(4096).nullable()) });
 
@@ -65,8 +69,12 @@ export function createProviders({ home, config, onChange }: Needs): Providers {
     if (install?.state === "installing") return { ...install, fields };
     const plan = planLaunch(home, profile, configOf(profile.id));
     if ("remedy" in plan) return { ...plan, ...(plan.state === "not_installed" && install), fields };
-    if (!profile.login || (await isSignedIn(profile.login, plan))) return { state: "ready", fields };
-    return { state: "signed_out", remedy: `${plan.label} is not signed in. ${profile.login.remedy}`, fields };
+    const { login } = profile;
+    if (!login || (await isSignedIn(login, plan))) return { state: "ready", fields };
+    if (!login.isInconclusive)
+      return { state: "signed_out", remedy: `${plan.label} is not signed in. ${login.remedy}`, fields };
+    const unchecked = `Beckon cannot tell whether ${plan.label} is signed in until it is used. Not yet? ${login.remedy}`;
+    return { state: "ready", unchecked, fields };
   }
 
   async function status(id: string): Promise<ProviderStatus> {
@@ -130,6 +138,7 @@ export function createProviders({ home, config, onChange }: Needs): Providers {
     has: (id) => ids().includes(id),
     ids,
     label,
+    limits: (id) => profileOf(id).limits ?? {},
     launch(id) {
       const plan = planLaunch(home, known(id, "provider_unavailable"), configOf(id));
       if ("remedy" in plan) throw new Refusal("provider_unavailable", plan.remedy);

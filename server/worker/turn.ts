@@ -56,13 +56,15 @@ async function converse(turn: Turn, { agent, transcript, interjections, isComman
   turn.driver = driver;
 
   const images = await imagesOf(turn.prompt);
+  const files = [...(turn.prompt.files ?? [])];
+  const message = driver.isRemote ? { text } : turn.prompt;
   let parts = runsCommand
-    ? [withAttachments(turn.prompt)]
-    : [...promptParts(turn.prompt, mode), ...agent.takeBriefing(), ...interjections.takeUntold()];
+    ? [withAttachments(message)]
+    : [...promptParts(message, mode), ...agent.takeBriefing(), ...interjections.takeUntold()];
   let end: "finished" | "cancelled" = "finished";
   while (parts.length > 0 && !isEnding(turn)) {
     transcript.breakText();
-    end = await interjections.during(driver, driver.prompt(parts, images.splice(0)));
+    end = await interjections.during(driver, driver.prompt(parts, images.splice(0), files.splice(0)));
     parts = interjections.takeUntold();
     if (parts.length > 0) continue;
     await Promise.all(turn.asides);

@@ -37,9 +37,9 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
     explainsDenialBy: canSteer && dialect.steersAfterDenial ? "steer" : "prompt",
     fixesMustAsk: dialect.fixesMustAsk ?? false,
     configure: (wanted) => settings.apply(agent, session.id, wanted),
-    prompt(parts, images) {
+    prompt(...message) {
       listening.replaying = false;
-      return prompt(parts, images);
+      return prompt(...message);
     },
     steer,
     cancel: () => agent.notify("session/cancel", { sessionId: session.id }),

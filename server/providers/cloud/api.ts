@@ -1,7 +1,7 @@
 // The Managed Agents API's client, and its failures as sentences.
 import type * as Sdk from "@anthropic-ai/sdk";
 import * as z from "zod";
-import { messageOf } from "../../../shared/errors.ts";
+import { messageOf, Refusal } from "../../../shared/errors.ts";
 import type { DriverOptions } from "../driver.ts";
 import { loadLibrary } from "../library.ts";
 
@@ -48,6 +48,7 @@ export function isRefusal(error: unknown): boolean {
 }
 
 export function explain(error: unknown, { launch, signInRemedy }: DriverOptions): string {
+  if (error instanceof Refusal) return error.message;
   const failure = failureSchema.safeParse(error).data;
   const said = failure?.error?.error.message ?? messageOf(error);
   if (!failure) return `${launch.label} could not be reached (${said}). Check the network and its endpoint.`;

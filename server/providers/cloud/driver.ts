@@ -2,7 +2,8 @@
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { AgentSettings, Driver, DriverOptions, Image } from "../driver.ts";
+import type { Message } from "../../../shared/message.ts";
+import type { Driver, DriverOptions, Image } from "../driver.ts";
 import { replaceFile } from "../replace-file.ts";
 import {
   type Api,
@@ -13,6 +14,7 @@ import {
   openApi,
   type StreamedEvent,
 } from "./api.ts";
+import { type Block, documentsOf } from "./attachments.ts";
 import { createCalls } from "./calls.ts";
 import { createEventReader } from "./events.ts";
 import { follow } from "./follow.ts";
@@ -41,7 +43,6 @@ async function drive(api: Api, options: DriverOptions): Promise<Driver> {
   const progress = createProgress();
   const calls = createCalls(options, send);
   const loss = Promise.withResolvers<{ failure: string }>();
-  const warned = new Set<string>();
   let isCancelled = false;
 
   function hear(event: StreamedEvent, isShown: boolean): void {
@@ -83,16 +84,23 @@ async function drive(api: Api, options: DriverOptions): Promise<Driver> {
     }
   }
 
-  async function prompt(parts: string[], images: Image[]): Promise<"finished" | "cancelled"> {
+  async function prompt(
+    parts: string[],
+    images: Image[],
+    files: Message["files"],
+  ): Promise<"finished" | "cancelled"> {
     isCancelled = false;
-    const ending = progress.nextEnding();
-    const content = [
-      ...parts.map((text) => ({ type: "text" as const, text })),
+    const content: Block[] = [
+      // The API refuses empty text, which a message of attachments alone has.
+      ...parts.filter((text) => text.trim() !== "").map((text) => ({ type: "text" as const, text })),
       ...images.map(({ data, mimeType }) => ({
         type: "image" as const,
         source: { type: "base64" as const, data, media_type: mimeType },
       })),
+      ...(await documentsOf(files)),
     ];
+    if (isCancelled) return "cancelled";
+    const ending = progress.nextEnding();
     await send([{ type: "user.message", content }]).catch((error: unknown) => {
       const doubt = isRefusal(error)
         ? ""
@@ -105,16 +113,7 @@ async function drive(api: Api, options: DriverOptions): Promise<Driver> {
     return "finished";
   }
 
-  async function configure({ model, effort }: AgentSettings): Promise<void> {
-    const fixed = { model: agent.model.id, effort: agent.model.effort?.type };
-    host.emit({ type: "facts", facts: fixed });
-    const differs = (model && model !== fixed.model) || (effort && effort !== fixed.effort);
-    if (!differs || warned.has(`${model} ${effort}`)) return;
-    warned.add(`${model} ${effort}`);
-    const text = `A cloud session keeps the model and effort that it began with (${fixed.model}). Start another to change them.`;
-    host.emit({ type: "notice", level: "warning", text });
-  }
-
+  host.emit({ type: "facts", facts: { model: agent.model.id, effort: agent.model.effort?.type } });
   await follow(api, sessionId, options, { past: hearPast, event: hearLive, lost: lose });
   if (progress.isBusy()) {
     // The turn of a worker that died. Beckon has called it interrupted, so it is made so.
@@ -128,7 +127,8 @@ async function drive(api: Api, options: DriverOptions): Promise<Driver> {
     canSteer: false,
     explainsDenialBy: "verdict",
     fixesMustAsk: false,
-    configure,
+    isRemote: true,
+    configure: async () => undefined,
     prompt,
     steer: async () => false,
     cancel() {

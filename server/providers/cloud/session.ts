@@ -1,6 +1,6 @@
 // Finds or makes what a cloud conversation needs: an agent, an environment and a session.
 import type { Anthropic } from "@anthropic-ai/sdk";
-import { messageOf } from "../../../shared/errors.ts";
+import { messageOf, Refusal } from "../../../shared/errors.ts";
 import type { DriverOptions } from "../driver.ts";
 import { freshStartNotice } from "../notices.ts";
 import { type Api, statusOf } from "./api.ts";
@@ -43,6 +43,12 @@ async function createSession(
   { launch: { env }, cwd, tools, ...wanted }: DriverOptions,
 ): Promise<Session> {
   const { name, branch } = parseRepository(cwd);
+  const effort = EFFORTS.find((each) => each === wanted.effort);
+  if (wanted.effort && !effort)
+    throw new Refusal(
+      "invalid_input",
+      `There is no effort "${wanted.effort}". Choose one of: ${EFFORTS.join(", ")}.`,
+    );
   const usualModel = env.ANTHROPIC_MODEL ?? "";
   const agentId = await findOrMake(api.agents.list(), () =>
     api.agents.create({ name: NAME, model: usualModel }),
@@ -57,7 +63,7 @@ async function createSession(
     agent: {
       type: "agent_with_overrides",
       id: agentId,
-      model: { id: wanted.model ?? usualModel, effort: EFFORTS.find((effort) => effort === wanted.effort) },
+      model: { id: wanted.model ?? usualModel, effort },
       system: SYSTEM,
       tools: tools ? [TOOLSET, ASK_USER_TOOL] : [TOOLSET],
       mcp_servers: [],

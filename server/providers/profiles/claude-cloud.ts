@@ -1,3 +1,4 @@
+import { whyNotAttach } from "../cloud/attachments.ts";
 import { parseRepository, placeOf } from "../cloud/repository.ts";
 import { apiKey, endpoint, type Profile } from "../profile.ts";
 
@@ -26,6 +27,7 @@ export const claudeCloud: Profile = {
   ],
   login: { remedy: "Check its API key in Settings." },
   resolvePlace: (typed) => placeOf(parseRepository(typed)),
+  limits: { fixesModel: true, whyNotAttach },
   async start(options) {
     const { startCloudDriver } = await import("../cloud/driver.ts");
     return startCloudDriver(options);

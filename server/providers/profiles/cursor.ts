@@ -13,7 +13,11 @@ export const cursor: Profile = {
   installHint: "Install Cursor's CLI on the relay's machine: see https://cursor.com/cli",
   fields: [apiKey("CURSOR_API_KEY")],
   env: () => ({ NO_OPEN_BROWSER: "1" }),
-  login: { remedy: "Run `agent login` on the relay's machine, or enter an API key in Settings." },
+  login: {
+    variables: ["CURSOR_API_KEY"],
+    isInconclusive: true,
+    remedy: "Run `agent login` on the relay's machine, or enter an API key in Settings.",
+  },
   start: (options) => acp(dialect())(options),
 };
 

@@ -3,7 +3,7 @@ import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { acp, acpArchive, type Setup } from "../acp/dialect.ts";
 import { type DriverEvent, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
-import { PLATFORM, type Profile } from "../profile.ts";
+import { inHome, PLATFORM, type Profile } from "../profile.ts";
 import { jsonVariable } from "./json-variable.ts";
 import { todoSchema, todosEvent } from "./todos.ts";
 
@@ -18,7 +18,12 @@ export const opencode: Profile = {
   },
   command: ["opencode", "acp"],
   env: () => ({ OPENCODE_DISABLE_AUTOUPDATE: "1" }),
-  login: { remedy: "Run `opencode auth login` on the relay's machine." },
+  login: {
+    files: (env) => [join(env.XDG_DATA_HOME ?? inHome(env, ".local", "share"), "opencode", "auth.json")],
+    // It has free models, and takes keys from its configuration too.
+    isInconclusive: true,
+    remedy: "Run `opencode auth login` on the relay's machine.",
+  },
   archive: acpArchive(setup),
   terminal: ({ command }, sessionId) => [...command.filter((word) => word !== "acp"), "--session", sessionId],
   start: acp({

@@ -1,0 +1,32 @@
+// The cloud cannot open a file on this machine, so an attachment goes inside the message or not at all.
+import type { Attachment } from "../../../shared/files.ts";
+import type { Message } from "../../../shared/message.ts";
+import { IMAGE_TYPES, LARGEST_INLINE_BYTES } from "../driver.ts";
+import type { OutgoingEvent } from "./api.ts";
+
+export type Block = Extract<OutgoingEvent, { type: "user.message" }>["content"][number];
+
+const PDF = "application/pdf";
+const TEXT = /^(text\/|application\/(json|xml|toml|yaml|x-sh|sql)\b)/;
+
+export function whyNotAttach({ name, mimeType, size }: Attachment): string | undefined {
+  const isKnown = IMAGE_TYPES.includes(mimeType) || mimeType === PDF || TEXT.test(mimeType);
+  if (isKnown && size <= LARGEST_INLINE_BYTES) return undefined;
+  const taken = "It takes PNG, JPEG, GIF and WebP images, PDFs and text files, of up to 5 MB each.";
+  return `Claude Cloud cannot take ${name}. ${taken} Put any other file in the repository.`;
+}
+
+/** Every attachment but the images. */
+export async function documentsOf(files: Message["files"] = []): Promise<Block[]> {
+  const blocks: Block[] = [];
+  for (const { path, name: title, mimeType } of files) {
+    if (IMAGE_TYPES.includes(mimeType)) continue;
+    const file = Bun.file(path);
+    const source =
+      mimeType === PDF
+        ? ({ type: "base64", media_type: PDF, data: (await file.bytes()).toBase64() } as const)
+        : ({ type: "text", media_type: "text/plain", data: await file.text() } as const);
+    blocks.push({ type: "document", title, source });
+  }
+  return blocks;
+}
