@@ -78,6 +78,10 @@ export async function openBench(
         return card;
       }, "a card"),
     replies: async () => (await items()).flatMap((item) => (item.kind === "agent" ? [item.text.trim()] : [])),
+    statusOf: async (messageId: string) =>
+      (await items()).flatMap((item) =>
+        item.id === messageId && item.kind === "user" ? item.status : [],
+      )[0],
     tasks,
     finishedTask: () =>
       expectSoon(async () => (await tasks()).find(({ status }) => status !== "running"), "a task's end"),

@@ -37,6 +37,15 @@ test("guarded, it is offered no tool of its own, and nothing that the project se
   );
 });
 
+test("guarded, it gets a long result whole, as it could not read one from a file", async () => {
+  await using bench = await openBench("copilot", undefined, { guarded: true });
+  const answer = "羊".repeat(50_000);
+  await bench.begin("Ask me", [{ tool: copilot.askUser({ questions: [{ question: "Which?" }] }) }]);
+  await bench.relay.answer(await bench.card(), { text: answer });
+  await bench.idle();
+  expect(bench.model.requests[1]?.history.includes(answer)).toBe(true);
+});
+
 test("approvals saved in its terminal program do not skip a card in ask mode", async () => {
   await using bench = await openBench("copilot");
   const tool_approvals = [{ kind: "commands", commandIdentifiers: ["touch"] }, { kind: "write" }];

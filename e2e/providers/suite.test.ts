@@ -68,15 +68,16 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
   );
 
   scenario(
-    "ask_user waits across a relay restart",
+    "ask_user waits across a relay restart, and a long answer arrives whole",
     async (bench) => {
+      const answer = `Only the door, ${"in blue, ".repeat(2400)}please`;
       await bench.begin("Ask me", [{ tool: row.askUser?.(SHED) }]);
       const card = await bench.card();
       expect(card).toMatchObject({ kind: "question", question: "Paint the shed?" });
       await bench.relay.restart();
-      await bench.relay.answer(card, { text: "Only the door" });
+      await bench.relay.answer(card, { text: answer });
       await bench.idle();
-      expect(bench.history()).toContain("Only the door");
+      expect(bench.history().includes(answer)).toBe(true);
       expect(bench.model.requests).toHaveLength(2);
     },
     row.askUser !== undefined,
@@ -177,10 +178,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       await bench.begin("Paint the shed", steps, { mode: "autopilot" });
       await bench.expectSoon(async () => bench.exists("begun"), "the command's start");
       const steer = await bench.relay.send(await bench.id(), "And the fence too", { delivery: "steer" });
-      const status = async () =>
-        (await bench.items()).flatMap((item) =>
-          item.id === steer.id && item.kind === "user" ? item.status : [],
-        )[0];
+      const status = () => bench.statusOf(steer.id);
       await bench.writeFiles({ go: "" });
       if (row.steers) await bench.expectSoon(async () => (await status()) === "steered", "the steer");
       closing.resolve();
@@ -212,6 +210,28 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     expect(bench.exists("made.txt")).toBe(false);
     expect(bench.relay.workers()).toEqual(workers);
   });
+
+  scenario(
+    "a steer that Stop cuts off begins no turn of its own",
+    async (bench) => {
+      const hold = Promise.withResolvers().promise;
+      await bench.begin("Talk", [
+        { text: "Endless words", hold },
+        { text: "More words", hold },
+      ]);
+      await bench.expectSoon(async () => (await bench.replies()).includes("Endless"), "the first word");
+      const steer = await bench.relay.send(await bench.id(), "And the fence too", { delivery: "steer" });
+      await bench.expectSoon(async () => (await bench.statusOf(steer.id)) === "steered", "the steer");
+      await bench.relay.stop(await bench.id());
+      await bench.idle();
+      const before = bench.model.requests.length;
+
+      await bench.turn("Again", [{ when: "Again", text: "Back now" }]);
+      expect((await bench.replies()).at(-1)).toBe("Back now");
+      expect(bench.model.requests).toHaveLength(before + 1);
+    },
+    row.steers,
+  );
 
   scenario(
     "a killed agent fails its turn, and the next resumes its history",

@@ -17,7 +17,12 @@ const CONFINED: SessionConfig = {
   customAgentsLocalOnly: true,
   disabledMcpServers: ["github-mcp-server"],
   memory: { enabled: false },
+  // It has no tool with which to read such a file.
+  largeOutput: { enabled: false },
 };
+
+/** Past this, a result reaches the model only as a file to read. Its own limit would cut a long answer. */
+const LARGEST_RESULT_BYTES = 128 * 1024;
 
 /** The SDK never withdraws a request. The worker closes it when the turn ends or the agent goes. */
 const untilClosed = (): AbortSignal => new AbortController().signal;
@@ -33,6 +38,7 @@ export function sessionConfig(options: DriverOptions, workspace: () => string | 
     model: launch.env.BECKON_LOOP_MODEL ?? launch.env.COPILOT_MODEL,
     provider: ownEndpoint(launch.env),
     mcpServers: relay && { [RELAY_SERVER]: relay },
+    largeOutput: { maxSizeBytes: LARGEST_RESULT_BYTES },
     enableConfigDiscovery: true,
     configDirectory: configFolder(options),
     // These are the project's hooks.
