@@ -73,7 +73,7 @@ export function createProviders({ home, config, onChange }: Needs): Providers {
     if (!login || (await isSignedIn(login, plan))) return { state: "ready", fields };
     if (!login.isInconclusive)
       return { state: "signed_out", remedy: `${plan.label} is not signed in. ${login.remedy}`, fields };
-    const unchecked = `Beckon cannot tell whether ${plan.label} is signed in until it is used. Not yet? ${login.remedy}`;
+    const unchecked = `Beckon cannot tell whether ${plan.label} is signed in. If it is not: ${login.remedy}`;
     return { state: "ready", unchecked, fields };
   }
 
