@@ -47,9 +47,9 @@ export function CardView({ card, guarded, hasShortcuts, away }: CardViewProps): 
         </b>
         {card.step && ` ${card.step.number} of ${card.step.of}`} · {card.mode} · {moment(card.createdAt)}
       </p>
-      <h3 id={questionId} class="as-typed" dir="auto">
+      <h2 id={questionId} class="as-typed" dir="auto">
         {card.question}
-      </h3>
+      </h2>
       {card.note && (
         <p class="card-note as-typed" dir="auto">
           {card.note}
@@ -59,10 +59,10 @@ export function CardView({ card, guarded, hasShortcuts, away }: CardViewProps): 
       <fieldset class="stack" disabled={answering.sending !== undefined}>
         <Body answering={answering} />
       </fieldset>
-      <p class="card-foot" role="status">
-        {answering.sending ? <Sending /> : waitingLine(card)}
-      </p>
-      {!card.blocking && !answering.sending && <Dismiss id={card.id} />}
+      <div class="card-foot">
+        <p role="status">{answering.sending ? <Sending /> : waitingLine(card)}</p>
+        {!card.blocking && !answering.sending && <Dismiss id={card.id} />}
+      </div>
     </article>
   );
 }
@@ -72,10 +72,10 @@ function Dismiss({ id }: { id: string }): VNode {
   const dismiss = (): Promise<unknown> => call("POST /api/cards/:id/dismiss", { params: { id } });
   return (
     <>
-      <Problem>{problem}</Problem>
       <button type="button" class="button plain" disabled={busy} onClick={() => run(dismiss)}>
         Dismiss
       </button>
+      <Problem>{problem}</Problem>
     </>
   );
 }

@@ -27,7 +27,6 @@ export function Choices({ answering, onPick }: BodyProps & { onPick(choice: Choi
             type="button"
             class={chosen ? "row chosen" : "row"}
             data-effect={choice.effect}
-            aria-label={choice.label}
             aria-describedby={choice.description ? id + index : undefined}
             aria-disabled={guarded || undefined}
             aria-keyshortcuts={shortcut}
@@ -36,7 +35,9 @@ export function Choices({ answering, onPick }: BodyProps & { onPick(choice: Choi
             <RowText title={choice.label} id={id + index}>
               {choice.description}
             </RowText>
-            {chosen ? <Icon name="check" /> : shortcut && <kbd>{shortcut}</kbd>}
+            <span class="choice-mark" aria-hidden="true">
+              {chosen ? <Icon name="check" /> : shortcut && <kbd>{shortcut}</kbd>}
+            </span>
           </button>
         );
       })}

@@ -16,7 +16,7 @@ export function Grants({ conversationId }: { conversationId?: string }): VNode {
             <p>What you allow for a whole conversation is listed here, where you can take it back.</p>
           </Empty>
         ) : (
-          <ul class="group">
+          <ul class="group grants">
             {grants.map(({ id, covers, conversationTitle, createdAt }) => (
               <Revocable
                 key={id}

@@ -2,13 +2,13 @@ import type { VNode } from "preact";
 import { useLocation } from "preact-iso";
 import { conversationPath } from "../../shared/push.ts";
 import { cards } from "../sync/overview.ts";
-import { count } from "../ui/words.ts";
 
 /** The header's way to the newest card. */
 export function OpenQuestions({ conversationId }: { conversationId?: string }): VNode | null {
   const { route } = useLocation();
   const latest = cards.value.at(-1);
   if (!latest) return null;
+  const amount = cards.value.length;
   const here = latest.conversationId === conversationId;
   return (
     <button
@@ -19,7 +19,9 @@ export function OpenQuestions({ conversationId }: { conversationId?: string }): 
       }
     >
       <span>
-        <b>{count(cards.value.length, "open question")}</b>
+        <b>
+          {amount} open<span> {amount === 1 ? "question" : "questions"}</span>
+        </b>
         {!here && <small> latest in {latest.conversationTitle}</small>}
       </span>
     </button>

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { Attachment } from "../../shared/files.ts";
 import type { Origin } from "../../shared/origin.ts";
 import { Attachments } from "../media/attachments.tsx";
@@ -6,6 +7,9 @@ import { EventRows } from "../teamwork/event-rows.tsx";
 import { OriginBadge } from "../teamwork/origin-badge.tsx";
 import { Problem } from "../ui/feedback.tsx";
 import { useAction } from "../ui/use-action.ts";
+
+/** Either is more than the ten lines that a shortened message shows, even on a desktop. */
+const LONG = { characters: 1200, lines: 14 };
 
 export interface BubbleProps {
   conversationId: string;
@@ -30,11 +34,7 @@ export function Bubble(props: BubbleProps): VNode {
     <div class="message">
       {origin && <OriginBadge origin={origin} />}
       {attachments.length > 0 && <Attachments conversationId={conversationId} attachments={attachments} />}
-      {text.trim() !== "" && (
-        <p class={waiting ? "bubble as-typed unsent" : "bubble as-typed"} dir="auto">
-          {text}
-        </p>
-      )}
+      {text.trim() !== "" && <Words text={text} waiting={waiting} />}
       <Problem>{acting.problem ?? problem}</Problem>
       {note && (
         <p class="message-note">
@@ -52,5 +52,22 @@ export function Bubble(props: BubbleProps): VNode {
         </p>
       )}
     </div>
+  );
+}
+
+function Words({ text, waiting }: Pick<BubbleProps, "text" | "waiting">): VNode {
+  const [showsAll, setShowsAll] = useState(false);
+  const isLong = text.length > LONG.characters || text.split("\n").length > LONG.lines;
+  return (
+    <>
+      <p class={waiting ? "bubble as-typed unsent" : "bubble as-typed"} dir="auto">
+        {isLong && !showsAll ? <span class="shortened">{text}</span> : text}
+      </p>
+      {isLong && (
+        <button type="button" class="button plain show-all" onClick={() => setShowsAll(!showsAll)}>
+          {showsAll ? "Show less" : "Show all"}
+        </button>
+      )}
+    </>
   );
 }

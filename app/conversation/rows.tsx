@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Item } from "../../shared/items.ts";
+import { cards } from "../sync/overview.ts";
 import type { LiveItem, Transcript } from "../sync/transcript.ts";
 import { Spinner } from "../ui/feedback.tsx";
 import { count } from "../ui/words.ts";
@@ -27,7 +28,11 @@ interface RowsProps {
 }
 
 export function Rows({ transcript, conversationId, working, foundId, gap }: RowsProps): VNode[] {
-  const shown = transcript.items.value.filter((item) => isInTranscript(item.peek()));
+  const planned = replyInPlanCard(transcript, conversationId);
+  const shown = transcript.items.value.filter((item) => {
+    const isLeftToCard = item === planned && item.peek().id !== foundId;
+    return isInTranscript(item.peek()) && !isLeftToCard;
+  });
   const runKeys = useMemo(() => new WeakMap<LiveItem, string>(), []);
   const latest = (kind: Item["kind"]): LiveItem | undefined =>
     shown.findLast((item) => item.peek().kind === kind);
@@ -59,6 +64,15 @@ export function Rows({ transcript, conversationId, working, foundId, gap }: Rows
 /** A queued message is drawn with those that wait, and a cancelled one is gone. */
 function isInTranscript(item: Item): boolean {
   return item.kind !== "user" || (item.status !== "queued" && item.status !== "cancelled");
+}
+
+/** A plan is often the agent's last reply, which is not printed again above its open card. */
+function replyInPlanCard(transcript: Transcript, conversationId: string): LiveItem | undefined {
+  const plan = cards.value.find((card) => card.kind === "plan" && card.conversationId === conversationId);
+  if (!plan) return undefined;
+  const reply = transcript.items.value.findLast((item) => item.peek().kind === "agent");
+  const item = reply?.value;
+  return item?.kind === "agent" && item.text.trim() === plan.detail?.trim() ? reply : undefined;
 }
 
 /** A run can grow at either end. `keys` remembers what it was called, so that it stays the same row. */

@@ -76,7 +76,7 @@ function NotFound(): VNode {
 function Crashed({ error }: { error: unknown }): VNode {
   return (
     <main>
-      <Empty title="Beckon could not draw this screen">
+      <Empty title="Beckon could not draw this screen" alone>
         <p>{messageOf(error)}</p>
         <p>Your drafts and whatever waits to be sent are safe.</p>
         <button type="button" class="button" onClick={() => location.assign("/")}>

@@ -35,7 +35,7 @@ export function GroupSheet({
         {groups.map((group) => (
           <button key={group} type="button" class="row" disabled={action.busy} onClick={() => move(group)}>
             <RowText title={group} />
-            {group === conversation.group && <Icon name="check" />}
+            <Icon name={group === conversation.group ? "check" : "next"} />
           </button>
         ))}
         {conversation.group && (

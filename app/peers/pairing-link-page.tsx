@@ -6,7 +6,7 @@ import { Empty } from "../ui/feedback.tsx";
 export function PairingLinkPage(): VNode {
   return (
     <main>
-      <Empty title="This link pairs two relays">
+      <Empty title="This link pairs two relays" alone>
         <p>
           Copy it, open Settings → Relays on your other relay, and paste it there. Opening it has not used it
           up.

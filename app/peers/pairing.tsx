@@ -55,9 +55,11 @@ export function UseLink({ onClose }: { onClose(): void }): VNode {
       <Form class="stack roomy" onSubmit={() => action.run(pair)}>
         <label class="field">
           Link from the other relay
+          <small>Make it there, in Settings → Relays.</small>
           <input
             {...verbatim}
             inputMode="url"
+            placeholder="https://…/pair#…"
             value={link}
             onInput={(event) => setLink(event.currentTarget.value)}
           />

@@ -41,7 +41,8 @@ export function PeerSheet({ peer, onClose }: { peer: Peer; onClose(): void }): V
         {peer.url && (
           <p class="hint">
             <code>{peer.url}</code>
-            {peer.health?.level && ` · Your agents' level there: ${levelNames[peer.health.level]}`}
+            <br />
+            {peer.health?.level && `What your agents may do there: ${levelNames[peer.health.level]}`}
           </p>
         )}
         <label class="field">

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { ProviderStatus } from "../../shared/providers.ts";
 import { call } from "../sync/session.ts";
-import { Problem, Waiting } from "../ui/feedback.tsx";
+import { Problem, Waiting, withCode } from "../ui/feedback.tsx";
 import { type Resource, useResource } from "../ui/resource.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { FieldsButton, lacksKey } from "./fields.tsx";
@@ -40,9 +40,4 @@ export function Remedy({ provider }: { provider: ProviderStatus }): VNode {
       </div>
     </div>
   );
-}
-
-/** The relay writes a command between backticks. */
-function withCode(text: string): (string | VNode)[] {
-  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part));
 }

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { Remedy, stateWords, useProviders } from "../providers/status.tsx";
 import { call } from "../sync/session.ts";
-import { Problem } from "../ui/feedback.tsx";
-import { Option, RowText } from "../ui/option.tsx";
+import { Problem, withCode } from "../ui/feedback.tsx";
+import { Option } from "../ui/option.tsx";
 import { Fetched, useResource } from "../ui/resource.tsx";
 import { useAction } from "../ui/use-action.ts";
 
@@ -14,11 +14,13 @@ export function Providers(): VNode {
           <ul class="group">
             {providers.map((provider) => (
               <li key={provider.id}>
-                <div class="row">
-                  <RowText title={provider.label}>{provider.description}</RowText>
+                <div class="row provider">
+                  <span class="row-title">{provider.label}</span>
                   <span class={provider.state === "ready" ? "tag" : "tag warning"}>
-                    {stateWords[provider.state]}
+                    {provider.unchecked ? "Unchecked" : stateWords[provider.state]}
                   </span>
+                  <small>{provider.description}</small>
+                  {provider.unchecked && <small>{withCode(provider.unchecked)}</small>}
                 </div>
                 <Remedy provider={provider} />
               </li>

@@ -22,6 +22,10 @@ const HEADLINES: Record<string, string> = {
   subscription_ended: "Watch ended",
 };
 
+export function eventInWords(type: string): string {
+  return HEADLINES[type] ?? type.replaceAll("_", " ");
+}
+
 /** Words the lines that an agent was sent for the owner. Each is a type, then fields as name="JSON string". */
 export function readEventLines(message: string): EventLine[] {
   return message.split("\n").map((marked) => {

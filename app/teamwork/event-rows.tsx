@@ -7,7 +7,7 @@ export function EventRows({ text, note }: { text: string; note?: string }): VNod
     <ul class="events" aria-label="Events">
       {readEventLines(text).map(({ headline, detail }, index) => (
         <li key={index} dir="auto">
-          <b>{headline}</b> {detail}
+          <b>{headline}</b> <span>{detail}</span>
         </li>
       ))}
       {note && <li>{note}</li>}

@@ -11,6 +11,7 @@ import { Sheet } from "../ui/sheet.tsx";
 import { moment } from "../ui/time.ts";
 import { useAction } from "../ui/use-action.ts";
 import { count } from "../ui/words.ts";
+import { eventInWords } from "./event-lines.ts";
 
 export function TeamworkSheet({
   conversation,
@@ -75,7 +76,7 @@ function WatchRow({
   const facts = [
     linkLost && "Link lost",
     heldCount > 0 && `${count(heldCount, "event")} held`,
-    events.join(", ").replaceAll("_", " "),
+    `Wakes on: ${events.map(eventInWords).join(", ").toLowerCase()}`,
   ];
   return (
     <Revocable

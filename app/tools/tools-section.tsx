@@ -45,9 +45,12 @@ function Catalog(): VNode {
             <Sandbox status={sandbox} />
             <ToolList title="Your tools" tools={own} />
             {own.length === 0 && (
-              <p class="hint">
-                To add one, put a JSON file in <code>tools/</code> of Beckon's home folder.
-              </p>
+              <>
+                <h2 class="caption">Your tools</h2>
+                <p class="hint">
+                  None yet. To add one, put a JSON file in <code>tools/</code> of Beckon's home folder.
+                </p>
+              </>
             )}
             <h2 class="caption">Loops</h2>
             <ul class="group" aria-label="Loops">

@@ -19,16 +19,28 @@ export function Problem({ children }: { children?: ComponentChildren }): VNode |
   return (
     <div class="problem" role="alert">
       <Icon name="alert" />
-      <div>{children}</div>
+      <div>{typeof children === "string" ? withCode(children) : children}</div>
     </div>
   );
 }
 
-export function Empty({ title, children }: { title: string; children?: ComponentChildren }): VNode {
+interface EmptyProps {
+  title: string;
+  /** No header is above it, so its title is the page's. */
+  alone?: boolean;
+  children?: ComponentChildren;
+}
+
+export function Empty({ title, alone, children }: EmptyProps): VNode {
   return (
     <div class="empty">
-      <h2>{title}</h2>
+      {alone ? <h1>{title}</h1> : <h2>{title}</h2>}
       {children}
     </div>
   );
+}
+
+/** The relay writes a command between backticks. */
+export function withCode(text: string): (string | VNode)[] {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part));
 }

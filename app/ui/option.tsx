@@ -33,7 +33,10 @@ export function Option({ label, description, shortcut, onChange, ...input }: Opt
   );
 }
 
-/** A row's title above its quieter second line, to which `id` is given. */
+/**
+ * A row's title above its quieter second line. Given an `id`, that line is left out of its control's name,
+ * and the control must point to it with `aria-describedby`.
+ */
 export function RowText({
   title,
   id,
@@ -46,7 +49,11 @@ export function RowText({
   return (
     <span class="row-text">
       <span class="row-title">{title}</span>
-      {children && <small id={id}>{children}</small>}
+      {children && (
+        <small id={id} aria-hidden={id ? true : undefined}>
+          {children}
+        </small>
+      )}
     </span>
   );
 }

@@ -151,7 +151,10 @@ test("a card that has just arrived or moved ignores a tap; one that was there ta
   const tapAsSoonAs = (label, count) =>
     phone.evaluate(
       async ([label, count]) => {
-        const find = () => document.querySelector(`[aria-label="${label}"]`);
+        const find = () =>
+          [...document.querySelectorAll(".choices button")].find((each) =>
+            each.textContent.startsWith(label),
+          );
         while (!find() || document.querySelectorAll("article").length !== count)
           await new Promise(requestAnimationFrame);
         find().click();

@@ -15,18 +15,18 @@ export function AddDevice({ onClose }: { onClose(): void }): VNode {
       <Fetched from={link}>
         {({ url, code, expiresAt }) => (
           <div class="invitation">
-            <QrCode text={url} label="QR code of the sign-in link" />
-            <p>Scan this on the other device, or open Beckon there and type the code.</p>
-            <output aria-label="Code">{code}</output>
-            <code>{url}</code>
-            <CopyButton text={() => url} label="Copy link" />
-            <p class="hint">It works once, until {moment(expiresAt)}.</p>
             {isLoopback(url) && (
               <p class="hint warning">
                 This address works only on the relay's own machine. For a phone, run <code>beckon setup</code>{" "}
                 there.
               </p>
             )}
+            <QrCode text={url} label="QR code of the sign-in link" />
+            <p>Scan this on the other device, or open Beckon there and type the code.</p>
+            <output aria-label="Code">{code}</output>
+            <code>{url}</code>
+            <CopyButton text={() => url} label="Copy link" />
+            <p class="hint">It works once, until {moment(expiresAt)}.</p>
           </div>
         )}
       </Fetched>
