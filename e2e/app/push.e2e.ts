@@ -85,6 +85,25 @@ pushTest(
 );
 
 pushTest(
+  "a queued answer that the relay then refuses turns its notification into the reason",
+  async ({ relay, link, agent, locked }) => {
+    const asked = agent.ask(DATABASE);
+    await locked.receive();
+    link.cut();
+    await locked.press("PostgreSQL");
+    expect(await locked.shown()).toMatchObject([{ body: expect.stringContaining("Answer queued") }]);
+
+    await relay.answer(await relay.untilCard(), { choices: ["SQLite"] });
+    link.restore();
+    await locked.sync();
+    await expect
+      .poll(locked.shown)
+      .toEqual([{ title: "Terminal agent", body: "Already answered on Test script: SQLite", actions: [] }]);
+    expect((await asked).structuredContent?.answers?.[0].answer).toBe("SQLite");
+  },
+);
+
+pushTest(
   "a button for a card that was answered elsewhere opens the conversation, which says so",
   async ({ relay, link, agent, phone, locked }) => {
     void agent.ask(DATABASE);
