@@ -1,0 +1,40 @@
+// The README's screenshots, made by `bun run screenshots`. The app draws in the system's font:
+// on Linux, install Inter or Roboto first.
+import { join } from "node:path";
+import { test as base, expect, openConversation } from "../rigs/browser.ts";
+import { ROOT } from "../rigs/relay.ts";
+import { asCoder, openShop } from "./shop.ts";
+
+const FOLDER = join(ROOT, "docs", "screenshots");
+
+const test = base.extend({
+  relayOptions: async ({ puppet }, use) => use({ config: { providers: asCoder(puppet) } }),
+});
+
+test.use({ deviceScaleFactor: 1.5 });
+
+test("Home, a conversation and its changes", async ({ phone, relay, puppet }) => {
+  async function save(name: string): Promise<void> {
+    await expect(phone.locator("body")).not.toContainText(relay.root);
+    await phone.screenshot({ path: join(FOLDER, `${name}.png`), animations: "disabled" });
+  }
+
+  const { basket, stock, askToPush } = await openShop(relay, puppet);
+  await expect(phone.getByRole("button", { name: "SQLite" })).toBeEnabled();
+  await save("home");
+
+  await openConversation(phone, "Basket total is a cent off");
+  await relay.answer(await relay.untilCard(stock.id), { choices: ["SQLite"] });
+  await askToPush();
+  await expect(phone.getByRole("button", { name: "Deny" })).toBeEnabled();
+  await expect(phone.getByRole("link", { name: "src/basket.ts" })).toBeVisible();
+  await save("conversation");
+
+  await relay.answer(await relay.untilCard(basket.id), { choices: ["Allow"] });
+  await phone.emulateMedia({ colorScheme: "dark" });
+  await phone.getByRole("button", { name: "Menu" }).click();
+  await phone.getByRole("link", { name: "Changes" }).click();
+  await expect(phone.getByText("keeps every cent")).toBeVisible();
+  await expect(phone.getByText("let cents")).toBeVisible();
+  await save("changes");
+});

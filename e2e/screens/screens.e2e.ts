@@ -1,0 +1,30 @@
+import { DESKTOP, expect } from "../rigs/browser.ts";
+import { findOverflow, findSmallFields, findSmallTargets, findViolations } from "./faults.ts";
+import { test } from "./tour.ts";
+
+const TOUR_MS = 240_000;
+
+/** A Markdown table that scrolls sideways takes no focus, so Safari cannot scroll it by keyboard. */
+const KNOWN_FAULT = "scrollable-region-focusable at .table-box";
+
+const VIEWS = {
+  "a 320 px phone in light": { viewport: { width: 320, height: 568 }, colorScheme: "light" },
+  "a desktop in dark": { ...DESKTOP, colorScheme: "dark" },
+} as const;
+
+for (const [view, options] of Object.entries(VIEWS)) {
+  test.describe(() => {
+    test.use(options);
+
+    test(`on ${view}, every screen passes axe, fits, and suits a thumb`, async ({ phone, tour }) => {
+      test.setTimeout(TOUR_MS);
+      const faults: string[] = [];
+      await tour(async (stop) => {
+        for (const find of [findViolations, findOverflow, findSmallTargets, findSmallFields]) {
+          for (const fault of await find(phone)) faults.push(`${stop}: ${fault}`);
+        }
+      });
+      expect(faults.filter((fault) => !fault.endsWith(KNOWN_FAULT))).toEqual([]);
+    });
+  });
+}

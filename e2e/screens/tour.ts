@@ -1,0 +1,237 @@
+// A walk through every screen and sheet. A new one gets a stop here.
+import type { Locator, Page } from "@playwright/test";
+import { test as base, button, composer, expect, sendMessage } from "../rigs/browser.ts";
+import type { Link } from "../rigs/link.ts";
+import { offerSubscriptions } from "../rigs/notifications.ts";
+import { startPushService } from "../rigs/push-service.ts";
+import { startRelay } from "../rigs/relay.ts";
+import { PNG } from "../workspace/rig.ts";
+import { furnish, type Scene } from "./scene.ts";
+import { asCoder } from "./shop.ts";
+
+/** Called at each stop, once it is drawn. */
+export type Look = (name: string) => Promise<void>;
+
+type Guide = ReturnType<typeof createGuide>;
+
+interface Fixtures {
+  pushService: ReturnType<typeof startPushService>;
+  tour(look: Look): Promise<void>;
+}
+
+export const test = base.extend<Fixtures>({
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+  pushService: async ({}, use) => {
+    const service = startPushService();
+    await use(service);
+    service.stop();
+  },
+
+  relayOptions: async ({ puppet, pushService }, use) => {
+    const teamwork = { coalesceSeconds: 0 };
+    await use({ config: { ...pushService.config, name: "laptop", providers: asCoder(puppet), teamwork } });
+  },
+
+  tour: async ({ phone, link, relay, puppet, pushService }, use) => {
+    await offerSubscriptions(phone, [pushService.subscribe()]);
+    await phone.reload();
+    await use(async (look) => {
+      const guide = createGuide(phone, look);
+      await firstRun(guide);
+      await using peer = await startRelay({ config: { name: "build-box" } });
+      const scene = await furnish(relay, puppet, peer);
+      for (const leg of [lists, transcripts, menu, files, settings, relays]) await leg(guide, scene);
+      await offline(guide, scene, link);
+      await signOut(guide);
+    });
+  },
+});
+
+function createGuide(page: Page, look: Look) {
+  const text = (words: string): Locator => page.getByText(words).filter({ visible: true }).first();
+  const press = (name: string): Promise<void> => page.getByRole("button", { name }).first().click();
+
+  async function stop(name: string, words: string): Promise<void> {
+    await expect(text(words), `${name} is drawn`).toBeVisible();
+    await expect(page.locator(".waiting")).toHaveCount(0);
+    await look(name);
+  }
+
+  /** As Back and Forward do it, which is much quicker than loading the app again. */
+  async function go(path: string): Promise<void> {
+    await page.evaluate((address) => {
+      history.pushState(null, "", address);
+      dispatchEvent(new PopStateEvent("popstate"));
+    }, path);
+  }
+
+  async function screen(name: string, path: string, words: string): Promise<void> {
+    await go(path);
+    await stop(name, words);
+  }
+
+  async function sheet(name: string, opener: string, words: string): Promise<void> {
+    await press(opener);
+    await expect(page.getByRole("dialog").getByText(words).first(), `${name} is drawn`).toBeVisible();
+    await stop(name, words);
+    await page.keyboard.press("Escape");
+    await expect(page.getByRole("dialog")).toBeHidden();
+  }
+
+  return { page, text, press, stop, go, screen, sheet };
+}
+
+async function firstRun({ screen }: Guide): Promise<void> {
+  await screen("Empty Home", "/", "No conversations yet");
+  await screen("Empty Inbox", "/inbox", "Answers are kept here");
+  await screen("Empty Archived", "/archived", "Nothing is archived");
+  await screen("Empty Search", "/search", "Search every conversation");
+  await screen("Previews off", "/settings/previews", "Allow previews");
+  await screen("Not found", "/nowhere", "There is nothing at this address");
+  await screen("Pairing link", "/pair", "This link pairs two relays");
+}
+
+async function lists({ page, text, press, stop, screen, sheet }: Guide): Promise<void> {
+  await screen("Home", "/", "Which database");
+  await page.getByRole("link", { name: "Archived" }).scrollIntoViewIfNeeded();
+  await stop("Home's conversations", "Parser review");
+  await press("Filter");
+  await page.getByLabel("State").selectOption("waiting");
+  await stop("Filter", "Only unread");
+  await press("Done");
+  await page.getByRole("link", { name: "Archived" }).scrollIntoViewIfNeeded();
+  await stop("Filtered Home", "Conversations");
+  await press("Remove the filter");
+
+  await screen("Inbox", "/inbox", "Roll back?");
+  await text("Answered by").scrollIntoViewIfNeeded();
+  await stop("Inbox's history", "Answered by");
+  await screen("Search", "/search?q=release", "Messages");
+  await screen("Archived", "/archived", "Winter sale");
+
+  await screen("New", "/new", "Guarded");
+  await sheet("Folders", "Browse", "Use this folder");
+  await press("more agents");
+  await page.getByRole("radio", { name: "Harness" }).check();
+  await text("navigator").scrollIntoViewIfNeeded();
+  await stop("New, guarded", "Plan first");
+  await page.getByRole("radio", { name: "Claude Cloud" }).check();
+  await stop("New, in the cloud", "GitHub repository");
+  await screen("Continue", "/continue", "Continue from your desk");
+}
+
+async function transcripts(guide: Guide, scene: Scene): Promise<void> {
+  const { page, text, stop, screen, sheet } = guide;
+  await screen("Approval", `/c/${scene.basket.id}`, "whole cents");
+  for (const fold of ["3 tool calls", "Edit src/basket.ts", "bun test"]) await text(fold).click();
+  await stop("Tool calls", "14 pass");
+  await screen("Plan", `/c/${scene.plan.id}`, "Plan gift cards");
+  await screen("Form", `/c/${scene.form.id}`, "started elsewhere");
+  await text("Where to?").scrollIntoViewIfNeeded();
+  await stop("Form's fields", "Above 1023");
+  await screen("Signed out", `/c/${scene.failed.id}`, "not signed in");
+  await screen("Events and an ask", `/c/${scene.lead.id}`, "Finished:");
+  await screen("An agent's prompt", `/c/${scene.lead.helperId}`, "both mended");
+  await screen("Empty conversation", `/c/${scene.guarded.id}`, "Harness · bookshop");
+
+  await screen("Notices and a preview", `/c/${scene.covers.id}`, "with no sign-in");
+  await button(page, "Show all").scrollIntoViewIfNeeded();
+  await stop("A long prompt", "Show all");
+  await text("Covers are never cropped").scrollIntoViewIfNeeded();
+  await stop("Markdown", "The widest that fits");
+  await sheet("To-dos", "1 of 3 done", "Measure the pages");
+  await sheet("Mode", "Mode:", "Autopilot");
+  await sheet("Preview's QR code", "QR code", "Bookshop");
+  await composer(page).pressSequentially("/");
+  await stop("Completions", "/compact");
+  await composer(page).fill("Use this one");
+  const picture = { name: "cover.png", mimeType: "image/png", buffer: PNG };
+  await page.locator("[type=file]").first().setInputFiles(picture);
+  await stop("Attachment", "cover.png");
+  const isHandheld = await page.evaluate(() => matchMedia("(pointer: coarse)").matches);
+  if (isHandheld) await sheet("Attach", "Attach", "Take a photo");
+
+  await screen("Question", `/c/${scene.stock.id}`, "Which database");
+  await button(page, "SQLite").click();
+  await stop("Answer received", "Answer received");
+}
+
+async function menu({ page, go, sheet }: Guide, scene: Scene): Promise<void> {
+  async function entry(name: string, words: string): Promise<void> {
+    await button(page, "Menu").click();
+    await sheet(`Menu: ${name}`, name, words);
+  }
+
+  await go(`/c/${scene.covers.id}`);
+  await sheet("Menu", "Menu", "Rename");
+  await entry("Previews", "Port or folder");
+  await entry("Continue in a terminal", "terminal");
+  await entry("Standing approvals", "make covers");
+  await entry("Rename", "Save");
+  await entry("Move to group", "Releases");
+  await entry("Delete", "gone for good");
+  await go(`/c/${scene.lead.id}`);
+  await entry("Watches and schedules", "Check the build");
+  await go(`/c/${scene.guarded.id}`);
+  await entry("Guarded", "navigator");
+}
+
+async function files({ screen, sheet }: Guide, { basket }: Scene): Promise<void> {
+  await screen("Changes", `/c/${basket.id}/changes`, "keeps every cent");
+  await sheet("Comment on a line", "let cents", "Add to message");
+  await screen("File", `/c/${basket.id}/file?path=src/basket.ts&line=4`, "Download");
+}
+
+async function settings({ text, press, stop, screen, sheet }: Guide): Promise<void> {
+  await screen("Settings", "/settings", "on laptop");
+  await screen("Providers", "/settings/providers", "Give agents Beckon's tools");
+  await sheet("A provider's key", "Enter key for Harness", "API key");
+  await screen("Notifications", "/settings/notifications", "Notifications are off");
+  await press("Turn on notifications");
+  await stop("Notifications on", "Send a test");
+  await screen("Devices", "/settings/devices", "Owner token");
+  await sheet("Add a device", "Add a device", "It works once");
+  await screen("Standing approvals", "/settings/approvals", "make covers");
+  await screen("Previews", "/settings/previews", "QR code");
+  await screen("Tools", "/settings/tools", "Shipped tools");
+  await text("gitCommit").click();
+  await stop("A tool", "gitCommit");
+  await press("Calls");
+  await stop("Calls", "No calls yet");
+  await screen("Usage", "/settings/usage", "$1.42");
+  await screen("General", "/settings/general", "How long cards wait");
+}
+
+async function relays({ press, stop, screen, sheet }: Guide): Promise<void> {
+  await screen("Relays", "/settings/relays", "Online");
+  await press("build-box");
+  await stop("A peer", "What your agents may do there");
+  await sheet("Unpair", "Unpair", "Its key stops working");
+  await press("Make a pairing link");
+  await stop("Make a pairing link", "Make link");
+  await sheet("A pairing link", "Make link", "It works once");
+  await sheet("Paste a pairing link", "Paste a pairing link", "Link from the other relay");
+}
+
+async function offline({ page, text, go, stop }: Guide, { basket }: Scene, link: Link): Promise<void> {
+  await go(`/c/${basket.id}`);
+  await expect(text("whole cents")).toBeVisible();
+  link.cut();
+  await button(page, "Allow").click();
+  await sendMessage(page, "Then open a pull request", "Queue");
+  await stop("Offline", "Offline · 2 waiting to send");
+  link.restore();
+  await page.evaluate(() => dispatchEvent(new Event("online")));
+  await expect(text("waiting to send")).toBeHidden();
+}
+
+async function signOut({ page, go, press, stop }: Guide): Promise<void> {
+  await go("/settings/devices");
+  await press("Sign out");
+  await stop("Sign out", "Sign out of this device?");
+  await press("Sign out and clear");
+  await page.getByLabel("Code").fill("WRONG");
+  await press("Sign in");
+  await expect(page.getByRole("alert")).toBeVisible();
+  await stop("Sign in", "Sign in to Beckon");
+}
