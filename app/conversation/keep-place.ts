@@ -16,7 +16,7 @@ export interface PlaceKeeper {
 export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKeeper {
   let following = true;
   let pinned: (() => Element | Range) | undefined;
-  let restingOn: HTMLElement | undefined;
+  let restingOn: { card: HTMLElement; top: number } | undefined;
   let anchor: { row: HTMLElement; top: number } | undefined;
   /** Tells the reader's scrolling from ours, and from what the browser does when content shrinks. */
   let knownTop = scroller.scrollTop;
@@ -65,15 +65,15 @@ export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKee
   function restingPlace(): number {
     const card = content.querySelector<HTMLElement>("[data-card]");
     if (!card) return end();
-    const fresh = card !== restingOn;
-    restingOn = card;
-    const cardTop = card.offsetTop - ABOVE_CARD_PX;
-    return fresh || scroller.scrollTop <= cardTop + 1 ? Math.min(end(), cardTop) : end();
+    // Measured against where the card was: it rises when what is above it shrinks.
+    const hasReadOn = card === restingOn?.card && scroller.scrollTop > restingOn.top + 1;
+    restingOn = { card, top: card.offsetTop - ABOVE_CARD_PX };
+    return hasReadOn ? end() : Math.min(end(), restingOn.top);
   }
 
   /** What the reader unfolds opens downwards from where they tapped. */
   function onClick({ target }: Event): void {
-    if (!(target instanceof Element && target.closest("summary"))) return;
+    if (!(target instanceof Element && target.closest("summary, .show-all"))) return;
     following = false;
     pinned = undefined;
     notePlace();

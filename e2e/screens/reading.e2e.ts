@@ -40,3 +40,14 @@ test("an agent that is not signed in is named on the phone, with the cure", asyn
   turn.fail(-32000, "Authentication required");
   await expect(phone.getByText(/Puppet is not signed in.*sign in/is)).toBeInViewport();
 });
+
+test("a card taller than the screen opens at its question", async ({ phone, relay, puppet }) => {
+  const { id } = await relay.createConversation("puppet", { title: "Deploy" });
+  await relay.send(id, "Ship it");
+  void (await puppet.nextTurn()).askToRun("make deploy");
+  await phone.setViewportSize({ width: 844, height: 390 });
+  await openConversation(phone, "Deploy");
+  await expect(phone.getByText("Ship it")).toBeAttached();
+  await expect(card(phone).getByRole("heading")).toBeInViewport();
+  await expect(card(phone).getByRole("status")).not.toBeInViewport();
+});
