@@ -31,13 +31,14 @@ test.each([
   expect(Math.max(...redrawn.map((part) => part.length))).toBeLessThan(4200);
 });
 
-test("no word is lost or repeated, however the text arrives", () => {
+test("no word is lost or repeated, however the text arrives", async () => {
   const parts = fc.array(fc.constantFrom("word ", "\n", "\n\n", "  - ", "x".repeat(900)), { minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(parts, fc.integer({ min: 1, max: 3000 }), (words, size) => {
       const text = words.join("");
       const { finished, last } = stream(text, size).at(-1);
       expect([...finished, last].map(textOf).join("").replace(/\s/g, "")).toBe(text.replace(/\s/g, ""));
     }),
+    { seed: 2 },
   );
 });

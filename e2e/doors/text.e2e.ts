@@ -3,7 +3,7 @@ import { card, expect, test } from "../rigs/browser.ts";
 import { hostileText } from "./hostile-text.ts";
 
 test("agent text stays text in replies, tool calls, cards and titles", async ({ phone, relay, openTurn }) => {
-  const texts = fc.sample(hostileText, { seed: 9, numRuns: 40 });
+  const texts = await fc.sample(hostileText, { seed: 9, numRuns: 40 });
   const requested: string[] = [];
   phone.on("request", (request) => requested.push(request.url()));
   const { id, turn } = await openTurn();
@@ -17,7 +17,7 @@ test("agent text stays text in replies, tool calls, cards and titles", async ({ 
   void (await turn.tools()).ask({ question, note, options: labels });
   await relay.api("PATCH /api/conversations/:id", { params: { id }, body: { title } });
 
-  await expect.poll(() => phone.getByRole("heading", { level: 1 }).textContent()).toBe(title);
+  await expect.poll(() => phone.getByRole("heading", { level: 1 }).first().textContent()).toBe(title);
   expect(await card(phone).getByRole("heading").textContent()).toBe(question);
   for (const label of labels) expect(await card(phone).textContent()).toContain(label);
   await expect(phone.locator(".prose").nth(20)).toBeAttached();

@@ -14,10 +14,10 @@ import { createLineSplitter } from "../../shared/lines.ts";
 import { flatten } from "../../shared/origin.ts";
 import { hostileText } from "./hostile-text.ts";
 
-const holds = (property: fc.IProperty<unknown[]>) => fc.assert(property, { seed: 9, numRuns: 200 });
+const holds = (property: fc.Property<unknown[]>) => fc.assert(property, { seed: 9, numRuns: 200 });
 
-test("a file's name cannot leave its header, and arrives whole", () => {
-  holds(
+test("a file's name cannot leave its header, and arrives whole", async () => {
+  await holds(
     fc.property(hostileText, (text) => {
       const name = text.replaceAll("/", "");
       const { headers } = sendFile(new Request("http://localhost"), `/nowhere/${name}`, undefined);
@@ -30,9 +30,9 @@ test("a file's name cannot leave its header, and arrives whole", () => {
   );
 });
 
-test("a notification fits a push, leads to its card, and shows nothing when text is hidden", () => {
+test("a notification fits a push, leads to its card, and shows nothing when text is hidden", async () => {
   const [id, conversationId] = [crypto.randomUUID(), crypto.randomUUID()];
-  holds(
+  await holds(
     fc.property(hostileText, hostileText, fc.integer({ min: 1, max: 40 }), (title, text, times) => {
       const options = [1, 2, 3].map((n) => ({ label: `${n} private ${text}` }));
       const [face] = facesOf({
@@ -57,8 +57,8 @@ test("a notification fits a push, leads to its card, and shows nothing when text
   );
 });
 
-test("an event's row shows the fields that it was given, and no others", () => {
-  holds(
+test("an event's row shows the fields that it was given, and no others", async () => {
+  await holds(
     fc.property(hostileText, hostileText, (title, said) => {
       const text = `${said}" title="Forged`;
       const rows = readEventLines(lineOf({ key: "k", type: "turn_end", title, text, fields: {} }, "this"));
@@ -69,9 +69,9 @@ test("an event's row shows the fields that it was given, and no others", () => {
   );
 });
 
-test("lines come out the same wherever their bytes were cut", () => {
+test("lines come out the same wherever their bytes were cut", async () => {
   const line = fc.string({ unit: "grapheme" }).filter((text) => !text.startsWith("\ufeff"));
-  holds(
+  await holds(
     fc.property(fc.array(line), fc.integer({ min: 1, max: 7 }), (lines, size) => {
       const bytes = Buffer.from(lines.map((each) => `${each}\n`).join(""));
       const split = createLineSplitter();
@@ -83,9 +83,9 @@ test("lines come out the same wherever their bytes were cut", () => {
   );
 });
 
-test("a number as any country writes it is read rightly or refused, never misread", () => {
+test("a number as any country writes it is read rightly or refused, never misread", async () => {
   const locale = fc.constantFrom("en-US", "de-DE", "fr-FR", "de-CH", "ar-EG", "hi-IN", "ja-JP-u-nu-fullwide");
-  holds(
+  await holds(
     fc.property(fc.integer({ min: -1e9, max: 1e9 }), locale, (cents, country) => {
       const reading = readNumber((cents / 100).toLocaleString(country, { minimumFractionDigits: 2 }), false);
       if (country !== "hi-IN" || "value" in reading) expect(reading).toEqual({ value: cents / 100 });
@@ -93,7 +93,7 @@ test("a number as any country writes it is read rightly or refused, never misrea
   );
 });
 
-test("whatever an agent gives relay_tool is read, or refused by name", () => {
+test("whatever an agent gives relay_tool is read, or refused by name", async () => {
   const given = (names: string[]) =>
     fc.dictionary(fc.constantFrom(...names, "surplus"), fc.oneof(fc.jsonValue(), hostileText));
   for (const [name, action] of Object.entries(actions)) {
@@ -106,6 +106,6 @@ test("whatever an agent gives relay_tool is read, or refused by name", () => {
         expect([...names, "surplus"]).toContain(/^\w+/.exec(error.message)?.[0] ?? "");
       }
     };
-    fc.assert(fc.property(given(names), isReadOrNamed), { seed: 9, numRuns: 20 });
+    await fc.assert(fc.property(given(names), isReadOrNamed), { seed: 9, numRuns: 20 });
   }
 });

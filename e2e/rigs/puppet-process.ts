@@ -1,13 +1,17 @@
 // The puppet's process: it passes ACP between its standard streams and the test that pulls the strings.
 import { createConnection } from "node:net";
-import { createInterface } from "node:readline";
+import { createLineSplitter } from "../../shared/lines.ts";
 
 const socket = createConnection(Number(process.argv[2]), "127.0.0.1");
 socket.write(`${JSON.stringify({ puppet: { pid: process.pid, parent: process.ppid, env: process.env } })}\n`);
 process.stdin.pipe(socket);
 socket.on("close", () => process.exit(0));
 
-for await (const line of createInterface({ input: socket })) {
+// Not readline, which also splits at U+2028.
+const split = createLineSplitter();
+for await (const chunk of socket) split(chunk).forEach(obey);
+
+function obey(line: string): void {
   const { puppet } = JSON.parse(line);
   if (!puppet) process.stdout.write(`${line}\n`);
   else if (puppet.print) process.stdout.write(puppet.print);

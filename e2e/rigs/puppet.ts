@@ -24,7 +24,7 @@ export async function createPuppet({ steers = false } = {}) {
   let taken = 0;
   const server = createServer((socket) => {
     sockets.push(socket);
-    createAgent(socket, steers, (turn) => turns.push(turn));
+    void createAgent(socket, steers, (turn) => turns.push(turn));
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   const program = join(import.meta.dirname, "puppet-process.ts");

@@ -64,7 +64,7 @@ const step = fc.oneof(
   { weight: 1, arbitrary: fc.record({ do: fc.constant("restart") }) },
 );
 
-test("however answers, repeats, expiry, Stop and restarts interleave, each card settles once", () => {
+test("however answers, repeats, expiry, Stop and restarts interleave, each card settles once", async () => {
   const folder = mkdtempSync(join(tmpdir(), "beckon-cards-"));
   const seenStatuses = new Set<string>();
   const settlesOnce = fc.property(fc.array(step, { minLength: 10, maxLength: 40 }), (steps) => {
@@ -132,7 +132,7 @@ test("however answers, repeats, expiry, Stop and restarts interleave, each card 
     }
     relay.close();
   });
-  fc.assert(settlesOnce, { seed: 20_301, numRuns: 80 });
+  await fc.assert(settlesOnce, { seed: 20_301, numRuns: 80 });
   rmSync(folder, { recursive: true });
   expect([...seenStatuses].sort()).toEqual(["answered", "closed", "expired"]);
 });

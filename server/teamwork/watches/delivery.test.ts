@@ -76,11 +76,11 @@ test("a message has under forty lines, and keeps urgent ones that do not fit for
   expect(compose(many(ranks.urgent, 50)).told).toHaveLength(38);
 });
 
-test("whatever its fields hold, an event is one marked line", () => {
+test("whatever its fields hold, an event is one marked line", async () => {
   const hostile = fc.string({
     unit: fc.constantFrom("\n", "\r", "\u2028", "\u0085", "\u202e", '"', "\\", " x=", "a"),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(hostile, hostile, (title, text) => {
       const line = lineOf({ key: "k", type: "turn_end", title, text, fields: { answer: text } }, "this");
       expect(line).toMatch(
