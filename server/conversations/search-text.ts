@@ -101,11 +101,6 @@ export function termsOf(query: string): Term[] {
   });
 }
 
-/** An FTS5 query. A key holds no ASCII but letters and digits, so nothing typed can become syntax. */
-export function matchExpression(terms: Term[]): string {
-  return terms.map(({ keys, prefix }) => `"${keys.join(" ")}"${prefix ? "*" : ""}`).join(" ");
-}
-
 function spansOf({ keys, prefix }: Term, tokens: Token[]): Span[] {
   const spans: Span[] = [];
   for (const [index, first] of tokens.entries()) {
@@ -116,11 +111,6 @@ function spansOf({ keys, prefix }: Term, tokens: Token[]): Span[] {
     if (fits) spans.push([first.start, tokens[index + keys.length - 1]?.end ?? first.end]);
   }
   return spans;
-}
-
-export function matchesAll(text: string, terms: Term[]): boolean {
-  const tokens = tokensOf(text.normalize());
-  return terms.every((term) => spansOf(term, tokens).length > 0);
 }
 
 /** One line from around the place where the rarest term first comes, and where the terms are in it. */

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import type { Conversation } from "../../shared/conversations.ts";
 import { Refusal } from "../../shared/errors.ts";
 import type { ItemPage } from "../../shared/items.ts";
 import { QUERY_CHARACTERS, type SearchHit, type SearchResults } from "../../shared/listing.ts";
@@ -8,7 +7,9 @@ import { type Route, route } from "../http/route.ts";
 import { iso } from "../store/time.ts";
 import type { Parts } from "./parts.ts";
 import { createSearchIndex } from "./search-index.ts";
-import { matchExpression, matchesAll, snippetOf, type Term, termsOf } from "./search-text.ts";
+import { createQueryWriter } from "./search-query.ts";
+import { snippetOf, type Term, termsOf } from "./search-text.ts";
+import { createTitleSearch } from "./search-titles.ts";
 import { mustFind, summarize } from "./summary.ts";
 
 const TITLE_MATCHES = 10;
@@ -23,6 +24,8 @@ interface HitRow extends Pick<SearchHit, "conversationId" | "itemId" | "title" |
 
 export function searchRoutes(parts: Parts): Route[] {
   const index = createSearchIndex(parts);
+  const writeQuery = createQueryWriter(parts.store);
+  const findTitles = createTitleSearch(parts);
   return [
     route("GET /api/search", {
       access: "owner",
@@ -38,10 +41,10 @@ export function searchRoutes(parts: Parts): Route[] {
         const terms = termsOf(q.slice(0, QUERY_CHARACTERS));
         if (terms.length === 0) return { hits: [], conversations: [] };
         const isComplete = await index.catchUp();
-        const conversations = cursor ? [] : findTitles(parts, terms);
+        const titled = cursor ? [] : findTitles(terms, TITLE_MATCHES);
         return {
-          ...findMessages(parts, terms, limit, cursor),
-          conversations,
+          ...findMessages(parts, terms, writeQuery(terms), limit, cursor),
+          conversations: titled.map((id) => summarize(parts, mustFind(parts, id))),
           ...(!isComplete && { indexing: true }),
         };
       },
@@ -58,6 +61,7 @@ export function searchRoutes(parts: Parts): Route[] {
 function findMessages(
   { store }: Parts,
   terms: Term[],
+  query: string,
   limit: number,
   cursor: string | undefined,
 ): Omit<SearchResults, "conversations"> {
@@ -67,7 +71,7 @@ function findMessages(
      FROM search CROSS JOIN items ON position = search.rowid
        CROSS JOIN conversations ON conversations.id = conversation_id
      WHERE search MATCH ? AND search.rowid < CAST(? AS INTEGER) ORDER BY search.rowid DESC LIMIT ?`,
-    ...[matchExpression(terms), cursor ?? Number.MAX_SAFE_INTEGER, limit + 1],
+    ...[query, cursor ?? Number.MAX_SAFE_INTEGER, limit + 1],
   );
   const hits = rows.slice(0, limit).map(({ position: _position, text, createdAt, ...hit }) => ({
     ...hit,
@@ -75,17 +79,6 @@ function findMessages(
     createdAt: iso(createdAt),
   }));
   return { hits, nextCursor: rows.length > limit ? String(rows[limit - 1]?.position) : undefined };
-}
-
-function findTitles(parts: Parts, terms: Term[]): Conversation[] {
-  const sql = "SELECT id, title FROM conversations ORDER BY activity_at DESC";
-  return parts.store
-    .all<{ id: string; title: string }>(sql)
-    .values()
-    .filter(({ title }) => matchesAll(title, terms))
-    .take(TITLE_MATCHES)
-    .map(({ id }) => summarize(parts, mustFind(parts, id)))
-    .toArray();
 }
 
 function excerpt({ store, transcript }: Parts, conversationId: string, itemId: string): ItemPage {
