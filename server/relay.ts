@@ -140,7 +140,7 @@ export async function startRelay(
     // A power cut can lose the last unsynced events, and their numbers would then be used again.
     logId: `${relayId}.${bootId().slice(0, 8)}`,
     presence,
-    snapshot: () => ({ ...conversations.firstPage(), cards: cards.listOpen() }),
+    overview: () => ({ ...conversations.firstPage(), cards: cards.listOpen() }),
     opening: conversations.opening,
   });
   const push = createPush({ store, events, alarms, presence, config, cards, conversations });

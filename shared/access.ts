@@ -1,3 +1,5 @@
+import type { Snapshot } from "./live.ts";
+
 export interface Device {
   id: string;
   name: string;
@@ -24,7 +26,7 @@ export interface SignInLink {
 
 export interface AccessApi {
   /** `secret` is the link's fragment or the typed code. Sets the device's cookie. */
-  "POST /api/signin": { body: { secret: string; name?: string }; answer: { ok: true } };
+  "POST /api/signin": { body: { secret: string; name?: string }; answer: { ok: true; snapshot: Snapshot } };
   "POST /api/signout": { answer: { ok: true } };
   "POST /api/links": { answer: SignInLink };
   "GET /api/devices": { answer: { devices: Device[] } };

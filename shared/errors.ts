@@ -33,6 +33,8 @@ export interface ErrorBody {
 
 /** A failure that is safe to show: its message names the cause and the remedy. */
 export class Refusal extends Error {
+  override name = "Refusal";
+
   constructor(
     readonly code: ErrorCode,
     message: string,

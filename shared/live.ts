@@ -8,10 +8,16 @@ import type { ConversationPage } from "./listing.ts";
 /** The close code for a device or token that was revoked. */
 export const CLOSE_REVOKED = 4401;
 
+/** Replaces the list and the cards. If `log` differs from the client's, its transcript cursors are void too. */
+export interface Snapshot extends ConversationPage {
+  log: string;
+  cursor: number;
+  cards: Card[];
+}
+
 /** The first frame is always `snapshot` or `events`, and brings the client up to date. */
 export type ServerFrame =
-  /** Replaces the list and the cards. If `log` differs from the client's, its transcript cursors are void too. */
-  | ({ type: "snapshot"; log: string; cursor: number; cards: Card[] } & ConversationPage)
+  | ({ type: "snapshot" } & Snapshot)
   | { type: "events"; cursor: number; events: RelayEvent[] }
   /** Answers `open` when its cursor is missing or too old: the newest items. */
   | ({ type: "transcript"; conversationId: string; cursor: number; facts: AgentFacts } & ItemPage)

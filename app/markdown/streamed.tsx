@@ -4,6 +4,9 @@ import { Code } from "./code.tsx";
 import { drawMarkdown, Markdown } from "./markdown.tsx";
 import { createCutter, type Piece } from "./pieces.ts";
 
+/** At each chunk the browser steps over every finished block, but not into it. */
+const PIECES_IN_A_BLOCK = 24;
+
 /** Markdown that may still be growing at its end. */
 export function StreamedMarkdown({ text, growing }: { text: string; growing: boolean }): VNode {
   return growing ? <Growing text={text} /> : <Markdown text={text} />;
@@ -25,7 +28,12 @@ function Growing({ text }: { text: string }): VNode {
 function Finished({ pieces }: { pieces: readonly Piece[] }): VNode[] {
   const drawn = useMemo((): VNode[] => [], []);
   for (const piece of pieces.slice(drawn.length)) drawn.push(<PieceView piece={piece} />);
-  return [...drawn];
+  const starts = [...drawn.keys()].filter((index) => index % PIECES_IN_A_BLOCK === 0);
+  return starts.map((start) => (
+    <div key={start} class="prose finished">
+      {drawn.slice(start, start + PIECES_IN_A_BLOCK)}
+    </div>
+  ));
 }
 
 function PieceView({ piece }: { piece: Piece }): VNode {

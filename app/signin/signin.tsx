@@ -4,13 +4,13 @@ import { useEffect, useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import { Refusal } from "../../shared/errors.ts";
 import { wake } from "../sync/live.ts";
-import { known } from "../sync/overview.ts";
-import { request } from "../sync/request.ts";
+import { known, replaceOverview } from "../sync/overview.ts";
 import { waitingCount } from "../sync/sending.ts";
 import { markSignedIn } from "../sync/session.ts";
 import { Problem, Waiting } from "../ui/feedback.tsx";
 import { Form, verbatim } from "../ui/form.tsx";
 import { useAction } from "../ui/use-action.ts";
+import { linkSecret, redeem } from "./redeem.ts";
 
 export function SignIn(): VNode {
   const { path, route } = useLocation();
@@ -28,7 +28,9 @@ export function SignIn(): VNode {
   }
 
   async function signInWith(offered: string): Promise<void> {
-    await request("POST /api/signin", { body: { secret: offered } });
+    const snapshot = await redeem(offered);
+    // A device that is already following the relay may have heard more than this.
+    if (!known.value) replaceOverview(snapshot);
     enter();
   }
 
@@ -90,10 +92,6 @@ export function SignIn(): VNode {
       </div>
     </main>
   );
-}
-
-function linkSecret(): string {
-  return location.pathname === "/signin" ? location.hash.slice(1) : "";
 }
 
 /** A whole link may be pasted in place of its code. */

@@ -57,6 +57,16 @@ export async function enqueue(command: Command): Promise<void> {
   announce();
 }
 
+/** Attempts that began while their commands were still being stored, by id. */
+const headStarts = new Map<string, Promise<SettledCard | undefined>>();
+
+/** Only for a command that is safe elsewhere and has none to follow. The next flush takes up the outcome. */
+export function sendAhead(command: Command): void {
+  const attempt = deliver(command);
+  headStarts.set(command.id, attempt);
+  void Promise.allSettled([attempt]);
+}
+
 /** Waits for an attempt that is under way, so that nothing is sent after it was discarded. */
 export async function discard(entry: OutboxEntry): Promise<void> {
   if (entry.refusal) await replace(entry.id, undefined);
@@ -83,7 +93,7 @@ async function flushConversation(conversationId: string): Promise<Error | undefi
   for (const entry of await readOutbox()) {
     if (entry.conversationId !== conversationId || entry.refusal) continue;
     try {
-      const card = await deliver(entry);
+      const card = await (takeHeadStart(entry.id) ?? deliver(entry));
       await replace(entry.id, undefined);
       announce({ sent: entry, card });
     } catch (error) {
@@ -96,6 +106,12 @@ async function flushConversation(conversationId: string): Promise<Error | undefi
     }
   }
   return undefined;
+}
+
+function takeHeadStart(id: string): Promise<SettledCard | undefined> | undefined {
+  const attempt = headStarts.get(id);
+  headStarts.delete(id);
+  return attempt;
 }
 
 /** Whether a refusal says nothing against the entry itself. */

@@ -2,7 +2,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import { inBackground } from "./background.ts";
 import { draftKeys, readDraft, writeDraft } from "./drafts.ts";
-import { enqueue, flush, type OutboxChange, readOutbox, SYNC_TAG, watchOutbox } from "./outbox.ts";
+import { enqueue, flush, type OutboxChange, readOutbox, SYNC_TAG, sendAhead, watchOutbox } from "./outbox.ts";
 import { type Command, type EntryOf, OUTBOX_VERSION, type OutboxEntry } from "./outbox-format.ts";
 import { cacheOverview, removeCard } from "./overview.ts";
 import { noteSettled, ownAnswers } from "./receipts.ts";
@@ -36,6 +36,9 @@ export function entriesOf<Type extends Command["type"]>(
 export async function send(command: Command): Promise<void> {
   const entry = { ...command, version: OUTBOX_VERSION };
   writeDraft(HANDOVER + command.id, command);
+  const isNext = outbox.value.every((each) => each.refusal || each.conversationId !== command.conversationId);
+  // An agent is waiting for an answer, and the draft keeps it as well as the outbox would.
+  if (command.type === "answer" && isNext) sendAhead(command);
   arriving.set(command.id, entry);
   show(outbox.value);
   try {

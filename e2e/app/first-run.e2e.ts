@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { button, card, expect, sendMessage, signIn, test } from "../rigs/browser.ts";
+import { loadedCode } from "../rigs/loaded-code.ts";
 
 test("Home shows after at most 40 kB of compressed script and style", async ({ page, relay, agent }) => {
   void agent.ask({ question: "Ready?", options: ["Yes"] });
@@ -8,10 +9,7 @@ test("Home shows after at most 40 kB of compressed script and style", async ({ p
   await signIn(page, relay);
   await expect(button(page, "Yes")).toBeVisible();
 
-  const loaded = await page.evaluate(() =>
-    performance.getEntriesByType("resource").map(({ name, encodedBodySize }) => ({ name, encodedBodySize })),
-  );
-  const sizes = loaded.filter(({ name }) => /\.(js|css)$/.test(name)).map((each) => each.encodedBodySize);
+  const sizes = (await loadedCode(page)).map(({ compressed }) => compressed);
   expect(sizes.length).toBeGreaterThanOrEqual(2);
   expect(sizes).not.toContain(0);
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(40_000);

@@ -1,5 +1,6 @@
 import type { BrowserContext } from "@playwright/test";
 import { untilInstalled } from "../rigs/browser.ts";
+import { loadedCode } from "../rigs/loaded-code.ts";
 import { startRelay } from "../rigs/relay.ts";
 import { expectWords, openTab, startBrowser, tap, timeLoad } from "./browser.ts";
 import { compare, median, repeat, report } from "./figures.ts";
@@ -22,14 +23,11 @@ export async function phone(): Promise<void> {
   async function load(device: BrowserContext, url: string, words: string) {
     const { page } = await openTab(device, SLOWDOWN);
     const ms = await timeLoad(page, url, words);
-    const sizes = await page.evaluate(() =>
-      (performance.getEntriesByType("resource") as PerformanceResourceTiming[])
-        .filter(({ name }) => /\/assets\//.test(name))
-        .map(({ encodedBodySize, decodedBodySize }) => [encodedBodySize, decodedBodySize]),
-    );
+    const sizes = await loadedCode(page);
     await page.close();
-    const sum = (column: number) => sizes.reduce((total, size) => total + (size[column] ?? 0), 0) / 1000;
-    return { ms, compressed: sum(0), plain: sum(1) };
+    const sum = (column: "compressed" | "plain") =>
+      sizes.reduce((total, size) => total + size[column], 0) / 1000;
+    return { ms, compressed: sum("compressed"), plain: sum("plain") };
   }
 
   async function visitAnew(url: string, words: string) {

@@ -6,7 +6,7 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createApiClient } from "../rigs/api-client.ts";
-import { lendBuild } from "../rigs/app-builds.ts";
+import { lendBuild } from "../rigs/builds.ts";
 import { createPuppet } from "../rigs/puppet.ts";
 import { BECKON, createScratch } from "../rigs/relay.ts";
 import { startStage } from "../rigs/stage.ts";
@@ -108,7 +108,7 @@ test("a socket that is not read is cut off, and a flood of text is stored whole 
   const [stored] = relay.query<object>(
     "SELECT total(length(text)) AS total, max(length(text)) AS longest FROM items WHERE kind = 'thought'",
   );
-  expect(stored).toEqual({ total: chunks * size, longest: 2_500_000 });
+  expect(stored).toEqual({ total: chunks * size, longest: 2_000_000 });
 
   let received = 0;
   socket.on("data", (data) => (received += data.length)).resume();

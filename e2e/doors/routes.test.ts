@@ -22,7 +22,7 @@ const DOORS: [RegExp, string[]][] = [
 ];
 
 const relay = await startRelay({
-  command: BECKON.toSpliced(-1, 0, "--preload", join(import.meta.dirname, "list-routes.ts")),
+  command: BECKON.with(-1, join(import.meta.dirname, "listing-relay.ts")),
 });
 const other = await startRelay();
 const link = await pair(other, relay, "full");

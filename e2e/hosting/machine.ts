@@ -6,7 +6,7 @@ import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
 import type { HostingStatus } from "../../shared/hosting.ts";
 import { createApiClient } from "../rigs/api-client.ts";
-import { lendBuild } from "../rigs/app-builds.ts";
+import { lendBuild } from "../rigs/builds.ts";
 import { createScratch, type RelayOptions } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
 import { makeCertificate } from "./certificate.ts";

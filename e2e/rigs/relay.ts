@@ -15,7 +15,7 @@ import { dirname, join } from "node:path";
 import { openHome } from "../../server/config/home.ts";
 import { endProcessTree, type ProcessTree } from "../../server/supervisor/process-tree.ts";
 import { type ApiClient, createApiClient } from "./api-client.ts";
-import { keepBuild, lendBuild } from "./app-builds.ts";
+import { keepBuild, lendBuild } from "./builds.ts";
 import { until } from "./until.ts";
 
 export const ROOT = join(import.meta.dirname, "..", "..");

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Refusal } from "../../shared/errors.ts";
 import { limits } from "../../shared/limits.ts";
+import type { Snapshot } from "../../shared/live.ts";
 import { type Route, route } from "../http/route.ts";
 import type { Store } from "../store/store.ts";
 import { iso } from "../store/time.ts";
@@ -16,6 +17,8 @@ export interface AuthRoutesOptions {
   links: SignInLinks;
   cookie: DeviceCookie;
   origin(): string;
+  /** Lets a new device draw Home without waiting for its socket. */
+  snapshot(): Snapshot;
   /** Makes an attached conversation, and gives its id. */
   attach(title: string, cwd: string | undefined, reuse: boolean): string;
 }
@@ -29,6 +32,7 @@ export function authRoutes({
   cookie,
   origin,
   attach,
+  snapshot,
 }: AuthRoutesOptions): Route[] {
   const guesses = createGuesses();
 
@@ -43,7 +47,7 @@ export function authRoutes({
       body: z.object({ secret: z.string().max(1000), name: name.optional() }),
       handle({ body, request, address, headers, caller }) {
         guesses.check(address);
-        return store.commit(() => {
+        store.commit(() => {
           if (!links.redeem(body.secret)) {
             guesses.wrong(address);
             const remedy = "Get a new one with `beckon link`, or from Settings on a signed-in device.";
@@ -59,8 +63,8 @@ export function authRoutes({
             );
             cookie.write(request, headers, device.secret);
           }
-          return { ok: true };
         });
+        return { ok: true, snapshot: snapshot() };
       },
     }),
     route("POST /api/signout", {

@@ -36,8 +36,9 @@ async function main([name = "--help", ...args]: string[]): Promise<void> {
 try {
   await main(process.argv.slice(2));
 } catch (error) {
-  const isExpected =
-    error instanceof Refusal || hasCode(error, "EACCES", "EEXIST", "ENOTDIR", "EISDIR", "ENOSPC", "EROFS");
+  // The relay's bundle has a Refusal class of its own.
+  const isRefusal = error instanceof Error && error.name === "Refusal";
+  const isExpected = isRefusal || hasCode(error, "EACCES", "EEXIST", "ENOTDIR", "EISDIR", "ENOSPC", "EROFS");
   console.error(isExpected ? `beckon: ${messageOf(error)}` : error);
   process.exit(1);
 }

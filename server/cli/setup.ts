@@ -58,7 +58,7 @@ export async function run(args: string[]): Promise<void> {
   // The tunnel that is being replaced must not come up again first.
   process.env.BECKON_TUNNEL = "off";
   if (asService) await installService(home, false);
-  else if (!running) await (await import("./start.ts")).serve(home, false);
+  else if (!running) await (await import("./start.ts")).startHere(home, false);
   if (leavesTailscale) await leaveTailscale(targets);
   const status = await carryOut(home, plan);
   if (flags.check) await confirmReach(status);

@@ -1,58 +1,32 @@
+import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { messageOf } from "../../shared/errors.ts";
-import { openConfig } from "../config/config-file.ts";
+import { ensureBuild } from "../build/builds.ts";
+import { RELAY } from "../build/format.ts";
 import { type Home, openHome } from "../config/home.ts";
-import { logLine, sendLogTo, toStandardError } from "../config/log.ts";
-import { relayLogPath, rotatingLog, START_FAILED } from "../config/log-files.ts";
-import { VERSION } from "../config/version.ts";
-import { type Relay, startRelay } from "../relay.ts";
-import { callRelay } from "./control.ts";
-import { describeLink, describeStop } from "./print.ts";
-import { untilTunnelsSettle } from "./running-relay.ts";
+
+/** How much more reluctant the JIT compiler is during the start, whose code runs only once. */
+const JIT_RELUCTANCE = 1000;
+const START_MS = 1000;
 
 export async function run(args: string[]): Promise<void> {
   const { quiet } = parseArgs({ args, options: { quiet: { type: "boolean", default: false } } }).values;
-  const home = openHome();
-  const relay = await serve(home, quiet);
+  const greet = await startHere(openHome(), quiet);
   // A service's output is kept by the system, which is no place for a sign-in link.
-  if (quiet) return;
-
-  const elsewhere = relay.origin === relay.address ? "" : `, and reached at ${relay.origin}`;
-  console.log(`Beckon ${VERSION} is listening on ${relay.address}${elsewhere}`);
-  if (openConfig(home.config).current().tunnel?.kind === "quick") return greetAtNewAddress(home);
-  const link = relay.firstLink();
-  console.log(link ? `\n${await describeLink(link)}` : "`beckon link` signs in another device.");
-  if (link && !elsewhere) console.log("\nFor a phone, run `beckon setup` in another terminal.");
+  if (!quiet) await greet();
 }
 
-/** A quick tunnel has a new address at each start, at which no device is signed in. */
-async function greetAtNewAddress(home: Home): Promise<void> {
-  if (await untilTunnelsSettle(home)) {
-    console.log(`\n${await describeLink(await callRelay(home, "POST /api/links"))}`);
-  }
+/** Runs the relay in this process, from its bundle. Gives the function that prints its address and first link. */
+export async function startHere(home: Home, quiet: boolean): Promise<() => Promise<void>> {
+  Bun.unsafe.setJITPolicy(JIT_RELUCTANCE);
+  const build = await ensureBuild(home.cache);
+  const { serve, greet }: typeof import("./serve.ts") = await import(join(build, RELAY));
+  const relay = await serve(home, build, quiet);
+  setTimeout(settle, START_MS);
+  return () => greet(home, relay);
 }
 
-/** Runs the relay in this process, which ends when the relay is stopped. */
-export async function serve(home: Home, quiet: boolean): Promise<Relay> {
-  const toFile = rotatingLog(relayLogPath(home));
-  const logToFile = (message: string, cause?: unknown): void => toFile(logLine(message, cause));
-  sendLogTo(toFile, ...(quiet ? [] : [toStandardError]));
-  process.on("uncaughtExceptionMonitor", (error) => logToFile("The relay crashed", error));
-
-  const stopping = Promise.withResolvers<boolean>();
-  const relay = await startRelay(home, stopping.resolve).catch((error: unknown) => {
-    logToFile(START_FAILED + messageOf(error));
-    throw error;
-  });
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stopping.resolve(false));
-  logToFile(`Beckon ${VERSION} is listening on ${relay.address}`);
-
-  void stopping.promise.then(async (all) => {
-    const working = relay.working();
-    await relay.stop(all);
-    logToFile("Beckon has stopped");
-    if (!quiet) console.log(describeStop(working, all));
-    process.exit(0);
-  });
-  return relay;
+/** An idle relay allocates nothing, so nothing else would collect what the start left. */
+function settle(): void {
+  Bun.unsafe.setJITPolicy(1);
+  Bun.gc(true);
 }

@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
 import type { WorkingAgent } from "../../shared/settings.ts";
+import { ensureBuild } from "../build/builds.ts";
 import { type Home, openHome } from "../config/home.ts";
 import { callRelay, RelayNotRunning } from "./control.ts";
 import { describeStop } from "./print.ts";
@@ -23,7 +24,7 @@ export async function run(args: string[]): Promise<void> {
 async function endLeftAgents(home: Home): Promise<WorkingAgent[]> {
   const { startRelay } = await import("../relay.ts");
   Object.assign(process.env, { BECKON_HOST: "127.0.0.1", BECKON_PORT: "0", BECKON_TUNNEL: "off" });
-  const relay = await startRelay(home, () => undefined);
+  const relay = await startRelay(home, await ensureBuild(home.cache), () => undefined);
   const working = relay.working();
   await relay.stop(true);
   return working;

@@ -12,7 +12,7 @@ export interface Home {
   agents: string;
   logs: string;
   backups: string;
-  /** Built copies of the app. */
+  /** The built app and relay. */
   cache: string;
   sockets: string;
   controlSocket: string;

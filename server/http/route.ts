@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { AnswerOf, BodyOf, Endpoint, ParamsOf, QueryOf } from "../../shared/api.ts";
+import { jsonResponse } from "./encoding.ts";
 import { parseInput, readJson } from "./input.ts";
 
 export type Caller =
@@ -71,6 +72,7 @@ export function route<
     const search =
       definition.query && [...new URL(request.url).searchParams].filter(([, value]) => value !== "");
     const query = definition.query && parseInput(definition.query, Object.fromEntries(search ?? []));
-    return Response.json(await definition.handle({ ...visit, body: body as Body, query: query as Query }));
+    const answer = await definition.handle({ ...visit, body: body as Body, query: query as Query });
+    return jsonResponse(request, answer);
   });
 }

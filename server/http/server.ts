@@ -52,7 +52,8 @@ export function serveHttp(options: HttpOptions): HttpServer {
       maxPayloadLength: limits.socketFrameBytes,
       idleTimeout: 120,
       sendPings: false,
-      perMessageDeflate: true,
+      // Streamed chunks are small and alike, so each socket keeps what its earlier frames said.
+      perMessageDeflate: { compress: "128KB", decompress: "shared" },
       // A reader that falls this far behind is cut off, and catches up by its cursor.
       backpressureLimit: 16 * 1024 * 1024,
       closeOnBackpressureLimit: true,

@@ -38,7 +38,7 @@ export function mountSocket(
       const visit = visits.get(data.request);
       if (!visit) return raw.terminate();
       const socket: Socket = {
-        send: (text) => void raw.sendText(text, text.length > 256),
+        send: (text) => void raw.sendText(text, true),
         close: (code, reason) => raw.close(code, reason),
       };
       logged("opening a socket", () => sessions.set(raw, route.open(visit, socket)))();

@@ -3,7 +3,7 @@ import type { AgentFacts } from "../../shared/agent.ts";
 import type { Card } from "../../shared/cards.ts";
 import type { ItemPage } from "../../shared/items.ts";
 import type { ConversationPage } from "../../shared/listing.ts";
-import { CLOSE_REVOKED, type ClientFrame, type ServerFrame } from "../../shared/live.ts";
+import { CLOSE_REVOKED, type ClientFrame, type ServerFrame, type Snapshot } from "../../shared/live.ts";
 import type { Socket, SocketRoute } from "../http/socket.ts";
 import type { Batch, EventLog } from "../store/event-log.ts";
 import type { Presence } from "./presence.ts";
@@ -13,12 +13,13 @@ export interface LiveOptions {
   /** Names the run of numbers that cursors belong to. */
   logId: string;
   presence: Presence;
-  snapshot(): ConversationPage & { cards: Card[] };
+  overview(): ConversationPage & { cards: Card[] };
   opening(conversationId: string): (ItemPage & { facts: AgentFacts }) | undefined;
 }
 
 export interface Live {
   route: SocketRoute;
+  snapshot(): Snapshot;
   /** Closes the sockets of a device or token. */
   disconnect(credentialId: string): void;
 }
@@ -40,8 +41,10 @@ const clientFrameSchema: z.ZodType<ClientFrame> = z.discriminatedUnion("type", [
 ]);
 
 /** Catching up and following are both synchronous, so no event can fall between them. */
-export function createLive({ events, logId, presence, snapshot, opening }: LiveOptions): Live {
+export function createLive({ events, logId, presence, overview, opening }: LiveOptions): Live {
   const clients = new Set<Client>();
+
+  const snapshot = (): Snapshot => ({ log: logId, cursor: events.latest(), ...overview() });
 
   function catchUp(query: URLSearchParams): ServerFrame {
     const from =
@@ -50,7 +53,7 @@ export function createLive({ events, logId, presence, snapshot, opening }: LiveO
         : undefined;
     const missed = from === undefined ? undefined : events.since(from);
     if (missed) return { type: "events", cursor: events.latest(), events: missed };
-    return { type: "snapshot", log: logId, cursor: events.latest(), ...snapshot() };
+    return { type: "snapshot", ...snapshot() };
   }
 
   function catchUpTranscript(conversationId: string, from: number | undefined): ServerFrame {
@@ -105,6 +108,7 @@ export function createLive({ events, logId, presence, snapshot, opening }: LiveO
   events.listen(broadcast);
 
   return {
+    snapshot,
     route: {
       path: "/api/live",
       access: "owner",

@@ -1,14 +1,16 @@
 import { afterAll, expect, test } from "bun:test";
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { brotliDecompressSync, gunzipSync } from "node:zlib";
-import { createWeb } from "./web.ts";
+import { ensureBuild, removeOtherBuilds } from "../build/builds.ts";
+import { webRoutes } from "./web.ts";
 
 const cacheDir = mkdtempSync(join(tmpdir(), "beckon-web-"));
-mkdirSync(join(cacheDir, "app-0123abcd"));
+mkdirSync(join(cacheDir, "build-0123abcd"));
 mkdirSync(join(cacheDir, "unrelated"));
-const { routes } = await createWeb({ cacheDir });
+const build = await ensureBuild(cacheDir);
+const routes = await webRoutes(build);
 
 afterAll(() => rmSync(cacheDir, { recursive: true }));
 
@@ -35,7 +37,8 @@ test.each([
   "/api",
   "/assets/gone.js",
   "/.well-known/oauth",
-  "/listing.json",
+  "/app.json",
+  "/relay/serve.js",
   "/..%2f..%2fx.db",
 ])("%s is not found", async (path) => {
   await expect(get(path)).rejects.toMatchObject({ code: "not_found" });
@@ -63,9 +66,8 @@ test("an unchanged service worker is not sent again", async () => {
 });
 
 test("a build replaces earlier ones, and serves until the sources change", async () => {
-  const [build, ...others] = readdirSync(cacheDir).sort();
-  expect(others).toEqual(["unrelated"]);
-  const made = statSync(join(cacheDir, build)).ino;
-  await createWeb({ cacheDir });
-  expect(statSync(join(cacheDir, build)).ino).toBe(made);
+  removeOtherBuilds(build);
+  expect(readdirSync(cacheDir).sort()).toEqual([basename(build), "unrelated"]);
+  const made = statSync(build).ino;
+  expect(statSync(await ensureBuild(cacheDir)).ino).toBe(made);
 });

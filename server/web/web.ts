@@ -1,13 +1,12 @@
 import { extname, join } from "node:path";
 import { Refusal } from "../../shared/errors.ts";
+import { APP, encodings, LISTING, type Listing, SHELL } from "../build/format.ts";
+import { acceptsEncoding } from "../http/encoding.ts";
 import { type Route, rawRoute } from "../http/route.ts";
-import { type Build, encodings, SHELL } from "./build-format.ts";
-import { ensureBuild } from "./builds.ts";
 
 const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
   "script-src 'self'",
-  "style-src 'self'",
   "img-src 'self'",
   "media-src 'self'",
   "connect-src 'self'",
@@ -18,43 +17,35 @@ const CONTENT_SECURITY_POLICY = [
   "frame-ancestors 'none'",
 ].join("; ");
 
-/** Serves the app, building it first if `cacheDir` holds no build of the present sources. */
-export async function createWeb({ cacheDir }: { cacheDir: string }): Promise<{ routes: Route[] }> {
-  const build = await ensureBuild(cacheDir);
-  const handle = ({ request }: { request: Request }): Response => serve(build, request);
-  return { routes: [rawRoute("GET /", "open", handle), rawRoute("GET /*", "open", handle)] };
+/** Serves the app of the build in this folder. */
+export async function webRoutes(build: string): Promise<Route[]> {
+  const listing: Listing = await Bun.file(join(build, LISTING)).json();
+  const handle = ({ request }: { request: Request }): Response => serve(join(build, APP), listing, request);
+  return [rawRoute("GET /", "open", handle), rawRoute("GET /*", "open", handle)];
 }
 
-function serve(build: Build, request: Request): Response {
+function serve(folder: string, { files, styleHash }: Listing, request: Request): Response {
   const { pathname } = new URL(request.url);
   const path = isScreen(pathname) ? SHELL : pathname;
-  const file = build.files[path];
+  const file = files[path];
   if (!file) throw new Refusal("not_found", `There is nothing at ${pathname}.`);
 
   const etag = `W/"${file.revision}"`;
   const headers = new Headers({
     "Content-Type": file.type,
-    "Content-Security-Policy": CONTENT_SECURITY_POLICY,
+    "Content-Security-Policy": `${CONTENT_SECURITY_POLICY}; style-src '${styleHash}'`,
     "Cache-Control": path.startsWith("/assets/") ? "public, max-age=31536000, immutable" : "no-cache",
     ETag: etag,
     Vary: "Accept-Encoding",
   });
   if (request.headers.get("If-None-Match") === etag) return new Response(null, { status: 304, headers });
 
-  const encoding = file.compressed ? encodings.find(({ name }) => accepts(request, name)) : undefined;
+  const encoding = file.compressed ? encodings.find(({ name }) => acceptsEncoding(request, name)) : undefined;
   if (encoding) headers.set("Content-Encoding", encoding.name);
-  return new Response(Bun.file(join(build.folder, path + (encoding?.suffix ?? ""))), { headers });
+  return new Response(Bun.file(join(folder, path + (encoding?.suffix ?? ""))), { headers });
 }
 
 /** A program that asks for a route or a file that is not there must not be handed a page. */
 function isScreen(pathname: string): boolean {
   return !/^\/(api|assets|\.well-known)(\/|$)/.test(pathname) && extname(pathname) === "";
-}
-
-function accepts(request: Request, encoding: string): boolean {
-  const offers = (request.headers.get("Accept-Encoding") ?? "").replaceAll(" ", "").split(",");
-  return offers.some((offer) => {
-    const [name, weight = "1"] = offer.split(";q=");
-    return name === encoding && Number(weight) > 0;
-  });
 }

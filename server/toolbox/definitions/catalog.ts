@@ -3,6 +3,7 @@ import { basename, join, resolve } from "node:path";
 import { Refusal } from "../../../shared/errors.ts";
 import { expandTilde, type Home } from "../../config/home.ts";
 import { parseJsonFile } from "../../config/json-file.ts";
+import { PACKAGE_ROOT } from "../../config/version.ts";
 import { type Definition, folderReader } from "./folder.ts";
 import { extend, type Loop, loopFileSchema } from "./loop-file.ts";
 import { snakeCase, type ToolFile, toolFileSchema } from "./tool-file.ts";
@@ -26,7 +27,7 @@ export interface Catalog {
   places(): string[];
 }
 
-const SHIPPED = join(import.meta.dir, "..", "shipped");
+const SHIPPED = join(PACKAGE_ROOT, "server", "toolbox", "shipped");
 
 export function openCatalog(home: Home, toolsFolder = process.env.BECKON_TOOLS_DIR): Catalog {
   const ownFolders = {

@@ -1,14 +1,13 @@
-// A program: builds the app into the folder that its argument names.
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { brotliCompress, gzip } from "node:zlib";
 import { PACKAGE_ROOT } from "../config/version.ts";
-import { type BuiltFile, encodings, LISTING, SHELL } from "./build-format.ts";
+import { APP, type BuiltFile, encodings, LISTING, type Listing, SHELL } from "./format.ts";
 
 /** Contents by URL path. */
 type Files = Map<string, Buffer>;
 
-const APP = join(PACKAGE_ROOT, "app");
+const SOURCES = join(PACKAGE_ROOT, "app");
 const PUBLIC = join(PACKAGE_ROOT, "public");
 const compressors = { br: promisify(brotliCompress), gzip: promisify(gzip) };
 
@@ -20,29 +19,32 @@ const common = {
   define: { "process.env.NODE_ENV": '"production"' },
 } satisfies Partial<Bun.BuildConfig>;
 
-async function bundlePage(): Promise<Files> {
+async function bundlePage(): Promise<{ files: Files; style: string }> {
   const { outputs } = await Bun.build({
     ...common,
-    entrypoints: [join(APP, "main.tsx"), join(APP, "styles.css")],
+    entrypoints: [join(SOURCES, "main.tsx"), join(SOURCES, "styles.css")],
     splitting: true,
     minChunkSize: 16_384,
     naming: { entry: "[name]-[hash].[ext]", chunk: "[name]-[hash].[ext]" },
   });
   const files: Files = new Map();
-  for (const output of outputs) files.set(assetPath(output.path), Buffer.from(await output.arrayBuffer()));
+  for (const output of outputs.filter(({ path }) => path.endsWith(".js")))
+    files.set(assetPath(output.path), Buffer.from(await output.arrayBuffer()));
 
   const script = outputs.find(({ kind, path }) => kind === "entry-point" && path.endsWith(".js"));
-  const style = outputs.find(({ path }) => path.endsWith(".css"));
+  const style = await outputs.find(({ path }) => path.endsWith(".css"))?.text();
   if (!script || !style) throw new Error("The bundle lacks its script or its style sheet.");
   const tags = [
-    `<link rel="stylesheet" href="${assetPath(style.path)}">`,
     `<script type="module" src="${assetPath(script.path)}"></script>`,
     ...[...importsOf(assetPath(script.path), files)].map(
       (path) => `<link rel="modulepreload" href="${path}">`,
     ),
+    // As a file of its own it would need a second connection, which costs a round trip.
+    `<style>${style}</style>`,
   ];
-  const template = await Bun.file(join(APP, "index.html")).text();
-  return files.set(SHELL, Buffer.from(template.replace("<!-- bundle -->", tags.join(""))));
+  const template = await Bun.file(join(SOURCES, "index.html")).text();
+  files.set(SHELL, Buffer.from(template.replace("<!-- bundle -->", () => tags.join(""))));
+  return { files, style };
 }
 
 function assetPath(output: string): string {
@@ -73,7 +75,7 @@ async function bundleServiceWorker(files: Files): Promise<Buffer> {
   }));
   const { outputs } = await Bun.build({
     ...common,
-    entrypoints: [join(APP, "service-worker", "main.ts")],
+    entrypoints: [join(SOURCES, "service-worker", "main.ts")],
     format: "iife",
     define: { ...common.define, PRECACHE: JSON.stringify(precache) },
   });
@@ -93,9 +95,17 @@ async function write(target: string, content: Buffer): Promise<BuiltFile> {
   return { type: Bun.file(target).type, revision: revisionOf(content), compressed };
 }
 
-const folder = process.argv[2];
-if (!folder) throw new Error("Name the folder to build into.");
-const files: Files = new Map([...(await bundlePage()), ...(await readPublic())]);
-files.set("/service-worker.js", await bundleServiceWorker(files));
-const written = [...files].map(async ([path, content]) => [path, await write(join(folder, path), content)]);
-await Bun.write(join(folder, LISTING), JSON.stringify(Object.fromEntries(await Promise.all(written))));
+export async function buildApp(folder: string): Promise<void> {
+  const { files: page, style } = await bundlePage();
+  const files: Files = new Map([...page, ...(await readPublic())]);
+  files.set("/service-worker.js", await bundleServiceWorker(files));
+  const written = [...files].map(async ([path, content]) => [
+    path,
+    await write(join(folder, APP, path), content),
+  ]);
+  const listing: Listing = {
+    files: Object.fromEntries(await Promise.all(written)),
+    styleHash: `sha256-${Bun.SHA256.hash(style, "base64")}`,
+  };
+  await Bun.write(join(folder, LISTING), JSON.stringify(listing));
+}

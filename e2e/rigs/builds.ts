@@ -1,4 +1,4 @@
-// Building the app is most of what a first start costs, so test relays pass their builds on.
+// Building is most of what a first start costs, so test relays pass their builds on.
 // A relay ignores a build that is not of its own sources.
 import {
   cpSync,
@@ -13,10 +13,10 @@ import {
 import { join } from "node:path";
 import { hasCode } from "../../shared/errors.ts";
 
-const KEPT = join(import.meta.dirname, "..", "..", ".cache", "app-builds");
+const KEPT = join(import.meta.dirname, "..", "..", ".cache", "builds");
 
 const buildsIn = (folder: string) =>
-  existsSync(folder) ? readdirSync(folder).filter((name) => /^app-\w+$/.test(name)) : [];
+  existsSync(folder) ? readdirSync(folder).filter((name) => /^build-\w+$/.test(name)) : [];
 
 export function lendBuild(home: string): void {
   const age = (name: string) => statSync(join(KEPT, name)).mtimeMs;

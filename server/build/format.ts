@@ -1,0 +1,32 @@
+// What a build's folder holds.
+
+export const RELAY = "relay/serve.js";
+
+/** The files of the app, by their URL paths. */
+export const APP = "app";
+
+/** Describes each file of the app. */
+export const LISTING = "app.json";
+
+export const SHELL = "/index.html";
+
+/** Best first. */
+export const encodings = [
+  { name: "br", suffix: ".br" },
+  { name: "gzip", suffix: ".gz" },
+] as const;
+
+export interface BuiltFile {
+  type: string;
+  /** A hash of its content. */
+  revision: string;
+  /** It has a sibling for each of `encodings`. */
+  compressed: boolean;
+}
+
+export interface Listing {
+  /** By URL path. */
+  files: Record<string, BuiltFile>;
+  /** Of the style sheet inside the shell, as a Content-Security-Policy names it. */
+  styleHash: string;
+}

@@ -1,0 +1,52 @@
+// Runs the relay in this process. The relay's bundle is made from this file.
+import { messageOf } from "../../shared/errors.ts";
+import { openConfig } from "../config/config-file.ts";
+import type { Home } from "../config/home.ts";
+import { logLine, sendLogTo, toStandardError } from "../config/log.ts";
+import { relayLogPath, rotatingLog, START_FAILED } from "../config/log-files.ts";
+import { VERSION } from "../config/version.ts";
+import { type Relay, startRelay } from "../relay.ts";
+import { callRelay } from "./control.ts";
+import { describeLink, describeStop } from "./print.ts";
+import { untilTunnelsSettle } from "./running-relay.ts";
+
+export async function greet(home: Home, relay: Relay): Promise<void> {
+  const elsewhere = relay.origin === relay.address ? "" : `, and reached at ${relay.origin}`;
+  console.log(`Beckon ${VERSION} is listening on ${relay.address}${elsewhere}`);
+  if (openConfig(home.config).current().tunnel?.kind === "quick") return greetAtNewAddress(home);
+  const link = relay.firstLink();
+  console.log(link ? `\n${await describeLink(link)}` : "`beckon link` signs in another device.");
+  if (link && !elsewhere) console.log("\nFor a phone, run `beckon setup` in another terminal.");
+}
+
+/** A quick tunnel has a new address at each start, at which no device is signed in. */
+async function greetAtNewAddress(home: Home): Promise<void> {
+  if (await untilTunnelsSettle(home)) {
+    console.log(`\n${await describeLink(await callRelay(home, "POST /api/links"))}`);
+  }
+}
+
+/** The process ends when the relay is stopped. */
+export async function serve(home: Home, build: string, quiet: boolean): Promise<Relay> {
+  const toFile = rotatingLog(relayLogPath(home));
+  const logToFile = (message: string, cause?: unknown): void => toFile(logLine(message, cause));
+  sendLogTo(toFile, ...(quiet ? [] : [toStandardError]));
+  process.on("uncaughtExceptionMonitor", (error) => logToFile("The relay crashed", error));
+
+  const stopping = Promise.withResolvers<boolean>();
+  const relay = await startRelay(home, build, stopping.resolve).catch((error: unknown) => {
+    logToFile(START_FAILED + messageOf(error));
+    throw error;
+  });
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stopping.resolve(false));
+  logToFile(`Beckon ${VERSION} is listening on ${relay.address}`);
+
+  void stopping.promise.then(async (all) => {
+    const working = relay.working();
+    await relay.stop(all);
+    logToFile("Beckon has stopped");
+    if (!quiet) console.log(describeStop(working, all));
+    process.exit(0);
+  });
+  return relay;
+}
