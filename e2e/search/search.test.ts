@@ -102,6 +102,29 @@ test("a reply is found while it streams, once, and not after its conversation is
   expect(await search("wading")).toEqual({ hits: [], conversations: [] });
 });
 
+test("a title is found as it is now, archived or not, and not once it is deleted", async () => {
+  const titled = async (q) => (await search(q)).conversations.map(({ title }) => title);
+  expect(await titled("quince")).toEqual([]);
+  const params = { id: (await relay.createConversation("puppet")).id };
+  await relay.api("PATCH /api/conversations/:id", { params, body: { title: "Quince jelly" } });
+  expect(await titled("jelly quin")).toEqual(["Quince jelly"]);
+  await relay.api("PATCH /api/conversations/:id", { params, body: { archived: true } });
+  await relay.api("PATCH /api/conversations/:id", { params, body: { title: "Medlar jelly" } });
+  expect([await titled("quince"), await titled("medlar")]).toEqual([[], ["Medlar jelly"]]);
+  await relay.api("DELETE /api/conversations/:id", { params });
+  expect(await titled("jelly")).toEqual([]);
+});
+
+test.each([
+  ["few", 5],
+  ["many", 40],
+])("the start of a word finds it among %s that start alike", async (stem, count) => {
+  const messages = numbered(count, (number) => `${stem}ish${number}`);
+  writePast(relay.home, [{ title: "Alike", messages: [...messages, `${stem}isi`] }]);
+  const { hits } = await search(`${stem}ish`, { limit: 100 });
+  expect(hits.map(({ snippet }) => snippet)).toEqual(messages.toReversed());
+});
+
 test("hits come newest first in pages, to the owner only", async () => {
   const messages = numbered(450, (number) => `Paged ${number}`);
   writePast(relay.home, [{ title: "Many", messages }]);
