@@ -34,17 +34,17 @@ export async function footprint(): Promise<void> {
   await Bun.sleep(SETTLE_MS);
   const [value = 0, baseline = 0] = [relay, bare].map(({ pid }) => memoryOf(pid, "Rss"));
   report({
-    what: "Idle memory, resident",
+    what: "Idle memory, resident, after a start",
     value,
     unit: "MiB",
     baseline,
     against: "a bare server",
     target: { mostTimes: 1.3 },
   });
-  await perConversation(privateMemory(bare.pid));
+  await perConversation(privateMemory(bare.pid), baseline);
 }
 
-async function perConversation(baseline: number): Promise<void> {
+async function perConversation(baseline: number, bareResident: number): Promise<void> {
   await using stage = await startStage({ config: { workerIdleSeconds: 1 } });
   const { relay } = stage;
   const total = () =>
@@ -62,6 +62,13 @@ async function perConversation(baseline: number): Promise<void> {
   // The first loads what all share.
   await work();
   await Bun.sleep(SETTLE_MS);
+  report({
+    what: "Idle memory, resident, once an agent has used its tools",
+    value: memoryOf(relay.pid(), "Rss"),
+    unit: "MiB",
+    baseline: bareResident,
+    against: "a bare server",
+  });
   const before = total();
   const others = listProcesses().filter(({ parent }) => parent === relay.pid()).length;
   const turns = await repeat(WORKING, work);

@@ -9,6 +9,7 @@ export async function scale(): Promise<void> {
   await using large = await filled(2000);
   const requests = {
     "List conversations": () => "/api/conversations",
+    "List those that failed": () => "/api/conversations?state=failed",
     "Open one": (id: string) => `/api/conversations/${id}/items`,
     "Search for a common word": () => "/api/search?q=relay",
     "Search for two words": () => "/api/search?q=owner+token",
