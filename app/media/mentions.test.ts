@@ -7,7 +7,7 @@ test("media is shown below a reply only if it is neither embedded nor in a block
 });
 
 test("files are told from other code", () => {
-  const files = ["src/a.ts:12", "README.md", "docs/my notes/说明.rst", "/work/.env.local"];
+  const files = ["src/a.ts:12", "README.md", "docs/my notes/说明.rst", "/srv/.env.local"];
   const others = ["console.log", "bun test src/a.ts", "src/*.ts", ".ts", "text/html", "a = b/c.d"];
   expect([...files, ...others].filter(looksLikeFile)).toEqual(files);
 });

@@ -20,7 +20,7 @@ export interface Attention {
 export type Step = { do: "push" | "remind" | "watch" } | { do: "wait"; until?: number };
 
 /** How long a device in the foreground has to acknowledge, and how long one that reloads has to come back. */
-export const ACKNOWLEDGE_MS = 3000;
+const ACKNOWLEDGE_MS = 3000;
 
 export function nextStep(
   alert: Alert,

@@ -22,7 +22,7 @@ export interface Client {
 }
 
 /** Not `relay`: that name is for the server that Beckon gives the agents it runs. */
-export const SERVER_KEY = "beckon";
+const SERVER_KEY = "beckon";
 
 const entry = (section: string, value: unknown): Setting => ({ keys: [section, SERVER_KEY], value });
 

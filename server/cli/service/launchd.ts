@@ -8,7 +8,7 @@ import type { ServiceManager, ServiceSpec } from "./manager.ts";
 const DESKTOP_SESSION = "<string>Aqua</string>";
 const UNLOAD_PATIENCE_MS = 25_000;
 
-export function plistText(label: string, { command, env, desktop }: ServiceSpec): string {
+function plistText(label: string, { command, env, desktop }: ServiceSpec): string {
   const string = (text: string): string => `<string>${Bun.escapeHTML(text)}</string>`;
   const variables = Object.entries(env).map(([name, value]) => `    <key>${name}</key>${string(value)}`);
   return `<?xml version="1.0" encoding="UTF-8"?>

@@ -14,7 +14,7 @@ function quoted(text: string): string {
   return JSON.stringify(text).replaceAll("%", "%%");
 }
 
-export function unitText({ command, env }: ServiceSpec): string {
+function unitText({ command, env }: ServiceSpec): string {
   const [program = "", ...args] = command.map(quoted);
   return [
     "# Written by `beckon service install`, which replaces it. `systemctl --user edit` keeps changes apart.",
