@@ -7,6 +7,13 @@ import { test } from "./with-claude.ts";
 
 const KEY = "entered-key-0123456789";
 
+test("an agent whose login cannot be checked is not called ready", async ({ phone, link }) => {
+  await phone.goto(`${link.url}/settings/providers`);
+  const row = phone.getByRole("listitem").filter({ hasText: "opencode auth login" });
+  await expect(row).toContainText("Unchecked");
+  await expect(row).not.toContainText("Ready");
+});
+
 test("a key is entered, kept on the host only, and removed", async ({ phone, relay, link }) => {
   await phone.goto(`${link.url}/settings/providers`);
   const row = phone.getByRole("listitem").filter({ hasText: "DeepSeek's models" });
