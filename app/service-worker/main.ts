@@ -10,6 +10,10 @@ declare const self: ServiceWorkerGlobalScope;
 declare const PRECACHE: PrecacheEntry[];
 
 declare global {
+  interface ExtendableEvent {
+    /** On an install event, where the browser has static routing. */
+    addRoutes?(rule: { condition: { urlPattern: string }; source: "network" }): Promise<void>;
+  }
   interface ServiceWorkerGlobalScopeEventMap {
     sync: ExtendableEvent & { tag: string };
   }
@@ -17,6 +21,11 @@ declare global {
 
 precacheAndRoute(PRECACHE);
 registerRoute(new NavigationRoute(createHandlerBoundToURL("/index.html"), { denylist: [/^\/(api|mcp)\b/] }));
+
+// Otherwise every call of the API would first wait for this worker to wake and decline it.
+self.addEventListener("install", (event) => {
+  event.addRoutes?.({ condition: { urlPattern: "/api/*" }, source: "network" }).catch(reportError);
+});
 
 // A new version takes over at once. Each page then picks its own moment to reload.
 self.addEventListener("install", () => void self.skipWaiting());
