@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Conversation } from "../../shared/conversations.ts";
+import type { Conversation, ConversationState } from "../../shared/conversations.ts";
 import { limits } from "../../shared/limits.ts";
 import {
   type ConversationFilter,
@@ -16,6 +16,17 @@ import { summarize } from "./summary.ts";
 
 const NO_LIMIT = -1;
 
+const IS_BUSY = `EXISTS (SELECT 1 FROM turns WHERE conversation_id = conversations.id AND outcome IS NULL)
+  OR EXISTS (SELECT 1 FROM prompts WHERE conversation_id = conversations.id AND state = 'queued')`;
+
+/** A state is derived, so only a summary knows it. These rule out the rows that cannot be in it. */
+const MAY_BE: Record<ConversationState, string> = {
+  idle: "NOT failed",
+  failed: "failed",
+  working: IS_BUSY,
+  waiting: "EXISTS (SELECT 1 FROM cards WHERE conversation_id = conversations.id AND status = 'open')",
+};
+
 /** Latest activity first. */
 export function listConversations(
   parts: Parts,
@@ -25,10 +36,10 @@ export function listConversations(
 ): ConversationPage {
   const [activityAt, id] = cursor.split(".");
   const { archived = false, cwd, group, unread, state } = filter;
-  // A state is derived, so only a summary knows it.
   const rows = parts.store.all<ConversationRow>(
     `SELECT ${COLUMNS} FROM conversations WHERE archived = ?1 AND (activity_at, id) < (?2, ?3)
        AND (?4 IS NULL OR cwd = ?4) AND (?5 IS NULL OR group_name = ?5) AND (?6 IS NULL OR unread = ?6)
+       AND (${state ? MAY_BE[state] : "TRUE"})
      ORDER BY activity_at DESC, id DESC LIMIT ?7`,
     ...[archived, Number(activityAt), id, cwd, group, unread, state ? NO_LIMIT : limit + 1],
   );
