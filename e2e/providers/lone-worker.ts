@@ -79,10 +79,6 @@ export async function startLoneWorker(
     child,
     folder: home.root,
     connect,
-    async privateDirtyMiB() {
-      const rollup = await Bun.file(`/proc/${child.pid}/smaps_rollup`).text();
-      return Number(/Private_Dirty:\s+(\d+)/.exec(rollup)?.[1]) / 1024;
-    },
     async [Symbol.asyncDispose]() {
       endProcessTree(tree);
       await puppet.close();

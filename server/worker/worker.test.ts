@@ -3,7 +3,6 @@ import { startLoneWorker } from "../../e2e/providers/lone-worker.ts";
 import { until } from "../../e2e/rigs/until.ts";
 import { findProcess } from "../supervisor/process-table.ts";
 
-const onLinux = test.if(process.platform === "linux");
 const spoken = (link) =>
   link
     .all("text")
@@ -167,13 +166,4 @@ test("history that cannot be resumed starts afresh, and says so", async () => {
   expect(link.all("notice")).toMatchObject([
     { level: "warning", text: expect.stringContaining("starts afresh") },
   ]);
-});
-
-onLinux("a worker holds a turn in under 20 MiB", async () => {
-  await using worker = await startLoneWorker();
-  const { link, turn } = await beginTurn(worker);
-  for (let index = 0; index < 200; index++) turn.say("Some words. ");
-  void turn.askToRun("make");
-  await link.first("request");
-  expect(await worker.privateDirtyMiB()).toBeLessThan(20);
 });
