@@ -4,11 +4,14 @@ import { membersOf } from "../../server/supervisor/process-tree.ts";
 import { DUMMY_KEY } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
 import { CLOSING_REPLY } from "../rigs/model.ts";
+import { until } from "../rigs/until.ts";
 import { type Bench, openBench } from "./bench.ts";
 import { PNG } from "./picture.ts";
 import { rows } from "./rows.ts";
 
 const LIMIT_MS = 180_000;
+/** Longer than an agent takes to start, and shorter than the bridge waits for the list of tools. */
+const OUTAGE_MS = 8000;
 const PLAN = "# The plan\n\n1. Paint the shed";
 /** It pauses first, as a command that is cut off when it falls silent would otherwise pass. */
 const COMMAND = "sleep 0.3; echo made | tee made.txt";
@@ -81,6 +84,21 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       expect(bench.model.requests).toHaveLength(2);
     },
     row.askUser !== undefined,
+  );
+
+  scenario(
+    "the model has Beckon's tools from the first, though the relay was away while its agent started",
+    async ({ relay, model, id, card }) => {
+      model.script({ tool: row.askUser?.(SHED) });
+      await relay.send(await id(), "Ask me");
+      await until(() => relay.query("SELECT 1 FROM worker_commands").length === 0, "the worker's receipt");
+      await relay.kill();
+      await Promise.race([model.sent("Ask me"), Bun.sleep(OUTAGE_MS)]);
+      await relay.start();
+      await model.sent("Ask me");
+      expect(await card()).toMatchObject({ question: "Paint the shed?" });
+    },
+    row.askUser !== undefined && !row.remote,
   );
 
   scenario("an allowed command runs, and not before", async (bench) => {

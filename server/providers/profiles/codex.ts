@@ -9,6 +9,7 @@ import { apiKey, type Environment, endpoint, inHome, PLATFORM, type Profile } fr
 import { jsonVariable } from "./json-variable.ts";
 
 const ADAPTER = "@agentclientprotocol/codex-acp";
+const STARTUP_TIMEOUT_SECONDS = 60;
 
 const asideMeta = z.object({ codex: z.object({ delivery: z.literal("async") }) });
 
@@ -64,6 +65,9 @@ function setup({ launch, tools }: DriverOptions): Setup {
   const relay = http && {
     url: http.url,
     http_headers: http.headers,
+    // Otherwise Codex begins its first turn without a server that is slow to list its tools.
+    required: true,
+    startup_timeout_sec: STARTUP_TIMEOUT_SECONDS,
     tool_timeout_sec: Math.floor(TOOL_TIMEOUT_MS / 1000),
     default_tools_approval_mode: "approve",
     // Called from a script, a tool would stop blocking after 30 seconds.
