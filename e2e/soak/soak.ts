@@ -167,7 +167,8 @@ async function sampleMemory(relay: TestRelay, cards: () => number, calmCards: nu
     const fifth = Math.floor((5 * (cards() - start)) / calmCards);
     const workers = relay.workers().map(({ pid }) => privateMemory(pid));
     memory.relay[fifth] = Math.min(memory.relay[fifth] ?? Infinity, privateMemory(relay.pid()));
-    memory.worker[fifth] = Math.min(memory.worker[fifth] ?? Infinity, Math.max(...workers));
+    if (workers.length > 0)
+      memory.worker[fifth] = Math.min(memory.worker[fifth] ?? Infinity, Math.max(...workers));
     await Bun.sleep(250);
   }
   return memory;
