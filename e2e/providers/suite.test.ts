@@ -233,7 +233,9 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     "a steer that Stop cuts off begins no turn of its own",
     async (bench) => {
       const hold = Promise.withResolvers().promise;
+      const next = "Now the gate";
       await bench.begin("Talk", [
+        { when: next, text: "Back now" },
         { text: "Endless words", hold },
         { text: "More words", hold },
       ]);
@@ -242,11 +244,20 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       await bench.expectSoon(async () => (await bench.statusOf(steer.id)) === "steered", "the steer");
       await bench.relay.stop(await bench.id());
       await bench.idle();
-      const before = bench.model.requests.length;
+      // A request for the steer may have been on its way at the Stop. A turn of its own would stay on the line.
+      const untilHungUp = () =>
+        bench.expectSoon(
+          async () =>
+            bench.model.requests.every(({ history, signal }) => history.includes(next) || signal.aborted),
+          "the agent hanging up",
+        );
+      await untilHungUp();
 
-      await bench.turn("Again", [{ when: "Again", text: "Back now" }]);
+      await bench.relay.send(await bench.id(), next);
+      await bench.idle();
+      await untilHungUp();
       expect((await bench.replies()).at(-1)).toBe("Back now");
-      expect(bench.model.requests).toHaveLength(before + 1);
+      expect(bench.model.requests.filter(({ history }) => history.includes(next))).toHaveLength(1);
     },
     row.steers,
   );

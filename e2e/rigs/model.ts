@@ -9,6 +9,8 @@ import { HOLD, type OfferedTool, type Reply, type Wire } from "./model-wires/wir
 export interface ModelRequest {
   path: string;
   headers: Headers;
+  /** Aborts when the agent hangs up. */
+  signal: AbortSignal;
   model: string;
   /** The names of the tools on offer. */
   tools: string[];
@@ -72,7 +74,8 @@ export function startModel(): Model {
     const { model, tools, messages, streams } = wire.read(body, path);
     if (!streams) return Response.json(wire.whole(model));
     const history = stringsIn(messages).join("\n");
-    const request = { path, headers: incoming.headers, model, tools: tools.map(fullName), history, body };
+    const { headers, signal } = incoming;
+    const request = { path, headers, signal, model, tools: tools.map(fullName), history, body };
     const isSideCall =
       tools.length === 0 ||
       tools[0]?.name === "session_title" ||
