@@ -49,7 +49,7 @@ test("an agent's text stays text", async ({ phone, link, openTurn }) => {
   for (const finish of [() => undefined, () => turn.end()]) {
     finish();
     await expect(phone.locator("summary")).toHaveText(markup);
-    await expect(phone.locator(".prose")).toContainText(markup);
+    await expect(phone.locator(".prose").first()).toContainText(markup);
     await expect(phone.locator("pre")).toHaveText(markup);
     await expect(scroller(phone).getByRole("link")).toHaveText(["docs", "Image: chart"]);
     await expect(scroller(phone).locator("img, script")).toHaveCount(0);
