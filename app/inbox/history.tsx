@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { Delivery, SettledCard } from "../../shared/cards.ts";
 import { call } from "../sync/session.ts";
-import { Fetched, useResource } from "../ui/resource.tsx";
+import { FetchedPages, type Page } from "../ui/fetched-pages.tsx";
 import { moment } from "../ui/time.ts";
 
 const deliveryWords: Record<Delivery, string> = {
@@ -11,27 +10,17 @@ const deliveryWords: Record<Delivery, string> = {
   undeliverable: "Could not be delivered",
 };
 
-/** Every page is fetched again after a change, which can reach any card: its delivery, for one. */
-async function fetchHistory(pages: number): Promise<{ cards: SettledCard[]; more: boolean }> {
-  const cards: SettledCard[] = [];
-  let cursor: string | undefined;
-  for (let fetched = 0; fetched < pages; fetched++) {
-    const page = await call("GET /api/cards/history", { query: { cursor } });
-    cards.push(...page.cards);
-    cursor = page.nextCursor;
-    if (!cursor) break;
-  }
-  return { cards, more: cursor !== undefined };
+async function fetchHistory(cursor: string | undefined): Promise<Page<SettledCard, string>> {
+  const { cards, nextCursor } = await call("GET /api/cards/history", { query: { cursor } });
+  return { rows: cards, next: nextCursor };
 }
 
 export function History(): VNode {
-  const [pages, setPages] = useState(1);
-  const history = useResource(() => fetchHistory(pages), { topic: "history", key: pages });
   return (
     <section class="stack" aria-label="History">
       <h2 class="caption">History</h2>
-      <Fetched from={history}>
-        {({ cards, more }) => (
+      <FetchedPages topic="history" load={fetchHistory}>
+        {(cards) => (
           <>
             {cards.length === 0 && <p class="hint">Answers are kept here, with who gave them.</p>}
             <ul class="group">
@@ -39,14 +28,9 @@ export function History(): VNode {
                 <Settled key={card.id} card={card} />
               ))}
             </ul>
-            {more && (
-              <button type="button" class="button plain" onClick={() => setPages(pages + 1)}>
-                Show more
-              </button>
-            )}
           </>
         )}
-      </Fetched>
+      </FetchedPages>
     </section>
   );
 }

@@ -1,9 +1,8 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { CallOutcome, Decision, LoggedCall } from "../../shared/toolbox.ts";
 import { call } from "../sync/session.ts";
 import { Empty } from "../ui/feedback.tsx";
-import { Fetched, useResource } from "../ui/resource.tsx";
+import { FetchedPages, type Page } from "../ui/fetched-pages.tsx";
 import { moment } from "../ui/time.ts";
 
 const decisionWords: Record<Decision, string> = {
@@ -23,24 +22,15 @@ const outcomeWords: Record<CallOutcome, string> = {
   unknown: "outcome unknown: the relay restarted",
 };
 
-/** Every page is fetched again after a change, since a call's line changes as it goes on. */
-async function fetchCalls(pages: number): Promise<{ calls: LoggedCall[]; more: boolean }> {
-  const calls: LoggedCall[] = [];
-  let more = true;
-  for (let fetched = 0; fetched < pages && more; fetched++) {
-    const page = await call("GET /api/tools/calls", { query: { before: calls.at(-1)?.number } });
-    calls.push(...page.calls);
-    more = page.more;
-  }
-  return { calls, more };
+async function fetchCalls(before: number | undefined): Promise<Page<LoggedCall, number>> {
+  const { calls, more } = await call("GET /api/tools/calls", { query: { before } });
+  return { rows: calls, next: more ? calls.at(-1)?.number : undefined };
 }
 
 export function CallLog(): VNode {
-  const [pages, setPages] = useState(1);
-  const log = useResource(() => fetchCalls(pages), { topic: "tools", key: pages });
   return (
-    <Fetched from={log}>
-      {({ calls, more }) => (
+    <FetchedPages topic="tools" load={fetchCalls}>
+      {(calls) => (
         <>
           {calls.length === 0 && (
             <Empty title="No calls yet">
@@ -52,14 +42,9 @@ export function CallLog(): VNode {
               <CallRow key={logged.number} logged={logged} />
             ))}
           </ul>
-          {more && (
-            <button type="button" class="button plain" onClick={() => setPages(pages + 1)}>
-              Show more
-            </button>
-          )}
         </>
       )}
-    </Fetched>
+    </FetchedPages>
   );
 }
 

@@ -40,6 +40,21 @@ test("one tap on Home answers, and the Inbox remembers who did", async ({ phone,
   );
 });
 
+test("the history goes on past its first page", async ({ phone, relay, agent }) => {
+  for (let number = 1; number <= 31; number += 1) {
+    const asked = agent.ask({ question: `Question ${number}?` });
+    await relay.answer(await relay.untilCard(), { text: "Yes" });
+    await asked;
+  }
+  await phone.getByRole("link", { name: "Inbox" }).click();
+  const rows = phone.getByRole("region", { name: "History" }).getByRole("listitem");
+  await expect(rows).toHaveCount(30);
+  await button(phone, "Show more").click();
+  await expect(rows).toHaveCount(31);
+  await expect(rows.last()).toContainText("Question 1?");
+  await expect(button(phone, "Show more")).toBeHidden();
+});
+
 test("the owner's own words reach the agent exactly", async ({ phone, agent }) => {
   const words = 'Neither — use "flat files",\n<b>really</b> 🙂';
   const asked = agent.ask(DATABASES, { question: "Anything else?" });

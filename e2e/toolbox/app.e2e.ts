@@ -65,3 +65,21 @@ test("a guarded conversation, from New to its card, another loop and the log", a
     /Edit a\.txtYou allowed it · done/,
   ]);
 });
+
+test("the log of calls goes on past its first page", async ({ phone, relay }) => {
+  const { id } = await relay.createConversation("demo");
+  relay.query(
+    `WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 51)
+     INSERT INTO tool_log (id, conversation_id, tool, at, summary, decision)
+     SELECT n, ?, 'readFile', 0, 'Read ' || n || '.txt', 'passed' FROM numbers`,
+    id,
+  );
+  await phone.goto(new URL("/settings/tools", phone.url()).href);
+  await button(phone, "Calls").click();
+  const rows = phone.getByRole("list", { name: "Calls" }).getByRole("listitem");
+  await expect(rows).toHaveCount(50);
+  await button(phone, "Show more").click();
+  await expect(rows).toHaveCount(51);
+  await expect(rows.last()).toContainText("Read 1.txt");
+  await expect(button(phone, "Show more")).toBeHidden();
+});
