@@ -1,9 +1,10 @@
 // What has come of a prompt: read on the relay that runs it, and awaited on the caller's.
 import type { TurnRow } from "../conversations/turn-table.ts";
+import { nextBatch } from "../store/next-batch.ts";
 import type { Call } from "./action.ts";
 import { asFailure, Failure } from "./failure.ts";
 import type { Parts } from "./parts.ts";
-import { nextBatch, persist } from "./patience.ts";
+import { persist } from "./patience.ts";
 import { findSession, pendingQuestions } from "./sessions.ts";
 import { clipMiddle } from "./text.ts";
 import { turnKey } from "./watches/happenings.ts";
@@ -105,7 +106,7 @@ export async function holdOutcome(
     if (!isUnderWay(outcome) || Date.now() >= deadline || signal.aborted) return outcome;
     const isAboutIt = ({ conversationId }: { conversationId: string | null }): boolean =>
       conversationId === session;
-    await nextBatch(parts.events, ({ relay }) => relay.some(isAboutIt), deadline - Date.now(), signal);
+    await nextBatch(parts.events, ({ relay }) => relay.some(isAboutIt), signal, deadline - Date.now());
   }
 }
 

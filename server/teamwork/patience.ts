@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Batch, EventLog } from "../store/event-log.ts";
 import { asFailure } from "./failure.ts";
 
 const FIRST_RETRY_MS = 250;
@@ -19,25 +18,4 @@ export async function persist<Value>(
     }
     await sleep(delay, undefined, { signal });
   }
-}
-
-/** Resolves when a transaction brings what is awaited, when the time is up, or when `signal` aborts. */
-export function nextBatch(
-  events: EventLog,
-  isAwaited: (batch: Batch) => boolean,
-  patienceMs: number,
-  signal: AbortSignal,
-): Promise<void> {
-  if (signal.aborted) return Promise.resolve();
-  return new Promise((resolve) => {
-    const end = (): void => {
-      stopListening();
-      clearTimeout(timer);
-      signal.removeEventListener("abort", end);
-      resolve();
-    };
-    const stopListening = events.listen((batch) => isAwaited(batch) && end());
-    const timer = setTimeout(end, patienceMs);
-    signal.addEventListener("abort", end);
-  });
 }

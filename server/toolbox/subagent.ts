@@ -6,6 +6,7 @@ import { change, create, enqueue } from "../conversations/commands.ts";
 import type { Parts } from "../conversations/parts.ts";
 import { mustFind } from "../conversations/summary.ts";
 import { deriveId } from "../store/commands.ts";
+import { nextBatch } from "../store/next-batch.ts";
 import type { Result } from "./action.ts";
 import { memoryOf } from "./memory.ts";
 import type { Rights } from "./rights.ts";
@@ -91,12 +92,7 @@ async function untilReply(parts: Parts, context: ToolContext): Promise<Result> {
     context.signal.throwIfAborted();
     const reply = replyOf(parts, context);
     if (reply) return reply;
-    const { promise, resolve } = Promise.withResolvers<unknown>();
-    const unlisten = parts.events.listen(({ relay }) => relay.length > 0 && resolve(undefined));
-    context.signal.addEventListener("abort", resolve);
-    await promise;
-    context.signal.removeEventListener("abort", resolve);
-    unlisten();
+    await nextBatch(parts.events, ({ relay }) => relay.length > 0, context.signal);
   }
 }
 

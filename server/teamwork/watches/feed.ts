@@ -3,9 +3,9 @@ import type { Task } from "../../../shared/agent.ts";
 import { DISMISSED, type SettledCard, WITHDRAWN } from "../../../shared/cards.ts";
 import { maskSecrets } from "../../config/mask-secrets.ts";
 import { type Entry, isNews, type News } from "../../store/event-log.ts";
+import { nextBatch } from "../../store/next-batch.ts";
 import { REPLY_CHARACTERS } from "../outcome.ts";
 import type { Parts } from "../parts.ts";
-import { nextBatch } from "../patience.ts";
 import { stateOf } from "../sessions.ts";
 import { clipMiddle, withoutTokens } from "../text.ts";
 import { type EventType, type Feed, type FeedRequest, type Happening, turnKey } from "./happenings.ts";
@@ -25,7 +25,7 @@ export async function readFeed(
   // After a power cut the log may be shorter than a peer remembers.
   const from = Math.min(given, events.latest());
   if (holdMs > 0 && events.newsAfter(from, 1).length === 0) {
-    await nextBatch(events, ({ relay }) => relay.some(({ event }) => isNews(event)), holdMs, signal);
+    await nextBatch(events, ({ relay }) => relay.some(({ event }) => isNews(event)), signal, holdMs);
   }
   signal.throwIfAborted();
   const news = events.newsAfter(from, BATCH);

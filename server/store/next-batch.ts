@@ -1,0 +1,22 @@
+import type { Batch, EventLog } from "./event-log.ts";
+
+/** Resolves when a transaction brings what is awaited, when `signal` aborts, or when `patienceMs` is up. */
+export function nextBatch(
+  events: EventLog,
+  isAwaited: (batch: Batch) => boolean,
+  signal: AbortSignal,
+  patienceMs?: number,
+): Promise<void> {
+  if (signal.aborted) return Promise.resolve();
+  return new Promise((resolve) => {
+    const end = (): void => {
+      stopListening();
+      clearTimeout(timer);
+      signal.removeEventListener("abort", end);
+      resolve();
+    };
+    const stopListening = events.listen((batch) => isAwaited(batch) && end());
+    const timer = patienceMs === undefined ? undefined : setTimeout(end, patienceMs);
+    signal.addEventListener("abort", end);
+  });
+}
