@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import type { Card } from "../../shared/cards.ts";
+import { count } from "../../shared/count.ts";
 import { PlainBox } from "../ui/code-box.tsx";
 import { Diff } from "../ui/diff.tsx";
 import { lazy } from "../ui/lazy.tsx";
-import { count } from "../ui/words.ts";
 
 const Markdown = lazy<{ text: string }>(
   async () => (await import("../markdown/markdown.tsx")).Markdown,

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { count } from "../../shared/count.ts";
 import type { Changes } from "../../shared/files.ts";
 import { Screen } from "../frame/screen.tsx";
 import { conversations } from "../sync/overview.ts";
 import { call } from "../sync/session.ts";
 import { Empty } from "../ui/feedback.tsx";
 import { Fetched, useResource } from "../ui/resource.tsx";
-import { count } from "../ui/words.ts";
 import { ChangedFileView, Counts } from "./changed-file.tsx";
 import { draftReminder } from "./quoting.tsx";
 

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { count } from "../../shared/count.ts";
 import type { Item } from "../../shared/items.ts";
 import { cards } from "../sync/overview.ts";
 import type { LiveItem, Transcript } from "../sync/transcript.ts";
 import { Spinner } from "../ui/feedback.tsx";
-import { count } from "../ui/words.ts";
 import { Fold } from "./fold.tsx";
 import { ItemView } from "./items/item.tsx";
 

@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { AgentFacts } from "../../shared/agent.ts";
+import { count } from "../../shared/count.ts";
 import type { Transcript } from "../sync/transcript.ts";
 import { Spinner } from "../ui/feedback.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Sheet } from "../ui/sheet.tsx";
-import { count } from "../ui/words.ts";
 import { TaskFold } from "./items/task.tsx";
 
 type Todo = NonNullable<AgentFacts["todos"]>[number];

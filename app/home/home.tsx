@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { count } from "../../shared/count.ts";
 import { CardList } from "../cards/card-list.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
 import { BrokenPush } from "../push/broken.tsx";
@@ -8,7 +9,6 @@ import { Empty, Waiting } from "../ui/feedback.tsx";
 import { Header } from "../ui/header.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { wide } from "../ui/layout.ts";
-import { count } from "../ui/words.ts";
 import { ActiveConversations } from "./conversation-list.tsx";
 import { rememberScroll } from "./remember-scroll.ts";
 

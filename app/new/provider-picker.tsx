@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { count } from "../../shared/count.ts";
 import type { ProviderStatus } from "../../shared/providers.ts";
 import { Remedy, stateWords } from "../providers/status.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Option, RowText } from "../ui/option.tsx";
-import { count } from "../ui/words.ts";
 
 interface Props {
   providers: ProviderStatus[];

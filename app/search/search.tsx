@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
+import { count } from "../../shared/count.ts";
 import { QUERY_CHARACTERS, type SearchHit, type SearchResults } from "../../shared/listing.ts";
 import { OpenQuestions } from "../cards/open-questions.tsx";
 import { ConversationRows } from "../home/conversation-rows.tsx";
@@ -12,7 +13,6 @@ import { Header } from "../ui/header.tsx";
 import { MoreButton } from "../ui/more-button.tsx";
 import { Fetched, useResource } from "../ui/resource.tsx";
 import { age } from "../ui/time.ts";
-import { count } from "../ui/words.ts";
 
 const TYPING_PAUSE_MS = 150;
 

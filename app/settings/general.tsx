@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { count } from "../../shared/count.ts";
 import type { Settings } from "../../shared/settings.ts";
 import { call } from "../sync/session.ts";
 import { Problem } from "../ui/feedback.tsx";
@@ -7,7 +8,6 @@ import { Form } from "../ui/form.tsx";
 import { Option } from "../ui/option.tsx";
 import { Fetched, useResource } from "../ui/resource.tsx";
 import { useAction } from "../ui/use-action.ts";
-import { count } from "../ui/words.ts";
 
 const units = [
   ["day", 86_400],

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Conversation } from "../../shared/conversations.ts";
+import { count } from "../../shared/count.ts";
 import { flatten } from "../../shared/origin.ts";
 import type { ScheduleSummary, WatchSummary } from "../../shared/teamwork.ts";
 import { call } from "../sync/session.ts";
@@ -10,7 +11,6 @@ import { Revocable } from "../ui/revocable.tsx";
 import { Sheet } from "../ui/sheet.tsx";
 import { moment } from "../ui/time.ts";
 import { useAction } from "../ui/use-action.ts";
-import { count } from "../ui/words.ts";
 import { eventInWords } from "./event-lines.ts";
 
 export function TeamworkSheet({

@@ -1,8 +1,3 @@
-/** "1 step", "2 steps". */
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
 export function folderName(path: string): string {
   return path.split("/").findLast((part) => part !== "") ?? path;
 }

@@ -32,7 +32,3 @@ function pairsIn(name: string): Set<string> {
   const padded = ` ${name.toLowerCase()} `;
   return new Set(Array.from({ length: padded.length - 1 }, (_, index) => padded.slice(index, index + 2)));
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}

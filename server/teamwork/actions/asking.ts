@@ -1,5 +1,6 @@
 // Asks: questions that do not block. A hidden watch carries each answer to those who wait for it.
 import { type Card, DISMISSED, type SettledCard, WITHDRAWN } from "../../../shared/cards.ts";
+import { count } from "../../../shared/count.ts";
 import type { StoredRequest } from "../../cards/request-table.ts";
 import { deriveId } from "../../store/commands.ts";
 import { action, type Visit } from "../action.ts";
@@ -7,7 +8,7 @@ import { Failure } from "../failure.ts";
 import type { Input } from "../parameters.ts";
 import type { Parts } from "../parts.ts";
 import { findPromptable, findSession, targetOf } from "../sessions.ts";
-import { clipMiddle, counted } from "../text.ts";
+import { clipMiddle } from "../text.ts";
 import type { Watch } from "../watches/watch-table.ts";
 
 const MOST_PENDING = 20;
@@ -105,7 +106,7 @@ export const listQuestions = action({
       .listAsks(Date.now() - SETTLED_SHOWN_MS)
       .filter((card) => (id ? card.conversationId === id : isOwn(card)));
     return {
-      summary: `${counted(found.length, "ask")}, pending or settled within a day.`,
+      summary: `${count(found.length, "ask")}, pending or settled within a day.`,
       questions: found.map(describeAsk),
     };
   },

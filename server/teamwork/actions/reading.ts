@@ -1,9 +1,10 @@
+import { count } from "../../../shared/count.ts";
 import type { Item } from "../../../shared/items.ts";
 import { maskSecrets } from "../../config/mask-secrets.ts";
 import { action } from "../action.ts";
 import { Failure } from "../failure.ts";
 import { describeSession, findSession, pendingQuestions, stateOf } from "../sessions.ts";
-import { clipMiddle, counted } from "../text.ts";
+import { clipMiddle } from "../text.ts";
 
 const TAIL_CHARACTERS = 32_000;
 /** With less room than this, an older message is left for the next page. */
@@ -25,7 +26,7 @@ export const listSessions = action({
       .filter((row) => scope !== "active" || stateOf(parts, row.id) !== "idle");
     const page = found.slice(0, limit);
     return {
-      summary: `${page.length} of ${counted(found.length, "session")}, latest activity first.`,
+      summary: `${page.length} of ${count(found.length, "session")}, latest activity first.`,
       sessions: page.map((row) => ({
         ...describeSession(parts, row),
         self: (!peer && row.id === sender.conversationId) || undefined,
@@ -47,7 +48,7 @@ export const readSession = action({
     const messages = newestWithin(items.slice(-last), max_chars);
     const turn = turns.running(row.id);
     return {
-      summary: `${counted(messages.length, "message")}, oldest first.`,
+      summary: `${count(messages.length, "message")}, oldest first.`,
       session: describeSession(parts, row),
       messages,
       inFlight: turn && { message_id: turn.id },

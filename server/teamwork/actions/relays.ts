@@ -1,11 +1,11 @@
 import type { PlanWindow } from "../../../shared/agent.ts";
+import { count } from "../../../shared/count.ts";
 import { modes } from "../../../shared/modes.ts";
 import { VERSION } from "../../config/version.ts";
 import { providerLabel } from "../../conversations/summary.ts";
 import { THIS_RELAY } from "../../peers/peer-table.ts";
 import { action } from "../action.ts";
 import { CALLS_A_MINUTE, HOP_LIMIT, WRITES_A_MINUTE } from "../gates.ts";
-import { counted } from "../text.ts";
 import { MOST_RUNNING } from "./prompting.ts";
 
 export const listRelays = action({
@@ -34,7 +34,7 @@ export const listRelays = action({
       }),
     );
     return {
-      summary: `This relay is ${peers.identity().name}, with ${counted(others.length, "paired relay")}. Your session is ${sender.conversationId}.`,
+      summary: `This relay is ${peers.identity().name}, with ${count(others.length, "paired relay")}. Your session is ${sender.conversationId}.`,
       relays: [own, ...others],
       limits: {
         hops: HOP_LIMIT,
@@ -57,7 +57,7 @@ export const relayInfo = action({
     const { providerFacts, table } = conversations.parts;
     const ready = (await providers.statuses()).filter(({ state }) => state === "ready");
     return {
-      summary: `${counted(ready.length, "provider")} ready. Models are known once a provider has run.`,
+      summary: `${count(ready.length, "provider")} ready. Models are known once a provider has run.`,
       version: VERSION,
       platform: process.platform,
       providers: ready.map(({ id }) => {

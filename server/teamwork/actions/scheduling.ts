@@ -1,3 +1,4 @@
+import { count } from "../../../shared/count.ts";
 import { flatten } from "../../../shared/origin.ts";
 import { iso } from "../../store/time.ts";
 import { action } from "../action.ts";
@@ -7,7 +8,6 @@ import type { Parts } from "../parts.ts";
 import { endSchedule, isHeld } from "../schedules/firing.ts";
 import type { Schedule } from "../schedules/schedule-table.ts";
 import { findPromptable, findSession, ownTarget, targetOf } from "../sessions.ts";
-import { counted } from "../text.ts";
 
 const MOST_SCHEDULES = 20;
 const TEXT_CHARACTERS = 20_000;
@@ -96,7 +96,7 @@ export const listSchedules = action({
   look(parts, { session }, { sender }) {
     const found = parts.schedules.of(findSession(parts, session ?? sender.conversationId).id);
     return {
-      summary: `${counted(found.length, "schedule")}.`,
+      summary: `${count(found.length, "schedule")}.`,
       schedules: found.map((each) => describeSchedule(parts, each)),
     };
   },

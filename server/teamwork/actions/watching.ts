@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { count } from "../../../shared/count.ts";
 import { THIS_RELAY } from "../../peers/peer-table.ts";
 import { iso } from "../../store/time.ts";
 import { action } from "../action.ts";
@@ -6,7 +7,6 @@ import { Failure } from "../failure.ts";
 import type { Input } from "../parameters.ts";
 import type { Parts } from "../parts.ts";
 import { findSession, ownTarget, stateOf, targetOf } from "../sessions.ts";
-import { counted } from "../text.ts";
 import { type EventType, usualEventTypes } from "../watches/happenings.ts";
 import { compileMatch } from "../watches/match.ts";
 import type { Watch } from "../watches/watch-table.ts";
@@ -115,7 +115,7 @@ function checkRoom({ watches }: Parts, watcher: string, added: number, peerId?: 
 }
 
 function describeWatch({ peers, tidings }: Parts, watch: Watch): object {
-  const { count, nextAt } = tidings.heldFor(watch.id);
+  const { count: heldCount, nextAt } = tidings.heldFor(watch.id);
   return {
     subscription_id: watch.id,
     relay: peers.table.find(watch.peerId ?? "")?.name ?? THIS_RELAY,
@@ -126,7 +126,7 @@ function describeWatch({ peers, tidings }: Parts, watch: Watch): object {
     match: watch.match,
     digest_minutes: watch.digestMinutes,
     quiet_hours: watch.quietHours,
-    heldCount: count,
+    heldCount,
     nextDeliveryAt: nextAt === undefined ? undefined : iso(nextAt),
     link: watch.peerId && (watch.lostAt ? "lost" : "ok"),
   };
@@ -148,7 +148,7 @@ export const unsubscribe = action({
       throw new Failure("NOT_FOUND", "You have no subscription with that id. See list_subscriptions.");
     }
     for (const each of ended) watches.cancel(each);
-    return { summary: `${counted(ended.length, "subscription")} ended.`, ended };
+    return { summary: `${count(ended.length, "subscription")} ended.`, ended };
   },
 });
 
@@ -161,7 +161,7 @@ export const listSubscriptions = action({
   look(parts, { watcher }, { sender }) {
     const found = parts.watches.of(findSession(parts, watcher ?? sender.conversationId).id);
     return {
-      summary: `${counted(found.length, "subscription")}.`,
+      summary: `${count(found.length, "subscription")}.`,
       subscriptions: found.map((watch) => describeWatch(parts, watch)),
     };
   },
@@ -197,6 +197,6 @@ export const transferSubscriptions = action({
   change({ watches }, { from }, { sender }) {
     const moved = watches.of(from).map(({ id }) => id);
     for (const id of moved) watches.move(id, sender.conversationId);
-    return { summary: `${counted(moved.length, "subscription")} now wake you.`, moved };
+    return { summary: `${count(moved.length, "subscription")} now wake you.`, moved };
   },
 });

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { Refusal } from "../../../shared/errors.ts";
 import { expandTilde, type Home } from "../../config/home.ts";
 import { parseJsonFile } from "../../config/json-file.ts";
 import { PACKAGE_ROOT } from "../../config/version.ts";
-import { type Definition, folderReader } from "./folder.ts";
+import { type Definition, folderReader, stemOf } from "./folder.ts";
 import { extend, type Loop, loopFileSchema } from "./loop-file.ts";
 import { snakeCase, type ToolFile, toolFileSchema } from "./tool-file.ts";
 
@@ -79,10 +79,6 @@ export function openCatalog(home: Home, toolsFolder = process.env.BECKON_TOOLS_D
 /** An invalid file shadows too: falling back could give an agent what the owner meant to take away. */
 function shadow<T>(shipped: Definition<T>[], own: Definition<T>[]): Definition<T>[] {
   return [...new Map([...shipped, ...own].map((definition) => [definition.key, definition])).values()];
-}
-
-function stemOf(file: string): string {
-  return basename(file).slice(0, -".json".length);
 }
 
 function parseTool(file: string, text: string): DeclaredTool {

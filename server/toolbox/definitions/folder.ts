@@ -19,7 +19,7 @@ export function folderReader<T>(folder: string, source: Source, parse: Parse<T>)
   const known = new Map<string, { stamp: string; definition: Definition<T> }>();
 
   function load(file: string): Definition<T> {
-    const name = basename(file).slice(0, -".json".length);
+    const name = stemOf(file);
     const facts = { name, key: snakeCase(name), file, source };
     try {
       if (!existsSync(file)) throw new Error("it is a link to nothing");
@@ -48,6 +48,10 @@ export function folderReader<T>(folder: string, source: Source, parse: Parse<T>)
     const definitions = names.sort().map((name) => read(join(folder, name)));
     return definitions.map((definition) => withoutTwin(definition, definitions));
   };
+}
+
+export function stemOf(file: string): string {
+  return basename(file).slice(0, -".json".length);
 }
 
 function withoutTwin<T>(definition: Definition<T>, all: Definition<T>[]): Definition<T> {

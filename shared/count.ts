@@ -1,0 +1,4 @@
+/** "1 step", "2 steps". */
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}
