@@ -4,9 +4,10 @@ import type { RefCallback } from "preact";
 export function rememberScroll(): RefCallback<HTMLElement> {
   let top = 0;
   return (box) => {
-    if (!box) return;
+    if (!box) return undefined;
     box.scrollTop = top;
-    box.onscroll = () => {
+    // Not on scroll events: the last may come when the box has left the page, and then reads as zero.
+    return () => {
       top = box.scrollTop;
     };
   };

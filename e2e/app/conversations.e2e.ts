@@ -44,4 +44,12 @@ test("Home pages through many conversations, and Back returns to the same place"
   await openConversation(phone, "Job 3.");
   await button(phone, "Back").click();
   await expect(conversationRow(phone, "Job 3.")).toBeInViewport();
+
+  // A tap in the middle of a scroll: the browser reports that scroll only after Home has gone.
+  await conversationRow(phone, "Job 35.").evaluate((row: HTMLElement) => {
+    row.scrollIntoView({ block: "center" });
+    row.click();
+  });
+  await button(phone, "Back").click();
+  await expect(conversationRow(phone, "Job 35.")).toBeInViewport();
 });
