@@ -57,7 +57,7 @@ test("prompts written offline outlive the app, and arrive once and in order", as
   link.restore();
   const tabs = [await context.newPage(), await context.newPage()];
   await Promise.all(tabs.map((tab) => tab.goto(address)));
-  await expect(tabs[0].getByText("Queued")).toBeVisible();
+  await expect(tabs[0].locator(".message", { hasText: "Second" })).toContainText("Queued");
   await expect(tabs[0].locator(".bubble")).toHaveText(["Begin", "First", "Second"]);
   expect((await relay.items(id)).map((item) => item.text)).toEqual(["Begin", "First", "Second"]);
 });
