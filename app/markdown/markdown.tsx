@@ -48,7 +48,8 @@ function draw(node: Node): ComponentChild {
       return <input type="checkbox" disabled checked={node.hasAttribute("checked")} aria-label="Done" />;
     case "table":
       return (
-        <div class="table-box">
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: Safari scrolls a box by keyboard only if it takes focus
+        <div class="table-box" tabIndex={0}>
           <table>{children}</table>
         </div>
       );

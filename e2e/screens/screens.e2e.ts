@@ -4,9 +4,6 @@ import { test } from "./tour.ts";
 
 const TOUR_MS = 240_000;
 
-/** A Markdown table that scrolls sideways takes no focus, so Safari cannot scroll it by keyboard. */
-const KNOWN_FAULT = "scrollable-region-focusable at .table-box";
-
 const VIEWS = {
   "a 320 px phone in light": { viewport: { width: 320, height: 568 }, colorScheme: "light" },
   "a desktop in dark": { ...DESKTOP, colorScheme: "dark" },
@@ -24,7 +21,7 @@ for (const [view, options] of Object.entries(VIEWS)) {
           for (const fault of await find(phone)) faults.push(`${stop}: ${fault}`);
         }
       });
-      expect(faults.filter((fault) => !fault.endsWith(KNOWN_FAULT))).toEqual([]);
+      expect(faults).toEqual([]);
     });
   });
 }
