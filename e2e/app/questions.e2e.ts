@@ -10,6 +10,7 @@ import {
   test,
 } from "../rigs/browser.ts";
 
+const RED = "rgb(185, 38, 28)";
 const DATABASES = {
   question: "Which database?",
   note: "There are no migrations yet.",
@@ -27,6 +28,7 @@ test("one tap on Home answers, and the Inbox remembers who did", async ({ phone,
   await expect(card(phone)).toContainText("There are no migrations yet.");
   await expect(button(phone, "PostgreSQL")).toHaveAccessibleDescription("Needs a server");
   await expect(conversationRow(phone, "Terminal agent")).toContainText(/Waiting for you.*1 open/);
+  await expect(conversationRow(phone, "Terminal agent").locator(".row-title")).toHaveCSS("color", RED);
   expect(await phone.evaluate(() => window.badge)).toBe(1);
 
   await button(phone, "SQLite").click();

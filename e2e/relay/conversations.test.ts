@@ -42,6 +42,23 @@ test("a repeated command changes nothing, and its id cannot be used for another"
   expect(await texts(body.id, "user")).toEqual(["Once"]);
 });
 
+test("the first message gives the title, cut at a word, unless the owner gave one", async () => {
+  const titleOf = async (id: string) => (await relay.conversation(id)).title;
+  const { id, turn } = await begin("\n Paint   the shed\r\nin green");
+  turn.end();
+  await relay.send(id, "And the fence");
+  (await puppet.nextTurn()).end();
+  expect(await titleOf(id)).toBe("Paint the shed");
+
+  const long = await begin("Varnish ".repeat(20));
+  long.turn.end();
+  expect(await titleOf(long.id)).toBe(`${"Varnish ".repeat(6)}Varnish…`);
+
+  const named = await begin("Paint the shed", { title: "Garden" });
+  named.turn.end();
+  expect(await titleOf(named.id)).toBe("Garden");
+});
+
 test("a folder is found however it is typed", async () => {
   const folder = join(relay.userHome, "My projects", "café");
   mkdirSync(folder, { recursive: true });

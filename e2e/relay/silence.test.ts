@@ -1,6 +1,7 @@
-// When a silent turn counts as stalled.
+// When a silent turn counts as stalled, and what the host's sleep does to a wait.
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { connectAgent } from "../rigs/agent-client.ts";
 import { choose } from "../rigs/api-client.ts";
 import { openLive } from "../rigs/live-client.ts";
 import { createPuppet } from "../rigs/puppet.ts";
@@ -9,6 +10,7 @@ import { startStage } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 
 const MINUTE_MS = 60_000;
+const SLEEPY = BECKON.toSpliced(1, 0, "--preload", join(import.meta.dirname, "sleepy-clock.ts"));
 const BUILD = { sessionUpdate: "tool_call", toolCallId: "1", title: "Build", status: "in_progress" };
 
 function backdate(relay: TestRelay, id: string, milliseconds: number): void {
@@ -96,8 +98,7 @@ test("a card, compaction and a wait on the relay are no stall, and the clock sta
 
 test("the time for which the host slept is no silence", async () => {
   await using puppet = await createPuppet();
-  const command = BECKON.toSpliced(1, 0, "--preload", join(import.meta.dirname, "sleepy-clock.ts"));
-  await using relay = await startRelay({ command, config: { providers: puppet.providers } });
+  await using relay = await startRelay({ command: SLEEPY, config: { providers: puppet.providers } });
   const { id } = await relay.createConversation("puppet");
   await relay.send(id, "Go");
   await puppet.nextTurn();
@@ -107,4 +108,18 @@ test("the time for which the host slept is no silence", async () => {
   const { turn } = await relay.conversation(id);
   expect(turn?.stalled).toBeUndefined();
   expect(Date.parse(turn?.lastOutputAt ?? "")).toBeGreaterThan(Date.now() + 59 * MINUTE_MS);
+});
+
+test("a card whose time ran out while the host slept expires when it wakes", async () => {
+  await using relay = await startRelay({ command: SLEEPY, config: { cardTimeoutSeconds: 1800 } });
+  await using agent = await connectAgent(relay);
+  const asked = agent.ask({ question: "Deploy?" });
+  await relay.untilCard();
+
+  process.kill(relay.pid(), "SIGUSR2");
+  const answer = "[No user response before timeout — continue according to the current relay mode.]";
+  expect((await asked).structuredContent).toEqual({
+    answers: [{ question: "Deploy?", answer }],
+    timedOut: true,
+  });
 });

@@ -54,7 +54,11 @@ test("files are pasted and dropped, and a failed upload holds the message until 
       [type, name],
     );
   const tray = phone.getByRole("list", { name: "Attachments" });
+  const held = Promise.withResolvers<void>();
+  await phone.route(/\/uploads\//, (route) => held.promise.then(() => route.continue()), { times: 1 });
   await give("paste", "pasted.txt");
+  await expect(phone.getByRole("progressbar", { name: "Uploading pasted.txt" })).toBeVisible();
+  held.resolve();
   await expect(tray).toContainText("7 B");
   await button(phone, "Remove pasted.txt").click();
 
