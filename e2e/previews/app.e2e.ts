@@ -41,6 +41,11 @@ test("/preview publishes, lists and closes without a turn", async ({ relay, phon
   await expect(
     (await follow(phone, site.getByRole("link", { name: "Open" }))).getByText("Static"),
   ).toBeVisible();
+  await phone.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await phone.bringToFront();
+  await button(site, "Copy").click();
+  const address = await site.getByRole("link", { name: "Open" }).getAttribute("href");
+  await expect.poll(() => phone.evaluate(() => navigator.clipboard.readText())).toBe(address);
   await button(site, "QR code").click();
   await expect(phone.getByRole("img", { name: "QR code" })).toBeVisible();
   await phone.keyboard.press("Escape");

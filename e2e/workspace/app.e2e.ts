@@ -2,7 +2,7 @@ import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { writeFiles } from "../previews/rig.ts";
 import { button, composer, expect, test } from "../rigs/browser.ts";
-import { commitAll, PNG, SCRIPTED_SVG, silence } from "./rig.ts";
+import { commitAll, PNG, recordVideo, SCRIPTED_SVG, silence } from "./rig.ts";
 
 test("a photo with no words reaches the agent, and the PNG that it names shows inline", async ({
   relay,
@@ -35,6 +35,29 @@ test("a photo with no words reaches the agent, and the PNG that it names shows i
   const player = phone.getByLabel("Tone");
   await expect(player).toHaveJSProperty("duration", 60);
   expect(await player.evaluate((audio: HTMLAudioElement) => audio.seekable.end(0))).toBe(60);
+});
+
+test("a video that a reply names plays in place, within the screen", async ({ relay, phone, openTurn }) => {
+  const { turn } = await openTurn();
+  writeFiles(relay.root, { "demo.webm": await recordVideo(phone, 640) });
+  turn.say(`![The new flow](${relay.root}/demo.webm)`);
+  const player = phone.getByLabel("The new flow");
+  await expect(player).toHaveJSProperty("videoWidth", 640);
+  await expect(player).toBeInViewport({ ratio: 1 });
+  await player.evaluate((video: HTMLVideoElement) => video.play());
+  await expect(player).toHaveJSProperty("ended", true);
+});
+
+test("the upload bar shows how much has been sent", async ({ phone, link, openTurn }) => {
+  await openTurn();
+  await button(phone, "Attach").click();
+  const [chooser] = await Promise.all([
+    phone.waitForEvent("filechooser"),
+    button(phone, "Take a photo").click(),
+  ]);
+  link.swallowAll();
+  await chooser.setFiles({ name: "photo.png", mimeType: "image/png", buffer: PNG });
+  await expect(phone.getByRole("progressbar", { name: "Uploading photo.png" })).toHaveJSProperty("value", 1);
 });
 
 test("files are pasted and dropped, and a failed upload holds the message until it is retried", async ({

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Page } from "@playwright/test";
 import { ROOT } from "../rigs/relay.ts";
 
 /** 192 pixels square. */
@@ -18,6 +19,25 @@ export function silence(seconds: number): Buffer {
   header.writeUInt32LE(rate, 28);
   header.writeUInt32LE(seconds * rate, 40);
   return Buffer.concat([header, Buffer.alloc(seconds * rate, 128)]);
+}
+
+/** A moment of WebM, which the browser records from a canvas. */
+export async function recordVideo(page: Page, width: number): Promise<Buffer> {
+  const bytes = await page.evaluate(async (width) => {
+    const canvas = Object.assign(document.createElement("canvas"), { width });
+    const painting = setInterval(() => canvas.getContext("2d").fillRect(0, 0, width, canvas.height), 20);
+    const recorder = new MediaRecorder(canvas.captureStream(), { mimeType: "video/webm;codecs=vp8" });
+    const parts: Blob[] = [];
+    recorder.ondataavailable = ({ data }) => {
+      parts.push(data);
+      if (parts.filter(({ size }) => size > 0).length >= 3) recorder.stop();
+    };
+    recorder.start(50);
+    await new Promise((resolve) => recorder.addEventListener("stop", resolve));
+    clearInterval(painting);
+    return [...new Uint8Array(await new Blob(parts).arrayBuffer())];
+  }, width);
+  return Buffer.from(bytes);
 }
 
 export function git(cwd: string, ...args: string[]): string {

@@ -1,38 +1,12 @@
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { startRegistry } from "../../e2e/providers/registry.ts";
 import { startRelay } from "../../e2e/rigs/relay.ts";
 import { until } from "../../e2e/rigs/until.ts";
 import { claude } from "./profiles/claude.ts";
 
-const { name, version } = claude.package;
-
-/** A registry on loopback whose only package takes the adapter's name. */
-async function startRegistry() {
-  const manifest = { name, version, scripts: { postinstall: "touch $HOME/script-ran" } };
-  const files = { "package/package.json": JSON.stringify(manifest), "package/dist/index.js": "" };
-  const tarball = await new Bun.Archive(files, { compress: "gzip" }).bytes();
-  const state = { hasTarball: true };
-  const server = Bun.serve({
-    hostname: "127.0.0.1",
-    port: 0,
-    fetch(request) {
-      if (request.url.endsWith(".tgz"))
-        return new Response(tarball, { status: state.hasTarball ? 200 : 404 });
-      const dist = { tarball: `${server.url}package.tgz` };
-      return Response.json({
-        name,
-        versions: { [version]: { ...manifest, dist } },
-        "dist-tags": { latest: version },
-      });
-    },
-  });
-  return {
-    state,
-    env: { BUN_CONFIG_REGISTRY: server.url.href },
-    [Symbol.asyncDispose]: () => server.stop(true),
-  };
-}
+const { version } = claude.package;
 
 const statusOf = async (relay) =>
   (await relay.api("GET /api/providers")).providers.find(({ id }) => id === "claude");

@@ -1,0 +1,33 @@
+import { test as base, button, expect } from "../rigs/browser.ts";
+import { startRegistry } from "./registry.ts";
+
+const test = base.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+  registry: async ({}, use) => {
+    await using registry = await startRegistry();
+    await use(registry);
+  },
+  relayOptions: async ({ registry }, use) => use({ env: registry.env }),
+});
+
+test("Settings installs an agent, shows its progress, and offers a failed install again", async ({
+  phone,
+  link,
+  registry,
+}) => {
+  await phone.goto(`${link.url}/settings/providers`);
+  const row = phone.getByRole("listitem").filter({ has: phone.getByText("Claude", { exact: true }) });
+  await expect(row).toContainText("Not installed");
+
+  const held = Promise.withResolvers<void>();
+  Object.assign(registry.state, { hasTarball: false, heldUntil: held.promise });
+  await button(row, "Install Claude").click();
+  await expect(row.getByRole("status")).toHaveText(/Downloading|Resolving/);
+  await expect(button(row, "Install Claude")).toBeHidden();
+  held.resolve();
+  await expect(row).toContainText("could not be installed");
+
+  registry.state.hasTarball = true;
+  await button(row, "Install Claude").click();
+  await expect(row).toContainText("Ready");
+});
