@@ -1,8 +1,18 @@
 import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import type { Page } from "@playwright/test";
 import { writeFiles } from "../previews/rig.ts";
 import { button, composer, expect, test } from "../rigs/browser.ts";
 import { commitAll, PNG, recordVideo, SCRIPTED_SVG, silence } from "./rig.ts";
+
+async function openCamera(phone: Page) {
+  await button(phone, "Attach").click();
+  const [chooser] = await Promise.all([
+    phone.waitForEvent("filechooser"),
+    button(phone, "Take a photo").click(),
+  ]);
+  return chooser;
+}
 
 test("a photo with no words reaches the agent, and the PNG that it names shows inline", async ({
   relay,
@@ -12,11 +22,7 @@ test("a photo with no words reaches the agent, and the PNG that it names shows i
 }) => {
   const { id, turn: first } = await openTurn();
   first.end();
-  await button(phone, "Attach").click();
-  const [chooser] = await Promise.all([
-    phone.waitForEvent("filechooser"),
-    button(phone, "Take a photo").click(),
-  ]);
+  const chooser = await openCamera(phone);
   await chooser.setFiles({ name: "фото.png", mimeType: "image/png", buffer: PNG });
   await expect(phone.getByRole("list", { name: "Attachments" })).toContainText("kB");
   await phone.reload();
@@ -50,11 +56,7 @@ test("a video that a reply names plays in place, within the screen", async ({ re
 
 test("the upload bar shows how much has been sent", async ({ phone, link, openTurn }) => {
   await openTurn();
-  await button(phone, "Attach").click();
-  const [chooser] = await Promise.all([
-    phone.waitForEvent("filechooser"),
-    button(phone, "Take a photo").click(),
-  ]);
+  const chooser = await openCamera(phone);
   link.swallowAll();
   await chooser.setFiles({ name: "photo.png", mimeType: "image/png", buffer: PNG });
   await expect(phone.getByRole("progressbar", { name: "Uploading photo.png" })).toHaveJSProperty("value", 1);
