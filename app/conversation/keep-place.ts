@@ -82,6 +82,12 @@ export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKee
   const resizes = new ResizeObserver(restore);
   resizes.observe(scroller);
   resizes.observe(content);
+  // Rows that shrink pull the position up. Noted only after they grow again, that would pass for
+  // the reader's scrolling, and both can happen within a frame.
+  const changes = new MutationObserver((records) => {
+    if (following && records.some((record) => record.removedNodes.length > 0)) onScroll();
+  });
+  changes.observe(content, { childList: true, subtree: true });
   scroller.addEventListener("scroll", onScroll, { passive: true });
   scroller.addEventListener("click", onClick);
 
@@ -98,6 +104,9 @@ export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKee
       knownTop = scroller.scrollTop;
       restore();
     },
-    stop: () => resizes.disconnect(),
+    stop() {
+      resizes.disconnect();
+      changes.disconnect();
+    },
   };
 }

@@ -51,3 +51,22 @@ test("a card taller than the screen opens at its question", async ({ phone, rela
   await expect(card(phone).getByRole("heading")).toBeInViewport();
   await expect(card(phone).getByRole("status")).not.toBeInViewport();
 });
+
+test("a transcript that shrinks and grows within one frame stays at its end", async ({ phone, openTurn }) => {
+  const { turn } = await openTurn();
+  turn.say(`${"A paragraph\n\n".repeat(40)}The last word`);
+  const lastParagraph = phone.getByText("The last word", { exact: true });
+  await expect(lastParagraph).toBeInViewport();
+
+  // Markdown and pictures do this as they load, but only by chance within one frame.
+  await lastParagraph.evaluate(async (paragraph) => {
+    const reply = paragraph.parentElement;
+    paragraph.remove();
+    await Promise.resolve();
+    reply.getBoundingClientRect();
+    paragraph.style.marginTop = "1000px";
+    reply.append(paragraph);
+    await new Promise(requestAnimationFrame);
+  });
+  await expect(lastParagraph).toBeInViewport();
+});
