@@ -4,6 +4,7 @@ import { previews } from "./migrations/003-previews.ts";
 import { teamwork } from "./migrations/004-teamwork.ts";
 import { toolbox } from "./migrations/005-toolbox.ts";
 import { search } from "./migrations/006-search.ts";
+import { safeDefaults } from "./migrations/007-safe-defaults.ts";
 
 /** Applied in order; `user_version` counts how many have been. Never edit a released one: add another. */
-export const migrations: string[] = [spine, push, previews, teamwork, toolbox, search];
+export const migrations: string[] = [spine, push, previews, teamwork, toolbox, search, safeDefaults];
