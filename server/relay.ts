@@ -1,4 +1,5 @@
 // Builds every feature and hands each what it needs. Calls upward are given as functions here.
+import { basename } from "node:path";
 import type { SignInLink } from "../shared/access.ts";
 import { Refusal } from "../shared/errors.ts";
 import type { WorkingAgent } from "../shared/settings.ts";
@@ -22,6 +23,7 @@ import { listening } from "./config/listening.ts";
 import { log } from "./config/log.ts";
 import type { Config } from "./config/schema.ts";
 import { type Conversations, createConversations } from "./conversations/conversations.ts";
+import { createErasure } from "./erasure/erasure.ts";
 import { createHandover } from "./handover/handover.ts";
 import { createHosting } from "./hosting/hosting.ts";
 import { type HttpServer, serveHttp } from "./http/server.ts";
@@ -34,6 +36,7 @@ import { workerCommand } from "./providers/worker-command.ts";
 import { createPush } from "./push/push.ts";
 import { settingsRoutes } from "./settings/routes.ts";
 import { lockHome, openDatabase } from "./store/database.ts";
+import { openDiskReserve } from "./store/disk-reserve.ts";
 import { createEventLog } from "./store/event-log.ts";
 import { createStore } from "./store/store.ts";
 import { createAlarms } from "./store/time.ts";
@@ -75,6 +78,8 @@ export async function startRelay(
   const { host, port } = listening(configFile.current());
   const config = (): Config => ({ ...configFile.current(), host });
 
+  const reserve = openDiskReserve(home.database);
+  reserve.releaseIfFull();
   const store = createStore(openDatabase(home.database));
   const events = createEventLog(store);
   const alarms = createAlarms();
@@ -101,6 +106,7 @@ export async function startRelay(
   const supervisor = createSupervisor({
     store,
     home,
+    build: basename(build),
     workerCommand: () => workerCommand(home),
     host: () => conversations.workerHost,
   });
@@ -124,7 +130,7 @@ export async function startRelay(
     keepsWorker: (id) => previews.keepsWorker(id),
     controlSocket: home.controlSocket,
   });
-  const workspace: Workspace = createWorkspace({ store, events, home, conversations });
+  const workspace: Workspace = createWorkspace({ store, home, conversations });
   const previews: Previews = createPreviews({
     store,
     events,
@@ -169,6 +175,8 @@ export async function startRelay(
   /** What the features of the top row choose from. */
   const core = {
     home,
+    build: basename(build),
+    reserve,
     config: configFile,
     store,
     events,
@@ -193,12 +201,14 @@ export async function startRelay(
   const toolbox: Toolbox = await createToolbox(core);
   const hosting = createHosting(core);
   const handover = createHandover(core);
+  const erasure = createErasure(core);
   const http: HttpServer = serveHttp({
     host,
     port,
     controlSocket: home.controlSocket,
     identify: createIdentify({ credentials, cookie, config }),
     socket: live.route,
+    makeRoom: reserve.releaseIfFull,
     trustedProxies: () => config().trustedProxies,
     routes: [
       ...settingsRoutes({
@@ -240,6 +250,7 @@ export async function startRelay(
   teamwork.start();
   handover.start();
   hosting.start();
+  erasure.start();
 
   return {
     address: appOrigin({ ...config(), publicUrl: undefined }, http.port),
@@ -247,6 +258,7 @@ export async function startRelay(
     firstLink: () => (credentials.list("device").length === 0 ? links.create(origin()) : undefined),
     working,
     async stop(all) {
+      reserve.releaseIfFull();
       if (all) conversations.endAllAgents();
       teamwork.stop();
       await supervisor.release();
@@ -258,6 +270,7 @@ export async function startRelay(
         hosting.stop(),
         handover.stop(),
       ]);
+      erasure.finish();
       alarms.clearAll();
       store.close();
       lock[Symbol.dispose]();

@@ -32,6 +32,8 @@ export interface Exposure {
 
 export interface HostingStatus {
   version: string;
+  /** Changes with every upgrade. */
+  build: string;
   pid: number;
   startedAt: string;
   /** Differs for each run of each relay. */

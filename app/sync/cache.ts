@@ -68,6 +68,12 @@ export async function dropTranscript(conversationId: string): Promise<void> {
   await (await open()).delete("transcripts", conversationId);
 }
 
+/** A device that was away has not heard which conversations were deleted, so it keeps only those it knows of. */
+export async function keepOnlyTranscripts(conversationIds: string[]): Promise<void> {
+  const cached = await (await open()).getAllKeys("transcripts");
+  await Promise.all(cached.filter((id) => !conversationIds.includes(id)).map(dropTranscript));
+}
+
 export async function clearCache(): Promise<void> {
   const db = await open();
   await Promise.all([db.clear("overview"), db.clear("transcripts")]);

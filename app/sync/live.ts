@@ -2,6 +2,7 @@
 import { batch, signal } from "@preact/signals";
 import type { ServerFrame } from "../../shared/live.ts";
 import { inBackground } from "./background.ts";
+import { keepOnlyTranscripts } from "./cache.ts";
 import { applyEvents, cacheOverview, currentPlace, replaceOverview } from "./overview.ts";
 import { trackPresence } from "./presence.ts";
 import { noteSettled } from "./receipts.ts";
@@ -90,6 +91,7 @@ function applyOverviewFrame(frame: ServerFrame & { type: "snapshot" | "events" }
   connection.value = "live";
   if (frame.type === "snapshot") {
     replaceOverview(frame);
+    inBackground("clear deleted transcripts", keepOnlyTranscripts(frame.conversations.map(({ id }) => id)));
     return;
   }
   applyEvents(frame.events, frame.cursor);

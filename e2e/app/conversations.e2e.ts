@@ -1,4 +1,4 @@
-import { button, conversationRow, expect, openConversation, test } from "../rigs/browser.ts";
+import { button, conversationRow, expect, openConversation, stored, test } from "../rigs/browser.ts";
 
 test("a conversation is renamed, archived, brought back and deleted", async ({ phone, relay }) => {
   const fromMenu = async (entry) => {
@@ -26,6 +26,24 @@ test("a conversation is renamed, archived, brought back and deleted", async ({ p
   await expect(phone.getByText("No conversations yet")).toBeVisible();
   await phone.goto(address);
   await expect(phone.getByRole("alert")).toContainText("no such conversation");
+});
+
+test("a device that was too long away to hear of a deletion drops the transcript too", async ({
+  phone,
+  relay,
+  link,
+  openTurn,
+}) => {
+  const { id, turn } = await openTurn();
+  turn.say("A private word");
+  await expect.poll(() => stored(phone)).toContain("A private word");
+  await button(phone, "Back").click();
+  link.cut();
+  await relay.api("DELETE /api/conversations/:id", { params: { id } });
+  relay.query("UPDATE sqlite_sequence SET seq = seq + 100000 WHERE name = 'events'");
+  link.restore();
+  await expect(phone.getByText("No conversations yet")).toBeVisible();
+  await expect.poll(() => stored(phone)).not.toContain("A private word");
 });
 
 test("Home pages through many conversations, and Back returns to the same place", async ({

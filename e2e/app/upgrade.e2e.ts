@@ -60,7 +60,10 @@ test("a new version takes over without losing a draft or the outbox", async ({
   await expect(composer(phone)).toHaveValue("Half a thought");
   await expect(phone.getByText("Sent by the old version")).toBeVisible();
   link.restore();
-  expect((await puppet.nextTurn()).text).toBe("Sent by the old version");
+  const next = await puppet.nextTurn();
+  expect(next.text).toBe("Sent by the old version");
+  // The version number is the same, and the worker is replaced all the same.
+  expect(next.agent.parent).not.toBe(turn.agent.parent);
 });
 
 base("an outbox in the first released format is still sent", async ({ phone, relay, puppet }) => {

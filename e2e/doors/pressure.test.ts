@@ -1,79 +1,80 @@
 // A full disk, and a reader that does not read.
 import { expect, test } from "bun:test";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { createApiClient } from "../rigs/api-client.ts";
-import { lendBuild } from "../rigs/builds.ts";
+import { canMount, limitFileSize, startOnSmallDisk } from "../rigs/full-disk.ts";
 import { createPuppet } from "../rigs/puppet.ts";
-import { BECKON, createScratch } from "../rigs/relay.ts";
 import { startStage } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 
-const DISK_BYTES = 16 * 2 ** 20;
+const REFUSAL = { status: 500, body: { error: { message: expect.stringContaining("disk is full") } } };
 
 test.skipIf(process.platform !== "linux")(
-  "a full disk refuses the write, acknowledges nothing, and recovers",
+  "a disk that takes no more refuses the write, acknowledges nothing, and recovers",
   async () => {
-    // The database is on a small file system that only the relay and its children see.
-    const disk = mkdtempSync(join(tmpdir(), "beckon-disk-"));
+    await using stage = await startStage();
+    const { relay, puppet } = stage;
+    const { id, turn } = await stage.begin();
+    const asking = (await turn.tools()).ask({ question: "Which?" });
+    const card = await relay.untilCard();
+
+    limitFileSize(relay.pid(), "0");
+    turn.say("Said while it was full");
+    const answer = { id: crypto.randomUUID(), text: "This one" };
+    const message = { id: crypto.randomUUID(), text: "And then" };
+    const attempt = async () => [
+      await relay.request("POST", `/api/cards/${card.id}/answer`, answer),
+      await relay.request("POST", `/api/conversations/${id}/messages`, message),
+    ];
+    expect(await attempt()).toMatchObject([REFUSAL, REFUSAL]);
+    expect(await relay.cards()).toHaveLength(1);
+    expect(await relay.items(id)).toHaveLength(1);
+
+    limitFileSize(relay.pid(), "unlimited");
+    expect(await attempt()).toMatchObject([{ status: 200 }, { status: 200 }]);
+    expect((await asking).structuredContent?.answers?.[0]?.answer).toBe("This one");
+    turn.end();
+    await puppet.nextTurn();
+    expect((await relay.items(id)).map(({ text }) => text)).toEqual([
+      "Go",
+      "Said while it was full",
+      "And then",
+    ]);
+  },
+);
+
+test.skipIf(!canMount())(
+  "on a full disk, deleting and stopping work, and make room for the rest",
+  async () => {
     await using puppet = await createPuppet();
-    await using scratch = createScratch({ config: { providers: puppet.providers } });
-    symlinkSync(join(disk, "beckon.db"), join(scratch.home, "beckon.db"));
-    lendBuild(scratch.home);
-    const mount = ["bwrap", "--dev-bind", "/", "/", "--size", String(DISK_BYTES), "--tmpfs", disk];
-    const shell = ["sh", "-c", 'echo "$$"; exec "$@"', "sh"];
-    const child = Bun.spawn([...mount, ...shell, ...BECKON, "start"], {
-      env: scratch.env,
-      stdio: ["ignore", "pipe", "ignore"],
-    });
-    let printed = "";
-    void (async () => {
-      for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) printed += text;
-    })();
-    const url = await until(() => /listening on (\S+)/.exec(printed)?.[1]);
-    const filler = `/proc/${Number.parseInt(printed, 10)}/root${disk}/filler`;
+    await using relay = await startOnSmallDisk({ providers: puppet.providers });
+    const write = (id: string) =>
+      relay.request("POST", `/api/conversations/${id}/messages`, { id: crypto.randomUUID(), text: "More" });
+    const [long, kept] = [await relay.createConversation("puppet"), await relay.createConversation("puppet")];
+    await relay.send(long.id, "Go");
+    const turn = await puppet.nextTurn();
+    for (let item = 0; item < 150; item += 1) turn[item % 2 ? "say" : "think"]("words ".repeat(500));
+    await until(async () => (await relay.items(long.id)).length > 150);
 
-    try {
-      const token = (await scratch.run("token", "create", "--role", "owner", "--name", "Test")).stdout.trim();
-      const relay = createApiClient(url, token, scratch.folder);
-      const { id } = await relay.createConversation("puppet");
-      await relay.send(id, "Go");
-      const turn = await puppet.nextTurn();
-      const asking = (await turn.tools()).ask({ question: "Which?" });
-      const card = await relay.untilCard();
-
-      expect(() => writeFileSync(filler, Buffer.alloc(DISK_BYTES))).toThrow("ENOSPC");
-      turn.say("Said while it was full");
-      const answer = { id: crypto.randomUUID(), text: "This one" };
-      const message = { id: crypto.randomUUID(), text: "And then" };
-      const attempt = async () => [
-        await relay.request("POST", `/api/cards/${card.id}/answer`, answer),
-        await relay.request("POST", `/api/conversations/${id}/messages`, message),
-      ];
-      const refusal = { status: 500, body: { error: { message: expect.stringContaining("disk is full") } } };
-      expect(await attempt()).toMatchObject([refusal, refusal]);
-      expect(await relay.cards()).toHaveLength(1);
-      expect(await relay.items(id)).toHaveLength(1);
-
-      rmSync(filler);
-      expect(await attempt()).toMatchObject([{ status: 200 }, { status: 200 }]);
-      expect((await asking).structuredContent?.answers?.[0]?.answer).toBe("This one");
-      turn.end();
-      await puppet.nextTurn();
-      expect((await relay.items(id)).map(({ text }) => text)).toEqual([
-        "Go",
-        "Said while it was full",
-        "And then",
-      ]);
-    } finally {
-      rmSync(filler, { force: true });
-      await scratch.run("stop", "--all");
-      await child.exited;
-      for (const path of [disk, join(scratch.home, "logs")]) rmSync(path, { recursive: true });
+    async function fillUp(): Promise<void> {
+      relay.fillDisk();
+      // The log has room of its own at first.
+      await until(
+        async () =>
+          (await relay.request("PATCH", `/api/conversations/${kept.id}`, { title: crypto.randomUUID() }))
+            .status === 500,
+      );
+      expect(await write(kept.id)).toMatchObject(REFUSAL);
     }
+
+    await fillUp();
+    await relay.api("DELETE /api/conversations/:id", { params: { id: long.id } });
+    expect((await write(kept.id)).status).toBe(200);
+    await puppet.nextTurn();
+
+    await fillUp();
+    await relay.stop(kept.id);
+    await relay.untilState(kept.id, "idle");
   },
 );
 

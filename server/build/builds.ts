@@ -1,19 +1,42 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { hasCode } from "../../shared/errors.ts";
+import { hasCode, Refusal } from "../../shared/errors.ts";
 import { PACKAGE_ROOT } from "../config/version.ts";
+import { CONTENTS } from "./format.ts";
 
 const SOURCE_FOLDERS = ["app", "public", "server", "shared"];
 const BUILD_NAME = /^build-[0-9a-f]+$/;
 
-/** The folder that holds the build of the present sources, made first if there is none. */
+/** The folder that holds the build of the present sources, made first if it is missing, or any part of it. */
 export async function ensureBuild(cacheDir: string): Promise<string> {
-  const folder = resolve(cacheDir, `build-${hashSources()}`);
-  if (!existsSync(folder)) {
+  const folder = resolve(cacheDir, presentBuild());
+  if (!isWhole(folder)) {
+    remove(folder);
     mkdirSync(cacheDir, { recursive: true });
     await buildInto(folder);
   }
   return folder;
+}
+
+/** The name of the build that the installed sources give. Any upgrade changes it, whatever the version number. */
+export function presentBuild(): string {
+  return `build-${hashSources()}`;
+}
+
+/** Cleaners of caches remove files one by one. */
+function isWhole(folder: string): boolean {
+  const list = join(folder, CONTENTS);
+  const names = existsSync(list) ? readFileSync(list, "utf8").split("\n") : [CONTENTS];
+  return names.every((name) => existsSync(join(folder, name)));
 }
 
 /** Only for the relay that holds the home's lock: any other might remove what a running one serves. */
@@ -47,7 +70,8 @@ async function buildInto(folder: string): Promise<void> {
       stdio: ["ignore", "ignore", "pipe"],
     });
     const [status, complaint] = await Promise.all([bundler.exited, bundler.stderr.text()]);
-    if (status !== 0) throw new Error(`Beckon could not be built.\n${complaint}`);
+    if (status !== 0) throw explainFailure(dirname(folder), complaint);
+    writeFileSync(join(draft, CONTENTS), readdirSync(draft, { recursive: true }).join("\n"));
     renameSync(draft, folder);
   } catch (error) {
     const anotherFinishedFirst = hasCode(error, "ENOTEMPTY", "EEXIST");
@@ -55,6 +79,15 @@ async function buildInto(folder: string): Promise<void> {
   } finally {
     remove(draft);
   }
+}
+
+function explainFailure(cacheDir: string, complaint: string): Error {
+  if (!/ENOSPC|EDQUOT|No space left/i.test(complaint))
+    return new Error(`Beckon could not be built.\n${complaint}`);
+  return new Refusal(
+    "conflict",
+    `Beckon could not be built in ${cacheDir}: the disk is full. Free some space.`,
+  );
 }
 
 function remove(path: string): void {

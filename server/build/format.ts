@@ -1,5 +1,8 @@
 // What a build's folder holds.
 
+/** Names every other file, one on each line. */
+export const CONTENTS = "contents.txt";
+
 export const RELAY = "relay/serve.js";
 
 /** The files of the app, by their URL paths. */

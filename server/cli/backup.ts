@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { messageOf, Refusal } from "../../shared/errors.ts";
+import { hasCode, messageOf, Refusal } from "../../shared/errors.ts";
 import { expandTilde, openHome } from "../config/home.ts";
 import { openToRead, writeBackup } from "../store/database.ts";
 
@@ -21,6 +21,7 @@ export async function run(args: string[]): Promise<void> {
   try {
     writeBackup(db, target);
   } catch (error) {
+    if (hasCode(error, "SQLITE_CORRUPT", "SQLITE_NOTADB")) throw error;
     const remedy = "Give a place with room that you may write to, or run `beckon doctor`.";
     throw new Refusal("conflict", `No copy was written to ${target}: ${messageOf(error)}. ${remedy}`);
   }

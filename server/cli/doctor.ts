@@ -22,14 +22,16 @@ type Check = () => Finding | Finding[] | Promise<Finding | Finding[]>;
 export async function run(args: string[]): Promise<void> {
   const { json } = parseArgs({ args, options: { json: { type: "boolean" } } }).values;
   const home = openHome();
-  const relay = await relayStatus(home);
+  const status = relayStatus(home);
+  // If it fails, the check of the relay says why.
+  const relay = await status.catch(() => undefined);
   const config = (): ConfigFile => openConfig(home.config);
 
   const first = await perform({
     Bun: checkBun,
     Config: () => checkConfig(home, config()),
     Database: () => checkDatabase(home),
-    Relay: () => checkRelay(relay),
+    Relay: async () => checkRelay(await status),
     Service: () => checkService(home),
     HTTPS: () => checkHttps(relay),
   });

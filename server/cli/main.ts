@@ -1,5 +1,6 @@
 #!/usr/bin/env -S bun --no-env-file --config=/dev/null
 import { hasCode, messageOf, Refusal } from "../../shared/errors.ts";
+import { explainStorageFault } from "../config/storage-faults.ts";
 import { VERSION } from "../config/version.ts";
 import { type Command, commands } from "./commands.ts";
 
@@ -38,7 +39,8 @@ try {
 } catch (error) {
   // The relay's bundle has a Refusal class of its own.
   const isRefusal = error instanceof Error && error.name === "Refusal";
-  const isExpected = isRefusal || hasCode(error, "EACCES", "EEXIST", "ENOTDIR", "EISDIR", "ENOSPC", "EROFS");
-  console.error(isExpected ? `beckon: ${messageOf(error)}` : error);
+  const isExpected = isRefusal || hasCode(error, "EACCES", "EEXIST", "ENOTDIR", "EISDIR", "EROFS");
+  const explanation = isExpected ? messageOf(error) : explainStorageFault(error);
+  console.error(explanation ? `beckon: ${explanation}` : error);
   process.exit(1);
 }

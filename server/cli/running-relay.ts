@@ -1,7 +1,7 @@
 import { Refusal } from "../../shared/errors.ts";
 import type { HostingStatus } from "../../shared/hosting.ts";
 import type { Home } from "../config/home.ts";
-import { lockHome } from "../store/database.ts";
+import { isHomeLocked } from "../store/database.ts";
 import { callRelay, RelayNotRunning } from "./control.ts";
 
 const STOP_PATIENCE_MS = 15_000;
@@ -40,8 +40,7 @@ export function untilTunnelsSettle(home: Home): Promise<HostingStatus | undefine
 export async function untilStopped(home: Home, pid: number): Promise<void> {
   const deadline = Date.now() + STOP_PATIENCE_MS;
   for (; Date.now() < deadline; await Bun.sleep(LOOK_EVERY_MS)) {
-    using lock = lockHome(home.lock);
-    if (lock) return;
+    if (!isHomeLocked(home.lock)) return;
   }
   throw new Refusal("conflict", `The relay has not stopped. It is safe to end it with \`kill -9 ${pid}\`.`);
 }

@@ -12,6 +12,9 @@ export interface Home {
   agents: string;
   logs: string;
   backups: string;
+  uploads: string;
+  /** A folder for each provider. */
+  providers: string;
   /** The built app and relay. */
   cache: string;
   sockets: string;
@@ -42,6 +45,8 @@ export function openHome(path: string | undefined = process.env.BECKON_HOME): Ho
     agents: join(root, "agents"),
     logs: join(root, "logs"),
     backups: join(root, "backups"),
+    uploads: join(root, "uploads"),
+    providers: join(root, "providers"),
     cache: join(root, "cache"),
     sockets,
     controlSocket: join(sockets, "control.sock"),
@@ -63,6 +68,12 @@ function socketFolder(root: string): string {
   const fits = Buffer.byteLength(inside) <= LONGEST_SOCKET_FOLDER;
   // Not TMPDIR: a service and a terminal must agree on the path, and macOS makes that one long.
   const folder = fits ? inside : `/tmp/beckon-${Bun.SHA256.hash(root, "hex").slice(0, 16)}`;
+  makeSocketFolder(folder);
+  return folder;
+}
+
+/** Also for when it has been removed: in `/tmp`, someone else may have taken its name since. */
+export function makeSocketFolder(folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const stats = lstatSync(folder);
   if (!stats.isDirectory() || stats.uid !== process.getuid?.()) {
@@ -72,5 +83,4 @@ function socketFolder(root: string): string {
     );
   }
   chmodSync(folder, 0o700);
-  return folder;
 }

@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
 import { maskSecrets } from "./mask-secrets.ts";
+import { explainStorageFault } from "./storage-faults.ts";
 
 type Sink = (line: string) => void;
 
@@ -20,8 +21,14 @@ export function log(message: string, cause?: unknown): void {
 }
 
 export function logLine(message: string, cause?: unknown): string {
-  const detail = cause === undefined ? "" : `: ${cause instanceof Error ? cause.stack : inspect(cause)}`;
+  const detail = cause === undefined ? "" : `: ${describe(cause)}`;
   return `${new Date().toISOString()} ${maskSecrets(message + detail)}\n`;
+}
+
+function describe(cause: unknown): string | undefined {
+  if (!(cause instanceof Error)) return inspect(cause);
+  const explanation = explainStorageFault(cause);
+  return explanation ? `${cause.message}. ${explanation}` : cause.stack;
 }
 
 /** Wraps a callback of a timer or socket, where a thrown error would end the process. */

@@ -14,6 +14,14 @@ export interface SearchIndex {
   catchUp(): Promise<boolean>;
 }
 
+/** Deleting only marks a message's tokens. They stay in the index until it is merged. */
+export function purgeSearchIndex(store: Parts["store"]): void {
+  store.commit(() => {
+    store.run("DELETE FROM search WHERE rowid IN (SELECT position FROM search_backlog)");
+    store.run("INSERT INTO search (search) VALUES ('optimize')");
+  });
+}
+
 export function createSearchIndex({
   store,
   events,

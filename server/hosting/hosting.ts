@@ -1,4 +1,4 @@
-// What keeps the relay reachable and running: its tunnels, a host that stays awake, and tidy logs.
+// What keeps the relay reachable and running: its tunnels, a host that stays awake, tidy logs and room on the disk.
 import * as z from "zod";
 import type { Conversation } from "../../shared/conversations.ts";
 import type { RelayEvent } from "../../shared/events.ts";
@@ -15,6 +15,7 @@ import { configSchema } from "../config/schema.ts";
 import { VERSION } from "../config/version.ts";
 import type { Conversations } from "../conversations/conversations.ts";
 import { type Route, route } from "../http/route.ts";
+import type { DiskReserve } from "../store/disk-reserve.ts";
 import type { EventLog } from "../store/event-log.ts";
 import { type Alarms, iso } from "../store/time.ts";
 import { createAwake } from "./awake.ts";
@@ -22,6 +23,7 @@ import { createTunnels, type Lane } from "./tunnels.ts";
 
 interface Needs {
   home: Home;
+  build: string;
   config: ConfigFile;
   events: EventLog;
   alarms: Alarms;
@@ -29,6 +31,7 @@ interface Needs {
   conversations: Pick<Conversations, "find" | "parts">;
   credentials: Pick<Credentials, "list">;
   previews: Lane;
+  reserve: Pick<DiskReserve, "fill">;
   port(): number;
 }
 
@@ -38,7 +41,8 @@ export interface Hosting {
   stop(): Promise<void>;
 }
 
-const DAY_MS = 24 * 3600_000;
+const HOUR_MS = 3600_000;
+const DAY_MS = 24 * HOUR_MS;
 
 const exposureSchema = configSchema
   .pick({ publicUrl: true, trustedProxies: true, tunnel: true })
@@ -75,6 +79,7 @@ export function createHosting(needs: Needs): Hosting {
     const { publicUrl, tunnel } = config.current();
     return {
       version: VERSION,
+      build: needs.build,
       pid: process.pid,
       startedAt,
       instance,
@@ -104,6 +109,11 @@ export function createHosting(needs: Needs): Hosting {
     alarms.set("prune-logs", Date.now() + DAY_MS, pruneDaily);
   }
 
+  function fillReserveHourly(): void {
+    logged("reserving room on the disk", needs.reserve.fill)();
+    alarms.set("disk-reserve", Date.now() + HOUR_MS, fillReserveHourly);
+  }
+
   return {
     routes: [
       route("GET /api/hosting", { access: "owner", handle: status }),
@@ -131,6 +141,7 @@ export function createHosting(needs: Needs): Hosting {
       stopListening = events.listen(({ relay }) => follow(relay.map(({ event }) => event)));
       if (process.env.BECKON_TUNNEL !== "off") logged("starting the tunnel", tunnels.start)();
       pruneDaily();
+      fillReserveHourly();
     },
     async stop() {
       stopListening?.();

@@ -1,9 +1,10 @@
-import { chmodSync, rmSync } from "node:fs";
 import { Elysia } from "elysia";
 import { type ErrorBody, errorStatus, hasCode, Refusal } from "../../shared/errors.ts";
 import { limits } from "../../shared/limits.ts";
 import { OWN_HEADER } from "../../shared/own-header.ts";
 import { log } from "../config/log.ts";
+import { explainStorageFault } from "../config/storage-faults.ts";
+import { serveControlSocket } from "./control-socket.ts";
 import { weighForwarding } from "./forwarded.ts";
 import { type Access, admitted, type Caller, type Route, type Visit } from "./route.ts";
 import { mountSocket, type SocketRoute } from "./socket.ts";
@@ -23,6 +24,8 @@ export interface HttpOptions {
   routes: Route[];
   socket: SocketRoute;
   trustedProxies?(): string[];
+  /** Called before a request that deletes or stops something, which must work on a full disk too. */
+  makeRoom?(): void;
   /** Throws a Refusal for a request that may not be served at all. */
   identify(arrival: Arrival): Caller;
 }
@@ -77,7 +80,9 @@ export function serveHttp(options: HttpOptions): HttpServer {
   ): Promise<Response> {
     const headers = new Headers();
     try {
-      return finish(await route.handle({ ...admit(request, route.access, headers), params }), headers);
+      const visit = admit(request, route.access, headers);
+      if (route.method === "DELETE" || /\/(stop|shutdown)$/.test(route.path)) options.makeRoom?.();
+      return finish(await route.handle({ ...visit, params }), headers);
     } catch (error) {
       return failure(error, request);
     }
@@ -102,21 +107,15 @@ export function serveHttp(options: HttpOptions): HttpServer {
     throw explainListenError(error, options);
   }
 
-  rmSync(options.controlSocket, { force: true });
-  const control = Bun.serve({
-    unix: options.controlSocket,
-    fetch(request, server) {
-      server.timeout(request, 0);
-      controlRequests.add(request);
-      return app.handle(request);
-    },
+  const control = serveControlSocket(options.controlSocket, (request) => {
+    controlRequests.add(request);
+    return app.handle(request);
   });
-  chmodSync(options.controlSocket, 0o600);
 
   return {
     port: app.server?.port ?? options.port,
     async stop() {
-      await Promise.all([app.server?.stop(true), control.stop(true)]);
+      await Promise.all([app.server?.stop(true), control.stop()]);
     },
   };
 }
@@ -153,10 +152,8 @@ function failure(error: unknown, request: Request): Response {
 }
 
 function explainFault(error: unknown): Refusal {
-  const message = hasCode(error, "SQLITE_FULL", "ENOSPC")
-    ? "The relay's disk is full, so nothing was stored. Free some space and try again."
-    : "The relay could not do that. Its log says why; it is safe to try again.";
-  return new Refusal("internal", message);
+  const unknown = "The relay could not do that. `beckon logs` says why.";
+  return new Refusal("internal", explainStorageFault(error) ?? unknown);
 }
 
 function explainListenError(error: unknown, { host, port }: HttpOptions): unknown {

@@ -1,6 +1,7 @@
 import { Refusal } from "../../shared/errors.ts";
 import { CALL_ID_KEY, DELIVERED_METHOD, type Tool, type ToolResult } from "../../shared/tool.ts";
 import { log } from "../config/log.ts";
+import { explainStorageFault } from "../config/storage-faults.ts";
 import { readJson } from "../http/input.ts";
 import { type Route, rawRoute, type Visit } from "../http/route.ts";
 import type { Store } from "../store/store.ts";
@@ -73,7 +74,8 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions): Mcp {
       if (error instanceof Refusal) return { text: error.message, isError: true };
       if (signal.aborted) return { text: "The call was cancelled.", isError: true };
       log(`The tool ${name} failed`, error);
-      return { text: "Beckon could not do that; its log says why. Try again.", isError: true };
+      const text = explainStorageFault(error) ?? "Beckon could not do that; its log says why. Try again.";
+      return { text, isError: true };
     } finally {
       running.delete(key);
     }

@@ -13,7 +13,7 @@ export type FieldValues = Record<string, string>;
 
 /** Holds one provider's keys, and whatever its agent keeps apart from the person's own settings. */
 export function providerFolder(home: Home, profile: Profile): string {
-  return join(home.root, "providers", profile.id);
+  return join(home.providers, profile.id);
 }
 
 function fileOf(home: Home, profile: Profile): string {

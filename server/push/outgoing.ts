@@ -130,8 +130,7 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
     },
     withdraw,
     forget(conversationId) {
-      const sql =
-        "SELECT DISTINCT alert_id AS id FROM pushes WHERE subject ->> '$.notification.card.conversationId' = ?";
+      const sql = "SELECT DISTINCT alert_id AS id FROM pushes WHERE instr(subject, ?)";
       for (const { id } of store.all<{ id: string }>(sql, conversationId)) withdraw(id);
     },
     sendNow,

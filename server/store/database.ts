@@ -3,6 +3,7 @@ import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from "
 import { dirname, join } from "node:path";
 import { hasCode, messageOf, Refusal } from "../../shared/errors.ts";
 import { log } from "../config/log.ts";
+import { explainStorageFault } from "../config/storage-faults.ts";
 import { migrations } from "./migrations.ts";
 
 /** Opens the database and brings it up to date. One that cannot be used is left as it is. */
@@ -26,11 +27,8 @@ export function openDatabase(path: string): Database {
     return db;
   } catch (error) {
     db.close();
-    if (!hasCode(error, "SQLITE_NOTADB", "SQLITE_CORRUPT")) throw error;
-    throw new Refusal(
-      "conflict",
-      `${path} is damaged or not a database. Restore a copy, or move it away to start afresh.`,
-    );
+    const explanation = explainStorageFault(error);
+    throw explanation ? new Refusal("conflict", `${path}: ${messageOf(error)}. ${explanation}`) : error;
   }
 }
 
@@ -96,11 +94,24 @@ function migrate(db: Database, applied: number): void {
 export function lockHome(path: string): Disposable | undefined {
   const lock = new Database(path);
   try {
-    lock.run("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+    // The wait is for a command that is only looking whether a relay runs.
+    lock.run("PRAGMA busy_timeout = 250; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
     return lock;
   } catch (error) {
     lock.close();
     if (hasCode(error, "SQLITE_BUSY")) return undefined;
+    throw error;
+  }
+}
+
+/** Whether a relay has the home folder. This is what "a relay is running" means to every command. */
+export function isHomeLocked(path: string): boolean {
+  using lock = new Database(path);
+  try {
+    lock.run("PRAGMA schema_version");
+    return false;
+  } catch (error) {
+    if (hasCode(error, "SQLITE_BUSY")) return true;
     throw error;
   }
 }

@@ -24,18 +24,16 @@ export interface Store {
   afterCommit(effect: () => void, key?: string): void;
   /** A value that is made once and kept for good. */
   constant(key: string, make: () => string): string;
+  /** The size of the database, less its free pages. */
+  usedBytes(): number;
+  /** Writes the file anew and empties its log. False if another program is reading, and so holds on to the log. */
+  vacuum(): boolean;
   close(): void;
 }
 
 interface Transaction {
   steps: Map<string, () => void>;
   effects: Map<unknown, () => void>;
-}
-
-/** Whether trying again later may succeed, as on a full disk. */
-export function isStorageFault(error: unknown): boolean {
-  const code = error instanceof Error && "code" in error ? String(error.code) : "";
-  return /^SQLITE_(FULL|IOERR|BUSY|LOCKED|NOMEM|READONLY|CANTOPEN)/.test(code);
 }
 
 export function createStore(db: Database): Store {
@@ -108,6 +106,15 @@ export function createStore(db: Database): Store {
       const value = make();
       store.run("INSERT INTO meta (key, value) VALUES (?, ?)", key, value);
       return value;
+    },
+    usedBytes: () =>
+      store.one<{ bytes: number }>(
+        `SELECT (page_count - freelist_count) * page_size AS bytes
+         FROM pragma_page_count, pragma_freelist_count, pragma_page_size`,
+      ).bytes,
+    vacuum() {
+      db.run("VACUUM");
+      return store.one<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)").busy === 0;
     },
     close() {
       for (const statement of statements.values()) statement.finalize();

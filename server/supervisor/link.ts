@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { createConnection, type Socket } from "node:net";
 import { hasCode } from "../../shared/errors.ts";
 import { createLineSplitter } from "../../shared/lines.ts";
@@ -11,8 +12,8 @@ export interface LinkOptions {
   /** If it throws, the link connects again, and the worker repeats what was not acknowledged. */
   receive(frames: WorkerFrame[]): void;
   workerLives(): boolean;
-  /** Called until it returns without throwing. */
-  onDeath(): void;
+  /** The worker has died, or can never be reached again. Called until it returns without throwing. */
+  onLoss(): void;
 }
 
 export interface Link {
@@ -22,6 +23,8 @@ export interface Link {
 }
 
 const HANDSHAKE_MS = 15_000;
+/** A worker makes its socket again within a second. One that has not by now never will. */
+const NO_SOCKET_MS = 5000;
 const FIRST_RETRY_MS = 10;
 const SLOWEST_RETRY_MS = 1000;
 
@@ -32,6 +35,7 @@ export function openLink(options: LinkOptions): Link {
   let greeted = false;
   let closed = false;
   let retryMs = FIRST_RETRY_MS;
+  let socketMissingSince: number | undefined;
 
   function connect(): void {
     const split = createLineSplitter();
@@ -76,10 +80,16 @@ export function openLink(options: LinkOptions): Link {
     retryMs = Math.min(retryMs * 1.5, SLOWEST_RETRY_MS);
   }
 
+  function hasLostSocket(): boolean {
+    const now = performance.now();
+    socketMissingSince = existsSync(options.socketPath) ? undefined : (socketMissingSince ?? now);
+    return now - (socketMissingSince ?? now) > NO_SOCKET_MS;
+  }
+
   function attempt(): void {
     try {
-      if (options.workerLives()) connect();
-      else options.onDeath();
+      if (options.workerLives() && !hasLostSocket()) connect();
+      else options.onLoss();
     } catch (error) {
       log("Could not look after a worker", error);
       retryLater();

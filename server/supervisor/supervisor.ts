@@ -10,9 +10,10 @@ import {
   workerEventSchema,
 } from "../../shared/worker.ts";
 import type { Home } from "../config/home.ts";
-import { log } from "../config/log.ts";
+import { log, logged } from "../config/log.ts";
+import { explainStorageFault } from "../config/storage-faults.ts";
 import { VERSION } from "../config/version.ts";
-import { isStorageFault, type Store } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 import { type Link, openLink } from "./link.ts";
 import { leaderLives, retireProcessTree } from "./process-tree.ts";
 import { readReceipts } from "./receipts.ts";
@@ -53,13 +54,16 @@ export interface Supervisor {
 export interface SupervisorOptions {
   store: Store;
   home: Home;
+  /** The name of the relay's build. A worker that another build started is outdated. */
+  build: string;
   workerCommand(): Promise<string[]>;
   host(): WorkerHost;
 }
 
 const LEAVING_GRACE_MS = 4000;
+const RETRY_MS = 5000;
 
-export function createSupervisor({ store, home, workerCommand, host }: SupervisorOptions): Supervisor {
+export function createSupervisor({ store, home, build, workerCommand, host }: SupervisorOptions): Supervisor {
   const workers = createWorkerTable(store);
   const links = new Map<string, Link>();
   const underway = new Set<Promise<void>>();
@@ -103,7 +107,7 @@ export function createSupervisor({ store, home, workerCommand, host }: Superviso
         try {
           store.commit(() => receive(workerId, link, frames), greets ? "synced" : "lazy");
         } catch (error) {
-          if (isStorageFault(error)) throw error;
+          if (explainStorageFault(error)) throw error;
           for (const frame of frames) receiveOrSkip(workerId, link, frame);
         }
       },
@@ -111,7 +115,7 @@ export function createSupervisor({ store, home, workerCommand, host }: Superviso
         const tree = workers.find(workerId)?.tree;
         return tree !== undefined && leaderLives(tree);
       },
-      onDeath() {
+      onLoss() {
         const worker = workers.find(workerId);
         if (!worker || worker.leaving) return;
         store.commit(() => {
@@ -148,7 +152,7 @@ export function createSupervisor({ store, home, workerCommand, host }: Superviso
     try {
       store.commit(() => receive(workerId, link, [frame]));
     } catch (error) {
-      if (isStorageFault(error) || frame.type !== "event") throw error;
+      if (explainStorageFault(error) || frame.type !== "event") throw error;
       log(`Skipped event ${frame.number} of worker ${workerId}`, error);
       workers.setLastEvent(workerId, frame.number);
       link.send({ type: "ack", number: frame.number });
@@ -176,19 +180,30 @@ export function createSupervisor({ store, home, workerCommand, host }: Superviso
     links.delete(id);
     if (tree) await retireProcessTree(tree, LEAVING_GRACE_MS);
     for (const path of [socketOf(id), receiptsPath(socketOf(id))]) rmSync(path, { force: true });
-    store.commit(() => {
-      workers.remove(id);
-      host().onGone(conversationId);
-    });
+    forget(id, conversationId);
+  }
+
+  /** Until this is stored, as it cannot be on a full disk, the conversation can start no other worker. */
+  function forget(workerId: string, conversationId: string): void {
+    try {
+      store.commit(() => {
+        workers.remove(workerId);
+        host().onGone(conversationId);
+      });
+    } catch (error) {
+      if (!explainStorageFault(error)) throw error;
+      log("Could not note that a worker has gone", error);
+      setTimeout(logged("ending a worker", forget), RETRY_MS, workerId, conversationId).unref();
+    }
   }
 
   return {
     find: workers.ofConversation,
-    isOutdated: (worker, launch) => worker.fingerprint !== fingerprintOf(launch),
+    isOutdated: (worker, launch) => worker.fingerprint !== fingerprintOf(build, launch),
     start(conversationId, given) {
       const workerId = crypto.randomUUID().replaceAll("-", "").slice(0, 16);
       const spec: WorkerSpec = { ...given, version: VERSION, socketPath: socketOf(workerId) };
-      workers.insert(workerId, conversationId, fingerprintOf(spec.launch));
+      workers.insert(workerId, conversationId, fingerprintOf(build, spec.launch));
       store.afterCommit(() => track("starting a worker", launch(workerId, conversationId, spec)));
     },
     send(conversationId, command) {
@@ -211,6 +226,6 @@ export function createSupervisor({ store, home, workerCommand, host }: Superviso
   };
 }
 
-function fingerprintOf(launch: Launch): string {
-  return Bun.SHA256.hash(JSON.stringify([VERSION, launch]), "base64");
+function fingerprintOf(build: string, launch: Launch): string {
+  return Bun.SHA256.hash(JSON.stringify([build, launch]), "base64");
 }

@@ -5,7 +5,7 @@ import type { ProcessTree } from "./process-tree.ts";
 export interface Worker {
   id: string;
   conversationId: string;
-  /** Stands for the version and the launch that it was started with. */
+  /** Stands for the build and the launch that it was started with. */
   fingerprint: string;
   tree?: ProcessTree;
   /** Until a relay has reached it, it can have had no command. */

@@ -56,7 +56,7 @@ export function createScenes({ home, store, catalog, sandbox }: Needs): Scenes {
       const facts = { root: rights.root, forbidden: forbidden(), outputs, everIgnored: everIgnored ?? [] };
       const project = await openProject(facts);
       if (!everIgnored && !project.gitProblem) memory.set("ignored", await ignoredNow(project));
-      const attachments = join(home.root, "uploads", conversationId);
+      const attachments = join(home.uploads, conversationId);
       return {
         project,
         memory,

@@ -1,6 +1,9 @@
-import { extname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, extname, join } from "node:path";
 import { Refusal } from "../../shared/errors.ts";
+import { ensureBuild, presentBuild } from "../build/builds.ts";
 import { APP, encodings, LISTING, type Listing, SHELL } from "../build/format.ts";
+import { log } from "../config/log.ts";
 import { acceptsEncoding } from "../http/encoding.ts";
 import { type Route, rawRoute } from "../http/route.ts";
 
@@ -20,11 +23,40 @@ const CONTENT_SECURITY_POLICY = [
 /** Serves the app of the build in this folder. */
 export async function webRoutes(build: string): Promise<Route[]> {
   const listing: Listing = await Bun.file(join(build, LISTING)).json();
-  const handle = ({ request }: { request: Request }): Response => serve(join(build, APP), listing, request);
+  let rebuilding: Promise<void> | undefined;
+
+  async function open(name: string): Promise<Bun.BunFile> {
+    const path = join(build, APP, name);
+    if (!existsSync(path)) {
+      rebuilding ??= rebuild(build).finally(() => {
+        rebuilding = undefined;
+      });
+      await rebuilding;
+    }
+    return Bun.file(path);
+  }
+
+  const handle = ({ request }: { request: Request }): Promise<Response> => serve(open, listing, request);
   return [rawRoute("GET /", "open", handle), rawRoute("GET /*", "open", handle)];
 }
 
-function serve(folder: string, { files, styleHash }: Listing, request: Request): Response {
+async function rebuild(build: string): Promise<void> {
+  const cause = `The app's files were removed from ${dirname(build)}`;
+  if (presentBuild() !== basename(build)) {
+    throw new Refusal(
+      "internal",
+      `${cause}, and Beckon has been upgraded since it started. Restart the relay.`,
+    );
+  }
+  log(`${cause}. Building them again.`);
+  await ensureBuild(dirname(build));
+}
+
+async function serve(
+  open: (name: string) => Promise<Bun.BunFile>,
+  { files, styleHash }: Listing,
+  request: Request,
+): Promise<Response> {
   const { pathname } = new URL(request.url);
   const path = isScreen(pathname) ? SHELL : pathname;
   const file = files[path];
@@ -42,7 +74,7 @@ function serve(folder: string, { files, styleHash }: Listing, request: Request):
 
   const encoding = file.compressed ? encodings.find(({ name }) => acceptsEncoding(request, name)) : undefined;
   if (encoding) headers.set("Content-Encoding", encoding.name);
-  return new Response(Bun.file(join(folder, path + (encoding?.suffix ?? ""))), { headers });
+  return new Response(await open(path + (encoding?.suffix ?? "")), { headers });
 }
 
 /** A program that asks for a route or a file that is not there must not be handed a page. */

@@ -1,6 +1,7 @@
 // The worker's end of the socket: it keeps events until the relay has them, and takes each command once.
-import { rmSync, writeFileSync } from "node:fs";
-import type { Socket } from "bun";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Socket, UnixSocketListener } from "bun";
 import { createLineSplitter } from "../../shared/lines.ts";
 import {
   type RelayFrame,
@@ -9,9 +10,11 @@ import {
   type WorkerEvent,
   type WorkerFrame,
 } from "../../shared/worker.ts";
+import { makeSocketFolder } from "../config/home.ts";
 
 /** Past this much that the relay has not acknowledged, the agent is made to wait. */
 const BACKLOG_BYTES = 2 * 1024 * 1024;
+const SOCKET_CHECK_MS = 1000;
 
 export interface Link {
   send(event: WorkerEvent): void;
@@ -78,29 +81,51 @@ export function openLink({ socketPath, version, onCommand, onPresence }: Needs):
     if (isNew) onCommand(frame.command);
   }
 
-  rmSync(socketPath, { force: true });
-  const listener = Bun.listen<Peer["data"]>({
-    unix: socketPath,
-    socket: {
-      open(peer) {
-        peer.data = { split: createLineSplitter(), unwritten: [] };
+  function listen(): UnixSocketListener<Peer["data"]> {
+    makeSocketFolder(dirname(socketPath));
+    rmSync(socketPath, { force: true });
+    return Bun.listen<Peer["data"]>({
+      unix: socketPath,
+      socket: {
+        open(peer) {
+          peer.data = { split: createLineSplitter(), unwritten: [] };
+        },
+        data(peer, chunk) {
+          // Only the relay can open the socket's folder, so a frame that parses is trusted.
+          for (const line of peer.data.split(chunk)) receive(peer, JSON.parse(line));
+        },
+        drain: flush,
+        error(peer, error) {
+          console.error("Dropping a connection:", error);
+          peer.terminate();
+        },
+        close(peer) {
+          if (peer !== relay) return;
+          relay = undefined;
+          onPresence(false);
+          keepSocket();
+        },
       },
-      data(peer, chunk) {
-        // Only the relay can open the socket's folder, so a frame that parses is trusted.
-        for (const line of peer.data.split(chunk)) receive(peer, JSON.parse(line));
-      },
-      drain: flush,
-      error(peer, error) {
-        console.error("Dropping a connection:", error);
-        peer.terminate();
-      },
-      close(peer) {
-        if (peer !== relay) return;
-        relay = undefined;
-        onPresence(false);
-      },
-    },
-  });
+    });
+  }
+
+  /** Cleaners of /tmp remove sockets. That matters only while a relay has yet to find this one. */
+  function keepSocket(): void {
+    clearTimeout(socketCheck);
+    if (relay) return;
+    socketCheck = setTimeout(keepSocket, SOCKET_CHECK_MS);
+    if (existsSync(socketPath)) return;
+    try {
+      listener.stop(true);
+      listener = listen();
+      noteReceipts();
+    } catch (error) {
+      console.error("Could not make the socket again:", error);
+    }
+  }
+
+  let listener = listen();
+  let socketCheck = setTimeout(keepSocket, SOCKET_CHECK_MS);
 
   return {
     send(event) {
@@ -115,6 +140,7 @@ export function openLink({ socketPath, version, onCommand, onPresence }: Needs):
     },
     roomForOutput: async () => room?.promise,
     close() {
+      clearTimeout(socketCheck);
       relay = undefined;
       listener.stop(true);
       rmSync(socketPath, { force: true });

@@ -1,9 +1,10 @@
 // Photos and files that the owner sends. Each lies in `uploads/<conversation>/<upload>/` under its own name.
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { open, rm } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
 import { Refusal } from "../../shared/errors.ts";
 import { type Attachment, fileLimits } from "../../shared/files.ts";
+import type { Home } from "../config/home.ts";
 import type { Store } from "../store/store.ts";
 import { sniff } from "./media-type.ts";
 
@@ -15,7 +16,7 @@ export interface Uploads {
   find(conversationId: string, id: string): StoredUpload;
   /** Keeps them for as long as their conversation. */
   claim(conversationId: string, ids: string[]): StoredUpload[];
-  /** Removes what no message has claimed in time, and the files of deleted conversations. */
+  /** Removes what no message has claimed in time. A file that the database does not know is left alone. */
   sweep(): void;
 }
 
@@ -26,14 +27,14 @@ const UNCLAIMED_MS = 7 * 24 * 3600 * 1000;
 const NAME_BYTES = 200;
 const COLUMNS = "id, conversation_id AS conversationId, name, mime_type AS mimeType, size, hash";
 
-export function createUploads(store: Store, homeFolder: string): Uploads {
-  const root = join(homeFolder, "uploads");
-  const incoming = join(homeFolder, "uploads-incoming");
+export function createUploads(store: Store, home: Home): Uploads {
+  const incoming = join(home.root, "uploads-incoming");
   rmSync(incoming, { recursive: true, force: true });
 
   const rowOf = (id: string): UploadRow | undefined =>
     store.get(`SELECT ${COLUMNS} FROM uploads WHERE id = ?`, id);
-  const pathOf = ({ conversationId, id, name }: UploadRow): string => join(root, conversationId, id, name);
+  const pathOf = ({ conversationId, id, name }: UploadRow): string =>
+    join(home.uploads, conversationId, id, name);
 
   function find(conversationId: string, id: string): StoredUpload {
     const row = rowOf(id);
@@ -78,13 +79,9 @@ export function createUploads(store: Store, homeFolder: string): Uploads {
         return upload;
       }),
     sweep() {
-      if (!existsSync(root)) return;
       const sql = `DELETE FROM uploads WHERE NOT claimed AND created_at < ? RETURNING ${COLUMNS}`;
       const stale = store.all<UploadRow>(sql, Date.now() - UNCLAIMED_MS).map((row) => dirname(pathOf(row)));
-      const orphaned = readdirSync(root)
-        .filter((name) => !store.get("SELECT 1 FROM uploads WHERE conversation_id = ?", name))
-        .map((name) => join(root, name));
-      for (const folder of [...stale, ...orphaned]) rmSync(folder, { recursive: true, force: true });
+      for (const folder of stale) rmSync(folder, { recursive: true, force: true });
     },
   };
 }

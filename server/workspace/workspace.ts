@@ -8,7 +8,6 @@ import type { Home } from "../config/home.ts";
 import { logged } from "../config/log.ts";
 import { commandId, parseInput } from "../http/input.ts";
 import { type Route, rawRoute, route } from "../http/route.ts";
-import type { EventLog } from "../store/event-log.ts";
 import type { Store } from "../store/store.ts";
 import type { Bounds } from "./confine.ts";
 import { findFile, findMedia, viewFile } from "./files.ts";
@@ -18,7 +17,6 @@ import { createUploads, type StoredUpload } from "./uploads.ts";
 
 export interface WorkspaceOptions {
   store: Store;
-  events: EventLog;
   home: Home;
   conversations: {
     find(id: string): Conversation | undefined;
@@ -36,14 +34,11 @@ const SWEEP_EVERY_MS = 24 * 3600 * 1000;
 
 const path = z.string().min(1).max(limits.pathCharacters);
 
-export function createWorkspace({ store, events, home, conversations }: WorkspaceOptions): Workspace {
-  const uploads = createUploads(store, home.root);
+export function createWorkspace({ store, home, conversations }: WorkspaceOptions): Workspace {
+  const uploads = createUploads(store, home);
   const sweep = logged("removing old uploads", uploads.sweep);
   sweep();
   setInterval(sweep, SWEEP_EVERY_MS).unref();
-  events.listen(({ relay }) => {
-    if (relay.some(({ event }) => event.type === "conversation_deleted")) sweep();
-  });
 
   function mustFind(id: string): Conversation {
     const conversation = conversations.find(id);

@@ -4,9 +4,10 @@ import manifest from "../../../package.json" with { type: "json" };
 import { messageOf } from "../../../shared/errors.ts";
 import type { HostingStatus } from "../../../shared/hosting.ts";
 import type { ProviderStatus } from "../../../shared/providers.ts";
+import { presentBuild } from "../../build/builds.ts";
 import type { ConfigFile } from "../../config/config-file.ts";
 import type { Home } from "../../config/home.ts";
-import { VERSION } from "../../config/version.ts";
+import { explainStorageFault } from "../../config/storage-faults.ts";
 import { sleepProgram } from "../../hosting/awake.ts";
 import { findProgram } from "../../hosting/tether.ts";
 import { createProviders } from "../../providers/providers.ts";
@@ -35,7 +36,7 @@ export function checkConfig(home: Home, config: ConfigFile): Finding {
 
 export function checkDatabase(home: Home): Finding {
   if (!existsSync(home.database)) return off("There is none yet. `beckon start` makes it.");
-  const restore = `Stop the relay, and restore a copy from ${home.backups} as docs/setup.md describes.`;
+  const restore = `Stop the relay, and restore a copy from ${home.backups} with \`beckon restore FILE\`.`;
   try {
     using db = openToRead(home.database);
     const format = db.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
@@ -43,7 +44,9 @@ export function checkDatabase(home: Home): Finding {
     const verdict = db.query<{ quick_check: string }, []>("PRAGMA quick_check(1)").get()?.quick_check;
     if (verdict !== "ok") return fault(`${home.database} is damaged (${verdict}). ${restore}`);
   } catch (error) {
-    return fault(`${home.database} cannot be read (${messageOf(error)}). ${restore}`);
+    return fault(
+      `${home.database} cannot be read (${messageOf(error)}). ${explainStorageFault(error) ?? restore}`,
+    );
   }
   const { bavail, bsize } = statfsSync(home.root);
   if (bavail * bsize < LITTLE_ROOM_BYTES) return warning("Its disk is nearly full. Free some space.");
@@ -52,8 +55,8 @@ export function checkDatabase(home: Home): Finding {
 
 export function checkRelay(relay: HostingStatus | undefined): Finding {
   if (!relay) return fault("It is not running. Run `beckon start` or `beckon service install`.");
-  if (relay.version === VERSION) return ok(`Listening on ${relay.address}`);
-  return warning(`Version ${relay.version} is running, and ${VERSION} is installed. Restart the relay.`);
+  if (relay.build === presentBuild()) return ok(`Listening on ${relay.address}`);
+  return warning("Beckon has been upgraded since it started. Restart the relay.");
 }
 
 export async function checkService(home: Home): Promise<Finding> {

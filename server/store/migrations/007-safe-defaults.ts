@@ -1,4 +1,22 @@
 export const safeDefaults = `
 -- Why the queue waits for the owner, if it does: 'stopped', 'folder_missing' or 'restored'.
 ALTER TABLE conversations ADD COLUMN queue_hold TEXT;
+
+-- Deleted conversations whose files and text are still to be erased.
+CREATE TABLE erasures (conversation_id TEXT PRIMARY KEY) STRICT;
+CREATE TRIGGER conversation_removed AFTER DELETE ON conversations BEGIN
+  INSERT INTO erasures VALUES (old.id) ON CONFLICT DO NOTHING;
+END;
+
+-- Every history that a conversation's agent has had. No foreign key: they are erased after it is deleted.
+CREATE TABLE agent_sessions (
+  conversation_id TEXT NOT NULL,
+  provider TEXT NOT NULL,
+  session_id TEXT NOT NULL,
+  PRIMARY KEY (conversation_id, session_id)
+) STRICT;
+INSERT INTO agent_sessions SELECT id, provider, session_id FROM conversations WHERE session_id NOT NULL;
+CREATE TRIGGER session_begun AFTER UPDATE OF session_id ON conversations WHEN new.session_id NOT NULL BEGIN
+  INSERT INTO agent_sessions VALUES (new.id, new.provider, new.session_id) ON CONFLICT DO NOTHING;
+END;
 `;

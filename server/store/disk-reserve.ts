@@ -1,0 +1,42 @@
+// Deleting from SQLite is itself a write, so a full disk could never be emptied. A file holds room for that.
+import { randomBytes } from "node:crypto";
+import { appendFileSync, existsSync, realpathSync, rmSync, statfsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+const MIB = 2 ** 20;
+const LEAST_BYTES = 4 * MIB;
+const MOST_BYTES = 64 * MIB;
+
+export interface DiskReserve {
+  /** Gives the room back if the disk has next to none. */
+  releaseIfFull(): void;
+  /** Takes it again, but never more than half of what there is. */
+  fill(): void;
+  freeBytes(): number;
+}
+
+export function openDiskReserve(database: string): DiskReserve {
+  const folder = (): string => dirname(existsSync(database) ? realpathSync(database) : database);
+  const file = (): string => join(folder(), "disk-reserve");
+  const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+  function freeBytes(): number {
+    const { bavail, bsize } = statfsSync(folder());
+    return bavail * bsize;
+  }
+
+  return {
+    freeBytes,
+    releaseIfFull() {
+      if (freeBytes() < sizeOf(file())) rmSync(file(), { force: true });
+    },
+    fill() {
+      // A deletion may rewrite as many pages as the database has.
+      const wanted = Math.min(Math.max(sizeOf(database), LEAST_BYTES), MOST_BYTES);
+      const target = Math.min(wanted, (freeBytes() + sizeOf(file())) / 2);
+      // Random, since zeros take no room on a file system that compresses.
+      const block = randomBytes(MIB / 16);
+      while (sizeOf(file()) + block.length <= target) appendFileSync(file(), block, { mode: 0o600 });
+    },
+  };
+}
