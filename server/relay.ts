@@ -34,6 +34,7 @@ import { createPreviews, type Previews } from "./previews/previews.ts";
 import { createProviders } from "./providers/providers.ts";
 import { workerCommand } from "./providers/worker-command.ts";
 import { createPush } from "./push/push.ts";
+import { beginRestore } from "./restore/restore.ts";
 import { settingsRoutes } from "./settings/routes.ts";
 import { lockHome, openDatabase } from "./store/database.ts";
 import { openDiskReserve } from "./store/disk-reserve.ts";
@@ -53,6 +54,8 @@ export interface Relay {
   address: string;
   /** Where the owner opens the app. */
   origin: string;
+  /** What it did about a restored database. Empty at any other start. */
+  restoreReport: string[];
   /** Undefined once a device has signed in. */
   firstLink(): SignInLink | undefined;
   working(): WorkingAgent[];
@@ -81,6 +84,7 @@ export async function startRelay(
   const reserve = openDiskReserve(home.database);
   reserve.releaseIfFull();
   const store = createStore(openDatabase(home.database));
+  const restore = await beginRestore(home, store);
   const events = createEventLog(store);
   const alarms = createAlarms();
   const relayId = store.constant("relay_id", () => newSecret(6));
@@ -202,6 +206,7 @@ export async function startRelay(
   const hosting = createHosting(core);
   const handover = createHandover(core);
   const erasure = createErasure(core);
+  const restoreReport = restore.settle(conversations.parts);
   const http: HttpServer = serveHttp({
     host,
     port,
@@ -255,6 +260,7 @@ export async function startRelay(
   return {
     address: appOrigin({ ...config(), publicUrl: undefined }, http.port),
     origin: origin(),
+    restoreReport,
     firstLink: () => (credentials.list("device").length === 0 ? links.create(origin()) : undefined),
     working,
     async stop(all) {

@@ -59,9 +59,17 @@ export const commands: Record<string, Command> = {
     load: () => import("./doctor.ts"),
   },
   backup: {
-    usage: "backup [FILE | FOLDER]",
+    usage: "backup [--all] [FILE | FOLDER]",
     summary: "Write a consistent copy of the database, while the relay runs too",
+    flags: { "--all": "Write a folder that also holds uploads, configuration, tools and providers' keys" },
     load: () => import("./backup.ts"),
+  },
+  restore: {
+    usage: "restore [--keep-access] FILE | FOLDER",
+    summary:
+      "Go back to a backup, keeping what it replaces. Nothing old runs, and what was revoked stays out",
+    flags: { "--keep-access": "Let in all that the backup lets in, even if it was revoked since" },
+    load: () => import("./restore.ts"),
   },
   link: {
     usage: "link [--json]",

@@ -1,7 +1,6 @@
 import { parseArgs } from "node:util";
-import type { WorkingAgent } from "../../shared/settings.ts";
-import { ensureBuild } from "../build/builds.ts";
-import { type Home, openHome } from "../config/home.ts";
+import { openHome } from "../config/home.ts";
+import { runRelayBriefly } from "./brief-relay.ts";
 import { callRelay, RelayNotRunning } from "./control.ts";
 import { describeStop } from "./print.ts";
 import { untilStopped } from "./running-relay.ts";
@@ -15,17 +14,7 @@ export async function run(args: string[]): Promise<void> {
     console.log(describeStop(working, all));
   } catch (error) {
     if (!(error instanceof RelayNotRunning)) throw error;
-    if (all) console.log(describeStop(await endLeftAgents(home), true));
+    if (all) console.log(describeStop(await runRelayBriefly(home, { endAgents: true }), true));
     else console.log("No relay is running. `beckon stop --all` ends any agents that one left.");
   }
-}
-
-/** Only a relay can close their turns and cards properly, so one runs for a moment, on a spare port. */
-async function endLeftAgents(home: Home): Promise<WorkingAgent[]> {
-  const { startRelay } = await import("../relay.ts");
-  Object.assign(process.env, { BECKON_HOST: "127.0.0.1", BECKON_PORT: "0", BECKON_TUNNEL: "off" });
-  const relay = await startRelay(home, await ensureBuild(home.cache), () => undefined);
-  const working = relay.working();
-  await relay.stop(true);
-  return working;
 }

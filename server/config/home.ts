@@ -12,6 +12,8 @@ export interface Home {
   agents: string;
   logs: string;
   backups: string;
+  /** What tells a restored database from the one that was here. */
+  records: string;
   uploads: string;
   /** A folder for each provider. */
   providers: string;
@@ -45,6 +47,7 @@ export function openHome(path: string | undefined = process.env.BECKON_HOME): Ho
     agents: join(root, "agents"),
     logs: join(root, "logs"),
     backups: join(root, "backups"),
+    records: join(root, "restore-records"),
     uploads: join(root, "uploads"),
     providers: join(root, "providers"),
     cache: join(root, "cache"),

@@ -1,26 +1,40 @@
 import { Database } from "bun:sqlite";
-import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { hasCode, messageOf, Refusal } from "../../shared/errors.ts";
 import { log } from "../config/log.ts";
 import { explainStorageFault } from "../config/storage-faults.ts";
 import { migrations } from "./migrations.ts";
 
+/** In `meta`, from when a backup is opened as the database until it has been put right. */
+export const COPIED_KEY = "copied";
+
+/** In SQLite's header, this byte is 2 for a database with a write-ahead log, and otherwise 1. */
+const WRITE_VERSION_OFFSET = 18;
+
 /** Opens the database and brings it up to date. One that cannot be used is left as it is. */
 export function openDatabase(path: string): Database {
   // SQLite gives its side files the mode of the main one.
   closeSync(openSync(path, "a", 0o600));
+  const isBackup = isBackupFile(path);
+  // Such a log was left by the database that was copied over, and SQLite would mix the two.
+  const wal = `${realpathSync(path)}-wal`;
+  if (isBackup && existsSync(wal)) renameSync(wal, `${wal}.replaced`);
   const db = new Database(path, { strict: true });
   try {
     db.run("PRAGMA busy_timeout = 5000");
-    const applied = db.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
-    if (applied > migrations.length) {
-      throw new Refusal(
-        "conflict",
-        `${path} was written by a newer version of Beckon (format ${applied}; this version reads up to ` +
-          `${migrations.length}). Upgrade Beckon, or set another BECKON_HOME. The file is unchanged.`,
-      );
-    }
+    const applied = checkFormat(db, path);
+    // Noted first, since the next line makes it look like any other database.
+    if (isBackup && applied > 0) db.run("INSERT OR REPLACE INTO meta VALUES (?, '1')", [COPIED_KEY]);
     db.run("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL");
     if (applied > 0 && applied < migrations.length) backUpBeforeMigrating(db, path, applied);
     migrate(db, applied);
@@ -30,6 +44,29 @@ export function openDatabase(path: string): Database {
     const explanation = explainStorageFault(error);
     throw explanation ? new Refusal("conflict", `${path}: ${messageOf(error)}. ${explanation}`) : error;
   }
+}
+
+/** A relay's own database always has a write-ahead log, and no copy that `writeBackup` makes has one. */
+export function isBackupFile(path: string): boolean {
+  const file = openSync(path, "r");
+  const byte = Buffer.alloc(1);
+  try {
+    readSync(file, byte, 0, 1, WRITE_VERSION_OFFSET);
+  } finally {
+    closeSync(file);
+  }
+  return byte[0] === 1;
+}
+
+/** Gives the database's format, unless this version cannot read it. */
+export function checkFormat(db: Database, path: string): number {
+  const format = db.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
+  if (format <= migrations.length) return format;
+  throw new Refusal(
+    "conflict",
+    `${path} was written by a newer version of Beckon (format ${format}; this version reads up to ` +
+      `${migrations.length}). Upgrade Beckon, or set another BECKON_HOME. The file is unchanged.`,
+  );
 }
 
 function backUpBeforeMigrating(db: Database, path: string, applied: number): void {
@@ -64,17 +101,10 @@ export function writeBackup(db: Database, target: string): void {
   closeSync(openSync(draft, "w", 0o600));
   try {
     db.run("VACUUM INTO ?", [draft]);
-    skipEventNumbers(draft);
     renameSync(draft, target);
   } finally {
     rmSync(draft, { force: true });
   }
-}
-
-/** Devices will have seen events that a restored copy has not. The jump makes each of them take a snapshot. */
-function skipEventNumbers(path: string): void {
-  using copy = new Database(path);
-  copy.run("UPDATE sqlite_sequence SET seq = seq + 1000000000 WHERE name = 'events'");
 }
 
 function migrate(db: Database, applied: number): void {

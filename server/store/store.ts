@@ -22,6 +22,8 @@ export interface Store {
    * Of several with the same key, only the last runs.
    */
   afterCommit(effect: () => void, key?: string): void;
+  /** Runs `step` at the very end of every synced transaction that has changed a row. */
+  onSyncedChange(step: () => void): void;
   /** A value that is made once and kept for good. */
   constant(key: string, make: () => string): string;
   /** The size of the database, less its free pages. */
@@ -43,6 +45,7 @@ export function createStore(db: Database): Store {
   let transaction: Transaction | undefined;
   let durability: Durability = "synced";
   let runningEffects = false;
+  let onSyncedChange: (() => void) | undefined;
 
   function prepared(sql: string): Statement {
     const statement = statements.get(sql) ?? db.prepare(sql);
@@ -55,6 +58,8 @@ export function createStore(db: Database): Store {
     return transaction;
   }
 
+  const changedRows = (): number => store.one<{ rows: number }>("SELECT total_changes() AS rows").rows;
+
   function commit<T>(change: () => T, wanted: Durability = "synced"): T {
     if (transaction) return change();
     if (wanted !== durability) db.run(`PRAGMA synchronous = ${wanted === "synced" ? "FULL" : "NORMAL"}`);
@@ -65,8 +70,10 @@ export function createStore(db: Database): Store {
     transaction = { steps, effects };
     let result: T;
     try {
+      const before = changedRows();
       result = change();
       for (const step of steps.values()) step();
+      if (wanted === "synced" && changedRows() > before) onSyncedChange?.();
       prepared("COMMIT").run();
     } catch (error) {
       if (db.inTransaction) prepared("ROLLBACK").run();
@@ -99,6 +106,9 @@ export function createStore(db: Database): Store {
       const { effects } = current();
       effects.delete(key);
       effects.set(key ?? Symbol(), effect);
+    },
+    onSyncedChange(step) {
+      onSyncedChange = step;
     },
     constant(key, make) {
       const kept = store.get<{ value: string }>("SELECT value FROM meta WHERE key = ?", key);

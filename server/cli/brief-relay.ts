@@ -1,0 +1,20 @@
+import type { WorkingAgent } from "../../shared/settings.ts";
+import { ensureBuild } from "../build/builds.ts";
+import type { Home } from "../config/home.ts";
+import { sendLogTo } from "../config/log.ts";
+import { relayLogPath, rotatingLog } from "../config/log-files.ts";
+
+/** Only a relay can close turns and cards properly, so one runs for a moment, on a spare port. Gives who was working. */
+export async function runRelayBriefly(
+  home: Home,
+  { endAgents }: { endAgents: boolean },
+): Promise<WorkingAgent[]> {
+  const { startRelay } = await import("../relay.ts");
+  Object.assign(process.env, { BECKON_HOST: "127.0.0.1", BECKON_PORT: "0", BECKON_TUNNEL: "off" });
+  sendLogTo(rotatingLog(relayLogPath(home)));
+  const relay = await startRelay(home, await ensureBuild(home.cache), () => undefined);
+  for (const line of relay.restoreReport) console.log(line);
+  const working = relay.working();
+  await relay.stop(endAgents);
+  return working;
+}
