@@ -26,10 +26,10 @@ export const toolCallSchema = z.object({
 });
 export type ToolCall = z.infer<typeof toolCallSchema>;
 
-/** A sub-agent or background command, which may outlive the turn that started it. */
+/** A sub-agent, a background command or a timer of the agent's, which may outlive the turn that started it. */
 export const taskSchema = z.object({
   title: z.string(),
-  kind: z.enum(["subagent", "background"]),
+  kind: z.enum(["subagent", "background", "timer"]),
   status: z.enum(["running", "done", "failed", "stopped"]),
   output: z.string().optional(),
 });

@@ -8,8 +8,12 @@ export type TurnOutcome = "finished" | "stopped" | "failed" | "interrupted";
 /** What a turn waits for: the agent's first output, its model, or one of its tools. */
 export type TurnPhase = "idle" | "model" | "tool";
 
-export interface Turn {
+/** Why queued messages wait for the owner to let them go on. */
+export type QueueHold = "stopped" | "failed" | "folder_missing" | "restored";
+
+export interface Turn extends TurnSettings {
   id: string;
+  mode: Mode;
   startedAt: string;
   /** Up to ten seconds behind the transcript. An answer and the host's waking count as output. */
   lastOutputAt: string;
@@ -50,6 +54,9 @@ export interface Conversation {
   turn?: Turn;
   /** A usage limit holds the queue until then. */
   pausedUntil?: string;
+  hold?: QueueHold;
+  /** How many background commands, sub-agents and timers its agent has running. */
+  runningTasks: number;
   createdAt: string;
   activityAt: string;
 }
@@ -71,6 +78,10 @@ export interface NewConversation extends TurnSettings {
 }
 
 export interface ConversationChanges extends TurnSettings {
+  /** With one, a repeat of the request changes nothing. */
+  id?: string;
+  /** Only between turns. */
+  cwd?: string;
   title?: string;
   archived?: boolean;
   /** Null takes it out of its group. */
@@ -88,6 +99,20 @@ export interface NewMessage extends TurnSettings {
   delivery?: "steer" | "queue";
   /** The ids of uploads. With any, `text` may be empty. */
   attachments?: string[];
+  /** The mode that its sender saw. If the conversation's has become freer meanwhile, the message keeps to this one. */
+  shownMode?: Mode;
+  /** The id of the unanswered message that this one repeats. Each can be repeated once. */
+  resends?: string;
+}
+
+export interface StopRequest {
+  id: string;
+  /** Only this turn is stopped. */
+  turnId?: string;
+  /** Queued messages wait until the owner lets them go on. */
+  hold?: boolean;
+  /** Between turns, ends the agent with its background tasks and timers. */
+  tasks?: boolean;
 }
 
 export interface FolderListing {
@@ -113,9 +138,11 @@ export interface ConversationsApi {
   "GET /api/conversations/:id/items": { query: { limit?: number; before?: string }; answer: ItemPage };
   "GET /api/conversations/:id/facts": { answer: AgentFacts };
   "POST /api/conversations/:id/stop": {
-    body: { id: string; turnId?: string };
+    body: StopRequest;
     answer: { stopping: boolean };
   };
+  /** Lets a held queue go on. */
+  "POST /api/conversations/:id/resume": { body: { id: string }; answer: { ok: true } };
   /** The folders inside `path`, which may be typed loosely. Left out, it is the home folder. */
   "GET /api/folders": { query: { path?: string }; answer: FolderListing };
   "GET /api/folders/recent": { answer: { folders: string[] } };

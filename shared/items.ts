@@ -1,20 +1,33 @@
 import type { Task, ToolCall } from "./agent.ts";
 import type { Attachment } from "./files.ts";
+import type { Mode } from "./modes.ts";
 import type { Origin } from "./origin.ts";
 
 /**
  * - `queued`: waiting in the relay; it can be cancelled.
  * - `sent`: it began a turn. `steered`: it joined a running one.
  * - `stopped`: discarded by Stop or archive before the agent answered it.
+ * - `unsent`: its turn failed before the agent got it.
  * - `unknown`: the agent may or may not have taken it, so only the owner sends it again.
+ * - `resent`: it was one of the last three, and a later message repeats it.
  */
-export type PromptStatus = "queued" | "sent" | "steered" | "cancelled" | "stopped" | "unknown";
+export type PromptStatus =
+  "queued" | "sent" | "steered" | "cancelled" | "stopped" | "unsent" | "unknown" | "resent";
+
+export const RESENDABLE: readonly string[] = ["stopped", "unsent", "unknown"] satisfies PromptStatus[];
 
 export type NoticeLevel = "info" | "warning" | "error";
 
 export type ItemContent =
-  /** Its id is the id of the message that was sent. */
-  | { kind: "user"; text: string; status: PromptStatus; attachments?: Attachment[]; origin?: Origin }
+  /** Its id is the id of the message that was sent. It has a `mode` if it does not simply follow the conversation's. */
+  | {
+      kind: "user";
+      text: string;
+      status: PromptStatus;
+      attachments?: Attachment[];
+      origin?: Origin;
+      mode?: Mode;
+    }
   | { kind: "agent" | "thought"; text: string }
   /** `text` is the title. */
   | { kind: "tool"; text: string; tool: ToolCall }

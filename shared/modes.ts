@@ -6,3 +6,11 @@ export type Mode = (typeof modes)[number];
 export function isFreer(mode: Mode, than: Mode): boolean {
   return modes.indexOf(mode) > modes.indexOf(than);
 }
+
+/**
+ * The mode of a running turn once its conversation's has changed. Autopilot ends at once. Any other change waits for
+ * the next turn, as an agent may have to start again for it.
+ */
+export function modeAfterChange(running: Mode, wanted: Mode): Mode {
+  return running === "autopilot" && wanted !== "autopilot" ? "agent" : running;
+}

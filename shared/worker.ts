@@ -10,7 +10,7 @@ import {
   toolCallSchema,
 } from "./agent.ts";
 import type { Message } from "./message.ts";
-import type { Mode } from "./modes.ts";
+import { type Mode, modes } from "./modes.ts";
 
 /** How to start one agent. Only `server/providers` reads it. */
 export interface Launch {
@@ -51,6 +51,10 @@ export type WorkerCommand =
   | ({ type: "prompt"; turnId: string; mode: Mode; model?: string; effort?: string } & Message)
   /** Always answered by one `steered`. */
   | ({ type: "steer"; turnId: string; promptId: string } & Message)
+  /** Takes a steer back if the agent does not have it yet. Its `steered` says which. */
+  | { type: "withdraw"; promptId: string }
+  /** The conversation's mode has changed. It holds for work that the agent starts itself. */
+  | { type: "mode"; mode: Mode }
   | { type: "answer"; requestId: string; outcome: RequestOutcome }
   /** Asks the agent to end the turn. The relay holds the deadline. */
   | { type: "stop"; turnId: string };
@@ -75,12 +79,16 @@ export const workerEventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("call_delivered"), callId: z.string() }),
   /** `taken: false` means that the agent certainly did not get it, so it may begin a turn of its own. */
   z.object({ type: z.literal("steered"), promptId: z.string(), taken: z.boolean() }),
+  /** The agent has gone to work with no prompt. `turnId` is a UUID, and a `turn_ended` follows. */
+  z.object({ type: z.literal("turn_started"), turnId: z.string(), mode: z.enum(modes) }),
   z.object({
     type: z.literal("turn_ended"),
     turnId: z.string(),
     outcome: z.enum(["finished", "stopped", "failed"]),
     /** Why it failed and what to do about it. */
     error: z.string().optional(),
+    /** It ended before the agent was given the prompt. */
+    unsent: z.boolean().optional(),
     /** It failed on a usage limit that lifts at this time. */
     limitResetsAt: z.string().optional(),
     /** Markdown for the plan card. No work on it has begun. */

@@ -1,5 +1,6 @@
 import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
 import type { Parts } from "./parts.ts";
+import { releaseIfEmpty } from "./queue-hold.ts";
 import { dismissWorker, endTurn } from "./turn-end.ts";
 import { isStillNeeded, startTurn, steer } from "./turn-start.ts";
 import type { TurnRow } from "./turn-table.ts";
@@ -19,6 +20,7 @@ export function advance(parts: Parts, conversationId: string): void {
     awaitCollection(parts, row);
     return;
   }
+  if (row.queue_hold) parts.store.commit(() => releaseIfEmpty(parts, row));
   const turn = parts.turns.running(conversationId);
   if (turn) parts.store.commit(() => duringTurn(parts, row, turn));
   else parts.store.commit(() => betweenTurns(parts, row));

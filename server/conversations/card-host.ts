@@ -7,6 +7,7 @@ import { answersAsText, type CardRequest, type Outcome } from "../cards/requests
 import { deriveId } from "../store/commands.ts";
 import { ATTACHED } from "./conversation-table.ts";
 import type { Parts } from "./parts.ts";
+import { passesHold } from "./queue-hold.ts";
 import { mustFind, providerLabel } from "./summary.ts";
 import { STOPPED } from "./turn-end.ts";
 
@@ -62,7 +63,8 @@ export function withdraw({ cards, alarms }: Parts, requestId: string): void {
   } else close();
 }
 
-function sendAsPrompt({ queue, cards }: Parts, request: CardRequest, outcome: Outcome): void {
+function sendAsPrompt(parts: Parts, request: CardRequest, outcome: Outcome): void {
+  const { queue, cards } = parts;
   const { id: requestId, conversationId } = request;
   const followUp = followUpOf(outcome);
   if (followUp) {
@@ -74,6 +76,7 @@ function sendAsPrompt({ queue, cards }: Parts, request: CardRequest, outcome: Ou
       delivery: "first",
       settings: { mode },
       requestId,
+      passesHold: passesHold(mustFind(parts, conversationId)),
     });
   } else if (outcome.kind === "decision") cards.delivered(requestId);
   else if (outcome.kind === "closed") cards.close(requestId, outcome.reason);

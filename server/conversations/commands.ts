@@ -1,13 +1,22 @@
 // What the owner can do to a conversation. All of it runs inside the caller's transaction.
 import { basename } from "node:path";
-import type { ConversationChanges, NewConversation, NewMessage } from "../../shared/conversations.ts";
+import type {
+  ConversationChanges,
+  NewConversation,
+  NewMessage,
+  StopRequest,
+} from "../../shared/conversations.ts";
 import { Refusal } from "../../shared/errors.ts";
+import { RESENDABLE } from "../../shared/items.ts";
 import { limits } from "../../shared/limits.ts";
+import { isFreer, type Mode, modeAfterChange } from "../../shared/modes.ts";
+import { commandNameOf } from "../../shared/slash-commands.ts";
 import { resolveFolder } from "../workspace/folders.ts";
 import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
 import type { Parts } from "./parts.ts";
 import { checkAttachments, checkSettings } from "./provider-limits.ts";
 import type { Prompt } from "./queue.ts";
+import { holdQueue, passesHold, releaseQueue } from "./queue-hold.ts";
 import { mustFind } from "./summary.ts";
 import { discard, dismissWorker, endTurn, STOPPED } from "./turn-end.ts";
 
@@ -66,13 +75,23 @@ export function attach(parts: Parts, title: string, cwd: string | undefined, reu
 
 /** A message of the owner's. */
 export function send(parts: Parts, conversationId: string, message: NewMessage): void {
-  const { id, text, delivery = "queue", attachments = [], ...settings } = message;
+  const { id, text, delivery = "queue", attachments = [], shownMode, resends, ...settings } = message;
   const row = mustFind(parts, conversationId);
+  if (resends) markResent(parts, conversationId, resends);
   const files = attachments.length > 0 ? parts.claimAttachments(conversationId, attachments) : undefined;
-  enqueue(parts, row, { id, text, delivery, settings, files });
+  const ceiling = shownMode && isFreer(row.mode, shownMode) ? shownMode : undefined;
+  enqueue(parts, row, { id, text, delivery, settings, files, ceiling, passesHold: passesHold(row) });
   // Writing again is the owner's way past a card that outlived its turn, and past a pause.
   parts.table.update(conversationId, { held: 0, paused_until: null, unread: 0 });
+  if (row.queue_hold === "folder_missing") releaseQueue(parts, conversationId);
   parts.onOwnerMessage(conversationId, text);
+}
+
+function markResent({ queue }: Parts, conversationId: string, messageId: string): void {
+  const earlier = queue.find(messageId);
+  if (earlier?.conversationId !== conversationId || !RESENDABLE.includes(earlier.state))
+    throw new Refusal("conflict", "That message has been sent again already, or the agent has it.");
+  queue.setState(earlier, "resent");
 }
 
 /** A message of anyone's. It brings an archived conversation back. */
@@ -96,52 +115,76 @@ export function enqueue(parts: Parts, row: ConversationRow, prompt: Omit<Prompt,
   if (title) table.update(row.id, { title, titled: 1 });
   table.update(row.id, { archived: 0 });
   table.markActive(row.id);
-  const steers = prompt.delivery === "steer" && parts.turns.running(row.id) !== undefined;
+  // Steered in, a slash command would be read as plain words.
+  const isCommand = !prompt.origin && commandNameOf(prompt.text) !== undefined;
+  const steers = prompt.delivery === "steer" && !isCommand && parts.turns.running(row.id) !== undefined;
   queue.add({ ...prompt, conversationId: row.id, delivery: steers ? "steer" : "queue" });
   parts.changed(row.id);
 }
 
-export function cancel(parts: Parts, conversationId: string, messageId: string): void {
+/** False if the worker holds the message, and has yet to say whether the agent got it first. */
+export function cancel(parts: Parts, conversationId: string, messageId: string): boolean {
   const prompt = parts.queue.find(messageId);
   if (prompt?.conversationId !== conversationId)
     throw new Refusal("not_found", "There is no such message here.");
-  if (prompt.state === "cancelled") return;
+  if (prompt.state === "cancelled") return true;
+  if (prompt.state === "steering") {
+    if (prompt.withdrawn) return false;
+    parts.queue.amend({ ...prompt, withdrawn: true });
+    parts.supervisor.send(conversationId, { type: "withdraw", promptId: prompt.id });
+    return false;
+  }
   if (prompt.state !== "queued")
     throw new Refusal("conflict", "That message is no longer waiting. Use Stop to end its turn.");
   discard(parts, prompt, "cancelled");
   parts.changed(conversationId);
+  return true;
 }
 
 /** True if a turn is now stopping. */
-export function stop(parts: Parts, conversationId: string, turnId?: string): boolean {
-  const { turns, queue } = parts;
+export function stop(parts: Parts, conversationId: string, wish: Omit<StopRequest, "id"> = {}): boolean {
+  const { turns } = parts;
   mustFind(parts, conversationId);
   const turn = turns.running(conversationId);
-  if (turnId !== undefined && turnId !== turn?.id) return false;
+  if (wish.hold) holdQueue(parts, conversationId, "stopped");
+  if (wish.turnId !== undefined && wish.turnId !== turn?.id) return false;
 
   if (turn?.stop_by === null) {
     turns.setStopBy(turn.id, Date.now() + STOP_DEADLINE_MS);
     parts.supervisor.send(conversationId, { type: "stop", turnId: turn.id });
   }
-  // Messages meant for this turn go with it. Between turns, Stop is for the prompt that was about to run.
-  const meant = turn ? queue.waiting(conversationId).filter(({ delivery }) => delivery === "steer") : [];
-  const next =
-    turn || parts.cards.counts(conversationId).blocking > 0 ? undefined : queue.next(conversationId);
-  for (const prompt of next ? [next] : meant) discard(parts, prompt, "stopped");
+  if (!turn && wish.tasks) dismissWorker(parts, conversationId);
+  for (const prompt of stoppedPrompts(parts, conversationId, turn !== undefined))
+    discard(parts, prompt, "stopped");
   closeCards(parts, conversationId, STOPPED);
   parts.table.update(conversationId, { paused_until: null });
   parts.changed(conversationId);
   return turn !== undefined;
 }
 
-export function change(parts: Parts, id: string, changes: ConversationChanges): void {
-  const { title, archived, group, mayStart, unread, loop, ...settings } = changes;
+/** Messages meant for the turn go with it. Between turns, Stop is for the prompt that was about to run. */
+function stoppedPrompts({ queue, cards }: Parts, conversationId: string, isInTurn: boolean): Prompt[] {
+  const waiting = queue.waiting(conversationId);
+  if (isInTurn) return waiting.filter(({ delivery }) => delivery === "steer");
+  if (cards.counts(conversationId).blocking > 0) return [];
+  // The relay's own continuation is not in the transcript, so the owner could not cancel it if it were held.
+  const next = waiting[0]?.delivery === "first" ? waiting[0] : queue.next(conversationId);
+  return next ? [next] : [];
+}
+
+export function change(parts: Parts, id: string, changes: Omit<ConversationChanges, "id">): void {
+  const { cwd, title, archived, group, mayStart, unread, loop, ...settings } = changes;
   const row = mustFind(parts, id);
-  if (row.provider === ATTACHED && Object.keys(settings).length > 0) {
-    throw new Refusal("conflict", "This agent was started elsewhere. Change its mode or model there.");
+  if (row.provider === ATTACHED && (cwd !== undefined || Object.keys(settings).length > 0)) {
+    throw new Refusal(
+      "conflict",
+      "This agent was started elsewhere. Change its folder, mode or model there.",
+    );
   }
   checkSettings(parts, row, settings);
   parts.table.update(id, { ...settings, group_name: group });
+  if (settings.mode) followMode(parts, id, settings.mode);
+  if (cwd !== undefined) move(parts, row, cwd);
   if (loop !== undefined) switchLoop(parts, row, loop);
   if (unread !== undefined) parts.table.update(id, { unread: Number(unread) });
   if (mayStart !== undefined) parts.table.update(id, { may_start: Number(mayStart) });
@@ -153,6 +196,30 @@ export function change(parts: Parts, id: string, changes: ConversationChanges): 
     parts.events.announce({ type: "conversation_archived", conversationId: id }, id);
   }
   parts.changed(id);
+}
+
+/** What the agent is doing, or has been asked to do, keeps no more freedom than the new mode can take from it. */
+function followMode({ turns, queue, supervisor }: Parts, conversationId: string, mode: Mode): void {
+  const turn = turns.running(conversationId);
+  if (turn) turns.setMode(turn.id, modeAfterChange(turn.mode, mode));
+  supervisor.send(conversationId, { type: "mode", mode });
+  for (const prompt of queue.waiting(conversationId)) {
+    const { mode: own, ...settings } = prompt.settings;
+    if (own && isFreer(own, mode)) queue.amend({ ...prompt, settings });
+  }
+}
+
+function move(parts: Parts, row: ConversationRow, typed: string): void {
+  const cwd = parts.providers.resolvePlace(row.provider, typed, resolveFolder);
+  if (row.queue_hold === "folder_missing") releaseQueue(parts, row.id);
+  if (cwd === row.cwd) return;
+  if (row.lent || parts.turns.running(row.id))
+    throw new Refusal(
+      "conflict",
+      "The folder can change only while its agent rests. Wait for that, or stop it.",
+    );
+  parts.table.update(row.id, { cwd });
+  dismissWorker(parts, row.id);
 }
 
 function switchLoop({ table, turns, guard }: Parts, row: ConversationRow, loop: string): void {

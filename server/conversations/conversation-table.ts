@@ -1,4 +1,5 @@
 import type { AgentFacts } from "../../shared/agent.ts";
+import type { QueueHold } from "../../shared/conversations.ts";
 import type { Mode } from "../../shared/modes.ts";
 import type { Store } from "../store/store.ts";
 
@@ -31,6 +32,7 @@ export interface ConversationRow {
   /** The last turn left a card open, and the queue waits for it. */
   held: number;
   paused_until: number | null;
+  queue_hold: QueueHold | null;
   archived: number;
   created_at: number;
   activity_at: number;
@@ -61,7 +63,8 @@ export interface ConversationTable {
 }
 
 export const COLUMNS = `id, title, titled, provider, cwd, mode, model, effort, group_name, creator, may_start,
-  guarded, loop, lent, unread, session_id, can_steer, failed, held, paused_until, archived, created_at, activity_at`;
+  guarded, loop, lent, unread, session_id, can_steer, failed, held, paused_until, queue_hold, archived,
+  created_at, activity_at`;
 
 export function createConversationTable(store: Store): ConversationTable {
   let lastActivity = 0;

@@ -22,6 +22,10 @@ export interface Prompt {
   origin?: Origin;
   /** Its turn runs no freer than this, whatever the conversation's mode has become since it was allowed. */
   ceiling?: Mode;
+  /** The owner gave it while the queue was held, so the hold is not for this one. */
+  passesHold?: boolean;
+  /** The owner has asked for it back from the worker. */
+  withdrawn?: boolean;
 }
 
 export interface Queue {
@@ -30,7 +34,10 @@ export interface Queue {
   find(id: string): (Prompt & { state: PromptState; turnId?: string }) | undefined;
   /** In the order that they run. */
   waiting(conversationId: string): Prompt[];
+  /** The first that no hold keeps back. */
   next(conversationId: string, delivery?: Prompt["delivery"]): Prompt | undefined;
+  /** Stores a change to a waiting prompt's settings or marks. */
+  amend(prompt: Prompt): void;
   count(conversationId: string, state: PromptState): number;
   inState(conversationId: string, state: PromptState, turnId?: string): Prompt[];
   /** Of the last prompt that the agent has taken, news aside. Undefined if the owner wrote it. */
@@ -51,8 +58,9 @@ interface PromptRow {
   text: string;
 }
 
-const WAITING = `SELECT * FROM prompts WHERE conversation_id = ? AND state = 'queued' AND delivery = coalesce(?, delivery)
-  ORDER BY delivery != 'first', number LIMIT ?`;
+const WAITING = "SELECT * FROM prompts WHERE conversation_id = ?1 AND state = 'queued'";
+const NOT_HELD = "details ->> '$.passesHold' OR (SELECT queue_hold IS NULL FROM conversations WHERE id = ?1)";
+const IN_ORDER = "ORDER BY delivery != 'first', number";
 
 /** Each conversation's prompts, first in, first out. */
 export function createQueue(store: Store, transcript: Transcript): Queue {
@@ -66,35 +74,46 @@ export function createQueue(store: Store, transcript: Transcript): Queue {
     if (state !== "steering") show(prompt, state);
   }
 
-  function show({ id, conversationId, text, delivery, files, origin }: Prompt, status: PromptStatus): void {
+  function show(prompt: Prompt, status: PromptStatus): void {
+    const { id, conversationId, text, delivery, files, origin, settings, ceiling } = prompt;
     if (delivery === "first") return;
     const entersNow = status === "sent" || status === "steered";
     const attachments = files?.map(({ path: _, ...attachment }) => attachment);
     transcript.put(
       conversationId,
       id,
-      { kind: "user", text, status, attachments, origin },
+      { kind: "user", text, status, attachments, origin, mode: settings.mode ?? ceiling },
       entersNow ? "last" : "in_place",
     );
   }
 
   return {
     add(prompt) {
-      const { id, conversationId, delivery, requestId, text, ...details } = prompt;
+      const { id, conversationId, delivery, requestId, text } = prompt;
       store.run(
         `INSERT INTO prompts (id, conversation_id, state, delivery, request_id, details, text)
          VALUES (?, ?, 'queued', ?, ?, ?, ?)`,
-        ...[id, conversationId, delivery, requestId, JSON.stringify(details), text],
+        ...[id, conversationId, delivery, requestId, detailsOf(prompt), text],
       );
+      show(prompt, "queued");
+    },
+    amend(prompt) {
+      store.run("UPDATE prompts SET details = ? WHERE id = ?", detailsOf(prompt), prompt.id);
       show(prompt, "queued");
     },
     find(id) {
       const row = store.get<PromptRow>("SELECT * FROM prompts WHERE id = ?", id);
       return row && { ...promptOf(row), state: row.state, turnId: row.turn_id ?? undefined };
     },
-    waiting: (conversationId) => store.all<PromptRow>(WAITING, conversationId, null, -1).map(promptOf),
+    waiting: (conversationId) => store.all<PromptRow>(`${WAITING} ${IN_ORDER}`, conversationId).map(promptOf),
     next: (conversationId, delivery) =>
-      store.all<PromptRow>(WAITING, conversationId, delivery, 1).map(promptOf)[0],
+      store
+        .all<PromptRow>(
+          `${WAITING} AND delivery = coalesce(?2, delivery) AND (${NOT_HELD}) ${IN_ORDER} LIMIT 1`,
+          conversationId,
+          delivery,
+        )
+        .map(promptOf)[0],
     count: (conversationId, state) =>
       store.one<{ count: number }>(
         "SELECT count(*) AS count FROM prompts WHERE conversation_id = ? AND state = ?",
@@ -124,6 +143,10 @@ export function createQueue(store: Store, transcript: Transcript): Queue {
       setState(prompt, "queued");
     },
   };
+}
+
+function detailsOf({ settings, files, origin, ceiling, passesHold, withdrawn }: Prompt): string {
+  return JSON.stringify({ settings, files, origin, ceiling, passesHold, withdrawn });
 }
 
 function promptOf(row: PromptRow): Prompt {

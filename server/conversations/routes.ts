@@ -7,10 +7,14 @@ import { modes } from "../../shared/modes.ts";
 import { commandId, pageSize } from "../http/input.ts";
 import { type Route, route } from "../http/route.ts";
 import { runOnce } from "../store/commands.ts";
+import { nextBatch } from "../store/next-batch.ts";
 import { listFolders } from "../workspace/folders.ts";
 import { cancel, change, create, remove, send, stop } from "./commands.ts";
 import type { Parts } from "./parts.ts";
+import { releaseQueue } from "./queue-hold.ts";
 import { mustFind, providerLabel, summarize } from "./summary.ts";
+
+const WITHDRAWAL_PATIENCE_MS = 5000;
 
 const title = z.string().trim().max(limits.titleCharacters);
 const path = z.string().max(limits.pathCharacters);
@@ -46,7 +50,9 @@ export function conversationRoutes(parts: Parts): Route[] {
     route("GET /api/conversations/:id", { access: "owner", handle: ({ params }) => read(params.id) }),
     route("PATCH /api/conversations/:id", {
       access: "owner",
-      body: z.object({
+      body: z.strictObject({
+        id: commandId.optional(),
+        cwd: path.optional(),
         title: title.min(1).optional(),
         archived: z.boolean().optional(),
         group: title.min(1).nullish(),
@@ -55,8 +61,13 @@ export function conversationRoutes(parts: Parts): Route[] {
         loop: loop.optional(),
         ...settings,
       }),
-      handle({ params, body }) {
-        store.commit(() => change(parts, params.id, body));
+      handle({ params, body: { id, ...changes } }) {
+        const apply = (): null => {
+          change(parts, params.id, changes);
+          return null;
+        };
+        if (id) runOnce(store, { id, conversationId: params.id, content: ["change", changes] }, apply);
+        else store.commit(apply);
         return read(params.id);
       },
     }),
@@ -74,6 +85,8 @@ export function conversationRoutes(parts: Parts): Route[] {
         text: z.string().default(""),
         attachments: z.array(z.string().max(100)).max(limits.attachmentsPerMessage).optional(),
         delivery: z.enum(["steer", "queue"]).optional(),
+        shownMode: settings.mode,
+        resends: z.string().max(200).optional(),
         ...settings,
       }),
       handle({ params, body }) {
@@ -95,8 +108,20 @@ export function conversationRoutes(parts: Parts): Route[] {
     }),
     route("DELETE /api/conversations/:id/messages/:messageId", {
       access: "owner",
-      handle({ params }) {
-        store.commit(() => cancel(parts, params.id, params.messageId));
+      async handle({ params }) {
+        const patience = AbortSignal.timeout(WITHDRAWAL_PATIENCE_MS);
+        while (!store.commit(() => cancel(parts, params.id, params.messageId))) {
+          if (patience.aborted)
+            throw new Refusal(
+              "conflict",
+              "The agent may be getting that message just now. If it stays, use Stop.",
+            );
+          await nextBatch(
+            parts.events,
+            () => parts.queue.find(params.messageId)?.state !== "steering",
+            patience,
+          );
+        }
         return { ok: true };
       },
     }),
@@ -112,11 +137,25 @@ export function conversationRoutes(parts: Parts): Route[] {
     }),
     route("POST /api/conversations/:id/stop", {
       access: "owner",
-      body: z.object({ id: commandId, turnId: z.string().max(200).optional() }),
+      body: z.object({
+        id: commandId,
+        turnId: z.string().max(200).optional(),
+        hold: z.boolean().optional(),
+        tasks: z.boolean().optional(),
+      }),
       handle: ({ params, body }) =>
         runOnce(store, { id: body.id, conversationId: params.id, content: ["stop", body] }, () => ({
-          stopping: stop(parts, params.id, body.turnId),
+          stopping: stop(parts, params.id, body),
         })),
+    }),
+    route("POST /api/conversations/:id/resume", {
+      access: "owner",
+      body: z.object({ id: commandId }),
+      handle: ({ params, body }) =>
+        runOnce(store, { id: body.id, conversationId: params.id, content: ["resume"] }, () => {
+          releaseQueue(parts, mustFind(parts, params.id).id);
+          return { ok: true };
+        }),
     }),
     route("GET /api/usage", {
       access: "owner",

@@ -22,15 +22,14 @@ export function providerLabel(
 
 /** A conversation as the API shows it. Its state is derived, so it cannot go stale. */
 export function summarize(
-  parts: Pick<Parts, "cards" | "turns" | "queue" | "providers" | "silences">,
+  parts: Pick<Parts, "cards" | "turns" | "queue" | "providers" | "silences" | "transcript">,
   row: ConversationRow,
 ): Conversation {
   const cards = parts.cards.counts(row.id);
   const turn = parts.turns.running(row.id);
-  const isAboutToWork = row.paused_until === null && !row.lent && parts.queue.count(row.id, "queued") > 0;
 
   let state: ConversationState = row.failed ? "failed" : "idle";
-  if (turn || isAboutToWork) state = "working";
+  if (turn || isAboutToWork(parts, row)) state = "working";
   if (cards.blocking > 0) state = "waiting";
 
   return {
@@ -54,17 +53,27 @@ export function summarize(
     loop: row.loop ?? undefined,
     lent: row.lent === 1,
     unread: row.unread === 1,
-    canSteer: row.can_steer === 1,
+    canSteer: row.can_steer === 1 && !turn?.unprompted,
     turn: turn && describeTurn(turn, parts.silences.read(turn)),
     pausedUntil: row.paused_until === null ? undefined : iso(row.paused_until),
+    hold: row.queue_hold ?? undefined,
+    runningTasks: parts.transcript.runningTasks(row.id).length,
     createdAt: iso(row.created_at),
     activityAt: iso(row.activity_at),
   };
 }
 
+/** Whether a prompt is queued that no limit, hold or terminal keeps back. */
+export function isAboutToWork({ queue }: Pick<Parts, "queue">, row: ConversationRow): boolean {
+  return row.paused_until === null && !row.lent && queue.next(row.id) !== undefined;
+}
+
 function describeTurn(turn: TurnRow, { since, stalled }: Silence): Turn {
   return {
     id: turn.id,
+    mode: turn.mode,
+    model: turn.model ?? undefined,
+    effort: turn.effort ?? undefined,
     startedAt: iso(turn.started_at),
     lastOutputAt: iso(since),
     stalled,

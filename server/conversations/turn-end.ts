@@ -3,12 +3,15 @@ import type { TurnOutcome } from "../../shared/conversations.ts";
 import { deriveId } from "../store/commands.ts";
 import type { Parts } from "./parts.ts";
 import type { Prompt } from "./queue.ts";
+import { holdQueue } from "./queue-hold.ts";
 import type { TurnRow } from "./turn-table.ts";
 
 export interface Ending {
   outcome: TurnOutcome;
   error?: string;
   plan?: string;
+  /** The agent was never given the prompt. */
+  unsent?: boolean;
   limitResetsAt?: string;
 }
 
@@ -29,7 +32,7 @@ export function endTurn(parts: Parts, turn: TurnRow, ending: Ending): void {
   const { id: turnId, conversation_id: conversationId } = turn;
   const outcome = turn.stop_by === null ? ending.outcome : "stopped";
   transcript.endRunning(conversationId, "tool");
-  settlePrompts(parts, turn, outcome);
+  settlePrompts(parts, turn, outcome, ending.unsent);
   releaseRequests(parts, conversationId, outcome);
 
   const closing =
@@ -39,12 +42,14 @@ export function endTurn(parts: Parts, turn: TurnRow, ending: Ending): void {
   parts.turns.end(turnId, outcome, closing?.id);
   parts.silences.forget(turnId);
   if (outcome === "failed" && ending.limitResetsAt) pause(parts, turn, Date.parse(ending.limitResetsAt));
+  // An agent that could do nothing at all would fail each queued message in the same way.
+  else if (outcome === "failed" && turn.last_output_at === null) holdQueue(parts, conversationId, "failed");
   if (outcome === "finished" && ending.plan) {
     const body = { kind: "plan", plan: ending.plan } as const;
     cards.raise({ id: deriveId(turnId, "plan"), conversationId, route: "prompt", body });
   }
 
-  const mayLeaveCard = outcome === "interrupted" || ending.plan !== undefined;
+  const mayLeaveCard = outcome === "interrupted" || ending.plan !== undefined || turn.unprompted === 1;
   const held = Number(mayLeaveCard && cards.counts(conversationId).blocking > 0);
   table.update(conversationId, {
     failed: Number(outcome === "failed"),
@@ -111,8 +116,15 @@ export function releaseRequests({ cards }: Parts, conversationId: string, outcom
   }
 }
 
-function settlePrompts({ queue, transcript, cards }: Parts, turn: TurnRow, outcome: TurnOutcome): void {
-  const requestId = queue.find(turn.id)?.requestId;
+function settlePrompts(
+  { queue, transcript, cards }: Parts,
+  turn: TurnRow,
+  outcome: TurnOutcome,
+  unsent = false,
+): void {
+  const opening = queue.find(turn.id);
+  if (opening && unsent) queue.setState(opening, outcome === "stopped" ? "stopped" : "unsent");
+  const requestId = opening?.requestId;
   if (requestId && outcome === "finished") cards.delivered(requestId);
   else if (requestId) cards.close(requestId, CLOSING_REASONS[outcome]);
 
@@ -135,5 +147,6 @@ function pause({ table, queue }: Parts, turn: TurnRow, resetsAt: number): void {
     delivery: "first",
     settings: {},
     ceiling: queue.find(turn.id)?.ceiling,
+    passesHold: queue.find(turn.id)?.passesHold,
   });
 }

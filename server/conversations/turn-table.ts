@@ -2,11 +2,15 @@ import type { TurnOutcome } from "../../shared/conversations.ts";
 import type { Mode } from "../../shared/modes.ts";
 import type { Store } from "../store/store.ts";
 
-/** A turn has the id of the prompt that began it. */
+/** A turn has the id of the prompt that began it, if one did. */
 export interface TurnRow {
   id: string;
   conversation_id: string;
   mode: Mode;
+  model: string | null;
+  effort: string | null;
+  /** The agent began it by itself. */
+  unprompted: number;
   started_at: number;
   last_output_at: number | null;
   /** Stop was asked for: at this time the agent is killed. */
@@ -19,9 +23,10 @@ export interface TurnRow {
 }
 
 export interface TurnTable {
-  begin(id: string, conversationId: string, mode: Mode): TurnRow;
+  begin(turn: Pick<TurnRow, "id" | "conversation_id" | "mode" | "model" | "effort" | "unprompted">): TurnRow;
   find(id: string): TurnRow | undefined;
   running(conversationId: string): TurnRow | undefined;
+  setMode(id: string, mode: Mode): void;
   setLastOutput(id: string, at: number): void;
   setStopBy(id: string, at: number): void;
   setUnheard(id: string, requestId: string | null): void;
@@ -32,10 +37,11 @@ export interface TurnTable {
 
 export function createTurnTable(store: Store): TurnTable {
   return {
-    begin: (id, conversationId, mode) =>
+    begin: ({ id, conversation_id, mode, model, effort, unprompted }) =>
       store.one(
-        "INSERT INTO turns (id, conversation_id, mode, started_at) VALUES (?, ?, ?, ?) RETURNING *",
-        ...[id, conversationId, mode, Date.now()],
+        `INSERT INTO turns (id, conversation_id, mode, model, effort, unprompted, started_at)
+         VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING *`,
+        ...[id, conversation_id, mode, model, effort, unprompted, Date.now()],
       ),
     find: (id) => store.get("SELECT * FROM turns WHERE id = ?", id),
     running: (conversationId) =>
@@ -43,6 +49,7 @@ export function createTurnTable(store: Store): TurnTable {
         "SELECT * FROM turns INDEXED BY one_running_turn WHERE conversation_id = ? AND outcome IS NULL",
         conversationId,
       ),
+    setMode: (id, mode) => void store.run("UPDATE turns SET mode = ? WHERE id = ?", mode, id),
     setLastOutput: (id, at) => void store.run("UPDATE turns SET last_output_at = ? WHERE id = ?", at, id),
     setStopBy: (id, at) => void store.run("UPDATE turns SET stop_by = ? WHERE id = ?", at, id),
     setUnheard: (id, requestId) => void store.run("UPDATE turns SET unheard = ? WHERE id = ?", requestId, id),

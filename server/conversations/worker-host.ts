@@ -9,6 +9,7 @@ import { receiveCard, withdraw } from "./card-host.ts";
 import type { Parts } from "./parts.ts";
 import { mustFind } from "./summary.ts";
 import { dismissWorker, endTurn, releaseRequests } from "./turn-end.ts";
+import { adoptTurn } from "./turn-start.ts";
 import type { TurnRow } from "./turn-table.ts";
 
 /** How far behind a turn's `lastOutputAt` may be. */
@@ -72,11 +73,15 @@ function apply(parts: Parts, worker: Worker, event: WorkerEvent): void {
     case "steered":
       noteSteered(parts, event.promptId, event.taken);
       break;
+    case "turn_started":
+      adoptTurn(parts, conversationId, event.turnId, event.mode);
+      break;
     case "turn_ended": {
       const turn = parts.turns.running(conversationId);
       if (event.spent) doubtLastAnswer(parts, turn);
       if (turn?.id === event.turnId) endTurn(parts, turn, event);
-      if (event.spent) dismissWorker(parts, conversationId);
+      if (event.spent && turn?.id === event.turnId) dismissWorker(parts, conversationId);
+      else if (event.spent) loseAgent(parts, conversationId);
       break;
     }
     case "agent_exited":
@@ -167,6 +172,7 @@ function noteSteered({ queue, turns, changed }: Parts, promptId: string, taken: 
   const prompt = queue.find(promptId);
   if (prompt?.state !== "steering") return;
   if (taken) queue.setState(prompt, "steered");
+  else if (prompt.withdrawn) queue.setState(prompt, "cancelled");
   else if (turns.running(prompt.conversationId)?.stop_by) queue.setState(prompt, "stopped");
   else queue.putBack(prompt);
   changed(prompt.conversationId);
@@ -192,6 +198,7 @@ function lose(parts: Parts, conversationId: string, loss: WorkerLoss): void {
   } else if (loss.cause === "could_not_start") {
     endTurn(parts, turn, {
       outcome: "failed",
+      unsent: true,
       error: `The agent's worker could not start. See ${loss.logPath}.`,
     });
   } else endTurn(parts, turn, { outcome: "interrupted" });

@@ -16,6 +16,10 @@ export type DriverEvent =
   | { type: "facts"; facts: AgentFacts }
   /** The agent handed in a plan. The driver refuses to let work begin, and the worker ends the turn. */
   | { type: "plan"; markdown: string }
+  /** The agent is at work, prompted or not. It may say so many times. */
+  | { type: "busy" }
+  /** It has stopped working. */
+  | { type: "resting"; error?: string }
   /** A usage limit has been reached. It counts only if the prompt then fails. */
   | { type: "limit"; resetsAt: string }
   /** The agent is gone or of no more use. `reason` names the cause and the remedy. */
@@ -121,6 +125,8 @@ export interface Driver {
   explainsDenialBy: "verdict" | "steer" | "prompt";
   /** Whether `mustAsk` made a difference at the start, so that changing it needs a new agent. */
   fixesMustAsk: boolean;
+  /** It emits `busy` and `resting`. Of any other agent, only its output shows that it works with no prompt. */
+  reportsActivity?: boolean;
   /** It works on another machine, where the path of an attachment means nothing. */
   isRemote?: boolean;
   configure(settings: AgentSettings): Promise<void>;

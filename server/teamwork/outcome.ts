@@ -5,7 +5,7 @@ import type { Call } from "./action.ts";
 import { asFailure, Failure } from "./failure.ts";
 import type { Parts } from "./parts.ts";
 import { persist } from "./patience.ts";
-import { findSession, pendingQuestions } from "./sessions.ts";
+import { findSession, pauseOf, pendingQuestions } from "./sessions.ts";
 import { clipMiddle } from "./text.ts";
 import { turnKey } from "./watches/happenings.ts";
 import type { Result } from "./wire.ts";
@@ -33,6 +33,7 @@ interface Standing {
   reply?: string;
   error?: string;
   progress?: string;
+  paused?: string;
   pendingQuestions?: object[];
 }
 
@@ -51,15 +52,15 @@ function standingOf(parts: Parts, session: string, messageId: string): Standing 
     );
   }
   if (prompt.state === "cancelled" || prompt.state === "stopped") return { status: prompt.state };
-  if (prompt.state === "unknown")
+  if (prompt.state === "unknown" || prompt.state === "resent")
     return { status: "failed", error: "Its agent ended, and may not have read the message." };
 
   const turn =
-    prompt.state === "sent" || prompt.state === "steered" ? turns.find(prompt.turnId ?? "") : undefined;
+    prompt.state === "queued" || prompt.state === "steering" ? undefined : turns.find(prompt.turnId ?? "");
   const isLatest = !turn?.outcome || (!turns.running(session) && turn.outcome !== "stopped");
   const questions = isLatest ? pendingQuestions(parts, session) : undefined;
   if (questions) return { status: "waiting_for_answer", pendingQuestions: questions };
-  if (!turn) return { status: "queued" };
+  if (!turn) return { status: "queued", paused: pauseOf(findSession(parts, session)) };
   if (turn.outcome && !isBusyInBackground(parts, turn)) return endOf(parts, turn);
   const [last] = transcript.ofKinds(session, ["user", "agent", "tool", "task"], 1);
   return {

@@ -2,7 +2,7 @@
 import type { Card } from "../../shared/cards.ts";
 import { isFreer, type Mode } from "../../shared/modes.ts";
 import { ATTACHED, type ConversationRow } from "../conversations/conversation-table.ts";
-import { mustFind } from "../conversations/summary.ts";
+import { isAboutToWork, mustFind } from "../conversations/summary.ts";
 import { iso } from "../store/time.ts";
 import type { Visit } from "./action.ts";
 import { Failure } from "./failure.ts";
@@ -36,9 +36,17 @@ export function findPromptable(parts: Parts, id: string): ConversationRow {
 }
 
 export function stateOf({ conversations }: Parts, id: string): SessionState {
-  const { turns, queue, transcript } = conversations.parts;
-  if (turns.running(id) || queue.count(id, "queued") > 0) return "running_turn";
+  const { table, turns, transcript } = conversations.parts;
+  const row = table.find(id);
+  if (turns.running(id) || (row && isAboutToWork(conversations.parts, row))) return "running_turn";
   return transcript.runningTasks(id).length > 0 ? "background_only" : "idle";
+}
+
+/** Why its queued messages do not run, if something keeps them back. */
+export function pauseOf({ paused_until, queue_hold, lent }: ConversationRow): string | undefined {
+  if (lent) return "The owner has it open in a terminal.";
+  if (queue_hold) return "Its queue waits until the owner lets it go on.";
+  return paused_until === null ? undefined : `A usage limit holds it until ${iso(paused_until)}.`;
 }
 
 export function describeSession(parts: Parts, row: ConversationRow): Record<string, unknown> {
@@ -49,6 +57,7 @@ export function describeSession(parts: Parts, row: ConversationRow): Record<stri
     title: row.title,
     ...settingsOf(row),
     state: stateOf(parts, row.id),
+    paused: pauseOf(row),
     tasks: tasks.length > 0 ? tasks : undefined,
     updatedAt: iso(row.activity_at),
     messageCount: transcript.countMessages(row.id),

@@ -1,5 +1,6 @@
 // The worker's agent: started for the first turn, and again only when a change of mode needs it.
 import { messageOf } from "../../shared/errors.ts";
+import type { Mode } from "../../shared/modes.ts";
 import type { WorkerEvent, WorkerSpec } from "../../shared/worker.ts";
 import { builtInProfiles, profileOf } from "../providers/catalog.ts";
 import type { AgentSettings, Driver, DriverHost, RelayTools } from "../providers/driver.ts";
@@ -11,6 +12,10 @@ import { MEDIA_NOTE } from "./wording.ts";
 export interface Agent {
   /** A driver fit for this mode. A failure to start is also emitted as `lost`. */
   driverFor(settings: AgentSettings): Promise<Driver>;
+  /** The driver of the agent that is running, if one is. */
+  running(): Driver | undefined;
+  /** Whether the running agent can be held to this mode without starting again. */
+  canKeepTo(mode: Mode): boolean;
   /** What a new history is told once, along with its first prompt. */
   takeBriefing(): string[];
   end(): Promise<void>;
@@ -82,6 +87,8 @@ export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agen
       onRestart();
       return start(settings);
     },
+    running: () => run?.driver,
+    canKeepTo: (mode) => !mustAsk(mode) || !run?.driver?.fixesMustAsk || run.mustAsk,
     takeBriefing: () => briefing.splice(0),
     end,
   };

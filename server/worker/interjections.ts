@@ -6,7 +6,9 @@ import { imagesOf } from "./images.ts";
 import { steerMessage } from "./wording.ts";
 
 export interface Interjections {
-  steer(message: Message, onSettled: (taken: boolean) => void): void;
+  steer(id: string, message: Message, onSettled: (taken: boolean) => void): void;
+  /** Hands a steer back, unless it has been offered to the agent. */
+  withdraw(id: string): void;
   /** Unlike a steer, this is never handed back: it reaches the model within the turn. */
   explain(message: string): void;
   /** Call whenever a gap may have opened. */
@@ -23,7 +25,7 @@ export interface Interjections {
 const SETTLE_LIMIT_MS = 2000;
 
 export function createInterjections(isGap: () => boolean): Interjections {
-  const steers: { message: Message; onSettled(taken: boolean): void }[] = [];
+  const steers: { id: string; message: Message; onSettled(taken: boolean): void }[] = [];
   const reasons: string[] = [];
   let listening: Driver | undefined;
   let delivering = Promise.resolve();
@@ -74,9 +76,13 @@ export function createInterjections(isGap: () => boolean): Interjections {
   }
 
   return {
-    steer(message, onSettled) {
-      steers.push({ message, onSettled });
+    steer(id, message, onSettled) {
+      steers.push({ id, message, onSettled });
       nudge();
+    },
+    withdraw(id) {
+      const index = steers.findIndex((steer) => steer.id === id);
+      if (index >= 0) steers.splice(index, 1)[0]?.onSettled(false);
     },
     explain(message) {
       reasons.push(message);

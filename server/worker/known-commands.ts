@@ -1,5 +1,5 @@
 /** An agent lists its commands a moment after its session opens, or never. */
-const LISTING_WAIT_MS = 1500;
+const LISTING_WAIT_MS = 5000;
 
 export interface KnownCommands {
   replace(names: string[]): void;

@@ -1,5 +1,7 @@
 // One turn, which may take several prompts: a denial's reason is one more, where the agent has no better way.
 import { messageOf } from "../../shared/errors.ts";
+import type { Mode } from "../../shared/modes.ts";
+import { commandNameOf } from "../../shared/slash-commands.ts";
 import type { WorkerCommand, WorkerEvent } from "../../shared/worker.ts";
 import type { Driver } from "../providers/driver.ts";
 import type { Agent } from "./agent.ts";
@@ -7,15 +9,17 @@ import { waitOutShutdown } from "./grace.ts";
 import { imagesOf } from "./images.ts";
 import type { Interjections } from "./interjections.ts";
 import type { Transcript } from "./transcript.ts";
-import { commandNameOf, promptParts, withAttachments } from "./wording.ts";
+import { promptParts, withAttachments } from "./wording.ts";
 
-type Prompt = Extract<WorkerCommand, { type: "prompt" }>;
+export type Prompt = Extract<WorkerCommand, { type: "prompt" }>;
 export type Ending = Omit<Extract<WorkerEvent, { type: "turn_ended" }>, "type" | "turnId">;
 
 /** What happens to a turn while it runs. The worker writes here, and the turn reads. */
 export interface Turn {
-  prompt: Prompt;
+  id: string;
   driver?: Driver;
+  /** Its prompt has yet to be given to the agent. */
+  unsent?: boolean;
   stopping?: boolean;
   plan?: string;
   limitResetsAt?: string;
@@ -25,7 +29,8 @@ export interface Turn {
   asides: Promise<void>[];
 }
 
-interface Needs {
+export interface Needs {
+  label: string;
   agent: Agent;
   transcript: Transcript;
   interjections: Interjections;
@@ -37,9 +42,9 @@ export function isEnding(turn: Turn | undefined): boolean {
 }
 
 /** Never rejects. */
-export async function runTurn(turn: Turn, needs: Needs): Promise<Ending> {
+export async function endingOf(turn: Turn, running: Promise<Ending>): Promise<Ending> {
   try {
-    return await converse(turn, needs);
+    return await running;
   } catch (error) {
     if (turn.stopping) return { outcome: "stopped" };
     await waitOutShutdown();
@@ -47,34 +52,77 @@ export async function runTurn(turn: Turn, needs: Needs): Promise<Ending> {
   }
 }
 
-async function converse(turn: Turn, { agent, transcript, interjections, isCommand }: Needs): Promise<Ending> {
-  const { text, mode, model, effort } = turn.prompt;
+export async function runPrompt(turn: Turn, prompt: Prompt, needs: Needs): Promise<Ending> {
+  const { agent, interjections, isCommand, label } = needs;
+  const { text, mode, model, effort, files } = prompt;
   const driver = await agent.driverFor({ mode, model, effort });
   await driver.configure({ mode, model, effort });
-  const name = commandNameOf(text);
-  const runsCommand = name !== undefined && (await isCommand(name));
+  const command = commandNameOf(text);
+  if (command !== undefined && !(await isCommand(command))) {
+    const remedy =
+      "Type / to see the commands that it has. To send this as a message, put a word before the slash.";
+    throw new Error(`${label} cannot run /${command} here, so nothing was sent. ${remedy}`);
+  }
   turn.driver = driver;
 
-  const images = await imagesOf(turn.prompt);
-  const files = [...(turn.prompt.files ?? [])];
-  const message = driver.isRemote ? { text } : turn.prompt;
-  let parts = runsCommand
-    ? [withAttachments(message)]
+  const images = await imagesOf(prompt);
+  if (turn.stopping) return { outcome: "stopped" };
+  turn.unsent = undefined;
+  const message = driver.isRemote ? { text } : prompt;
+  const parts = command
+    ? [withAttachments(message).trimStart()]
     : [...promptParts(message, mode), ...agent.takeBriefing(), ...interjections.takeUntold()];
-  let end: "finished" | "cancelled" = "finished";
-  while (parts.length > 0 && !isEnding(turn)) {
+  return follow(turn, driver, driver.prompt(parts, images, files), mode === "plan" && !command, needs);
+}
+
+/** Work that the agent began by itself. `work` resolves when it rests, with its error if it failed. */
+export async function runUnprompted(
+  turn: Turn,
+  driver: Driver,
+  mode: Mode,
+  work: Promise<string | undefined>,
+  needs: Needs,
+): Promise<Ending> {
+  turn.driver = driver;
+  if (!needs.agent.canKeepTo(mode)) {
+    await driver.cancel();
+    throw new Error(
+      `${needs.label} was stopped, as it must start again in ${mode} mode. Send a message to go on.`,
+    );
+  }
+  const rested = work.then((error): End => {
+    if (error) throw new Error(error);
+    return "finished";
+  });
+  return follow(turn, driver, rested, false, needs);
+}
+
+type End = "finished" | "cancelled";
+
+/** Waits for the agent to stop, and prompts it again for as long as there is something that it was not told. */
+async function follow(
+  turn: Turn,
+  driver: Driver,
+  first: Promise<End>,
+  isPlanning: boolean,
+  { transcript, interjections }: Needs,
+): Promise<Ending> {
+  let end = await interjections.during(driver, first);
+  for (;;) {
+    let untold = interjections.takeUntold();
+    if (untold.length === 0) {
+      await Promise.all(turn.asides);
+      untold = interjections.takeUntold();
+    }
+    if (untold.length === 0 || isEnding(turn)) break;
     transcript.breakText();
-    end = await interjections.during(driver, driver.prompt(parts, images.splice(0), files.splice(0)));
-    parts = interjections.takeUntold();
-    if (parts.length > 0) continue;
-    await Promise.all(turn.asides);
-    parts = interjections.takeUntold();
+    end = await interjections.during(driver, driver.prompt(untold, [], []));
   }
   if (turn.stopping) return { outcome: "stopped" };
   // Some agents say "cancelled" after a denial, and some as they are being terminated.
   if (end === "cancelled" && turn.plan === undefined) await waitOutShutdown();
 
-  const owesPlan = turn.plan !== undefined || (mode === "plan" && !runsCommand && end === "finished");
+  const owesPlan = turn.plan !== undefined || (isPlanning && end === "finished");
   const plan = owesPlan ? turn.plan?.trim() || transcript.lastReply().trim() : "";
   return { outcome: "finished", plan: plan || undefined };
 }

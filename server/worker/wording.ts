@@ -15,15 +15,11 @@ export const MEDIA_NOTE =
 export const PLAN_REFUSAL =
   "That was refused, because nothing may change in plan mode. Do not try another way: finish and present your plan.";
 
-export function commandNameOf(text: string): string | undefined {
-  return /^\s*\/(\S*)/.exec(text)?.[1];
-}
-
 /** The parts of a prompt that is not one of the agent's commands. */
 export function promptParts(prompt: Message, mode: Mode): string[] {
   const text = withAttachments(prompt);
   // An agent takes any leading slash for a command, and drops the message if it knows none by that name.
-  const message = commandNameOf(text) === undefined ? text : `Message: ${text}`;
+  const message = text.trimStart().startsWith("/") ? `Message: ${text}` : text;
   const guidance = GUIDANCE[mode];
   return guidance ? [message, guidance] : [message];
 }

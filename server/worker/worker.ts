@@ -1,6 +1,8 @@
 // Joins the relay's commands to one agent, and the agent's doings to events.
+import { type Mode, modeAfterChange } from "../../shared/modes.ts";
 import type { WorkerCommand, WorkerEvent, WorkerSpec } from "../../shared/worker.ts";
 import type { DriverEvent, DriverHost, RelayTools } from "../providers/driver.ts";
+import { createActivity } from "./activity.ts";
 import { createAgent } from "./agent.ts";
 import { createAsking, type Present } from "./asking.ts";
 import { waitOutShutdown } from "./grace.ts";
@@ -8,7 +10,7 @@ import { createInterjections } from "./interjections.ts";
 import { createKnownCommands } from "./known-commands.ts";
 import { createRequests } from "./requests.ts";
 import { createTranscript, shorten } from "./transcript.ts";
-import { type Ending, isEnding, runTurn, type Turn } from "./turn.ts";
+import { type Ending, endingOf, isEnding, type Prompt, runPrompt, runUnprompted, type Turn } from "./turn.ts";
 
 export interface Worker {
   obey(command: WorkerCommand): void;
@@ -29,10 +31,16 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
   const deniedTools = new Set<string>();
   const interjections = createInterjections(isGap);
   const present: Present = { mode: "ask" };
+  const activity = createActivity(() => requests.anyOpen() || transcript.runningTools().length > 0);
+  /** The mode that holds once the running turn has ended. */
+  let nextMode: Mode = present.mode;
+  /** A prompt that the relay sent before it heard that the agent had begun a turn of its own. */
+  let crossed: { turn: Turn; prompt: Prompt } | undefined;
   let lostBecause: string | undefined;
   const asking = createAsking({ cwd: spec.cwd, present, transcript, requests, interjections, deniedTools });
   const host: DriverHost = { ...asking, emit, roomForOutput };
-  const agent = createAgent({ spec, tools, host, send, onRestart: transcript.endTasks });
+  const agent = createAgent({ spec, tools, host, send, onRestart: forgetWork });
+  const turnNeeds = { label: spec.launch.label, agent, transcript, interjections, isCommand: commands.has };
 
   function isGap(): boolean {
     if (isEnding(present.turn) || requests.anyOpen()) return false;
@@ -43,12 +51,23 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     const { turn } = present;
     switch (event.type) {
       case "text":
+        noteOutput();
+        transcript.show(event);
+        break;
       case "task":
         transcript.show(event);
         break;
       case "tool":
+        if (event.tool.status === "running") noteOutput();
         transcript.show(event);
         interjections.nudge();
+        break;
+      case "busy":
+        activity.begin();
+        adoptWork();
+        break;
+      case "resting":
+        activity.end(event.error);
         break;
       case "notice":
         transcript.breakText();
@@ -73,8 +92,21 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
 
   function cancel(turn: Turn | undefined): void {
     if (!turn || turn !== present.turn) return;
+    activity.disown();
     turn.driver?.cancel().catch((error: unknown) => console.error("Could not cancel the turn:", error));
     requests.closeAll();
+  }
+
+  function noteOutput(): void {
+    const driver = agent.running();
+    if (!driver || driver.reportsActivity || (present.turn && !activity.current())) return;
+    activity.noteOutput();
+    adoptWork();
+  }
+
+  function forgetWork(): void {
+    activity.end();
+    transcript.endTasks();
   }
 
   /** A turn that is running reports the loss as its own failure. */
@@ -82,6 +114,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     if (lostBecause) return;
     lostBecause = reason;
     const wasInTurn = present.turn !== undefined;
+    activity.end(reason);
     await waitOutShutdown();
     requests.closeAll();
     if (wasInTurn || present.turn) return;
@@ -97,18 +130,41 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     if (lostBecause) transcript.endTasks();
   }
 
-  async function begin(prompt: Turn["prompt"]): Promise<void> {
-    const turn: Turn = { prompt, refusals: 0, asides: [] };
+  function begin(prompt: Prompt): void {
+    const turn: Turn = { id: prompt.turnId, unsent: true, refusals: 0, asides: [] };
+    nextMode = prompt.mode;
+    if (present.turn) crossed = { turn, prompt };
+    else void run(turn, () => runPrompt(turn, prompt, turnNeeds));
+  }
+
+  /** Work that is under way outside any turn becomes one. */
+  function adoptWork(): void {
+    const work = activity.current();
+    const driver = agent.running();
+    if (!work || !driver || present.turn || lostBecause) return;
+    const turn: Turn = { id: crypto.randomUUID(), refusals: 0, asides: [] };
+    send({ type: "turn_started", turnId: turn.id, mode: nextMode });
+    void run(turn, () => runUnprompted(turn, driver, nextMode, work, turnNeeds));
+  }
+
+  async function run(turn: Turn, converse: () => Promise<Ending>): Promise<void> {
     present.turn = turn;
-    present.mode = prompt.mode;
+    present.mode = nextMode;
     transcript.beginTurn();
-    let ending = await runTurn(turn, { agent, transcript, interjections, isCommand: commands.has });
+    let ending = await endingOf(turn, converse());
     if (lostBecause && ending.outcome !== "stopped") ending = { outcome: "failed", error: lostBecause };
+    if (ending.outcome === "failed") activity.disown();
     closeTurn(ending.outcome);
     present.turn = undefined;
+    present.mode = nextMode;
     const error = ending.error && shorten(ending.error);
     const spent = lostBecause ? true : undefined;
-    send({ type: "turn_ended", turnId: prompt.turnId, ...ending, error, spent });
+    send({ type: "turn_ended", turnId: turn.id, ...ending, error, unsent: turn.unsent, spent });
+
+    const next = crossed;
+    crossed = undefined;
+    if (next) void run(next.turn, () => runPrompt(next.turn, next.prompt, turnNeeds));
+    else adoptWork();
   }
 
   function steer(command: Extract<WorkerCommand, { type: "steer" }>): void {
@@ -117,20 +173,29 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
       if (taken) transcript.breakText();
       send({ type: "steered", promptId, taken });
     };
-    if (present.turn?.prompt.turnId === turnId) interjections.steer(command, settle);
+    if (present.turn?.id === turnId) interjections.steer(promptId, command, settle);
     else settle(false);
   }
 
   function stop(turnId: string): void {
     const { turn } = present;
-    if (turn?.prompt.turnId !== turnId) return;
-    turn.stopping = true;
+    if (crossed?.turn.id === turnId) crossed.turn.stopping = true;
+    else if (turn?.id !== turnId) return;
+    if (turn) turn.stopping = true;
     cancel(turn);
+    if (!turn?.driver?.reportsActivity) activity.end();
+  }
+
+  function changeMode(mode: Mode): void {
+    nextMode = mode;
+    present.mode = present.turn ? modeAfterChange(present.mode, mode) : mode;
   }
 
   function obey(command: WorkerCommand): void {
-    if (command.type === "prompt") void begin(command);
+    if (command.type === "prompt") begin(command);
     if (command.type === "steer") steer(command);
+    if (command.type === "withdraw") interjections.withdraw(command.promptId);
+    if (command.type === "mode") changeMode(command.mode);
     if (command.type === "answer") requests.answer(command.requestId, command.outcome);
     if (command.type === "stop") stop(command.turnId);
   }

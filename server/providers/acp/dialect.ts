@@ -39,6 +39,8 @@ export interface Dialect {
   hidesImages?: boolean;
   /** Replaces `_session/steering`. With "prompt", a second prompt joins the turn that is running. */
   steering?: Steering | "prompt";
+  /** Its `notifications` say when it begins and ends work that no prompt asked for. */
+  reportsActivity?: boolean;
   /** The notification that says its MCP servers are connected, if it takes prompts before they are. */
   toolsConnected?: string;
   /** A prompt that fails like this shows that the program behind an adapter has gone. */

@@ -36,6 +36,7 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
     canSteer,
     explainsDenialBy: canSteer && dialect.steersAfterDenial ? "steer" : "prompt",
     fixesMustAsk: dialect.fixesMustAsk ?? false,
+    reportsActivity: dialect.reportsActivity,
     configure: (wanted) => settings.apply(agent, session.id, wanted),
     prompt(...message) {
       listening.replaying = false;

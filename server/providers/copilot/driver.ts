@@ -90,6 +90,7 @@ export async function startCopilotDriver(options: DriverOptions): Promise<Driver
     canSteer: true,
     explainsDenialBy: "verdict",
     fixesMustAsk: true,
+    reportsActivity: true,
     configure: (settings) => whileAlive(configure(settings)),
     prompt: (parts, images) => whileAlive(prompt(parts, images)),
     steer: (text, images) => whileAlive(prompting.steer(text, images)),

@@ -28,6 +28,7 @@ const argumentsSchema = z.object({ command: words, path: words, pattern: words, 
 export function createEventReader(): (event: SessionEvent) => DriverEvent[] {
   const running = new Map<string, ToolCall>();
   let compactionId = "";
+  let error: string | undefined;
 
   function show(id: string, tool: ToolCall): DriverEvent[] {
     if (tool.status === "running") running.set(id, tool);
@@ -39,6 +40,15 @@ export function createEventReader(): (event: SessionEvent) => DriverEvent[] {
     // What a sub-agent does is shown, but its words are not the reply.
     if (event.agentId && !event.type.startsWith("tool.")) return [];
     switch (event.type) {
+      case "assistant.turn_start":
+        error = undefined;
+        return [{ type: "busy" }];
+      case "session.error":
+        error = event.data.message;
+        return [];
+      case "assistant.idle":
+      case "session.idle":
+        return [{ type: "resting", error }];
       case "assistant.message_delta":
         return [
           { type: "text", kind: "agent", text: event.data.deltaContent, messageId: event.data.messageId },

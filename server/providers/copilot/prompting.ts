@@ -63,12 +63,11 @@ export function createPrompting(session: CopilotSession): Prompting {
     },
     async cancel() {
       const run = current;
-      if (!run) return;
-      run.cancelled = true;
+      if (run) run.cancelled = true;
       // Left in its queue, a steer would begin a turn of its own.
       await session.rpc.queue.clear();
       await session.abort();
-      finish(run);
+      if (run) finish(run);
     },
   };
 }

@@ -15,6 +15,7 @@ import {
 } from "../driver.ts";
 import { inHome } from "../profile.ts";
 import { eventsOfMessage, WANTED_MESSAGES } from "./claude-messages.ts";
+import { watchTimers } from "./claude-timers.ts";
 
 const TOOLS_PASS = "BECKON_TOOLS_PASS";
 
@@ -29,6 +30,7 @@ export function claudeCode({ ownAccount = false } = {}): StartDriver {
     fixesMustAsk: true,
     modes: { mode: { plan: "plan", work: "default" } },
     steersAfterDenial: true,
+    reportsActivity: true,
     questionForm: {
       textSuffix: "_custom",
       wording: (field, message) => ({ question: field.description ?? message, note: field.title }),
@@ -43,7 +45,15 @@ export function claudeCode({ ownAccount = false } = {}): StartDriver {
     modes: { mode: { plan: "default", work: "default" } },
     update: (_, plain) => plain.map(retitled),
   };
-  return (options) => acp(options.launch.guard ? guarded : dialect)(options);
+  return (options) => {
+    if (options.launch.guard) return acp(guarded)(options);
+    const noteTimers = watchTimers(options.host.emit);
+    const update: Dialect["update"] = (given, plain) => {
+      noteTimers(given);
+      return plain;
+    };
+    return acp({ ...dialect, update })(options);
+  };
 }
 
 const RELAY_PREFIX = `mcp__${RELAY_SERVER}__`;

@@ -1,4 +1,4 @@
-// Claude Code's tasks and usage limits. ACP carries them only in part, so its own messages are read.
+// Claude Code's activity, tasks and usage limits. ACP carries them only in part, so its own messages are read.
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import * as z from "zod";
 import { hasCode } from "../../../shared/errors.ts";
@@ -10,12 +10,22 @@ export const WANTED_MESSAGES = [
   { type: "system", subtype: "task_started" },
   { type: "system", subtype: "task_progress" },
   { type: "system", subtype: "task_notification" },
+  { type: "system", subtype: "status" },
+  { type: "result" },
   { type: "rate_limit_event" },
 ];
 
 export function eventsOfMessage(params: unknown): DriverEvent[] {
   const { message } = z.object({ message: z.looseObject({}) }).parse(params);
-  return [...taskEvents(message), ...usageEvents(message.rate_limit_info)];
+  return [...activityEvents(message), ...taskEvents(message), ...usageEvents(message.rate_limit_info)];
+}
+
+/** Its session state would not do: that stays "running" from one piece of work to the next. */
+function activityEvents({ type, subtype, status, is_error, result }: Record<string, unknown>): DriverEvent[] {
+  if (subtype === "status" && status === "requesting") return [{ type: "busy" }];
+  if (type !== "result") return [];
+  // An interruption counts as an error too, but has no words.
+  return [{ type: "resting", error: is_error && typeof result === "string" ? result : undefined }];
 }
 
 const taskSchema = z.discriminatedUnion("subtype", [

@@ -74,12 +74,26 @@ function taskEvents(params: unknown): DriverEvent[] {
   }
 }
 
+/** A prompt of Beckon's has a UUID. Those that Grok gives itself are named for their cause. */
+function queueEvents(params: unknown): DriverEvent[] {
+  const running = z.object({ runningPromptId: z.string() }).safeParse(params).data?.runningPromptId;
+  return running === undefined || z.uuid().safeParse(running).success ? [] : [{ type: "busy" }];
+}
+
+const turnEndSchema = z.object({ update: z.object({ sessionUpdate: z.literal("turn_completed") }) });
+
+function sessionEvents(params: unknown): DriverEvent[] {
+  return turnEndSchema.safeParse(params).success ? [{ type: "resting" }] : taskEvents(params);
+}
+
 export const grokExtensions: Dialect = {
   steering: { method: "_x.ai/interject", params: (text) => ({ text }) },
   toolsConnected: "_x.ai/mcp_initialized",
   requests: { "_x.ai/ask_user_question": askQuestions, "_x.ai/exit_plan_mode": reviewPlan },
+  reportsActivity: true,
   notifications: {
-    "_x.ai/session_notification": taskEvents,
+    "_x.ai/queue/changed": queueEvents,
+    "_x.ai/session_notification": sessionEvents,
     "_x.ai/task_backgrounded": taskEvents,
     "_x.ai/task_completed": taskEvents,
   },

@@ -1,6 +1,13 @@
 export const safeDefaults = `
--- Why the queue waits for the owner, if it does: 'stopped', 'folder_missing' or 'restored'.
+-- Why the queue waits for the owner, if it does: 'stopped', 'failed', 'folder_missing' or 'restored'.
 ALTER TABLE conversations ADD COLUMN queue_hold TEXT;
+
+-- The agent began it by itself.
+ALTER TABLE turns ADD COLUMN unprompted INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE turns ADD COLUMN model TEXT;
+ALTER TABLE turns ADD COLUMN effort TEXT;
+UPDATE turns SET (model, effort) = (SELECT model, effort FROM conversations WHERE id = conversation_id)
+WHERE outcome IS NULL;
 
 -- Deleted conversations whose files and text are still to be erased.
 CREATE TABLE erasures (conversation_id TEXT PRIMARY KEY) STRICT;

@@ -4,13 +4,12 @@ import { flatten } from "../../../shared/origin.ts";
 import { readAnswer } from "../../cards/read-answer.ts";
 import { change, stop as stopTurn } from "../../conversations/commands.ts";
 import type { ConversationRow } from "../../conversations/conversation-table.ts";
-import { dismissWorker } from "../../conversations/turn-end.ts";
 import { deriveId } from "../../store/commands.ts";
 import { action, type Visit } from "../action.ts";
 import { Failure } from "../failure.ts";
 import type { Input } from "../parameters.ts";
 import type { Parts } from "../parts.ts";
-import { findPromptable, findSession, settingsOf, stateOf, targetOf } from "../sessions.ts";
+import { findPromptable, findSession, pauseOf, settingsOf, stateOf, targetOf } from "../sessions.ts";
 import { checkGroup, checkModel, checkPlace } from "./settings.ts";
 
 const SETTINGS = ["model", "effort", "mode", "title", "group", "cwd"] as const;
@@ -42,12 +41,7 @@ export const updateSession = action({
       title: row.title,
     });
     const row = findSession(parts, input.session);
-    const { cwd = row.cwd, ...changes } = planUpdate(parts, row, input, visit);
-    change(conversations, row.id, changes);
-    if (cwd !== row.cwd) {
-      conversations.table.update(row.id, { cwd });
-      dismissWorker(conversations, row.id);
-    }
+    change(conversations, row.id, planUpdate(parts, row, input, visit));
     const settings = read(findSession(parts, row.id));
     const changed = SETTINGS.filter((name) => settings[name] !== read(row)[name]);
     return { summary: "The settings apply from its next turn.", session: row.id, settings, changed };
@@ -133,7 +127,8 @@ export const stop = action({
   level: "full",
   inspect: (parts, { session }, visit) => targetOf(parts, findSession(parts, session), visit),
   change(parts, { session }) {
-    const stopRequested = stateOf(parts, session) === "running_turn";
+    const stopRequested =
+      stateOf(parts, session) === "running_turn" || findSession(parts, session).paused_until !== null;
     if (stopRequested) stopTurn(parts.conversations.parts, session);
     return { summary: stopRequested ? "It is stopping." : "It was not working.", session, stopRequested };
   },
@@ -145,7 +140,8 @@ export const archive = action({
   level: "full",
   inspect(parts, { session }, visit) {
     const row = findSession(parts, session);
-    if (stateOf(parts, row.id) !== "idle" || parts.cards.counts(row.id).open > 0) {
+    const hasWork = stateOf(parts, row.id) !== "idle" || pauseOf(row) !== undefined;
+    if (hasWork || parts.cards.counts(row.id).open > 0) {
       throw new Failure(
         "BUSY",
         "That session is working, or has a card open. Stop it or wait, then archive it.",

@@ -1,0 +1,32 @@
+// Keeping queued prompts back until the owner lets them go on. All of it runs inside the caller's transaction.
+import type { QueueHold } from "../../shared/conversations.ts";
+import type { ConversationRow } from "./conversation-table.ts";
+import type { Parts } from "./parts.ts";
+
+/** Holds all that is queued now. With nothing queued, there is no hold. */
+export function holdQueue({ queue, table, changed }: Parts, conversationId: string, reason: QueueHold): void {
+  const waiting = queue.waiting(conversationId);
+  if (waiting.length === 0) return;
+  for (const prompt of waiting) if (prompt.passesHold) queue.amend({ ...prompt, passesHold: undefined });
+  table.update(conversationId, { queue_hold: reason });
+  changed(conversationId);
+}
+
+export function releaseQueue({ table, changed }: Parts, conversationId: string): void {
+  table.update(conversationId, { queue_hold: null });
+  changed(conversationId);
+}
+
+/** Ends a hold once the last prompt that it kept back has been cancelled. */
+export function releaseIfEmpty(parts: Parts, row: ConversationRow): void {
+  if (row.queue_hold && parts.queue.waiting(row.id).every(({ passesHold }) => passesHold))
+    releaseQueue(parts, row.id);
+}
+
+/**
+ * What the owner says during a hold goes ahead alone, since it may countermand what is held. A missing folder is no
+ * choice of theirs, so there it waits its turn.
+ */
+export function passesHold({ queue_hold }: ConversationRow): true | undefined {
+  return (queue_hold !== null && queue_hold !== "folder_missing") || undefined;
+}
