@@ -30,6 +30,53 @@ test.each([
   expect(modes.map((mode) => rule({ mode, folder: "/.work/app", ...action })).join(" ")).toBe(rulings);
 });
 
+const inPlanMode = (command) => rule({ mode: "plan", folder: "/app", ...run(command) });
+
+test.each([
+  "find . -name '*.ts' -o -type d",
+  'grep -rn "a\\|b; c" src',
+  "rg --pretty 'exec$' src/*.ts",
+  "git diff --stat HEAD~2 -- src",
+  "git log --oneline",
+  "tree -L 2",
+  "ls *",
+])("plan mode asks about %s", (command) => expect(inPlanMode(command)).toBe("card"));
+
+test.each([
+  "find . -delete",
+  "find . -exec rm {} +",
+  "find . -execdir rm '{}' ';'",
+  "find . -okdir rm '{}' +",
+  "find . -fprint list",
+  "find . -fprintf list %p",
+  "find . -fls list",
+  "find . '-delete'",
+  'find . -del""ete',
+  "find . -del\\ete",
+  "find . -{delete,print}",
+  "find . -delet?",
+  "find . ''*",
+  "find .\t-delete",
+  "find . $'-delete'",
+  "find . '-delete",
+  "rg --pre ./run x",
+  "rg --pre=./run x",
+  "rg --hostname-bin=./run x",
+  "git diff --output=list",
+  "git log --outp list",
+  "git show --ext-diff",
+  "git -c core.pager=./run log",
+  "git stash",
+  "tree -o list",
+  "tree -ao list",
+  "tree -R -H .",
+  'cat "$(rm a)"',
+  "ls\nrm a",
+  "ls *(e:rm:)",
+  "PAGER=./run git log",
+  "constructor",
+])("plan mode refuses %j", (command) => expect(inPlanMode(command)).toBe("refuse"));
+
 test("paths are judged by where a write would land", () => {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "beckon-")));
   using _cleanUp = { [Symbol.dispose]: () => rmSync(root, { recursive: true }) };

@@ -1,6 +1,7 @@
 import { isAbsolute, relative, sep } from "node:path";
 import type { Mode } from "../../shared/modes.ts";
 import type { Action } from "../providers/driver.ts";
+import { onlyLooks } from "./looking-command.ts";
 
 export type Ruling = "pass" | "card" | "refuse";
 
@@ -17,10 +18,6 @@ export interface Facts {
 
 const LOOKING: Action["kind"][] = ["read", "search", "fetch", "think"];
 
-/** Only decides between a card and a refusal, so a wrong guess never runs a command unseen. */
-const LOOKING_COMMAND =
-  /^(ls|cat|head|tail|wc|pwd|grep|rg|find|tree|git (status|log|diff|show))( [^;&|<>`$\n]*)?$/;
-
 /** What a mode does with one of the agent's own permission requests. */
 export function rule({ mode, kind, command, lasting, folder, paths }: Facts): Ruling {
   if (kind === "own") return "pass";
@@ -28,7 +25,7 @@ export function rule({ mode, kind, command, lasting, folder, paths }: Facts): Ru
     case "ask":
       return "card";
     case "plan":
-      return LOOKING.includes(kind) || LOOKING_COMMAND.test(command ?? "") ? "card" : "refuse";
+      return (command === undefined ? LOOKING.includes(kind) : onlyLooks(command)) ? "card" : "refuse";
     case "agent": {
       const isOrdinaryEdit =
         kind === "edit" && paths.length > 0 && paths.every((path) => isOrdinary(folder, path));
