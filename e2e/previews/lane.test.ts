@@ -211,6 +211,33 @@ describe("a folder", () => {
     symlinkSync(join(relay.userHome, "outside"), folder);
     expect(await status(`${url}open.txt`)).toBe(404);
   });
+
+  test("leaves out what git ignores, unless it is a build folder that was published by name", async () => {
+    const repository = join(relay.folder, "shop");
+    const hidden = ["prod.env", "credentials.json", "db.sqlite3", "notes.txt", ":odd.log", "data/users.csv"];
+    const built = ["dist/index.html", "out/index.html", "dist/prod.env"];
+    writeFiles(repository, {
+      ...Object.fromEntries(
+        [...hidden, ...built, "index.html", "lib/a.js", "lib/own.txt"].map((name) => [name, name]),
+      ),
+      ".gitignore": "notes.txt\n*.log\ndata/\ndist/\nout/*\n",
+      "lib/.gitignore": "own.txt\n",
+    });
+    symlinkSync("notes.txt", join(repository, "link.txt"));
+    for (const folder of [repository, join(repository, "lib")])
+      Bun.spawnSync(["git", "init", folder], { env: relay.env });
+
+    for (const base of [(await open({ dir: "shop" })).url, `${(await open({ dir: "." })).url}shop/`]) {
+      for (const path of [...hidden, ...built, "dist/", "link.txt", "lib/own.txt"])
+        expect([path, await status(base + path)]).toEqual([path, 404]);
+      expect([await read(base), await read(`${base}lib/a.js`)]).toEqual(["index.html", "lib/a.js"]);
+    }
+    for (const name of ["dist", "out"]) {
+      const { url } = await open({ dir: `shop/${name}` });
+      expect(await read(url)).toBe(`${name}/index.html`);
+      expect(await status(`${url}prod.env`)).toBe(404);
+    }
+  });
 });
 
 describe("a link", () => {
@@ -222,6 +249,27 @@ describe("a link", () => {
     expect(await status(lasting.url)).toBe(200);
     await relay.api("DELETE /api/conversations/:id", { params: { id: conversationId } });
     expect(await status(lasting.url)).toBe(404);
+  });
+
+  test("ends for good when its conversation is archived", async () => {
+    const { url } = await open({ dir: "." });
+    const archive = (archived: boolean) =>
+      relay.api("PATCH /api/conversations/:id", { params: { id: conversationId }, body: { archived } });
+    await archive(true);
+    expect(await listed()).toEqual([]);
+    await expect(open({ dir: "." })).rejects.toThrow("archived");
+    await archive(false);
+    expect(await status(url)).toBe(404);
+  });
+
+  test("that is published again takes the new label and the new end, which may be none", async () => {
+    writeFiles(relay.folder, { "index.html": "Home", "brief/index.html": "Brief" });
+    const first = await open({ dir: ".", label: "Draft", expiresInSeconds: 1 });
+    const again = await open({ dir: ".", label: "Final" });
+    expect([again.url, again.label, again.expiresAt]).toEqual([first.url, "Final", undefined]);
+    const later = await open({ dir: "brief", expiresInSeconds: 1 });
+    await until(async () => (await status(later.url)) === 404);
+    expect(await status(first.url)).toBe(200);
   });
 
   test("is the only way in: the lane has none of the relay's routes", async () => {

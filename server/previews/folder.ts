@@ -3,13 +3,14 @@ import { extname, join, relative } from "node:path";
 import { pathOfLink } from "../../shared/named-media.ts";
 import { type Bounds, isInside, locate } from "../workspace/confine.ts";
 import { type Guest, headersForBrowser } from "./headers.ts";
+import { isHiddenByGit } from "./ignored.ts";
 import { pages } from "./pages.ts";
 import { isSecret } from "./targets.ts";
 
 const INDEX = "index.html";
 
 /** Serves a published folder. Bun streams the file, and answers a range by itself. */
-export function serveFolder(guest: Guest, dir: string, bounds: Bounds): Response {
+export async function serveFolder(guest: Guest, dir: string, bounds: Bounds): Promise<Response> {
   const { request } = guest;
   if (!["GET", "HEAD"].includes(request.method) || request.headers.has("upgrade")) return pages.readOnly();
   const { pathname, search } = new URL(request.url);
@@ -17,21 +18,21 @@ export function serveFolder(guest: Guest, dir: string, bounds: Bounds): Response
   if (isSecret(wanted)) return pages.noFile();
 
   /** Checked at each request, since any part of the path may have become a link. */
-  function find(name: string): string | undefined {
+  async function find(name: string): Promise<string | undefined> {
     const location = locate(bounds, join(dir, name));
     if (location.found !== "inside" || !isInside(dir, location.path)) return undefined;
-    return !isSecret(relative(dir, location.path)) && statSync(location.path).isFile()
-      ? location.path
-      : undefined;
+    if (isSecret(relative(dir, location.path)) || !statSync(location.path).isFile()) return undefined;
+    return (await isHiddenByGit(dir, location.path)) ? undefined : location.path;
   }
 
-  const index = find(join(wanted, INDEX));
+  const index = await find(join(wanted, INDEX));
   if (index && !pathname.endsWith("/")) {
     const location = `${guest.origin}${pathname}/${search}`;
     return new Response(null, { status: 302, headers: headersForBrowser(guest, new Headers({ location })) });
   }
   const isClientRoute = extname(wanted) === "" && request.headers.get("accept")?.includes("text/html");
-  const path = index ?? find(wanted) ?? find(`${wanted}.html`) ?? (isClientRoute ? find(INDEX) : undefined);
+  const path =
+    index ?? (await find(wanted)) ?? (await find(`${wanted}.html`)) ?? (isClientRoute && (await find(INDEX)));
   if (!path) return pages.noFile();
 
   const file = Bun.file(path);

@@ -17,7 +17,7 @@ export interface PreviewTable {
   /** Oldest first. */
   all(): StoredPreview[];
   insert(preview: StoredPreview): void;
-  setExpiry(id: string, expiresAt: number): void;
+  update(preview: StoredPreview): void;
   remove(id: string): void;
   /** Takes back origins that are not among these, and lends the free ones to the oldest previews without. */
   lend(origins: string[]): void;
@@ -44,7 +44,8 @@ export function createPreviewTable(store: Store): PreviewTable {
         ...[id, conversationId, token, label, port, dir, bootId(), createdAt, expiresAt],
       );
     },
-    setExpiry: (id, at) => void store.run("UPDATE previews SET expires_at = ? WHERE id = ?", at, id),
+    update: ({ id, label, expiresAt }) =>
+      void store.run("UPDATE previews SET label = ?, expires_at = ? WHERE id = ?", label, expiresAt, id),
     remove: (id) => void store.run("DELETE FROM previews WHERE id = ?", id),
     lend(origins) {
       const previews = all();

@@ -54,6 +54,11 @@ export function createPreviews(options: PreviewsOptions): Previews {
     const conversation = conversations.find(conversationId);
     if (!conversation)
       throw new Refusal("not_found", "No conversation has that id. It may have been deleted.");
+    if (conversation.archived)
+      throw new Refusal(
+        "conflict",
+        "This conversation is archived, so it has no previews. Restore it first.",
+      );
     return { folder: conversation.cwd, home: home.root };
   }
 
@@ -70,12 +75,19 @@ export function createPreviews(options: PreviewsOptions): Previews {
   const lane = createLane({ settings, relay, ports, boundsOf, previews: registry.list });
   const publisher = createPublisher({ lane, registry, ports, boundsOf });
 
-  // The database has deleted its previews with it.
-  events.listen((batch) => {
-    const deleted = batch.relay.flatMap(({ event }) =>
-      event.type === "conversation_deleted" ? registry.list(event.conversationId) : [],
-    );
-    if (deleted.length > 0) registry.refresh();
+  /** Also at each start, since the relay may have died between archiving a conversation and closing its links. */
+  function closeAbandoned(): void {
+    for (const preview of registry.list()) {
+      const conversation = conversations.find(preview.conversationId);
+      // The database deletes a conversation's previews with it.
+      if (!conversation) registry.refresh();
+      else if (conversation.archived) registry.close(preview);
+    }
+  }
+
+  events.listen(({ relay }) => {
+    if (relay.some(({ event }) => ["conversation_deleted", "conversation_archived"].includes(event.type)))
+      closeAbandoned();
   });
 
   async function configure(changes: Partial<LaneSettings>): Promise<void> {
@@ -93,6 +105,7 @@ export function createPreviews(options: PreviewsOptions): Previews {
     keepsWorker: (conversationId) => registry.list(conversationId).some(({ port }) => port !== undefined),
     start() {
       registry.recover();
+      closeAbandoned();
       lane.start();
       if (registry.list().length > 0) registry.refresh();
     },

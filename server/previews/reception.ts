@@ -64,8 +64,8 @@ export function createReception(
     if (preview.dir === undefined && request.headers.get("upgrade")?.toLowerCase() === "websocket") {
       return proxySocket(guest, preview.port, ports, server);
     }
-    if (preview.dir === undefined && !(await untilRoom(server))) return pages.busy();
-    const respond = (): Response | Promise<Response> =>
+    if (!(await untilRoom(server))) return pages.busy();
+    const respond = (): Promise<Response> =>
       preview.dir === undefined
         ? proxy(guest, preview.port, ports)
         : serveFolder(guest, preview.dir, boundsOf(preview.conversationId));

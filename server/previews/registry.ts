@@ -32,7 +32,7 @@ export interface Registry {
   /** Oldest first: one conversation's, or all. */
   list(conversationId?: string): OpenPreview[];
   isOnline(preview: PreviewTarget): boolean;
-  /** Gives the preview's id: an earlier one's, if the conversation has published this target already. */
+  /** Gives the preview's id. A target that is published again keeps its link, and ends as the new request says. */
   open(conversationId: string, target: PreviewTarget, request: PreviewRequest): string;
   close(preview: StoredPreview): void;
   /** Call it when the lane or the conversations have changed. */
@@ -65,6 +65,7 @@ export function createRegistry(options: RegistryOptions): Registry {
     }
     for (const preview of previews) {
       if (preview.expiresAt) alarms.set(`preview-${preview.id}`, preview.expiresAt, () => close(preview));
+      else alarms.clear(`preview-${preview.id}`);
     }
     ports.watch(previews.flatMap(({ port }) => port ?? []));
   }
@@ -100,14 +101,14 @@ export function createRegistry(options: RegistryOptions): Registry {
     throw new Refusal("rate_limited", problem);
   }
 
-  function add(conversationId: string, target: PreviewTarget, label?: string): StoredPreview {
+  function add(conversationId: string, target: PreviewTarget): StoredPreview {
     checkRoom(conversationId);
     const preview = {
       ...target,
       id: crypto.randomUUID(),
       conversationId,
       token: randomBytes(TOKEN_BYTES).toString("hex"),
-      label: label || basename(targetInWords(target)),
+      label: basename(targetInWords(target)),
       createdAt: Date.now(),
     };
     table.insert(preview);
@@ -125,8 +126,12 @@ export function createRegistry(options: RegistryOptions): Registry {
         const earlier = list(conversationId).find(
           ({ port, dir }) => port === target.port && dir === target.dir,
         );
-        const preview = earlier ?? add(conversationId, target, label);
-        if (expiresInSeconds) table.setExpiry(preview.id, Math.ceil(Date.now() + expiresInSeconds * 1000));
+        const preview = {
+          ...(earlier ?? add(conversationId, target)),
+          ...(label && { label }),
+          expiresAt: expiresInSeconds && Math.ceil(Date.now() + expiresInSeconds * 1000),
+        };
+        table.update(preview);
         refresh();
         conversations.showPreview(conversationId, preview.id, preview.label);
         conversations.changed(conversationId);

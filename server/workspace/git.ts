@@ -2,7 +2,7 @@
 // (filters, hooks, diff drivers, a file monitor, transports), and none of them may run.
 import { copyFile, mkdir, mkdtemp, rm, stat, utimes } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { hasCode, Refusal } from "../../shared/errors.ts";
 import { fileLimits } from "../../shared/files.ts";
 import { checkFolder } from "./folders.ts";
@@ -65,6 +65,25 @@ export async function openRepository(folder: string): Promise<Repository | undef
     throw error;
   }
   return { git: (args, options) => run(folder, env, args, options), [Symbol.asyncDispose]: dispose };
+}
+
+/** Those of these absolute paths, in the working tree `top`, that an ignore rule matches, tracked or not. */
+export async function ignoredAmong(top: string, paths: string[]): Promise<Set<string>> {
+  const input = Buffer.from(paths.map((path) => `./${relative(top, path)}`).join("\0"));
+  // This command refuses literal pathspecs. The leading "./" keeps a name from being read as magic.
+  const env = { ...environment(SETTINGS), GIT_LITERAL_PATHSPECS: "0" };
+  const args = ["check-ignore", "--no-index", "-z", "--stdin"];
+  return new Set(
+    namesIn(await run(top, env, args, { input, mayBeEmpty: true })).map((name) => join(top, name)),
+  );
+}
+
+export async function trackedIn(folder: string): Promise<string[]> {
+  return namesIn(await run(folder, environment(SETTINGS), ["ls-files", "-z"]));
+}
+
+function namesIn({ bytes }: GitOutput): string[] {
+  return bytes.toString().split("\0").slice(0, -1);
 }
 
 async function findPlaces(folder: string): Promise<{ index: string; objects: string } | undefined> {
