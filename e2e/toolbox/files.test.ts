@@ -1,5 +1,14 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
-import { chmodSync, linkSync, mkdirSync, readFileSync, renameSync, statSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { choose } from "../rigs/api-client.ts";
 import { ROOT } from "../rigs/relay.ts";
@@ -243,6 +252,36 @@ describe("writing", () => {
       const { cards } = await agent.call("writeFile", { path, content: "x" });
       expect(cards[0]?.note).toContain(why);
       expect(effectsOf(cards[0])).toEqual(["allow", "deny"]);
+    });
+
+    const latin1 = (text: string) => Buffer.from(text, "latin1");
+    test.each([
+      ["Latin-1", latin1],
+      ["UTF-16", (text: string) => Buffer.from(`\ufeff${text}`, "utf16le")],
+      ["mixed", (text: string) => Buffer.concat([latin1(text), Buffer.from("naïve €\n")])],
+    ])("a %s file is searched, read and edited, and keeps its encoding", async (_name, encode) => {
+      const path = "old/menu.txt";
+      mkdirSync(agent.path("old"), { recursive: true });
+      writeFileSync(agent.path(path), encode("café = 1\r\nthé = 2\r\n"));
+      expect((await agent.call("searchFiles", { pattern: "= 2", path: "old" })).text).toBe(
+        `${path}:2:thé = 2`,
+      );
+      await agent.call("editFile", { path, oldText: "thé = 2", newText: "thé = 3 à" });
+      const edited = encode("café = 1\r\nthé = 3 à\r\n");
+      expect(readFileSync(agent.path(path))).toEqual(edited);
+      await agent.call("writeFile", { path, content: (await agent.call("readFile", { path })).text });
+      expect(readFileSync(agent.path(path))).toEqual(edited);
+    });
+
+    test("a character that the file's encoding lacks is refused, and a search says what it could not read", async () => {
+      writeFileSync(agent.path("prices.txt"), latin1("café\n"));
+      const outcome = await agent.call("editFile", { path: "prices.txt", oldText: "café", newText: "茶" });
+      expect(outcome).toMatchObject({ isError: true, text: expect.stringContaining('cannot hold "茶"') });
+      expect(readFileSync(agent.path("prices.txt"))).toEqual(latin1("café\n"));
+      writeFileSync(agent.path("huge.txt"), "café\n".repeat(3_000_000));
+      expect((await agent.call("searchFiles", { pattern: "café", path: "huge.txt" })).text).toContain(
+        "1 unreadable or very large",
+      );
     });
 
     test("a dotfile cannot be moved into the open", async () => {

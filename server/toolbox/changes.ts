@@ -4,8 +4,9 @@ import { Refusal } from "../../shared/errors.ts";
 import { unifiedDiff } from "../providers/unified-diff.ts";
 import type { Action, Scene } from "./action.ts";
 import type { Memory } from "./memory.ts";
+import { decodeText } from "./paths/encodings.ts";
 import type { Place } from "./paths/project.ts";
-import { asText, hashOf, readRegular, writeRegular } from "./paths/regular-file.ts";
+import { hashOf, readRegular, writeRegular } from "./paths/regular-file.ts";
 
 const LONGEST_DIFF = 2_000_000;
 const LONGEST_UNRUN = 200_000;
@@ -81,8 +82,10 @@ function verbOf({ before, after }: Worked): string {
 }
 
 function diffOf({ place, before, after }: Worked): string {
-  const [from, to] = [before, after].map((content) => (content ? asText(content) : ""));
-  if (from !== undefined && to !== undefined) return unifiedDiff(place.shown, before && from, to);
+  const [from, to] = [before, after].map((content) => (content ? decodeText(content) : ""));
+  const isOnlyRecoded = from === to && before && after && !before.equals(after);
+  if (from !== undefined && to !== undefined && !isOnlyRecoded)
+    return unifiedDiff(place.shown, before && from, to);
   const size = (content?: Buffer): string => (content ? `${content.length} bytes` : "nothing");
   const replaced = `Binary file ${place.shown}: ${size(before)} before, ${size(after)} after\n`;
   return to ? replaced + unifiedDiff(place.shown, undefined, to) : replaced;

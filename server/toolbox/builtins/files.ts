@@ -7,14 +7,14 @@ import { isInside } from "../../workspace/confine.ts";
 import { builtin, looking } from "../action.ts";
 import { changeAction, noteUnrun } from "../changes.ts";
 import { OUTPUT_CHARACTERS } from "../output.ts";
+import { decodeText, encodeLike } from "../paths/encodings.ts";
 import { kindAt, type Place } from "../paths/project.ts";
-import { asText, hashOf, readRegular } from "../paths/regular-file.ts";
+import { hashOf, readRegular } from "../paths/regular-file.ts";
 
 const LINES_AT_ONCE = 2000;
 
 export const pathField = z.string().min(1).max(limits.pathCharacters);
 const path = pathField.describe("From the project's root");
-const base64 = (text: string): string => Buffer.from(text).toString("base64");
 
 function mustRead({ real, shown }: Pick<Place, "real" | "shown">): Buffer {
   const content = readRegular(real, shown);
@@ -23,9 +23,13 @@ function mustRead({ real, shown }: Pick<Place, "real" | "shown">): Buffer {
 }
 
 function mustReadText(place: Pick<Place, "real" | "shown">): string {
-  const text = asText(mustRead(place));
-  if (text === undefined) throw new Refusal("invalid_input", `${place.shown} is not UTF-8 text.`);
+  const text = decodeText(mustRead(place));
+  if (text === undefined) throw new Refusal("invalid_input", `${place.shown} is a binary file, not text.`);
   return text;
+}
+
+function newContent({ real, shown }: Place, text: string): string {
+  return encodeLike(readRegular(real, shown), text).toString("base64");
 }
 
 function refuseLink({ given }: Place): void {
@@ -79,9 +83,10 @@ function someLines(text: string, offset: number, limit: number): string {
   return `${shown}[Lines ${offset} to ${last} of ${lines.length}. For more, call again with offset ${last + 1}.]`;
 }
 
-export const writeFile = builtin(z.strictObject({ path, content: z.string() }), (input, scene) =>
-  changeAction([{ path: input.path, content: base64(input.content) }], scene),
-);
+export const writeFile = builtin(z.strictObject({ path, content: z.string() }), async (input, scene) => {
+  const content = newContent(await scene.project.locate(input.path), input.content);
+  return changeAction([{ path: input.path, content }], scene);
+});
 
 const editInput = z.strictObject({
   path,
@@ -93,7 +98,7 @@ const editInput = z.strictObject({
 export const editFile = builtin(editInput, async (input, scene) => {
   const place = await scene.project.locate(input.path);
   try {
-    const content = base64(edited(mustReadText(place), input));
+    const content = newContent(place, edited(mustReadText(place), input));
     const change = await changeAction([{ path: input.path, content }], scene);
     return { ...change, touches: [...change.touches, ...place.reads] };
   } catch (error) {

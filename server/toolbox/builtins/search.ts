@@ -5,8 +5,9 @@ import { hasCode, messageOf, Refusal } from "../../../shared/errors.ts";
 import type { Touch } from "../../../shared/toolbox.ts";
 import { builtin, looking, type Scene } from "../action.ts";
 import { maySee } from "../paths/classes.ts";
+import { decodeText } from "../paths/encodings.ts";
 import { kindAt, type Place, type Project } from "../paths/project.ts";
-import { asText, readRegular } from "../paths/regular-file.ts";
+import { readRegular } from "../paths/regular-file.ts";
 import { type Entry, nameIn, walk } from "../paths/walk.ts";
 import { pathField } from "./files.ts";
 
@@ -85,10 +86,14 @@ export const searchFiles = builtin(searchInput, async (input, scene) => {
     const files = isOneFile
       ? [place.real]
       : readable.filter(globFilter(place, input.glob)).map(({ path }) => path);
-    const lines = await matchingLines(files, matches, scene);
+    const { lines, unread } = await matchingLines(files, matches, scene);
     const skipped = entries.filter(({ found }) => found !== "git" && !maySee(touches, found)).length;
-    const note = skipped > 0 ? `\n[${skipped} dotfiles or ignored paths were not searched.]` : "";
-    return { text: (lines.join("\n") || "No matches.") + note };
+    const parts = [
+      lines.join("\n") || "No matches.",
+      skipped > 0 && `[${skipped} dotfiles or ignored paths were not searched.]`,
+      unread > 0 && `[${unread} unreadable or very large files were not searched.]`,
+    ];
+    return { text: parts.filter(Boolean).join("\n") };
   });
 });
 
@@ -108,11 +113,14 @@ async function matchingLines(
   files: string[],
   matches: (line: string) => boolean,
   { project, signal }: Scene,
-): Promise<string[]> {
+): Promise<{ lines: string[]; unread: number }> {
   const found: string[] = [];
+  let unread = 0;
   let breathAt = 0;
   for (const file of files) {
-    for (const [index, line] of linesOf(file).entries()) {
+    const lines = linesOf(file);
+    if (!lines) unread++;
+    for (const [index, line] of lines?.entries() ?? []) {
       if (performance.now() > breathAt) {
         await new Promise((resolve) => setImmediate(resolve));
         signal.throwIfAborted();
@@ -120,20 +128,20 @@ async function matchingLines(
       }
       if (!matches(line)) continue;
       if (found.length === MOST_MATCHES)
-        return [...found, "[There are more. Narrow the pattern or the path.]"];
+        return { lines: [...found, "[There are more. Narrow the pattern or the path.]"], unread };
       found.push(`${nameIn(project, file)}:${index + 1}:${line.slice(0, LONGEST_LINE).toWellFormed()}`);
     }
   }
-  return found;
+  return { lines: found, unread };
 }
 
-/** None for a file that is binary, huge or closed to the relay. */
-function linesOf(file: string): string[] {
+/** None for a binary file. Undefined for one that is huge or closed to the relay. */
+function linesOf(file: string): string[] | undefined {
   try {
     const content = readRegular(file);
-    return (content && asText(content)?.split(/\r?\n/)) ?? [];
+    return (content && decodeText(content)?.split(/\r?\n/)) ?? [];
   } catch (error) {
-    if (error instanceof Refusal || hasCode(error, "EACCES", "ENOENT")) return [];
+    if (error instanceof Refusal || hasCode(error, "EACCES", "ENOENT")) return undefined;
     throw error;
   }
 }

@@ -1,5 +1,4 @@
 // Reads and writes that never follow a link in the last step, and never open a pipe or a device.
-import { isUtf8 } from "node:buffer";
 import {
   chmodSync,
   closeSync,
@@ -53,11 +52,6 @@ export function writeRegular(path: string, content: Buffer): void {
   } finally {
     rmSync(draft, { force: true });
   }
-}
-
-/** Undefined for what is not UTF-8 text. A byte order mark stays. */
-export function asText(content: Buffer): string | undefined {
-  return content.includes(0) || !isUtf8(content) ? undefined : content.toString();
 }
 
 export function hashOf(content: Buffer | undefined): string {
