@@ -152,6 +152,19 @@ test("list_sessions filters and pages", async () => {
   expect(await ids({ scope: "all", cursor: first.nextCursor })).toEqual([lead.id]);
 });
 
+test("read_session masks a preview's link, and leaves a hash in a path as it is", async () => {
+  const [lead, other] = [await team.agent(), await team.agent()];
+  const hex = "cd34".repeat(8);
+  const text = `/cache/${hex}/a.js /img/${hex}.min.js ${hex} https://example.net/${hex} https://box:8443/.beckon/${hex}/`;
+  other.turn.update({ sessionUpdate: "tool_call", toolCallId: "1", title: text, kind: "execute" });
+  other.turn.say(text);
+  await other.rest();
+
+  const { messages } = await lead.call("read_session", { session: other.id, include_activity: true });
+  const masked = { text: text.replace(`.beckon/${hex}`, ".beckon/[secret]") };
+  expect(messages.slice(-2)).toMatchObject([masked, masked]);
+});
+
 test("read_session gives the newest messages the budget, and holds no token", async () => {
   const [lead, other] = [await team.agent(), await team.agent()];
   const preview = `http://${"ab12".repeat(8)}.localhost:4748/`;

@@ -1,5 +1,10 @@
+import { PREVIEW_TOKEN } from "../config/mask-secrets.ts";
+
 /** Beckon's tokens, the secrets of its links, and the token in a preview's address. */
-const TOKENS = /\bbeckon_[\w-]{40,}|(?<=\/(?:signin|pair)#)[\w-]+|(?<=\/)[0-9a-f]{32}\b/g;
+const TOKENS = new RegExp(
+  String.raw`\bbeckon_[\w-]{40,}|(?<=/(?:signin|pair)#)[\w-]+|${PREVIEW_TOKEN.source}`,
+  "g",
+);
 
 /** For anything that leaves one conversation for another. */
 export function withoutTokens<Value>(value: Value): Value {
