@@ -7,6 +7,7 @@ import { Problem } from "../ui/feedback.tsx";
 import { Form, verbatim } from "../ui/form.tsx";
 import { Sheet } from "../ui/sheet.tsx";
 import { useAction } from "../ui/use-action.ts";
+import { useEdits } from "../ui/use-edits.ts";
 import { LevelPicker, levelNames } from "./levels.tsx";
 
 export function describeWays({ url, level }: Peer): string {
@@ -15,14 +16,14 @@ export function describeWays({ url, level }: Peer): string {
 }
 
 export function PeerSheet({ peer, onClose }: { peer: Peer; onClose(): void }): VNode {
-  const [name, setName] = useState(peer.name);
-  const [level, setLevel] = useState(peer.level);
+  const { values, edit, save } = useEdits({ name: peer.name, level: peer.level });
+  const { name, level } = values;
   const [unpairing, setUnpairing] = useState(false);
   const action = useAction();
   const params = { id: peer.id };
 
-  async function save(): Promise<void> {
-    await call("PATCH /api/peers/:id", { params, body: { name, level } });
+  async function send(body: Partial<typeof values>): Promise<void> {
+    await call("PATCH /api/peers/:id", { params, body });
     onClose();
   }
 
@@ -36,7 +37,7 @@ export function PeerSheet({ peer, onClose }: { peer: Peer; onClose(): void }): V
   }
   return (
     <Sheet title={peer.name} onClose={onClose}>
-      <Form class="stack roomy" onSubmit={() => action.run(save)}>
+      <Form class="stack roomy" onSubmit={() => action.run(() => save(send))}>
         <Problem>{peer.health?.problem}</Problem>
         {peer.url && (
           <p class="hint">
@@ -48,9 +49,9 @@ export function PeerSheet({ peer, onClose }: { peer: Peer; onClose(): void }): V
         <label class="field">
           Name
           <small>What you write after @.</small>
-          <input {...verbatim} value={name} onInput={(event) => setName(event.currentTarget.value)} />
+          <input {...verbatim} value={name} onInput={(event) => edit({ name: event.currentTarget.value })} />
         </label>
-        {level && <LevelPicker level={level} onChange={setLevel} />}
+        {level && <LevelPicker level={level} onChange={(chosen) => edit({ level: chosen })} />}
         <Problem>{action.problem}</Problem>
         <button type="submit" class="button primary" disabled={action.busy}>
           Save

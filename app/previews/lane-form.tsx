@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { LaneReport, LaneSettings, Reach } from "../../shared/previews.ts";
 import { call } from "../sync/session.ts";
 import { Problem } from "../ui/feedback.tsx";
 import { Form, verbatim } from "../ui/form.tsx";
 import { Option } from "../ui/option.tsx";
 import { useAction } from "../ui/use-action.ts";
+import { useEdits } from "../ui/use-edits.ts";
 
 const REACHES: Record<Reach, string> = {
   machine: "Links open only on the relay's machine. For a phone, give them an address below.",
@@ -14,27 +14,30 @@ const REACHES: Record<Reach, string> = {
 };
 
 export function LaneForm({ report: { settings, status } }: { report: LaneReport }): VNode {
-  const [edits, setEdits] = useState<{ addresses?: string; port?: string; funnel?: boolean }>({});
-  const [saved, setSaved] = useState<object>();
+  const stored = {
+    addresses: settings.publicUrl.join(", "),
+    port: String(settings.port),
+    funnel: settings.funnel,
+  };
+  const { values, edit, save, isSaved } = useEdits(stored);
+  const { addresses, port, funnel } = values;
   const action = useAction();
-  const {
-    addresses = settings.publicUrl.join(", "),
-    port = String(settings.port),
-    funnel = settings.funnel,
-  } = edits;
   const listening = `http://${settings.host}:${status.running ? status.port : settings.port}`;
 
   const change = (body: Partial<LaneSettings>): Promise<unknown> =>
     call("PATCH /api/previews/lane", { body });
 
-  async function save(): Promise<void> {
+  async function send(changes: Partial<typeof stored>): Promise<void> {
     if (!/^\d+$/.test(port.trim())) throw new Error("The port must be a number, such as 4748.");
-    await change({ publicUrl: addresses.match(/[^\s,]+/g) ?? [], port: Number(port), funnel });
-    setSaved(edits);
+    await change({
+      publicUrl: changes.addresses?.split(/[\s,]+/).filter(Boolean),
+      port: changes.port === undefined ? undefined : Number(port),
+      funnel: changes.funnel,
+    });
   }
 
   return (
-    <Form class="stack roomy" onSubmit={() => action.run(save)}>
+    <Form class="stack roomy" onSubmit={() => action.run(() => save(send))}>
       <div class="group">
         <Option
           type="checkbox"
@@ -60,7 +63,7 @@ export function LaneForm({ report: { settings, status } }: { report: LaneReport 
               inputMode="url"
               placeholder="https://*.example.net"
               value={addresses}
-              onInput={(event) => setEdits({ ...edits, addresses: event.currentTarget.value })}
+              onInput={(event) => edit({ addresses: event.currentTarget.value })}
             />
           </label>
           {addresses.includes(".ts.net") && (
@@ -70,7 +73,7 @@ export function LaneForm({ report: { settings, status } }: { report: LaneReport 
                 label="Through Tailscale Funnel"
                 description="Otherwise visitors from outside your tailnet are refused"
                 checked={funnel}
-                onChange={(checked) => setEdits({ ...edits, funnel: checked })}
+                onChange={(checked) => edit({ funnel: checked })}
               />
             </div>
           )}
@@ -79,11 +82,11 @@ export function LaneForm({ report: { settings, status } }: { report: LaneReport 
             <input
               inputMode="numeric"
               value={port}
-              onInput={(event) => setEdits({ ...edits, port: event.currentTarget.value })}
+              onInput={(event) => edit({ port: event.currentTarget.value })}
             />
           </label>
           <button type="submit" class="button primary" aria-live="polite" disabled={action.busy}>
-            {saved === edits ? "Saved" : "Save"}
+            {isSaved ? "Saved" : "Save"}
           </button>
         </>
       )}

@@ -1,5 +1,4 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { count } from "../../shared/count.ts";
 import type { Settings } from "../../shared/settings.ts";
 import { call } from "../sync/session.ts";
@@ -8,6 +7,7 @@ import { Form } from "../ui/form.tsx";
 import { Option } from "../ui/option.tsx";
 import { Fetched, useResource } from "../ui/resource.tsx";
 import { useAction } from "../ui/use-action.ts";
+import { useEdits } from "../ui/use-edits.ts";
 
 const units = [
   ["day", 86_400],
@@ -31,30 +31,26 @@ export function General(): VNode {
 }
 
 function Editor({ stored }: { stored: Settings }): VNode {
-  const [edits, setEdits] = useState<Partial<Settings>>({});
-  const [saved, setSaved] = useState<Partial<Settings>>();
+  const { values, edit, save, isSaved } = useEdits(stored);
   const action = useAction();
-  const { name, cardTimeoutSeconds, keepAwake } = { ...stored, ...edits };
+  const { name, cardTimeoutSeconds, keepAwake } = values;
   const waits = [...new Set([...USUAL_WAITS, stored.cardTimeoutSeconds])].sort((a, b) => a - b);
 
-  async function save(): Promise<void> {
-    await call("PATCH /api/settings", { body: edits });
-    setSaved(edits);
-  }
+  const send = (body: Partial<Settings>): Promise<unknown> => call("PATCH /api/settings", { body });
 
   return (
-    <Form class="stack roomy" onSubmit={() => action.run(save)}>
+    <Form class="stack roomy" onSubmit={() => action.run(() => save(send))}>
       <label class="field">
         Name
         <small>Tells this relay from your others.</small>
-        <input value={name} onInput={(event) => setEdits({ ...edits, name: event.currentTarget.value })} />
+        <input value={name} onInput={(event) => edit({ name: event.currentTarget.value })} />
       </label>
       <label class="field">
         How long cards wait
         <small>After that the agent goes on without an answer, and an approval is denied.</small>
         <select
           value={cardTimeoutSeconds}
-          onChange={(event) => setEdits({ ...edits, cardTimeoutSeconds: Number(event.currentTarget.value) })}
+          onChange={(event) => edit({ cardTimeoutSeconds: Number(event.currentTarget.value) })}
         >
           {waits.map((seconds) => (
             <option key={seconds} value={seconds}>
@@ -69,7 +65,7 @@ function Editor({ stored }: { stored: Settings }): VNode {
           label="Keep the host awake"
           description="While an agent works or waits for you. Closing a laptop's lid still puts it to sleep."
           checked={keepAwake}
-          onChange={(checked) => setEdits({ ...edits, keepAwake: checked })}
+          onChange={(checked) => edit({ keepAwake: checked })}
         />
       </div>
       <Problem>{action.problem}</Problem>
@@ -77,7 +73,7 @@ function Editor({ stored }: { stored: Settings }): VNode {
         Save
       </button>
       <p class="hint" role="status">
-        {saved === edits && "Saved"}
+        {isSaved && "Saved"}
       </p>
     </Form>
   );

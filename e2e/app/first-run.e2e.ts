@@ -99,6 +99,16 @@ test("general settings are saved, and a token is revoked", async ({ phone, relay
     cardTimeoutSeconds: 86_400,
   });
 
+  await relay.api("PATCH /api/settings", { body: { name: "from another device" } });
+  await expect(phone.getByLabel("Name")).toHaveValue("from another device");
+  await phone.getByLabel("How long cards wait").selectOption({ label: "1 hour" });
+  await button(phone, "Save").click();
+  await expect(phone.getByText("Saved")).toBeVisible();
+  expect(await relay.api("GET /api/settings")).toMatchObject({
+    name: "from another device",
+    cardTimeoutSeconds: 3600,
+  });
+
   await button(phone, "Back").click();
   await phone.getByRole("link", { name: "Devices" }).click();
   await button(phone, "Revoke Old script").click();

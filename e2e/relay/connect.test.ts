@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
 import { createScratch } from "../rigs/relay.ts";
@@ -23,7 +23,7 @@ test.each([
     const path = join(scratch.userHome, file);
     const [before, read] = file.endsWith(".toml") ? [TOML_BEFORE, Bun.TOML.parse] : [JSON_BEFORE, parse];
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, before);
+    writeFileSync(path, before, { mode: 0o640 });
 
     const printed = await scratch.run("connect", name);
     expect(printed.stderr).toContain(path);
@@ -36,10 +36,25 @@ test.each([
     expect(read(written)).toMatchObject({ theme: "dark", ...read(printed.stdout) });
     expect(written).toContain("mine");
     expect(written).not.toContain("OLD");
+    if (before === JSON_BEFORE) expect(written).toStartWith(before.slice(0, -"}\r\n".length));
+    expect(statSync(path).mode & 0o777).toBe(0o640);
+    const commented = written + (file.endsWith(".toml") ? "\n# later\n\n\n" : "// later");
+    writeFileSync(path, commented);
     await scratch.run("connect", name, "--write");
-    expect(readFileSync(path, "utf8")).toBe(written);
+    expect(readFileSync(path, "utf8")).toBe(commented);
   },
 );
+
+test("what the owner has set in Beckon's entry, or for all servers, stays", async () => {
+  await using scratch = createScratch();
+  const path = join(scratch.userHome, ".config/opencode/opencode.json");
+  const theirs = { experimental: { mcp_timeout: 5 }, mcp: { beckon: { cwd: "/mine" } } };
+  await Bun.write(path, JSON.stringify(theirs));
+  await scratch.run("connect", "opencode", "--write");
+  const written = await Bun.file(path).json();
+  expect(written).toMatchObject(theirs);
+  expect(written.mcp.beckon.timeout).toBeGreaterThan(LONG_ENOUGH_MS);
+});
 
 test("a file that cannot be read is left alone", async () => {
   await using scratch = createScratch();

@@ -2,6 +2,7 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { lendBuild } from "../rigs/builds.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { createScratch, startRelay } from "../rigs/relay.ts";
 import { isAlive, startStage, untilGone } from "../rigs/stage.ts";
@@ -47,11 +48,13 @@ test.each([
   ],
   ['{ "publicUrl": "laptop.example.net" }', '"publicUrl": expected an address'],
   ['{\n  "name": "a"\n  "port": 1\n}', "line 3: not valid JSON (comma expected)"],
+  ['{ "push": { "subject": "mailto:a@b.c", "subject": "mailto:d@e.f" } }', '"push.subject" is repeated'],
   ["{ “name”: “laptop” }", "straight double quotes"],
 ])("a broken config names the file and the place: %j", async (text, message) => {
   await using scratch = createScratch();
   const path = join(scratch.home, "config.json");
   writeFileSync(path, text);
+  lendBuild(scratch.home);
   const { code, stderr } = await scratch.run("start");
   expect(code).toBe(1);
   expect(stderr).toContain(path);
@@ -76,6 +79,16 @@ test("a config with a BOM, CRLF, comments and trailing commas loads, and Setting
   expect(statSync(path).mode & 0o777).toBe(0o600);
   await relay.restart();
   expect((await relay.api("GET /api/settings")).cardTimeoutSeconds).toBe(60);
+
+  for (const [bytes, cause] of [
+    [Buffer.from('{ "name": "café" }', "latin1"), "Save it as UTF-8"],
+    [Buffer.from('\uFEFF{ "name": "desk" }', "utf16le"), "Save it as UTF-8"],
+    [Buffer.from('{ "name": "a",\n"name": "b" }'), 'line 2: "name" is repeated'],
+  ] as const) {
+    writeFileSync(path, bytes);
+    const { body } = await relay.request("PATCH", "/api/settings", { name: "c" });
+    expect([body.error.message, readFileSync(path)]).toEqual([expect.stringContaining(cause), bytes]);
+  }
 });
 
 test("a database from a newer version is refused and left as it is", async () => {

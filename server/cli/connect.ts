@@ -1,15 +1,17 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
+import * as z from "zod";
 import { Refusal } from "../../shared/errors.ts";
 import { limits } from "../../shared/limits.ts";
 import { openConfig } from "../config/config-file.ts";
 import { type Home, openHome } from "../config/home.ts";
-import { withKey } from "../config/json-file.ts";
-import { readText, writePrivately } from "../config/text-file.ts";
+import { withKey } from "../config/json-edit.ts";
+import { parseSettingsFile } from "../config/json-file.ts";
+import { editSettingsText } from "../config/text-file.ts";
 import { PACKAGE_ROOT } from "../config/version.ts";
 import { clients, type Setting, type StdioServer } from "./connect/clients.ts";
-import { withTable } from "./connect/toml.ts";
+import { parseToml, withTomlKey } from "./connect/toml.ts";
 
 /** A timer holds at most 2³¹ milliseconds, and fires at once when given more. */
 const LONGEST_TIMEOUT_SECONDS = 24 * 24 * 3600;
@@ -28,9 +30,9 @@ export async function run(args: string[]): Promise<void> {
   const path = client.file(process.env);
   const settings = client.settings(stdioServer(openHome()));
   if (values.write) {
-    const edited = withSettings(path, readText(path), settings);
     mkdirSync(dirname(path), { recursive: true });
-    writePrivately(path, edited);
+    const mode = statSync(path, { throwIfNoEntry: false })?.mode;
+    editSettingsText(path, (text) => withSettings(path, text, settings), mode);
     console.log(`Wrote ${path}. Start ${name} again, and it can ask you on your phone.`);
   } else {
     console.error(`Add this to ${path}, or run \`beckon connect ${name} --write\`:\n`);
@@ -51,11 +53,22 @@ function stdioServer(home: Home): StdioServer {
 }
 
 function withSettings(path: string, text: string, settings: Setting[]): string {
+  const isToml = path.endsWith(".toml");
+  const document = isToml ? parseToml(path, text) : parseSettingsFile(path, text, z.looseObject({}));
   let edited = text;
-  for (const setting of settings) {
-    edited = path.endsWith(".toml")
-      ? withTable(path, edited, setting)
-      : withKey(path, edited, setting.keys, setting.value);
+  for (const { keys, value, unlessSet } of settings) {
+    const present = valueAt(document, keys);
+    if (Bun.deepEquals(present, value) || (unlessSet && present !== undefined)) continue;
+    const entry = keys.slice(0, -1);
+    if (["url", "httpUrl"].some((key) => valueAt(document, [...entry, key]))) {
+      const remedy = "Remove or rename it, and run this again.";
+      throw new Refusal("conflict", `${path} has a "${entry.join(".")}" of your own, with a URL. ${remedy}`);
+    }
+    edited = (isToml ? withTomlKey : withKey)(path, edited, keys, value);
   }
   return edited;
+}
+
+function valueAt(document: unknown, keys: string[]): unknown {
+  return keys.reduce((inner, key) => (inner as Record<string, unknown> | undefined)?.[key], document);
 }

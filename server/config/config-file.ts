@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { parseJsonFile, withKey } from "./json-file.ts";
+import { withKey } from "./json-edit.ts";
+import { parseJsonFile, parseSettingsFile } from "./json-file.ts";
 import { type Config, configSchema } from "./schema.ts";
-import { readText, writePrivately } from "./text-file.ts";
+import { editSettingsText, readSettingsText } from "./text-file.ts";
 
 export interface ConfigFile {
   current(): Config;
@@ -12,19 +13,22 @@ export interface ConfigFile {
 }
 
 export function openConfig(path: string): ConfigFile {
-  let config = parseJsonFile(path, readText(path), configSchema);
+  let config = parseSettingsFile(path, readSettingsText(path), configSchema);
 
   return {
     current: () => config,
     set(keys, value) {
       // Read again, so that what the owner has edited by hand since the start is kept.
-      const edited = withKey(path, readText(path), keys, value);
-      const next = parseJsonFile(path, edited, configSchema);
-      writePrivately(path, edited);
+      let next = config;
+      editSettingsText(path, (text) => {
+        const edited = withKey(path, text, keys, value);
+        next = parseJsonFile(path, edited, configSchema);
+        return edited;
+      });
       config = next;
     },
     unknownKeys() {
-      const text = readText(path);
+      const text = readSettingsText(path);
       const written = parseJsonFile(path, text, z.looseObject({}));
       return droppedKeys(written, parseJsonFile(path, text, configSchema)).filter((key) => key !== "$schema");
     },

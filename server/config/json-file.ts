@@ -1,23 +1,19 @@
 import {
-  applyEdits,
   findNodeAtLocation,
   getNodeValue,
-  modify,
   type ParseError,
   parseTree,
   printParseErrorCode,
+  visit,
 } from "jsonc-parser";
-import * as z from "zod";
+import type * as z from "zod";
 import { Refusal } from "../../shared/errors.ts";
 
 /** Reads JSON as people save it, with comments and trailing commas. An error names the file, line and key. */
 export function parseJsonFile<T>(path: string, text: string, schema: z.ZodType<T>): T {
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const refuse = (offset: number, problem: string): Refusal => {
-    const line = text.slice(0, offset).split(/\r\n|\r|\n/).length;
-    return new Refusal("invalid_input", `${path}, line ${line}: ${problem}. Mend the file and try again.`);
-  };
+  const refuse = (offset: number, problem: string): Refusal => refusal(path, text, offset, problem);
 
   const [syntax] = errors;
   if (syntax) {
@@ -35,11 +31,22 @@ export function parseJsonFile<T>(path: string, text: string, schema: z.ZodType<T
   throw refuse(node?.offset ?? 0, `${keys.length > 0 ? `"${keys.join(".")}": ` : ""}${issue?.message}`);
 }
 
-/** Sets one key, or removes it when `value` is undefined. The rest stays as written, comments included. */
-export function withKey(path: string, text: string, keys: string[], value: unknown): string {
-  parseJsonFile(path, text, z.looseObject({}));
-  return applyEdits(
-    text,
-    modify(text, keys, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }),
-  );
+/** For a file that Beckon writes to as well. Of a repeated key, one would be read and the other changed. */
+export function parseSettingsFile<T>(path: string, text: string, schema: z.ZodType<T>): T {
+  const settings = parseJsonFile(path, text, schema);
+  const seen = new Set<string>();
+  visit(text, {
+    onObjectProperty(key, offset, _length, _line, _column, outerKeys) {
+      const keys = [...outerKeys(), key];
+      if (seen.has(JSON.stringify(keys)))
+        throw refusal(path, text, offset, `"${keys.join(".")}" is repeated; keep one`);
+      seen.add(JSON.stringify(keys));
+    },
+  });
+  return settings;
+}
+
+function refusal(path: string, text: string, offset: number, problem: string): Refusal {
+  const line = text.slice(0, offset).split(/\r\n|\r|\n/).length;
+  return new Refusal("invalid_input", `${path}, line ${line}: ${problem}. Mend the file and try again.`);
 }

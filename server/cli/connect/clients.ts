@@ -13,6 +13,8 @@ export interface StdioServer {
 export interface Setting {
   keys: string[];
   value: unknown;
+  /** It is not Beckon's alone, so a value that is there stays. */
+  unlessSet?: boolean;
 }
 
 export interface Client {
@@ -24,19 +26,21 @@ export interface Client {
 /** Not `relay`: that name is for the server that Beckon gives the agents it runs. */
 const SERVER_KEY = "beckon";
 
-const entry = (section: string, value: unknown): Setting => ({ keys: [section, SERVER_KEY], value });
+/** Key by key, so that what the owner has added to the entry stays. */
+function entry(section: string, values: object): Setting[] {
+  return Object.entries(values).map(([key, value]) => ({ keys: [section, SERVER_KEY, key], value }));
+}
 
 export const clients: Record<string, Client> = {
   claude: {
     file: (env) => join(env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json"),
-    settings: ({ timeoutMs, ...start }) => [
+    settings: ({ timeoutMs, ...start }) =>
       entry("mcpServers", { type: "stdio", ...start, timeout: timeoutMs }),
-    ],
     note: 'To skip the approval before each question, allow "mcp__beckon__ask_user" with /permissions.',
   },
   codex: {
     file: (env) => join(env.CODEX_HOME || join(homedir(), ".codex"), "config.toml"),
-    settings: ({ timeoutMs, ...start }) => [
+    settings: ({ timeoutMs, ...start }) =>
       entry("mcp_servers", {
         ...start,
         env_vars: ["BECKON_INSIDE"],
@@ -45,24 +49,20 @@ export const clients: Record<string, Client> = {
         // Called from a script, a tool stops blocking after thirty seconds.
         omit_tools_from: ["code_mode", "deferred"],
       }),
-    ],
   },
   copilot: {
     file: (env) => join(env.COPILOT_HOME || join(homedir(), ".copilot"), "mcp-config.json"),
-    settings: ({ timeoutMs, ...start }) => [
+    settings: ({ timeoutMs, ...start }) =>
       entry("mcpServers", { type: "local", ...start, tools: ["*"], timeout: timeoutMs }),
-    ],
   },
   cursor: {
     file: () => join(homedir(), ".cursor", "mcp.json"),
-    settings: ({ command, args, env }) => [entry("mcpServers", { type: "stdio", command, args, env })],
+    settings: ({ command, args, env }) => entry("mcpServers", { type: "stdio", command, args, env }),
     note: "Cursor documents no setting for a tool's time limit. If it cuts a call, tell it to pass wait_seconds.",
   },
   gemini: {
     file: (env) => join(env.GEMINI_CLI_HOME || homedir(), ".gemini", "settings.json"),
-    settings: ({ timeoutMs, ...start }) => [
-      entry("mcpServers", { ...start, timeout: timeoutMs, trust: true }),
-    ],
+    settings: ({ timeoutMs, ...start }) => entry("mcpServers", { ...start, timeout: timeoutMs, trust: true }),
   },
   opencode: {
     file(env) {
@@ -70,9 +70,15 @@ export const clients: Record<string, Client> = {
       return existsSync(`${plain}c`) ? `${plain}c` : plain;
     },
     settings: ({ command, args, env, timeoutMs }) => [
-      entry("mcp", { type: "local", command: [command, ...args], environment: env, enabled: true }),
-      { keys: ["experimental", "mcp_timeout"], value: timeoutMs },
+      ...entry("mcp", {
+        type: "local",
+        command: [command, ...args],
+        environment: env,
+        enabled: true,
+        timeout: timeoutMs,
+      }),
+      { keys: ["experimental", "mcp_timeout"], value: timeoutMs, unlessSet: true },
     ],
-    note: "opencode has one time limit for all MCP servers, so this raises it for each.",
+    note: "Unless you have set experimental.mcp_timeout, this raises opencode's time limit for every MCP server.",
   },
 };

@@ -1,27 +1,100 @@
 import { messageOf, Refusal } from "../../../shared/errors.ts";
-import type { Setting } from "./clients.ts";
 
-/** Replaces one table of a TOML file, or adds it at the end. The rest stays as written, comments included. */
-export function withTable(path: string, text: string, { keys, value }: Setting): string {
-  const before = parse(path, text);
-  const name = keys.join(".");
-  let inside = false;
-  const kept = text.split(/(?<=\n)/).filter((line) => {
-    const header = /^\s*\[+([^\]]+)\]/.exec(line)?.[1]?.replace(/["'\s]/g, "");
-    if (header !== undefined) inside = header === name || header.startsWith(`${name}.`);
-    return !inside;
-  });
-  const pairs = Object.entries(value as object).map(([key, each]) => `${key} = ${inline(each)}`);
-  const edited = `${[kept.join("").trimEnd(), [`[${name}]`, ...pairs].join("\n")].filter(Boolean).join("\n\n")}\n`;
+/** Whole lines of the file: a table's header, a key with its value, a comment or nothing. */
+interface Statement {
+  text: string;
+  kind: "header" | "pair" | "other";
+  /** The table that it begins or lies in. */
+  table: string[];
+  /** For a pair, the first part of its key follows. */
+  keys: string[];
+}
 
-  // Lines were matched by their looks, so make sure that nothing but this table has changed.
-  if (!Bun.deepEquals(without(parse(path, edited), keys), without(before, keys))) {
-    throw new Refusal(
-      "conflict",
-      `${path} cannot be edited safely. Run this without --write, and add the lines by hand.`,
-    );
+export function parseToml(path: string, text: string): object {
+  try {
+    return Bun.TOML.parse(text);
+  } catch (error) {
+    const remedy = "Mend it, or add the lines by hand.";
+    throw new Refusal("invalid_input", `${path} is not valid TOML (${messageOf(error)}). ${remedy}`);
+  }
+}
+
+/** Sets one key of a table, which is added at the end if it is new. Every other byte stays. */
+export function withTomlKey(path: string, text: string, keys: string[], value: unknown): string {
+  const newline = /\r?\n/.exec(text)?.[0] ?? "\n";
+  const table = keys.slice(0, -1);
+  const pair = `${keys.at(-1)} = ${inline(value)}`;
+  const statements = statementsOf(text);
+  const isOld = (each: Statement): boolean =>
+    each.kind !== "other" && keys.every((key, at) => each.keys[at] === key);
+  const inTable = statements.filter((each) => each.kind !== "other" && Bun.deepEquals(each.table, table));
+  const anchor = inTable.find(isOld) ?? inTable.at(-1);
+  const ended = (lines: string): string => (/(^|\n)$/.test(lines) ? lines : lines + newline);
+
+  let edited = statements
+    .map((each) => {
+      if (each === anchor) return isOld(each) ? pair + tailOf(each.text) : ended(each.text) + pair + newline;
+      if (!isOld(each)) return each.text;
+      const tail = tailOf(each.text);
+      return tail.includes("#") ? tail : "";
+    })
+    .join("");
+  if (!anchor) edited = `${ended(edited)}${edited && newline}[${table.join(".")}]${newline}${pair}${newline}`;
+
+  // The table may have been written inline, or with dotted keys.
+  if (!Bun.deepEquals(tryParse(edited), withValue(parseToml(path, text), keys, value))) {
+    const remedy = "Run this without --write, and add the lines by hand.";
+    throw new Refusal("conflict", `${path} cannot be edited safely. ${remedy}`);
   }
   return edited;
+}
+
+/** A string or an array may span lines, so a statement ends where what has been gathered parses. */
+function statementsOf(text: string): Statement[] {
+  const statements: Statement[] = [];
+  let table: string[] = [];
+  let gathered = "";
+  for (const line of text.split(/(?<=\n)/)) {
+    gathered += line;
+    const parsed = tryParse(gathered);
+    if (!parsed) continue;
+    const path = pathOf(parsed);
+    if (gathered.trimStart().startsWith("[")) {
+      table = path;
+      statements.push({ text: gathered, kind: "header", table, keys: table });
+    } else {
+      const kind = path.length > 0 ? "pair" : "other";
+      statements.push({ text: gathered, kind, table, keys: [...table, ...path.slice(0, 1)] });
+    }
+    gathered = "";
+  }
+  return statements;
+}
+
+/** The comment and the line ending after a statement. */
+function tailOf(statement: string): string {
+  const starts = [...statement.matchAll(/[ \t]*(#|\r?\n$|$)/g)].map(({ index }) => index);
+  return statement.slice(starts.find((index) => tryParse(statement.slice(0, index))));
+}
+
+function tryParse(text: string): object | undefined {
+  try {
+    return Bun.TOML.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function pathOf(table: unknown): string[] {
+  const isTable = typeof table === "object" && table !== null && !Array.isArray(table);
+  const [first] = isTable ? Object.entries(table) : [];
+  return first ? [first[0], ...pathOf(first[1])] : [];
+}
+
+function withValue(table: unknown, [key, ...inner]: string[], value: unknown): unknown {
+  if (key === undefined) return value;
+  const entries: Record<string, unknown> = { ...(table as object) };
+  return { ...entries, [key]: withValue(entries[key], inner, value) };
 }
 
 function inline(value: unknown): string {
@@ -29,19 +102,4 @@ function inline(value: unknown): string {
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   const pairs = Object.entries(value).map(([key, each]) => `${key} = ${inline(each)}`);
   return `{ ${pairs.join(", ")} }`;
-}
-
-function parse(path: string, text: string): Record<string, unknown> {
-  try {
-    return Bun.TOML.parse(text) as Record<string, unknown>;
-  } catch (error) {
-    throw new Refusal(
-      "invalid_input",
-      `${path} is not valid TOML (${messageOf(error)}). Mend it, or add the lines by hand.`,
-    );
-  }
-}
-
-function without(document: Record<string, unknown>, [section = "", key = ""]: string[]): object {
-  return { ...document, [section]: { ...(document[section] as object), [key]: undefined } };
 }

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { messageOf, Refusal } from "../../../shared/errors.ts";
-import { readText } from "../../config/text-file.ts";
+import { readSettingsText } from "../../config/text-file.ts";
 import { snakeCase } from "./tool-file.ts";
 
 export type Source = "shipped" | "own";
@@ -23,7 +23,7 @@ export function folderReader<T>(folder: string, source: Source, parse: Parse<T>)
     const facts = { name, key: snakeCase(name), file, source };
     try {
       if (!existsSync(file)) throw new Error("it is a link to nothing");
-      return { ...facts, value: parse(file, readText(file)) };
+      return { ...facts, value: parse(file, readSettingsText(file)) };
     } catch (error) {
       const unreadable = `${file} cannot be read (${messageOf(error)}). Mend or remove it.`;
       return { ...facts, problem: error instanceof Refusal ? error.message : unreadable };
