@@ -3,11 +3,12 @@ import { count } from "../../shared/count.ts";
 import type { Home } from "../config/home.ts";
 import { log } from "../config/log.ts";
 import type { Parts } from "../conversations/parts.ts";
+import { holdQueue } from "../conversations/queue-hold.ts";
 import { discard, dismissWorker, endTurn } from "../conversations/turn-end.ts";
 import type { Store } from "../store/store.ts";
 import { leaderLives, retireProcessTree } from "../supervisor/process-tree.ts";
 import { clearRestored, isRestored, keepRecord, readRecord, recordedWorkers, recordOf } from "./record.ts";
-import { keepOnlyStanding } from "./standing.ts";
+import { describeRemovals, keepOnlyStanding, type Removal } from "./standing.ts";
 
 export interface Restore {
   /** Once conversations exist, and before anything runs or is served. Gives what was done, if it was restored. */
@@ -18,6 +19,7 @@ const RESTORED = "The relay was restored from a copy.";
 const NO_RECORD =
   "This home folder has no record of what was revoked after the copy was made, so nobody is let in by it. " +
   "If nothing was, `beckon restore --keep-access FILE` keeps it all.";
+const LATER_DEVICES = "A device that signed in after the copy was made needs a new `beckon link`.";
 const WORKER_GRACE_MS = 4000;
 /** More than a relay announces in years. */
 const CURSOR_GAP = 1e9;
@@ -25,10 +27,11 @@ const CURSOR_GAP = 1e9;
 /** Before anything else reads the store. */
 export async function beginRestore(home: Home, store: Store): Promise<Restore> {
   const removals = isRestored(home, store) ? store.commit(() => removeStale(home, store)) : undefined;
+  const advice = readRecord(home, store) ? LATER_DEVICES : NO_RECORD;
   await endUnknownWorkers(home, store);
   return {
     settle(parts) {
-      const report = removals ? store.commit(() => [RESTORED, ...settle(home, parts), ...removals]) : [];
+      const report = removals ? store.commit(() => [RESTORED, ...settle(home, parts, removals), advice]) : [];
       for (const line of report) log(line);
       keepRecord(home, store);
       return report;
@@ -36,7 +39,7 @@ export async function beginRestore(home: Home, store: Store): Promise<Restore> {
   };
 }
 
-function removeStale(home: Home, store: Store): string[] {
+function removeStale(home: Home, store: Store): Removal[] {
   // The copy's processes are not signalled: it may have come from a relay that is still running them.
   store.run("DELETE FROM workers");
   store.run("UPDATE tool_log SET process_tree = NULL");
@@ -44,6 +47,7 @@ function removeStale(home: Home, store: Store): string[] {
   for (const table of ["sign_in_links", "pairing_links", "alerts", "pushes"])
     store.run(`DELETE FROM ${table}`);
   store.run("DELETE FROM tidings WHERE told_at IS NULL");
+  store.run("DELETE FROM watches WHERE peer_id IS NULL AND body ->> 'askId' NOT NULL");
   // A later message may have claimed them.
   store.run("UPDATE uploads SET claimed = 1");
   // By the clock, so that no two restores of one copy use the same numbers. Each device then takes a snapshot.
@@ -53,18 +57,13 @@ function removeStale(home: Home, store: Store): string[] {
     Date.now() * 1000,
   );
 
-  const record = readRecord(home, store);
-  const lines = keepOnlyStanding(store, record?.standing ?? {});
   // A schedule that still stands has fired for all the times that are past.
   store.run(
     `UPDATE schedules SET next_at = next_at + ((?1 - next_at) / (every_minutes * 60000) + 1) * every_minutes * 60000
      WHERE every_minutes NOT NULL AND next_at <= ?1`,
     Date.now(),
   );
-  return [
-    ...lines,
-    record ? "A device that signed in after the copy was made needs a new `beckon link`." : NO_RECORD,
-  ];
+  return keepOnlyStanding(store, readRecord(home, store)?.standing ?? {});
 }
 
 /** Those that a replaced database knew would work on, with nobody to ask and nobody to stop them. */
@@ -75,36 +74,41 @@ async function endUnknownWorkers(home: Home, store: Store): Promise<void> {
   await Promise.all(unknown.map((tree) => retireProcessTree(tree, WORKER_GRACE_MS)));
 }
 
-function settle(home: Home, parts: Parts): string[] {
-  const { store, cards, events } = parts;
+function settle(home: Home, parts: Parts, removals: Removal[]): string[] {
+  const { store, cards, events, queue } = parts;
   const openCards = cards.countOpen();
-  const busy = store.all<{ id: string; title: string }>(
+  const touched = store.all<{ id: string; title: string }>(
     `SELECT id, title FROM conversations WHERE id IN (
        SELECT conversation_id FROM turns WHERE outcome IS NULL
        UNION SELECT conversation_id FROM items WHERE running
        UNION SELECT conversation_id FROM prompts WHERE state IN ('queued', 'steering')
        UNION SELECT conversation_id FROM requests WHERE state != 'done'
-       UNION SELECT conversation_id FROM schedules
-       UNION SELECT watcher FROM watches)`,
+       UNION SELECT value FROM json_each(?))`,
+    JSON.stringify(removals.map(({ conversationId }) => conversationId)),
   );
-  const held = busy.filter(({ id }) => settleConversation(parts, id));
-
-  // None of this is news to push or to wake an agent for.
-  store.run("DELETE FROM watches WHERE peer_id IS NULL AND body ->> 'askId' NOT NULL");
-  store.run("UPDATE watches SET cursor = ? WHERE peer_id IS NULL", events.latest());
+  for (const { id } of touched) {
+    settleConversation(
+      parts,
+      id,
+      removals.filter(({ conversationId }) => conversationId === id),
+    );
+  }
+  // None of this is news to push.
   store.run("INSERT OR REPLACE INTO meta VALUES ('push_cursor', ?)", String(events.latest()));
   clearRestored(home, store);
 
-  const titles = held.map(({ title }) => JSON.stringify(title)).join(", ");
+  const held = touched
+    .filter(({ id }) => queue.count(id, "queued") > 0)
+    .map(({ title }) => JSON.stringify(title));
   return [
-    ...(held.length > 0 ? [`Held until you let them go on: ${titles}`] : []),
+    ...(held.length > 0 ? [`Held until you let them go on: ${held.join(", ")}.`] : []),
     ...(openCards > 0 ? [`Closed ${count(openCards, "card")} that may have been answered since.`] : []),
+    ...describeRemovals(removals),
   ];
 }
 
-/** True if its queue is held. */
-function settleConversation(parts: Parts, id: string): boolean {
-  const { store, cards, queue, turns, transcript } = parts;
+function settleConversation(parts: Parts, id: string, removals: Removal[]): void {
+  const { store, table, cards, queue, turns, transcript } = parts;
   const unfinished = "SELECT id FROM requests WHERE conversation_id = ? AND state != 'done'";
   for (const request of store.all<{ id: string }>(unfinished, id)) cards.close(request.id, RESTORED);
   const turn = turns.running(id);
@@ -112,22 +116,13 @@ function settleConversation(parts: Parts, id: string): boolean {
   dismissWorker(parts, id);
   // The relay's own prompts are not shown, so the owner could not tell that they had run.
   for (const prompt of queue.waiting(id)) if (prompt.delivery === "first") discard(parts, prompt, "stopped");
+  table.update(id, { paused_until: null });
+  holdQueue(parts, id, "restored");
 
-  const canWake = store.get(
-    "SELECT 1 FROM schedules WHERE conversation_id = ?1 UNION SELECT 1 FROM watches WHERE watcher = ?1 AND body ->> 'askId' IS NULL",
-    id,
-  );
-  const isHeld = queue.count(id, "queued") > 0 || canWake !== undefined;
-  const sql =
-    "UPDATE conversations SET queue_hold = coalesce(?, queue_hold), paused_until = NULL WHERE id = ?";
-  store.run(sql, isHeld ? "restored" : null, id);
-  const hold = isHeld
-    ? " What is queued may have run already, so nothing runs here until you let it go on."
-    : "";
-  transcript.notice(
-    id,
-    "warning",
-    `${RESTORED} Whatever happened here after it was made is not shown.${hold}`,
-  );
-  return isHeld;
+  const sentences = [
+    `${RESTORED} Whatever happened here after it was made is not shown.`,
+    ...(queue.count(id, "queued") > 0 ? ["What is queued may have run already, so it waits for you."] : []),
+    ...describeRemovals(removals),
+  ];
+  transcript.notice(id, "warning", sentences.join(" "));
 }

@@ -8,6 +8,10 @@ interface Kind {
   /** SQL for what the owner knows a row by. */
   name: string;
   heading: string;
+  /** The column that names the conversation in which its removal is told. */
+  toldIn?: string;
+  /** SQL for a row that goes although it stands. */
+  orIf?: string;
 }
 
 const CONVERSATION = "(SELECT title FROM conversations WHERE id = conversation_id)";
@@ -27,20 +31,36 @@ const KINDS: Kind[] = [
     name: "(SELECT name FROM credentials WHERE id = device_id)",
     heading: "Notifications turned off",
   },
-  { table: "grants", key: "id", name: "covers", heading: "No longer allowed" },
+  { table: "grants", key: "id", name: "covers", heading: "No longer allowed", toldIn: "conversation_id" },
   {
     table: "unlocks",
     key: "json_array(conversation_id, peer_id)",
     name: CONVERSATION,
     heading: "Must ask again before using a paired relay",
   },
-  { table: "previews", key: "json_array(id, expires_at)", name: "label", heading: "Previews closed" },
-  { table: "schedules", key: "id", name: "coalesce(title, substr(text, 1, 80))", heading: "Schedules ended" },
+  {
+    table: "previews",
+    key: "json_array(id, expires_at)",
+    name: "label",
+    heading: "Previews closed",
+    toldIn: "conversation_id",
+  },
+  {
+    table: "schedules",
+    key: "id",
+    name: "coalesce(title, substr(text, 1, 80))",
+    heading: "Schedules ended",
+    toldIn: "conversation_id",
+    orIf: "every_minutes IS NULL AND next_at <= unixepoch() * 1000",
+  },
   {
     table: "watches",
     key: "json_array(id, watcher)",
     name: "(SELECT title FROM conversations WHERE id = watcher)",
     heading: "Watches ended",
+    toldIn: "watcher",
+    // It would tell old news again. One that waits for a card on a paired relay has had none yet.
+    orIf: "peer_id IS NULL OR body ->> 'askId' IS NULL",
   },
 ];
 
@@ -58,19 +78,31 @@ export function readStanding(store: Store): Standing {
   );
 }
 
-/** Gives a line for each kind of which anything was removed. */
-export function keepOnlyStanding(store: Store, standing: Standing): string[] {
-  const lines = KINDS.flatMap(({ table, key, name, heading }) => {
-    const removed = store.all<{ name: string }>(
-      `DELETE FROM ${table} WHERE ${key} NOT IN (SELECT value FROM json_each(?)) RETURNING ${name} AS name`,
-      JSON.stringify(standing[table] ?? []),
-    );
-    return removed.length > 0
-      ? `${heading}: ${removed.map((row) => JSON.stringify(row.name)).join(", ")}`
-      : [];
-  });
+export interface Removal {
+  heading: string;
+  name: string;
+  conversationId: string | null;
+}
+
+export function keepOnlyStanding(store: Store, standing: Standing): Removal[] {
+  const removals = KINDS.flatMap(({ table, key, name, heading, toldIn = "NULL", orIf = "0" }) =>
+    store
+      .all<Omit<Removal, "heading">>(
+        `DELETE FROM ${table} WHERE ${key} NOT IN (SELECT value FROM json_each(?)) OR (${orIf})
+         RETURNING ${name} AS name, ${toldIn} AS conversationId`,
+        JSON.stringify(standing[table] ?? []),
+      )
+      .map((row) => ({ ...row, heading })),
+  );
   store.run(
     "DELETE FROM credentials WHERE role = 'peer' AND NOT EXISTS (SELECT 1 FROM peers WHERE credential_id = credentials.id)",
   );
-  return lines;
+  return removals;
+}
+
+/** A line for each kind. */
+export function describeRemovals(removals: Removal[]): string[] {
+  return [...Map.groupBy(removals, ({ heading }) => heading)].map(
+    ([heading, rows]) => `${heading}: ${rows.map(({ name }) => JSON.stringify(name)).join(", ")}.`,
+  );
 }

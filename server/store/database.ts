@@ -70,7 +70,10 @@ export function checkFormat(db: Database, path: string): number {
 }
 
 function backUpBeforeMigrating(db: Database, path: string, applied: number): void {
-  const copy = join(dirname(path), "backups", `before-upgrade-from-format-${applied}.db`);
+  const name = join(dirname(path), "backups", `before-upgrade-from-format-${applied}`);
+  // Restoring an old backup upgrades another database from the same format, and the first copy must stay.
+  const state = db.query<{ n: number }, []>("SELECT total(seq) AS n FROM sqlite_sequence").get()?.n;
+  const copy = existsSync(`${name}.db`) ? `${name}-at-${state}.db` : `${name}.db`;
   try {
     writeBackup(db, copy);
   } catch (error) {
