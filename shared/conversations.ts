@@ -99,7 +99,7 @@ export interface NewMessage extends TurnSettings {
   delivery?: "steer" | "queue";
   /** The ids of uploads. With any, `text` may be empty. */
   attachments?: string[];
-  /** The mode that its sender saw. If the conversation's has become freer meanwhile, the message keeps to this one. */
+  /** The mode that its sender saw. The message runs no freer, whatever the conversation's mode has become. */
   shownMode?: Mode;
   /** The id of the unanswered message that this one repeats. Each can be repeated once. */
   resends?: string;

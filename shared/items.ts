@@ -19,14 +19,19 @@ export const RESENDABLE: readonly string[] = ["stopped", "unsent", "unknown"] sa
 export type NoticeLevel = "info" | "warning" | "error";
 
 export type ItemContent =
-  /** Its id is the id of the message that was sent. It has a `mode` if it does not simply follow the conversation's. */
+  /** Its id is the id of the message that was sent. */
   | {
       kind: "user";
       text: string;
       status: PromptStatus;
       attachments?: Attachment[];
       origin?: Origin;
+      /** The mode that it changes the conversation to. */
       mode?: Mode;
+      /** It runs no freer than this. */
+      ceiling?: Mode;
+      /** It was written while the queue was held, and is not held itself. */
+      passesHold?: boolean;
     }
   | { kind: "agent" | "thought"; text: string }
   /** `text` is the title. */

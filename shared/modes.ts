@@ -7,6 +7,10 @@ export function isFreer(mode: Mode, than: Mode): boolean {
   return modes.indexOf(mode) > modes.indexOf(than);
 }
 
+export function capMode(mode: Mode, ceiling: Mode | undefined): Mode {
+  return ceiling && isFreer(mode, ceiling) ? ceiling : mode;
+}
+
 /**
  * The mode of a running turn once its conversation's has changed. Autopilot ends at once. Any other change waits for
  * the next turn, as an agent may have to start again for it.

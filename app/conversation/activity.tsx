@@ -11,6 +11,7 @@ import { Spinner } from "../ui/feedback.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { duration, moment, now } from "../ui/time.ts";
 import { useAction } from "../ui/use-action.ts";
+import { unsend } from "./send-message.ts";
 
 /** More than the ten seconds by which `lastOutputAt` may lag. */
 const QUIET_AFTER_MS = 15_000;
@@ -24,21 +25,24 @@ interface Props {
 
 /** What the agent is doing, and Stop. */
 export function Activity({ conversation, heardAt }: Props): VNode | null {
-  const { id, turn, pausedUntil, lent } = conversation;
+  const { id, turn, pausedUntil, lent, runningTasks } = conversation;
   if (lent) return <Lent conversationId={id} />;
   if (turn) return <Running conversation={conversation} heardAt={heardAt} turn={turn} />;
-  return pausedUntil ? <Paused id={id} until={pausedUntil} /> : null;
+  if (pausedUntil) return <BetweenTurns id={id} note={`Usage limit · goes on at ${moment(pausedUntil)}`} />;
+  return runningTasks > 0 ? <BetweenTurns id={id} tasks /> : null;
 }
 
-function Paused({ id, until }: { id: string; until: string }): VNode {
+/** Stop for a wait on a usage limit, or for the agent's background tasks and timers. */
+function BetweenTurns({ id, note, tasks }: { id: string; note?: string; tasks?: boolean }): VNode {
   const action = useAction();
   const stop = (): Promise<unknown> =>
-    call("POST /api/conversations/:id/stop", { params: { id }, body: { id: newId() } });
+    call("POST /api/conversations/:id/stop", { params: { id }, body: { id: newId(), hold: true, tasks } });
+  const warning = action.problem ?? note;
   return (
     <>
-      <p class="activity warning">{action.problem ?? `Usage limit · goes on at ${moment(until)}`}</p>
+      <p class={warning ? "activity warning" : "activity"}>{warning}</p>
       <button type="button" class="chip" disabled={action.busy} onClick={() => action.run(stop)}>
-        <Icon name="stop" /> Stop
+        <Icon name="stop" /> {tasks ? "Stop tasks" : "Stop"}
       </button>
     </>
   );
@@ -52,7 +56,12 @@ function Running({ conversation, heardAt, turn }: Props & { turn: Turn }): VNode
   const problem = action.problem ?? refused.find((entry) => entry.turnId === turn.id)?.refusal?.message;
 
   async function stop(): Promise<void> {
-    await send({ type: "stop", id: newId(), conversationId: conversation.id, turnId: turn.id });
+    // These would reach the relay before the Stop does, and one could begin a turn that it does not name.
+    const unsent = entriesOf("message", conversation.id).filter(({ refusal }) => !refusal);
+    await Promise.all([
+      ...unsent.toReversed().map(unsend),
+      send({ type: "stop", id: newId(), conversationId: conversation.id, turnId: turn.id, hold: true }),
+    ]);
     inBackground("tidy the outbox", Promise.all(refused.map(discard)));
   }
 

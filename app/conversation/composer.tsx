@@ -12,16 +12,12 @@ import { TextBox } from "../ui/text-box.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { Activity } from "./activity.tsx";
 import { Completions } from "./completion/completions.tsx";
-import {
-  changesSettings,
-  dropSettledSettings,
-  editMessageDraft,
-  messageDraft,
-  takeBack,
-} from "./message-draft.ts";
+import { HeldQueue } from "./held-queue.tsx";
+import { editMessageDraft, messageDraft, migrateDraft, takeBack } from "./message-draft.ts";
 import { ModeChip } from "./mode-chip.tsx";
 import { COMMAND_BUTTON, sendButton } from "./send-button.ts";
 import { sendMessage } from "./send-message.ts";
+import { refusedSettings } from "./settings.ts";
 import { Work } from "./work.tsx";
 
 const PREVIEW_COMMAND = /^\/preview(?: +(.*))?$/i;
@@ -36,23 +32,18 @@ export function Composer({
   transcript: Transcript;
 }): VNode {
   const { id } = conversation;
-  const draft = messageDraft(id);
-  const { text = "", attachments = [] } = draft;
+  const { text = "", attachments = [] } = messageDraft(id);
   const facts = transcript.facts.value;
   const isCommand = PREVIEW_COMMAND.test(text.trim());
-  const { label, delivery, explanation } = isCommand
-    ? COMMAND_BUTTON
-    : sendButton(conversation, changesSettings(draft, conversation));
+  const { label, delivery, explanation } = isCommand ? COMMAND_BUTTON : sendButton(conversation, text);
   const element = useRef<HTMLDivElement>(null);
   const setText = (typed: string): void => editMessageDraft(id, { text: typed });
   const [showsPreviews, setShowsPreviews] = useState(false);
   const sending = useAction();
+  const refused = refusedSettings(id);
   const ready = text.trim() !== "" || attachments.length > 0;
 
-  useEffect(
-    () => dropSettledSettings(id, conversation),
-    [conversation.mode, conversation.model, conversation.effort],
-  );
+  useEffect(() => void sending.run(() => migrateDraft(id)), [id]);
 
   async function runCommand(text: string, given = ""): Promise<void> {
     editMessageDraft(id, { text: "" });
@@ -67,7 +58,7 @@ export function Composer({
 
   async function sendDraft(): Promise<void> {
     // Read afresh: a second tap can come before the page is redrawn.
-    const { text = "", attachments = [], ...settings } = messageDraft(id);
+    const { text = "", attachments = [] } = messageDraft(id);
     const command = PREVIEW_COMMAND.exec(text.trim());
     if (command) return runCommand(text, command[1]);
     if (uploadsOf(id).length > 0) throw new Error("A file is not uploaded yet. Wait for it, or remove it.");
@@ -79,7 +70,7 @@ export function Composer({
     }
     editMessageDraft(id, { text: "", attachments: [] });
     try {
-      await sendMessage(id, { text, delivery, ...settings }, attachments);
+      await sendMessage(conversation, { text, delivery }, attachments);
     } catch (error) {
       takeBack(id, text, attachments);
       throw error;
@@ -89,6 +80,15 @@ export function Composer({
   return (
     <div ref={element} class="composer">
       <Problem>{sending.problem}</Problem>
+      {refused && (
+        <Problem>
+          {refused.reason}{" "}
+          <button type="button" class="button plain" onClick={() => sending.run(refused.dismiss)}>
+            Dismiss
+          </button>
+        </Problem>
+      )}
+      <HeldQueue conversation={conversation} />
       <Work transcript={transcript} isWorking={conversation.state === "working"} />
       <Completions
         conversation={conversation}

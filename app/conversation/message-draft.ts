@@ -1,15 +1,14 @@
 import type { TurnSettings } from "../../shared/conversations.ts";
 import type { Attachment } from "../../shared/files.ts";
 import { readDraft, writeDraft } from "../sync/drafts.ts";
+import { changeSettings } from "./settings.ts";
 
-/** The next message of a conversation, as far as it has been written. Its settings are not yet the conversation's. */
-export interface MessageDraft extends TurnSettings {
+/** The next message of a conversation, as far as it has been written. */
+export interface MessageDraft {
   text?: string;
   /** Uploaded already. */
   attachments?: Attachment[];
 }
-
-const SETTINGS = ["mode", "model", "effort"] as const;
 
 export function messageDraft(conversationId: string): MessageDraft {
   return readDraft(`conversation:${conversationId}`) ?? {};
@@ -17,20 +16,17 @@ export function messageDraft(conversationId: string): MessageDraft {
 
 export function editMessageDraft(conversationId: string, change: MessageDraft): void {
   const draft = { ...messageDraft(conversationId), ...change };
-  const isEmpty = !draft.text && !draft.attachments?.length && SETTINGS.every((name) => !draft[name]);
+  const isEmpty = !draft.text && !draft.attachments?.length;
   writeDraft(`conversation:${conversationId}`, isEmpty ? undefined : draft);
 }
 
-export function changesSettings(draft: MessageDraft, present: TurnSettings): boolean {
-  return SETTINGS.some((name) => draft[name] !== undefined && draft[name] !== present[name]);
-}
-
-/** Drops what the conversation has taken on, which would otherwise undo a later change. */
-export function dropSettledSettings(conversationId: string, present: TurnSettings): void {
-  const draft = messageDraft(conversationId);
-  for (const name of SETTINGS) {
-    if (draft[name] && draft[name] === present[name]) editMessageDraft(conversationId, { [name]: undefined });
-  }
+/** A stored draft may also hold a choice of mode, model or effort. That becomes the conversation's. */
+export async function migrateDraft(conversationId: string): Promise<void> {
+  const { text, attachments, ...settings }: MessageDraft & TurnSettings = messageDraft(conversationId);
+  if (Object.keys(settings).length === 0) return;
+  const sent = changeSettings(conversationId, settings);
+  writeDraft(`conversation:${conversationId}`, { text, attachments });
+  await sent;
 }
 
 /** Puts an unsent message back in the box, above anything typed since. */

@@ -4,28 +4,23 @@ import type { AgentFacts } from "../../shared/agent.ts";
 import type { Conversation, TurnSettings } from "../../shared/conversations.ts";
 import { ModePicker, modeWords } from "../providers/mode-picker.tsx";
 import { labelIn, OfferPicker } from "../providers/offer-picker.tsx";
+import { inBackground } from "../sync/background.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Sheet } from "../ui/sheet.tsx";
 import { ConversationUsage } from "../usage/conversation-usage.tsx";
-import { changesSettings, editMessageDraft, messageDraft } from "./message-draft.ts";
+import { changeSettings, shownSettings, waitsForNextTurn } from "./settings.ts";
 
-/** The mode, model and effort of the next message, and what the conversation has used. */
+/** The conversation's mode, model and effort, and what it has used. */
 export function ModeChip({ conversation, facts }: { conversation: Conversation; facts: AgentFacts }): VNode {
   const [open, setOpen] = useState(false);
-  const draft = messageDraft(conversation.id);
-  const present = {
-    mode: conversation.mode,
-    model: conversation.model ?? facts.model,
-    effort: conversation.effort ?? facts.effort,
-  };
-  const { mode = present.mode, model = present.model, effort = present.effort } = draft;
+  const { mode, model = facts.model, effort = facts.effort } = shownSettings(conversation);
   // "default" is how an agent says that no model was chosen.
   const modelName = model && model !== "default" ? ` · ${labelIn(facts.models, model)}` : "";
   const names = modeWords[mode].label + modelName;
-  const suffix = changesSettings(draft, conversation) ? "next" : "";
+  const suffix = waitsForNextTurn(conversation) ? "next" : "";
 
   function choose<Name extends keyof TurnSettings>(name: Name, value: TurnSettings[Name]): void {
-    editMessageDraft(conversation.id, { [name]: value === present[name] ? undefined : value });
+    inBackground("change the settings", changeSettings(conversation.id, { [name]: value }));
     if (name === "mode") setOpen(false);
   }
 
@@ -61,7 +56,7 @@ export function ModeChip({ conversation, facts }: { conversation: Conversation; 
             />
           </div>
           <p class="hint">
-            A change takes effect with your next message.
+            A change holds from the next turn, but Autopilot ends at once. A queued message gains no freedom.
             {!facts.models && " An agent that offers a choice of models lists them once it has started."}
           </p>
           <ConversationUsage facts={facts} />

@@ -1,20 +1,29 @@
-import type { NewMessage } from "../../shared/conversations.ts";
+import type { Conversation, NewMessage } from "../../shared/conversations.ts";
 import type { Attachment } from "../../shared/files.ts";
 import { newId } from "../sync/id.ts";
+import { discard } from "../sync/outbox.ts";
+import type { EntryOf } from "../sync/outbox-format.ts";
 import { send } from "../sync/sending.ts";
+import { takeBack } from "./message-draft.ts";
+import { shownSettings } from "./settings.ts";
 
 /** Resolves once the message is in the outbox. */
 export function sendMessage(
-  conversationId: string,
-  content: Omit<NewMessage, "id" | "attachments">,
+  conversation: Conversation,
+  content: Pick<NewMessage, "text" | "delivery" | "resends">,
   attachments: Attachment[] = [],
 ): Promise<void> {
   const ids = attachments.length > 0 ? attachments.map(({ id }) => id) : undefined;
   return send({
     type: "message",
     id: newId(),
-    conversationId,
-    message: { ...content, attachments: ids },
+    conversationId: conversation.id,
+    message: { ...content, shownMode: shownSettings(conversation).mode, attachments: ids },
     attachments,
   });
+}
+
+/** Returns a message from the outbox to the box, unless the relay has taken it meanwhile. */
+export async function unsend(entry: EntryOf<"message">): Promise<void> {
+  if (await discard(entry)) takeBack(entry.conversationId, entry.message.text, entry.attachments);
 }

@@ -70,7 +70,7 @@ export function TranscriptView({ conversation, transcript }: Props): VNode {
           gap={gap}
         />
         <Problem>{found.problem}</Problem>
-        <WaitingMessages conversationId={id} transcript={transcript} />
+        <WaitingMessages conversation={conversation} transcript={transcript} />
         <Outcomes conversationId={id} />
         <CardList conversationId={id} />
       </div>

@@ -1,30 +1,46 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import type { Conversation } from "../../shared/conversations.ts";
+import type { Item } from "../../shared/items.ts";
+import { capMode } from "../../shared/modes.ts";
+import { modeWords } from "../providers/mode-picker.tsx";
+import { draftKeys, writeDraft } from "../sync/drafts.ts";
 import { connection } from "../sync/live.ts";
-import { discard, watchOutbox } from "../sync/outbox.ts";
+import { watchOutbox } from "../sync/outbox.ts";
 import type { EntryOf } from "../sync/outbox-format.ts";
 import { entriesOf } from "../sync/sending.ts";
 import { call } from "../sync/session.ts";
 import type { Transcript } from "../sync/transcript.ts";
 import { Bubble, type BubbleProps } from "./bubble.tsx";
 import { takeBack } from "./message-draft.ts";
+import { unsend } from "./send-message.ts";
+import { shownSettings } from "./settings.ts";
+
+type Message = Item & { kind: "user" };
+
+/** Begins the key of a draft that marks a message as one that this device has asked to have back. */
+const CANCELLING = "cancelling:";
 
 /** Messages that the agent does not have yet: those in the relay's queue, then those on this device. */
 export function WaitingMessages({
-  conversationId,
+  conversation,
   transcript,
 }: {
-  conversationId: string;
+  conversation: Conversation;
   transcript: Transcript;
 }): VNode {
-  const items = transcript.items.value.map((item) => item.peek());
-  const queued = items.filter((item) => item.kind === "user").filter(({ status }) => status === "queued");
+  const conversationId = conversation.id;
+  const items = transcript.items.value.map((item) => item.peek()).filter((item) => item.kind === "user");
+  const queued = items.filter(({ status }) => status === "queued");
   const notAmong = (others: { id: string }[]) => (entry: { id: string }) =>
     !others.some(({ id }) => id === entry.id);
   const accepted = useAccepted(conversationId, transcript).filter(notAmong(items));
   const unsent = entriesOf("message", conversationId).filter(notAmong(items)).filter(notAmong(accepted));
 
-  function cancel(messageId: string): Promise<unknown> {
+  useEffect(() => returnCancelled(conversationId, items), [transcript.items.value]);
+
+  function cancel({ id: messageId, origin }: Message): Promise<unknown> {
+    if (!origin) writeDraft(CANCELLING + messageId, true);
     return call("DELETE /api/conversations/:id/messages/:messageId", {
       params: { id: conversationId, messageId },
     });
@@ -32,16 +48,16 @@ export function WaitingMessages({
 
   return (
     <>
-      {queued.map(({ id, text, attachments, origin }) => (
+      {queued.map((item) => (
         <Bubble
-          key={id}
+          key={item.id}
           conversationId={conversationId}
-          text={text}
-          attachments={attachments}
-          origin={origin}
+          text={item.text}
+          attachments={item.attachments}
+          origin={item.origin}
           waiting
-          note="Queued"
-          action={{ label: "Cancel", run: () => cancel(id) }}
+          note={noteOf(item, conversation)}
+          action={{ label: "Cancel", run: () => cancel(item) }}
         />
       ))}
       {accepted.map((entry) => (
@@ -52,6 +68,23 @@ export function WaitingMessages({
       ))}
     </>
   );
+}
+
+function noteOf({ mode, ceiling, passesHold }: Message, conversation: Conversation): string {
+  const state = conversation.hold && !passesHold ? "Held" : "Queued";
+  const shown = shownSettings(conversation).mode;
+  const runsIn = capMode(mode ?? shown, ceiling);
+  return runsIn === shown ? state : `${state} for ${modeWords[runsIn].label} mode`;
+}
+
+/** Goes by the transcript, as the reply to a Cancel may be lost though the relay has acted on it. */
+function returnCancelled(conversationId: string, messages: Message[]): void {
+  for (const key of draftKeys(CANCELLING)) {
+    const message = messages.find(({ id }) => CANCELLING + id === key);
+    if (!message || message.status === "queued") continue;
+    if (message.status === "cancelled") takeBack(conversationId, message.text, message.attachments);
+    writeDraft(key, undefined);
+  }
 }
 
 /** Messages that have left the outbox, and that the socket has yet to bring back as items. */
@@ -79,29 +112,15 @@ function contentOf({ conversationId, message, attachments }: EntryOf<"message">)
 }
 
 function Unsent({ entry }: { entry: EntryOf<"message"> }): VNode {
-  const { conversationId, message, attachments, refusal } = entry;
-  if (refusal) {
-    const edit = async (): Promise<void> => {
-      takeBack(conversationId, message.text, attachments);
-      await discard(entry);
-    };
-    return (
-      <Bubble
-        {...contentOf(entry)}
-        waiting
-        note="Not sent"
-        problem={refusal.message}
-        action={{ label: "Edit", run: edit }}
-      />
-    );
-  }
-  const note = connection.value === "offline" ? "Waiting to send" : "Sending…";
+  const { refusal } = entry;
+  const progress = connection.value === "offline" ? "Waiting to send" : "Sending…";
   return (
     <Bubble
       {...contentOf(entry)}
       waiting
-      note={note}
-      action={{ label: "Cancel", run: () => discard(entry) }}
+      note={refusal ? "Not sent" : progress}
+      problem={refusal?.message}
+      action={{ label: refusal ? "Edit" : "Cancel", run: () => unsend(entry) }}
     />
   );
 }

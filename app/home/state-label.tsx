@@ -13,14 +13,15 @@ export function StateLabel({ conversation }: { conversation: Conversation }): VN
 }
 
 /** Whether its label would say more than "Idle". */
-export function hasNews({ state, archived, lent, pausedUntil }: Conversation): boolean {
-  return state !== "idle" || archived || lent || pausedUntil !== undefined;
+export function hasNews({ state, archived, lent, pausedUntil, hold }: Conversation): boolean {
+  return state !== "idle" || archived || lent || pausedUntil !== undefined || hold !== undefined;
 }
 
-function stateInWords({ state, archived, lent, pausedUntil, turn }: Conversation): string {
+function stateInWords({ state, archived, lent, pausedUntil, hold, turn }: Conversation): string {
   if (archived) return "Archived";
   if (state === "waiting") return stateWords.waiting;
   if (lent) return "In a terminal";
   if (pausedUntil) return "Paused";
+  if (hold && state === "idle") return "Queue held";
   return turn?.stalled ? "Stalled?" : stateWords[state];
 }

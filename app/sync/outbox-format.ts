@@ -2,11 +2,11 @@
 // released format: add optional fields freely, and for anything else raise the version and keep
 // reading the old one.
 import type { Answer } from "../../shared/cards.ts";
-import type { NewMessage } from "../../shared/conversations.ts";
+import type { NewMessage, TurnSettings } from "../../shared/conversations.ts";
 import type { ErrorBody } from "../../shared/errors.ts";
 import type { Attachment } from "../../shared/files.ts";
 
-export const OUTBOX_VERSION = 1;
+export const OUTBOX_VERSION = 2;
 
 export type Command = {
   /** Made by this device and sent with every attempt, so the relay acts on the command once. */
@@ -16,7 +16,9 @@ export type Command = {
   | { type: "message"; message: Omit<NewMessage, "id">; attachments?: Attachment[] }
   /** `question` is kept to say what was lost if the card closes first. */
   | { type: "answer"; cardId: string; question: string; answer: Answer }
-  | { type: "stop"; turnId: string }
+  | { type: "stop"; turnId: string; hold?: boolean }
+  /** Since version 2. */
+  | { type: "settings"; settings: TurnSettings }
 );
 
 export type OutboxEntry = Command & {

@@ -1,4 +1,4 @@
-// Every prompt, answer and Stop is stored here before it is sent, and stays until the relay has it.
+// Every prompt, answer, change of mode and Stop is stored here before it is sent, and stays until the relay has it.
 // Pages and the service worker share it, so nothing here may touch the page.
 import type { DBSchema } from "idb";
 import type { SettledCard } from "../../shared/cards.ts";
@@ -67,11 +67,12 @@ export function sendAhead(command: Command): void {
   void Promise.allSettled([attempt]);
 }
 
-/** Waits for an attempt that is under way, so that nothing is sent after it was discarded. */
-export async function discard(entry: OutboxEntry): Promise<void> {
-  if (entry.refusal) await replace(entry.id, undefined);
-  else await exclusively(entry.conversationId, () => replace(entry.id, undefined));
+/** Waits for an attempt that is under way, so that nothing is sent after it was discarded. False if it had gone. */
+export async function discard(entry: OutboxEntry): Promise<boolean> {
+  const remove = (): Promise<boolean> => replace(entry.id, undefined);
+  const wasThere = await (entry.refusal ? remove() : exclusively(entry.conversationId, remove));
   announce();
+  return wasThere;
 }
 
 export async function clearOutbox(): Promise<void> {
@@ -90,7 +91,9 @@ export async function flush(): Promise<Error[]> {
 }
 
 async function flushConversation(conversationId: string): Promise<Error | undefined> {
-  for (const entry of await readOutbox()) {
+  // A change of mode goes first, so that no earlier message starts in a mode that the owner has since left.
+  const rank = ({ type }: OutboxEntry): number => Number(type !== "settings");
+  for (const entry of (await readOutbox()).toSorted((a, b) => rank(a) - rank(b))) {
     if (entry.conversationId !== conversationId || entry.refusal) continue;
     try {
       const card = await (takeHeadStart(entry.id) ?? deliver(entry));
@@ -132,19 +135,27 @@ async function deliver(command: Command): Promise<SettledCard | undefined> {
       await request("POST /api/conversations/:id/messages", { params, body: { ...command.message, id } });
       return undefined;
     case "stop":
-      await request("POST /api/conversations/:id/stop", { params, body: { id, turnId: command.turnId } });
+      await request("POST /api/conversations/:id/stop", {
+        params,
+        body: { id, turnId: command.turnId, hold: command.hold },
+      });
+      return undefined;
+    case "settings":
+      await request("PATCH /api/conversations/:id", { params, body: { ...command.settings, id } });
       return undefined;
   }
 }
 
-/** Rewrites or removes an entry, unless signing out has removed it meanwhile. */
-async function replace(id: string, entry: OutboxEntry | undefined): Promise<void> {
+/** Rewrites or removes an entry, unless signing out has removed it meanwhile. True if it was there. */
+async function replace(id: string, entry: OutboxEntry | undefined): Promise<boolean> {
   const { store, done } = (await open()).transaction("entries", "readwrite");
-  const write = async (): Promise<void> => {
+  const write = async (): Promise<boolean> => {
     const cursor = await store.index("id").openCursor(id);
     await (entry ? cursor?.update(entry) : cursor?.delete());
+    return cursor !== null;
   };
-  await Promise.all([write(), done]);
+  const [wasThere] = await Promise.all([write(), done]);
+  return wasThere;
 }
 
 /** Plain HTTP has no Web Locks. Senders may overlap there, but each keeps the order and repeats are harmless. */

@@ -1,4 +1,10 @@
+import { renameSync } from "node:fs";
 import { button, card, composer, expect, openConversation, sendMessage, test } from "../rigs/browser.ts";
+
+async function chooseMode(phone, name) {
+  await phone.getByRole("button", { name: /^Mode:/ }).click();
+  await phone.getByRole("radio", { name }).click();
+}
 
 test("the button reads Steer in a turn, Queue while a card is open, and Send after", async ({
   phone,
@@ -14,7 +20,8 @@ test("the button reads Steer in a turn, Queue while a card is open, and Send aft
   await button(phone, "Queue").click();
   await expect(phone.getByText("Queued")).toBeVisible();
   await button(phone, "Cancel").click();
-  await expect(phone.getByText("Never mind")).toBeHidden();
+  await expect(phone.locator(".message", { hasText: "Never mind" })).toBeHidden();
+  await expect(composer(phone)).toHaveValue("Never mind");
 
   await sendMessage(phone, "Then the tests", "Queue");
   await expect(phone.getByText("Queued")).toBeVisible();
@@ -25,20 +32,52 @@ test("the button reads Steer in a turn, Queue while a card is open, and Send aft
   await expect(button(phone, "Send")).toBeVisible();
 });
 
-test("Stop closes the card, and a message that it stopped can be sent again", async ({
+test("Stop closes the card and holds the queue, and Resend works once, in the mode on the chip", async ({
   phone,
+  relay,
   puppet,
   openTurn,
 }) => {
-  const { turn } = await openTurn();
+  const { id, turn } = await openTurn();
   void turn.askToRun("make");
   await sendMessage(phone, "One more thing", "Queue");
   await expect(phone.getByText("Queued")).toBeVisible();
+  await relay.send(id, "Deploy");
   await button(phone, "Stop").click();
   await expect(card(phone)).toBeHidden();
   await expect(button(phone, "Stop")).toBeHidden();
+  await expect(phone.locator(".message", { hasText: "Deploy" })).toContainText("Held");
+
+  await chooseMode(phone, "Ask");
   await button(phone.locator(".message", { hasText: "One more thing" }), "Resend").click();
-  expect((await puppet.nextTurn()).text).toBe("One more thing");
+  const resent = await puppet.nextTurn();
+  expect(resent.text).toMatch(/^One more thing\n\[Ask mode/);
+  await expect(phone.getByText("Sent again below")).toBeVisible();
+  await expect(button(phone, "Resend")).toBeHidden();
+  resent.end();
+  await expect(button(phone, "Stop")).toBeHidden();
+  expect(puppet.turns).toHaveLength(2);
+  await button(phone, "Go on").click();
+  expect((await puppet.nextTurn()).text).toContain("Deploy");
+});
+
+test("a renamed folder holds the queue until the owner points at it", async ({
+  phone,
+  relay,
+  puppet,
+  openTurn,
+}) => {
+  const { id, turn } = await openTurn();
+  await relay.send(id, "Carry on");
+  renameSync(relay.folder, `${relay.folder}-2`);
+  turn.end();
+  await button(phone, "Find it").click();
+  await button(phone, "Go on in this folder").click();
+  await expect(phone.getByRole("dialog").getByRole("alert")).toContainText("does not exist");
+  await phone.getByRole("textbox", { name: "Folder" }).fill("~/project-2");
+  await button(phone, "Go on in this folder").click();
+  expect((await puppet.nextTurn()).text).toBe("Carry on");
+  await expect(phone.getByText("Queue held")).toBeHidden();
 });
 
 test("a quiet turn says for how long, but never while a card is open", async ({ phone, openTurn }) => {
@@ -51,16 +90,51 @@ test("a quiet turn says for how long, but never while a card is open", async ({ 
   await expect(phone.getByText("No output")).toBeHidden();
 });
 
-test("a mode is sent with the next message", async ({ phone, relay, puppet, openTurn }) => {
+test("the mode on the chip is the mode that runs, whatever was queued before or offline", async ({
+  phone,
+  link,
+  relay,
+  puppet,
+  openTurn,
+}) => {
   const { id, turn } = await openTurn();
-  turn.end();
-  await button(phone, "Mode: Agent").click();
-  await phone.getByRole("radio", { name: "Autopilot" }).click();
+  await chooseMode(phone, "Autopilot");
   await expect(button(phone, "Mode: Autopilot next")).toBeVisible();
-  expect((await relay.conversation(id)).mode).toBe("agent");
-  await sendMessage(phone, "Go on");
-  expect(await (await puppet.nextTurn()).askToRun("make")).toBe("allow");
-  await expect(button(phone, "Mode: Autopilot")).toBeVisible();
+  await sendMessage(phone, "Go on", "Queue");
+  await chooseMode(phone, "Agent");
+  await expect.poll(() => relay.query("SELECT 1 FROM commands WHERE result = 'null'").length).toBe(2);
+  turn.end();
+  const second = await puppet.nextTurn();
+  void second.askToRun("make");
+  await button(phone, "Allow").click();
+  second.end();
+
+  await chooseMode(phone, "Autopilot");
+  await sendMessage(phone, "Freely");
+  const third = await puppet.nextTurn();
+  expect(await third.askToRun("make")).toBe("allow");
+  third.end();
+  await expect(button(phone, "Stop")).toBeHidden();
+
+  link.cut();
+  await sendMessage(phone, "Written offline");
+  await chooseMode(phone, "Plan");
+  await expect(button(phone, "Mode: Plan")).toBeVisible();
+  link.restore();
+  expect((await puppet.nextTurn()).text).toContain("[Plan mode");
+  expect((await relay.conversation(id)).turn?.mode).toBe("plan");
+});
+
+test("a mode that a stored draft holds becomes the conversation's", async ({ phone, relay, openTurn }) => {
+  const { id } = await openTurn();
+  const draft = JSON.stringify({ text: "Half a thought", mode: "plan" });
+  await phone.evaluate(
+    ([key, value]) => localStorage.setItem(key, value),
+    [`beckon:draft:conversation:${id}`, draft],
+  );
+  await phone.reload();
+  await expect(composer(phone)).toHaveValue("Half a thought");
+  await expect.poll(async () => (await relay.conversation(id)).mode).toBe("plan");
 });
 
 test("a draft outlives a card, another conversation and a killed tab; once sent it is gone", async ({

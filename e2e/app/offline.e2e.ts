@@ -51,7 +51,8 @@ test("prompts written offline outlive the app, and arrive once and in order", as
   for (const text of ["First", "Regretted", "Second"]) await sendMessage(phone, text);
   await expect(phone.getByText("Waiting to send", { exact: true })).toHaveCount(3);
   await button(phone.locator(".message", { hasText: "Regretted" }), "Cancel").click();
-  await expect(phone.getByText("Regretted")).toBeHidden();
+  await expect(phone.locator(".message", { hasText: "Regretted" })).toBeHidden();
+  await expect(phone.getByRole("textbox", { name: "Message" })).toHaveValue("Regretted");
   await phone.close();
 
   link.restore();

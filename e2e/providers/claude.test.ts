@@ -1,6 +1,8 @@
 // What only Claude Code reports or needs.
 import { expect, test } from "bun:test";
+import { renameSync } from "node:fs";
 import { membersOf } from "../../server/supervisor/process-tree.ts";
+import type { RelayOptions } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
 import { openBench } from "./bench.ts";
 import { limitReached, withSubscription } from "./subscription.ts";
@@ -19,10 +21,87 @@ test("context and commands are reported, and the cost adds up over a resumed con
   expect((await bench.facts()).cost?.amount).toBeCloseTo(2 * Number(first.cost?.amount), 6);
 });
 
-test("a known command runs as a command", async () => {
+test("a project's command runs as a command in every mode, and waits for a turn of its own", async () => {
   await using bench = await openBench("claude");
-  await bench.turn("/init", []);
-  expect(bench.history()).toContain("<command-name>/init</command-name>");
+  await bench.writeFiles({ ".claude/commands/paint.md": "Paint the $ARGUMENTS with care." });
+  const rest = Promise.withResolvers<void>();
+  await bench.begin("Talk", [{ text: "Some words", hold: rest.promise }]);
+  const { id } = await bench.relay.send(await bench.id(), "/paint shed", { delivery: "steer" });
+  rest.resolve();
+  await bench.idle();
+  expect(await bench.statusOf(id)).toBe("sent");
+  expect(bench.history()).toContain("Paint the shed with care.");
+
+  for (const mode of ["autopilot", "ask", "plan"] as const) {
+    await bench.relay.send(await bench.id(), `/paint ${mode}`, { mode });
+    await bench.model.sent(`Paint the ${mode} with care.`);
+  }
+});
+
+const restingAfterASecond = (usual: RelayOptions) => ({
+  ...usual,
+  config: { ...usual.config, workerIdleSeconds: 1 },
+});
+const loadTimers = { tool: { name: "ToolSearch", input: { query: "select:ScheduleWakeup,CronCreate" } } };
+const wakeUp = {
+  tool: {
+    name: "ScheduleWakeup",
+    input: { delaySeconds: 60, reason: "Paint dries", prompt: "Look again", noop: false },
+  },
+};
+
+test("its own timer keeps it past the idle limit, until the owner stops its tasks", async () => {
+  await using bench = await openBench("claude", restingAfterASecond);
+  await bench.turn("Wait for the paint", [loadTimers, wakeUp]);
+  expect(await bench.tasks()).toMatchObject([{ kind: "timer", status: "running" }]);
+
+  // A second conversation that came to rest later is ended first.
+  const other = await bench.relay.createConversation("claude");
+  await bench.relay.send(other.id, "Hello");
+  await bench.relay.untilState(other.id, "idle");
+  const holders = () => bench.relay.workers().map(({ conversationId }) => conversationId);
+  await until(() => !holders().includes(other.id));
+  const id = await bench.id();
+  expect(holders()).toEqual([id]);
+
+  await bench.relay.api("POST /api/conversations/:id/stop", {
+    params: { id },
+    body: { id: crypto.randomUUID(), tasks: true },
+  });
+  await until(() => holders().length === 0);
+  expect(await bench.tasks()).toMatchObject([{ status: "stopped" }]);
+});
+
+// Claude sleeps for a minute at least, and then until a minute begins.
+test.if(Boolean(process.env.BECKON_TEST_MATRIX))(
+  "its own timer fires beyond the idle limit, as a turn",
+  async () => {
+    await using bench = await openBench("claude", restingAfterASecond);
+    await bench.turn("Wait for the paint", [
+      loadTimers,
+      wakeUp,
+      { text: "Waiting" },
+      { text: "It has dried" },
+    ]);
+    while (bench.model.requests.length < 4) await Bun.sleep(200);
+    await until(() => bench.relay.workers().length === 0);
+    expect((await bench.items()).slice(-2)).toMatchObject([
+      { text: "Claude went on by itself." },
+      { text: "It has dried" },
+    ]);
+    expect(await bench.tasks()).toMatchObject([{ status: "done" }]);
+  },
+  180_000,
+);
+
+test("its history follows it to the folder's new place", async () => {
+  await using bench = await openBench("claude");
+  await bench.turn("Remember the walrus", []);
+  const cwd = `${bench.relay.folder}-2`;
+  renameSync(bench.relay.folder, cwd);
+  await bench.relay.api("PATCH /api/conversations/:id", { params: { id: await bench.id() }, body: { cwd } });
+  await bench.turn("What was it?", []);
+  expect(bench.history()).toContain("Remember the walrus");
 });
 
 test("it can search without a card while planning", async () => {

@@ -4,6 +4,7 @@ import { membersOf } from "../../server/supervisor/process-tree.ts";
 import { DUMMY_KEY } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
 import { CLOSING_REPLY } from "../rigs/model.ts";
+import { untilGone } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 import { type Bench, openBench } from "./bench.ts";
 import { PNG } from "./picture.ts";
@@ -184,7 +185,9 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
   });
 
   scenario(
-    row.steers ? "a steer joins the turn once the running command ends" : "a steer is queued",
+    row.steers
+      ? "a steer joins the turn once the running command ends, unless it is withdrawn"
+      : "a steer is queued",
     async (bench) => {
       const waiting = "touch begun; while [ ! -e go ]; do sleep 0.1; done; touch ended";
       const closing = Promise.withResolvers<void>();
@@ -195,6 +198,10 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       ];
       await bench.begin("Paint the shed", steps, { mode: "autopilot" });
       await bench.expectSoon(async () => bench.exists("begun"), "the command's start");
+      const regretted = await bench.relay.send(await bench.id(), "Delete the readme", { delivery: "steer" });
+      await bench.relay.api("DELETE /api/conversations/:id/messages/:messageId", {
+        params: { id: await bench.id(), messageId: regretted.id },
+      });
       const steer = await bench.relay.send(await bench.id(), "And the fence too", { delivery: "steer" });
       const status = () => bench.statusOf(steer.id);
       await bench.writeFiles({ go: "" });
@@ -204,6 +211,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       await bench.idle();
 
       expect(bench.exists("ended")).toBe(true);
+      expect(bench.history()).not.toContain("Delete the readme");
       expect(await status()).toBe(row.steers ? "steered" : "sent");
       expect(bench.history().includes("An additional message")).toBe(row.steers);
       expect(bench.history().split("And the fence too")).toHaveLength(2);
@@ -342,6 +350,24 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
   );
 
   scenario(
+    "work that it begins itself, once a background command has ended, is a turn that Stop ends",
+    async (bench) => {
+      const waiting = "while [ ! -e go ]; do sleep 0.1; done";
+      const long = "echo $$ > pid.tmp; mv pid.tmp pid; sleep 600";
+      await bench.turn("Build", [{ tool: row.background?.("Build", waiting) }], { mode: "autopilot" });
+      bench.model.script({ tool: row.run(long) });
+      await bench.writeFiles({ go: "" });
+      await bench.expectSoon(async () => bench.exists("pid"), "the command's start");
+      const { turn } = await bench.relay.untilState(await bench.id(), "working");
+      await bench.relay.stop(await bench.id(), turn?.id);
+      await bench.idle();
+      await untilGone(Number(await Bun.file(bench.path("pid")).text()));
+      expect((await bench.items()).at(-1)?.text).toBe("Stopped.");
+    },
+    row.background !== undefined,
+  );
+
+  scenario(
     "its to-do list shows",
     async (bench) => {
       await bench.turn("List it", row.todo?.("Buy paint") ?? []);
@@ -377,8 +403,16 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     row.reportsCompaction === true,
   );
 
-  scenario("a slash that begins no command reaches the model", async (bench) => {
-    await bench.turn("/nonesuch is a folder of mine", []);
-    expect(bench.history()).toContain("/nonesuch is a folder of mine");
-  });
+  scenario(
+    "a path reaches the model, but an unknown command does not, and the owner is told",
+    async (bench) => {
+      await bench.turn("/srv/shed is a folder of mine", []);
+      expect(bench.history()).toContain("/srv/shed is a folder of mine");
+      const unknown = await bench.relay.send(await bench.id(), "/nonesuch now");
+      await bench.relay.untilState(await bench.id(), "failed");
+      expect((await bench.items()).at(-1)?.text).toContain("cannot run /nonesuch");
+      expect(await bench.statusOf(unknown.id)).toBe("unsent");
+      expect(bench.model.requests).toHaveLength(1);
+    },
+  );
 });

@@ -1,4 +1,5 @@
 // What the owner can do to a conversation. All of it runs inside the caller's transaction.
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import type {
   ConversationChanges,
@@ -75,15 +76,22 @@ export function attach(parts: Parts, title: string, cwd: string | undefined, reu
 
 /** A message of the owner's. */
 export function send(parts: Parts, conversationId: string, message: NewMessage): void {
-  const { id, text, delivery = "queue", attachments = [], shownMode, resends, ...settings } = message;
+  const {
+    id,
+    text,
+    delivery = "queue",
+    attachments = [],
+    shownMode: ceiling,
+    resends,
+    ...settings
+  } = message;
   const row = mustFind(parts, conversationId);
   if (resends) markResent(parts, conversationId, resends);
   const files = attachments.length > 0 ? parts.claimAttachments(conversationId, attachments) : undefined;
-  const ceiling = shownMode && isFreer(row.mode, shownMode) ? shownMode : undefined;
   enqueue(parts, row, { id, text, delivery, settings, files, ceiling, passesHold: passesHold(row) });
   // Writing again is the owner's way past a card that outlived its turn, and past a pause.
   parts.table.update(conversationId, { held: 0, paused_until: null, unread: 0 });
-  if (row.queue_hold === "folder_missing") releaseQueue(parts, conversationId);
+  if (row.queue_hold === "folder_missing" && existsSync(row.cwd)) releaseQueue(parts, conversationId);
   parts.onOwnerMessage(conversationId, text);
 }
 

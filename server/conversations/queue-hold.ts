@@ -8,7 +8,8 @@ export function holdQueue({ queue, table, changed }: Parts, conversationId: stri
   const waiting = queue.waiting(conversationId);
   if (waiting.length === 0) return;
   for (const prompt of waiting) if (prompt.passesHold) queue.amend({ ...prompt, passesHold: undefined });
-  table.update(conversationId, { queue_hold: reason });
+  if (table.find(conversationId)?.queue_hold !== "restored")
+    table.update(conversationId, { queue_hold: reason });
   changed(conversationId);
 }
 
@@ -17,9 +18,9 @@ export function releaseQueue({ table, changed }: Parts, conversationId: string):
   changed(conversationId);
 }
 
-/** Ends a hold once the last prompt that it kept back has been cancelled. */
+/** Ends a hold once the last prompt that it kept back has been cancelled. That after a restore is for later prompts too. */
 export function releaseIfEmpty(parts: Parts, row: ConversationRow): void {
-  if (row.queue_hold && parts.queue.waiting(row.id).every(({ passesHold }) => passesHold))
+  if (row.queue_hold !== "restored" && parts.queue.waiting(row.id).every(({ passesHold }) => passesHold))
     releaseQueue(parts, row.id);
 }
 

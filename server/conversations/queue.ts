@@ -75,14 +75,14 @@ export function createQueue(store: Store, transcript: Transcript): Queue {
   }
 
   function show(prompt: Prompt, status: PromptStatus): void {
-    const { id, conversationId, text, delivery, files, origin, settings, ceiling } = prompt;
+    const { id, conversationId, text, delivery, files, origin, settings, ceiling, passesHold } = prompt;
     if (delivery === "first") return;
     const entersNow = status === "sent" || status === "steered";
     const attachments = files?.map(({ path: _, ...attachment }) => attachment);
     transcript.put(
       conversationId,
       id,
-      { kind: "user", text, status, attachments, origin, mode: settings.mode ?? ceiling },
+      { kind: "user", text, status, attachments, origin, mode: settings.mode, ceiling, passesHold },
       entersNow ? "last" : "in_place",
     );
   }

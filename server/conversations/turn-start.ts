@@ -2,7 +2,7 @@
 
 import { isAbsolute } from "node:path";
 import { messageOf, Refusal } from "../../shared/errors.ts";
-import { isFreer, type Mode, modeAfterChange } from "../../shared/modes.ts";
+import { capMode, isFreer, type Mode, modeAfterChange } from "../../shared/modes.ts";
 import type { Launch } from "../../shared/worker.ts";
 import { checkFolder } from "../workspace/folders.ts";
 import type { ConversationRow } from "./conversation-table.ts";
@@ -113,6 +113,6 @@ function begin(parts: Parts, prompt: Prompt): TurnRow {
   }
   changed(conversationId);
   const row = mustFind(parts, conversationId);
-  const mode = ceiling && isFreer(row.mode, ceiling) ? ceiling : row.mode;
+  const mode = capMode(row.mode, ceiling);
   return turns.begin({ ...row, id, conversation_id: conversationId, mode, unprompted: 0 });
 }

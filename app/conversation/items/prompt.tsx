@@ -1,5 +1,7 @@
 import type { VNode } from "preact";
-import type { PromptStatus } from "../../../shared/items.ts";
+import { type PromptStatus, RESENDABLE } from "../../../shared/items.ts";
+import { conversations } from "../../sync/overview.ts";
+import { entriesOf } from "../../sync/sending.ts";
 import { Bubble } from "../bubble.tsx";
 import { sendMessage } from "../send-message.ts";
 import type { ItemProps } from "./props.ts";
@@ -7,19 +9,23 @@ import type { ItemProps } from "./props.ts";
 const notes: Partial<Record<PromptStatus, string>> = {
   steered: "Steered into the turn",
   stopped: "Stopped before it was answered",
+  unsent: "The agent did not get this",
   unknown: "The agent may not have got this",
+  resent: "Sent again below",
 };
 
-export function Prompt({
-  item: { text, status, attachments, origin },
-  conversationId,
-}: ItemProps<"user">): VNode {
-  const resend = {
-    label: "Resend",
-    run: () => sendMessage(conversationId, { text }, attachments),
-  };
+export function Prompt({ item, conversationId }: ItemProps<"user">): VNode {
+  const { id, text, status, attachments, origin } = item;
+  const isBeingResent = (): boolean =>
+    entriesOf("message", conversationId).some(({ message }) => message.resends === id);
+
+  async function resend(): Promise<void> {
+    const conversation = conversations.peek().get(conversationId);
+    if (conversation && !isBeingResent()) await sendMessage(conversation, { text, resends: id }, attachments);
+  }
+
   // Sending an agent's words again would make them the owner's.
-  const unanswered = !origin && (status === "stopped" || status === "unknown");
+  const unanswered = !origin && RESENDABLE.includes(status) && !isBeingResent();
   return (
     <Bubble
       conversationId={conversationId}
@@ -27,7 +33,7 @@ export function Prompt({
       attachments={attachments}
       origin={origin}
       note={notes[status]}
-      action={unanswered ? resend : undefined}
+      action={unanswered ? { label: "Resend", run: resend } : undefined}
     />
   );
 }

@@ -63,7 +63,7 @@ export function watchTimers(emit: (event: DriverEvent) => void): (update: Sessio
     if (call?.toolName === "CronCreate") {
       const { id, humanSchedule, recurring, nextFireAt } = call.toolResponse;
       if (!recurring && nextFireAt) beginOnce(id, nextFireAt);
-      else begin(id, `Wakes: ${humanSchedule}`, Date.now() + RECURRING_LIFETIME_MS);
+      else begin(id, humanSchedule, Date.now() + RECURRING_LIFETIME_MS);
     }
   };
 }

@@ -1,0 +1,33 @@
+// A conversation's mode, model and effort. A change goes through the outbox, so it can be made offline.
+import type { Conversation, TurnSettings } from "../../shared/conversations.ts";
+import type { Mode } from "../../shared/modes.ts";
+import { newId } from "../sync/id.ts";
+import { discard } from "../sync/outbox.ts";
+import { entriesOf, send } from "../sync/sending.ts";
+
+const NAMES = ["mode", "model", "effort"] as const;
+
+/** As they will be once the relay has this device's changes. */
+export function shownSettings({ id, mode, model, effort }: Conversation): TurnSettings & { mode: Mode } {
+  const waiting = entriesOf("settings", id).filter(({ refusal }) => !refusal);
+  return Object.assign({ mode, model, effort }, ...waiting.map(({ settings }) => settings));
+}
+
+/** Whether the running turn has other settings than those shown. */
+export function waitsForNextTurn(conversation: Conversation): boolean {
+  const { turn } = conversation;
+  const shown = shownSettings(conversation);
+  return turn !== undefined && NAMES.some((name) => shown[name] !== turn[name]);
+}
+
+export function changeSettings(conversationId: string, settings: TurnSettings): Promise<void> {
+  return send({ type: "settings", id: newId(), conversationId, settings });
+}
+
+/** Why the relay refused a change, until the owner dismisses it. */
+export function refusedSettings(
+  conversationId: string,
+): { reason: string; dismiss(): Promise<unknown> } | undefined {
+  const entry = entriesOf("settings", conversationId).find(({ refusal }) => refusal);
+  return entry?.refusal && { reason: entry.refusal.message, dismiss: () => discard(entry) };
+}
