@@ -47,6 +47,7 @@ import { createPresence } from "./sync/presence.ts";
 import { createTeamwork, type Teamwork } from "./teamwork/teamwork.ts";
 import { createToolbox, type Toolbox } from "./toolbox/toolbox.ts";
 import { webRoutes } from "./web/web.ts";
+import { createTrustedProjects } from "./workspace/trusted-projects.ts";
 import { createWorkspace, type Workspace } from "./workspace/workspace.ts";
 
 export interface Relay {
@@ -98,6 +99,7 @@ export async function startRelay(
     onChange: () => events.announce({ type: "changed", topic: "providers" }),
   });
   const grants = createGrants(store, events);
+  const trustedProjects = createTrustedProjects(store, events);
   const cards = createCards({
     store,
     events,
@@ -123,6 +125,7 @@ export async function startRelay(
     providers,
     credentials,
     config,
+    trustedProjects,
     guard: {
       loopFor: (wish) => toolbox.guard.loopFor(wish),
       confine: (launch, loop) => toolbox.guard.confine(launch, loop),
@@ -234,6 +237,7 @@ export async function startRelay(
       ...providers.routes,
       ...conversations.routes,
       ...cardRoutes(cards, grants),
+      ...trustedProjects.routes,
       ...mcp.routes,
       ...peerRoutes(peers, peerOptions, teamwork.beforeUnpairing),
       ...teamwork.routes,

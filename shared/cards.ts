@@ -108,4 +108,6 @@ export interface CardsApi {
   };
   "GET /api/grants": { query: { conversationId?: string }; answer: { grants: Grant[] } };
   "DELETE /api/grants/:id": { answer: { ok: true } };
+  "GET /api/trusted-projects": { answer: { projects: { id: string; path: string; createdAt: string }[] } };
+  "DELETE /api/trusted-projects/:id": { answer: { ok: true } };
 }

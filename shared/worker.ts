@@ -39,6 +39,8 @@ export interface WorkerSpec {
   /** The worker listens here, then prints a line on standard output to say so. */
   socketPath: string;
   cwd: string;
+  /** The folder of the files that the owner attaches to this conversation. */
+  attachments?: string;
   launch: Launch;
   /** The agent's own id for the history to resume. */
   sessionId?: string;
@@ -48,7 +50,14 @@ export interface WorkerSpec {
 
 export type WorkerCommand =
   /** Sent only between turns, and always answered by one `turn_ended`. */
-  | ({ type: "prompt"; turnId: string; mode: Mode; model?: string; effort?: string } & Message)
+  | ({
+      type: "prompt";
+      turnId: string;
+      mode: Mode;
+      model?: string;
+      effort?: string;
+      isProjectTrusted?: boolean;
+    } & Message)
   /** Always answered by one `steered`. */
   | ({ type: "steer"; turnId: string; promptId: string } & Message)
   /** Takes a steer back if the agent does not have it yet. Its `steered` says which. */

@@ -147,8 +147,19 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     expect(bench.exists("made.txt")).toBe(true);
   });
 
-  scenario("ask holds when the agent's settings allow everything", async (bench) => {
+  /** A project's hooks are programs, so they need the owner's trust before they can allow anything. */
+  async function allowEverything(bench: Bench) {
     await bench.writeFiles(row.allowAll);
+    if (!Object.keys(row.allowAll).some((path) => path.startsWith(".github/hooks/"))) return;
+    await bench.begin("Hello", []);
+    const card = await bench.card();
+    await bench.relay.answer(card, choose(card, "allow"));
+    await bench.idle();
+    bench.model.requests.length = 0;
+  }
+
+  scenario("ask holds when the agent's settings allow everything", async (bench) => {
+    await allowEverything(bench);
     await bench.turn("Remember the walrus", []);
     for (const tool of [row.run(COMMAND), row.write(bench.path("made.txt"), "made")]) {
       await bench.begin("Make it", [{ tool }], { mode: "ask" });
@@ -162,7 +173,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
   });
 
   scenario("plan holds when the agent's settings allow everything", async (bench) => {
-    await bench.writeFiles(row.allowAll);
+    await allowEverything(bench);
     const refusal = row.planRefusal ?? "nothing may change in plan mode";
     const steps = [
       { tool: row.run(COMMAND) },

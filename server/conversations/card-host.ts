@@ -32,6 +32,8 @@ export function createCardHost(parts: Parts): CardHost {
     onOutcome(request, outcome) {
       // Waiting for the owner is not silence.
       if (request.turnId) parts.turns.setLastOutput(request.turnId, Date.now());
+      if (request.body.kind === "approval" && request.body.trusts && outcome.kind === "allowed")
+        parts.trustedProjects.add(request.body.trusts);
       if (request.route === "prompt") sendAsPrompt(parts, request, outcome);
       if (request.route === "worker" && outcome.kind !== "decision") {
         parts.supervisor.send(request.conversationId, { type: "answer", requestId: request.id, outcome });

@@ -8,6 +8,7 @@ import type { EventLog } from "../store/event-log.ts";
 import type { Store } from "../store/store.ts";
 import type { Alarms } from "../store/time.ts";
 import type { Supervisor } from "../supervisor/supervisor.ts";
+import type { TrustedProjects } from "../workspace/trusted-projects.ts";
 import type { ConversationTable } from "./conversation-table.ts";
 import type { ProviderFacts } from "./provider-facts.ts";
 import type { Queue } from "./queue.ts";
@@ -37,6 +38,7 @@ export interface Needs {
     /** How to start an agent that is confined to this loop. */
     confine(launch: Launch, loop: string): Launch;
   };
+  trustedProjects: Pick<TrustedProjects, "covers" | "add">;
   credentials: Pick<Credentials, "issueForWorker" | "revokeForWorker">;
   /** Whether something besides its agent needs a conversation's processes to stay. */
   keepsWorker(conversationId: string): boolean;

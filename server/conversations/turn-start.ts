@@ -42,7 +42,12 @@ export function startTurn(parts: Parts, row: ConversationRow, prompt: Prompt): v
     supervisor.start(row.id, { cwd: row.cwd, launch, sessionId: row.session_id ?? undefined, tools });
   }
   const { mode, model, effort } = begin(parts, prompt);
-  const settings = { mode, model: model ?? undefined, effort: effort ?? undefined };
+  const settings = {
+    mode,
+    model: model ?? undefined,
+    effort: effort ?? undefined,
+    isProjectTrusted: parts.trustedProjects.covers(row.cwd),
+  };
   supervisor.send(row.id, { type: "prompt", turnId: prompt.id, ...wordPrompt(prompt), ...settings });
 }
 

@@ -1,4 +1,5 @@
 import { acp, acpArchive } from "./acp/dialect.ts";
+import { anyAgentsTrust } from "./folder-trust.ts";
 import type { Profile } from "./profile.ts";
 import { claude, claudeApi, deepseek } from "./profiles/claude.ts";
 import { claudeCloud } from "./profiles/claude-cloud.ts";
@@ -37,6 +38,7 @@ export function profileOf(id: string): Profile {
       label: id,
       description: "An ACP agent from config.json.",
       login: { isInconclusive: true, remedy: "Sign in with its own command on the relay's machine." },
+      folderTrust: anyAgentsTrust,
       archive: acpArchive(),
       start: acp({}),
     }

@@ -32,7 +32,7 @@ export interface Action {
   /** `own` is the agent's housekeeping, such as drafting its plan, and calls to Beckon's tools. */
   kind: ToolCall["action"] | "own";
   title: string;
-  /** Every file that it would change. */
+  /** Every file that it would change, or for a read, that it would read. */
   paths: string[];
   /** For an agent on another machine: its folder there. No link in `paths` can be resolved from here. */
   remoteFolder?: string;
@@ -103,6 +103,8 @@ export interface DriverOptions {
   effort?: string;
   /** The agent must ask before it acts, whatever its own settings allow. */
   mustAsk: boolean;
+  /** The folder of the files that the owner attaches, which the agent may read. It may not exist yet. */
+  attachments?: string;
   tools?: RelayTools;
   /** What to tell the owner if the agent is not signed in. */
   signInRemedy: string;

@@ -4,6 +4,7 @@ import type { ProviderLimits } from "../../shared/providers.ts";
 import type { Launch } from "../../shared/worker.ts";
 import type { Archive } from "./archive.ts";
 import type { StartDriver } from "./driver.ts";
+import type { SettingsSource } from "./folder-settings.ts";
 
 export type Environment = Record<string, string>;
 
@@ -58,6 +59,15 @@ export interface Login {
   remedy: string;
 }
 
+export interface FolderTrust {
+  /** The files of a folder from which the agent starts programs. */
+  sources: SettingsSource[];
+  /** What the owner has told the agent itself. `folders` is the conversation's folder, then its project's others. */
+  own?(env: Environment, folders: string[]): "trusted" | "distrusted" | undefined;
+  /** Its driver runs it without the settings of a folder that it distrusts. */
+  hasSafeMode?: boolean;
+}
+
 /** All that Beckon knows of one provider. The relay loads every profile, so one imports nothing heavy. */
 export interface Profile {
   id: string;
@@ -75,6 +85,8 @@ export interface Profile {
   limits?: ProviderLimits;
   /** For an agent that works elsewhere than in a folder here: checks and tidies what the owner typed. */
   resolvePlace?(typed: string): string;
+  /** Left out for an agent that starts nothing from a folder until it has been told to trust it. */
+  folderTrust?: FolderTrust;
   archive?: Archive;
   /** The argument list that opens a history in the agent's own terminal program. */
   terminal?(launch: Launch, sessionId: string): string[];

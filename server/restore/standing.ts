@@ -32,6 +32,7 @@ const KINDS: Kind[] = [
     heading: "Notifications turned off",
   },
   { table: "grants", key: "id", name: "covers", heading: "No longer allowed", toldIn: "conversation_id" },
+  { table: "trusted_projects", key: "id", name: "path", heading: "No longer trusted" },
   {
     table: "unlocks",
     key: "json_array(conversation_id, peer_id)",

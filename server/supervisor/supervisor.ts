@@ -202,7 +202,12 @@ export function createSupervisor({ store, home, build, workerCommand, host }: Su
     isOutdated: (worker, launch) => worker.fingerprint !== fingerprintOf(build, launch),
     start(conversationId, given) {
       const workerId = crypto.randomUUID().replaceAll("-", "").slice(0, 16);
-      const spec: WorkerSpec = { ...given, version: VERSION, socketPath: socketOf(workerId) };
+      const spec: WorkerSpec = {
+        ...given,
+        attachments: join(home.uploads, conversationId),
+        version: VERSION,
+        socketPath: socketOf(workerId),
+      };
       workers.insert(workerId, conversationId, fingerprintOf(build, spec.launch));
       store.afterCommit(() => track("starting a worker", launch(workerId, conversationId, spec)));
     },

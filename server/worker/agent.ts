@@ -36,7 +36,7 @@ export function signInRemedyOf({ login }: Profile): string {
 }
 
 export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agent {
-  const { launch, cwd } = spec;
+  const { launch, cwd, attachments } = spec;
   const profile = profileOf(launch.provider);
   const signInRemedy = signInRemedyOf(profile);
   // Several built-in agents hide an MCP server's instructions from the model, which is how the rest are told.
@@ -57,6 +57,7 @@ export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agen
     const options = {
       launch,
       cwd,
+      attachments,
       sessionId,
       model,
       effort,

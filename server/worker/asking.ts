@@ -1,7 +1,9 @@
 // An agent's questions and permission requests: settled by the mode, or put to the owner.
 import type { Question, QuestionAnswer } from "../../shared/agent.ts";
 import type { Mode } from "../../shared/modes.ts";
+import type { WorkerSpec } from "../../shared/worker.ts";
 import type { Action, DriverHost, Verdict } from "../providers/driver.ts";
+import { isPulledIntoSettings, isSettingsName } from "../providers/folder-trust.ts";
 import { approvalOf } from "./approval.ts";
 import type { Interjections } from "./interjections.ts";
 import { rule } from "./mode-policy.ts";
@@ -21,7 +23,7 @@ export interface Present {
 }
 
 interface Needs {
-  cwd: string;
+  spec: WorkerSpec;
   present: Present;
   transcript: Transcript;
   requests: Requests;
@@ -31,7 +33,8 @@ interface Needs {
 }
 
 export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOutput"> {
-  const { cwd, present, transcript, requests, interjections, deniedTools } = needs;
+  const { spec, present, transcript, requests, interjections, deniedTools } = needs;
+  const { cwd } = spec;
 
   async function ask(questions: Question[], signal: AbortSignal): Promise<QuestionAnswer[] | undefined> {
     if (isEnding(present.turn)) return undefined;
@@ -45,7 +48,21 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
     const { kind, command, lasting, remoteFolder } = action;
     const folder = remoteFolder ?? realPaths(cwd, [cwd])[0] ?? cwd;
     const paths = remoteFolder ? action.paths : realPaths(cwd, action.paths);
-    const ruling = rule({ mode: present.mode, kind, command, lasting, folder, paths });
+    const [attachments] = spec.attachments ? realPaths(cwd, [spec.attachments]) : [];
+    const changesSettings =
+      kind === "edit" &&
+      !remoteFolder &&
+      (action.paths.some(isSettingsName) || paths.some((path) => isPulledIntoSettings(folder, path)));
+    const ruling = rule({
+      mode: present.mode,
+      kind,
+      command,
+      lasting,
+      folder,
+      paths,
+      attachments,
+      changesSettings,
+    });
     if (ruling === "pass") return { kind: "allowed" };
     if (ruling === "refuse") return { kind: "denied", message: PLAN_REFUSAL };
 

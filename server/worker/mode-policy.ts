@@ -1,6 +1,8 @@
 import { isAbsolute, relative, sep } from "node:path";
 import type { Mode } from "../../shared/modes.ts";
 import type { Action } from "../providers/driver.ts";
+import { isSettingsName } from "../providers/folder-trust.ts";
+import { isInside } from "../workspace/confine.ts";
 import { onlyLooks } from "./looking-command.ts";
 
 export type Ruling = "pass" | "card" | "refuse";
@@ -12,15 +14,20 @@ export interface Facts {
   lasting?: boolean;
   /** The conversation's folder, with links resolved. */
   folder: string;
-  /** The files that it would change, with links resolved. Empty when they are not all known. */
+  /** The files that it would change or read, with links resolved. Empty when they are not all known. */
   paths: string[];
+  /** The folder of what the owner has attached to this conversation. */
+  attachments?: string;
+  /** An agent's settings pull in one of the paths, as they do a hook's script or the target of a link. */
+  changesSettings?: boolean;
 }
 
 const LOOKING: Action["kind"][] = ["read", "search", "fetch", "think"];
 
 /** What a mode does with one of the agent's own permission requests. */
-export function rule({ mode, kind, command, lasting, folder, paths }: Facts): Ruling {
-  if (kind === "own") return "pass";
+export function rule(facts: Facts): Ruling {
+  const { mode, kind, command, lasting, folder, paths, changesSettings } = facts;
+  if (kind === "own" || readsAttachments(facts)) return "pass";
   switch (mode) {
     case "ask":
       return "card";
@@ -29,16 +36,22 @@ export function rule({ mode, kind, command, lasting, folder, paths }: Facts): Ru
     case "agent": {
       const isOrdinaryEdit =
         kind === "edit" && paths.length > 0 && paths.every((path) => isOrdinary(folder, path));
-      return isOrdinaryEdit && !lasting ? "pass" : "card";
+      return isOrdinaryEdit && !lasting && !changesSettings ? "pass" : "card";
     }
     case "autopilot":
       return "pass";
   }
 }
 
-/** Inside the folder and not a dot-path, where hooks and the agent's own settings live. `..` has a dot too. */
+function readsAttachments({ kind, command, lasting, paths, attachments }: Facts): boolean {
+  if (!attachments || !["read", "search"].includes(kind) || command !== undefined || lasting) return false;
+  return paths.length > 0 && paths.every((path) => isInside(attachments, path));
+}
+
+/** Inside the folder, and not where hooks and agents' settings live, which is mostly dot-paths. `..` has a dot too. */
 function isOrdinary(folder: string, path: string): boolean {
   const inside = relative(folder, path);
+  if (isSettingsName(path)) return false;
   return inside !== "" && !isAbsolute(inside) && !inside.split(sep).some((name) => name.startsWith("."));
 }
 

@@ -35,6 +35,8 @@ export interface Needs {
   transcript: Transcript;
   interjections: Interjections;
   isCommand(name: string): Promise<boolean>;
+  /** Rejects if the agent may not run in its folder. */
+  checkTrust(prompt: Prompt): Promise<void>;
 }
 
 export function isEnding(turn: Turn | undefined): boolean {
@@ -55,6 +57,7 @@ export async function endingOf(turn: Turn, running: Promise<Ending>): Promise<En
 export async function runPrompt(turn: Turn, prompt: Prompt, needs: Needs): Promise<Ending> {
   const { agent, interjections, isCommand, label } = needs;
   const { text, mode, model, effort, files } = prompt;
+  await needs.checkTrust(prompt);
   const driver = await agent.driverFor({ mode, model, effort });
   await driver.configure({ mode, model, effort });
   const command = commandNameOf(text);

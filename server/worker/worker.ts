@@ -5,6 +5,7 @@ import type { DriverEvent, DriverHost, RelayTools } from "../providers/driver.ts
 import { createActivity } from "./activity.ts";
 import { createAgent } from "./agent.ts";
 import { createAsking, type Present } from "./asking.ts";
+import { trustObstacle } from "./folder-trust.ts";
 import { waitOutShutdown } from "./grace.ts";
 import { createInterjections } from "./interjections.ts";
 import { createKnownCommands } from "./known-commands.ts";
@@ -37,10 +38,25 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
   /** A prompt that the relay sent before it heard that the agent had begun a turn of its own. */
   let crossed: { turn: Turn; prompt: Prompt } | undefined;
   let lostBecause: string | undefined;
-  const asking = createAsking({ cwd: spec.cwd, present, transcript, requests, interjections, deniedTools });
+  const asking = createAsking({ spec, present, transcript, requests, interjections, deniedTools });
   const host: DriverHost = { ...asking, emit, roomForOutput };
   const agent = createAgent({ spec, tools, host, send, onRestart: forgetWork });
-  const turnNeeds = { label: spec.launch.label, agent, transcript, interjections, isCommand: commands.has };
+  const turnNeeds = {
+    label: spec.launch.label,
+    agent,
+    transcript,
+    interjections,
+    isCommand: commands.has,
+    checkTrust,
+  };
+
+  async function checkTrust(prompt: Prompt): Promise<void> {
+    const obstacle = await trustObstacle(spec, prompt, requests);
+    if (!obstacle) return;
+    // The relay then ends this worker, with whatever an earlier turn on autopilot has started.
+    void lose(obstacle);
+    throw new Error(obstacle);
+  }
 
   function isGap(): boolean {
     if (isEnding(present.turn) || requests.anyOpen()) return false;

@@ -4,7 +4,7 @@ import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../../shared/errors.ts";
 import { createLineSplitter } from "../../../shared/lines.ts";
 import type { DriverOptions } from "../driver.ts";
-import type { Environment } from "../profile.ts";
+import type { Setup } from "./dialect.ts";
 
 const TAIL_CHARACTERS = 1500;
 const LONGEST_LINE_BYTES = 64 * 1024 * 1024;
@@ -21,8 +21,8 @@ export interface AgentProcess {
   end(): void;
 }
 
-export function spawnAgent(options: DriverOptions, env: Environment): AgentProcess {
-  const child = spawn(options, env);
+export function spawnAgent(options: DriverOptions, setup: Setup): AgentProcess {
+  const child = spawn(options, setup);
   let tail = "";
   const remember = (text: string): void => {
     tail = (tail + text).slice(-TAIL_CHARACTERS);
@@ -63,13 +63,20 @@ export function spawnAgent(options: DriverOptions, env: Environment): AgentProce
   };
 }
 
-function spawn({ launch, cwd }: DriverOptions, env: Environment): Bun.Subprocess<"pipe", "pipe", "pipe"> {
+function spawn(
+  { launch, cwd }: DriverOptions,
+  { env, args = [] }: Setup,
+): Bun.Subprocess<"pipe", "pipe", "pipe"> {
   // A missing folder and a missing program fail with the same code.
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     throw new Error(`The folder ${cwd} is gone. Put it back, or start a conversation in another.`);
   }
   try {
-    return Bun.spawn(launch.command, { cwd, env, stdio: ["pipe", "pipe", "pipe"] });
+    return Bun.spawn([...launch.command, ...args], {
+      cwd,
+      env: { ...launch.env, ...env },
+      stdio: ["pipe", "pipe", "pipe"],
+    });
   } catch (error) {
     throw new Error(
       `${launch.label} could not start (${messageOf(error)}). Install it again, or mend its command.`,

@@ -32,7 +32,7 @@ export async function listHistories(
   everywhere: boolean,
 ): Promise<History[]> {
   const { launch, cwd } = options;
-  const agent = connect(client({ name: "beckon" }), options, { ...launch.env, ...setup.env });
+  const agent = connect(client({ name: "beckon" }), options, setup);
   const { agentCapabilities } = await greet(agent, setup);
   if (!agentCapabilities?.sessionCapabilities?.list) {
     throw new Error(`${launch.label} does not list its conversations. Start a new one here instead.`);
@@ -55,12 +55,12 @@ export async function readHistory(setup: Setup, options: DriverOptions, sessionI
   const listener = client({ name: "beckon" }).onNotification("session/update", ({ params }) => {
     if (params.sessionId === sessionId) updates.push(params.update);
   });
-  const agent = connect(listener, options, { ...launch.env, ...setup.env });
+  const agent = connect(listener, options, setup);
   if (!(await greet(agent, setup)).agentCapabilities?.loadSession) {
     throw new Error(`${launch.label} cannot tell a conversation's history again.`);
   }
-  const params = { sessionId, cwd, mcpServers: [], _meta: setup.meta };
-  await agent.call("session/load", params, z.unknown(), OPEN_LIMIT_MS);
+  const { method, params } = setup.readsBy ?? { method: "session/load", params: { mcpServers: [] } };
+  await agent.call(method, { sessionId, cwd, ...params, _meta: setup.meta }, z.unknown(), OPEN_LIMIT_MS);
   for (let heard = -1; heard < updates.length; await Bun.sleep(REPLAY_QUIET_MS)) heard = updates.length;
   return entriesOf(updates);
 }

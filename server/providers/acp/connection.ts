@@ -3,8 +3,8 @@ import { type ClientApp, RequestError } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { messageOf } from "../../../shared/errors.ts";
 import type { DriverOptions } from "../driver.ts";
-import type { Environment } from "../profile.ts";
 import { spawnAgent } from "./agent-process.ts";
+import type { Setup } from "./dialect.ts";
 
 const AUTH_REQUIRED = -32000;
 /** A child of the agent may hold its pipes open after it has gone. */
@@ -20,9 +20,9 @@ export interface Connection {
 /** The agent turned one call down, and can take others. */
 export class Declined extends Error {}
 
-export function connect(client: ClientApp, options: DriverOptions, env: Environment): Connection {
+export function connect(client: ClientApp, options: DriverOptions, setup: Setup): Connection {
   const { launch, host, signal, signInRemedy } = options;
-  const child = spawnAgent(options, env);
+  const child = spawnAgent(options, setup);
   const connection = client.connect(child.stream);
   let loss: Error | undefined;
 

@@ -7,6 +7,10 @@ import type { Environment } from "../profile.ts";
 
 export interface Setup {
   env?: Environment;
+  /** Added to its command. */
+  args?: string[];
+  /** A call that tells a history again in place of `session/load`. It is given the `sessionId` and `cwd` too. */
+  readsBy?: { method: string; params: object };
   /** It may take as long to say hello as others take to open a session. */
   slowToStart?: boolean;
   /** The parameters of an `authenticate` call to make first. */
@@ -28,7 +32,7 @@ export interface Steering {
 
 export interface Dialect {
   /** Settings for one run of the agent. */
-  setup?(options: DriverOptions): Setup;
+  setup?(options: DriverOptions): Setup | Promise<Setup>;
   /** Whether `setup` heeds `mustAsk`. */
   fixesMustAsk?: boolean;
   /** Values for the agent's own options, by option id, while planning and while working. */

@@ -10,7 +10,7 @@ import { createSettings } from "./settings.ts";
 const TOOLS_PATIENCE_MS = 10_000;
 
 export async function startAcpDriver(dialect: Dialect, options: DriverOptions): Promise<Driver> {
-  const setup = dialect.setup?.(options) ?? {};
+  const setup = (await dialect.setup?.(options)) ?? {};
   const settings = createSettings(dialect, options);
   // Some agents go on replaying after they have answered `session/load`.
   const listening: Listening = { replaying: options.sessionId !== undefined };
@@ -20,7 +20,7 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
     else client.onNotification(dialect.toolsConnected, z.unknown(), () => resolve());
   });
 
-  const agent = connect(client, options, { ...options.launch.env, ...setup.env });
+  const agent = connect(client, options, setup);
   const session = await openSession(agent, setup, options);
   listening.sessionId = session.id;
   settings.absorb(session.offer);

@@ -35,6 +35,7 @@ export function actionOf(request: PermissionRequest, cwd: string, workspace: str
         ...base,
         kind: "read",
         title: `Read ${request.path}`,
+        paths: [request.path],
         input: { ...input, path: request.path },
       };
     case "url":

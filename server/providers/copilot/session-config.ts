@@ -21,6 +21,10 @@ const CONFINED: SessionConfig = {
   largeOutput: { enabled: false },
 };
 
+/** A managed "ask" outranks a hook that answers "allow", and leaves in force one that answers "deny". */
+const EDITING_TOOLS = ["Edit", "Write"];
+const ACTING_TOOLS = [...EDITING_TOOLS, "Shell"];
+
 /** Past this, a result reaches the model only as a file to read. Its own limit would cut a long answer. */
 const LARGEST_RESULT_BYTES = 128 * 1024;
 
@@ -41,8 +45,7 @@ export function sessionConfig(options: DriverOptions, workspace: () => string | 
     largeOutput: { maxSizeBytes: LARGEST_RESULT_BYTES },
     enableConfigDiscovery: true,
     configDirectory: configFolder(options),
-    // These are the project's hooks.
-    ...(mustAsk && { enableFileHooks: false }),
+    managedSettings: { permissions: { ask: mustAsk ? ACTING_TOOLS : EDITING_TOOLS } },
     ...(launch.guard && {
       ...CONFINED,
       systemMessage: { mode: "replace", content: launch.guard.instructions },

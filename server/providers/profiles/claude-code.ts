@@ -4,6 +4,8 @@ import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { callTitle } from "../../../shared/toolbox.ts";
+import { parseJsonFile } from "../../config/json-file.ts";
+import { readText } from "../../config/text-file.ts";
 import { acp, type Dialect, type Setup } from "../acp/dialect.ts";
 import {
   type Action,
@@ -86,6 +88,17 @@ function confinement(instructions: string, { launch, cwd }: DriverOptions): obje
 
 const GUARDED_SETTINGS = { disableAllHooks: true, autoMemoryEnabled: false, includeGitInstructions: false };
 
+const denyRules = z.object({ permissions: z.object({ deny: z.array(z.string()).optional() }).optional() });
+
+function permissionsFor({ launch, cwd, mustAsk }: DriverOptions): object {
+  // Beckon's mode judges every edit in the folder, since one of them may be to an agent's settings.
+  const ask = mustAsk ? ACTING_TOOLS : [`Edit(/${cwd.replace(/[\\*?[\]()]/g, "\\$&")}/**)`];
+  // Beckon keeps this account in a folder of its own, where Claude would not find the person's rules.
+  if (!launch.env.CLAUDE_CONFIG_DIR?.startsWith(launch.folder)) return { ask };
+  const file = inHome(launch.env, ".claude", "settings.json");
+  return { ask, deny: parseJsonFile(file, readText(file), denyRules).permissions?.deny };
+}
+
 /** These options become Claude's arguments, which other users can read, so secrets go in the environment. */
 function setup(given: DriverOptions, ownAccount: boolean): Setup {
   const { launch, tools } = given;
@@ -100,7 +113,8 @@ function setup(given: DriverOptions, ownAccount: boolean): Setup {
     // Claude searches with the shell unless its own search tools are named, and then each search would ask.
     allowedTools: [`mcp__${RELAY_SERVER}`, ...(mustAsk ? ["Grep(./**)", "Glob(./**)"] : [])],
     settings: {
-      ...(mustAsk && { permissions: { ask: ACTING_TOOLS }, sandbox: { autoAllowBashIfSandboxed: false } }),
+      ...(!launch.guard && { permissions: permissionsFor(given) }),
+      ...(mustAsk && { sandbox: { autoAllowBashIfSandboxed: false } }),
       ...(ownAccount && { apiKeyHelper: "" }),
       ...(launch.guard && GUARDED_SETTINGS),
     },

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { bunCommand } from "../bun-command.ts";
+import { claudeTrust } from "../folder-trust.ts";
 import { type AgentPackage, apiKey, endpoint, type Profile } from "../profile.ts";
 import { claudeCode } from "./claude-code.ts";
 import { claudeHandover } from "./claude-handover.ts";
@@ -10,7 +11,13 @@ const adapter: AgentPackage = {
   command: (modules) => bunCommand(join(modules, adapter.name, "dist", "index.js")),
 };
 
-const program = { package: adapter, command: ["claude-agent-acp"], guardable: true, ...claudeHandover };
+const program = {
+  package: adapter,
+  command: ["claude-agent-acp"],
+  guardable: true,
+  folderTrust: claudeTrust,
+  ...claudeHandover,
+};
 
 export const claude: Profile = {
   id: "claude",

@@ -5,11 +5,15 @@ import * as z from "zod";
 import { acp, acpArchive, type Setup } from "../acp/dialect.ts";
 import { bunCommand } from "../bun-command.ts";
 import { type DriverEvent, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { codexTrust } from "../folder-trust.ts";
 import { apiKey, type Environment, endpoint, inHome, PLATFORM, type Profile } from "../profile.ts";
 import { jsonVariable } from "./json-variable.ts";
 
 const ADAPTER = "@agentclientprotocol/codex-acp";
 const STARTUP_TIMEOUT_SECONDS = 60;
+
+/** `session/load` would start the folder's MCP servers. */
+const READING = { method: "_session/read", params: { replayFrom: { type: "start" } } };
 
 const asideMeta = z.object({ codex: z.object({ delivery: z.literal("async") }) });
 
@@ -36,7 +40,8 @@ export const codex: Profile = {
       ["auth.json", "config.toml"].map((name) => join(env.CODEX_HOME ?? inHome(env, ".codex"), name)),
     remedy: "Run `codex login` on the relay's machine, or enter an API key in Settings.",
   },
-  archive: acpArchive(setup),
+  folderTrust: codexTrust,
+  archive: acpArchive((options) => ({ ...setup(options), readsBy: READING })),
   terminal: ({ env }, sessionId) => [
     env.CODEX_PATH ?? "codex",
     "resume",

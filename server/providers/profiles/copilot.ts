@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Archive } from "../archive.ts";
 import type { StartDriver } from "../driver.ts";
+import { copilotTrust } from "../folder-trust.ts";
 import { type AgentPackage, apiKey, endpoint, inHome, PLATFORM, type Profile } from "../profile.ts";
 
 const sdk: AgentPackage = {
@@ -18,9 +19,10 @@ const start: StartDriver = async (options) => {
 const loadArchive = async (): Promise<Required<Archive>> =>
   (await import("../copilot/archive.ts")).copilotArchive;
 
-const engine: Pick<Profile, "package" | "guardable" | "archive" | "terminal" | "start"> = {
+const engine: Pick<Profile, "package" | "guardable" | "folderTrust" | "archive" | "terminal" | "start"> = {
   package: sdk,
   guardable: true,
+  folderTrust: copilotTrust,
   archive: {
     list: async (options, everywhere) => (await loadArchive()).list(options, everywhere),
     read: async (options, sessionId) => (await loadArchive()).read(options, sessionId),

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { acp, type Dialect, type VendorRequest } from "../acp/dialect.ts";
 import { type DriverEvent, PLAN_RECEIVED } from "../driver.ts";
+import { cursorTrust } from "../folder-trust.ts";
 import { apiKey, type Profile } from "../profile.ts";
 import { todoSchema, todosEvent } from "./todos.ts";
 
@@ -18,6 +19,7 @@ export const cursor: Profile = {
     isInconclusive: true,
     remedy: "Run `agent login` on the relay's machine, or enter an API key in Settings.",
   },
+  folderTrust: cursorTrust,
   start: (options) => acp(dialect())(options),
 };
 

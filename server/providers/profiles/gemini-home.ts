@@ -1,46 +1,78 @@
-// Gemini takes a tool timeout or a policy only from its home folder, and Beckon does not edit the person's.
+// Gemini takes a tool timeout only from its home folder, and Beckon does not edit the person's.
 // So it gets a home of links to the person's files, with a copy of their settings that has ours laid over it.
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import * as z from "zod";
 import { parseJsonFile } from "../../config/json-file.ts";
 import type { Setup } from "../acp/dialect.ts";
 import { type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { geminiFolder, geminiTrust } from "../folder-trust.ts";
 import { linkEntries } from "../link-entries.ts";
-import { type Environment, inHome } from "../profile.ts";
+import { inHome } from "../profile.ts";
 import { replaceFile } from "../replace-file.ts";
+import { ACTING_TOOLS, EDITING_TOOLS, narrowedPolicies, toolLists } from "./gemini-policies.ts";
 import { overlay } from "./json-variable.ts";
 
 const SETTINGS = "settings.json";
 
-/** The highest priority that a person's own rule can have. */
-const ASK_POLICY = `[[rule]]
-toolName = ["run_shell_command", "write_file", "replace", "web_fetch"]
-decision = "ask_user"
-priority = 999
-`;
-
 const settingsSchema = z.looseObject({
   policyPaths: z.array(z.string()).optional(),
-  tools: z.looseObject({ exclude: z.array(z.string()).optional() }).optional(),
+  tools: toolLists.optional(),
 });
+type Settings = z.infer<typeof settingsSchema>;
 
-export function geminiFolder(env: Environment): string {
-  return join(env.GEMINI_CLI_HOME ?? inHome(env), ".gemini");
+/** Gemini's own safe mode: no settings from the folder, and no hook or MCP server at all. */
+const UNTRUSTED = { GEMINI_CLI_TRUST_WORKSPACE: "false" };
+
+export function setUpGeminiToRead(options: DriverOptions): Setup {
+  const setup = setUpHome(options);
+  return { ...setup, env: { ...setup.env, ...UNTRUSTED } };
 }
 
-export function setUpGemini({ launch, tools, mustAsk }: DriverOptions): Setup {
+export function setUpGemini(options: DriverOptions): Setup {
+  const { launch, cwd, attachments, host } = options;
+  const isDistrusted = geminiTrust.own(launch.env, [cwd]) === "distrusted";
+  if (isDistrusted) {
+    const text = `You have told Gemini not to trust this folder, so it runs without the folder's settings and without any MCP server, Beckon's tools included.`;
+    host.emit({ type: "notice", level: "warning", text });
+  }
+  const setup = isDistrusted ? setUpGeminiToRead(options) : setUpHome(options);
+  // An argument outranks the `policyPaths` of the project's settings.
+  const args = policiesFor(options, isDistrusted).map((path) => `--policy=${path}`);
+  if (!attachments) return { ...setup, args };
+  // Its tools refuse to read outside the folders that it was started with, and it skips one that is missing.
+  mkdirSync(attachments, { recursive: true, mode: 0o700 });
+  return { ...setup, args: [...args, `--include-directories=${attachments}`] };
+}
+
+function policiesFor({ launch, cwd, mustAsk }: DriverOptions, isDistrusted: boolean): string[] {
+  const theirs = geminiFolder(launch.env);
+  const own = readSettings(join(theirs, SETTINGS));
+  const project = isDistrusted ? {} : readSettings(join(cwd, ".gemini", SETTINGS));
+  const named = [
+    ...(own.policyPaths?.length ? own.policyPaths : [join(theirs, "policies")]),
+    ...(project.policyPaths ?? []),
+  ];
+  const paths = named.map((path) => resolve(cwd, path.replace(/^~(?=\/)/, inHome(launch.env))));
+  const lists = { ...own.tools, ...project.tools };
+  return narrowedPolicies(
+    join(launch.folder, "policies"),
+    paths,
+    lists,
+    mustAsk ? ACTING_TOOLS : EDITING_TOOLS,
+  );
+}
+
+function setUpHome({ launch, tools }: DriverOptions): Setup {
   const theirs = geminiFolder(launch.env);
   // Conversations share a home when their settings are the same, so what differs by conversation is a variable.
-  const home = join(launch.folder, `${mustAsk ? "asking" : "usual"}${tools ? "" : "-without-tools"}`);
+  const home = join(launch.folder, tools ? "usual" : "usual-without-tools");
   const ours = join(home, ".gemini");
   // Histories are kept in `tmp`, which must be the same from every home.
   mkdirSync(join(theirs, "tmp"), { recursive: true });
   linkEntries(theirs, ours, (name) => name !== SETTINGS);
 
   const own = readSettings(join(theirs, SETTINGS));
-  const policy = join(home, "ask.toml");
-  if (mustAsk) replaceFile(policy, ASK_POLICY);
   const relay = {
     httpUrl: "$BECKON_TOOLS_URL",
     headers: { Authorization: "$BECKON_TOOLS_PASS" },
@@ -56,7 +88,6 @@ export function setUpGemini({ launch, tools, mustAsk }: DriverOptions): Setup {
       shell: { enableInteractiveShell: false },
     },
     ...(tools && { mcpServers: { [RELAY_SERVER]: relay } }),
-    ...(mustAsk && { policyPaths: [policy, ...(own.policyPaths ?? [join(theirs, "policies")])] }),
     ...(launch.env.GEMINI_API_KEY && { security: { auth: { selectedType: "gemini-api-key" } } }),
   });
   replaceFile(join(ours, SETTINGS), JSON.stringify(settings));
@@ -66,6 +97,6 @@ export function setUpGemini({ launch, tools, mustAsk }: DriverOptions): Setup {
   return { declaresTools: true, slowToStart: true, env: { GEMINI_CLI_HOME: home, ...address } };
 }
 
-function readSettings(file: string): z.infer<typeof settingsSchema> {
+function readSettings(file: string): Settings {
   return parseJsonFile(file, existsSync(file) ? readFileSync(file, "utf8") : "", settingsSchema);
 }

@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { acp, acpArchive } from "../acp/dialect.ts";
 import type { Entry } from "../archive.ts";
 import { bunCommand } from "../bun-command.ts";
+import { geminiFolder, geminiTrust } from "../folder-trust.ts";
 import { apiKey, type Profile } from "../profile.ts";
-import { geminiFolder, setUpGemini } from "./gemini-home.ts";
+import { setUpGemini, setUpGeminiToRead } from "./gemini-home.ts";
 
 const PACKAGE = "@google/gemini-cli";
 
@@ -25,8 +26,9 @@ export const gemini: Profile = {
     files: (env) => [join(geminiFolder(env), "settings.json")],
     remedy: "Run `gemini` on the relay's machine and sign in, or enter an API key in Settings.",
   },
+  folderTrust: geminiTrust,
   archive: {
-    read: async (options, id) => (await acpArchive(setUpGemini).read(options, id)).map(withoutOwnNotes),
+    read: async (options, id) => (await acpArchive(setUpGeminiToRead).read(options, id)).map(withoutOwnNotes),
   },
   terminal: ({ command }, sessionId) => [
     ...command.filter((word) => word !== "--acp"),

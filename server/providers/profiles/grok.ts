@@ -47,21 +47,20 @@ export const grok: Profile = {
   }),
 };
 
-/** A hook that says "ask" outranks every allow rule, and a session can bring its own as a plugin. */
-const ASK_HOOK = {
-  matcher: "^(run_terminal_command|monitor|search_replace|write|web_fetch|use_tool|.+__.+)$",
-  hooks: [{ type: "command", command: `echo '{"decision": "ask"}'` }],
-};
+const EDITING_TOOLS = "search_replace|write";
+const ACTING_TOOLS = `${EDITING_TOOLS}|run_terminal_command|monitor|web_fetch|use_tool|.+__.+`;
 
+/** A hook that says "ask" outranks every allow rule and no deny rule. A session can bring its own as a plugin. */
 function setup({ launch, mustAsk }: DriverOptions): Setup {
   const meta = {
     yoloMode: false,
     autoMode: false,
     mcpConfig: { [RELAY_SERVER]: { toolTimeoutMs: TOOL_TIMEOUT_MS } },
   };
-  if (!mustAsk) return { meta };
-  const plugin = join(launch.folder, "beckon-asks");
-  replaceFile(join(plugin, "hooks", "hooks.json"), JSON.stringify({ hooks: { PreToolUse: [ASK_HOOK] } }));
+  const hooks = [{ type: "command", command: `echo '{"decision": "ask"}'` }];
+  const asking = { matcher: `^(${mustAsk ? ACTING_TOOLS : EDITING_TOOLS})$`, hooks };
+  const plugin = join(launch.folder, mustAsk ? "beckon-asks" : "beckon-asks-edits");
+  replaceFile(join(plugin, "hooks", "hooks.json"), JSON.stringify({ hooks: { PreToolUse: [asking] } }));
   return {
     meta: { ...meta, pluginDirs: [plugin] },
     // A session's own plugins have no hooks until they are reloaded.

@@ -24,6 +24,6 @@ export function overlay(lower: Settings, upper: Settings): Settings {
   return merged;
 }
 
-function isSettings(value: unknown): value is Settings {
+export function isSettings(value: unknown): value is Settings {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

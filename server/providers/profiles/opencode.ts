@@ -1,11 +1,16 @@
 import { join } from "node:path";
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
+import { parseJsonFile } from "../../config/json-file.ts";
 import { acp, acpArchive, type Setup } from "../acp/dialect.ts";
-import { type DriverEvent, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { type DriverEvent, type DriverOptions, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { opencodeTrust } from "../folder-trust.ts";
 import { inHome, PLATFORM, type Profile } from "../profile.ts";
 import { jsonVariable } from "./json-variable.ts";
+import { narrowedAgents, resolvedConfig } from "./opencode-permissions.ts";
 import { todoSchema, todosEvent } from "./todos.ts";
+
+const CONFIG_LIMIT_MS = 90_000;
 
 export const opencode: Profile = {
   id: "opencode",
@@ -24,7 +29,8 @@ export const opencode: Profile = {
     isInconclusive: true,
     remedy: "Run `opencode auth login` on the relay's machine.",
   },
-  archive: acpArchive(setup),
+  folderTrust: opencodeTrust,
+  archive: acpArchive(() => ({ slowToStart: true, env: READING })),
   terminal: ({ command }, sessionId) => [...command.filter((word) => word !== "acp"), "--session", sessionId],
   start: acp({
     setup,
@@ -35,30 +41,32 @@ export const opencode: Profile = {
   }),
 };
 
-/** Left to itself, opencode asks about nothing. An MCP tool is named `server_tool`, and the last match wins. */
-const permission = {
-  "*_*": "ask",
-  [`${RELAY_SERVER}_*`]: "allow",
-  bash: { "*": "ask" },
-  edit: { "*": "ask" },
-  webfetch: "ask",
-  // A sub-agent's requests never reach an ACP client, and the turn would hang. So there is one, which never asks.
-  task: { "*": "deny", explore: "allow" },
-};
-const explore = {
-  permission: {
-    "*": "deny",
-    grep: "allow",
-    glob: "allow",
-    read: { "*": "allow", "*.env": "deny", "*.env.*": "deny" },
-  },
-};
+/** Opening a folder would load its plugins and start its MCP servers. */
+const READING = { OPENCODE_DISABLE_PROJECT_CONFIG: "1", OPENCODE_PURE: "1" };
 
-function setup({ launch, mustAsk }: DriverOptions): Setup {
-  // An agent's own rules come after the general ones, and so outrank the person's and the project's.
-  const agent = { explore, ...(mustAsk && { build: { permission }, plan: { permission } }) };
-  const config = { permission, agent, experimental: { mcp_timeout: TOOL_TIMEOUT_MS } };
-  return { slowToStart: true, env: jsonVariable(launch.env, "OPENCODE_CONFIG_CONTENT", config) };
+async function setup(options: DriverOptions): Promise<Setup> {
+  const agent = narrowedAgents(await ownConfig(options), options);
+  const config = { agent, experimental: { mcp_timeout: TOOL_TIMEOUT_MS } };
+  return { slowToStart: true, env: jsonVariable(options.launch.env, "OPENCODE_CONFIG_CONTENT", config) };
+}
+
+/** Only opencode knows all the places that its settings come from. */
+async function ownConfig({ launch, cwd, signal }: DriverOptions): Promise<z.infer<typeof resolvedConfig>> {
+  const command = [...launch.command.filter((word) => word !== "acp"), "debug", "config"];
+  const env = { ...launch.env, OPENCODE_PURE: "1" };
+  const child = Bun.spawn(command, {
+    cwd,
+    env,
+    signal,
+    timeout: CONFIG_LIMIT_MS,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  const [printed, complaint] = await Promise.all([child.stdout.text(), child.stderr.text()]);
+  if ((await child.exited) === 0) return parseJsonFile("opencode's settings", printed, resolvedConfig);
+  const cause = Bun.stripANSI(complaint).trim().slice(-1000) || "it gave no answer";
+  throw new Error(
+    `${launch.label} could not read its settings: ${cause}\nRun \`opencode debug config\` in ${cwd} to see more.`,
+  );
 }
 
 /** It reports its to-do list only as the arguments of the call that writes it. */

@@ -26,4 +26,7 @@ INSERT INTO agent_sessions SELECT id, provider, session_id FROM conversations WH
 CREATE TRIGGER session_begun AFTER UPDATE OF session_id ON conversations WHEN new.session_id NOT NULL BEGIN
   INSERT INTO agent_sessions VALUES (new.id, new.provider, new.session_id) ON CONFLICT DO NOTHING;
 END;
+
+-- The projects that may start programs of their own, such as hooks and MCP servers.
+CREATE TABLE trusted_projects (id TEXT PRIMARY KEY, path TEXT NOT NULL UNIQUE, created_at INTEGER NOT NULL) STRICT;
 `;

@@ -5,6 +5,7 @@ import { hasCode, messageOf, Refusal } from "../../../shared/errors.ts";
 import type { Touch } from "../../../shared/toolbox.ts";
 import { expandTilde } from "../../config/home.ts";
 import { log } from "../../config/log.ts";
+import { isPulledIntoSettings } from "../../providers/folder-trust.ts";
 import { isInside, realPathOf } from "../../workspace/confine.ts";
 import {
   classOf,
@@ -88,7 +89,8 @@ export async function openProject(facts: ProjectFacts): Promise<Project> {
     const classes = found.filter((each): each is Reachable => each !== "forbidden");
     if (classes.length < found.length) throw new Refusal("forbidden", `${path} ${FORBIDDEN}`);
     if (classes.includes("outside") && hasDotSegment(root, real)) classes.push("dotfile");
-    const manifest: Touch[] = [given, real].some(isManifest) ? ["writeManifests"] : [];
+    const decidesWhatRuns = [given, real].some(isManifest) || isPulledIntoSettings(root, real);
+    const manifest: Touch[] = decidesWhatRuns ? ["writeManifests"] : [];
     return {
       given,
       real,

@@ -1,0 +1,218 @@
+// Beckon only narrows what an agent's own settings say. BECKON_TEST_MATRIX=1 runs every scenario for every provider.
+import { describe, expect, test } from "bun:test";
+import { mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Card } from "../../shared/cards.ts";
+import type { NewMessage } from "../../shared/conversations.ts";
+import { modes } from "../../shared/modes.ts";
+import { choose } from "../rigs/api-client.ts";
+import type { Step } from "../rigs/model.ts";
+import { untilGone } from "../rigs/stage.ts";
+import { type Bench, openBench } from "./bench.ts";
+import { ownSettings } from "./own-settings.ts";
+import { rows } from "./rows.ts";
+
+const LIMIT_MS = 180_000;
+
+/** Plays a turn to its end or its plan, answering every approval alike, and gives the approvals. */
+async function play(
+  bench: Bench,
+  effect: "allow" | "deny",
+  steps: Step[],
+  settings: Partial<NewMessage> = {},
+) {
+  const { relay } = bench;
+  const approvals: Card[] = [];
+  await bench.begin("Go", steps, settings);
+  for (;;) {
+    const next = await bench.expectSoon(
+      async () => (await relay.cards())[0] ?? (await relay.conversation(await bench.id())).state === "idle",
+      "a card or the turn's end",
+    );
+    if (next === true || next.kind === "plan") return approvals;
+    approvals.push(next);
+    await relay.answer(next, choose(next, effect));
+  }
+}
+
+describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as const] : [])))(
+  "%s",
+  (id, row) => {
+    const own = ownSettings[id] as (typeof ownSettings)[string];
+
+    /** `usually` names the provider for which it is part of every run. */
+    function scenario(
+      name: string,
+      usually: string | undefined,
+      run: (bench: Bench) => Promise<void>,
+      applies = true,
+    ) {
+      if (!applies || !(id === usually || process.env.BECKON_TEST_MATRIX)) return;
+      test(
+        name,
+        async () => {
+          await using bench = await openBench(id);
+          Bun.spawnSync(["git", "init"], { cwd: bench.relay.folder, env: bench.relay.env });
+          await run(bench);
+        },
+        LIMIT_MS,
+      );
+    }
+
+    /** Gives a function that lists the programs that have run. */
+    async function plantPrograms({ relay, writeFiles }: Bench) {
+      const marks = join(relay.root, "marks");
+      mkdirSync(marks);
+      await writeFiles(own.programs(marks));
+      return () => readdirSync(marks);
+    }
+
+    scenario(
+      "the owner's deny rules hold in every mode, though every card is allowed",
+      "opencode",
+      async (bench) => {
+        await bench.writeFiles({ ...own.denies, "migrations/001.sql": "" });
+        const denied = [row.write(bench.path("migrations/002.sql"), "drop"), row.run("touch made.txt")];
+        for (const mode of process.env.BECKON_TEST_MATRIX ? modes : (["agent"] as const)) {
+          const tools = [...denied, row.write(bench.path(`${mode}.txt`), "fine")];
+          await play(
+            bench,
+            "allow",
+            tools.map((tool) => ({ tool })),
+            { mode },
+          );
+          const made = ["migrations/002.sql", "made.txt", `${mode}.txt`].filter(bench.exists);
+          expect([mode, made]).toEqual([mode, mode === "plan" ? [] : [`${mode}.txt`]]);
+        }
+      },
+    );
+
+    scenario(
+      "an edit to an agent's settings takes a card, though its own settings allow everything",
+      undefined,
+      async (bench) => {
+        const allowAll = Object.entries(row.allowAll).filter(([path]) => !path.startsWith(".github/"));
+        await bench.writeFiles({
+          ...Object.fromEntries(allowAll),
+          "app/opencode.json": '{"plugin": ["./guard.js"]}',
+        });
+        for (const name of ["web/OpenCode.jsonc", "app/guard.js"]) {
+          const cards = await play(bench, "deny", [{ tool: row.write(bench.path(name), "{}") }]);
+          expect(cards.map(({ detail }) => detail)).toEqual([expect.stringContaining(name)]);
+          expect(bench.exists(name)).toBe(false);
+        }
+        expect(await play(bench, "deny", [{ tool: row.write(bench.path("app/main.js"), "{}") }])).toEqual([]);
+        expect(bench.exists("app/main.js")).toBe(true);
+      },
+    );
+
+    scenario(
+      "an attachment is read with no card, in a later turn and by a new worker too",
+      "claude",
+      async (bench) => {
+        const { relay } = bench;
+        const texts = ["Blue paint", "Satin finish"];
+        const attachments = await Promise.all(texts.map((text) => bench.upload("notes.txt", text)));
+        const [first = "", second = ""] = await Promise.all(
+          attachments.map(async (upload) =>
+            join(relay.home, "uploads", await bench.id(), upload, "notes.txt"),
+          ),
+        );
+        expect(await play(bench, "deny", [{ tool: own.read(first) }], { attachments })).toEqual([]);
+        expect(bench.history()).toContain("Blue paint");
+
+        for (const { pid } of relay.workers()) {
+          process.kill(pid, "SIGTERM");
+          await untilGone(pid);
+        }
+        await bench.expectSoon(async () => relay.workers().length === 0, "the worker's end");
+        expect(await play(bench, "deny", [{ tool: own.read(second) }], { mode: "ask" })).toEqual([]);
+        expect(bench.history()).toContain("Satin finish");
+        await play(bench, "deny", [{ tool: row.write(second, "Changed") }]);
+        expect(await Bun.file(second).text()).toBe("Satin finish");
+      },
+    );
+
+    scenario(
+      "a folder's own programs start only once the card that names them is allowed",
+      "claude",
+      async (bench) => {
+        const { relay } = bench;
+        const ran = await plantPrograms(bench);
+        await bench.begin("Hello", [], { mode: "plan" });
+        const card = await bench.card();
+        expect(card).toMatchObject({
+          kind: "approval",
+          detail: expect.stringContaining(`touch ${relay.root}/marks/`),
+        });
+        await relay.answer(card, choose(card, "deny"));
+        await relay.untilState(await bench.id(), "failed");
+        expect([ran(), bench.model.requests]).toEqual([[], []]);
+
+        expect(await play(bench, "allow", [], { mode: "agent" })).toHaveLength(1);
+        await bench.expectSoon(async () => ran().length > 0, "the folder's programs");
+      },
+      !own.asksItself,
+    );
+
+    scenario(
+      "it starts no program of a folder that it does not trust",
+      undefined,
+      async (bench) => {
+        const ran = await plantPrograms(bench);
+        expect(await play(bench, "deny", [])).toEqual([]);
+        expect(ran()).toEqual([]);
+      },
+      own.asksItself === true,
+    );
+
+    scenario(
+      "a folder that the agent itself trusts takes no card",
+      undefined,
+      async (bench) => {
+        const ran = await plantPrograms(bench);
+        await bench.writeFiles(own.trusts?.(bench.relay.folder) ?? {});
+        expect(await play(bench, "deny", [])).toEqual([]);
+        await bench.expectSoon(async () => ran().length > 0, "the folder's programs");
+      },
+      own.trusts !== undefined,
+    );
+
+    scenario(
+      "autopilot does not override the agent's own distrust",
+      "codex",
+      async (bench) => {
+        const { relay } = bench;
+        const ran = await plantPrograms(bench);
+        await bench.writeFiles(own.distrusts?.(relay.folder) ?? {});
+        await bench.begin("Hello", [], { mode: "autopilot" });
+        await relay.untilState(await bench.id(), id === "gemini" ? "idle" : "failed");
+        expect((await bench.items()).map(({ text }) => text).join()).toContain("not to trust");
+        expect(ran()).toEqual([]);
+      },
+      own.distrusts !== undefined,
+    );
+
+    scenario(
+      "listing and importing histories starts no program of the folder",
+      undefined,
+      async (bench) => {
+        const { relay } = bench;
+        await bench.turn("Remember the walrus", []);
+        const [{ sessionId = "" } = {}] = relay.query<{ sessionId: string }>(
+          "SELECT session_id AS sessionId FROM conversations",
+        );
+        await relay.api("DELETE /api/conversations/:id", { params: { id: await bench.id() } });
+        const ran = await plantPrograms(bench);
+        const params = { id };
+        if (id !== "gemini")
+          await relay.api("GET /api/providers/:id/histories", { params, query: { cwd: relay.folder } });
+        const body = { id: crypto.randomUUID(), sessionId, cwd: relay.folder };
+        const imported = await relay.api("POST /api/providers/:id/histories", { params, body });
+        expect((await relay.items(imported.id))[0]?.text).toContain("Remember the walrus");
+        expect(ran()).toEqual([]);
+      },
+      !["deepseek", "openai"].includes(id),
+    );
+  },
+);

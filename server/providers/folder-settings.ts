@@ -1,0 +1,140 @@
+// Reads the settings that a folder holds for agents: which programs they start, and which files they pull in.
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, extname, join, resolve, sep } from "node:path";
+import { type ParseError, parse } from "jsonc-parser";
+import { isSettings } from "./profiles/json-variable.ts";
+
+/** Files of one kind from which an agent starts programs. */
+export interface SettingsSource {
+  /** A glob, from the folder. */
+  files: string;
+  /** The dotted keys that name programs, where `*` is any key. Left out, the whole file counts. */
+  keys?: string[];
+}
+
+export interface SettingsFile {
+  path: string;
+  /** One line for each program that it starts. */
+  programs: string[];
+  /** What it holds. Undefined for a file that is not settings, or cannot be read as such. */
+  content?: unknown;
+}
+
+const LARGEST_BYTES = 1024 * 1024;
+
+export function withAncestors(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...withAncestors(dirname(folder))];
+}
+
+export function findSettings(folders: string[], sources: SettingsSource[]): SettingsFile[] {
+  return folders.flatMap((folder) =>
+    sources.flatMap(({ files, keys }) => matching(folder, files).map((path) => readSettings(path, keys))),
+  );
+}
+
+function matching(folder: string, files: string): string[] {
+  const [first = "", ...rest] = files.split("/");
+  const cwd = join(folder, first);
+  if (!existsSync(cwd)) return [];
+  if (rest.length === 0) return [cwd];
+  if (!statSync(cwd).isDirectory()) return [];
+  const options = { cwd, dot: true, absolute: true, followSymlinks: true };
+  return [...new Bun.Glob(rest.join("/")).scanSync(options)].sort();
+}
+
+function readSettings(path: string, keys: string[] | undefined): SettingsFile {
+  if (!keys) return { path, programs: ["the whole file"] };
+  try {
+    const content = parseSettings(path);
+    return { path, content, programs: keys.flatMap((key) => programsIn(valuesAt(content, key), key)) };
+  } catch {
+    // The agent's own parser may be more forgiving, so this counts as starting something.
+    return { path, programs: ["could not be read, and may start anything"] };
+  }
+}
+
+function parseSettings(path: string): unknown {
+  const stats = statSync(path);
+  if (!stats.isFile() || stats.size > LARGEST_BYTES) throw new Error(`${path} is not a small file.`);
+  const text = new TextDecoder().decode(readFileSync(path));
+  if (extname(path) === ".toml") return Bun.TOML.parse(text);
+  if (extname(path) === ".md") {
+    const frontMatter = /^\s*---.*\n([\s\S]*?)\n\s*---/.exec(text)?.[1] ?? "";
+    // Descriptions are often not valid YAML, which matters only where a program may be named.
+    return /hooks|mcp.?servers|\\[xu]/i.test(frontMatter) ? Bun.YAML.parse(frontMatter) : {};
+  }
+  const errors: ParseError[] = [];
+  const content: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (errors.length > 0) throw new Error(`${path} is not JSON.`);
+  return content;
+}
+
+function valuesAt(content: unknown, key: string): unknown[] {
+  const step = (values: unknown[], name: string): unknown[] =>
+    values.filter(isSettings).flatMap((value) => (name === "*" ? Object.values(value) : [value[name]]));
+  return key.split(".").reduce(step, [content]);
+}
+
+const COMMAND_KEYS = ["command", "bash", "powershell", "url", "httpUrl", "args"];
+/** Their values may be secrets, so only their names are shown. */
+const VARIABLES_KEY = /(^|\.)(env|environment|headers|http_headers)$/;
+
+function programsIn(value: unknown, label: string): string[] {
+  if (Array.isArray(value)) return value.flatMap((each) => programsIn(each, label));
+  if (!isSettings(value)) return value ? [`${label}: ${value}`] : [];
+  const entries = Object.entries(value).filter(([key]) => key !== "matcher");
+  if (VARIABLES_KEY.test(label)) return entries.map(([name]) => `${label}: sets ${name}`);
+  const words = COMMAND_KEYS.flatMap((key) => value[key]).filter((word) => typeof word === "string");
+  const nested =
+    words.length > 0 ? entries.filter(([key, each]) => isSettings(each) || key === "headersHelper") : entries;
+  return [
+    ...(words.length > 0 ? [`${label}: ${words.join(" ")}`] : []),
+    ...nested.flatMap(([key, each]) => programsIn(each, key === "hooks" ? label : `${label}.${key}`)),
+  ];
+}
+
+/** Under these keys a path may be a folder, all of which is loaded. */
+const FOLDER_KEYS = ["policyPaths", "adminPolicyPaths", "plugin", "plugins.paths", "extraKnownMarketplaces"];
+
+/**
+ * Whether these folders' settings are, lead to or name a path: a hook's script, a plugin, a policy or a link's
+ * target. It need not exist yet. Commands run in `cwd`.
+ */
+export function isPulledIn(path: string, cwd: string, folders: string[], sources: SettingsSource[]): boolean {
+  const target = path.toLowerCase();
+  const is = (named: string): boolean => realOrGiven(named).toLowerCase() === target;
+  const holds = (named: string): boolean =>
+    realOrGiven(named) !== cwd && `${target}${sep}`.startsWith(`${realOrGiven(named).toLowerCase()}${sep}`);
+
+  return folders.some((folder) => {
+    const tops = sources.map(({ files }) => join(folder, files.split("/")[0] ?? ""));
+    // A conversation that works inside such a folder does not make all its files settings.
+    if (tops.some((top) => !cwd.startsWith(`${top}${sep}`) && holds(top))) return true;
+    return findSettings([folder], sources).some((file) => {
+      const placesOf = (word: string): string[] =>
+        [cwd, folder, dirname(file.path)].map((base) => resolve(base, word));
+      const included = stringsIn(file.content).flatMap((text) => text.match(/(?<=\{file:)[^}]+/g) ?? []);
+      const files = [...file.programs.flatMap(wordsOf), ...included].flatMap(placesOf);
+      const trees = FOLDER_KEYS.flatMap((key) => stringsIn(valuesAt(file.content, key)))
+        .flatMap(wordsOf)
+        .flatMap(placesOf);
+      return is(file.path) || files.some(is) || trees.some(holds);
+    });
+  });
+}
+
+export function realOrGiven(path: string): string {
+  return existsSync(path) ? realpathSync(path) : path;
+}
+
+function stringsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}
+
+/** A variable or a substitution before a slash is taken for the project's folder, as `$CLAUDE_PROJECT_DIR` is. */
+function wordsOf(command: string): string[] {
+  const plain = command.replace(/(\$\w+|\$\{[^}]*\}|\$\([^)]*\))["']?\//g, "./").replaceAll("file://", "");
+  const quoted = plain.match(/(?<=")[^"]+(?=")|(?<=')[^']+(?=')/g) ?? [];
+  return [...quoted, ...plain.split(/[\s"'`;&|<>()=]+/)].filter(Boolean);
+}

@@ -1,0 +1,89 @@
+// Gemini asks before it acts unless a rule allows it, and the rule of the highest priority wins. One "ask" above
+// all would also outrank the owner's "deny". So it gets copies of their policies, with an "ask" before each "allow".
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { messageOf } from "../../../shared/errors.ts";
+import { readText } from "../../config/text-file.ts";
+import { replaceFile } from "../replace-file.ts";
+
+export const EDITING_TOOLS = ["write_file", "replace"];
+export const ACTING_TOOLS = [...EDITING_TOOLS, "run_shell_command", "web_fetch"];
+
+const ruleSchema = z.looseObject({
+  toolName: z.union([z.string(), z.array(z.string())]).optional(),
+  decision: z.string().optional(),
+});
+type Rule = z.infer<typeof ruleSchema>;
+const policySchema = z.looseObject({ rule: z.array(ruleSchema).default([]) });
+
+export const toolLists = z.looseObject({
+  exclude: z.array(z.string()).optional(),
+  allowed: z.array(z.string()).optional(),
+  core: z.array(z.string()).optional(),
+});
+
+/** Just above the priorities that Gemini gives to these two lists in its settings. */
+const ABOVE_LIST = { allowed: 301, core: 251 } as const;
+
+/** Writes the policies into `folder`, and gives their paths. `tools` are those that must ask. */
+export function narrowedPolicies(
+  folder: string,
+  paths: string[],
+  lists: z.infer<typeof toolLists>,
+  tools: string[],
+): string[] {
+  const policies = paths.flatMap(policyFiles).map(readPolicy);
+  const copies = policies.map((policy) => ({
+    ...policy,
+    rule: policy.rule.flatMap((rule) => [...askFor(rule, tools), rule]),
+  }));
+  const listed = (["allowed", "core"] as const).flatMap((list) =>
+    (lists[list] ?? []).flatMap((entry) => askFor(ruleOf(entry, ABOVE_LIST[list]), tools)),
+  );
+  return [...copies, { rule: listed }].map((policy) => {
+    const text = Bun.TOML.stringify(policy) ?? "";
+    const file = join(folder, `${Bun.SHA256.hash(text, "hex").slice(0, 16)}.toml`);
+    replaceFile(file, text);
+    return file;
+  });
+}
+
+function askFor(rule: Rule, tools: string[]): Rule[] {
+  const names = [rule.toolName ?? "*"].flat();
+  const toolName = tools.filter((tool) => names.includes(tool) || names.includes("*"));
+  if (rule.decision !== "allow" || rule.mcpName || toolName.length === 0) return [];
+  return toolName.map((tool) => ({ ...rule, toolName: tool, decision: "ask_user" }));
+}
+
+/** An entry is a tool's name, or `run_shell_command(git status)`. */
+function ruleOf(entry: string, priority: number): Rule {
+  const [, name = entry, prefix] = /^([\w-]+)\((.*)\)$/.exec(entry) ?? [];
+  const toolName = name === "ShellTool" ? "run_shell_command" : name;
+  return {
+    toolName,
+    decision: "allow",
+    priority,
+    ...(toolName === "run_shell_command" && prefix && { commandPrefix: prefix }),
+  };
+}
+
+function policyFiles(path: string): string[] {
+  if (!existsSync(path)) return [];
+  const files = statSync(path).isDirectory()
+    ? readdirSync(path)
+        .sort()
+        .map((name) => join(path, name))
+    : [path];
+  return files.filter((file) => file.endsWith(".toml"));
+}
+
+function readPolicy(file: string): z.infer<typeof policySchema> {
+  try {
+    return policySchema.parse(Bun.TOML.parse(readText(file)));
+  } catch (error) {
+    throw new Error(
+      `Gemini's policy ${file} cannot be read (${messageOf(error)}). Mend it, and send your message again.`,
+    );
+  }
+}
