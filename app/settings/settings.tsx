@@ -13,6 +13,7 @@ import { Usage } from "../usage/usage.tsx";
 import { Devices } from "./devices/devices.tsx";
 import { General } from "./general.tsx";
 import { Providers } from "./providers.tsx";
+import { TrustedProjects } from "./trusted-projects.tsx";
 
 interface Section {
   /** Its address is `/settings/<id>`. */
@@ -36,6 +37,12 @@ const sections: Section[] = [
     title: "Standing approvals",
     about: "What agents may do without asking again",
     View: () => <Grants />,
+  },
+  {
+    id: "trust",
+    title: "Trusted projects",
+    about: "Folders that may start their own hooks and servers",
+    View: TrustedProjects,
   },
   { id: "previews", title: "Previews", about: "Links to what agents are building", View: PreviewsSection },
   { id: "tools", title: "Tools", about: "What guarded agents can do, and what they did", View: ToolsSection },

@@ -21,6 +21,7 @@ const PROJECT = {
   ".gitignore": "*.log\ncache/\ndist/\n",
   "tracked.log": `${SECRET}\n`,
   "package.json": "{}\n",
+  ".mcp.json": '{"mcpServers": {"own": {"command": "node", "args": ["src/server.js"]}}}',
   "build/kept.js": "// Tracked, so not an output.\n",
 };
 
@@ -247,6 +248,8 @@ describe("writing", () => {
       ["docs/AGENTS.md", "manifests"],
       ["MAKEFILE", "manifests"],
       ["bunfig.toml", "manifests"],
+      ["web/OpenCode.jsonc", "manifests"],
+      ["src/server.js", "manifests"],
       ["linked/new.txt", "outside"],
     ])("%s still takes a card each time (%s)", async (path, why) => {
       const { cards } = await agent.call("writeFile", { path, content: "x" });
