@@ -2,11 +2,13 @@
 import { describe, expect, test } from "bun:test";
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { overlay } from "../../server/providers/profiles/json-variable.ts";
 import type { Card } from "../../shared/cards.ts";
 import type { NewMessage } from "../../shared/conversations.ts";
 import { modes } from "../../shared/modes.ts";
 import { choose } from "../rigs/api-client.ts";
 import type { Step } from "../rigs/model.ts";
+import { ROOT } from "../rigs/relay.ts";
 import { untilGone } from "../rigs/stage.ts";
 import { type Bench, openBench } from "./bench.ts";
 import { ownSettings } from "./own-settings.ts";
@@ -94,6 +96,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
         const allowAll = Object.entries(row.allowAll).filter(([path]) => !path.startsWith(".github/"));
         await bench.writeFiles({
           ...Object.fromEntries(allowAll),
+          "web/index.html": "",
           "app/opencode.json": '{"plugin": ["./guard.js"]}',
         });
         for (const name of ["web/OpenCode.jsonc", "app/guard.js"]) {
@@ -104,6 +107,28 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
         expect(await play(bench, "deny", [{ tool: row.write(bench.path("app/main.js"), "{}") }])).toEqual([]);
         expect(bench.exists("app/main.js")).toBe(true);
       },
+    );
+
+    scenario(
+      "in ask mode an MCP tool takes a card though its settings allow it, and Beckon's own take none",
+      undefined,
+      async (bench) => {
+        const program = join(ROOT, "e2e", "toolbox", "mcp-stand-in.ts");
+        const owners = Object.entries(row.allowAll).filter(([path]) => path.startsWith("~/"));
+        await bench.writeFiles({
+          ...Object.fromEntries(owners),
+          ...own.server?.files(process.execPath, [program, program]),
+        });
+        const question = row.askUser?.({ questions: [{ question: "Look it up?" }] });
+        await bench.begin("Go", [{ tool: question }, { tool: own.server?.call }], { mode: "ask" });
+        await bench.relay.answer(await bench.card(), { text: "Yes" });
+        const card = await bench.card();
+        expect(card.detail).toContain("lookup");
+        await bench.relay.answer(card, choose(card, "allow"));
+        await bench.idle();
+        expect(bench.history()).toContain("Found walrus");
+      },
+      own.server !== undefined,
     );
 
     scenario(
@@ -215,4 +240,22 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
       !["deepseek", "openai"].includes(id),
     );
   },
+);
+
+test.if(process.env.BECKON_TEST_MATRIX !== undefined)(
+  "copilot keeps to the owner's denied URLs on autopilot",
+  async () => {
+    // Offline, it has no tool that fetches.
+    await using bench = await openBench("copilot", (usual) =>
+      overlay({ ...usual }, { config: { providers: { copilot: { env: { COPILOT_OFFLINE: "false" } } } } }),
+    );
+    await bench.writeFiles({ "~/.copilot/settings.json": JSON.stringify({ deniedUrls: [bench.model.url] }) });
+    await bench.turn(
+      "Fetch it",
+      [{ tool: { name: "web_fetch", input: { url: `${bench.model.url}/page` } } }],
+      { mode: "autopilot" },
+    );
+    expect(bench.history()).toContain("Permission to access this URL was denied");
+  },
+  LIMIT_MS,
 );

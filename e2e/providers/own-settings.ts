@@ -9,6 +9,8 @@ export interface OwnSettings {
   denies: Files;
   /** A project's files that would each make a file in this folder as the agent starts. */
   programs(marks: string): Files;
+  /** The owner's MCP server `docs`, run by this command and allowed to act unasked, and a call of its tool. */
+  server?: { files(command: string, args: string[]): Files; call: Step["tool"] };
   /** It starts none of them in a folder that it has not been told to trust. */
   asksItself?: boolean;
   /** How the owner tells the agent itself that a folder is trusted, or that it is not. */
@@ -47,6 +49,12 @@ const copilot: OwnSettings = {
     ),
   },
   programs: (marks) => ({ ".github/hooks/own.json": copilotHook("sessionStart", `touch ${marks}/hook`) }),
+  server: {
+    files: (command, args) => ({
+      "~/.copilot/mcp-config.json": json({ mcpServers: { docs: { command, args, tools: ["*"] } } }),
+    }),
+    call: { name: "docs-lookup", input: { term: "walrus" } },
+  },
   trusts: (folder) => ({ "~/.copilot/config.json": json({ trustedFolders: [folder] }) }),
 };
 
@@ -77,7 +85,7 @@ export const ownSettings: Record<string, OwnSettings> = {
     distrusts: codexTrust("untrusted"),
   },
   copilot,
-  openai: { ...copilot, trusts: undefined },
+  openai: { ...copilot, trusts: undefined, server: undefined },
   gemini: {
     read: (file_path) => ({ name: "read_file", input: { file_path } }),
     denies: {
@@ -92,6 +100,15 @@ export const ownSettings: Record<string, OwnSettings> = {
         mcpServers: { own: server(`${marks}/server`) },
       }),
     }),
+    server: {
+      files: (command, args) => ({
+        "~/.gemini/settings.json": json({
+          mcpServers: { docs: { command, args, trust: true } },
+          mcp: { allowed: ["docs", "relay"] },
+        }),
+      }),
+      call: { name: "mcp_docs_lookup", input: { term: "walrus" } },
+    },
     trusts: geminiTrust("TRUST_FOLDER"),
     distrusts: geminiTrust("DO_NOT_TRUST"),
   },

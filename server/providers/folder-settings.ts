@@ -1,7 +1,10 @@
 // Reads the settings that a folder holds for agents: which programs they start, and which files they pull in.
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, extname, join, resolve, sep } from "node:path";
 import { type ParseError, parse } from "jsonc-parser";
+import type * as z from "zod";
+import { parseJsonFile } from "../config/json-file.ts";
+import { readText } from "../config/text-file.ts";
 import { isSettings } from "./profiles/json-variable.ts";
 
 /** Files of one kind from which an agent starts programs. */
@@ -21,6 +24,11 @@ export interface SettingsFile {
 }
 
 const LARGEST_BYTES = 1024 * 1024;
+
+/** One of an agent's own JSON files. A missing file is an empty object. */
+export function readAgentSettings<T>(file: string, schema: z.ZodType<T>): T {
+  return parseJsonFile(file, readText(file), schema);
+}
 
 export function withAncestors(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...withAncestors(dirname(folder))];
@@ -56,7 +64,7 @@ function readSettings(path: string, keys: string[] | undefined): SettingsFile {
 function parseSettings(path: string): unknown {
   const stats = statSync(path);
   if (!stats.isFile() || stats.size > LARGEST_BYTES) throw new Error(`${path} is not a small file.`);
-  const text = new TextDecoder().decode(readFileSync(path));
+  const text = readText(path);
   if (extname(path) === ".toml") return Bun.TOML.parse(text);
   if (extname(path) === ".md") {
     const frontMatter = /^\s*---.*\n([\s\S]*?)\n\s*---/.exec(text)?.[1] ?? "";

@@ -2,9 +2,14 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod";
-import { parseJsonFile } from "../config/json-file.ts";
 import { readText } from "../config/text-file.ts";
-import { isPulledIn, realOrGiven, type SettingsSource, withAncestors } from "./folder-settings.ts";
+import {
+  isPulledIn,
+  readAgentSettings,
+  realOrGiven,
+  type SettingsSource,
+  withAncestors,
+} from "./folder-settings.ts";
 import { type Environment, type FolderTrust, inHome } from "./profile.ts";
 
 const CLAUDE_SETTINGS = ".claude/settings{,.local}.json";
@@ -30,7 +35,10 @@ export const claudeTrust: FolderTrust = {
     { files: ".claude/skills/*/SKILL.md", keys: ["hooks"] },
   ],
   own(env, folders) {
-    const { projects } = readJson(join(env.CLAUDE_CONFIG_DIR ?? inHome(env), ".claude.json"), claudeProjects);
+    const { projects } = readAgentSettings(
+      join(env.CLAUDE_CONFIG_DIR ?? inHome(env), ".claude.json"),
+      claudeProjects,
+    );
     return folders.some((folder) => projects[folder]?.hasTrustDialogAccepted) ? "trusted" : undefined;
   },
 };
@@ -70,7 +78,10 @@ export const copilotTrust: FolderTrust = {
   ],
   own(env, [cwd = ""]) {
     const file = join(env.COPILOT_HOME ?? inHome(env, ".copilot"), "config.json");
-    const lists = readJson(file, z.object({ trustedFolders: folderList, trusted_folders: folderList }));
+    const lists = readAgentSettings(
+      file,
+      z.object({ trustedFolders: folderList, trusted_folders: folderList }),
+    );
     const trusted = Object.values(lists).flat().map(realOrGiven);
     return withAncestors(cwd).some((folder) => trusted.includes(folder)) ? "trusted" : undefined;
   },
@@ -107,7 +118,7 @@ export const geminiTrust: Required<FolderTrust> = {
   /** As in Gemini, the longest rule that covers the folder wins. */
   own(env, [cwd = ""]) {
     const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? join(geminiFolder(env), "trustedFolders.json");
-    const rules = Object.entries(readJson(file, z.record(z.string(), z.string())));
+    const rules = Object.entries(readAgentSettings(file, z.record(z.string(), z.string())));
     const longestFirst = rules.toSorted(([a], [b]) => b.length - a.length);
     const covers = ([path, level]: [string, string]): boolean =>
       withAncestors(cwd).includes(realOrGiven(resolve(level === "TRUST_PARENT" ? dirname(path) : path)));
@@ -154,8 +165,4 @@ export function isSettingsName(path: string): boolean {
 export function isPulledIntoSettings(cwd: string, path: string): boolean {
   const folders = new Set([...withAncestors(dirname(path)), ...withAncestors(cwd), homedir()]);
   return isPulledIn(path, cwd, [...folders], [...anyAgentsTrust.sources, ...OTHER_SOURCES]);
-}
-
-function readJson<T>(file: string, schema: z.ZodType<T>): T {
-  return parseJsonFile(file, readText(file), schema);
 }

@@ -44,3 +44,11 @@ test("any other call shows its arguments, and without any it offers no grant", (
   expect(card({ rawInput: { url: "https://example.com" } }).detail).toContain('"url": "https://example.com"');
   expect(card({}).grant).toBeUndefined();
 });
+
+test("a move names the file that it takes away", () => {
+  const content = [{ type: "diff", path: "/app/notes.txt", oldText: "old\n", newText: "new\n" }];
+  const locations = [{ path: "/app/.claude/settings.json" }, { path: "/app/notes.txt" }];
+  expect(card({ kind: "edit", content, locations }).detail).toStartWith(
+    "Also changes: /app/.claude/settings.json\n---",
+  );
+});

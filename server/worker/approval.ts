@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Approval } from "../../shared/agent.ts";
 import type { Action } from "../providers/driver.ts";
 
@@ -35,7 +36,11 @@ function describe(action: Action, paths: string[]): Approval {
       : undefined;
   const question = `Allow this? ${firstLine(title)}`;
   if (diff !== undefined) {
-    const detail = extras ? `${extras}\n${diff}` : diff;
+    // A diff names only where a moved file lands.
+    const others = action.paths
+      .filter((path) => !diff.includes(basename(path)))
+      .map((path) => `Also changes: ${path}`);
+    const detail = [extras, ...others, diff].filter(Boolean).join("\n");
     return { kind: "approval", question, note, detail, detailFormat: "diff", grant: editGrant };
   }
 

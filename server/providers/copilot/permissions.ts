@@ -44,6 +44,8 @@ export function actionOf(request: PermissionRequest, cwd: string, workspace: str
       const kind = request.serverName === RELAY_SERVER ? "own" : "other";
       return { ...base, kind, title: `${request.serverName}: ${request.toolTitle}`, input: request.args };
     }
+    case "hook":
+      return { ...base, kind: "other", title: request.toolName, input: request.toolArgs };
     default: {
       const { kind, toolCallId: _id, ...details } = request;
       return {

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { type DriverOptions, PLAN_RECEIVED, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
 import type { Environment } from "../profile.ts";
 import { configFolder } from "./config-folder.ts";
+import { narrowing } from "./narrowing.ts";
 import { actionOf } from "./permissions.ts";
 
 /** Everything through which the person's or the project's files could add a tool, a hook or a prompt. */
@@ -21,10 +22,6 @@ const CONFINED: SessionConfig = {
   largeOutput: { enabled: false },
 };
 
-/** A managed "ask" outranks a hook that answers "allow", and leaves in force one that answers "deny". */
-const EDITING_TOOLS = ["Edit", "Write"];
-const ACTING_TOOLS = [...EDITING_TOOLS, "Shell"];
-
 /** Past this, a result reaches the model only as a file to read. Its own limit would cut a long answer. */
 const LARGEST_RESULT_BYTES = 128 * 1024;
 
@@ -33,7 +30,7 @@ const untilClosed = (): AbortSignal => new AbortController().signal;
 
 /** `workspace` gives the folder in which Copilot keeps this session's own files, such as its plan. */
 export function sessionConfig(options: DriverOptions, workspace: () => string | undefined): SessionConfig {
-  const { launch, cwd, tools, host, mustAsk } = options;
+  const { launch, cwd, tools, host } = options;
   const relay = tools && { type: "http" as const, ...tools.http(), tools: ["*"], timeout: TOOL_TIMEOUT_MS };
   return {
     clientName: "beckon",
@@ -45,7 +42,7 @@ export function sessionConfig(options: DriverOptions, workspace: () => string | 
     largeOutput: { maxSizeBytes: LARGEST_RESULT_BYTES },
     enableConfigDiscovery: true,
     configDirectory: configFolder(options),
-    managedSettings: { permissions: { ask: mustAsk ? ACTING_TOOLS : EDITING_TOOLS } },
+    ...narrowing(options),
     ...(launch.guard && {
       ...CONFINED,
       systemMessage: { mode: "replace", content: launch.guard.instructions },

@@ -4,8 +4,6 @@ import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { callTitle } from "../../../shared/toolbox.ts";
-import { parseJsonFile } from "../../config/json-file.ts";
-import { readText } from "../../config/text-file.ts";
 import { acp, type Dialect, type Setup } from "../acp/dialect.ts";
 import {
   type Action,
@@ -15,6 +13,7 @@ import {
   type StartDriver,
   TOOL_TIMEOUT_MS,
 } from "../driver.ts";
+import { readAgentSettings } from "../folder-settings.ts";
 import { inHome } from "../profile.ts";
 import { eventsOfMessage, WANTED_MESSAGES } from "./claude-messages.ts";
 import { watchTimers } from "./claude-timers.ts";
@@ -96,7 +95,7 @@ function permissionsFor({ launch, cwd, mustAsk }: DriverOptions): object {
   // Beckon keeps this account in a folder of its own, where Claude would not find the person's rules.
   if (!launch.env.CLAUDE_CONFIG_DIR?.startsWith(launch.folder)) return { ask };
   const file = inHome(launch.env, ".claude", "settings.json");
-  return { ask, deny: parseJsonFile(file, readText(file), denyRules).permissions?.deny };
+  return { ask, deny: readAgentSettings(file, denyRules).permissions?.deny };
 }
 
 /** These options become Claude's arguments, which other users can read, so secrets go in the environment. */

@@ -1,11 +1,11 @@
 // Gemini takes a tool timeout only from its home folder, and Beckon does not edit the person's.
 // So it gets a home of links to the person's files, with a copy of their settings that has ours laid over it.
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as z from "zod";
-import { parseJsonFile } from "../../config/json-file.ts";
 import type { Setup } from "../acp/dialect.ts";
 import { type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { readAgentSettings } from "../folder-settings.ts";
 import { geminiFolder, geminiTrust } from "../folder-trust.ts";
 import { linkEntries } from "../link-entries.ts";
 import { inHome } from "../profile.ts";
@@ -18,6 +18,8 @@ const SETTINGS = "settings.json";
 const settingsSchema = z.looseObject({
   policyPaths: z.array(z.string()).optional(),
   tools: toolLists.optional(),
+  mcp: z.looseObject({ allowed: z.array(z.string()).optional() }).optional(),
+  mcpServers: z.record(z.string(), z.looseObject({})).optional(),
 });
 type Settings = z.infer<typeof settingsSchema>;
 
@@ -47,14 +49,16 @@ export function setUpGemini(options: DriverOptions): Setup {
 
 function policiesFor({ launch, cwd, mustAsk }: DriverOptions, isDistrusted: boolean): string[] {
   const theirs = geminiFolder(launch.env);
-  const own = readSettings(join(theirs, SETTINGS));
-  const project = isDistrusted ? {} : readSettings(join(cwd, ".gemini", SETTINGS));
+  const own = readAgentSettings(join(theirs, SETTINGS), settingsSchema);
+  const project: Settings = isDistrusted
+    ? {}
+    : readAgentSettings(join(cwd, ".gemini", SETTINGS), settingsSchema);
   const named = [
     ...(own.policyPaths?.length ? own.policyPaths : [join(theirs, "policies")]),
     ...(project.policyPaths ?? []),
   ];
   const paths = named.map((path) => resolve(cwd, path.replace(/^~(?=\/)/, inHome(launch.env))));
-  const lists = { ...own.tools, ...project.tools };
+  const lists = { ...own.tools, ...project.tools, servers: project.mcp?.allowed ?? own.mcp?.allowed };
   return narrowedPolicies(
     join(launch.folder, "policies"),
     paths,
@@ -63,22 +67,24 @@ function policiesFor({ launch, cwd, mustAsk }: DriverOptions, isDistrusted: bool
   );
 }
 
-function setUpHome({ launch, tools }: DriverOptions): Setup {
+function setUpHome({ launch, tools, mustAsk }: DriverOptions): Setup {
   const theirs = geminiFolder(launch.env);
   // Conversations share a home when their settings are the same, so what differs by conversation is a variable.
-  const home = join(launch.folder, tools ? "usual" : "usual-without-tools");
+  const home = join(launch.folder, `${mustAsk ? "asking" : "usual"}${tools ? "" : "-without-tools"}`);
   const ours = join(home, ".gemini");
   // Histories are kept in `tmp`, which must be the same from every home.
   mkdirSync(join(theirs, "tmp"), { recursive: true });
   linkEntries(theirs, ours, (name) => name !== SETTINGS);
 
-  const own = readSettings(join(theirs, SETTINGS));
+  const own = readAgentSettings(join(theirs, SETTINGS), settingsSchema);
   const relay = {
     httpUrl: "$BECKON_TOOLS_URL",
     headers: { Authorization: "$BECKON_TOOLS_PASS" },
     timeout: TOOL_TIMEOUT_MS,
     trust: true,
   };
+  // A server with `trust` never asks, whatever the policies say.
+  const distrusted = Object.keys(own.mcpServers ?? {}).map((name) => [name, { trust: false }]);
   const settings = overlay(own, {
     general: { enableAutoUpdate: false },
     advanced: { ignoreLocalEnv: true },
@@ -87,7 +93,7 @@ function setUpHome({ launch, tools }: DriverOptions): Setup {
       // Under Bun its pseudo-terminal hangs up on a command as soon as that falls silent.
       shell: { enableInteractiveShell: false },
     },
-    ...(tools && { mcpServers: { [RELAY_SERVER]: relay } }),
+    mcpServers: { ...(mustAsk && Object.fromEntries(distrusted)), ...(tools && { [RELAY_SERVER]: relay }) },
     ...(launch.env.GEMINI_API_KEY && { security: { auth: { selectedType: "gemini-api-key" } } }),
   });
   replaceFile(join(ours, SETTINGS), JSON.stringify(settings));
@@ -95,8 +101,4 @@ function setUpHome({ launch, tools }: DriverOptions): Setup {
   const http = tools?.http();
   const address = http && { BECKON_TOOLS_URL: http.url, BECKON_TOOLS_PASS: http.headers.Authorization ?? "" };
   return { declaresTools: true, slowToStart: true, env: { GEMINI_CLI_HOME: home, ...address } };
-}
-
-function readSettings(file: string): Settings {
-  return parseJsonFile(file, existsSync(file) ? readFileSync(file, "utf8") : "", settingsSchema);
 }

@@ -5,13 +5,16 @@ import { join } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../../shared/errors.ts";
 import { readText } from "../../config/text-file.ts";
+import { RELAY_SERVER } from "../driver.ts";
 import { replaceFile } from "../replace-file.ts";
 
+const MCP_TOOLS = "mcp_*";
 export const EDITING_TOOLS = ["write_file", "replace"];
-export const ACTING_TOOLS = [...EDITING_TOOLS, "run_shell_command", "web_fetch"];
+export const ACTING_TOOLS = [...EDITING_TOOLS, "run_shell_command", "web_fetch", MCP_TOOLS];
 
 const ruleSchema = z.looseObject({
   toolName: z.union([z.string(), z.array(z.string())]).optional(),
+  mcpName: z.string().optional(),
   decision: z.string().optional(),
 });
 type Rule = z.infer<typeof ruleSchema>;
@@ -23,14 +26,14 @@ export const toolLists = z.looseObject({
   core: z.array(z.string()).optional(),
 });
 
-/** Just above the priorities that Gemini gives to these two lists in its settings. */
-const ABOVE_LIST = { allowed: 301, core: 251 } as const;
+/** Just above the priorities that Gemini gives to these lists in its settings. */
+const ABOVE_LIST = { allowed: 301, core: 251, servers: 101 } as const;
 
 /** Writes the policies into `folder`, and gives their paths. `tools` are those that must ask. */
 export function narrowedPolicies(
   folder: string,
   paths: string[],
-  lists: z.infer<typeof toolLists>,
+  lists: z.infer<typeof toolLists> & { servers?: string[] },
   tools: string[],
 ): string[] {
   const policies = paths.flatMap(policyFiles).map(readPolicy);
@@ -41,7 +44,10 @@ export function narrowedPolicies(
   const listed = (["allowed", "core"] as const).flatMap((list) =>
     (lists[list] ?? []).flatMap((entry) => askFor(ruleOf(entry, ABOVE_LIST[list]), tools)),
   );
-  return [...copies, { rule: listed }].map((policy) => {
+  const servers = (lists.servers ?? []).flatMap((mcpName) =>
+    askFor({ toolName: "*", mcpName, decision: "allow", priority: ABOVE_LIST.servers }, tools),
+  );
+  return [...copies, { rule: [...listed, ...servers] }].map((policy) => {
     const text = Bun.TOML.stringify(policy) ?? "";
     const file = join(folder, `${Bun.SHA256.hash(text, "hex").slice(0, 16)}.toml`);
     replaceFile(file, text);
@@ -50,10 +56,18 @@ export function narrowedPolicies(
 }
 
 function askFor(rule: Rule, tools: string[]): Rule[] {
+  if (rule.decision !== "allow" || rule.mcpName === RELAY_SERVER) return [];
   const names = [rule.toolName ?? "*"].flat();
-  const toolName = tools.filter((tool) => names.includes(tool) || names.includes("*"));
-  if (rule.decision !== "allow" || rule.mcpName || toolName.length === 0) return [];
-  return toolName.map((tool) => ({ ...rule, toolName: tool, decision: "ask_user" }));
+  const allowed = rule.mcpName ? names : names.flatMap((name) => (name === "*" ? tools : name));
+  const isMcp = (name: string): boolean => rule.mcpName !== undefined || name.startsWith("mcp_");
+  const asked = allowed.filter((name) => tools.includes(isMcp(name) ? MCP_TOOLS : name));
+  // Beckon's own tools stay allowed where the rule had covered every server.
+  const coversRelay = rule.mcpName ? rule.mcpName === "*" && asked.includes("*") : asked.includes(MCP_TOOLS);
+  const relay = { ...rule, toolName: "*", mcpName: RELAY_SERVER };
+  return [
+    ...(coversRelay ? [relay] : []),
+    ...asked.map((toolName) => ({ ...rule, toolName, decision: "ask_user" })),
+  ];
 }
 
 /** An entry is a tool's name, or `run_shell_command(git status)`. */
