@@ -88,7 +88,7 @@ export async function soak(options: SoakOptions) {
   await Promise.all(prompting);
   // A jump backward delays whatever was timed before it. What is still unsettled after this, the ledger reports.
   files.moveClock(2 * HOUR_MS);
-  const isSettled = async () => devices.every((device) => device.isSettled()) && (await isQuiet(relay));
+  const isSettled = async () => devices.every((device) => device.isSettled()) && (await isQuiet(relay, line));
   await until(isSettled).catch(() => undefined);
   over.abort();
   ledger.agents = files.readLedger();
@@ -145,6 +145,7 @@ async function keepPrompting(
   goesOn: () => boolean,
 ) {
   for (let number = 0; goesOn() && !line.signal.aborted; await Bun.sleep(100)) {
+    await letGoOn(relay, line, id);
     if (relay.query("SELECT 1 FROM prompts WHERE conversation_id = ? AND state = 'queued'", id).length >= 2)
       continue;
     const prompt = `prompt-${index}-${number++}`;
@@ -153,9 +154,18 @@ async function keepPrompting(
   }
 }
 
-async function isQuiet(relay: TestRelay): Promise<boolean> {
+/** An agent that is killed before its first word fails its turn, which holds the queue for the owner. */
+async function letGoOn(relay: TestRelay, line: Line, id: string): Promise<void> {
+  if (relay.query("SELECT 1 FROM conversations WHERE id = ? AND queue_hold = 'failed'", id).length > 0)
+    await insist(line, `/api/conversations/${id}/resume`, { id: crypto.randomUUID() });
+}
+
+async function isQuiet(relay: TestRelay, line: Line): Promise<boolean> {
   const { conversations } = await relay.api("GET /api/conversations");
-  const isResting = conversations.every(({ state }) => state === "idle" || state === "failed");
+  for (const { id } of conversations) await letGoOn(relay, line, id);
+  const isResting = conversations.every(
+    ({ state, hold }) => !hold && (state === "idle" || state === "failed"),
+  );
   return isResting && relay.query("SELECT 1 FROM cards WHERE delivery = 'pending'").length === 0;
 }
 
