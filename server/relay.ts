@@ -70,6 +70,9 @@ export async function startRelay(
   build: string,
   onStopRequest: (all: boolean) => void,
 ): Promise<Relay> {
+  const reserve = openDiskReserve(home.database);
+  // Even taking the lock needs room.
+  reserve.releaseIfFull();
   const lock = lockHome(home.lock);
   if (!lock) {
     const remedy = "Stop it with `beckon stop`, or set another BECKON_HOME.";
@@ -82,8 +85,6 @@ export async function startRelay(
   const { host, port } = listening(configFile.current());
   const config = (): Config => ({ ...configFile.current(), host });
 
-  const reserve = openDiskReserve(home.database);
-  reserve.releaseIfFull();
   const store = createStore(openDatabase(home.database));
   const restore = await beginRestore(home, store);
   const events = createEventLog(store);

@@ -44,7 +44,7 @@ test.skipIf(process.platform !== "linux")(
 );
 
 test.skipIf(!canMount())(
-  "on a full disk, deleting and stopping work, and make room for the rest",
+  "on a full disk, starting, deleting and stopping work, and make room for the rest",
   async () => {
     await using puppet = await createPuppet();
     await using relay = await startOnSmallDisk({ providers: puppet.providers });
@@ -67,6 +67,7 @@ test.skipIf(!canMount())(
       expect(await write(kept.id)).toMatchObject(REFUSAL);
     }
 
+    await relay.whileStopped(relay.fillDisk);
     await fillUp();
     await relay.api("DELETE /api/conversations/:id", { params: { id: long.id } });
     expect((await write(kept.id)).status).toBe(200);

@@ -32,6 +32,7 @@ async function backUpAndGoOn() {
   const token = await relay.createToken("owner", "Leaked");
   await relay.api("POST /api/links");
   relay.query("INSERT INTO peers (id, name, url, key) VALUES ('box', 'box', 'http://127.0.0.1:1', 'key')");
+  relay.query("INSERT INTO trusted_projects VALUES ('shop', '/srv/shop', 0)");
   const lead = await team.agent();
   const allowed = lead.turn.askToRun("make");
   const approval = await relay.untilCard();
@@ -66,6 +67,7 @@ async function backUpAndGoOn() {
     `/api/previews/${preview.id}`,
     `/api/schedules/${schedule}`,
     "/api/peers/box",
+    "/api/trusted-projects/shop",
   ]) {
     expect([path, (await relay.request("DELETE", path)).status]).toEqual([path, 200]);
   }
@@ -114,7 +116,7 @@ test.each([
     await status(past.lost.request("GET", "/api/cards")),
     await status(relay.request("GET", "/api/cards", undefined, { authorization: `Bearer ${past.token}` })),
   ]).toEqual([200, 401, 401]);
-  expect(relay.query("SELECT * FROM sign_in_links")).toEqual([]);
+  expect(relay.query("SELECT 1 FROM sign_in_links UNION SELECT 1 FROM trusted_projects")).toEqual([]);
   expect(await readEverything(relay)).toMatchObject({ cards: [], grants: [], peers: [], previews: [] });
   expect(relay.query("SELECT text FROM schedules")).toEqual([{ text: "Tidy up" }]);
   expect(await relay.items(past.id)).toEqual(

@@ -35,12 +35,18 @@ export async function startOnSmallDisk(config: object) {
   const scratch = createScratch({ config });
   const disk = join(scratch.root, "disk");
   mkdirSync(disk);
-  symlinkSync(join(disk, "beckon.db"), join(scratch.home, "beckon.db"));
+  for (const name of ["beckon.db", "relay.lock"]) symlinkSync(join(disk, name), join(scratch.home, name));
   lendBuild(scratch.home);
-  const shell = ["sh", "-c", 'echo "$$"; exec "$@"', "sh"];
+  // The file system lasts as long as this shell, which starts the relay again for each line that it reads.
+  const shell = [
+    "sh",
+    "-c",
+    'echo "$$"; while "$@"; echo down; read port; do export BECKON_PORT=$port; done',
+    "sh",
+  ];
   const child = Bun.spawn([...mountAt(disk), ...shell, ...BECKON, "start"], {
     env: scratch.env,
-    stdio: ["ignore", "pipe", "ignore"],
+    stdio: ["pipe", "pipe", "ignore"],
   });
   let printed = "";
   void (async () => {
@@ -56,7 +62,16 @@ export async function startOnSmallDisk(config: object) {
         "ENOSPC",
       );
     },
+    async whileStopped(act: () => void): Promise<void> {
+      printed = "";
+      await scratch.run("stop");
+      await until(() => printed.includes("down"));
+      act();
+      child.stdin.write(`${new URL(url).port}\n`);
+      await until(() => printed.includes("listening"), "the relay to start again");
+    },
     async [Symbol.asyncDispose]() {
+      await child.stdin.end();
       await scratch.run("stop", "--all");
       await child.exited;
       // With no workers' logs, the scratch does not look for a database that only the relay could see.

@@ -43,10 +43,10 @@ export function createErasure({ home, store, events, alarms, reserve, supervisor
       const ids = store.all<{ id: string }>("SELECT conversation_id AS id FROM erasures").map(({ id }) => id);
       if (ids.length === 0) return;
       for (const id of ids) removeFiles(id);
-      reserve.fill();
       if (ids.some(isWindingDown)) alarms.set("erasure", Date.now() + POLL_MS, () => erase(when));
       else if (when === "now_if_small" && store.usedBytes() > SMALL_BYTES) eraseIn(QUIET_MS);
       else if (!rewriteDatabase()) eraseIn(RETRY_MS);
+      reserve.fill();
     } catch (error) {
       log("Could not erase a deleted conversation yet", error);
       eraseIn(RETRY_MS);

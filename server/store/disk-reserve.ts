@@ -10,7 +10,7 @@ const MOST_BYTES = 64 * MIB;
 export interface DiskReserve {
   /** Gives the room back if the disk has next to none. */
   releaseIfFull(): void;
-  /** Takes it again, but never more than half of what there is. */
+  /** Takes it again, but leaves the relay some to work in. */
   fill(): void;
   freeBytes(): number;
 }
@@ -33,7 +33,8 @@ export function openDiskReserve(database: string): DiskReserve {
     fill() {
       // A deletion may rewrite as many pages as the database has.
       const wanted = Math.min(Math.max(sizeOf(database), LEAST_BYTES), MOST_BYTES);
-      const target = Math.min(wanted, (freeBytes() + sizeOf(file())) / 2);
+      const room = freeBytes() + sizeOf(file());
+      const target = Math.min(wanted, Math.max(room / 2, room - LEAST_BYTES));
       // Random, since zeros take no room on a file system that compresses.
       const block = randomBytes(MIB / 16);
       while (sizeOf(file()) + block.length <= target) appendFileSync(file(), block, { mode: 0o600 });
