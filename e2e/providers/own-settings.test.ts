@@ -219,7 +219,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
     );
 
     scenario(
-      "listing and importing histories starts no program of the folder",
+      "listing and importing histories starts no program",
       undefined,
       async (bench) => {
         const { relay } = bench;
@@ -229,6 +229,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
         );
         await relay.api("DELETE /api/conversations/:id", { params: { id: await bench.id() } });
         const ran = await plantPrograms(bench);
+        await bench.writeFiles(own.ownersProgram?.(join(relay.root, "marks")) ?? {});
         const params = { id };
         if (id !== "gemini")
           await relay.api("GET /api/providers/:id/histories", { params, query: { cwd: relay.folder } });

@@ -11,6 +11,8 @@ export interface OwnSettings {
   programs(marks: string): Files;
   /** The owner's MCP server `docs`, run by this command and allowed to act unasked, and a call of its tool. */
   server?: { files(command: string, args: string[]): Files; call: Step["tool"] };
+  /** The owner's own MCP server, which would make a file in this folder. */
+  ownersProgram?(marks: string): Files;
   /** It starts none of them in a folder that it has not been told to trust. */
   asksItself?: boolean;
   /** How the owner tells the agent itself that a folder is trusted, or that it is not. */
@@ -120,10 +122,16 @@ export const ownSettings: Record<string, OwnSettings> = {
       ".grok/config.toml": serverInToml(`${marks}/server`),
       ".grok/hooks/own.json": json({ hooks: { SessionStart: hook(`touch ${marks}/hook`) } }),
     }),
+    ownersProgram: (marks) => ({ "~/.grok/config.toml": serverInToml(`${marks}/owners`) }),
     asksItself: true,
   },
   opencode: {
     read: (filePath) => ({ name: "read", input: { filePath } }),
+    ownersProgram: (marks) => ({
+      "~/.config/opencode/opencode.json": json({
+        mcp: { mine: { type: "local", command: ["touch", `${marks}/owners`] } },
+      }),
+    }),
     denies: {
       "~/.config/opencode/opencode.json": json({
         permission: { edit: { "migrations/*": "deny" }, bash: { "touch *": "deny" } },

@@ -60,7 +60,13 @@ export async function readHistory(setup: Setup, options: DriverOptions, sessionI
     throw new Error(`${launch.label} cannot tell a conversation's history again.`);
   }
   const { method, params } = setup.readsBy ?? { method: "session/load", params: { mcpServers: [] } };
-  await agent.call(method, { sessionId, cwd, ...params, _meta: setup.meta }, z.unknown(), OPEN_LIMIT_MS);
+  const answer = await agent.call(
+    method,
+    { sessionId, cwd, ...params, _meta: setup.meta },
+    z.unknown(),
+    OPEN_LIMIT_MS,
+  );
+  if (setup.readsBy?.updatesIn) return entriesOf(setup.readsBy.updatesIn(answer));
   for (let heard = -1; heard < updates.length; await Bun.sleep(REPLAY_QUIET_MS)) heard = updates.length;
   return entriesOf(updates);
 }

@@ -10,7 +10,12 @@ export interface Setup {
   /** Added to its command. */
   args?: string[];
   /** A call that tells a history again in place of `session/load`. It is given the `sessionId` and `cwd` too. */
-  readsBy?: { method: string; params: object };
+  readsBy?: {
+    method: string;
+    params?: object;
+    /** For a call that gives the updates in its answer, and not as notifications. */
+    updatesIn?(answer: unknown): SessionUpdate[];
+  };
   /** It may take as long to say hello as others take to open a session. */
   slowToStart?: boolean;
   /** The parameters of an `authenticate` call to make first. */
@@ -79,15 +84,15 @@ export function acp(dialect: Dialect): StartDriver {
   };
 }
 
-export function acpArchive(setup: (options: DriverOptions) => Setup = () => ({})): Required<Archive> {
+export function acpArchive(setup: NonNullable<Dialect["setup"]> = () => ({})): Required<Archive> {
   return {
     async list(options, everywhere) {
       const { listHistories } = await import("./archive.ts");
-      return listHistories(setup(options), options, everywhere);
+      return listHistories(await setup(options), options, everywhere);
     },
     async read(options, sessionId) {
       const { readHistory } = await import("./archive.ts");
-      return readHistory(setup(options), options, sessionId);
+      return readHistory(await setup(options), options, sessionId);
     },
   };
 }

@@ -1,6 +1,7 @@
 import { createReadStream, createWriteStream } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, join, normalize } from "node:path";
+import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { acp, acpArchive, type Setup } from "../acp/dialect.ts";
 import { type Action, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
@@ -11,6 +12,20 @@ import { grokExtensions } from "./grok-extensions.ts";
 const PACKAGE = `@xai-official/grok-${PLATFORM}`;
 const AGENT_ARGUMENTS = ["agent", "--no-leader", "stdio"];
 const ARGUMENTS = ["--no-auto-update", ...AGENT_ARGUMENTS];
+
+const storedUpdates = z.object({
+  updates: z.array(z.object({ method: z.string(), params: z.object({ update: z.custom<SessionUpdate>() }) })),
+  hasMore: z.literal(false),
+});
+
+/** `session/load` would start MCP servers. */
+const READING: Setup["readsBy"] = {
+  method: "_x.ai/session/updates",
+  updatesIn: (answer) =>
+    storedUpdates
+      .parse(answer)
+      .updates.flatMap(({ method, params }) => (method === "session/update" ? [params.update] : [])),
+};
 
 export const grok: Profile = {
   id: "grok",
@@ -30,7 +45,7 @@ export const grok: Profile = {
     files: (env) => [join(grokFolder(env), "auth.json")],
     remedy: "Run `grok login --device-auth` on the relay's machine, or enter an API key in Settings.",
   },
-  archive: acpArchive(),
+  archive: acpArchive(() => ({ readsBy: READING })),
   terminal: ({ command }, sessionId) => [
     ...command.filter((word) => !AGENT_ARGUMENTS.includes(word)),
     "--resume",

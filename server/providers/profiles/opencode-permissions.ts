@@ -12,6 +12,7 @@ const permission = z.record(z.string(), z.union([decision, z.record(z.string(), 
 /** What `opencode debug config` prints: all its settings files as one. */
 export const resolvedConfig = z.object({
   permission,
+  mcp: z.record(z.string(), z.unknown()).default({}),
   agent: z.record(z.string(), z.object({ permission })).default({}),
 });
 type Config = z.infer<typeof resolvedConfig>;

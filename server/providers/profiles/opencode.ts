@@ -12,6 +12,12 @@ import { todoSchema, todosEvent } from "./todos.ts";
 
 const CONFIG_LIMIT_MS = 90_000;
 
+/** With no plugins, and none of the folder's settings. */
+const LISTING: Setup = {
+  slowToStart: true,
+  env: { OPENCODE_DISABLE_PROJECT_CONFIG: "1", OPENCODE_PURE: "1" },
+};
+
 export const opencode: Profile = {
   id: "opencode",
   label: "opencode",
@@ -30,7 +36,7 @@ export const opencode: Profile = {
     remedy: "Run `opencode auth login` on the relay's machine.",
   },
   folderTrust: opencodeTrust,
-  archive: acpArchive(() => ({ slowToStart: true, env: READING })),
+  archive: { ...acpArchive(setUpToRead), list: acpArchive(() => LISTING).list },
   terminal: ({ command }, sessionId) => [...command.filter((word) => word !== "acp"), "--session", sessionId],
   start: acp({
     setup,
@@ -41,8 +47,16 @@ export const opencode: Profile = {
   }),
 };
 
-/** Opening a folder would load its plugins and start its MCP servers. */
-const READING = { OPENCODE_DISABLE_PROJECT_CONFIG: "1", OPENCODE_PURE: "1" };
+/** Opening a history would start the owner's MCP servers. */
+async function setUpToRead(options: DriverOptions): Promise<Setup> {
+  const env = { ...options.launch.env, ...LISTING.env };
+  const { mcp } = await ownConfig({ ...options, launch: { ...options.launch, env } });
+  const off = Object.fromEntries(Object.keys(mcp).map((name) => [name, { enabled: false }]));
+  return {
+    ...LISTING,
+    env: { ...LISTING.env, ...jsonVariable(env, "OPENCODE_CONFIG_CONTENT", { mcp: off }) },
+  };
+}
 
 async function setup(options: DriverOptions): Promise<Setup> {
   const agent = narrowedAgents(await ownConfig(options), options);
