@@ -64,7 +64,9 @@ test("one card names every agent's programs and no secret, and Stop or a denial 
     "  mcpServers.docs: node docs.js",
     "  mcpServers.docs.env: sets KEY",
     ".claude/agents/tester.md",
-    "  hooks.Stop: make test",
+    "  hooks:",
+    "    Stop:",
+    "      - command: make test",
     ".codex/config.toml",
     "  could not be read, and may start anything",
     ".opencode/plugins/a.ts",
@@ -77,6 +79,14 @@ test("one card names every agent's programs and no secret, and Stop or a denial 
   await relay.untilState(id, "failed");
   expect((await stage.texts(id, "notice")).at(-1)).toContain("is not trusted");
   expect([puppet.turns.length, await trusted()]).toEqual([turnsBefore, []]);
+});
+
+test("a link that loops, or an odd letter case, hides nothing and stalls nothing", async () => {
+  const cwd = newFolder({ ".claude/Settings.JSON": '{"apiKeyHelper": "./key"}', ".claude/agents/a.md": "" });
+  for (const name of ["left", "right"]) symlinkSync(".", join(cwd, ".claude/agents", name));
+  const { detail } = await answer(await hello(cwd), "deny");
+  expect(detail).toContain("apiKeyHelper: ./key");
+  expect(detail).toContain("could not be read");
 });
 
 test("autopilot skips the card and trusts nothing, so another mode asks, and a denial ends the agent", async () => {

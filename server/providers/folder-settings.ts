@@ -1,8 +1,7 @@
 // Reads the settings that a folder holds for agents: which programs they start, and which files they pull in.
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { dirname, extname, join, resolve, sep } from "node:path";
-import { type ParseError, parse } from "jsonc-parser";
-import type * as z from "zod";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, resolve, sep } from "node:path";
+import * as z from "zod";
 import { parseJsonFile } from "../config/json-file.ts";
 import { readText } from "../config/text-file.ts";
 import { isSettings } from "./profiles/json-variable.ts";
@@ -23,7 +22,10 @@ export interface SettingsFile {
   content?: unknown;
 }
 
-const LARGEST_BYTES = 1024 * 1024;
+const LARGEST_BYTES = 256 * 1024;
+const MOST_ENTRIES = 5000;
+/** The agent's own parser may be more forgiving, so this counts as starting something. */
+const UNREADABLE = "could not be read, and may start anything";
 
 /** One of an agent's own JSON files. A missing file is an empty object. */
 export function readAgentSettings<T>(file: string, schema: z.ZodType<T>): T {
@@ -36,45 +38,55 @@ export function withAncestors(folder: string): string[] {
 
 export function findSettings(folders: string[], sources: SettingsSource[]): SettingsFile[] {
   return folders.flatMap((folder) =>
-    sources.flatMap(({ files, keys }) => matching(folder, files).map((path) => readSettings(path, keys))),
+    sources.flatMap(({ files, keys }) => {
+      const read = (path: string): SettingsFile[] => orUnreadable(path, () => [readSettings(path, keys)]);
+      const find = (): string[] => matching(folder, files.split("/"), { left: MOST_ENTRIES });
+      return orUnreadable(join(folder, files), () => find().flatMap(read));
+    }),
   );
 }
 
-function matching(folder: string, files: string): string[] {
-  const [first = "", ...rest] = files.split("/");
-  const cwd = join(folder, first);
-  if (!existsSync(cwd)) return [];
-  if (rest.length === 0) return [cwd];
-  if (!statSync(cwd).isDirectory()) return [];
-  const options = { cwd, dot: true, absolute: true, followSymlinks: true };
-  return [...new Bun.Glob(rest.join("/")).scanSync(options)].sort();
+function orUnreadable(path: string, read: () => SettingsFile[]): SettingsFile[] {
+  try {
+    return read();
+  } catch {
+    return [{ path, programs: [UNREADABLE] }];
+  }
+}
+
+/** Follows links, as agents do, so it gives up on a folder that leads to the whole disk. Some disks ignore case. */
+function matching(path: string, segments: string[], budget: { left: number }): string[] {
+  const [first, ...rest] = segments;
+  if (!existsSync(path)) return [];
+  if (first === undefined) return [path];
+  if (!/[*{]/.test(first)) return matching(join(path, first), rest, budget);
+  const names = statSync(path).isDirectory() ? readdirSync(path).sort() : [];
+  budget.left -= names.length;
+  if (budget.left < 0) throw new Error(`${path} holds too much.`);
+  const below = (next: string[]) => (name: string) => matching(join(path, name), next, budget);
+  if (first === "**") return [...matching(path, rest, budget), ...names.flatMap(below(segments))];
+  const glob = new Bun.Glob(first);
+  return names.filter((name) => glob.match(name.toLowerCase())).flatMap(below(rest));
 }
 
 function readSettings(path: string, keys: string[] | undefined): SettingsFile {
   if (!keys) return { path, programs: ["the whole file"] };
-  try {
-    const content = parseSettings(path);
-    return { path, content, programs: keys.flatMap((key) => programsIn(valuesAt(content, key), key)) };
-  } catch {
-    // The agent's own parser may be more forgiving, so this counts as starting something.
-    return { path, programs: ["could not be read, and may start anything"] };
-  }
+  const stats = statSync(path);
+  if (!stats.isFile() || stats.size > LARGEST_BYTES) return { path, programs: [UNREADABLE] };
+  const text = readText(path);
+  if (/\.md$/i.test(path)) return { path, programs: programsInFrontMatter(text, keys) };
+  const content = /\.toml$/i.test(path) ? Bun.TOML.parse(text) : parseJsonFile(path, text, z.unknown());
+  return { path, content, programs: keys.flatMap((key) => programsIn(valuesAt(content, key), key)) };
 }
 
-function parseSettings(path: string): unknown {
-  const stats = statSync(path);
-  if (!stats.isFile() || stats.size > LARGEST_BYTES) throw new Error(`${path} is not a small file.`);
-  const text = readText(path);
-  if (extname(path) === ".toml") return Bun.TOML.parse(text);
-  if (extname(path) === ".md") {
-    const frontMatter = /^\s*---.*\n([\s\S]*?)\n\s*---/.exec(text)?.[1] ?? "";
-    // Descriptions are often not valid YAML, which matters only where a program may be named.
-    return /hooks|mcp.?servers|\\[xu]/i.test(frontMatter) ? Bun.YAML.parse(frontMatter) : {};
-  }
-  const errors: ParseError[] = [];
-  const content: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (errors.length > 0) throw new Error(`${path} is not JSON.`);
-  return content;
+/** Agents forgive front matter that is not valid YAML, so it is not parsed. An escape may spell any key. */
+function programsInFrontMatter(text: string, keys: string[]): string[] {
+  const lines = /^\s*---/.test(text) ? text.trimStart().split("\n").slice(1) : [];
+  const end = lines.findIndex((line) => line.startsWith("---"));
+  const frontMatter = lines.slice(0, end === -1 ? undefined : end);
+  const key = new RegExp(String.raw`\b(${keys.join("|")})["' ]*:|\\[xu]00`);
+  const start = frontMatter.findIndex((line) => key.test(line));
+  return start === -1 ? [] : frontMatter.slice(start);
 }
 
 function valuesAt(content: unknown, key: string): unknown[] {
@@ -142,7 +154,9 @@ function stringsIn(value: unknown): string[] {
 
 /** A variable or a substitution before a slash is taken for the project's folder, as `$CLAUDE_PROJECT_DIR` is. */
 function wordsOf(command: string): string[] {
-  const plain = command.replace(/(\$\w+|\$\{[^}]*\}|\$\([^)]*\))["']?\//g, "./").replaceAll("file://", "");
+  const plain = command
+    .replace(/(\$\w+|\$\{[^}]{0,99}\}|\$\([^)]{0,99}\))["']?\//g, "./")
+    .replaceAll("file://", "");
   const quoted = plain.match(/(?<=")[^"]+(?=")|(?<=')[^']+(?=')/g) ?? [];
   return [...quoted, ...plain.split(/[\s"'`;&|<>()=]+/)].filter(Boolean);
 }
