@@ -1,6 +1,7 @@
 import { render } from "preact";
 import { showCardCount } from "./cards/badge.ts";
 import { App } from "./frame/app.tsx";
+import { resumeUploads } from "./media/uploads.ts";
 import { keepPushWorking } from "./push/upkeep.ts";
 import { redeemEarly } from "./signin/redeem.ts";
 import { startSync } from "./sync/start.ts";
@@ -16,4 +17,5 @@ void startSync().then(() => {
   showCardCount();
   keepUpToDate();
   keepPushWorking();
+  resumeUploads().catch(reportError);
 });

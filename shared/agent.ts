@@ -65,7 +65,11 @@ export type AgentFacts = z.infer<typeof agentFactsSchema>;
 const questionSchema = z.object({
   question: z.string(),
   note: z.string().optional(),
-  options: z.array(z.object({ label: z.string(), description: z.string().optional() })).optional(),
+  options: z
+    .array(
+      z.object({ label: z.string(), description: z.string().optional(), preview: z.string().optional() }),
+    )
+    .optional(),
   /** Left out, the owner decides between one answer and several. */
   multiSelect: z.boolean().optional(),
   /** Checked when the card is made. */
@@ -103,13 +107,15 @@ export interface QuestionAnswer {
   choices: string[];
   text?: string;
   values?: FormValues;
+  /** The owner turned the form down. */
+  declined?: boolean;
 }
 
 export type RequestOutcome =
   /** After a timeout the last answer is the timeout line, and later questions have none. */
   | { kind: "answers"; answers: QuestionAnswer[]; timedOut: boolean }
-  | { kind: "allowed" }
-  /** `reason` is the owner's own words, or the timeout line. */
-  | { kind: "denied"; reason?: string }
+  /** `note` and `reason` are the owner's own words. */
+  | { kind: "allowed"; note?: string }
+  | { kind: "denied"; reason?: string; expired?: boolean }
   /** Nobody will answer: the turn was stopped, or the request could not be shown. */
   | { kind: "closed"; reason: string };

@@ -18,6 +18,8 @@ export type PlanEffect = "implement" | "autopilot" | "revise" | "stop";
 export interface Choice {
   label: string;
   description?: string;
+  /** What this choice would look like, as text in a fixed-width font. */
+  preview?: string;
   effect?: ApprovalEffect | PlanEffect;
 }
 
@@ -32,8 +34,10 @@ export interface Card {
   question: string;
   /** Why it was asked. */
   note?: string;
-  /** Everything that is being approved, or the plan. Never shortened. */
+  /** Everything that is being approved, or the plan. With `detailParts`, only its first part. */
   detail?: string;
+  /** How many parts a long detail has. `GET /api/cards/:id/detail` gives each. */
+  detailParts?: number;
   detailFormat?: "command" | "diff" | "text" | "markdown";
   choices: Choice[];
   multiSelect: boolean;
@@ -55,6 +59,8 @@ export interface Answer {
   text?: string;
   /** As typed: the relay reads numbers and booleans out of strings. */
   values?: Record<string, unknown>;
+  /** Turns a form down, in place of `values`. */
+  decline?: boolean;
 }
 
 export type Delivery = "pending" | "delivered" | "undeliverable";
@@ -65,6 +71,7 @@ export interface SettledCard {
   conversationTitle: string;
   kind: CardKind;
   question: string;
+  /** Its start, if it is long. */
   detail?: string;
   blocking: boolean;
   status: "answered" | "expired" | "closed";
@@ -98,6 +105,9 @@ export function joinAnswer(choices: Choice[], ticked: string[], text = ""): stri
 
 export interface CardsApi {
   "GET /api/cards": { answer: { cards: Card[] } };
+  "GET /api/cards/:id": { answer: Card | SettledCard };
+  /** `part` counts from 1. */
+  "GET /api/cards/:id/detail": { query: { part?: number }; answer: { text: string } };
   "POST /api/cards/:id/answer": { body: Answer & { id: string }; answer: SettledCard };
   /** Closes an ask without an answer. Its agent is told. */
   "POST /api/cards/:id/dismiss": { answer: { ok: true } };

@@ -8,6 +8,9 @@ export const DELIVERED_METHOD = "notifications/beckon/delivered";
 /** The step that holds the request on which a call waits. Giving the call up withdraws it. */
 export const AWAITED_STEP = "awaited";
 
+/** The step that holds what the owner wrote beside Allow, by request. The call's result takes it to the model. */
+export const OWNER_NOTE_STEP = "owner notes";
+
 export interface ToolContext {
   /** The same each time this call enters its handler. Derive the ids of what it makes from this. */
   callId: string;

@@ -1,18 +1,13 @@
+import { useEffect, useState } from "preact/hooks";
 import type { Answer, Card } from "../../shared/cards.ts";
 import type { FormProblem } from "../../shared/forms.ts";
-import { readDraft, writeDraft } from "../sync/drafts.ts";
+import { inBackground } from "../sync/background.ts";
+import { type CardDraft, cardDraft, writeCardDraft } from "../sync/card-drafts.ts";
 import { newId } from "../sync/id.ts";
-import { discard } from "../sync/outbox.ts";
+import { discard, takeBackAnswer } from "../sync/outbox.ts";
+import type { EntryOf } from "../sync/outbox-format.ts";
 import { entriesOf, send } from "../sync/sending.ts";
 import { useAction } from "../ui/use-action.ts";
-
-/** What has been entered on a card. It lasts, across reloads, until the card closes. */
-export interface CardDraft {
-  text?: string;
-  ticked?: string[];
-  several?: boolean;
-  values?: Record<string, string | boolean | string[]>;
-}
 
 /** All that the body of a card needs in order to be answered. */
 export interface Answering {
@@ -21,7 +16,8 @@ export interface Answering {
   edit(change: CardDraft): void;
   answer(answer: Answer): void;
   /** The answer that is on its way to the relay. */
-  sending?: Answer;
+  sending?: EntryOf<"answer">;
+  takeBack(): void;
   /** Why the last answer was not taken. */
   problems: Partial<FormProblem>[];
   /** The card has just appeared or moved, so a tap on it may have been meant for something else. */
@@ -30,29 +26,53 @@ export interface Answering {
   hasShortcuts: boolean;
 }
 
+/** The relay's own check of a form. It is kept out of Home's bundle. */
+const loadFormCheck = (): Promise<typeof import("../../shared/form-values.ts")> =>
+  import("../../shared/form-values.ts");
+
 export function useAnswering(card: Card): Omit<Answering, "guarded" | "hasShortcuts"> {
+  const { id: cardId, conversationId, question, form } = card;
   const storing = useAction();
-  const draftKey = `card:${card.id}`;
-  const draft = readDraft<CardDraft>(draftKey) ?? {};
-  const attempts = () => entriesOf("answer").filter((entry) => entry.cardId === card.id);
+  const [faults, setFaults] = useState<FormProblem[]>([]);
+  const attempts = () => entriesOf("answer").filter((entry) => entry.cardId === cardId);
   const latest = attempts().at(-1);
+  const sending = latest?.refusal ? undefined : latest;
+
+  useEffect(() => {
+    if (form) inBackground("load the check of forms", loadFormCheck());
+  }, []);
+
+  function edit(change: CardDraft): void {
+    writeCardDraft(cardId, { ...cardDraft(cardId), conversationId, question, submitted: false, ...change });
+  }
 
   async function submit(answer: Answer): Promise<void> {
+    const found = form && answer.values ? (await loadFormCheck()).readForm(form, answer.values).problems : [];
+    setFaults(found);
     const earlier = attempts();
-    if (earlier.some((entry) => !entry.refusal)) return;
-    const { id: cardId, conversationId, question } = card;
+    if (found.length > 0 || earlier.some((entry) => !entry.refusal)) return;
+    edit({ submitted: true });
     await send({ type: "answer", id: newId(), conversationId, cardId, question, answer });
     await Promise.all(earlier.map(discard));
   }
 
+  async function takeBack(): Promise<void> {
+    if (!sending) return;
+    // A reply from a notification has not been in the card's box.
+    edit({ text: sending.answer.text, submitted: true });
+    await takeBackAnswer(sending.id);
+  }
+
   const problem = storing.problem ?? latest?.refusal?.message;
+  const refusals = latest?.refusal?.problems ?? (problem ? [{ message: problem }] : []);
   return {
     card,
-    draft,
-    edit: (change) => writeDraft(draftKey, { ...draft, ...change }),
+    draft: cardDraft(cardId),
+    edit,
     answer: (answer) => void storing.run(() => submit(answer)),
-    sending: latest?.refusal ? undefined : latest?.answer,
-    problems: latest?.refusal?.problems ?? (problem ? [{ message: problem }] : []),
+    sending,
+    takeBack: () => void storing.run(takeBack),
+    problems: faults.length > 0 ? faults : refusals,
   };
 }
 

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { cards } from "../sync/overview.ts";
 import { entriesOf } from "../sync/sending.ts";
 import { CardView } from "./card.tsx";
@@ -13,6 +13,8 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
   const shown = cards.value.filter((card) => away || card.conversationId === conversationId);
   const answered = entriesOf("answer").filter((entry) => !entry.refusal);
   const firstUnanswered = shown.find((card) => !answered.some((entry) => entry.cardId === card.id));
+  const [focusedId, setFocusedId] = useState<string>();
+  const keyboardCard = shown.find((card) => card.id === focusedId) ?? firstUnanswered;
 
   useEffect(() => {
     addEventListener("keydown", pickByDigit);
@@ -20,14 +22,20 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
   }, []);
 
   return (
-    <section ref={list} class="card-list" aria-label="Open cards">
+    <section
+      ref={list}
+      class="card-list"
+      aria-label="Open cards"
+      onFocusIn={() => setFocusedId(focusedCard()?.dataset.card)}
+      onFocusOut={() => setFocusedId(undefined)}
+    >
       {shown.map((card) => (
         <CardView
           key={card.id}
           card={card}
           away={away}
           guarded={guarded.includes(card.id)}
-          hasShortcuts={card === firstUnanswered}
+          hasShortcuts={card === keyboardCard}
         />
       ))}
     </section>
@@ -37,10 +45,28 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
 function pickByDigit(event: KeyboardEvent): void {
   if (!/^[1-9]$/.test(event.key) || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   if (document.querySelector("dialog[open], :is(textarea, select, input:not([type=checkbox])):focus")) return;
-  const choice = document.querySelector<HTMLElement>(`[aria-keyshortcuts="${event.key}"]`);
-  if (!choice) return;
-  // A choice that is out of sight is only brought into it: nothing is approved unseen.
-  const { top, bottom } = choice.getBoundingClientRect();
-  if (bottom > 0 && top < innerHeight) choice.click();
-  else choice.scrollIntoView({ block: "center" });
+  const focused = focusedCard();
+  const choice = (focused ?? document).querySelector<HTMLElement>(`[aria-keyshortcuts="${event.key}"]`);
+  const card = choice?.closest<HTMLElement>("[data-card]");
+  const question = card?.querySelector("h2");
+  if (!choice || !card || !question) return;
+  // A card may be taller than the screen, so the one with the focus need not show its question too.
+  if (isInSight(choice) && (focused || isInSight(question))) {
+    choice.click();
+    return;
+  }
+  // Nothing is approved unseen: this press only brings the card into sight.
+  card.focus({ preventScroll: true });
+  card.scrollIntoView({ block: "nearest" });
+  choice.scrollIntoView({ block: "nearest" });
+}
+
+function focusedCard(): HTMLElement | undefined {
+  return document.activeElement?.closest<HTMLElement>("[data-card]") ?? undefined;
+}
+
+/** False if it is scrolled away, or behind the header, the composer or anything else. */
+function isInSight(element: HTMLElement): boolean {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(left + width / 2, top + height / 2));
 }

@@ -34,7 +34,7 @@ export function CardView({ card, guarded, hasShortcuts, away }: CardViewProps): 
   const answering = { ...useAnswering(card), guarded, hasShortcuts };
   const Body = card.form ? FormCard : bodies[card.kind];
   return (
-    <article class="card" data-card={card.id} aria-labelledby={questionId}>
+    <article class="card" data-card={card.id} aria-labelledby={questionId} tabIndex={-1}>
       {away && (
         <a class="card-origin" href={conversationPath(card.conversationId, card.id)}>
           <span>{card.conversationTitle}</span>
@@ -60,7 +60,14 @@ export function CardView({ card, guarded, hasShortcuts, away }: CardViewProps): 
         <Body answering={answering} />
       </fieldset>
       <div class="card-foot">
-        <p role="status">{answering.sending ? <Sending /> : waitingLine(card)}</p>
+        <p role="status">
+          {answering.sending ? <Sending unsent={answering.sending.unsent} /> : waitingLine(card)}
+        </p>
+        {answering.sending && (
+          <button type="button" class="button plain" onClick={answering.takeBack}>
+            Take back
+          </button>
+        )}
         {!card.blocking && !answering.sending && <Dismiss id={card.id} />}
       </div>
     </article>
@@ -85,10 +92,13 @@ function waitingLine({ expiresAt, blocking }: Card): string {
   return expiresAt ? `Waiting for your answer · until ${moment(expiresAt)}` : "Waiting for your answer";
 }
 
-function Sending(): VNode {
+function Sending({ unsent }: { unsent?: boolean }): VNode {
   if (connection.value === "offline") {
     return (
-      <span class="warning">You are offline. Answer queued — it will send when the connection returns.</span>
+      <span class="warning">
+        You are offline. Answer queued — it will send when the connection returns.
+        {!unsent && " The relay may have it already."}
+      </span>
     );
   }
   return (

@@ -1,7 +1,8 @@
 // The parts that every kind of card is made of.
-import type { ComponentChildren, VNode } from "preact";
+import { type ComponentChildren, Fragment, type VNode } from "preact";
 import { useId } from "preact/hooks";
 import type { Choice } from "../../shared/cards.ts";
+import { CodeBox } from "../ui/code-box.tsx";
 import { Problem } from "../ui/feedback.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { RowText } from "../ui/option.tsx";
@@ -20,28 +21,40 @@ export function Choices({ answering, onPick }: BodyProps & { onPick(choice: Choi
     <div class="choices">
       {card.choices.map((choice, index) => {
         const shortcut = shortcutAt(answering, index);
-        const chosen = sending?.choices?.includes(choice.label);
+        const chosen = sending?.answer.choices?.includes(choice.label);
         return (
-          <button
-            key={choice.label}
-            type="button"
-            class={chosen ? "row chosen" : "row"}
-            data-effect={choice.effect}
-            aria-describedby={choice.description ? id + index : undefined}
-            aria-disabled={guarded || undefined}
-            aria-keyshortcuts={shortcut}
-            onClick={() => guarded || onPick(choice)}
-          >
-            <RowText title={choice.label} id={id + index}>
-              {choice.description}
-            </RowText>
-            <span class="choice-mark" aria-hidden="true">
-              {chosen ? <Icon name="check" /> : shortcut && <kbd>{shortcut}</kbd>}
-            </span>
-          </button>
+          <Fragment key={choice.label}>
+            <button
+              type="button"
+              class={chosen ? "row chosen" : "row"}
+              data-effect={choice.effect}
+              aria-describedby={choice.description ? id + index : undefined}
+              aria-disabled={guarded || undefined}
+              aria-keyshortcuts={shortcut}
+              onClick={() => guarded || onPick(choice)}
+            >
+              <RowText title={choice.label} id={id + index}>
+                {choice.description}
+              </RowText>
+              <span class="choice-mark" aria-hidden="true">
+                {chosen ? <Icon name="check" /> : shortcut && <kbd>{shortcut}</kbd>}
+              </span>
+            </button>
+            <Preview choice={choice} />
+          </Fragment>
         );
       })}
     </div>
+  );
+}
+
+/** What a choice would look like: a mock-up or some code. */
+export function Preview({ choice: { label, preview } }: { choice: Choice }): VNode | null {
+  if (!preview) return null;
+  return (
+    <CodeBox title={`Preview of ${label}`} text={() => preview}>
+      {preview}
+    </CodeBox>
   );
 }
 

@@ -1,4 +1,4 @@
-// Approvals and plans: only a choice settles them, and typed text goes with one of those choices.
+// Approvals and plans: only a choice settles them, and typed text goes along with whichever is picked.
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Choice } from "../../shared/cards.ts";
@@ -7,15 +7,17 @@ import { typedText } from "./answering.ts";
 import { type BodyProps, Choices, Problems, ReplyBox, SendButton } from "./controls.tsx";
 
 export function Approval({ answering }: BodyProps): VNode {
-  return <Decision answering={answering} textGoesWith="deny" box="Reason for denying" button="Send denial" />;
+  return (
+    <Decision answering={answering} sentAs="deny" box="Note, or reason for denying" button="Send denial" />
+  );
 }
 
 export function Plan({ answering }: BodyProps): VNode {
   return (
     <Decision
       answering={answering}
-      textGoesWith="revise"
-      box="What should change"
+      sentAs="revise"
+      box="Note, or what should change"
       button="Send feedback"
       whenEmpty="Say what should change first."
     />
@@ -23,25 +25,26 @@ export function Plan({ answering }: BodyProps): VNode {
 }
 
 interface DecisionProps extends BodyProps {
-  textGoesWith: Choice["effect"];
+  /** The choice that the box's own button picks. */
+  sentAs: Choice["effect"];
   box: string;
   button: string;
   /** Shown when that choice is picked without text, if it needs some. */
   whenEmpty?: string;
 }
 
-function Decision({ answering, textGoesWith, box, button, whenEmpty }: DecisionProps): VNode {
+function Decision({ answering, sentAs, box, button, whenEmpty }: DecisionProps): VNode {
   const reply = useRef<HTMLDivElement>(null);
   const [reminded, setReminded] = useState(false);
   const text = typedText(answering);
-  const withText = answering.card.choices.find((choice) => choice.effect === textGoesWith);
+  const withText = answering.card.choices.find((choice) => choice.effect === sentAs);
 
   function pick(choice: Choice): void {
     if (choice === withText && whenEmpty && !text) {
       setReminded(true);
       reply.current?.querySelector("textarea")?.focus();
     } else {
-      answering.answer({ choices: [choice.label], text: choice === withText ? text : undefined });
+      answering.answer({ choices: [choice.label], text });
     }
   }
 

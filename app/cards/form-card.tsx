@@ -3,7 +3,7 @@ import { formFields } from "../../shared/forms.ts";
 import { type BodyProps, Problems, SendButton } from "./controls.tsx";
 import { defaultEntry, Field } from "./form-field.tsx";
 
-/** Entries go to the relay as they were typed. It reads and checks them. */
+/** Entries go to the relay as they were typed. The device checks them first, by the same rules. */
 export function FormCard({ answering }: BodyProps): VNode {
   const { card, draft, edit, problems } = answering;
   const fields = card.form ? formFields(card.form) : [];
@@ -26,9 +26,14 @@ export function FormCard({ answering }: BodyProps): VNode {
         />
       ))}
       <Problems answering={answering} />
-      <SendButton answering={answering} ready onSend={submit}>
-        Submit
-      </SendButton>
+      <div class="form-buttons">
+        <SendButton answering={answering} ready={false} onSend={() => answering.answer({ decline: true })}>
+          Decline
+        </SendButton>
+        <SendButton answering={answering} ready onSend={submit}>
+          Submit
+        </SendButton>
+      </div>
     </>
   );
 }

@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { VNode } from "preact";
 import type { Answer, SettledCard } from "../../shared/cards.ts";
 import { inBackground } from "../sync/background.ts";
 import { discard } from "../sync/outbox.ts";
@@ -6,10 +6,14 @@ import type { EntryOf } from "../sync/outbox-format.ts";
 import { cards } from "../sync/overview.ts";
 import { dismissReceipt, receipts } from "../sync/receipts.ts";
 import { entriesOf } from "../sync/sending.ts";
+import { call } from "../sync/session.ts";
 import { Icon } from "../ui/icon.tsx";
+import { useResource } from "../ui/resource.tsx";
+import { Setback } from "./setback.tsx";
+import { Unsent } from "./unsent.tsx";
 
 /**
- * What became of answers whose cards have gone. It belongs where coming and going moves no card:
+ * What became of answers and words whose cards have gone. It belongs where coming and going moves no card:
  * above them in a transcript, which hangs from its end, and below the page on other screens.
  */
 export function Outcomes({ conversationId }: { conversationId?: string }): VNode {
@@ -19,6 +23,7 @@ export function Outcomes({ conversationId }: { conversationId?: string }): VNode
   );
   return (
     <div class="outcomes" role="status">
+      <Unsent conversationId={conversationId} />
       {lost.map((entry) => (
         <Lost key={entry.id} entry={entry} />
       ))}
@@ -57,11 +62,36 @@ function Undelivered({ card }: { card: SettledCard }): VNode {
 }
 
 function Lost({ entry }: { entry: EntryOf<"answer"> }): VNode {
+  const { answer, question, takenBack, unsent } = entry;
+  if (takenBack && !unsent) return <TakenBackLate entry={entry} />;
   return (
-    <Setback title={whatWon(entry)} onDismiss={() => inBackground("dismiss an answer", discard(entry))}>
-      Your answer ({summary(entry.answer)}) was not used. The question was: {entry.question}
+    <Setback title={whatWon(entry)} words={answer.text} onDismiss={() => dismiss(entry)}>
+      Your answer ({summary(answer)}) was not used. The question was: {question}
     </Setback>
   );
+}
+
+/** A request had left before the answer was taken back, so only the relay knows whether it counted. */
+function TakenBackLate({ entry }: { entry: EntryOf<"answer"> }): VNode {
+  const { id, cardId, answer, question, refusal } = entry;
+  const card = useResource(() => call("GET /api/cards/:id", { params: { id: cardId } })).value;
+  const counted = card && "status" in card && card.answerId === id;
+  const title = counted
+    ? "Too late to take back: the relay had your answer."
+    : "Your answer was taken back in time.";
+  return (
+    <Setback
+      title={card ? title : (refusal?.message ?? "")}
+      words={answer.text}
+      onDismiss={() => dismiss(entry)}
+    >
+      You answered ({summary(answer)}) to: {question}
+    </Setback>
+  );
+}
+
+function dismiss(entry: EntryOf<"answer">): void {
+  inBackground("dismiss an answer", discard(entry));
 }
 
 function whatWon({ refusal }: EntryOf<"answer">): string {
@@ -72,29 +102,7 @@ function whatWon({ refusal }: EntryOf<"answer">): string {
   return card.status === "expired" ? "The card had expired." : `The card had closed. ${card.reason ?? ""}`;
 }
 
-function summary({ choices = [], text, values = {} }: Answer): string {
-  return [...choices, text ?? "", ...Object.values(values)].filter((part) => part !== "").join(", ");
-}
-
-function Setback({
-  title,
-  onDismiss,
-  children,
-}: {
-  title: string;
-  onDismiss(): void;
-  children: ComponentChildren;
-}): VNode {
-  return (
-    <div class="outcome setback">
-      <Icon name="alert" />
-      <div>
-        <p>{title}</p>
-        <small>{children}</small>
-      </div>
-      <button type="button" class="icon-button" aria-label="Dismiss" onClick={onDismiss}>
-        <Icon name="close" />
-      </button>
-    </div>
-  );
+function summary({ choices = [], values = {}, decline }: Answer): string {
+  const parts = [...choices, ...Object.values(values)].filter((part) => part !== "");
+  return decline ? "Decline" : parts.join(", ") || "in your own words";
 }

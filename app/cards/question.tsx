@@ -1,7 +1,7 @@
-import type { VNode } from "preact";
+import { Fragment, type VNode } from "preact";
 import { Option, toggled } from "../ui/option.tsx";
 import { shortcutAt, typedText } from "./answering.ts";
-import { type BodyProps, Choices, Problems, ReplyBox, SendButton } from "./controls.tsx";
+import { type BodyProps, Choices, Preview, Problems, ReplyBox, SendButton } from "./controls.tsx";
 
 export function Question({ answering }: BodyProps): VNode {
   const { card, draft, edit, answer } = answering;
@@ -20,7 +20,7 @@ export function Question({ answering }: BodyProps): VNode {
     <>
       {several && <Checkmarks answering={answering} />}
       {!several && labels.length > 0 && (
-        <Choices answering={answering} onPick={({ label }) => answer({ choices: [label] })} />
+        <Choices answering={answering} onPick={({ label }) => answer({ choices: [label], text })} />
       )}
       {canSwitch && (
         <label class="switch">
@@ -53,16 +53,18 @@ function Checkmarks({ answering }: BodyProps): VNode {
   const ticked = answering.draft.ticked ?? [];
   return (
     <div class="choices">
-      {answering.card.choices.map(({ label, description }, index) => (
-        <Option
-          key={label}
-          type="checkbox"
-          label={label}
-          description={description}
-          shortcut={shortcutAt(answering, index)}
-          checked={ticked.includes(label)}
-          onChange={(checked) => answering.edit({ ticked: toggled(ticked, label, checked) })}
-        />
+      {answering.card.choices.map(({ label, description, preview }, index) => (
+        <Fragment key={label}>
+          <Option
+            type="checkbox"
+            label={label}
+            description={description}
+            shortcut={shortcutAt(answering, index)}
+            checked={ticked.includes(label)}
+            onChange={(checked) => answering.edit({ ticked: toggled(ticked, label, checked) })}
+          />
+          <Preview choice={{ label, preview }} />
+        </Fragment>
       ))}
     </div>
   );

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Hunk, HunkLine } from "../../shared/files.ts";
+import { revealInvisible } from "../../shared/invisible-characters.ts";
 import { QuoteSheet } from "./quoting.tsx";
 
 const SIGNS = { added: "+", removed: "−", context: "" };
@@ -38,7 +39,7 @@ export function Lines({ conversationId, path, hunks, marked }: LinesProps): VNod
             <span class="line-number">{line.number}</span>
             <span>{SIGNS[line.kind]}</span>
             <span class="line-text" style={{ "--indent": indentOf(line.text) }}>
-              {line.text.replaceAll("\t", "  ")}
+              {revealInvisible(line.text).replaceAll("\t", "  ")}
               {line.ending === "crlf" && hasBareEndings && <small> CRLF</small>}
               {line.ending === "none" && <small> no final newline</small>}
             </span>

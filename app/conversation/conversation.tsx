@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { Conversation } from "../../shared/conversations.ts";
 import { OpenQuestions } from "../cards/open-questions.tsx";
+import { Outcomes } from "../cards/outcomes.tsx";
 import { Screen } from "../frame/screen.tsx";
 import { StateLabel } from "../home/state-label.tsx";
 import { conversations, learnConversations } from "../sync/overview.ts";
@@ -27,6 +28,7 @@ function Unlisted({ id }: { id: string }): VNode {
   return (
     <Screen title="Conversation">
       <Fetched from={found}>{() => null}</Fetched>
+      {found.problem && <Outcomes />}
     </Screen>
   );
 }

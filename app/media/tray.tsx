@@ -28,19 +28,23 @@ export function Tray({ conversationId }: { conversationId: string }): VNode {
 }
 
 function Uploading({ upload }: { upload: Upload }): VNode {
-  const { file, progress, problem } = upload;
+  const { file, progress, refusal, unstored } = upload;
+  const isUnderWay = progress.value !== undefined;
+  const kept = unstored.value
+    ? "Keep this page open: the device has no room for it."
+    : "It is kept on this device.";
   return (
     <Entry name={file.name} onRemove={() => dropUpload(upload)}>
       <RowText title={file.name}>
-        {problem.value ? (
-          <span class="urgent" role="alert">
-            {problem.value}
-          </span>
-        ) : (
+        {isUnderWay ? (
           <progress value={progress.value} aria-label={`Uploading ${file.name}`} />
+        ) : (
+          <span class={refusal.value ? "urgent" : "warning"} role="alert">
+            {refusal.value ?? `Not uploaded yet. ${kept}`}
+          </span>
         )}
       </RowText>
-      {problem.value && (
+      {!isUnderWay && (
         <button type="button" class="button plain" onClick={() => startUpload(upload)}>
           Retry
         </button>

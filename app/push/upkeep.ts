@@ -1,9 +1,11 @@
 // Keeps this device's notifications working and in step with the open cards, while the app is open.
-import { effect, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
+import type { PushStatus } from "../../shared/push.ts";
 import { inBackground } from "../sync/background.ts";
 import { connection } from "../sync/live.ts";
-import { cards } from "../sync/overview.ts";
+import { cards, revisions } from "../sync/overview.ts";
 import { Unreachable } from "../sync/request.ts";
+import { entriesOf } from "../sync/sending.ts";
 import { call, signedOut } from "../sync/session.ts";
 import { subscribe } from "./subscription.ts";
 import type { WorkerMessage } from "./worker-message.ts";
@@ -11,12 +13,26 @@ import type { WorkerMessage } from "./worker-message.ts";
 /** This device has opted in, but pushes do not reach it. */
 export const pushIsBroken = signal(false);
 
+/** Why the push service did not take the last push to this device. */
+export const pushProblem = signal<string | undefined>(undefined);
+
 export function keepPushWorking(): void {
   if (!navigator.serviceWorker || !("PushManager" in window)) return;
 
   // iOS tells nobody when a subscription changes, so it is checked at each connection.
   effect(() => {
     if (connection.value === "live") inBackground("check its notifications", check());
+  });
+
+  const revision = computed(() => revisions.value.push);
+  effect(() => {
+    if (revision.value) inBackground("check its notifications", readStatus());
+  });
+
+  // The notification of an answer that was taken back would go on saying "queued".
+  effect(() => {
+    const cardIds = entriesOf("answer").flatMap(({ takenBack, cardId }) => (takenBack ? cardId : []));
+    if (cardIds.length > 0) tell({ type: "close", cardIds });
   });
 
   let known: string[] = [];
@@ -35,8 +51,14 @@ function tell(message: WorkerMessage): void {
   if (Notification.permission === "granted") navigator.serviceWorker.controller?.postMessage(message);
 }
 
-async function check(): Promise<void> {
+async function readStatus(): Promise<PushStatus> {
   const status = await call("GET /api/push");
+  pushProblem.value = status.subscription?.problem;
+  return status;
+}
+
+async function check(): Promise<void> {
+  const status = await readStatus();
   if (!status.subscription) return;
   try {
     if (Notification.permission !== "granted") throw new Error("Notifications are no longer allowed.");

@@ -1,8 +1,8 @@
 import { clientsClaim } from "workbox-core";
 import { createHandlerBoundToURL, type PrecacheEntry, precacheAndRoute } from "workbox-precaching";
 import { NavigationRoute, registerRoute } from "workbox-routing";
-import { flush, SYNC_TAG } from "../sync/outbox.ts";
-import { closeSent } from "./press.ts";
+import { flush, readOutbox, SYNC_TAG } from "../sync/outbox.ts";
+import { closeSent, showRefusals } from "./press.ts";
 import { listenForPushes } from "./push.ts";
 
 declare const self: ServiceWorkerGlobalScope;
@@ -39,7 +39,9 @@ self.addEventListener("sync", (event) => {
 
 /** The browser tries a failed sync again later. */
 async function flushOrFail(): Promise<void> {
+  const waiting = (await readOutbox()).filter((entry) => !entry.refusal);
   const [failure] = await flush();
-  await closeSent();
+  const explained = await closeSent();
+  await showRefusals(waiting.filter((entry) => entry.type !== "answer" || !explained.includes(entry.cardId)));
   if (failure) throw failure;
 }

@@ -3,7 +3,7 @@ import type { Answer } from "../../shared/cards.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { withoutButtons } from "../../shared/push.ts";
 import { enqueue, flush, readOutbox, SYNC_TAG } from "../sync/outbox.ts";
-import type { Command } from "../sync/outbox-format.ts";
+import type { Command, OutboxEntry } from "../sync/outbox-format.ts";
 import { closeWhere, type NotificationData, show } from "./tray.ts";
 
 declare const self: ServiceWorkerGlobalScope & {
@@ -30,14 +30,30 @@ export async function onPress(event: NotificationEvent & { reply?: string | null
   await Promise.all([explained, open(data.message.path).catch(reportError)]);
 }
 
-/** Takes down "queued" once an answer waits no more. One that the relay refused says why instead. */
-export async function closeSent(): Promise<void> {
+/** Takes down "queued" once an answer waits no more. One that the relay refused says why instead. Resolves with their cards' ids. */
+export async function closeSent(): Promise<string[]> {
   const answers = (await readOutbox()).filter((entry) => entry.type === "answer");
   const waiting = answers.filter((entry) => !entry.refusal).map((entry) => entry.cardId);
   const closed = await closeWhere(({ body, tag }) => body === QUEUED && !waiting.includes(tag));
   for (const message of closed) {
     const refusal = answers.findLast((entry) => entry.cardId === message.tag)?.refusal;
     if (refusal) await show({ ...message, body: refusal.message }, { silent: true });
+  }
+  return closed.map(({ tag }) => tag);
+}
+
+/** With the app closed, only a notification can say that the relay refused what had waited. */
+export async function showRefusals(waited: OutboxEntry[]): Promise<void> {
+  if (Notification.permission !== "granted") return;
+  const pages = await self.clients.matchAll({ type: "window" });
+  if (pages.some((page) => page.visibilityState === "visible")) return;
+  for (const entry of await readOutbox()) {
+    const { id, type, refusal, takenBack } = entry;
+    if (!refusal || takenBack || !waited.some((each) => each.id === id)) continue;
+    if (type !== "answer" && type !== "message") continue;
+    const tag = entry.type === "answer" ? entry.cardId : id;
+    const body = "Open Beckon to see why. What you wrote is kept.";
+    await show({ type: "show", tag, title: `Your ${type} was not sent`, body, path: "/", openCards: 0 });
   }
 }
 
@@ -56,6 +72,7 @@ function commandOf(
     cardId,
     question: message.body,
     answer: given,
+    unsent: true,
   });
   if (reply) return command(crypto.randomUUID(), { text: reply });
   const index = Number.parseInt(action, 10);

@@ -1,5 +1,5 @@
 // The live connection: applies what the relay sends, and follows one transcript at a time.
-import { batch, signal } from "@preact/signals";
+import { batch } from "@preact/signals";
 import type { ServerFrame } from "../../shared/live.ts";
 import { inBackground } from "./background.ts";
 import { keepOnlyTranscripts } from "./cache.ts";
@@ -8,7 +8,7 @@ import { trackPresence } from "./presence.ts";
 import { noteSettled } from "./receipts.ts";
 import { isRefusal, Unreachable } from "./request.ts";
 import { sendWaiting } from "./sending.ts";
-import { call, signedOut } from "./session.ts";
+import { call, connection, signedOut } from "./session.ts";
 import { createSocket } from "./socket.ts";
 
 /** How long to wait for the reason before calling a failed connection "offline". */
@@ -23,7 +23,7 @@ export interface Follower {
   apply(frame: TranscriptFrame, log: string): void;
 }
 
-export const connection = signal<"connecting" | "live" | "offline">("connecting");
+export { connection };
 
 /** A failure from before the latest wake says nothing of the attempt that it began. */
 let wakes = 0;

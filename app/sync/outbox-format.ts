@@ -15,7 +15,14 @@ export type Command = {
 } /** `attachments` describes those that the message names, to show them meanwhile. */ & (
   | { type: "message"; message: Omit<NewMessage, "id">; attachments?: Attachment[] }
   /** `question` is kept to say what was lost if the card closes first. */
-  | { type: "answer"; cardId: string; question: string; answer: Answer }
+  | {
+      type: "answer";
+      cardId: string;
+      question: string;
+      answer: Answer;
+      /** No request has carried it yet. Without this, the relay may have it already. */
+      unsent?: boolean;
+    }
   | { type: "stop"; turnId: string; hold?: boolean }
   /** Since version 2. */
   | { type: "settings"; settings: TurnSettings }
@@ -27,6 +34,8 @@ export type OutboxEntry = Command & {
   sequence?: number;
   /** The relay said no. The entry is kept to be shown, and is not sent again. */
   refusal?: ErrorBody["error"];
+  /** The `refusal` is this device's own: the owner took the answer back, or pressed Stop. */
+  takenBack?: boolean;
 };
 
 export type EntryOf<Type extends Command["type"]> = OutboxEntry & { type: Type };

@@ -1,10 +1,10 @@
 // Every prompt, answer, change of mode and Stop is stored here before it is sent, and stays until the relay has it.
 // Pages and the service worker share it, so nothing here may touch the page.
-import type { DBSchema } from "idb";
+import type { DBSchema, IDBPObjectStore } from "idb";
 import type { SettledCard } from "../../shared/cards.ts";
 import { Refusal } from "../../shared/errors.ts";
 import { database } from "./database.ts";
-import { type Command, OUTBOX_VERSION, type OutboxEntry } from "./outbox-format.ts";
+import { type Command, type EntryOf, OUTBOX_VERSION, type OutboxEntry } from "./outbox-format.ts";
 import { request, Unreachable } from "./request.ts";
 
 /** The Background Sync tag that asks the service worker to flush. */
@@ -20,6 +20,8 @@ export interface OutboxChange {
 interface OutboxSchema extends DBSchema {
   entries: { key: number; value: OutboxEntry; indexes: { id: string } };
 }
+
+type Entries = IDBPObjectStore<OutboxSchema, ["entries"], "entries", "readwrite">;
 
 const open = database<OutboxSchema>("beckon-outbox", 1, (db) => {
   const entries = db.createObjectStore("entries", { keyPath: "sequence", autoIncrement: true });
@@ -46,15 +48,21 @@ export async function readOutbox(): Promise<OutboxEntry[]> {
   return entries.filter((entry) => entry.version <= OUTBOX_VERSION);
 }
 
-/** Stores a command on disk. Storing it again changes nothing. */
+/** Stores a command on disk. Storing it again changes nothing. A Stop takes back the answers that wait before it. */
 export async function enqueue(command: Command): Promise<void> {
   const { store, done } = (await open()).transaction("entries", "readwrite", { durability: "strict" });
   const add = async (): Promise<void> => {
-    if ((await store.index("id").count(command.id)) === 0)
-      await store.add({ ...command, version: OUTBOX_VERSION });
+    if ((await store.index("id").count(command.id)) > 0) return;
+    if (command.type === "stop") await takeBackAnswers(store, command.conversationId);
+    await store.add({ ...command, version: OUTBOX_VERSION });
   };
   await Promise.all([add(), done]);
   announce();
+}
+
+async function takeBackAnswers(store: Entries, conversationId: string): Promise<void> {
+  const own = (await store.getAll()).filter((entry) => entry.conversationId === conversationId);
+  await Promise.all(own.map((entry) => store.put(asTakenBack(entry))));
 }
 
 /** Attempts that began while their commands were still being stored, by id. */
@@ -69,10 +77,24 @@ export function sendAhead(command: Command): void {
 
 /** Waits for an attempt that is under way, so that nothing is sent after it was discarded. False if it had gone. */
 export async function discard(entry: OutboxEntry): Promise<boolean> {
-  const remove = (): Promise<boolean> => replace(entry.id, undefined);
+  const remove = async (): Promise<boolean> => (await update(entry.id, () => undefined)) !== undefined;
   const wasThere = await (entry.refusal ? remove() : exclusively(entry.conversationId, remove));
   announce();
   return wasThere;
+}
+
+/** It is never sent again. This does not wait for a request that is under way, which may hang for seconds. */
+export async function takeBackAnswer(id: string): Promise<void> {
+  await update(id, asTakenBack);
+  announce();
+}
+
+function asTakenBack(entry: OutboxEntry): OutboxEntry {
+  if (entry.type !== "answer" || entry.refusal) return entry;
+  const message = entry.unsent
+    ? "Your answer was taken back before it left this device."
+    : "Your answer will not be sent again, but the relay may have it already. If so, it stands.";
+  return { ...entry, takenBack: true, refusal: { code: "conflict", message } };
 }
 
 export async function clearOutbox(): Promise<void> {
@@ -96,19 +118,33 @@ async function flushConversation(conversationId: string): Promise<Error | undefi
   for (const entry of (await readOutbox()).toSorted((a, b) => rank(a) - rank(b))) {
     if (entry.conversationId !== conversationId || entry.refusal) continue;
     try {
-      const card = await (takeHeadStart(entry.id) ?? deliver(entry));
-      await replace(entry.id, undefined);
+      const headStart = takeHeadStart(entry.id);
+      if (!headStart && entry.type === "answer" && !(await prepareToSend(entry))) continue;
+      const card = await (headStart ?? deliver(entry));
+      // One that was taken back on its way stays, so that the owner learns that it was too late.
+      await update(entry.id, (stored) => (stored.takenBack ? stored : undefined));
       announce({ sent: entry, card });
     } catch (error) {
       if (error instanceof Unreachable) return error;
       if (!(error instanceof Refusal)) throw error;
       if (willPass(error)) return error;
       const refusal = { code: error.code, message: error.message, ...error.details };
-      await replace(entry.id, { ...entry, refusal });
+      await update(entry.id, (stored) => ({ ...stored, refusal, takenBack: false }));
       announce({ card: refusal.card });
     }
   }
   return undefined;
+}
+
+/**
+ * False if the answer has been taken back. A request that fails may have arrived all the same, so an answer
+ * stays on the device, where taking it back is certain, until the relay has been heard from.
+ */
+async function prepareToSend({ id, unsent }: EntryOf<"answer">): Promise<boolean> {
+  if (unsent) await request("GET /api/health");
+  const before = await update(id, (stored) => (stored.refusal ? stored : { ...stored, unsent: false }));
+  if (unsent) announce();
+  return before !== undefined && !before.refusal;
 }
 
 function takeHeadStart(id: string): Promise<SettledCard | undefined> | undefined {
@@ -146,16 +182,21 @@ async function deliver(command: Command): Promise<SettledCard | undefined> {
   }
 }
 
-/** Rewrites or removes an entry, unless signing out has removed it meanwhile. True if it was there. */
-async function replace(id: string, entry: OutboxEntry | undefined): Promise<boolean> {
+/** Rewrites an entry, or removes it if `change` gives nothing. Resolves with the entry as it was, if it was there. */
+async function update(
+  id: string,
+  change: (stored: OutboxEntry) => OutboxEntry | undefined,
+): Promise<OutboxEntry | undefined> {
   const { store, done } = (await open()).transaction("entries", "readwrite");
-  const write = async (): Promise<boolean> => {
+  const write = async (): Promise<OutboxEntry | undefined> => {
     const cursor = await store.index("id").openCursor(id);
-    await (entry ? cursor?.update(entry) : cursor?.delete());
-    return cursor !== null;
+    if (!cursor) return undefined;
+    const changed = change(cursor.value);
+    await (changed ? cursor.update(changed) : cursor.delete());
+    return cursor.value;
   };
-  const [wasThere] = await Promise.all([write(), done]);
-  return wasThere;
+  const [before] = await Promise.all([write(), done]);
+  return before;
 }
 
 /** Plain HTTP has no Web Locks. Senders may overlap there, but each keeps the order and repeats are harmless. */

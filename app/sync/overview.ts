@@ -6,6 +6,7 @@ import type { RelayEvent } from "../../shared/events.ts";
 import { cursorAfter, isBefore } from "../../shared/listing.ts";
 import { inBackground } from "./background.ts";
 import { type CachedOverview, dropTranscript, type Place, saveOverview } from "./cache.ts";
+import { cardsWithDrafts, dropSpentDraft } from "./card-drafts.ts";
 import { clearDrafts } from "./drafts.ts";
 
 /** Anything that a screen fetches when it is shown, and fetches again when it has changed. */
@@ -43,6 +44,12 @@ export function replaceOverview(overview: CachedOverview | undefined): void {
     cards.value = overview?.cards.filter((card) => !settledIds.has(card.id)) ?? [];
     known.value = overview !== undefined;
   });
+  if (overview) closedCardsWithDrafts().forEach(dropSpentDraft);
+}
+
+export function closedCardsWithDrafts(): string[] {
+  const open = cards.value.map(({ id }) => id);
+  return cardsWithDrafts().filter((id) => !open.includes(id));
 }
 
 export function applyEvents(events: RelayEvent[], cursor: number): void {
@@ -56,7 +63,7 @@ function applyEvent(event: RelayEvent): void {
       conversations.value = new Map(conversations.value).set(event.conversation.id, event.conversation);
       break;
     case "conversation_deleted":
-      removeConversation(event.conversationId);
+      forgetConversation(event.conversationId);
       break;
     case "card_opened":
       if (settledIds.has(event.card.id)) break;
@@ -79,13 +86,18 @@ function markChanged(topic: Topic): void {
 export function removeCard({ id }: SettledCard): void {
   settledIds.add(id);
   cards.value = cards.value.filter((card) => card.id !== id);
-  clearDrafts(`card:${id}`);
+  dropSpentDraft(id);
 }
 
+/** For the device that deleted it. On any other, what the owner was writing stays, to be shown. */
 export function removeConversation(id: string): void {
+  forgetConversation(id);
+  clearDrafts(`conversation:${id}`);
+}
+
+function forgetConversation(id: string): void {
   conversations.value = new Map([...conversations.value].filter(([key]) => key !== id));
   cards.value = cards.value.filter((card) => card.conversationId !== id);
-  clearDrafts(`conversation:${id}`);
   inBackground("clear a deleted transcript", dropTranscript(id));
 }
 

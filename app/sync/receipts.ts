@@ -15,8 +15,8 @@ const latest = new Map<string, SettledCard>();
 /** An answer that could not be delivered is shown on every device, until it is dismissed. */
 export function noteSettled(card: SettledCard): void {
   const undeliverable = card.delivery === "undeliverable";
-  if (!undeliverable && !ownAnswers.has(card.answerId ?? "")) return;
   const earlier = latest.get(card.id);
+  if (!undeliverable && !earlier && !ownAnswers.has(card.answerId ?? "")) return;
   if (earlier && (earlier.delivery === card.delivery || card.delivery === "pending")) return;
 
   latest.set(card.id, card);

@@ -13,13 +13,18 @@ export class Unreachable extends Error {
   }
 }
 
-/** Calls the relay. Throws a `Refusal` when it says no, and `Unreachable` when it says nothing. */
+/**
+ * Calls the relay. Throws a `Refusal` when it says no, and `Unreachable` when it says nothing.
+ * Given `patience`, it waits past its usual time limit, until that aborts.
+ */
 export async function request<E extends Endpoint>(
   endpoint: E,
   options: CallOptions<E> = {},
+  patience: AbortSignal = AbortSignal.abort(),
 ): Promise<AnswerOf<E>> {
   const { method, path } = requestLine(endpoint, options);
   const body = options.body && JSON.stringify(options.body);
+  const limit = AbortSignal.timeout(TIMEOUT_MS + Math.ceil((body?.length ?? 0) / SLOW_BYTES_PER_MS));
   let response: Response;
   let answer: unknown;
   try {
@@ -29,7 +34,7 @@ export async function request<E extends Endpoint>(
       headers: body ? { "Content-Type": "application/json" } : {},
       // Chromium makes a cacheable request wait behind an identical one, even one that hangs.
       cache: "no-store",
-      signal: AbortSignal.timeout(TIMEOUT_MS + Math.ceil((body?.length ?? 0) / SLOW_BYTES_PER_MS)),
+      signal: whenBothAbort(limit, patience),
     });
     answer = await response.json();
   } catch (cause) {
@@ -42,6 +47,15 @@ export async function request<E extends Endpoint>(
   if (typeof error?.code !== "string") throw new Unreachable(answer);
   const { code, message, ...details } = error;
   throw new Refusal(code, message, details);
+}
+
+function whenBothAbort(first: AbortSignal, second: AbortSignal): AbortSignal {
+  const both = new AbortController();
+  const check = (): void => {
+    if (first.aborted && second.aborted) both.abort(first.reason);
+  };
+  for (const signal of [first, second]) signal.addEventListener("abort", check);
+  return both.signal;
 }
 
 export function isRefusal(error: unknown, code: ErrorCode): boolean {

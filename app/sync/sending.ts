@@ -6,7 +6,7 @@ import { enqueue, flush, type OutboxChange, readOutbox, SYNC_TAG, sendAhead, wat
 import { type Command, type EntryOf, OUTBOX_VERSION, type OutboxEntry } from "./outbox-format.ts";
 import { cacheOverview, removeCard } from "./overview.ts";
 import { noteSettled, ownAnswers } from "./receipts.ts";
-import { signedOut, watchSignIn } from "./session.ts";
+import { connection, signedOut, watchSignIn } from "./session.ts";
 
 const HANDOVER = "handover:";
 const FIRST_RETRY_MS = 500;
@@ -33,12 +33,14 @@ export function entriesOf<Type extends Command["type"]>(
  * Resolves once the command is stored, and throws if it cannot be. IndexedDB writes take a moment,
  * so a draft holds the command until then: the caller may clear what was typed at once.
  */
-export async function send(command: Command): Promise<void> {
+export async function send(given: Command): Promise<void> {
+  const isNext = outbox.value.every((each) => each.refusal || each.conversationId !== given.conversationId);
+  const canLeave = isNext && connection.value === "live" && navigator.onLine;
+  const command = given.type === "answer" ? { ...given, unsent: !canLeave } : given;
   const entry = { ...command, version: OUTBOX_VERSION };
   writeDraft(HANDOVER + command.id, command);
-  const isNext = outbox.value.every((each) => each.refusal || each.conversationId !== command.conversationId);
   // An agent is waiting for an answer, and the draft keeps it as well as the outbox would.
-  if (command.type === "answer" && isNext) sendAhead(command);
+  if (command.type === "answer" && canLeave) sendAhead(command);
   arriving.set(command.id, entry);
   show(outbox.value);
   try {

@@ -5,6 +5,11 @@ import { isRefusal, request } from "./request.ts";
 /** True only once the relay has said so. A device that cannot reach it still counts as signed in. */
 export const signedOut = signal(false);
 
+export const connection = signal<"connecting" | "live" | "offline">("connecting");
+
+/** Longer than the relay gives its slowest work, which is importing an agent's history. */
+const LONGEST_CALL_MS = 150_000;
+
 let signIns = 0;
 
 export function markSignedIn(): void {
@@ -23,13 +28,26 @@ export function watchSignIn(): (failure: unknown) => void {
   };
 }
 
-/** A `request` from the page, which notices when the sign-in has ended. */
+/**
+ * A `request` from the page, which notices when the sign-in has ended. Git, an import or a peer may take the
+ * relay a long time, so it waits for as long as the live connection shows that the relay can be reached.
+ */
 export async function call<E extends Endpoint>(endpoint: E, options?: CallOptions<E>): Promise<AnswerOf<E>> {
   const noteFailure = watchSignIn();
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), LONGEST_CALL_MS);
+  let wasLive = false;
+  const unsubscribe = connection.subscribe((state) => {
+    if (state === "offline" || (state === "connecting" && wasLive)) patience.abort();
+    wasLive = state === "live";
+  });
   try {
-    return await request(endpoint, options);
+    return await request(endpoint, options, patience.signal);
   } catch (error) {
     noteFailure(error);
     throw error;
+  } finally {
+    clearTimeout(timer);
+    unsubscribe();
   }
 }

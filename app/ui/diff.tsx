@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { revealInvisible } from "../../shared/invisible-characters.ts";
 import { CodeBox } from "./code-box.tsx";
 import { type DiffLine, diffLines } from "./diff-lines.ts";
 
 export function Diff({ text }: { text: string }): VNode {
-  const lines = useMemo(() => diffLines(text), [text]);
+  const lines = useMemo(() => diffLines(revealInvisible(text)), [text]);
   const total = (kind: DiffLine["kind"]): number => lines.filter((line) => line.kind === kind).length;
   return (
     <CodeBox title={`Changes · +${total("added")} −${total("removed")}`} text={() => text} wrap>

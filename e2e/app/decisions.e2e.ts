@@ -1,4 +1,4 @@
-import { button, card, expect, openConversation, test } from "../rigs/browser.ts";
+import { button, card, composer, DESKTOP, expect, openConversation, test } from "../rigs/browser.ts";
 
 test("all of a long command can be read before it is allowed", async ({ phone, openTurn }) => {
   const { turn } = await openTurn();
@@ -10,6 +10,16 @@ test("all of a long command can be read before it is allowed", async ({ phone, o
   expect(await detail.evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
   await button(phone, "Allow").click();
   expect(await asked).toBe("allow");
+
+  const huge = turn.askToRun(`${"echo harmless\n".repeat(20_000)}echo \u202ethe-very-end`);
+  await button(phone, "Next").click();
+  await expect(card(phone)).toContainText("Part 2 of 3");
+  await button(phone, "Next").click();
+  await expect(detail).toContainText("echo \\u{202e}the-very-end");
+  await phone.getByLabel("Note, or reason").fill("Only this once");
+  await button(phone, "Allow").click();
+  expect(await huge).toBe("allow");
+  await expect(phone.getByText("Answer received: Allow, Only this once")).toBeVisible();
 });
 
 test("the reason for a denial reaches the agent in the owner's words", async ({
@@ -137,7 +147,41 @@ test("a plan is read as Markdown, revised only with words, then implemented", as
   revising.end();
 
   await expect(card(phone)).toContainText("Add an index");
+  await card(phone).getByRole("textbox").fill("Skip step 2");
   await choice("implement").click();
-  expect((await puppet.nextTurn()).text).toContain("Implement it");
+  expect((await puppet.nextTurn()).text).toMatch(/Implement it.*Skip step 2/s);
   await expect(button(phone, "Mode: Agent")).toBeVisible();
+});
+
+test.describe("on a desktop", () => {
+  test.use(DESKTOP);
+
+  test("a digit answers the card with the focus, and never one that is hidden", async ({
+    phone: desktop,
+    relay,
+    openTurn,
+  }) => {
+    const { turn } = await openTurn();
+    turn.say("A line\n\n".repeat(60));
+    const first = turn.askToRun("make first");
+    await relay.untilCard();
+    const second = turn.askToRun("make second");
+    const allow = (command: string) => button(card(desktop).filter({ hasText: command }), "Allow");
+    await expect(allow("make second")).toBeEnabled();
+    await allow("make second").focus();
+    await desktop.keyboard.press("3");
+    expect(await Promise.race([first.then(() => "the other card"), second])).toBe("deny");
+
+    await expect(card(desktop)).toHaveCount(1);
+    await expect(desktop.getByText("Answer received")).toBeHidden();
+    await expect(allow("make first")).toBeEnabled();
+    const [choice, box] = [await allow("make first").boundingBox(), await composer(desktop).boundingBox()];
+    await desktop
+      .locator(".transcript")
+      .evaluate((scroller, by) => scroller.scrollBy(0, by), choice.y - box.y);
+    await desktop.keyboard.press("1");
+    await expect(card(desktop)).toBeFocused();
+    await desktop.keyboard.press("3");
+    expect(await first).toBe("deny");
+  });
 });

@@ -1,6 +1,7 @@
 import {
   button,
   card,
+  composer,
   expect,
   openConversation,
   sendMessage,
@@ -8,6 +9,7 @@ import {
   test,
   untilInstalled,
 } from "../rigs/browser.ts";
+import { PNG } from "../workspace/rig.ts";
 
 const QUEUED = "You are offline. Answer queued — it will send when the connection returns.";
 const DEPLOY = { question: "Deploy?", options: ["Now", "Later"] };
@@ -35,6 +37,95 @@ for (const fault of ["cut", "swallowAll"] as const) {
     await expect(phone.getByText("Answer received: Allow")).toBeVisible();
   });
 }
+
+test("an answer that has not left can be taken back, and Stop drops it; one that may have left says so", async ({
+  phone,
+  link,
+  relay,
+  openTurn,
+}) => {
+  const { id, turn } = await openTurn();
+  const early = turn.askToRun("make early");
+  await expect(button(phone, "Allow")).toBeEnabled();
+  const lost = link.lose("reply", /POST \S+\/answer/);
+  link.swallowWebSockets();
+  await button(phone, "Allow").click();
+  await lost;
+  link.cut();
+  await button(phone, "Take back").click();
+  await expect(card(phone)).toContainText("the relay may have it already");
+  expect(await early).toBe("allow");
+  link.restore();
+  await expect(phone.getByText("Too late to take back")).toBeVisible();
+  await button(phone, "Dismiss").click();
+
+  const asked = turn.askToRun("make deploy");
+  await expect(card(phone)).toContainText("make deploy");
+  link.cut();
+  await expect(phone.getByText("Offline", { exact: true })).toBeVisible();
+  await button(phone, "Deny").click();
+  await button(phone, "Take back").click();
+  await expect(card(phone)).toContainText("before it left this device");
+  await button(phone, "Allow").click();
+  await expect(card(phone)).toContainText(QUEUED);
+  await button(phone, "Stop").click();
+  await expect(card(phone)).toContainText("before it left this device");
+  link.restore();
+  expect(await asked).toBe("cancelled");
+  await relay.untilState(id, "idle");
+  expect((await relay.history())[0]).toMatchObject({ status: "closed" });
+  await expect(phone.getByText("Your answer (Allow) was not used")).toBeVisible();
+});
+
+test("a photo attached offline outlives the page, and what was meant for a deleted conversation is shown", async ({
+  phone,
+  link,
+  relay,
+  openTurn,
+}) => {
+  const { id, turn } = await openTurn();
+  const attach = (name: string) =>
+    phone.locator("input[multiple]").setInputFiles({ name, mimeType: "image/png", buffer: PNG });
+  const tray = phone.getByRole("list", { name: "Attachments" });
+  turn.end();
+  await untilInstalled(phone);
+  link.cut();
+  await attach("kept.png");
+  await expect(tray).toContainText("Not uploaded yet");
+  await phone.reload();
+  await expect(tray).toContainText("kept.png");
+  link.restore();
+  await expect(tray.locator("img")).toBeVisible();
+
+  link.cut();
+  await sendMessage(phone, "Written on the train");
+  await composer(phone).fill("And half of another");
+  await attach("orphan.png");
+  await relay.api("DELETE /api/conversations/:id", { params: { id } });
+  link.restore();
+  const words = ["Written on the train\n[kept.png]", "And half of another"];
+  await expect(phone.getByRole("blockquote")).toHaveText(words);
+  await phone.goto(link.url);
+  await expect(phone.getByRole("blockquote")).toHaveText(words);
+  const [download] = await Promise.all([phone.waitForEvent("download"), button(phone, "Save").click()]);
+  expect(download.suggestedFilename()).toBe("orphan.png");
+});
+
+test("a slow request is waited for while the relay can be reached", async ({ phone, link }) => {
+  // The usual limit of eight seconds passes a hundred times as fast, and the request is held until it has.
+  await phone.addInitScript(() => {
+    const timeout = AbortSignal.timeout.bind(AbortSignal);
+    AbortSignal.timeout = (ms) => timeout(ms / 100);
+  });
+  await phone.context().route(/\/api\/grants/, async (route) => {
+    await phone.evaluate(
+      () => new Promise((done) => AbortSignal.timeout(8000).addEventListener("abort", () => done(null))),
+    );
+    await route.continue();
+  });
+  await phone.goto(`${link.url}/settings/approvals`);
+  await expect(phone.getByText("No standing approvals")).toBeVisible();
+});
 
 test("prompts written offline outlive the app, and arrive once and in order", async ({
   phone,

@@ -85,6 +85,35 @@ pushTest(
 );
 
 pushTest(
+  "Stop drops an Allow that was pressed offline on a notification",
+  async ({ relay, link, puppet, phone, locked }) => {
+    const { id } = await relay.createConversation("puppet", { title: "Shop" });
+    await relay.send(id, "Begin");
+    const asked = (await puppet.nextTurn()).askToRun("make deploy");
+    await locked.receive();
+    await phone.goto(`${link.url}/c/${id}`);
+    await expect(card(phone)).toBeVisible();
+    link.cut();
+    await locked.press("Allow");
+    await expect(card(phone)).toContainText("Answer queued");
+    await button(phone, "Stop").click();
+    await expect(card(phone)).toContainText("before it left this device");
+    await expect.poll(locked.shown).toEqual([]);
+    link.restore();
+    expect(await asked).toBe("cancelled");
+  },
+);
+
+pushTest("a push that the service refuses shows on Home", async ({ phone, link, agent, optedIn }) => {
+  optedIn[0].answerWith({ status: 403 });
+  await phone.goto("about:blank");
+  void agent.ask(DATABASE);
+  await optedIn[0].next();
+  await phone.goto(link.url);
+  await expect(phone.getByRole("alert")).toContainText("403");
+});
+
+pushTest(
   "a queued answer that the relay then refuses turns its notification into the reason",
   async ({ relay, link, agent, locked }) => {
     const asked = agent.ask(DATABASE);

@@ -8,6 +8,7 @@ import {
   openConversation,
   stored,
   test,
+  untilInstalled,
 } from "../rigs/browser.ts";
 
 const RED = "rgb(185, 38, 28)";
@@ -95,8 +96,30 @@ test("Select several keeps what is ticked", async ({ phone, agent }) => {
   expect(await answersOf(asked)).toEqual(["SQLite, MySQL"]);
 });
 
-test("a form shows its problems, keeps its entries across a reload, and sends values", async ({
+test("words go along with the choice that is tapped, and outlive a card that is answered elsewhere", async ({
   phone,
+  relay,
+  agent,
+}) => {
+  const options = [{ label: "Yes", preview: "DROP TABLE carts;" }, "No"];
+  const asked = agent.ask({ question: "Drop it?", options }, { question: "Why?" });
+  await expect(card(phone).locator("pre")).toHaveText("DROP TABLE carts;");
+  await phone.getByLabel("Type a reply").fill("but only after the backup");
+  await button(phone, "Yes").click();
+  await card(phone, "Why?").getByLabel("Type a reply").fill("It holds nothing that");
+  await relay.answer(await relay.untilCard(), { text: "Unused" });
+  expect(await answersOf(asked)).toEqual(["Yes, but only after the backup", "Unused"]);
+
+  await expect(card(phone)).toBeHidden();
+  await phone.reload();
+  await expect(phone.getByRole("blockquote")).toHaveText(["It holds nothing that"]);
+  await button(phone, "Dismiss").click();
+  await expect(phone.getByRole("blockquote")).toBeHidden();
+});
+
+test("a form shows its problems offline too, keeps its entries across a reload, and sends values or is declined", async ({
+  phone,
+  link,
   agent,
 }) => {
   const properties = {
@@ -117,8 +140,11 @@ test("a form shows its problems, keeps its entries across a reload, and sends va
   await phone.getByLabel("Stage").selectOption("live");
   await checkbox(phone, "Use TLS").check();
   await checkbox(phone, "Asia").check();
+  await untilInstalled(phone);
+  link.cut();
   await button(phone, "Submit").click();
   await expect(phone.getByRole("alert")).toHaveText("Port is required");
+  link.restore();
   await expect(phone.getByLabel("Port")).toHaveAttribute("aria-invalid", "true");
 
   await phone.reload();
@@ -128,6 +154,10 @@ test("a form shows its problems, keeps its entries across a reload, and sends va
   expect((await asked).structuredContent.answers[0].values).toEqual(values);
   await expect(phone.getByText("Answer received")).toBeVisible();
   await expect(phone.getByText("was not used")).toBeHidden();
+
+  const declined = agent.ask({ question: "Where else?", form: { properties, required: ["port"] } });
+  await button(phone, "Decline").click();
+  expect(await answersOf(declined)).toEqual(["Declined to answer"]);
 });
 
 test("two questions on two devices, with reloads between: each answer finds its own", async ({
@@ -241,6 +271,6 @@ test.describe("on a desktop", () => {
     await expect(box).toHaveValue("1");
     await box.blur();
     await desktop.keyboard.press("2");
-    expect(await answersOf(asked)).toEqual(["SQLite"]);
+    expect(await answersOf(asked)).toEqual(["SQLite, 1"]);
   });
 });

@@ -8,7 +8,7 @@ export interface Row {
   run(command: string): Call;
   write(path: string, text: string): Call;
   /** Its own question tool, if it has one, and how the model is told that the second label, Blue, was chosen. */
-  ask?: { call(question: string, labels: string[]): Call; echo: string };
+  ask?: { call(question: string, labels: string[]): Call; echo: string; preview?: string };
   /** Beckon's `ask_user`, if it can be reached. */
   askUser?(input: object): Call;
   /** The steps that hand in a plan. */
@@ -33,6 +33,8 @@ export interface Row {
   choice?: { model: string; sentModel: RegExp; effort?: string };
 }
 
+const PREVIEW = "+----+\n| ok |\n+----+";
+
 const described = (labels: string[]): object[] =>
   labels.map((label) => ({ label, description: `Use ${label}` }));
 
@@ -53,8 +55,18 @@ export const claude = {
   ask: {
     call: (question, labels) => ({
       name: "AskUserQuestion",
-      input: { questions: [{ question, header: "Choice", multiSelect: false, options: described(labels) }] },
+      input: {
+        questions: [
+          {
+            question,
+            header: "Choice",
+            multiSelect: false,
+            options: described(labels).map((option) => ({ ...option, preview: PREVIEW })),
+          },
+        ],
+      },
     }),
+    preview: PREVIEW,
     echo: '"Which colour?"="Blue"',
   },
   askUser: (input) => ({ name: "mcp__relay__ask_user", input }),

@@ -51,7 +51,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
   scenario(
     "its own question becomes a card, answered by a choice or in words",
     async (bench) => {
-      const steps = ["Which colour?", "Which finish?"].map((question) => ({
+      const steps = ["Which colour?", "Which finish?", "Which trim?"].map((question) => ({
         tool: row.ask?.call(question, ["Red", "Blue"]),
       }));
       await bench.begin("Ask me", steps);
@@ -65,8 +65,11 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       const second = await bench.card();
       expect(bench.history()).toContain(String(row.ask?.echo));
       await bench.relay.answer(second, { text: "Satin, two coats" });
+      await bench.relay.answer(await bench.card(), { choices: ["Red"], text: "but only the door" });
       await bench.idle();
       expect(bench.history()).toContain("Satin, two coats");
+      expect(bench.history()).toContain("but only the door");
+      expect(first.choices[0]?.preview).toBe(row.ask?.preview);
     },
     row.ask !== undefined,
   );
@@ -119,6 +122,19 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       expect.objectContaining({ tool: expect.objectContaining(tool) }),
     );
   });
+
+  scenario(
+    "words beside Allow reach the model in the same turn, and the command runs whole",
+    async (bench) => {
+      const note = "And then leave the rest to me";
+      await bench.begin("Make it", [{ tool: row.run(COMMAND) }, { when: note, text: "Understood" }]);
+      const card = await bench.card();
+      await bench.relay.answer(card, choose(card, "allow", note));
+      await bench.idle();
+      expect((await bench.replies()).at(-1)).toBe("Understood");
+      expect(bench.exists("made.txt")).toBe(true);
+    },
+  );
 
   scenario("a denial's reason reaches the model in the same turn", async (bench) => {
     const reason = "Call it naïve.txt, please";

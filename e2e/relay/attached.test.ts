@@ -142,6 +142,13 @@ test("beckon ask prints the answer across a restart, and exits 2 when its card i
   interrupted.child.kill("SIGINT");
   await untilNoCards();
 
+  const killed = relay.spawn(["ask", "Killed?"]);
+  const orphan = await relay.untilCard();
+  killed.child.kill("SIGKILL");
+  await killed.child.exited;
+  await relay.answer(orphan, { text: "Too late" });
+  await until(async () => (await relay.history())[0]?.delivery === "undeliverable");
+
   await relay.api("PATCH /api/settings", { body: { cardTimeoutSeconds: 0.1 } });
   expect(await relay.run("ask", "Anyone?")).toMatchObject({
     code: 2,

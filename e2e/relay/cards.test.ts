@@ -3,6 +3,7 @@ import { TIMEOUT_LINE } from "../../shared/cards.ts";
 import { connectAgent } from "../rigs/agent-client.ts";
 import { choose } from "../rigs/api-client.ts";
 import { signInDevice } from "../rigs/device.ts";
+import { openLive } from "../rigs/live-client.ts";
 import { startStage } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 
@@ -194,6 +195,84 @@ test("a message steers into the turn, but waits while a card is open", async () 
   expect(puppet.turns).toHaveLength(prompts);
 });
 
+test("a form can be declined, whoever asks it, and the turn goes on", async () => {
+  const form = { type: "object", properties: { name: { type: "string" } }, required: ["name"] };
+  const { id, turn } = await begin();
+  const elicited = turn.request("elicitation/create", {
+    mode: "form",
+    message: "Legal name?",
+    requestedSchema: form,
+  });
+  const card = await relay.untilCard(id);
+  expect((await post(card, { decline: true, values: { name: "Ada" } })).status).toBe(422);
+  await relay.answer(card, { decline: true });
+  expect((await elicited).result).toEqual({ action: "decline" });
+  await relay.untilState(id, "working");
+
+  const asked = agent.ask({ question: "Name?", form });
+  await relay.answer(await relay.untilCard(), { decline: true, text: "Not yours to know" });
+  expect((await asked).structuredContent?.answers).toEqual([
+    { question: "Name?", answer: "Declined to answer: Not yours to know", declined: true },
+  ]);
+});
+
+test("words beside a plan's Stop start nothing, and wait as a held message", async () => {
+  const { id, turn } = await begin("Plan it", { mode: "plan" });
+  turn.say("1. Paint");
+  turn.end();
+  const card = await relay.untilCard(id);
+  await relay.answer(card, choose(card, "stop", "Not before spring"));
+  expect(await relay.conversation(id)).toMatchObject({ state: "idle", hold: "stopped" });
+  expect((await relay.items(id)).at(-1)).toMatchObject({ text: "Not before spring", status: "queued" });
+});
+
+test("an approval shows its invisible characters in the card, the grant and the history", async () => {
+  const { id, turn } = await begin();
+  const rawInput = { command: "cat \u202etxt.hs", description: "Only\u200b looks" };
+  const asked = turn.askPermission({ title: "cat", kind: "execute", rawInput });
+  const card = await relay.untilCard(id);
+  expect(card).toMatchObject({ detail: "cat \\u{202e}txt.hs", note: "Only\\u{200b} looks" });
+  await relay.answer(card, choose(card, "allow_conversation"));
+  await asked;
+  const grants = await relay.api("GET /api/grants", { query: { conversationId: id } });
+  for (const shown of [card.choices, grants, (await relay.history())[0]]) {
+    expect(JSON.stringify(shown)).toContain("cat \\\\u{202e}txt.hs");
+  }
+});
+
+test("an approval of 8 MB reaches devices in a few kilobytes, programs whole, and can be read in parts", async () => {
+  const headers = { authorization: `Bearer ${relay.token}` };
+  const { id, turn } = await begin("Go", { mode: "ask" });
+  using early = await openLive(relay.url, headers);
+  const newText = Array.from({ length: 200_000 }, () => `${crypto.randomUUID()} 🎉\n`).join("");
+  const call = {
+    toolCallId: "big",
+    title: "Write big.txt",
+    kind: "edit",
+    content: [{ type: "diff", path: "big.txt", newText }],
+  };
+  turn.update({ sessionUpdate: "tool_call", ...call });
+  const asked = turn.askPermission(call);
+  const whole = await relay.untilCard(id);
+  expect(whole.detail?.length).toBeGreaterThan(8_000_000);
+
+  using late = await openLive(relay.url, headers);
+  const brief = (await until(() => late.frames[0])).cards.find((card) => card.id === whole.id);
+  let read = brief.detail;
+  for (let part = 2; part <= brief.detailParts; part++) {
+    read += (await relay.api("GET /api/cards/:id/detail", { params: { id: whole.id }, query: { part } }))
+      .text;
+  }
+  expect(read === whole.detail).toBe(true);
+
+  const receipt = await relay.answer(whole, choose(whole, "allow"));
+  expect(await asked).toBe("allow");
+  await until(() => JSON.stringify(early.frames).includes("card_settled"));
+  for (const sent of [early.frames, late.frames, receipt, await relay.history(), await relay.items(id)]) {
+    expect(JSON.stringify(sent).length).toBeLessThan(100_000);
+  }
+});
+
 test("expiry holds across a restart: earlier answers stand, later questions are skipped, an approval is denied", async () => {
   const { id, turn } = await begin();
   await using tools = await turn.tools();
@@ -212,6 +291,8 @@ test("expiry holds across a restart: earlier answers stand, later questions are 
     timedOut: true,
   });
   expect(await permission).toBe("deny");
+  const told = await until(() => puppet.turns.find(({ text }) => text.includes("(make)"))?.text);
+  expect(told).toStartWith("Nobody answered your request");
   expect((await relay.history()).slice(0, 3).map(({ status }) => status)).toEqual([
     "expired",
     "expired",

@@ -252,6 +252,12 @@ test("wait follows a prompt through a question, its answer by an agent, a stop a
   });
 });
 
+test("words beside Allow come back in the result of the call that was allowed", async () => {
+  const [lead, other] = [await team.agent({ mode: "ask" }), await team.idle()];
+  const result = await lead.answering("allow", "archive", { session: other }, "Only that one");
+  expect(result).toMatchObject({ ok: true, archived: true, owner_said: "Only that one" });
+});
+
 test("answer_question fills a form, and refuses own cards, approvals, plans and asks", async () => {
   const [lead, other, planner] = [await team.agent(), await team.agent(), await team.agent({ mode: "plan" })];
   const form = { type: "object", properties: { port: { type: "integer" } }, required: ["port"] };
@@ -265,6 +271,14 @@ test("answer_question fills a form, and refuses own cards, approvals, plans and 
   );
   await lead.call("answer_question", { question_id, answer: { port: 8080 } });
   expect((await filling).structuredContent?.answers?.[0]?.values).toEqual({ port: 8080 });
+
+  const confirming = other.tools.ask({
+    question: "Sure?",
+    form: { properties: { confirm: { type: "boolean" } } },
+  });
+  const confirmation = await team.relay.untilCard(other.id);
+  await lead.call("answer_question", { question_id: confirmation.id, answer: { confirm: false } });
+  expect((await confirming).structuredContent?.answers?.[0]?.values).toEqual({ confirm: false });
 
   await other.call("ask", { question: "Later?" });
   void other.turn.askToRun("rm -rf build");

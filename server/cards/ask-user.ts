@@ -50,7 +50,8 @@ export function createAskUser({ cards, receiveCard, withdraw }: AskUserOptions):
     async run(input, call) {
       const { callId, conversationId } = call;
       if (input.questions && !input.ask_id && !ownRequest(input, call)) {
-        const body = { kind: "question" as const, questions: input.questions };
+        const polled = input.wait_seconds !== undefined;
+        const body = { kind: "question" as const, questions: input.questions, polled };
         cards.raise({
           id: deriveId(callId, "ask"),
           conversationId,
@@ -100,6 +101,11 @@ function resultOf(outcome: Outcome): ToolResult {
       isError: true,
     };
   }
-  const answers = outcome.answers.map(({ question, answer, values }) => ({ question, answer, values }));
+  const answers = outcome.answers.map(({ question, answer, values, declined }) => ({
+    question,
+    answer,
+    values,
+    declined,
+  }));
   return { text: answersAsText(outcome.answers), structured: { answers, timedOut: outcome.timedOut } };
 }

@@ -2,6 +2,7 @@ import type { QuestionAnswer } from "../../shared/agent.ts";
 import type { Card, Delivery, SettledCard } from "../../shared/cards.ts";
 import type { Store } from "../store/store.ts";
 import { iso } from "../store/time.ts";
+import { pastCard } from "./shown-card.ts";
 
 export interface CardRow {
   number: number;
@@ -138,7 +139,7 @@ export function answerOf(row: CardRow): QuestionAnswer | undefined {
 
 export function settledCardOf(row: CardRow): SettledCard {
   if (row.status === "open" || row.settled_at === null) throw new Error(`Card ${row.id} is still open`);
-  const { id, conversationId, conversationTitle, kind, question, detail, blocking } = cardOf(row);
+  const { id, conversationId, conversationTitle, kind, question, detail, blocking } = pastCard(cardOf(row));
   const answer = answerOf(row);
   return {
     id,

@@ -30,6 +30,7 @@ import {
   facesOf,
   type Outcome,
 } from "./requests.ts";
+import { briefCard, detailPart, wholeCard } from "./shown-card.ts";
 
 /** What cards need of the conversations above them. The hooks run inside the transaction. */
 export interface CardHost {
@@ -62,7 +63,12 @@ export interface Cards {
   outcome(requestId: string, signal: AbortSignal): Promise<Outcome | undefined>;
   counts(conversationId: string): CardCounts;
   countOpen(): number;
+  /** Each has only the first part of a long detail. */
   listOpen(): Card[];
+  listOpenWhole(): Card[];
+  find(cardId: string): Card | SettledCard;
+  /** `part` counts from 1. Undefined past the end. */
+  detailPart(cardId: string, part: number): string | undefined;
   /** Those that are open, or were settled since then. Oldest first. */
   listAsks(settledSince: number): (Card | SettledCard)[];
   history(limit: number, cursor?: string): { cards: SettledCard[]; nextCursor?: string };
@@ -125,7 +131,7 @@ export function createCards({
       expiresAt: blocking ? iso(now() + timeoutSeconds() * 1000) : undefined,
     };
     cards.insert(card, request.id);
-    events.announce({ type: "card_opened", card }, card.conversationId);
+    events.announce({ type: "card_opened", card: briefCard(card) }, card.conversationId);
     host().cardsChanged(card.conversationId);
     store.afterCommit(watchExpiry, "card-expiry");
     return true;
@@ -277,15 +283,21 @@ export function createCards({
     openAsks: requests.openAsks,
     counts: cards.counts,
     countOpen: cards.countOpen,
-    listOpen: () => cards.open().map(cardOf),
-    listAsks: (settledSince) =>
-      cards.asks(settledSince).map((row) => (row.status === "open" ? cardOf(row) : settledCardOf(row))),
+    listOpen: () => cards.open().map(cardOf).map(briefCard),
+    listOpenWhole: () => cards.open().map(cardOf).map(wholeCard),
+    find: (cardId) => openOrSettled(mustFind(cardId)),
+    detailPart: (cardId, part) => detailPart(cardOf(mustFind(cardId)), part),
+    listAsks: (settledSince) => cards.asks(settledSince).map(openOrSettled),
     history(limit, cursor) {
       const rows = cards.history(limit + 1, cursor);
       const last = rows.length > limit ? rows[limit - 1] : undefined;
       return { cards: rows.slice(0, limit).map(settledCardOf), nextCursor: last && historyCursor(last) };
     },
   };
+}
+
+function openOrSettled(row: CardRow): Card | SettledCard {
+  return row.status === "open" ? briefCard(cardOf(row)) : settledCardOf(row);
 }
 
 function alreadySettled(card: SettledCard): Refusal {

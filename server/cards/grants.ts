@@ -2,6 +2,7 @@ import type { Grant } from "../../shared/cards.ts";
 import type { EventLog } from "../store/event-log.ts";
 import type { Store } from "../store/store.ts";
 import { iso } from "../store/time.ts";
+import { shownGrant } from "./shown-card.ts";
 
 export interface Grants {
   covers(conversationId: string, key: string): boolean;
@@ -35,7 +36,7 @@ export function createGrants(store: Store, events: EventLog): Grants {
            WHERE ?1 IS NULL OR conversation_id = ?1 ORDER BY grants.created_at DESC`,
           conversationId,
         )
-        .map((row) => ({ ...row, createdAt: iso(row.createdAt) })),
+        .map((row) => ({ ...row, covers: shownGrant(row.covers), createdAt: iso(row.createdAt) })),
     revoke: (id) => change("DELETE FROM grants WHERE id = ?", id),
   };
 }

@@ -63,7 +63,14 @@ const form = z
   .pipe(formSchema);
 
 const option = z
-  .union([label, z.object({ label, description: prose.optional() })])
+  .union([
+    label,
+    z.object({
+      label,
+      description: prose.optional(),
+      preview: z.string().max(limits.answerCharacters).optional(),
+    }),
+  ])
   .transform((value) => (typeof value === "string" ? { label: value } : value));
 
 export const questionsSchema: z.ZodArray<z.ZodType<Question>> = z

@@ -1,12 +1,13 @@
 import type { QuestionAnswer } from "../../shared/agent.ts";
 import { type Answer, type Choice, joinAnswer } from "../../shared/cards.ts";
 import { Refusal } from "../../shared/errors.ts";
+import { readForm } from "../../shared/form-values.ts";
 import type { FormSchema } from "../../shared/forms.ts";
-import { readForm } from "./form-values.ts";
 import type { CardFace } from "./requests.ts";
 
 /** Checks an answer against its card, and words it for the agent. */
 export function readAnswer(card: CardFace, answer: Answer): QuestionAnswer {
+  if (answer.decline) return readDecline(card, answer);
   if (card.form) return readFormAnswer(card.question, card.form, answer);
 
   const picked = new Set((answer.choices ?? []).map((label) => findChoice(card.choices, label)));
@@ -23,14 +24,22 @@ export function readAnswer(card: CardFace, answer: Answer): QuestionAnswer {
   }
 
   const choices = card.choices.filter((choice) => picked.has(choice)).map((choice) => choice.label);
-  // Words beside Allow would never reach the agent, so the history must not show them as if they had.
-  const kept = [...picked].some((choice) => choice.effect?.startsWith("allow")) ? undefined : text;
-  return { question: card.question, answer: joinAnswer(card.choices, choices, kept), choices, text: kept };
+  return { question: card.question, answer: joinAnswer(card.choices, choices, text), choices, text };
+}
+
+function readDecline({ question, form }: CardFace, { choices, text, values }: Answer): QuestionAnswer {
+  if (!form) throw misfit("Only a form can be declined. Pick a choice or type a reply.");
+  if (choices?.length || values) throw misfit('Send "decline" with no choices or values.');
+  const reason = text?.trim() || undefined;
+  const answer = reason ? `Declined to answer: ${reason}` : "Declined to answer";
+  return { question, answer, choices: [], text: reason, declined: true };
 }
 
 function readFormAnswer(question: string, form: FormSchema, answer: Answer): QuestionAnswer {
   if (answer.choices?.length || answer.text?.trim()) {
-    throw misfit('This card is a form. Send its fields as "values", with no choices or text.');
+    throw misfit(
+      'This card is a form. Send its fields as "values", with no choices or text, or send "decline": true.',
+    );
   }
   const { values, problems } = readForm(form, answer.values ?? {});
   if (problems.length > 0) {

@@ -10,7 +10,8 @@ export interface Ask {
   asker: string;
 }
 
-export type RequestBody = AgentRequest | Ask | { kind: "plan"; plan: string };
+/** With `polled`, the asker does not wait on the line: it calls again, when it likes, for the answer. */
+export type RequestBody = (AgentRequest & { polled?: boolean }) | Ask | { kind: "plan"; plan: string };
 export type Outcome = RequestOutcome | { kind: "decision"; effect: PlanEffect; feedback?: string };
 
 /**
@@ -108,14 +109,14 @@ export function answeredOutcome(face: CardFace, answers: QuestionAnswer[]): Outc
   if (face.kind === "question") return { kind: "answers", answers, timedOut: false };
   const [answer] = answers;
   const effect = face.choices.find((choice) => choice.label === answer?.choices[0])?.effect ?? "deny";
-  if (effect === "allow" || effect === "allow_conversation") return { kind: "allowed" };
+  if (effect === "allow" || effect === "allow_conversation") return { kind: "allowed", note: answer?.text };
   if (effect === "deny") return { kind: "denied", reason: answer?.text };
   return { kind: "decision", effect, feedback: answer?.text };
 }
 
 /** Earlier answers stand, and later questions are skipped. */
 export function expiredOutcome(face: CardFace, earlier: QuestionAnswer[]): Outcome {
-  if (face.kind === "approval") return { kind: "denied", reason: TIMEOUT_LINE };
+  if (face.kind === "approval") return { kind: "denied", expired: true };
   if (face.kind === "plan") return { kind: "closed", reason: TIMEOUT_LINE };
   const timeout: QuestionAnswer = { question: face.question, answer: TIMEOUT_LINE, choices: [] };
   return { kind: "answers", answers: [...earlier, timeout], timedOut: true };

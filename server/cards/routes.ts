@@ -12,11 +12,12 @@ const answerSchema = z.object({
   choices: z.array(z.string().max(limits.labelCharacters)).max(limits.choicesPerCard).optional(),
   text: z.string().optional(),
   values: z.record(z.string(), z.unknown()).optional(),
+  decline: z.boolean().optional(),
 });
 
 export function cardRoutes(cards: Cards, grants: Grants): Route[] {
   return [
-    route("GET /api/cards", { access: "owner", handle: () => ({ cards: cards.listOpen() }) }),
+    route("GET /api/cards", { access: "owner", handle: () => ({ cards: cards.listOpenWhole() }) }),
     route("GET /api/cards/history", {
       access: "owner",
       query: z.object({
@@ -27,6 +28,17 @@ export function cardRoutes(cards: Cards, grants: Grants): Route[] {
           .optional(),
       }),
       handle: ({ query }) => cards.history(query.limit, query.cursor),
+    }),
+    route("GET /api/cards/:id", { access: "owner", handle: ({ params }) => cards.find(params.id) }),
+    route("GET /api/cards/:id/detail", {
+      access: "owner",
+      query: z.object({ part: z.coerce.number().int().min(1).default(1) }),
+      handle({ params, query }) {
+        const text = cards.detailPart(params.id, query.part);
+        if (text === undefined)
+          throw new Refusal("not_found", `This card's detail has no part ${query.part}.`);
+        return { text };
+      },
     }),
     route("POST /api/cards/:id/answer", {
       access: "owner",

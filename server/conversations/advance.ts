@@ -6,7 +6,9 @@ import { isStillNeeded, startTurn, steer } from "./turn-start.ts";
 import type { TurnRow } from "./turn-table.ts";
 
 const RECEIPT_GRACE_MS = 3000;
-const COLLECTION_GRACE_MS = 10 * 60_000;
+/** A caller that is still there takes its answer at once, or within a second of a restart. */
+const COLLECTION_GRACE_MS = 5000;
+const POLLING_GRACE_MS = 10 * 60_000;
 
 /**
  * Looks at a conversation as it is stored and does the next thing: begins a turn, steers, or sets the one
@@ -30,8 +32,11 @@ export function advance(parts: Parts, conversationId: string): void {
 function awaitCollection(parts: Parts, row: ConversationRow): void {
   const uncollected = parts.cards.unfinished(row.id).filter(({ state }) => state === "pending");
   if (uncollected.length === 0) return;
-  wakeAt(parts, row, Date.now() + COLLECTION_GRACE_MS, () => {
-    for (const { id } of uncollected) parts.cards.close(id, "The agent has not come back for the answer.");
+  const unpolled = uncollected.filter(({ body }) => !("polled" in body && body.polled));
+  const [due, graceMs] =
+    unpolled.length > 0 ? [unpolled, COLLECTION_GRACE_MS] : [uncollected, POLLING_GRACE_MS];
+  wakeAt(parts, row, Date.now() + graceMs, () => {
+    for (const { id } of due) parts.cards.close(id, "The agent has not come back for the answer.");
   });
 }
 

@@ -7,7 +7,7 @@ import { answersAsText, type CardRequest, type Outcome } from "../cards/requests
 import { deriveId } from "../store/commands.ts";
 import { ATTACHED } from "./conversation-table.ts";
 import type { Parts } from "./parts.ts";
-import { passesHold } from "./queue-hold.ts";
+import { holdQueue, passesHold } from "./queue-hold.ts";
 import { mustFind, providerLabel } from "./summary.ts";
 import { STOPPED } from "./turn-end.ts";
 
@@ -80,9 +80,17 @@ function sendAsPrompt(parts: Parts, request: CardRequest, outcome: Outcome): voi
       requestId,
       passesHold: passesHold(mustFind(parts, conversationId)),
     });
-  } else if (outcome.kind === "decision") cards.delivered(requestId);
+  } else if (outcome.kind === "decision") stopPlan(parts, request, outcome.feedback);
   else if (outcome.kind === "closed") cards.close(requestId, outcome.reason);
   else cards.close(requestId, "Nobody answered in time.");
+}
+
+/** Stop starts no turn, so words that came with it wait as a held message, for the owner to send or take back. */
+function stopPlan(parts: Parts, { id, conversationId }: CardRequest, text: string | undefined): void {
+  parts.cards.delivered(id);
+  if (!text) return;
+  parts.queue.add({ id: deriveId(id, "prompt"), conversationId, text, delivery: "queue", settings: {} });
+  holdQueue(parts, conversationId, "stopped");
 }
 
 /** Undefined when there is nothing to wake the agent for. */

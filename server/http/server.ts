@@ -102,7 +102,8 @@ export function serveHttp(options: HttpOptions): HttpServer {
   mountSocket(app, options.socket, (request, headers) => admit(request, options.socket.access, headers));
 
   try {
-    app.listen({ hostname: options.host, port: options.port, reusePort: false, idleTimeout: 60 });
+    // Bun counts a request that is still being worked on as idle, and an import may take two minutes.
+    app.listen({ hostname: options.host, port: options.port, reusePort: false, idleTimeout: 150 });
   } catch (error) {
     throw explainListenError(error, options);
   }

@@ -1,5 +1,11 @@
 import { Refusal } from "../../shared/errors.ts";
-import { AWAITED_STEP, type Tool, type ToolContext, type ToolResult } from "../../shared/tool.ts";
+import {
+  AWAITED_STEP,
+  OWNER_NOTE_STEP,
+  type Tool,
+  type ToolContext,
+  type ToolResult,
+} from "../../shared/tool.ts";
 import { parseInput } from "../http/input.ts";
 import type { Store } from "../store/store.ts";
 
@@ -101,7 +107,7 @@ export function createCalls({ store, findTool, withdraw }: CallsOptions): Calls 
       try {
         const input = parseInput(tool.input, JSON.parse(row.input));
         const context = { callId, conversationId, startedAt: row.started_at, signal, steps: stepsOf(callId) };
-        const result = await tool.run(input, context);
+        const result = await runWithOwnerNote(tool, input, context);
         if (find(conversationId, callId)?.state === "running") setState(callId, "finished", result);
         return result;
       } finally {
@@ -132,4 +138,21 @@ export function createCalls({ store, findTool, withdraw }: CallsOptions): Calls 
       }, "lazy");
     },
   };
+}
+
+/** What the owner wrote beside Allow reaches the model however the call ends. */
+async function runWithOwnerNote(tool: Tool, input: unknown, context: ToolContext): Promise<ToolResult> {
+  const noteOf = (): string => Object.values(context.steps.get<object>(OWNER_NOTE_STEP) ?? {}).join("\n");
+  const withNote = (text: string): string => `${text}\n\nThe owner allowed this call and said:\n${noteOf()}`;
+  let result: ToolResult;
+  try {
+    result = await tool.run(input, context);
+  } catch (error) {
+    throw error instanceof Refusal && noteOf() ? new Refusal(error.code, withNote(error.message)) : error;
+  }
+  if (!noteOf()) return result;
+  // Some clients give the model only the structured result, and some tools' text is that result as JSON.
+  const structured = result.structured && { ...result.structured, owner_said: noteOf() };
+  const isJson = result.text === JSON.stringify(result.structured);
+  return { ...result, structured, text: isJson ? JSON.stringify(structured) : withNote(result.text) };
 }

@@ -1,5 +1,6 @@
 // What a notification says and offers. Pure.
 import type { Card } from "../../shared/cards.ts";
+import { revealInvisible } from "../../shared/invisible-characters.ts";
 import {
   conversationPath,
   type PushMessage,
@@ -47,7 +48,9 @@ export function cardSubject(card: Card): Subject {
       type: "show",
       tag: id,
       title: clip(
-        isApproval ? `${clip(card.conversationTitle, 24)}: ${card.question}` : card.conversationTitle,
+        isApproval
+          ? `${clip(revealInvisible(card.conversationTitle), 24)}: ${card.question}`
+          : card.conversationTitle,
         TITLE_CHARACTERS,
       ),
       body: clip((isApproval && card.detail) || card.question, BODY_CHARACTERS),
@@ -59,8 +62,8 @@ export function cardSubject(card: Card): Subject {
 
 /** Allow is offered only when the notification shows, to the character, what it allows. */
 function approvalButtons({ detail = "", choices }: Card): string[] {
-  const showsAll =
-    detail !== "" && clip(detail, FULLY_SHOWN_CHARACTERS) === detail && !/\p{Cf}/u.test(detail);
+  const isDisguised = revealInvisible(detail).includes("\\u{");
+  const showsAll = detail !== "" && clip(detail, FULLY_SHOWN_CHARACTERS) === detail && !isDisguised;
   return choices
     .filter(({ effect }) => effect === "deny" || (effect === "allow" && showsAll))
     .map(({ label }) => label);

@@ -1,6 +1,6 @@
 import { Refusal } from "../../shared/errors.ts";
 import type { ToolContext } from "../../shared/tool.ts";
-import type { Consent } from "../cards/approve-call.ts";
+import type { Consent, Denial } from "../cards/approve-call.ts";
 import { type ApprovalFacts, describeCall, type Reason, reasonsToAsk } from "./approvals.ts";
 import { Failure } from "./failure.ts";
 import type { Parts } from "./parts.ts";
@@ -67,7 +67,7 @@ export function createConsent({ store, grants, ledger, approveCall }: Parts): Ob
     steps.set(ASKING_STEP, asking);
     if (isOwnCard) shareable.set(topic, context.callId);
     const consent = await ask(context, facts, asking).finally(() => isOwnCard && shareable.delete(topic));
-    if (!consent.allowed) throw denial(facts.action, consent.reason);
+    if (!consent.allowed) throw denial(facts.action, consent);
 
     store.commit(() => {
       for (const { grant, isFirstTime } of reasons)
@@ -81,8 +81,7 @@ export function createConsent({ store, grants, ledger, approveCall }: Parts): Ob
   return obtain;
 }
 
-function denial(action: string, reason: string | undefined): Failure {
+function denial(action: string, { message }: Denial): Failure {
   const code = action === "update_session" ? "PERMISSION" : "APPROVAL_DENIED";
-  const said = reason ? ` Reason: ${reason}` : "";
-  return new Failure(code, `The owner did not allow it. Do not try again unless they ask you to.${said}`);
+  return new Failure(code, `Do not try again unless the owner asks you to. ${message}`);
 }

@@ -12,7 +12,7 @@ export function readInput(
   given: Record<string, unknown>,
 ): { input: Input; ignored: string[] } {
   const known = [...action.needs, ...action.takes];
-  const present = Object.keys(given).filter((key) => !isEmpty(given[key]));
+  const present = Object.keys(given).filter((key) => isFormAnswer(key, given[key]) || !isEmpty(given[key]));
   const ignored = present.filter((key) => !known.some((each) => each === key));
   const usage = `${name} takes: ${signatureOf(action) || "no parameters"}.`;
 
@@ -33,10 +33,14 @@ export function signatureOf({ needs, takes }: Action): string {
 
 function readValue(name: ParameterName, value: unknown): unknown {
   const { schema, expected } = parameters[name];
-  const isFormAnswer = name === "answer" && typeof value === "object";
-  const read = schema.safeParse(isFormAnswer ? JSON.stringify(value) : value);
+  const read = schema.safeParse(isFormAnswer(name, value) ? JSON.stringify(value) : value);
   if (read.success) return read.data;
   throw new Failure("INVALID_INPUT", `${name}: expected ${expected}.`);
+}
+
+/** A form's fields count as given whatever their values: `{confirm: false}` is an answer. */
+function isFormAnswer(name: string, value: unknown): boolean {
+  return name === "answer" && typeof value === "object" && Object.keys(value ?? {}).length > 0;
 }
 
 /** Some models fill in every parameter of the schema. */

@@ -16,14 +16,11 @@ const ENFORCEMENT = {
   declared: "Only declared: no sandbox holds it to that.",
 };
 
-/** Characters that could make a command or diff read as another. Line ends and tabs are not among them. */
-const DISGUISING = /(?![\n\t]|\r\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
-
 export function cardFor(action: Action, { rule, because }: Ruling, tool: Named): Card {
   return {
-    question: unmasked(action.question),
+    question: action.question,
     note: `It ${inWords(because)}. ${ENFORCEMENT[action.enforcement]}`,
-    detail: unmasked(action.detail),
+    detail: action.detail,
     detailFormat: action.detailFormat,
     grant: rule === "askOnce" ? grantFor(because, tool) : undefined,
   };
@@ -39,10 +36,6 @@ function grantFor(touches: Touch[], { name, hash }: Named): Card["grant"] {
   }
   const key = `guard ${hash} ${touches.toSorted().join(" ")}`;
   return { key, covers: `each call of ${name} that ${inWords(touches)}` };
-}
-
-export function unmasked(text: string): string {
-  return text.replace(DISGUISING, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 
 /** An approval holds for this and for nothing else. */

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import type { Tool } from "../../shared/tool.ts";
 import type { ApproveCall } from "../cards/approve-call.ts";
-import { unmasked } from "./approval.ts";
 import type { CallLog } from "./call-log.ts";
 import { denial } from "./passage.ts";
 
@@ -28,12 +27,12 @@ export function guardPreview(preview: Tool, needs: { approveCall: ApproveCall; c
       const consent = await needs.approveCall(context, "publish", {
         question: "Publish a preview?",
         note: "Anyone who has the link can open it, without signing in.",
-        detail: unmasked(summary),
+        detail: summary,
         detailFormat: "text",
       });
       if (!consent.allowed) {
         note({ decision: "denied", reason: consent.reason });
-        return denial(consent.reason);
+        return denial(consent);
       }
       const result = await preview.run(input, context);
       note({ decision: "allowed", outcome: result.isError ? "failed" : "done" });

@@ -2,7 +2,7 @@
 import { Refusal } from "../../shared/errors.ts";
 import type { ToolContext } from "../../shared/tool.ts";
 import { inWords } from "../../shared/toolbox.ts";
-import type { ApproveCall } from "../cards/approve-call.ts";
+import type { ApproveCall, Denial } from "../cards/approve-call.ts";
 import type { Grants } from "../cards/grants.ts";
 import type { Action, Result } from "./action.ts";
 import { type Card, cardFor, fingerprintOf } from "./approval.ts";
@@ -51,7 +51,7 @@ export async function pass(passage: Passage): Promise<Result> {
   const consent = await passage.approveCall(context, stage, shown.card);
   if (!consent.allowed) {
     note({ decision: "denied", reason: consent.reason });
-    return denial(consent.reason);
+    return denial(consent);
   }
   note({ decision: "allowed" });
   return passage.whileJudged((judged) => {
@@ -62,10 +62,9 @@ export async function pass(passage: Passage): Promise<Result> {
   });
 }
 
-export function denial(reason: string | undefined): Result {
-  const why = reason ? ` Reason: ${reason}` : "";
+export function denial({ message }: Denial): Result {
   return {
-    text: `The owner did not allow this, so nothing was done. Do not try another way.${why}`,
+    text: `Nothing was done. Do not try another way. ${message}`,
     isError: true,
     wasNotRun: true,
   };

@@ -11,7 +11,7 @@ import { realPaths } from "./real-paths.ts";
 import type { Requests } from "./requests.ts";
 import type { Transcript } from "./transcript.ts";
 import { isEnding, type Turn } from "./turn.ts";
-import { answersMessage, denialMessage, PLAN_REFUSAL } from "./wording.ts";
+import { allowanceMessage, answersMessage, denialMessage, expiryMessage, PLAN_REFUSAL } from "./wording.ts";
 
 /** Explaining a refusal prompts the model again, which must not go on for ever. */
 const REFUSALS_EXPLAINED = 5;
@@ -67,9 +67,29 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
     if (ruling === "refuse") return { kind: "denied", message: PLAN_REFUSAL };
 
     const outcome = await requests.open(approvalOf(action, paths), signal);
-    if (outcome.kind === "allowed") return outcome;
+    if (outcome.kind === "allowed") {
+      if (outcome.note) passOnNote(action, outcome.note);
+      return { kind: "allowed" };
+    }
     if (outcome.kind !== "denied") return { kind: "cancelled" };
+    if (outcome.expired) return { kind: "denied", message: expiryMessage(action) };
     return { kind: "denied", message: outcome.reason ? denialMessage(action, outcome.reason) : undefined };
+  }
+
+  /** The note waits for a gap between tool calls, so the call must count as running, or the note would cut it short. */
+  function passOnNote(action: Action, note: string): void {
+    const { id, kind, title, command: input, diff } = action;
+    if (!transcript.runningTools().includes(id)) {
+      const tool = {
+        title,
+        action: kind === "own" ? "other" : kind,
+        status: "running",
+        input,
+        diff,
+      } as const;
+      transcript.show({ type: "tool", id, tool });
+    }
+    interjections.explain(allowanceMessage(action, note));
   }
 
   function explainDenial(message: string): void {

@@ -1,5 +1,6 @@
 // Everything that Beckon itself says to a model.
 import type { QuestionAnswer } from "../../shared/agent.ts";
+import { TIMEOUT_LINE } from "../../shared/cards.ts";
 import type { Message } from "../../shared/message.ts";
 import type { Mode } from "../../shared/modes.ts";
 import { type Action, DENIAL_OPENING } from "../providers/driver.ts";
@@ -37,11 +38,25 @@ export function withAttachments({ text, files = [] }: Message): string {
   return [text, ...lines].filter(Boolean).join("\n");
 }
 
-export function denialMessage({ command, title }: Action, reason: string): string {
-  return `${DENIAL_OPENING} your request (${(command ?? title).slice(0, 200)}) and said:\n${reason}`;
+export function denialMessage(action: Action, reason: string): string {
+  return `${DENIAL_OPENING} your request (${nameOf(action)}) and said:\n${reason}`;
+}
+
+export function allowanceMessage(action: Action, note: string): string {
+  return `The owner allowed your request (${nameOf(action)}), so do not make it again, and said:\n${note}`;
+}
+
+export function expiryMessage(action: Action): string {
+  return `Nobody answered your request (${nameOf(action)}) in time, so it was not carried out.\n${TIMEOUT_LINE}`;
+}
+
+function nameOf({ command, title }: Action): string {
+  return (command ?? title).slice(0, 200);
 }
 
 export function answersMessage(answers: QuestionAnswer[]): string {
   const lines = answers.map(({ question, answer }) => `${question}\n${answer}`);
-  return `The owner has answered what you asked:\n${lines.join("\n\n")}`;
+  const isUnanswered = answers.every(({ answer }) => answer === TIMEOUT_LINE);
+  const opening = isUnanswered ? "Nobody answered what you asked:" : "The owner has answered what you asked:";
+  return `${opening}\n${lines.join("\n\n")}`;
 }

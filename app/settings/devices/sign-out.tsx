@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
+import { clearUploads } from "../../media/uploads.ts";
 import { clearDrafts } from "../../sync/drafts.ts";
 import { clearOutbox } from "../../sync/outbox.ts";
 import { waitingCount } from "../../sync/sending.ts";
@@ -14,7 +15,7 @@ export function SignOut(): VNode {
   async function signOut(): Promise<void> {
     await call("POST /api/signout");
     clearDrafts();
-    await clearOutbox();
+    await Promise.all([clearOutbox(), clearUploads()]);
     signedOut.value = true;
     route("/", true);
   }

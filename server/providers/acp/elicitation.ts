@@ -16,7 +16,12 @@ const words = z
   .string()
   .nullish()
   .transform((text) => text ?? undefined);
-const choicesSchema = z.array(z.object({ const: z.string(), title: words, description: words }));
+/** The protocol has no place for an option's preview, so Claude sends it as an extension. */
+const PREVIEW_KEY = "_claude/askUserQuestionOption";
+const choiceMeta = z.object({ [PREVIEW_KEY]: z.object({ preview: words }).optional() });
+const choicesSchema = z.array(
+  z.object({ const: z.string(), title: words, description: words, _meta: choiceMeta.nullish() }),
+);
 const fieldSchema = z.object({
   type: z.string(),
   title: words,
@@ -73,10 +78,10 @@ export async function elicit(
 
   const form: FormSchema = { type: "object", properties, required: required ?? undefined };
   const answers = await host.ask([{ question: message, form }], signal);
-  const values = answers?.[0]?.values;
+  const { values, declined, text } = answers?.[0] ?? {};
   if (values) return { action: "accept", content: values };
-  if (answers) host.passOn(answers);
-  return { action: "cancel" };
+  if (answers && (!declined || text)) host.passOn(answers);
+  return { action: declined ? "decline" : "cancel" };
 }
 
 /** The fields that hold choices, if the form is nothing but those and the free text that goes with each. */
@@ -95,7 +100,11 @@ function choicesOf(field: Field): z.infer<typeof choicesSchema> {
 
 function questionOf(field: Field, message: string, style: QuestionForm): Question {
   const options = choicesOf(field)
-    .map((choice) => ({ label: choice.title ?? choice.const, description: choice.description }))
+    .map((choice) => ({
+      label: choice.title ?? choice.const,
+      description: choice.description,
+      preview: choice._meta?.[PREVIEW_KEY]?.preview,
+    }))
     .filter(({ label }) => label !== style.otherLabel);
   return { ...style.wording(field, message), options, multiSelect: field.type === "array" };
 }

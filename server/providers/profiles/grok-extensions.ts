@@ -7,7 +7,16 @@ const questionsSchema = z.object({
   questions: z.array(
     z.object({
       question: z.string(),
-      options: z.array(z.object({ label: z.string(), description: z.string().optional() })),
+      options: z.array(
+        z.object({
+          label: z.string(),
+          description: z.string().optional(),
+          preview: z
+            .string()
+            .nullish()
+            .transform((text) => text ?? undefined),
+        }),
+      ),
       multiSelect: z.boolean().nullish().transform(Boolean),
     }),
   ),

@@ -1,4 +1,5 @@
-import * as z from "zod";
+// The app runs this too, before it queues a form, so it uses the small build of zod.
+import * as z from "zod/mini";
 import {
   type FormField,
   type FormProblem,
@@ -6,7 +7,7 @@ import {
   type FormValue,
   type FormValues,
   formFields,
-} from "../../shared/forms.ts";
+} from "./forms.ts";
 import { readNumber } from "./typed-number.ts";
 
 /** A problem is the rest of a sentence that begins with the field's label. */
@@ -14,7 +15,7 @@ type Reading = { value: FormValue } | { problem: string };
 
 const NOT_ALLOWED: Reading = { problem: ": value not allowed" };
 
-const formats: Record<string, { schema: () => z.ZodType; example: string }> = {
+const formats: Record<string, { schema: () => z.ZodMiniType; example: string }> = {
   email: { schema: z.email, example: "an email address, such as name@example.net" },
   uri: { schema: z.url, example: "a full address, such as https://example.net" },
   url: { schema: z.url, example: "a full address, such as https://example.net" },
