@@ -11,7 +11,7 @@ import {
   type Page,
 } from "@playwright/test";
 import { type AgentClient, connectAgent } from "./agent-client.ts";
-import { FLAGS, findChromium } from "./chromium.ts";
+import { FLAGS, findChromium, findHeadlessShell } from "./chromium.ts";
 import { type Link, startLink } from "./link.ts";
 import { createPuppet, type Puppet, type PuppetTurn } from "./puppet.ts";
 import { type RelayOptions, startRelay, type TestRelay } from "./relay.ts";
@@ -37,12 +37,16 @@ interface Fixtures {
   openTurn(title?: string): Promise<{ id: string; turn: PuppetTurn }>;
 }
 
-export const test = base.extend<Fixtures>({
+export const test = base.extend<Fixtures, { showsNotifications: boolean }>({
+  /** For `test.use`. It takes the whole browser, which is slower. */
+  showsNotifications: [false, { option: true, scope: "worker" }],
+
   launchOptions: [
-    async ({ launchOptions }, use) => {
+    async ({ launchOptions, showsNotifications }, use) => {
       const home = mkdtempSync(join(tmpdir(), "beckon-browser-"));
       const env = { HOME: home, PATH: "/usr/local/bin:/usr/bin:/bin", LANG: "C.UTF-8" };
-      await use({ ...launchOptions, executablePath: findChromium(), args: FLAGS, env });
+      const executablePath = (!showsNotifications && findHeadlessShell()) || findChromium();
+      await use({ ...launchOptions, executablePath, args: FLAGS, env });
       rmSync(home, { recursive: true, force: true });
     },
     { scope: "worker" },

@@ -1,16 +1,7 @@
 // Building is most of what a first start costs, so test relays pass their builds on.
-// A relay ignores a build that is not of its own sources.
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { presentBuild } from "../../server/build/builds.ts";
 import { hasCode } from "../../shared/errors.ts";
 
 const KEPT = join(import.meta.dirname, "..", "..", ".cache", "builds");
@@ -18,10 +9,12 @@ const KEPT = join(import.meta.dirname, "..", "..", ".cache", "builds");
 const buildsIn = (folder: string) =>
   existsSync(folder) ? readdirSync(folder).filter((name) => /^build-\w+$/.test(name)) : [];
 
+let present: string | undefined;
+
 export function lendBuild(home: string): void {
-  const age = (name: string) => statSync(join(KEPT, name)).mtimeMs;
-  const [newest] = buildsIn(KEPT).sort((a, b) => age(b) - age(a));
-  if (newest) cpSync(join(KEPT, newest), join(home, "cache", newest), { recursive: true });
+  present ??= presentBuild();
+  if (existsSync(join(KEPT, present)))
+    cpSync(join(KEPT, present), join(home, "cache", present), { recursive: true });
 }
 
 export function keepBuild(home: string): void {

@@ -7,6 +7,7 @@ import { PACKAGE_ROOT } from "../../server/config/version.ts";
 import { installSystemPackage, onPath, runInstaller } from "./system-packages.ts";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+const HEADLESS_SHELL = "chromium-headless-shell";
 
 /** `BECKON_TEST_CHROMIUM`, else one on PATH, else Playwright's own. */
 export function findChromium(): string | undefined {
@@ -15,6 +16,11 @@ export function findChromium(): string | undefined {
     throw new Error(`BECKON_TEST_CHROMIUM names ${chosen}, which does not exist.`);
   if (chosen) return chosen;
   return [...NAMES.flatMap(onPath), chromium.executablePath()].find(runs);
+}
+
+/** Chromium without its windows, which takes half the processor time. It shows no notifications. */
+export function findHeadlessShell(): string | undefined {
+  return process.env.BECKON_TEST_CHROMIUM ? undefined : onPath(HEADLESS_SHELL)[0];
 }
 
 export async function ensureChromium(): Promise<string> {
@@ -33,6 +39,7 @@ function downloadChromium(): string | undefined {
 
 function installChromiumPackage(): string | undefined {
   installSystemPackage("chromium");
+  installSystemPackage(HEADLESS_SHELL);
   return findChromium();
 }
 
