@@ -54,6 +54,7 @@ export const agentFactsSchema = z
     effort: z.string(),
     commands: z.array(z.object({ name: z.string(), description: z.string(), hint: z.string().optional() })),
     todos: z.array(z.object({ text: z.string(), status: z.enum(["pending", "in_progress", "completed"]) })),
+    seesPictures: z.boolean(),
     context: z.object({ used: z.number(), size: z.number() }),
     /** The whole conversation's so far. */
     cost: z.object({ amount: z.number(), currency: z.string() }),

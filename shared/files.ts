@@ -18,6 +18,8 @@ export interface Attachment {
   /** Begins with `image/`, `video/` or `audio/` only if the content is that. */
   mimeType: string;
   size: number;
+  /** In the answer to an upload: it is a picture that the relay's machine cannot decode, so no model will see it. */
+  unreadable?: true;
 }
 
 export type MediaKind = "image" | "video" | "audio";

@@ -97,7 +97,7 @@ export function Composer({
         text={text}
         onChange={setText}
       />
-      <Tray conversationId={id} />
+      <Tray conversationId={id} seesPictures={facts.seesPictures} />
       <div class="composer-bar">
         <ModeChip conversation={conversation} facts={facts} />
         <Activity conversation={conversation} heardAt={transcript.heardAt} />

@@ -7,19 +7,38 @@ import { sizeInWords } from "./sizes.ts";
 import { dropUpload, startUpload, type Upload, uploadsOf } from "./uploads.ts";
 
 /** What will go with the next message. */
-export function Tray({ conversationId }: { conversationId: string }): VNode {
+export function Tray({
+  conversationId,
+  seesPictures,
+}: {
+  conversationId: string;
+  seesPictures?: boolean;
+}): VNode {
   const { attachments = [] } = messageDraft(conversationId);
   const remove = (id: string): void =>
     editMessageDraft(conversationId, { attachments: attachments.filter((each) => each.id !== id) });
 
   return (
     <ul class="group tray" aria-label="Attachments">
-      {attachments.map(({ id, name, mimeType, size }) => (
-        <Entry key={id} name={name} onRemove={() => remove(id)}>
-          {mimeType.startsWith("image/") && <img src={fileUrls.upload(conversationId, id)} alt="" />}
-          <RowText title={name}>{sizeInWords(size)}</RowText>
-        </Entry>
-      ))}
+      {attachments.map(({ id, name, mimeType, size, unreadable }) => {
+        const isPicture = mimeType.startsWith("image/");
+        const cause =
+          seesPictures === false ? "This agent takes no pictures." : unreadable && "Use a JPEG or PNG.";
+        return (
+          <Entry key={id} name={name} onRemove={() => remove(id)}>
+            {isPicture && !unreadable && <img src={fileUrls.upload(conversationId, id)} alt="" />}
+            <RowText title={name}>
+              {isPicture && cause ? (
+                <span class="warning" role="alert">
+                  The model will not see this. {cause}
+                </span>
+              ) : (
+                sizeInWords(size)
+              )}
+            </RowText>
+          </Entry>
+        );
+      })}
       {uploadsOf(conversationId).map((upload) => (
         <Uploading key={upload.id} upload={upload} />
       ))}

@@ -5,6 +5,7 @@ import { membersOf } from "../../server/supervisor/process-tree.ts";
 import type { RelayOptions } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
 import { openBench } from "./bench.ts";
+import { PNG } from "./picture.ts";
 import { limitReached, withSubscription } from "./subscription.ts";
 
 test("context and commands are reported, and the cost adds up over a resumed conversation", async () => {
@@ -23,7 +24,10 @@ test("context and commands are reported, and the cost adds up over a resumed con
 
 test("a project's command runs as a command in every mode, and waits for a turn of its own", async () => {
   await using bench = await openBench("claude");
-  await bench.writeFiles({ ".claude/commands/paint.md": "Paint the $ARGUMENTS with care." });
+  await bench.writeFiles({
+    ".claude/commands/paint.md": "Paint the $ARGUMENTS with care.",
+    ".claude/commands/survey.md": "---\nallowed-tools: Bash(touch:*)\n---\nSee !`touch seen`",
+  });
   const rest = Promise.withResolvers<void>();
   await bench.begin("Talk", [{ text: "Some words", hold: rest.promise }]);
   const { id } = await bench.relay.send(await bench.id(), "/paint shed", { delivery: "steer" });
@@ -36,6 +40,19 @@ test("a project's command runs as a command in every mode, and waits for a turn 
     await bench.relay.send(await bench.id(), `/paint ${mode}`, { mode });
     await bench.model.sent(`Paint the ${mode} with care.`);
   }
+
+  await bench.turn("/paint this", [], { mode: "agent", attachments: [await bench.upload("shed.png", PNG)] });
+  expect(bench.history()).toMatch(/Paint the this\s.*shed\.png\] with care/);
+  await bench.turn("/survey", [], { mode: "ask" });
+  expect((await bench.items()).at(-1)?.text).toStartWith("The command did not run. Send it in Agent mode");
+  expect((await bench.facts()).commands?.map(({ name }) => name)).not.toContain("model");
+});
+
+test("a guarded conversation, which takes prompts verbatim, says that it cannot run a command", async () => {
+  await using bench = await openBench("claude", undefined, { guarded: true });
+  await bench.begin("/compact", []);
+  expect((await bench.items()).at(-1)?.text).toContain("cannot run /compact");
+  expect(bench.model.requests).toEqual([]);
 });
 
 const restingAfterASecond = (usual: RelayOptions) => ({

@@ -7,7 +7,7 @@ import { CLOSING_REPLY } from "../rigs/model.ts";
 import { untilGone } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 import { type Bench, openBench } from "./bench.ts";
-import { PNG } from "./picture.ts";
+import { HEIC, largePhoto } from "./picture.ts";
 import { rows } from "./rows.ts";
 
 const LIMIT_MS = 180_000;
@@ -404,16 +404,23 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
   );
 
   scenario(
-    "an attached image reaches the model as an image, and any other file by its path",
+    "a large photo reaches the model as an image, and any other file by its path",
     async (bench) => {
+      const photo = await largePhoto();
+      expect(photo.length).toBeGreaterThan(6_000_000);
       const attachments = [
-        await bench.upload("shed.png", PNG),
+        await bench.upload("shed.jpg", photo),
+        await bench.upload("gate.heic", HEIC),
         await bench.upload("notes.txt", "Blue paint"),
       ];
       await bench.turn("Look", [], { attachments });
       expect(bench.history()).toMatch(/\/uploads\/\S+\/notes\.txt/);
       expect(bench.history()).not.toContain("Blue paint");
       expect(IMAGE_DATA.test(bench.history())).toBe(!row.blind);
+      const unseen = (await bench.items()).flatMap(
+        ({ text }) => /does not see (\S+)\./.exec(text)?.[1] ?? [],
+      );
+      expect(unseen).toEqual(row.blind ? ["shed.jpg", "gate.heic"] : ["gate.heic"]);
       expect(bench.history()).toContain("embed it in your reply by its absolute path");
     },
     !row.remote,

@@ -78,7 +78,11 @@ function createAgent(socket: Socket, steers: boolean, onTurn: (turn: PuppetTurn)
     if (puppet) Object.assign(agent, puppet);
     else if (!method) waiting.get(id)?.(answer);
     else if (method === "initialize") {
-      const agentCapabilities = { mcpCapabilities: { http: true }, sessionCapabilities: { resume: {} } };
+      const agentCapabilities = {
+        promptCapabilities: { image: true },
+        mcpCapabilities: { http: true },
+        sessionCapabilities: { resume: {} },
+      };
       write({
         id,
         result: { protocolVersion: 1, agentCapabilities, _meta: { steering: { supported: steers } } },

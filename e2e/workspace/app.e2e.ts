@@ -2,6 +2,7 @@ import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { writeFiles } from "../previews/rig.ts";
+import { HEIC } from "../providers/picture.ts";
 import { button, composer, expect, test } from "../rigs/browser.ts";
 import { commitAll, PNG, recordVideo, SCRIPTED_SVG, silence } from "./rig.ts";
 
@@ -22,6 +23,9 @@ test("a photo with no words reaches the agent, and the PNG that it names shows i
 }) => {
   const { id, turn: first } = await openTurn();
   first.end();
+  await (await openCamera(phone)).setFiles({ name: "gate.heic", mimeType: "image/heic", buffer: HEIC });
+  await expect(phone.getByRole("alert")).toHaveText("The model will not see this. Use a JPEG or PNG.");
+  await button(phone, "Remove gate.heic").click();
   const chooser = await openCamera(phone);
   await chooser.setFiles({ name: "фото.png", mimeType: "image/png", buffer: PNG });
   await expect(phone.getByRole("list", { name: "Attachments" })).toContainText("kB");

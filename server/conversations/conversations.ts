@@ -90,13 +90,13 @@ export function createConversations(needs: Needs): Conversations {
   function opening(id: string): ReturnType<Conversations["opening"]> {
     const row = table.find(id);
     if (!row) return undefined;
-    const { models, efforts } = parts.providerFacts.of(row.provider);
+    const { models, efforts, seesPictures } = parts.providerFacts.of(row.provider);
     // The page reaches back to the oldest waiting prompt, so that the owner can still cancel it in a long turn.
     const sinceWaiting = parts.queue.waiting(id).map((prompt) => transcript.countFrom(id, prompt.id));
     const limit = Math.min(Math.max(FIRST_PAGE, ...sinceWaiting), limits.itemsPerPage);
     return {
       ...transcript.page(id, limit, undefined, OPENING_BYTES),
-      facts: { models, efforts, ...table.facts(id) },
+      facts: { models, efforts, seesPictures, ...table.facts(id) },
     };
   }
 

@@ -3,7 +3,7 @@ import type { ProviderUsage } from "../../shared/usage.ts";
 import type { Store } from "../store/store.ts";
 import { iso } from "../store/time.ts";
 
-type Shared = Pick<AgentFacts, "models" | "efforts" | "planWindows">;
+type Shared = Pick<AgentFacts, "models" | "efforts" | "planWindows" | "seesPictures">;
 
 /** What any agent last reported that holds for its whole provider. */
 export interface ProviderFacts {
@@ -48,11 +48,11 @@ export function createProviderFacts(store: Store): ProviderFacts {
   }
 
   return {
-    note(provider, { models, efforts, planWindows }) {
+    note(provider, { models, efforts, planWindows, seesPictures }) {
       const sql =
         "INSERT OR REPLACE INTO provider_facts (provider, name, value, reported_at) VALUES (?, ?, ?, ?)";
-      for (const [name, value] of Object.entries({ models, efforts, planWindows })) {
-        if (value) store.run(sql, provider, name, JSON.stringify(value), Date.now());
+      for (const [name, value] of Object.entries({ models, efforts, planWindows, seesPictures })) {
+        if (value !== undefined) store.run(sql, provider, name, JSON.stringify(value), Date.now());
       }
       return planWindows !== undefined;
     },

@@ -52,10 +52,6 @@ export interface Image {
   data: string;
 }
 
-/** What every vendor's models take. */
-export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-export const LARGEST_INLINE_BYTES = 5_000_000;
-
 /** How a message begins that tells the model why the owner denied an action. */
 export const DENIAL_OPENING = "The owner denied";
 
@@ -129,10 +125,12 @@ export interface Driver {
   fixesMustAsk: boolean;
   /** It emits `busy` and `resting`. Of any other agent, only its output shows that it works with no prompt. */
   reportsActivity?: boolean;
+  /** It takes no images in a prompt. */
+  isBlind?: boolean;
   /** It works on another machine, where the path of an attachment means nothing. */
   isRemote?: boolean;
   configure(settings: AgentSettings): Promise<void>;
-  /** Sends one message, made of these parts, and resolves when the agent stops. Images go if it takes them. */
+  /** Sends one message, made of these parts, and resolves when the agent stops. */
   prompt(parts: string[], images: Image[], files: Message["files"]): Promise<"finished" | "cancelled">;
   /** False means that the agent certainly did not take it. */
   steer(text: string, images: Image[]): Promise<boolean>;

@@ -1,13 +1,23 @@
 import type { Message } from "../../shared/message.ts";
-import { IMAGE_TYPES, type Image, LARGEST_INLINE_BYTES } from "../providers/driver.ts";
+import type { Driver, Image } from "../providers/driver.ts";
+import { pictureForModel } from "../providers/pictures.ts";
 
-/** The attachments that a model can look at. The message names every attachment's path as well. */
-export async function imagesOf({ files = [] }: Message): Promise<Image[]> {
+/**
+ * The attachments that a model can look at. The message names every attachment's path as well.
+ * `warn` tells the owner of each picture that is left out.
+ */
+export async function imagesOf(
+  { files = [] }: Message,
+  driver: Driver,
+  warn: (text: string) => void,
+): Promise<Image[]> {
   const images: Image[] = [];
-  for (const { path, mimeType, size } of files) {
-    const file = Bun.file(path);
-    if (!IMAGE_TYPES.includes(mimeType) || size > LARGEST_INLINE_BYTES || !(await file.exists())) continue;
-    images.push({ mimeType, data: (await file.bytes()).toBase64() });
+  for (const { path, name, mimeType } of files) {
+    if (!mimeType.startsWith("image/")) continue;
+    const image = driver.isBlind ? undefined : await pictureForModel(path);
+    const cause = driver.isBlind ? "This agent takes no pictures" : "It could not be read as a picture";
+    if (image) images.push(image);
+    else warn(`The model does not see ${name}. ${cause}, so it goes as a file only.`);
   }
   return images;
 }

@@ -24,7 +24,7 @@ export interface Interjections {
 /** An agent that has ended its turn should have answered its steer already. */
 const SETTLE_LIMIT_MS = 2000;
 
-export function createInterjections(isGap: () => boolean): Interjections {
+export function createInterjections(isGap: () => boolean, warn: (text: string) => void): Interjections {
   const steers: { id: string; message: Message; onSettled(taken: boolean): void }[] = [];
   const reasons: string[] = [];
   let listening: Driver | undefined;
@@ -55,7 +55,7 @@ export function createInterjections(isGap: () => boolean): Interjections {
       if (!steer) return;
       let taken = false;
       try {
-        const images = await imagesOf(steer.message);
+        const images = await imagesOf(steer.message, listening, warn);
         if (!listening) return;
         // This stands if the agent dies before it answers.
         taken = true;

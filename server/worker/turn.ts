@@ -35,6 +35,7 @@ export interface Needs {
   transcript: Transcript;
   interjections: Interjections;
   isCommand(name: string): Promise<boolean>;
+  warn(text: string): void;
   /** Rejects if the agent may not run in its folder. */
   checkTrust(prompt: Prompt): Promise<void>;
 }
@@ -63,12 +64,13 @@ export async function runPrompt(turn: Turn, prompt: Prompt, needs: Needs): Promi
   const command = commandNameOf(text);
   if (command !== undefined && !(await isCommand(command))) {
     const remedy =
-      "Type / to see the commands that it has. To send this as a message, put a word before the slash.";
+      "Type / to see its commands; mode, model and effort are on the chip. To send this as a message, put a word before the slash.";
     throw new Error(`${label} cannot run /${command} here, so nothing was sent. ${remedy}`);
   }
   turn.driver = driver;
 
-  const images = await imagesOf(prompt);
+  // Beside a picture, a command would be read as plain words. It gets the picture's path.
+  const images = command ? [] : await imagesOf(prompt, driver, needs.warn);
   if (turn.stopping) return { outcome: "stopped" };
   turn.unsent = undefined;
   const message = driver.isRemote ? { text } : prompt;

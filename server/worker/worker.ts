@@ -30,7 +30,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
   const requests = createRequests(send);
   const commands = createKnownCommands();
   const deniedTools = new Set<string>();
-  const interjections = createInterjections(isGap);
+  const interjections = createInterjections(isGap, warn);
   const present: Present = { mode: "ask" };
   const activity = createActivity(() => requests.anyOpen() || transcript.runningTools().length > 0);
   /** The mode that holds once the running turn has ended. */
@@ -47,6 +47,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     transcript,
     interjections,
     isCommand: commands.has,
+    warn,
     checkTrust,
   };
 
@@ -56,6 +57,10 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     // The relay then ends this worker, with whatever an earlier turn on autopilot has started.
     void lose(obstacle);
     throw new Error(obstacle);
+  }
+
+  function warn(text: string): void {
+    emit({ type: "notice", level: "warning", text });
   }
 
   function isGap(): boolean {

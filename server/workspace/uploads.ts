@@ -5,6 +5,7 @@ import { dirname, extname, join } from "node:path";
 import { Refusal } from "../../shared/errors.ts";
 import { type Attachment, fileLimits } from "../../shared/files.ts";
 import type { Home } from "../config/home.ts";
+import { isReadablePicture } from "../providers/pictures.ts";
 import type { Store } from "../store/store.ts";
 import { sniff } from "./media-type.ts";
 
@@ -66,7 +67,9 @@ export function createUploads(store: Store, home: Home): Uploads {
       const draft = join(incoming, crypto.randomUUID());
       try {
         const content = await save(request, draft);
-        return keep({ id, conversationId, name, mimeType: await mimeTypeOf(draft, name), ...content }, draft);
+        const mimeType = await mimeTypeOf(draft, name);
+        const unreadable = (mimeType.startsWith("image/") && !(await isReadablePicture(draft))) || undefined;
+        return { ...keep({ id, conversationId, name, mimeType, ...content }, draft), unreadable };
       } finally {
         await rm(draft, { force: true });
       }

@@ -39,6 +39,10 @@ export function createClient(
     if (isSubagent && !update.sessionUpdate.startsWith("tool_call")) return;
     if (update.sessionUpdate === "config_option_update") settings.absorb(update);
     if (update.sessionUpdate === "current_mode_update") settings.noteMode(update.currentModeId);
+    if (update.sessionUpdate === "available_commands_update")
+      update.availableCommands = update.availableCommands.filter(
+        ({ name }) => dialect.offersCommand?.(name) ?? true,
+      );
     const plain = eventsOf(update, join);
     for (const event of dialect.update?.(update, plain) ?? plain) {
       if (event.type === "facts" || !listening.replaying) host.emit(event);

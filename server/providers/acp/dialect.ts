@@ -68,6 +68,8 @@ export interface Dialect {
     /** Whether the agent works on without waiting, given the request's `_meta`. */
     isAside?(meta: unknown): boolean;
   };
+  /** False for a slash command that would not work, or would change mode or model behind the chip's back. */
+  offersCommand?(name: string): boolean;
   /** Corrects the plain reading of a permission request. */
   action?(action: Action, call: ToolCallUpdate, options: DriverOptions): Action;
   /** Corrects or adds to the plain reading of an update. */

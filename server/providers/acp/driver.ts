@@ -30,12 +30,15 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
   }
   await Promise.race([toolsConnected, Bun.sleep(TOOLS_PATIENCE_MS)]);
   const { canSteer, prompt, steer } = createPrompting(agent, session, dialect, options.host);
+  const seesPictures = session.takesImages || dialect.hidesImages === true;
+  options.host.emit({ type: "facts", facts: { seesPictures } });
 
   return {
     sessionId: session.id,
     canSteer,
     explainsDenialBy: canSteer && dialect.steersAfterDenial ? "steer" : "prompt",
     fixesMustAsk: dialect.fixesMustAsk ?? false,
+    isBlind: !seesPictures,
     reportsActivity: dialect.reportsActivity,
     configure: (wanted) => settings.apply(agent, session.id, wanted),
     prompt(...message) {

@@ -24,7 +24,7 @@ const EARLY_STOPS: Record<string, string> = {
 
 export function createPrompting(
   agent: Connection,
-  { id: sessionId, advertisesSteering, takesImages }: Session,
+  { id: sessionId, advertisesSteering }: Session,
   dialect: Dialect,
   host: DriverHost,
 ): Pick<Driver, "canSteer" | "prompt" | "steer"> {
@@ -35,7 +35,7 @@ export function createPrompting(
   function blocks(parts: string[], images: Image[]): ContentBlock[] {
     const texts = parts.map((text): ContentBlock => ({ type: "text", text }));
     const pictures = images.map((image): ContentBlock => ({ type: "image", ...image }));
-    return takesImages || dialect.hidesImages ? [...texts, ...pictures] : texts;
+    return [...texts, ...pictures];
   }
 
   async function send(prompt: ContentBlock[]): Promise<string> {

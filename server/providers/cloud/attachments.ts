@@ -1,18 +1,19 @@
 // The cloud cannot open a file on this machine, so an attachment goes inside the message or not at all.
 import type { Attachment } from "../../../shared/files.ts";
 import type { Message } from "../../../shared/message.ts";
-import { IMAGE_TYPES, LARGEST_INLINE_BYTES } from "../driver.ts";
 import type { OutgoingEvent } from "./api.ts";
 
 export type Block = Extract<OutgoingEvent, { type: "user.message" }>["content"][number];
 
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const LARGEST_DOCUMENT_BYTES = 5_000_000;
 const PDF = "application/pdf";
 const TEXT = /^(text\/|application\/(json|xml|toml|yaml|x-sh|sql)\b)/;
 
 export function whyNotAttach({ name, mimeType, size }: Attachment): string | undefined {
-  const isKnown = IMAGE_TYPES.includes(mimeType) || mimeType === PDF || TEXT.test(mimeType);
-  if (isKnown && size <= LARGEST_INLINE_BYTES) return undefined;
-  const taken = "It takes PNG, JPEG, GIF and WebP images, PDFs and text files, of up to 5 MB each.";
+  const isDocument = mimeType === PDF || TEXT.test(mimeType);
+  if (IMAGE_TYPES.includes(mimeType) || (isDocument && size <= LARGEST_DOCUMENT_BYTES)) return undefined;
+  const taken = "It takes PNG, JPEG, GIF and WebP images, and PDFs and text files of up to 5 MB each.";
   return `Claude Cloud cannot take ${name}. ${taken} Put any other file in the repository.`;
 }
 

@@ -32,6 +32,7 @@ export function claudeCode({ ownAccount = false } = {}): StartDriver {
     modes: { mode: { plan: "plan", work: "default" } },
     steersAfterDenial: true,
     reportsActivity: true,
+    offersCommand: (name) => name !== "model" && name !== "effort",
     questionForm: {
       textSuffix: "_custom",
       wording: (field, message) => ({ question: field.description ?? message, note: field.title }),
@@ -43,6 +44,8 @@ export function claudeCode({ ownAccount = false } = {}): StartDriver {
   const guarded: Dialect = {
     ...dialect,
     fixesMustAsk: false,
+    // Its prompts are taken verbatim.
+    offersCommand: () => false,
     modes: { mode: { plan: "default", work: "default" } },
     update: (_, plain) => plain.map(retitled),
   };
@@ -51,10 +54,17 @@ export function claudeCode({ ownAccount = false } = {}): StartDriver {
     const noteTimers = watchTimers(options.host.emit);
     const update: Dialect["update"] = (given, plain) => {
       noteTimers(given);
-      return plain;
+      return plain.map(explainUnrunCommand);
     };
     return acp({ ...dialect, update })(options);
   };
+}
+
+/** Claude cannot ask about the shell commands inside a slash command. Its own words name no remedy. */
+function explainUnrunCommand(event: DriverEvent): DriverEvent {
+  if (event.type !== "text" || !event.text.startsWith("Shell command permission check failed")) return event;
+  const remedy = "Send it in Agent mode, with that shell command under allowed-tools in its file.";
+  return { type: "notice", level: "warning", text: `The command did not run. ${remedy}\n${event.text}` };
 }
 
 const RELAY_PREFIX = `mcp__${RELAY_SERVER}__`;
@@ -113,7 +123,7 @@ function setup(given: DriverOptions, ownAccount: boolean): Setup {
     allowedTools: [`mcp__${RELAY_SERVER}`, ...(mustAsk ? ["Grep(./**)", "Glob(./**)"] : [])],
     settings: {
       ...(!launch.guard && { permissions: permissionsFor(given) }),
-      ...(mustAsk && { sandbox: { autoAllowBashIfSandboxed: false } }),
+      ...(mustAsk && { sandbox: { autoAllowBashIfSandboxed: false }, useAutoModeDuringPlan: false }),
       ...(ownAccount && { apiKeyHelper: "" }),
       ...(launch.guard && GUARDED_SETTINGS),
     },

@@ -51,6 +51,7 @@ export const codex: Profile = {
   start: acp({
     setup,
     // In its read-only sandbox Codex asks before every change, and Beckon's mode gives the answer.
+    offersCommand: (name) => name !== "plan",
     modes: {
       mode: { plan: "read-only", work: "read-only" },
       collaboration_mode: { plan: "plan", work: "default" },

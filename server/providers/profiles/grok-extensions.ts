@@ -100,6 +100,7 @@ export const grokExtensions: Dialect = {
   toolsConnected: "_x.ai/mcp_initialized",
   requests: { "_x.ai/ask_user_question": askQuestions, "_x.ai/exit_plan_mode": reviewPlan },
   reportsActivity: true,
+  offersCommand: (name) => name !== "always-approve",
   notifications: {
     "_x.ai/queue/changed": queueEvents,
     "_x.ai/session_notification": sessionEvents,
