@@ -27,8 +27,13 @@ export interface Answering {
 }
 
 /** The relay's own check of a form. It is kept out of Home's bundle. */
-const loadFormCheck = (): Promise<typeof import("../../shared/form-values.ts")> =>
-  import("../../shared/form-values.ts");
+function loadFormCheck(): Promise<typeof import("../../shared/form-values.ts")> {
+  return import("../../shared/form-values.ts").catch((cause: unknown) => {
+    throw new Error("The form could not be checked. Reload once you are online: your entries are kept.", {
+      cause,
+    });
+  });
+}
 
 export function useAnswering(card: Card): Omit<Answering, "guarded" | "hasShortcuts"> {
   const { id: cardId, conversationId, question, form } = card;

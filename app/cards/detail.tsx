@@ -40,7 +40,7 @@ export function Detail({ card }: { card: Card }): VNode | null {
 
   return (
     <>
-      <DetailText key={part} text={text} format={detailFormat} />
+      <DetailText key={part} text={text} format={detailFormat} isPart />
       <div class="detail-parts">
         {turner("Previous", part - 1)}
         <b role="status" class="warning">
@@ -53,10 +53,18 @@ export function Detail({ card }: { card: Card }): VNode | null {
   );
 }
 
-function DetailText({ text, format }: { text: string; format: Card["detailFormat"] }): VNode {
+interface DetailTextProps {
+  text: string;
+  format: Card["detailFormat"];
+  /** The counts in its title are then not those of the whole. */
+  isPart?: boolean;
+}
+
+function DetailText({ text, format, isPart }: DetailTextProps): VNode {
+  const scope = isPart ? ", this part" : "";
   if (format === "markdown") return <Markdown text={text} />;
-  if (format === "diff") return <Diff text={text} />;
-  const title = format === "command" ? "Command" : "Details";
+  if (format === "diff") return <Diff text={text} title={`Changes${scope}`} />;
+  const title = (format === "command" ? "Command" : "Details") + scope;
   const lines = text.trimEnd().split("\n").length;
   return <PlainBox title={lines > 1 ? `${title} · ${count(lines, "line")}` : title} text={text} />;
 }

@@ -163,12 +163,13 @@ test.describe("on a desktop", () => {
   }) => {
     const { turn } = await openTurn();
     turn.say("A line\n\n".repeat(60));
+    await expect(desktop.getByText("A line", { exact: true })).toHaveCount(60);
     const first = turn.askToRun("make first");
     await relay.untilCard();
     const second = turn.askToRun("make second");
     const allow = (command: string) => button(card(desktop).filter({ hasText: command }), "Allow");
     await expect(allow("make second")).toBeEnabled();
-    await allow("make second").focus();
+    await button(card(desktop).last(), "Deny").focus();
     await desktop.keyboard.press("3");
     expect(await Promise.race([first.then(() => "the other card"), second])).toBe("deny");
 

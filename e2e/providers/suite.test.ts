@@ -127,12 +127,15 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     "words beside Allow reach the model in the same turn, and the command runs whole",
     async (bench) => {
       const note = "And then leave the rest to me";
-      await bench.begin("Make it", [{ tool: row.run(COMMAND) }, { when: note, text: "Understood" }]);
+      await bench.begin("Make it", [
+        { tool: row.run("sleep 0.3; expr 40000 + 2424 | tee made.txt") },
+        { when: note, text: "Understood" },
+      ]);
       const card = await bench.card();
       await bench.relay.answer(card, choose(card, "allow", note));
       await bench.idle();
       expect((await bench.replies()).at(-1)).toBe("Understood");
-      expect(bench.exists("made.txt")).toBe(true);
+      expect(bench.history()).toContain("42424");
     },
   );
 

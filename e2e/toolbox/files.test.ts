@@ -45,6 +45,13 @@ beforeAll(async () => {
 afterAll(() => guarded.close());
 
 describe("reading", () => {
+  test.each(["src/.hidden/b.ts", "../no-such-file"])("words beside Allow come back with %s", async (path) => {
+    const result = agent.send("readFile", { path });
+    const card = await agent.card();
+    await guarded.relay.answer(card, choose(card, "allow", "Quote none of it"));
+    expect((await result).text).toEndWith("The owner allowed this call and said:\nQuote none of it");
+  });
+
   test("a project file passes", async () => {
     expect(await agent.call("readFile", { path: "src/a.ts" })).toEqual({
       text: PROJECT["src/a.ts"],
