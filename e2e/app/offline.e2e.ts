@@ -118,13 +118,17 @@ test("a slow request is waited for while the relay can be reached", async ({ pho
     AbortSignal.timeout = (ms) => timeout(ms / 100);
   });
   let wasHeld = false;
-  await phone.context().route(/\/api\/grants/, async (route) => {
-    await phone.evaluate(
-      () => new Promise((done) => AbortSignal.timeout(8000).addEventListener("abort", () => done(null))),
-    );
-    wasHeld = true;
-    await route.continue();
-  });
+  await phone.context().route(
+    /\/api\/grants/,
+    async (route) => {
+      await phone.evaluate(
+        () => new Promise((done) => AbortSignal.timeout(8000).addEventListener("abort", () => done(null))),
+      );
+      wasHeld = true;
+      await route.continue();
+    },
+    { times: 1 },
+  );
   await phone.goto(`${link.url}/settings/approvals`);
   await expect(phone.getByText("No standing approvals")).toBeVisible();
   expect(wasHeld).toBe(true);

@@ -60,8 +60,10 @@ test("a link opened while the relay is out of reach can be tried again", async (
 
 test("a refusal from before signing in does not undo it", async ({ page, relay }) => {
   const check = Promise.withResolvers();
-  await page.route("**/api/settings", async (route) =>
-    check.resolve({ route, response: await route.fetch() }),
+  await page.route(
+    "**/api/settings",
+    async (route) => check.resolve({ route, response: await route.fetch() }),
+    { times: 1 },
   );
   await page.route("**/api/signin", (route) => check.promise.then(() => route.continue()));
   await signIn(page, relay);
