@@ -29,6 +29,8 @@ export interface Launch {
   secrets?: string[];
   /** Beckon's tools are turned off. It is here so that a change of that setting replaces the worker. */
   toolless?: boolean;
+  /** The agent may neither set timers of its own nor revive those in its history. */
+  timersOff?: boolean;
   /** The agent's own tools, hooks and MCP servers are off. It gets Beckon's, and these instructions. */
   guard?: { instructions: string };
 }

@@ -111,6 +111,32 @@ test.if(Boolean(process.env.BECKON_TEST_MATRIX))(
   180_000,
 );
 
+test.if(Boolean(process.env.BECKON_TEST_MATRIX))(
+  "a timer that a resumed history revives shows, unless the owner stopped it",
+  async () => {
+    const everyMinute = { tool: { name: "CronCreate", input: { cron: "* * * * *", prompt: "Look again" } } };
+    await using stopped = await openBench("claude");
+    await using rebooted = await openBench("claude");
+    for (const bench of [stopped, rebooted]) {
+      await bench.turn("Watch the paint", [loadTimers, everyMinute]);
+      const stop = { params: { id: await bench.id() }, body: { id: crypto.randomUUID(), tasks: true } };
+      if (bench === stopped) await bench.relay.api("POST /api/conversations/:id/stop", stop);
+      else for (const { pid } of bench.relay.workers()) process.kill(pid, "SIGTERM");
+      await until(() => bench.relay.workers().length === 0);
+      await bench.turn("Hello again", []);
+    }
+    const before = [stopped, rebooted].map(({ model }) => model.requests.length);
+    // Two firings of the one leave the other a whole minute.
+    while (rebooted.model.requests.length < before[1] + 2) await Bun.sleep(200);
+    expect(await rebooted.tasks()).toMatchObject([
+      { status: "stopped" },
+      { kind: "timer", status: "running" },
+    ]);
+    expect(stopped.model.requests).toHaveLength(before[0]);
+  },
+  240_000,
+);
+
 test("its history follows it to the folder's new place", async () => {
   await using bench = await openBench("claude");
   await bench.turn("Remember the walrus", []);

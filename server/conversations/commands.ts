@@ -161,13 +161,29 @@ export function stop(parts: Parts, conversationId: string, wish: Omit<StopReques
     turns.setStopBy(turn.id, Date.now() + STOP_DEADLINE_MS);
     parts.supervisor.send(conversationId, { type: "stop", turnId: turn.id });
   }
-  if (!turn && wish.tasks) dismissWorker(parts, conversationId);
+  if (!turn && wish.tasks) endTasks(parts, conversationId);
   for (const prompt of stoppedPrompts(parts, conversationId, turn !== undefined))
     discard(parts, prompt, "stopped");
   closeCards(parts, conversationId, STOPPED);
   parts.table.update(conversationId, { paused_until: null });
   parts.changed(conversationId);
   return turn !== undefined;
+}
+
+/** Ends the agent. Resumed, it would revive its timers from its history, so they are turned off. */
+function endTasks(parts: Parts, conversationId: string): void {
+  const { transcript, table } = parts;
+  if (
+    transcript.runningTasks(conversationId).some((item) => item.kind === "task" && item.task.kind === "timer")
+  ) {
+    table.update(conversationId, { timers_off: 1 });
+    transcript.notice(
+      conversationId,
+      "info",
+      "Timers stopped. The agent can set no more in this conversation.",
+    );
+  }
+  dismissWorker(parts, conversationId);
 }
 
 /** Messages meant for the turn go with it. Between turns, Stop is for the prompt that was about to run. */
@@ -259,7 +275,7 @@ export function shutDown(parts: Parts, conversationId: string, reason: string): 
   const turn = parts.turns.running(conversationId);
   if (turn) endTurn(parts, turn, { outcome: "stopped" });
   parts.table.update(conversationId, { paused_until: null });
-  dismissWorker(parts, conversationId);
+  endTasks(parts, conversationId);
 }
 
 /** An answer that is already queued as a prompt is no card any more, and stays. */

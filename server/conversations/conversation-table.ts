@@ -33,6 +33,7 @@ export interface ConversationRow {
   held: number;
   paused_until: number | null;
   queue_hold: QueueHold | null;
+  timers_off: number;
   archived: number;
   created_at: number;
   activity_at: number;
@@ -63,7 +64,7 @@ export interface ConversationTable {
 }
 
 export const COLUMNS = `id, title, titled, provider, cwd, mode, model, effort, group_name, creator, may_start,
-  guarded, loop, lent, unread, session_id, can_steer, failed, held, paused_until, queue_hold, archived,
+  guarded, loop, lent, unread, session_id, can_steer, failed, held, paused_until, queue_hold, timers_off, archived,
   created_at, activity_at`;
 
 export function createConversationTable(store: Store): ConversationTable {

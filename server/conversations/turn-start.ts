@@ -23,6 +23,7 @@ export function startTurn(parts: Parts, row: ConversationRow, prompt: Prompt): v
   try {
     launch = parts.providers.launch(row.provider);
     if (row.loop !== null) launch = parts.guard.confine(launch, row.loop);
+    if (row.timers_off) launch = { ...launch, timersOff: true };
     if (!parts.config().relayTools && !row.guarded) launch = { ...launch, toolless: true };
   } catch (error) {
     const cause =

@@ -32,6 +32,8 @@ export type VendorRequest = (params: unknown, host: DriverHost, signal: AbortSig
 
 export interface Steering {
   method: string;
+  /** It carries no images, so a message with any waits for a turn of its own. */
+  textOnly?: boolean;
   params(text: string, blocks: ContentBlock[]): Record<string, unknown>;
 }
 

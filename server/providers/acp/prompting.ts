@@ -82,6 +82,7 @@ export function createPrompting(
         turn.catch((error: unknown) => console.error("A steered turn failed:", error));
         return true;
       }
+      if (steering.textOnly && images.length > 0) return false;
       try {
         const { outcome } = await agent.call(
           steering.method,

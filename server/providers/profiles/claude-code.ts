@@ -51,12 +51,16 @@ export function claudeCode({ ownAccount = false } = {}): StartDriver {
   };
   return (options) => {
     if (options.launch.guard) return acp(guarded)(options);
-    const noteTimers = watchTimers(options.host.emit);
+    const timers = watchTimers(options.host.emit);
     const update: Dialect["update"] = (given, plain) => {
-      noteTimers(given);
+      timers.noteUpdate(given);
       return plain.map(explainUnrunCommand);
     };
-    return acp({ ...dialect, update })(options);
+    const read = (params: unknown): DriverEvent[] => {
+      timers.noteMessage(params);
+      return eventsOfMessage(params);
+    };
+    return acp({ ...dialect, update, notifications: { "_claude/sdkMessage": read } })(options);
   };
 }
 
@@ -133,6 +137,7 @@ function setup(given: DriverOptions, ownAccount: boolean): Setup {
     // Current models keep a to-do list only when this is set.
     CLAUDE_CODE_ENABLE_TODO_TOOLS: launch.env.CLAUDE_CODE_ENABLE_TODO_TOOLS ?? "1",
     ...(ownAccount && { CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1" }),
+    ...(launch.timersOff && { CLAUDE_CODE_DISABLE_CRON: "1" }),
     ...(launch.guard && { ENABLE_TOOL_SEARCH: "false" }),
     ...(http && { [TOOLS_PASS]: http.headers.Authorization ?? "" }),
   };

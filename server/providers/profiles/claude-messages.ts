@@ -12,6 +12,7 @@ export const WANTED_MESSAGES = [
   { type: "system", subtype: "task_notification" },
   { type: "system", subtype: "status" },
   { type: "result" },
+  { type: "command_lifecycle" },
   { type: "rate_limit_event" },
 ];
 

@@ -8,6 +8,9 @@ const WAKEUP = "wakeup";
 /** Claude ends a recurring job after seven days, with one last run. */
 const RECURRING_LIFETIME_MS = 8 * 24 * 3600_000;
 const FIRING_MARGIN_MS = 5000;
+const REVIVED = "revived";
+/** Its schedule is unknown, so it counts as running for as long as it fires hourly. */
+const REVIVED_LIFETIME_MS = 70 * 60_000;
 
 const callSchema = z.discriminatedUnion("toolName", [
   z.object({
@@ -26,8 +29,15 @@ const callSchema = z.discriminatedUnion("toolName", [
   z.object({ toolName: z.literal("CronDelete"), toolResponse: z.object({ id: z.string() }) }),
 ]);
 
-/** Returns a reader for one session's updates. */
-export function watchTimers(emit: (event: DriverEvent) => void): (update: SessionUpdate) => void {
+const firingSchema = z.object({ message: z.object({ wakeup_source: z.string() }) });
+
+export interface Timers {
+  noteUpdate(update: SessionUpdate): void;
+  /** Takes one of Claude's own messages. */
+  noteMessage(params: unknown): void;
+}
+
+export function watchTimers(emit: (event: DriverEvent) => void): Timers {
   const timers = new Map<string, { id: string; expiry: Timer }>();
 
   function end(name: string, status: "done" | "stopped"): void {
@@ -51,10 +61,19 @@ export function watchTimers(emit: (event: DriverEvent) => void): (update: Sessio
     begin(name, `Wakes on ${when}`, at);
   }
 
-  return (update) => {
+  function noteMessage(params: unknown): void {
+    if (!firingSchema.safeParse(params).success) return;
+    // When it resumes a history, Claude revives that history's timers without a word.
+    if (timers.size === 0)
+      begin(REVIVED, "Set before its agent last started", Date.now() + REVIVED_LIFETIME_MS);
+    else timers.get(REVIVED)?.expiry.refresh();
+  }
+
+  function noteUpdate(update: SessionUpdate): void {
     if (update.sessionUpdate !== "tool_call_update") return;
     const call = callSchema.safeParse(update._meta?.claudeCode).data;
-    if (call?.toolName === "CronDelete") end(call.toolResponse.id, "stopped");
+    if (call?.toolName === "CronDelete")
+      end(timers.has(call.toolResponse.id) ? call.toolResponse.id : REVIVED, "stopped");
     if (call?.toolName === "ScheduleWakeup") {
       const { scheduledFor, stopped } = call.toolResponse;
       if (stopped) end(WAKEUP, "stopped");
@@ -65,5 +84,7 @@ export function watchTimers(emit: (event: DriverEvent) => void): (update: Sessio
       if (!recurring && nextFireAt) beginOnce(id, nextFireAt);
       else begin(id, humanSchedule, Date.now() + RECURRING_LIFETIME_MS);
     }
-  };
+  }
+
+  return { noteUpdate, noteMessage };
 }

@@ -96,7 +96,7 @@ function sessionEvents(params: unknown): DriverEvent[] {
 }
 
 export const grokExtensions: Dialect = {
-  steering: { method: "_x.ai/interject", params: (text) => ({ text }) },
+  steering: { method: "_x.ai/interject", textOnly: true, params: (text) => ({ text }) },
   toolsConnected: "_x.ai/mcp_initialized",
   requests: { "_x.ai/ask_user_question": askQuestions, "_x.ai/exit_plan_mode": reviewPlan },
   reportsActivity: true,

@@ -1,6 +1,8 @@
 export const safeDefaults = `
 -- Why the queue waits for the owner, if it does: 'stopped', 'failed', 'folder_missing' or 'restored'.
 ALTER TABLE conversations ADD COLUMN queue_hold TEXT;
+-- The owner has stopped a timer that its agent would revive.
+ALTER TABLE conversations ADD COLUMN timers_off INTEGER NOT NULL DEFAULT 0;
 
 -- The agent began it by itself.
 ALTER TABLE turns ADD COLUMN unprompted INTEGER NOT NULL DEFAULT 0;
