@@ -74,7 +74,7 @@ function noteOf({ mode, ceiling, passesHold }: Message, conversation: Conversati
   const state = conversation.hold && !passesHold ? "Held" : "Queued";
   const shown = shownSettings(conversation).mode;
   const runsIn = capMode(mode ?? shown, ceiling);
-  return runsIn === shown ? state : `${state} for ${modeWords[runsIn].label} mode`;
+  return runsIn === shown ? state : `${state} · runs in ${modeWords[runsIn].label} mode`;
 }
 
 /** Goes by the transcript, as the reply to a Cancel may be lost though the relay has acted on it. */

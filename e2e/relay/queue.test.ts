@@ -79,6 +79,20 @@ test("leaving autopilot counts for the running turn and for what is queued", asy
   }
 });
 
+test("a steer that still waits when the mode narrows gets a turn in that mode", async () => {
+  const { relay, begin, puppet, texts } = stage;
+  const { id, turn } = await begin();
+  turn.update(RUNNING);
+  await until(async () => (await texts(id, "tool")).length > 0);
+  await relay.send(id, "Tidy up", { delivery: "steer" });
+  await call("PATCH", id, "", { mode: "ask" });
+  await until(() => relay.query("SELECT 1 FROM worker_commands").length === 0);
+  turn.update(DONE);
+  turn.end();
+  expect((await puppet.nextTurn()).text).toMatch(/^Tidy up\n\[Ask mode/);
+  expect(turn.steers).toEqual([]);
+});
+
 test("a message runs no freer than the mode that its sender saw, and is resent only once", async () => {
   const { relay, begin, puppet } = stage;
   const { id, turn } = await begin("Go", { mode: "autopilot" });

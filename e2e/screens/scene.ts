@@ -132,6 +132,7 @@ async function askFromTerminal(relay: TestRelay): Promise<{ id: string }> {
 
 async function failSignedOut(relay: TestRelay, shop: Shop): Promise<Started> {
   const started = await shop.start("Newsletter", "Write the newsletter");
+  await relay.send(started.id, "Then tag it");
   started.turn.fail(-32000, "Authentication required");
   await relay.untilState(started.id, "failed");
   return started;

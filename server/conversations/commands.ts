@@ -227,6 +227,11 @@ function followMode({ turns, queue, supervisor }: Parts, conversationId: string,
   const turn = turns.running(conversationId);
   if (turn) turns.setMode(turn.id, modeAfterChange(turn.mode, mode));
   supervisor.send(conversationId, { type: "mode", mode });
+  // A steer that the worker hands back waits for a turn of its own.
+  if (turn && isFreer(modeAfterChange(turn.mode, mode), mode)) {
+    for (const { id } of queue.inState(conversationId, "steering"))
+      supervisor.send(conversationId, { type: "withdraw", promptId: id });
+  }
   for (const prompt of queue.waiting(conversationId)) {
     const { mode: own, ...settings } = prompt.settings;
     if (own && isFreer(own, mode)) queue.amend({ ...prompt, settings });
