@@ -134,7 +134,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       const card = await bench.card();
       await bench.relay.answer(card, choose(card, "allow", note));
       await bench.idle();
-      expect((await bench.replies()).at(-1)).toBe("Understood");
+      expect((await bench.replies()).at(-1)).toEndWith("Understood");
       expect(bench.history()).toContain("42424");
     },
   );
@@ -145,6 +145,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     const card = await bench.card();
     await bench.relay.answer(card, choose(card, "deny", reason));
     await bench.idle();
+    expect(bench.history()).toContain("Make it");
     expect((await bench.replies()).at(-1)).toBe("Understood");
     expect(bench.exists("made.txt")).toBe(false);
   });

@@ -121,6 +121,8 @@ export interface Driver {
   canSteer: boolean;
   /** How a denial's message reaches the model: in the verdict itself, steered in, or as a new prompt. */
   explainsDenialBy: "verdict" | "steer" | "prompt";
+  /** Cancelled while its model replies, it forgets the whole prompt. So it is cancelled before it hears a denial. */
+  forgetsCancelledPrompt?: boolean;
   /** Whether `mustAsk` made a difference at the start, so that changing it needs a new agent. */
   fixesMustAsk: boolean;
   /** It emits `busy` and `resting`. Of any other agent, only its output shows that it works with no prompt. */

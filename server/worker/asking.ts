@@ -89,14 +89,18 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
       } as const;
       transcript.show({ type: "tool", id, tool });
     }
-    interjections.explain(allowanceMessage(action, note));
+    interjections.mention(allowanceMessage(action, note));
   }
 
-  function explainDenial(message: string): void {
+  async function explainDenial(message: string): Promise<void> {
     const { turn } = present;
     if (turn?.driver?.explainsDenialBy === "verdict") return;
     if (message === PLAN_REFUSAL && (!turn || ++turn.refusals > REFUSALS_EXPLAINED)) return;
     interjections.explain(message);
+    if (!turn?.driver?.forgetsCancelledPrompt) return;
+    await turn.driver
+      .cancel()
+      .catch((error: unknown) => console.error("Could not cancel the prompt:", error));
   }
 
   const passOn = (answers: QuestionAnswer[]): void => interjections.explain(answersMessage(answers));
@@ -116,7 +120,7 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
       const verdict = await judge(action, signal);
       if (verdict.kind === "denied") {
         deniedTools.add(action.id);
-        if (verdict.message) explainDenial(verdict.message);
+        if (verdict.message) await explainDenial(verdict.message);
       }
       interjections.nudge();
       return verdict;

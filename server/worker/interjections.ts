@@ -11,6 +11,11 @@ export interface Interjections {
   withdraw(id: string): void;
   /** Unlike a steer, this is never handed back: it reaches the model within the turn. */
   explain(message: string): void;
+  /**
+   * The same, but an agent that cannot be steered hears it only when it stops. Cancelling its prompt to get a word
+   * in would make it forget the result of its last call.
+   */
+  mention(message: string): void;
   /** Call whenever a gap may have opened. */
   nudge(): void;
   /** Lets them reach this driver while `prompt` runs. */
@@ -27,6 +32,7 @@ const SETTLE_LIMIT_MS = 2000;
 export function createInterjections(isGap: () => boolean, warn: (text: string) => void): Interjections {
   const steers: { id: string; message: Message; onSettled(taken: boolean): void }[] = [];
   const reasons: string[] = [];
+  const mentions: string[] = [];
   let listening: Driver | undefined;
   let delivering = Promise.resolve();
   let giveUp: (() => void) | undefined;
@@ -44,11 +50,16 @@ export function createInterjections(isGap: () => boolean, warn: (text: string) =
       listening = undefined;
       return driver.cancel();
     }
-    const messages = reasons.splice(0);
-    if (!(await offer(driver, messages.join("\n\n"), []))) reasons.unshift(...messages);
+    await offerAll(driver, reasons);
+  }
+
+  async function offerAll(driver: Driver, waiting: string[]): Promise<void> {
+    const messages = waiting.splice(0);
+    if (!(await offer(driver, messages.join("\n\n"), []))) waiting.unshift(...messages);
   }
 
   async function deliver(): Promise<void> {
+    if (listening?.canSteer && mentions.length > 0 && isGap()) await offerAll(listening, mentions);
     if (listening && reasons.length > 0 && isGap()) await deliverReasons(listening);
     while (listening && isGap()) {
       const steer = steers.shift();
@@ -67,7 +78,7 @@ export function createInterjections(isGap: () => boolean, warn: (text: string) =
   }
 
   function nudge(): void {
-    if (steers.length + reasons.length === 0) return;
+    if (steers.length + reasons.length + mentions.length === 0) return;
     // The pause lets a denial reach the agent before its reason does.
     delivering = delivering
       .then(() => Bun.sleep(1))
@@ -88,6 +99,10 @@ export function createInterjections(isGap: () => boolean, warn: (text: string) =
       reasons.push(message);
       nudge();
     },
+    mention(message) {
+      mentions.push(message);
+      nudge();
+    },
     nudge,
     async during(driver, prompt) {
       listening = driver;
@@ -101,9 +116,10 @@ export function createInterjections(isGap: () => boolean, warn: (text: string) =
         await delivering;
       }
     },
-    takeUntold: () => reasons.splice(0),
+    takeUntold: () => [...mentions.splice(0), ...reasons.splice(0)],
     clear() {
       reasons.length = 0;
+      mentions.length = 0;
       for (const { onSettled } of steers.splice(0)) onSettled(false);
     },
   };

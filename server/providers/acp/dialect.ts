@@ -58,6 +58,8 @@ export interface Dialect {
   fatalError?: RegExp;
   /** The agent carries on after a denial, and a steer reaches it before it acts again. */
   steersAfterDenial?: boolean;
+  /** Cancelled while its model replies, it drops the prompt and all since from its history. */
+  forgetsCancelledPrompt?: boolean;
   /** How its own question tool dresses a question as two form fields: the choices, and free text. */
   questionForm?: {
     textSuffix: string;

@@ -37,6 +37,7 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
     sessionId: session.id,
     canSteer,
     explainsDenialBy: canSteer && dialect.steersAfterDenial ? "steer" : "prompt",
+    forgetsCancelledPrompt: dialect.forgetsCancelledPrompt,
     fixesMustAsk: dialect.fixesMustAsk ?? false,
     isBlind: !seesPictures,
     reportsActivity: dialect.reportsActivity,

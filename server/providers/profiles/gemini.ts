@@ -38,6 +38,7 @@ export const gemini: Profile = {
   start: acp({
     setup: setUpGemini,
     fixesMustAsk: true,
+    forgetsCancelledPrompt: true,
     // Its own plan mode would hide Beckon's tools.
     modes: { mode: { plan: "default", work: "default" } },
     // It sends no arguments with a request, but a command's title is the command.
