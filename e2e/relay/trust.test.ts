@@ -31,9 +31,9 @@ async function hello(cwd: string, settings: Partial<NewMessage> = {}): Promise<s
   return id;
 }
 
-async function answer(id: string, effect: "allow" | "deny") {
+async function answer(id: string, effect: "allow" | "deny", text?: string) {
   const card = await relay.untilCard(id);
-  await relay.answer(card, choose(card, effect));
+  await relay.answer(card, choose(card, effect, text));
   return card;
 }
 
@@ -75,9 +75,11 @@ test("one card names every agent's programs and no secret, and Stop or a denial 
   await relay.stop(id);
   await relay.untilState(id, "idle");
   await relay.send(id, "Hello again");
-  await answer(id, "deny");
+  await answer(id, "deny", "Not that server");
   await relay.untilState(id, "failed");
-  expect((await stage.texts(id, "notice")).at(-1)).toContain("is not trusted");
+  expect((await stage.texts(id, "notice")).at(-1)).toMatch(/is not trusted.*Not that server/);
+  const [denial] = (await relay.api("GET /api/cards/history")).cards;
+  expect(denial).toMatchObject({ status: "answered", delivery: "delivered" });
   expect([puppet.turns.length, await trusted()]).toEqual([turnsBefore, []]);
 });
 
@@ -103,8 +105,8 @@ test("trust covers a repository's folders and worktrees, and lasts until it is r
   for (const args of [["init"], ["add", "."], ["commit", "-m", "Begin"], ["worktree", "add", `${main}-fix`]])
     git(main, ...args);
   const id = await hello(join(main, "app"));
-  await answer(id, "allow");
-  await finishTurn(id);
+  await answer(id, "allow", "Leave the docs server be");
+  expect((await finishTurn(id)).text).toMatch(/^Hello.*Leave the docs server be/s);
   const [project] = await trusted();
   expect(project?.path).toBe(main);
   await finishTurn(await hello(`${main}-fix`));

@@ -26,8 +26,8 @@ export function createCardHost(parts: Parts): CardHost {
       };
     },
     cardsChanged: parts.changed,
-    onDelivered({ id, turnId }) {
-      if (turnId) parts.turns.setUnheard(turnId, id);
+    onDelivered({ id, turnId, body }) {
+      if (turnId && !asksForTrust(body)) parts.turns.setUnheard(turnId, id);
     },
     onOutcome(request, outcome) {
       // Waiting for the owner is not silence.
@@ -40,6 +40,11 @@ export function createCardHost(parts: Parts): CardHost {
       }
     },
   };
+}
+
+/** The worker asks this before the agent has its prompt, so the agent neither sends it nor reads the answer. */
+export function asksForTrust(body: CardRequest["body"]): boolean {
+  return body.kind === "approval" && body.trusts !== undefined;
 }
 
 /** Brings a conversation to the top for a new card, and names the turn that the card belongs to. */

@@ -5,7 +5,7 @@ import type { WorkerEvent } from "../../shared/worker.ts";
 import { iso } from "../store/time.ts";
 import type { WorkerHost, WorkerLoss } from "../supervisor/supervisor.ts";
 import type { Worker } from "../supervisor/worker-table.ts";
-import { receiveCard, withdraw } from "./card-host.ts";
+import { asksForTrust, receiveCard, withdraw } from "./card-host.ts";
 import type { Parts } from "./parts.ts";
 import { mustFind } from "./summary.ts";
 import { dismissWorker, endTurn, releaseRequests } from "./turn-end.ts";
@@ -28,7 +28,8 @@ function apply(parts: Parts, worker: Worker, event: WorkerEvent): void {
   const { transcript, table } = parts;
   const { conversationId } = worker;
   const itemId = (key: string): string => `${worker.id}-${key}`;
-  if (["text", "tool", "task", "request", "request_closed"].includes(event.type))
+  const isAgentsRequest = event.type === "request" && !asksForTrust(event.request);
+  if (isAgentsRequest || ["text", "tool", "task", "request_closed"].includes(event.type))
     noteOutput(parts, conversationId);
 
   if (isSignOfLife(event)) {

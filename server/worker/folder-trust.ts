@@ -8,14 +8,17 @@ import { anyAgentsTrust } from "../providers/folder-trust.ts";
 import { inHome } from "../providers/profile.ts";
 import { isInside } from "../workspace/confine.ts";
 import { projectOf, workingTreeOf } from "../workspace/project.ts";
+import type { Interjections } from "./interjections.ts";
 import type { Requests } from "./requests.ts";
 import type { Prompt } from "./turn.ts";
+import { trustMessage } from "./wording.ts";
 
 /** Why the agent may not run in its folder, or undefined if it may. It puts a card to the owner if need be. */
 export async function trustObstacle(
   { cwd, launch }: WorkerSpec,
   { mode, isProjectTrusted }: Prompt,
   requests: Requests,
+  interjections: Interjections,
 ): Promise<string | undefined> {
   const trust = profileOf(launch.provider).folderTrust;
   if (!trust || launch.guard) return undefined;
@@ -40,10 +43,16 @@ export async function trustObstacle(
 
   const everyAgents = [...found, ...findSettings(folders, anyAgentsTrust.sources)];
   const outcome = await requests.open(trustCard(cwd, project, everyAgents), new AbortController().signal);
-  if (outcome.kind === "allowed") return undefined;
+  if (outcome.kind === "allowed") {
+    if (outcome.note) interjections.explain(trustMessage(outcome.note));
+    return undefined;
+  }
+  // No agent will read the reason, so the owner gets it back.
+  const reason =
+    outcome.kind === "denied" && outcome.reason ? ` It was not told what you wrote: ${outcome.reason}` : "";
   const remedy =
     "Send your message again to be asked again, or start a guarded conversation, which runs none of them.";
-  return `${launch.label} was not started, because ${project} is not trusted and would start programs of its own. ${remedy}`;
+  return `${launch.label} was not started, because ${project} is not trusted and would start programs of its own. ${remedy}${reason}`;
 }
 
 /** Trust holds for every agent, so the card names what the folder has for each. */

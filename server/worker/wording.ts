@@ -46,6 +46,10 @@ export function allowanceMessage(action: Action, note: string): string {
   return `The owner allowed your request (${nameOf(action)}), so do not make it again, and said:\n${note}`;
 }
 
+export function trustMessage(note: string): string {
+  return `The owner trusted this project to start its own programs, and said:\n${note}`;
+}
+
 export function expiryMessage(action: Action): string {
   return `Nobody answered your request (${nameOf(action)}) in time, so it was not carried out.\n${TIMEOUT_LINE}`;
 }

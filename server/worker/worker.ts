@@ -52,7 +52,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
   };
 
   async function checkTrust(prompt: Prompt): Promise<void> {
-    const obstacle = await trustObstacle(spec, prompt, requests);
+    const obstacle = await trustObstacle(spec, prompt, requests, interjections);
     if (!obstacle) return;
     // The relay then ends this worker, with whatever an earlier turn on autopilot has started.
     void lose(obstacle);
