@@ -1,4 +1,4 @@
-import { button, card, expect, test } from "../rigs/browser.ts";
+import { button, card, expect, sendMessage, stored, test } from "../rigs/browser.ts";
 import { offerSubscriptions, openTray } from "../rigs/notifications.ts";
 import { startPushService } from "../rigs/push-service.ts";
 
@@ -102,6 +102,23 @@ pushTest(
     await expect.poll(locked.shown).toEqual([]);
     link.restore();
     expect(await asked).toBe("cancelled");
+  },
+);
+
+pushTest(
+  "a message that is refused while the app is closed is told of",
+  async ({ relay, link, phone, locked }) => {
+    const { id } = await relay.createConversation("puppet");
+    await phone.goto(`${link.url}/c/${id}`);
+    await expect(button(phone, "Send")).toBeVisible();
+    link.cut();
+    await sendMessage(phone, "Written on the train");
+    await expect.poll(() => stored(phone)).toContain('"sequence"');
+    await phone.goto("about:blank");
+    await relay.api("DELETE /api/conversations/:id", { params: { id } });
+    link.restore();
+    await locked.sync();
+    await expect.poll(locked.shown).toMatchObject([{ title: "Your message was not sent" }]);
   },
 );
 
