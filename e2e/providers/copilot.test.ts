@@ -29,7 +29,10 @@ test("guarded, it is offered no tool of its own, and nothing that the project se
   expect(history).not.toContain("walrus");
   expect(["hooked", "served"].filter(bench.exists)).toEqual([]);
 
-  await bench.relay.send((await bench.relay.createConversation("copilot")).id, "Unguarded");
+  const unguarded = await bench.relay.createConversation("copilot");
+  await bench.relay.send(unguarded.id, "Unguarded");
+  const trust = await bench.relay.untilCard(unguarded.id);
+  await bench.relay.answer(trust, choose(trust, "allow"));
   expect((await bench.model.sent("walrus")).tools).toContain("bash");
   await bench.expectSoon(
     async () => ["hooked", "served"].every(bench.exists),
@@ -69,7 +72,10 @@ test("its slash commands run, except those that would change permissions", async
   expect((await bench.items()).at(-1)).toMatchObject({ kind: "notice", level: "info" });
   expect(bench.model.requests).toHaveLength(1);
 
-  await bench.begin("/allow-all", [{ tool: copilot.run("touch made.txt") }]);
+  await bench.relay.send(await bench.id(), "/allow-all");
+  await bench.relay.untilState(await bench.id(), "failed");
+  expect((await bench.items()).at(-1)?.text).toContain("cannot run /allow-all");
+  await bench.begin("Make it", [{ tool: copilot.run("touch made.txt") }]);
   expect((await bench.card()).kind).toBe("approval");
 });
 

@@ -98,12 +98,15 @@ function valuesAt(content: unknown, key: string): unknown[] {
 const COMMAND_KEYS = ["command", "bash", "powershell", "url", "httpUrl", "args"];
 /** Their values may be secrets, so only their names are shown. */
 const VARIABLES_KEY = /(^|\.)(env|environment|headers|http_headers)$/;
+/** These choose a model or a limit, and can neither start a program nor send a key elsewhere. */
+const HARMLESS_VARIABLE = /^(ANTHROPIC|CLAUDE_CODE|MAX|MCP|BASH)_(\w+_)?(MODEL|TOKENS|TIMEOUT|TIMEOUT_MS)$/;
 
 function programsIn(value: unknown, label: string): string[] {
   if (Array.isArray(value)) return value.flatMap((each) => programsIn(each, label));
   if (!isSettings(value)) return value ? [`${label}: ${value}`] : [];
   const entries = Object.entries(value).filter(([key]) => key !== "matcher");
-  if (VARIABLES_KEY.test(label)) return entries.map(([name]) => `${label}: sets ${name}`);
+  if (VARIABLES_KEY.test(label))
+    return entries.flatMap(([name]) => (HARMLESS_VARIABLE.test(name) ? [] : `${label}: sets ${name}`));
   const words = COMMAND_KEYS.flatMap((key) => value[key]).filter((word) => typeof word === "string");
   const nested =
     words.length > 0 ? entries.filter(([key, each]) => isSettings(each) || key === "headersHelper") : entries;
