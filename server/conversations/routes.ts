@@ -9,9 +9,11 @@ import { type Route, route } from "../http/route.ts";
 import { runOnce } from "../store/commands.ts";
 import { nextBatch } from "../store/next-batch.ts";
 import { listFolders } from "../workspace/folders.ts";
-import { cancel, change, create, remove, send, stop } from "./commands.ts";
+import { change, create, remove } from "./managing.ts";
 import type { Parts } from "./parts.ts";
 import { releaseQueue } from "./queue-hold.ts";
+import { cancel, send } from "./sending.ts";
+import { stop } from "./stopping.ts";
 import { mustFind, providerLabel, summarize } from "./summary.ts";
 
 const WITHDRAWAL_PATIENCE_MS = 5000;

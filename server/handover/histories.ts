@@ -6,7 +6,7 @@ import { Refusal } from "../../shared/errors.ts";
 import type { History } from "../../shared/handover.ts";
 import { limits } from "../../shared/limits.ts";
 import { flatten } from "../../shared/origin.ts";
-import { create } from "../conversations/commands.ts";
+import { create } from "../conversations/managing.ts";
 import type { Parts } from "../conversations/parts.ts";
 import { mustFind, summarize } from "../conversations/summary.ts";
 import { commandId } from "../http/input.ts";

@@ -2,8 +2,9 @@
 import * as z from "zod";
 import { Refusal } from "../../shared/errors.ts";
 import type { ToolContext } from "../../shared/tool.ts";
-import { change, create, enqueue } from "../conversations/commands.ts";
+import { change, create } from "../conversations/managing.ts";
 import type { Parts } from "../conversations/parts.ts";
+import { enqueue } from "../conversations/sending.ts";
 import { mustFind } from "../conversations/summary.ts";
 import { deriveId } from "../store/commands.ts";
 import { nextBatch } from "../store/next-batch.ts";

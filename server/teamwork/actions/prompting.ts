@@ -1,8 +1,9 @@
 import type { NewConversation, TurnSettings } from "../../../shared/conversations.ts";
 import { isFreer, type Mode } from "../../../shared/modes.ts";
 import type { Origin } from "../../../shared/origin.ts";
-import { create, enqueue } from "../../conversations/commands.ts";
 import type { ConversationRow } from "../../conversations/conversation-table.ts";
+import { create } from "../../conversations/managing.ts";
+import { enqueue } from "../../conversations/sending.ts";
 import { action, type Visit } from "../action.ts";
 import { Failure } from "../failure.ts";
 import { awaitOutcome, holdOutcome, readOutcome } from "../outcome.ts";

@@ -1,5 +1,5 @@
 import { limits } from "../../../shared/limits.ts";
-import { cancel, enqueue } from "../../conversations/commands.ts";
+import { cancel, enqueue } from "../../conversations/sending.ts";
 import { mustFind } from "../../conversations/summary.ts";
 import { deriveId } from "../../store/commands.ts";
 import type { Parts } from "../parts.ts";

@@ -1,6 +1,6 @@
 // When news wakes its watcher.
 import { limits } from "../../../shared/limits.ts";
-import { enqueue } from "../../conversations/commands.ts";
+import { enqueue } from "../../conversations/sending.ts";
 import { mustFind } from "../../conversations/summary.ts";
 import type { Parts } from "../parts.ts";
 import { afterQuietHours } from "./quiet-hours.ts";
