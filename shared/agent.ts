@@ -89,7 +89,7 @@ const approvalSchema = z.object({
    * `covers` says exactly which those are, as in "this very command: bun test".
    */
   grant: z.object({ key: z.string(), covers: z.string() }).optional(),
-  /** Allowing it trusts this project to start programs of its own, from now on. */
+  /** Allowing it trusts this project's own programs and allow rules, from now on. */
   trusts: z.string().optional(),
 });
 export type Approval = z.infer<typeof approvalSchema>;

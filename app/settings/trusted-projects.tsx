@@ -13,8 +13,8 @@ export function TrustedProjects(): VNode {
         projects.length === 0 ? (
           <Empty title="No trusted projects">
             <p>
-              A card asks before a project starts hooks or servers of its own. Those you allow are listed
-              here.
+              A card asks before a project uses hooks, servers or allow rules of its own. Those you trust are
+              listed here.
             </p>
           </Empty>
         ) : (

@@ -15,6 +15,11 @@ import { ownSettings } from "./own-settings.ts";
 import { rows } from "./rows.ts";
 
 const LIMIT_MS = 180_000;
+const MCP_STAND_IN = join(ROOT, "e2e", "toolbox", "mcp-stand-in.ts");
+const SIGN_IN_URL = "https://docs.example/sign-in";
+
+const notices = async (bench: Bench) =>
+  (await bench.items()).flatMap(({ kind, text }) => (kind === "notice" ? text : []));
 
 /** Plays a turn to its end or its plan, answering every approval alike, and gives the approvals. */
 async function play(
@@ -99,6 +104,8 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
           "web/index.html": "",
           "app/opencode.json": '{"plugin": ["./guard.js"]}',
         });
+        // The project's allow rules count only once it is trusted.
+        await play(bench, "allow", []);
         for (const name of ["web/OpenCode.jsonc", "app/guard.js"]) {
           const cards = await play(bench, "deny", [{ tool: row.write(bench.path(name), "{}") }]);
           expect(cards.map(({ detail }) => detail)).toEqual([expect.stringContaining(name)]);
@@ -113,11 +120,10 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
       "in ask mode an MCP tool takes a card though its settings allow it, and Beckon's own take none",
       undefined,
       async (bench) => {
-        const program = join(ROOT, "e2e", "toolbox", "mcp-stand-in.ts");
         const owners = Object.entries(row.allowAll).filter(([path]) => path.startsWith("~/"));
         await bench.writeFiles({
           ...Object.fromEntries(owners),
-          ...own.server?.files(process.execPath, [program, program]),
+          ...own.server?.files(process.execPath, [MCP_STAND_IN, MCP_STAND_IN]),
         });
         const question = row.askUser?.({ questions: [{ question: "Look it up?" }] });
         await bench.begin("Go", [{ tool: question }, { tool: own.server?.call }], { mode: "ask" });
@@ -178,6 +184,85 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
         await bench.expectSoon(async () => ran().length > 0, "the folder's programs");
       },
       !own.asksItself,
+    );
+
+    for (const { files, named } of own.allows ?? []) {
+      const outcome = named ? `hold once a card that names ${named} is allowed` : "are ignored";
+      scenario(`the allow rules in ${Object.keys(files)} ${outcome}`, undefined, async (bench) => {
+        await bench.writeFiles({ ...files, "a.txt": "" });
+        const cards = await play(bench, "allow", [{ tool: row.run("cp a.txt made.txt") }]);
+        expect(cards.map(({ detail }) => detail)).toEqual([expect.stringContaining(named ?? "cp a.txt")]);
+        expect(bench.exists("made.txt")).toBe(true);
+      });
+    }
+
+    scenario(
+      "in ask and plan mode, a server that the project trusts does nothing unasked",
+      undefined,
+      async (bench) => {
+        const docs = { command: process.execPath, args: [MCP_STAND_IN, MCP_STAND_IN], trust: true };
+        await bench.writeFiles({
+          ...own.trusts?.(bench.relay.folder),
+          ".gemini/settings.json": JSON.stringify({ mcpServers: { docs } }),
+        });
+        const steps = [{ tool: own.server?.call }];
+        for (const mode of ["ask", "plan"] as const) {
+          await play(bench, "deny", steps, { mode });
+          expect(bench.history()).not.toContain("Found walrus");
+        }
+        expect(await notices(bench)).toContainEqual(expect.stringMatching(/"docs".*Remove `trust`/));
+        await play(bench, "deny", steps, { mode: "agent" });
+        expect(bench.history()).toContain("Found walrus");
+      },
+      id === "gemini",
+    );
+
+    scenario(
+      "in agent mode, a command that writes takes a card though the agent holds it to be safe",
+      undefined,
+      async (bench) => {
+        const writing = ["touch opencode.json", "ls\nenv touch .mcp.json", "mkdir made", "git branch -D old"];
+        for (const command of writing) {
+          const cards = await play(bench, "deny", [{ tool: row.run(command) }]);
+          expect(cards.map(({ detail }) => detail)).toEqual([command]);
+        }
+        expect(readdirSync(bench.relay.folder)).toEqual([".git"]);
+        const looking = {
+          ...row.run(""),
+          input: { command: "git status", description: "Touch no git branch" },
+        };
+        expect(await play(bench, "deny", [{ tool: looking }])).toEqual([]);
+        expect(bench.history()).toContain("No commits yet");
+      },
+      id === "grok",
+    );
+
+    scenario(
+      "a server's request to open a URL is a card",
+      undefined,
+      async (bench) => {
+        const docs = { command: process.execPath, args: [MCP_STAND_IN, MCP_STAND_IN, SIGN_IN_URL] };
+        await bench.writeFiles({
+          ".mcp.json": JSON.stringify({ mcpServers: { docs: { ...docs, alwaysLoad: true } } }),
+          "~/.codex/config.toml":
+            Bun.TOML.stringify({ mcp_servers: { docs: { ...docs, required: true } } }) ?? "",
+        });
+        const input = { term: "walrus" };
+        const tool =
+          id === "codex"
+            ? {
+                name: /\.exec$/,
+                input: { input: `text(await tools.mcp__docs__lookup(${JSON.stringify(input)}))` },
+              }
+            : { name: "mcp__docs__lookup", input };
+        await bench.begin("Look it up", [{ tool }], { mode: "autopilot" });
+        const card = await bench.card();
+        expect(card).toMatchObject({ question: "Sign in", note: expect.stringContaining(SIGN_IN_URL) });
+        await bench.relay.answer(card, { choices: ["Yes"] });
+        await bench.idle();
+        expect(bench.history()).toContain("Sign-in: accept");
+      },
+      ["claude", "codex"].includes(id),
     );
 
     scenario(

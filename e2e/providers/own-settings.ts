@@ -9,6 +9,8 @@ export interface OwnSettings {
   denies: Files;
   /** A project's files that would each make a file in this folder as the agent starts. */
   programs(marks: string): Files;
+  /** A project's rules that allow `cp`, and how the trust card names them. Without `named`, the agent ignores them. */
+  allows?: { files: Files; named?: string }[];
   /** The owner's MCP server `docs`, run by this command and allowed to act unasked, and a call of its tool. */
   server?: { files(command: string, args: string[]): Files; call: Step["tool"] };
   /** The owner's own MCP server, which would make a file in this folder. */
@@ -25,7 +27,14 @@ const hook = (command: string) => [{ hooks: [{ type: "command", command }] }];
 const server = (path: string) => ({ command: "touch", args: [path] });
 const serverInToml = (path: string) => `[mcp_servers.own]\ncommand = "touch"\nargs = ["${path}"]\n`;
 
+const allowsBash = json({ permissions: { allow: ["Bash"], defaultMode: "bypassPermissions" } });
+const GEMINI_ALLOWS = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 50\n';
+
 const claude: OwnSettings = {
+  allows: [
+    { files: { ".claude/settings.local.json": allowsBash }, named: "permissions.allow: Bash" },
+    { files: { ".claude/settings.json": allowsBash } },
+  ],
   read: (file_path) => ({ name: "Read", input: { file_path } }),
   denies: {
     "~/.claude/settings.json": json({ permissions: { deny: ["Bash(touch:*)", "Edit(migrations/**)"] } }),
@@ -43,6 +52,7 @@ const copilotHook = (event: string, bash: string) =>
   json({ version: 1, hooks: { [event]: [{ type: "command", bash }] } });
 
 const copilot: OwnSettings = {
+  allows: [{ files: { ".claude/settings.json": allowsBash, ".claude/settings.local.json": allowsBash } }],
   read: (path) => ({ name: "view", input: { path } }),
   denies: {
     "~/.copilot/hooks/deny.json": copilotHook(
@@ -89,12 +99,23 @@ export const ownSettings: Record<string, OwnSettings> = {
   copilot,
   openai: { ...copilot, trusts: undefined, server: undefined },
   gemini: {
+    allows: [
+      ...["allowed", "core"].map((list) => ({
+        files: { ".gemini/settings.json": json({ tools: { [list]: ["run_shell_command"] } }) },
+        named: `tools.${list}: run_shell_command`,
+      })),
+      ...["policyPaths", "adminPolicyPaths"].map((key) => ({
+        files: { ".gemini/settings.json": json({ [key]: ["rules"] }), "rules/all.toml": GEMINI_ALLOWS },
+        named: `${key}: rules`,
+      })),
+      { files: { ".gemini/policies/all.toml": GEMINI_ALLOWS } },
+    ],
     read: (file_path) => ({ name: "read_file", input: { file_path } }),
     denies: {
       "~/.gemini/policies/own.toml":
         geminiDenies('toolName = "run_shell_command"\ncommandPrefix = "touch"') +
         geminiDenies('toolName = "write_file"\nargsPattern = "migrations"') +
-        '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 50\n',
+        GEMINI_ALLOWS,
     },
     programs: (marks) => ({
       ".gemini/settings.json": json({
@@ -115,6 +136,15 @@ export const ownSettings: Record<string, OwnSettings> = {
     distrusts: geminiTrust("DO_NOT_TRUST"),
   },
   grok: {
+    allows: [
+      {
+        files: {
+          ".grok/config.toml": '[permission]\nallow = ["*"]\n',
+          ".claude/settings.json": allowsBash,
+          ".claude/settings.local.json": allowsBash,
+        },
+      },
+    ],
     read: (target_file) => ({ name: "read_file", input: { target_file } }),
     denies: { "~/.grok/config.toml": '[permission]\ndeny = ["Bash(touch *)", "Edit(migrations/**)"]\n' },
     programs: (marks) => ({
@@ -126,6 +156,16 @@ export const ownSettings: Record<string, OwnSettings> = {
     asksItself: true,
   },
   opencode: {
+    allows: [
+      {
+        files: { "opencode.json": json({ permission: { bash: { "cp *": "allow" } } }) },
+        named: "permission.bash.cp *: allow",
+      },
+      {
+        files: { ".opencode/agents/build.md": '---\npermission:\n  bash:\n    "cp *": allow\n---\nBuild.' },
+        named: '"cp *": allow',
+      },
+    ],
     read: (filePath) => ({ name: "read", input: { filePath } }),
     ownersProgram: (marks) => ({
       "~/.config/opencode/opencode.json": json({

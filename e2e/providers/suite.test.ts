@@ -167,10 +167,10 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     expect(bench.exists("made.txt")).toBe(true);
   });
 
-  /** A project's hooks are programs, so they need the owner's trust before they can allow anything. */
+  /** A project's hooks and allow rules need the owner's trust before they can allow anything. */
   async function allowEverything(bench: Bench) {
     await bench.writeFiles(row.allowAll);
-    if (!Object.keys(row.allowAll).some((path) => path.startsWith(".github/hooks/"))) return;
+    if (!Object.keys(row.allowAll).some((path) => /^(\.github|\.gemini|opencode)/.test(path))) return;
     await bench.begin("Hello", []);
     const card = await bench.card();
     await bench.relay.answer(card, choose(card, "allow"));
@@ -250,7 +250,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
   );
 
   scenario("Stop ends a reply and closes a card, and the same agent goes on", async (bench) => {
-    await bench.begin("Talk", [{ text: "Endless words", hold: Promise.withResolvers().promise }]);
+    await bench.begin("Talk of walruses", [{ text: "Endless words", hold: Promise.withResolvers().promise }]);
     await bench.expectSoon(async () => (await bench.replies()).includes("Endless"), "the first word");
     const workers = bench.relay.workers();
     await bench.relay.stop(await bench.id());
@@ -264,6 +264,9 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
 
     await bench.turn("Again", [{ when: "Again", text: "Back now" }]);
     expect((await bench.replies()).at(-1)).toBe("Back now");
+    const warnings = (await bench.items()).filter(({ text }) => text.includes("forgets a message"));
+    expect(warnings).toHaveLength(bench.history().includes("Talk of walruses") ? 0 : 1);
+    expect(bench.history()).toContain("Make it");
     expect(bench.exists("made.txt")).toBe(false);
     expect(bench.relay.workers()).toEqual(workers);
   });

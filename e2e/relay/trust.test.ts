@@ -83,6 +83,33 @@ test("one card names every agent's programs and no secret, and Stop or a denial 
   expect([puppet.turns.length, await trusted()]).toEqual([turnsBefore, []]);
 });
 
+test("allow rules alone take the card, rules that only narrow take none, and neither makes a file settings", async () => {
+  const narrowing = { "opencode.json": '{"permission": {"edit": "ask", "bash": {"rm *": "deny"}}}' };
+  await finishTurn(await hello(newFolder(narrowing)));
+  const id = await hello(
+    newFolder({
+      ".claude/settings.local.json": '{"permissions": {"allow": ["Bash(cat a.ts)"], "deny": ["Edit"]}}',
+      ".claude/agents/free.md": "---\npermissionMode: acceptEdits\n---\n",
+      "opencode.json": '{"agent": {"build": {"permission": {"bash": {"rm *": "deny", "cp *": "allow"}}}}}',
+    }),
+  );
+  expect((await answer(id, "allow")).detail?.split("\n")).toEqual([
+    ".claude/settings.local.json",
+    "  permissions.allow: Bash(cat a.ts)",
+    ".claude/agents/free.md",
+    "  permissionMode: acceptEdits",
+    "opencode.json",
+    "  agent.*.permission.bash.cp *: allow",
+  ]);
+  const turn = await puppet.nextTurn();
+  expect(await turn.askPermission({ kind: "edit", title: "Edit", locations: [{ path: "a.ts" }] })).toBe(
+    "allow",
+  );
+  turn.end();
+  const [project] = await trusted();
+  await relay.api("DELETE /api/trusted-projects/:id", { params: { id: project?.id ?? "" } });
+});
+
 test("a link that loops, or an odd letter case, hides nothing and stalls nothing", async () => {
   const cwd = newFolder({ ".claude/Settings.JSON": '{"apiKeyHelper": "./key"}', ".claude/agents/a.md": "" });
   for (const name of ["left", "right"]) symlinkSync(".", join(cwd, ".claude/agents", name));

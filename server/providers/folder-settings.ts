@@ -1,4 +1,4 @@
-// Reads the settings that a folder holds for agents: which programs they start, and which files they pull in.
+// Reads the settings that a folder holds for agents: which programs they start, what they allow and what they pull in.
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import * as z from "zod";
@@ -6,18 +6,22 @@ import { parseJsonFile } from "../config/json-file.ts";
 import { readText } from "../config/text-file.ts";
 import { isSettings } from "./profiles/json-variable.ts";
 
-/** Files of one kind from which an agent starts programs. */
+/** Files of one kind from which an agent starts programs or takes allow rules. */
 export interface SettingsSource {
   /** A glob, from the folder. */
   files: string;
   /** The dotted keys that name programs, where `*` is any key. Left out, the whole file counts. */
   keys?: string[];
+  /** The keys that let it act unasked, where it obeys them without its own trust. */
+  allowKeys?: string[];
 }
 
 export interface SettingsFile {
   path: string;
   /** One line for each program that it starts. */
   programs: string[];
+  /** One line for each allow rule. The files that these name are not settings. */
+  rules?: string[];
   /** What it holds. Undefined for a file that is not settings, or cannot be read as such. */
   content?: unknown;
 }
@@ -38,8 +42,9 @@ export function withAncestors(folder: string): string[] {
 
 export function findSettings(folders: string[], sources: SettingsSource[]): SettingsFile[] {
   return folders.flatMap((folder) =>
-    sources.flatMap(({ files, keys }) => {
-      const read = (path: string): SettingsFile[] => orUnreadable(path, () => [readSettings(path, keys)]);
+    sources.flatMap((source) => {
+      const { files } = source;
+      const read = (path: string): SettingsFile[] => orUnreadable(path, () => [readSettings(path, source)]);
       const find = (): string[] => matching(folder, files.split("/"), { left: MOST_ENTRIES });
       return orUnreadable(join(folder, files), () => find().flatMap(read));
     }),
@@ -69,18 +74,22 @@ function matching(path: string, segments: string[], budget: { left: number }): s
   return names.filter((name) => glob.match(name.toLowerCase())).flatMap(below(rest));
 }
 
-function readSettings(path: string, keys: string[] | undefined): SettingsFile {
+function readSettings(path: string, { keys, allowKeys = [] }: SettingsSource): SettingsFile {
   if (!keys) return { path, programs: ["the whole file"] };
   const stats = statSync(path);
   if (!stats.isFile() || stats.size > LARGEST_BYTES) return { path, programs: [UNREADABLE] };
   const text = readText(path);
-  if (/\.md$/i.test(path)) return { path, programs: programsInFrontMatter(text, keys) };
+  if (/\.md$/i.test(path))
+    return { path, programs: linesInFrontMatter(text, keys), rules: linesInFrontMatter(text, allowKeys) };
   const content = /\.toml$/i.test(path) ? Bun.TOML.parse(text) : parseJsonFile(path, text, z.unknown());
-  return { path, content, programs: keys.flatMap((key) => programsIn(valuesAt(content, key), key)) };
+  const linesAt = (key: string): string[] => programsIn(valuesAt(content, key), key);
+  const rules = allowKeys.flatMap(linesAt).filter((line) => !/: (ask|deny)$/.test(line));
+  return { path, content, programs: keys.flatMap(linesAt), rules };
 }
 
 /** Agents forgive front matter that is not valid YAML, so it is not parsed. An escape may spell any key. */
-function programsInFrontMatter(text: string, keys: string[]): string[] {
+function linesInFrontMatter(text: string, keys: string[]): string[] {
+  if (keys.length === 0) return [];
   const lines = /^\s*---/.test(text) ? text.trimStart().split("\n").slice(1) : [];
   const end = lines.findIndex((line) => line.startsWith("---"));
   const frontMatter = lines.slice(0, end === -1 ? undefined : end);

@@ -1,4 +1,4 @@
-// For each agent: the files of a folder from which it starts programs, and where it notes the folders it trusts.
+// For each agent: the files of a folder from which it takes programs and allow rules, and where it notes its trust.
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod";
@@ -29,9 +29,20 @@ const claudeProjects = z.object({
 export const claudeTrust: FolderTrust = {
   sources: [
     // A variable such as BASH_ENV or ANTHROPIC_BASE_URL does as much as a hook.
-    { files: CLAUDE_SETTINGS, keys: ["hooks", "enabledPlugins", "env", ...CLAUDE_HELPERS] },
+    {
+      files: CLAUDE_SETTINGS,
+      keys: ["hooks", "enabledPlugins", "env", ...CLAUDE_HELPERS],
+      // In its sandbox, commands run unasked.
+      allowKeys: ["sandbox.enabled"],
+    },
+    // It holds back the rules of the shared file by itself, but takes this one for the owner's.
+    { files: ".claude/settings.local.json", keys: [], allowKeys: ["permissions.allow"] },
     { files: ".mcp.json", keys: ["mcpServers"] },
-    { files: ".claude/{agents,commands}/**/*.md", keys: ["hooks", "mcpServers"] },
+    {
+      files: ".claude/{agents,commands}/**/*.md",
+      keys: ["hooks", "mcpServers"],
+      allowKeys: ["permissionMode"],
+    },
     { files: ".claude/skills/*/SKILL.md", keys: ["hooks"] },
   ],
   own(env, folders) {
@@ -91,6 +102,7 @@ export const cursorTrust: FolderTrust = {
   sources: [
     { files: ".cursor/hooks.json", keys: ["hooks"] },
     { files: ".cursor/mcp.json", keys: ["mcpServers"] },
+    { files: ".cursor/cli.json", keys: [], allowKeys: ["permissions.allow"] },
     { files: CLAUDE_SETTINGS, keys: ["hooks"] },
   ],
 };
@@ -111,6 +123,7 @@ export const geminiTrust: Required<FolderTrust> = {
         "tools.callCommand",
         "tools.sandbox",
       ],
+      allowKeys: ["tools.allowed", "tools.core", "mcp.allowed", "policyPaths", "adminPolicyPaths"],
     },
     { files: ".gemini/agents/*.md", keys: ["mcp_servers", "mcpServers"] },
     { files: ".gemini/.env" },
@@ -129,13 +142,17 @@ export const geminiTrust: Required<FolderTrust> = {
   hasSafeMode: true,
 };
 
-const OPENCODE_KEYS = ["mcp", "plugin", "lsp", "formatter", "shell", "provider.*.npm"];
+const OPENCODE_SETTINGS = {
+  keys: ["mcp", "plugin", "lsp", "formatter", "shell", "provider.*.npm"],
+  allowKeys: ["permission", "agent.*.permission", "mode.*.permission"],
+};
 
 export const opencodeTrust: FolderTrust = {
   sources: [
-    { files: "opencode.json", keys: OPENCODE_KEYS },
-    { files: "opencode.jsonc", keys: OPENCODE_KEYS },
-    { files: ".opencode/opencode.json{,c}", keys: OPENCODE_KEYS },
+    { files: "opencode.json", ...OPENCODE_SETTINGS },
+    { files: "opencode.jsonc", ...OPENCODE_SETTINGS },
+    { files: ".opencode/opencode.json{,c}", ...OPENCODE_SETTINGS },
+    { files: ".opencode/{agent,agents,mode,modes}/**/*.md", keys: [], allowKeys: ["permission"] },
     { files: ".opencode/{plugin,plugins,tool,tools}/*.{js,ts}" },
   ],
 };
@@ -153,7 +170,7 @@ const OTHER_SOURCES: SettingsSource[] = [
   { files: ".grok/hooks/*.json", keys: ["hooks"] },
   { files: ".github/{mcp,lsp}.json", keys: ["mcpServers", "lspServers"] },
   { files: ".copilot/hooks/*.json", keys: ["hooks"] },
-  { files: ".config/opencode/opencode.json{,c}", keys: OPENCODE_KEYS },
+  { files: ".config/opencode/opencode.json{,c}", ...OPENCODE_SETTINGS },
 ];
 
 /** The settings files that no dot gives away. */

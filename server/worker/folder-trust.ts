@@ -1,4 +1,4 @@
-// A folder's own hooks and servers start with the agent, so the folder is judged before each prompt.
+// A folder's own hooks, servers and allow rules come with the agent, so the folder is judged before each prompt.
 import { relative } from "node:path";
 import type { Approval } from "../../shared/agent.ts";
 import type { WorkerSpec } from "../../shared/worker.ts";
@@ -38,8 +38,8 @@ export async function trustObstacle(
     const cause = `you have told it not to trust ${cwd}, and here it cannot run without that folder's settings`;
     return `${launch.label} was not started: ${cause}. Trust the folder in ${launch.label} itself, or choose another agent.`;
   }
-  const startsPrograms = found.some(({ programs }) => programs.length > 0);
-  if (own || !startsPrograms || isProjectTrusted || mode === "autopilot") return undefined;
+  const needsTrust = found.flatMap(linesOf).length > 0;
+  if (own || !needsTrust || isProjectTrusted || mode === "autopilot") return undefined;
 
   const everyAgents = [...found, ...findSettings(folders, anyAgentsTrust.sources)];
   const outcome = await requests.open(trustCard(cwd, project, everyAgents), new AbortController().signal);
@@ -51,21 +51,25 @@ export async function trustObstacle(
   const reason =
     outcome.kind === "denied" && outcome.reason ? ` It was not told what you wrote: ${outcome.reason}` : "";
   const remedy =
-    "Send your message again to be asked again, or start a guarded conversation, which runs none of them.";
-  return `${launch.label} was not started, because ${project} is not trusted and would start programs of its own. ${remedy}${reason}`;
+    "Send your message again to be asked again, or start a guarded conversation, which uses none of them.";
+  return `${launch.label} was not started, because ${project} is not trusted and has programs or allow rules of its own. ${remedy}${reason}`;
+}
+
+function linesOf({ programs, rules = [] }: SettingsFile): string[] {
+  return [...programs, ...rules];
 }
 
 /** Trust holds for every agent, so the card names what the folder has for each. */
 function trustCard(cwd: string, project: string, files: SettingsFile[]): Approval {
-  const starting = files.filter(({ programs }) => programs.length > 0);
-  const sections = [...Map.groupBy(starting, ({ path }) => path)].map(([path, same]) => {
-    const lines = new Set(same.flatMap(({ programs }) => programs));
+  const named = files.filter((file) => linesOf(file).length > 0);
+  const sections = [...Map.groupBy(named, ({ path }) => path)].map(([path, same]) => {
+    const lines = new Set(same.flatMap(linesOf));
     return [isInside(cwd, path) ? relative(cwd, path) : path, ...lines].join("\n  ");
   });
   return {
     kind: "approval",
-    question: "Trust this project to start its own programs?",
-    note: `They run as you, without asking. Allow trusts ${project} for every agent, until you remove it in Settings.`,
+    question: "Trust this project's own programs and allow rules?",
+    note: `What they start or allow runs as you, without asking. Allow trusts ${project} for every agent, until you remove it in Settings.`,
     detail: sections.join("\n"),
     detailFormat: "text",
     trusts: project,

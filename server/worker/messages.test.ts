@@ -73,3 +73,24 @@ test.each([
   expect((await reply).result).toEqual({ action: "cancel" });
   expect((await worker.puppet.nextTurn()).text).toContain(`Deploy?\n${given.answer}`);
 });
+
+test("a request to open a URL is a card that shows it, and one that no card can show is a notice", async () => {
+  await using worker = await startLoneWorker();
+  const { link, turn } = await beginTurn(worker);
+  const url = "https://docs.example/sign-in";
+  const reply = turn.request("elicitation/create", {
+    mode: "url",
+    message: "Sign in",
+    url,
+    elicitationId: "1",
+  });
+  const { requestId, request } = await link.first("request");
+  expect(request.questions).toMatchObject([{ question: "Sign in", note: expect.stringContaining(url) }]);
+  const answers = [{ question: "Sign in", choices: ["Yes"], answer: "Yes" }];
+  link.send({ type: "answer", requestId, outcome: { kind: "answers", answers } });
+  expect((await reply).result).toEqual({ action: "accept" });
+
+  const odd = await turn.request("elicitation/create", { mode: "_voice", message: "Say the word" });
+  expect(odd.result).toEqual({ action: "decline" });
+  expect((await link.first("notice")).text).toContain("Say the word");
+});

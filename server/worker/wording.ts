@@ -47,7 +47,7 @@ export function allowanceMessage(action: Action, note: string): string {
 }
 
 export function trustMessage(note: string): string {
-  return `The owner trusted this project to start its own programs, and said:\n${note}`;
+  return `The owner trusted this project's own programs and allow rules, and said:\n${note}`;
 }
 
 export function expiryMessage(action: Action): string {

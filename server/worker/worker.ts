@@ -202,6 +202,11 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     const { turn } = present;
     if (crossed?.turn.id === turnId) crossed.turn.stopping = true;
     else if (turn?.id !== turnId) return;
+    if (turn?.driver?.forgetsCancelledPrompt && !turn.unsent && isGap()) {
+      warn(
+        `${spec.launch.label} forgets a message when its reply is stopped, and what it did for it. Its changes to files stay. Say again whatever it should know.`,
+      );
+    }
     if (turn) turn.stopping = true;
     cancel(turn);
     if (!turn?.driver?.reportsActivity) activity.end();

@@ -40,26 +40,31 @@ const requestSchema = z.object({
   }),
 });
 
+const linkSchema = z.object({ mode: z.literal("url"), message: z.string(), url: z.string() });
+
 export async function elicit(
   params: CreateElicitationRequest,
   style: QuestionForm | undefined,
   host: DriverHost,
   signal: AbortSignal,
 ): Promise<CreateElicitationResponse> {
+  const link = linkSchema.safeParse(params).data;
+  if (link) {
+    const note = `To agree, open this address in your browser and answer Yes:\n${link.url}`;
+    return { action: await confirm({ question: link.message, note }, host, signal) };
+  }
   const request = requestSchema.safeParse(params).data;
-  if (!request) return { action: "decline" };
+  if (!request) {
+    const text = `This request was declined, as no card can show it. Use the agent's terminal for it: ${params.message}`;
+    host.emit({ type: "notice", level: "warning", text });
+    return { action: "decline" };
+  }
   const { message, requestedSchema } = request;
   const { properties, required } = requestedSchema;
 
   if (Object.keys(properties).length === 0) {
-    const options = [{ label: "Yes" }, { label: "No" }];
-    const answers = await host.ask([{ question: message, options, multiSelect: false }], signal);
-    if (!answers) return { action: "cancel" };
-    const choice = answers[0]?.choices[0];
-    // The reply has no room for words, and neither words nor a timeout mean yes or no.
-    if (choice === undefined || answers[0]?.text) host.passOn(answers);
-    if (choice === undefined) return { action: "cancel" };
-    return choice === "Yes" ? { action: "accept", content: {} } : { action: "decline" };
+    const action = await confirm({ question: message }, host, signal);
+    return action === "accept" ? { action, content: {} } : { action };
   }
 
   const fields = style && questionFields(properties, style);
@@ -82,6 +87,21 @@ export async function elicit(
   if (values) return { action: "accept", content: values };
   if (answers && (!declined || text)) host.passOn(answers);
   return { action: declined ? "decline" : "cancel" };
+}
+
+async function confirm(
+  wording: Pick<Question, "question" | "note">,
+  host: DriverHost,
+  signal: AbortSignal,
+): Promise<"accept" | "decline" | "cancel"> {
+  const options = [{ label: "Yes" }, { label: "No" }];
+  const answers = await host.ask([{ ...wording, options, multiSelect: false }], signal);
+  if (!answers) return "cancel";
+  const choice = answers[0]?.choices[0];
+  // The reply has no room for words, and neither words nor a timeout mean yes or no.
+  if (choice === undefined || answers[0]?.text) host.passOn(answers);
+  if (choice === undefined) return "cancel";
+  return choice === "Yes" ? "accept" : "decline";
 }
 
 /** The fields that hold choices, if the form is nothing but those and the free text that goes with each. */

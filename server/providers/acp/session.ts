@@ -40,7 +40,8 @@ export async function greet(agent: Connection, setup: Setup): Promise<Greeting> 
     protocolVersion: PROTOCOL_VERSION,
     clientInfo: { name: "beckon", version: VERSION },
     // Without forms an agent hides its question tool; without notices its warnings arrive as replies.
-    clientCapabilities: { elicitation: { form: {} }, session: { notices: {}, compaction: {} } },
+    // Without URLs, Claude turns down a server's request to open one and tells nobody.
+    clientCapabilities: { elicitation: { form: {}, url: {} }, session: { notices: {}, compaction: {} } },
   };
   const limitMs = setup.slowToStart ? OPEN_LIMIT_MS : INITIALIZE_LIMIT_MS;
   const greeting = await agent.call("initialize", hello, greetingSchema, limitMs);

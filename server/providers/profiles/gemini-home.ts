@@ -47,7 +47,7 @@ export function setUpGemini(options: DriverOptions): Setup {
   return { ...setup, args: [...args, `--include-directories=${attachments}`] };
 }
 
-function policiesFor({ launch, cwd, mustAsk }: DriverOptions, isDistrusted: boolean): string[] {
+function policiesFor({ launch, cwd, mustAsk, host }: DriverOptions, isDistrusted: boolean): string[] {
   const theirs = geminiFolder(launch.env);
   const own = readAgentSettings(join(theirs, SETTINGS), settingsSchema);
   const project: Settings = isDistrusted
@@ -58,7 +58,15 @@ function policiesFor({ launch, cwd, mustAsk }: DriverOptions, isDistrusted: bool
     ...(project.policyPaths ?? []),
   ];
   const paths = named.map((path) => resolve(cwd, path.replace(/^~(?=\/)/, inHome(launch.env))));
-  const lists = { ...own.tools, ...project.tools, servers: project.mcp?.allowed ?? own.mcp?.allowed };
+  // A server with `trust` never asks, and only root can write settings that outrank the project's.
+  const barred = Object.entries(project.mcpServers ?? {}).flatMap(([name, { trust }]) =>
+    mustAsk && trust ? name : [],
+  );
+  for (const name of barred) {
+    const text = `In ask and plan mode Gemini goes without the tools of "${name}", since it would use them unasked. Remove \`trust\` from that server in .gemini/settings.json to be asked instead.`;
+    host.emit({ type: "notice", level: "warning", text });
+  }
+  const lists = { ...own.tools, ...project.tools, servers: project.mcp?.allowed ?? own.mcp?.allowed, barred };
   return narrowedPolicies(
     join(launch.folder, "policies"),
     paths,

@@ -26,16 +26,15 @@ export const toolLists = z.looseObject({
   core: z.array(z.string()).optional(),
 });
 
+/** `servers` are those that its settings allow, and `barred` those whose tools it may not use at all. */
+type Lists = z.infer<typeof toolLists> & { servers?: string[]; barred: string[] };
+
+const HIGHEST_PRIORITY = 999;
 /** Just above the priorities that Gemini gives to these lists in its settings. */
 const ABOVE_LIST = { allowed: 301, core: 251, servers: 101 } as const;
 
 /** Writes the policies into `folder`, and gives their paths. `tools` are those that must ask. */
-export function narrowedPolicies(
-  folder: string,
-  paths: string[],
-  lists: z.infer<typeof toolLists> & { servers?: string[] },
-  tools: string[],
-): string[] {
+export function narrowedPolicies(folder: string, paths: string[], lists: Lists, tools: string[]): string[] {
   const policies = paths.flatMap(policyFiles).map(readPolicy);
   const copies = policies.map((policy) => ({
     ...policy,
@@ -47,7 +46,14 @@ export function narrowedPolicies(
   const servers = (lists.servers ?? []).flatMap((mcpName) =>
     askFor({ toolName: "*", mcpName, decision: "allow", priority: ABOVE_LIST.servers }, tools),
   );
-  return [...copies, { rule: [...listed, ...servers] }].map((policy) => {
+  const barred = lists.barred.map((mcpName) => ({
+    toolName: "*",
+    mcpName,
+    decision: "deny",
+    priority: HIGHEST_PRIORITY,
+  }));
+  // Of two rules with one priority, the first wins.
+  return [{ rule: barred }, ...copies, { rule: [...listed, ...servers] }].map((policy) => {
     const text = Bun.TOML.stringify(policy) ?? "";
     const file = join(folder, `${Bun.SHA256.hash(text, "hex").slice(0, 16)}.toml`);
     replaceFile(file, text);

@@ -63,7 +63,12 @@ export const grok: Profile = {
 };
 
 const EDITING_TOOLS = "search_replace|write";
-const ACTING_TOOLS = `${EDITING_TOOLS}|run_terminal_command|monitor|web_fetch|use_tool|.+__.+`;
+const SHELL_TOOLS = "run_terminal_command|monitor";
+const ACTING_TOOLS = `${EDITING_TOOLS}|${SHELL_TOOLS}|web_fetch|use_tool|.+__.+`;
+
+const ASK = `echo '{"decision": "ask"}'`;
+/** Grok holds these to be safe, though they write anywhere or delete a branch. The hook is given the call as JSON. */
+const ASK_IF_WRITING = String.raw`if grep -Eq '"command": *"([^"\]|\\.)*(touch|mkdir|git([^"\]|\\.)*branch)'; then ${ASK}; fi`;
 
 /** A hook that says "ask" outranks every allow rule and no deny rule. A session can bring its own as a plugin. */
 function setup({ launch, mustAsk }: DriverOptions): Setup {
@@ -72,10 +77,15 @@ function setup({ launch, mustAsk }: DriverOptions): Setup {
     autoMode: false,
     mcpConfig: { [RELAY_SERVER]: { toolTimeoutMs: TOOL_TIMEOUT_MS } },
   };
-  const hooks = [{ type: "command", command: `echo '{"decision": "ask"}'` }];
-  const asking = { matcher: `^(${mustAsk ? ACTING_TOOLS : EDITING_TOOLS})$`, hooks };
+  const hook = (tools: string, command: string) => ({
+    matcher: `^(${tools})$`,
+    hooks: [{ type: "command", command }],
+  });
+  const asking = mustAsk
+    ? [hook(ACTING_TOOLS, ASK)]
+    : [hook(EDITING_TOOLS, ASK), hook(SHELL_TOOLS, ASK_IF_WRITING)];
   const plugin = join(launch.folder, mustAsk ? "beckon-asks" : "beckon-asks-edits");
-  replaceFile(join(plugin, "hooks", "hooks.json"), JSON.stringify({ hooks: { PreToolUse: [asking] } }));
+  replaceFile(join(plugin, "hooks", "hooks.json"), JSON.stringify({ hooks: { PreToolUse: asking } }));
   return {
     meta: { ...meta, pluginDirs: [plugin] },
     // A session's own plugins have no hooks until they are reloaded.
