@@ -3,7 +3,6 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { readEventLines } from "../../app/teamwork/event-lines.ts";
 import { facesOf } from "../../server/cards/requests.ts";
-import { readNumber } from "../../server/cards/typed-number.ts";
 import { cardSubject, declarative, messageOf } from "../../server/push/messages.ts";
 import { actions } from "../../server/teamwork/actions/catalog.ts";
 import { Failure } from "../../server/teamwork/failure.ts";
@@ -12,6 +11,7 @@ import { lineOf } from "../../server/teamwork/watches/wording.ts";
 import { sendFile } from "../../server/workspace/send-file.ts";
 import { createLineSplitter } from "../../shared/lines.ts";
 import { flatten } from "../../shared/origin.ts";
+import { readNumber } from "../../shared/typed-number.ts";
 import { hostileText } from "./hostile-text.ts";
 
 const holds = (property: fc.Property<unknown[]>) => fc.assert(property, { seed: 9, numRuns: 200 });
