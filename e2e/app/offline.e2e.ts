@@ -161,25 +161,26 @@ test("prompts written offline outlive the app, and arrive once and in order", as
   expect((await relay.items(id)).map((item) => item.text)).toEqual(["Begin", "First", "Second"]);
 });
 
-test("the service worker sends a queued answer after the app is closed", async ({
-  phone,
-  context,
-  agent,
-}) => {
-  await context.grantPermissions(["background-sync"]);
-  await untilInstalled(phone);
-  const asked = agent.ask(DEPLOY);
-  await expect(card(phone)).toBeVisible();
-  await context.setOffline(true);
-  await button(phone, "Later").click();
-  await expect(card(phone)).toContainText(QUEUED);
-  await expect
-    .poll(() => phone.evaluate(async () => (await navigator.serviceWorker.ready).sync.getTags()))
-    .toEqual(["outbox"]);
-  await phone.goto("about:blank");
-  await context.setOffline(false);
-  expect((await asked).structuredContent.answers[0].answer).toBe("Later");
-});
+const backgroundTest = test.extend({ wholeBrowser: true });
+
+backgroundTest(
+  "the service worker sends a queued answer after the app is closed",
+  async ({ phone, context, agent }) => {
+    await context.grantPermissions(["background-sync"]);
+    await untilInstalled(phone);
+    const asked = agent.ask(DEPLOY);
+    await expect(card(phone)).toBeVisible();
+    await context.setOffline(true);
+    await button(phone, "Later").click();
+    await expect(card(phone)).toContainText(QUEUED);
+    await expect
+      .poll(() => phone.evaluate(async () => (await navigator.serviceWorker.ready).sync.getTags()))
+      .toEqual(["outbox"]);
+    await phone.goto("about:blank");
+    await context.setOffline(false);
+    expect((await asked).structuredContent.answers[0].answer).toBe("Later");
+  },
+);
 
 test("a card shows within 15 s though the open socket swallows everything", async ({
   phone,

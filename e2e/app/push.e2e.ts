@@ -5,7 +5,7 @@ import { startPushService } from "../rigs/push-service.ts";
 const DATABASE = { question: "Which database?", options: ["PostgreSQL", "SQLite"] };
 
 const pushTest = test.extend({
-  showsNotifications: true,
+  wholeBrowser: true,
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
   service: async ({}, use) => {
     const service = startPushService();

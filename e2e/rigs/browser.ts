@@ -37,15 +37,15 @@ interface Fixtures {
   openTurn(title?: string): Promise<{ id: string; turn: PuppetTurn }>;
 }
 
-export const test = base.extend<Fixtures, { showsNotifications: boolean }>({
-  /** For `test.use`. It takes the whole browser, which is slower. */
-  showsNotifications: [false, { option: true, scope: "worker" }],
+export const test = base.extend<Fixtures, { wholeBrowser: boolean }>({
+  /** The headless shell is quicker, but has neither notifications nor Background Sync. */
+  wholeBrowser: [false, { option: true, scope: "worker" }],
 
   launchOptions: [
-    async ({ launchOptions, showsNotifications }, use) => {
+    async ({ launchOptions, wholeBrowser }, use) => {
       const home = mkdtempSync(join(tmpdir(), "beckon-browser-"));
       const env = { HOME: home, PATH: "/usr/local/bin:/usr/bin:/bin", LANG: "C.UTF-8" };
-      const executablePath = (!showsNotifications && findHeadlessShell()) || findChromium();
+      const executablePath = (!wholeBrowser && findHeadlessShell()) || findChromium();
       await use({ ...launchOptions, executablePath, args: FLAGS, env });
       rmSync(home, { recursive: true, force: true });
     },

@@ -20,7 +20,7 @@ interface Fixtures {
 }
 
 export const test = base.extend<Fixtures>({
-  showsNotifications: true,
+  wholeBrowser: true,
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
   pushService: async ({}, use) => {
     const service = startPushService();
