@@ -25,6 +25,8 @@ export type ServerFrame =
   | { type: "transcript_events"; conversationId: string; cursor: number; events: TranscriptEvent[] }
   /** Answers `open` for a conversation that does not exist. */
   | { type: "missing"; conversationId: string }
+  /** Stands in for any of those, when the relay cannot read its database. */
+  | { type: "fault"; message: string }
   | { type: "pong" };
 
 export type ClientFrame =

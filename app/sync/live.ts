@@ -8,7 +8,7 @@ import { trackPresence } from "./presence.ts";
 import { noteSettled } from "./receipts.ts";
 import { isRefusal, Unreachable } from "./request.ts";
 import { sendWaiting } from "./sending.ts";
-import { call, connection, signedOut } from "./session.ts";
+import { call, connection, relayFault, signedOut } from "./session.ts";
 import { createSocket } from "./socket.ts";
 
 /** How long to wait for the reason before calling a failed connection "offline". */
@@ -74,7 +74,10 @@ function url(): string {
 }
 
 function onFrame(frame: ServerFrame, first: boolean): void {
-  if (frame.type === "snapshot" || frame.type === "events") {
+  if (first) relayFault.value = undefined;
+  if (frame.type === "fault") {
+    relayFault.value = frame.message;
+  } else if (frame.type === "snapshot" || frame.type === "events") {
     batch(() => applyOverviewFrame(frame));
     cacheOverview();
     presence.acknowledge(frame.cursor);

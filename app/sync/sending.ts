@@ -6,7 +6,8 @@ import { enqueue, flush, type OutboxChange, readOutbox, SYNC_TAG, sendAhead, wat
 import { type Command, type EntryOf, OUTBOX_VERSION, type OutboxEntry } from "./outbox-format.ts";
 import { cacheOverview, removeCard } from "./overview.ts";
 import { noteSettled, ownAnswers } from "./receipts.ts";
-import { connection, signedOut, watchSignIn } from "./session.ts";
+import { isRefusal } from "./request.ts";
+import { connection, relayFault, signedOut, watchSignIn } from "./session.ts";
 
 const HANDOVER = "handover:";
 const FIRST_RETRY_MS = 500;
@@ -63,6 +64,8 @@ async function flushAndRetry(): Promise<void> {
   const noteFailure = watchSignIn();
   const heldBackBy = await flush();
   heldBackBy.forEach(noteFailure);
+  const fault = heldBackBy.find((failure) => isRefusal(failure, "internal"));
+  if (fault || failures > 0) relayFault.value = fault?.message;
   if (heldBackBy.length === 0 || signedOut.value) {
     failures = 0;
     return;

@@ -7,6 +7,9 @@ export const signedOut = signal(false);
 
 export const connection = signal<"connecting" | "live" | "offline">("connecting");
 
+/** Why the relay, though it can be reached, could not show or store something. */
+export const relayFault = signal<string | undefined>(undefined);
+
 /** Longer than the relay gives its slowest work, which is importing an agent's history. */
 const LONGEST_CALL_MS = 150_000;
 

@@ -2,6 +2,8 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLocation } from "preact-iso";
 import { connection } from "../sync/live.ts";
 import { waitingCount } from "../sync/sending.ts";
+import { relayFault } from "../sync/session.ts";
+import { Problem } from "./feedback.tsx";
 import { Icon } from "./icon.tsx";
 import { wide } from "./layout.ts";
 
@@ -18,16 +20,19 @@ export function Header({ title, status, parent, children }: HeaderProps): VNode 
   const besideParent = wide.value && parent === "/";
   const trouble = connectionTrouble();
   return (
-    <header class="header">
-      {parent && !besideParent && <BackButton parent={parent} />}
-      <div class="header-text">
-        <h1>{title}</h1>
-        <p role="status" class={trouble ? "warning" : undefined}>
-          {trouble ?? status}
-        </p>
-      </div>
-      {children}
-    </header>
+    <>
+      <header class="header">
+        {parent && !besideParent && <BackButton parent={parent} />}
+        <div class="header-text">
+          <h1>{title}</h1>
+          <p role="status" class={trouble ? "warning" : undefined}>
+            {trouble ?? status}
+          </p>
+        </div>
+        {children}
+      </header>
+      {!besideParent && <Problem>{relayFault.value}</Problem>}
+    </>
   );
 }
 

@@ -1,3 +1,5 @@
+import { closeSync, openSync, writeSync } from "node:fs";
+import { join } from "node:path";
 import {
   button,
   card,
@@ -230,4 +232,19 @@ test("the relay is told that someone is looking, and what they have seen", async
   await expect
     .poll(() => frames.sent.findLast((frame) => frame.type === "seen")?.cursor === latest())
     .toBe(true);
+});
+
+test("a relay that cannot read its database says why, in place of loading for ever", async ({
+  phone,
+  relay,
+  openTurn,
+}) => {
+  await openTurn();
+  await relay.kill("SIGTERM");
+  const [{ rootpage }] = relay.query("SELECT rootpage FROM sqlite_schema WHERE name = 'items'");
+  const file = openSync(join(relay.home, "beckon.db"), "r+");
+  writeSync(file, Buffer.alloc(4096, 0xff), 0, 4096, (rootpage - 1) * 4096);
+  closeSync(file);
+  await relay.start();
+  await expect(phone.getByRole("alert")).toContainText("is damaged");
 });

@@ -46,6 +46,7 @@ async function backUpAndGoOn() {
   const asking = lead.tools.ask({ question: "Which?" });
   const card = await relay.untilCard();
   await relay.send(lead.id, "Deploy");
+  const free = { params: { id: await team.idle({ title: "Free", mode: "autopilot" }) } };
 
   await relay.kill("SIGTERM");
   const plainCopy = join(relay.root, "plain.db");
@@ -53,6 +54,7 @@ async function backUpAndGoOn() {
   const backup = (await relay.run("backup")).stdout.trim();
   await relay.start();
 
+  await relay.api("PATCH /api/conversations/:id", { ...free, body: { mode: "agent" } });
   await relay.answer(card, { text: "This" });
   await asking;
   lead.turn.end();
@@ -108,6 +110,7 @@ test.each([
     "restored from a copy",
     'Held until you let them go on: "Lead"',
     '"Lost phone", "Leaked"',
+    'from Autopilot to Agent mode: "Free"',
   ])
     expect(said).toContain(words);
   const status = async (answer: Promise<{ status: number }>) => (await answer).status;
@@ -118,6 +121,7 @@ test.each([
   ]).toEqual([200, 401, 401]);
   expect(relay.query("SELECT 1 FROM sign_in_links UNION SELECT 1 FROM trusted_projects")).toEqual([]);
   expect(await readEverything(relay)).toMatchObject({ cards: [], grants: [], peers: [], previews: [] });
+  expect(relay.query("SELECT 1 FROM conversations WHERE mode = 'autopilot'")).toEqual([]);
   expect(relay.query("SELECT text FROM schedules")).toEqual([{ text: "Tidy up" }]);
   expect(await relay.items(past.id)).toEqual(
     expect.arrayContaining([
@@ -149,6 +153,23 @@ test("a restart is no restore, and a restore that cannot be done changes nothing
   expect([team.turnsWith("Deploy").length, team.puppet.turns.length]).toEqual([1, past.turns]);
 });
 
+test("a copy made just after a restore gets new cursors each time, and no schedule that was told to ask since", async () => {
+  const { relay } = team;
+  const backup = (await relay.run("backup")).stdout.trim();
+  await relay.api("PATCH /api/conversations/:id", { params: { id: past.id }, body: { mode: "plan" } });
+  for (const _ of [1, 2]) {
+    const before = latestCursor();
+    await relay.kill();
+    await relay.run("restore", backup);
+    await relay.start();
+    const [{ first }] = relay.query(
+      "SELECT max(cursor) AS first FROM events WHERE instr(body, 'was restored')",
+    );
+    expect(first - before).toBeGreaterThan(1000);
+    expect(relay.query("SELECT 1 FROM schedules")).toEqual([]);
+  }
+});
+
 test("a full backup moves to another machine, which keeps what it had and lets nobody in", async () => {
   const folder = (await team.relay.run("backup", "--all", `${team.relay.root}/`)).stdout.trim();
   await using other = createScratch({ config: { name: "theirs" } });
@@ -161,6 +182,7 @@ test("a full backup moves to another machine, which keeps what it had and lets n
   expect(readFileSync(past.uploaded.replace(team.relay.home, other.home), "utf8")).toBe('"Later"');
   expect(readFileSync(join(other.home, "config.json"), "utf8")).toContain("puppet");
   const kept = /is kept in (.+)/.exec(stdout)?.[1] ?? "";
+  expect(stdout).toContain("Written over: beckon.db, config.json.");
   expect(readdirSync(kept).sort()).toEqual(["beckon.db", "config.json"]);
 
   // What was kept is a backup by the released version.

@@ -238,6 +238,17 @@ describe("a folder", () => {
       expect(await status(`${url}prod.env`)).toBe(404);
     }
   });
+
+  test("keeps to a .gitignore where there is no repository, or where one ignores the whole folder", async () => {
+    const own = { ".gitignore": "local.json\n", "local.json": "Secret", "index.html": "Home" };
+    for (const dir of ["plain", "outer/scratch"]) writeFiles(join(relay.folder, dir), own);
+    writeFiles(relay.folder, { "outer/.gitignore": "scratch\n" });
+    Bun.spawnSync(["git", "init", join(relay.folder, "outer")], { env: relay.env });
+    for (const dir of ["plain", "outer/scratch"]) {
+      const { url } = await open({ dir });
+      expect([dir, await read(url), await status(`${url}local.json`)]).toEqual([dir, "Home", 404]);
+    }
+  });
 });
 
 describe("a link", () => {

@@ -1,6 +1,6 @@
 // Cleaners of /tmp remove the folder of sockets, whoever is using it.
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { rmSync } from "node:fs";
+import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { choose } from "../rigs/api-client.ts";
 import { startStage, untilGone } from "../rigs/stage.ts";
@@ -46,6 +46,22 @@ test("while the relay is down, a worker is found again and its turn goes on", as
   const card = await relay.untilCard(id);
   await relay.answer(card, choose(card, "allow"));
   expect(await asked).toBe("allow");
+});
+
+test("a worker does not make a home folder again that was moved, and is reached in the new place", async () => {
+  const { relay } = stage;
+  const { id, turn } = await stage.begin();
+  const asked = turn.askToRun("make");
+  const card = await relay.untilCard(id);
+  await relay.kill();
+  renameSync(relay.home, `${relay.home}-moved`);
+  // Nothing marks a check that finds nothing to do. The worker makes one as the relay goes, and then one a second.
+  await Bun.sleep(1500);
+  symlinkSync(`${relay.home}-moved`, relay.home);
+  await relay.start();
+  await relay.answer(card, choose(card, "allow"));
+  expect(await asked).toBe("allow");
+  turn.end();
 });
 
 test("a worker that never makes its socket again is ended, and the answer resumes its agent", async () => {

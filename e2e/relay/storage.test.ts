@@ -117,6 +117,7 @@ test("a damaged page is named with its remedy, and starting afresh keeps every f
   const files = holding("nightjar").filter((name) => !name.startsWith("beckon.db"));
   renameSync(database, join(relay.root, "damaged.db"));
   await relay.start();
+  expect(relay.output().stderr).toContain("missing or empty");
   expect(files.join()).toContain("notes.txt");
   expect(holding("nightjar")).toEqual(files);
 });

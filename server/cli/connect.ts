@@ -10,8 +10,9 @@ import { withKey } from "../config/json-edit.ts";
 import { parseSettingsFile } from "../config/json-file.ts";
 import { editSettingsText } from "../config/text-file.ts";
 import { PACKAGE_ROOT } from "../config/version.ts";
+import { isSettings } from "../providers/profiles/json-variable.ts";
 import { clients, type Setting, type StdioServer } from "./connect/clients.ts";
-import { parseToml, withTomlKey } from "./connect/toml.ts";
+import { hasTomlHeader, parseToml, withTomlKey } from "./connect/toml.ts";
 
 /** A timer holds at most 2³¹ milliseconds, and fires at once when given more. */
 const LONGEST_TIMEOUT_SECONDS = 24 * 24 * 3600;
@@ -56,8 +57,14 @@ function withSettings(path: string, text: string, settings: Setting[]): string {
   const isToml = path.endsWith(".toml");
   const document = isToml ? parseToml(path, text) : parseSettingsFile(path, text, z.looseObject({}));
   let edited = text;
-  for (const { keys, value, unlessSet } of settings) {
+  for (const { keys, value: ours, unlessSet, isShared } of settings) {
     const present = valueAt(document, keys);
+    if (isShared && isSettings(ours) && isSettings(present) && (!isToml || hasTomlHeader(text, keys))) {
+      const each = Object.entries(ours).map(([key, value]) => ({ keys: [...keys, key], value }));
+      edited = withSettings(path, edited, each);
+      continue;
+    }
+    const value = isShared ? joined(present, ours) : ours;
     if (Bun.deepEquals(present, value) || (unlessSet && present !== undefined)) continue;
     const entry = keys.slice(0, -1);
     if (["url", "httpUrl"].some((key) => valueAt(document, [...entry, key]))) {
@@ -67,6 +74,11 @@ function withSettings(path: string, text: string, settings: Setting[]): string {
     edited = (isToml ? withTomlKey : withKey)(path, edited, keys, value);
   }
   return edited;
+}
+
+function joined(theirs: unknown, ours: unknown): unknown {
+  if (Array.isArray(theirs) && Array.isArray(ours)) return [...new Set([...theirs, ...ours])];
+  return isSettings(theirs) && isSettings(ours) ? { ...theirs, ...ours } : ours;
 }
 
 function valueAt(document: unknown, keys: string[]): unknown {

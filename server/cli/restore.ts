@@ -1,4 +1,13 @@
-import { copyFileSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { messageOf, Refusal } from "../../shared/errors.ts";
@@ -40,7 +49,11 @@ function replaceData(home: Home, backup: string, keepAccess: boolean): void {
   } finally {
     rmSync(draft, { force: true });
   }
-  if (existsSync(replaced)) console.log(`What was there before is kept in ${replaced}`);
+  if (!existsSync(replaced)) return;
+  console.log(
+    `Written over: ${readdirSync(replaced).sort().join(", ")}. What was there is kept in ${replaced}`,
+  );
+  console.log("To undo this, restore that folder with --keep-access.");
 }
 
 function copyChecked(source: string, draft: string): void {

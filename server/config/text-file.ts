@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import {
   chmodSync,
   existsSync,
@@ -7,7 +8,7 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { hasCode, Refusal } from "../../shared/errors.ts";
+import { Refusal } from "../../shared/errors.ts";
 
 const BYTE_ORDER_MARK = /^\uFEFF/;
 
@@ -31,15 +32,13 @@ export function editSettingsText(path: string, edit: (text: string) => string, m
 
 function decodeExactly(path: string): string {
   if (!existsSync(path)) return "";
-  try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
-  } catch (error) {
-    if (!hasCode(error, "ERR_ENCODING_INVALID_ENCODED_DATA")) throw error;
-    throw new Refusal(
-      "invalid_input",
-      `${path} is in another encoding than UTF-8. Save it as UTF-8 and try again.`,
-    );
-  }
+  const bytes = readFileSync(path);
+  // UTF-16 can be valid UTF-8, but is then full of NULs.
+  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
+  throw new Refusal(
+    "invalid_input",
+    `${path} is in another encoding than UTF-8. Save it as UTF-8 and try again.`,
+  );
 }
 
 /** All or nothing, and through a symbolic link if the file is one. */

@@ -22,7 +22,7 @@ export async function serveFolder(guest: Guest, dir: string, bounds: Bounds): Pr
     const location = locate(bounds, join(dir, name));
     if (location.found !== "inside" || !isInside(dir, location.path)) return undefined;
     if (isSecret(relative(dir, location.path)) || !statSync(location.path).isFile()) return undefined;
-    return (await isHiddenByGit(dir, location.path)) ? undefined : location.path;
+    return (await isHiddenByGit(bounds.folder, dir, location.path)) ? undefined : location.path;
   }
 
   const index = await find(join(wanted, INDEX));

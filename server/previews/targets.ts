@@ -11,7 +11,7 @@ const LAST_PORT = 65535;
 const KEY_FILE = /\.(pem|key|p8|p12|pfx|ppk|jks|keystore)$|^id_(rsa|dsa|ecdsa|ed25519)/i;
 /** For where git cannot tell: outside a repository, and inside a build folder that is ignored as a whole. */
 const PRIVATE_FILE =
-  /\.(env|tfvars|tfstate|(sqlite3?|db)(-wal|-shm|-journal)?)$|^(credentials|secrets?)\.(json|ya?ml|toml)$/i;
+  /\.(env|tfvars|tfstate|(sqlite3?|db)(-wal|-shm|-journal)?)$|^(credentials|secrets?|service[-_]?account.*)\.(json|ya?ml|toml)$|^env\.(local|staging|production)$/i;
 
 /** Whether any part of a relative path is a dotfile, a key file, or named like credentials or a database. */
 export function isSecret(path: string): boolean {

@@ -46,6 +46,11 @@ export function isRestored(home: Home, store: Store): boolean {
   return syncedChanges(store) > 0 || recordFiles(home).some((file) => file.endsWith(".count"));
 }
 
+/** Whether this database is new, in a home folder that has had another. */
+export function isAfresh(home: Home, store: Store): boolean {
+  return !readMeta(store, "relay_id") && recordFiles(home).length > 0;
+}
+
 /** Inside the transaction that puts a restored database right. */
 export function clearRestored(home: Home, store: Store): void {
   const count = Math.max(syncedChanges(store), Number(readText(fileOf(home, store, "count")))) + 1;

@@ -7,7 +7,15 @@ import { holdQueue } from "../conversations/queue-hold.ts";
 import { discard, dismissWorker, endTurn } from "../conversations/turn-end.ts";
 import type { Store } from "../store/store.ts";
 import { leaderLives, retireProcessTree } from "../supervisor/process-tree.ts";
-import { clearRestored, isRestored, keepRecord, readRecord, recordedWorkers, recordOf } from "./record.ts";
+import {
+  clearRestored,
+  isAfresh,
+  isRestored,
+  keepRecord,
+  readRecord,
+  recordedWorkers,
+  recordOf,
+} from "./record.ts";
 import { describeRemovals, keepOnlyStanding, type Removal } from "./standing.ts";
 
 export interface Restore {
@@ -20,13 +28,16 @@ const NO_RECORD =
   "This home folder has no record of what was revoked after the copy was made, so nobody is let in by it. " +
   "If nothing was, `beckon restore --keep-access FILE` keeps it all.";
 const LATER_DEVICES = "A device that signed in after the copy was made needs a new `beckon link`.";
+const AFRESH =
+  "The database was missing or empty, so this one is new. `beckon restore FILE` brings back a copy of the old one.";
 const WORKER_GRACE_MS = 4000;
-/** More than a relay announces in years. */
+/** For a clock that is behind. It is more than a relay announces in years. */
 const CURSOR_GAP = 1e9;
 
 /** Before anything else reads the store. */
 export async function beginRestore(home: Home, store: Store): Promise<Restore> {
   const removals = isRestored(home, store) ? store.commit(() => removeStale(home, store)) : undefined;
+  if (isAfresh(home, store)) log(AFRESH);
   const advice = readRecord(home, store) ? LATER_DEVICES : NO_RECORD;
   await endUnknownWorkers(home, store);
   return {
@@ -52,9 +63,9 @@ function removeStale(home: Home, store: Store): Removal[] {
   store.run("UPDATE uploads SET claimed = 1");
   // By the clock, so that no two restores of one copy use the same numbers. Each device then takes a snapshot.
   store.run(
-    "UPDATE sqlite_sequence SET seq = max(seq + ?, ?) WHERE name = 'events'",
-    CURSOR_GAP,
+    "UPDATE sqlite_sequence SET seq = iif(?1 > seq, ?1, seq + ?2) WHERE name = 'events'",
     Date.now() * 1000,
+    CURSOR_GAP,
   );
 
   // A schedule that still stands has fired for all the times that are past.
@@ -63,7 +74,15 @@ function removeStale(home: Home, store: Store): Removal[] {
      WHERE every_minutes NOT NULL AND next_at <= ?1`,
     Date.now(),
   );
-  return keepOnlyStanding(store, readRecord(home, store)?.standing ?? {});
+  return [...keepOnlyStanding(store, readRecord(home, store)?.standing ?? {}), ...endAutopilot(store)];
+}
+
+/** The owner may have left it since, and no record says. */
+function endAutopilot(store: Store): Removal[] {
+  return store.all<Removal>(
+    `UPDATE conversations SET mode = 'agent' WHERE mode = 'autopilot'
+     RETURNING 'Changed from Autopilot to Agent mode' AS heading, title AS name, id AS conversationId`,
+  );
 }
 
 /** Those that a replaced database knew would work on, with nobody to ask and nobody to stop them. */

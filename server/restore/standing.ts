@@ -48,7 +48,8 @@ const KINDS: Kind[] = [
   },
   {
     table: "schedules",
-    key: "id",
+    // It would otherwise change files in a conversation that the owner has since told to ask.
+    key: "json_array(id, (SELECT mode IN ('ask', 'plan') FROM conversations WHERE id = conversation_id))",
     name: "coalesce(title, substr(text, 1, 80))",
     heading: "Schedules ended",
     toldIn: "conversation_id",

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { createConnection, type Socket } from "node:net";
 import { hasCode } from "../../shared/errors.ts";
 import { createLineSplitter } from "../../shared/lines.ts";
@@ -23,7 +22,7 @@ export interface Link {
 }
 
 const HANDSHAKE_MS = 15_000;
-/** A worker makes its socket again within a second. One that has not by now never will. */
+/** A worker makes its socket again within a second. One that is not listening on it by now never will. */
 const NO_SOCKET_MS = 5000;
 const FIRST_RETRY_MS = 10;
 const SLOWEST_RETRY_MS = 1000;
@@ -35,14 +34,18 @@ export function openLink(options: LinkOptions): Link {
   let greeted = false;
   let closed = false;
   let retryMs = FIRST_RETRY_MS;
-  let socketMissingSince: number | undefined;
+  let unansweredSince: number | undefined;
+  let hasLostSocket = false;
 
   function connect(): void {
     const split = createLineSplitter();
     const current = createConnection(options.socketPath);
     socket = current;
     timer = setTimeout(() => current.destroy(), HANDSHAKE_MS);
-    current.on("connect", () => write(options.greeting()));
+    current.on("connect", () => {
+      unansweredSince = undefined;
+      write(options.greeting());
+    });
     current.on("data", (chunk: Buffer) => {
       try {
         receive(split(chunk).map((line) => workerFrameSchema.parse(JSON.parse(line))));
@@ -53,6 +56,10 @@ export function openLink(options: LinkOptions): Link {
       }
     });
     current.on("error", (error) => {
+      if (hasCode(error, "ENOENT", "ECONNREFUSED")) {
+        unansweredSince ??= performance.now();
+        hasLostSocket = performance.now() - unansweredSince > NO_SOCKET_MS;
+      }
       // These say only that the worker is starting or gone, which the next attempt finds out.
       if (!hasCode(error, "ENOENT", "ECONNREFUSED", "ECONNRESET", "EPIPE"))
         log("A worker's socket failed", error);
@@ -80,15 +87,9 @@ export function openLink(options: LinkOptions): Link {
     retryMs = Math.min(retryMs * 1.5, SLOWEST_RETRY_MS);
   }
 
-  function hasLostSocket(): boolean {
-    const now = performance.now();
-    socketMissingSince = existsSync(options.socketPath) ? undefined : (socketMissingSince ?? now);
-    return now - (socketMissingSince ?? now) > NO_SOCKET_MS;
-  }
-
   function attempt(): void {
     try {
-      if (options.workerLives() && !hasLostSocket()) connect();
+      if (options.workerLives() && !hasLostSocket) connect();
       else options.onLoss();
     } catch (error) {
       log("Could not look after a worker", error);

@@ -4,7 +4,9 @@ import type { Card } from "../../shared/cards.ts";
 import type { ItemPage } from "../../shared/items.ts";
 import type { ConversationPage } from "../../shared/listing.ts";
 import { CLOSE_REVOKED, type ClientFrame, type ServerFrame, type Snapshot } from "../../shared/live.ts";
-import type { Socket, SocketRoute } from "../http/socket.ts";
+import { log } from "../config/log.ts";
+import { explainStorageFault } from "../config/storage-faults.ts";
+import type { Socket, SocketRoute, SocketSession } from "../http/socket.ts";
 import type { Batch, EventLog } from "../store/event-log.ts";
 import type { Presence } from "./presence.ts";
 
@@ -30,6 +32,7 @@ interface Client {
   following: string | null;
 }
 
+const DEAF: SocketSession = { receive: () => undefined, closed: () => undefined };
 const CLOSE_BAD_FRAME = 1008;
 const cursor = z.int().min(0);
 
@@ -68,11 +71,12 @@ export function createLive({ events, logId, presence, overview, opening }: LiveO
 
   function receive(client: Client, frame: ClientFrame): void {
     switch (frame.type) {
-      case "open":
-        client.following = frame.conversationId;
-        if (frame.conversationId !== null)
-          send(client, catchUpTranscript(frame.conversationId, frame.cursor));
+      case "open": {
+        const { conversationId, cursor } = frame;
+        client.following = conversationId;
+        if (conversationId !== null) sendStored(client, () => catchUpTranscript(conversationId, cursor));
         break;
+      }
       case "presence":
         presence.update(client, {
           visible: frame.visible,
@@ -118,7 +122,8 @@ export function createLive({ events, logId, presence, overview, opening }: LiveO
           credentialId: "id" in caller ? caller.id : undefined,
           following: null,
         };
-        send(client, catchUp(new URL(request.url).searchParams));
+        // With no pong to its ping, the device tries again.
+        if (!sendStored(client, () => catchUp(new URL(request.url).searchParams))) return DEAF;
         clients.add(client);
         return {
           receive(raw) {
@@ -139,6 +144,20 @@ export function createLive({ events, logId, presence, overview, opening }: LiveO
       }
     },
   };
+}
+
+/** False if the database could not be read, which the client is told instead. */
+function sendStored(client: Client, read: () => ServerFrame): boolean {
+  try {
+    send(client, read());
+    return true;
+  } catch (error) {
+    const message = explainStorageFault(error);
+    if (!message) throw error;
+    log("Could not bring a device up to date", error);
+    send(client, { type: "fault", message });
+    return false;
+  }
 }
 
 function send(client: Client, frame: ServerFrame): void {

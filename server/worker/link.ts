@@ -114,7 +114,8 @@ export function openLink({ socketPath, version, onCommand, onPresence }: Needs):
     clearTimeout(socketCheck);
     if (relay) return;
     socketCheck = setTimeout(keepSocket, SOCKET_CHECK_MS);
-    if (existsSync(socketPath)) return;
+    // A home folder that was moved took the socket along, and it still works there.
+    if (existsSync(socketPath) || !existsSync(dirname(dirname(socketPath)))) return;
     try {
       listener.stop(true);
       listener = listen();

@@ -1,11 +1,14 @@
 // Runs git in a folder that an agent can write to. The repository's configuration may name programs
 // (filters, hooks, diff drivers, a file monitor, transports), and none of them may run.
+
+import { existsSync } from "node:fs";
 import { copyFile, mkdir, mkdtemp, rm, stat, utimes } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { hasCode, Refusal } from "../../shared/errors.ts";
 import { fileLimits } from "../../shared/files.ts";
 import { checkFolder } from "./folders.ts";
+import { workingTreeOf } from "./project.ts";
 
 export interface GitOutput {
   bytes: Buffer;
@@ -67,11 +70,30 @@ export async function openRepository(folder: string): Promise<Repository | undef
   return { git: (args, options) => run(folder, env, args, options), [Symbol.asyncDispose]: dispose };
 }
 
-/** Those of these absolute paths, in the working tree `top`, that an ignore rule matches, tracked or not. */
+/** Those of these absolute paths that an ignore rule in `top` matches, tracked or not. It need not be a repository. */
 export async function ignoredAmong(top: string, paths: string[]): Promise<Set<string>> {
+  if (workingTreeOf(top) === top) return checkIgnore(top, paths, {});
+  if (!paths.some((path) => hasIgnoreFile(top, dirname(path)))) return new Set();
+  const scratch = await mkdtemp(join(tmpdir(), "beckon-git-"));
+  try {
+    await run(scratch, environment(SETTINGS), ["init", "--quiet", "--template="]);
+    return await checkIgnore(top, paths, { GIT_DIR: join(scratch, ".git"), GIT_WORK_TREE: top });
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+function hasIgnoreFile(top: string, folder: string): boolean {
+  return (
+    existsSync(join(folder, ".gitignore")) ||
+    (folder.length > top.length && hasIgnoreFile(top, dirname(folder)))
+  );
+}
+
+async function checkIgnore(top: string, paths: string[], places: Environment): Promise<Set<string>> {
   const input = Buffer.from(paths.map((path) => `./${relative(top, path)}`).join("\0"));
   // This command refuses literal pathspecs. The leading "./" keeps a name from being read as magic.
-  const env = { ...environment(SETTINGS), GIT_LITERAL_PATHSPECS: "0" };
+  const env = { ...environment(SETTINGS), ...places, GIT_LITERAL_PATHSPECS: "0" };
   const args = ["check-ignore", "--no-index", "-z", "--stdin"];
   return new Set(
     namesIn(await run(top, env, args, { input, mayBeEmpty: true })).map((name) => join(top, name)),

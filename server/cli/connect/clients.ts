@@ -15,6 +15,8 @@ export interface Setting {
   value: unknown;
   /** It is not Beckon's alone, so a value that is there stays. */
   unlessSet?: boolean;
+  /** A table or a list in which the owner may have entries too. */
+  isShared?: boolean;
 }
 
 export interface Client {
@@ -26,9 +28,18 @@ export interface Client {
 /** Not `relay`: that name is for the server that Beckon gives the agents it runs. */
 const SERVER_KEY = "beckon";
 
+/** With these the owner can narrow what Beckon's server may do. */
+const OWNERS_KEYS = ["enabled", "trust", "tools", "default_tools_approval_mode"];
+const SHARED_KEYS = ["env", "environment", "env_vars", "omit_tools_from"];
+
 /** Key by key, so that what the owner has added to the entry stays. */
 function entry(section: string, values: object): Setting[] {
-  return Object.entries(values).map(([key, value]) => ({ keys: [section, SERVER_KEY, key], value }));
+  return Object.entries(values).map(([key, value]) => ({
+    keys: [section, SERVER_KEY, key],
+    value,
+    unlessSet: OWNERS_KEYS.includes(key),
+    isShared: SHARED_KEYS.includes(key),
+  }));
 }
 
 export const clients: Record<string, Client> = {

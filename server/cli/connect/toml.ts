@@ -19,6 +19,10 @@ export function parseToml(path: string, text: string): object {
   }
 }
 
+export function hasTomlHeader(text: string, table: string[]): boolean {
+  return statementsOf(text).some((each) => each.kind === "header" && Bun.deepEquals(each.table, table));
+}
+
 /** Sets one key of a table, which is added at the end if it is new. Every other byte stays. */
 export function withTomlKey(path: string, text: string, keys: string[], value: unknown): string {
   const newline = /\r?\n/.exec(text)?.[0] ?? "\n";
