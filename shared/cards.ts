@@ -15,6 +15,13 @@ export type CardKind = "question" | "approval" | "plan";
 export type ApprovalEffect = "allow" | "allow_conversation" | "deny";
 export type PlanEffect = "implement" | "autopilot" | "revise" | "stop";
 
+/** The mode in which the agent goes on. Stop starts no turn. */
+export const MODE_AFTER_PLAN: Partial<Record<PlanEffect | ApprovalEffect, Mode>> = {
+  implement: "agent",
+  autopilot: "autopilot",
+  revise: "plan",
+};
+
 export interface Choice {
   label: string;
   description?: string;

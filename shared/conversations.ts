@@ -80,6 +80,8 @@ export interface NewConversation extends TurnSettings {
 export interface ConversationChanges extends TurnSettings {
   /** With one, a repeat of the request changes nothing. */
   id?: string;
+  /** The mode that its sender saw. If that has changed since, `mode` may only narrow it. */
+  shownMode?: Mode;
   /** Only between turns. */
   cwd?: string;
   title?: string;
@@ -107,11 +109,11 @@ export interface NewMessage extends TurnSettings {
 
 export interface StopRequest {
   id: string;
-  /** Only this turn is stopped. */
+  /** Only this turn is stopped or, with `hold`, one that the hold would have kept from starting. */
   turnId?: string;
-  /** Queued messages wait until the owner lets them go on. */
+  /** Nothing more starts until the owner says so: no queued message, and no work of the agent's own. */
   hold?: boolean;
-  /** Between turns, ends the agent with its background tasks and timers. */
+  /** Also ends the agent with its background tasks and timers. */
   tasks?: boolean;
 }
 

@@ -66,6 +66,8 @@ export type WorkerCommand =
   | { type: "withdraw"; promptId: string }
   /** The conversation's mode has changed. It holds for work that the agent starts itself. */
   | { type: "mode"; mode: Mode }
+  /** Until the next prompt, any work that the agent starts itself is stopped. */
+  | { type: "hold" }
   | { type: "answer"; requestId: string; outcome: RequestOutcome }
   /** Asks the agent to end the turn. The relay holds the deadline. */
   | { type: "stop"; turnId: string };

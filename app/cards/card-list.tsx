@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Card } from "../../shared/cards.ts";
 import { cards } from "../sync/overview.ts";
 import { entriesOf } from "../sync/sending.ts";
 import { CardView } from "./card.tsx";
@@ -16,10 +17,13 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
   const [focusedId, setFocusedId] = useState<string>();
   const keyboardCard = shown.find((card) => card.id === focusedId) ?? firstUnanswered;
 
-  useEffect(() => {
-    addEventListener("keydown", pickByDigit);
-    return () => removeEventListener("keydown", pickByDigit);
-  }, []);
+  const heirId = useHeir(keyboardCard, shown);
+
+  useLayoutEffect(() => {
+    const pick = (event: KeyboardEvent): void => pickByDigit(event, heirId);
+    addEventListener("keydown", pick);
+    return () => removeEventListener("keydown", pick);
+  }, [heirId]);
 
   return (
     <section
@@ -42,7 +46,17 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
   );
 }
 
-function pickByDigit(event: KeyboardEvent): void {
+/** The card that has the digits only because the one that had them has gone. The next may be meant for that one. */
+function useHeir(keyboardCard: Card | undefined, shown: Card[]): string | undefined {
+  const before = useRef<{ id?: string; ids: string[]; heirId?: string }>({ ids: [] });
+  const [id, ids] = [keyboardCard?.id, shown.map((card) => card.id)];
+  const { id: earlierId, ids: earlierIds, heirId } = before.current;
+  const inherits = earlierId && id && !ids.includes(earlierId) && earlierIds.includes(id);
+  before.current = { id, ids, heirId: inherits ? id : heirId };
+  return before.current.heirId;
+}
+
+function pickByDigit(event: KeyboardEvent, heirId: string | undefined): void {
   if (!/^[1-9]$/.test(event.key) || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   if (document.querySelector("dialog[open], :is(textarea, select, input:not([type=checkbox])):focus")) return;
   const focused = focusedCard();
@@ -51,7 +65,7 @@ function pickByDigit(event: KeyboardEvent): void {
   const question = card?.querySelector("h2");
   if (!choice || !card || !question) return;
   // A card may be taller than the screen, so the one with the focus need not show its question too.
-  if (isInSight(choice) && (focused || isInSight(question))) {
+  if (isInSight(choice) && (focused || (isInSight(question) && card.dataset.card !== heirId))) {
     choice.click();
     return;
   }

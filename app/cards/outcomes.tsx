@@ -3,7 +3,7 @@ import type { Answer, SettledCard } from "../../shared/cards.ts";
 import { inBackground } from "../sync/background.ts";
 import { discard } from "../sync/outbox.ts";
 import type { EntryOf } from "../sync/outbox-format.ts";
-import { cards } from "../sync/overview.ts";
+import { cards, conversations } from "../sync/overview.ts";
 import { dismissReceipt, receipts } from "../sync/receipts.ts";
 import { entriesOf } from "../sync/sending.ts";
 import { call } from "../sync/session.ts";
@@ -39,12 +39,16 @@ export function Outcomes({ conversationId }: { conversationId?: string }): VNode
 }
 
 function Received({ card }: { card: SettledCard }): VNode {
+  const { attached, turn } = conversations.value.get(card.conversationId) ?? {};
+  const goesOn = attached || (turn && !turn.stopping);
   return (
     <div class="outcome received">
       <Icon name="check" />
       <div>
         <p>Answer received: {card.answer}</p>
-        <small>{card.delivery === "pending" ? "Passing it to the agent…" : "Agent continuing…"}</small>
+        <small>
+          {card.delivery === "pending" ? "Passing it to the agent…" : goesOn && "Agent continuing…"}
+        </small>
       </div>
     </div>
   );

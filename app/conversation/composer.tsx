@@ -6,6 +6,8 @@ import { AttachButton } from "../media/attach-button.tsx";
 import { Tray } from "../media/tray.tsx";
 import { uploadsOf } from "../media/uploads.ts";
 import { PreviewsSheet } from "../previews/lazy.ts";
+import { discard } from "../sync/outbox.ts";
+import { entriesOf } from "../sync/sending.ts";
 import type { Transcript } from "../sync/transcript.ts";
 import { Problem } from "../ui/feedback.tsx";
 import { TextBox } from "../ui/text-box.tsx";
@@ -17,10 +19,13 @@ import { editMessageDraft, messageDraft, migrateDraft, takeBack } from "./messag
 import { ModeChip } from "./mode-chip.tsx";
 import { COMMAND_BUTTON, sendButton } from "./send-button.ts";
 import { sendMessage } from "./send-message.ts";
-import { refusedSettings } from "./settings.ts";
 import { Work } from "./work.tsx";
 
 const PREVIEW_COMMAND = /^\/preview(?: +(.*))?$/i;
+
+/** A refused message or answer shows where it was written. */
+const SHOWN_NOWHERE_ELSE = ["settings", "cancel", "stop"] as const;
+const NOT_UPLOADED = "A file is not uploaded yet. Wait for it, or remove it.";
 
 const hasKeyboard = matchMedia("(hover: hover) and (pointer: fine)");
 
@@ -40,10 +45,11 @@ export function Composer({
   const setText = (typed: string): void => editMessageDraft(id, { text: typed });
   const [showsPreviews, setShowsPreviews] = useState(false);
   const sending = useAction();
-  const refused = refusedSettings(id);
+  const refused = SHOWN_NOWHERE_ELSE.flatMap((type) => entriesOf(type, id)).find(({ refusal }) => refusal);
+  const isMended = sending.problem === NOT_UPLOADED && uploadsOf(id).length === 0;
   const ready = text.trim() !== "" || attachments.length > 0;
 
-  useEffect(() => void sending.run(() => migrateDraft(id)), [id]);
+  useEffect(() => void sending.run(() => migrateDraft(conversation)), [id]);
 
   async function runCommand(text: string, given = ""): Promise<void> {
     editMessageDraft(id, { text: "" });
@@ -61,7 +67,7 @@ export function Composer({
     const { text = "", attachments = [] } = messageDraft(id);
     const command = PREVIEW_COMMAND.exec(text.trim());
     if (command) return runCommand(text, command[1]);
-    if (uploadsOf(id).length > 0) throw new Error("A file is not uploaded yet. Wait for it, or remove it.");
+    if (uploadsOf(id).length > 0) throw new Error(NOT_UPLOADED);
     if (text.trim() === "" && attachments.length === 0) return;
     if (new Blob([text]).size > limits.promptBytes) {
       throw new Error(
@@ -79,11 +85,11 @@ export function Composer({
 
   return (
     <div ref={element} class="composer">
-      <Problem>{sending.problem}</Problem>
+      <Problem>{isMended ? undefined : sending.problem}</Problem>
       {refused && (
         <Problem>
-          {refused.reason}{" "}
-          <button type="button" class="button plain" onClick={() => sending.run(refused.dismiss)}>
+          {refused.refusal?.message}{" "}
+          <button type="button" class="button plain" onClick={() => sending.run(() => discard(refused))}>
             Dismiss
           </button>
         </Problem>

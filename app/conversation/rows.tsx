@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { count } from "../../shared/count.ts";
+import { revealInvisible } from "../../shared/invisible-characters.ts";
 import type { Item } from "../../shared/items.ts";
 import { cards } from "../sync/overview.ts";
 import type { LiveItem, Transcript } from "../sync/transcript.ts";
@@ -104,7 +105,7 @@ function Run({ items, children }: { items: LiveItem[]; children: VNode[] }): VNo
   const title = count(items.length, "tool call");
   return (
     <Fold
-      title={running ? `${title} · ${running.title}` : title}
+      title={running ? `${title} · ${revealInvisible(running.title)}` : title}
       status={running ? <Spinner /> : failed > 0 && <span class="urgent">{failed} failed</span>}
     >
       {children}

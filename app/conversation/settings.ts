@@ -2,7 +2,6 @@
 import type { Conversation, TurnSettings } from "../../shared/conversations.ts";
 import type { Mode } from "../../shared/modes.ts";
 import { newId } from "../sync/id.ts";
-import { discard } from "../sync/outbox.ts";
 import { entriesOf, send } from "../sync/sending.ts";
 
 const NAMES = ["mode", "model", "effort"] as const;
@@ -20,14 +19,7 @@ export function waitsForNextTurn(conversation: Conversation): boolean {
   return turn !== undefined && NAMES.some((name) => shown[name] !== turn[name]);
 }
 
-export function changeSettings(conversationId: string, settings: TurnSettings): Promise<void> {
-  return send({ type: "settings", id: newId(), conversationId, settings });
-}
-
-/** Why the relay refused a change, until the owner dismisses it. */
-export function refusedSettings(
-  conversationId: string,
-): { reason: string; dismiss(): Promise<unknown> } | undefined {
-  const entry = entriesOf("settings", conversationId).find(({ refusal }) => refusal);
-  return entry?.refusal && { reason: entry.refusal.message, dismiss: () => discard(entry) };
+export function changeSettings(conversation: Conversation, settings: TurnSettings): Promise<void> {
+  const shownMode = shownSettings(conversation).mode;
+  return send({ type: "settings", id: newId(), conversationId: conversation.id, settings, shownMode });
 }

@@ -5,11 +5,11 @@ import type { Item } from "../../shared/items.ts";
 import { capMode } from "../../shared/modes.ts";
 import { modeWords } from "../providers/mode-picker.tsx";
 import { draftKeys, writeDraft } from "../sync/drafts.ts";
+import { newId } from "../sync/id.ts";
 import { connection } from "../sync/live.ts";
 import { watchOutbox } from "../sync/outbox.ts";
 import type { EntryOf } from "../sync/outbox-format.ts";
-import { entriesOf } from "../sync/sending.ts";
-import { call } from "../sync/session.ts";
+import { entriesOf, send } from "../sync/sending.ts";
 import type { Transcript } from "../sync/transcript.ts";
 import { Bubble, type BubbleProps } from "./bubble.tsx";
 import { takeBack } from "./message-draft.ts";
@@ -36,14 +36,15 @@ export function WaitingMessages({
     !others.some(({ id }) => id === entry.id);
   const accepted = useAccepted(conversationId, transcript).filter(notAmong(items));
   const unsent = entriesOf("message", conversationId).filter(notAmong(items)).filter(notAmong(accepted));
+  const cancelling = entriesOf("cancel", conversationId).flatMap((entry) =>
+    entry.refusal ? [] : entry.messageId,
+  );
 
   useEffect(() => returnCancelled(conversationId, items), [transcript.items.value]);
 
   function cancel({ id: messageId, origin }: Message): Promise<unknown> {
     if (!origin) writeDraft(CANCELLING + messageId, true);
-    return call("DELETE /api/conversations/:id/messages/:messageId", {
-      params: { id: conversationId, messageId },
-    });
+    return send({ type: "cancel", id: newId(), conversationId, messageId });
   }
 
   return (
@@ -56,8 +57,9 @@ export function WaitingMessages({
           attachments={item.attachments}
           origin={item.origin}
           waiting
-          note={noteOf(item, conversation)}
-          action={{ label: "Cancel", run: () => cancel(item) }}
+          {...(cancelling.includes(item.id)
+            ? { note: connection.value === "offline" ? "Cancels once online" : "Cancelling…" }
+            : { note: noteOf(item, conversation), action: { label: "Cancel", run: () => cancel(item) } })}
         />
       ))}
       {accepted.map((entry) => (

@@ -2,9 +2,10 @@
 // released format: add optional fields freely, and for anything else raise the version and keep
 // reading the old one.
 import type { Answer } from "../../shared/cards.ts";
-import type { NewMessage, TurnSettings } from "../../shared/conversations.ts";
+import type { NewMessage, StopRequest, TurnSettings } from "../../shared/conversations.ts";
 import type { ErrorBody } from "../../shared/errors.ts";
 import type { Attachment } from "../../shared/files.ts";
+import type { Mode } from "../../shared/modes.ts";
 
 export const OUTBOX_VERSION = 2;
 
@@ -22,10 +23,13 @@ export type Command = {
       answer: Answer;
       /** No request has carried it yet. Without this, the relay may have it already. */
       unsent?: boolean;
+      /** The mode that this answer to a plan changes the conversation to. */
+      mode?: Mode;
     }
-  | { type: "stop"; turnId: string; hold?: boolean }
-  /** Since version 2. */
-  | { type: "settings"; settings: TurnSettings }
+  | ({ type: "stop" } & Omit<StopRequest, "id">)
+  /** These two since version 2. */
+  | { type: "settings"; settings: TurnSettings; shownMode?: Mode }
+  | { type: "cancel"; messageId: string }
 );
 
 export type OutboxEntry = Command & {

@@ -1,6 +1,6 @@
-// Every prompt, answer, change of mode and Stop is stored here before it is sent, and stays until the relay has it.
+// Every prompt, answer, change of mode, Cancel and Stop is stored here before it is sent, and stays until the relay has it.
 // Pages and the service worker share it, so nothing here may touch the page.
-import type { DBSchema, IDBPObjectStore } from "idb";
+import type { DBSchema } from "idb";
 import type { SettledCard } from "../../shared/cards.ts";
 import { Refusal } from "../../shared/errors.ts";
 import { database } from "./database.ts";
@@ -20,8 +20,6 @@ export interface OutboxChange {
 interface OutboxSchema extends DBSchema {
   entries: { key: number; value: OutboxEntry; indexes: { id: string } };
 }
-
-type Entries = IDBPObjectStore<OutboxSchema, ["entries"], "entries", "readwrite">;
 
 const open = database<OutboxSchema>("beckon-outbox", 1, (db) => {
   const entries = db.createObjectStore("entries", { keyPath: "sequence", autoIncrement: true });
@@ -48,21 +46,24 @@ export async function readOutbox(): Promise<OutboxEntry[]> {
   return entries.filter((entry) => entry.version <= OUTBOX_VERSION);
 }
 
-/** Stores a command on disk. Storing it again changes nothing. A Stop takes back the answers that wait before it. */
+/** Stores a command on disk. Storing it again changes nothing. It takes back the waiting answers that it overrules. */
 export async function enqueue(command: Command): Promise<void> {
   const { store, done } = (await open()).transaction("entries", "readwrite", { durability: "strict" });
   const add = async (): Promise<void> => {
     if ((await store.index("id").count(command.id)) > 0) return;
-    if (command.type === "stop") await takeBackAnswers(store, command.conversationId);
+    const overruled = (await store.getAll()).filter((entry) => overrules(command, entry));
+    await Promise.all(overruled.map((entry) => store.put(asTakenBack(entry))));
     await store.add({ ...command, version: OUTBOX_VERSION });
   };
   await Promise.all([add(), done]);
   announce();
 }
 
-async function takeBackAnswers(store: Entries, conversationId: string): Promise<void> {
-  const own = (await store.getAll()).filter((entry) => entry.conversationId === conversationId);
-  await Promise.all(own.map((entry) => store.put(asTakenBack(entry))));
+/** A Stop overrules every answer, and a change of mode an answer that would change the mode back. */
+function overrules(command: Command, entry: OutboxEntry): boolean {
+  if (entry.type !== "answer" || entry.conversationId !== command.conversationId) return false;
+  const mode = command.type === "settings" ? command.settings.mode : undefined;
+  return command.type === "stop" || Boolean(mode && entry.mode && mode !== entry.mode);
 }
 
 /** Attempts that began while their commands were still being stored, by id. */
@@ -113,8 +114,8 @@ export async function flush(): Promise<Error[]> {
 }
 
 async function flushConversation(conversationId: string): Promise<Error | undefined> {
-  // A change of mode goes first, so that no earlier message starts in a mode that the owner has since left.
-  const rank = ({ type }: OutboxEntry): number => Number(type !== "settings");
+  // These go first, so that nothing earlier sets off a cancelled message, or starts in a mode that has been left.
+  const rank = ({ type }: OutboxEntry): number => Number(type !== "settings" && type !== "cancel");
   for (const entry of (await readOutbox()).toSorted((a, b) => rank(a) - rank(b))) {
     if (entry.conversationId !== conversationId || entry.refusal) continue;
     try {
@@ -173,11 +174,19 @@ async function deliver(command: Command): Promise<SettledCard | undefined> {
     case "stop":
       await request("POST /api/conversations/:id/stop", {
         params,
-        body: { id, turnId: command.turnId, hold: command.hold },
+        body: { id, turnId: command.turnId, hold: command.hold, tasks: command.tasks },
       });
       return undefined;
     case "settings":
-      await request("PATCH /api/conversations/:id", { params, body: { ...command.settings, id } });
+      await request("PATCH /api/conversations/:id", {
+        params,
+        body: { ...command.settings, shownMode: command.shownMode, id },
+      });
+      return undefined;
+    case "cancel":
+      await request("DELETE /api/conversations/:id/messages/:messageId", {
+        params: { ...params, messageId: command.messageId },
+      });
       return undefined;
   }
 }

@@ -39,10 +39,12 @@ test("Stop closes the card and holds the queue, and Resend works once, in the mo
   openTurn,
 }) => {
   const { id, turn } = await openTurn();
+  await sendMessage(phone, "One more thing", "Steer");
+  await expect.poll(() => turn.steers).toHaveLength(1);
   void turn.askToRun("make");
-  await sendMessage(phone, "One more thing", "Queue");
-  await expect(phone.getByText("Queued")).toBeVisible();
-  await relay.send(id, "Deploy");
+  await expect(card(phone)).toBeVisible();
+  await sendMessage(phone, "Deploy", "Queue");
+  await expect.poll(async () => (await relay.items(id)).at(-1)?.text).toBe("Deploy");
   await button(phone, "Stop").click();
   await expect(card(phone)).toBeHidden();
   await expect(button(phone, "Stop")).toBeHidden();
@@ -123,6 +125,56 @@ test("the mode on the chip is the mode that runs, whatever was queued before or 
   link.restore();
   expect((await puppet.nextTurn()).text).toContain("[Plan mode");
   expect((await relay.conversation(id)).turn?.mode).toBe("plan");
+});
+
+test("offline, the latest choice of mode wins: over an answer to a plan, and over an older choice elsewhere", async ({
+  phone,
+  link,
+  relay,
+  puppet,
+  openTurn,
+}) => {
+  const { id, turn } = await openTurn();
+  turn.end();
+  await relay.send(id, "Plan it", { mode: "plan" });
+  const planning = await puppet.nextTurn();
+  planning.say("First this, then that");
+  planning.end();
+  await expect(button(phone, "Implement on autopilot")).toBeEnabled();
+  link.cut();
+  await expect(phone.getByText("Offline", { exact: true })).toBeVisible();
+  await button(phone, "Implement on autopilot").click();
+  await chooseMode(phone, "Agent");
+  await expect(card(phone)).toContainText("taken back before it left");
+
+  await chooseMode(phone, "Autopilot");
+  await sendMessage(phone, "Freely");
+  await relay.api("PATCH /api/conversations/:id", { params: { id }, body: { mode: "ask" } });
+  link.restore();
+  expect((await puppet.nextTurn()).text).toMatch(/^Freely\n\[Ask mode/);
+  await expect(phone.getByText("The mode was changed to ask")).toBeVisible();
+  await expect(button(phone, "Mode: Ask")).toBeVisible();
+});
+
+test("a Cancel made offline arrives before the answer that would set its message off", async ({
+  phone,
+  link,
+  relay,
+  openTurn,
+}) => {
+  const { id, turn } = await openTurn();
+  const asked = turn.askToRun("make");
+  await expect(button(phone, "Allow")).toBeEnabled();
+  await relay.send(id, "Delete the readme", { delivery: "steer" });
+  await expect(button(phone, "Cancel")).toBeVisible();
+  link.cut();
+  await button(phone, "Allow").click();
+  await button(phone, "Cancel").click();
+  await expect(phone.getByText("Cancels once online")).toBeVisible();
+  link.restore();
+  expect(await asked).toBe("allow");
+  await expect(composer(phone)).toHaveValue("Delete the readme");
+  expect(turn.steers).toEqual([]);
 });
 
 test("a mode that a stored draft holds becomes the conversation's", async ({ phone, relay, openTurn }) => {

@@ -185,4 +185,24 @@ test.describe("on a desktop", () => {
     await desktop.keyboard.press("3");
     expect(await first).toBe("deny");
   });
+
+  test("a digit meant for a card that was answered elsewhere does not pass to another", async ({
+    phone: desktop,
+    relay,
+    openTurn,
+  }) => {
+    const { turn } = await openTurn();
+    const first = turn.askToRun("make first");
+    await relay.untilCard();
+    void turn.askToRun("make second");
+    await expect(button(card(desktop).nth(1), "Allow")).toBeEnabled();
+    await button(card(desktop).nth(1), "Allow").focus();
+    await relay.answer((await relay.cards())[1], { choices: ["Deny"] });
+    await expect(card(desktop)).toHaveCount(1);
+    await expect(button(desktop, "Allow")).toBeEnabled();
+    await desktop.keyboard.press("1");
+    await expect(card(desktop)).toBeFocused();
+    await desktop.keyboard.press("3");
+    expect(await first).toBe("deny");
+  });
 });

@@ -402,6 +402,33 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
   );
 
   scenario(
+    "after a Stop that holds, a background command that ends sets nothing off",
+    async (bench) => {
+      const waiting = "while [ ! -e go ]; do sleep 0.1; done";
+      const hold = Promise.withResolvers().promise;
+      const steps = [{ tool: row.background?.("Build", waiting) }, { text: "Endless words", hold }];
+      await bench.begin("Build", steps, { mode: "autopilot" });
+      await bench.expectSoon(async () => (await bench.replies()).includes("Endless"), "the first word");
+      const params = { id: await bench.id() };
+      const body = { id: crypto.randomUUID(), hold: true };
+      await bench.relay.api("POST /api/conversations/:id/stop", { params, body });
+      await bench.idle();
+      bench.model.script({ tool: row.run("touch made.txt") });
+      await bench.writeFiles({ go: "" });
+      // Copilot ends the command along with the turn.
+      const isOver = async () =>
+        (await bench.items()).some(
+          (item) => item.text.includes("You pressed Stop") || item.task?.status === "stopped",
+        );
+      await bench.expectSoon(isOver, "the notice, or the command's end");
+      await bench.idle();
+      expect(bench.exists("made.txt")).toBe(false);
+      await bench.turn("Again", [{ when: "Again", text: "Back now" }]);
+    },
+    row.background !== undefined,
+  );
+
+  scenario(
     "its to-do list shows",
     async (bench) => {
       await bench.turn("List it", row.todo?.("Buy paint") ?? []);

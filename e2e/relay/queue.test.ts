@@ -63,6 +63,43 @@ test("a Stop that holds keeps the queue across a restart, and a new message goes
   expect((await relay.untilState(id, "idle")).hold).toBeUndefined();
 });
 
+test("it holds steers too, in their order, and says which of the owner's words the agent never got", async () => {
+  const { relay, begin, puppet, texts } = stage;
+  const { id, turn } = await begin();
+  const asked = turn.askToRun("make");
+  const card = await relay.untilCard(id);
+  await relay.answer(card, { ...choose(card, "allow"), text: "Then the changelog" });
+  await asked;
+  for (const text of ["One", "Two"]) await relay.send(id, text, { delivery: "steer" });
+  await until(() => relay.query("SELECT 1 FROM prompts WHERE state = 'steering'").length > 0);
+  await call("POST", id, "/stop", { hold: true });
+  expect((await relay.untilState(id, "idle")).hold).toBe("stopped");
+  expect(await statuses(id)).toEqual(["Go: sent", "One: queued", "Two: queued"]);
+  expect(await texts(id, "notice")).toContainEqual(
+    expect.stringMatching(/what you wrote: Then the changelog$/),
+  );
+  await call("POST", id, "/resume", {});
+  expect((await puppet.nextTurn()).text).toBe("One");
+  await relay.api("DELETE /api/conversations/:id", { params: { id } });
+});
+
+test("one that comes late stops what it would have held, and no turn that was asked for later", async () => {
+  const { relay, begin, puppet, texts } = stage;
+  const { id, turn } = await begin();
+  const turnId = (await relay.conversation(id)).turn?.id;
+  await relay.send(id, "Deploy");
+  turn.end();
+  await puppet.nextTurn();
+  expect((await call("POST", id, "/stop", { turnId })).body.stopping).toBe(false);
+  expect((await call("POST", id, "/stop", { turnId, hold: true })).body.stopping).toBe(true);
+  await relay.untilState(id, "idle");
+
+  await relay.send(id, "Later");
+  await puppet.nextTurn();
+  expect((await call("POST", id, "/stop", { turnId, hold: true })).body.stopping).toBe(false);
+  expect((await texts(id, "notice")).at(-1)).toContain("arrived after its turn had ended");
+});
+
 test("leaving autopilot counts for the running turn and for what is queued", async () => {
   const { relay, begin, puppet } = stage;
   const { id, turn } = await begin("Go", { mode: "autopilot" });

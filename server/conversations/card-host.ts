@@ -1,5 +1,5 @@
 // Where cards meet conversations: how a card comes in, and how its outcome gets to the agent.
-import { TIMEOUT_LINE } from "../../shared/cards.ts";
+import { MODE_AFTER_PLAN, TIMEOUT_LINE } from "../../shared/cards.ts";
 import { Refusal } from "../../shared/errors.ts";
 import type { Mode } from "../../shared/modes.ts";
 import type { CardHost } from "../cards/cards.ts";
@@ -107,13 +107,9 @@ function followUpOf(outcome: Outcome): { text: string; mode?: Mode } | undefined
     return { text: `${lead}\n\n${answersAsText(outcome.answers)}` };
   }
   if (outcome.kind !== "decision" || outcome.effect === "stop") return undefined;
-  if (outcome.effect === "revise") {
-    return {
-      text: `Revise the plan, and make no changes yet. The owner says:\n\n${outcome.feedback}`,
-      mode: "plan",
-    };
-  }
+  const mode = MODE_AFTER_PLAN[outcome.effect];
+  if (outcome.effect === "revise")
+    return { text: `Revise the plan, and make no changes yet. The owner says:\n\n${outcome.feedback}`, mode };
   const note = outcome.feedback ? ` They add:\n\n${outcome.feedback}` : "";
-  const mode = outcome.effect === "autopilot" ? "autopilot" : "agent";
   return { text: `The owner has approved your plan. Implement it now.${note}`, mode };
 }

@@ -62,12 +62,18 @@ export function attach(parts: Parts, title: string, cwd: string | undefined, reu
 }
 
 export function change(parts: Parts, id: string, changes: Omit<ConversationChanges, "id">): void {
-  const { cwd, title, archived, group, mayStart, unread, loop, ...settings } = changes;
+  const { cwd, title, archived, group, mayStart, unread, loop, shownMode, ...settings } = changes;
   const row = mustFind(parts, id);
   if (row.provider === ATTACHED && (cwd !== undefined || Object.keys(settings).length > 0)) {
     throw new Refusal(
       "conflict",
       "This agent was started elsewhere. Change its folder, mode or model there.",
+    );
+  }
+  if (settings.mode && shownMode && shownMode !== row.mode && isFreer(settings.mode, row.mode)) {
+    throw new Refusal(
+      "conflict",
+      `The mode was changed to ${row.mode} before your choice of ${settings.mode} arrived, and stays so. Choose again to change it.`,
     );
   }
   checkSettings(parts, row, settings);

@@ -2,10 +2,11 @@
 import type { QueueHold } from "../../shared/conversations.ts";
 import type { ConversationRow } from "./conversation-table.ts";
 import type { Parts } from "./parts.ts";
+import type { Prompt, Queue } from "./queue.ts";
 
 /** Holds all that is queued now. With nothing queued, there is no hold. */
 export function holdQueue({ queue, table, changed }: Parts, conversationId: string, reason: QueueHold): void {
-  const waiting = queue.waiting(conversationId);
+  const waiting = notYetTaken(queue, conversationId);
   if (waiting.length === 0) return;
   for (const prompt of waiting) if (prompt.passesHold) queue.amend({ ...prompt, passesHold: undefined });
   if (table.find(conversationId)?.queue_hold !== "restored")
@@ -20,8 +21,13 @@ export function releaseQueue({ table, changed }: Parts, conversationId: string):
 
 /** Ends a hold once the last prompt that it kept back has been cancelled. That after a restore is for later prompts too. */
 export function releaseIfEmpty(parts: Parts, row: ConversationRow): void {
-  if (row.queue_hold !== "restored" && parts.queue.waiting(row.id).every(({ passesHold }) => passesHold))
+  if (row.queue_hold !== "restored" && notYetTaken(parts.queue, row.id).every(({ passesHold }) => passesHold))
     releaseQueue(parts, row.id);
+}
+
+/** A steer that waits in the worker shows as queued, and comes back if its turn ends first. */
+function notYetTaken(queue: Queue, conversationId: string): Prompt[] {
+  return [...queue.waiting(conversationId), ...queue.inState(conversationId, "steering")];
 }
 
 /**

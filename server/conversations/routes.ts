@@ -61,6 +61,7 @@ export function conversationRoutes(parts: Parts): Route[] {
         mayStart: z.boolean().optional(),
         unread: z.boolean().optional(),
         loop: loop.optional(),
+        shownMode: settings.mode,
         ...settings,
       }),
       handle({ params, body: { id, ...changes } }) {

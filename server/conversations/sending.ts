@@ -84,7 +84,10 @@ export function cancel(parts: Parts, conversationId: string, messageId: string):
     return false;
   }
   if (prompt.state !== "queued")
-    throw new Refusal("conflict", "That message is no longer waiting. Use Stop to end its turn.");
+    throw new Refusal(
+      "conflict",
+      "It was too late to cancel that message: it is no longer waiting. Stop ends its turn.",
+    );
   discard(parts, prompt, "cancelled");
   parts.changed(conversationId);
   return true;

@@ -4,6 +4,7 @@ import type { Prompt } from "./queue.ts";
 import { holdQueue } from "./queue-hold.ts";
 import { mustFind } from "./summary.ts";
 import { discard, dismissWorker, endTurn, STOPPED } from "./turn-end.ts";
+import type { TurnRow } from "./turn-table.ts";
 
 const STOP_DEADLINE_MS = 5000;
 
@@ -13,19 +14,38 @@ export function stop(parts: Parts, conversationId: string, wish: Omit<StopReques
   mustFind(parts, conversationId);
   const turn = turns.running(conversationId);
   if (wish.hold) holdQueue(parts, conversationId, "stopped");
-  if (wish.turnId !== undefined && wish.turnId !== turn?.id) return false;
+  const isLate = wish.turnId !== undefined && wish.turnId !== turn?.id;
+  if (isLate && !wish.hold) return false;
+  if (isLate && turn && !followsFrom(parts, turn, wish.turnId)) {
+    const text = "A Stop arrived after its turn had ended. This turn was asked for later, and goes on.";
+    parts.transcript.notice(conversationId, "warning", text);
+    return false;
+  }
+  if (wish.hold) parts.supervisor.send(conversationId, { type: "hold" });
+  if (isLate && !turn) return false;
 
   if (turn?.stop_by === null) {
     turns.setStopBy(turn.id, Date.now() + STOP_DEADLINE_MS);
     parts.supervisor.send(conversationId, { type: "stop", turnId: turn.id });
   }
-  if (!turn && wish.tasks) endTasks(parts, conversationId);
-  for (const prompt of stoppedPrompts(parts, conversationId, turn !== undefined))
-    discard(parts, prompt, "stopped");
+  for (const prompt of stoppedPrompts(parts, conversationId, turn !== undefined)) {
+    if (wish.hold && prompt.delivery !== "first") parts.queue.putBack(prompt);
+    else discard(parts, prompt, "stopped");
+  }
+  if (wish.tasks) {
+    if (turn) endTurn(parts, turn, { outcome: "stopped" });
+    endTasks(parts, conversationId);
+  }
   closeCards(parts, conversationId, STOPPED);
   parts.table.update(conversationId, { paused_until: null });
   parts.changed(conversationId);
   return turn !== undefined;
+}
+
+/** Whether a Stop that holds, had it come in time for the earlier turn, would have kept this one from starting. */
+function followsFrom({ turns, queue }: Parts, turn: TurnRow, earlierId = ""): boolean {
+  const endedAt = turns.find(earlierId)?.ended_at;
+  return endedAt ? (queue.find(turn.id)?.queuedAt ?? 0) <= endedAt : false;
 }
 
 /** Ends the agent. Resumed, it would revive its timers from its history, so they are turned off. */

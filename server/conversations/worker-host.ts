@@ -169,12 +169,13 @@ function raise(parts: Parts, conversationId: string, requestId: string, body: Ag
   }
 }
 
-function noteSteered({ queue, turns, changed }: Parts, promptId: string, taken: boolean): void {
+function noteSteered({ queue, turns, table, changed }: Parts, promptId: string, taken: boolean): void {
   const prompt = queue.find(promptId);
   if (prompt?.state !== "steering") return;
+  const isHeld = table.find(prompt.conversationId)?.queue_hold && !prompt.passesHold;
   if (taken) queue.setState(prompt, "steered");
   else if (prompt.withdrawn) queue.setState(prompt, "cancelled");
-  else if (turns.running(prompt.conversationId)?.stop_by) queue.setState(prompt, "stopped");
+  else if (turns.running(prompt.conversationId)?.stop_by && !isHeld) queue.setState(prompt, "stopped");
   else queue.putBack(prompt);
   changed(prompt.conversationId);
 }

@@ -1,5 +1,6 @@
 // An agent's questions and permission requests: settled by the mode, or put to the owner.
 import type { Question, QuestionAnswer } from "../../shared/agent.ts";
+import { TIMEOUT_LINE } from "../../shared/cards.ts";
 import type { Mode } from "../../shared/modes.ts";
 import type { WorkerSpec } from "../../shared/worker.ts";
 import type { Action, DriverHost, Verdict } from "../providers/driver.ts";
@@ -44,7 +45,7 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
     return outcome.kind === "answers" ? outcome.answers : undefined;
   }
 
-  async function judge(action: Action, signal: AbortSignal): Promise<Verdict> {
+  async function judge(action: Action, signal: AbortSignal): Promise<Verdict & { words?: string }> {
     const { kind, command, lasting, remoteFolder } = action;
     const folder = remoteFolder ?? realPaths(cwd, [cwd])[0] ?? cwd;
     const paths = remoteFolder ? action.paths : realPaths(cwd, action.paths);
@@ -73,7 +74,8 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
     }
     if (outcome.kind !== "denied") return { kind: "cancelled" };
     if (outcome.expired) return { kind: "denied", message: expiryMessage(action) };
-    return { kind: "denied", message: outcome.reason ? denialMessage(action, outcome.reason) : undefined };
+    const words = outcome.reason;
+    return { kind: "denied", message: words ? denialMessage(action, words) : undefined, words };
   }
 
   /** The note waits for a gap between tool calls, so the call must count as running, or the note would cut it short. */
@@ -89,21 +91,24 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
       } as const;
       transcript.show({ type: "tool", id, tool });
     }
-    interjections.mention(allowanceMessage(action, note));
+    interjections.mention(allowanceMessage(action, note), note);
   }
 
-  async function explainDenial(message: string): Promise<void> {
+  async function explainDenial(message: string, words?: string): Promise<void> {
     const { turn } = present;
     if (turn?.driver?.explainsDenialBy === "verdict") return;
     if (message === PLAN_REFUSAL && (!turn || ++turn.refusals > REFUSALS_EXPLAINED)) return;
-    interjections.explain(message);
+    interjections.explain(message, words);
     if (!turn?.driver?.forgetsCancelledPrompt) return;
     await turn.driver
       .cancel()
       .catch((error: unknown) => console.error("Could not cancel the prompt:", error));
   }
 
-  const passOn = (answers: QuestionAnswer[]): void => interjections.explain(answersMessage(answers));
+  function passOn(answers: QuestionAnswer[]): void {
+    const given = answers.map(({ answer }) => answer).filter((answer) => answer !== TIMEOUT_LINE);
+    interjections.explain(answersMessage(answers), given.join("\n"));
+  }
 
   return {
     ask,
@@ -120,7 +125,7 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
       const verdict = await judge(action, signal);
       if (verdict.kind === "denied") {
         deniedTools.add(action.id);
-        if (verdict.message) await explainDenial(verdict.message);
+        if (verdict.message) await explainDenial(verdict.message, verdict.words);
       }
       interjections.nudge();
       return verdict;

@@ -44,7 +44,7 @@ export async function trustObstacle(
   const everyAgents = [...found, ...findSettings(folders, anyAgentsTrust.sources)];
   const outcome = await requests.open(trustCard(cwd, project, everyAgents), new AbortController().signal);
   if (outcome.kind === "allowed") {
-    if (outcome.note) interjections.explain(trustMessage(outcome.note));
+    if (outcome.note) interjections.explain(trustMessage(outcome.note), outcome.note);
     return undefined;
   }
   // No agent will read the reason, so the owner gets it back.

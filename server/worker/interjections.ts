@@ -9,21 +9,27 @@ export interface Interjections {
   steer(id: string, message: Message, onSettled: (taken: boolean) => void): void;
   /** Hands a steer back, unless it has been offered to the agent. */
   withdraw(id: string): void;
-  /** Unlike a steer, this is never handed back: it reaches the model within the turn. */
-  explain(message: string): void;
+  /** Unlike a steer, this is never handed back: it reaches the model within the turn. `words` are the owner's in it. */
+  explain(message: string, words?: string): void;
   /**
    * The same, but an agent that cannot be steered hears it only when it stops. Cancelling its prompt to get a word
    * in would make it forget the result of its last call.
    */
-  mention(message: string): void;
+  mention(message: string, words: string): void;
   /** Call whenever a gap may have opened. */
   nudge(): void;
   /** Lets them reach this driver while `prompt` runs. */
   during<T>(driver: Driver, prompt: Promise<T>): Promise<T>;
+  hasUntold(): boolean;
   /** Reasons that the model has not had. They are the caller's to send. */
   takeUntold(): string[];
-  /** Hands back the steers that found no gap, and forgets the reasons. */
+  /** Hands back the steers that found no gap, and tells the owner which of their words the agent did not get. */
   clear(): void;
+}
+
+interface Remark {
+  message: string;
+  words?: string;
 }
 
 /** An agent that has ended its turn should have answered its steer already. */
@@ -31,8 +37,8 @@ const SETTLE_LIMIT_MS = 2000;
 
 export function createInterjections(isGap: () => boolean, warn: (text: string) => void): Interjections {
   const steers: { id: string; message: Message; onSettled(taken: boolean): void }[] = [];
-  const reasons: string[] = [];
-  const mentions: string[] = [];
+  const reasons: Remark[] = [];
+  const mentions: Remark[] = [];
   let listening: Driver | undefined;
   let delivering = Promise.resolve();
   let giveUp: (() => void) | undefined;
@@ -53,10 +59,13 @@ export function createInterjections(isGap: () => boolean, warn: (text: string) =
     await offerAll(driver, reasons);
   }
 
-  async function offerAll(driver: Driver, waiting: string[]): Promise<void> {
-    const messages = waiting.splice(0);
-    if (!(await offer(driver, messages.join("\n\n"), []))) waiting.unshift(...messages);
+  async function offerAll(driver: Driver, waiting: Remark[]): Promise<void> {
+    const remarks = waiting.splice(0);
+    const text = remarks.map(({ message }) => message).join("\n\n");
+    if (!(await offer(driver, text, []))) waiting.unshift(...remarks);
   }
+
+  const takeRemarks = (): Remark[] => [...mentions.splice(0), ...reasons.splice(0)];
 
   async function deliver(): Promise<void> {
     if (listening?.canSteer && mentions.length > 0 && isGap()) await offerAll(listening, mentions);
@@ -95,12 +104,12 @@ export function createInterjections(isGap: () => boolean, warn: (text: string) =
       const index = steers.findIndex((steer) => steer.id === id);
       if (index >= 0) steers.splice(index, 1)[0]?.onSettled(false);
     },
-    explain(message) {
-      reasons.push(message);
+    explain(message, words) {
+      reasons.push({ message, words });
       nudge();
     },
-    mention(message) {
-      mentions.push(message);
+    mention(message, words) {
+      mentions.push({ message, words });
       nudge();
     },
     nudge,
@@ -116,10 +125,11 @@ export function createInterjections(isGap: () => boolean, warn: (text: string) =
         await delivering;
       }
     },
-    takeUntold: () => [...mentions.splice(0), ...reasons.splice(0)],
+    hasUntold: () => mentions.length + reasons.length > 0,
+    takeUntold: () => takeRemarks().map(({ message }) => message),
     clear() {
-      reasons.length = 0;
-      mentions.length = 0;
+      for (const { words } of takeRemarks())
+        if (words) warn(`The turn ended before the agent was told what you wrote: ${words}`);
       for (const { onSettled } of steers.splice(0)) onSettled(false);
     },
   };

@@ -114,14 +114,10 @@ async function follow(
 ): Promise<Ending> {
   let end = await interjections.during(driver, first);
   for (;;) {
-    let untold = interjections.takeUntold();
-    if (untold.length === 0) {
-      await Promise.all(turn.asides);
-      untold = interjections.takeUntold();
-    }
-    if (untold.length === 0 || isEnding(turn)) break;
+    if (!interjections.hasUntold()) await Promise.all(turn.asides);
+    if (!interjections.hasUntold() || isEnding(turn)) break;
     transcript.breakText();
-    end = await interjections.during(driver, driver.prompt(untold, [], []));
+    end = await interjections.during(driver, driver.prompt(interjections.takeUntold(), [], []));
   }
   if (turn.stopping) return { outcome: "stopped" };
   // Some agents say "cancelled" after a denial, and some as they are being terminated.

@@ -38,6 +38,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
   /** A prompt that the relay sent before it heard that the agent had begun a turn of its own. */
   let crossed: { turn: Turn; prompt: Prompt } | undefined;
   let lostBecause: string | undefined;
+  let isHeld = false;
   const asking = createAsking({ spec, present, transcript, requests, interjections, deniedTools });
   const host: DriverHost = { ...asking, emit, roomForOutput };
   const agent = createAgent({ spec, tools, host, send, onRestart: forgetWork });
@@ -154,6 +155,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
   function begin(prompt: Prompt): void {
     const turn: Turn = { id: prompt.turnId, unsent: true, refusals: 0, asides: [] };
     nextMode = prompt.mode;
+    isHeld = false;
     if (present.turn) crossed = { turn, prompt };
     else void run(turn, () => runPrompt(turn, prompt, turnNeeds));
   }
@@ -166,6 +168,9 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     const turn: Turn = { id: crypto.randomUUID(), refusals: 0, asides: [] };
     send({ type: "turn_started", turnId: turn.id, mode: nextMode });
     void run(turn, () => runUnprompted(turn, driver, nextMode, work, turnNeeds));
+    if (!isHeld) return;
+    emit({ type: "notice", level: "info", text: "You pressed Stop, so it waits for your next message." });
+    stop(turn.id);
   }
 
   async function run(turn: Turn, converse: () => Promise<Ending>): Promise<void> {
@@ -222,6 +227,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     if (command.type === "steer") steer(command);
     if (command.type === "withdraw") interjections.withdraw(command.promptId);
     if (command.type === "mode") changeMode(command.mode);
+    if (command.type === "hold") isHeld = true;
     if (command.type === "answer") requests.answer(command.requestId, command.outcome);
     if (command.type === "stop") stop(command.turnId);
   }

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Task } from "../../../shared/agent.ts";
+import { revealInvisible } from "../../../shared/invisible-characters.ts";
 import { PlainBox } from "../../ui/code-box.tsx";
 import { Fold } from "../fold.tsx";
 import { Progress } from "./progress.tsx";
@@ -18,7 +19,10 @@ export function TaskView({ item }: ItemProps<"task">): VNode {
 export function TaskFold({ task }: { task: Task }): VNode {
   const nothing = task.status === "running" ? "No output yet." : "It reported no output.";
   return (
-    <Fold title={`${KINDS[task.kind]}: ${task.title}`} status={<Progress status={task.status} />}>
+    <Fold
+      title={`${KINDS[task.kind]}: ${revealInvisible(task.title)}`}
+      status={<Progress status={task.status} />}
+    >
       {task.output ? <PlainBox title="Output" text={task.output} /> : <p class="hint">{nothing}</p>}
     </Fold>
   );

@@ -26,7 +26,14 @@ export function createLookups({ rpc }: CopilotSession, host: DriverHost): Lookup
   let work = Promise.resolve();
 
   async function showTasks(): Promise<void> {
-    for (const info of (await rpc.tasks.list()).tasks) {
+    const { tasks } = await rpc.tasks.list();
+    // Cancelling a turn ends its background commands too, and they leave the list without a last status.
+    for (const [id, status] of shown) {
+      if (status !== "running" || tasks.some((task) => task.id === id)) continue;
+      host.emit({ type: "task", id, task: { status: "stopped" } });
+      shown.delete(id);
+    }
+    for (const info of tasks) {
       const { id, description: title } = info;
       const status = TASK_STATUSES[info.status] ?? "running";
       if (status !== "running" && shown.get(id) === status) continue;
