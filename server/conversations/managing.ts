@@ -73,7 +73,7 @@ export function change(parts: Parts, id: string, changes: Omit<ConversationChang
   if (settings.mode && shownMode && shownMode !== row.mode && isFreer(settings.mode, row.mode)) {
     throw new Refusal(
       "conflict",
-      `The mode was changed to ${row.mode} before your choice of ${settings.mode} arrived, and stays so. Choose again to change it.`,
+      `This conversation went into ${row.mode} mode before your choice arrived, and stays in it. Choose again to change that.`,
     );
   }
   checkSettings(parts, row, settings);
