@@ -22,6 +22,11 @@ export const MODE_AFTER_PLAN: Partial<Record<PlanEffect | ApprovalEffect, Mode>>
   revise: "plan",
 };
 
+export function modeChosenBy(card: Card, { choices }: Pick<Answer, "choices">): Mode | undefined {
+  const effect = card.choices.find(({ label }) => label === choices?.[0])?.effect;
+  return effect && MODE_AFTER_PLAN[effect];
+}
+
 export interface Choice {
   label: string;
   description?: string;
@@ -115,7 +120,7 @@ export interface CardsApi {
   "GET /api/cards/:id": { answer: Card | SettledCard };
   /** `part` counts from 1. */
   "GET /api/cards/:id/detail": { query: { part?: number }; answer: { text: string } };
-  "POST /api/cards/:id/answer": { body: Answer & { id: string }; answer: SettledCard };
+  "POST /api/cards/:id/answer": { body: Answer & { id: string; seen?: number }; answer: SettledCard };
   /** Closes an ask without an answer. Its agent is told. */
   "POST /api/cards/:id/dismiss": { answer: { ok: true } };
   /** Newest first. */

@@ -80,8 +80,8 @@ export interface NewConversation extends TurnSettings {
 export interface ConversationChanges extends TurnSettings {
   /** With one, a repeat of the request changes nothing. */
   id?: string;
-  /** The mode that its sender saw. If that has changed since, `mode` may only narrow it. */
-  shownMode?: Mode;
+  /** The last event that its sender had. If another has chosen a mode since, `mode` may only narrow it. */
+  seen?: number;
   /** Only between turns. */
   cwd?: string;
   title?: string;
@@ -109,8 +109,10 @@ export interface NewMessage extends TurnSettings {
 
 export interface StopRequest {
   id: string;
-  /** Only this turn is stopped or, with `hold`, one that the hold would have kept from starting. */
+  /** Only this turn is stopped, unless there is `seen`. */
   turnId?: string;
+  /** The last event that its sender had. A later turn is stopped too, unless another has asked for work since. */
+  seen?: number;
   /** Nothing more starts until the owner says so: no queued message, and no work of the agent's own. */
   hold?: boolean;
   /** Also ends the agent with its background tasks and timers. */

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { type Answer, type Card, MODE_AFTER_PLAN } from "../../shared/cards.ts";
+import { type Answer, type Card, modeChosenBy } from "../../shared/cards.ts";
 import type { FormProblem } from "../../shared/forms.ts";
 import { inBackground } from "../sync/background.ts";
 import { type CardDraft, cardDraft, writeCardDraft } from "../sync/card-drafts.ts";
@@ -57,8 +57,7 @@ export function useAnswering(card: Card): Omit<Answering, "guarded" | "hasShortc
     const earlier = attempts();
     if (found.length > 0 || earlier.some((entry) => !entry.refusal)) return;
     edit({ submitted: true });
-    const effect = card.choices.find(({ label }) => label === answer.choices?.[0])?.effect;
-    const mode = effect && MODE_AFTER_PLAN[effect];
+    const mode = modeChosenBy(card, answer);
     await send({ type: "answer", id: newId(), conversationId, cardId, question, answer, mode });
     await Promise.all(earlier.map(discard));
   }

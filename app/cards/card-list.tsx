@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Card } from "../../shared/cards.ts";
 import { cards } from "../sync/overview.ts";
 import { entriesOf } from "../sync/sending.ts";
 import { CardView } from "./card.tsx";
@@ -17,7 +16,7 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
   const [focusedId, setFocusedId] = useState<string>();
   const keyboardCard = shown.find((card) => card.id === focusedId) ?? firstUnanswered;
 
-  const heirId = useHeir(keyboardCard, shown);
+  const heirId = useHeir(keyboardCard?.id, (id) => shown.some((card) => card.id === id));
 
   useLayoutEffect(() => {
     const pick = (event: KeyboardEvent): void => pickByDigit(event, heirId);
@@ -46,14 +45,15 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
   );
 }
 
-/** The card that has the digits only because the one that had them has gone. The next may be meant for that one. */
-function useHeir(keyboardCard: Card | undefined, shown: Card[]): string | undefined {
-  const before = useRef<{ id?: string; ids: string[]; heirId?: string }>({ ids: [] });
-  const [id, ids] = [keyboardCard?.id, shown.map((card) => card.id)];
-  const { id: earlierId, ids: earlierIds, heirId } = before.current;
-  const inherits = earlierId && id && !ids.includes(earlierId) && earlierIds.includes(id);
-  before.current = { id, ids, heirId: inherits ? id : heirId };
-  return before.current.heirId;
+/** The card that has the digits because the one before it was closed from elsewhere. The next may be meant for that. */
+function useHeir(keyboardId: string | undefined, isOpen: (id: string) => boolean): string | undefined {
+  const last = useRef<{ id?: string; heirId?: string }>({}).current;
+  const answeredHere = useRef(new Set<string>()).current;
+  for (const { cardId, refusal } of entriesOf("answer")) answeredHere[refusal ? "delete" : "add"](cardId);
+  if (!keyboardId) return undefined;
+  if (last.id && !isOpen(last.id) && !answeredHere.has(last.id)) last.heirId = keyboardId;
+  last.id = keyboardId;
+  return last.heirId;
 }
 
 function pickByDigit(event: KeyboardEvent, heirId: string | undefined): void {

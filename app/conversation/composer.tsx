@@ -49,7 +49,7 @@ export function Composer({
   const isMended = sending.problem === NOT_UPLOADED && uploadsOf(id).length === 0;
   const ready = text.trim() !== "" || attachments.length > 0;
 
-  useEffect(() => void sending.run(() => migrateDraft(conversation)), [id]);
+  useEffect(() => void sending.run(() => migrateDraft(id)), [id]);
 
   async function runCommand(text: string, given = ""): Promise<void> {
     editMessageDraft(id, { text: "" });

@@ -1,4 +1,4 @@
-import type { Conversation, TurnSettings } from "../../shared/conversations.ts";
+import type { TurnSettings } from "../../shared/conversations.ts";
 import type { Attachment } from "../../shared/files.ts";
 import { readDraft, writeDraft } from "../sync/drafts.ts";
 import { changeSettings } from "./settings.ts";
@@ -21,11 +21,11 @@ export function editMessageDraft(conversationId: string, change: MessageDraft): 
 }
 
 /** A stored draft may also hold a choice of mode, model or effort. That becomes the conversation's. */
-export async function migrateDraft(conversation: Conversation): Promise<void> {
-  const { text, attachments, ...settings }: MessageDraft & TurnSettings = messageDraft(conversation.id);
+export async function migrateDraft(conversationId: string): Promise<void> {
+  const { text, attachments, ...settings }: MessageDraft & TurnSettings = messageDraft(conversationId);
   if (Object.keys(settings).length === 0) return;
-  const sent = changeSettings(conversation, settings);
-  writeDraft(`conversation:${conversation.id}`, { text, attachments });
+  const sent = changeSettings(conversationId, settings);
+  writeDraft(`conversation:${conversationId}`, { text, attachments });
   await sent;
 }
 

@@ -20,7 +20,7 @@ export function ModeChip({ conversation, facts }: { conversation: Conversation; 
   const suffix = waitsForNextTurn(conversation) ? "next" : "";
 
   function choose<Name extends keyof TurnSettings>(name: Name, value: TurnSettings[Name]): void {
-    inBackground("change the settings", changeSettings(conversation, { [name]: value }));
+    inBackground("change the settings", changeSettings(conversation.id, { [name]: value }));
     if (name === "mode") setOpen(false);
   }
 

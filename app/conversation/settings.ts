@@ -2,14 +2,20 @@
 import type { Conversation, TurnSettings } from "../../shared/conversations.ts";
 import type { Mode } from "../../shared/modes.ts";
 import { newId } from "../sync/id.ts";
-import { entriesOf, send } from "../sync/sending.ts";
+import type { OutboxEntry } from "../sync/outbox-format.ts";
+import { outbox, send } from "../sync/sending.ts";
 
 const NAMES = ["mode", "model", "effort"] as const;
 
 /** As they will be once the relay has this device's changes. */
 export function shownSettings({ id, mode, model, effort }: Conversation): TurnSettings & { mode: Mode } {
-  const waiting = entriesOf("settings", id).filter(({ refusal }) => !refusal);
-  return Object.assign({ mode, model, effort }, ...waiting.map(({ settings }) => settings));
+  const waiting = outbox.value.filter(({ conversationId, refusal }) => conversationId === id && !refusal);
+  return Object.assign({ mode, model, effort }, ...waiting.map(settingsOf));
+}
+
+function settingsOf(entry: OutboxEntry): TurnSettings | undefined {
+  if (entry.type === "answer") return entry.mode && { mode: entry.mode };
+  return entry.type === "settings" ? entry.settings : undefined;
 }
 
 /** Whether the running turn has other settings than those shown. */
@@ -19,7 +25,6 @@ export function waitsForNextTurn(conversation: Conversation): boolean {
   return turn !== undefined && NAMES.some((name) => shown[name] !== turn[name]);
 }
 
-export function changeSettings(conversation: Conversation, settings: TurnSettings): Promise<void> {
-  const shownMode = shownSettings(conversation).mode;
-  return send({ type: "settings", id: newId(), conversationId: conversation.id, settings, shownMode });
+export function changeSettings(conversationId: string, settings: TurnSettings): Promise<void> {
+  return send({ type: "settings", id: newId(), conversationId, settings });
 }

@@ -13,6 +13,8 @@ export type Command = {
   /** Made by this device and sent with every attempt, so the relay acts on the command once. */
   id: string;
   conversationId: string;
+  /** The last event that this device had. The relay tells from it whether another device has acted since. */
+  seen?: number;
 } /** `attachments` describes those that the message names, to show them meanwhile. */ & (
   | { type: "message"; message: Omit<NewMessage, "id">; attachments?: Attachment[] }
   /** `question` is kept to say what was lost if the card closes first. */
@@ -28,7 +30,7 @@ export type Command = {
     }
   | ({ type: "stop" } & Omit<StopRequest, "id">)
   /** These two since version 2. */
-  | { type: "settings"; settings: TurnSettings; shownMode?: Mode }
+  | { type: "settings"; settings: TurnSettings }
   | { type: "cancel"; messageId: string }
 );
 

@@ -160,13 +160,13 @@ function willPass({ code, details }: Refusal): boolean {
 }
 
 async function deliver(command: Command): Promise<SettledCard | undefined> {
-  const { id } = command;
+  const { id, seen } = command;
   const params = { id: command.conversationId };
   switch (command.type) {
     case "answer":
       return request("POST /api/cards/:id/answer", {
         params: { id: command.cardId },
-        body: { ...command.answer, id },
+        body: { ...command.answer, id, seen },
       });
     case "message":
       await request("POST /api/conversations/:id/messages", { params, body: { ...command.message, id } });
@@ -174,13 +174,13 @@ async function deliver(command: Command): Promise<SettledCard | undefined> {
     case "stop":
       await request("POST /api/conversations/:id/stop", {
         params,
-        body: { id, turnId: command.turnId, hold: command.hold, tasks: command.tasks },
+        body: { id, seen, turnId: command.turnId, hold: command.hold, tasks: command.tasks },
       });
       return undefined;
     case "settings":
       await request("PATCH /api/conversations/:id", {
         params,
-        body: { ...command.settings, shownMode: command.shownMode, id },
+        body: { ...command.settings, id, seen },
       });
       return undefined;
     case "cancel":

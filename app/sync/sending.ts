@@ -4,7 +4,7 @@ import { inBackground } from "./background.ts";
 import { draftKeys, readDraft, writeDraft } from "./drafts.ts";
 import { enqueue, flush, type OutboxChange, readOutbox, SYNC_TAG, sendAhead, watchOutbox } from "./outbox.ts";
 import { type Command, type EntryOf, OUTBOX_VERSION, type OutboxEntry } from "./outbox-format.ts";
-import { cacheOverview, removeCard } from "./overview.ts";
+import { cacheOverview, currentPlace, removeCard } from "./overview.ts";
 import { noteSettled, ownAnswers } from "./receipts.ts";
 import { isRefusal } from "./request.ts";
 import { connection, relayFault, signedOut, watchSignIn } from "./session.ts";
@@ -37,7 +37,11 @@ export function entriesOf<Type extends Command["type"]>(
 export async function send(given: Command): Promise<void> {
   const isNext = outbox.value.every((each) => each.refusal || each.conversationId !== given.conversationId);
   const canLeave = isNext && connection.value === "live" && navigator.onLine;
-  const command = given.type === "answer" ? { ...given, unsent: !canLeave } : given;
+  const command = {
+    ...given,
+    seen: currentPlace()?.cursor,
+    ...(given.type === "answer" && { unsent: !canLeave }),
+  };
   const entry = { ...command, version: OUTBOX_VERSION };
   writeDraft(HANDOVER + command.id, command);
   // An agent is waiting for an answer, and the draft keeps it as well as the outbox would.

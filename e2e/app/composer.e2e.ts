@@ -144,7 +144,8 @@ test("offline, the latest choice of mode wins: over an answer to a plan, and ove
   link.cut();
   await expect(phone.getByText("Offline", { exact: true })).toBeVisible();
   await button(phone, "Implement on autopilot").click();
-  await chooseMode(phone, "Agent");
+  await expect(button(phone, "Mode: Autopilot")).toBeVisible();
+  await chooseMode(phone, "Plan");
   await expect(card(phone)).toContainText("taken back before it left");
 
   await chooseMode(phone, "Autopilot");
@@ -152,7 +153,7 @@ test("offline, the latest choice of mode wins: over an answer to a plan, and ove
   await relay.api("PATCH /api/conversations/:id", { params: { id }, body: { mode: "ask" } });
   link.restore();
   expect((await puppet.nextTurn()).text).toMatch(/^Freely\n\[Ask mode/);
-  await expect(phone.getByText("went into ask mode")).toBeVisible();
+  await expect(phone.getByText("stays in ask mode")).toBeVisible();
   await expect(button(phone, "Mode: Ask")).toBeVisible();
 });
 

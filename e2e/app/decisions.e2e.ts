@@ -202,7 +202,14 @@ test.describe("on a desktop", () => {
     await expect(button(desktop, "Allow")).toBeEnabled();
     await desktop.keyboard.press("1");
     await expect(card(desktop)).toBeFocused();
+
+    await relay.answer(await relay.untilCard(), { choices: ["Deny"] });
+    await expect(card(desktop)).toBeHidden();
+    const third = turn.askToRun("make third");
+    await expect(button(desktop, "Allow")).toBeEnabled();
+    await desktop.keyboard.press("1");
+    await expect(card(desktop)).toBeFocused();
     await desktop.keyboard.press("3");
-    expect(await first).toBe("deny");
+    expect([await first, await third]).toEqual(["deny", "deny"]);
   });
 });

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { choose } from "../rigs/api-client.ts";
+import { signInDevice } from "../rigs/device.ts";
 import { startStage } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 
@@ -83,21 +84,51 @@ test("it holds steers too, in their order, and says which of the owner's words t
   await relay.api("DELETE /api/conversations/:id", { params: { id } });
 });
 
-test("one that comes late stops what it would have held, and no turn that was asked for later", async () => {
+/** A device whose commands say that it has seen nothing from here on. */
+async function goOffline(id: string) {
+  const device = await signInDevice(stage.relay);
+  const [{ seen }] = stage.relay.query("SELECT max(cursor) AS seen FROM events");
+  return (method: string, path: string, body: object) =>
+    device.request(method, path.startsWith("/api") ? path : `/api/conversations/${id}${path}`, {
+      id: crypto.randomUUID(),
+      seen,
+      ...body,
+    });
+}
+
+test("one that comes late stops what it would have held, and nothing that was asked for since", async () => {
   const { relay, begin, puppet, texts } = stage;
   const { id, turn } = await begin();
   const turnId = (await relay.conversation(id)).turn?.id;
-  await relay.send(id, "Deploy");
+  for (const text of ["Deploy", "Announce"]) await relay.send(id, text);
+  const late = await goOffline(id);
   turn.end();
   await puppet.nextTurn();
   expect((await call("POST", id, "/stop", { turnId })).body.stopping).toBe(false);
-  expect((await call("POST", id, "/stop", { turnId, hold: true })).body.stopping).toBe(true);
-  await relay.untilState(id, "idle");
+  expect((await late("POST", "/stop", { turnId, hold: true })).body.stopping).toBe(true);
+  expect((await relay.untilState(id, "idle")).hold).toBe("stopped");
 
-  await relay.send(id, "Later");
+  await call("POST", id, "/resume", {});
   await puppet.nextTurn();
-  expect((await call("POST", id, "/stop", { turnId, hold: true })).body.stopping).toBe(false);
-  expect((await texts(id, "notice")).at(-1)).toContain("arrived after its turn had ended");
+  for (const wish of [{ turnId }, { tasks: true }])
+    expect((await late("POST", "/stop", { ...wish, hold: true })).body.stopping).toBe(false);
+  expect((await texts(id, "notice")).at(-1)).toContain("It stopped nothing");
+});
+
+test("a late choice of mode may narrow what another device chose since, and never widen it", async () => {
+  const { relay, begin } = stage;
+  const { id, turn } = await begin("Plan it", { mode: "plan" });
+  turn.say("First this, then that");
+  turn.end();
+  const plan = await relay.untilCard(id);
+  const late = await goOffline(id);
+  const chosen = async (mode: string) => (await late("PATCH", "", { mode })).status;
+  expect([await chosen("ask"), await chosen("autopilot")]).toEqual([200, 200]);
+
+  await call("PATCH", id, "", { mode: "plan" });
+  expect([await chosen("ask"), await chosen("autopilot")]).toEqual([200, 409]);
+  expect((await late("POST", `/api/cards/${plan.id}/answer`, choose(plan, "autopilot"))).status).toBe(409);
+  expect(await relay.conversation(id)).toMatchObject({ mode: "ask", openCards: 1 });
 });
 
 test("leaving autopilot counts for the running turn and for what is queued", async () => {

@@ -26,6 +26,8 @@ export interface Answerer {
   /** The id of the device or token. */
   id?: string;
   name: string;
+  /** The last event that the device had when the owner tapped. */
+  seen?: number;
 }
 
 export type Settlement =

@@ -1,7 +1,8 @@
 import type { QuestionAnswer } from "../../shared/agent.ts";
-import type { Answer, Card, Delivery, SettledCard } from "../../shared/cards.ts";
+import { type Answer, type Card, type Delivery, modeChosenBy, type SettledCard } from "../../shared/cards.ts";
 import { Refusal } from "../../shared/errors.ts";
 import { limits } from "../../shared/limits.ts";
+import type { Mode } from "../../shared/modes.ts";
 import { parseInput } from "../http/input.ts";
 import { deriveId, runOnce } from "../store/commands.ts";
 import type { EventLog } from "../store/event-log.ts";
@@ -36,6 +37,8 @@ import { briefCard, detailPart, wholeCard } from "./shown-card.ts";
 export interface CardHost {
   describe(conversationId: string): Pick<Card, "conversationTitle" | "asker" | "mode">;
   cardsChanged(conversationId: string): void;
+  /** An answer to a plan chooses a mode. This may refuse it. */
+  onModeChosen(conversationId: string, mode: Mode, by: Answerer): void;
   /** Send the outcome on its way, unless its route is `call`: the call fetches it. */
   onOutcome(request: CardRequest, outcome: Outcome): void;
   onDelivered(request: CardRequest): void;
@@ -147,6 +150,8 @@ export function createCards({
         if (row.status !== "open") throw alreadySettled(settledCardOf(row));
         const card = cardOf(row);
         const read = readAnswer(card, given);
+        const mode = modeChosenBy(card, read);
+        if (mode) host().onModeChosen(card.conversationId, mode, by);
         const request = settle(row, { status: "answered", answer: read, answerId: given.id, by });
         const answers = answersTo(request.id);
         keepGrant(request, card, read);

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { DISMISSED } from "../../shared/cards.ts";
 import { Refusal } from "../../shared/errors.ts";
 import { limits } from "../../shared/limits.ts";
-import { commandId, pageSize } from "../http/input.ts";
+import { commandId, pageSize, seenCursor } from "../http/input.ts";
 import { type Route, route } from "../http/route.ts";
 import type { Cards } from "./cards.ts";
 import type { Grants } from "./grants.ts";
@@ -13,6 +13,7 @@ const answerSchema = z.object({
   text: z.string().optional(),
   values: z.record(z.string(), z.unknown()).optional(),
   decline: z.boolean().optional(),
+  seen: seenCursor,
 });
 
 export function cardRoutes(cards: Cards, grants: Grants): Route[] {
@@ -43,7 +44,7 @@ export function cardRoutes(cards: Cards, grants: Grants): Route[] {
     route("POST /api/cards/:id/answer", {
       access: "owner",
       body: answerSchema,
-      handle({ params, body, caller }) {
+      handle({ params, body: { seen, ...body }, caller }) {
         const length = (body.text?.length ?? 0) + (body.values ? JSON.stringify(body.values).length : 0);
         if (length > limits.answerCharacters) {
           const remedy = "Shorten it, and send the rest as a message.";
@@ -52,7 +53,7 @@ export function cardRoutes(cards: Cards, grants: Grants): Route[] {
             `An answer may be ${limits.answerCharacters} characters at most. ${remedy}`,
           );
         }
-        return cards.answer(params.id, body, caller);
+        return cards.answer(params.id, body, { ...caller, seen });
       },
     }),
     route("POST /api/cards/:id/dismiss", {

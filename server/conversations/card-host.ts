@@ -10,6 +10,7 @@ import type { Parts } from "./parts.ts";
 import { holdQueue, passesHold } from "./queue-hold.ts";
 import { mustFind, providerLabel } from "./summary.ts";
 import { STOPPED } from "./turn-end.ts";
+import { chooseMode, noteWish } from "./wishes.ts";
 
 /** In a reboot an agent may withdraw its question a moment before its worker goes. */
 const WITHDRAWAL_GRACE_MS = 1500;
@@ -26,6 +27,10 @@ export function createCardHost(parts: Parts): CardHost {
       };
     },
     cardsChanged: parts.changed,
+    onModeChosen(conversationId, mode, by) {
+      chooseMode(parts, conversationId, mode, by);
+      noteWish(parts, conversationId, "work", by);
+    },
     onDelivered({ id, turnId, body }) {
       if (turnId && !asksForTrust(body)) parts.turns.setUnheard(turnId, id);
     },

@@ -61,19 +61,13 @@ export function attach(parts: Parts, title: string, cwd: string | undefined, reu
   return id;
 }
 
-export function change(parts: Parts, id: string, changes: Omit<ConversationChanges, "id">): void {
-  const { cwd, title, archived, group, mayStart, unread, loop, shownMode, ...settings } = changes;
+export function change(parts: Parts, id: string, changes: Omit<ConversationChanges, "id" | "seen">): void {
+  const { cwd, title, archived, group, mayStart, unread, loop, ...settings } = changes;
   const row = mustFind(parts, id);
   if (row.provider === ATTACHED && (cwd !== undefined || Object.keys(settings).length > 0)) {
     throw new Refusal(
       "conflict",
       "This agent was started elsewhere. Change its folder, mode or model there.",
-    );
-  }
-  if (settings.mode && shownMode && shownMode !== row.mode && isFreer(settings.mode, row.mode)) {
-    throw new Refusal(
-      "conflict",
-      `This conversation went into ${row.mode} mode before your choice arrived, and stays in it. Choose again to change that.`,
     );
   }
   checkSettings(parts, row, settings);

@@ -26,7 +26,6 @@ export interface Prompt {
   passesHold?: boolean;
   /** The owner has asked for it back from the worker. */
   withdrawn?: boolean;
-  queuedAt?: number;
 }
 
 export interface Queue {
@@ -94,7 +93,7 @@ export function createQueue(store: Store, transcript: Transcript): Queue {
       store.run(
         `INSERT INTO prompts (id, conversation_id, state, delivery, request_id, details, text)
          VALUES (?, ?, 'queued', ?, ?, ?, ?)`,
-        ...[id, conversationId, delivery, requestId, detailsOf({ ...prompt, queuedAt: Date.now() }), text],
+        ...[id, conversationId, delivery, requestId, detailsOf(prompt), text],
       );
       show(prompt, "queued");
     },
@@ -146,8 +145,8 @@ export function createQueue(store: Store, transcript: Transcript): Queue {
   };
 }
 
-function detailsOf({ settings, files, origin, ceiling, passesHold, withdrawn, queuedAt }: Prompt): string {
-  return JSON.stringify({ settings, files, origin, ceiling, passesHold, withdrawn, queuedAt });
+function detailsOf({ settings, files, origin, ceiling, passesHold, withdrawn }: Prompt): string {
+  return JSON.stringify({ settings, files, origin, ceiling, passesHold, withdrawn });
 }
 
 function promptOf(row: PromptRow): Prompt {

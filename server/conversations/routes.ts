@@ -4,7 +4,7 @@ import type { Conversation } from "../../shared/conversations.ts";
 import { Refusal } from "../../shared/errors.ts";
 import { limits } from "../../shared/limits.ts";
 import { modes } from "../../shared/modes.ts";
-import { commandId, pageSize } from "../http/input.ts";
+import { commandId, pageSize, seenCursor } from "../http/input.ts";
 import { type Route, route } from "../http/route.ts";
 import { runOnce } from "../store/commands.ts";
 import { nextBatch } from "../store/next-batch.ts";
@@ -15,6 +15,7 @@ import { releaseQueue } from "./queue-hold.ts";
 import { cancel, send } from "./sending.ts";
 import { stop } from "./stopping.ts";
 import { mustFind, providerLabel, summarize } from "./summary.ts";
+import { chooseMode, noteWish } from "./wishes.ts";
 
 const WITHDRAWAL_PATIENCE_MS = 5000;
 
@@ -61,11 +62,12 @@ export function conversationRoutes(parts: Parts): Route[] {
         mayStart: z.boolean().optional(),
         unread: z.boolean().optional(),
         loop: loop.optional(),
-        shownMode: settings.mode,
+        seen: seenCursor,
         ...settings,
       }),
-      handle({ params, body: { id, ...changes } }) {
+      handle({ params, body: { id, seen, ...changes }, caller }) {
         const apply = (): null => {
+          if (changes.mode) chooseMode(parts, params.id, changes.mode, { ...caller, seen });
           change(parts, params.id, changes);
           return null;
         };
@@ -92,7 +94,7 @@ export function conversationRoutes(parts: Parts): Route[] {
         resends: z.string().max(200).optional(),
         ...settings,
       }),
-      handle({ params, body }) {
+      handle({ params, body, caller }) {
         if (body.text.trim() === "" && !body.attachments?.length) {
           throw new Refusal("invalid_input", "text: a message needs some text, or an attachment");
         }
@@ -105,6 +107,7 @@ export function conversationRoutes(parts: Parts): Route[] {
         }
         return runOnce(store, { id: body.id, conversationId: params.id, content: ["send", body] }, () => {
           send(parts, params.id, body);
+          noteWish(parts, params.id, "work", caller);
           return { id: body.id, status: "queued" };
         });
       },
@@ -145,18 +148,20 @@ export function conversationRoutes(parts: Parts): Route[] {
         turnId: z.string().max(200).optional(),
         hold: z.boolean().optional(),
         tasks: z.boolean().optional(),
+        seen: seenCursor,
       }),
-      handle: ({ params, body }) =>
+      handle: ({ params, body, caller }) =>
         runOnce(store, { id: body.id, conversationId: params.id, content: ["stop", body] }, () => ({
-          stopping: stop(parts, params.id, body),
+          stopping: stop(parts, params.id, body, caller),
         })),
     }),
     route("POST /api/conversations/:id/resume", {
       access: "owner",
       body: z.object({ id: commandId }),
-      handle: ({ params, body }) =>
+      handle: ({ params, body, caller }) =>
         runOnce(store, { id: body.id, conversationId: params.id, content: ["resume"] }, () => {
           releaseQueue(parts, mustFind(parts, params.id).id);
+          noteWish(parts, params.id, "work", caller);
           return { ok: true };
         }),
     }),

@@ -1,28 +1,38 @@
 import type { StopRequest } from "../../shared/conversations.ts";
+import type { Answerer } from "../cards/card-table.ts";
 import type { Parts } from "./parts.ts";
 import type { Prompt } from "./queue.ts";
 import { holdQueue } from "./queue-hold.ts";
 import { mustFind } from "./summary.ts";
 import { discard, dismissWorker, endTurn, STOPPED } from "./turn-end.ts";
-import type { TurnRow } from "./turn-table.ts";
+import { isOvertaken } from "./wishes.ts";
 
 const STOP_DEADLINE_MS = 5000;
 
 /** True if a turn is now stopping. */
-export function stop(parts: Parts, conversationId: string, wish: Omit<StopRequest, "id"> = {}): boolean {
+export function stop(
+  parts: Parts,
+  conversationId: string,
+  wish: Omit<StopRequest, "id"> = {},
+  sender?: Answerer,
+): boolean {
   const { turns } = parts;
+  const { turnId, seen } = wish;
   mustFind(parts, conversationId);
   const turn = turns.running(conversationId);
-  if (wish.hold) holdQueue(parts, conversationId, "stopped");
-  const isLate = wish.turnId !== undefined && wish.turnId !== turn?.id;
-  if (isLate && !wish.hold) return false;
-  if (isLate && turn && !followsFrom(parts, turn, wish.turnId)) {
-    const text = "A Stop arrived after its turn had ended. This turn was asked for later, and goes on.";
+  const namesIt = turn !== undefined && turn.id === turnId;
+  const namesAnother = turnId !== undefined && !namesIt;
+  if (namesAnother && seen === undefined) return false;
+  if (!namesIt && sender && isOvertaken(parts, conversationId, "work", { ...sender, seen })) {
+    const text = "A Stop arrived late, after another device had asked for more. It stopped nothing.";
     parts.transcript.notice(conversationId, "warning", text);
     return false;
   }
-  if (wish.hold) parts.supervisor.send(conversationId, { type: "hold" });
-  if (isLate && !turn) return false;
+  if (wish.hold) {
+    holdQueue(parts, conversationId, "stopped");
+    parts.supervisor.send(conversationId, { type: "hold" });
+  }
+  if (namesAnother && !turn) return false;
 
   if (turn?.stop_by === null) {
     turns.setStopBy(turn.id, Date.now() + STOP_DEADLINE_MS);
@@ -40,12 +50,6 @@ export function stop(parts: Parts, conversationId: string, wish: Omit<StopReques
   parts.table.update(conversationId, { paused_until: null });
   parts.changed(conversationId);
   return turn !== undefined;
-}
-
-/** Whether a Stop that holds, had it come in time for the earlier turn, would have kept this one from starting. */
-function followsFrom({ turns, queue }: Parts, turn: TurnRow, earlierId = ""): boolean {
-  const endedAt = turns.find(earlierId)?.ended_at;
-  return endedAt ? (queue.find(turn.id)?.queuedAt ?? 0) <= endedAt : false;
 }
 
 /** Ends the agent. Resumed, it would revive its timers from its history, so they are turned off. */

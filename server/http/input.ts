@@ -39,3 +39,6 @@ export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {
     .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));
   throw new Refusal("invalid_input", problems.join("; "));
 }
+
+/** The last event that a device had when the owner tapped. */
+export const seenCursor = z.int().min(0).optional();

@@ -11,6 +11,15 @@ ALTER TABLE turns ADD COLUMN effort TEXT;
 UPDATE turns SET (model, effort) = (SELECT model, effort FROM conversations WHERE id = conversation_id)
 WHERE outcome IS NULL;
 
+-- Who last chose a conversation's 'mode' or asked for 'work' in it, and the last event before that.
+CREATE TABLE latest_wishes (
+  conversation_id TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+  kind TEXT NOT NULL,
+  sender TEXT NOT NULL,
+  cursor INTEGER NOT NULL,
+  PRIMARY KEY (conversation_id, kind)
+) STRICT, WITHOUT ROWID;
+
 -- Deleted conversations whose files and text are still to be erased.
 CREATE TABLE erasures (conversation_id TEXT PRIMARY KEY) STRICT;
 CREATE TRIGGER conversation_removed AFTER DELETE ON conversations BEGIN
