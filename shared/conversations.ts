@@ -103,6 +103,8 @@ export interface NewMessage extends TurnSettings {
   attachments?: string[];
   /** The mode that its sender saw. The message runs no freer, whatever the conversation's mode has become. */
   shownMode?: Mode;
+  /** Its sender saw the queue held, and means it to go ahead alone. */
+  passesHold?: boolean;
   /** The id of the unanswered message that this one repeats. Each can be repeated once. */
   resends?: string;
 }

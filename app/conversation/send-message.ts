@@ -14,11 +14,12 @@ export function sendMessage(
   attachments: Attachment[] = [],
 ): Promise<void> {
   const ids = attachments.length > 0 ? attachments.map(({ id }) => id) : undefined;
+  const shown = { shownMode: shownSettings(conversation).mode, passesHold: conversation.hold && true };
   return send({
     type: "message",
     id: newId(),
     conversationId: conversation.id,
-    message: { ...content, shownMode: shownSettings(conversation).mode, attachments: ids },
+    message: { ...content, ...shown, attachments: ids },
     attachments,
   });
 }

@@ -197,12 +197,26 @@ test("a missing folder holds every message until the conversation is moved", asy
 });
 
 test("a turn that fails before the agent does anything holds what was queued behind it", async () => {
-  const { relay, begin } = stage;
+  const { relay, begin, puppet } = stage;
   const { id, turn } = await begin();
   await relay.send(id, "Deploy");
   turn.fail(-32000, "Authentication required");
   expect((await relay.untilState(id, "failed")).hold).toBe("failed");
   expect(await statuses(id)).toEqual(["Go: sent", "Deploy: queued"]);
+
+  await relay.send(id, "Only look", { passesHold: true });
+  const alone = await puppet.nextTurn();
+  expect(alone.text).toBe("Only look");
+  alone.end();
+  expect((await relay.untilState(id, "idle")).hold).toBe("failed");
+
+  // Its sender does not know of the hold, and counts on the order.
+  await relay.send(id, "Announce");
+  for (const text of ["Deploy", "Announce"]) {
+    const next = await puppet.nextTurn();
+    expect(next.text).toBe(text);
+    next.end();
+  }
 });
 
 test("any agent's output between turns is a turn, which follows the present mode and which Stop ends", async () => {

@@ -91,6 +91,7 @@ export function conversationRoutes(parts: Parts): Route[] {
         attachments: z.array(z.string().max(100)).max(limits.attachmentsPerMessage).optional(),
         delivery: z.enum(["steer", "queue"]).optional(),
         shownMode: settings.mode,
+        passesHold: z.boolean().optional(),
         resends: z.string().max(200).optional(),
         ...settings,
       }),

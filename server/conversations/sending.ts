@@ -23,13 +23,18 @@ export function send(parts: Parts, conversationId: string, message: NewMessage):
     delivery = "queue",
     attachments = [],
     shownMode: ceiling,
+    passesHold: isMeantToPass,
     resends,
     ...settings
   } = message;
   const row = mustFind(parts, conversationId);
   if (resends) markResent(parts, conversationId, resends);
   const files = attachments.length > 0 ? parts.claimAttachments(conversationId, attachments) : undefined;
-  enqueue(parts, row, { id, text, delivery, settings, files, ceiling, passesHold: passesHold(row) });
+  // The owner did not choose this hold, and a sender that has not seen it counts on first in, first out.
+  const keepsOrder = row.queue_hold === "failed" && !isMeantToPass;
+  if (keepsOrder) releaseQueue(parts, conversationId);
+  const passes = keepsOrder ? undefined : passesHold(row);
+  enqueue(parts, row, { id, text, delivery, settings, files, ceiling, passesHold: passes });
   // Writing again is the owner's way past a card that outlived its turn, and past a pause.
   parts.table.update(conversationId, { held: 0, paused_until: null, unread: 0 });
   if (row.queue_hold === "folder_missing" && existsSync(row.cwd)) releaseQueue(parts, conversationId);
