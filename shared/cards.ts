@@ -22,8 +22,15 @@ export const MODE_AFTER_PLAN: Partial<Record<PlanEffect | ApprovalEffect, Mode>>
   revise: "plan",
 };
 
-export function modeChosenBy(card: Card, { choices }: Pick<Answer, "choices">): Mode | undefined {
-  const effect = card.choices.find(({ label }) => label === choices?.[0])?.effect;
+export function chosenEffect(
+  card: Pick<Card, "choices">,
+  answer?: Pick<Answer, "choices">,
+): Choice["effect"] {
+  return card.choices.find(({ label }) => label === answer?.choices?.[0])?.effect;
+}
+
+export function modeChosenBy(card: Card, answer: Pick<Answer, "choices">): Mode | undefined {
+  const effect = chosenEffect(card, answer);
   return effect && MODE_AFTER_PLAN[effect];
 }
 

@@ -5,7 +5,7 @@ import { messageDraft, takeBack } from "../conversation/message-draft.ts";
 import { dropUpload, type Upload, uploads } from "../media/uploads.ts";
 import { inBackground } from "../sync/background.ts";
 import { cardDraft, unsentWords, writeCardDraft } from "../sync/card-drafts.ts";
-import { draftKeys, writeDraft } from "../sync/drafts.ts";
+import { draftKeys, MESSAGE_DRAFT, writeDraft } from "../sync/drafts.ts";
 import { discard } from "../sync/outbox.ts";
 import type { EntryOf } from "../sync/outbox-format.ts";
 import { closedCardsWithDrafts, conversations, known } from "../sync/overview.ts";
@@ -14,8 +14,6 @@ import { entriesOf } from "../sync/sending.ts";
 import { call } from "../sync/session.ts";
 import { useResource } from "../ui/resource.tsx";
 import { Setback } from "./setback.tsx";
-
-const MESSAGE_DRAFT = "conversation:";
 
 /** An open conversation shows its own messages and files, so with `conversationId` only replies to cards are left. */
 export function Unsent({ conversationId }: { conversationId?: string }): VNode | null {

@@ -2,8 +2,8 @@ import type { VNode } from "preact";
 import type { Conversation, TurnPhase } from "../../shared/conversations.ts";
 import { Lent } from "../handover/lent.tsx";
 import { newId } from "../sync/id.ts";
-import { connection } from "../sync/live.ts";
 import { entriesOf, send } from "../sync/sending.ts";
+import { connection } from "../sync/session.ts";
 import { Spinner } from "../ui/feedback.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { duration, moment, now } from "../ui/time.ts";
@@ -30,7 +30,7 @@ export function Activity({ conversation, heardAt }: Props): VNode | null {
   const stopping = turn?.stopping || entriesOf("stop", conversationId).some(({ refusal }) => !refusal);
 
   function stop(): Promise<unknown> {
-    // These would reach the relay before the Stop does, and one could begin a turn that it does not name.
+    // These would reach the relay before the Stop does, and one could begin a turn.
     const unsent = entriesOf("message", conversationId).filter(({ refusal }) => !refusal);
     return Promise.all([
       ...unsent.toReversed().map(unsend),

@@ -1,6 +1,6 @@
 import type { TurnSettings } from "../../shared/conversations.ts";
 import type { Attachment } from "../../shared/files.ts";
-import { readDraft, writeDraft } from "../sync/drafts.ts";
+import { MESSAGE_DRAFT, readDraft, writeDraft } from "../sync/drafts.ts";
 import { changeSettings } from "./settings.ts";
 
 /** The next message of a conversation, as far as it has been written. */
@@ -11,13 +11,13 @@ export interface MessageDraft {
 }
 
 export function messageDraft(conversationId: string): MessageDraft {
-  return readDraft(`conversation:${conversationId}`) ?? {};
+  return readDraft(MESSAGE_DRAFT + conversationId) ?? {};
 }
 
 export function editMessageDraft(conversationId: string, change: MessageDraft): void {
   const draft = { ...messageDraft(conversationId), ...change };
   const isEmpty = !draft.text && !draft.attachments?.length;
-  writeDraft(`conversation:${conversationId}`, isEmpty ? undefined : draft);
+  writeDraft(MESSAGE_DRAFT + conversationId, isEmpty ? undefined : draft);
 }
 
 /** A stored draft may also hold a choice of mode, model or effort. That becomes the conversation's. */
@@ -25,7 +25,7 @@ export async function migrateDraft(conversationId: string): Promise<void> {
   const { text, attachments, ...settings }: MessageDraft & TurnSettings = messageDraft(conversationId);
   if (Object.keys(settings).length === 0) return;
   const sent = changeSettings(conversationId, settings);
-  writeDraft(`conversation:${conversationId}`, { text, attachments });
+  writeDraft(MESSAGE_DRAFT + conversationId, { text, attachments });
   await sent;
 }
 

@@ -1,8 +1,7 @@
 import { useEffect } from "preact/hooks";
 import type { Conversation } from "../../shared/conversations.ts";
 import { inBackground } from "../sync/background.ts";
-import { connection } from "../sync/live.ts";
-import { call } from "../sync/session.ts";
+import { call, connection } from "../sync/session.ts";
 
 /** For the open conversation. A tab in the background reads nothing. */
 export function useMarkRead({ id, unread }: Conversation): void {

@@ -2,11 +2,10 @@
 import { computed, effect, signal } from "@preact/signals";
 import type { PushStatus } from "../../shared/push.ts";
 import { inBackground } from "../sync/background.ts";
-import { connection } from "../sync/live.ts";
 import { cards, revisions } from "../sync/overview.ts";
 import { Unreachable } from "../sync/request.ts";
 import { entriesOf } from "../sync/sending.ts";
-import { call, signedOut } from "../sync/session.ts";
+import { call, connection, signedOut } from "../sync/session.ts";
 import { subscribe } from "./subscription.ts";
 import type { WorkerMessage } from "./worker-message.ts";
 

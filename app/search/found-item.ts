@@ -3,7 +3,7 @@ import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { PlaceKeeper } from "../conversation/keep-place.ts";
-import { connection } from "../sync/live.ts";
+import { connection } from "../sync/session.ts";
 import type { Transcript } from "../sync/transcript.ts";
 import { useAction } from "../ui/use-action.ts";
 

@@ -46,3 +46,6 @@ export function followOtherTabs(): void {
     for (const [key, draft] of drafts) draft.value = read(key);
   });
 }
+
+/** Begins the key of the message that is being written in a conversation. Its id follows. */
+export const MESSAGE_DRAFT = "conversation:";

@@ -23,8 +23,6 @@ export interface Follower {
   apply(frame: TranscriptFrame, log: string): void;
 }
 
-export { connection };
-
 /** A failure from before the latest wake says nothing of the attempt that it began. */
 let wakes = 0;
 let follower: Follower | undefined;

@@ -7,7 +7,7 @@ import { cursorAfter, isBefore } from "../../shared/listing.ts";
 import { inBackground } from "./background.ts";
 import { type CachedOverview, dropTranscript, type Place, saveOverview } from "./cache.ts";
 import { cardsWithDrafts, dropSpentDraft } from "./card-drafts.ts";
-import { clearDrafts } from "./drafts.ts";
+import { clearDrafts, MESSAGE_DRAFT } from "./drafts.ts";
 
 /** Anything that a screen fetches when it is shown, and fetches again when it has changed. */
 export type Topic = (RelayEvent & { type: "changed" })["topic"] | "history";
@@ -92,7 +92,7 @@ export function removeCard({ id }: SettledCard): void {
 /** For the device that deleted it. On any other, what the owner was writing stays, to be shown. */
 export function removeConversation(id: string): void {
   forgetConversation(id);
-  clearDrafts(`conversation:${id}`);
+  clearDrafts(MESSAGE_DRAFT + id);
 }
 
 function forgetConversation(id: string): void {

@@ -2,7 +2,7 @@
 // Drafts and the outbox are on disk, so a reload loses neither.
 import { effect } from "@preact/signals";
 import { inBackground } from "./background.ts";
-import { connection } from "./live.ts";
+import { connection } from "./session.ts";
 
 let outdated = false;
 

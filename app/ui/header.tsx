@@ -1,8 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLocation } from "preact-iso";
-import { connection } from "../sync/live.ts";
 import { waitingCount } from "../sync/sending.ts";
-import { relayFault } from "../sync/session.ts";
+import { connection, relayFault } from "../sync/session.ts";
 import { Problem } from "./feedback.tsx";
 import { Icon } from "./icon.tsx";
 import { wide } from "./layout.ts";

@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../shared/errors.ts";
-import { connection } from "../sync/live.ts";
 import { revisions, type Topic } from "../sync/overview.ts";
+import { connection } from "../sync/session.ts";
 import { Problem, Waiting } from "./feedback.tsx";
 
 export interface Resource<T> {

@@ -1,5 +1,12 @@
 import type { QuestionAnswer } from "../../shared/agent.ts";
-import { type Answer, type Card, type Delivery, modeChosenBy, type SettledCard } from "../../shared/cards.ts";
+import {
+  type Answer,
+  type Card,
+  chosenEffect,
+  type Delivery,
+  modeChosenBy,
+  type SettledCard,
+} from "../../shared/cards.ts";
 import { Refusal } from "../../shared/errors.ts";
 import { limits } from "../../shared/limits.ts";
 import type { Mode } from "../../shared/modes.ts";
@@ -162,8 +169,7 @@ export function createCards({
   }
 
   function keepGrant({ conversationId, body }: CardRequest, card: CardFace, read: QuestionAnswer): void {
-    const chosen = card.choices.find((choice) => choice.label === read.choices[0]);
-    if (body.kind === "approval" && body.grant && chosen?.effect === "allow_conversation") {
+    if (body.kind === "approval" && body.grant && chosenEffect(card, read) === "allow_conversation") {
       grants.add(conversationId, body.grant);
     }
   }

@@ -1,6 +1,6 @@
 // A request is what an agent waits on; it shows as one card, or as one card for each of its questions.
 import type { AgentRequest, Approval, Question, QuestionAnswer, RequestOutcome } from "../../shared/agent.ts";
-import { type Card, type Choice, type PlanEffect, TIMEOUT_LINE } from "../../shared/cards.ts";
+import { type Card, type Choice, chosenEffect, type PlanEffect, TIMEOUT_LINE } from "../../shared/cards.ts";
 
 export interface Ask {
   kind: "ask";
@@ -108,7 +108,7 @@ function approvalFace({ question, note, detail, detailFormat, grant }: Approval)
 export function answeredOutcome(face: CardFace, answers: QuestionAnswer[]): Outcome {
   if (face.kind === "question") return { kind: "answers", answers, timedOut: false };
   const [answer] = answers;
-  const effect = face.choices.find((choice) => choice.label === answer?.choices[0])?.effect ?? "deny";
+  const effect = chosenEffect(face, answer) ?? "deny";
   if (effect === "allow" || effect === "allow_conversation") return { kind: "allowed", note: answer?.text };
   if (effect === "deny") return { kind: "denied", reason: answer?.text };
   return { kind: "decision", effect, feedback: answer?.text };

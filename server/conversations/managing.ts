@@ -1,3 +1,4 @@
+// Making, changing and deleting a conversation. All of it runs inside the caller's transaction.
 import { basename } from "node:path";
 import type { ConversationChanges, NewConversation } from "../../shared/conversations.ts";
 import { Refusal } from "../../shared/errors.ts";

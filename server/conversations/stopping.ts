@@ -1,3 +1,4 @@
+// Stopping a turn, or all that a conversation has going. All of it runs inside the caller's transaction.
 import type { StopRequest } from "../../shared/conversations.ts";
 import type { Answerer } from "../cards/card-table.ts";
 import type { Parts } from "./parts.ts";

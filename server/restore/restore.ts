@@ -38,11 +38,10 @@ const CURSOR_GAP = 1e9;
 export async function beginRestore(home: Home, store: Store): Promise<Restore> {
   const removals = isRestored(home, store) ? store.commit(() => removeStale(home, store)) : undefined;
   if (isAfresh(home, store)) log(AFRESH);
-  const advice = readRecord(home, store) ? LATER_DEVICES : NO_RECORD;
   await endUnknownWorkers(home, store);
   return {
     settle(parts) {
-      const report = removals ? store.commit(() => [RESTORED, ...settle(home, parts, removals), advice]) : [];
+      const report = removals ? store.commit(() => settle(home, parts, removals)) : [];
       for (const line of report) log(line);
       keepRecord(home, store);
       return report;
@@ -120,9 +119,11 @@ function settle(home: Home, parts: Parts, removals: Removal[]): string[] {
     .filter(({ id }) => queue.count(id, "queued") > 0)
     .map(({ title }) => JSON.stringify(title));
   return [
+    RESTORED,
     ...(held.length > 0 ? [`Held until you let them go on: ${held.join(", ")}.`] : []),
     ...(openCards > 0 ? [`Closed ${count(openCards, "card")} that may have been answered since.`] : []),
     ...describeRemovals(removals),
+    readRecord(home, store) ? LATER_DEVICES : NO_RECORD,
   ];
 }
 

@@ -1,6 +1,5 @@
 // Runs git in a folder that an agent can write to. The repository's configuration may name programs
 // (filters, hooks, diff drivers, a file monitor, transports), and none of them may run.
-
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, mkdtemp, rm, stat, utimes } from "node:fs/promises";
 import { tmpdir } from "node:os";

@@ -1,4 +1,5 @@
 import { messageOf, Refusal } from "../../../shared/errors.ts";
+import { isSettings } from "../../providers/profiles/json-variable.ts";
 
 /** Whole lines of the file: a table's header, a key with its value, a comment or nothing. */
 interface Statement {
@@ -90,8 +91,7 @@ function tryParse(text: string): object | undefined {
 }
 
 function pathOf(table: unknown): string[] {
-  const isTable = typeof table === "object" && table !== null && !Array.isArray(table);
-  const [first] = isTable ? Object.entries(table) : [];
+  const [first] = isSettings(table) ? Object.entries(table) : [];
   return first ? [first[0], ...pathOf(first[1])] : [];
 }
 

@@ -50,8 +50,8 @@ export const codex: Profile = {
   ],
   start: acp({
     setup,
-    // In its read-only sandbox Codex asks before every change, and Beckon's mode gives the answer.
     offersCommand: (name) => name !== "plan",
+    // In its read-only sandbox Codex asks before every change, and Beckon's mode gives the answer.
     modes: {
       mode: { plan: "read-only", work: "read-only" },
       collaboration_mode: { plan: "plan", work: "default" },
