@@ -1,4 +1,4 @@
-// Runs one program to its end, with no shell and no input, and leaves nothing of it behind.
+// Runs one program to its end, with no input, and leaves nothing of it behind.
 import { endProcessTree, treeOf, WORKER_VARIABLE } from "../../supervisor/process-tree.ts";
 import type { Result, Scene } from "../action.ts";
 
@@ -6,6 +6,11 @@ import type { Result, Scene } from "../action.ts";
 const KEPT_CHARACTERS = 1_000_000;
 /** A process that got away may hold the pipes open for good. */
 const DRAIN_MS = 1000;
+/**
+ * Waits for a line from the relay, then becomes the program, whose arguments it never interprets. The line is sent
+ * once the process is stored, so a relay that dies sooner leaves nothing running that the next one cannot find.
+ */
+const START_WHEN_TOLD = ["/bin/sh", "-c", 'read -r _ && exec "$@" </dev/null', "sh"];
 
 export interface Command {
   argv: string[];
@@ -31,15 +36,20 @@ export async function runProcess(
 ): Promise<Exit> {
   signal.throwIfAborted();
   const mark = crypto.randomUUID();
-  const child = Bun.spawn(argv, {
+  const child = Bun.spawn([...START_WHEN_TOLD, ...argv], {
     cwd,
     env: { ...env, [WORKER_VARIABLE]: mark },
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: ["pipe", "pipe", "pipe"],
     detached: true,
   });
   const tree = treeOf(child.pid, mark);
   const end = (): void => tree && endProcessTree(tree);
-  if (tree) onSpawn(tree);
+  try {
+    if (tree) onSpawn(tree);
+    child.stdin.write("\n");
+  } finally {
+    child.stdin.end();
+  }
 
   let timedOutAfter: number | undefined;
   const timer = setTimeout(() => {
