@@ -1,3 +1,4 @@
+import type { Page } from "@playwright/test";
 import { button, card, expect, sendMessage, stored, test } from "../rigs/browser.ts";
 import { offerSubscriptions, openTray } from "../rigs/notifications.ts";
 import { startPushService } from "../rigs/push-service.ts";
@@ -182,11 +183,24 @@ pushTest(
   },
 );
 
+/** A card that overtakes the page's `presence` frame is rightly pushed. A later pong shows that the frame arrived. */
+async function openInForeground(page: Page, url: string): Promise<void> {
+  const frames: string[] = [];
+  page.on("websocket", (socket) => {
+    socket.on("framesent", ({ payload }) => frames.push(JSON.parse(payload).type));
+    socket.on("framereceived", ({ payload }) => frames.push(JSON.parse(payload).type));
+  });
+  await page.goto(url);
+  await expect(page.getByText("Nothing needs you")).toBeVisible();
+  await expect.poll(() => frames).toContain("presence");
+  await page.evaluate(() => dispatchEvent(new Event("online")));
+  await expect.poll(() => frames.join(" ")).toMatch(/presence.*ping.*pong/);
+}
+
 pushTest(
   "a card shown in the foreground is pushed only once the app is left",
   async ({ phone, link, relay, agent, optedIn }) => {
-    await phone.goto(link.url);
-    await expect(phone.getByText("Nothing needs you")).toBeVisible();
+    await openInForeground(phone, link.url);
     void agent.ask({ question: "Seen?" });
     await expect(card(phone, "Seen?")).toBeVisible();
     await expect.poll(() => relay.query("SELECT stage FROM alerts")).toEqual([{ stage: "watched" }]);
