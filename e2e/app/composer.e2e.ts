@@ -84,6 +84,9 @@ test("a renamed folder holds the queue until the owner points at it", async ({
 
 test("a quiet turn says for how long, but never while a card is open", async ({ phone, openTurn }) => {
   const { turn } = await openTurn();
+  // Once this shows, no event of the turn's start is still on its way to count as output after the jump.
+  turn.say("Looking");
+  await expect(phone.getByText("Looking")).toBeVisible();
   await expect(phone.getByText("Working…")).toBeVisible();
   await phone.clock.setFixedTime(Date.now() + 150_000);
   await expect(phone.getByText("No output for 2 min")).toBeVisible();

@@ -120,6 +120,9 @@ test("a long silence is flagged as stalled, but not while a card is open", async
   openTurn,
 }) => {
   const { id, turn } = await openTurn();
+  // Once this shows, no event of the turn's start is still on its way to end the silence.
+  turn.say("Looking");
+  await expect(phone.getByText("Looking")).toBeVisible();
   await expect(phone.getByText("Working…")).toBeVisible();
   relay.query("UPDATE turns SET last_output_at = ?", String(Date.now() - 11 * 60_000));
   await relay.api("PATCH /api/conversations/:id", { params: { id }, body: { title: "Silent" } });
