@@ -2,6 +2,9 @@
 import * as z from "zod";
 import type { FormSchema, FormValues } from "./forms.ts";
 
+/** `unknown` is work whose end nobody reported, as when its agent died. It may have been done. */
+const workStatusSchema = z.enum(["running", "done", "failed", "denied", "stopped", "unknown"]);
+
 export const toolCallSchema = z.object({
   title: z.string(),
   action: z.enum([
@@ -17,7 +20,7 @@ export const toolCallSchema = z.object({
     "compact",
     "other",
   ]),
-  status: z.enum(["running", "done", "failed"]),
+  status: workStatusSchema,
   /** The command, or the arguments as indented JSON. */
   input: z.string().optional(),
   output: z.string().optional(),
@@ -30,7 +33,7 @@ export type ToolCall = z.infer<typeof toolCallSchema>;
 export const taskSchema = z.object({
   title: z.string(),
   kind: z.enum(["subagent", "background", "timer"]),
-  status: z.enum(["running", "done", "failed", "stopped"]),
+  status: workStatusSchema,
   output: z.string().optional(),
 });
 export type Task = z.infer<typeof taskSchema>;

@@ -97,7 +97,7 @@ function DraftIfDeleted({ conversationId: id }: { conversationId: string }): VNo
       words={words}
       onDismiss={() => writeDraft(MESSAGE_DRAFT + id, undefined)}
     >
-      Its conversation has been deleted.
+      Its conversation no longer exists.
     </Setback>
   );
 }

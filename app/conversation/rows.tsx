@@ -5,9 +5,9 @@ import { revealInvisible } from "../../shared/invisible-characters.ts";
 import type { Item } from "../../shared/items.ts";
 import { cards } from "../sync/overview.ts";
 import type { LiveItem, Transcript } from "../sync/transcript.ts";
-import { Spinner } from "../ui/feedback.tsx";
 import { Fold } from "./fold.tsx";
 import { ItemView } from "./items/item.tsx";
+import { Progress } from "./items/progress.tsx";
 
 /** Fewer tool calls than this are as quick to read as a line about them. */
 const SHORTEST_FOLDED_RUN = 3;
@@ -98,15 +98,19 @@ function groupRuns(items: LiveItem[], keys: WeakMap<LiveItem, string>): Row[] {
   return rows;
 }
 
+/** A folded run has room for one of these: the first that it holds. */
+const TELLING_STATUSES = ["running", "unknown", "failed", "stopped", "denied"] as const;
+
 function Run({ items, children }: { items: LiveItem[]; children: VNode[] }): VNode {
   const calls = items.map(({ value }) => (value.kind === "tool" ? value.tool : undefined));
   const running = calls.findLast((call) => call?.status === "running");
-  const failed = calls.filter((call) => call?.status === "failed").length;
+  const statuses = calls.map((call) => call?.status);
+  const status = TELLING_STATUSES.find((each) => statuses.includes(each)) ?? "done";
   const title = count(items.length, "tool call");
   return (
     <Fold
       title={running ? `${title} · ${revealInvisible(running.title)}` : title}
-      status={running ? <Spinner /> : failed > 0 && <span class="urgent">{failed} failed</span>}
+      status={<Progress status={status} times={statuses.filter((each) => each === status).length} />}
     >
       {children}
     </Fold>

@@ -16,7 +16,10 @@ const latest = new Map<string, SettledCard>();
 export function noteSettled(card: SettledCard): void {
   const undeliverable = card.delivery === "undeliverable";
   const earlier = latest.get(card.id);
-  if (!undeliverable && !earlier && !ownAnswers.has(card.answerId ?? "")) return;
+  if (!undeliverable && !earlier && !ownAnswers.has(card.answerId ?? "")) {
+    dismissOutdatedBy(card);
+    return;
+  }
   if (earlier && (earlier.delivery === card.delivery || card.delivery === "pending")) return;
 
   latest.set(card.id, card);
@@ -24,6 +27,16 @@ export function noteSettled(card: SettledCard): void {
   // A long run of answers would otherwise pile up its receipts.
   receipts.value = [...others.filter((receipt) => receipt.delivery === "undeliverable"), card];
   if (!undeliverable) setTimeout(() => dismissReceipt(card), SHOWN_MS);
+}
+
+/** Below a later card that another device settled, a receipt would read as that card's answer. */
+function dismissOutdatedBy({ conversationId, settledAt }: SettledCard): void {
+  receipts.value = receipts.value.filter(
+    (receipt) =>
+      receipt.conversationId !== conversationId ||
+      receipt.settledAt >= settledAt ||
+      receipt.delivery === "undeliverable",
+  );
 }
 
 export function dismissReceipt(card: SettledCard): void {

@@ -1,3 +1,4 @@
+import { choose } from "../rigs/api-client.ts";
 import { button, card, composer, DESKTOP, expect, openConversation, test } from "../rigs/browser.ts";
 
 test("all of a long command can be read before it is allowed", async ({ phone, openTurn }) => {
@@ -107,6 +108,42 @@ test("of Allow and Deny at once, one wins and the other device is told which", a
   await expect(phone.getByText("Your answer (Allow) was not used")).toBeVisible();
   await button(phone, "Dismiss").click();
   await expect(phone.getByText("Already answered")).toBeHidden();
+});
+
+test("a receipt does not stay below a later card that another device answers", async ({
+  phone,
+  relay,
+  openTurn,
+}) => {
+  const { id, turn } = await openTurn();
+  const first = turn.askToRun("make");
+  await expect(button(phone, "Allow")).toBeVisible();
+  // The receipt must not go merely because its time is up.
+  await phone.evaluate(() => {
+    const later = setTimeout;
+    globalThis.setTimeout = (run, ms, ...rest) => (ms === 5000 ? 0 : later(run, ms, ...rest));
+  });
+  await button(phone, "Allow").click();
+  await first;
+  await expect(phone.getByText("Answer received: Allow")).toBeVisible();
+  void turn.askToRun("make deploy");
+  const second = await relay.untilCard(id);
+  await relay.answer(second, choose(second, "deny"));
+  await expect(phone.getByText("Answer received")).toBeHidden();
+});
+
+test("a call that was denied or cut off is not shown as failed", async ({ phone, openTurn }) => {
+  const { turn } = await openTurn();
+  const call = { toolCallId: "1", title: "make deploy", kind: "execute" };
+  turn.update({ sessionUpdate: "tool_call", ...call, status: "pending" });
+  const asked = turn.askPermission(call);
+  await button(phone, "Deny").click();
+  await asked;
+  turn.update({ sessionUpdate: "tool_call_update", toolCallId: "1", status: "failed" });
+  turn.update({ sessionUpdate: "tool_call", toolCallId: "2", title: "make test", status: "in_progress" });
+  await expect(phone.locator("summary")).toHaveCount(2);
+  turn.crash("Out of memory");
+  await expect(phone.locator("summary")).toHaveText([/deploy\s*denied/, /test\s*outcome unknown/]);
 });
 
 test("an answer that cannot reach the agent says so", async ({ phone, link, openTurn }) => {

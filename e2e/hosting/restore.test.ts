@@ -34,6 +34,7 @@ async function backUpAndGoOn() {
   relay.query("INSERT INTO peers (id, name, url, key) VALUES ('box', 'box', 'http://127.0.0.1:1', 'key')");
   relay.query("INSERT INTO trusted_projects VALUES ('shop', '/srv/shop', 0)");
   const lead = await team.agent();
+  lead.turn.update({ sessionUpdate: "tool_call", toolCallId: "1", title: "make", status: "in_progress" });
   const allowed = lead.turn.askToRun("make");
   const approval = await relay.untilCard();
   await relay.answer(approval, choose(approval, "allow_conversation"));
@@ -126,6 +127,8 @@ test.each([
   expect(await relay.items(past.id)).toEqual(
     expect.arrayContaining([
       expect.objectContaining({ text: "Deploy", status: "queued" }),
+      expect.objectContaining({ tool: expect.objectContaining({ title: "make", status: "unknown" }) }),
+      expect.objectContaining({ text: expect.stringContaining("the copy was made during this turn") }),
       expect.objectContaining({
         kind: "notice",
         text: expect.stringMatching(/restored from a copy.*Cancelled later.*Watches ended/),

@@ -63,6 +63,8 @@ export async function openBench(
     relay,
     id,
     items,
+    toolStatuses: async () =>
+      (await items()).flatMap((item) => (item.kind === "tool" ? item.tool.status : [])),
     expectSoon,
     begin,
     idle,

@@ -148,6 +148,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     expect(bench.history()).toContain("Make it");
     expect((await bench.replies()).at(-1)).toBe("Understood");
     expect(bench.exists("made.txt")).toBe(false);
+    expect(await bench.toolStatuses()).toEqual(["denied"]);
   });
 
   scenario("agent mode passes an edit, but asks about a dot-path; autopilot passes all", async (bench) => {
@@ -261,6 +262,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     await bench.relay.stop(await bench.id());
     await bench.idle();
     expect(await bench.relay.cards()).toEqual([]);
+    expect(await bench.toolStatuses()).toEqual(["stopped"]);
 
     await bench.turn("Again", [{ when: "Again", text: "Back now" }]);
     expect((await bench.replies()).at(-1)).toBe("Back now");
@@ -317,6 +319,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
       await bench.relay.untilState(await bench.id(), "failed");
       expect(await bench.relay.cards()).toEqual([]);
       expect((await bench.items()).at(-1)?.text).toContain("SIGKILL");
+      expect(await bench.toolStatuses()).toEqual(["unknown"]);
 
       await bench.turn("What was it?", []);
       expect(bench.history()).toContain("Remember the walrus");

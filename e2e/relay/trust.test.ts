@@ -83,6 +83,15 @@ test("one card names every agent's programs and no secret, and Stop or a denial 
   expect([puppet.turns.length, await trusted()]).toEqual([turnsBefore, []]);
 });
 
+test("a denial holds what was queued behind the card, and does not ask again", async () => {
+  const id = await hello(newFolder());
+  await relay.untilCard(id);
+  await relay.send(id, "And then this");
+  await answer(id, "deny");
+  await relay.untilState(id, "failed");
+  expect(await relay.conversation(id)).toMatchObject({ hold: "failed", openCards: 0 });
+});
+
 test("allow rules alone take the card, rules that only narrow take none, and neither makes a file settings", async () => {
   const narrowing = { "opencode.json": '{"permission": {"edit": "ask", "bash": {"rm *": "deny"}}}' };
   await finishTurn(await hello(newFolder(narrowing)));

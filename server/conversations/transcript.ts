@@ -154,7 +154,7 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
       for (const item of running(conversationId, kind)) {
         const { id, text } = item;
         if (item.kind === "tool")
-          put(conversationId, id, { kind: "tool", text, tool: { ...item.tool, status: "failed" } });
+          put(conversationId, id, { kind: "tool", text, tool: { ...item.tool, status: "unknown" } });
         if (item.kind === "task")
           put(conversationId, id, { kind: "task", text, task: { ...item.task, status: "stopped" } });
       }

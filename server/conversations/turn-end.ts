@@ -41,9 +41,10 @@ export function endTurn(parts: Parts, turn: TurnRow, ending: Ending): void {
       : explain(parts, conversationId, outcome, ending.error);
   parts.turns.end(turnId, outcome, closing?.id);
   parts.silences.forget(turnId);
+  const didNothing = ending.unsent || turn.last_output_at === null;
   if (outcome === "failed" && ending.limitResetsAt) pause(parts, turn, Date.parse(ending.limitResetsAt));
   // An agent that could do nothing at all would fail each queued message in the same way.
-  else if (outcome === "failed" && turn.last_output_at === null) holdQueue(parts, conversationId, "failed");
+  else if (outcome === "failed" && didNothing) holdQueue(parts, conversationId, "failed");
   if (outcome === "finished" && ending.plan) {
     const body = { kind: "plan", plan: ending.plan } as const;
     cards.raise({ id: deriveId(turnId, "plan"), conversationId, route: "prompt", body });
@@ -73,15 +74,15 @@ function explain(
   { transcript, cards }: Parts,
   conversationId: string,
   outcome: Exclude<TurnOutcome, "finished">,
-  error = "The agent failed without saying why. Send your message again.",
+  cause: string | undefined,
 ): { id: string; text: string } {
   const next = cards.counts(conversationId).blocking > 0 ? "Answer the question" : "Send a message";
   const notices = {
     stopped: ["info", "Stopped."],
-    failed: ["error", error],
+    failed: ["error", cause ?? "The agent failed without saying why. Send your message again."],
     interrupted: [
       "warning",
-      `Interrupted: the agent's worker ended, as in a restart of the machine. ${next} to go on.`,
+      `Interrupted: ${cause ?? "the agent's worker ended, as in a restart of the machine"}. ${next} to go on.`,
     ],
   } as const;
   const [level, text] = notices[outcome];

@@ -91,9 +91,9 @@ function apply(parts: Parts, worker: Worker, event: WorkerEvent): void {
   }
 }
 
-/** The worker itself fails a dead agent's tool calls. */
+/** The worker itself closes a dead agent's tool calls. */
 function isSignOfLife(event: WorkerEvent): boolean {
-  return event.type === "text" || (event.type === "tool" && event.tool.status !== "failed");
+  return event.type === "text" || (event.type === "tool" && ["running", "done"].includes(event.tool.status));
 }
 
 function doubtLastAnswer({ cards }: Parts, turn: TurnRow | undefined): void {

@@ -24,6 +24,7 @@ export interface Restore {
 }
 
 const RESTORED = "The relay was restored from a copy.";
+const MID_TURN = "the copy was made during this turn, which may have gone on";
 const NO_RECORD =
   "This home folder has no record of what was revoked after the copy was made, so nobody is let in by it. " +
   "If nothing was, `beckon restore --keep-access FILE` keeps it all.";
@@ -132,7 +133,7 @@ function settleConversation(parts: Parts, id: string, removals: Removal[]): void
   const unfinished = "SELECT id FROM requests WHERE conversation_id = ? AND state != 'done'";
   for (const request of store.all<{ id: string }>(unfinished, id)) cards.close(request.id, RESTORED);
   const turn = turns.running(id);
-  if (turn) endTurn(parts, turn, { outcome: "interrupted" });
+  if (turn) endTurn(parts, turn, { outcome: "interrupted", error: MID_TURN });
   dismissWorker(parts, id);
   // The relay's own prompts are not shown, so the owner could not tell that they had run.
   for (const prompt of queue.waiting(id)) if (prompt.delivery === "first") discard(parts, prompt, "stopped");

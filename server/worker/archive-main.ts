@@ -48,7 +48,7 @@ async function find(): Promise<History[] | Entry[]> {
 
 function tidy(entry: Entry): Entry {
   if (entry.kind !== "tool") return { ...entry, text: entry.text.toWellFormed() };
-  const status = entry.tool.status === "running" ? "failed" : entry.tool.status;
+  const status = entry.tool.status === "running" ? "unknown" : entry.tool.status;
   const tool = shortenTool({ ...entry.tool, status });
   return { kind: "tool", text: tool.title, tool };
 }

@@ -29,7 +29,7 @@ export interface Transcript {
   runningTools(): string[];
   beginTurn(): void;
   /** Closes the tool calls that the agent left open. */
-  endTurn(succeeded: (id: string) => boolean): void;
+  endTurn(statusOf: (id: string) => ToolCall["status"]): void;
   /** The agent has gone, and its tasks with it. */
   endTasks(): void;
 }
@@ -109,9 +109,9 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
       reply = "";
       for (const id of toolKeys.keys()) if (!running.has(id)) toolKeys.delete(id);
     },
-    endTurn(succeeded) {
+    endTurn(statusOf) {
       open = undefined;
-      for (const [id, tool] of running) showTool(id, { ...tool, status: succeeded(id) ? "done" : "failed" });
+      for (const [id, tool] of running) showTool(id, { ...tool, status: statusOf(id) });
     },
     endTasks() {
       for (const [id, task] of tasks) if (task.status === "running") showTask(id, { status: "stopped" });

@@ -1,4 +1,5 @@
 // Joins the relay's commands to one agent, and the agent's doings to events.
+import type { ToolCall } from "../../shared/agent.ts";
 import { type Mode, modeAfterChange } from "../../shared/modes.ts";
 import type { WorkerCommand, WorkerEvent, WorkerSpec } from "../../shared/worker.ts";
 import type { DriverEvent, DriverHost, RelayTools } from "../providers/driver.ts";
@@ -24,6 +25,9 @@ interface Needs {
   send(event: WorkerEvent): void;
   roomForOutput(): Promise<void>;
 }
+
+/** What became of a call that its agent left open, by how the turn ended. */
+const LEFT_OPEN = { finished: "done", stopped: "stopped", failed: "unknown" } as const;
 
 export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worker {
   const transcript = createTranscript(send);
@@ -69,6 +73,13 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     return transcript.runningTools().every((id) => deniedTools.has(id));
   }
 
+  /** Agents report a call that was denied or stopped as one that failed. */
+  function statusOf(id: string, { status }: ToolCall): ToolCall["status"] {
+    if (status !== "failed") return status;
+    if (deniedTools.has(id)) return "denied";
+    return present.turn?.stopping ? "stopped" : status;
+  }
+
   function emit(event: DriverEvent): void {
     const { turn } = present;
     switch (event.type) {
@@ -81,7 +92,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
         break;
       case "tool":
         if (event.tool.status === "running") noteOutput();
-        transcript.show(event);
+        transcript.show({ ...event, tool: { ...event.tool, status: statusOf(event.id, event.tool) } });
         interjections.nudge();
         break;
       case "busy":
@@ -147,7 +158,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
   function closeTurn(outcome: Ending["outcome"]): void {
     requests.closeAll();
     interjections.clear();
-    transcript.endTurn((id) => outcome === "finished" && !deniedTools.has(id));
+    transcript.endTurn((id) => (deniedTools.has(id) ? "denied" : LEFT_OPEN[outcome]));
     deniedTools.clear();
     if (lostBecause) transcript.endTasks();
   }

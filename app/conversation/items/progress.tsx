@@ -1,14 +1,22 @@
 import type { VNode } from "preact";
-import type { Task } from "../../../shared/agent.ts";
+import type { ToolCall } from "../../../shared/agent.ts";
 import { Spinner } from "../../ui/feedback.tsx";
 
-/** Success is the usual case, and goes unsaid. */
-export function Progress({ status }: { status: Task["status"] }): VNode | null {
+const TONES: Partial<Record<ToolCall["status"], string>> = { failed: "urgent", unknown: "warning" };
+
+/** Success is the usual case, and goes unsaid. `times` is how many calls of a run ended so. */
+export function Progress({ status, times }: { status: ToolCall["status"]; times?: number }): VNode | null {
   if (status === "done") return null;
-  if (status !== "running") return <span class={status === "failed" ? "urgent" : undefined}>{status}</span>;
+  if (status === "running") {
+    return (
+      <span role="img" aria-label="running">
+        <Spinner />
+      </span>
+    );
+  }
   return (
-    <span role="img" aria-label="running">
-      <Spinner />
+    <span class={TONES[status]}>
+      {times} {status === "unknown" ? "outcome unknown" : status}
     </span>
   );
 }
