@@ -9,6 +9,8 @@ import type { EntryOf } from "../sync/outbox-format.ts";
 import { entriesOf, send } from "../sync/sending.ts";
 import { useAction } from "../ui/use-action.ts";
 
+const NAMING_CHARACTERS = 100;
+
 /** All that the body of a card needs in order to be answered. */
 export interface Answering {
   card: Card;
@@ -26,6 +28,13 @@ export interface Answering {
   hasShortcuts: boolean;
 }
 
+/** Names a card once it has gone. Approvals share their questions, so the start of what they were about follows. */
+export function questionOf({ kind, question, detail }: Pick<Card, "kind" | "question" | "detail">): string {
+  if (kind !== "approval" || !detail) return question;
+  const start = detail.slice(0, NAMING_CHARACTERS).toWellFormed();
+  return `${question} “${start}${start === detail ? "" : "…"}”`;
+}
+
 /** The relay's own check of a form. It is kept out of Home's bundle. */
 function loadFormCheck(): Promise<typeof import("../../shared/form-values.ts")> {
   return import("../../shared/form-values.ts").catch((cause: unknown) => {
@@ -36,7 +45,8 @@ function loadFormCheck(): Promise<typeof import("../../shared/form-values.ts")> 
 }
 
 export function useAnswering(card: Card): Omit<Answering, "guarded" | "hasShortcuts"> {
-  const { id: cardId, conversationId, question, form } = card;
+  const { id: cardId, conversationId, form } = card;
+  const question = questionOf(card);
   const storing = useAction();
   const [faults, setFaults] = useState<FormProblem[]>([]);
   const attempts = () => entriesOf("answer").filter((entry) => entry.cardId === cardId);

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Card } from "../../shared/cards.ts";
 import { cards } from "../sync/overview.ts";
 import { entriesOf } from "../sync/sending.ts";
 import { CardView } from "./card.tsx";
@@ -12,11 +13,10 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
   const guarded = useTapGuard(list, !away);
   const shown = cards.value.filter((card) => away || card.conversationId === conversationId);
   const answered = entriesOf("answer").filter((entry) => !entry.refusal);
-  const firstUnanswered = shown.find((card) => !answered.some((entry) => entry.cardId === card.id));
+  const unanswered = shown.filter((card) => !answered.some((entry) => entry.cardId === card.id));
   const [focusedId, setFocusedId] = useState<string>();
-  const keyboardCard = shown.find((card) => card.id === focusedId) ?? firstUnanswered;
-
-  const heirId = useHeir(keyboardCard?.id, (id) => shown.some((card) => card.id === id));
+  const keyboardCard = shown.find((card) => card.id === focusedId) ?? unanswered[0];
+  const heirId = useHeir(keyboardCard?.id, unanswered);
 
   useLayoutEffect(() => {
     const pick = (event: KeyboardEvent): void => pickByDigit(event, heirId);
@@ -45,14 +45,20 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
   );
 }
 
-/** The card that has the digits because the one before it was closed from elsewhere. The next may be meant for that. */
-function useHeir(keyboardId: string | undefined, isOpen: (id: string) => boolean): string | undefined {
-  const last = useRef<{ id?: string; heirId?: string }>({}).current;
+/**
+ * The card that has the digits only because the one before it went, so that the next digit may still be meant
+ * for that one: it was closed from elsewhere, or a key was pressed twice with both cards on the screen.
+ */
+function useHeir(keyboardId: string | undefined, unanswered: Card[]): string | undefined {
+  const last = useRef<{ id?: string; heirId?: string; waiting: string[] }>({ waiting: [] }).current;
   const answeredHere = useRef(new Set<string>()).current;
   for (const { cardId, refusal } of entriesOf("answer")) answeredHere[refusal ? "delete" : "add"](cardId);
   if (!keyboardId) return undefined;
-  if (last.id && !isOpen(last.id) && !answeredHere.has(last.id)) last.heirId = keyboardId;
-  last.id = keyboardId;
+  const waiting = unanswered.map((card) => card.id);
+  if (last.id && last.id !== keyboardId && !waiting.includes(last.id)) {
+    if (!answeredHere.has(last.id) || last.waiting.includes(keyboardId)) last.heirId = keyboardId;
+  }
+  Object.assign(last, { id: keyboardId, waiting });
   return last.heirId;
 }
 

@@ -9,6 +9,7 @@ import { entriesOf } from "../sync/sending.ts";
 import { call } from "../sync/session.ts";
 import { Icon } from "../ui/icon.tsx";
 import { useResource } from "../ui/resource.tsx";
+import { questionOf } from "./answering.ts";
 import { Setback } from "./setback.tsx";
 import { Unsent } from "./unsent.tsx";
 
@@ -39,8 +40,8 @@ export function Outcomes({ conversationId }: { conversationId?: string }): VNode
 }
 
 function Received({ card }: { card: SettledCard }): VNode {
-  const { attached, turn } = conversations.value.get(card.conversationId) ?? {};
-  const goesOn = attached || (turn && !turn.stopping);
+  const { attached, turn, state } = conversations.value.get(card.conversationId) ?? {};
+  const goesOn = attached || (state === "working" && !turn?.stopping);
   return (
     <div class="outcome received">
       <Icon name="check" />
@@ -60,7 +61,7 @@ function Undelivered({ card }: { card: SettledCard }): VNode {
       title={`The agent did not get your answer: ${card.answer}`}
       onDismiss={() => dismissReceipt(card)}
     >
-      {card.reason} It had asked: {card.question}
+      {card.reason} It had asked: {questionOf(card)}
     </Setback>
   );
 }

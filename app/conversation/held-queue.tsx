@@ -5,6 +5,7 @@ import { FolderPicker } from "../new/folder-picker.tsx";
 import { newId } from "../sync/id.ts";
 import { call } from "../sync/session.ts";
 import { Problem } from "../ui/feedback.tsx";
+import { Form } from "../ui/form.tsx";
 import { Sheet } from "../ui/sheet.tsx";
 import { useAction } from "../ui/use-action.ts";
 
@@ -51,11 +52,13 @@ function MoveSheet({ id, from, onClose }: { id: string; from: string; onClose():
     call("PATCH /api/conversations/:id", { params: { id }, body: { cwd } }).then(onClose);
   return (
     <Sheet title="Where is the folder now?" onClose={onClose}>
-      <FolderPicker path={cwd} recent={[]} onChange={setCwd} />
-      <Problem>{action.problem}</Problem>
-      <button type="button" class="button primary" disabled={action.busy} onClick={() => action.run(move)}>
-        Go on in this folder
-      </button>
+      <Form class="stack" onSubmit={() => action.run(move)}>
+        <FolderPicker path={cwd} recent={[]} onChange={setCwd} />
+        <Problem>{action.problem}</Problem>
+        <button type="submit" class="button primary" disabled={action.busy}>
+          Go on in this folder
+        </button>
+      </Form>
     </Sheet>
   );
 }

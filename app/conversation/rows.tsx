@@ -98,19 +98,21 @@ function groupRuns(items: LiveItem[], keys: WeakMap<LiveItem, string>): Row[] {
   return rows;
 }
 
-/** A folded run has room for one of these: the first that it holds. */
-const TELLING_STATUSES = ["running", "unknown", "failed", "stopped", "denied"] as const;
+/** What a folded run counts. While a call runs, its name needs the room. */
+const ENDINGS = ["unknown", "failed", "stopped", "denied"] as const;
 
 function Run({ items, children }: { items: LiveItem[]; children: VNode[] }): VNode {
   const calls = items.map(({ value }) => (value.kind === "tool" ? value.tool : undefined));
   const running = calls.findLast((call) => call?.status === "running");
-  const statuses = calls.map((call) => call?.status);
-  const status = TELLING_STATUSES.find((each) => statuses.includes(each)) ?? "done";
+  const endings = ENDINGS.map((status) => {
+    const times = calls.filter((call) => call?.status === status).length;
+    return times > 0 && <Progress key={status} status={status} times={times} />;
+  });
   const title = count(items.length, "tool call");
   return (
     <Fold
       title={running ? `${title} · ${revealInvisible(running.title)}` : title}
-      status={<Progress status={status} times={statuses.filter((each) => each === status).length} />}
+      status={running ? <Progress status="running" /> : endings}
     >
       {children}
     </Fold>

@@ -77,7 +77,7 @@ test("a renamed folder holds the queue until the owner points at it", async ({
   await button(phone, "Go on in this folder").click();
   await expect(phone.getByRole("dialog").getByRole("alert")).toContainText("does not exist");
   await phone.getByRole("textbox", { name: "Folder" }).fill("~/project-2");
-  await button(phone, "Go on in this folder").click();
+  await phone.keyboard.press("Enter");
   expect((await puppet.nextTurn()).text).toBe("Carry on");
   await expect(phone.getByText("Queue held")).toBeHidden();
 });

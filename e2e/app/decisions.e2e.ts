@@ -105,7 +105,7 @@ test("of Allow and Deny at once, one wins and the other device is told which", a
   await expect(tablet.getByText("Answer received: Deny")).toBeVisible();
   await expect(phone.getByText(/Already answered by .+: Deny/)).toBeVisible();
   await phone.reload();
-  await expect(phone.getByText("Your answer (Allow) was not used")).toBeVisible();
+  await expect(phone.getByText("Your answer (Allow) was not used")).toContainText("make deploy");
   await button(phone, "Dismiss").click();
   await expect(phone.getByText("Already answered")).toBeHidden();
 });
@@ -144,6 +144,15 @@ test("a call that was denied or cut off is not shown as failed", async ({ phone,
   await expect(phone.locator("summary")).toHaveCount(2);
   turn.crash("Out of memory");
   await expect(phone.locator("summary")).toHaveText([/deploy\s*denied/, /test\s*outcome unknown/]);
+});
+
+test("a folded run counts each way in which its calls ended", async ({ phone, openTurn }) => {
+  const { turn } = await openTurn();
+  for (const [toolCallId, status] of ["completed", "failed", "failed", "in_progress"].entries())
+    turn.update({ sessionUpdate: "tool_call", toolCallId: `${toolCallId}`, title: "make", status });
+  await expect(phone.locator("summary")).toContainText("4 tool calls");
+  turn.crash("Out of memory");
+  await expect(phone.locator("summary")).toHaveText(/4 tool calls\s*1 unknown\s*2 failed/);
 });
 
 test("an answer that cannot reach the agent says so", async ({ phone, link, openTurn }) => {
@@ -221,6 +230,24 @@ test.describe("on a desktop", () => {
     await expect(card(desktop)).toBeFocused();
     await desktop.keyboard.press("3");
     expect(await first).toBe("deny");
+  });
+
+  test("a digit pressed twice answers one card", async ({ phone: desktop, relay, openTurn }) => {
+    const { turn } = await openTurn();
+    const first = turn.askToRun("make first");
+    await relay.untilCard();
+    const second = turn.askToRun("make second");
+    await expect(card(desktop)).toHaveCount(2);
+    await button(card(desktop).first(), "Allow").focus();
+    await expect(button(card(desktop).first(), "Allow")).toBeEnabled();
+    await desktop.keyboard.press("1");
+    expect(await first).toBe("allow");
+    await expect(card(desktop)).toHaveCount(1);
+    await expect(button(desktop, "Allow")).toBeEnabled();
+    await desktop.keyboard.press("1");
+    await expect(card(desktop)).toBeFocused();
+    await desktop.keyboard.press("3");
+    expect(await second).toBe("deny");
   });
 
   test("a digit meant for a card that was answered elsewhere does not pass to another", async ({

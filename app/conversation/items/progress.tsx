@@ -15,8 +15,8 @@ export function Progress({ status, times }: { status: ToolCall["status"]; times?
     );
   }
   return (
-    <span class={TONES[status]}>
-      {times} {status === "unknown" ? "outcome unknown" : status}
+    <span class={`ending ${TONES[status] ?? ""}`}>
+      {times} {status === "unknown" && !times ? "outcome unknown" : status}
     </span>
   );
 }
