@@ -30,7 +30,7 @@ export interface Answering {
 
 /** Names a card once it has gone. Approvals share their questions, so the start of what they were about follows. */
 export function questionOf({ kind, question, detail }: Pick<Card, "kind" | "question" | "detail">): string {
-  if (kind !== "approval" || !detail) return question;
+  if (kind !== "approval" || !detail || question.includes(detail)) return question;
   const start = detail.slice(0, NAMING_CHARACTERS).toWellFormed();
   return `${question} “${start}${start === detail ? "" : "…"}”`;
 }
