@@ -7,7 +7,7 @@ const FLAT = 1.2;
 
 const number = (usual: number) => ({ type: "string", default: String(usual) }) as const;
 const { values } = parseArgs({
-  options: { seed: number(1), cards: number(10_000), kills: number(500), calm: number(5000) },
+  options: { seed: number(1), cards: number(10_000), kills: number(500), calm: number(20_000) },
 });
 let shownAt = 0;
 
