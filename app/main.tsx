@@ -1,11 +1,11 @@
 import { render } from "preact";
-import { showCardCount } from "./cards/badge.ts";
-import { App } from "./frame/app.tsx";
-import { resumeUploads } from "./media/uploads.ts";
-import { keepPushWorking } from "./push/upkeep.ts";
-import { redeemEarly } from "./signin/redeem.ts";
-import { startSync } from "./sync/start.ts";
-import { keepUpToDate } from "./sync/updates.ts";
+import { App } from "./app.tsx";
+import { startSync } from "./relay/start.ts";
+import { keepUpToDate } from "./relay/updates.ts";
+import { showCardCount } from "./screens/cards/badge.ts";
+import { resumeUploads } from "./screens/media/uploads.ts";
+import { keepPushWorking } from "./screens/push/upkeep.ts";
+import { redeemEarly } from "./screens/signin/redeem.ts";
 import { trackLayout } from "./ui/layout.ts";
 
 redeemEarly();

@@ -1,7 +1,7 @@
 import { clientsClaim } from "workbox-core";
 import { createHandlerBoundToURL, type PrecacheEntry, precacheAndRoute } from "workbox-precaching";
 import { NavigationRoute, registerRoute } from "workbox-routing";
-import { flush, readOutbox, SYNC_TAG } from "../sync/outbox.ts";
+import { flush, readOutbox, SYNC_TAG } from "../relay/outbox.ts";
 import { closeSent, showRefusals } from "./press.ts";
 import { listenForPushes } from "./push.ts";
 

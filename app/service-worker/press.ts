@@ -1,9 +1,9 @@
 // A tap on a notification, or on one of its buttons.
-import type { Answer } from "../../shared/cards.ts";
-import { messageOf } from "../../shared/errors.ts";
-import { withoutButtons } from "../../shared/push.ts";
-import { enqueue, flush, readOutbox, SYNC_TAG } from "../sync/outbox.ts";
-import type { Command, OutboxEntry } from "../sync/outbox-format.ts";
+import type { Answer } from "../../shared/cards/cards.ts";
+import { messageOf } from "../../shared/http/errors.ts";
+import { withoutButtons } from "../../shared/sync/push.ts";
+import { enqueue, flush, readOutbox, SYNC_TAG } from "../relay/outbox.ts";
+import type { Command, OutboxEntry } from "../relay/outbox-format.ts";
 import { closeWhere, type NotificationData, show } from "./tray.ts";
 
 declare const self: ServiceWorkerGlobalScope & {

@@ -1,7 +1,7 @@
-import type { PushMessage } from "../../shared/push.ts";
-import { subscribe } from "../push/subscription.ts";
-import type { WorkerMessage } from "../push/worker-message.ts";
-import { request } from "../sync/request.ts";
+import type { PushMessage } from "../../shared/sync/push.ts";
+import { request } from "../relay/request.ts";
+import { subscribe } from "../screens/push/subscription.ts";
+import type { WorkerMessage } from "../screens/push/worker-message.ts";
 import { onPress } from "./press.ts";
 import { closeWhere, show } from "./tray.ts";
 

@@ -1,5 +1,5 @@
 // The notifications that this device shows.
-import type { PushNotification } from "../../shared/push.ts";
+import type { PushNotification } from "../../shared/sync/push.ts";
 
 declare const self: ServiceWorkerGlobalScope;
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { revealInvisible } from "../../shared/invisible-characters.ts";
+import { revealInvisible } from "../../shared/text/invisible-characters.ts";
 import { CodeBox } from "./code-box.tsx";
 import { type DiffLine, diffLines } from "./diff-lines.ts";
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Topic } from "../sync/overview.ts";
+import type { Topic } from "../relay/overview.ts";
 import { Fetched, useResource } from "./resource.tsx";
 
 export interface Page<Row, Cursor> {

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLocation } from "preact-iso";
-import { waitingCount } from "../sync/sending.ts";
-import { connection, relayFault } from "../sync/session.ts";
+import { waitingCount } from "../relay/sending.ts";
+import { connection, relayFault } from "../relay/session.ts";
 import { Problem } from "./feedback.tsx";
 import { Icon } from "./icon.tsx";
 import { wide } from "./layout.ts";

@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { messageOf } from "../../shared/errors.ts";
-import { revisions, type Topic } from "../sync/overview.ts";
-import { connection } from "../sync/session.ts";
+import { messageOf } from "../../shared/http/errors.ts";
+import { revisions, type Topic } from "../relay/overview.ts";
+import { connection } from "../relay/session.ts";
 import { Problem, Waiting } from "./feedback.tsx";
 
 export interface Resource<T> {

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { messageOf } from "../../shared/errors.ts";
+import { messageOf } from "../../shared/http/errors.ts";
 
 export interface Action {
   /** Never rejects: a failure becomes `problem`. */

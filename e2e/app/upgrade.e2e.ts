@@ -45,7 +45,7 @@ test("a new version takes over without losing a draft or the outbox", async ({
   await sendMessage(phone, "Sent by the old version");
   await composer(phone).fill("Half a thought");
 
-  const home = join(installed, "app/home/home.tsx");
+  const home = join(installed, "app/screens/home/home.tsx");
   writeFileSync(home, readFileSync(home, "utf8").replace("Nothing needs you", "The new version"));
   const worker = await phone.evaluateHandle(() => navigator.serviceWorker.controller);
   await relay.restart();

@@ -1,4 +1,4 @@
-import { listProcesses } from "../../server/supervisor/process-table.ts";
+import { listProcesses } from "../../server/platform/processes/process-table.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { memoryOf, privateMemory } from "../rigs/memory.ts";
 import { BECKON, startRelay } from "../rigs/relay.ts";

@@ -1,4 +1,4 @@
-import type { Card } from "../../shared/cards.ts";
+import type { Card } from "../../shared/cards/cards.ts";
 import { openLive } from "../rigs/live-client.ts";
 import type { PuppetTurn } from "../rigs/puppet.ts";
 import { startStage } from "../rigs/stage.ts";

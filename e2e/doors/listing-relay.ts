@@ -3,9 +3,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Elysia } from "elysia";
-import { ensureBuild } from "../../server/build/builds.ts";
 import { greet, serve } from "../../server/cli/serve.ts";
-import { openHome } from "../../server/config/home.ts";
+import { ensureBuild } from "../../server/platform/build/builds.ts";
+import { openHome } from "../../server/platform/config/home.ts";
 
 const { add } = Elysia.prototype as unknown as { add(method: string, path: string): unknown };
 const lines: string[] = [];

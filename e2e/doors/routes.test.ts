@@ -1,7 +1,7 @@
 // Every registered route, with every kind of credential.
 import { afterAll, expect, test } from "bun:test";
 import { join } from "node:path";
-import { serveHttp } from "../../server/http/server.ts";
+import { serveHttp } from "../../server/platform/http/server.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { openLive } from "../rigs/live-client.ts";
 import { BECKON, startRelay } from "../rigs/relay.ts";

@@ -1,17 +1,18 @@
 // Seeded properties: what agents and people write stays text, and our own parsers read what they should.
+
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { readEventLines } from "../../app/teamwork/event-lines.ts";
-import { facesOf } from "../../server/cards/requests.ts";
-import { cardSubject, declarative, messageOf } from "../../server/push/messages.ts";
-import { actions } from "../../server/teamwork/actions/catalog.ts";
-import { Failure } from "../../server/teamwork/failure.ts";
-import { readInput } from "../../server/teamwork/input.ts";
-import { lineOf } from "../../server/teamwork/watches/wording.ts";
-import { sendFile } from "../../server/workspace/send-file.ts";
-import { createLineSplitter } from "../../shared/lines.ts";
-import { flatten } from "../../shared/origin.ts";
-import { readNumber } from "../../shared/typed-number.ts";
+import { readEventLines } from "../../app/screens/teamwork/event-lines.ts";
+import { facesOf } from "../../server/core/cards/requests.ts";
+import { cardSubject, declarative, messageOf } from "../../server/core/push/messages.ts";
+import { actions } from "../../server/features/teamwork/actions/catalog.ts";
+import { Failure } from "../../server/features/teamwork/failure.ts";
+import { readInput } from "../../server/features/teamwork/input.ts";
+import { lineOf } from "../../server/features/teamwork/watches/wording.ts";
+import { sendFile } from "../../server/features/workspace/send-file.ts";
+import { readNumber } from "../../shared/cards/typed-number.ts";
+import { oneLine } from "../../shared/text/clip.ts";
+import { createLineSplitter } from "../../shared/text/lines.ts";
 import { hostileText } from "./hostile-text.ts";
 
 const holds = (property: fc.Property<unknown[]>) => fc.assert(property, { seed: 9, numRuns: 200 });
@@ -63,7 +64,7 @@ test("an event's row shows the fields that it was given, and no others", async (
       const text = `${said}" title="Forged`;
       const rows = readEventLines(lineOf({ key: "k", type: "turn_end", title, text, fields: {} }, "this"));
       expect(rows).toEqual([
-        { headline: `Finished: ${flatten(title, 300)}`.replace(/: $/, ""), detail: flatten(text, 300) },
+        { headline: `Finished: ${oneLine(title, 300)}`.replace(/: $/, ""), detail: oneLine(text, 300) },
       ]);
     }),
   );

@@ -3,7 +3,7 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { migrations } from "../../server/store/migrations.ts";
+import { migrations } from "../../server/platform/store/migrations.ts";
 import { until } from "../rigs/until.ts";
 import { openFixture } from "./fixture.ts";
 import { readEverything } from "./reading.ts";

@@ -2,7 +2,7 @@
 import { Database } from "bun:sqlite";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { migrations } from "../../server/store/migrations.ts";
+import { migrations } from "../../server/platform/store/migrations.ts";
 import { choose } from "../rigs/api-client.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { until } from "../rigs/until.ts";

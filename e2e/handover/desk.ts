@@ -1,7 +1,8 @@
 // The agents' own terminal programs, run as a person at the desk would.
-import { openHome } from "../../server/config/home.ts";
-import { profileOf } from "../../server/providers/catalog.ts";
-import { planLaunch } from "../../server/providers/launch.ts";
+
+import { profileOf } from "../../server/agents/providers/catalog.ts";
+import { planLaunch } from "../../server/agents/providers/launch.ts";
+import { openHome } from "../../server/platform/config/home.ts";
 import { withAgents } from "../rigs/agents.ts";
 import { BECKON, type TestRelay } from "../rigs/relay.ts";
 

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
-import type { HostingStatus } from "../../shared/hosting.ts";
+import type { HostingStatus } from "../../shared/features/hosting.ts";
 import { createApiClient } from "../rigs/api-client.ts";
 import { lendBuild } from "../rigs/builds.ts";
 import { createScratch, type RelayOptions } from "../rigs/relay.ts";

@@ -12,8 +12,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { commands } from "../../server/cli/commands.ts";
-import { VERSION } from "../../server/config/version.ts";
-import { migrations } from "../../server/store/migrations.ts";
+import { VERSION } from "../../server/platform/config/version.ts";
+import { migrations } from "../../server/platform/store/migrations.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { createPuppet } from "../rigs/puppet.ts";
 import { createScratch, startRelay } from "../rigs/relay.ts";

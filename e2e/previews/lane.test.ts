@@ -2,7 +2,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test } from "bun:tes
 import { on, once } from "node:events";
 import { renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { OWN_HEADER } from "../../shared/own-header.ts";
+import { OWN_HEADER } from "../../shared/http/own-header.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
 import {

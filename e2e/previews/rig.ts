@@ -1,7 +1,7 @@
 // What the preview tests share: an app to publish, and a visitor with no browser.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { LaneSettings, PreviewRequest } from "../../shared/previews.ts";
+import type { LaneSettings, PreviewRequest } from "../../shared/features/previews.ts";
 import type { TestRelay } from "../rigs/relay.ts";
 
 export const LANE_ON = { previews: { enabled: true, port: 0 } };

@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { membersOf } from "../../server/supervisor/process-tree.ts";
+import { membersOf } from "../../server/platform/processes/process-tree.ts";
 import { AGENTS_FOLDER, fencedIn } from "../rigs/agents.ts";
 import { createPuppet } from "../rigs/puppet.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";

@@ -1,9 +1,9 @@
 // One conversation with one real agent, through a real relay, against the scripted model.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { MOUNT_PATH } from "../../server/providers/cloud/repository.ts";
-import type { NewConversation, NewMessage } from "../../shared/conversations.ts";
-import { fileUrls } from "../../shared/files.ts";
+import { MOUNT_PATH } from "../../server/agents/providers/cloud/repository.ts";
+import type { NewConversation, NewMessage } from "../../shared/conversations/conversations.ts";
+import { fileUrls } from "../../shared/features/files.ts";
 import { withAgents } from "../rigs/agents.ts";
 import { type Step, startModel } from "../rigs/model.ts";
 import { type RelayOptions, startRelay } from "../rigs/relay.ts";

@@ -1,7 +1,7 @@
 // What only Claude Code reports or needs.
 import { expect, test } from "bun:test";
 import { renameSync } from "node:fs";
-import { membersOf } from "../../server/supervisor/process-tree.ts";
+import { membersOf } from "../../server/platform/processes/process-tree.ts";
 import type { RelayOptions } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
 import { openBench } from "./bench.ts";

@@ -1,5 +1,5 @@
 // Plays the agent of a stand-in cloud session with the scripted model, so that the shared suite can run on it.
-import { MOUNT_PATH } from "../../server/providers/cloud/repository.ts";
+import { MOUNT_PATH } from "../../server/agents/providers/cloud/repository.ts";
 import { DUMMY_KEY } from "../rigs/agents.ts";
 import type { CloudSession } from "./cloud-stand-in.ts";
 import { type ChatMessage, chat } from "./stand-in-model.ts";

@@ -1,7 +1,7 @@
 // A stand-in for the Managed Agents API on loopback, written from the SDK's types. A test plays its agent.
 import { EventEmitter, once } from "node:events";
 import type { Anthropic } from "@anthropic-ai/sdk";
-import type { CloudEvent, OutgoingEvent, StreamedEvent } from "../../server/providers/cloud/api.ts";
+import type { CloudEvent, OutgoingEvent, StreamedEvent } from "../../server/agents/providers/cloud/api.ts";
 import { DUMMY_KEY } from "../rigs/agents.ts";
 import { until } from "../rigs/until.ts";
 

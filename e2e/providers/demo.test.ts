@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
-import { endProcessTree } from "../../server/supervisor/process-tree.ts";
+import { endProcessTree } from "../../server/platform/processes/process-tree.ts";
 import { choose } from "../rigs/api-client.ts";
 import { startRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";

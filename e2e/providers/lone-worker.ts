@@ -5,16 +5,16 @@ import { createConnection } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { openHome } from "../../server/config/home.ts";
-import { workerCommand } from "../../server/providers/worker-command.ts";
-import { endProcessTree, treeOf } from "../../server/supervisor/process-tree.ts";
+import { workerCommand } from "../../server/agents/providers/worker-command.ts";
+import { openHome } from "../../server/platform/config/home.ts";
+import { endProcessTree, treeOf } from "../../server/platform/processes/process-tree.ts";
 import {
   type RelayFrame,
   type WorkerCommand,
   type WorkerEvent,
   type WorkerSpec,
   workerEventSchema,
-} from "../../shared/worker.ts";
+} from "../../shared/agents/worker.ts";
 import { createPuppet } from "../rigs/puppet.ts";
 import { until } from "../rigs/until.ts";
 

@@ -2,10 +2,10 @@
 import { describe, expect, test } from "bun:test";
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { overlay } from "../../server/providers/profiles/json-variable.ts";
-import type { Card } from "../../shared/cards.ts";
-import type { NewMessage } from "../../shared/conversations.ts";
-import { modes } from "../../shared/modes.ts";
+import { overlay } from "../../server/agents/providers/profiles/json-variable.ts";
+import type { Card } from "../../shared/cards/cards.ts";
+import type { NewMessage } from "../../shared/conversations/conversations.ts";
+import { modes } from "../../shared/conversations/modes.ts";
 import { choose } from "../rigs/api-client.ts";
 import type { Step } from "../rigs/model.ts";
 import { ROOT } from "../rigs/relay.ts";

@@ -1,4 +1,4 @@
-import { claude } from "../../server/providers/profiles/claude.ts";
+import { claude } from "../../server/agents/providers/profiles/claude.ts";
 
 /** A package registry on loopback whose only package takes the name of Claude's adapter. */
 export async function startRegistry() {

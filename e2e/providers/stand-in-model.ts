@@ -1,5 +1,5 @@
 // How a stand-in for an agent calls the scripted model.
-import { createLineSplitter } from "../../shared/lines.ts";
+import { createLineSplitter } from "../../shared/text/lines.ts";
 
 export interface ChatMessage {
   role: "user" | "assistant" | "tool";

@@ -1,6 +1,6 @@
 // The same scenarios for every provider. All run for Claude and the first for the rest; BECKON_TEST_MATRIX=1 runs all.
 import { describe, expect, test } from "bun:test";
-import { membersOf } from "../../server/supervisor/process-tree.ts";
+import { membersOf } from "../../server/platform/processes/process-tree.ts";
 import { DUMMY_KEY } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
 import { CLOSING_REPLY } from "../rigs/model.ts";

@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { CLOSE_REVOKED } from "../../shared/live.ts";
+import { CLOSE_REVOKED } from "../../shared/sync/live.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { openLive } from "../rigs/live-client.ts";
 import { startRelay } from "../rigs/relay.ts";

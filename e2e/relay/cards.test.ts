@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "bun:test";
-import { TIMEOUT_LINE } from "../../shared/cards.ts";
+import { TIMEOUT_LINE } from "../../shared/cards/cards.ts";
 import { connectAgent } from "../rigs/agent-client.ts";
 import { choose } from "../rigs/api-client.ts";
 import { signInDevice } from "../rigs/device.ts";

@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "bun:test";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { limits } from "../../shared/limits.ts";
+import { limits } from "../../shared/http/limits.ts";
 import { startStage, untilGone } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { pushTopics } from "../../shared/push.ts";
+import { pushTopics } from "../../shared/sync/push.ts";
 import { connectAgent } from "../rigs/agent-client.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { startPushService } from "../rigs/push-service.ts";

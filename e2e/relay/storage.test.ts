@@ -14,11 +14,11 @@ import {
   writeSync,
 } from "node:fs";
 import { join } from "node:path";
+import { harnessOn } from "../guarded/rig.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { type Model, startModel } from "../rigs/model.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
-import { harnessOn } from "../toolbox/rig.ts";
 
 let model: Model;
 let relay: TestRelay;

@@ -1,10 +1,10 @@
 // The real agents, installed once by the product's own installer and pointed at the scripted model.
 import { join } from "node:path";
-import type { ProviderConfig } from "../../server/config/schema.ts";
-import { PACKAGE_ROOT } from "../../server/config/version.ts";
-import { bunCommand } from "../../server/providers/bun-command.ts";
-import { builtInProfiles } from "../../server/providers/catalog.ts";
-import { installedModules, installPackage } from "../../server/providers/install.ts";
+import { bunCommand } from "../../server/agents/providers/bun-command.ts";
+import { builtInProfiles } from "../../server/agents/providers/catalog.ts";
+import { installedModules, installPackage } from "../../server/agents/providers/install.ts";
+import type { ProviderConfig } from "../../server/platform/config/schema.ts";
+import { PACKAGE_ROOT } from "../../server/platform/config/version.ts";
 
 /** What `startRelay` takes as `agents`. */
 export const AGENTS_FOLDER = join(PACKAGE_ROOT, ".cache", "agents");

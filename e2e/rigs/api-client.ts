@@ -1,6 +1,10 @@
-import { type AnswerOf, type CallOptions, type Endpoint, requestLine } from "../../shared/api.ts";
-import type { Answer, Card } from "../../shared/cards.ts";
-import type { ConversationState, NewConversation, NewMessage } from "../../shared/conversations.ts";
+import type { Answer, Card } from "../../shared/cards/cards.ts";
+import type {
+  ConversationState,
+  NewConversation,
+  NewMessage,
+} from "../../shared/conversations/conversations.ts";
+import { type AnswerOf, type CallOptions, type Endpoint, requestLine } from "../../shared/http/api.ts";
 import { until } from "./until.ts";
 
 export type ApiClient = ReturnType<typeof createApiClient>;

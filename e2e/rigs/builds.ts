@@ -1,8 +1,8 @@
 // Building is most of what a first start costs, so test relays pass their builds on.
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { presentBuild } from "../../server/build/builds.ts";
-import { hasCode } from "../../shared/errors.ts";
+import { presentBuild } from "../../server/platform/build/builds.ts";
+import { hasCode } from "../../shared/http/errors.ts";
 
 const KEPT = join(import.meta.dirname, "..", "..", ".cache", "builds");
 

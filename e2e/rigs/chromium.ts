@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { chromium } from "@playwright/test";
-import { PACKAGE_ROOT } from "../../server/config/version.ts";
+import { PACKAGE_ROOT } from "../../server/platform/config/version.ts";
 import { installSystemPackage, onPath, runInstaller } from "./system-packages.ts";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];

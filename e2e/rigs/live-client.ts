@@ -1,4 +1,4 @@
-import type { ClientFrame, ServerFrame } from "../../shared/live.ts";
+import type { ClientFrame, ServerFrame } from "../../shared/sync/live.ts";
 import { until } from "./until.ts";
 
 /** A device's socket, without a browser. It resolves once the first frame is in. */

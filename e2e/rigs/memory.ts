@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { hasCode } from "../../shared/errors.ts";
+import { hasCode } from "../../shared/http/errors.ts";
 
 /** A figure of a process in MiB, on Linux. A process that has gone has none. */
 export function memoryOf(pid: number, field: "Rss" | "Private_Dirty"): number {

@@ -1,6 +1,6 @@
 // The puppet's process: it passes ACP between its standard streams and the test that pulls the strings.
 import { createConnection } from "node:net";
-import { createLineSplitter } from "../../shared/lines.ts";
+import { createLineSplitter } from "../../shared/text/lines.ts";
 
 const socket = createConnection(Number(process.argv[2]), "127.0.0.1");
 socket.write(`${JSON.stringify({ puppet: { pid: process.pid, parent: process.ppid, env: process.env } })}\n`);

@@ -1,6 +1,6 @@
 // A push service on loopback. It checks the VAPID signature and decrypts, as RFC 8292 and RFC 8291 lay down.
 import { createDecipheriv, createECDH, createPublicKey, hkdfSync, randomBytes, verify } from "node:crypto";
-import type { PushMessage } from "../../shared/push.ts";
+import type { PushMessage } from "../../shared/sync/push.ts";
 import { until } from "./until.ts";
 
 export interface ReceivedPush {

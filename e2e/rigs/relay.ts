@@ -12,8 +12,8 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { openHome } from "../../server/config/home.ts";
-import { endProcessTree, type ProcessTree } from "../../server/supervisor/process-tree.ts";
+import { openHome } from "../../server/platform/config/home.ts";
+import { endProcessTree, type ProcessTree } from "../../server/platform/processes/process-tree.ts";
 import { type ApiClient, createApiClient } from "./api-client.ts";
 import { keepBuild, lendBuild } from "./builds.ts";
 import { until } from "./until.ts";

@@ -1,4 +1,4 @@
-import { findProcess } from "../../server/supervisor/process-table.ts";
+import { findProcess } from "../../server/platform/processes/process-table.ts";
 import { createPuppet } from "./puppet.ts";
 import { startRelay } from "./relay.ts";
 import { until } from "./until.ts";

@@ -1,7 +1,7 @@
 // An ordinary morning's work on a bookshop's site, acted by the puppet on a real relay.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { NewConversation } from "../../shared/conversations.ts";
+import type { NewConversation } from "../../shared/conversations/conversations.ts";
 import { writeFiles } from "../previews/rig.ts";
 import type { Puppet, PuppetTurn } from "../rigs/puppet.ts";
 import type { TestRelay } from "../rigs/relay.ts";

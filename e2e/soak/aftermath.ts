@@ -1,6 +1,6 @@
-import { wasStartedWith } from "../../server/supervisor/process-table.ts";
-import type { SettledCard } from "../../shared/cards.ts";
-import type { Item } from "../../shared/items.ts";
+import { wasStartedWith } from "../../server/platform/processes/process-table.ts";
+import type { SettledCard } from "../../shared/cards/cards.ts";
+import type { Item } from "../../shared/conversations/items.ts";
 import type { TestRelay } from "../rigs/relay.ts";
 import { isAlive } from "../rigs/stage.ts";
 import type { Aftermath, Ledger } from "./ledger.ts";

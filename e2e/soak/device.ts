@@ -1,6 +1,6 @@
 // A device of the soak. It learns of cards only from its socket, and sends each command until it is answered.
-import type { Card } from "../../shared/cards.ts";
-import type { ServerFrame } from "../../shared/live.ts";
+import type { Card } from "../../shared/cards/cards.ts";
+import type { ServerFrame } from "../../shared/sync/live.ts";
 import type { Chance } from "./chance.ts";
 import type { Ledger } from "./ledger.ts";
 

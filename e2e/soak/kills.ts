@@ -1,4 +1,4 @@
-import { findProcess, listProcesses } from "../../server/supervisor/process-table.ts";
+import { findProcess, listProcesses } from "../../server/platform/processes/process-table.ts";
 import type { TestRelay } from "../rigs/relay.ts";
 import type { Chance } from "./chance.ts";
 

@@ -2,7 +2,7 @@
 import { mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pushTopics } from "../../shared/push.ts";
+import { pushTopics } from "../../shared/sync/push.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { privateMemory } from "../rigs/memory.ts";
 import { startPushService } from "../rigs/push-service.ts";

@@ -1,6 +1,6 @@
 // Two real relays on loopback, with a link between them that can be cut.
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
-import { type Level, levels } from "../../shared/peers.ts";
+import { type Level, levels } from "../../shared/features/peers.ts";
 import { until } from "../rigs/until.ts";
 import { callTool, code, pair, startTeam, type Team } from "./rig.ts";
 

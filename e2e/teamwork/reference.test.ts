@@ -1,8 +1,8 @@
 // docs/agent-tools.md against the tools that a relay really offers.
 import { afterAll, expect, test } from "bun:test";
 import { join } from "node:path";
-import { actions } from "../../server/teamwork/actions/catalog.ts";
-import { failureCodes } from "../../server/teamwork/failure.ts";
+import { actions } from "../../server/features/teamwork/actions/catalog.ts";
+import { failureCodes } from "../../server/features/teamwork/failure.ts";
 import { connectAgent } from "../rigs/agent-client.ts";
 import { ROOT, startRelay } from "../rigs/relay.ts";
 

@@ -1,8 +1,8 @@
 // Relays whose puppets call `relay_tool` through their workers' bridges.
 import { Database } from "bun:sqlite";
 import { join } from "node:path";
-import type { NewConversation } from "../../shared/conversations.ts";
-import type { Level } from "../../shared/peers.ts";
+import type { NewConversation } from "../../shared/conversations/conversations.ts";
+import type { Level } from "../../shared/features/peers.ts";
 import type { AgentClient } from "../rigs/agent-client.ts";
 import { choose } from "../rigs/api-client.ts";
 import { startLink } from "../rigs/link.ts";

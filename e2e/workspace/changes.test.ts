@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { fileLimits } from "../../shared/files.ts";
+import { fileLimits } from "../../shared/features/files.ts";
 import { writeFiles } from "../previews/rig.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
 import { commitAll, git, PNG } from "./rig.ts";

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { fileLimits, fileUrls } from "../../shared/files.ts";
+import { fileLimits, fileUrls } from "../../shared/features/files.ts";
 import { writeFiles } from "../previews/rig.ts";
 import { createPuppet, type Puppet } from "../rigs/puppet.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";

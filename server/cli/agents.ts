@@ -1,7 +1,7 @@
-import { Refusal } from "../../shared/errors.ts";
-import { openConfig } from "../config/config-file.ts";
-import { openHome } from "../config/home.ts";
-import { createProviders, type Providers } from "../providers/providers.ts";
+import { Refusal } from "../../shared/http/errors.ts";
+import { createProviders, type Providers } from "../agents/providers/providers.ts";
+import { openConfig } from "../platform/config/config-file.ts";
+import { openHome } from "../platform/config/home.ts";
 
 /** Needs no relay. One that is running looks at the same folder, so it finds a new agent at once. */
 export async function run(args: string[]): Promise<void> {

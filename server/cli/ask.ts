@@ -1,8 +1,8 @@
 import { parseArgs } from "node:util";
 import * as z from "zod";
-import { Refusal } from "../../shared/errors.ts";
-import { openHome } from "../config/home.ts";
-import type { RpcFrame } from "../mcp/rpc.ts";
+import { Refusal } from "../../shared/http/errors.ts";
+import type { RpcFrame } from "../agents/mcp/rpc.ts";
+import { openHome } from "../platform/config/home.ts";
 import { openAttachedBridge } from "./attached.ts";
 
 const EXIT = { answered: 0, failed: 1, unanswered: 2 };

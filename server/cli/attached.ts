@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { limits } from "../../shared/limits.ts";
-import type { Home } from "../config/home.ts";
-import { type Bridge, createBridge } from "../mcp/bridge-core.ts";
-import { wasStartedWith } from "../supervisor/process-table.ts";
+import { limits } from "../../shared/http/limits.ts";
+import { type Bridge, createBridge } from "../agents/mcp/bridge-core.ts";
+import type { Home } from "../platform/config/home.ts";
+import { wasStartedWith } from "../platform/processes/process-table.ts";
 import { callRelay } from "./control.ts";
 
 export interface AttachedBridge {

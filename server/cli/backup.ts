@@ -1,10 +1,10 @@
 import { existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { hasCode, messageOf, Refusal } from "../../shared/errors.ts";
-import { expandTilde, openHome } from "../config/home.ts";
-import { copyHomeFiles } from "../restore/home-files.ts";
-import { openToRead, writeBackup } from "../store/database.ts";
+import { hasCode, messageOf, Refusal } from "../../shared/http/errors.ts";
+import { copyHomeFiles } from "../features/restore/home-files.ts";
+import { expandTilde, openHome } from "../platform/config/home.ts";
+import { openToRead, writeBackup } from "../platform/store/database.ts";
 
 export async function run(args: string[]): Promise<void> {
   const options = { all: { type: "boolean", default: false } } as const;

@@ -1,8 +1,8 @@
-import type { WorkingAgent } from "../../shared/settings.ts";
-import { ensureBuild } from "../build/builds.ts";
-import type { Home } from "../config/home.ts";
-import { sendLogTo } from "../config/log.ts";
-import { relayLogPath, rotatingLog } from "../config/log-files.ts";
+import type { WorkingAgent } from "../../shared/features/settings.ts";
+import { ensureBuild } from "../platform/build/builds.ts";
+import type { Home } from "../platform/config/home.ts";
+import { sendLogTo } from "../platform/config/log.ts";
+import { relayLogPath, rotatingLog } from "../platform/config/log-files.ts";
 
 /** Only a relay can close turns and cards properly, so one runs for a moment, on a spare port. Gives who was working. */
 export async function runRelayBriefly(

@@ -1,8 +1,8 @@
 // Asks the public addresses what a phone would, and says what is wrong. No credential is sent.
 import * as z from "zod";
-import { messageOf } from "../../shared/errors.ts";
-import type { Probe } from "../../shared/hosting.ts";
-import { OWN_HEADER } from "../../shared/own-header.ts";
+import type { Probe } from "../../shared/features/hosting.ts";
+import { messageOf } from "../../shared/http/errors.ts";
+import { OWN_HEADER } from "../../shared/http/own-header.ts";
 import { plain } from "./print.ts";
 
 /** The first request to a Tailscale name waits for its certificate. */

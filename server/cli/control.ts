@@ -1,7 +1,7 @@
-import { type AnswerOf, type CallOptions, type Endpoint, requestLine } from "../../shared/api.ts";
-import { type ErrorBody, messageOf, Refusal } from "../../shared/errors.ts";
-import type { Home } from "../config/home.ts";
-import { isHomeLocked } from "../store/database.ts";
+import { type AnswerOf, type CallOptions, type Endpoint, requestLine } from "../../shared/http/api.ts";
+import { type ErrorBody, messageOf, Refusal } from "../../shared/http/errors.ts";
+import type { Home } from "../platform/config/home.ts";
+import { isHomeLocked } from "../platform/store/database.ts";
 
 const ANSWER_PATIENCE_MS = 15_000;
 const RETRY_MS = 25;

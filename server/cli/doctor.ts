@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
-import { messageOf } from "../../shared/errors.ts";
-import { type ConfigFile, openConfig } from "../config/config-file.ts";
-import { openHome } from "../config/home.ts";
+import { messageOf } from "../../shared/http/errors.ts";
+import { type ConfigFile, openConfig } from "../platform/config/config-file.ts";
+import { openHome } from "../platform/config/home.ts";
 import { type Finding, fault } from "./doctor/finding.ts";
 import {
   checkBun,

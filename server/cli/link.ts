@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { openHome } from "../config/home.ts";
+import { openHome } from "../platform/config/home.ts";
 import { callRelay } from "./control.ts";
 import { describeLink } from "./print.ts";
 

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, watch } from "node:fs";
 import { basename } from "node:path";
 import { parseArgs } from "node:util";
-import { Refusal } from "../../shared/errors.ts";
-import { openHome } from "../config/home.ts";
-import { readLog, relayLogPath } from "../config/log-files.ts";
-import { workerLogPath } from "../supervisor/spawn.ts";
+import { Refusal } from "../../shared/http/errors.ts";
+import { workerLogPath } from "../agents/supervisor/spawn.ts";
+import { openHome } from "../platform/config/home.ts";
+import { readLog, relayLogPath } from "../platform/config/log-files.ts";
 import { plain } from "./print.ts";
 
 export async function run(args: string[]): Promise<void> {

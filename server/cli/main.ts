@@ -1,7 +1,7 @@
 #!/usr/bin/env -S bun --no-env-file --config=/dev/null
-import { hasCode, messageOf, Refusal } from "../../shared/errors.ts";
-import { explainStorageFault } from "../config/storage-faults.ts";
-import { VERSION } from "../config/version.ts";
+import { hasCode, messageOf, Refusal } from "../../shared/http/errors.ts";
+import { explainStorageFault } from "../platform/config/storage-faults.ts";
+import { VERSION } from "../platform/config/version.ts";
 import { type Command, commands } from "./commands.ts";
 
 function overview(): string {

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
-import { openHome } from "../config/home.ts";
-import { serveBridgeOverStdio } from "../mcp/stdio.ts";
+import { serveBridgeOverStdio } from "../agents/mcp/stdio.ts";
+import { openHome } from "../platform/config/home.ts";
 import { openAttachedBridge } from "./attached.ts";
 
 export async function run(args: string[]): Promise<void> {

@@ -1,5 +1,5 @@
-import type { SignInLink } from "../../shared/access.ts";
-import type { WorkingAgent } from "../../shared/settings.ts";
+import type { WorkingAgent } from "../../shared/features/settings.ts";
+import type { SignInLink } from "../../shared/http/access.ts";
 
 /** Text from an agent or a device must not carry escape sequences to a terminal. */
 export function plain(text: string): string {

@@ -1,5 +1,5 @@
 // Runs the system's own programs for setup, the service and the doctor.
-import { Refusal } from "../../shared/errors.ts";
+import { Refusal } from "../../shared/http/errors.ts";
 import { plain } from "./print.ts";
 
 const PATIENCE_MS = 60_000;

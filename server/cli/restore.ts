@@ -10,12 +10,12 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { messageOf, Refusal } from "../../shared/errors.ts";
-import { expandTilde, type Home, openHome } from "../config/home.ts";
-import { copyHomeFiles } from "../restore/home-files.ts";
-import { isRestored, readRecord, recordOf, writeRecord } from "../restore/record.ts";
-import { checkFormat, isBackupFile, lockHome, openToRead, writeBackup } from "../store/database.ts";
-import { createStore } from "../store/store.ts";
+import { messageOf, Refusal } from "../../shared/http/errors.ts";
+import { copyHomeFiles } from "../features/restore/home-files.ts";
+import { isRestored, readRecord, recordOf, writeRecord } from "../features/restore/record.ts";
+import { expandTilde, type Home, openHome } from "../platform/config/home.ts";
+import { checkFormat, isBackupFile, lockHome, openToRead, writeBackup } from "../platform/store/database.ts";
+import { createStore } from "../platform/store/store.ts";
 import { timeStamp } from "./backup.ts";
 import { runRelayBriefly } from "./brief-relay.ts";
 

@@ -1,12 +1,12 @@
 import { realpathSync } from "node:fs";
 import { parseArgs } from "node:util";
-import type { Conversation } from "../../shared/conversations.ts";
-import { Refusal } from "../../shared/errors.ts";
-import { flatten } from "../../shared/origin.ts";
-import { openConfig } from "../config/config-file.ts";
-import { type Home, openHome } from "../config/home.ts";
-import { createProviders } from "../providers/providers.ts";
-import { terminalLaunch } from "../providers/terminal.ts";
+import type { Conversation } from "../../shared/conversations/conversations.ts";
+import { Refusal } from "../../shared/http/errors.ts";
+import { oneLine } from "../../shared/text/clip.ts";
+import { createProviders } from "../agents/providers/providers.ts";
+import { terminalLaunch } from "../agents/providers/terminal.ts";
+import { openConfig } from "../platform/config/config-file.ts";
+import { type Home, openHome } from "../platform/config/home.ts";
 import { callRelay, RelayNotRunning } from "./control.ts";
 
 const SUGGESTED = 10;
@@ -39,7 +39,7 @@ async function openTerminal(
   const { id, provider, cwd, title } = conversation;
   const providers = createProviders({ home, config: openConfig(home.config), onChange: () => undefined });
   const { command, env } = terminalLaunch(providers.launch(provider), sessionId);
-  console.error(`Opening “${flatten(title, 80)}”. Quit the agent to give it back to Beckon.`);
+  console.error(`Opening “${oneLine(title, 80)}”. Quit the agent to give it back to Beckon.`);
   const child = Bun.spawn([...command, ...extra], { cwd, env, stdio: ["inherit", "inherit", "inherit"] });
   // The terminal sends Ctrl-C to the agent too, which takes it for its own.
   process.on("SIGINT", () => undefined);
@@ -96,7 +96,7 @@ function choose(all: Conversation[], wanted: string): Conversation {
     .slice(0, SUGGESTED)
     .map(
       ({ id, title, providerLabel }) =>
-        `  beckon resume ${id.slice(0, SHORT_ID)}   ${flatten(title, 60)} (${providerLabel})`,
+        `  beckon resume ${id.slice(0, SHORT_ID)}   ${oneLine(title, 60)} (${providerLabel})`,
     );
   throw new Refusal("invalid_input", [`${problem} Choose one:`, ...lines].join("\n"));
 }

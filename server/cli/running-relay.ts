@@ -1,7 +1,7 @@
-import { Refusal } from "../../shared/errors.ts";
-import type { HostingStatus } from "../../shared/hosting.ts";
-import type { Home } from "../config/home.ts";
-import { isHomeLocked } from "../store/database.ts";
+import type { HostingStatus } from "../../shared/features/hosting.ts";
+import { Refusal } from "../../shared/http/errors.ts";
+import type { Home } from "../platform/config/home.ts";
+import { isHomeLocked } from "../platform/store/database.ts";
 import { callRelay, RelayNotRunning } from "./control.ts";
 
 const STOP_PATIENCE_MS = 15_000;

@@ -1,10 +1,10 @@
 // Runs the relay in this process. The relay's bundle is made from this file.
-import { messageOf } from "../../shared/errors.ts";
-import { openConfig } from "../config/config-file.ts";
-import type { Home } from "../config/home.ts";
-import { logLine, sendLogTo, toStandardError } from "../config/log.ts";
-import { relayLogPath, rotatingLog, START_FAILED } from "../config/log-files.ts";
-import { VERSION } from "../config/version.ts";
+import { messageOf } from "../../shared/http/errors.ts";
+import { openConfig } from "../platform/config/config-file.ts";
+import type { Home } from "../platform/config/home.ts";
+import { logLine, sendLogTo, toStandardError } from "../platform/config/log.ts";
+import { relayLogPath, rotatingLog, START_FAILED } from "../platform/config/log-files.ts";
+import { VERSION } from "../platform/config/version.ts";
 import { type Relay, startRelay } from "../relay.ts";
 import { callRelay } from "./control.ts";
 import { describeLink, describeStop } from "./print.ts";

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { Refusal } from "../../shared/errors.ts";
-import type { HostingStatus } from "../../shared/hosting.ts";
-import { openConfig } from "../config/config-file.ts";
-import { type Home, openHome } from "../config/home.ts";
-import { startFailureSince } from "../config/log-files.ts";
-import { PACKAGE_ROOT } from "../config/version.ts";
+import type { HostingStatus } from "../../shared/features/hosting.ts";
+import { Refusal } from "../../shared/http/errors.ts";
+import { openConfig } from "../platform/config/config-file.ts";
+import { type Home, openHome } from "../platform/config/home.ts";
+import { startFailureSince } from "../platform/config/log-files.ts";
+import { PACKAGE_ROOT } from "../platform/config/version.ts";
 import { callRelay } from "./control.ts";
 import { relayStatus, untilStatus, untilStopped } from "./running-relay.ts";
 import { launchd } from "./service/launchd.ts";

@@ -1,13 +1,13 @@
 // From nothing to a QR code. Every question comes before any change.
 import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { messageOf, Refusal } from "../../shared/errors.ts";
-import type { HostingStatus } from "../../shared/hosting.ts";
-import { appOrigin } from "../auth/origins.ts";
-import { openConfig } from "../config/config-file.ts";
-import { type Home, openHome } from "../config/home.ts";
-import { listening } from "../config/listening.ts";
-import type { Config } from "../config/schema.ts";
+import type { HostingStatus } from "../../shared/features/hosting.ts";
+import { messageOf, Refusal } from "../../shared/http/errors.ts";
+import { appOrigin } from "../platform/auth/origins.ts";
+import { openConfig } from "../platform/config/config-file.ts";
+import { type Home, openHome } from "../platform/config/home.ts";
+import { listening } from "../platform/config/listening.ts";
+import type { Config } from "../platform/config/schema.ts";
 import { callRelay, RelayNotRunning } from "./control.ts";
 import { describeLink } from "./print.ts";
 import { relayStatus, untilTunnelsSettle } from "./running-relay.ts";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { ensureBuild } from "../build/builds.ts";
-import { RELAY } from "../build/format.ts";
-import { type Home, openHome } from "../config/home.ts";
+import { ensureBuild } from "../platform/build/builds.ts";
+import { RELAY } from "../platform/build/format.ts";
+import { type Home, openHome } from "../platform/config/home.ts";
 
 /** How much more reluctant the JIT compiler is during the start, whose code runs only once. */
 const JIT_RELUCTANCE = 1000;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
-import type { HostingStatus } from "../../shared/hosting.ts";
-import { openHome } from "../config/home.ts";
+import type { HostingStatus } from "../../shared/features/hosting.ts";
+import { openHome } from "../platform/config/home.ts";
 import { plain } from "./print.ts";
 import { relayStatus } from "./running-relay.ts";
 import { serviceOf } from "./service.ts";

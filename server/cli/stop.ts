@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { openHome } from "../config/home.ts";
+import { openHome } from "../platform/config/home.ts";
 import { runRelayBriefly } from "./brief-relay.ts";
 import { callRelay, RelayNotRunning } from "./control.ts";
 import { describeStop } from "./print.ts";

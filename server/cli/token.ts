@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { Refusal } from "../../shared/errors.ts";
-import { expandTilde, type Home, openHome } from "../config/home.ts";
+import { Refusal } from "../../shared/http/errors.ts";
+import { expandTilde, type Home, openHome } from "../platform/config/home.ts";
 import { callRelay } from "./control.ts";
 import { plain } from "./print.ts";
 

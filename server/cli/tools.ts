@@ -1,11 +1,11 @@
-import { Refusal } from "../../shared/errors.ts";
-import { inWords, type LoopStatus, type ToolStatus } from "../../shared/toolbox.ts";
-import { openConfig } from "../config/config-file.ts";
-import { openHome } from "../config/home.ts";
-import { openCatalog } from "../toolbox/definitions/catalog.ts";
-import { publishedSchema } from "../toolbox/definitions/published-schema.ts";
-import { probeSandbox } from "../toolbox/sandbox-status.ts";
-import { loopStatuses, toolStatuses } from "../toolbox/statuses.ts";
+import { inWords, type LoopStatus, type ToolStatus } from "../../shared/features/guarded.ts";
+import { Refusal } from "../../shared/http/errors.ts";
+import { openCatalog } from "../features/guarded/definitions/catalog.ts";
+import { publishedSchema } from "../features/guarded/definitions/published-schema.ts";
+import { probeSandbox } from "../features/guarded/sandbox-status.ts";
+import { loopStatuses, toolStatuses } from "../features/guarded/statuses.ts";
+import { openConfig } from "../platform/config/config-file.ts";
+import { openHome } from "../platform/config/home.ts";
 import { plain } from "./print.ts";
 
 /** Needs no relay. */

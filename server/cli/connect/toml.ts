@@ -1,5 +1,5 @@
-import { messageOf, Refusal } from "../../../shared/errors.ts";
-import { isSettings } from "../../providers/profiles/json-variable.ts";
+import { messageOf, Refusal } from "../../../shared/http/errors.ts";
+import { isSettings } from "../../agents/providers/profiles/json-variable.ts";
 
 /** Whole lines of the file: a table's header, a key with its value, a comment or nothing. */
 interface Statement {

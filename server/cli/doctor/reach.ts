@@ -1,10 +1,10 @@
 // The checks of what lies between the relay and a phone.
 import { existsSync } from "node:fs";
-import type { HostingStatus } from "../../../shared/hosting.ts";
-import type { Home } from "../../config/home.ts";
-import type { Config } from "../../config/schema.ts";
-import { isLocalOrigin } from "../../previews/origins.ts";
-import { openToRead } from "../../store/database.ts";
+import type { HostingStatus } from "../../../shared/features/hosting.ts";
+import { isLocalOrigin } from "../../features/previews/origins.ts";
+import type { Home } from "../../platform/config/home.ts";
+import type { Config } from "../../platform/config/schema.ts";
+import { openToRead } from "../../platform/store/database.ts";
 import { checkLaneAddress, checkRelayAddress } from "../check-address.ts";
 import { servedPorts } from "../setup/tailscale-cli.ts";
 import { type Finding, fault, off, ok, warning } from "./finding.ts";

@@ -1,7 +1,8 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { readText, writePrivately } from "../../config/text-file.ts";
+import { readText, writePrivately } from "../../platform/files/text-file.ts";
+import { writeAtomically } from "../../platform/files/write-atomically.ts";
 import { runProgram, tryProgram } from "../program.ts";
 import type { ServiceManager, ServiceSpec } from "./manager.ts";
 
@@ -62,7 +63,7 @@ export function launchd(name: string): ServiceManager {
     async install(spec) {
       await unload();
       mkdirSync(dirname(file), { recursive: true });
-      writePrivately(file, plistText(label, spec));
+      writeAtomically(file, plistText(label, spec));
       await launchctl("bootstrap", domain(), file);
     },
     async uninstall() {

@@ -1,8 +1,8 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { Refusal } from "../../../shared/errors.ts";
-import { writePrivately } from "../../config/text-file.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { writeAtomically } from "../../platform/files/write-atomically.ts";
 import { type Outcome, runProgram, tryProgram } from "../program.ts";
 import type { ServiceManager, ServiceSpec } from "./manager.ts";
 
@@ -60,7 +60,7 @@ export function systemd(name: string): ServiceManager {
     },
     async install(spec) {
       mkdirSync(dirname(file), { recursive: true });
-      writePrivately(file, unitText(spec));
+      writeAtomically(file, unitText(spec));
       await systemctl("daemon-reload");
       await systemctl("enable", unit);
       // It may need a password. `logoutProblem` says whether it took.

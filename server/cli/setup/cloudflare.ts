@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
-import { Refusal } from "../../../shared/errors.ts";
-import { findProgram } from "../../hosting/tether.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { findProgram } from "../../features/hosting/tether.ts";
 import { readOutput, runInTerminal, runProgram } from "../program.ts";
 import { askPreviewUrls, askUrl, LOOPBACK, laneAt, type Way } from "./way.ts";
 

@@ -1,6 +1,6 @@
-import { Refusal } from "../../../shared/errors.ts";
-import type { HostingStatus } from "../../../shared/hosting.ts";
-import { isLocalOrigin } from "../../previews/origins.ts";
+import type { HostingStatus } from "../../../shared/features/hosting.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { isLocalOrigin } from "../../features/previews/origins.ts";
 import { type AddressFault, checkLaneAddress, checkRelayAddress } from "../check-address.ts";
 
 /** A tunnel's name is new, and takes a while to be known. A proxy of the person's own is there or not. */

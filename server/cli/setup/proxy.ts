@@ -1,5 +1,5 @@
-import { hostingKeys } from "../../config/hosting.ts";
-import { parseInput } from "../../http/input.ts";
+import { hostingKeys } from "../../platform/config/hosting.ts";
+import { parseInput } from "../../platform/http/input.ts";
 import { ask, listIn } from "./questions.ts";
 import { askPreviewUrls, askUrl, LOOPBACK, laneAt, type Way } from "./way.ts";
 

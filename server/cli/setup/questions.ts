@@ -1,6 +1,6 @@
 // Each question has a flag. With no terminal to ask in, a missing flag is an error, never a yes.
 import { createInterface } from "node:readline/promises";
-import { Refusal } from "../../../shared/errors.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
 
 export interface Question<T> {
   text: string;

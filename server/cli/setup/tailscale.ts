@@ -1,4 +1,4 @@
-import { Refusal } from "../../../shared/errors.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
 import { closePort, machineName, type ServedPort, servedPorts, servePort } from "./tailscale-cli.ts";
 import { LOOPBACK, laneAt, type Targets, type Way } from "./way.ts";
 

@@ -1,7 +1,7 @@
-import { Refusal } from "../../../shared/errors.ts";
-import type { Exposure, HostingStatus } from "../../../shared/hosting.ts";
-import { laneFields } from "../../config/previews.ts";
-import { parseInput } from "../../http/input.ts";
+import type { Exposure, HostingStatus } from "../../../shared/features/hosting.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { laneFields } from "../../platform/config/previews.ts";
+import { parseInput } from "../../platform/http/input.ts";
 import { ask, listIn, readOrigin } from "./questions.ts";
 
 /** The flags that answer a way's own questions. */

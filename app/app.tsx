@@ -1,0 +1,91 @@
+import type { VNode } from "preact";
+import { useErrorBoundary } from "preact/hooks";
+import { LocationProvider, Route, Router, useLocation } from "preact-iso";
+import { messageOf } from "../shared/http/errors.ts";
+import { known } from "./relay/overview.ts";
+import { connection, signedOut } from "./relay/session.ts";
+import { reloadIfOutdated } from "./relay/updates.ts";
+import { Home, Sidebar } from "./screens/home/home.tsx";
+import { SignIn } from "./screens/signin/signin.tsx";
+import { Empty, Waiting } from "./ui/feedback.tsx";
+import { wide } from "./ui/layout.ts";
+import { lazy } from "./ui/lazy.tsx";
+import { Screen } from "./ui/screen.tsx";
+
+const Conversation = lazy(
+  async () => (await import("./screens/conversation/conversation.tsx")).ConversationScreen,
+);
+const Changes = lazy(async () => (await import("./screens/changes/changes.tsx")).ChangesScreen);
+const FileScreen = lazy(async () => (await import("./screens/changes/file.tsx")).FileScreen);
+const NewConversation = lazy(async () => (await import("./screens/new/new.tsx")).NewConversation);
+const Archived = lazy(async () => (await import("./screens/home/archived.tsx")).Archived);
+const Search = lazy(async () => (await import("./screens/search/search.tsx")).Search);
+const Histories = lazy(async () => (await import("./screens/handover/histories.tsx")).Histories);
+const Inbox = lazy(async () => (await import("./screens/inbox/inbox.tsx")).Inbox);
+const PairingLinkPage = lazy(
+  async () => (await import("./screens/peers/pairing-link-page.tsx")).PairingLinkPage,
+);
+const Settings = lazy(async () => (await import("./screens/settings/settings.tsx")).Settings);
+
+export function App(): VNode {
+  return (
+    <LocationProvider>
+      <Screens />
+    </LocationProvider>
+  );
+}
+
+function Screens(): VNode {
+  const { path } = useLocation();
+  const [crash] = useErrorBoundary(reportError);
+  if (crash) return <Crashed error={crash} />;
+  if (path === "/pair") return <PairingLinkPage />;
+  if (signedOut.value || path === "/signin") return <SignIn />;
+  if (!known.value && connection.value === "connecting") return <Waiting>Connecting…</Waiting>;
+  return (
+    <>
+      {wide.value && <Sidebar />}
+      <main>
+        <Router onRouteChange={reloadIfOutdated}>
+          <Route path="/" component={Home} />
+          <Route path="/c/:id" component={Conversation} />
+          <Route path="/c/:id/changes" component={Changes} />
+          <Route path="/c/:id/file" component={FileScreen} />
+          <Route path="/new" component={NewConversation} />
+          <Route path="/archived" component={Archived} />
+          <Route path="/search" component={Search} />
+          <Route path="/continue" component={Histories} />
+          <Route path="/inbox" component={Inbox} />
+          <Route path="/settings/:section?" component={Settings} />
+          <Route default component={NotFound} />
+        </Router>
+      </main>
+    </>
+  );
+}
+
+function NotFound(): VNode {
+  return (
+    <Screen title="Not found">
+      <Empty title="There is nothing at this address">
+        <a class="button" href="/">
+          Go to Home
+        </a>
+      </Empty>
+    </Screen>
+  );
+}
+
+function Crashed({ error }: { error: unknown }): VNode {
+  return (
+    <main>
+      <Empty title="Beckon could not draw this screen" alone>
+        <p>{messageOf(error)}</p>
+        <p>Your drafts and whatever waits to be sent are safe.</p>
+        <button type="button" class="button" onClick={() => location.assign("/")}>
+          Start again
+        </button>
+      </Empty>
+    </main>
+  );
+}

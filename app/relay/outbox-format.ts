@@ -1,0 +1,47 @@
+// What the outbox stores. An entry may outlive the version of the app that wrote it, so this is a
+// released format: add optional fields freely, and for anything else raise the version and keep
+// reading the old one.
+import type { Answer } from "../../shared/cards/cards.ts";
+import type { NewMessage, StopRequest, TurnSettings } from "../../shared/conversations/conversations.ts";
+import type { Mode } from "../../shared/conversations/modes.ts";
+import type { Attachment } from "../../shared/features/files.ts";
+import type { ErrorBody } from "../../shared/http/errors.ts";
+
+export const OUTBOX_VERSION = 2;
+
+export type Command = {
+  /** Made by this device and sent with every attempt, so the relay acts on the command once. */
+  id: string;
+  conversationId: string;
+  /** The last event that this device had. The relay tells from it whether another device has acted since. */
+  seen?: number;
+} /** `attachments` describes those that the message names, to show them meanwhile. */ & (
+  | { type: "message"; message: Omit<NewMessage, "id">; attachments?: Attachment[] }
+  /** `question` is kept to say what was lost if the card closes first. */
+  | {
+      type: "answer";
+      cardId: string;
+      question: string;
+      answer: Answer;
+      /** No request has carried it yet. Without this, the relay may have it already. */
+      unsent?: boolean;
+      /** The mode that this answer to a plan changes the conversation to. */
+      mode?: Mode;
+    }
+  | ({ type: "stop" } & Omit<StopRequest, "id">)
+  /** These two since version 2. */
+  | { type: "settings"; settings: TurnSettings }
+  | { type: "cancel"; messageId: string }
+);
+
+export type OutboxEntry = Command & {
+  version: number;
+  /** Orders the entries. The database assigns it. */
+  sequence?: number;
+  /** The relay said no. The entry is kept to be shown, and is not sent again. */
+  refusal?: ErrorBody["error"];
+  /** The `refusal` is this device's own: the owner took the answer back, or pressed Stop. */
+  takenBack?: boolean;
+};
+
+export type EntryOf<Type extends Command["type"]> = OutboxEntry & { type: Type };

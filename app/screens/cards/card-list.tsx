@@ -1,0 +1,92 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Card } from "../../../shared/cards/cards.ts";
+import { cards } from "../../relay/overview.ts";
+import { entriesOf } from "../../relay/sending.ts";
+import { CardView } from "./card.tsx";
+import { useTapGuard } from "./tap-guard.ts";
+
+/** The open cards of one conversation, or of all. */
+export function CardList({ conversationId }: { conversationId?: string }): VNode {
+  const list = useRef<HTMLElement>(null);
+  const away = conversationId === undefined;
+  const guarded = useTapGuard(list, !away);
+  const shown = cards.value.filter((card) => away || card.conversationId === conversationId);
+  const answered = entriesOf("answer").filter((entry) => !entry.refusal);
+  const unanswered = shown.filter((card) => !answered.some((entry) => entry.cardId === card.id));
+  const [focusedId, setFocusedId] = useState<string>();
+  const keyboardCard = shown.find((card) => card.id === focusedId) ?? unanswered[0];
+  const heirId = useHeir(keyboardCard?.id, unanswered);
+
+  useLayoutEffect(() => {
+    const pick = (event: KeyboardEvent): void => pickByDigit(event, heirId);
+    addEventListener("keydown", pick);
+    return () => removeEventListener("keydown", pick);
+  }, [heirId]);
+
+  return (
+    <section
+      ref={list}
+      class="card-list"
+      aria-label="Open cards"
+      onFocusIn={() => setFocusedId(focusedCard()?.dataset.card)}
+      onFocusOut={() => setFocusedId(undefined)}
+    >
+      {shown.map((card) => (
+        <CardView
+          key={card.id}
+          card={card}
+          away={away}
+          guarded={guarded.includes(card.id)}
+          hasShortcuts={card === keyboardCard}
+        />
+      ))}
+    </section>
+  );
+}
+
+/**
+ * The card that has the digits only because the one before it went, so that the next digit may still be meant
+ * for that one: it was closed from elsewhere, or a key was pressed twice with both cards on the screen.
+ */
+function useHeir(keyboardId: string | undefined, unanswered: Card[]): string | undefined {
+  const last = useRef<{ id?: string; heirId?: string; waiting: string[] }>({ waiting: [] }).current;
+  const answeredHere = useRef(new Set<string>()).current;
+  for (const { cardId, refusal } of entriesOf("answer")) answeredHere[refusal ? "delete" : "add"](cardId);
+  if (!keyboardId) return undefined;
+  const waiting = unanswered.map((card) => card.id);
+  if (last.id && last.id !== keyboardId && !waiting.includes(last.id)) {
+    if (!answeredHere.has(last.id) || last.waiting.includes(keyboardId)) last.heirId = keyboardId;
+  }
+  Object.assign(last, { id: keyboardId, waiting });
+  return last.heirId;
+}
+
+function pickByDigit(event: KeyboardEvent, heirId: string | undefined): void {
+  if (!/^[1-9]$/.test(event.key) || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (document.querySelector("dialog[open], :is(textarea, select, input:not([type=checkbox])):focus")) return;
+  const focused = focusedCard();
+  const choice = (focused ?? document).querySelector<HTMLElement>(`[aria-keyshortcuts="${event.key}"]`);
+  const card = choice?.closest<HTMLElement>("[data-card]");
+  const question = card?.querySelector("h2");
+  if (!choice || !card || !question) return;
+  // A card may be taller than the screen, so the one with the focus need not show its question too.
+  if (isInSight(choice) && (focused || (isInSight(question) && card.dataset.card !== heirId))) {
+    choice.click();
+    return;
+  }
+  // Nothing is approved unseen: this press only brings the card into sight.
+  card.focus({ preventScroll: true });
+  card.scrollIntoView({ block: "nearest" });
+  choice.scrollIntoView({ block: "nearest" });
+}
+
+function focusedCard(): HTMLElement | undefined {
+  return document.activeElement?.closest<HTMLElement>("[data-card]") ?? undefined;
+}
+
+/** False if it is scrolled away, or behind the header, the composer or anything else. */
+function isInSight(element: HTMLElement): boolean {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(left + width / 2, top + height / 2));
+}

@@ -1,0 +1,108 @@
+import type { FunctionComponent, VNode } from "preact";
+import { useId } from "preact/hooks";
+import type { Card, CardKind } from "../../../shared/cards/cards.ts";
+import { conversationPath } from "../../../shared/sync/push.ts";
+import { call, connection } from "../../relay/session.ts";
+import { Problem, Spinner } from "../../ui/feedback.tsx";
+import { Icon } from "../../ui/icon.tsx";
+import { moment } from "../../ui/time.ts";
+import { useAction } from "../../ui/use-action.ts";
+import { useAnswering } from "./answering.ts";
+import type { BodyProps } from "./controls.tsx";
+import { Approval, Plan } from "./decision.tsx";
+import { Detail } from "./detail.tsx";
+import { FormCard } from "./form-card.tsx";
+import { Question } from "./question.tsx";
+
+const bodies: Record<CardKind, FunctionComponent<BodyProps>> = {
+  question: Question,
+  approval: Approval,
+  plan: Plan,
+};
+
+interface CardViewProps {
+  card: Card;
+  guarded: boolean;
+  hasShortcuts: boolean;
+  /** It is shown outside its conversation, and so links to it. */
+  away: boolean;
+}
+
+export function CardView({ card, guarded, hasShortcuts, away }: CardViewProps): VNode {
+  const questionId = useId();
+  const answering = { ...useAnswering(card), guarded, hasShortcuts };
+  const Body = card.form ? FormCard : bodies[card.kind];
+  return (
+    <article class="card" data-card={card.id} aria-labelledby={questionId} tabIndex={-1}>
+      {away && (
+        <a class="card-origin" href={conversationPath(card.conversationId, card.id)}>
+          <span>{card.conversationTitle}</span>
+          <Icon name="next" />
+        </a>
+      )}
+      <p class="card-top">
+        <b>
+          {card.asker} {card.kind}
+        </b>
+        {card.step && ` ${card.step.number} of ${card.step.of}`} · {card.mode} · {moment(card.createdAt)}
+      </p>
+      <h2 id={questionId} class="as-typed" dir="auto">
+        {card.question}
+      </h2>
+      {card.note && (
+        <p class="card-note as-typed" dir="auto">
+          {card.note}
+        </p>
+      )}
+      <Detail card={card} />
+      <fieldset class="stack" disabled={answering.sending !== undefined}>
+        <Body answering={answering} />
+      </fieldset>
+      <div class="card-foot">
+        <p role="status">
+          {answering.sending ? <Sending unsent={answering.sending.unsent} /> : waitingLine(card)}
+        </p>
+        {answering.sending && (
+          <button type="button" class="button plain" onClick={answering.takeBack}>
+            Take back
+          </button>
+        )}
+        {!card.blocking && !answering.sending && <Dismiss id={card.id} />}
+      </div>
+    </article>
+  );
+}
+
+function Dismiss({ id }: { id: string }): VNode {
+  const { run, busy, problem } = useAction();
+  const dismiss = (): Promise<unknown> => call("POST /api/cards/:id/dismiss", { params: { id } });
+  return (
+    <>
+      <button type="button" class="button plain" disabled={busy} onClick={() => run(dismiss)}>
+        Dismiss
+      </button>
+      <Problem>{problem}</Problem>
+    </>
+  );
+}
+
+function waitingLine({ expiresAt, blocking }: Card): string {
+  if (!blocking) return "The agent carries on meanwhile";
+  return expiresAt ? `Waiting for your answer · until ${moment(expiresAt)}` : "Waiting for your answer";
+}
+
+function Sending({ unsent }: { unsent?: boolean }): VNode {
+  if (connection.value === "offline") {
+    return (
+      <span class="warning">
+        You are offline. Answer queued — it will send when the connection returns.
+        {!unsent && " The relay may have it already."}
+      </span>
+    );
+  }
+  return (
+    <>
+      <Spinner /> Sending…
+    </>
+  );
+}

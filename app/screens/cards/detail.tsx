@@ -1,0 +1,70 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Card } from "../../../shared/cards/cards.ts";
+import { count } from "../../../shared/text/count.ts";
+import { call } from "../../relay/session.ts";
+import { PlainBox } from "../../ui/code-box.tsx";
+import { Diff } from "../../ui/diff.tsx";
+import { Problem, Spinner } from "../../ui/feedback.tsx";
+import { lazy } from "../../ui/lazy.tsx";
+import { useAction } from "../../ui/use-action.ts";
+
+const Markdown = lazy<{ text: string }>(
+  async () => (await import("../../ui/markdown/markdown.tsx")).Markdown,
+  ({ text }) => <p class="as-typed">{text}</p>,
+);
+
+/** All of what is being approved, or the plan. A long one is read a part at a time, as a phone could not draw it whole. */
+export function Detail({ card }: { card: Card }): VNode | null {
+  const { id, detail, detailFormat, detailParts } = card;
+  const [{ part, text }, setShown] = useState({ part: 1, text: detail });
+  const loading = useAction();
+  if (!text) return null;
+  if (!detailParts) return <DetailText text={text} format={detailFormat} />;
+
+  async function show(wanted: number): Promise<void> {
+    const query = { part: wanted };
+    setShown({ ...query, ...(await call("GET /api/cards/:id/detail", { params: { id }, query })) });
+  }
+
+  const turner = (label: string, wanted: number): VNode => (
+    <button
+      type="button"
+      class="button plain"
+      disabled={wanted < 1 || wanted > detailParts}
+      onClick={() => loading.busy || loading.run(() => show(wanted))}
+    >
+      {label}
+    </button>
+  );
+
+  return (
+    <>
+      <DetailText key={part} text={text} format={detailFormat} isPart />
+      <div class="detail-parts">
+        {turner("Previous", part - 1)}
+        <b role="status" class="warning">
+          {loading.busy && <Spinner />} Part {part} of {detailParts}
+        </b>
+        {turner("Next", part + 1)}
+      </div>
+      <Problem>{loading.problem}</Problem>
+    </>
+  );
+}
+
+interface DetailTextProps {
+  text: string;
+  format: Card["detailFormat"];
+  /** The counts in its title are then not those of the whole. */
+  isPart?: boolean;
+}
+
+function DetailText({ text, format, isPart }: DetailTextProps): VNode {
+  const scope = isPart ? ", this part" : "";
+  if (format === "markdown") return <Markdown text={text} />;
+  if (format === "diff") return <Diff text={text} title={`Changes${scope}`} />;
+  const title = (format === "command" ? "Command" : "Details") + scope;
+  const lines = text.trimEnd().split("\n").length;
+  return <PlainBox title={lines > 1 ? `${title} · ${count(lines, "line")}` : title} text={text} />;
+}

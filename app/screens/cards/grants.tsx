@@ -1,0 +1,35 @@
+import type { VNode } from "preact";
+import { call } from "../../relay/session.ts";
+import { Empty } from "../../ui/feedback.tsx";
+import { Fetched, useResource } from "../../ui/resource.tsx";
+import { Revocable } from "../../ui/revocable.tsx";
+import { moment } from "../../ui/time.ts";
+
+/** The standing approvals of one conversation, or of all. */
+export function Grants({ conversationId }: { conversationId?: string }): VNode {
+  const list = useResource(() => call("GET /api/grants", { query: { conversationId } }), { topic: "grants" });
+  return (
+    <Fetched from={list}>
+      {({ grants }) =>
+        grants.length === 0 ? (
+          <Empty title="No standing approvals">
+            <p>What you allow for a whole conversation is listed here, where you can take it back.</p>
+          </Empty>
+        ) : (
+          <ul class="group grants">
+            {grants.map(({ id, covers, conversationTitle, createdAt }) => (
+              <Revocable
+                key={id}
+                title={covers}
+                onRevoke={() => call("DELETE /api/grants/:id", { params: { id } })}
+              >
+                {!conversationId && `${conversationTitle} · `}
+                since {moment(createdAt)}
+              </Revocable>
+            ))}
+          </ul>
+        )
+      }
+    </Fetched>
+  );
+}

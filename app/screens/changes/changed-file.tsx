@@ -1,0 +1,86 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { ChangedFile, FileDiff } from "../../../shared/features/files.ts";
+import { call } from "../../relay/session.ts";
+import { Icon } from "../../ui/icon.tsx";
+import { RowText } from "../../ui/option.tsx";
+import { Fetched, useResource } from "../../ui/resource.tsx";
+import { folderName } from "../../ui/words.ts";
+import { Lines } from "./lines.tsx";
+import { fileScreenUrl } from "./urls.ts";
+
+const STATUSES = { added: "New", deleted: "Deleted", renamed: "Renamed", modified: undefined };
+const NOT_COMPARED = {
+  binary: "A binary file has no lines to compare.",
+  huge: "This file is too large to compare.",
+  repository: "This folder is a repository of its own.",
+};
+
+interface FileProps {
+  conversationId: string;
+  file: ChangedFile;
+}
+
+export function ChangedFileView({
+  conversationId,
+  file,
+  startsOpen,
+}: FileProps & { startsOpen: boolean }): VNode {
+  const [open, setOpen] = useState(startsOpen);
+  const { path, oldPath, status } = file;
+  const name = folderName(path);
+  const facts = [oldPath ? `Renamed from ${oldPath}` : STATUSES[status], path.slice(0, -name.length)];
+  return (
+    <details class="changed-file" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary class="row">
+        <Icon name={open ? "down" : "next"} />
+        <RowText title={name}>{facts.filter(Boolean).join(" · ")}</RowText>
+        {file.opaque ? <small>{file.opaque}</small> : <Counts {...file} />}
+      </summary>
+      {open && <Patch conversationId={conversationId} file={file} />}
+    </details>
+  );
+}
+
+export function Counts({ added, removed }: { added: number; removed: number }): VNode {
+  return (
+    <span class="counts">
+      {added > 0 && <ins>+{added}</ins>} {removed > 0 && <del>−{removed}</del>}
+    </span>
+  );
+}
+
+function Patch({ conversationId, file }: FileProps): VNode {
+  const { path, oldPath } = file;
+  const diff = useResource(
+    () =>
+      call("GET /api/conversations/:id/diff", { params: { id: conversationId }, query: { path, oldPath } }),
+    { key: file },
+  );
+  const canOpen = file.status !== "deleted" && file.opaque !== "repository";
+  return (
+    <Fetched from={diff}>
+      {(value) => (
+        <>
+          <Lines conversationId={conversationId} path={path} hunks={value.hunks} />
+          <p class="row">
+            <small class="row-text">{remarkOn(value)}</small>
+            {canOpen && (
+              <a class="button plain" href={fileScreenUrl(conversationId, { path })}>
+                View file
+              </a>
+            )}
+          </p>
+        </>
+      )}
+    </Fetched>
+  );
+}
+
+function remarkOn({ file, hunks, truncated }: FileDiff): string | undefined {
+  if (file.opaque) return NOT_COMPARED[file.opaque];
+  if (truncated) return "The rest is too long to show here.";
+  if (hunks.length > 0) return undefined;
+  if (file.status === "modified") return "Only its permissions have changed.";
+  return file.status === "renamed" ? "Its content is the same." : "An empty file.";
+}

@@ -1,0 +1,86 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Changes } from "../../../shared/features/files.ts";
+import { count } from "../../../shared/text/count.ts";
+import { conversations } from "../../relay/overview.ts";
+import { call } from "../../relay/session.ts";
+import { Empty } from "../../ui/feedback.tsx";
+import { Fetched, useResource } from "../../ui/resource.tsx";
+import { Screen } from "../../ui/screen.tsx";
+import { ChangedFileView, Counts } from "./changed-file.tsx";
+import { draftReminder } from "./quoting.tsx";
+
+/** With no more than this, every diff is open from the start. */
+const FEW_FILES = 3;
+
+export function ChangesScreen({ id }: { id: string }): VNode {
+  const [refreshes, setRefreshes] = useState(0);
+  const turnState = conversations.value.get(id)?.state;
+  const changes = useResource(() => call("GET /api/conversations/:id/changes", { params: { id } }), {
+    key: `${id} ${turnState} ${refreshes}`,
+  });
+  return (
+    <Screen title="Changes" parent={`/c/${id}`} dock={draftReminder(id)}>
+      <Fetched from={changes}>
+        {(value) => (
+          <Listing conversationId={id} changes={value} onRefresh={() => setRefreshes(refreshes + 1)} />
+        )}
+      </Fetched>
+    </Screen>
+  );
+}
+
+interface ListingProps {
+  conversationId: string;
+  changes: Changes;
+  onRefresh(): void;
+}
+
+function Listing({ conversationId, changes, onRefresh }: ListingProps): VNode {
+  if (!changes.repository) {
+    return (
+      <Empty title="This folder is not a git repository">
+        <p>
+          Changes are measured from the last commit. Ask the agent to run <code>git init</code> and commit.
+        </p>
+      </Empty>
+    );
+  }
+  const { branch, commit, files, omitted } = changes;
+  const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);
+  return (
+    <>
+      <div class="changes-summary">
+        <p class="row-text">
+          <b>{branch ?? `Detached at ${commit}`}</b>
+          <small>
+            {count(files.length + omitted, "file")}{" "}
+            <Counts added={total("added")} removed={total("removed")} />
+            {!commit && " · no commits yet"}
+          </small>
+        </p>
+        <button type="button" class="button plain" onClick={onRefresh}>
+          Refresh
+        </button>
+      </div>
+      <div class="group changed-files">
+        {files.map((file) => (
+          <ChangedFileView
+            key={file.path}
+            conversationId={conversationId}
+            file={file}
+            startsOpen={files.length <= FEW_FILES}
+          />
+        ))}
+      </div>
+      {omitted > 0 && (
+        <p class="hint">And {count(omitted, "more file")}. Ignore or commit some to see the rest.</p>
+      )}
+      {files.length === 0 ? (
+        <Empty title="Nothing has changed since the last commit" />
+      ) : (
+        <p class="hint">Tap a line to comment on it.</p>
+      )}
+    </>
+  );
+}

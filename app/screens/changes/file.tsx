@@ -1,0 +1,84 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { useLocation } from "preact-iso";
+import { type FileView, fileUrls, type Hunk } from "../../../shared/features/files.ts";
+import { call } from "../../relay/session.ts";
+import { Empty } from "../../ui/feedback.tsx";
+import { Fetched, useResource } from "../../ui/resource.tsx";
+import { Screen } from "../../ui/screen.tsx";
+import { folderName } from "../../ui/words.ts";
+import { Media } from "../media/media.tsx";
+import { sizeInWords } from "../media/sizes.ts";
+import { Lines } from "./lines.tsx";
+import { draftReminder } from "./quoting.tsx";
+
+/** One file of a conversation's folder, read-only. */
+export function FileScreen({ id }: { id: string }): VNode {
+  const { path = "", line } = useLocation().query;
+  const file = useResource(
+    () => call("GET /api/conversations/:id/file", { params: { id }, query: { path } }),
+    {
+      key: `${id} ${path}`,
+    },
+  );
+  return (
+    <Screen title={folderName(path)} parent={`/c/${id}`} dock={draftReminder(id)}>
+      <Fetched from={file}>
+        {(view) => (
+          <>
+            <div class="changes-summary">
+              <small class="row-text">
+                {view.path} · {sizeInWords(view.size)}
+              </small>
+              <a class="button plain" href={fileUrls.content(id, path)} download>
+                Download
+              </a>
+            </div>
+            <Content conversationId={id} view={view} marked={Number(line)} />
+          </>
+        )}
+      </Fetched>
+    </Screen>
+  );
+}
+
+function Content({
+  conversationId,
+  view,
+  marked,
+}: {
+  conversationId: string;
+  view: FileView;
+  marked: number;
+}): VNode {
+  const hunks = useMemo(() => (view.kind === "text" ? [asHunk(view.lines)] : []), [view]);
+  if (view.size === 0) return <Empty title="This file is empty" />;
+  if (view.kind === "text") {
+    return (
+      <>
+        <div class="group changed-files">
+          <Lines conversationId={conversationId} path={view.path} hunks={hunks} marked={marked} />
+        </div>
+        {view.truncated && (
+          <p class="hint">The rest is too long to show here. Download the file to read it.</p>
+        )}
+      </>
+    );
+  }
+  const unshown = (
+    <Empty title="This file cannot be shown here">Download it to open it with another app.</Empty>
+  );
+  if (view.kind === "binary") return unshown;
+  return (
+    <Media kind={view.kind} url={fileUrls.content(conversationId, view.path)} label={view.path}>
+      {unshown}
+    </Media>
+  );
+}
+
+function asHunk(lines: string[]): Hunk {
+  return {
+    heading: "",
+    lines: lines.map((text, index) => ({ kind: "context", number: index + 1, text, ending: "lf" })),
+  };
+}

@@ -1,0 +1,67 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { HunkLine } from "../../../shared/features/files.ts";
+import { readDraft, writeDraft } from "../../relay/drafts.ts";
+import { Sheet } from "../../ui/sheet.tsx";
+import { TextBox } from "../../ui/text-box.tsx";
+import { editMessageDraft, messageDraft } from "../conversation/message-draft.ts";
+
+const QUOTED_CHARACTERS = 500;
+
+interface QuoteProps {
+  conversationId: string;
+  path: string;
+  line: HunkLine;
+  onClose(): void;
+}
+
+/** Adds a line, and what the owner says about it, to the next message. */
+export function QuoteSheet({ conversationId, path, line, onClose }: QuoteProps): VNode {
+  const body = useRef<HTMLDivElement>(null);
+  const place = `${path}:${line.number}`;
+  const draftKey = `conversation:${conversationId}:comment:${place}`;
+  const comment = readDraft<string>(draftKey) ?? "";
+  const text = line.text.trim();
+  const excerpt = text.length > QUOTED_CHARACTERS ? `${text.slice(0, QUOTED_CHARACTERS)}…` : text;
+
+  useLayoutEffect(() => body.current?.querySelector("textarea")?.focus(), []);
+
+  function add(): void {
+    const heading = line.kind === "removed" ? `${place} (removed line)` : place;
+    const quote = [heading, `> ${excerpt}`, comment.trim()].join("\n").trimEnd();
+    const earlier = messageDraft(conversationId).text?.trimEnd();
+    editMessageDraft(conversationId, { text: earlier ? `${earlier}\n\n${quote}` : quote });
+    writeDraft(draftKey, undefined);
+    onClose();
+  }
+
+  return (
+    <Sheet title={place} onClose={onClose}>
+      <div ref={body} class="stack">
+        <code class={`quoted-line ${line.kind}`}>{excerpt || " "}</code>
+        <TextBox
+          label="Comment"
+          placeholder="What should change?"
+          value={comment}
+          onInput={(typed) => writeDraft(draftKey, typed || undefined)}
+          onSend={add}
+        />
+        <button type="button" class="button primary" onClick={add}>
+          Add to message
+        </button>
+      </div>
+    </Sheet>
+  );
+}
+
+/** For a screen's dock, while a message is being put together. */
+export function draftReminder(conversationId: string): VNode | undefined {
+  if (!messageDraft(conversationId).text) return undefined;
+  return (
+    <div class="stack">
+      <a class="button primary" href={`/c/${conversationId}`}>
+        Go to your message
+      </a>
+    </div>
+  );
+}

@@ -1,0 +1,76 @@
+import type { VNode } from "preact";
+import type { Conversation, TurnPhase } from "../../../shared/conversations/conversations.ts";
+import { newId } from "../../relay/id.ts";
+import { entriesOf, send } from "../../relay/sending.ts";
+import { connection } from "../../relay/session.ts";
+import { Spinner } from "../../ui/feedback.tsx";
+import { Icon } from "../../ui/icon.tsx";
+import { duration, moment, now } from "../../ui/time.ts";
+import { useAction } from "../../ui/use-action.ts";
+import { Lent } from "../handover/lent.tsx";
+import { unsend } from "./send-message.ts";
+
+/** More than the ten seconds by which `lastOutputAt` may lag. */
+const QUIET_AFTER_MS = 15_000;
+
+const SILENT_PARTY: Record<TurnPhase, string> = { idle: "Agent", model: "Model", tool: "Tool" };
+
+interface Props {
+  conversation: Conversation;
+  heardAt(): number;
+}
+
+/** What the agent is doing, and Stop: for its turn, a wait on a usage limit, or its background tasks and timers. */
+export function Activity({ conversation, heardAt }: Props): VNode | null {
+  const { id: conversationId, turn, pausedUntil, lent, runningTasks } = conversation;
+  const action = useAction();
+  if (lent) return <Lent conversationId={conversationId} />;
+  if (!turn && !pausedUntil && runningTasks === 0) return null;
+  const tasks = (!turn && !pausedUntil) || undefined;
+  const stopping = turn?.stopping || entriesOf("stop", conversationId).some(({ refusal }) => !refusal);
+
+  function stop(): Promise<unknown> {
+    // These would reach the relay before the Stop does, and one could begin a turn.
+    const unsent = entriesOf("message", conversationId).filter(({ refusal }) => !refusal);
+    return Promise.all([
+      ...unsent.toReversed().map(unsend),
+      send({ type: "stop", id: newId(), conversationId, turnId: turn?.id, hold: true, tasks }),
+    ]);
+  }
+
+  function describe(): VNode | string | undefined {
+    if (action.problem) return action.problem;
+    if (stopping) return connection.value === "offline" ? "Stops once online" : "Stopping…";
+    if (!turn)
+      return pausedUntil && <span class="warning">Usage limit · goes on at {moment(pausedUntil)}</span>;
+    if (connection.value === "offline" || conversation.state === "waiting") return undefined;
+    return (
+      <Working since={() => Math.max(Date.parse(turn.lastOutputAt), heardAt())} stalled={turn.stalled} />
+    );
+  }
+
+  return (
+    <>
+      <p class="activity">{describe()}</p>
+      <button type="button" class="chip" disabled={stopping} onClick={() => action.run(stop)}>
+        <Icon name="stop" /> {tasks ? "Stop tasks" : "Stop"}
+      </button>
+    </>
+  );
+}
+
+function Working({ since, stalled }: { since(): number; stalled?: TurnPhase }): VNode {
+  const quietFor = now.value - since();
+  if (stalled) {
+    return (
+      <span class="warning">
+        <b role="status">Stalled?</b> {SILENT_PARTY[stalled]} silent for {duration(quietFor)}
+      </span>
+    );
+  }
+  return (
+    <>
+      <Spinner /> {quietFor < QUIET_AFTER_MS ? "Working…" : `No output for ${duration(quietFor)}`}
+    </>
+  );
+}

@@ -1,0 +1,73 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Origin } from "../../../shared/conversations/origin.ts";
+import type { Attachment } from "../../../shared/features/files.ts";
+import { Problem } from "../../ui/feedback.tsx";
+import { useAction } from "../../ui/use-action.ts";
+import { Attachments } from "../media/attachments.tsx";
+import { EventRows } from "../teamwork/event-rows.tsx";
+import { OriginBadge } from "../teamwork/origin-badge.tsx";
+
+/** Either is more than the ten lines that a shortened message shows, even on a desktop. */
+const LONG = { characters: 1200, lines: 14 };
+
+export interface BubbleProps {
+  conversationId: string;
+  text: string;
+  attachments?: Attachment[];
+  origin?: Origin;
+  /** What has become of it, unless it was simply sent. */
+  note?: string;
+  /** The agent does not have it yet. */
+  waiting?: boolean;
+  problem?: string;
+  action?: { label: string; run(): Promise<unknown> };
+}
+
+/** A message to the agent: the owner's, unless it has an origin. */
+export function Bubble(props: BubbleProps): VNode {
+  const { conversationId, text, attachments = [], origin, note, waiting, problem, action } = props;
+  const acting = useAction();
+  if (origin?.kind === "event")
+    return <EventRows text={text} note={waiting ? "The agent gets this next" : undefined} />;
+  return (
+    <div class="message">
+      {origin && <OriginBadge origin={origin} />}
+      {attachments.length > 0 && <Attachments conversationId={conversationId} attachments={attachments} />}
+      {text.trim() !== "" && <Words text={text} waiting={waiting} />}
+      <Problem>{acting.problem ?? problem}</Problem>
+      {note && (
+        <p class="message-note">
+          <span>{note}</span>
+          {action && (
+            <button
+              type="button"
+              class="button plain"
+              disabled={acting.busy}
+              onClick={() => acting.run(action.run)}
+            >
+              {action.label}
+            </button>
+          )}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Words({ text, waiting }: Pick<BubbleProps, "text" | "waiting">): VNode {
+  const [showsAll, setShowsAll] = useState(false);
+  const isLong = text.length > LONG.characters || text.split("\n").length > LONG.lines;
+  return (
+    <>
+      <p class={waiting ? "bubble as-typed unsent" : "bubble as-typed"} dir="auto">
+        {isLong && !showsAll ? <span class="shortened">{text}</span> : text}
+      </p>
+      {isLong && (
+        <button type="button" class="button plain show-all" onClick={() => setShowsAll(!showsAll)}>
+          {showsAll ? "Show less" : "Show all"}
+        </button>
+      )}
+    </>
+  );
+}

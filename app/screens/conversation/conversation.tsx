@@ -1,0 +1,64 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useMemo } from "preact/hooks";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import { conversations, learnConversations } from "../../relay/overview.ts";
+import { call } from "../../relay/session.ts";
+import { createTranscript } from "../../relay/transcript.ts";
+import { Header } from "../../ui/header.tsx";
+import { Fetched, useResource } from "../../ui/resource.tsx";
+import { Screen } from "../../ui/screen.tsx";
+import { folderName } from "../../ui/words.ts";
+import { OpenQuestions } from "../cards/open-questions.tsx";
+import { Outcomes } from "../cards/outcomes.tsx";
+import { StateLabel } from "../home/state-label.tsx";
+import { Composer } from "./composer.tsx";
+import { Menu } from "./menu.tsx";
+import { TranscriptView } from "./transcript-view.tsx";
+
+export function ConversationScreen({ id }: { id: string }): VNode {
+  const conversation = conversations.value.get(id);
+  return conversation ? <Opened key={id} conversation={conversation} /> : <Unlisted key={id} id={id} />;
+}
+
+/** One that is old, archived or gone. */
+function Unlisted({ id }: { id: string }): VNode {
+  const found = useResource(async () =>
+    learnConversations([await call("GET /api/conversations/:id", { params: { id } })]),
+  );
+  return (
+    <Screen title="Conversation">
+      <Fetched from={found}>{() => null}</Fetched>
+      {found.problem && <Outcomes />}
+    </Screen>
+  );
+}
+
+function Opened({ conversation }: { conversation: Conversation }): VNode {
+  const { id, title, providerLabel, cwd, attached } = conversation;
+  const transcript = useMemo(() => createTranscript(id), [id]);
+  useLayoutEffect(transcript.open, [transcript]);
+
+  const status = (
+    <>
+      <StateLabel conversation={conversation} /> · {providerLabel} · {folderName(cwd)}
+    </>
+  );
+  return (
+    <>
+      <Header title={title} status={status} parent="/">
+        <OpenQuestions conversationId={id} />
+        <Menu conversation={conversation} />
+      </Header>
+      <TranscriptView conversation={conversation} transcript={transcript} />
+      <div class="dock">
+        {attached ? (
+          <p class="hint">
+            This agent was started elsewhere. It can ask you here, but you prompt it where it runs.
+          </p>
+        ) : (
+          <Composer conversation={conversation} transcript={transcript} />
+        )}
+      </div>
+    </>
+  );
+}

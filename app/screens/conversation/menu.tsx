@@ -1,0 +1,184 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { useLocation } from "preact-iso";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import { limits } from "../../../shared/http/limits.ts";
+import { removeConversation } from "../../relay/overview.ts";
+import { call } from "../../relay/session.ts";
+import { Confirm } from "../../ui/confirm.tsx";
+import { Problem } from "../../ui/feedback.tsx";
+import { Form } from "../../ui/form.tsx";
+import { Icon } from "../../ui/icon.tsx";
+import { RowText } from "../../ui/option.tsx";
+import { Sheet } from "../../ui/sheet.tsx";
+import { useAction } from "../../ui/use-action.ts";
+import { Grants } from "../cards/grants.tsx";
+import { LoopSheet } from "../guarded/loop-sheet.tsx";
+import { TerminalSheet } from "../handover/terminal-sheet.tsx";
+import { GroupSheet } from "../home/group-sheet.tsx";
+import { PreviewsSheet } from "../previews/lazy.ts";
+import { TeamworkSheet } from "../teamwork/teamwork-sheet.tsx";
+
+interface SheetProps {
+  conversation: Conversation;
+  onClose(): void;
+}
+
+const sheets = {
+  previews: Previews,
+  terminal: TerminalSheet,
+  teamwork: TeamworkSheet,
+  group: GroupSheet,
+  rename: Rename,
+  loop: LoopSheet,
+  grants: StandingApprovals,
+  delete: Delete,
+};
+type SheetName = keyof typeof sheets;
+
+export function Menu({ conversation }: { conversation: Conversation }): VNode {
+  const [open, setOpen] = useState<SheetName | "menu">();
+  const props = { conversation, onClose: () => setOpen(undefined) };
+  const Chosen = open && open !== "menu" && sheets[open];
+  return (
+    <>
+      <button
+        type="button"
+        class="icon-button"
+        aria-label="Menu"
+        aria-haspopup="dialog"
+        onClick={() => setOpen("menu")}
+      >
+        <Icon name="more" />
+      </button>
+      {open === "menu" && <Entries {...props} onChoose={setOpen} />}
+      {Chosen && <Chosen {...props} />}
+    </>
+  );
+}
+
+function Entries({
+  conversation,
+  onClose,
+  onChoose,
+}: SheetProps & { onChoose(sheet: SheetName): void }): VNode {
+  const { route } = useLocation();
+  const action = useAction();
+  const { id, title, cwd, archived, attached, state } = conversation;
+  const isOnThisHost = cwd.startsWith("/");
+  const busy = state === "working" || state === "waiting";
+
+  async function toggleArchived(): Promise<void> {
+    await call("PATCH /api/conversations/:id", { params: { id }, body: { archived: !archived } });
+    if (archived) onClose();
+    else route("/", true);
+  }
+
+  async function markUnread(): Promise<void> {
+    // First, as an open conversation marks itself read.
+    route("/");
+    await call("PATCH /api/conversations/:id", { params: { id }, body: { unread: true } });
+  }
+
+  const entry = (sheet: SheetName, label: string): VNode => (
+    <button type="button" class="row" onClick={() => onChoose(sheet)}>
+      <RowText title={label} />
+    </button>
+  );
+
+  return (
+    <Sheet title={title} onClose={onClose}>
+      <p class="hint">
+        <code>{cwd}</code>
+      </p>
+      {isOnThisHost && (
+        <div class="group">
+          <a class="row" href={`/c/${id}/changes`}>
+            <RowText title="Changes" />
+          </a>
+          {entry("previews", "Previews")}
+          {!attached && entry("terminal", "Continue in a terminal")}
+        </div>
+      )}
+      <div class="group">
+        {conversation.guarded && entry("loop", `Guarded, in the loop ${conversation.loop}`)}
+        {entry("grants", "Standing approvals")}
+        {!attached && entry("teamwork", "Watches and schedules")}
+      </div>
+      <div class="group">
+        {entry("rename", "Rename")}
+        {entry("group", "Move to group")}
+        <button type="button" class="row" onClick={() => action.run(markUnread)}>
+          <RowText title="Mark as unread" />
+        </button>
+        <button type="button" class="row" disabled={action.busy} onClick={() => action.run(toggleArchived)}>
+          <RowText title={archived ? "Unarchive" : "Archive"}>
+            {busy && "Stops the agent and closes its cards"}
+          </RowText>
+        </button>
+        <button type="button" class="row urgent" onClick={() => onChoose("delete")}>
+          <RowText title="Delete" />
+        </button>
+      </div>
+      <Problem>{action.problem}</Problem>
+    </Sheet>
+  );
+}
+
+function Previews({ conversation, onClose }: SheetProps): VNode {
+  return <PreviewsSheet conversationId={conversation.id} onClose={onClose} />;
+}
+
+function Rename({ conversation, onClose }: SheetProps): VNode {
+  const [title, setTitle] = useState(conversation.title);
+  const action = useAction();
+
+  async function save(): Promise<void> {
+    await call("PATCH /api/conversations/:id", { params: { id: conversation.id }, body: { title } });
+    onClose();
+  }
+
+  return (
+    <Sheet title="Rename" onClose={onClose}>
+      <Form class="stack" onSubmit={() => action.run(save)}>
+        <label class="field">
+          Title
+          <input
+            autofocus
+            value={title}
+            maxLength={limits.titleCharacters}
+            onInput={(event) => setTitle(event.currentTarget.value)}
+          />
+        </label>
+        <Problem>{action.problem}</Problem>
+        <button type="submit" class="button primary" disabled={action.busy || title.trim() === ""}>
+          Save
+        </button>
+      </Form>
+    </Sheet>
+  );
+}
+
+function StandingApprovals({ conversation, onClose }: SheetProps): VNode {
+  return (
+    <Sheet title="Standing approvals" onClose={onClose}>
+      <Grants conversationId={conversation.id} />
+    </Sheet>
+  );
+}
+
+function Delete({ conversation: { id, title }, onClose }: SheetProps): VNode {
+  const { route } = useLocation();
+
+  async function remove(): Promise<void> {
+    await call("DELETE /api/conversations/:id", { params: { id } });
+    route("/", true);
+    removeConversation(id);
+  }
+
+  return (
+    <Confirm title="Delete this conversation?" verb="Delete" onConfirm={remove} onClose={onClose}>
+      Its agent stops, and the transcript of “{title}” is gone for good. Files in its folder stay.
+    </Confirm>
+  );
+}

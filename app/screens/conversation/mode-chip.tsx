@@ -1,0 +1,67 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { AgentFacts } from "../../../shared/agents/agent.ts";
+import type { Conversation, TurnSettings } from "../../../shared/conversations/conversations.ts";
+import { inBackground } from "../../relay/background.ts";
+import { Icon } from "../../ui/icon.tsx";
+import { Sheet } from "../../ui/sheet.tsx";
+import { ModePicker, modeWords } from "../providers/mode-picker.tsx";
+import { labelIn, OfferPicker } from "../providers/offer-picker.tsx";
+import { ConversationUsage } from "../usage/conversation-usage.tsx";
+import { changeSettings, shownSettings, waitsForNextTurn } from "./settings.ts";
+
+/** The conversation's mode, model and effort, and what it has used. */
+export function ModeChip({ conversation, facts }: { conversation: Conversation; facts: AgentFacts }): VNode {
+  const [open, setOpen] = useState(false);
+  const { mode, model = facts.model, effort = facts.effort } = shownSettings(conversation);
+  // "default" is how an agent says that no model was chosen.
+  const modelName = model && model !== "default" ? ` · ${labelIn(facts.models, model)}` : "";
+  const names = modeWords[mode].label + modelName;
+  const suffix = waitsForNextTurn(conversation) ? "next" : "";
+
+  function choose<Name extends keyof TurnSettings>(name: Name, value: TurnSettings[Name]): void {
+    inBackground("change the settings", changeSettings(conversation.id, { [name]: value }));
+    if (name === "mode") setOpen(false);
+  }
+
+  return (
+    <>
+      <button
+        type="button"
+        class="chip mode-chip"
+        aria-label={`Mode: ${names} ${suffix}`.trim()}
+        aria-haspopup="dialog"
+        onClick={() => setOpen(true)}
+      >
+        <span class="fold-title">{names}</span> {suffix} <Icon name="down" />
+      </button>
+      {open && (
+        <Sheet title="Mode and model" onClose={() => setOpen(false)}>
+          <ModePicker value={mode} onChange={(chosen) => choose("mode", chosen)} />
+          {conversation.guarded && (
+            <p class="hint">Guarded: its loop decides what asks, in every mode. Plan also refuses changes.</p>
+          )}
+          <div class="inline offers">
+            <OfferPicker
+              label="Model"
+              offered={facts.models}
+              value={model}
+              onChange={(id) => choose("model", id)}
+            />
+            <OfferPicker
+              label="Effort"
+              offered={facts.efforts}
+              value={effort}
+              onChange={(id) => choose("effort", id)}
+            />
+          </div>
+          <p class="hint">
+            A change holds from the next turn, but Autopilot ends at once. A queued message gains no freedom.
+            {!facts.models && " An agent that offers a choice of models lists them once it has started."}
+          </p>
+          <ConversationUsage facts={facts} />
+        </Sheet>
+      )}
+    </>
+  );
+}

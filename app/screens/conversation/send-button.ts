@@ -1,0 +1,40 @@
+import type { Conversation, NewMessage } from "../../../shared/conversations/conversations.ts";
+import { commandNameOf } from "../../../shared/conversations/slash-commands.ts";
+import { waitsForNextTurn } from "./settings.ts";
+
+export interface SendButton {
+  label: "Send" | "Steer" | "Queue";
+  delivery: NewMessage["delivery"];
+  explanation?: string;
+}
+
+/** For `/preview`, which never reaches the agent. */
+export const COMMAND_BUTTON: SendButton = {
+  label: "Send",
+  delivery: "queue",
+  explanation: "/preview takes a port or a folder, “list” or “close”",
+};
+
+const queued = (explanation: string): SendButton => ({ label: "Queue", delivery: "queue", explanation });
+
+/** What sending a message would do just now. */
+export function sendButton(conversation: Conversation, text: string): SendButton {
+  const { turn, state, canSteer, lent, pausedUntil, hold, providerLabel } = conversation;
+  if (lent) return queued("Will be sent once it is back from the terminal");
+  if (!turn && hold && hold !== "folder_missing")
+    return { label: "Send", delivery: "queue", explanation: "Goes alone: what is held stays held" };
+  if (!turn) {
+    const explanation = pausedUntil && "Tries now, without waiting for the limit to lift";
+    return { label: "Send", delivery: "queue", explanation };
+  }
+  if (turn.stopping) return queued("Will be sent once the turn has stopped");
+  if (!canSteer) return queued(`Will be sent when this turn ends: ${providerLabel} cannot be steered now`);
+  if (commandNameOf(text))
+    return queued("Will be sent when this turn ends: a command needs a turn of its own");
+  if (waitsForNextTurn(conversation))
+    return queued("Will be sent when this turn ends: a new mode or model needs a new turn");
+  if (state === "waiting") {
+    return { label: "Queue", delivery: "steer", explanation: "Will steer in after you answer the question" };
+  }
+  return { label: "Steer", delivery: "steer" };
+}

@@ -1,0 +1,128 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import type { Item } from "../../../shared/conversations/items.ts";
+import { capMode } from "../../../shared/conversations/modes.ts";
+import { draftKeys, writeDraft } from "../../relay/drafts.ts";
+import { newId } from "../../relay/id.ts";
+import { watchOutbox } from "../../relay/outbox.ts";
+import type { EntryOf } from "../../relay/outbox-format.ts";
+import { entriesOf, send } from "../../relay/sending.ts";
+import { connection } from "../../relay/session.ts";
+import type { Transcript } from "../../relay/transcript.ts";
+import { modeWords } from "../providers/mode-picker.tsx";
+import { Bubble, type BubbleProps } from "./bubble.tsx";
+import { takeBack } from "./message-draft.ts";
+import { unsend } from "./send-message.ts";
+import { shownSettings } from "./settings.ts";
+
+type Message = Item & { kind: "user" };
+
+/** Begins the key of a draft that marks a message as one that this device has asked to have back. */
+const CANCELLING = "cancelling:";
+
+/** Messages that the agent does not have yet: those in the relay's queue, then those on this device. */
+export function WaitingMessages({
+  conversation,
+  transcript,
+}: {
+  conversation: Conversation;
+  transcript: Transcript;
+}): VNode {
+  const conversationId = conversation.id;
+  const items = transcript.items.value.map((item) => item.peek()).filter((item) => item.kind === "user");
+  const queued = items.filter(({ status }) => status === "queued");
+  const notAmong = (others: { id: string }[]) => (entry: { id: string }) =>
+    !others.some(({ id }) => id === entry.id);
+  const accepted = useAccepted(conversationId, transcript).filter(notAmong(items));
+  const unsent = entriesOf("message", conversationId).filter(notAmong(items)).filter(notAmong(accepted));
+  const cancelling = entriesOf("cancel", conversationId).flatMap((entry) =>
+    entry.refusal ? [] : entry.messageId,
+  );
+
+  useEffect(() => returnCancelled(conversationId, items), [transcript.items.value]);
+
+  function cancel({ id: messageId, origin }: Message): Promise<unknown> {
+    if (!origin) writeDraft(CANCELLING + messageId, true);
+    return send({ type: "cancel", id: newId(), conversationId, messageId });
+  }
+
+  return (
+    <>
+      {queued.map((item) => (
+        <Bubble
+          key={item.id}
+          conversationId={conversationId}
+          text={item.text}
+          attachments={item.attachments}
+          origin={item.origin}
+          waiting
+          {...(cancelling.includes(item.id)
+            ? { note: connection.value === "offline" ? "Cancels once online" : "Cancelling…" }
+            : { note: noteOf(item, conversation), action: { label: "Cancel", run: () => cancel(item) } })}
+        />
+      ))}
+      {accepted.map((entry) => (
+        <Bubble key={entry.id} {...contentOf(entry)} waiting note="The relay has it" />
+      ))}
+      {unsent.map((entry) => (
+        <Unsent key={entry.id} entry={entry} />
+      ))}
+    </>
+  );
+}
+
+function noteOf({ mode, ceiling, passesHold }: Message, conversation: Conversation): string {
+  const state = conversation.hold && !passesHold ? "Held" : "Queued";
+  const shown = shownSettings(conversation).mode;
+  const runsIn = capMode(mode ?? shown, ceiling);
+  return runsIn === shown ? state : `${state} · runs in ${modeWords[runsIn].label} mode`;
+}
+
+/** Goes by the transcript, as the reply to a Cancel may be lost though the relay has acted on it. */
+function returnCancelled(conversationId: string, messages: Message[]): void {
+  for (const key of draftKeys(CANCELLING)) {
+    const message = messages.find(({ id }) => CANCELLING + id === key);
+    if (!message || message.status === "queued") continue;
+    if (message.status === "cancelled") takeBack(conversationId, message.text, message.attachments);
+    writeDraft(key, undefined);
+  }
+}
+
+/** Messages that have left the outbox, and that the socket has yet to bring back as items. */
+function useAccepted(conversationId: string, transcript: Transcript): EntryOf<"message">[] {
+  const [accepted, setAccepted] = useState<EntryOf<"message">[]>([]);
+  const items = transcript.items.value;
+
+  useEffect(() => {
+    return watchOutbox(({ sent }) => {
+      if (sent?.type !== "message" || sent.conversationId !== conversationId) return;
+      const arrived = transcript.items.peek().some((item) => item.peek().id === sent.id);
+      if (!arrived) setAccepted((earlier) => [...earlier, sent]);
+    });
+  }, [conversationId]);
+
+  useEffect(() => {
+    if (accepted.length > 0) setAccepted([]);
+  }, [items]);
+
+  return accepted;
+}
+
+function contentOf({ conversationId, message, attachments }: EntryOf<"message">): BubbleProps {
+  return { conversationId, text: message.text, attachments };
+}
+
+function Unsent({ entry }: { entry: EntryOf<"message"> }): VNode {
+  const { refusal } = entry;
+  const progress = connection.value === "offline" ? "Waiting to send" : "Sending…";
+  return (
+    <Bubble
+      {...contentOf(entry)}
+      waiting
+      note={refusal ? "Not sent" : progress}
+      problem={refusal?.message}
+      action={{ label: refusal ? "Edit" : "Cancel", run: () => unsend(entry) }}
+    />
+  );
+}

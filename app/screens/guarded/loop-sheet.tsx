@@ -1,0 +1,36 @@
+import type { VNode } from "preact";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import { learnConversations } from "../../relay/overview.ts";
+import { call } from "../../relay/session.ts";
+import { Problem } from "../../ui/feedback.tsx";
+import { Fetched, useResource } from "../../ui/resource.tsx";
+import { Sheet } from "../../ui/sheet.tsx";
+import { useAction } from "../../ui/use-action.ts";
+import { LoopPicker } from "./loop-picker.tsx";
+
+export function LoopSheet({ conversation, onClose }: { conversation: Conversation; onClose(): void }): VNode {
+  const offer = useResource(() => call("GET /api/loops"));
+  const action = useAction();
+
+  async function choose(loop: string): Promise<void> {
+    const params = { id: conversation.id };
+    learnConversations([await call("PATCH /api/conversations/:id", { params, body: { loop } })]);
+    onClose();
+  }
+
+  return (
+    <Sheet title="Loop" onClose={onClose}>
+      <Fetched from={offer}>
+        {({ loops }) => (
+          <LoopPicker
+            loops={loops}
+            chosen={conversation.loop}
+            onChoose={(loop) => action.run(() => choose(loop))}
+          />
+        )}
+      </Fetched>
+      <Problem>{action.problem}</Problem>
+      <p class="hint">A loop is a prompt and a set of tools. It can change between turns.</p>
+    </Sheet>
+  );
+}

@@ -1,0 +1,112 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { LoopStatus, SandboxStatus, ToolStatus } from "../../../shared/features/guarded.ts";
+import { call } from "../../relay/session.ts";
+import { Problem } from "../../ui/feedback.tsx";
+import { RowText } from "../../ui/option.tsx";
+import { Fetched, useResource } from "../../ui/resource.tsx";
+import { CallLog } from "./call-log.tsx";
+import { ToolRow } from "./tool-row.tsx";
+
+const views = { Tools: Catalog, Calls: CallLog };
+
+export function ToolsSection(): VNode {
+  const [shown, setShown] = useState<keyof typeof views>("Tools");
+  const View = views[shown];
+  return (
+    <>
+      <div class="inline tool-views">
+        {(["Tools", "Calls"] as const).map((name) => (
+          <button
+            key={name}
+            type="button"
+            class={name === shown ? "button tinted" : "button"}
+            aria-pressed={name === shown}
+            onClick={() => setShown(name)}
+          >
+            {name}
+          </button>
+        ))}
+      </div>
+      <View />
+    </>
+  );
+}
+
+function Catalog(): VNode {
+  const catalog = useResource(() => call("GET /api/tools"), { topic: "tools" });
+  return (
+    <Fetched from={catalog}>
+      {({ sandbox, tools, loops }) => {
+        const own = tools.filter(({ source }) => source !== "shipped");
+        const shipped = tools.filter(({ source }) => source === "shipped");
+        return (
+          <>
+            <Sandbox status={sandbox} />
+            <ToolList title="Your tools" tools={own} />
+            {own.length === 0 && (
+              <>
+                <h2 class="caption">Your tools</h2>
+                <p class="hint">
+                  None yet. To add one, put a JSON file in <code>tools/</code> of Beckon's home folder.
+                </p>
+              </>
+            )}
+            <h2 class="caption">Loops</h2>
+            <ul class="group" aria-label="Loops">
+              {loops.map((loop) => (
+                <LoopRow key={loop.file} loop={loop} />
+              ))}
+            </ul>
+            <ToolList title="Shipped tools" tools={shipped.filter(({ unavailable }) => !unavailable)} />
+            <ToolList title="Not installed" tools={shipped.filter(({ unavailable }) => unavailable)} />
+          </>
+        );
+      }}
+    </Fetched>
+  );
+}
+
+function Sandbox({ status }: { status: SandboxStatus }): VNode {
+  return (
+    <section class="group" aria-label="Sandbox">
+      <div class="row">
+        <RowText title="Sandbox">
+          {status.works
+            ? "Commands run in bubblewrap, with only what they declare."
+            : `${status.reason} Until then tools are taken at their word, and project code asks first.`}
+        </RowText>
+        <span class={status.works ? "tag" : "tag warning"}>{status.works ? "enforced" : "declared"}</span>
+      </div>
+    </section>
+  );
+}
+
+function ToolList({ title, tools }: { title: string; tools: ToolStatus[] }): VNode | null {
+  if (tools.length === 0) return null;
+  return (
+    <>
+      <h2 class="caption">{title}</h2>
+      <ul class="group" aria-label={title}>
+        {tools.map((tool) => (
+          <ToolRow key={tool.file ?? tool.name} tool={tool} />
+        ))}
+      </ul>
+    </>
+  );
+}
+
+function LoopRow({ loop }: { loop: LoopStatus }): VNode {
+  return (
+    <li class="row wraps">
+      <RowText title={loop.name}>
+        {loop.description}
+        {loop.unknownTools.length > 0 && (
+          <span class="warning"> Its whitelist names no such tool: {loop.unknownTools.join(", ")}.</span>
+        )}
+      </RowText>
+      {loop.source === "own" && <span class="tag">yours</span>}
+      <Problem>{loop.unavailable}</Problem>
+    </li>
+  );
+}

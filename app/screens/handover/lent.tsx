@@ -1,0 +1,28 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { call } from "../../relay/session.ts";
+import { Confirm } from "../../ui/confirm.tsx";
+
+/** Stands in the composer while a terminal has the conversation. */
+export function Lent({ conversationId: id }: { conversationId: string }): VNode {
+  const [asks, setAsks] = useState(false);
+  return (
+    <>
+      <p class="activity warning">Open in a terminal</p>
+      <button type="button" class="chip" onClick={() => setAsks(true)}>
+        Take back
+      </button>
+      {asks && (
+        <Confirm
+          title="Take it back from the terminal?"
+          verb="Close it there"
+          onConfirm={() => call("DELETE /api/conversations/:id/loan", { params: { id } })}
+          onClose={() => setAsks(false)}
+        >
+          The agent in the terminal is closed, even in the middle of its work. What was said there comes back
+          here.
+        </Confirm>
+      )}
+    </>
+  );
+}

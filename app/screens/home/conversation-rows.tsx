@@ -1,0 +1,93 @@
+import { signal } from "@preact/signals";
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { useLocation } from "preact-iso";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import { Icon } from "../../ui/icon.tsx";
+import { age } from "../../ui/time.ts";
+import { folderName } from "../../ui/words.ts";
+import { type Group, membersOf, outline, type Thread } from "./outline.ts";
+import { hasNews, StateLabel } from "./state-label.tsx";
+
+const FOLDED_KEY = "beckon-folded-groups";
+const folded = signal<string[]>(JSON.parse(localStorage.getItem(FOLDED_KEY) ?? "[]"));
+
+export function ConversationRows({ rows }: { rows: Conversation[] }): VNode {
+  return (
+    <ul class="group conversation-rows">
+      {outline(rows).map((entry) =>
+        "name" in entry ? <GroupRows key={`group ${entry.name}`} group={entry} /> : threadRows(entry),
+      )}
+    </ul>
+  );
+}
+
+function threadRows({ conversation, started }: Thread): VNode {
+  return (
+    <li key={conversation.id}>
+      <Row conversation={conversation} />
+      {started.length > 0 && (
+        <ul class="started" aria-label={`Started by ${conversation.title}`}>
+          {started.map(threadRows)}
+        </ul>
+      )}
+    </li>
+  );
+}
+
+function GroupRows({ group: { name, threads } }: { group: Group }): VNode {
+  const isFolded = folded.value.includes(name);
+  const members = membersOf(threads);
+  const waiting = members.filter(({ state }) => state === "waiting").length;
+  const unread = members.filter((member) => member.unread).length;
+
+  function toggle(): void {
+    folded.value = isFolded ? folded.value.filter((each) => each !== name) : [...folded.value, name];
+    localStorage.setItem(FOLDED_KEY, JSON.stringify(folded.value));
+  }
+
+  return (
+    <li>
+      <button type="button" class="row group-heading" aria-expanded={!isFolded} onClick={toggle}>
+        <Icon name={isFolded ? "next" : "down"} />
+        <span class="row-text">{name}</span>
+        {isFolded && unread > 0 && <span class="tag">{unread} unread</span>}
+        {isFolded && waiting > 0 && <span class="badge">{waiting} waiting</span>}
+      </button>
+      {!isFolded && (
+        <ul class="members" aria-label={name}>
+          {threads.map(threadRows)}
+        </ul>
+      )}
+    </li>
+  );
+}
+
+/** Of thousands, only the row that changed is drawn again. */
+function Row({ conversation }: { conversation: Conversation }): VNode {
+  const { id, title, state, openCards, unread, providerLabel, cwd, activityAt } = conversation;
+  const current = useLocation().path === `/c/${id}`;
+  const when = age(activityAt);
+  return useMemo(
+    () => (
+      <a class="conversation-row" href={`/c/${id}`} aria-current={current ? "page" : undefined}>
+        <span class={state === "waiting" ? "row-title urgent" : "row-title"}>{title}</span>
+        <time dateTime={activityAt}>{when}</time>
+        <small>
+          {hasNews(conversation) && (
+            <>
+              <StateLabel conversation={conversation} /> ·{" "}
+            </>
+          )}
+          {providerLabel} · {folderName(cwd)}
+        </small>
+        {openCards > 0 ? (
+          <span class="badge">{openCards} open</span>
+        ) : (
+          unread && <span class="tag">Unread</span>
+        )}
+      </a>
+    ),
+    [conversation, current, when],
+  );
+}

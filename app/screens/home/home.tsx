@@ -1,0 +1,121 @@
+import type { VNode } from "preact";
+import { count } from "../../../shared/text/count.ts";
+import { cards, conversations, known } from "../../relay/overview.ts";
+import { connection } from "../../relay/session.ts";
+import { Empty, Waiting } from "../../ui/feedback.tsx";
+import { Header } from "../../ui/header.tsx";
+import { Icon } from "../../ui/icon.tsx";
+import { wide } from "../../ui/layout.ts";
+import { CardList } from "../cards/card-list.tsx";
+import { Outcomes } from "../cards/outcomes.tsx";
+import { BrokenPush } from "../push/broken.tsx";
+import { ActiveConversations } from "./conversation-list.tsx";
+import { rememberScroll } from "./remember-scroll.ts";
+
+const keepPlace = rememberScroll();
+
+/** On a wide screen the conversations are in the `Sidebar`, and Home is left with the cards. */
+export function Home(): VNode {
+  return (
+    <>
+      <Header title={wide.value ? "Home" : "Beckon"} status={known.value && summary()}>
+        {!wide.value && <SettingsLink />}
+      </Header>
+      <div class="scroller" ref={keepPlace}>
+        <div class="page">{known.value ? <Overview /> : <NothingYet />}</div>
+      </div>
+      <Outcomes />
+      {!wide.value && <Actions />}
+    </>
+  );
+}
+
+export function Sidebar(): VNode {
+  return (
+    <aside class="sidebar">
+      <div class="header">
+        <a class="brand" href="/">
+          <img src="/icons/icon.svg" alt="" width={28} height={28} /> Beckon
+        </a>
+        <SettingsLink />
+      </div>
+      <div class="scroller">{known.value && <ActiveConversations />}</div>
+      <Actions />
+    </aside>
+  );
+}
+
+function summary(): string {
+  if (cards.value.length > 0) return count(cards.value.length, "open question");
+  const working = [...conversations.value.values()].filter(({ state }) => state === "working").length;
+  return working > 0 ? `${count(working, "agent")} working` : "Nothing needs you";
+}
+
+function Overview(): VNode {
+  const firstRun = conversations.value.size === 0;
+  return (
+    <>
+      <CardList />
+      <BrokenPush />
+      {firstRun && <Welcome />}
+      {!wide.value && <ActiveConversations />}
+      {wide.value && !firstRun && cards.value.length === 0 && (
+        <Empty title="All clear">
+          <p>When an agent needs a decision, its question appears here.</p>
+        </Empty>
+      )}
+    </>
+  );
+}
+
+function Welcome(): VNode {
+  return (
+    <div class="empty">
+      <img src="/icons/icon.svg" alt="" width={64} height={64} />
+      <h2>No conversations yet</h2>
+      <p>
+        Your agents work on your machine and ask you here. The demo shows how in a minute, and needs no
+        account.
+      </p>
+      <a class="button tinted" href="/new?provider=demo">
+        Try the demo
+      </a>
+    </div>
+  );
+}
+
+function NothingYet(): VNode {
+  if (connection.value !== "offline") return <Waiting />;
+  return (
+    <Empty title="The relay cannot be reached">
+      <p>Check your connection, and that Beckon is running. This page keeps trying.</p>
+    </Empty>
+  );
+}
+
+function SettingsLink(): VNode {
+  return (
+    <a class="icon-button" href="/settings" aria-label="Settings">
+      <Icon name="settings" />
+    </a>
+  );
+}
+
+function Actions(): VNode {
+  const open = cards.value.length;
+  return (
+    <div class="dock">
+      <nav class="actions" aria-label="Main">
+        <a class="button" href="/inbox">
+          <Icon name="inbox" /> Inbox {open > 0 && <span class="badge">{open}</span>}
+        </a>
+        <a class="button square" href="/search" aria-label="Search" title="Search">
+          <Icon name="search" />
+        </a>
+        <a class="button primary" href="/new" aria-label="New conversation">
+          <Icon name="plus" /> New
+        </a>
+      </nav>
+    </div>
+  );
+}

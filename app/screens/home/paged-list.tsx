@@ -1,0 +1,34 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { ConversationFilter } from "../../../shared/conversations/listing.ts";
+import { MoreButton } from "../../ui/more-button.tsx";
+import { Fetched, useResource } from "../../ui/resource.tsx";
+import { ConversationRows } from "./conversation-rows.tsx";
+import { fetchPage, listed } from "./listing.ts";
+
+interface Props {
+  filter: ConversationFilter;
+  /** Shown when nothing fits. */
+  children: ComponentChildren;
+}
+
+/** Shows what this device knows at once, and offline too, and then what the relay has. */
+export function PagedList({ filter, children }: Props): VNode {
+  const [further, setFurther] = useState<{ next?: string; after: unknown }>();
+  const first = useResource(async () => ({ next: await fetchPage(filter) }));
+  // A new connection may have replaced the overview, and with it the later pages.
+  const next = (further?.after === first.value ? further : first.value)?.next;
+  const rows = listed(filter, next);
+
+  async function showMore(): Promise<void> {
+    setFurther({ next: await fetchPage(filter, next), after: first.value });
+  }
+
+  return (
+    <>
+      <ConversationRows rows={rows} />
+      {next && <MoreButton load={showMore}>Show more</MoreButton>}
+      <Fetched from={first}>{() => rows.length === 0 && !next && children}</Fetched>
+    </>
+  );
+}

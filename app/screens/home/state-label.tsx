@@ -1,0 +1,27 @@
+import type { VNode } from "preact";
+import type { Conversation, ConversationState } from "../../../shared/conversations/conversations.ts";
+
+export const stateWords: Record<ConversationState, string> = {
+  idle: "Idle",
+  working: "Working",
+  waiting: "Waiting for you",
+  failed: "Failed",
+};
+
+export function StateLabel({ conversation }: { conversation: Conversation }): VNode {
+  return <span class={`state state-${conversation.state}`}>{stateInWords(conversation)}</span>;
+}
+
+/** Whether its label would say more than "Idle". */
+export function hasNews({ state, archived, lent, pausedUntil, hold }: Conversation): boolean {
+  return state !== "idle" || archived || lent || pausedUntil !== undefined || hold !== undefined;
+}
+
+function stateInWords({ state, archived, lent, pausedUntil, hold, turn }: Conversation): string {
+  if (archived) return "Archived";
+  if (state === "waiting") return stateWords.waiting;
+  if (lent) return "In a terminal";
+  if (pausedUntil) return "Paused";
+  if (hold && state === "idle") return "Queue held";
+  return turn?.stalled ? "Stalled?" : stateWords[state];
+}

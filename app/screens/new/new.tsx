@@ -1,0 +1,118 @@
+import type { VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { useLocation } from "preact-iso";
+import type { Mode } from "../../../shared/conversations/modes.ts";
+import { DEFAULT_LOOP } from "../../../shared/features/guarded.ts";
+import { readDraft, writeDraft } from "../../relay/drafts.ts";
+import { newId } from "../../relay/id.ts";
+import { learnConversations } from "../../relay/overview.ts";
+import { call } from "../../relay/session.ts";
+import { Problem, Spinner } from "../../ui/feedback.tsx";
+import { Option } from "../../ui/option.tsx";
+import { Fetched, useResource } from "../../ui/resource.tsx";
+import { Screen } from "../../ui/screen.tsx";
+import { useAction } from "../../ui/use-action.ts";
+import { ModePicker, modeWords } from "../providers/mode-picker.tsx";
+import { useProviders } from "../providers/status.tsx";
+import { GuardPicker } from "./guard-picker.tsx";
+import { PlacePicker } from "./place-picker.tsx";
+import { ProviderPicker } from "./provider-picker.tsx";
+
+const LAST_PROVIDER = "new:provider";
+const LAST_GUARDED = "new:guarded";
+
+export function NewConversation(): VNode {
+  const { query, route } = useLocation();
+  const providers = useProviders();
+  const recent = useResource(() => call("GET /api/folders/recent")).value?.folders;
+  const [providerId, setProviderId] = useState(query.provider ?? readDraft<string>(LAST_PROVIDER));
+  const offer = useResource(() => call("GET /api/loops")).value;
+  const [chosenMode, setMode] = useState<Mode>("agent");
+  const [wantsGuard, setWantsGuard] = useState(readDraft<boolean>(LAST_GUARDED) === true);
+  const [loop, setLoop] = useState(DEFAULT_LOOP);
+  const action = useAction();
+
+  const ready = providers.value?.filter(({ state }) => state === "ready") ?? [];
+  const provider =
+    providers.value?.find(({ id }) => id === providerId) ?? ready.find(({ id }) => id !== "demo") ?? ready[0];
+  const placeDraft = `new:${provider?.place ?? "folder"}`;
+  const cwd = readDraft<string>(placeDraft) ?? (provider?.place === "repository" ? "" : (recent?.[0] ?? "~"));
+  const guarded = wantsGuard || offer?.alwaysGuarded.includes(provider?.id ?? "") === true;
+  // Of the modes, only plan changes what a guarded agent may do.
+  const mode = guarded && chosenMode !== "plan" ? "agent" : chosenMode;
+  // The same choices keep the same id, so trying again after a lost reply makes no second conversation.
+  const id = useMemo(newId, [provider?.id, cwd, mode, guarded, loop]);
+
+  async function start(): Promise<void> {
+    if (!provider) return;
+    const body = { id, provider: provider.id, cwd, mode, ...(guarded && { guarded, loop }) };
+    learnConversations([await call("POST /api/conversations", { body })]);
+    route(`/c/${id}`, true);
+    writeDraft(placeDraft, undefined);
+    writeDraft(LAST_GUARDED, wantsGuard || undefined);
+    writeDraft(LAST_PROVIDER, provider.id === "demo" ? undefined : provider.id);
+  }
+
+  const dock = (
+    <div class="stack">
+      <Problem>{action.problem}</Problem>
+      <button
+        type="button"
+        class="button primary"
+        disabled={!provider || action.busy}
+        onClick={() => action.run(start)}
+      >
+        {action.busy && <Spinner />} Start conversation
+      </button>
+    </div>
+  );
+  return (
+    <Screen title="New conversation" dock={dock}>
+      <Fetched from={providers}>
+        {(all) => (
+          <>
+            <h2 class="caption">Agent</h2>
+            <ProviderPicker providers={all} chosen={provider} onChoose={setProviderId} />
+            <PlacePicker
+              provider={provider}
+              value={cwd}
+              recent={recent ?? []}
+              onChange={(place) => writeDraft(placeDraft, place)}
+            />
+            <h2 class="caption">Tools</h2>
+            {provider && (
+              <GuardPicker
+                offer={offer}
+                provider={provider}
+                guarded={guarded}
+                loop={loop}
+                onGuard={setWantsGuard}
+                onLoop={setLoop}
+              />
+            )}
+            <h2 class="caption">Mode</h2>
+            {guarded ? (
+              <PlanFirst mode={mode} onChange={setMode} />
+            ) : (
+              <ModePicker value={mode} onChange={setMode} />
+            )}
+          </>
+        )}
+      </Fetched>
+    </Screen>
+  );
+}
+
+function PlanFirst({ mode, onChange }: { mode: Mode; onChange(mode: Mode): void }): VNode {
+  return (
+    <div class="group">
+      <Option
+        type="checkbox"
+        label="Plan first"
+        description={modeWords.plan.description}
+        checked={mode === "plan"}
+        onChange={(checked) => onChange(checked ? "plan" : "agent")}
+      />
+    </div>
+  );
+}

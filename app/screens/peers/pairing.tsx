@@ -1,0 +1,75 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Level } from "../../../shared/features/peers.ts";
+import { call } from "../../relay/session.ts";
+import { PlainBox } from "../../ui/code-box.tsx";
+import { Problem } from "../../ui/feedback.tsx";
+import { Form, verbatim } from "../../ui/form.tsx";
+import { Sheet } from "../../ui/sheet.tsx";
+import { moment } from "../../ui/time.ts";
+import { useAction } from "../../ui/use-action.ts";
+import { LevelPicker } from "./levels.tsx";
+
+export function MakeLink({ onClose }: { onClose(): void }): VNode {
+  const [level, setLevel] = useState<Level>("prompt");
+  const [link, setLink] = useState<{ url: string; expiresAt: string }>();
+  const action = useAction();
+  const make = async (): Promise<void> => setLink(await call("POST /api/peers/links", { body: { level } }));
+
+  return (
+    <Sheet title="Make a pairing link" onClose={onClose}>
+      {link ? (
+        <>
+          <PlainBox title="Pairing link" text={link.url} />
+          <p class="hint">
+            On the other relay, open Settings → Relays and paste it. It works once, until{" "}
+            {moment(link.expiresAt)}.
+          </p>
+        </>
+      ) : (
+        <Form class="stack roomy" onSubmit={() => action.run(make)}>
+          <p>The relay that uses the link can reach this one.</p>
+          <LevelPicker level={level} onChange={(picked) => picked && setLevel(picked)} />
+          <Problem>{action.problem}</Problem>
+          <button type="submit" class="button primary" disabled={action.busy}>
+            Make link
+          </button>
+        </Form>
+      )}
+    </Sheet>
+  );
+}
+
+export function UseLink({ onClose }: { onClose(): void }): VNode {
+  const [link, setLink] = useState("");
+  const [level, setLevel] = useState<Level>();
+  const action = useAction();
+
+  async function pair(): Promise<void> {
+    await call("POST /api/peers", { body: { link, level } });
+    onClose();
+  }
+
+  return (
+    <Sheet title="Paste a pairing link" onClose={onClose}>
+      <Form class="stack roomy" onSubmit={() => action.run(pair)}>
+        <label class="field">
+          Link from the other relay
+          <small>Make it there, in Settings → Relays.</small>
+          <input
+            {...verbatim}
+            inputMode="url"
+            placeholder="https://…/pair#…"
+            value={link}
+            onInput={(event) => setLink(event.currentTarget.value)}
+          />
+        </label>
+        <LevelPicker level={level} none="One way: only this relay reaches the other" onChange={setLevel} />
+        <Problem>{action.problem}</Problem>
+        <button type="submit" class="button primary" disabled={action.busy || link.trim() === ""}>
+          Pair
+        </button>
+      </Form>
+    </Sheet>
+  );
+}

@@ -1,0 +1,43 @@
+import type { VNode } from "preact";
+import type { ProviderStatus } from "../../../shared/agents/providers.ts";
+import { call } from "../../relay/session.ts";
+import { Problem, Waiting, withCode } from "../../ui/feedback.tsx";
+import { type Resource, useResource } from "../../ui/resource.tsx";
+import { useAction } from "../../ui/use-action.ts";
+import { FieldsButton, lacksKey } from "./fields.tsx";
+
+export const stateWords: Record<ProviderStatus["state"], string> = {
+  ready: "Ready",
+  not_installed: "Not installed",
+  installing: "Installing",
+  signed_out: "Not signed in",
+  broken: "Not working",
+};
+
+export function useProviders(): Resource<ProviderStatus[]> {
+  return useResource(async () => (await call("GET /api/providers")).providers, { topic: "providers" });
+}
+
+/** What is wrong with a provider and how to mend it, with the buttons that do. */
+export function Remedy({ provider }: { provider: ProviderStatus }): VNode {
+  const { run, busy, problem } = useAction();
+  const { id, label, state, remedy, installable, installFailed, progress } = provider;
+  if (state === "installing") return <Waiting>{progress ?? "Installing…"}</Waiting>;
+  const install = (): Promise<unknown> => call("POST /api/providers/:id/install", { params: { id } });
+  const offersInstall = installable && state === "not_installed";
+  const isSaidByButton = offersInstall ? !installFailed : lacksKey(provider);
+  return (
+    <div class="stack remedy">
+      {remedy && !isSaidByButton && <p class="as-typed">{withCode(remedy)}</p>}
+      <Problem>{problem}</Problem>
+      <div class="remedy-buttons">
+        {offersInstall && (
+          <button type="button" class="button tinted" disabled={busy} onClick={() => run(install)}>
+            Install {label}
+          </button>
+        )}
+        {state !== "not_installed" && <FieldsButton provider={provider} />}
+      </div>
+    </div>
+  );
+}

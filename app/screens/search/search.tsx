@@ -1,0 +1,158 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLocation } from "preact-iso";
+import {
+  QUERY_CHARACTERS,
+  type SearchHit,
+  type SearchResults,
+} from "../../../shared/conversations/listing.ts";
+import { count } from "../../../shared/text/count.ts";
+import { call } from "../../relay/session.ts";
+import { Empty } from "../../ui/feedback.tsx";
+import { Form, verbatim } from "../../ui/form.tsx";
+import { Header } from "../../ui/header.tsx";
+import { MoreButton } from "../../ui/more-button.tsx";
+import { Fetched, useResource } from "../../ui/resource.tsx";
+import { age } from "../../ui/time.ts";
+import { OpenQuestions } from "../cards/open-questions.tsx";
+import { ConversationRows } from "../home/conversation-rows.tsx";
+import { rememberScroll } from "../home/remember-scroll.ts";
+
+const TYPING_PAUSE_MS = 150;
+
+type Found = SearchResults & { q: string };
+
+/** Set when a result is opened, so that Back finds the list as it was left. */
+let left: Found | undefined;
+const keepPlace = rememberScroll();
+
+export function Search(): VNode {
+  const { query, route } = useLocation();
+  const q = query.q ?? "";
+  const [typed, setTyped] = useState(q);
+  const [shown, setShown] = useState(left?.q === q ? left : undefined);
+  const field = useRef<HTMLInputElement>(null);
+
+  useLayoutEffect(() => {
+    verbatim.ref(field.current);
+    if (q === "") field.current?.focus();
+  }, []);
+
+  useEffect(() => {
+    if (typed === q) return;
+    const timer = setTimeout(route, TYPING_PAUSE_MS, `/search?${new URLSearchParams({ q: typed })}`, true);
+    return () => clearTimeout(timer);
+  }, [typed, q]);
+
+  const fetched = useResource(async () => (left?.q === q ? left : await find(q)), { key: q });
+  useEffect(() => {
+    if (!fetched.value) return;
+    setShown(fetched.value);
+    left = undefined;
+  }, [fetched.value]);
+
+  const results = q.trim() === "" || (fetched.problem && shown?.q !== q) ? undefined : shown;
+  return (
+    <>
+      <Header title="Search" parent="/" status={results && tally(results)}>
+        <OpenQuestions />
+      </Header>
+      <div class="scroller" ref={keepPlace}>
+        <div class="page">
+          {q.trim() === "" ? (
+            <Empty title="Search every conversation">
+              <p>It finds titles, your messages and your agents' replies, archived ones too.</p>
+            </Empty>
+          ) : (
+            <Fetched from={{ value: results, problem: fetched.problem }}>
+              {(found) => <Results found={found} onMore={setShown} />}
+            </Fetched>
+          )}
+        </div>
+      </div>
+      <search class="dock">
+        <Form onSubmit={() => field.current?.blur()}>
+          <input
+            {...verbatim}
+            ref={field}
+            type="search"
+            aria-label="Search for"
+            placeholder="Search"
+            maxLength={QUERY_CHARACTERS}
+            value={typed}
+            onInput={(event) => setTyped(event.currentTarget.value)}
+          />
+        </Form>
+      </search>
+    </>
+  );
+}
+
+async function find(q: string, cursor?: string): Promise<Found | undefined> {
+  if (q.trim() === "") return undefined;
+  return { q, ...(await call("GET /api/search", { query: { q, cursor } })) };
+}
+
+function tally({ hits, nextCursor, indexing }: Found): string {
+  if (indexing) return "Still indexing: search again shortly";
+  return nextCursor ? `Over ${hits.length} messages` : count(hits.length, "message");
+}
+
+interface ResultsProps {
+  found: Found;
+  onMore(update: (shown: Found | undefined) => Found | undefined): void;
+}
+
+function Results({ found, onMore }: ResultsProps): VNode {
+  const { q, hits, conversations, nextCursor } = found;
+
+  async function showMore(): Promise<void> {
+    const page = await find(q, nextCursor);
+    if (!page) return;
+    const longer = { ...found, hits: [...hits, ...page.hits], nextCursor: page.nextCursor };
+    onMore((shown) => (shown === found ? longer : shown));
+  }
+
+  function remember(): void {
+    left = found;
+  }
+
+  if (hits.length + conversations.length === 0) {
+    return (
+      <Empty title="Nothing found">
+        <p>A message must hold every word. Try fewer words, or only the start of one.</p>
+      </Empty>
+    );
+  }
+  return (
+    <>
+      {conversations.length > 0 && <h2 class="caption">Titles</h2>}
+      <ConversationRows rows={conversations} />
+      {hits.length > 0 && <h2 class="caption">Messages</h2>}
+      <ul class="group" aria-label="Messages">
+        {hits.map((hit) => (
+          <li key={hit.itemId}>
+            <a class="conversation-row hit" href={linkTo(hit)} onClick={remember}>
+              <span class="row-title">{hit.title}</span>
+              <time dateTime={hit.createdAt}>{age(hit.createdAt)}</time>
+              <small dir="auto">{marked(hit)}</small>
+            </a>
+          </li>
+        ))}
+      </ul>
+      {nextCursor && <MoreButton load={showMore}>Show more</MoreButton>}
+    </>
+  );
+}
+
+function linkTo({ conversationId, itemId, snippet, marks: [first = [0, 0]] }: SearchHit): string {
+  return `/c/${conversationId}?${new URLSearchParams({ item: itemId, find: snippet.slice(...first) })}`;
+}
+
+function marked({ snippet, marks }: SearchHit): ComponentChildren {
+  const pieces = marks.flatMap(([start, end], index) => [
+    snippet.slice(marks[index - 1]?.[1] ?? 0, start),
+    <mark key={start}>{snippet.slice(start, end)}</mark>,
+  ]);
+  return [...pieces, snippet.slice(marks.at(-1)?.[1] ?? 0)];
+}

@@ -1,0 +1,100 @@
+import { batch } from "@preact/signals";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { useLocation } from "preact-iso";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { wake } from "../../relay/live.ts";
+import { known, replaceOverview } from "../../relay/overview.ts";
+import { waitingCount } from "../../relay/sending.ts";
+import { markSignedIn } from "../../relay/session.ts";
+import { Problem, Waiting } from "../../ui/feedback.tsx";
+import { Form, verbatim } from "../../ui/form.tsx";
+import { useAction } from "../../ui/use-action.ts";
+import { linkSecret, redeem } from "./redeem.ts";
+
+export function SignIn(): VNode {
+  const { path, route } = useLocation();
+  const [code, setCode] = useState("");
+  const [secret, setSecret] = useState(linkSecret);
+  const { run, busy, problem } = useAction();
+  const alreadyIn = known.value && !secret;
+
+  function enter(): void {
+    batch(() => {
+      markSignedIn();
+      if (path === "/signin") route("/", true);
+    });
+    wake();
+  }
+
+  async function signInWith(offered: string): Promise<void> {
+    const snapshot = await redeem(offered);
+    // A device that is already following the relay may have heard more than this.
+    if (!known.value) replaceOverview(snapshot);
+    enter();
+  }
+
+  async function followLink(): Promise<void> {
+    try {
+      await signInWith(secret);
+    } catch (error) {
+      if (error instanceof Refusal) {
+        history.replaceState(null, "", "/signin");
+        setSecret("");
+      }
+      throw error;
+    }
+  }
+
+  useEffect(() => {
+    const readLink = (): void => setSecret(linkSecret());
+    addEventListener("hashchange", readLink);
+    return () => removeEventListener("hashchange", readLink);
+  }, []);
+
+  useEffect(() => {
+    if (secret) void run(followLink);
+  }, [secret]);
+
+  useEffect(() => {
+    if (alreadyIn) enter();
+  }, [alreadyIn]);
+
+  if (secret && !problem) return <Waiting>Signing in…</Waiting>;
+  return (
+    <main class="scroller">
+      <div class="signin">
+        <img src="/icons/icon.svg" alt="" width={64} height={64} />
+        <h1>Sign in to Beckon</h1>
+        <p>
+          Run <code>beckon link</code> where your agents work, or choose Settings → Devices on a device that
+          is signed in. Then open the link, or type the code here.
+        </p>
+        <Form class="stack" onSubmit={() => run(secret ? followLink : () => signInWith(secretIn(code)))}>
+          {!secret && (
+            <label class="field">
+              Code
+              <input
+                {...verbatim}
+                autocapitalize="characters"
+                autocomplete="one-time-code"
+                value={code}
+                onInput={(event) => setCode(event.currentTarget.value)}
+              />
+            </label>
+          )}
+          <Problem>{problem}</Problem>
+          <button type="submit" class="button primary" disabled={busy || !(secret || code.trim())}>
+            {secret ? "Try again" : "Sign in"}
+          </button>
+        </Form>
+        {waitingCount.value > 0 && <p>{waitingCount.value} waiting to send once you have signed in.</p>}
+      </div>
+    </main>
+  );
+}
+
+/** A whole link may be pasted in place of its code. */
+function secretIn(typed: string): string {
+  return typed.slice(typed.indexOf("#") + 1).trim();
+}

@@ -1,0 +1,51 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type ModelMessage, modelMessageSchema, type ToolResultPart } from "ai";
+import * as z from "zod";
+import { writeAtomically } from "../../platform/files/write-atomically.ts";
+
+const CUT_OFF = "This call was cut off, so its outcome is unknown. Look before you repeat it.";
+
+/** What the model has seen. Each change is on disk before the next step, so a new process can go on. */
+export interface History {
+  messages(): ModelMessage[];
+  add(...messages: ModelMessage[]): void;
+  replace(messages: ModelMessage[]): void;
+}
+
+export function openHistory(folder: string, sessionId: string, resume: boolean): History {
+  const file = join(folder, `${z.uuid().parse(sessionId)}.json`);
+  let messages: ModelMessage[] = [];
+
+  function replace(next: ModelMessage[]): void {
+    messages = next;
+    writeAtomically(file, JSON.stringify(messages));
+  }
+
+  replace(resume ? z.array(modelMessageSchema).parse(JSON.parse(readFileSync(file, "utf8"))) : []);
+  return { messages: () => messages, add: (...more) => replace([...messages, ...more]), replace };
+}
+
+export function resultMessage(
+  { toolCallId, toolName }: Pick<ToolResultPart, "toolCallId" | "toolName">,
+  value: string,
+  isError: boolean,
+): ModelMessage {
+  const output = { type: isError ? "error-text" : "text", value } as const;
+  return { role: "tool", content: [{ type: "tool-result", toolCallId, toolName, output }] };
+}
+
+/** Results for the calls that a stop or a crash left open. No API accepts a history without them. */
+export function missingResults(messages: ModelMessage[]): ModelMessage[] {
+  const last = messages.findLastIndex(({ role }) => role === "assistant");
+  const [reply, ...later] = messages.slice(last);
+  if (reply?.role !== "assistant" || typeof reply.content === "string") return [];
+  const answered = later
+    .flatMap((message) => (message.role === "tool" ? message.content : []))
+    .flatMap((part) => (part.type === "tool-result" ? [part.toolCallId] : []));
+  return reply.content.flatMap((part) =>
+    part.type === "tool-call" && !answered.includes(part.toolCallId)
+      ? [resultMessage(part, CUT_OFF, true)]
+      : [],
+  );
+}

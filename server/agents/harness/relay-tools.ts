@@ -1,0 +1,49 @@
+// The harness has no tool of its own. The relay serves them all, and decides on every call.
+import type { McpServer } from "@agentclientprotocol/sdk";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { type JSONSchema7, jsonSchema, type ToolSet, tool } from "ai";
+import { VERSION } from "../../platform/config/version.ts";
+import { RELAY_SERVER, TOOL_TIMEOUT_MS } from "../providers/driver.ts";
+
+export interface RelayTools {
+  /** Asks each time, so that an edited tool file counts from the next step. */
+  list(signal: AbortSignal): Promise<{ tools: ToolSet; described: unknown }>;
+  call(name: string, input: unknown, signal: AbortSignal): Promise<{ text: string; isError: boolean }>;
+}
+
+export async function connectRelay(servers: McpServer[]): Promise<RelayTools> {
+  const server = servers.find(({ name }) => name === RELAY_SERVER);
+  if (!server || !("url" in server)) throw new Error("It was given no tools. Start it through Beckon.");
+  const headers = Object.fromEntries(server.headers.map(({ name, value }) => [name, value]));
+  const client = new Client({ name: "beckon-harness", version: VERSION });
+  await client.connect(new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers } }));
+  let described: Awaited<ReturnType<Client["listTools"]>>["tools"] | undefined;
+
+  return {
+    async list(signal) {
+      try {
+        described = (await client.listTools(undefined, { signal: AbortSignal.any([signal]) })).tools;
+      } catch (error) {
+        // A turn outlives the relay: its calls then wait for the next one.
+        if (!described || signal.aborted) throw error;
+        console.error("Going on with the tools that were listed before:", error);
+      }
+      const entries = described.map(({ name, description, inputSchema }) => [
+        name,
+        tool({ description, inputSchema: jsonSchema(inputSchema as JSONSchema7) }),
+      ]);
+      return { tools: Object.fromEntries(entries), described };
+    },
+    async call(name, input, signal) {
+      const request = { name, arguments: input as Record<string, unknown> };
+      // The SDK never takes its listener off a signal, so each request gets one of its own.
+      const options = { signal: AbortSignal.any([signal]), timeout: TOOL_TIMEOUT_MS };
+      const { content, isError = false } = CallToolResultSchema.parse(
+        await client.callTool(request, undefined, options),
+      );
+      return { text: content.map((part) => (part.type === "text" ? part.text : "")).join("\n"), isError };
+    },
+  };
+}

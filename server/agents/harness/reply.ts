@@ -1,0 +1,68 @@
+// One streamed answer of the model.
+import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import { type FinishReason, type LanguageModel, type ModelMessage, streamText, type ToolSet } from "ai";
+import { messageOf } from "../../../shared/http/errors.ts";
+
+const RETRIES = 4;
+const STREAM_RETRIES = 2;
+
+export interface Call {
+  toolCallId: string;
+  toolName: string;
+  input: unknown;
+  /** Why it cannot be made, such as a name that is not on offer. */
+  problem?: string;
+}
+
+export interface Reply {
+  messages: ModelMessage[];
+  calls: Call[];
+  finishReason: FinishReason | "stopped";
+  usedTokens?: number;
+}
+
+export interface ReplyRequest {
+  model: LanguageModel;
+  instructions: string;
+  messages: ModelMessage[];
+  tools: ToolSet;
+  maxOutputTokens: number;
+  abortSignal: AbortSignal;
+}
+
+export async function streamReply(
+  request: ReplyRequest,
+  show: (update: SessionUpdate) => Promise<void>,
+): Promise<Reply> {
+  const result = streamText({
+    ...request,
+    maxRetries: RETRIES,
+    streamRetries: STREAM_RETRIES,
+    providerOptions: { anthropic: { cacheControl: { type: "ephemeral" } } },
+    // An error also comes through the stream, and is thrown from there.
+    onError: () => undefined,
+  });
+  const calls: Call[] = [];
+  let messageId = "";
+  let said = "";
+  for await (const part of result.stream) {
+    if (part.type === "error") throw part.error;
+    if (part.type === "text-start" || part.type === "reasoning-start") messageId = crypto.randomUUID();
+    if (part.type === "text-delta" || part.type === "reasoning-delta") {
+      if (part.type === "text-delta") said += part.text;
+      const sessionUpdate = part.type === "text-delta" ? "agent_message_chunk" : "agent_thought_chunk";
+      await show({ sessionUpdate, messageId, content: { type: "text", text: part.text } });
+    }
+    if (part.type === "tool-call") {
+      const { toolCallId, toolName, input } = part;
+      calls.push({ toolCallId, toolName, input, problem: part.invalid ? messageOf(part.error) : undefined });
+    }
+  }
+  if (request.abortSignal.aborted) {
+    const messages: ModelMessage[] = said.trim() ? [{ role: "assistant", content: said }] : [];
+    return { messages, calls: [], finishReason: "stopped" };
+  }
+  const { response, finishReason, usage } = await result.finalStep;
+  const messages = response.messages.filter(({ role }) => role === "assistant");
+  return { messages, calls, finishReason, usedTokens: usage.totalTokens };
+}

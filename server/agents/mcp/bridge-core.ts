@@ -1,0 +1,201 @@
+import { CALL_ID_KEY, DELIVERED_METHOD } from "../../../shared/agents/tool.ts";
+import { messageOf, Refusal } from "../../../shared/http/errors.ts";
+import { log } from "../../platform/config/log.ts";
+import { VERSION } from "../../platform/config/version.ts";
+import {
+  CAPABILITIES,
+  errorFrame,
+  INTERNAL_ERROR,
+  METHOD_NOT_FOUND,
+  PROGRESS_INTERVAL_MS,
+  type RpcFrame,
+  type RpcId,
+  SERVER_NAME,
+  sessionIdFor,
+  TOOLS_CHANGED,
+} from "./rpc.ts";
+import { announce, followTools, request, type Upstream } from "./upstream.ts";
+
+export interface BridgeOptions {
+  controlSocket: string;
+  token?: string;
+  /** Makes the token at the first tool call, for an agent that has no conversation yet. */
+  attach?: () => Promise<string>;
+  offersNoTools?: boolean;
+  /** Tells the relay that the agent is being given a result. Without it, the bridge does so itself afterwards. */
+  onDelivering?(callId: string): void;
+}
+
+/** Writes a frame to the agent, and throws if the agent is no longer there. */
+export type Reply = (frame: RpcFrame) => void | Promise<void>;
+
+export interface Bridge {
+  /** Resolves when the frame is fully dealt with. Never rejects. */
+  receive(frame: RpcFrame, reply: Reply, hungUp?: AbortSignal): Promise<void>;
+  /** Passes on the relay's word that the tools have changed, until `until` aborts. Never rejects. */
+  follow(tell: Reply, until?: AbortSignal): Promise<void>;
+  /** Gives up every running call, which closes its card. */
+  cancelAll(): Promise<void>;
+  /** Falls silent and leaves the calls as they are. */
+  stop(): void;
+}
+
+interface RunningCall {
+  callId: string;
+  content: string;
+  abort: AbortController;
+  hungUp?: AbortSignal;
+}
+
+const PROTOCOL_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const LIST_PATIENCE_MS = 20_000;
+
+/** Stands between an agent and the relay, and hides the relay's restarts from the agent. */
+export function createBridge(options: BridgeOptions): Bridge {
+  const upstream: Upstream = { controlSocket: options.controlSocket, token: options.token };
+  const running = new Map<unknown, RunningCall>();
+  const stopped = new AbortController();
+  let attaching: Promise<string> | undefined;
+
+  async function answer(id: RpcId, frame: RpcFrame, reply: Reply, hungUp?: AbortSignal): Promise<void> {
+    const succeed = (result: unknown): ReturnType<Reply> => reply({ jsonrpc: "2.0", id, result });
+    switch (frame.method) {
+      case "initialize":
+        upstream.sessionId = sessionIdFor(frame);
+        return succeed(greeting(frame));
+      case "ping":
+        return succeed({});
+      case "tools/list":
+        return options.offersNoTools ? succeed({ tools: [] }) : reply(await listTools(id, frame));
+      case "tools/call":
+        return call(id, frame, reply, hungUp);
+      default:
+        return reply(errorFrame(id, METHOD_NOT_FOUND, `Method not found: ${frame.method}`));
+    }
+  }
+
+  async function listTools(id: RpcId, frame: RpcFrame): Promise<RpcFrame> {
+    try {
+      return await request(upstream, frame, AbortSignal.timeout(LIST_PATIENCE_MS));
+    } catch (error) {
+      const remedy = "Check that `beckon start` is running.";
+      return errorFrame(id, INTERNAL_ERROR, `Beckon did not list its tools (${messageOf(error)}). ${remedy}`);
+    }
+  }
+
+  /** An agent that lost its connection and makes the same call again means that call. */
+  function takeOver(content: string): string | undefined {
+    const orphan = [...running.values()].find(
+      (each) => each.content === content && each.hungUp?.aborted && !each.abort.signal.aborted,
+    );
+    orphan?.abort.abort();
+    return orphan?.callId;
+  }
+
+  /** The owner may have deleted an attached conversation since its last call. */
+  async function requestAttached(frame: RpcFrame, signal: AbortSignal): Promise<RpcFrame> {
+    upstream.token ??= await attach();
+    try {
+      return await request(upstream, frame, signal);
+    } catch (error) {
+      if (!options.attach || !(error instanceof Refusal) || error.code !== "unauthorized") throw error;
+      upstream.token = await attach();
+      return await request(upstream, frame, signal);
+    }
+  }
+
+  async function call(id: RpcId, frame: RpcFrame, reply: Reply, hungUp?: AbortSignal): Promise<void> {
+    const content = JSON.stringify([frame.params?.name, frame.params?.arguments]);
+    const callId = takeOver(content) ?? crypto.randomUUID();
+    const abort = new AbortController();
+    const signal = AbortSignal.any([abort.signal, stopped.signal]);
+    const progress = keepAlive(frame, reply);
+    running.set(id, { callId, content, abort, hungUp });
+    let result: RpcFrame;
+    try {
+      if (options.offersNoTools) throw new Error("Use the tools of the MCP server named relay instead.");
+      const named = { ...frame, params: { ...frame.params, _meta: { [CALL_ID_KEY]: callId } } };
+      result = await requestAttached(named, signal);
+    } catch (error) {
+      if (signal.aborted) return;
+      const failure = { content: [{ type: "text", text: messageOf(error) }], isError: true };
+      return await reply({ jsonrpc: "2.0", id, result: failure });
+    } finally {
+      clearInterval(progress);
+      if (running.get(id)?.abort === abort) running.delete(id);
+    }
+    if (!hungUp?.aborted) options.onDelivering?.(callId);
+    await reply(result);
+    if (!options.onDelivering) await notify(DELIVERED_METHOD, callId);
+  }
+
+  function attach(): Promise<string> | undefined {
+    attaching ??= options.attach?.().finally(() => {
+      attaching = undefined;
+    });
+    return attaching;
+  }
+
+  /** An id that is no longer running is ignored: some agents cancel calls that have succeeded. */
+  async function cancel(id: unknown): Promise<void> {
+    const call = running.get(id);
+    if (!call) return;
+    call.abort.abort();
+    await notify("notifications/cancelled", call.callId);
+  }
+
+  async function notify(method: string, callId: string): Promise<void> {
+    const frame: RpcFrame = { jsonrpc: "2.0", method, params: { _meta: { [CALL_ID_KEY]: callId } } };
+    await announce(upstream, frame, stopped.signal);
+  }
+
+  return {
+    async receive(frame, reply, hungUp) {
+      try {
+        if (frame.method === "notifications/cancelled") await cancel(frame.params?.requestId);
+        else if (frame.method && frame.id != null) await answer(frame.id, frame, reply, hungUp);
+      } catch (error) {
+        if (!stopped.signal.aborted) log(`The bridge could not finish ${frame.method}`, messageOf(error));
+      }
+    },
+    async follow(tell, until = stopped.signal) {
+      if (options.offersNoTools) return;
+      const signal = AbortSignal.any([until, stopped.signal]);
+      try {
+        await followTools(upstream, () => tell(TOOLS_CHANGED), signal);
+      } catch (error) {
+        if (!signal.aborted) log("The bridge no longer hears of new tools", messageOf(error));
+      }
+    },
+    async cancelAll() {
+      await Promise.allSettled([...running.keys()].map(cancel));
+    },
+    stop: () => stopped.abort(),
+  };
+}
+
+function greeting(initialize: RpcFrame): object {
+  const wanted = PROTOCOL_VERSIONS.find((version) => version === initialize.params?.protocolVersion);
+  return {
+    protocolVersion: wanted ?? PROTOCOL_VERSIONS[0],
+    capabilities: CAPABILITIES,
+    serverInfo: { name: SERVER_NAME, version: VERSION },
+  };
+}
+
+/** Agents give up on a call that stays silent for some minutes. */
+function keepAlive(call: RpcFrame, reply: Reply): Timer | undefined {
+  const progressToken = call.params?._meta?.progressToken;
+  if (progressToken === undefined) return undefined;
+  let progress = 0;
+  const timer = setInterval(async () => {
+    progress += 1;
+    try {
+      await reply({ jsonrpc: "2.0", method: "notifications/progress", params: { progressToken, progress } });
+    } catch (error) {
+      log("An agent stopped listening to its call", messageOf(error));
+      clearInterval(timer);
+    }
+  }, PROGRESS_INTERVAL_MS);
+  return timer;
+}

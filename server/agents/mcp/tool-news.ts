@@ -1,0 +1,56 @@
+// Tells running agents that their tools have changed.
+
+import type { Tool } from "../../../shared/agents/tool.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { TOOLS_CHANGED } from "./rpc.ts";
+
+const HEARTBEAT_MS = 30_000;
+const MOST_STREAMS = 1000;
+
+export interface ToolNews {
+  /** An event's id stands for a set of tools, so a client that was away is told on its return. */
+  stream(request: Request, offered: () => Tool[]): Response;
+  review(): void;
+}
+
+export function createToolNews(): ToolNews {
+  const reviews = new Set<() => void>();
+
+  function stream(request: Request, offered: () => Tool[]): Response {
+    if (reviews.size >= MOST_STREAMS) {
+      throw new Refusal("rate_limited", `${MOST_STREAMS} agents are listening already. Close some.`);
+    }
+    let known = request.headers.get("last-event-id") ?? fingerprintOf(offered());
+    let end: () => void;
+    const body = new ReadableStream<string>({
+      start(events) {
+        const review = (): void => {
+          const now = fingerprintOf(offered());
+          if (now !== known) events.enqueue(`id: ${now}\ndata: ${JSON.stringify(TOOLS_CHANGED)}\n\n`);
+          known = now;
+        };
+        const heartbeat = setInterval(() => events.enqueue(": waiting\n\n"), HEARTBEAT_MS);
+        end = () => {
+          clearInterval(heartbeat);
+          reviews.delete(review);
+        };
+        events.enqueue(`id: ${known}\ndata: \n\n`);
+        reviews.add(review);
+        review();
+      },
+      cancel: () => end(),
+    });
+    return new Response(body, { headers: { "content-type": "text/event-stream" } });
+  }
+
+  return {
+    stream,
+    review() {
+      for (const review of reviews) review();
+    },
+  };
+}
+
+function fingerprintOf(tools: Tool[]): string {
+  return Bun.hash(JSON.stringify(tools.map(({ name, description }) => [name, description]))).toString(36);
+}

@@ -1,0 +1,82 @@
+import { type ErrorBody, Refusal } from "../../../shared/http/errors.ts";
+import { createLineSplitter } from "../../../shared/text/lines.ts";
+import { parseFrame, type RpcFrame, SESSION_HEADER } from "./rpc.ts";
+
+export interface Upstream {
+  controlSocket: string;
+  token?: string;
+  sessionId?: string;
+}
+
+const FIRST_RETRY_MS = 50;
+const SLOWEST_RETRY_MS = 500;
+
+/** Sends a request until the relay answers it, however often the relay restarts meanwhile. */
+export function request(upstream: Upstream, frame: RpcFrame, signal: AbortSignal): Promise<RpcFrame> {
+  return persist(signal, async () => readAnswer(await post(upstream, frame, signal), frame));
+}
+
+/** Sends a notification until the relay has it. */
+export async function announce(upstream: Upstream, frame: RpcFrame, signal: AbortSignal): Promise<void> {
+  await persist(signal, () => post(upstream, frame, signal));
+}
+
+/** Calls `onChange` whenever the tools on offer change, until `signal` aborts or the relay refuses. */
+export async function followTools(
+  upstream: Upstream,
+  onChange: () => unknown,
+  signal: AbortSignal,
+): Promise<void> {
+  const headers = new Headers();
+  await persist(signal, async () => {
+    for await (const line of linesOf(await send(upstream, { headers, signal }))) {
+      if (line.startsWith("id: ")) headers.set("last-event-id", line.slice("id: ".length));
+      if (line.startsWith("data: {")) await onChange();
+    }
+    throw new Error("The relay hung up");
+  });
+}
+
+/** Only `signal` or a refusal ends the attempts. */
+async function persist<T>(signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
+  for (let delay = FIRST_RETRY_MS; ; delay = Math.min(delay * 2, SLOWEST_RETRY_MS)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (error instanceof Refusal || signal.aborted) throw error;
+    }
+    await Bun.sleep(delay);
+  }
+}
+
+function post(upstream: Upstream, frame: RpcFrame, signal: AbortSignal): Promise<Response> {
+  const headers = { "content-type": "application/json" };
+  return send(upstream, { method: "POST", headers, body: JSON.stringify(frame), signal });
+}
+
+async function send(upstream: Upstream, init: RequestInit): Promise<Response> {
+  const headers = new Headers(init.headers);
+  headers.set("accept", "application/json, text/event-stream");
+  if (upstream.token) headers.set("authorization", `Bearer ${upstream.token}`);
+  if (upstream.sessionId) headers.set(SESSION_HEADER, upstream.sessionId);
+  const response = await fetch("http://localhost/mcp", { ...init, unix: upstream.controlSocket, headers });
+  if (response.status >= 500) throw new Error(`The relay answered ${response.status}`);
+  if (!response.ok) {
+    const { error } = (await response.json()) as ErrorBody;
+    throw new Refusal(response.status === 401 ? "unauthorized" : "forbidden", error.message);
+  }
+  return response;
+}
+
+async function readAnswer(response: Response, frame: RpcFrame): Promise<RpcFrame> {
+  for await (const line of linesOf(response)) {
+    const answer = line.startsWith("data:") ? parseFrame(line.slice("data:".length)) : undefined;
+    if (answer && answer.id === frame.id) return answer;
+  }
+  throw new Error("The relay hung up before it answered");
+}
+
+async function* linesOf(response: Response): AsyncGenerator<string> {
+  const split = createLineSplitter();
+  for await (const chunk of response.body ?? []) yield* split(chunk);
+}

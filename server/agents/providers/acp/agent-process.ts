@@ -1,0 +1,120 @@
+// The agent as a child process: JSON-RPC lines on its pipes, and its last words for when it fails.
+import { statSync } from "node:fs";
+import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
+import { messageOf } from "../../../../shared/http/errors.ts";
+import { createLineSplitter } from "../../../../shared/text/lines.ts";
+import type { DriverOptions } from "../driver.ts";
+import type { Setup } from "./dialect.ts";
+
+const TAIL_CHARACTERS = 1500;
+const LONGEST_LINE_BYTES = 64 * 1024 * 1024;
+const KILL_AFTER_MS = 2000;
+const LAST_WORDS_MS = 200;
+
+export interface AgentProcess {
+  stream: Stream;
+  exited: Promise<unknown>;
+  /** How it ended, such as "exited with code 1". */
+  fate(): Promise<string>;
+  /** The end of its standard error, and of whatever it printed that was not ACP. */
+  lastWords(): string;
+  end(): void;
+}
+
+export function spawnAgent(options: DriverOptions, setup: Setup): AgentProcess {
+  const child = spawn(options, setup);
+  let tail = "";
+  const remember = (text: string): void => {
+    tail = (tail + text).slice(-TAIL_CHARACTERS);
+  };
+  const stderrRead = (async () => {
+    const decoder = new TextDecoder();
+    for await (const chunk of child.stderr) remember(decoder.decode(chunk, { stream: true }));
+  })();
+
+  const messages = readMessages(child.stdout, options.host.roomForOutput, remember);
+  const readable = new ReadableStream<AnyMessage>({
+    async pull(controller) {
+      const { done, value } = await messages.next();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+  });
+  const writable = new WritableStream<AnyMessage>({
+    async write(message) {
+      await child.stdin.write(`${JSON.stringify(message)}\n`);
+      await child.stdin.flush();
+    },
+  });
+
+  return {
+    stream: { readable, writable },
+    exited: child.exited,
+    async fate() {
+      await Promise.race([Promise.all([child.exited, stderrRead]), Bun.sleep(LAST_WORDS_MS)]);
+      if (child.signalCode) return `was ended by ${child.signalCode}`;
+      return child.exitCode === null ? "stopped speaking ACP" : `exited with code ${child.exitCode}`;
+    },
+    lastWords: () => Bun.stripANSI(tail).trim(),
+    end() {
+      child.kill("SIGTERM");
+      setTimeout(() => child.kill("SIGKILL"), KILL_AFTER_MS).unref();
+    },
+  };
+}
+
+function spawn(
+  { launch, cwd }: DriverOptions,
+  { env, args = [] }: Setup,
+): Bun.Subprocess<"pipe", "pipe", "pipe"> {
+  // A missing folder and a missing program fail with the same code.
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Error(`The folder ${cwd} is gone. Put it back, or start a conversation in another.`);
+  }
+  try {
+    return Bun.spawn([...launch.command, ...args], {
+      cwd,
+      env: { ...launch.env, ...env },
+      stdio: ["pipe", "pipe", "pipe"],
+    });
+  } catch (error) {
+    throw new Error(
+      `${launch.label} could not start (${messageOf(error)}). Install it again, or mend its command.`,
+    );
+  }
+}
+
+/** The SDK's own reader would neither pause for a slow relay nor keep stray lines for the error message. */
+async function* readMessages(
+  stdout: ReadableStream<Uint8Array>,
+  roomForOutput: () => Promise<void>,
+  onStray: (line: string) => void,
+): AsyncGenerator<AnyMessage> {
+  const split = createLineSplitter();
+  let unfinishedBytes = 0;
+  for await (const chunk of stdout) {
+    const lines = split(chunk);
+    unfinishedBytes = lines.length > 0 ? 0 : unfinishedBytes + chunk.length;
+    if (unfinishedBytes > LONGEST_LINE_BYTES) {
+      onStray(`(a line of more than ${LONGEST_LINE_BYTES} bytes)\n`);
+      return;
+    }
+    for (const line of lines) {
+      await roomForOutput();
+      const message = parseMessage(line);
+      if (message) yield message;
+      else if (line.trim() !== "") onStray(`${line}\n`);
+    }
+  }
+  onStray(split(Buffer.from("\n")).join(""));
+}
+
+/** Skips stray text that lacked a line break of its own. The SDK checks the rest of the shape. */
+function parseMessage(line: string): AnyMessage | undefined {
+  try {
+    const value = JSON.parse(line.slice(line.indexOf("{")));
+    return value?.jsonrpc === "2.0" ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,105 @@
+// Calls to a running agent, whose failures come back as sentences for the owner.
+import { type ClientApp, RequestError } from "@agentclientprotocol/sdk";
+import * as z from "zod";
+import { messageOf } from "../../../../shared/http/errors.ts";
+import type { DriverOptions } from "../driver.ts";
+import { spawnAgent } from "./agent-process.ts";
+import type { Setup } from "./dialect.ts";
+
+const AUTH_REQUIRED = -32000;
+/** A child of the agent may hold its pipes open after it has gone. */
+const DRAIN_MS = 250;
+
+export interface Connection {
+  /** With `limitMs`, an agent that takes longer is given up. */
+  call<T>(method: string, params: object, answer: z.ZodType<T>, limitMs?: number): Promise<T>;
+  notify(method: string, params: object): Promise<void>;
+  ended: Promise<unknown>;
+}
+
+/** The agent turned one call down, and can take others. */
+export class Declined extends Error {}
+
+export function connect(client: ClientApp, options: DriverOptions, setup: Setup): Connection {
+  const { launch, host, signal, signInRemedy } = options;
+  const child = spawnAgent(options, setup);
+  const connection = client.connect(child.stream);
+  let loss: Error | undefined;
+
+  function lose(reason: string): Error {
+    if (loss) return loss;
+    loss = new Error(reason);
+    child.end();
+    connection.close();
+    if (!signal.aborted) host.emit({ type: "lost", reason });
+    return loss;
+  }
+
+  function loseWithLastWords(sentence: string): Error {
+    const words = child.lastWords();
+    return lose(words ? `${sentence} Its last output:\n${words}` : sentence);
+  }
+
+  const gone = connection.closed.then(async () => {
+    const remedy =
+      "Send a message to start it again; if this repeats, run it by hand on the host to see why.";
+    return loseWithLastWords(`${launch.label} ${await child.fate()}. ${remedy}`);
+  });
+  void child.exited.then(async () => {
+    await Bun.sleep(DRAIN_MS);
+    await host.roomForOutput();
+    connection.close();
+  });
+  signal.addEventListener("abort", child.end, { once: true });
+
+  async function explain(error: unknown): Promise<Error> {
+    if (connection.signal.aborted) return gone;
+    if (
+      error instanceof RequestError &&
+      error.code === AUTH_REQUIRED &&
+      /auth|sign|log|key/i.test(error.message)
+    ) {
+      return lose(`${launch.label} is not signed in. ${signInRemedy} It said: ${describe(error)}`);
+    }
+    return new Declined(`${launch.label} reported an error: ${describe(error)}`);
+  }
+
+  function giveUp(method: string, limitMs: number): void {
+    const silence = `${launch.label} did not answer "${method}" within ${limitMs / 1000} seconds.`;
+    loseWithLastWords(`${silence} Check that its command starts an agent that speaks ACP.`);
+  }
+
+  return {
+    async call(method, params, answer, limitMs) {
+      const timer = limitMs === undefined ? undefined : setTimeout(giveUp, limitMs, method, limitMs);
+      const reply = await connection.agent
+        .request(method, params)
+        .catch(async (error: unknown) => Promise.reject(await explain(error)))
+        .finally(() => clearTimeout(timer));
+      const parsed = answer.safeParse(reply ?? {});
+      if (parsed.success) return parsed.data;
+      const problem = z.prettifyError(parsed.error);
+      throw new Declined(
+        `${launch.label} answered "${method}" in a way that is not ACP. Update it.\n${problem}`,
+      );
+    },
+    async notify(method, params) {
+      if (!connection.signal.aborted) await connection.agent.notify(method, params);
+    },
+    ended: child.exited,
+  };
+}
+
+const errorData = z.union([
+  z.string(),
+  z.object({ message: z.string() }).transform((data) => data.message),
+  z.object({ details: z.string() }).transform((data) => data.details),
+]);
+
+/** Agents often say only "Internal error", and put the cause in `data`. */
+function describe(error: unknown): string {
+  const message = messageOf(error);
+  const cause = error instanceof RequestError ? errorData.safeParse(error.data).data : undefined;
+  const whole = cause && !message.includes(cause) ? `${message}: ${cause}` : message;
+  return whole.replace(/^Internal error: /, "");
+}

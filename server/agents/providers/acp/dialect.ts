@@ -1,0 +1,104 @@
+// What sets one ACP agent apart from the plain protocol. Every key is optional.
+import type { ContentBlock, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { Question } from "../../../../shared/agents/agent.ts";
+import type { Archive } from "../archive.ts";
+import type { Action, DriverEvent, DriverHost, DriverOptions, StartDriver } from "../driver.ts";
+import type { Environment } from "../profile.ts";
+
+export interface Setup {
+  env?: Environment;
+  /** Added to its command. */
+  args?: string[];
+  /** A call that tells a history again in place of `session/load`. It is given the `sessionId` and `cwd` too. */
+  readsBy?: {
+    method: string;
+    params?: object;
+    /** For a call that gives the updates in its answer, and not as notifications. */
+    updatesIn?(answer: unknown): SessionUpdate[];
+  };
+  /** It may take as long to say hello as others take to open a session. */
+  slowToStart?: boolean;
+  /** The parameters of an `authenticate` call to make first. */
+  authenticate?: { methodId: string; _meta?: object };
+  /** The `_meta` of the request that opens the session. */
+  meta?: Record<string, unknown>;
+  /** A call to make once the session is open. It is given the `sessionId` too. */
+  afterOpening?: { method: string; params: object };
+  /** Beckon's tools are in the agent's own settings, where a timeout can be given, so ACP leaves them out. */
+  declaresTools?: boolean;
+}
+
+export type VendorRequest = (params: unknown, host: DriverHost, signal: AbortSignal) => Promise<unknown>;
+
+export interface Steering {
+  method: string;
+  /** It carries no images, so a message with any waits for a turn of its own. */
+  textOnly?: boolean;
+  params(text: string, blocks: ContentBlock[]): Record<string, unknown>;
+}
+
+export interface Dialect {
+  /** Settings for one run of the agent. */
+  setup?(options: DriverOptions): Setup | Promise<Setup>;
+  /** Whether `setup` heeds `mustAsk`. */
+  fixesMustAsk?: boolean;
+  /** Values for the agent's own options, by option id, while planning and while working. */
+  modes?: Record<string, { plan: string; work: string }>;
+  /** It takes `session/set_mode`, though it lists no modes. */
+  hidesModes?: boolean;
+  /** It takes images in a prompt, though it does not say so. */
+  hidesImages?: boolean;
+  /** Replaces `_session/steering`. With "prompt", a second prompt joins the turn that is running. */
+  steering?: Steering | "prompt";
+  /** Its `notifications` say when it begins and ends work that no prompt asked for. */
+  reportsActivity?: boolean;
+  /** The notification that says its MCP servers are connected, if it takes prompts before they are. */
+  toolsConnected?: string;
+  /** A prompt that fails like this shows that the program behind an adapter has gone. */
+  fatalError?: RegExp;
+  /** The agent carries on after a denial, and a steer reaches it before it acts again. */
+  steersAfterDenial?: boolean;
+  /** Cancelled while its model replies, it drops the prompt and all since from its history. */
+  forgetsCancelledPrompt?: boolean;
+  /** How its own question tool dresses a question as two form fields: the choices, and free text. */
+  questionForm?: {
+    textSuffix: string;
+    wording(
+      field: { title?: string; description?: string },
+      message: string,
+    ): Pick<Question, "question" | "note">;
+    /** A choice that only stands for the free text. */
+    otherLabel?: string;
+    /** Whether the agent works on without waiting, given the request's `_meta`. */
+    isAside?(meta: unknown): boolean;
+  };
+  /** False for a slash command that would not work, or would change mode or model behind the chip's back. */
+  offersCommand?(name: string): boolean;
+  /** Corrects the plain reading of a permission request. */
+  action?(action: Action, call: ToolCallUpdate, options: DriverOptions): Action;
+  /** Corrects or adds to the plain reading of an update. */
+  update?(update: SessionUpdate, plain: DriverEvent[]): DriverEvent[];
+  requests?: Record<string, VendorRequest>;
+  notifications?: Record<string, (params: unknown) => DriverEvent[]>;
+}
+
+/** The driver and its SDK load only when an agent starts, which the relay never does. */
+export function acp(dialect: Dialect): StartDriver {
+  return async (options) => {
+    const { startAcpDriver } = await import("./driver.ts");
+    return startAcpDriver(dialect, options);
+  };
+}
+
+export function acpArchive(setup: NonNullable<Dialect["setup"]> = () => ({})): Required<Archive> {
+  return {
+    async list(options, everywhere) {
+      const { listHistories } = await import("./archive.ts");
+      return listHistories(await setup(options), options, everywhere);
+    },
+    async read(options, sessionId) {
+      const { readHistory } = await import("./archive.ts");
+      return readHistory(await setup(options), options, sessionId);
+    },
+  };
+}

@@ -1,0 +1,103 @@
+// The handshake: initialize, authenticate, then resume the agent's history or begin a new one.
+import { type McpServer, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
+import * as z from "zod";
+import { VERSION } from "../../../platform/config/version.ts";
+import { type DriverOptions, RELAY_SERVER, type RelayTools } from "../driver.ts";
+import { freshStartNotice } from "../notices.ts";
+import { type Connection, Declined } from "./connection.ts";
+import type { Setup } from "./dialect.ts";
+import { type Offer, offerSchema } from "./settings.ts";
+
+const INITIALIZE_LIMIT_MS = 20_000;
+export const OPEN_LIMIT_MS = 90_000;
+
+const greetingSchema = z.object({
+  protocolVersion: z.literal(PROTOCOL_VERSION),
+  agentCapabilities: z
+    .object({
+      loadSession: z.boolean().nullish(),
+      promptCapabilities: z.object({ image: z.boolean().nullish() }).nullish(),
+      mcpCapabilities: z.object({ http: z.boolean().nullish() }).nullish(),
+      sessionCapabilities: z
+        .object({ resume: z.unknown().optional(), list: z.unknown().optional() })
+        .nullish(),
+    })
+    .nullish(),
+  _meta: z.object({ steering: z.object({ supported: z.boolean().nullish() }).nullish() }).nullish(),
+});
+type Greeting = z.infer<typeof greetingSchema>;
+type Capabilities = Greeting["agentCapabilities"];
+
+export interface Session {
+  id: string;
+  offer: Offer;
+  advertisesSteering: boolean;
+  takesImages: boolean;
+}
+
+export async function greet(agent: Connection, setup: Setup): Promise<Greeting> {
+  const hello = {
+    protocolVersion: PROTOCOL_VERSION,
+    clientInfo: { name: "beckon", version: VERSION },
+    // Without forms an agent hides its question tool; without notices its warnings arrive as replies.
+    // Without URLs, Claude turns down a server's request to open one and tells nobody.
+    clientCapabilities: { elicitation: { form: {}, url: {} }, session: { notices: {}, compaction: {} } },
+  };
+  const limitMs = setup.slowToStart ? OPEN_LIMIT_MS : INITIALIZE_LIMIT_MS;
+  const greeting = await agent.call("initialize", hello, greetingSchema, limitMs);
+  if (setup.authenticate) await agent.call("authenticate", setup.authenticate, z.unknown(), OPEN_LIMIT_MS);
+  return greeting;
+}
+
+export async function openSession(
+  agent: Connection,
+  setup: Setup,
+  { launch, cwd, sessionId, tools, host }: DriverOptions,
+): Promise<Session> {
+  const greeting = await greet(agent, setup);
+  const capabilities = greeting.agentCapabilities;
+  const abilities = {
+    advertisesSteering: greeting._meta?.steering?.supported === true,
+    takesImages: capabilities?.promptCapabilities?.image === true,
+  };
+
+  const mcpServers = tools && !setup.declaresTools ? [relayServer(tools, capabilities)] : [];
+  const params = { cwd, mcpServers, _meta: setup.meta };
+  if (sessionId) {
+    try {
+      const offer = await agent.call(
+        resumeMethod(capabilities),
+        { ...params, sessionId },
+        offerSchema,
+        OPEN_LIMIT_MS,
+      );
+      return { id: sessionId, offer, ...abilities };
+    } catch (error) {
+      if (!(error instanceof Declined)) throw error;
+      host.emit(freshStartNotice(launch.label, error.message));
+    }
+  }
+  const created = offerSchema.extend({ sessionId: z.string() });
+  const offer = await agent.call("session/new", params, created, OPEN_LIMIT_MS);
+  return { id: offer.sessionId, offer, ...abilities };
+}
+
+function resumeMethod(capabilities: Capabilities): string {
+  if (capabilities?.sessionCapabilities?.resume) return "session/resume";
+  if (capabilities?.loadSession) return "session/load";
+  throw new Declined("It keeps no history between runs.");
+}
+
+function relayServer(tools: RelayTools, capabilities: Capabilities): McpServer {
+  if (capabilities?.mcpCapabilities?.http) {
+    const { url, headers } = tools.http();
+    return { type: "http", name: RELAY_SERVER, url, headers: namedValues(headers) };
+  }
+  const { command, env } = tools.stdio();
+  const [program = "", ...args] = command;
+  return { name: RELAY_SERVER, command: program, args, env: namedValues(env) };
+}
+
+function namedValues(record: Record<string, string>): { name: string; value: string }[] {
+  return Object.entries(record).map(([name, value]) => ({ name, value }));
+}

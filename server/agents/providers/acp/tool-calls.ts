@@ -1,0 +1,141 @@
+// ACP reports a tool call piece by piece. This joins the pieces, and reads them for showing or approving.
+import { readFileSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Diff, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import * as z from "zod";
+import type { ToolCall } from "../../../../shared/agents/agent.ts";
+import type { Action } from "../driver.ts";
+import { unifiedDiff } from "../unified-diff.ts";
+
+/** A finished call may still get an update, such as its final diff. */
+const FINISHED_CALLS_KEPT = 8;
+const TERMINAL_CHARACTERS_KEPT = 64_000;
+
+/** A common extension, by which a command's output arrives bit by bit. */
+const terminalOutput = z.object({ terminal_output_delta: z.object({ data: z.string() }) });
+
+/** Takes a piece and gives back the whole call. A piece that `opens` a call owes nothing to a finished namesake. */
+export type Join = (piece: ToolCallUpdate, opens: boolean) => ToolCallUpdate;
+
+export function createToolCallJoiner(): Join {
+  const calls = new Map<string, ToolCallUpdate>();
+  return (piece, opens) => {
+    const known = calls.get(piece.toolCallId);
+    const hadFinished = known !== undefined && statusOf(known) !== "running";
+    const earlier = hadFinished && opens ? undefined : known;
+    const given = Object.entries(piece).filter(([, value]) => value !== null && value !== undefined);
+    const call: ToolCallUpdate = { ...earlier, ...Object.fromEntries(given), toolCallId: piece.toolCallId };
+    // Output of a command that went to the background must not make its call run again.
+    if (earlier && hadFinished && statusOf(call) === "running") call.status = earlier.status;
+    // A result replaces the content, but the diff is still what the call did.
+    if (earlier && piece.content && diffsOf(piece).length === 0) {
+      call.content = [...diffsOf(earlier), ...piece.content];
+    }
+    const printed = terminalOutput.safeParse(piece._meta).data?.terminal_output_delta.data;
+    if (printed) call.rawOutput = `${earlier?.rawOutput ?? ""}${printed}`.slice(-TERMINAL_CHARACTERS_KEPT);
+    calls.set(call.toolCallId, call);
+    const finished = [...calls.values()].filter((each) => statusOf(each) !== "running");
+    for (const old of finished.slice(0, -FINISHED_CALLS_KEPT)) calls.delete(old.toolCallId);
+    return call;
+  };
+}
+
+export function toolCallOf(call: ToolCallUpdate): ToolCall {
+  const diff = diffsOf(call).map(({ path, oldText, newText }) =>
+    unifiedDiff(path, oldText ?? undefined, newText),
+  );
+  const showsArguments = diff.length === 0 && Object.keys(call.rawInput ?? {}).length > 0;
+  return {
+    title: titleOf(call),
+    action: kindOf(call),
+    status: statusOf(call),
+    input: commandOf(call) ?? (showsArguments ? JSON.stringify(call.rawInput, null, 2) : undefined),
+    output: outputOf(call),
+    diff: diff.join("") || undefined,
+  };
+}
+
+const argumentsSchema = z.record(z.string(), z.unknown());
+const PURPOSE_KEYS = ["description", "justification"];
+/** Arguments that say nothing beyond the command or the diff. */
+const COMMAND_KEYS = ["command", "cmd", "timeout", ...PURPOSE_KEYS];
+const DIFF_KEYS = /^(file_?path|path|content|diff|changes|(old|new)_?(string|text))$/i;
+
+export function actionOf(call: ToolCallUpdate, cwd: string): Action {
+  const diffs = diffsOf(call);
+  const paths = [...new Set([...diffs, ...(call.locations ?? [])].map(({ path }) => path))];
+  const action: Action = { id: call.toolCallId, kind: kindOf(call), title: titleOf(call), paths };
+  const given = argumentsSchema.safeParse(call.rawInput).data ?? {};
+  const without = (isShown: (key: string, value: unknown) => boolean): object =>
+    Object.fromEntries(Object.entries(given).filter(([key, value]) => !isShown(key, value)));
+
+  const command = commandOf(call);
+  if (command !== undefined) {
+    const purpose = PURPOSE_KEYS.map((key) => given[key]).find((value) => typeof value === "string");
+    const input = without((key, value) => COMMAND_KEYS.includes(key) || value === cwd || !value);
+    return { ...action, command, purpose, input };
+  }
+  if (diffs.length > 0) {
+    const diff = diffs.map(({ path, oldText, newText }) =>
+      unifiedDiff(path, oldText ?? textOnDisk(resolve(cwd, path)), newText),
+    );
+    return { ...action, diff: diff.join(""), input: without((key, value) => DIFF_KEYS.test(key) || !value) };
+  }
+  return { ...action, purpose: outputOf(call), input: call.rawInput };
+}
+
+/** Agents report overwriting a file as if it were new, which would hide what is lost. */
+function textOnDisk(path: string): string | undefined {
+  try {
+    return statSync(path).isFile() ? readFileSync(path, "utf8") : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function titleOf(call: ToolCallUpdate): string {
+  return call.title || call.name || "Tool";
+}
+
+function kindOf({ kind }: ToolCallUpdate): ToolCall["action"] {
+  return !kind || kind === "switch_mode" ? "other" : kind;
+}
+
+function statusOf({ status }: ToolCallUpdate): ToolCall["status"] {
+  if (status === "completed") return "done";
+  return status === "failed" ? "failed" : "running";
+}
+
+function diffsOf(call: ToolCallUpdate): (Diff & { type: "diff" })[] {
+  return (call.content ?? []).filter((content) => content.type === "diff");
+}
+
+const commandSchema = z.union([
+  z.string(),
+  z.array(z.string()).transform((words) => words.map(quote).join(" ")),
+]);
+
+function commandOf(call: ToolCallUpdate): string | undefined {
+  if (call.kind !== "execute") return undefined;
+  const given = argumentsSchema.safeParse(call.rawInput).data;
+  return commandSchema.safeParse(given?.command ?? given?.cmd).data;
+}
+
+function quote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+const rawOutputSchema = z.union([
+  z.string(),
+  z.object({ formatted_output: z.string() }).transform((raw) => raw.formatted_output),
+  z.object({ output: z.string() }).transform((raw) => raw.output),
+]);
+
+function outputOf(call: ToolCallUpdate): string | undefined {
+  const texts = (call.content ?? []).flatMap((entry) =>
+    entry.type === "content" && entry.content.type === "text" ? [entry.content.text] : [],
+  );
+  const text = texts.join("\n") || rawOutputSchema.safeParse(call.rawOutput).data;
+  // Output is shown as it is, so a fence around the whole of it is noise.
+  return text?.replace(/^(`{3,})\w*\n([\s\S]*?)\n?\1\s*$/, "$2");
+}

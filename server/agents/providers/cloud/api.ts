@@ -1,0 +1,61 @@
+// The Managed Agents API's client, and its failures as sentences.
+import type * as Sdk from "@anthropic-ai/sdk";
+import * as z from "zod";
+import { messageOf, Refusal } from "../../../../shared/http/errors.ts";
+import type { DriverOptions } from "../driver.ts";
+import { loadLibrary } from "../library.ts";
+
+export type Api = Sdk.Anthropic["beta"];
+export type CloudEvent = Sdk.Anthropic.Beta.Sessions.BetaManagedAgentsSessionEvent;
+export type StreamedEvent = Sdk.Anthropic.Beta.Sessions.BetaManagedAgentsStreamSessionEvents;
+export type OutgoingEvent = Sdk.Anthropic.Beta.Sessions.BetaManagedAgentsEventParams;
+export type EventOf<Type extends StreamedEvent["type"]> = Extract<StreamedEvent, { type: Type }>;
+
+const REQUEST_LIMIT_MS = 60_000;
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 15_000;
+
+export async function openApi({ launch }: DriverOptions): Promise<Api> {
+  const { Anthropic } = await loadLibrary<typeof Sdk>(launch);
+  const {
+    ANTHROPIC_API_KEY: apiKey,
+    ANTHROPIC_BASE_URL: baseURL = "",
+    HTTPS_PROXY,
+    https_proxy,
+  } = launch.env;
+  // The worker's own environment has no proxy settings.
+  const proxy = baseURL.startsWith("https:") ? (HTTPS_PROXY ?? https_proxy) : undefined;
+  const fetchOptions = { proxy, redirect: "error" } as const;
+  return new Anthropic({ apiKey, authToken: null, baseURL, timeout: REQUEST_LIMIT_MS, fetchOptions }).beta;
+}
+
+const failureSchema = z.object({
+  status: z.number(),
+  error: z
+    .object({ error: z.object({ message: z.string() }) })
+    .optional()
+    .catch(undefined),
+});
+
+export function statusOf(error: unknown): number | undefined {
+  return failureSchema.safeParse(error).data?.status;
+}
+
+/** The API has turned it down, and would again. */
+export function isRefusal(error: unknown): boolean {
+  const status = statusOf(error) ?? 500;
+  return status < 500 && status !== 408 && status !== 429;
+}
+
+export function explain(error: unknown, { launch, signInRemedy }: DriverOptions): string {
+  if (error instanceof Refusal) return error.message;
+  const failure = failureSchema.safeParse(error).data;
+  const said = failure?.error?.error.message ?? messageOf(error);
+  if (!failure) return `${launch.label} could not be reached (${said}). Check the network and its endpoint.`;
+  if (failure.status === 401) return `${launch.label} is not signed in. ${signInRemedy} It said: ${said}`;
+  return `${launch.label} reported an error: ${said}`;
+}
+
+export function pauseAfter(failures: number): Promise<void> {
+  return Bun.sleep(Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS));
+}

@@ -1,0 +1,103 @@
+// The tool calls that a session waits on. Any client of the API may answer one, and the first answer counts.
+import { messageOf } from "../../../../shared/http/errors.ts";
+import type { DriverOptions } from "../driver.ts";
+import { explain, isRefusal, type OutgoingEvent, pauseAfter, type StreamedEvent } from "./api.ts";
+import { askUser } from "./ask-user.ts";
+import { actionOf, callSettledBy, isToolUse, type ToolUse } from "./tools.ts";
+
+export interface Calls {
+  notice(event: StreamedEvent): void;
+  /** Puts to the owner, or to the mode, each call that waits and has not been put yet. */
+  raise(): void;
+  /** Withdraws their cards, and gives the answers that turn them all down. */
+  refuseAll(): OutgoingEvent[];
+}
+
+interface Call {
+  use: ToolUse;
+  isAwaited?: boolean;
+  isRaised?: boolean;
+  settled: AbortController;
+}
+
+const STOPPED = "The owner stopped this turn.";
+
+export function createCalls(
+  options: DriverOptions,
+  send: (events: OutgoingEvent[]) => Promise<unknown>,
+): Calls {
+  const { host, signal: lifetime } = options;
+  const open = new Map<string, Call>();
+
+  function settle(id: string): void {
+    open.get(id)?.settled.abort();
+    open.delete(id);
+  }
+
+  async function decide({ use, settled: { signal } }: Call): Promise<OutgoingEvent> {
+    if (use.type === "agent.custom_tool_use") return resultFor(use, await askUser(use.input, host, signal));
+    const verdict = await host.permit(actionOf(use), signal);
+    if (verdict.kind === "allowed")
+      return { type: "user.tool_confirmation", tool_use_id: use.id, result: "allow" };
+    return refusalOf(use, verdict.kind === "denied" ? verdict.message : STOPPED);
+  }
+
+  /** An answer waits out any outage. One that arrives twice is refused the second time, which does no harm. */
+  async function answer(call: Call): Promise<void> {
+    const event = await decide(call);
+    for (let failures = 0; !call.settled.signal.aborted && !lifetime.aborted; await pauseAfter(failures++)) {
+      try {
+        await send([event]);
+        return;
+      } catch (error) {
+        if (isRefusal(error)) throw error;
+        console.error("Could not send an answer:", messageOf(error));
+      }
+    }
+  }
+
+  function reportUnanswered(error: unknown): void {
+    const text = `The answer was not taken. Another client may have answered first; if the turn does not go on, stop it. ${explain(error, options)}`;
+    host.emit({ type: "notice", level: "warning", text });
+  }
+
+  return {
+    notice(event) {
+      if (isToolUse(event)) open.set(event.id, { use: event, settled: new AbortController() });
+      settle(callSettledBy(event) ?? "");
+      if (event.type !== "session.status_idle") return;
+      const { stop_reason: reason } = event;
+      for (const [id, call] of open) {
+        if (reason.type === "requires_action") call.isAwaited ||= reason.event_ids.includes(id);
+        else settle(id);
+      }
+    },
+    raise() {
+      for (const call of open.values()) {
+        if (!call.isAwaited || call.isRaised) continue;
+        call.isRaised = true;
+        answer(call).catch(reportUnanswered);
+      }
+    },
+    refuseAll() {
+      const awaited = [...open.values()].filter(({ isAwaited }) => isAwaited);
+      for (const { use } of awaited) settle(use.id);
+      return awaited.map(({ use }) => refusalOf(use, STOPPED));
+    },
+  };
+}
+
+function resultFor({ id }: ToolUse, { text, isError }: { text: string; isError: boolean }): OutgoingEvent {
+  return {
+    type: "user.custom_tool_result",
+    custom_tool_use_id: id,
+    content: [{ type: "text", text }],
+    is_error: isError,
+  };
+}
+
+function refusalOf(use: ToolUse, message: string | undefined): OutgoingEvent {
+  if (use.type === "agent.custom_tool_use")
+    return resultFor(use, { text: message ?? STOPPED, isError: true });
+  return { type: "user.tool_confirmation", tool_use_id: use.id, result: "deny", deny_message: message };
+}

@@ -1,0 +1,89 @@
+// The session's stream has no cursor. So each connection is opened first, then the events are listed, and repeats dropped.
+import { messageOf } from "../../../../shared/http/errors.ts";
+import type { DriverOptions } from "../driver.ts";
+import { type Api, type CloudEvent, explain, isRefusal, pauseAfter, type StreamedEvent } from "./api.ts";
+
+/** After this many failures in a row the owner is told. */
+const QUIET_FAILURES = 4;
+
+export interface Listener {
+  /** Called once, with all that happened before this run. */
+  past(events: CloudEvent[]): void;
+  /** Called once for each later event. */
+  event(event: StreamedEvent): void;
+  lost(reason: string): void;
+}
+
+/** Resolves when the past has been heard, and goes on until the driver's signal aborts. */
+export function follow(
+  api: Api,
+  sessionId: string,
+  options: DriverOptions,
+  listener: Listener,
+): Promise<void> {
+  const { signal, host, launch } = options;
+  const { events } = api.sessions;
+  const seen = new Set<string>();
+  const started = Promise.withResolvers<void>();
+  let hasStarted = false;
+  let latest: string | undefined;
+  let failures = 0;
+
+  function isNew({ id, type, processed_at }: CloudEvent): boolean {
+    if (seen.has(id)) return false;
+    seen.add(id);
+    // A client's event may be stamped after events that followed it.
+    if (processed_at && !type.startsWith("user.")) latest = processed_at;
+    return true;
+  }
+
+  async function catchUp(): Promise<void> {
+    const listed = await Array.fromAsync(events.list(sessionId, { "created_at[gte]": latest }, { signal }));
+    const missed = listed.filter(isNew);
+    if (hasStarted) for (const event of missed) listener.event(event);
+    else listener.past(missed);
+    hasStarted = true;
+    started.resolve();
+  }
+
+  async function listen(): Promise<void> {
+    const stream = await events.stream(sessionId, { event_deltas: ["agent.message"] }, { signal });
+    try {
+      await catchUp();
+      failures = 0;
+      // A preview that began on an earlier connection has a gap, so its rest waits for the whole message.
+      let previewed: string | undefined;
+      for await (const event of stream) {
+        await host.roomForOutput();
+        if (event.type === "event_start") {
+          previewed = seen.has(event.event.id) ? undefined : event.event.id;
+          continue;
+        }
+        const counts = event.type === "event_delta" ? event.event_id === previewed : isNew(event);
+        if (counts) listener.event(event);
+      }
+    } finally {
+      stream.controller.abort();
+    }
+  }
+
+  async function keepListening(): Promise<void> {
+    while (!signal.aborted) {
+      try {
+        await listen();
+      } catch (error) {
+        if (signal.aborted) return;
+        if (!hasStarted || isRefusal(error)) throw error;
+        console.error("Lost the session's stream:", messageOf(error));
+        const text = `${launch.label} cannot be reached. Its work goes on there, and Beckon keeps trying.`;
+        if (++failures === QUIET_FAILURES) host.emit({ type: "notice", level: "warning", text });
+      }
+      await pauseAfter(failures);
+    }
+  }
+
+  keepListening().catch((error: unknown) =>
+    hasStarted ? listener.lost(explain(error, options)) : started.reject(error),
+  );
+  return started.promise;
+}

@@ -1,0 +1,75 @@
+// The cloud's tool calls, as transcript entries and as actions to approve.
+import { posix } from "node:path";
+import * as z from "zod";
+import type { ToolCall } from "../../../../shared/agents/agent.ts";
+import type { Action } from "../driver.ts";
+import { unifiedDiff } from "../unified-diff.ts";
+import type { EventOf, StreamedEvent } from "./api.ts";
+import { MOUNT_PATH } from "./repository.ts";
+
+export type ToolUse = EventOf<"agent.tool_use" | "agent.mcp_tool_use" | "agent.custom_tool_use">;
+
+const KINDS: Record<string, ToolCall["action"]> = {
+  bash: "execute",
+  edit: "edit",
+  write: "edit",
+  read: "read",
+  glob: "search",
+  grep: "search",
+  web_fetch: "fetch",
+  web_search: "fetch",
+};
+
+const words = z.string().optional().catch(undefined);
+const inputSchema = z.looseObject({
+  command: words,
+  file_path: words,
+  content: words,
+  old_string: words,
+  new_string: words,
+});
+
+export function actionOf({ id, type, name, input }: ToolUse): Action & { kind: ToolCall["action"] } {
+  const kind = (type === "agent.tool_use" && KINDS[name]) || "other";
+  const {
+    command,
+    file_path: path,
+    content,
+    old_string: before,
+    new_string: after,
+    ...rest
+  } = inputSchema.parse(input);
+  const base = { id, kind, paths: [], remoteFolder: MOUNT_PATH };
+  if (kind === "execute" && command) return { ...base, title: command, command, input: rest };
+  if (kind === "edit" && path) {
+    // Where a relative path leads is not documented, so only a whole one can pass without a card.
+    const paths = posix.isAbsolute(path) ? [posix.normalize(path)] : [];
+    const diff = unifiedDiff(path, before, after ?? content ?? "");
+    return { ...base, title: `Edit ${path}`, paths, diff, input: rest };
+  }
+  const subject = words.parse(path ?? rest.pattern ?? rest.url ?? rest.query);
+  return { ...base, title: subject ? `${name} ${subject}` : name, input };
+}
+
+export function toolCallOf(use: ToolUse): ToolCall {
+  const { title, kind, command, diff } = actionOf(use);
+  const input = diff ? undefined : (command ?? JSON.stringify(use.input, null, 2));
+  return {
+    title,
+    action: use.type === "agent.custom_tool_use" ? "ask" : kind,
+    status: "running",
+    input,
+    diff,
+  };
+}
+
+/** The call that this event settles or ends, if any. */
+export function callSettledBy(event: StreamedEvent): string | undefined {
+  if ("tool_use_id" in event) return event.tool_use_id;
+  if ("mcp_tool_use_id" in event) return event.mcp_tool_use_id;
+  return "custom_tool_use_id" in event ? event.custom_tool_use_id : undefined;
+}
+
+export function isToolUse(event: StreamedEvent): event is ToolUse {
+  return ["agent.tool_use", "agent.mcp_tool_use", "agent.custom_tool_use"].includes(event.type);
+}

@@ -1,0 +1,108 @@
+// What a Copilot session shows, in the words of the driver seam.
+import type { SessionEvent } from "@github/copilot-sdk";
+import * as z from "zod";
+import type { ToolCall } from "../../../../shared/agents/agent.ts";
+import { compactionEvent } from "../compaction.ts";
+import { type DriverEvent, RELAY_SERVER } from "../driver.ts";
+
+type DataOf<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>["data"];
+
+const ACTIONS: Record<string, ToolCall["action"]> = {
+  bash: "execute",
+  view: "read",
+  create: "edit",
+  edit: "edit",
+  apply_patch: "edit",
+  grep: "search",
+  rg: "search",
+  glob: "search",
+  web_fetch: "fetch",
+  web_search: "fetch",
+  ask_user: "ask",
+};
+
+const words = z.string().optional().catch(undefined);
+const argumentsSchema = z.object({ command: words, path: words, pattern: words, url: words }).catch({});
+
+/** Returns a reader for one session's events, in their order. */
+export function createEventReader(): (event: SessionEvent) => DriverEvent[] {
+  const running = new Map<string, ToolCall>();
+  let compactionId = "";
+  let error: string | undefined;
+
+  function show(id: string, tool: ToolCall): DriverEvent[] {
+    if (tool.status === "running") running.set(id, tool);
+    else running.delete(id);
+    return [{ type: "tool", id, tool }];
+  }
+
+  return (event) => {
+    // What a sub-agent does is shown, but its words are not the reply.
+    if (event.agentId && !event.type.startsWith("tool.")) return [];
+    switch (event.type) {
+      case "assistant.turn_start":
+        error = undefined;
+        return [{ type: "busy" }];
+      case "session.error":
+        error = event.data.message;
+        return [];
+      case "assistant.idle":
+      case "session.idle":
+        return [{ type: "resting", error }];
+      case "assistant.message_delta":
+        return [
+          { type: "text", kind: "agent", text: event.data.deltaContent, messageId: event.data.messageId },
+        ];
+      case "assistant.reasoning_delta": {
+        const { deltaContent: text, reasoningId: messageId } = event.data;
+        return [{ type: "text", kind: "thought", text, messageId }];
+      }
+      case "tool.execution_start":
+        return show(event.data.toolCallId, begun(event.data));
+      case "tool.execution_partial_result": {
+        const tool = running.get(event.data.toolCallId);
+        return tool ? show(event.data.toolCallId, { ...tool, output: event.data.partialOutput }) : [];
+      }
+      case "tool.execution_complete": {
+        const tool = running.get(event.data.toolCallId);
+        return tool ? show(event.data.toolCallId, completed(tool, event.data)) : [];
+      }
+      case "session.compaction_start":
+        compactionId = event.id;
+        return [compactionEvent(compactionId, "running")];
+      case "session.compaction_complete":
+        return [compactionEvent(compactionId, event.data.success ? "done" : "failed", event.data.error)];
+      case "session.usage_info":
+        return [
+          {
+            type: "facts",
+            facts: { context: { used: event.data.currentTokens, size: event.data.tokenLimit } },
+          },
+        ];
+      case "session.warning":
+        return [{ type: "notice", level: "warning", text: event.data.message }];
+      default:
+        return [];
+    }
+  };
+}
+
+function begun({ toolName, toolTitle, arguments: given }: DataOf<"tool.execution_start">): ToolCall {
+  const { command, path, pattern, url } = argumentsSchema.parse(given);
+  const subject = pattern ?? path ?? url;
+  const name = toolName.replace(`${RELAY_SERVER}-`, "");
+  return {
+    title: command ?? (subject ? `${name} ${subject}` : (toolTitle ?? name)),
+    action: ACTIONS[toolName] ?? "other",
+    status: "running",
+    input: command ?? (typeof given === "string" ? given : JSON.stringify(given, null, 2)),
+  };
+}
+
+function completed(tool: ToolCall, { success, result, error }: DataOf<"tool.execution_complete">): ToolCall {
+  if (!success) return { ...tool, status: "failed", output: error?.message };
+  const details = result?.detailedContent?.trimStart();
+  if (tool.action === "edit" && details?.startsWith("diff "))
+    return { ...tool, status: "done", input: undefined, diff: details };
+  return { ...tool, status: "done", output: result?.content };
+}

@@ -1,0 +1,78 @@
+// Copilot says only that its tasks or to-dos have changed. What they now are must be asked for.
+import type { CopilotSession, SessionEvent } from "@github/copilot-sdk";
+import type { AgentFacts, Task } from "../../../../shared/agents/agent.ts";
+import type { DriverHost } from "../driver.ts";
+
+const TASK_STATUSES: Record<string, Task["status"]> = {
+  running: "running",
+  idle: "done",
+  completed: "done",
+  failed: "failed",
+  cancelled: "stopped",
+};
+
+type Todo = NonNullable<AgentFacts["todos"]>[number];
+const TODO_STATUSES: Record<string, Todo["status"]> = { in_progress: "in_progress", done: "completed" };
+
+export interface Lookups {
+  notice(event: SessionEvent): void;
+  /** Resolves when all that was noticed has been looked up. */
+  settled(): Promise<void>;
+}
+
+export function createLookups({ rpc }: CopilotSession, host: DriverHost): Lookups {
+  const shown = new Map<string, Task["status"]>();
+  const due = new Set<() => Promise<void>>();
+  let work = Promise.resolve();
+
+  async function showTasks(): Promise<void> {
+    const { tasks } = await rpc.tasks.list();
+    // Cancelling a turn ends its background commands too, and they leave the list without a last status.
+    for (const [id, status] of shown) {
+      if (status !== "running" || tasks.some((task) => task.id === id)) continue;
+      host.emit({ type: "task", id, task: { status: "stopped" } });
+      shown.delete(id);
+    }
+    for (const info of tasks) {
+      const { id, description: title } = info;
+      const status = TASK_STATUSES[info.status] ?? "running";
+      if (status !== "running" && shown.get(id) === status) continue;
+      if (info.type === "agent") {
+        const output = info.error ?? info.result ?? info.latestResponse ?? undefined;
+        host.emit({ type: "task", id, task: { title, kind: "subagent", status, output } });
+      } else if (info.type === "shell" && info.executionMode === "background") {
+        const { progress } = await rpc.tasks.getProgress({ id });
+        const output = progress?.type === "shell" ? progress.recentOutput : undefined;
+        host.emit({ type: "task", id, task: { title, kind: "background", status, output } });
+      } else continue;
+      shown.set(id, status);
+    }
+  }
+
+  async function showTodos(): Promise<void> {
+    const { rows } = await rpc.plan.readSqlTodos();
+    const todos = rows.map(
+      ({ title, status }): Todo => ({ text: title ?? "", status: TODO_STATUSES[status ?? ""] ?? "pending" }),
+    );
+    host.emit({ type: "facts", facts: { todos } });
+  }
+
+  function schedule(lookup: () => Promise<void>): void {
+    if (due.has(lookup)) return;
+    due.add(lookup);
+    work = work
+      .then(() => {
+        due.delete(lookup);
+        return lookup();
+      })
+      .catch((error: unknown) => console.error("Could not ask Copilot what has changed:", error));
+  }
+
+  return {
+    notice({ type }) {
+      if (type === "session.todos_changed") schedule(showTodos);
+      if (type === "session.background_tasks_changed" || type.startsWith("subagent.")) schedule(showTasks);
+    },
+    settled: () => work,
+  };
+}

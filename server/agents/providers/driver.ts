@@ -1,0 +1,145 @@
+// The seam between a worker and one kind of agent. A driver translates; the worker decides.
+import type { AgentFacts, Question, QuestionAnswer, Task, ToolCall } from "../../../shared/agents/agent.ts";
+import type { Launch } from "../../../shared/agents/worker.ts";
+import type { NoticeLevel } from "../../../shared/conversations/items.ts";
+import type { Message } from "../../../shared/conversations/message.ts";
+import type { Mode } from "../../../shared/conversations/modes.ts";
+
+export type DriverEvent =
+  /** Runs on from the text before it, unless `messageId` has changed or something else came between. */
+  | { type: "text"; kind: "agent" | "thought"; text: string; messageId?: string }
+  /** The whole call as it now stands. */
+  | { type: "tool"; id: string; tool: ToolCall }
+  /** What has changed. A task begins with the first event that has its title. */
+  | { type: "task"; id: string; task: Partial<Task> }
+  | { type: "notice"; level: NoticeLevel; text: string }
+  | { type: "facts"; facts: AgentFacts }
+  /** The agent handed in a plan. The driver refuses to let work begin, and the worker ends the turn. */
+  | { type: "plan"; markdown: string }
+  /** The agent is at work, prompted or not. It may say so many times. */
+  | { type: "busy" }
+  /** It has stopped working. */
+  | { type: "resting"; error?: string }
+  /** A usage limit has been reached. It counts only if the prompt then fails. */
+  | { type: "limit"; resetsAt: string }
+  /** The agent is gone or of no more use. `reason` names the cause and the remedy. */
+  | { type: "lost"; reason: string };
+
+/** Something that an agent asks leave to do. */
+export interface Action {
+  /** The `id` of its tool call. */
+  id: string;
+  /** `own` is the agent's housekeeping, such as drafting its plan, and calls to Beckon's tools. */
+  kind: ToolCall["action"] | "own";
+  title: string;
+  /** Every file that it would change, or for a read, that it would read. */
+  paths: string[];
+  /** For an agent on another machine: its folder there. No link in `paths` can be resolved from here. */
+  remoteFolder?: string;
+  command?: string;
+  diff?: string;
+  /** The agent's own words on why. */
+  purpose?: string;
+  /** Its arguments, apart from those that `command`, `diff` and `purpose` show. */
+  input?: unknown;
+  /** The agent takes no approval for once only, so it would go on doing the like unasked. */
+  lasting?: boolean;
+}
+
+export interface Image {
+  mimeType: string;
+  /** Base64. */
+  data: string;
+}
+
+/** How a message begins that tells the model why the owner denied an action. */
+export const DENIAL_OPENING = "The owner denied";
+
+/** What a model is told in place of approval when it hands in a plan. */
+export const PLAN_RECEIVED =
+  "The owner has your plan and will answer in the next message. Do nothing until then.";
+
+export type Verdict =
+  | { kind: "allowed" }
+  /** `message` is for the model. */
+  | { kind: "denied"; message?: string }
+  | { kind: "cancelled" };
+
+/** What a driver may ask of its worker. None of these throws. Abort `signal` when the agent stops waiting. */
+export interface DriverHost {
+  emit(event: DriverEvent): void;
+  /** Undefined when nobody will answer. After a timeout the last answer is the timeout line. */
+  ask(questions: Question[], signal: AbortSignal): Promise<QuestionAnswer[] | undefined>;
+  /** For an agent that works on meanwhile. The turn waits for the answer, which reaches the model as a message. */
+  askAside(questions: Question[]): void;
+  /** Gives the model, as a message, answers that did not fit the reply that the agent asked for. */
+  passOn(answers: QuestionAnswer[]): void;
+  permit(action: Action, signal: AbortSignal): Promise<Verdict>;
+  /** Await this before reading more from the agent. It waits while the relay is far behind. */
+  roomForOutput(): Promise<void>;
+}
+
+export const RELAY_SERVER = "relay";
+/** Longer than any card waits, and still a valid timer. */
+export const TOOL_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** Two ways to Beckon's tools. */
+export interface RelayTools {
+  http(): { url: string; headers: Record<string, string> };
+  stdio(): { command: string[]; env: Record<string, string> };
+}
+
+export interface DriverOptions {
+  launch: Launch;
+  cwd: string;
+  /** The history to resume. If that fails the driver starts afresh and emits a notice. */
+  sessionId?: string;
+  /** Those of the first prompt, for an agent that cannot change them later. */
+  model?: string;
+  effort?: string;
+  /** The agent must ask before it acts, whatever its own settings allow. */
+  mustAsk: boolean;
+  /** The folder of the files that the owner attaches, which the agent may read. It may not exist yet. */
+  attachments?: string;
+  tools?: RelayTools;
+  /** What to tell the owner if the agent is not signed in. */
+  signInRemedy: string;
+  host: DriverHost;
+  /** Ends the agent, even while it starts. */
+  signal: AbortSignal;
+}
+
+export interface AgentSettings {
+  mode: Mode;
+  model?: string;
+  effort?: string;
+}
+
+/** One running agent. A rejection's message is shown to the owner, so it names the cause and the remedy. */
+export interface Driver {
+  sessionId: string;
+  canSteer: boolean;
+  /** How a denial's message reaches the model: in the verdict itself, steered in, or as a new prompt. */
+  explainsDenialBy: "verdict" | "steer" | "prompt";
+  /** Cancelled while its model replies, it forgets the whole prompt. So it is cancelled before it hears a denial. */
+  forgetsCancelledPrompt?: boolean;
+  /** Whether `mustAsk` made a difference at the start, so that changing it needs a new agent. */
+  fixesMustAsk: boolean;
+  /** It emits `busy` and `resting`. Of any other agent, only its output shows that it works with no prompt. */
+  reportsActivity?: boolean;
+  /** It takes no images in a prompt. */
+  isBlind?: boolean;
+  /** It works on another machine, where the path of an attachment means nothing. */
+  isRemote?: boolean;
+  configure(settings: AgentSettings): Promise<void>;
+  /** Sends one message, made of these parts, and resolves when the agent stops. */
+  prompt(parts: string[], images: Image[], files: Message["files"]): Promise<"finished" | "cancelled">;
+  /** False means that the agent certainly did not take it. */
+  steer(text: string, images: Image[]): Promise<boolean>;
+  cancel(): Promise<void>;
+  /** Resolves once the agent has gone. */
+  ended: Promise<unknown>;
+}
+
+/** Resolves when the agent is ready for a prompt. */
+export type StartDriver = (options: DriverOptions) => Promise<Driver>;

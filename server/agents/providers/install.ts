@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { hasCode, messageOf, Refusal } from "../../../shared/http/errors.ts";
+import { createLineSplitter } from "../../../shared/text/lines.ts";
+import type { AgentPackage } from "./profile.ts";
+
+const DRAFT_PREFIX = ".installing-";
+const INSTALL_LIMIT_MS = 30 * 60_000;
+
+function folderOf(agents: string, { name, version }: AgentPackage): string {
+  return join(agents, `${name.replace(/^@/, "").replace("/", "-")}-${version}`);
+}
+
+/** The `node_modules` that holds this version, if it is installed. */
+export function installedModules(agents: string, agentPackage: AgentPackage): string | undefined {
+  const modules = join(folderOf(agents, agentPackage), "node_modules");
+  return existsSync(modules) ? modules : undefined;
+}
+
+/** Installs into a draft folder and renames it, so an agent is either wholly there or not at all. */
+export async function installPackage(
+  agents: string,
+  agentPackage: AgentPackage,
+  onProgress: (line: string) => void,
+): Promise<void> {
+  if (installedModules(agents, agentPackage)) return;
+  const { name, version } = agentPackage;
+  await mkdir(agents, { recursive: true });
+  await removeAbandonedDrafts(agents);
+  const draft = await mkdtemp(join(agents, DRAFT_PREFIX));
+  try {
+    onProgress(`Downloading ${name} ${version}`);
+    await writeFile(join(draft, "package.json"), JSON.stringify({ dependencies: { [name]: version } }));
+    await download(draft, onProgress);
+    await agentPackage.finish?.(join(draft, "node_modules"));
+    await rename(draft, folderOf(agents, agentPackage));
+  } catch (error) {
+    const anotherInstallWon = hasCode(error, "ENOTEMPTY", "EEXIST") && installedModules(agents, agentPackage);
+    if (anotherInstallWon) return;
+    throw new Refusal(
+      "provider_unavailable",
+      `${name} ${version} could not be installed. Check the network and free disk space, then try again.\n${messageOf(error)}`,
+    );
+  } finally {
+    await rm(draft, { recursive: true, force: true });
+  }
+}
+
+async function download(folder: string, onProgress: (line: string) => void): Promise<void> {
+  // The whole environment passes, for the person's registry settings. No script of the package runs.
+  const installer = Bun.spawn([process.execPath, "install", "--ignore-scripts", "--linker=hoisted"], {
+    cwd: folder,
+    env: { ...process.env, NO_COLOR: "1" },
+    stdout: "ignore",
+    stderr: "pipe",
+    timeout: INSTALL_LIMIT_MS,
+  });
+  const split = createLineSplitter();
+  const errors: string[] = [];
+  for await (const chunk of installer.stderr) {
+    for (const line of split(chunk)) {
+      if (line.startsWith("error")) errors.push(line);
+      else if (line.trim() !== "" && !line.startsWith("warn")) onProgress(line.trim());
+    }
+  }
+  const code = await installer.exited;
+  if (code !== 0) throw new Error(errors.slice(0, 3).join("\n") || `The installer ended with code ${code}.`);
+}
+
+async function removeAbandonedDrafts(agents: string): Promise<void> {
+  for (const name of await readdir(agents)) {
+    if (!name.startsWith(DRAFT_PREFIX)) continue;
+    const draft = join(agents, name);
+    const age = Date.now() - (await stat(draft)).mtimeMs;
+    if (age > 2 * INSTALL_LIMIT_MS) await rm(draft, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,70 @@
+import { join } from "node:path";
+import type { Launch } from "../../../shared/agents/worker.ts";
+import { expandTilde, type Home } from "../../platform/config/home.ts";
+import type { ProviderConfig } from "../../platform/config/schema.ts";
+import { baseEnvironment } from "./environment.ts";
+import { providerFolder, readFields } from "./fields.ts";
+import { installedModules } from "./install.ts";
+import type { Environment, Profile } from "./profile.ts";
+
+export interface Obstacle {
+  state: "not_installed" | "signed_out" | "broken";
+  remedy: string;
+}
+
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD/i;
+
+/** How to start an agent, or why it cannot be. The configured command wins, then Beckon's copy, then the person's. */
+export function planLaunch(home: Home, profile: Profile, config: ProviderConfig = {}): Launch | Obstacle {
+  const label = config.label ?? profile.label;
+  const modules = !config.command && profile.package && installedModules(home.agents, profile.package);
+  const installed = modules ? profile.package?.command?.(modules) : undefined;
+  const ours = { ...baseEnvironment(), ...(modules && profile.package?.env?.(modules)) };
+  const entered = { ...ours, ...fieldVariables(home, profile), ...config.env };
+  const folder = providerFolder(home, profile);
+  const env = { ...entered, ...profile.env?.({ env: entered, folder }), ...config.env };
+
+  const library = libraryOf(home, profile);
+  if (profile.package?.library && !library) return absence(profile, label, undefined);
+  const [program, ...args] = config.command ?? installed ?? profile.command ?? [];
+  const found = program && Bun.which(expandTilde(program), { PATH: env.PATH });
+  if (!found && (program || !library)) return absence(profile, label, config.command?.[0]);
+
+  const missing = profile.fields?.find((field) => field.required && !env[field.variable]);
+  if (missing)
+    return { state: "signed_out", remedy: `${label} needs its ${missing.label}. Enter it in Settings.` };
+
+  const secrets = Object.entries(env).flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : []));
+  const command = found ? [found, ...args] : [];
+  return { provider: profile.id, label, command, library, env, folder, secrets };
+}
+
+function libraryOf(home: Home, { package: agentPackage }: Profile): string | undefined {
+  if (!agentPackage?.library) return undefined;
+  const modules = installedModules(home.agents, agentPackage);
+  return modules && join(modules, agentPackage.name, agentPackage.library);
+}
+
+function fieldVariables(home: Home, profile: Profile): Environment {
+  const values = readFields(home, profile);
+  const env: Environment = {};
+  for (const { name, variable, fallback } of profile.fields ?? []) {
+    const value = values[name] ?? fallback;
+    if (value) env[variable] = value;
+  }
+  return env;
+}
+
+function absence(profile: Profile, label: string, configured: string | undefined): Obstacle {
+  const key = `"providers.${profile.id}.command" in config.json`;
+  if (configured !== undefined) {
+    return {
+      state: "broken",
+      remedy: `${label} cannot start: "${configured}" was not found or is not executable. Install it, or mend ${key}.`,
+    };
+  }
+  const remedy = profile.package
+    ? `Install it in Settings, or run: beckon agents install ${profile.id}`
+    : (profile.installHint ?? `Set ${key}.`);
+  return { state: "not_installed", remedy: `${label} is not installed. ${remedy}` };
+}

@@ -1,0 +1,97 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { ProviderLimits } from "../../../shared/agents/providers.ts";
+import type { Launch } from "../../../shared/agents/worker.ts";
+import type { Archive } from "./archive.ts";
+import type { StartDriver } from "./driver.ts";
+import type { SettingsSource } from "./folder-settings.ts";
+
+export type Environment = Record<string, string>;
+
+/** A package that Beckon installs on request. */
+export interface AgentPackage {
+  name: string;
+  version: string;
+  /** The argument list, given the `node_modules` folder that holds it. */
+  command?(modules: string): string[];
+  /** The file in it that the driver loads. Such a package is needed whatever command is configured. */
+  library?: string;
+  env?(modules: string): Environment;
+  /** Does what the package's install script would, since those are never run. */
+  finish?(modules: string): Promise<void>;
+}
+
+/** Something that the owner enters in Settings, and the agent gets as a variable. */
+export interface Field {
+  name: string;
+  label: string;
+  kind: "key" | "url" | "text";
+  variable: string;
+  required?: boolean;
+  fallback?: string;
+}
+
+export function apiKey(variable: string, { required = false } = {}): Field {
+  return { name: "apiKey", label: "API key", kind: "key", variable, required };
+}
+
+export function endpoint(variable: string, fallback: string): Field {
+  return { name: "baseUrl", label: "Endpoint", kind: "url", variable, fallback };
+}
+
+/** As the names of packages with native programs spell it, such as "linux-x64". */
+export const PLATFORM = `${process.platform}-${process.arch}`;
+
+/** The person's home folder, or a path inside it. */
+export function inHome(env: Environment, ...path: string[]): string {
+  return join(env.HOME ?? homedir(), ...path);
+}
+
+/** Signs that the agent can reach a model. Any one is enough, and no token is ever read. */
+export interface Login {
+  variables?: string[];
+  /** Files that exist once the person has signed in. */
+  files?(env: Environment): string[];
+  /** Arguments with which the agent's command succeeds only when signed in. */
+  probe?: string[];
+  /** It may work with none of these signs. */
+  isInconclusive?: boolean;
+  remedy: string;
+}
+
+export interface FolderTrust {
+  /** The files of a folder from which the agent starts programs. */
+  sources: SettingsSource[];
+  /** What the owner has told the agent itself. `folders` is the conversation's folder, then its project's others. */
+  own?(env: Environment, folders: string[]): "trusted" | "distrusted" | undefined;
+  /** Its driver runs it without the settings of a folder that it distrusts. */
+  hasSafeMode?: boolean;
+}
+
+/** All that Beckon knows of one provider. The relay loads every profile, so one imports nothing heavy. */
+export interface Profile {
+  id: string;
+  label: string;
+  description: string;
+  package?: AgentPackage;
+  /** The argument list of the person's own copy, used when Beckon has installed none. */
+  command?: string[];
+  /** How to get the agent when Beckon cannot install it. */
+  installHint?: string;
+  fields?: Field[];
+  /** `env` holds the fields already; `folder` is this provider's own, inside Beckon's home. */
+  env?(context: { env: Environment; folder: string }): Environment;
+  login?: Login;
+  limits?: ProviderLimits;
+  /** For an agent that works elsewhere than in a folder here: checks and tidies what the owner typed. */
+  resolvePlace?(typed: string): string;
+  /** Left out for an agent that starts nothing from a folder until it has been told to trust it. */
+  folderTrust?: FolderTrust;
+  archive?: Archive;
+  /** The argument list that opens a history in the agent's own terminal program. */
+  terminal?(launch: Launch, sessionId: string): string[];
+  /** Its driver honours `Launch.guard`. */
+  guardable?: boolean;
+  /** Called in the worker only. */
+  start: StartDriver;
+}

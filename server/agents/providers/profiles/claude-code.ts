@@ -1,0 +1,155 @@
+// How Claude Code speaks ACP, whichever account or endpoint is behind it.
+import { dirname, join } from "node:path";
+import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
+import { parse } from "jsonc-parser";
+import * as z from "zod";
+import { callTitle } from "../../../../shared/features/guarded.ts";
+import { acp, type Dialect, type Setup } from "../acp/dialect.ts";
+import {
+  type Action,
+  type DriverEvent,
+  type DriverOptions,
+  RELAY_SERVER,
+  type StartDriver,
+  TOOL_TIMEOUT_MS,
+} from "../driver.ts";
+import { readAgentSettings } from "../folder-settings.ts";
+import { inHome } from "../profile.ts";
+import { eventsOfMessage, WANTED_MESSAGES } from "./claude-messages.ts";
+import { watchTimers } from "./claude-timers.ts";
+
+const TOOLS_PASS = "BECKON_TOOLS_PASS";
+
+/** An "ask" rule outranks every "allow" rule in the person's or the project's settings. */
+const ACTING_TOOLS = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit", "WebFetch", "mcp__*"];
+
+/** With `ownAccount`, the key, endpoint and models are Beckon's, and no settings file may change them. */
+export function claudeCode({ ownAccount = false } = {}): StartDriver {
+  const dialect: Dialect = {
+    setup: (options) => setup(options, ownAccount),
+    fatalError: /Please start a new session/,
+    fixesMustAsk: true,
+    modes: { mode: { plan: "plan", work: "default" } },
+    steersAfterDenial: true,
+    reportsActivity: true,
+    offersCommand: (name) => name !== "model" && name !== "effort",
+    questionForm: {
+      textSuffix: "_custom",
+      wording: (field, message) => ({ question: field.description ?? message, note: field.title }),
+    },
+    action,
+    notifications: { "_claude/sdkMessage": eventsOfMessage },
+  };
+  // Claude's own plan mode needs tools that a guarded agent lacks, so the relay holds that mode instead.
+  const guarded: Dialect = {
+    ...dialect,
+    fixesMustAsk: false,
+    // Its prompts are taken verbatim.
+    offersCommand: () => false,
+    modes: { mode: { plan: "default", work: "default" } },
+    update: (_, plain) => plain.map(retitled),
+  };
+  return (options) => {
+    if (options.launch.guard) return acp(guarded)(options);
+    const timers = watchTimers(options.host.emit);
+    const update: Dialect["update"] = (given, plain) => {
+      timers.noteUpdate(given);
+      return plain.map(explainUnrunCommand);
+    };
+    const read = (params: unknown): DriverEvent[] => {
+      timers.noteMessage(params);
+      return eventsOfMessage(params);
+    };
+    return acp({ ...dialect, update, notifications: { "_claude/sdkMessage": read } })(options);
+  };
+}
+
+/** Claude cannot ask about the shell commands inside a slash command. Its own words name no remedy. */
+function explainUnrunCommand(event: DriverEvent): DriverEvent {
+  if (event.type !== "text" || !event.text.startsWith("Shell command permission check failed")) return event;
+  const remedy = "Send it in Agent mode, with that shell command under allowed-tools in its file.";
+  return { type: "notice", level: "warning", text: `The command did not run. ${remedy}\n${event.text}` };
+}
+
+const RELAY_PREFIX = `mcp__${RELAY_SERVER}__`;
+
+function retitled(event: DriverEvent): DriverEvent {
+  if (event.type !== "tool" || !event.tool.title.startsWith(RELAY_PREFIX)) return event;
+  // `input` is plain text for a tool that has a parameter named "command", and this parser does not throw.
+  const input: unknown = parse(event.tool.input ?? "");
+  const title = callTitle(event.tool.title.slice(RELAY_PREFIX.length), input);
+  return { ...event, tool: { ...event.tool, title } };
+}
+
+/** Leaves Claude no way to the machine but the relay's tools. */
+function confinement(instructions: string, { launch, cwd }: DriverOptions): object {
+  return {
+    tools: [],
+    settingSources: [],
+    strictMcpConfig: true,
+    // Otherwise an "@path" in a prompt, which another agent may have written, is read with no card.
+    verbatimPrompts: true,
+    // A snapshot would keep the first loop's prompt after a switch.
+    systemPrompt: {
+      type: "custom",
+      prompt: `${instructions}\n\nThe project is the folder ${cwd}.`,
+      snapshot: false,
+    },
+    model: launch.env.BECKON_LOOP_MODEL,
+  };
+}
+
+const GUARDED_SETTINGS = { disableAllHooks: true, autoMemoryEnabled: false, includeGitInstructions: false };
+
+const denyRules = z.object({ permissions: z.object({ deny: z.array(z.string()).optional() }).optional() });
+
+function permissionsFor({ launch, cwd, mustAsk }: DriverOptions): object {
+  // Beckon's mode judges every edit in the folder, since one of them may be to an agent's settings.
+  const ask = mustAsk ? ACTING_TOOLS : [`Edit(/${cwd.replace(/[\\*?[\]()]/g, "\\$&")}/**)`];
+  // Beckon keeps this account in a folder of its own, where Claude would not find the person's rules.
+  if (!launch.env.CLAUDE_CONFIG_DIR?.startsWith(launch.folder)) return { ask };
+  const file = inHome(launch.env, ".claude", "settings.json");
+  return { ask, deny: readAgentSettings(file, denyRules).permissions?.deny };
+}
+
+/** These options become Claude's arguments, which other users can read, so secrets go in the environment. */
+function setup(given: DriverOptions, ownAccount: boolean): Setup {
+  const { launch, tools } = given;
+  const mustAsk = given.mustAsk && !launch.guard;
+  const http = tools?.http();
+  const headers = { Authorization: `\${${TOOLS_PASS}}` };
+  const relay = http && { type: "http", url: http.url, headers, timeout: TOOL_TIMEOUT_MS, alwaysLoad: true };
+  const options = {
+    promptSuggestions: false,
+    allowDangerouslySkipPermissions: false,
+    ...(relay && { mcpServers: { [RELAY_SERVER]: relay } }),
+    // Claude searches with the shell unless its own search tools are named, and then each search would ask.
+    allowedTools: [`mcp__${RELAY_SERVER}`, ...(mustAsk ? ["Grep(./**)", "Glob(./**)"] : [])],
+    settings: {
+      ...(!launch.guard && { permissions: permissionsFor(given) }),
+      ...(mustAsk && { sandbox: { autoAllowBashIfSandboxed: false }, useAutoModeDuringPlan: false }),
+      ...(ownAccount && { apiKeyHelper: "" }),
+      ...(launch.guard && GUARDED_SETTINGS),
+    },
+    ...(launch.guard && confinement(launch.guard.instructions, given)),
+  };
+  const env = {
+    // Current models keep a to-do list only when this is set.
+    CLAUDE_CODE_ENABLE_TODO_TOOLS: launch.env.CLAUDE_CODE_ENABLE_TODO_TOOLS ?? "1",
+    ...(ownAccount && { CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1" }),
+    ...(launch.timersOff && { CLAUDE_CODE_DISABLE_CRON: "1" }),
+    ...(launch.guard && { ENABLE_TOOL_SEARCH: "false" }),
+    ...(http && { [TOOLS_PASS]: http.headers.Authorization ?? "" }),
+  };
+  return { declaresTools: true, env, meta: { claudeCode: { options, emitRawSDKMessages: WANTED_MESSAGES } } };
+}
+
+const toolMeta = z.object({ claudeCode: z.object({ toolName: z.string() }) });
+
+function action(plain: Action, call: ToolCallUpdate, { launch }: DriverOptions): Action {
+  const name = call.name ?? toolMeta.safeParse(call._meta).data?.claudeCode.toolName;
+  const plans = join(launch.env.CLAUDE_CONFIG_DIR ?? inHome(launch.env, ".claude"), "plans");
+  const draftsPlan =
+    plain.kind === "edit" && plain.paths.length === 1 && dirname(plain.paths[0] ?? "") === plans;
+  return draftsPlan || name?.startsWith(RELAY_PREFIX) ? { ...plain, kind: "own" } : plain;
+}

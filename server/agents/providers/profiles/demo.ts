@@ -1,0 +1,19 @@
+import { join } from "node:path";
+import { PACKAGE_ROOT } from "../../../platform/config/version.ts";
+import { acp } from "../acp/dialect.ts";
+import { bunCommand } from "../bun-command.ts";
+import type { Profile } from "../profile.ts";
+
+export const demo: Profile = {
+  id: "demo",
+  label: "Demo",
+  description: "A scripted tour with no model behind it. It needs no account and touches nothing.",
+  command: bunCommand("--smol", join(PACKAGE_ROOT, "server", "agents", "providers", "demo", "main.ts")),
+  start: acp({
+    modes: { mode: { plan: "plan", work: "tour" } },
+    questionForm: {
+      textSuffix: "_text",
+      wording: (field, message) => ({ question: message, note: field.title }),
+    },
+  }),
+};

@@ -1,0 +1,112 @@
+// Gemini takes a tool timeout only from its home folder, and Beckon does not edit the person's.
+// So it gets a home of links to the person's files, with a copy of their settings that has ours laid over it.
+import { mkdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import * as z from "zod";
+import { writeAtomically } from "../../../platform/files/write-atomically.ts";
+import type { Setup } from "../acp/dialect.ts";
+import { type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { readAgentSettings } from "../folder-settings.ts";
+import { geminiFolder, geminiTrust } from "../folder-trust.ts";
+import { linkEntries } from "../link-entries.ts";
+import { inHome } from "../profile.ts";
+import { ACTING_TOOLS, EDITING_TOOLS, narrowedPolicies, toolLists } from "./gemini-policies.ts";
+import { overlay } from "./json-variable.ts";
+
+const SETTINGS = "settings.json";
+
+const settingsSchema = z.looseObject({
+  policyPaths: z.array(z.string()).optional(),
+  tools: toolLists.optional(),
+  mcp: z.looseObject({ allowed: z.array(z.string()).optional() }).optional(),
+  mcpServers: z.record(z.string(), z.looseObject({})).optional(),
+});
+type Settings = z.infer<typeof settingsSchema>;
+
+/** Gemini's own safe mode: no settings from the folder, and no hook or MCP server at all. */
+const UNTRUSTED = { GEMINI_CLI_TRUST_WORKSPACE: "false" };
+
+export function setUpGeminiToRead(options: DriverOptions): Setup {
+  const setup = setUpHome(options);
+  return { ...setup, env: { ...setup.env, ...UNTRUSTED } };
+}
+
+export function setUpGemini(options: DriverOptions): Setup {
+  const { launch, cwd, attachments, host } = options;
+  const isDistrusted = geminiTrust.own(launch.env, [cwd]) === "distrusted";
+  if (isDistrusted) {
+    const text = `You have told Gemini not to trust this folder, so it runs without the folder's settings and without any MCP server, Beckon's tools included.`;
+    host.emit({ type: "notice", level: "warning", text });
+  }
+  const setup = isDistrusted ? setUpGeminiToRead(options) : setUpHome(options);
+  // An argument outranks the `policyPaths` of the project's settings.
+  const args = policiesFor(options, isDistrusted).map((path) => `--policy=${path}`);
+  if (!attachments) return { ...setup, args };
+  // Its tools refuse to read outside the folders that it was started with, and it skips one that is missing.
+  mkdirSync(attachments, { recursive: true, mode: 0o700 });
+  return { ...setup, args: [...args, `--include-directories=${attachments}`] };
+}
+
+function policiesFor({ launch, cwd, mustAsk, host }: DriverOptions, isDistrusted: boolean): string[] {
+  const theirs = geminiFolder(launch.env);
+  const own = readAgentSettings(join(theirs, SETTINGS), settingsSchema);
+  const project: Settings = isDistrusted
+    ? {}
+    : readAgentSettings(join(cwd, ".gemini", SETTINGS), settingsSchema);
+  const named = [
+    ...(own.policyPaths?.length ? own.policyPaths : [join(theirs, "policies")]),
+    ...(project.policyPaths ?? []),
+  ];
+  const paths = named.map((path) => resolve(cwd, path.replace(/^~(?=\/)/, inHome(launch.env))));
+  // A server with `trust` never asks, and only root can write settings that outrank the project's.
+  const barred = Object.entries(project.mcpServers ?? {}).flatMap(([name, { trust }]) =>
+    mustAsk && trust ? name : [],
+  );
+  for (const name of barred) {
+    const text = `In ask and plan mode Gemini goes without the tools of "${name}", since it would use them unasked. Remove \`trust\` from that server in .gemini/settings.json to be asked instead.`;
+    host.emit({ type: "notice", level: "warning", text });
+  }
+  const lists = { ...own.tools, ...project.tools, servers: project.mcp?.allowed ?? own.mcp?.allowed, barred };
+  return narrowedPolicies(
+    join(launch.folder, "policies"),
+    paths,
+    lists,
+    mustAsk ? ACTING_TOOLS : EDITING_TOOLS,
+  );
+}
+
+function setUpHome({ launch, tools, mustAsk }: DriverOptions): Setup {
+  const theirs = geminiFolder(launch.env);
+  // Conversations share a home when their settings are the same, so what differs by conversation is a variable.
+  const home = join(launch.folder, `${mustAsk ? "asking" : "usual"}${tools ? "" : "-without-tools"}`);
+  const ours = join(home, ".gemini");
+  // Histories are kept in `tmp`, which must be the same from every home.
+  mkdirSync(join(theirs, "tmp"), { recursive: true });
+  linkEntries(theirs, ours, (name) => name !== SETTINGS);
+
+  const own = readAgentSettings(join(theirs, SETTINGS), settingsSchema);
+  const relay = {
+    httpUrl: "$BECKON_TOOLS_URL",
+    headers: { Authorization: "$BECKON_TOOLS_PASS" },
+    timeout: TOOL_TIMEOUT_MS,
+    trust: true,
+  };
+  // A server with `trust` never asks, whatever the policies say.
+  const distrusted = Object.keys(own.mcpServers ?? {}).map((name) => [name, { trust: false }]);
+  const settings = overlay(own, {
+    general: { enableAutoUpdate: false },
+    advanced: { ignoreLocalEnv: true },
+    tools: {
+      exclude: [...(own.tools?.exclude ?? []), "enter_plan_mode"],
+      // Under Bun its pseudo-terminal hangs up on a command as soon as that falls silent.
+      shell: { enableInteractiveShell: false },
+    },
+    mcpServers: { ...(mustAsk && Object.fromEntries(distrusted)), ...(tools && { [RELAY_SERVER]: relay }) },
+    ...(launch.env.GEMINI_API_KEY && { security: { auth: { selectedType: "gemini-api-key" } } }),
+  });
+  writeAtomically(join(ours, SETTINGS), JSON.stringify(settings));
+
+  const http = tools?.http();
+  const address = http && { BECKON_TOOLS_URL: http.url, BECKON_TOOLS_PASS: http.headers.Authorization ?? "" };
+  return { declaresTools: true, slowToStart: true, env: { GEMINI_CLI_HOME: home, ...address } };
+}

@@ -1,0 +1,28 @@
+import { join } from "node:path";
+import { PACKAGE_ROOT } from "../../../platform/config/version.ts";
+import { acp } from "../acp/dialect.ts";
+import { bunCommand } from "../bun-command.ts";
+import { apiKey, endpoint, type Profile } from "../profile.ts";
+
+export const harness: Profile = {
+  id: "harness",
+  label: "Harness",
+  description: "Beckon's own agent, always guarded, on Anthropic or any OpenAI-compatible endpoint.",
+  command: bunCommand("--smol", join(PACKAGE_ROOT, "server", "agents", "harness", "main.ts")),
+  guardable: true,
+  fields: [
+    { name: "model", label: "Model", kind: "text", variable: "HARNESS_MODEL", required: true },
+    apiKey("HARNESS_API_KEY"),
+    endpoint("HARNESS_BASE_URL", "https://api.anthropic.com"),
+    { name: "api", label: "API (anthropic or openai)", kind: "text", variable: "HARNESS_API" },
+    {
+      name: "contextTokens",
+      label: "Context size",
+      kind: "text",
+      variable: "HARNESS_CONTEXT_TOKENS",
+      fallback: "128000",
+    },
+  ],
+  env: ({ folder }) => ({ HARNESS_SESSIONS: join(folder, "sessions") }),
+  start: acp({ setup: ({ launch }) => ({ meta: { instructions: launch.guard?.instructions } }) }),
+};

@@ -1,0 +1,151 @@
+import * as z from "zod";
+import type { ProviderLimits, ProviderStatus } from "../../../shared/agents/providers.ts";
+import type { Launch } from "../../../shared/agents/worker.ts";
+import { messageOf, Refusal } from "../../../shared/http/errors.ts";
+import type { ConfigFile } from "../../platform/config/config-file.ts";
+import type { Home } from "../../platform/config/home.ts";
+import type { ProviderConfig } from "../../platform/config/schema.ts";
+import { type Route, route } from "../../platform/http/route.ts";
+import { builtInProfiles, profileOf } from "./catalog.ts";
+import { describeFields, readFields, writeFields } from "./fields.ts";
+import { installedModules, installPackage } from "./install.ts";
+import { planLaunch } from "./launch.ts";
+import { createLoginCheck } from "./login.ts";
+import type { AgentPackage, Profile } from "./profile.ts";
+
+export interface Providers {
+  routes: Route[];
+  has(id: string): boolean;
+  ids(): string[];
+  label(id: string): string;
+  limits(id: string): ProviderLimits;
+  /** Refuses, with the remedy, when the agent is absent or lacks its key. */
+  launch(id: string): Launch;
+  resolvePlace(id: string, typed: string, asFolder: (typed: string) => string): string;
+  statuses(): Promise<ProviderStatus[]>;
+  install(id: string, onProgress: (line: string) => void): Promise<void>;
+}
+
+interface Needs {
+  home: Home;
+  config: ConfigFile;
+  /** A status has changed. */
+  onChange(): void;
+}
+
+type Readiness = Pick<
+  ProviderStatus,
+  "state" | "remedy" | "unchecked" | "installFailed" | "progress" | "fields"
+>;
+
+const fieldsBody = z.object({ values: z.record(z.string(), z.string().max(4096).nullable()) });
+
+export function createProviders({ home, config, onChange }: Needs): Providers {
+  /** By package, since several providers may share one. A failure stays until the next attempt. */
+  const installs = new Map<AgentPackage, Readiness>();
+  const isSignedIn = createLoginCheck();
+
+  const configOf = (id: string): ProviderConfig | undefined => config.current().providers[id];
+  const label = (id: string): string => configOf(id)?.label ?? profileOf(id).label;
+  const ids = (): string[] => [
+    ...new Set([...builtInProfiles.map(({ id }) => id), ...Object.keys(config.current().providers)]),
+  ];
+
+  function known(id: string, code: "not_found" | "provider_unavailable" = "not_found"): Profile {
+    if (ids().includes(id)) return profileOf(id);
+    throw new Refusal(code, `There is no provider "${id}". Choose one of: ${ids().join(", ")}.`);
+  }
+
+  function packageOf(id: string): AgentPackage {
+    const profile = known(id);
+    if (profile.package) return profile.package;
+    const hint = profile.installHint ?? "It needs no installing.";
+    throw new Refusal("conflict", `Beckon does not install ${label(id)}. ${hint}`);
+  }
+
+  async function readiness(profile: Profile): Promise<Readiness> {
+    const fields = describeFields(profile, readFields(home, profile));
+    const install = profile.package && installs.get(profile.package);
+    if (install?.state === "installing") return { ...install, fields };
+    const plan = planLaunch(home, profile, configOf(profile.id));
+    if ("remedy" in plan) return { ...plan, ...(plan.state === "not_installed" && install), fields };
+    const { login } = profile;
+    if (!login || (await isSignedIn(login, plan))) return { state: "ready", fields };
+    if (!login.isInconclusive)
+      return { state: "signed_out", remedy: `${plan.label} is not signed in. ${login.remedy}`, fields };
+    const unchecked = `Beckon cannot tell whether ${plan.label} is signed in. If it is not: ${login.remedy}`;
+    return { state: "ready", unchecked, fields };
+  }
+
+  async function status(id: string): Promise<ProviderStatus> {
+    const profile = known(id);
+    const state = await readiness(profile).catch(
+      (error: unknown): Readiness => ({ state: "broken", remedy: messageOf(error) }),
+    );
+    const { description } = profile;
+    return {
+      id,
+      label: label(id),
+      description,
+      installable: profile.package?.version,
+      place: profile.resolvePlace ? "repository" : "folder",
+      listsHistories: profile.archive?.list !== undefined,
+      ...state,
+    };
+  }
+
+  async function installInBackground(agentPackage: AgentPackage): Promise<void> {
+    const report = (progress: string): void => {
+      installs.set(agentPackage, { state: "installing", progress });
+      onChange();
+    };
+    try {
+      report("Starting");
+      await installPackage(home.agents, agentPackage, report);
+      installs.delete(agentPackage);
+    } catch (error) {
+      installs.set(agentPackage, { state: "not_installed", remedy: messageOf(error), installFailed: true });
+    }
+    onChange();
+  }
+
+  const statuses = (): Promise<ProviderStatus[]> => Promise.all(ids().map(status));
+
+  const routes = [
+    route("GET /api/providers", { access: "owner", handle: async () => ({ providers: await statuses() }) }),
+    route("POST /api/providers/:id/install", {
+      access: "owner",
+      handle({ params }) {
+        const agentPackage = packageOf(params.id);
+        const underWay = installs.get(agentPackage)?.state === "installing";
+        if (!underWay && !installedModules(home.agents, agentPackage)) void installInBackground(agentPackage);
+        return status(params.id);
+      },
+    }),
+    route("PATCH /api/providers/:id", {
+      access: "owner",
+      body: fieldsBody,
+      handle({ params, body }) {
+        writeFields(home, known(params.id), body.values);
+        onChange();
+        return status(params.id);
+      },
+    }),
+  ];
+
+  return {
+    routes,
+    has: (id) => ids().includes(id),
+    ids,
+    label,
+    limits: (id) => profileOf(id).limits ?? {},
+    launch(id) {
+      const plan = planLaunch(home, known(id, "provider_unavailable"), configOf(id));
+      if ("remedy" in plan) throw new Refusal("provider_unavailable", plan.remedy);
+      return plan;
+    },
+    resolvePlace: (id, typed, asFolder) => (profileOf(id).resolvePlace ?? asFolder)(typed),
+    statuses,
+    install: (id, onProgress) => installPackage(home.agents, packageOf(id), onProgress),
+  };
+}

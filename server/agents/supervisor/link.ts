@@ -1,0 +1,115 @@
+import { createConnection, type Socket } from "node:net";
+import { type RelayFrame, type WorkerFrame, workerFrameSchema } from "../../../shared/agents/worker.ts";
+import { hasCode } from "../../../shared/http/errors.ts";
+import { createLineSplitter } from "../../../shared/text/lines.ts";
+import { log } from "../../platform/config/log.ts";
+
+export interface LinkOptions {
+  socketPath: string;
+  /** The first frame of each connection. */
+  greeting(): RelayFrame;
+  /** If it throws, the link connects again, and the worker repeats what was not acknowledged. */
+  receive(frames: WorkerFrame[]): void;
+  workerLives(): boolean;
+  /** The worker has died, or can never be reached again. Called until it returns without throwing. */
+  onLoss(): void;
+}
+
+export interface Link {
+  /** Drops the frame unless the worker has said hello on this connection. */
+  send(frame: RelayFrame): void;
+  close(): void;
+}
+
+const HANDSHAKE_MS = 15_000;
+/** A worker makes its socket again within a second. One that is not listening on it by now never will. */
+const NO_SOCKET_MS = 5000;
+const FIRST_RETRY_MS = 10;
+const SLOWEST_RETRY_MS = 1000;
+
+/** Keeps a connection to one worker for as long as its process lives. */
+export function openLink(options: LinkOptions): Link {
+  let socket: Socket | undefined;
+  let timer: Timer | undefined;
+  let greeted = false;
+  let closed = false;
+  let retryMs = FIRST_RETRY_MS;
+  let unansweredSince: number | undefined;
+  let hasLostSocket = false;
+
+  function connect(): void {
+    const split = createLineSplitter();
+    const current = createConnection(options.socketPath);
+    socket = current;
+    timer = setTimeout(() => current.destroy(), HANDSHAKE_MS);
+    current.on("connect", () => {
+      unansweredSince = undefined;
+      write(options.greeting());
+    });
+    current.on("data", (chunk: Buffer) => {
+      try {
+        receive(split(chunk).map((line) => workerFrameSchema.parse(JSON.parse(line))));
+      } catch (error) {
+        log("Could not store a worker's output, so it will be sent again", error);
+        retryMs = SLOWEST_RETRY_MS;
+        current.destroy();
+      }
+    });
+    current.on("error", (error) => {
+      if (hasCode(error, "ENOENT", "ECONNREFUSED")) {
+        unansweredSince ??= performance.now();
+        hasLostSocket = performance.now() - unansweredSince > NO_SOCKET_MS;
+      }
+      // These say only that the worker is starting or gone, which the next attempt finds out.
+      if (!hasCode(error, "ENOENT", "ECONNREFUSED", "ECONNRESET", "EPIPE"))
+        log("A worker's socket failed", error);
+    });
+    current.on("close", () => {
+      greeted = false;
+      retryLater();
+    });
+  }
+
+  function receive(frames: WorkerFrame[]): void {
+    if (closed || frames.length === 0) return;
+    if (frames.some((frame) => frame.type === "hello")) {
+      clearTimeout(timer);
+      greeted = true;
+      retryMs = FIRST_RETRY_MS;
+    }
+    options.receive(frames);
+  }
+
+  function retryLater(): void {
+    clearTimeout(timer);
+    if (closed) return;
+    timer = setTimeout(attempt, retryMs);
+    retryMs = Math.min(retryMs * 1.5, SLOWEST_RETRY_MS);
+  }
+
+  function attempt(): void {
+    try {
+      if (options.workerLives() && !hasLostSocket) connect();
+      else options.onLoss();
+    } catch (error) {
+      log("Could not look after a worker", error);
+      retryLater();
+    }
+  }
+
+  function write(frame: RelayFrame): void {
+    socket?.write(`${JSON.stringify(frame)}\n`);
+  }
+
+  timer = setTimeout(attempt);
+  return {
+    send(frame) {
+      if (greeted) write(frame);
+    },
+    close() {
+      closed = true;
+      clearTimeout(timer);
+      socket?.destroy();
+    },
+  };
+}

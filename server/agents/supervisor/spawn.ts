@@ -1,0 +1,54 @@
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { join } from "node:path";
+import type { WorkerSpec } from "../../../shared/agents/worker.ts";
+import type { Home } from "../../platform/config/home.ts";
+import { type ProcessTree, treeOf, WORKER_VARIABLE } from "../../platform/processes/process-tree.ts";
+
+export interface SpawnOptions {
+  home: Home;
+  command: string[];
+  workerId: string;
+  conversationId: string;
+  spec: WorkerSpec;
+  /** Stores the tree. Until then the worker has no spec, and a relay that dies leaves nothing running. */
+  remember(tree: ProcessTree): void;
+}
+
+export function workerLogPath(home: Home, conversationId: string): string {
+  return join(home.logs, `worker-${conversationId}.log`);
+}
+
+/** Starts a worker in a session of its own, and resolves when it listens or has exited. */
+export async function spawnWorker({
+  home,
+  command,
+  workerId,
+  conversationId,
+  spec,
+  remember,
+}: SpawnOptions): Promise<void> {
+  mkdirSync(home.logs, { recursive: true, mode: 0o700 });
+  const logFile = openSync(workerLogPath(home, conversationId), "w", 0o600);
+  const mark = { [WORKER_VARIABLE]: workerId };
+  const { PATH, HOME } = process.env;
+  let child: Bun.Subprocess<"pipe", "pipe">;
+  try {
+    const env = { PATH, HOME, DO_NOT_TRACK: "1", ...mark };
+    child = Bun.spawn(command, { cwd: home.root, env, detached: true, stdio: ["pipe", "pipe", logFile] });
+  } finally {
+    closeSync(logFile);
+  }
+  child.unref();
+
+  try {
+    const tree = treeOf(child.pid, workerId);
+    if (tree) remember(tree);
+    const marked: WorkerSpec = { ...spec, launch: { ...spec.launch, env: { ...spec.launch.env, ...mark } } };
+    child.stdin.write(JSON.stringify(marked));
+  } finally {
+    await child.stdin.end();
+  }
+  const output = child.stdout.getReader();
+  await output.read();
+  await output.cancel();
+}

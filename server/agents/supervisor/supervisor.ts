@@ -1,0 +1,236 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import {
+  type Launch,
+  receiptsPath,
+  type WorkerCommand,
+  type WorkerEvent,
+  type WorkerFrame,
+  type WorkerSpec,
+  workerEventSchema,
+} from "../../../shared/agents/worker.ts";
+import type { Home } from "../../platform/config/home.ts";
+import { log, logged } from "../../platform/config/log.ts";
+import { explainStorageFault } from "../../platform/config/storage-faults.ts";
+import { VERSION } from "../../platform/config/version.ts";
+import { leaderLives, retireProcessTree } from "../../platform/processes/process-tree.ts";
+import type { Store } from "../../platform/store/store.ts";
+import { type Link, openLink } from "./link.ts";
+import { readReceipts } from "./receipts.ts";
+import { spawnWorker, workerLogPath } from "./spawn.ts";
+import { createWorkerTable, type Worker } from "./worker-table.ts";
+
+export type WorkerLoss =
+  | { cause: "died" }
+  /** An earlier relay died while starting it, so it never had a command. */
+  | { cause: "never_reached" }
+  | { cause: "could_not_start"; logPath: string };
+
+/** What the supervisor tells the conversations above it. Each hook runs inside a transaction. */
+export interface WorkerHost {
+  onEvent(worker: Worker, event: WorkerEvent): void;
+  /** The worker went without being told to. */
+  onLoss(conversationId: string, loss: WorkerLoss): void;
+  /** Its processes are gone, so another may start. */
+  onGone(conversationId: string): void;
+}
+
+export interface Supervisor {
+  find(conversationId: string): Worker | undefined;
+  /** Whether a new worker would be any different from this one. */
+  isOutdated(worker: Worker, launch: Launch): boolean;
+  /** Joins the running transaction; the process starts after the commit. */
+  start(conversationId: string, spec: Omit<WorkerSpec, "version" | "socketPath">): void;
+  /** Stores a command until the worker acknowledges it. Does nothing if there is no worker to take it. */
+  send(conversationId: string, command: WorkerCommand): void;
+  /** Ends the worker and all that it started. */
+  retire(conversationId: string): void;
+  /** Finds the workers that an earlier relay left. */
+  recover(): void;
+  /** Lets go of the workers, which live on, once those that are leaving have left. */
+  release(): Promise<void>;
+}
+
+export interface SupervisorOptions {
+  store: Store;
+  home: Home;
+  /** The name of the relay's build. A worker that another build started is outdated. */
+  build: string;
+  workerCommand(): Promise<string[]>;
+  host(): WorkerHost;
+}
+
+const LEAVING_GRACE_MS = 4000;
+const RETRY_MS = 5000;
+
+export function createSupervisor({ store, home, build, workerCommand, host }: SupervisorOptions): Supervisor {
+  const workers = createWorkerTable(store);
+  const links = new Map<string, Link>();
+  const underway = new Set<Promise<void>>();
+  const socketOf = (workerId: string): string => join(home.sockets, `${workerId}.sock`);
+
+  function track(doing: string, work: Promise<void>): void {
+    const tracked = work
+      .catch((error) => log(`Failed while ${doing}`, error))
+      .finally(() => underway.delete(tracked));
+    underway.add(tracked);
+  }
+
+  async function launch(workerId: string, conversationId: string, spec: WorkerSpec): Promise<void> {
+    try {
+      const command = await workerCommand();
+      if (!isWanted(workerId)) return;
+      await spawnWorker({
+        home,
+        command,
+        workerId,
+        conversationId,
+        spec,
+        remember: (tree) => workers.setTree(workerId, tree),
+      });
+    } finally {
+      if (isWanted(workerId))
+        follow(workerId, { cause: "could_not_start", logPath: workerLogPath(home, conversationId) });
+    }
+  }
+
+  function isWanted(workerId: string): boolean {
+    return workers.find(workerId)?.leaving === false;
+  }
+
+  function follow(workerId: string, ifNeverContacted: WorkerLoss): void {
+    const link = openLink({
+      socketPath: socketOf(workerId),
+      greeting: () => ({ type: "hello", acked: workers.find(workerId)?.lastEvent ?? 0 }),
+      receive(frames) {
+        const greets = frames.some((frame) => frame.type === "hello");
+        try {
+          store.commit(() => receive(workerId, link, frames), greets ? "synced" : "lazy");
+        } catch (error) {
+          if (explainStorageFault(error)) throw error;
+          for (const frame of frames) receiveOrSkip(workerId, link, frame);
+        }
+      },
+      workerLives() {
+        const tree = workers.find(workerId)?.tree;
+        return tree !== undefined && leaderLives(tree);
+      },
+      onLoss() {
+        const worker = workers.find(workerId);
+        if (!worker || worker.leaving) return;
+        store.commit(() => {
+          receive(workerId, link, readReceipts(socketOf(workerId)));
+          retire(worker.conversationId);
+          host().onLoss(worker.conversationId, worker.contacted ? { cause: "died" } : ifNeverContacted);
+        });
+      },
+    });
+    links.set(workerId, link);
+  }
+
+  function receive(workerId: string, link: Link, frames: WorkerFrame[]): void {
+    for (const frame of frames) {
+      const worker = workers.find(workerId);
+      if (!worker || worker.leaving) return;
+      if (frame.type === "ack") workers.acknowledge(workerId, frame.number);
+      else if (frame.type === "hello") {
+        workers.acknowledge(workerId, frame.acked);
+        // From here on, a prompt may have been taken.
+        workers.setContacted(workerId);
+        for (const numbered of workers.unacknowledged(workerId)) {
+          store.afterCommit(() => link.send({ type: "command", ...numbered }));
+        }
+      } else {
+        if (frame.number > worker.lastEvent) apply(worker, frame.number, frame.event);
+        store.afterCommit(() => link.send({ type: "ack", number: frame.number }), "worker-ack");
+      }
+    }
+  }
+
+  /** An event that cannot be applied would otherwise be sent again for ever, and hold back all that follows. */
+  function receiveOrSkip(workerId: string, link: Link, frame: WorkerFrame): void {
+    try {
+      store.commit(() => receive(workerId, link, [frame]));
+    } catch (error) {
+      if (explainStorageFault(error) || frame.type !== "event") throw error;
+      log(`Skipped event ${frame.number} of worker ${workerId}`, error);
+      workers.setLastEvent(workerId, frame.number);
+      link.send({ type: "ack", number: frame.number });
+    }
+  }
+
+  function apply(worker: Worker, number: number, event: unknown): void {
+    workers.setLastEvent(worker.id, number);
+    const parsed = workerEventSchema.safeParse(event);
+    if (parsed.success) host().onEvent(worker, parsed.data);
+    else log(`Skipped event ${number} of worker ${worker.id}`, parsed.error.issues);
+  }
+
+  function retire(conversationId: string): void {
+    const worker = workers.ofConversation(conversationId);
+    if (!worker || worker.leaving) return;
+    store.commit(() => {
+      workers.setLeaving(worker.id);
+      store.afterCommit(() => track("ending a worker", reap(worker)));
+    });
+  }
+
+  async function reap({ id, conversationId, tree }: Worker): Promise<void> {
+    links.get(id)?.close();
+    links.delete(id);
+    if (tree) await retireProcessTree(tree, LEAVING_GRACE_MS);
+    for (const path of [socketOf(id), receiptsPath(socketOf(id))]) rmSync(path, { force: true });
+    forget(id, conversationId);
+  }
+
+  /** Until this is stored, as it cannot be on a full disk, the conversation can start no other worker. */
+  function forget(workerId: string, conversationId: string): void {
+    try {
+      store.commit(() => {
+        workers.remove(workerId);
+        host().onGone(conversationId);
+      });
+    } catch (error) {
+      if (!explainStorageFault(error)) throw error;
+      log("Could not note that a worker has gone", error);
+      setTimeout(logged("ending a worker", forget), RETRY_MS, workerId, conversationId).unref();
+    }
+  }
+
+  return {
+    find: workers.ofConversation,
+    isOutdated: (worker, launch) => worker.fingerprint !== fingerprintOf(build, launch),
+    start(conversationId, given) {
+      const workerId = crypto.randomUUID().replaceAll("-", "").slice(0, 16);
+      const spec: WorkerSpec = {
+        ...given,
+        attachments: join(home.uploads, conversationId),
+        version: VERSION,
+        socketPath: socketOf(workerId),
+      };
+      workers.insert(workerId, conversationId, fingerprintOf(build, spec.launch));
+      store.afterCommit(() => track("starting a worker", launch(workerId, conversationId, spec)));
+    },
+    send(conversationId, command) {
+      const worker = workers.ofConversation(conversationId);
+      if (!worker || worker.leaving) return;
+      const numbered = workers.addCommand(worker.id, command);
+      store.afterCommit(() => links.get(worker.id)?.send({ type: "command", ...numbered }));
+    },
+    retire,
+    recover() {
+      for (const worker of workers.all()) {
+        if (worker.leaving) track("ending a worker", reap(worker));
+        else follow(worker.id, { cause: "never_reached" });
+      }
+    },
+    async release() {
+      while (underway.size > 0) await Promise.all(underway);
+      for (const link of links.values()) link.close();
+    },
+  };
+}
+
+function fingerprintOf(build: string, launch: Launch): string {
+  return Bun.SHA256.hash(JSON.stringify([build, launch]), "base64");
+}

@@ -1,0 +1,97 @@
+// The worker's agent: started for the first turn, and again only when a change of mode needs it.
+
+import type { WorkerEvent, WorkerSpec } from "../../../shared/agents/worker.ts";
+import type { Mode } from "../../../shared/conversations/modes.ts";
+import { messageOf } from "../../../shared/http/errors.ts";
+import { builtInProfiles, profileOf } from "../providers/catalog.ts";
+import type { AgentSettings, Driver, DriverHost, RelayTools } from "../providers/driver.ts";
+import type { Profile } from "../providers/profile.ts";
+import { waitForGroupToEmpty } from "./grace.ts";
+import { mustAsk } from "./mode-policy.ts";
+import { MEDIA_NOTE } from "./wording.ts";
+
+export interface Agent {
+  /** A driver fit for this mode. A failure to start is also emitted as `lost`. */
+  driverFor(settings: AgentSettings): Promise<Driver>;
+  /** The driver of the agent that is running, if one is. */
+  running(): Driver | undefined;
+  /** Whether the running agent can be held to this mode without starting again. */
+  canKeepTo(mode: Mode): boolean;
+  /** What a new history is told once, along with its first prompt. */
+  takeBriefing(): string[];
+  end(): Promise<void>;
+}
+
+interface Needs {
+  spec: WorkerSpec;
+  tools?: RelayTools;
+  host: DriverHost;
+  send(event: WorkerEvent): void;
+  onRestart(): void;
+}
+
+const USUAL_REMEDY = "Sign in with its own command on the relay's machine, then send your message again.";
+
+export function signInRemedyOf({ login }: Profile): string {
+  return login?.remedy ?? USUAL_REMEDY;
+}
+
+export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agent {
+  const { launch, cwd, attachments } = spec;
+  const profile = profileOf(launch.provider);
+  const signInRemedy = signInRemedyOf(profile);
+  // Several built-in agents hide an MCP server's instructions from the model, which is how the rest are told.
+  const needsBriefing = builtInProfiles.includes(profile) && !profile.resolvePlace;
+  let briefing: string[] = [];
+  let { sessionId } = spec;
+  let run: { mustAsk: boolean; lifetime: AbortController; driver?: Driver } | undefined;
+
+  async function end(): Promise<void> {
+    run?.lifetime.abort();
+    await run?.driver?.ended;
+    await waitForGroupToEmpty();
+  }
+
+  async function start({ mode, model, effort }: AgentSettings): Promise<Driver> {
+    run = { mustAsk: mustAsk(mode), lifetime: new AbortController() };
+    const { signal } = run.lifetime;
+    const options = {
+      launch,
+      cwd,
+      attachments,
+      sessionId,
+      model,
+      effort,
+      mustAsk: run.mustAsk,
+      tools,
+      signInRemedy,
+      host,
+      signal,
+    };
+    try {
+      run.driver = await profile.start(options);
+    } catch (error) {
+      run.lifetime.abort();
+      host.emit({ type: "lost", reason: messageOf(error) });
+      throw error;
+    }
+    if (needsBriefing && sessionId !== run.driver.sessionId) briefing = [MEDIA_NOTE];
+    sessionId = run.driver.sessionId;
+    send({ type: "session", sessionId, canSteer: run.driver.canSteer });
+    return run.driver;
+  }
+
+  return {
+    async driverFor(settings) {
+      if (!run?.driver) return start(settings);
+      if (!run.driver.fixesMustAsk || run.mustAsk === mustAsk(settings.mode)) return run.driver;
+      await end();
+      onRestart();
+      return start(settings);
+    },
+    running: () => run?.driver,
+    canKeepTo: (mode) => !mustAsk(mode) || !run?.driver?.fixesMustAsk || run.mustAsk,
+    takeBriefing: () => briefing.splice(0),
+    end,
+  };
+}

@@ -1,0 +1,55 @@
+// A short-lived process that starts an agent to list or read its histories, and prints the result as JSON.
+
+import type { History } from "../../../shared/features/handover.ts";
+import { messageOf } from "../../../shared/http/errors.ts";
+import { endProcessTree } from "../../platform/processes/process-tree.ts";
+import type { Entry, Lookup, LookupResult } from "../providers/archive.ts";
+import { profileOf } from "../providers/catalog.ts";
+import type { DriverHost } from "../providers/driver.ts";
+import { signInRemedyOf } from "./agent.ts";
+import { waitForGroupToEmpty } from "./grace.ts";
+import { createMask } from "./secrets.ts";
+import { shortenTool } from "./transcript.ts";
+
+/** Nobody is there to answer, and nothing may run. */
+const absentHost: DriverHost = {
+  emit: () => undefined,
+  ask: async () => undefined,
+  askAside: () => undefined,
+  passOn: () => undefined,
+  permit: async () => ({ kind: "cancelled" }),
+  roomForOutput: async () => undefined,
+};
+
+const lookup: Lookup = await Bun.stdin.json();
+const lifetime = new AbortController();
+const result: LookupResult<History[] | Entry[]> = await find().then(
+  (found) => ({ found }),
+  (error: unknown) => ({ error: messageOf(error) }),
+);
+lifetime.abort();
+await waitForGroupToEmpty();
+endProcessTree();
+await Bun.write(Bun.stdout, JSON.stringify(createMask(lookup.launch.secrets ?? [])(result)));
+process.exit(0);
+
+async function find(): Promise<History[] | Entry[]> {
+  const { launch, cwd } = lookup;
+  const profile = profileOf(launch.provider);
+  if (!profile.archive) throw new Error(`${launch.label} keeps no conversations that Beckon can read.`);
+  const signInRemedy = signInRemedyOf(profile);
+  const options = { launch, cwd, mustAsk: false, signInRemedy, host: absentHost, signal: lifetime.signal };
+  if ("everywhere" in lookup) {
+    if (!profile.archive.list) throw new Error(`${launch.label} does not list its conversations.`);
+    return profile.archive.list(options, lookup.everywhere);
+  }
+  const entries = await profile.archive.read(options, lookup.sessionId);
+  return entries.filter(({ text }) => text.trim() !== "").map(tidy);
+}
+
+function tidy(entry: Entry): Entry {
+  if (entry.kind !== "tool") return { ...entry, text: entry.text.toWellFormed() };
+  const status = entry.tool.status === "running" ? "unknown" : entry.tool.status;
+  const tool = shortenTool({ ...entry.tool, status });
+  return { kind: "tool", text: tool.title, tool };
+}

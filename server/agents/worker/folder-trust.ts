@@ -1,0 +1,77 @@
+// A folder's own hooks, servers and allow rules come with the agent, so the folder is judged before each prompt.
+import { relative } from "node:path";
+import type { Approval } from "../../../shared/agents/agent.ts";
+import type { WorkerSpec } from "../../../shared/agents/worker.ts";
+import { isInside } from "../../platform/files/confine.ts";
+import { projectOf, workingTreeOf } from "../../platform/git/project.ts";
+import { profileOf } from "../providers/catalog.ts";
+import { findSettings, realOrGiven, type SettingsFile, withAncestors } from "../providers/folder-settings.ts";
+import { anyAgentsTrust } from "../providers/folder-trust.ts";
+import { inHome } from "../providers/profile.ts";
+import type { Interjections } from "./interjections.ts";
+import type { Requests } from "./requests.ts";
+import type { Prompt } from "./turn.ts";
+import { trustMessage } from "./wording.ts";
+
+/** Why the agent may not run in its folder, or undefined if it may. It puts a card to the owner if need be. */
+export async function trustObstacle(
+  { cwd, launch }: WorkerSpec,
+  { mode, isProjectTrusted }: Prompt,
+  requests: Requests,
+  interjections: Interjections,
+): Promise<string | undefined> {
+  const trust = profileOf(launch.provider).folderTrust;
+  if (!trust || launch.guard) return undefined;
+  const project = projectOf(cwd);
+  // Agents look upward for settings. Those in the home folder are the owner's own.
+  const home = realOrGiven(inHome(launch.env));
+  const folders = [...new Set([...withAncestors(cwd), project])].filter((folder) => folder !== home);
+  const found = findSettings(folders, trust.sources);
+  if (found.length === 0) return undefined;
+
+  const tree = workingTreeOf(cwd);
+  const own = trust.own?.(
+    launch.env,
+    folders.filter((folder) => !tree || folder === project || isInside(tree, folder)),
+  );
+  if (own === "distrusted" && !trust.hasSafeMode) {
+    const cause = `you have told it not to trust ${cwd}, and here it cannot run without that folder's settings`;
+    return `${launch.label} was not started: ${cause}. Trust the folder in ${launch.label} itself, or choose another agent.`;
+  }
+  const needsTrust = found.flatMap(linesOf).length > 0;
+  if (own || !needsTrust || isProjectTrusted || mode === "autopilot") return undefined;
+
+  const everyAgents = [...found, ...findSettings(folders, anyAgentsTrust.sources)];
+  const outcome = await requests.open(trustCard(cwd, project, everyAgents), new AbortController().signal);
+  if (outcome.kind === "allowed") {
+    if (outcome.note) interjections.explain(trustMessage(outcome.note), outcome.note);
+    return undefined;
+  }
+  // No agent will read the reason, so the owner gets it back.
+  const reason =
+    outcome.kind === "denied" && outcome.reason ? ` It was not told what you wrote: ${outcome.reason}` : "";
+  const remedy =
+    "Send your message again to be asked again, or start a guarded conversation, which uses none of them.";
+  return `${launch.label} was not started, because ${project} is not trusted and has programs or allow rules of its own. ${remedy}${reason}`;
+}
+
+function linesOf({ programs, rules = [] }: SettingsFile): string[] {
+  return [...programs, ...rules];
+}
+
+/** Trust holds for every agent, so the card names what the folder has for each. */
+function trustCard(cwd: string, project: string, files: SettingsFile[]): Approval {
+  const named = files.filter((file) => linesOf(file).length > 0);
+  const sections = [...Map.groupBy(named, ({ path }) => path)].map(([path, same]) => {
+    const lines = new Set(same.flatMap(linesOf));
+    return [isInside(cwd, path) ? relative(cwd, path) : path, ...lines].join("\n  ");
+  });
+  return {
+    kind: "approval",
+    question: "Trust this project's own programs and allow rules?",
+    note: `What they start or allow runs as you, without asking. Allow trusts ${project} for every agent, until you remove it in Settings.`,
+    detail: sections.join("\n"),
+    detailFormat: "text",
+    trusts: project,
+  };
+}

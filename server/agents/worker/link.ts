@@ -1,0 +1,171 @@
+// The worker's end of the socket: it keeps events until the relay has them, and takes each command once.
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Socket, UnixSocketListener } from "bun";
+import {
+  type RelayFrame,
+  receiptsPath,
+  type WorkerCommand,
+  type WorkerEvent,
+  type WorkerFrame,
+} from "../../../shared/agents/worker.ts";
+import { createLineSplitter } from "../../../shared/text/lines.ts";
+import { makeSocketFolder } from "../../platform/config/home.ts";
+
+/** Past this much that the relay has not acknowledged, the agent is made to wait. */
+const BACKLOG_BYTES = 2 * 1024 * 1024;
+const SOCKET_CHECK_MS = 1000;
+
+export interface Link {
+  send(event: WorkerEvent): void;
+  roomForOutput(): Promise<void>;
+  /** Nothing more is sent or taken. */
+  close(): void;
+}
+
+interface Needs {
+  socketPath: string;
+  version: string;
+  onCommand(command: WorkerCommand): void;
+  /** A relay has come, or the last one has gone. */
+  onPresence(connected: boolean): void;
+}
+
+type Peer = Socket<{ split: (chunk: Uint8Array) => string[]; unwritten: Uint8Array[] }>;
+
+export function openLink({ socketPath, version, onCommand, onPresence }: Needs): Link {
+  const backlog: { number: number; line: Uint8Array; isReceipt: boolean }[] = [];
+  let backlogBytes = 0;
+  let lastEvent = 0;
+  let lastCommand = 0;
+  let relay: Peer | undefined;
+  let room: PromiseWithResolvers<void> | undefined;
+
+  function acknowledge(number: number): void {
+    while (backlog[0] && backlog[0].number <= number) {
+      backlogBytes -= backlog[0].line.length;
+      backlog.shift();
+    }
+    if (backlogBytes > BACKLOG_BYTES) return;
+    room?.resolve();
+    room = undefined;
+  }
+
+  function noteReceipts(): void {
+    const lines = backlog.filter(({ isReceipt }) => isReceipt).map(({ line }) => line);
+    try {
+      writeFileSync(receiptsPath(socketPath), Buffer.concat(lines));
+    } catch (error) {
+      console.error("Could not note a receipt, so only the socket carries it:", error);
+    }
+  }
+
+  function greet(peer: Peer, acked: number): void {
+    const older = relay;
+    relay = peer;
+    if (older !== peer) older?.terminate();
+    onPresence(true);
+    acknowledge(acked);
+    write(peer, encode({ type: "hello", version, acked: lastCommand }));
+    for (const { line } of backlog) write(peer, line);
+  }
+
+  function receive(peer: Peer, frame: RelayFrame): void {
+    if (frame.type === "hello") greet(peer, frame.acked);
+    if (peer !== relay) return;
+    if (frame.type === "ack") acknowledge(frame.number);
+    if (frame.type !== "command") return;
+    const isNew = frame.number > lastCommand;
+    if (isNew) lastCommand = frame.number;
+    write(peer, encode({ type: "ack", number: lastCommand }));
+    if (isNew) onCommand(frame.command);
+  }
+
+  function listen(): UnixSocketListener<Peer["data"]> {
+    makeSocketFolder(dirname(socketPath));
+    rmSync(socketPath, { force: true });
+    return Bun.listen<Peer["data"]>({
+      unix: socketPath,
+      socket: {
+        open(peer) {
+          peer.data = { split: createLineSplitter(), unwritten: [] };
+        },
+        data(peer, chunk) {
+          // Only the relay can open the socket's folder, so a frame that parses is trusted.
+          for (const line of peer.data.split(chunk)) receive(peer, JSON.parse(line));
+        },
+        drain: flush,
+        error(peer, error) {
+          console.error("Dropping a connection:", error);
+          peer.terminate();
+        },
+        close(peer) {
+          if (peer !== relay) return;
+          relay = undefined;
+          onPresence(false);
+          keepSocket();
+        },
+      },
+    });
+  }
+
+  /** Cleaners of /tmp remove sockets. That matters only while a relay has yet to find this one. */
+  function keepSocket(): void {
+    clearTimeout(socketCheck);
+    if (relay) return;
+    socketCheck = setTimeout(keepSocket, SOCKET_CHECK_MS);
+    // A home folder that was moved took the socket along, and it still works there.
+    if (existsSync(socketPath) || !existsSync(dirname(dirname(socketPath)))) return;
+    try {
+      listener.stop(true);
+      listener = listen();
+      noteReceipts();
+    } catch (error) {
+      console.error("Could not make the socket again:", error);
+    }
+  }
+
+  let listener = listen();
+  let socketCheck = setTimeout(keepSocket, SOCKET_CHECK_MS);
+
+  return {
+    send(event) {
+      const line = encode({ type: "event", number: ++lastEvent, event });
+      const isReceipt =
+        event.type === "call_delivered" || (event.type === "request_closed" && event.delivered);
+      backlog.push({ number: lastEvent, line, isReceipt });
+      if (isReceipt) noteReceipts();
+      backlogBytes += line.length;
+      if (backlogBytes > BACKLOG_BYTES) room ??= Promise.withResolvers();
+      if (relay) write(relay, line);
+    },
+    roomForOutput: async () => room?.promise,
+    close() {
+      clearTimeout(socketCheck);
+      relay = undefined;
+      listener.stop(true);
+      rmSync(socketPath, { force: true });
+    },
+  };
+}
+
+function encode(frame: WorkerFrame): Uint8Array {
+  return Buffer.from(`${JSON.stringify(frame)}\n`);
+}
+
+function write(peer: Peer, line: Uint8Array): void {
+  if (peer.data.unwritten.push(line) === 1) flush(peer);
+}
+
+/** Bun's sockets do not buffer: what a write leaves over must wait for `drain`. */
+function flush(peer: Peer): void {
+  const { unwritten } = peer.data;
+  for (let line = unwritten[0]; line; line = unwritten[0]) {
+    const written = peer.write(line);
+    if (written < line.length) {
+      unwritten[0] = line.subarray(Math.max(written, 0));
+      return;
+    }
+    unwritten.shift();
+  }
+}

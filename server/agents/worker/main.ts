@@ -1,0 +1,63 @@
+// A worker: the process that holds one agent, and outlives the relay that started it.
+import type { WorkerSpec } from "../../../shared/agents/worker.ts";
+import { endProcessTree } from "../../platform/processes/process-tree.ts";
+import { serveBridgeOverHttp, stdioBridge } from "../mcp/bridge.ts";
+import type { RelayTools } from "../providers/driver.ts";
+import { batched } from "./batcher.ts";
+import { openLink } from "./link.ts";
+import { createMask } from "./secrets.ts";
+import { createWorker } from "./worker.ts";
+
+const ABANDONED_AFTER_MS = 24 * 3600_000;
+
+const spec: WorkerSpec = await Bun.stdin.json();
+let abandonment: Timer | undefined;
+
+const link = openLink({
+  socketPath: spec.socketPath,
+  version: spec.version,
+  onCommand: (command) => worker.obey(command),
+  onPresence: watchForAbandonment,
+});
+const mask = createMask(spec.launch.secrets ?? []);
+const send = batched((event) => link.send(mask(event)));
+const worker = createWorker({
+  spec,
+  tools: spec.tools && relayTools(spec.tools),
+  send,
+  roomForOutput: link.roomForOutput,
+});
+
+process.once("SIGTERM", terminate);
+watchForAbandonment(false);
+await Bun.write(Bun.stdout, "listening\n");
+
+function relayTools(address: NonNullable<WorkerSpec["tools"]>): RelayTools {
+  let served: ReturnType<RelayTools["http"]> | undefined;
+  return {
+    http() {
+      served ??= serveBridgeOverHttp(address, (callId) => send({ type: "call_delivered", callId }));
+      return { url: served.url, headers: served.headers };
+    },
+    stdio: () => stdioBridge(address),
+  };
+}
+
+function watchForAbandonment(connected: boolean): void {
+  clearTimeout(abandonment);
+  if (!connected) abandonment = setTimeout(endEverything, ABANDONED_AFTER_MS);
+}
+
+/** The link closes first: the agent's last gasps must not read as a failure. */
+async function terminate(): Promise<void> {
+  link.close();
+  await worker.end();
+  process.exit(0);
+}
+
+/** With no relay to reap what the agent started, the worker does it. */
+function endEverything(): void {
+  link.close();
+  endProcessTree();
+  process.exit(0);
+}

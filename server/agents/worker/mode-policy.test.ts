@@ -1,0 +1,95 @@
+import { expect, test } from "bun:test";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { modes } from "../../../shared/conversations/modes.ts";
+import { rule } from "./mode-policy.ts";
+import { realPaths } from "./real-paths.ts";
+
+const edit = (...paths) => ({ kind: "edit", paths });
+const run = (command) => ({ kind: "execute", command, paths: [] });
+
+test.each([
+  // In the order ask, plan, agent, autopilot.
+  ["an edit inside", edit("/.work/app/src/a.ts"), "card refuse pass pass"],
+  ["an edit to a dot-file", edit("/.work/app/.env"), "card refuse card pass"],
+  ["an edit under a dot-folder", edit("/.work/app/src/.git/hooks/pre-commit"), "card refuse card pass"],
+  ["an edit outside", edit("/etc/hosts"), "card refuse card pass"],
+  ["an edit in a folder with a longer name", edit("/.work/app2/a.ts"), "card refuse card pass"],
+  ["an edit inside and outside at once", edit("/.work/app/a.ts", "/etc/hosts"), "card refuse card pass"],
+  ["an edit to unknown files", edit(), "card refuse card pass"],
+  ["a deletion inside", { kind: "delete", paths: ["/.work/app/a.ts"] }, "card refuse card pass"],
+  ["a command", run("bun test"), "card refuse card pass"],
+  ["a command that looks", run("git log -3"), "card card card pass"],
+  ["a command that looks, then writes", run("ls > list"), "card refuse card pass"],
+  ["a command that only begins like one that looks", run("lsof"), "card refuse card pass"],
+  ["a read", { kind: "read", paths: ["/etc/hosts"] }, "card card card pass"],
+  ["an unknown tool", { kind: "other", paths: [] }, "card refuse card pass"],
+  ["the agent's own housekeeping", { kind: "own", paths: [] }, "pass pass pass pass"],
+])("%s", (_name, action, rulings) => {
+  expect(modes.map((mode) => rule({ mode, folder: "/.work/app", ...action })).join(" ")).toBe(rulings);
+});
+
+const inPlanMode = (command) => rule({ mode: "plan", folder: "/app", ...run(command) });
+
+test.each([
+  "find . -name '*.ts' -o -type d",
+  'grep -rn "a\\|b; c" src',
+  "rg --pretty 'exec$' src/*.ts",
+  "git diff --stat HEAD~2 -- src",
+  "git log --oneline",
+  "tree -L 2",
+  "ls *",
+])("plan mode asks about %s", (command) => expect(inPlanMode(command)).toBe("card"));
+
+test.each([
+  "find . -delete",
+  "find . -exec rm {} +",
+  "find . -execdir rm '{}' ';'",
+  "find . -okdir rm '{}' +",
+  "find . -fprint list",
+  "find . -fprintf list %p",
+  "find . -fls list",
+  "find . '-delete'",
+  'find . -del""ete',
+  "find . -del\\ete",
+  "find . -{delete,print}",
+  "find . -delet?",
+  "find . ''*",
+  "find .\t-delete",
+  "find . $'-delete'",
+  "find . '-delete",
+  "rg --pre ./run x",
+  "rg --pre=./run x",
+  "rg --hostname-bin=./run x",
+  "git diff --output=list",
+  "git log --outp list",
+  "git show --ext-diff",
+  "git -c core.pager=./run log",
+  "git stash",
+  "tree -o list",
+  "tree -ao list",
+  "tree -R -H .",
+  'cat "$(rm a)"',
+  "ls\nrm a",
+  "ls *(e:rm:)",
+  "PAGER=./run git log",
+  "constructor",
+])("plan mode refuses %j", (command) => expect(inPlanMode(command)).toBe("refuse"));
+
+test("paths are judged by where a write would land", () => {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "beckon-")));
+  using _cleanUp = { [Symbol.dispose]: () => rmSync(root, { recursive: true }) };
+  const folder = join(root, "app");
+  mkdirSync(folder);
+  symlinkSync(root, join(folder, "out"));
+  symlinkSync(join(root, "missing"), join(folder, "dangling"));
+
+  expect(realPaths(folder, ["new/a.ts", "out/new/b.ts"])).toEqual([
+    join(folder, "new/a.ts"),
+    join(root, "new/b.ts"),
+  ]);
+  for (const uncertain of ["dangling", "out/../a.ts", "~/a.ts"]) {
+    expect(realPaths(folder, ["a.ts", uncertain])).toEqual([]);
+  }
+});

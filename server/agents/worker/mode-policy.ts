@@ -1,0 +1,61 @@
+import { isAbsolute, relative, sep } from "node:path";
+import type { Mode } from "../../../shared/conversations/modes.ts";
+import { isInside } from "../../platform/files/confine.ts";
+import type { Action } from "../providers/driver.ts";
+import { isSettingsName } from "../providers/folder-trust.ts";
+import { onlyLooks } from "./looking-command.ts";
+
+export type Ruling = "pass" | "card" | "refuse";
+
+export interface Facts {
+  mode: Mode;
+  kind: Action["kind"];
+  command?: string;
+  lasting?: boolean;
+  /** The conversation's folder, with links resolved. */
+  folder: string;
+  /** The files that it would change or read, with links resolved. Empty when they are not all known. */
+  paths: string[];
+  /** The folder of what the owner has attached to this conversation. */
+  attachments?: string;
+  /** An agent's settings pull in one of the paths, as they do a hook's script or the target of a link. */
+  changesSettings?: boolean;
+}
+
+const LOOKING: Action["kind"][] = ["read", "search", "fetch", "think"];
+
+/** What a mode does with one of the agent's own permission requests. */
+export function rule(facts: Facts): Ruling {
+  const { mode, kind, command, lasting, folder, paths, changesSettings } = facts;
+  if (kind === "own" || readsAttachments(facts)) return "pass";
+  switch (mode) {
+    case "ask":
+      return "card";
+    case "plan":
+      return (command === undefined ? LOOKING.includes(kind) : onlyLooks(command)) ? "card" : "refuse";
+    case "agent": {
+      const isOrdinaryEdit =
+        kind === "edit" && paths.length > 0 && paths.every((path) => isOrdinary(folder, path));
+      return isOrdinaryEdit && !lasting && !changesSettings ? "pass" : "card";
+    }
+    case "autopilot":
+      return "pass";
+  }
+}
+
+function readsAttachments({ kind, command, lasting, paths, attachments }: Facts): boolean {
+  if (!attachments || !["read", "search"].includes(kind) || command !== undefined || lasting) return false;
+  return paths.length > 0 && paths.every((path) => isInside(attachments, path));
+}
+
+/** Inside the folder, and not where hooks and agents' settings live, which is mostly dot-paths. `..` has a dot too. */
+function isOrdinary(folder: string, path: string): boolean {
+  const inside = relative(folder, path);
+  if (isSettingsName(path)) return false;
+  return inside !== "" && !isAbsolute(inside) && !inside.split(sep).some((name) => name.startsWith("."));
+}
+
+/** Whether the agent's own allow rules must be overridden. */
+export function mustAsk(mode: Mode): boolean {
+  return mode === "ask" || mode === "plan";
+}

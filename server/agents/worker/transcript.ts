@@ -1,0 +1,147 @@
+// Gives what an agent shows its place in the transcript.
+import type { Task, ToolCall } from "../../../shared/agents/agent.ts";
+import type { WorkerEvent } from "../../../shared/agents/worker.ts";
+import type { DriverEvent } from "../providers/driver.ts";
+
+const TITLE_CHARACTERS = 300;
+const OUTPUT_CHARACTERS = 16_000;
+const DIFF_CHARACTERS = 64_000;
+/** Longer text goes on in a new item, so that an agent that never stops cannot make one of any size. */
+const TEXT_BYTES = 2_000_000;
+
+type Shown = Extract<DriverEvent, { type: "text" | "tool" | "task" }>;
+
+interface OpenText {
+  key: string;
+  kind: "agent" | "thought";
+  messageId?: string;
+  halfCharacter: string;
+  bytes: number;
+}
+
+export interface Transcript {
+  show(event: Shown): void;
+  /** Text after this begins a new item. */
+  breakText(): void;
+  /** The latest reply of this turn. */
+  lastReply(): string;
+  /** The ids of tool calls under way. */
+  runningTools(): string[];
+  beginTurn(): void;
+  /** Closes the tool calls that the agent left open. */
+  endTurn(statusOf: (id: string) => ToolCall["status"]): void;
+  /** The agent has gone, and its tasks with it. */
+  endTasks(): void;
+}
+
+export function createTranscript(send: (event: WorkerEvent) => void): Transcript {
+  const running = new Map<string, ToolCall>();
+  const tasks = new Map<string, Task>();
+  /** Agents reuse tool ids from turn to turn, so a key is made afresh in each. */
+  const toolKeys = new Map<string, string>();
+  let items = 0;
+  let open: OpenText | undefined;
+  let reply = "";
+
+  function showText({ kind, text, messageId }: Extract<Shown, { type: "text" }>): void {
+    if (open?.kind !== kind || open.messageId !== messageId) {
+      if (text.trim() === "") return;
+      open = { key: `text-${++items}`, kind, messageId, halfCharacter: "", bytes: 0 };
+      if (kind === "agent") reply = "";
+    }
+    // Each piece is stored as UTF-8, which has no way to write half of a surrogate pair.
+    const joined = open.halfCharacter + text;
+    const whole = joined.replace(/[\ud800-\udbff]$/, "");
+    open.halfCharacter = joined.slice(whole.length);
+    append(open, whole.toWellFormed());
+  }
+
+  function append(item: OpenText, text: string): void {
+    const fitting = startOf(text, TEXT_BYTES - item.bytes);
+    if (fitting !== "") send({ type: "text", key: item.key, kind: item.kind, text: fitting });
+    if (item.kind === "agent") reply += fitting;
+    item.bytes += Buffer.byteLength(fitting);
+    if (fitting.length === text.length) return;
+    item.key = `text-${++items}`;
+    item.bytes = 0;
+    if (item.kind === "agent") reply = "";
+    append(item, text.slice(fitting.length));
+  }
+
+  function showTool(id: string, whole: ToolCall): void {
+    let key = toolKeys.get(id);
+    if (!key) {
+      key = `tool-${++items}`;
+      toolKeys.set(id, key);
+      open = undefined;
+    }
+    const tool = shortenTool(whole);
+    // An agent's heartbeat repeats a call as it was, and must not pass for output.
+    if (Bun.deepEquals(tool, running.get(id))) return;
+    if (tool.status === "running") running.set(id, tool);
+    else running.delete(id);
+    send({ type: "tool", key, tool });
+  }
+
+  function showTask(id: string, change: Partial<Task>): void {
+    const { title, kind = "background", status = "running", output } = { ...tasks.get(id), ...change };
+    if (title === undefined) return;
+    if (!tasks.has(id)) open = undefined;
+    const task = { title: shortenTitle(title), kind, status, output: output && shorten(output) };
+    if (Bun.deepEquals(task, tasks.get(id))) return;
+    tasks.set(id, status === "running" ? task : { ...task, output: undefined });
+    send({ type: "task", key: `task-${id}`, task });
+  }
+
+  return {
+    show(event) {
+      if (event.type === "text") showText(event);
+      else if (event.type === "tool") showTool(event.id, event.tool);
+      else showTask(event.id, event.task);
+    },
+    breakText() {
+      open = undefined;
+    },
+    lastReply: () => reply,
+    runningTools: () => [...running.keys()],
+    beginTurn() {
+      open = undefined;
+      reply = "";
+      for (const id of toolKeys.keys()) if (!running.has(id)) toolKeys.delete(id);
+    },
+    endTurn(statusOf) {
+      open = undefined;
+      for (const [id, tool] of running) showTool(id, { ...tool, status: statusOf(id) });
+    },
+    endTasks() {
+      for (const [id, task] of tasks) if (task.status === "running") showTask(id, { status: "stopped" });
+    },
+  };
+}
+
+export function shortenTool(whole: ToolCall): ToolCall {
+  return {
+    ...whole,
+    title: shortenTitle(whole.title),
+    input: whole.input && shorten(whole.input),
+    output: whole.output && shorten(whole.output),
+    diff: whole.diff && shorten(whole.diff, DIFF_CHARACTERS),
+  };
+}
+
+/** The whole characters that fit in so many bytes of UTF-8. */
+function startOf(text: string, bytes: number): string {
+  if (Buffer.byteLength(text) <= bytes) return text;
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(bytes)).read);
+}
+
+function shortenTitle(title: string): string {
+  return title.slice(0, TITLE_CHARACTERS).toWellFormed();
+}
+
+/** Keeps both ends: a command's start says what it did, and its end how that went. */
+export function shorten(text: string, most = OUTPUT_CHARACTERS): string {
+  if (text.length <= most) return text;
+  const gap = `\n… ${text.length - most} characters left out …\n`;
+  return (text.slice(0, most / 2) + gap + text.slice(-most / 2)).toWellFormed();
+}

@@ -1,0 +1,130 @@
+// One turn, which may take several prompts: a denial's reason is one more, where the agent has no better way.
+
+import type { WorkerCommand, WorkerEvent } from "../../../shared/agents/worker.ts";
+import type { Mode } from "../../../shared/conversations/modes.ts";
+import { commandNameOf } from "../../../shared/conversations/slash-commands.ts";
+import { messageOf } from "../../../shared/http/errors.ts";
+import type { Driver } from "../providers/driver.ts";
+import type { Agent } from "./agent.ts";
+import { waitOutShutdown } from "./grace.ts";
+import { imagesOf } from "./images.ts";
+import type { Interjections } from "./interjections.ts";
+import type { Transcript } from "./transcript.ts";
+import { promptParts, withAttachments } from "./wording.ts";
+
+export type Prompt = Extract<WorkerCommand, { type: "prompt" }>;
+export type Ending = Omit<Extract<WorkerEvent, { type: "turn_ended" }>, "type" | "turnId">;
+
+/** What happens to a turn while it runs. The worker writes here, and the turn reads. */
+export interface Turn {
+  id: string;
+  driver?: Driver;
+  /** Its prompt has yet to be given to the agent. */
+  unsent?: boolean;
+  stopping?: boolean;
+  plan?: string;
+  limitResetsAt?: string;
+  /** How many actions its mode has refused. */
+  refusals: number;
+  /** Questions that the agent did not wait for. The turn does. */
+  asides: Promise<void>[];
+}
+
+export interface Needs {
+  label: string;
+  agent: Agent;
+  transcript: Transcript;
+  interjections: Interjections;
+  isCommand(name: string): Promise<boolean>;
+  warn(text: string): void;
+  /** Rejects if the agent may not run in its folder. */
+  checkTrust(prompt: Prompt): Promise<void>;
+}
+
+export function isEnding(turn: Turn | undefined): boolean {
+  return turn?.stopping === true || turn?.plan !== undefined;
+}
+
+/** Never rejects. */
+export async function endingOf(turn: Turn, running: Promise<Ending>): Promise<Ending> {
+  try {
+    return await running;
+  } catch (error) {
+    if (turn.stopping) return { outcome: "stopped" };
+    await waitOutShutdown();
+    return { outcome: "failed", error: messageOf(error), limitResetsAt: turn.limitResetsAt };
+  }
+}
+
+export async function runPrompt(turn: Turn, prompt: Prompt, needs: Needs): Promise<Ending> {
+  const { agent, interjections, isCommand, label } = needs;
+  const { text, mode, model, effort, files } = prompt;
+  await needs.checkTrust(prompt);
+  const driver = await agent.driverFor({ mode, model, effort });
+  await driver.configure({ mode, model, effort });
+  const command = commandNameOf(text);
+  if (command !== undefined && !(await isCommand(command))) {
+    const remedy =
+      "Type / to see its commands; mode, model and effort are on the chip. To send this as a message, put a word before the slash.";
+    throw new Error(`${label} cannot run /${command} here, so nothing was sent. ${remedy}`);
+  }
+  turn.driver = driver;
+
+  // Beside a picture, a command would be read as plain words. It gets the picture's path.
+  const images = command ? [] : await imagesOf(prompt, driver, needs.warn);
+  if (turn.stopping) return { outcome: "stopped" };
+  turn.unsent = undefined;
+  const message = driver.isRemote ? { text } : prompt;
+  const parts = command
+    ? [withAttachments(message).trimStart()]
+    : [...promptParts(message, mode), ...agent.takeBriefing(), ...interjections.takeUntold()];
+  return follow(turn, driver, driver.prompt(parts, images, files), mode === "plan" && !command, needs);
+}
+
+/** Work that the agent began by itself. `work` resolves when it rests, with its error if it failed. */
+export async function runUnprompted(
+  turn: Turn,
+  driver: Driver,
+  mode: Mode,
+  work: Promise<string | undefined>,
+  needs: Needs,
+): Promise<Ending> {
+  turn.driver = driver;
+  if (!needs.agent.canKeepTo(mode)) {
+    await driver.cancel();
+    throw new Error(
+      `${needs.label} was stopped, as it must start again in ${mode} mode. Send a message to go on.`,
+    );
+  }
+  const rested = work.then((error): End => {
+    if (error) throw new Error(error);
+    return "finished";
+  });
+  return follow(turn, driver, rested, false, needs);
+}
+
+type End = "finished" | "cancelled";
+
+/** Waits for the agent to stop, and prompts it again for as long as there is something that it was not told. */
+async function follow(
+  turn: Turn,
+  driver: Driver,
+  first: Promise<End>,
+  isPlanning: boolean,
+  { transcript, interjections }: Needs,
+): Promise<Ending> {
+  let end = await interjections.during(driver, first);
+  for (;;) {
+    if (!interjections.hasUntold()) await Promise.all(turn.asides);
+    if (!interjections.hasUntold() || isEnding(turn)) break;
+    transcript.breakText();
+    end = await interjections.during(driver, driver.prompt(interjections.takeUntold(), [], []));
+  }
+  if (turn.stopping) return { outcome: "stopped" };
+  // Some agents say "cancelled" after a denial, and some as they are being terminated.
+  if (end === "cancelled" && turn.plan === undefined) await waitOutShutdown();
+
+  const owesPlan = turn.plan !== undefined || (isPlanning && end === "finished");
+  const plan = owesPlan ? turn.plan?.trim() || transcript.lastReply().trim() : "";
+  return { outcome: "finished", plan: plan || undefined };
+}

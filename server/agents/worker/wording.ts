@@ -1,0 +1,66 @@
+// Everything that Beckon itself says to a model.
+import type { QuestionAnswer } from "../../../shared/agents/agent.ts";
+import { TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
+import type { Message } from "../../../shared/conversations/message.ts";
+import type { Mode } from "../../../shared/conversations/modes.ts";
+import { type Action, DENIAL_OPENING } from "../providers/driver.ts";
+
+const GUIDANCE: Partial<Record<Mode, string>> = {
+  ask: "[Ask mode: if anything is unclear, ask the owner before you act.]",
+  plan: "[Plan mode: change nothing. Look into the task, then present a plan for the owner to review.]",
+};
+
+export const MEDIA_NOTE =
+  "[To show the owner a picture, video or audio file, embed it in your reply by its absolute path: ![what it is](/path/to/file.png)]";
+
+export const PLAN_REFUSAL =
+  "That was refused, because nothing may change in plan mode. Do not try another way: finish and present your plan.";
+
+/** The parts of a prompt that is not one of the agent's commands. */
+export function promptParts(prompt: Message, mode: Mode): string[] {
+  const text = withAttachments(prompt);
+  // An agent takes any leading slash for a command, and drops the message if it knows none by that name.
+  const message = text.trimStart().startsWith("/") ? `Message: ${text}` : text;
+  const guidance = GUIDANCE[mode];
+  return guidance ? [message, guidance] : [message];
+}
+
+/** Unmarked, a steer makes a model drop what it was doing. */
+export function steerMessage(message: Message): string {
+  const opening = message.automated
+    ? "[An additional message, which the owner did not write. Keep to your current task as well.]"
+    : "[An additional message from the owner. Keep to your current task as well, unless this changes it.]";
+  return `${opening}\n${withAttachments(message)}`;
+}
+
+export function withAttachments({ text, files = [] }: Message): string {
+  const lines = files.map(({ path, mimeType }) => `[Attached file (${mimeType}): ${path}]`);
+  return [text, ...lines].filter(Boolean).join("\n");
+}
+
+export function denialMessage(action: Action, reason: string): string {
+  return `${DENIAL_OPENING} your request (${nameOf(action)}) and said:\n${reason}`;
+}
+
+export function allowanceMessage(action: Action, note: string): string {
+  return `The owner allowed your request (${nameOf(action)}), so do not make it again, and said:\n${note}`;
+}
+
+export function trustMessage(note: string): string {
+  return `The owner trusted this project's own programs and allow rules, and said:\n${note}`;
+}
+
+export function expiryMessage(action: Action): string {
+  return `Nobody answered your request (${nameOf(action)}) in time, so it was not carried out.\n${TIMEOUT_LINE}`;
+}
+
+function nameOf({ command, title }: Action): string {
+  return (command ?? title).slice(0, 200);
+}
+
+export function answersMessage(answers: QuestionAnswer[]): string {
+  const lines = answers.map(({ question, answer }) => `${question}\n${answer}`);
+  const isUnanswered = answers.every(({ answer }) => answer === TIMEOUT_LINE);
+  const opening = isUnanswered ? "Nobody answered what you asked:" : "The owner has answered what you asked:";
+  return `${opening}\n${lines.join("\n\n")}`;
+}

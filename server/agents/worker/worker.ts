@@ -1,0 +1,247 @@
+// Joins the relay's commands to one agent, and the agent's doings to events.
+import type { ToolCall } from "../../../shared/agents/agent.ts";
+import type { WorkerCommand, WorkerEvent, WorkerSpec } from "../../../shared/agents/worker.ts";
+import { type Mode, modeAfterChange } from "../../../shared/conversations/modes.ts";
+import type { DriverEvent, DriverHost, RelayTools } from "../providers/driver.ts";
+import { createActivity } from "./activity.ts";
+import { createAgent } from "./agent.ts";
+import { createAsking, type Present } from "./asking.ts";
+import { trustObstacle } from "./folder-trust.ts";
+import { waitOutShutdown } from "./grace.ts";
+import { createInterjections } from "./interjections.ts";
+import { createKnownCommands } from "./known-commands.ts";
+import { createRequests } from "./requests.ts";
+import { createTranscript, shorten } from "./transcript.ts";
+import { type Ending, endingOf, isEnding, type Prompt, runPrompt, runUnprompted, type Turn } from "./turn.ts";
+
+export interface Worker {
+  obey(command: WorkerCommand): void;
+  end(): Promise<void>;
+}
+
+interface Needs {
+  spec: WorkerSpec;
+  tools?: RelayTools;
+  send(event: WorkerEvent): void;
+  roomForOutput(): Promise<void>;
+}
+
+/** What became of a call that its agent left open, by how the turn ended. */
+const LEFT_OPEN = { finished: "done", stopped: "stopped", failed: "unknown" } as const;
+
+export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worker {
+  const transcript = createTranscript(send);
+  const requests = createRequests(send);
+  const commands = createKnownCommands();
+  const deniedTools = new Set<string>();
+  const interjections = createInterjections(isGap, warn);
+  const present: Present = { mode: "ask" };
+  const activity = createActivity(() => requests.anyOpen() || transcript.runningTools().length > 0);
+  /** The mode that holds once the running turn has ended. */
+  let nextMode: Mode = present.mode;
+  /** A prompt that the relay sent before it heard that the agent had begun a turn of its own. */
+  let crossed: { turn: Turn; prompt: Prompt } | undefined;
+  let lostBecause: string | undefined;
+  let isHeld = false;
+  const asking = createAsking({ spec, present, transcript, requests, interjections, deniedTools });
+  const host: DriverHost = { ...asking, emit, roomForOutput };
+  const agent = createAgent({ spec, tools, host, send, onRestart: forgetWork });
+  const turnNeeds = {
+    label: spec.launch.label,
+    agent,
+    transcript,
+    interjections,
+    isCommand: commands.has,
+    warn,
+    checkTrust,
+  };
+
+  async function checkTrust(prompt: Prompt): Promise<void> {
+    const obstacle = await trustObstacle(spec, prompt, requests, interjections);
+    if (!obstacle) return;
+    // The relay then ends this worker, with whatever an earlier turn on autopilot has started.
+    void lose(obstacle);
+    throw new Error(obstacle);
+  }
+
+  function warn(text: string): void {
+    emit({ type: "notice", level: "warning", text });
+  }
+
+  function isGap(): boolean {
+    if (isEnding(present.turn) || requests.anyOpen()) return false;
+    return transcript.runningTools().every((id) => deniedTools.has(id));
+  }
+
+  /** Agents report a call that was denied or stopped as one that failed. */
+  function statusOf(id: string, { status }: ToolCall): ToolCall["status"] {
+    if (status !== "failed") return status;
+    if (deniedTools.has(id)) return "denied";
+    return present.turn?.stopping ? "stopped" : status;
+  }
+
+  function emit(event: DriverEvent): void {
+    const { turn } = present;
+    switch (event.type) {
+      case "text":
+        noteOutput();
+        transcript.show(event);
+        break;
+      case "task":
+        transcript.show(event);
+        break;
+      case "tool":
+        if (event.tool.status === "running") noteOutput();
+        transcript.show({ ...event, tool: { ...event.tool, status: statusOf(event.id, event.tool) } });
+        interjections.nudge();
+        break;
+      case "busy":
+        activity.begin();
+        adoptWork();
+        break;
+      case "resting":
+        activity.end(event.error);
+        break;
+      case "notice":
+        transcript.breakText();
+        send({ ...event, text: shorten(event.text) });
+        break;
+      case "facts":
+        if (event.facts.commands) commands.replace(event.facts.commands.map(({ name }) => name));
+        send(event);
+        break;
+      case "plan":
+        if (turn) turn.plan = event.markdown;
+        // After the driver's refusal has gone out, so that the agent's history records it.
+        setTimeout(cancel, 1, turn);
+        break;
+      case "limit":
+        if (turn) turn.limitResetsAt = event.resetsAt;
+        break;
+      case "lost":
+        void lose(event.reason);
+    }
+  }
+
+  function cancel(turn: Turn | undefined): void {
+    if (!turn || turn !== present.turn) return;
+    activity.disown();
+    turn.driver?.cancel().catch((error: unknown) => console.error("Could not cancel the turn:", error));
+    requests.closeAll();
+  }
+
+  function noteOutput(): void {
+    const driver = agent.running();
+    if (!driver || driver.reportsActivity || (present.turn && !activity.current())) return;
+    activity.noteOutput();
+    adoptWork();
+  }
+
+  function forgetWork(): void {
+    activity.end();
+    transcript.endTasks();
+  }
+
+  /** A turn that is running reports the loss as its own failure. */
+  async function lose(reason: string): Promise<void> {
+    if (lostBecause) return;
+    lostBecause = reason;
+    const wasInTurn = present.turn !== undefined;
+    activity.end(reason);
+    await waitOutShutdown();
+    requests.closeAll();
+    if (wasInTurn || present.turn) return;
+    closeTurn("failed");
+    send({ type: "agent_exited" });
+  }
+
+  function closeTurn(outcome: Ending["outcome"]): void {
+    requests.closeAll();
+    interjections.clear();
+    transcript.endTurn((id) => (deniedTools.has(id) ? "denied" : LEFT_OPEN[outcome]));
+    deniedTools.clear();
+    if (lostBecause) transcript.endTasks();
+  }
+
+  function begin(prompt: Prompt): void {
+    const turn: Turn = { id: prompt.turnId, unsent: true, refusals: 0, asides: [] };
+    nextMode = prompt.mode;
+    isHeld = false;
+    if (present.turn) crossed = { turn, prompt };
+    else void run(turn, () => runPrompt(turn, prompt, turnNeeds));
+  }
+
+  /** Work that is under way outside any turn becomes one. */
+  function adoptWork(): void {
+    const work = activity.current();
+    const driver = agent.running();
+    if (!work || !driver || present.turn || lostBecause) return;
+    const turn: Turn = { id: crypto.randomUUID(), refusals: 0, asides: [] };
+    send({ type: "turn_started", turnId: turn.id, mode: nextMode });
+    void run(turn, () => runUnprompted(turn, driver, nextMode, work, turnNeeds));
+    if (!isHeld) return;
+    emit({ type: "notice", level: "info", text: "You pressed Stop, so it waits for your next message." });
+    stop(turn.id);
+  }
+
+  async function run(turn: Turn, converse: () => Promise<Ending>): Promise<void> {
+    present.turn = turn;
+    present.mode = nextMode;
+    transcript.beginTurn();
+    let ending = await endingOf(turn, converse());
+    if (lostBecause && ending.outcome !== "stopped") ending = { outcome: "failed", error: lostBecause };
+    if (ending.outcome === "failed") activity.disown();
+    closeTurn(ending.outcome);
+    present.turn = undefined;
+    present.mode = nextMode;
+    const error = ending.error && shorten(ending.error);
+    const spent = lostBecause ? true : undefined;
+    send({ type: "turn_ended", turnId: turn.id, ...ending, error, unsent: turn.unsent, spent });
+
+    const next = crossed;
+    crossed = undefined;
+    if (next) void run(next.turn, () => runPrompt(next.turn, next.prompt, turnNeeds));
+    else adoptWork();
+  }
+
+  function steer(command: Extract<WorkerCommand, { type: "steer" }>): void {
+    const { turnId, promptId } = command;
+    const settle = (taken: boolean): void => {
+      if (taken) transcript.breakText();
+      send({ type: "steered", promptId, taken });
+    };
+    if (present.turn?.id === turnId) interjections.steer(promptId, command, settle);
+    else settle(false);
+  }
+
+  function stop(turnId: string): void {
+    const { turn } = present;
+    if (crossed?.turn.id === turnId) crossed.turn.stopping = true;
+    else if (turn?.id !== turnId) return;
+    if (turn?.driver?.forgetsCancelledPrompt && !turn.unsent && isGap()) {
+      warn(
+        `${spec.launch.label} forgets a message when its reply is stopped, and what it did for it. Its changes to files stay. Say again whatever it should know.`,
+      );
+    }
+    if (turn) turn.stopping = true;
+    cancel(turn);
+    if (!turn?.driver?.reportsActivity) activity.end();
+  }
+
+  function changeMode(mode: Mode): void {
+    nextMode = mode;
+    present.mode = present.turn ? modeAfterChange(present.mode, mode) : mode;
+  }
+
+  function obey(command: WorkerCommand): void {
+    if (command.type === "prompt") begin(command);
+    if (command.type === "steer") steer(command);
+    if (command.type === "withdraw") interjections.withdraw(command.promptId);
+    if (command.type === "mode") changeMode(command.mode);
+    if (command.type === "hold") isHeld = true;
+    if (command.type === "answer") requests.answer(command.requestId, command.outcome);
+    if (command.type === "stop") stop(command.turnId);
+  }
+
+  return { obey, end: agent.end };
+}

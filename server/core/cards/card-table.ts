@@ -1,0 +1,164 @@
+import type { QuestionAnswer } from "../../../shared/agents/agent.ts";
+import type { Card, Delivery, SettledCard } from "../../../shared/cards/cards.ts";
+import type { Store } from "../../platform/store/store.ts";
+import { iso } from "../../platform/store/time.ts";
+import { pastCard } from "./shown-card.ts";
+
+export interface CardRow {
+  number: number;
+  id: string;
+  conversation_id: string;
+  request_id: string;
+  status: "open" | SettledCard["status"];
+  expires_at: number | null;
+  settled_at: number | null;
+  answer: string | null;
+  answer_id: string | null;
+  answered_by: string | null;
+  answered_by_id: string | null;
+  delivery: Delivery | null;
+  reason: string | null;
+  body: string;
+  title: string;
+}
+
+export interface Answerer {
+  /** The id of the device or token. */
+  id?: string;
+  name: string;
+  /** The last event that the device had when the owner tapped. */
+  seen?: number;
+}
+
+export type Settlement =
+  | { status: "answered"; answer: QuestionAnswer; answerId: string; by: Answerer }
+  | { status: "expired" | "closed"; reason: string };
+
+export interface CardCounts {
+  open: number;
+  blocking: number;
+}
+
+export interface CardTable {
+  insert(card: Card, requestId: string): void;
+  find(id: string): CardRow | undefined;
+  open(): CardRow[];
+  countOpen(): number;
+  overdue(now: number): CardRow[];
+  nextExpiry(): number | undefined;
+  ofRequest(requestId: string): CardRow[];
+  counts(conversationId: string): CardCounts;
+  /** Newest first, from before a cursor of `historyCursor`. */
+  history(limit: number, cursor?: string): CardRow[];
+  /** Those that are open, or were settled since then. Oldest first. */
+  asks(settledSince: number): CardRow[];
+  /** The one conditional update: false when the card was settled already. */
+  settle(id: string, settlement: Settlement, now: number): boolean;
+  setDelivery(id: string, delivery: Delivery, reason?: string): void;
+}
+
+const CARDS = "SELECT cards.*, title FROM cards JOIN conversations ON conversations.id = conversation_id";
+/** Says "open" in the way that the index on `settled_at` serves. */
+const IS_OPEN = "settled_at IS NULL";
+
+export function createCardTable(store: Store): CardTable {
+  return {
+    insert(card, requestId) {
+      store.run(
+        `INSERT INTO cards (id, conversation_id, request_id, status, blocking, expires_at, body)
+         VALUES (?, ?, ?, 'open', ?, ?, ?)`,
+        card.id,
+        card.conversationId,
+        requestId,
+        card.blocking,
+        card.expiresAt && Date.parse(card.expiresAt),
+        JSON.stringify(card),
+      );
+    },
+    find: (id) => store.get(`${CARDS} WHERE cards.id = ?`, id),
+    open: () => store.all(`${CARDS} WHERE ${IS_OPEN} ORDER BY number`),
+    countOpen: () =>
+      store.one<{ count: number }>(`SELECT count(*) AS count FROM cards WHERE ${IS_OPEN}`).count,
+    overdue: (now) => store.all(`${CARDS} WHERE ${IS_OPEN} AND expires_at <= ? ORDER BY number`, now),
+    nextExpiry: () =>
+      store.one<{ at: number | null }>(`SELECT min(expires_at) AS at FROM cards WHERE ${IS_OPEN}`).at ??
+      undefined,
+    ofRequest: (requestId) => store.all(`${CARDS} WHERE request_id = ? ORDER BY number`, requestId),
+    counts: (conversationId) =>
+      store.one(
+        "SELECT count(*) AS open, total(blocking) AS blocking FROM cards WHERE conversation_id = ? AND status = 'open'",
+        conversationId,
+      ),
+    history(limit, cursor = `${Number.MAX_SAFE_INTEGER}.0`) {
+      const [settledAt, number] = cursor.split(".").map(Number);
+      return store.all(
+        `${CARDS} WHERE (settled_at, number) < (?, ?) ORDER BY settled_at DESC, number DESC LIMIT ?`,
+        settledAt,
+        number,
+        limit,
+      );
+    },
+    asks: (settledSince) =>
+      store.all(
+        `${CARDS} WHERE NOT blocking AND (${IS_OPEN} OR settled_at >= ?) ORDER BY number`,
+        settledSince,
+      ),
+    settle(id, settlement, now) {
+      const answered = settlement.status === "answered" ? settlement : undefined;
+      const changed = store.run(
+        `UPDATE cards SET status = ?, settled_at = ?, answer = ?, answer_id = ?, answered_by = ?,
+           answered_by_id = ?, delivery = ?, reason = ?
+         WHERE id = ? AND status = 'open'`,
+        settlement.status,
+        now,
+        answered && JSON.stringify(answered.answer),
+        answered?.answerId,
+        answered?.by.name,
+        answered?.by.id,
+        answered && "pending",
+        "reason" in settlement ? settlement.reason : undefined,
+        id,
+      );
+      return changed === 1;
+    },
+    setDelivery(id, delivery, reason) {
+      store.run("UPDATE cards SET delivery = ?, reason = ? WHERE id = ?", delivery, reason, id);
+    },
+  };
+}
+
+export function historyCursor(row: CardRow): string {
+  return `${row.settled_at}.${row.number}`;
+}
+
+export function cardOf(row: CardRow): Card {
+  return { ...JSON.parse(row.body), conversationTitle: row.title };
+}
+
+export function answerOf(row: CardRow): QuestionAnswer | undefined {
+  return row.answer === null ? undefined : JSON.parse(row.answer);
+}
+
+export function settledCardOf(row: CardRow): SettledCard {
+  if (row.status === "open" || row.settled_at === null) throw new Error(`Card ${row.id} is still open`);
+  const { id, conversationId, conversationTitle, kind, question, detail, blocking } = pastCard(cardOf(row));
+  const answer = answerOf(row);
+  return {
+    id,
+    conversationId,
+    conversationTitle,
+    kind,
+    question,
+    detail,
+    blocking,
+    status: row.status,
+    answer: answer?.answer,
+    values: answer?.values,
+    answerId: row.answer_id ?? undefined,
+    answeredBy: row.answered_by ?? undefined,
+    answeredById: row.answered_by_id ?? undefined,
+    delivery: row.delivery ?? undefined,
+    reason: row.reason ?? undefined,
+    settledAt: iso(row.settled_at),
+  };
+}

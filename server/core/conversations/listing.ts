@@ -1,0 +1,92 @@
+import * as z from "zod";
+import type { Conversation, ConversationState } from "../../../shared/conversations/conversations.ts";
+import {
+  type ConversationFilter,
+  type ConversationPage,
+  cursorAfter,
+  fitsFilter,
+} from "../../../shared/conversations/listing.ts";
+import { limits } from "../../../shared/http/limits.ts";
+import { pageSize } from "../../platform/http/input.ts";
+import { type Route, route } from "../../platform/http/route.ts";
+import { COLUMNS, type ConversationRow } from "./conversation-table.ts";
+import type { Parts } from "./parts.ts";
+import { searchRoutes } from "./search.ts";
+import { summarize } from "./summary.ts";
+
+const NO_LIMIT = -1;
+
+const IS_BUSY = `EXISTS (SELECT 1 FROM turns WHERE conversation_id = conversations.id AND outcome IS NULL)
+  OR EXISTS (SELECT 1 FROM prompts WHERE conversation_id = conversations.id AND state = 'queued')`;
+
+/** A state is derived, so only a summary knows it. These rule out the rows that cannot be in it. */
+const MAY_BE: Record<ConversationState, string> = {
+  idle: "NOT failed",
+  failed: "failed",
+  working: IS_BUSY,
+  waiting: "EXISTS (SELECT 1 FROM cards WHERE conversation_id = conversations.id AND status = 'open')",
+};
+
+/** Latest activity first. */
+export function listConversations(
+  parts: Parts,
+  filter: ConversationFilter,
+  limit: number,
+  cursor = `${Number.MAX_SAFE_INTEGER}.`,
+): ConversationPage {
+  const [activityAt, id] = cursor.split(".");
+  const { archived = false, cwd, group, unread, state } = filter;
+  const rows = parts.store.all<ConversationRow>(
+    `SELECT ${COLUMNS} FROM conversations WHERE archived = ?1 AND (activity_at, id) < (?2, ?3)
+       AND (?4 IS NULL OR cwd = ?4) AND (?5 IS NULL OR group_name = ?5) AND (?6 IS NULL OR unread = ?6)
+       AND (${state ? MAY_BE[state] : "TRUE"})
+     ORDER BY activity_at DESC, id DESC LIMIT ?7`,
+    ...[archived, Number(activityAt), id, cwd, group, unread, state ? NO_LIMIT : limit + 1],
+  );
+
+  const conversations: Conversation[] = [];
+  for (const row of rows) {
+    const conversation = summarize(parts, row);
+    if (!fitsFilter(conversation, filter)) continue;
+    const last = conversations[limit - 1];
+    if (last) return { conversations, nextCursor: cursorAfter(last) };
+    conversations.push(conversation);
+  }
+  return { conversations };
+}
+
+export function firstPage(parts: Parts): ConversationPage {
+  return listConversations(parts, {}, 50);
+}
+
+export function listingRoutes(parts: Parts): Route[] {
+  function valuesOf(column: "cwd" | "group_name"): string[] {
+    const sql = `SELECT ${column} AS value FROM conversations WHERE NOT archived AND value NOT NULL
+                 GROUP BY value ORDER BY max(activity_at) DESC`;
+    return parts.store.all<{ value: string }>(sql).map(({ value }) => value);
+  }
+
+  return [
+    route("GET /api/conversations", {
+      access: "owner",
+      query: z.object({
+        limit: pageSize(50, limits.conversationsPerPage),
+        cursor: z
+          .string()
+          .regex(/^\d+\.[\w-]+$/, "expected a nextCursor from an earlier page")
+          .optional(),
+        archived: z.stringbool().default(false),
+        state: z.enum(["idle", "working", "waiting", "failed"]).optional(),
+        cwd: z.string().optional(),
+        group: z.string().optional(),
+        unread: z.stringbool().optional(),
+      }),
+      handle: ({ query: { limit, cursor, ...filter } }) => listConversations(parts, filter, limit, cursor),
+    }),
+    route("GET /api/filters", {
+      access: "owner",
+      handle: () => ({ folders: valuesOf("cwd"), groups: valuesOf("group_name") }),
+    }),
+    ...searchRoutes(parts),
+  ];
+}

@@ -1,0 +1,67 @@
+import type { AgentFacts } from "../../../shared/agents/agent.ts";
+import type { ProviderUsage } from "../../../shared/conversations/usage.ts";
+import type { Store } from "../../platform/store/store.ts";
+import { iso } from "../../platform/store/time.ts";
+
+type Shared = Pick<AgentFacts, "models" | "efforts" | "planWindows" | "seesPictures">;
+
+/** What any agent last reported that holds for its whole provider. */
+export interface ProviderFacts {
+  /** Ignores what is only about one conversation. True if the plan's windows were among it. */
+  note(provider: string, facts: AgentFacts): boolean;
+  of(provider: string): Shared;
+  usage(label: (provider: string) => string): ProviderUsage[];
+}
+
+export function createProviderFacts(store: Store): ProviderFacts {
+  function of(provider: string): Shared {
+    const rows = store.all<{ name: string; value: string }>(
+      "SELECT name, value FROM provider_facts WHERE provider = ?",
+      provider,
+    );
+    return Object.fromEntries(rows.map(({ name, value }) => [name, JSON.parse(value)]));
+  }
+
+  function usageOf(provider: string, label: string): ProviderUsage {
+    const reported = store.get<{ at: number }>(
+      "SELECT reported_at AS at FROM provider_facts WHERE provider = ? AND name = 'planWindows'",
+      provider,
+    );
+    const costs = store.all<{ currency: string; amount: number }>(
+      `SELECT facts ->> '$.cost.currency' AS currency, total(facts ->> '$.cost.amount') AS amount
+       FROM conversations WHERE provider = ? GROUP BY currency HAVING currency NOT NULL`,
+      provider,
+    );
+    const { until } = store.one<{ until: number | null }>(
+      "SELECT max(paused_until) AS until FROM conversations WHERE provider = ?",
+      provider,
+    );
+    const pausedUntil = until === null ? undefined : iso(until);
+    return {
+      provider,
+      label,
+      windows: of(provider).planWindows,
+      reportedAt: reported && iso(reported.at),
+      costs,
+      pausedUntil,
+    };
+  }
+
+  return {
+    note(provider, { models, efforts, planWindows, seesPictures }) {
+      const sql =
+        "INSERT OR REPLACE INTO provider_facts (provider, name, value, reported_at) VALUES (?, ?, ?, ?)";
+      for (const [name, value] of Object.entries({ models, efforts, planWindows, seesPictures })) {
+        if (value !== undefined) store.run(sql, provider, name, JSON.stringify(value), Date.now());
+      }
+      return planWindows !== undefined;
+    },
+    of,
+    usage: (label) =>
+      store
+        .all<{ provider: string }>(
+          "SELECT provider FROM provider_facts UNION SELECT provider FROM conversations WHERE session_id NOT NULL",
+        )
+        .map(({ provider }) => usageOf(provider, label(provider))),
+  };
+}

@@ -1,0 +1,161 @@
+import type { TurnSettings } from "../../../shared/conversations/conversations.ts";
+import type { PromptStatus } from "../../../shared/conversations/items.ts";
+import type { Mode } from "../../../shared/conversations/modes.ts";
+import type { Origin } from "../../../shared/conversations/origin.ts";
+import type { Attachment } from "../../../shared/features/files.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { Transcript } from "./transcript.ts";
+
+/** `steering`: handed to the worker, which has not yet said whether the agent took it. */
+export type PromptState = PromptStatus | "steering";
+
+export interface Prompt {
+  id: string;
+  conversationId: string;
+  text: string;
+  /** `first` is the relay's own continuation of the last turn, and goes ahead of what the owner has queued. */
+  delivery: "first" | "queue" | "steer";
+  settings: TurnSettings;
+  /** The request whose outcome this prompt carries. */
+  requestId?: string;
+  files?: (Attachment & { path: string })[];
+  origin?: Origin;
+  /** Its turn runs no freer than this, whatever the conversation's mode has become since it was allowed. */
+  ceiling?: Mode;
+  /** The owner gave it while the queue was held, so the hold is not for this one. */
+  passesHold?: boolean;
+  /** The owner has asked for it back from the worker. */
+  withdrawn?: boolean;
+}
+
+export interface Queue {
+  /** The owner's prompts also show in the transcript. */
+  add(prompt: Prompt): void;
+  find(id: string): (Prompt & { state: PromptState; turnId?: string }) | undefined;
+  /** In the order that they run. */
+  waiting(conversationId: string): Prompt[];
+  /** The first that no hold keeps back. */
+  next(conversationId: string, delivery?: Prompt["delivery"]): Prompt | undefined;
+  /** Stores a change to a waiting prompt's settings or marks. */
+  amend(prompt: Prompt): void;
+  count(conversationId: string, state: PromptState): number;
+  inState(conversationId: string, state: PromptState, turnId?: string): Prompt[];
+  /** Of the last prompt that the agent has taken, news aside. Undefined if the owner wrote it. */
+  lastOrigin(conversationId: string): Origin | undefined;
+  setState(prompt: Prompt, state: PromptState, turnId?: string): void;
+  /** Back to its old place, to wait for a turn of its own. */
+  putBack(prompt: Prompt): void;
+}
+
+interface PromptRow {
+  id: string;
+  conversation_id: string;
+  state: PromptState;
+  delivery: Prompt["delivery"];
+  request_id: string | null;
+  turn_id: string | null;
+  details: string;
+  text: string;
+}
+
+const WAITING = "SELECT * FROM prompts WHERE conversation_id = ?1 AND state = 'queued'";
+const NOT_HELD = "details ->> '$.passesHold' OR (SELECT queue_hold IS NULL FROM conversations WHERE id = ?1)";
+const IN_ORDER = "ORDER BY delivery != 'first', number";
+
+/** Each conversation's prompts, first in, first out. */
+export function createQueue(store: Store, transcript: Transcript): Queue {
+  function setState(prompt: Prompt, state: PromptState, turnId?: string): void {
+    store.run(
+      "UPDATE prompts SET state = ?, turn_id = coalesce(?, turn_id) WHERE id = ?",
+      state,
+      turnId,
+      prompt.id,
+    );
+    if (state !== "steering") show(prompt, state);
+  }
+
+  function show(prompt: Prompt, status: PromptStatus): void {
+    const { id, conversationId, text, delivery, files, origin, settings, ceiling, passesHold } = prompt;
+    if (delivery === "first") return;
+    const entersNow = status === "sent" || status === "steered";
+    const attachments = files?.map(({ path: _, ...attachment }) => attachment);
+    transcript.put(
+      conversationId,
+      id,
+      { kind: "user", text, status, attachments, origin, mode: settings.mode, ceiling, passesHold },
+      entersNow ? "last" : "in_place",
+    );
+  }
+
+  return {
+    add(prompt) {
+      const { id, conversationId, delivery, requestId, text } = prompt;
+      store.run(
+        `INSERT INTO prompts (id, conversation_id, state, delivery, request_id, details, text)
+         VALUES (?, ?, 'queued', ?, ?, ?, ?)`,
+        ...[id, conversationId, delivery, requestId, detailsOf(prompt), text],
+      );
+      show(prompt, "queued");
+    },
+    amend(prompt) {
+      store.run("UPDATE prompts SET details = ? WHERE id = ?", detailsOf(prompt), prompt.id);
+      show(prompt, "queued");
+    },
+    find(id) {
+      const row = store.get<PromptRow>("SELECT * FROM prompts WHERE id = ?", id);
+      return row && { ...promptOf(row), state: row.state, turnId: row.turn_id ?? undefined };
+    },
+    waiting: (conversationId) => store.all<PromptRow>(`${WAITING} ${IN_ORDER}`, conversationId).map(promptOf),
+    next: (conversationId, delivery) =>
+      store
+        .all<PromptRow>(
+          `${WAITING} AND delivery = coalesce(?2, delivery) AND (${NOT_HELD}) ${IN_ORDER} LIMIT 1`,
+          conversationId,
+          delivery,
+        )
+        .map(promptOf)[0],
+    count: (conversationId, state) =>
+      store.one<{ count: number }>(
+        "SELECT count(*) AS count FROM prompts WHERE conversation_id = ? AND state = ?",
+        conversationId,
+        state,
+      ).count,
+    inState: (conversationId, state, turnId) =>
+      store
+        .all<PromptRow>(
+          "SELECT * FROM prompts WHERE conversation_id = ? AND state = ? AND turn_id = coalesce(?, turn_id)",
+          conversationId,
+          state,
+          turnId,
+        )
+        .map(promptOf),
+    lastOrigin: (conversationId) =>
+      store
+        .all<PromptRow>(
+          `SELECT * FROM prompts WHERE conversation_id = ? AND state IN ('sent', 'steered') AND delivery != 'first'
+           AND details ->> '$.origin.kind' IS NOT 'event' ORDER BY number DESC LIMIT 1`,
+          conversationId,
+        )
+        .map(promptOf)[0]?.origin,
+    setState,
+    putBack(prompt) {
+      store.run("UPDATE prompts SET delivery = 'queue' WHERE id = ? AND delivery = 'steer'", prompt.id);
+      setState(prompt, "queued");
+    },
+  };
+}
+
+function detailsOf({ settings, files, origin, ceiling, passesHold, withdrawn }: Prompt): string {
+  return JSON.stringify({ settings, files, origin, ceiling, passesHold, withdrawn });
+}
+
+function promptOf(row: PromptRow): Prompt {
+  return {
+    id: row.id,
+    conversationId: row.conversation_id,
+    text: row.text,
+    delivery: row.delivery,
+    ...JSON.parse(row.details),
+    requestId: row.request_id ?? undefined,
+  };
+}

@@ -1,0 +1,185 @@
+import { existsSync } from "node:fs";
+import * as z from "zod";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import { modes } from "../../../shared/conversations/modes.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { limits } from "../../../shared/http/limits.ts";
+import { listFolders } from "../../platform/files/folders.ts";
+import { commandId, pageSize, seenCursor } from "../../platform/http/input.ts";
+import { type Route, route } from "../../platform/http/route.ts";
+import { runOnce } from "../../platform/store/commands.ts";
+import { nextBatch } from "../../platform/store/next-batch.ts";
+import { change, create, remove } from "./managing.ts";
+import type { Parts } from "./parts.ts";
+import { releaseQueue } from "./queue-hold.ts";
+import { cancel, send } from "./sending.ts";
+import { stop } from "./stopping.ts";
+import { mustFind, providerLabel, summarize } from "./summary.ts";
+import { chooseMode, noteWish } from "./wishes.ts";
+
+const WITHDRAWAL_PATIENCE_MS = 5000;
+
+const title = z.string().trim().max(limits.titleCharacters);
+const path = z.string().max(limits.pathCharacters);
+const loop = z.string().trim().min(1).max(200);
+const settings = {
+  mode: z.enum(modes).optional(),
+  model: z.string().trim().min(1).max(200).optional(),
+  effort: z.string().trim().min(1).max(200).optional(),
+};
+
+export function conversationRoutes(parts: Parts): Route[] {
+  const { store, table, transcript } = parts;
+  const read = (id: string): Conversation => summarize(parts, mustFind(parts, id));
+
+  return [
+    route("POST /api/conversations", {
+      access: "owner",
+      body: z.object({
+        id: commandId,
+        provider: z.string().max(200),
+        cwd: path,
+        title: title.optional(),
+        guarded: z.boolean().optional(),
+        loop: loop.optional(),
+        ...settings,
+      }),
+      handle: ({ body }) =>
+        runOnce(store, { id: body.id, conversationId: body.id, content: ["create", body] }, () => {
+          create(parts, body);
+          return read(body.id);
+        }),
+    }),
+    route("GET /api/conversations/:id", { access: "owner", handle: ({ params }) => read(params.id) }),
+    route("PATCH /api/conversations/:id", {
+      access: "owner",
+      body: z.strictObject({
+        id: commandId.optional(),
+        cwd: path.optional(),
+        title: title.min(1).optional(),
+        archived: z.boolean().optional(),
+        group: title.min(1).nullish(),
+        mayStart: z.boolean().optional(),
+        unread: z.boolean().optional(),
+        loop: loop.optional(),
+        seen: seenCursor,
+        ...settings,
+      }),
+      handle({ params, body: { id, seen, ...changes }, caller }) {
+        const apply = (): null => {
+          if (changes.mode) chooseMode(parts, params.id, changes.mode, { ...caller, seen });
+          change(parts, params.id, changes);
+          return null;
+        };
+        if (id) runOnce(store, { id, conversationId: params.id, content: ["change", changes] }, apply);
+        else store.commit(apply);
+        return read(params.id);
+      },
+    }),
+    route("DELETE /api/conversations/:id", {
+      access: "owner",
+      handle({ params }) {
+        store.commit(() => remove(parts, params.id));
+        return { ok: true };
+      },
+    }),
+    route("POST /api/conversations/:id/messages", {
+      access: "owner",
+      body: z.object({
+        id: commandId,
+        text: z.string().default(""),
+        attachments: z.array(z.string().max(100)).max(limits.attachmentsPerMessage).optional(),
+        delivery: z.enum(["steer", "queue"]).optional(),
+        shownMode: settings.mode,
+        passesHold: z.boolean().optional(),
+        resends: z.string().max(200).optional(),
+        ...settings,
+      }),
+      handle({ params, body, caller }) {
+        if (body.text.trim() === "" && !body.attachments?.length) {
+          throw new Refusal("invalid_input", "text: a message needs some text, or an attachment");
+        }
+        if (Buffer.byteLength(body.text) > limits.promptBytes) {
+          const remedy = "Save the text in a file and give the agent its path.";
+          throw new Refusal(
+            "too_large",
+            `A message may be ${limits.promptBytes} bytes (1 MiB) at most. ${remedy}`,
+          );
+        }
+        return runOnce(store, { id: body.id, conversationId: params.id, content: ["send", body] }, () => {
+          send(parts, params.id, body);
+          noteWish(parts, params.id, "work", caller);
+          return { id: body.id, status: "queued" };
+        });
+      },
+    }),
+    route("DELETE /api/conversations/:id/messages/:messageId", {
+      access: "owner",
+      async handle({ params }) {
+        const patience = AbortSignal.timeout(WITHDRAWAL_PATIENCE_MS);
+        while (!store.commit(() => cancel(parts, params.id, params.messageId))) {
+          if (patience.aborted)
+            throw new Refusal(
+              "conflict",
+              "The agent may be getting that message just now. If it stays, use Stop.",
+            );
+          await nextBatch(
+            parts.events,
+            () => parts.queue.find(params.messageId)?.state !== "steering",
+            patience,
+          );
+        }
+        return { ok: true };
+      },
+    }),
+    route("GET /api/conversations/:id/items", {
+      access: "owner",
+      query: z.object({ limit: pageSize(50, limits.itemsPerPage), before: z.string().optional() }),
+      handle: ({ params, query }) =>
+        transcript.page(mustFind(parts, params.id).id, query.limit, query.before),
+    }),
+    route("GET /api/conversations/:id/facts", {
+      access: "owner",
+      handle: ({ params }) => table.facts(mustFind(parts, params.id).id),
+    }),
+    route("POST /api/conversations/:id/stop", {
+      access: "owner",
+      body: z.object({
+        id: commandId,
+        turnId: z.string().max(200).optional(),
+        hold: z.boolean().optional(),
+        tasks: z.boolean().optional(),
+        seen: seenCursor,
+      }),
+      handle: ({ params, body, caller }) =>
+        runOnce(store, { id: body.id, conversationId: params.id, content: ["stop", body] }, () => ({
+          stopping: stop(parts, params.id, body, caller),
+        })),
+    }),
+    route("POST /api/conversations/:id/resume", {
+      access: "owner",
+      body: z.object({ id: commandId }),
+      handle: ({ params, body, caller }) =>
+        runOnce(store, { id: body.id, conversationId: params.id, content: ["resume"] }, () => {
+          releaseQueue(parts, mustFind(parts, params.id).id);
+          noteWish(parts, params.id, "work", caller);
+          return { ok: true };
+        }),
+    }),
+    route("GET /api/usage", {
+      access: "owner",
+      handle: () => ({
+        providers: parts.providerFacts.usage((provider) => providerLabel(parts, { provider })),
+      }),
+    }),
+    route("GET /api/folders", {
+      access: "owner",
+      query: z.object({ path: path.optional() }),
+      handle: ({ query }) => listFolders(query.path),
+    }),
+    route("GET /api/folders/recent", {
+      access: "owner",
+      handle: () => ({ folders: table.recentFolders().filter((folder) => existsSync(folder)) }),
+    }),
+  ];
+}

@@ -1,0 +1,97 @@
+import * as z from "zod";
+import type { ItemPage } from "../../../shared/conversations/items.ts";
+import {
+  QUERY_CHARACTERS,
+  type SearchHit,
+  type SearchResults,
+} from "../../../shared/conversations/listing.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { pageSize } from "../../platform/http/input.ts";
+import { type Route, route } from "../../platform/http/route.ts";
+import { iso } from "../../platform/store/time.ts";
+import type { Parts } from "./parts.ts";
+import { createSearchIndex } from "./search-index.ts";
+import { createQueryWriter } from "./search-query.ts";
+import { snippetOf, type Term, termsOf } from "./search-text.ts";
+import { createTitleSearch } from "./search-titles.ts";
+import { mustFind, summarize } from "./summary.ts";
+
+const TITLE_MATCHES = 10;
+const EXCERPT_BEFORE = 10;
+const EXCERPT_AFTER = 40;
+
+interface HitRow extends Pick<SearchHit, "conversationId" | "itemId" | "title" | "kind"> {
+  position: number;
+  createdAt: number;
+  text: string;
+}
+
+export function searchRoutes(parts: Parts): Route[] {
+  const index = createSearchIndex(parts);
+  const writeQuery = createQueryWriter(parts.store);
+  const findTitles = createTitleSearch(parts);
+  return [
+    route("GET /api/search", {
+      access: "owner",
+      query: z.object({
+        q: z.string().default(""),
+        limit: pageSize(30, 100),
+        cursor: z
+          .string()
+          .regex(/^\d{1,15}$/, "expected a nextCursor from an earlier page")
+          .optional(),
+      }),
+      async handle({ query: { q, limit, cursor } }) {
+        const terms = termsOf(q.slice(0, QUERY_CHARACTERS));
+        if (terms.length === 0) return { hits: [], conversations: [] };
+        const isComplete = await index.catchUp();
+        const titled = cursor ? [] : findTitles(terms, TITLE_MATCHES);
+        return {
+          ...findMessages(parts, terms, writeQuery(terms), limit, cursor),
+          conversations: titled.map((id) => summarize(parts, mustFind(parts, id))),
+          ...(!isComplete && { indexing: true }),
+        };
+      },
+    }),
+    route("GET /api/conversations/:id/excerpt", {
+      access: "owner",
+      query: z.object({ at: z.string("expected the id of an item") }),
+      handle: ({ params, query }) => excerpt(parts, mustFind(parts, params.id).id, query.at),
+    }),
+  ];
+}
+
+/** Newest first, which the index gives without reading every match as ranking would. */
+function findMessages(
+  { store }: Parts,
+  terms: Term[],
+  query: string,
+  limit: number,
+  cursor: string | undefined,
+): Omit<SearchResults, "conversations"> {
+  const rows = store.all<HitRow>(
+    `SELECT position, items.id AS itemId, conversation_id AS conversationId, title, kind, text,
+       items.created_at AS createdAt
+     FROM search CROSS JOIN items ON position = search.rowid
+       CROSS JOIN conversations ON conversations.id = conversation_id
+     WHERE search MATCH ? AND search.rowid < CAST(? AS INTEGER) ORDER BY search.rowid DESC LIMIT ?`,
+    ...[query, cursor ?? Number.MAX_SAFE_INTEGER, limit + 1],
+  );
+  const hits = rows.slice(0, limit).map(({ position: _position, text, createdAt, ...hit }) => ({
+    ...hit,
+    ...snippetOf(text, terms),
+    createdAt: iso(createdAt),
+  }));
+  return { hits, nextCursor: rows.length > limit ? String(rows[limit - 1]?.position) : undefined };
+}
+
+function excerpt({ store, transcript }: Parts, conversationId: string, itemId: string): ItemPage {
+  const item = transcript.find(conversationId, itemId);
+  if (!item) throw new Refusal("not_found", "That message is not in this conversation. Search for it again.");
+  const later = store.all<{ id: string }>(
+    "SELECT id FROM items WHERE conversation_id = ? AND position > ? ORDER BY position LIMIT ?",
+    ...[conversationId, item.position, EXCERPT_AFTER + 1],
+  );
+  const size = EXCERPT_BEFORE + 1 + Math.min(later.length, EXCERPT_AFTER);
+  return transcript.page(conversationId, size, later[EXCERPT_AFTER]?.id);
+}

@@ -1,0 +1,107 @@
+// Sending a message, and taking it back. All of it runs inside the caller's transaction.
+import { existsSync } from "node:fs";
+import type { NewMessage } from "../../../shared/conversations/conversations.ts";
+import { RESENDABLE } from "../../../shared/conversations/items.ts";
+import { commandNameOf } from "../../../shared/conversations/slash-commands.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { limits } from "../../../shared/http/limits.ts";
+import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
+import type { Parts } from "./parts.ts";
+import { checkAttachments, checkSettings } from "./provider-limits.ts";
+import type { Prompt } from "./queue.ts";
+import { passesHold, releaseQueue } from "./queue-hold.ts";
+import { mustFind } from "./summary.ts";
+import { discard } from "./turn-end.ts";
+
+const AUTOMATIC_TITLE_CHARACTERS = 60;
+
+/** A message of the owner's. */
+export function send(parts: Parts, conversationId: string, message: NewMessage): void {
+  const {
+    id,
+    text,
+    delivery = "queue",
+    attachments = [],
+    shownMode: ceiling,
+    passesHold: isMeantToPass,
+    resends,
+    ...settings
+  } = message;
+  const row = mustFind(parts, conversationId);
+  if (resends) markResent(parts, conversationId, resends);
+  const files = attachments.length > 0 ? parts.claimAttachments(conversationId, attachments) : undefined;
+  // The owner did not choose this hold, and a sender that has not seen it counts on first in, first out.
+  const keepsOrder = row.queue_hold === "failed" && !isMeantToPass;
+  if (keepsOrder) releaseQueue(parts, conversationId);
+  const passes = keepsOrder ? undefined : passesHold(row);
+  enqueue(parts, row, { id, text, delivery, settings, files, ceiling, passesHold: passes });
+  // Writing again is the owner's way past a card that outlived its turn, and past a pause.
+  parts.table.update(conversationId, { held: 0, paused_until: null, unread: 0 });
+  if (row.queue_hold === "folder_missing" && existsSync(row.cwd)) releaseQueue(parts, conversationId);
+  parts.onOwnerMessage(conversationId, text);
+}
+
+function markResent({ queue }: Parts, conversationId: string, messageId: string): void {
+  const earlier = queue.find(messageId);
+  if (earlier?.conversationId !== conversationId || !RESENDABLE.includes(earlier.state))
+    throw new Refusal("conflict", "That message has been sent again already, or the agent has it.");
+  queue.setState(earlier, "resent");
+}
+
+/** A message of anyone's. It brings an archived conversation back. */
+export function enqueue(parts: Parts, row: ConversationRow, prompt: Omit<Prompt, "conversationId">): void {
+  const { table, queue } = parts;
+  if (row.provider === ATTACHED) {
+    throw new Refusal(
+      "conflict",
+      "This agent was started elsewhere, so it cannot be prompted here. Write to it there.",
+    );
+  }
+  if (queue.count(row.id, "queued") >= limits.queuedPrompts) {
+    throw new Refusal(
+      "conflict",
+      `${limits.queuedPrompts} messages are waiting. Cancel some, or wait for the agent.`,
+    );
+  }
+  checkSettings(parts, row, prompt.settings);
+  checkAttachments(parts, row, prompt.files);
+  const title = row.titled ? "" : titleFrom(prompt.text);
+  if (title) table.update(row.id, { title, titled: 1 });
+  table.update(row.id, { archived: 0 });
+  table.markActive(row.id);
+  // Steered in, a slash command would be read as plain words.
+  const isCommand = !prompt.origin && commandNameOf(prompt.text) !== undefined;
+  const steers = prompt.delivery === "steer" && !isCommand && parts.turns.running(row.id) !== undefined;
+  queue.add({ ...prompt, conversationId: row.id, delivery: steers ? "steer" : "queue" });
+  parts.changed(row.id);
+}
+
+/** False if the worker holds the message, and has yet to say whether the agent got it first. */
+export function cancel(parts: Parts, conversationId: string, messageId: string): boolean {
+  const prompt = parts.queue.find(messageId);
+  if (prompt?.conversationId !== conversationId)
+    throw new Refusal("not_found", "There is no such message here.");
+  if (prompt.state === "cancelled") return true;
+  if (prompt.state === "steering") {
+    if (prompt.withdrawn) return false;
+    parts.queue.amend({ ...prompt, withdrawn: true });
+    parts.supervisor.send(conversationId, { type: "withdraw", promptId: prompt.id });
+    return false;
+  }
+  if (prompt.state !== "queued")
+    throw new Refusal(
+      "conflict",
+      "It was too late to cancel that message: it is no longer waiting. Stop ends its turn.",
+    );
+  discard(parts, prompt, "cancelled");
+  parts.changed(conversationId);
+  return true;
+}
+
+function titleFrom(prompt: string): string {
+  const line = prompt.trimStart().slice(0, limits.titleCharacters).split("\n", 1)[0] ?? "";
+  const characters = [...line.replace(/\s+/g, " ").trim()];
+  if (characters.length <= AUTOMATIC_TITLE_CHARACTERS) return characters.join("");
+  const cut = characters.slice(0, AUTOMATIC_TITLE_CHARACTERS).join("");
+  return `${cut.replace(/ \S*$/, "")}…`;
+}

@@ -1,0 +1,117 @@
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import { type Entry, type EventLog, isNews, type News } from "../../platform/store/event-log.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { Alarms } from "../../platform/store/time.ts";
+import { cardSubject, type Subject, turnSubject } from "./messages.ts";
+import type { Outgoing } from "./outgoing.ts";
+import { nextStep, type Stage } from "./timing.ts";
+
+/** Who has Beckon in the foreground. */
+export interface Audience {
+  watchedUntil(): number;
+  hasSeen(cursor: number): boolean;
+  listen(listener: () => void): void;
+}
+
+export interface AlertsOptions {
+  store: Store;
+  events: EventLog;
+  alarms: Alarms;
+  outgoing: Outgoing;
+  presence: Audience;
+  findConversation(id: string): Conversation | undefined;
+  reminderSeconds(): number;
+}
+
+interface AlertRow {
+  id: string;
+  cursor: number;
+  stage: Stage;
+  since: number;
+  reminded: number;
+  subject: string;
+}
+
+/** Reads the event log by a stored cursor, keeps an alert for each thing to tell, and pushes it when it is time. */
+export function followAlerts(options: AlertsOptions): void {
+  const { store, events, alarms, outgoing, presence, findConversation } = options;
+
+  function read(): void {
+    store.commit(() => {
+      const from = Number(store.constant("push_cursor", () => "0"));
+      for (const entry of events.newsAfter(from)) take(entry);
+      store.run("UPDATE meta SET value = ? WHERE key = 'push_cursor'", String(events.latest()));
+      review();
+    }, "lazy");
+    // Only now: a push that waited through a restart may be for a card that has closed.
+    outgoing.flush();
+  }
+
+  function take({ cursor, event }: Entry<News>): void {
+    if (event.type === "card_opened" && (event.card.blocking || event.card.urgent))
+      add(event.card.conversationId, cursor, cardSubject(event.card));
+    if (event.type === "card_settled") {
+      store.run("DELETE FROM alerts WHERE id = ?", event.card.id);
+      outgoing.withdraw(event.card.id, event.card.answeredById);
+    }
+    if (event.type === "conversation_deleted") outgoing.forget(event.conversationId);
+    if (event.type !== "turn_ended" || event.outcome === "stopped") return;
+    // The agent that asked for this turn hears how it ended.
+    if (event.origin === "agent") return;
+    const conversation = findConversation(event.conversationId);
+    const topic = event.outcome === "finished" ? "finished" : "failed";
+    // A turn that ends in a card has not finished the work, and the card speaks for it.
+    if (!conversation || (topic === "finished" && conversation.state === "waiting")) return;
+    add(conversation.id, cursor, turnSubject({ ...event, topic, title: conversation.title }, Date.now()));
+  }
+
+  function add(conversationId: string, cursor: number, subject: Subject): void {
+    store.run(
+      `INSERT OR IGNORE INTO alerts (id, conversation_id, cursor, stage, since, subject)
+       SELECT ?, id, ?, 'new', ?, ? FROM conversations WHERE id = ?`,
+      ...[subject.notification.tag, cursor, Date.now(), JSON.stringify(subject), conversationId],
+    );
+  }
+
+  function review(): void {
+    const wakeTimes = store
+      .all<AlertRow>("SELECT * FROM alerts ORDER BY cursor")
+      .flatMap((row) => advance(row) ?? []);
+    if (wakeTimes.length > 0) alarms.set("push-alerts", Math.min(...wakeTimes), read);
+  }
+
+  /** Takes the steps that are due, and says when to look again. */
+  function advance(row: AlertRow): number | undefined {
+    const attention = { watchedUntil: presence.watchedUntil(), isSeen: presence.hasSeen(row.cursor) };
+    const step = nextStep(
+      { ...row, reminded: row.reminded === 1 },
+      attention,
+      options.reminderSeconds() * 1000,
+      Date.now(),
+    );
+    if (step.do === "wait") return step.until;
+
+    const subject: Subject = JSON.parse(row.subject);
+    if (step.do !== "watch") outgoing.add(row.id, subject);
+    if (subject.topic === "finished" || subject.topic === "failed") {
+      store.run("DELETE FROM alerts WHERE id = ?", row.id);
+      return undefined;
+    }
+    return advance(
+      store.one(
+        "UPDATE alerts SET stage = ?, since = ?, reminded = reminded OR ? WHERE id = ? RETURNING *",
+        ...[step.do === "watch" ? "watched" : "sent", Date.now(), step.do === "remind", row.id],
+      ),
+    );
+  }
+
+  // Through an alarm: the answer or card that caused this goes out first, and a failed read is tried again.
+  const readSoon = (): void => alarms.set("push-alerts", Date.now(), read);
+  events.listen(({ relay }) => {
+    if (relay.some(({ event }) => isNews(event))) readSoon();
+  });
+  presence.listen(() => {
+    if (store.get("SELECT 1 FROM alerts")) readSoon();
+  });
+  readSoon();
+}

@@ -1,0 +1,88 @@
+import { expect, test } from "bun:test";
+import { isPrivateAddress } from "../../platform/http/addresses.ts";
+import { facesOf } from "../cards/requests.ts";
+import { isApple, looksPublic } from "./endpoints.ts";
+import { cardSubject, declarative, messageOf } from "./messages.ts";
+
+function messageFor(body: object, conversationTitle = "Shop") {
+  const [id, conversationId] = [crypto.randomUUID(), crypto.randomUUID()];
+  const card = {
+    id,
+    conversationId,
+    conversationTitle,
+    createdAt: "2030-01-01T00:00:00Z",
+    ...facesOf(body)[0],
+  };
+  return messageOf(cardSubject(card), false, 1);
+}
+const question = (more: object) => ({ kind: "question", questions: [{ question: "Which?", ...more }] });
+const options = (...labels: string[]) => ({ options: labels.map((label) => ({ label })) });
+const approval = (detail: string) => ({
+  kind: "approval",
+  question: "Run this?",
+  detail,
+  grant: { key: "k", covers: "it" },
+});
+
+test.each([
+  ["three choices at most", question(options("A", "B", "C", "D")), ["A", "B", "C"], true],
+  ["no long choice", question(options("x".repeat(121), "y".repeat(120))), ["y".repeat(120)], true],
+  ["none for several answers", question({ ...options("A", "B"), multiSelect: true }), [], false],
+  ["none for a form", question({ form: { properties: { a: {} } } }), [], false],
+  ["none for a plan", { kind: "plan", plan: "Do it" }, [], false],
+  ["Allow for a command that shows whole", approval("bun test"), ["Allow", "Deny"], false],
+  ["no Allow for a long command", approval(`echo ${"x".repeat(120)}`), ["Deny"], false],
+  ["no Allow for a second line", approval("echo hi\nrm -r data"), ["Deny"], false],
+  ["no Allow for text that reorders itself", approval("echo \u202ehi"), ["Deny"], false],
+])("buttons: %s", (_, body, buttons, takesReply) => {
+  expect(messageFor(body).card).toMatchObject({ buttons, takesReply });
+});
+
+test("an approval's notification shows the command", () => {
+  expect(messageFor(approval("bun test"))).toMatchObject({ title: "Shop: Run this?", body: "bun test" });
+});
+
+test("the longest card fits in one push, in either format", () => {
+  for (const unit of ["😀", "\u0001"]) {
+    const message = messageFor(
+      question({
+        question: unit.repeat(999),
+        ...options(...["a", "b", "c"].map((end) => unit.repeat(119) + end)),
+      }),
+      unit.repeat(200),
+    );
+    for (const payload of [message, declarative(message, "https://laptop.example.net")]) {
+      expect(Buffer.byteLength(JSON.stringify(payload))).toBeLessThanOrEqual(3993);
+    }
+  }
+});
+
+test("Apple's service, and no lookalike, gets a declarative message that leads to the card", () => {
+  const endpoints = [
+    "https://web.push.apple.com/x",
+    "https://example.net/.push.apple.com",
+    "https://web.push.apple.com.example.net/",
+  ];
+  expect(endpoints.map(isApple)).toEqual([true, false, false]);
+  const message = messageFor(question({}));
+  expect(declarative(message, "https://laptop.example.net")).toMatchObject({
+    web_push: 8030,
+    notification: { title: "Shop", body: "Which?", navigate: `https://laptop.example.net${message.path}` },
+  });
+});
+
+test("only named HTTPS hosts look public, and a name may not lead to a private address", () => {
+  expect(looksPublic(new URL("https://push.example.net/x"))).toBe(true);
+  for (const url of [
+    "http://push.example.net",
+    "https://0x7f.1",
+    "https://[::1]",
+    "https://nas",
+    "https://nas.local",
+    "https://a.localhost.",
+  ]) {
+    expect(looksPublic(new URL(url))).toBe(false);
+  }
+  expect(["127.0.0.1", "10.1.2.3", "::1", "::ffff:10.0.0.1", "fd00::1"].every(isPrivateAddress)).toBe(true);
+  expect(["192.0.2.1", "2001:db8::1"].some(isPrivateAddress)).toBe(false);
+});

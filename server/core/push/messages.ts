@@ -1,0 +1,140 @@
+// What a notification says and offers. Pure.
+import type { Card } from "../../../shared/cards/cards.ts";
+import {
+  conversationPath,
+  type PushMessage,
+  type PushNotification,
+  type PushTopic,
+  withoutButtons,
+} from "../../../shared/sync/push.ts";
+import { revealInvisible } from "../../../shared/text/invisible-characters.ts";
+
+/** Something to tell the owner, already cut to a notification's size. */
+export interface Subject {
+  /** Left out for what goes to a device whatever it has opted into. */
+  topic?: PushTopic;
+  urgency: "high" | "normal" | "low";
+  expiresAt: number;
+  notification: Omit<PushNotification, "openCards"> | { type: "clear"; tag: string };
+}
+
+const BUTTONS = 3;
+const BUTTON_CHARACTERS = 120;
+const TITLE_CHARACTERS = 80;
+const BODY_CHARACTERS = 240;
+/** What the smallest notification shows beside its buttons without cutting. */
+const FULLY_SHOWN_CHARACTERS = 120;
+const NEWS_LIFETIME_MS = 12 * 3600_000;
+
+const HIDDEN_TEXT: Record<PushTopic, string> = {
+  questions: "An agent is waiting for you.",
+  plans: "A plan is ready.",
+  finished: "An agent has finished.",
+  failed: "An agent has failed.",
+};
+
+export function cardSubject(card: Card): Subject {
+  const { id, conversationId, kind } = card;
+  const isApproval = kind === "approval";
+  const takesOnePress = kind === "question" && !card.form && !card.multiSelect;
+  const labels = isApproval ? approvalButtons(card) : card.choices.map((choice) => choice.label);
+  const buttons =
+    takesOnePress || isApproval ? labels.filter((label) => [...label].length <= BUTTON_CHARACTERS) : [];
+  return {
+    topic: kind === "plan" ? "plans" : "questions",
+    urgency: "high",
+    expiresAt: card.expiresAt ? Date.parse(card.expiresAt) : Date.parse(card.createdAt) + NEWS_LIFETIME_MS,
+    notification: {
+      type: "show",
+      tag: id,
+      title: clip(
+        isApproval
+          ? `${clip(revealInvisible(card.conversationTitle), 24)}: ${card.question}`
+          : card.conversationTitle,
+        TITLE_CHARACTERS,
+      ),
+      body: clip((isApproval && card.detail) || card.question, BODY_CHARACTERS),
+      path: conversationPath(conversationId, id),
+      card: { id, conversationId, buttons: buttons.slice(0, BUTTONS), takesReply: takesOnePress },
+    },
+  };
+}
+
+/** Allow is offered only when the notification shows, to the character, what it allows. */
+function approvalButtons({ detail = "", choices }: Card): string[] {
+  const isDisguised = revealInvisible(detail).includes("\\u{");
+  const showsAll = detail !== "" && clip(detail, FULLY_SHOWN_CHARACTERS) === detail && !isDisguised;
+  return choices
+    .filter(({ effect }) => effect === "deny" || (effect === "allow" && showsAll))
+    .map(({ label }) => label);
+}
+
+export interface TurnNews {
+  turnId: string;
+  conversationId: string;
+  title: string;
+  topic: "finished" | "failed";
+  summary: string;
+}
+
+export function turnSubject(
+  { turnId, conversationId, title, topic, summary }: TurnNews,
+  now: number,
+): Subject {
+  const body = clip(
+    `${topic === "finished" ? "Finished" : "Failed"}${summary ? `: ${summary}` : "."}`,
+    BODY_CHARACTERS,
+  );
+  return {
+    topic,
+    urgency: "normal",
+    expiresAt: now + NEWS_LIFETIME_MS,
+    notification: {
+      type: "show",
+      tag: turnId,
+      title: clip(title, TITLE_CHARACTERS),
+      body,
+      path: conversationPath(conversationId),
+    },
+  };
+}
+
+export function clearSubject(cardId: string, now: number): Subject {
+  return { urgency: "low", expiresAt: now + NEWS_LIFETIME_MS, notification: { type: "clear", tag: cardId } };
+}
+
+export function testSubject(now: number): Subject {
+  const text = { title: "Beckon", body: "Notifications reach this device." };
+  return {
+    urgency: "high",
+    expiresAt: now + 60_000,
+    notification: { type: "show", tag: "test", ...text, path: "/" },
+  };
+}
+
+export function messageOf(
+  { topic, notification }: Subject,
+  hideText: boolean,
+  openCards: number,
+): PushMessage {
+  if (notification.type === "clear" || !hideText || !topic) return { ...notification, openCards };
+  return withoutButtons({ ...notification, title: "Beckon", body: HIDDEN_TEXT[topic], openCards });
+}
+
+/** Safari shows this by itself, and never counts it as a push that showed nothing. */
+export function declarative(message: PushNotification, origin: string): object {
+  const { title, body, tag, path, openCards } = message;
+  return {
+    web_push: 8030,
+    app_badge: openCards,
+    notification: { title, body, tag, navigate: origin + path, data: withoutButtons(message) },
+  };
+}
+
+/** One line of at most `most` characters. */
+function clip(text: string, most: number): string {
+  const start = text.slice(0, most * 8);
+  const characters = [...start.replace(/[\s\p{Cc}]+/gu, " ").trim()];
+  const fits = characters.length <= most && start.length === text.length;
+  return fits ? characters.join("") : `${characters.slice(0, most - 1).join("")}…`;
+}

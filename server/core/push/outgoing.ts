@@ -1,0 +1,143 @@
+import { log } from "../../platform/config/log.ts";
+import type { EventLog } from "../../platform/store/event-log.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { Alarms } from "../../platform/store/time.ts";
+import { isApple } from "./endpoints.ts";
+import { clearSubject, type Subject } from "./messages.ts";
+import type { Sender, SendResult } from "./sender.ts";
+import type { Subscription, Subscriptions } from "./subscriptions.ts";
+
+/** Pushes on their way: stored, and tried again until they are taken or out of date. */
+export interface Outgoing {
+  /** To every device that wants the topic. The next `flush` sends it. */
+  add(alertId: string, subject: Subject): void;
+  /** Drops a card's unsent pushes, and takes its notification off the devices that show it. */
+  withdraw(cardId: string, exceptDeviceId?: string): void;
+  /** The same, for every card of a deleted conversation. */
+  forget(conversationId: string): void;
+  sendNow(subscription: Subscription, subject: Subject): Promise<SendResult>;
+  flush(): void;
+  stop(): Promise<void>;
+}
+
+export interface OutgoingOptions {
+  store: Store;
+  events: EventLog;
+  alarms: Alarms;
+  subscriptions: Subscriptions;
+  sender: Sender;
+}
+
+interface PushRow {
+  number: number;
+  device_id: string;
+  subject: string;
+  attempts: number;
+  due_at: number;
+}
+
+const FIRST_RETRY_MS = 1000;
+const SLOWEST_RETRY_MS = 5 * 60_000;
+
+export function createOutgoing({ store, events, alarms, subscriptions, sender }: OutgoingOptions): Outgoing {
+  /** One at a time for each device, so that a clearing push never overtakes what it clears. */
+  const underway = new Map<string, { number: number; done: Promise<void> }>();
+  const stopped = new AbortController();
+
+  function enqueue(deviceId: string, alertId: string, subject: Subject): void {
+    store.run(
+      `INSERT OR REPLACE INTO pushes (device_id, alert_id, subject, due_at, was_sent)
+       VALUES (?1, ?2, ?3, ?4, EXISTS (SELECT 1 FROM pushes WHERE device_id = ?1 AND alert_id = ?2 AND was_sent))`,
+      ...[deviceId, alertId, JSON.stringify(subject), Date.now()],
+    );
+  }
+
+  function flush(): void {
+    if (stopped.signal.aborted) return;
+    const waiting = store.all<PushRow>("SELECT * FROM pushes WHERE due_at NOT NULL ORDER BY due_at, number");
+    for (const row of waiting) {
+      if (underway.has(row.device_id)) continue;
+      if (row.due_at > Date.now()) {
+        alarms.set("push-retry", row.due_at, flush);
+        return;
+      }
+      underway.set(row.device_id, { number: row.number, done: attemptThenGoOn(row) });
+    }
+  }
+
+  async function attemptThenGoOn(row: PushRow): Promise<void> {
+    let next = Date.now();
+    try {
+      await attempt(row);
+    } catch (error) {
+      log("Could not send a push", error);
+      next = Date.now() + SLOWEST_RETRY_MS;
+    }
+    underway.delete(row.device_id);
+    alarms.set("push-retry", next, flush);
+  }
+
+  async function attempt({ number, device_id: deviceId, attempts, ...row }: PushRow): Promise<void> {
+    const subject: Subject = JSON.parse(row.subject);
+    const subscription = subscriptions.find(deviceId);
+    const isWanted = subscription && !subscription.gone && subject.expiresAt > Date.now();
+    const result = isWanted ? await sendNow(subscription, subject) : undefined;
+    if (stopped.signal.aborted) return;
+
+    if (result?.outcome === "later") {
+      const backOff = Math.min(FIRST_RETRY_MS * 2 ** attempts, SLOWEST_RETRY_MS);
+      const dueAt = Date.now() + Math.max(result.retryAfterMs ?? 0, backOff);
+      store.run("UPDATE pushes SET attempts = attempts + 1, due_at = ? WHERE number = ?", dueAt, number);
+    } else if (
+      result?.outcome === "accepted" &&
+      subject.notification.type === "show" &&
+      subject.notification.card
+    ) {
+      store.run("UPDATE pushes SET due_at = NULL, was_sent = 1 WHERE number = ?", number);
+    } else store.run("DELETE FROM pushes WHERE number = ?", number);
+  }
+
+  async function sendNow(subscription: Subscription, subject: Subject): Promise<SendResult> {
+    const result = await sender.send(subscription, subject, stopped.signal);
+    if (stopped.signal.aborted) return result;
+    const health = {
+      gone: result.outcome === "gone",
+      problem: "problem" in result ? result.problem : undefined,
+    };
+    store.commit(() => {
+      if (subscriptions.setHealth(subscription, health)) events.announce({ type: "changed", topic: "push" });
+    }, "lazy");
+    return result;
+  }
+
+  function withdraw(cardId: string, exceptDeviceId?: string): void {
+    const sql = "DELETE FROM pushes WHERE alert_id = ? RETURNING number, device_id, was_sent";
+    for (const row of store.all<PushRow & { was_sent: number }>(sql, cardId)) {
+      const subscription = subscriptions.find(row.device_id);
+      const mayShow = row.was_sent === 1 || underway.get(row.device_id)?.number === row.number;
+      // Safari ends a subscription whose pushes show nothing.
+      if (!mayShow || !subscription || isApple(subscription.endpoint) || row.device_id === exceptDeviceId)
+        continue;
+      enqueue(row.device_id, `clear-${cardId}`, clearSubject(cardId, Date.now()));
+    }
+  }
+
+  return {
+    add(alertId, subject) {
+      for (const { deviceId, topics } of subscriptions.living()) {
+        if (subject.topic && topics.includes(subject.topic)) enqueue(deviceId, alertId, subject);
+      }
+    },
+    withdraw,
+    forget(conversationId) {
+      const sql = "SELECT DISTINCT alert_id AS id FROM pushes WHERE instr(subject, ?)";
+      for (const { id } of store.all<{ id: string }>(sql, conversationId)) withdraw(id);
+    },
+    sendNow,
+    flush,
+    async stop() {
+      stopped.abort();
+      await Promise.all([...underway.values()].map(({ done }) => done));
+    },
+  };
+}

@@ -1,0 +1,134 @@
+import { createECDH } from "node:crypto";
+import * as z from "zod";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { type PushStatus, pushTopics } from "../../../shared/sync/push.ts";
+import type { Config } from "../../platform/config/schema.ts";
+import { type Route, route } from "../../platform/http/route.ts";
+import type { EventLog } from "../../platform/store/event-log.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { Alarms } from "../../platform/store/time.ts";
+import { type Audience, followAlerts } from "./alerts.ts";
+import { looksPublic } from "./endpoints.ts";
+import { testSubject } from "./messages.ts";
+import { createOutgoing } from "./outgoing.ts";
+import { createSender, notPublic } from "./sender.ts";
+import { createSubscriptions } from "./subscriptions.ts";
+
+export interface PushOptions {
+  store: Store;
+  events: EventLog;
+  alarms: Alarms;
+  presence: Audience;
+  config(): Config;
+  cards: { countOpen(): number };
+  conversations: { find(id: string): Conversation | undefined };
+}
+
+export interface Push {
+  routes: Route[];
+  start(): void;
+  stop(): Promise<void>;
+}
+
+const subscriptionSchema = z.object({
+  endpoint: z.url({ protocol: /^https?$/ }).max(2048),
+  keys: z.object({
+    p256dh: z.string().max(100).refine(isPublicKey, "expected a P-256 public key in base64url"),
+    auth: z.string().regex(/^[\w-]{22}(==)?$/, "expected 16 bytes in base64url"),
+  }),
+  topics: z.array(z.enum(pushTopics)).max(pushTopics.length),
+  hideText: z.boolean(),
+});
+
+export function createPush({
+  store,
+  events,
+  alarms,
+  presence,
+  config,
+  cards,
+  conversations,
+}: PushOptions): Push {
+  const subscriptions = createSubscriptions(store);
+  const sender = createSender({ store, config: () => config().push, openCards: cards.countOpen });
+  const outgoing = createOutgoing({ store, events, alarms, subscriptions, sender });
+
+  function status(deviceId: string): PushStatus {
+    const found = subscriptions.find(deviceId);
+    if (!found) return { publicKey: sender.publicKey };
+    const { topics, hideText, endpoint, gone, problem } = found;
+    return { publicKey: sender.publicKey, subscription: { topics, hideText, endpoint, gone, problem } };
+  }
+
+  const routes = [
+    route("GET /api/push", { access: "device", handle: ({ caller }) => status(caller.id) }),
+    route("PUT /api/push/subscription", {
+      access: "device",
+      body: subscriptionSchema,
+      handle({ caller, body, request }) {
+        const endpoint = new URL(body.endpoint);
+        if (!looksPublic(endpoint) && !config().push.allowedOrigins.includes(endpoint.origin)) {
+          throw new Refusal("invalid_input", notPublic(endpoint));
+        }
+        const origin = request.headers.get("origin") ?? config().publicUrl ?? new URL(request.url).origin;
+        return store.commit(() => {
+          const before = status(caller.id);
+          subscriptions.save({ ...body, deviceId: caller.id, origin });
+          const after = status(caller.id);
+          if (!Bun.deepEquals(before, after)) events.announce({ type: "changed", topic: "push" });
+          return after;
+        });
+      },
+    }),
+    route("DELETE /api/push/subscription", {
+      access: "device",
+      handle({ caller }) {
+        subscriptions.remove(caller.id);
+        return status(caller.id);
+      },
+    }),
+    route("POST /api/push/test", {
+      access: "device",
+      async handle({ caller }) {
+        const subscription = subscriptions.find(caller.id);
+        if (!subscription)
+          return { accepted: false, message: "Turn notifications on for this device first." };
+        const result = await outgoing.sendNow(subscription, testSubject(Date.now()));
+        if (result.outcome !== "accepted") return { accepted: false, message: result.problem };
+        return {
+          accepted: true,
+          message: "The push service took it. If nothing shows, check this device's notification settings.",
+        };
+      },
+    }),
+  ];
+
+  return {
+    routes,
+    start() {
+      const reminderSeconds = (): number => config().push.reminderSeconds;
+      followAlerts({
+        store,
+        events,
+        alarms,
+        outgoing,
+        presence,
+        reminderSeconds,
+        findConversation: conversations.find,
+      });
+    },
+    stop: outgoing.stop,
+  };
+}
+
+function isPublicKey(text: string): boolean {
+  const key = Buffer.from(text, "base64url");
+  const own = createECDH("prime256v1");
+  own.generateKeys();
+  try {
+    return key.length === 65 && own.computeSecret(key).length > 0;
+  } catch {
+    return false;
+  }
+}

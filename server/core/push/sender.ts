@@ -1,0 +1,146 @@
+import { createECDH } from "node:crypto";
+import { messageOf as errorText } from "../../../shared/http/errors.ts";
+import type { Config } from "../../platform/config/schema.ts";
+import { isPrivateAddress } from "../../platform/http/addresses.ts";
+import type { Store } from "../../platform/store/store.ts";
+import { isApple, looksPublic } from "./endpoints.ts";
+import { declarative, messageOf, type Subject } from "./messages.ts";
+import type { Subscription } from "./subscriptions.ts";
+
+export type SendResult =
+  | { outcome: "accepted" }
+  | { outcome: "gone" | "refused"; problem: string }
+  | { outcome: "later"; problem: string; retryAfterMs?: number };
+
+export interface Sender {
+  publicKey: string;
+  /** Never rejects. */
+  send(subscription: Subscription, subject: Subject, signal?: AbortSignal): Promise<SendResult>;
+}
+
+export interface SenderOptions {
+  store: Store;
+  config(): Config["push"];
+  openCards(): number;
+}
+
+const ANSWER_PATIENCE_MS = 15_000;
+/** A signature lasts twelve hours, and Apple asks for no more than one an hour. */
+const SIGNATURE_REUSE_MS = 6 * 3600_000;
+/** For a relay with no public name. Apple would refuse it, but an iPhone cannot reach such a relay. */
+const FALLBACK_CONTACT = "mailto:beckon@example.com";
+
+export function createSender({ store, config, openCards }: SenderOptions): Sender {
+  const keys: { publicKey: string; privateKey: string } = JSON.parse(store.constant("vapid_keys", makeKeys));
+  const signatures = new Map<string, { header: string; at: number }>();
+
+  async function sign(subscription: Subscription): Promise<string> {
+    const audience = new URL(subscription.endpoint).origin;
+    const contact =
+      config().subject ??
+      (looksPublic(new URL(subscription.origin)) ? subscription.origin : FALLBACK_CONTACT);
+    const known = signatures.get(audience + contact);
+    if (known && Math.abs(Date.now() - known.at) < SIGNATURE_REUSE_MS) return known.header;
+    const { getVapidHeaders } = await import("web-push");
+    const header = getVapidHeaders(
+      audience,
+      contact,
+      keys.publicKey,
+      keys.privateKey,
+      "aes128gcm",
+    ).Authorization;
+    signatures.set(audience + contact, { header, at: Date.now() });
+    return header;
+  }
+
+  async function post(
+    subscription: Subscription,
+    subject: Subject,
+    hideText: boolean,
+    signal?: AbortSignal,
+  ): Promise<Response> {
+    const message = messageOf(subject, hideText, openCards());
+    const payload =
+      message.type === "show" && isApple(subscription.endpoint)
+        ? declarative(message, subscription.origin)
+        : message;
+    const { generateRequestDetails } = await import("web-push");
+    const { headers, body } = generateRequestDetails(subscription, JSON.stringify(payload), {
+      TTL: Math.max(1, Math.round((subject.expiresAt - Date.now()) / 1000)),
+      urgency: subject.urgency,
+      // Replaces a push about the same card that the service has not yet delivered.
+      topic: message.tag.replaceAll("-", "").slice(0, 32),
+    });
+    return fetch(subscription.endpoint, {
+      method: "POST",
+      headers: { ...headers, Authorization: await sign(subscription) },
+      body: new Uint8Array(body),
+      redirect: "manual",
+      signal: AbortSignal.any([AbortSignal.timeout(ANSWER_PATIENCE_MS), ...(signal ? [signal] : [])]),
+    });
+  }
+
+  async function mayPostTo(endpoint: URL): Promise<boolean> {
+    if (config().allowedOrigins.includes(endpoint.origin)) return true;
+    if (!looksPublic(endpoint)) return false;
+    return !(await Bun.dns.lookup(endpoint.hostname)).some(({ address }) => isPrivateAddress(address));
+  }
+
+  return {
+    publicKey: keys.publicKey,
+    async send(subscription, subject, signal) {
+      const endpoint = new URL(subscription.endpoint);
+      try {
+        if (!(await mayPostTo(endpoint))) return { outcome: "refused", problem: notPublic(endpoint) };
+        let response = await post(subscription, subject, subscription.hideText, signal);
+        // Without its text, a message is as small as it gets.
+        if (response.status === 413) response = await post(subscription, subject, true, signal);
+        await response.body?.cancel();
+        return judge(response);
+      } catch (error) {
+        return {
+          outcome: "later",
+          problem: `The relay could not reach ${endpoint.host} (${errorText(error)}). Check its network.`,
+        };
+      }
+    },
+  };
+}
+
+export function notPublic({ origin }: URL): string {
+  return `${origin} is not a public HTTPS address. To push there, add it to "push.allowedOrigins" in config.json.`;
+}
+
+function judge({ ok, status, headers }: Response): SendResult {
+  const said = `The push service answered ${status}`;
+  if (ok) return { outcome: "accepted" };
+  if (status === 404 || status === 410) {
+    return {
+      outcome: "gone",
+      problem: `${said}: it no longer knows this device. Turn notifications off and on again.`,
+    };
+  }
+  if (status === 429 || status >= 500) {
+    const after = headers.get("retry-after") ?? "";
+    const retryAfterMs = /^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
+    return {
+      outcome: "later",
+      problem: `${said}: it is busy. Try again later.`,
+      retryAfterMs: retryAfterMs || undefined,
+    };
+  }
+  const remedy =
+    "it refused the relay's signature. Check the relay's clock and \"push.subject\" in config.json.";
+  return {
+    outcome: "refused",
+    problem: status === 401 || status === 403 ? `${said}: ${remedy}` : `${said}.`,
+  };
+}
+
+/** Made with the platform's own cryptography, so that web-push is not loaded until the first push. */
+function makeKeys(): string {
+  const curve = createECDH("prime256v1");
+  const publicKey = curve.generateKeys().toString("base64url");
+  const privateKey = Buffer.from(curve.getPrivateKey("hex").padStart(64, "0"), "hex").toString("base64url");
+  return JSON.stringify({ publicKey, privateKey });
+}

@@ -1,0 +1,103 @@
+// Removes what a deleted conversation leaves behind. A trigger notes each deletion in `erasures`, so only
+// what is known to be deleted is removed, and a relay that dies halfway leaves the rest to the next.
+import { existsSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { workerLogPath } from "../../agents/supervisor/spawn.ts";
+import type { Supervisor } from "../../agents/supervisor/supervisor.ts";
+import { purgeSearchIndex } from "../../core/conversations/search-index.ts";
+import type { Home } from "../../platform/config/home.ts";
+import { log } from "../../platform/config/log.ts";
+import type { DiskReserve } from "../../platform/store/disk-reserve.ts";
+import type { EventLog } from "../../platform/store/event-log.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { Alarms } from "../../platform/store/time.ts";
+
+interface Needs {
+  home: Home;
+  store: Store;
+  events: EventLog;
+  alarms: Alarms;
+  reserve: DiskReserve;
+  supervisor: Pick<Supervisor, "find">;
+}
+
+export interface Erasure {
+  start(): void;
+  /** Does now what was put off. */
+  finish(): void;
+}
+
+const POLL_MS = 25;
+const RETRY_MS = 60_000;
+/** Rewriting holds up the relay, so a database larger than this is rewritten once for a run of deletions. */
+const SMALL_BYTES = 16 * 2 ** 20;
+const QUIET_MS = 30_000;
+/** An agent names its own session, and a short name might be part of any file's. */
+const SHORTEST_SESSION_ID = 16;
+
+export function createErasure({ home, store, events, alarms, reserve, supervisor }: Needs): Erasure {
+  const eraseIn = (delay: number): void => alarms.set("erasure", Date.now() + delay, () => erase("now"));
+
+  function erase(when: "now" | "now_if_small"): void {
+    try {
+      const ids = store.all<{ id: string }>("SELECT conversation_id AS id FROM erasures").map(({ id }) => id);
+      if (ids.length === 0) return;
+      for (const id of ids) removeFiles(id);
+      if (ids.some(isWindingDown)) alarms.set("erasure", Date.now() + POLL_MS, () => erase(when));
+      else if (when === "now_if_small" && store.usedBytes() > SMALL_BYTES) eraseIn(QUIET_MS);
+      else if (!rewriteDatabase()) eraseIn(RETRY_MS);
+      reserve.fill();
+    } catch (error) {
+      log("Could not erase a deleted conversation yet", error);
+      eraseIn(RETRY_MS);
+    }
+  }
+
+  /** An agent may save its history as it exits, and a push holds its text until it is withdrawn. */
+  function isWindingDown(id: string): boolean {
+    return Boolean(supervisor.find(id) ?? store.get("SELECT 1 FROM pushes WHERE instr(subject, ?)", id));
+  }
+
+  function removeFiles(conversationId: string): void {
+    const sessions = store.all<{ provider: string; id: string }>(
+      `SELECT provider, session_id AS id FROM agent_sessions WHERE conversation_id = ? AND session_id NOT IN (
+         SELECT session_id FROM agent_sessions WHERE conversation_id IN (SELECT id FROM conversations))`,
+      conversationId,
+    );
+    const paths = [
+      join(home.uploads, conversationId),
+      workerLogPath(home, conversationId),
+      ...sessions.flatMap(({ provider, id }) => historyFiles(join(home.providers, provider), id)),
+    ];
+    for (const path of paths) rmSync(path, { recursive: true, force: true });
+  }
+
+  /** SQLite leaves deleted text in the file and its log until both are written anew. False if that must wait. */
+  function rewriteDatabase(): boolean {
+    if (reserve.freeBytes() < 2 * store.usedBytes()) return false;
+    purgeSearchIndex(store);
+    if (!store.vacuum()) return false;
+    store.commit(() => {
+      store.run("DELETE FROM agent_sessions WHERE conversation_id NOT IN (SELECT id FROM conversations)");
+      store.run("DELETE FROM erasures");
+    });
+    return true;
+  }
+
+  return {
+    start() {
+      erase("now_if_small");
+      events.listen(({ relay }) => {
+        if (relay.some(({ event }) => event.type === "conversation_deleted")) erase("now_if_small");
+      });
+    },
+    finish: () => erase("now"),
+  };
+}
+
+/** Every agent names a history for its session. Links are not followed: they lead to the person's own folders. */
+function historyFiles(folder: string, sessionId: string): string[] {
+  if (sessionId.length < SHORTEST_SESSION_ID || !existsSync(folder)) return [];
+  const options = { cwd: folder, absolute: true, dot: true, onlyFiles: false, followSymlinks: false };
+  return [...new Bun.Glob("**").scanSync(options)].filter((path) => basename(path).includes(sessionId));
+}

@@ -1,0 +1,65 @@
+import type * as z from "zod";
+import type { Approval } from "../../../shared/agents/agent.ts";
+import type { Enforcement, SandboxStatus, Touch } from "../../../shared/features/guarded.ts";
+import type { ProcessTree } from "../../platform/processes/process-tree.ts";
+import type { Change } from "./changes.ts";
+import type { Memory } from "./memory.ts";
+import type { Project } from "./paths/project.ts";
+
+/** Where a call takes place. */
+export interface Scene {
+  project: Project;
+  sandbox: SandboxStatus;
+  /** Beckon's folder for this project, for what a sandbox needs. It may not exist yet. */
+  scratch: string;
+  /** Holds what the owner has attached to this conversation. */
+  attachments: string;
+  memory: Memory;
+  /** Aborts at Stop. */
+  signal: AbortSignal;
+  onSpawn(tree: ProcessTree): void;
+}
+
+export interface Result {
+  text: string;
+  isError?: boolean;
+  /** It was denied, or its outcome is unknown. */
+  wasNotRun?: boolean;
+  /** A command's output, whose end matters as much as its start. */
+  keepEnd?: boolean;
+  /** What a command did to a copy of the project. It is approved and applied as a second action. */
+  changes?: Change[];
+}
+
+/** One thing that a call would do, worked out but not yet done. */
+export interface Action extends Pick<Approval, "question" | "detail" | "detailFormat"> {
+  touches: Touch[];
+  enforcement: Enforcement;
+  /** One line, for the log. */
+  summary: string;
+  /** What else an approval is tied to, beside what the card shows. */
+  binding?: unknown;
+  /** It changes nothing, so a call that a restart cut off may simply run again. */
+  repeatable?: boolean;
+  run(): Promise<Result>;
+}
+
+/** A tool that Beckon implements. `prepare` has no effects: it runs before the card, and again after it. */
+export interface Builtin<Input = unknown> {
+  input: z.ZodType<Input>;
+  prepare(input: Input, scene: Scene): Promise<Action>;
+}
+
+export function builtin<Input>(input: z.ZodType<Input>, prepare: Builtin<Input>["prepare"]): Builtin {
+  return { input, prepare };
+}
+
+/** An action that only looks, and that Beckon carries out itself. */
+export function looking(what: string, touches: Touch[], run: Action["run"]): Action {
+  const card = { question: `${what}?`, detail: what, detailFormat: "text" } as const;
+  return { ...card, summary: what, touches, enforcement: "enforced", repeatable: true, run };
+}
+
+export function enforcementIn({ works }: SandboxStatus): Enforcement {
+  return works ? "enforced" : "declared";
+}

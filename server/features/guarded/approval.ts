@@ -1,0 +1,44 @@
+// The card for an action that does not pass.
+import type { Approval } from "../../../shared/agents/agent.ts";
+import { inWords, type Touch } from "../../../shared/features/guarded.ts";
+import type { Action } from "./action.ts";
+import type { Ruling } from "./policy.ts";
+
+export type Card = Omit<Approval, "kind">;
+
+interface Named {
+  name: string;
+  hash: string;
+}
+
+const ENFORCEMENT = {
+  enforced: "Enforced: it can do no more than that.",
+  declared: "Only declared: no sandbox holds it to that.",
+};
+
+export function cardFor(action: Action, { rule, because }: Ruling, tool: Named): Card {
+  return {
+    question: action.question,
+    note: `It ${inWords(because)}. ${ENFORCEMENT[action.enforcement]}`,
+    detail: action.detail,
+    detailFormat: action.detailFormat,
+    grant: rule === "askOnce" ? grantFor(because, tool) : undefined,
+  };
+}
+
+/** Only leave to write project files goes for every tool. Any other is for one tool, as it is now defined. */
+function grantFor(touches: Touch[], { name, hash }: Named): Card["grant"] {
+  if (touches.length === 1 && touches[0] === "writeProject") {
+    return {
+      key: "guard writeProject",
+      covers: "writes to project files, but no dotfile, ignored file or manifest",
+    };
+  }
+  const key = `guard ${hash} ${touches.toSorted().join(" ")}`;
+  return { key, covers: `each call of ${name} that ${inWords(touches)}` };
+}
+
+/** An approval holds for this and for nothing else. */
+export function fingerprintOf({ touches, enforcement, detail, binding }: Action, { hash }: Named): string {
+  return Bun.SHA256.hash(JSON.stringify([hash, touches, enforcement, detail, binding]), "hex");
+}

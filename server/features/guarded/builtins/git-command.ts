@@ -1,0 +1,101 @@
+// Runs the built-in git tools' commands. They see the whole working tree, so each tool filters what it shows.
+import { join, relative } from "node:path";
+import * as z from "zod";
+import { Refusal } from "../../../../shared/http/errors.ts";
+import { expandTilde } from "../../../platform/config/home.ts";
+import { isInside } from "../../../platform/files/confine.ts";
+import { type Action, enforcementIn, type Scene } from "../action.ts";
+import { commandLine } from "../commands/argv.ts";
+import { type Exit, runProcess } from "../commands/process.ts";
+import { commandEnvironment, confined, type Mount } from "../commands/sandbox.ts";
+import type { Place } from "../paths/project.ts";
+import type { Repository } from "../paths/repository.ts";
+import { pathField } from "./files.ts";
+
+const TIMEOUT_SECONDS = 120;
+
+/** No colon, which would name a file in a commit, and no range. */
+export const refField = z
+  .string()
+  .max(200)
+  .regex(/^\w(?!.*\.\.)[\w./~^@{}+-]*$/, "expected a branch, tag or commit, such as HEAD~1");
+
+export const pathsField = z.array(pathField).max(200).default([]).describe("Only these files or folders");
+
+/** A plain patch, with no program of the repository's choosing and nothing from a file that was not asked for. */
+export const PLAIN_DIFF = [
+  ...["--no-ext-diff", "--no-textconv", "--no-color", "--no-renames"],
+  ...["--submodule=short", "--ignore-submodules=dirty"],
+];
+
+export function repositoryOf({ project }: Scene): Repository {
+  if (project.repository) return project.repository;
+  throw new Refusal("conflict", project.gitProblem ?? "This project is not in a git repository.");
+}
+
+export async function runGit(scene: Scene, args: string[], access: "read" | "write" = "read"): Promise<Exit> {
+  const repository = repositoryOf(scene);
+  const { root } = scene.project;
+  const env = {
+    ...commandEnvironment(root, false),
+    ...(await repository.environment()),
+    GIT_ALLOW_PROTOCOL: "",
+  };
+  const mounts: Mount[] = [
+    ...[repository.top, await ignoreFileOf(repository, env)].map((path): Mount => ({ access: "read", path })),
+    ...repository.gitFolders.map((path) => ({ access, path })),
+  ];
+  const command = { argv: [repository.program, ...args], cwd: root, env, timeoutSeconds: TIMEOUT_SECONDS };
+  return runProcess(confined(command, { mounts, network: false }, scene), scene);
+}
+
+async function ignoreFileOf({ ask }: Repository, env: Record<string, string>): Promise<string> {
+  const configured = expandTilde((await ask(["config", "core.excludesFile"])).trim());
+  return configured.startsWith("/") ? configured : join(env.XDG_CONFIG_HOME ?? "/", "git", "ignore");
+}
+
+/** What git printed. Its complaint becomes a refusal. */
+export async function readGit(scene: Scene, args: string[]): Promise<string> {
+  const { code, stdout, output, overflowed } = await runGit(scene, args);
+  if (code !== 0) throw new Refusal("conflict", `git ${args[0]} failed: ${output.trim().slice(-2000)}`);
+  if (overflowed) throw new Refusal("too_large", `git ${args[0]} printed too much. Name fewer paths.`);
+  return stdout;
+}
+
+/** A blob's id would otherwise show a file without its name. */
+export function asCommit(ref: string): string {
+  return `${ref}^{commit}`;
+}
+
+export interface GitPaths {
+  places: Place[];
+  /** From the root, as given: git tracks a link and not what it leads to. */
+  names: string[];
+  pathspecs: string[];
+}
+
+export async function gitPaths({ project }: Scene, paths: string[]): Promise<GitPaths> {
+  const places = await Promise.all(paths.map(project.locate));
+  const outside = places.find(({ given }) => !isInside(project.root, given));
+  if (outside)
+    throw new Refusal("invalid_input", `${outside.given} is outside the project. Name a path in it.`);
+  const names = places.map(({ given }) => relative(project.root, given) || ".");
+  return { places, names, pathspecs: names.length > 0 ? names.map(literal) : ["."] };
+}
+
+export function literal(name: string): string {
+  return `:(literal)${name}`;
+}
+
+/** The parts of an action that show a git command. */
+export function showingGit(scene: Scene, question: string, args: string[]): Omit<Action, "touches" | "run"> {
+  repositoryOf(scene);
+  const line = commandLine(["git", ...args]);
+  return {
+    question,
+    summary: line,
+    detail: line,
+    detailFormat: "command",
+    enforcement: enforcementIn(scene.sandbox),
+  };
+}

@@ -1,0 +1,138 @@
+import { join } from "node:path";
+import * as z from "zod";
+import type { Touch } from "../../../../shared/features/guarded.ts";
+import { Refusal } from "../../../../shared/http/errors.ts";
+import { isInside } from "../../../platform/files/confine.ts";
+import { type Action, builtin, type Scene } from "../action.ts";
+import { maySee } from "../paths/classes.ts";
+import type { Place } from "../paths/project.ts";
+import { splitNames } from "../paths/repository.ts";
+import { pathField } from "./files.ts";
+import {
+  asCommit,
+  type GitPaths,
+  gitPaths,
+  PLAIN_DIFF,
+  pathsField,
+  readGit,
+  refField,
+  showingGit,
+} from "./git-command.ts";
+
+const MOST_WITHHELD = 2000;
+
+function history(scene: Scene, shown: string[], places: Place[], read: () => Promise<string>): Action {
+  const touches: Touch[] = ["readHistory", ...places.flatMap(({ reads }) => reads)];
+  const run = async (): Promise<{ text: string }> => ({ text: (await read()) || "Nothing to show." });
+  return { ...showingGit(scene, "Read this from git?", shown), touches, repeatable: true, run };
+}
+
+/** A patch without the dotfiles and ignored files that the call did not name. */
+async function filteredPatch(
+  scene: Scene,
+  command: string[],
+  { places, pathspecs }: GitPaths,
+): Promise<string> {
+  const { project } = scene;
+  const base = [...command, ...PLAIN_DIFF, "--relative"];
+  const names = splitNames(await readGit(scene, [...base, "--name-only", "-z", "--", ...pathspecs]));
+  const classes = await project.classify(names.map((name) => join(project.root, name)));
+  const withheld = names.filter((name, index) => {
+    const covering = places.filter(({ given }) => isInside(given, join(project.root, name)));
+    const allowed = covering.flatMap(({ reads }) => reads);
+    return !maySee(allowed, classes[index] ?? "forbidden");
+  });
+  if (withheld.length > MOST_WITHHELD || withheld.some((name) => name.includes("\uFFFD"))) {
+    throw new Refusal(
+      "too_large",
+      "The dotfiles and ignored files in this cannot all be left out. Name paths.",
+    );
+  }
+  const excluded = withheld.map((name) => `:(exclude,literal)${name}`);
+  const patch = await readGit(scene, [...base, "--", ...pathspecs, ...excluded]);
+  if (withheld.length === 0) return patch;
+  return `${patch}[Left out: ${withheld.slice(0, 50).join(", ")}. Naming one in paths asks the owner.]`;
+}
+
+export const gitStatus = builtin(z.strictObject({}), async (_, scene) => {
+  const args = ["status", "--short", "--branch", "--no-renames", "--ignore-submodules=dirty", "--", "."];
+  return history(scene, ["status"], [], () => readGit(scene, ["-c", "color.status=false", ...args]));
+});
+
+export const gitDiff = builtin(
+  z.strictObject({
+    staged: z.boolean().default(false).describe("What is staged, in place of what is not"),
+    from: refField.optional().describe("Compare with this commit"),
+    to: refField.optional().describe("With from: compare two commits"),
+    paths: pathsField,
+  }),
+  async ({ staged, from, to, paths }, scene) => {
+    if (to && (!from || staged))
+      throw new Refusal("invalid_input", "to: give it with from, and without staged.");
+    const within = await gitPaths(scene, paths);
+    const command = ["diff", ...(staged ? ["--cached"] : [])];
+    const refs = [from, to].flatMap((ref) => ref ?? []);
+    return history(scene, [...command, ...refs, "--", ...within.names], within.places, () =>
+      filteredPatch(scene, [...command, ...refs.map(asCommit)], within),
+    );
+  },
+);
+
+export const gitLog = builtin(
+  z.strictObject({
+    ref: refField.default("HEAD"),
+    notIn: refField.optional().describe("Leave out the commits that this one has"),
+    limit: z.int().min(1).max(500).default(20),
+    skip: z.int().min(0).default(0),
+    paths: pathsField,
+  }),
+  async ({ ref, notIn, limit, skip, paths }, scene) => {
+    const { places, names, pathspecs } = await gitPaths(scene, paths);
+    const range = [asCommit(ref), ...(notIn ? [`^${asCommit(notIn)}`] : [])];
+    const options = ["--format=%h %as %an%d %s", "--no-color", `--max-count=${limit}`, `--skip=${skip}`];
+    const only = names.length > 0 ? pathspecs : [];
+    return history(scene, ["log", ref, "--", ...names], places, () =>
+      readGit(scene, ["log", ...options, ...range, "--", ...only]),
+    );
+  },
+);
+
+export const gitShow = builtin(
+  z.strictObject({
+    ref: refField.default("HEAD"),
+    file: pathField.optional().describe("Show this file as it was in the commit, in place of the patch"),
+    paths: pathsField,
+  }),
+  async ({ ref, file, paths }, scene) => {
+    const within = await gitPaths(scene, file ? [file] : paths);
+    const commit = asCommit(ref);
+    if (file) {
+      const name = `./${within.names[0]}`;
+      return history(scene, ["show", `${ref}:${name}`], within.places, () =>
+        readGit(scene, ["cat-file", "blob", `${commit}:${name}`]),
+      );
+    }
+    return history(scene, ["show", ref, "--", ...within.names], within.places, async () => {
+      const heading = await readGit(scene, ["log", "-1", "--format=medium", "--no-color", commit, "--"]);
+      const show = ["show", "--format=", "--diff-merges=first-parent", commit];
+      return `${heading}\n${await filteredPatch(scene, show, within)}`;
+    });
+  },
+);
+
+export const gitBlame = builtin(
+  z.strictObject({
+    path: pathField,
+    ref: refField.optional(),
+    fromLine: z.int().min(1).optional(),
+    toLine: z.int().min(1).optional(),
+  }),
+  async ({ path, ref, fromLine, toLine }, scene) => {
+    const { places, names } = await gitPaths(scene, [path]);
+    const lines = fromLine || toLine ? [`-L${fromLine ?? 1},${toLine ?? ""}`] : [];
+    const target = [...lines, ...(ref ? [asCommit(ref)] : []), "--", `./${names[0]}`];
+    return history(scene, ["blame", ...target], places, () =>
+      readGit(scene, ["blame", "--no-textconv", "--date=short", ...target]),
+    );
+  },
+);

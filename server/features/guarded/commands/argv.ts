@@ -1,0 +1,46 @@
+// Fills a tool's argument template. A value is only ever one argument, or a part of one.
+import { Refusal } from "../../../../shared/http/errors.ts";
+import type { Value } from "../definitions/parameters.ts";
+import { type Argument, PLACEHOLDER } from "../definitions/tool-file.ts";
+
+export interface Filling {
+  value: Value | undefined;
+  /** It may be read as an option. */
+  isFree: boolean;
+}
+
+export function fillArguments(template: Argument[], fillings: Record<string, Filling>): string[] {
+  return template.flatMap((argument) => {
+    if (typeof argument === "string") return fill(argument, fillings);
+    const condition = fillings[argument.if]?.value;
+    const holds = condition !== false && wordsOf(condition).length > 0;
+    return holds ? fillArguments(argument.args, fillings) : [];
+  });
+}
+
+function wordsOf(value: Value | undefined): string[] {
+  return value === undefined || value === "" ? [] : [value].flat().map(String);
+}
+
+/** An argument is dropped if a value in it is missing, and repeated for each item of a list. */
+function fill(argument: string, fillings: Record<string, Filling>): string[] {
+  const [head = "", ...rest] = argument.split(PLACEHOLDER);
+  let filled = [head];
+  for (let index = 0; index < rest.length; index += 2) {
+    const [name = "", after = ""] = rest.slice(index);
+    const { value, isFree } = fillings[name] ?? {};
+    const words = wordsOf(value);
+    const leads = index === 0 && head === "";
+    if (leads && !isFree && words.some((word) => /^[-@+]/.test(word))) {
+      throw new Refusal("invalid_input", `${name}: it may not begin with -, + or @, as an option does.`);
+    }
+    filled = filled.flatMap((start) => words.map((word) => start + word + after));
+  }
+  return filled;
+}
+
+/** For people. No shell ever reads it. */
+export function commandLine(argv: string[]): string {
+  const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
+  return argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quoted(word))).join(" ");
+}

@@ -1,0 +1,151 @@
+// Runs a declared command with only what it declared.
+import { mkdirSync, readdirSync, rmdirSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { Touch } from "../../../../shared/features/guarded.ts";
+import { isInside } from "../../../platform/files/confine.ts";
+import type { Result, Scene } from "../action.ts";
+import type { Change } from "../changes.ts";
+import { writing } from "../paths/classes.ts";
+import { kindAt, type Place, type Project } from "../paths/project.ts";
+import { type Command, resultOf, runProcess } from "./process.ts";
+import { confined, type Mount, topmost } from "./sandbox.ts";
+import { namesOf, type View, viewOf } from "./view.ts";
+import { copyProject } from "./working-copy.ts";
+
+/** These are approved as a diff once the command has run. */
+export const SOURCE_WRITES: Touch[] = ["writeProject", "writeDotfiles", "writeIgnored"];
+
+/** bubblewrap takes 9000 arguments. With more to hide than this, a copy stands in for the project. */
+const MOST_MASKS = 500;
+
+/** Where JavaScript tools insist on writing inside `node_modules`. */
+const TOOL_CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest-cache"];
+
+export interface Allowance {
+  /** What the tool's file declares. */
+  touches: Touch[];
+  /** The paths in its arguments. */
+  named: Place[];
+  /** Its build outputs, from the root. */
+  outputs: string[];
+  /** Further paths that it may read. */
+  mounts: string[];
+}
+
+export async function runInSandbox(command: Command, allowance: Allowance, scene: Scene): Promise<Result> {
+  const { project } = scene;
+  const { touches } = allowance;
+  const writesSource = touches.some((touch) => SOURCE_WRITES.includes(touch));
+  const outputs = project.outputs.filter((path) => allowance.outputs.includes(relative(project.root, path)));
+  const guarded = allowance.named.filter(({ reads }) => reads.some((touch) => touch !== "readProject"));
+  const named = guarded.map(({ real }) => real).filter((path) => ["file", "folder"].includes(kindAt(path)));
+
+  const seesProject = writesSource || touches.includes("readProject");
+  const view = seesProject ? await viewOf(project, touches, named) : undefined;
+  const needsCopy = view && (writesSource || view.hidden.length > MOST_MASKS);
+  await using copy = needsCopy ? await copyProject(view.shown, scene) : undefined;
+  const caches = toolCachesIn(project, view);
+  using _made = makeFolders([...outputs, ...caches]);
+
+  const isShown = (path: string): boolean => view?.shown.some((entry) => entry.path === path) ?? false;
+  const extras: Mount[] = [
+    ...[...allowance.mounts, ...named.filter((path) => !isShown(path))].map(readable),
+    ...(copy && view ? view.lent.map(readable) : []),
+    ...historyMounts(project, touches),
+    ...caches.map((path): Mount => ({ access: "scratch", path })),
+    ...outputs.map((path): Mount => ({ access: "write", path })),
+  ];
+  if (copy) makeMountPoints(copy.folder, project, extras);
+  const mounts = [...projectMounts(project, view, copy?.folder, writesSource, extras), ...extras];
+  const exit = await runProcess(
+    confined(command, { mounts, network: touches.includes("network") }, scene),
+    scene,
+  );
+
+  const result = resultOf(exit);
+  if (result.isError) result.text += `\n${limitsInWords(project, touches, outputs)}`;
+  if (!copy || !writesSource || exit.timedOutAfter) return result;
+  const changes = await copy.changes(extras.map(({ path }) => path));
+  return withDeclaredChanges(result, changes, touches, project);
+}
+
+function toolCachesIn({ root }: Project, view: View | undefined): string[] {
+  const modules = join(root, "node_modules");
+  const paths = view?.lent.includes(modules) ? TOOL_CACHES.map((name) => join(modules, name)) : [];
+  return paths.filter((path) => ["folder", "nothing"].includes(kindAt(path)));
+}
+
+function readable(path: string): Mount {
+  return { access: "read", path };
+}
+
+function projectMounts(
+  { root }: Project,
+  view: View | undefined,
+  copy: string | undefined,
+  writable: boolean,
+  extras: Mount[],
+): Mount[] {
+  // A project may lie inside a system folder.
+  if (!view) return [{ access: "mask", path: root }];
+  if (copy) return [{ access: writable ? "write" : "read", path: root, from: copy }];
+  const masked = view.hidden.filter((path) => !extras.some((extra) => extra.path === path));
+  return [readable(root), ...masked.map((path): Mount => ({ access: "mask", path }))];
+}
+
+function historyMounts({ repository }: Project, touches: Touch[]): Mount[] {
+  const writes = touches.includes("writeGit");
+  if (!repository || !(writes || touches.includes("readHistory"))) return [];
+  const paths = topmost([join(repository.top, ".git"), ...repository.gitFolders]);
+  return paths.map((path) => ({ access: writes && kindAt(path) === "folder" ? "write" : "read", path }));
+}
+
+/** bubblewrap cannot make them in a copy that is mounted read-only. */
+function makeMountPoints(copy: string, { root }: Project, mounts: Mount[]): void {
+  for (const { path } of mounts.filter((mount) => isInside(root, mount.path))) {
+    const point = join(copy, relative(root, path));
+    const isFolder = kindAt(path) === "folder";
+    mkdirSync(isFolder ? point : join(point, ".."), { recursive: true });
+    if (!isFolder) writeFileSync(point, "");
+  }
+}
+
+/** Takes away again those that it made and the command left empty. */
+function makeFolders(folders: string[]): Disposable {
+  const made = folders.filter((folder) => mkdirSync(folder, { recursive: true }) !== undefined);
+  return {
+    [Symbol.dispose]() {
+      for (const folder of made) if (readdirSync(folder).length === 0) rmdirSync(folder);
+    },
+  };
+}
+
+function limitsInWords(project: Project, touches: Touch[], outputs: string[]): string {
+  const writable = [touches.includes("writeProject") && "the source", namesOf(project, outputs), "/tmp"];
+  const limits = [
+    `it can write only to ${writable.filter(Boolean).join(", ")}`,
+    !touches.includes("readDotfiles") && "dotfiles and ignored files look empty",
+    !touches.includes("network") && "there is no network",
+  ];
+  return `[It ran in a sandbox: ${limits.filter(Boolean).join("; ")}.]`;
+}
+
+async function withDeclaredChanges(
+  result: Result,
+  changes: Change[],
+  touches: Touch[],
+  project: Project,
+): Promise<Result> {
+  const classes = await project.classify(changes.map(({ path }) => path));
+  const kept = changes.filter((_, index) => {
+    const found = classes[index] ?? "forbidden";
+    return found !== "forbidden" && found !== "git" && touches.includes(writing[found]);
+  });
+  const dropped = changes.filter((change) => !kept.includes(change)).map(({ path }) => path);
+  const notes = [
+    dropped.length > 0 &&
+      `[Not kept, since the tool does not declare them: ${namesOf(project, dropped.slice(0, 20))}]`,
+    kept.length === 0 && "[No source file changed.]",
+  ];
+  return { ...result, text: [result.text, ...notes].filter(Boolean).join("\n"), changes: kept };
+}

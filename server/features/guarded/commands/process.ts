@@ -1,0 +1,109 @@
+// Runs one program to its end, with no input, and leaves nothing of it behind.
+import { endProcessTree, treeOf, WORKER_VARIABLE } from "../../../platform/processes/process-tree.ts";
+import type { Result, Scene } from "../action.ts";
+
+/** Of each end of the output. */
+const KEPT_CHARACTERS = 1_000_000;
+/** A process that got away may hold the pipes open for good. */
+const DRAIN_MS = 1000;
+/**
+ * Waits for a line from the relay, then becomes the program, whose arguments it never interprets. The line is sent
+ * once the process is stored, so a relay that dies sooner leaves nothing running that the next one cannot find.
+ */
+const START_WHEN_TOLD = ["/bin/sh", "-c", 'read -r _ && exec "$@" </dev/null', "sh"];
+
+export interface Command {
+  argv: string[];
+  cwd: string;
+  env: Record<string, string>;
+  timeoutSeconds: number;
+}
+
+export interface Exit {
+  code: number;
+  stdout: string;
+  /** Both streams, in the order of their arrival. */
+  output: string;
+  /** The middle of `stdout` was dropped. */
+  overflowed: boolean;
+  timedOutAfter?: number;
+}
+
+/** Throws the signal's reason if it aborts. */
+export async function runProcess(
+  { argv, cwd, env, timeoutSeconds }: Command,
+  { signal, onSpawn }: Pick<Scene, "signal" | "onSpawn">,
+): Promise<Exit> {
+  signal.throwIfAborted();
+  const mark = crypto.randomUUID();
+  const child = Bun.spawn([...START_WHEN_TOLD, ...argv], {
+    cwd,
+    env: { ...env, [WORKER_VARIABLE]: mark },
+    stdio: ["pipe", "pipe", "pipe"],
+    detached: true,
+  });
+  const tree = treeOf(child.pid, mark);
+  const end = (): void => tree && endProcessTree(tree);
+  try {
+    if (tree) onSpawn(tree);
+    child.stdin.write("\n");
+  } finally {
+    child.stdin.end();
+  }
+
+  let timedOutAfter: number | undefined;
+  const timer = setTimeout(() => {
+    timedOutAfter = timeoutSeconds;
+    end();
+  }, timeoutSeconds * 1000);
+  signal.addEventListener("abort", end);
+
+  const [stdout, both] = [createCollector(), createCollector()];
+  const drained = Promise.all([drain(child.stdout, stdout, both), drain(child.stderr, both)]);
+  const code = await child.exited;
+  clearTimeout(timer);
+  signal.removeEventListener("abort", end);
+  end();
+  await Promise.race([drained, Bun.sleep(DRAIN_MS)]);
+  signal.throwIfAborted();
+  return { code, stdout: stdout.text(), output: both.text(), overflowed: stdout.overflowed(), timedOutAfter };
+}
+
+export function resultOf({ code, output, timedOutAfter }: Exit): Result {
+  const ending = timedOutAfter
+    ? `[It was ended after its limit of ${timedOutAfter} s. Run a smaller part.]`
+    : `[Exit code ${code}]`;
+  const text = `${Bun.stripANSI(output).trimEnd()}\n${ending}`.trimStart();
+  return { text, isError: code !== 0, keepEnd: true };
+}
+
+interface Collector {
+  add(text: string): void;
+  text(): string;
+  overflowed(): boolean;
+}
+
+function createCollector(): Collector {
+  let head = "";
+  let tail = "";
+  let dropped = 0;
+  return {
+    add(text) {
+      if (head.length < KEPT_CHARACTERS) head += text;
+      else tail += text;
+      if (tail.length < 2 * KEPT_CHARACTERS) return;
+      dropped += tail.length - KEPT_CHARACTERS;
+      tail = tail.slice(-KEPT_CHARACTERS);
+    },
+    text: () => (dropped > 0 ? `${head}\n[${dropped} characters were not kept.]\n${tail}` : head + tail),
+    overflowed: () => dropped > 0,
+  };
+}
+
+async function drain(stream: ReadableStream<Uint8Array>, ...collectors: Collector[]): Promise<void> {
+  const decoder = new TextDecoder();
+  for await (const bytes of stream) {
+    const text = decoder.decode(bytes, { stream: true });
+    for (const collector of collectors) collector.add(text);
+  }
+}

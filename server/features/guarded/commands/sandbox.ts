@@ -1,0 +1,110 @@
+// Turns what a command may reach into bubblewrap's arguments.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { baseEnvironment } from "../../../agents/providers/environment.ts";
+import { isInside, realPathOf } from "../../../platform/files/confine.ts";
+import type { Scene } from "../action.ts";
+import { kindAt } from "../paths/project.ts";
+import { searchPath } from "../programs.ts";
+import { ISOLATION } from "../sandbox-status.ts";
+import type { Command } from "./process.ts";
+import { NETWORK, SYSTEM, toolchainOf } from "./toolchain.ts";
+
+/** A deeper mount lies over a shallower one, whatever their order. */
+export type Mount =
+  /** `from` stands in for the path. */
+  | { access: "read" | "write"; path: string; from?: string }
+  /** It shows as an empty file or folder. */
+  | { access: "mask"; path: string }
+  /** An empty folder, whose content goes with the command. */
+  | { access: "scratch"; path: string };
+
+export interface Reach {
+  mounts: Mount[];
+  network: boolean;
+}
+
+/** Kept for the project, so that a compiler need not start from nothing each time. */
+const CACHE = "/var/cache/beckon";
+
+const INHERITED = /^(HOME|USER|LOGNAME|TZ|LANG|LC_[A-Z]+)$/;
+const FOR_NETWORK = /^((HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/i;
+
+export function commandEnvironment(project: string, network: boolean): Record<string, string> {
+  const kept = Object.entries(baseEnvironment()).filter(
+    ([name]) => INHERITED.test(name) || (network && FOR_NETWORK.test(name)),
+  );
+  return { ...Object.fromEntries(kept), PATH: searchPath(project).join(":"), CI: "1", NO_COLOR: "1" };
+}
+
+/** The command as it is, where there is no sandbox. */
+export function confined(command: Command, { mounts, network }: Reach, scene: Scene): Command {
+  const { sandbox, project, scratch } = scene;
+  if (!sandbox.works) return command;
+  const [program = ""] = command.argv;
+  const home = command.env.HOME ?? "/tmp";
+  const cache = join(scratch, "cache", basename(program));
+  const emptyFile = join(scratch, "empty");
+  mkdirSync(cache, { recursive: true });
+  writeFileSync(emptyFile, "");
+
+  const certificates = [command.env.SSL_CERT_FILE, command.env.SSL_CERT_DIR, command.env.NODE_EXTRA_CA_CERTS];
+  const machine = [
+    ...SYSTEM,
+    ...toolchainOf(program, project.root),
+    ...(network ? [...NETWORK, ...certificates.flatMap((path) => path ?? [])] : []),
+  ];
+  const wanted: Mount[] = [
+    ...topmost(machine).map((path): Mount => ({ access: "read", path })),
+    { access: "write", path: CACHE, from: cache },
+    ...mounts,
+  ];
+  const layers = withoutForbidden(wanted, project.forbidden).sort((a, b) => a.path.length - b.path.length);
+  const maskedFolders = layers.filter(({ access, path }) => access === "mask" && kindAt(path) === "folder");
+
+  const options = [
+    ...ISOLATION,
+    ...(network ? ["--share-net"] : []),
+    ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--dir", home],
+    ...layers.flatMap((mount) => argumentsOf(mount, emptyFile)),
+    // Last, since mounts inside them need their mount points made.
+    ...maskedFolders.flatMap(({ path }) => ["--remount-ro", path]),
+    ...["--setenv", "XDG_CACHE_HOME", CACHE],
+    ...["--dir", command.cwd, "--chdir", command.cwd],
+  ];
+  return { ...command, argv: [sandbox.program, ...options, "--", ...command.argv], cwd: "/" };
+}
+
+export function topmost(paths: string[]): string[] {
+  const unique = [...new Set(paths)];
+  return unique.filter((path) => !unique.some((other) => other !== path && isInside(other, path)));
+}
+
+/** Drops the mounts of forbidden places, and masks those places wherever another mount would show them. */
+function withoutForbidden(mounts: Mount[], forbidden: string[]): Mount[] {
+  const places = topmost(forbidden).filter((path) => ["file", "folder"].includes(kindAt(path)));
+  return mounts.flatMap((mount): Mount[] => {
+    if (mount.access === "mask" || mount.access === "scratch" || mount.from) return [mount];
+    const real = realPathOf(mount.path);
+    if (!real || places.some((place) => isInside(place, real))) return [];
+    const shown = places
+      .filter((place) => isInside(real, place))
+      .map((place) => mount.path + place.slice(real.length));
+    const isMasked = (path: string): boolean =>
+      mounts.some(
+        (each) => each.access === "mask" && isInside(mount.path, each.path) && isInside(each.path, path),
+      );
+    return [
+      mount,
+      ...shown.filter((path) => !isMasked(path)).map((path): Mount => ({ access: "mask", path })),
+    ];
+  });
+}
+
+function argumentsOf(mount: Mount, emptyFile: string): string[] {
+  const { access, path } = mount;
+  if (access === "scratch") return ["--tmpfs", path];
+  if (access === "mask")
+    return kindAt(path) === "folder" ? ["--tmpfs", path] : ["--ro-bind", emptyFile, path];
+  return [access === "write" ? "--bind" : "--ro-bind", mount.from ?? path, path];
+}

@@ -1,0 +1,81 @@
+// The client of one configured MCP server. Loaded at first use.
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { baseEnvironment } from "../../../agents/providers/environment.ts";
+import type { McpServerConfig } from "../../../platform/config/toolbox.ts";
+import { VERSION } from "../../../platform/config/version.ts";
+import type { Result } from "../action.ts";
+import { findProgram } from "../programs.ts";
+
+const LISTING = { timeout: 30_000 };
+const CALL_LIMIT_MS = 600_000;
+const MOST_TOOLS = 500;
+
+export interface ServerTool {
+  name: string;
+  description?: string;
+  inputSchema: Record<string, unknown>;
+}
+
+export interface Connection {
+  list(): Promise<ServerTool[]>;
+  call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<Result>;
+  close(): Promise<void>;
+}
+
+export async function connect(settings: McpServerConfig, onClose: () => void): Promise<Connection> {
+  const client = new Client({ name: "beckon", version: VERSION });
+  client.onclose = onClose;
+  await client.connect(transportOf(settings), LISTING);
+
+  return {
+    async list() {
+      const found: ServerTool[] = [];
+      let cursor: string | undefined;
+      do {
+        const page = await client.listTools({ cursor }, LISTING);
+        // Hints such as `readOnlyHint` are the server's own word, and are left behind.
+        found.push(
+          ...page.tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+        );
+        cursor = page.tools.length > 0 ? page.nextCursor : undefined;
+      } while (cursor && found.length < MOST_TOOLS);
+      return found;
+    },
+    async call(name, input, signal) {
+      const answer = await client.callTool({ name, arguments: input }, undefined, {
+        signal,
+        timeout: CALL_LIMIT_MS,
+      });
+      const { content, structuredContent, isError } = CallToolResultSchema.parse(answer);
+      const texts = content.map((part) => {
+        if (part.type === "text") return part.text;
+        if (part.type === "resource_link") return part.uri;
+        return part.type === "resource" && "text" in part.resource
+          ? part.resource.text
+          : `[${part.type} left out]`;
+      });
+      return { text: texts.join("\n") || JSON.stringify(structuredContent ?? {}), isError };
+    },
+    close: () => client.close(),
+  };
+}
+
+function transportOf({ url, headers, command = [], env }: McpServerConfig): Transport {
+  if (url) return new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
+  const [name = "", ...args] = command;
+  const program = findProgram(name);
+  if (!program) throw new Error(`"${name}" was not found`);
+  // Never in a project: Bun and npx would run what an agent has written there.
+  const cwd = "/";
+  return new StdioClientTransport({
+    command: program,
+    args,
+    cwd,
+    env: { ...baseEnvironment(), ...env },
+    stderr: "ignore",
+  });
+}

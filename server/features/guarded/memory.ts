@@ -1,0 +1,58 @@
+// What the guard keeps for one conversation, across restarts.
+import type { Store } from "../../platform/store/store.ts";
+
+const KEPT_OUTPUTS = 20;
+
+/** The conversation whose agent started a sub-agent, as it stood then. */
+export interface Caller {
+  loop: string;
+  planning: boolean;
+}
+
+interface Notes {
+  /** What was ignored at the first call. */
+  ignored: string[];
+  /** The agent's changes since project code last ran, for the next card that would run it unconfined. */
+  unrun: string;
+  caller: Caller;
+}
+
+export interface Memory {
+  get<Name extends keyof Notes>(name: Name): Notes[Name] | undefined;
+  set<Name extends keyof Notes>(name: Name, value: Notes[Name]): void;
+  /** Gives the id by which to read it again. */
+  keepOutput(text: string): number;
+  output(id: number): string | undefined;
+}
+
+export function memoryOf(store: Store, conversationId: string): Memory {
+  return {
+    get(name) {
+      const sql = "SELECT value FROM guard_notes WHERE conversation_id = ? AND name = ?";
+      const row = store.get<{ value: string }>(sql, conversationId, name);
+      return row && JSON.parse(row.value);
+    },
+    set(name, value) {
+      store.run(
+        "INSERT OR REPLACE INTO guard_notes VALUES (?, ?, ?)",
+        conversationId,
+        name,
+        JSON.stringify(value),
+      );
+    },
+    keepOutput: (text) =>
+      store.commit(() => {
+        store.run(
+          `DELETE FROM tool_outputs WHERE id IN
+           (SELECT id FROM tool_outputs WHERE conversation_id = ? ORDER BY id DESC LIMIT -1 OFFSET ?)`,
+          ...[conversationId, KEPT_OUTPUTS - 1],
+        );
+        const sql = "INSERT INTO tool_outputs (conversation_id, text) VALUES (?, ?) RETURNING id";
+        return store.one<{ id: number }>(sql, conversationId, text).id;
+      }, "lazy"),
+    output(id) {
+      const sql = "SELECT text FROM tool_outputs WHERE id = ? AND conversation_id = ?";
+      return store.get<{ text: string }>(sql, id, conversationId)?.text;
+    },
+  };
+}

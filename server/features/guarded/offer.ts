@@ -1,0 +1,174 @@
+// The tools of one guarded conversation. Those that it may not call are there but unlisted, and say why not.
+import * as z from "zod";
+import type { Tool } from "../../../shared/agents/tool.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import type { ApproveCall } from "../../core/approvals/approve-call.ts";
+import type { Parts } from "../../core/conversations/parts.ts";
+import { missingProgram } from "./availability.ts";
+import { askQuestion } from "./builtins/ask-question.ts";
+import { builtins } from "./builtins/builtins.ts";
+import type { CallLog } from "./call-log.ts";
+import { execAction } from "./commands/exec-action.ts";
+import type { Catalog, DeclaredTool } from "./definitions/catalog.ts";
+import type { Definition } from "./definitions/folder.ts";
+import { inputSchemaOf, type Values } from "./definitions/parameters.ts";
+import { parametersOf, snakeCase } from "./definitions/tool-file.ts";
+import type { Gate, Job } from "./gate.ts";
+import { guardPreview } from "./guarded-preview.ts";
+import { mcpTool } from "./mcp-servers/mcp-tool.ts";
+import type { McpServers } from "./mcp-servers/servers.ts";
+import { mayCall, notWhitelisted, type Rights } from "./rights.ts";
+import { endSubagent, runSubagent, subagentInput } from "./subagent.ts";
+
+export interface OfferNeeds {
+  parts: Parts;
+  catalog: Catalog;
+  gate: Gate;
+  servers: McpServers;
+  callLog: CallLog;
+  approveCall: ApproveCall;
+  rightsOf(conversationId: string): Rights;
+}
+
+type Handler = Omit<Tool, "name" | "description">;
+
+/** Whatever its loop says, an agent can ask. */
+const ALWAYS = "ask_user";
+
+export function toolsFor(needs: OfferNeeds, conversationId: string, common: Tool[]): Tool[] {
+  const askUser = common.find(({ name }) => name === ALWAYS);
+  if (!askUser) throw new Error(`${ALWAYS} is not among the common tools`);
+  const others = common
+    .filter((tool) => tool !== askUser)
+    .map((tool) => (tool.name === "preview" ? guardPreview(tool, needs) : tool));
+  const declared = needs.catalog.tools();
+  const ofServers = needs.servers.tools().map((tool): Tool => mcpTool(tool, needs.servers, needs.gate));
+
+  let rights: Rights;
+  try {
+    rights = needs.rightsOf(conversationId);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const names = [...declared.map(nameOf), ...[...others, ...ofServers].map(({ name }) => name)];
+    return [askUser, ...names.map((name) => refusing(name, error, needs))];
+  }
+
+  const whitelisted = (tool: Tool): Tool =>
+    mayCall(rights, tool.name) ? tool : refusing(tool.name, notWhitelisted(rights, tool.name), needs);
+  const ofFiles = declared.map((definition) => fromFile(definition, rights, askUser, needs));
+  return [...ofFiles, askUser, ...others.map(whitelisted), ...ofServers.map(whitelisted)];
+}
+
+/** An invalid file's name is the best guess at its tool's. */
+function nameOf({ name, value }: Definition<DeclaredTool>): string {
+  return value?.name ?? name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+}
+
+function refusing(name: string, refusal: Refusal, { callLog }: OfferNeeds): Tool {
+  return {
+    name,
+    description: "Not on offer.",
+    input: z.unknown(),
+    offered: () => false,
+    async run(_, context) {
+      callLog.noteFor(context, name)({ decision: "refused", reason: refusal.message });
+      throw refusal;
+    },
+  };
+}
+
+function disabled(name: string, why: string): Refusal {
+  return new Refusal("forbidden", `${name} is disabled. Tell the owner: ${why}`);
+}
+
+function refusalOf(tool: DeclaredTool, rights: Rights): Refusal | undefined {
+  if (!mayCall(rights, tool.name)) return notWhitelisted(rights, tool.name);
+  if (tool.handler.type === "loop" && rights.isSubagent) {
+    return new Refusal("forbidden", "A sub-agent cannot start another. Do the work yourself.");
+  }
+  const missing = missingProgram(tool, rights.root);
+  return missing ? disabled(tool.name, missing) : undefined;
+}
+
+function fromFile(
+  definition: Definition<DeclaredTool>,
+  rights: Rights,
+  askUser: Tool,
+  needs: OfferNeeds,
+): Tool {
+  const { value, problem } = definition;
+  if (!value) return refusing(nameOf(definition), disabled(nameOf(definition), problem), needs);
+  const refusal = refusalOf(value, rights);
+  if (refusal) return refusing(value.name, refusal, needs);
+  return {
+    name: value.name,
+    description: value.schema.function.description,
+    ...handlerOf(value, askUser, needs),
+  };
+}
+
+function handlerOf(tool: DeclaredTool, askUser: Tool, needs: OfferNeeds): Handler {
+  const { handler } = tool;
+  if (handler.type === "loop") return subagentHandler(tool.name, handler.loop, needs);
+  if (handler.type === "exec") {
+    return gated(
+      tool,
+      valuesOf(tool),
+      (values: Values, scene) => execAction(tool, handler, values, scene),
+      needs,
+    );
+  }
+  if (handler.name === "askQuestion") return askQuestion(askUser);
+  return gated(tool, builtins[handler.name].input, builtins[handler.name].prepare, needs);
+}
+
+const valueSchemas = new WeakMap<DeclaredTool, z.ZodType<Values>>();
+
+function valuesOf(tool: DeclaredTool): z.ZodType<Values> {
+  const schema = valueSchemas.get(tool) ?? inputSchemaOf(parametersOf(tool));
+  valueSchemas.set(tool, schema);
+  return schema;
+}
+
+function gated<Input>(
+  { name, hash }: DeclaredTool,
+  input: z.ZodType<Input>,
+  prepare: (input: Input, ...rest: Parameters<Job["prepare"]>) => ReturnType<Job["prepare"]>,
+  { catalog, gate }: OfferNeeds,
+): Omit<Tool<Input>, "name" | "description"> {
+  function stillOffered(rights: Rights): void {
+    const now = catalog.tools().find(({ key }) => key === snakeCase(name))?.value;
+    const refusal = now && refusalOf(now, rights);
+    if (refusal) throw refusal;
+    if (now?.hash === hash) return;
+    throw new Refusal(
+      "conflict",
+      `The file of ${name} has changed meanwhile, so nothing was done. Call again.`,
+    );
+  }
+
+  return {
+    input,
+    onCancelled: (_, { callId }) => gate.abort(callId),
+    run: (given, context) =>
+      gate.call(name, context, async (rights) => {
+        stillOffered(rights);
+        return { name, hash, prepare: (scene) => prepare(given, scene) };
+      }),
+  };
+}
+
+function subagentHandler(name: string, loop: string, { parts, callLog, rightsOf }: OfferNeeds): Handler {
+  const handler: Omit<Tool<z.infer<typeof subagentInput>>, "name" | "description"> = {
+    input: subagentInput,
+    onCancelled: (_, call) => endSubagent(parts, call),
+    async run({ task }, context) {
+      const note = callLog.noteFor(context, name);
+      note({ summary: task, decision: "passed" });
+      const result = await runSubagent(parts, context, rightsOf(context.conversationId), { loop, task });
+      note({ outcome: result.isError ? "failed" : "done" });
+      return result;
+    },
+  };
+  return handler;
+}

@@ -1,0 +1,113 @@
+// One action's way through the policy: ruling, card, second look, run. A restart may come between any two.
+
+import type { ToolContext } from "../../../shared/agents/tool.ts";
+import { inWords } from "../../../shared/features/guarded.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import type { ApproveCall, Denial } from "../../core/approvals/approve-call.ts";
+import type { Grants } from "../../core/approvals/grants.ts";
+import type { Action, Result } from "./action.ts";
+import { type Card, cardFor, fingerprintOf } from "./approval.ts";
+import type { Note } from "./call-log.ts";
+import type { Ruling } from "./policy.ts";
+
+/** An action as things stand now, and what the policy says of it. */
+export interface Judged {
+  tool: { name: string; hash: string };
+  action: Action;
+  ruling: Ruling;
+  planning: boolean;
+}
+
+export interface Passage {
+  /** A call has one, or two if a command's changes are approved after it. */
+  stage: "call" | "changes";
+  context: ToolContext;
+  note: Note;
+  grants: Grants;
+  approveCall: ApproveCall;
+  /** Nothing else touches the project until `use` is done. */
+  whileJudged<T>(use: (judged: Judged) => Promise<T>): Promise<T>;
+}
+
+interface Shown {
+  card: Card;
+  fingerprint: string;
+}
+
+const UNKNOWN =
+  "The relay restarted while this ran, so its outcome is unknown. It was not run again. Look before you repeat it.";
+
+export async function pass(passage: Passage): Promise<Result> {
+  const { stage, context, note } = passage;
+  const { steps } = context;
+  const earlier = steps.get<Result>(`${stage} result`);
+  if (earlier) return earlier;
+  if (steps.get(`${stage} started`)) return { text: UNKNOWN, isError: true, wasNotRun: true };
+
+  const shown =
+    steps.get<Shown>(`${stage} card`) ?? (await passage.whileJudged((judged) => begin(passage, judged)));
+  if (!("card" in shown)) return shown;
+
+  note({ decision: "asking" });
+  const consent = await passage.approveCall(context, stage, shown.card);
+  if (!consent.allowed) {
+    note({ decision: "denied", reason: consent.reason });
+    return denial(consent);
+  }
+  note({ decision: "allowed" });
+  return passage.whileJudged((judged) => {
+    refuseIfForbidden(judged);
+    if (fingerprintOf(judged.action, judged.tool) === shown.fingerprint) return run(passage, judged.action);
+    const change = "What the owner approved has changed since the card was shown, so nothing was done.";
+    throw new Refusal("conflict", `${change} Look again, then call again.`);
+  });
+}
+
+export function denial({ message }: Denial): Result {
+  return {
+    text: `Nothing was done. Do not try another way. ${message}`,
+    isError: true,
+    wasNotRun: true,
+  };
+}
+
+async function begin(passage: Passage, judged: Judged): Promise<Result | Shown> {
+  const { stage, context, note, grants } = passage;
+  const { tool, action, ruling } = judged;
+  if (stage === "call")
+    note({ summary: action.summary, enforcement: action.enforcement, decision: "passed" });
+  refuseIfForbidden(judged);
+  if (ruling.rule === "pass") return run(passage, action);
+
+  const card = cardFor(action, ruling, tool);
+  if (card.grant && grants.covers(context.conversationId, card.grant.key)) {
+    note({ decision: "granted" });
+    return run(passage, action);
+  }
+  const shown = { card, fingerprint: fingerprintOf(action, tool) };
+  context.steps.set(`${stage} card`, shown);
+  return shown;
+}
+
+function refuseIfForbidden({ ruling, planning }: Judged): void {
+  if (ruling.rule !== "deny") return;
+  const forbidder = planning ? "plan mode" : "this loop";
+  const remedy = planning ? "Finish and present your plan." : "Do not try another way.";
+  throw new Refusal(
+    "forbidden",
+    `Refused: it ${inWords(ruling.because)}, which ${forbidder} forbids. ${remedy}`,
+  );
+}
+
+async function run({ stage, context, note }: Passage, action: Action): Promise<Result> {
+  if (action.repeatable) return action.run();
+  context.steps.set(`${stage} started`, true);
+  note({ outcome: "running" });
+  const result = await action.run();
+  // The relay stores a finished call's result. This one is kept only while its changes wait.
+  if (result.changes?.length) {
+    context.steps.set(`${stage} result`, result);
+    note({ outcome: "done" });
+  }
+  return result;
+}

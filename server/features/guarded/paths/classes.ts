@@ -1,0 +1,80 @@
+// What kind of place a path is. Names are folded to protect, and never to grant.
+import { basename, relative, sep } from "node:path";
+import type { Touch } from "../../../../shared/features/guarded.ts";
+import { isInside } from "../../../platform/files/confine.ts";
+
+export type PathClass = "forbidden" | "outside" | "git" | "dotfile" | "output" | "ignored" | "project";
+
+/** All are absolute paths. */
+export interface Layout {
+  root: string;
+  /** The relay's data, and the definitions of tools. */
+  forbidden: string[];
+  outputs: string[];
+}
+
+/** Files that decide what runs, or what an agent is told. */
+const MANIFESTS = [
+  /^(package(-lock)?\.json|npm-shrinkwrap\.json|bun\.lockb?|bunfig\.toml|yarn\.lock|pnpm-.*\.yaml|deno\.jsonc?)$/,
+  /^(go\.(mod|sum|work)|cargo\.(toml|lock)|build\.rs|rust-toolchain(\.toml)?)$/,
+  /^(pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|pipfile(\.lock)?|(uv|poetry)\.lock|tox\.ini)$/,
+  /^((gnu)?makefile|.*\.mk|justfile|taskfile\.ya?ml|cmakelists\.txt|dockerfile|(docker-)?compose\.ya?ml)$/,
+  /^(gemfile|rakefile|composer\.json|pom\.xml|(build|settings)\.gradle(\.kts)?|mise\.toml|lefthook\.ya?ml)$/,
+  /^((agents|claude|gemini)(\.\w+)?\.md|opencode\.jsonc?)$/,
+];
+
+export function fold(name: string): string {
+  return name.normalize("NFKC").toLowerCase();
+}
+
+export function classOf({ root, forbidden, outputs }: Layout, path: string, ignored: boolean): PathClass {
+  const folded = fold(path);
+  if (forbidden.some((place) => isInside(fold(place), folded))) return "forbidden";
+  if (!isInside(root, path)) return "outside";
+  if (segmentsOf(root, path).includes(".git")) return "git";
+  if (hasDotSegment(root, path)) return "dotfile";
+  if (outputs.some((folder) => isInside(folder, path))) return "output";
+  return ignored ? "ignored" : "project";
+}
+
+/** Only the part that leads away from the root counts, since a project may lie under a dot folder. */
+export function hasDotSegment(root: string, path: string): boolean {
+  return segmentsOf(root, path).some((name) => name.startsWith("."));
+}
+
+function segmentsOf(root: string, path: string): string[] {
+  return relative(root, path)
+    .split(sep)
+    .filter((name) => name !== "..")
+    .map(fold);
+}
+
+export function isManifest(path: string): boolean {
+  const name = fold(basename(path));
+  return MANIFESTS.some((pattern) => pattern.test(name));
+}
+
+export type Reachable = Exclude<PathClass, "forbidden">;
+
+export const reading: Record<Reachable, Touch> = {
+  outside: "readOutside",
+  git: "readDotfiles",
+  dotfile: "readDotfiles",
+  output: "readProject",
+  ignored: "readIgnored",
+  project: "readProject",
+};
+
+export const writing: Record<Reachable, Touch> = {
+  outside: "writeOutside",
+  git: "writeGit",
+  dotfile: "writeDotfiles",
+  output: "writeBuildOutputs",
+  ignored: "writeIgnored",
+  project: "writeProject",
+};
+
+/** Whether a call that was allowed these touches may see a path that it came across. */
+export function maySee(touches: Touch[], found: PathClass): boolean {
+  return found !== "forbidden" && (reading[found] === "readProject" || touches.includes(reading[found]));
+}

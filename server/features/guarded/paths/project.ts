@@ -1,0 +1,163 @@
+// A conversation's folder as one call finds it.
+import { lstatSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import type { Touch } from "../../../../shared/features/guarded.ts";
+import { hasCode, messageOf, Refusal } from "../../../../shared/http/errors.ts";
+import { isPulledIntoSettings } from "../../../agents/providers/folder-trust.ts";
+import { expandTilde } from "../../../platform/config/home.ts";
+import { log } from "../../../platform/config/log.ts";
+import { isInside, realPathOf } from "../../../platform/files/confine.ts";
+import {
+  classOf,
+  hasDotSegment,
+  isManifest,
+  type Layout,
+  type PathClass,
+  type Reachable,
+  reading,
+  writing,
+} from "./classes.ts";
+import { openRepository, type Repository, splitNames } from "./repository.ts";
+
+/** A path that an agent named. */
+export interface Place {
+  /** Absolute, with its links as they were given. */
+  given: string;
+  real: string;
+  /** For cards and results: where it really leads, from the project's root if it is inside. */
+  shown: string;
+  reads: Touch[];
+  writes: Touch[];
+}
+
+export interface Project extends Layout {
+  /** Why git cannot tell what is ignored. Every path then counts as ignored. */
+  gitProblem?: string;
+  repository?: Repository;
+  /** Refuses what is forbidden, dangling or disguised. */
+  locate(path: string): Promise<Place>;
+  /** For absolute paths that were found, not given. It follows no links. */
+  classify(paths: string[]): Promise<PathClass[]>;
+}
+
+export interface ProjectFacts {
+  root: string;
+  forbidden: string[];
+  /** Declared build outputs, from the root. */
+  outputs: string[];
+  /** What was ignored when the conversation began, from the root. */
+  everIgnored: string[];
+}
+
+const FORBIDDEN = "is Beckon's own data or a tool's definition, which no tool can reach. Do not try again.";
+const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/u;
+
+export async function openProject(facts: ProjectFacts): Promise<Project> {
+  const { root, forbidden } = facts;
+  const everIgnored = new Set(facts.everIgnored.map((name) => join(root, name)));
+  const { repository, gitProblem } = await tryRepository(root);
+  const layout: Layout = { root, forbidden, outputs: await trueOutputs(facts, repository) };
+  if (classOf(layout, root, false) === "forbidden") throw new Refusal("forbidden", `${root} ${FORBIDDEN}`);
+
+  function wasIgnored(path: string): boolean {
+    return path !== root && (everIgnored.has(path) || wasIgnored(dirname(path)));
+  }
+
+  async function ignoredAmong(paths: string[]): Promise<Set<string>> {
+    const inside = paths.filter((path) => path !== root && isInside(root, path));
+    if (gitProblem) return new Set(inside);
+    const names = inside.map((path) => `./${relative(root, beforeAnyLink(root, path))}`);
+    // With the index, git would not call a tracked file ignored.
+    const args = ["check-ignore", "--no-index", "-z", "--stdin"];
+    const answer = names.length > 0 ? await repository?.ask(args, names.join("\0")) : undefined;
+    const matched = new Set(splitNames(answer ?? ""));
+    return new Set(inside.filter((path, index) => matched.has(names[index] ?? "") || wasIgnored(path)));
+  }
+
+  async function classify(paths: string[]): Promise<PathClass[]> {
+    const ignored = await ignoredAmong(paths);
+    return paths.map((path) => classOf(layout, path, ignored.has(path)));
+  }
+
+  async function locate(path: string): Promise<Place> {
+    if (INVISIBLE.test(path)) {
+      throw new Refusal("invalid_input", "That path has a control or invisible character. Use a plain name.");
+    }
+    const given = resolve(root, expandTilde(path));
+    const real = classOf(layout, given, false) === "forbidden" ? given : leadsTo(given);
+    const found = await classify([given, real]);
+    const classes = found.filter((each): each is Reachable => each !== "forbidden");
+    if (classes.length < found.length) throw new Refusal("forbidden", `${path} ${FORBIDDEN}`);
+    if (classes.includes("outside") && hasDotSegment(root, real)) classes.push("dotfile");
+    const decidesWhatRuns = [given, real].some(isManifest) || isPulledIntoSettings(root, real);
+    const manifest: Touch[] = decidesWhatRuns ? ["writeManifests"] : [];
+    return {
+      given,
+      real,
+      shown: isInside(root, real) ? relative(root, real) || "." : real,
+      reads: [...new Set(classes.map((each) => reading[each]))],
+      writes: [...new Set([...classes.map((each) => writing[each]), ...manifest])],
+    };
+  }
+
+  return { ...layout, repository, gitProblem, locate, classify };
+}
+
+async function tryRepository(root: string): Promise<Pick<Project, "repository" | "gitProblem">> {
+  try {
+    return { repository: await openRepository(root) };
+  } catch (error) {
+    log(`Git cannot read ${root}`, messageOf(error));
+    return { gitProblem: messageOf(error) };
+  }
+}
+
+/** A folder that holds tracked files is source, whatever a tool calls it, and a link may lead anywhere. */
+async function trueOutputs({ root, outputs }: ProjectFacts, repository?: Repository): Promise<string[]> {
+  const present = outputs.filter((name) => kindAt(join(root, name)) !== "nothing");
+  const args = ["ls-files", "-z", "--", ...present.map((name) => `:(literal)${name}`)];
+  const tracked = present.length > 0 && repository ? splitNames(await repository.ask(args)) : [];
+  return outputs
+    .filter((name) => !tracked.some((file) => isInside(name, file)))
+    .map((name) => join(root, name))
+    .filter((path) => beforeAnyLink(root, path) === path && ["folder", "nothing"].includes(kindAt(path)));
+}
+
+export type Kind = "file" | "folder" | "link" | "special" | "nothing";
+
+export function kindOf(entry: {
+  isFile(): boolean;
+  isDirectory(): boolean;
+  isSymbolicLink(): boolean;
+}): Kind {
+  if (entry.isFile()) return "file";
+  if (entry.isDirectory()) return "folder";
+  return entry.isSymbolicLink() ? "link" : "special";
+}
+
+export function kindAt(path: string): Kind {
+  try {
+    return kindOf(lstatSync(path));
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR", "ENAMETOOLONG", "ELOOP", "EACCES")) return "nothing";
+    throw error;
+  }
+}
+
+/** Where a path leads, or will lead once it is made. */
+function leadsTo(path: string): string {
+  const real = realPathOf(path);
+  if (real) return real;
+  if (kindAt(path) === "link") {
+    throw new Refusal("invalid_input", `${path} is a link that leads nowhere. Use another path.`);
+  }
+  return join(leadsTo(dirname(path)), basename(path));
+}
+
+/** Git refuses a path that goes through a link, so the link stands for it. */
+function beforeAnyLink(root: string, path: string): string {
+  const parent = dirname(path);
+  if (parent === root || realPathOf(parent) === parent) return path;
+  const above = beforeAnyLink(root, parent);
+  return above !== parent || kindAt(parent) === "link" ? above : path;
+}

@@ -1,0 +1,59 @@
+// Reads and writes that never follow a link in the last step, and never open a pipe or a device.
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { Refusal } from "../../../../shared/http/errors.ts";
+import { kindAt } from "./project.ts";
+
+export const LARGEST_FILE_BYTES = 16 * 1024 * 1024;
+
+/** Undefined if nothing is there. */
+export function readRegular(path: string, shown: string = path): Buffer | undefined {
+  const kind = kindAt(path);
+  if (kind === "nothing") return undefined;
+  const irregular = new Refusal(
+    "invalid_input",
+    `${shown} is not a regular file. Name one, or list the folder.`,
+  );
+  if (kind !== "file") throw irregular;
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const stats = fstatSync(descriptor);
+    if (!stats.isFile()) throw irregular;
+    if (stats.size > LARGEST_FILE_BYTES) {
+      throw new Refusal("too_large", `${shown} is over 16 MB, which is more than these tools handle.`);
+    }
+    return readFileSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** By a rename, so that another name of the same file keeps the old content. */
+export function writeRegular(path: string, content: Buffer): void {
+  const mode = statSync(path, { throwIfNoEntry: false })?.mode;
+  const draft = join(dirname(path), `.beckon-${crypto.randomUUID()}.tmp`);
+  mkdirSync(dirname(path), { recursive: true });
+  try {
+    writeFileSync(draft, content, { flag: "wx", flush: true });
+    if (mode !== undefined) chmodSync(draft, mode & 0o777);
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+export function hashOf(content: Buffer | undefined): string {
+  return content ? Bun.SHA256.hash(content, "hex") : "absent";
+}

@@ -1,0 +1,68 @@
+import { readdir } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { hasCode, Refusal } from "../../../../shared/http/errors.ts";
+import { isInside } from "../../../platform/files/confine.ts";
+import { hasDotSegment, type PathClass } from "./classes.ts";
+import { type Kind, kindOf, type Project } from "./project.ts";
+
+const MOST_ENTRIES = 300_000;
+
+export interface Entry {
+  path: string;
+  kind: Kind;
+  found: PathClass;
+  /** 1 for what lies directly in the first folder. */
+  depth: number;
+}
+
+/** Everything under a folder, sorted. It follows no links, and enters only the folders that `enter` picks. */
+export async function walk(
+  project: Project,
+  from: string,
+  enter: (folder: Entry) => boolean,
+): Promise<Entry[]> {
+  if (project.gitProblem) throw new Refusal("conflict", project.gitProblem);
+  const entries: Entry[] = [];
+  let folders = [from];
+  // A level at a time, so that git is asked once for each.
+  for (let depth = 1; folders.length > 0; depth++) {
+    const children = (await Promise.all(folders.map(childrenOf))).flat();
+    if (entries.length + children.length > MOST_ENTRIES) {
+      throw new Refusal("too_large", `${from} holds over ${MOST_ENTRIES} files. Work in a smaller folder.`);
+    }
+    const classes = await project.classify(children.map(({ path }) => path));
+    folders = [];
+    for (const [index, child] of children.entries()) {
+      const entry = { ...child, depth, found: refined(project, child.path, classes[index] ?? "forbidden") };
+      entries.push(entry);
+      if (entry.kind === "folder" && entry.found !== "forbidden" && enter(entry)) folders.push(entry.path);
+    }
+  }
+  return entries.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** Leave to read a folder outside the project is not leave to read the dotfiles in it. */
+function refined({ root }: Project, path: string, found: PathClass): PathClass {
+  return found === "outside" && hasDotSegment(root, path) ? "dotfile" : found;
+}
+
+async function childrenOf(folder: string): Promise<{ path: string; kind: Kind }[]> {
+  try {
+    const children = await readdir(folder, { withFileTypes: true });
+    return children.map((child) => ({ path: join(folder, child.name), kind: kindOf(child) }));
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "EACCES", "EPERM")) return [];
+    throw error;
+  }
+}
+
+/** The topmost ignored paths, from the root. */
+export async function ignoredNow(project: Project): Promise<string[]> {
+  if (!project.repository) return [];
+  const entries = await walk(project, project.root, ({ found }) => found === "project");
+  return entries.filter(({ found }) => found === "ignored").map(({ path }) => relative(project.root, path));
+}
+
+export function nameIn({ root }: Project, path: string): string {
+  return isInside(root, path) ? relative(root, path) : path;
+}

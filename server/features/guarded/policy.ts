@@ -1,0 +1,68 @@
+import { type Enforcement, type Rule, rules, type Touch } from "../../../shared/features/guarded.ts";
+
+export type Overrides = Partial<Record<Touch, Rule>>;
+
+/** What one loop allows. */
+export interface Terms {
+  overrides: Overrides;
+  /** The call is to an MCP server that the loop grants, and its tool is as it was when first seen. */
+  serverGranted?: boolean;
+}
+
+export interface Facts {
+  touches: Touch[];
+  enforcement: Enforcement;
+  /** The conversation's loop, and for a sub-agent its caller's. The strictest wins. */
+  terms: Terms[];
+  planning: boolean;
+}
+
+export interface Ruling {
+  rule: Rule;
+  /** The touches that do not pass: with `deny` the forbidden ones, else all that a card must name. */
+  because: Touch[];
+}
+
+const DEFAULTS: Record<Touch, Rule> = {
+  readProject: "pass",
+  readHistory: "pass",
+  readDotfiles: "ask",
+  readIgnored: "ask",
+  readOutside: "ask",
+  writeBuildOutputs: "pass",
+  writeProject: "askOnce",
+  writeManifests: "ask",
+  writeDotfiles: "ask",
+  writeIgnored: "ask",
+  writeOutside: "ask",
+  writeGit: "ask",
+  writeRemote: "ask",
+  network: "askOnce",
+  // With standing approval for writes, running the project's code unconfined would be a shell.
+  projectCode: "ask",
+  thirdPartyCode: "ask",
+  mcp: "ask",
+};
+
+export function isChange(touch: Touch): boolean {
+  return touch.startsWith("write") && touch !== "writeBuildOutputs";
+}
+
+export function decide({ touches, enforcement, terms, planning }: Facts): Ruling {
+  function ruleUnder({ overrides, serverGranted }: Terms, touch: Touch): Rule {
+    if (planning && isChange(touch)) return "deny";
+    if (touch === "mcp" && serverGranted && overrides.mcp !== "deny") return "pass";
+    const isConfinedCode = touch === "projectCode" && enforcement === "enforced";
+    return overrides[touch] ?? (isConfinedCode ? "pass" : DEFAULTS[touch]);
+  }
+
+  const ruleOf = (touch: Touch): Rule => strictest(terms.map((each) => ruleUnder(each, touch)));
+  const rule = strictest(touches.map(ruleOf));
+  const counts = (touch: Touch): boolean =>
+    rule === "deny" ? ruleOf(touch) === "deny" : ruleOf(touch) !== "pass";
+  return { rule, because: [...new Set(touches)].filter(counts) };
+}
+
+function strictest(given: Rule[]): Rule {
+  return rules.findLast((rule) => given.includes(rule)) ?? "pass";
+}

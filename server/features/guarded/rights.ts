@@ -1,0 +1,50 @@
+// What one guarded conversation may do at this moment.
+import { Refusal } from "../../../shared/http/errors.ts";
+import type { Parts } from "../../core/conversations/parts.ts";
+import { mustFind } from "../../core/conversations/summary.ts";
+import type { Config } from "../../platform/config/schema.ts";
+import type { Catalog } from "./definitions/catalog.ts";
+import { type Loop, whitelists } from "./definitions/loop-file.ts";
+import { snakeCase } from "./definitions/tool-file.ts";
+import { memoryOf } from "./memory.ts";
+import type { Overrides } from "./policy.ts";
+
+export interface Rights {
+  root: string;
+  /** Its own loop, and for a sub-agent its caller's. Each must allow a call. */
+  loops: (Loop & { overrides: Overrides })[];
+  planning: boolean;
+  isSubagent: boolean;
+}
+
+export interface RightsSources {
+  parts: Pick<Parts, "store" | "table" | "turns">;
+  catalog: Catalog;
+  config(): Config;
+}
+
+/** Refuses if a loop is missing or invalid. */
+export function rightsOf({ parts, catalog, config }: RightsSources, conversationId: string): Rights {
+  const row = mustFind(parts, conversationId);
+  const caller = memoryOf(parts.store, conversationId).get("caller");
+  const names = [row.loop ?? "", ...(caller ? [caller.loop] : [])];
+  const overridesOf = (name: string): Overrides =>
+    Object.entries(config().loops).find(([key]) => snakeCase(key) === snakeCase(name))?.[1].approvals ?? {};
+  const mode = parts.turns.running(conversationId)?.mode ?? row.mode;
+  return {
+    root: row.cwd,
+    loops: names.map((name) => ({ ...catalog.loop(name), overrides: overridesOf(name) })),
+    planning: mode === "plan" || caller?.planning === true,
+    isSubagent: caller !== undefined,
+  };
+}
+
+export function mayCall({ loops }: Rights, tool: string): boolean {
+  return loops.every((loop) => whitelists(loop, tool));
+}
+
+export function notWhitelisted({ loops }: Rights, tool: string): Refusal {
+  const name = loops.find((loop) => !whitelists(loop, tool))?.name;
+  const remedy = "Use the tools on offer, or ask the owner to switch loops.";
+  return new Refusal("forbidden", `The loop ${name} does not allow ${tool}. ${remedy}`);
+}

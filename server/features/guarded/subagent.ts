@@ -1,0 +1,109 @@
+// A tool that runs a loop: a conversation of its own, which can do nothing that its caller cannot.
+import * as z from "zod";
+import type { ToolContext } from "../../../shared/agents/tool.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { change, create } from "../../core/conversations/managing.ts";
+import type { Parts } from "../../core/conversations/parts.ts";
+import { enqueue } from "../../core/conversations/sending.ts";
+import { mustFind } from "../../core/conversations/summary.ts";
+import { deriveId } from "../../platform/store/commands.ts";
+import { nextBatch } from "../../platform/store/next-batch.ts";
+import type { Result } from "./action.ts";
+import { memoryOf } from "./memory.ts";
+import type { Rights } from "./rights.ts";
+
+export const subagentInput = z.strictObject({
+  task: z
+    .string()
+    .trim()
+    .min(1)
+    .max(100_000)
+    .describe("All that it needs to know: it cannot see this conversation"),
+});
+
+type Call = Pick<ToolContext, "callId" | "conversationId">;
+
+const idOf = ({ callId }: Call): string => deriveId(callId, "subagent");
+const promptIdOf = ({ callId }: Call): string => deriveId(callId, "task");
+
+export async function runSubagent(
+  parts: Parts,
+  context: ToolContext,
+  rights: Rights,
+  { loop, task }: { loop: string; task: string },
+): Promise<Result> {
+  if (!context.steps.get("subagent")) {
+    parts.store.commit(() => {
+      start(parts, context, rights, loop, task);
+      context.steps.set("subagent", true);
+    });
+  }
+  const result = await untilReply(parts, context);
+  endSubagent(parts, context);
+  return result;
+}
+
+function start(parts: Parts, call: Call, { planning }: Rights, loop: string, task: string): void {
+  const id = idOf(call);
+  const caller = mustFind(parts, call.conversationId);
+  const { provider, cwd, title } = caller;
+  const hasOwnModel = parts.guard.confine(parts.providers.launch(provider), loop).env.BECKON_LOOP_MODEL;
+  const model = hasOwnModel ? undefined : (caller.model ?? undefined);
+  // Not plan mode even if its caller is in it: that would end in a plan card, and the reply is for the caller.
+  create(parts, {
+    id,
+    provider,
+    cwd,
+    title: `${loop} for ${title}`,
+    mode: "agent",
+    model,
+    guarded: true,
+    loop,
+  });
+  parts.table.update(id, { creator: caller.id, may_start: 0 });
+  const memory = memoryOf(parts.store, id);
+  memory.set("caller", { loop: caller.loop ?? "", planning });
+  const ignored = memoryOf(parts.store, caller.id).get("ignored");
+  if (ignored) memory.set("ignored", ignored);
+  const origin = { kind: "agent", conversationId: caller.id, title, hops: 0 } as const;
+  enqueue(parts, mustFind(parts, id), {
+    id: promptIdOf(call),
+    text: task,
+    delivery: "queue",
+    settings: {},
+    origin,
+  });
+}
+
+/** Archiving ends its turn and its worker, and keeps its transcript. */
+export function endSubagent(parts: Parts, call: Call): void {
+  if (parts.table.find(idOf(call))) parts.store.commit(() => change(parts, idOf(call), { archived: true }));
+}
+
+/** Ends the sub-agents of a conversation whose turn is over. */
+export function endSubagentsOf(parts: Parts, conversationId: string): void {
+  for (const { id, archived } of parts.table.createdBy(conversationId)) {
+    if (archived || !memoryOf(parts.store, id).get("caller")) continue;
+    parts.store.commit(() => change(parts, id, { archived: true }));
+  }
+}
+
+async function untilReply(parts: Parts, context: ToolContext): Promise<Result> {
+  for (;;) {
+    context.signal.throwIfAborted();
+    const reply = replyOf(parts, context);
+    if (reply) return reply;
+    await nextBatch(parts.events, ({ relay }) => relay.length > 0, context.signal);
+  }
+}
+
+function replyOf({ queue, turns, transcript }: Parts, call: Call): Result | undefined {
+  const state = queue.find(promptIdOf(call))?.state;
+  const turn = turns.find(promptIdOf(call));
+  if (state === "queued" || turn?.outcome === null) return undefined;
+  if (!turn)
+    throw new Refusal("conflict", "The owner ended the sub-agent before it replied. Go on without it.");
+  const text = transcript.find(idOf(call), turn.closing_item ?? "")?.text;
+  if (turn.outcome === "finished") return { text: text || "The sub-agent ended without a reply." };
+  return { text: `The sub-agent did not finish. ${text ?? ""}`, isError: true };
+}

@@ -1,0 +1,79 @@
+// Asks an agent about its histories, in a process of its own so that the relay loads no driver.
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Launch } from "../../../shared/agents/worker.ts";
+import type { History } from "../../../shared/features/handover.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import type { Entry, Lookup, LookupResult } from "../../agents/providers/archive.ts";
+import { bunCommand } from "../../agents/providers/bun-command.ts";
+import { log } from "../../platform/config/log.ts";
+import { PACKAGE_ROOT } from "../../platform/config/version.ts";
+import { checkFolder } from "../../platform/files/folders.ts";
+import {
+  endProcessTree,
+  type ProcessTree,
+  treeOf,
+  WORKER_VARIABLE,
+} from "../../platform/processes/process-tree.ts";
+
+export interface Archives {
+  list(provider: string, cwd: string | undefined): Promise<History[]>;
+  read(provider: string, cwd: string, sessionId: string): Promise<Entry[]>;
+  stop(): void;
+}
+
+const PROGRAM = join(PACKAGE_ROOT, "server", "agents", "worker", "archive-main.ts");
+const LIMIT_MS = 120_000;
+
+export function createArchives(launchOf: (provider: string) => Launch): Archives {
+  /** Each starts a whole agent, so an impatient second request joins the first. */
+  const underway = new Map<string, Promise<string>>();
+  const trees = new Set<ProcessTree>();
+
+  async function run(lookup: Lookup): Promise<string> {
+    const markValue = crypto.randomUUID();
+    const mark = { [WORKER_VARIABLE]: markValue };
+    const launch = { ...lookup.launch, env: { ...lookup.launch.env, ...mark } };
+    const child = Bun.spawn(bunCommand("--smol", PROGRAM), {
+      cwd: "/",
+      env: { PATH: process.env.PATH, HOME: process.env.HOME, DO_NOT_TRACK: "1", ...mark },
+      detached: true,
+      stdio: [Buffer.from(JSON.stringify({ ...lookup, launch })), "pipe", "pipe"],
+    });
+    const tree = treeOf(child.pid, markValue);
+    if (tree) trees.add(tree);
+    const end = (): void => tree && endProcessTree(tree);
+    const timer = setTimeout(end, LIMIT_MS);
+    const [printed, complaint, code] = await Promise.all([
+      child.stdout.text(),
+      child.stderr.text(),
+      child.exited.finally(end),
+    ]);
+    clearTimeout(timer);
+    if (tree) trees.delete(tree);
+    if (code === 0) return printed;
+    log(`Could not read the histories of ${launch.provider}`, complaint);
+    throw new Refusal(
+      "provider_unavailable",
+      `${launch.label} did not answer. Try again, or see the relay's log.`,
+    );
+  }
+
+  async function ask<Found>(lookup: Lookup): Promise<Found> {
+    checkFolder(lookup.cwd);
+    const key = JSON.stringify(lookup);
+    const printed = underway.get(key) ?? run(lookup).finally(() => underway.delete(key));
+    underway.set(key, printed);
+    const result: LookupResult<Found> = JSON.parse(await printed);
+    if ("error" in result) throw new Refusal("provider_unavailable", result.error);
+    return result.found;
+  }
+
+  return {
+    list: (provider, cwd) => ask({ launch: launchOf(provider), cwd: cwd ?? homedir(), everywhere: !cwd }),
+    read: (provider, cwd, sessionId) => ask({ launch: launchOf(provider), cwd, sessionId }),
+    stop() {
+      for (const tree of trees) endProcessTree(tree);
+    },
+  };
+}

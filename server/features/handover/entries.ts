@@ -1,0 +1,32 @@
+// Brings what an agent has on disk into a transcript.
+
+import type { Entry } from "../../agents/providers/archive.ts";
+import type { Transcript } from "../../core/conversations/transcript.ts";
+
+const MOST_ENTRIES = 2000;
+
+/** Inside a transaction. */
+export function showEntries(transcript: Transcript, conversationId: string, entries: Entry[]): void {
+  const omitted = entries.length - MOST_ENTRIES;
+  if (omitted > 0) {
+    transcript.notice(
+      conversationId,
+      "info",
+      `${omitted} earlier entries are not shown. The agent still has them.`,
+    );
+  }
+  for (const entry of entries.slice(-MOST_ENTRIES)) {
+    const content = entry.kind === "user" ? { ...entry, status: "sent" as const } : entry;
+    transcript.put(conversationId, crypto.randomUUID(), content);
+  }
+}
+
+export function fingerprintOf({ kind, text }: Entry): string {
+  return Bun.hash(`${kind} ${text}`).toString(36);
+}
+
+/** What follows the part that is unchanged. A count would not do: an agent can compact or rewind its history. */
+export function entriesSince(known: string[], entries: Entry[]): Entry[] {
+  const firstNew = entries.findIndex((entry, index) => fingerprintOf(entry) !== known[index]);
+  return firstNew < 0 ? [] : entries.slice(firstNew);
+}

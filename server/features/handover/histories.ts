@@ -1,0 +1,97 @@
+// Going on here with a conversation that was started in an agent's own terminal program.
+
+import { isAbsolute } from "node:path";
+import * as z from "zod";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import type { History } from "../../../shared/features/handover.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { limits } from "../../../shared/http/limits.ts";
+import { oneLine } from "../../../shared/text/clip.ts";
+import { create } from "../../core/conversations/managing.ts";
+import type { Parts } from "../../core/conversations/parts.ts";
+import { mustFind, summarize } from "../../core/conversations/summary.ts";
+import { resolveFolder } from "../../platform/files/folders.ts";
+import { commandId } from "../../platform/http/input.ts";
+import { type Route, route } from "../../platform/http/route.ts";
+import type { Archives } from "./archives.ts";
+import { showEntries } from "./entries.ts";
+
+const TITLE_CHARACTERS = 80;
+
+const path = z.string().max(limits.pathCharacters);
+/** It becomes an argument of the agent's terminal program, so it must not read as a flag. */
+const sessionIdSchema = z
+  .string()
+  .regex(/^\w[\w.:/-]{0,199}$/, "expected a sessionId from the list of histories");
+
+export function historyRoutes(parts: Parts, archives: Archives): Route[] {
+  const { store, table, transcript } = parts;
+  const read = (id: string): Conversation => summarize(parts, mustFind(parts, id));
+
+  /** By session, whatever the provider: Claude and Claude API keep their histories in the same place. */
+  function conversationsBySession(): Map<string, string> {
+    const rows = store.all<{ id: string; session_id: string }>(
+      "SELECT id, session_id FROM conversations WHERE session_id NOT NULL",
+    );
+    return new Map(rows.map((row) => [row.session_id, row.id]));
+  }
+
+  return [
+    route("GET /api/providers/:id/histories", {
+      access: "owner",
+      query: z.object({ cwd: path.optional() }),
+      async handle({ params, query }) {
+        const found = await archives.list(params.id, query.cwd && resolveFolder(query.cwd));
+        const known = conversationsBySession();
+        const histories = found
+          .filter(({ cwd }) => isAbsolute(cwd))
+          .map((history) => ({ ...tidy(history), conversationId: known.get(history.sessionId) }))
+          .sort((a, b) => (b.updatedAt ?? "").localeCompare(a.updatedAt ?? ""));
+        return { histories };
+      },
+    }),
+    route("POST /api/providers/:id/histories", {
+      access: "owner",
+      body: z.object({
+        id: commandId,
+        sessionId: sessionIdSchema,
+        cwd: path,
+        title: z.string().trim().max(limits.titleCharacters).optional(),
+      }),
+      async handle({ params: { id: provider }, body: { id, sessionId, title, ...body } }) {
+        const existing = (): string | undefined => conversationsBySession().get(sessionId);
+        const earlier = existing();
+        if (earlier) return read(earlier);
+
+        const cwd = resolveFolder(body.cwd);
+        const entries = await archives.read(provider, cwd, sessionId);
+        if (entries.length === 0) {
+          throw new Refusal(
+            "not_found",
+            `That history is empty, or is not of ${cwd}. Choose another from the list.`,
+          );
+        }
+        const rival = existing();
+        if (rival) return read(rival);
+        const opening = entries.find(({ kind }) => kind === "user")?.text ?? "";
+        store.commit(() => {
+          create(parts, { id, provider, cwd, title: title || oneLine(opening, TITLE_CHARACTERS) });
+          table.update(id, { session_id: sessionId });
+          showEntries(transcript, id, entries);
+          transcript.notice(id, "info", "Continued from the agent's own history.");
+        });
+        return read(id);
+      },
+    }),
+  ];
+}
+
+function tidy({ sessionId, cwd, title, updatedAt }: History): History {
+  const time = Date.parse(updatedAt ?? "");
+  return {
+    sessionId,
+    cwd,
+    title: title && oneLine(title, TITLE_CHARACTERS),
+    updatedAt: Number.isNaN(time) ? undefined : new Date(time).toISOString(),
+  };
+}

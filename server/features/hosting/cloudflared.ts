@@ -1,0 +1,94 @@
+// Runs one cloudflared, and starts it again whenever it ends.
+
+import type { TunnelStatus } from "../../../shared/features/hosting.ts";
+import { messageOf } from "../../../shared/http/errors.ts";
+import { log, logged } from "../../platform/config/log.ts";
+import { maskSecrets } from "../../platform/config/mask-secrets.ts";
+import { writeAtomically } from "../../platform/files/write-atomically.ts";
+import { findProgram, runTethered, type Tethered } from "./tether.ts";
+
+export interface TunnelPlan {
+  carries: TunnelStatus["carries"];
+  /** Beckon's own file, so that the person's `~/.cloudflared/config.yml` exposes nothing more. */
+  configPath: string;
+  config: object;
+  args: string[];
+  /** A quick tunnel has been given this address. */
+  onAddress?(origin: string): void;
+}
+
+export interface RunningTunnel {
+  status(): TunnelStatus;
+  stop(): Promise<void>;
+}
+
+const FIRST_RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 60_000;
+const STEADY_MS = 60_000;
+/** It is printed in a box. An error names `api.trycloudflare.com`, but not so. */
+const QUICK_ADDRESS = /\|\s+(https:\/\/[a-z0-9-]+\.trycloudflare\.com)\s/;
+const CONNECTED = /Registered tunnel connection|Connection \S+ registered/;
+const CHATTER = /^\S+ (INF|DBG) /;
+/** A failed request is logged with its address, which may be a preview's link or hold a search. */
+const ABOUT_A_REQUEST = /\b(dest|originService|ingressRule)=/;
+
+export function superviseTunnel(plan: TunnelPlan, onChange: () => void): RunningTunnel {
+  const { carries } = plan;
+  let status: TunnelStatus = { carries, state: "starting" };
+  let running: Tethered | undefined;
+  let retry: Timer | undefined;
+  let failures = 0;
+  let stopped = false;
+
+  function report(next: Omit<TunnelStatus, "carries">): void {
+    status = { carries, ...next };
+    logged("announcing a tunnel's state", onChange)();
+  }
+
+  /** Resolves with why it ended. */
+  async function runOnce(): Promise<string> {
+    const program = findProgram("cloudflared");
+    if (!program) return "cloudflared is not installed, or not on the relay's PATH";
+    // JSON is YAML.
+    writeAtomically(plan.configPath, JSON.stringify({ "no-autoupdate": true, ...plan.config }, null, 2));
+    let complaint = "";
+    const onLine = (line: string): void => {
+      if (stopped || line.trim() === "" || ABOUT_A_REQUEST.test(line)) return;
+      const address = QUICK_ADDRESS.exec(line)?.[1];
+      if (address) plan.onAddress?.(address);
+      if (CONNECTED.test(line) && status.state !== "up") {
+        log(`The tunnel for the ${carries} is up`);
+        report({ state: "up" });
+      }
+      if (CHATTER.test(line)) return;
+      complaint = maskSecrets(line).slice(0, 300);
+      log(`cloudflared: ${complaint}`);
+    };
+    const command = [program, "tunnel", "--config", plan.configPath, ...plan.args];
+    running = runTethered(command, logged("reading a tunnel's output", onLine));
+    const code = await running.exited;
+    return `cloudflared exited with ${code}${complaint && `: ${complaint}`}`;
+  }
+
+  async function keepUp(): Promise<void> {
+    const began = Date.now();
+    const cause = await runOnce().catch(messageOf);
+    running = undefined;
+    if (stopped) return;
+    if (Date.now() - began > STEADY_MS) failures = 0;
+    const problem = `The tunnel for the ${carries} is down (${cause}). Beckon keeps trying; if it stays down, run \`beckon setup\` again.`;
+    log(problem);
+    report({ state: "down", problem });
+    retry = setTimeout(keepUp, Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS));
+  }
+
+  void keepUp();
+  return {
+    status: () => status,
+    async stop() {
+      stopped = true;
+      clearTimeout(retry);
+      await running?.end();
+    },
+  };
+}

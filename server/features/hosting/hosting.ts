@@ -1,0 +1,151 @@
+// What keeps the relay reachable and running: its tunnels, a host that stays awake, tidy logs and room on the disk.
+import * as z from "zod";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import type { Exposure, HostingStatus } from "../../../shared/features/hosting.ts";
+import type { RelayEvent } from "../../../shared/sync/events.ts";
+import type { Conversations } from "../../core/conversations/conversations.ts";
+import type { Credentials } from "../../platform/auth/credentials.ts";
+import { appOrigin } from "../../platform/auth/origins.ts";
+import type { ConfigFile } from "../../platform/config/config-file.ts";
+import type { Home } from "../../platform/config/home.ts";
+import { listening } from "../../platform/config/listening.ts";
+import { logged } from "../../platform/config/log.ts";
+import { pruneWorkerLogs } from "../../platform/config/log-files.ts";
+import { laneFields } from "../../platform/config/previews.ts";
+import { configSchema } from "../../platform/config/schema.ts";
+import { VERSION } from "../../platform/config/version.ts";
+import { type Route, route } from "../../platform/http/route.ts";
+import type { DiskReserve } from "../../platform/store/disk-reserve.ts";
+import type { EventLog } from "../../platform/store/event-log.ts";
+import { type Alarms, iso } from "../../platform/store/time.ts";
+import { createAwake } from "./awake.ts";
+import { createTunnels, type Lane } from "./tunnels.ts";
+
+interface Needs {
+  home: Home;
+  build: string;
+  config: ConfigFile;
+  events: EventLog;
+  alarms: Alarms;
+  cards: { countOpen(): number };
+  conversations: Pick<Conversations, "find" | "parts">;
+  credentials: Pick<Credentials, "list">;
+  previews: Lane;
+  reserve: Pick<DiskReserve, "fill">;
+  port(): number;
+}
+
+export interface Hosting {
+  routes: Route[];
+  start(): void;
+  stop(): Promise<void>;
+}
+
+const HOUR_MS = 3600_000;
+const DAY_MS = 24 * HOUR_MS;
+
+const exposureSchema = configSchema
+  .pick({ publicUrl: true, trustedProxies: true, tunnel: true })
+  .extend({ previews: z.strictObject(laneFields).partial().optional() });
+
+export function createHosting(needs: Needs): Hosting {
+  const { home, config, events, alarms, conversations, previews } = needs;
+  const instance = crypto.randomUUID();
+  const startedAt = iso(Date.now());
+  /** Those whose agent works, or waits for the owner. */
+  const busy = new Map<string, HostingStatus["working"][number]>();
+  let stopListening: (() => void) | undefined;
+
+  const address = (): string =>
+    appOrigin({ host: listening(config.current()).host, allowedHosts: [] }, needs.port());
+  const onChange = (): void => events.announce({ type: "changed", topic: "hosting" });
+  const tunnels = createTunnels({ home, config, previews, address, onChange });
+  const awake = createAwake();
+
+  function note({ id, title, state }: Conversation): void {
+    if (state === "working" || state === "waiting") busy.set(id, { title, state });
+    else busy.delete(id);
+  }
+
+  function follow(news: RelayEvent[]): void {
+    for (const event of news) {
+      if (event.type === "conversation") note(event.conversation);
+      if (event.type === "conversation_deleted") busy.delete(event.conversationId);
+    }
+    awake.want(busy.size > 0 && config.current().keepAwake);
+  }
+
+  function status(): HostingStatus {
+    const { publicUrl, tunnel } = config.current();
+    return {
+      version: VERSION,
+      build: needs.build,
+      pid: process.pid,
+      startedAt,
+      instance,
+      address: address(),
+      publicUrl,
+      tunnel,
+      tunnels: tunnels.statuses(),
+      lane: previews.status(),
+      awake: awake.status(),
+      working: [...busy.values()],
+      openCards: needs.cards.countOpen(),
+      devices: needs.credentials.list("device").length,
+    };
+  }
+
+  async function expose({ publicUrl, trustedProxies, tunnel, previews: lane }: Exposure): Promise<void> {
+    await tunnels.stop();
+    for (const [key, value] of Object.entries({ publicUrl, trustedProxies, tunnel }))
+      config.set([key], value);
+    if (lane) await previews.configure(lane);
+    tunnels.start();
+    onChange();
+  }
+
+  function pruneDaily(): void {
+    logged("removing old logs", pruneWorkerLogs)(home);
+    alarms.set("prune-logs", Date.now() + DAY_MS, pruneDaily);
+  }
+
+  function fillReserveHourly(): void {
+    logged("reserving room on the disk", needs.reserve.fill)();
+    alarms.set("disk-reserve", Date.now() + HOUR_MS, fillReserveHourly);
+  }
+
+  return {
+    routes: [
+      route("GET /api/hosting", { access: "owner", handle: status }),
+      route("PUT /api/hosting", {
+        access: "host",
+        body: exposureSchema,
+        async handle({ body }) {
+          await expose(body);
+          return status();
+        },
+      }),
+      route("GET /api/hosting/probe", {
+        access: "open",
+        handle: ({ request: { headers }, address: visitor }) => ({
+          instance,
+          upgrade: headers.has("upgrade"),
+          forwarded: headers.has("x-forwarded-for"),
+          peer: visitor,
+        }),
+      }),
+    ],
+    start() {
+      const unsettled = conversations.parts.table.unsettled().flatMap((id) => conversations.find(id) ?? []);
+      follow(unsettled.map((conversation) => ({ type: "conversation", conversation })));
+      stopListening = events.listen(({ relay }) => follow(relay.map(({ event }) => event)));
+      if (process.env.BECKON_TUNNEL !== "off") logged("starting the tunnel", tunnels.start)();
+      pruneDaily();
+      fillReserveHourly();
+    },
+    async stop() {
+      stopListening?.();
+      await Promise.all([tunnels.stop(), awake.stop()]);
+    },
+  };
+}

@@ -1,0 +1,65 @@
+import { hasCode } from "../../../shared/http/errors.ts";
+import { baseEnvironment } from "../../agents/providers/environment.ts";
+
+/** The subshell waits for the relay's end of the pipe to close, however the relay ends, and then ends the group. */
+const TETHER = 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&- 2>&1';
+const GRACE_MS = 3000;
+
+export interface Tethered {
+  /** Resolves with the exit code, once all of its output has been passed on. */
+  exited: Promise<number>;
+  end(): Promise<void>;
+}
+
+/** Looks where people install programs too, since a service may have a bare PATH. */
+export function findProgram(name: string): string | undefined {
+  return Bun.which(name, { PATH: baseEnvironment().PATH }) ?? undefined;
+}
+
+/** Runs a helper that must not outlive the relay, even one that is killed. */
+export function runTethered(command: string[], onLine: (line: string) => void): Tethered {
+  const child = Bun.spawn(["/bin/sh", "-c", TETHER, "sh", ...command], {
+    cwd: "/",
+    env: { ...baseEnvironment(), DBUS_SYSTEM_BUS_ADDRESS: process.env.DBUS_SYSTEM_BUS_ADDRESS },
+    detached: true,
+    stdio: ["pipe", "pipe", "ignore"],
+  });
+
+  function signalGroup(signal: NodeJS.Signals): void {
+    try {
+      process.kill(-child.pid, signal);
+    } catch (error) {
+      if (!hasCode(error, "ESRCH", "EPERM")) throw error;
+    }
+  }
+
+  async function finish(): Promise<number> {
+    const reading = readLines(child.stdout, onLine);
+    const code = await child.exited;
+    signalGroup("SIGKILL");
+    await Promise.all([reading, child.stdin.end()]);
+    return code;
+  }
+
+  const exited = finish();
+  return {
+    exited,
+    async end() {
+      if (child.exitCode === null && child.signalCode === null) signalGroup("SIGTERM");
+      const impatience = setTimeout(signalGroup, GRACE_MS, "SIGKILL");
+      await exited;
+      clearTimeout(impatience);
+    },
+  };
+}
+
+async function readLines(output: ReadableStream<Uint8Array>, onLine: (line: string) => void): Promise<void> {
+  const decoder = new TextDecoder();
+  let rest = "";
+  for await (const chunk of output) {
+    const lines = (rest + decoder.decode(chunk, { stream: true })).split("\n");
+    rest = lines.pop() ?? "";
+    for (const line of lines) onLine(line);
+  }
+  if (rest) onLine(rest);
+}

@@ -1,0 +1,101 @@
+import { isIP } from "node:net";
+import * as z from "zod";
+import { messageOf, Refusal } from "../../../shared/http/errors.ts";
+import { isPrivateAddress, isPrivateName } from "../../platform/http/addresses.ts";
+import { readJson } from "../../platform/http/input.ts";
+
+const PATIENCE_MS = 15_000;
+/** For what the owner waits on in the app. */
+export const GLANCE_MS = 5000;
+
+/** `offline`: it may or may not have done what was asked. `unauthorized`: it no longer takes this relay's key. */
+export class PeerFailure extends Error {
+  constructor(
+    readonly kind: "offline" | "unauthorized" | "refused",
+    message: string,
+    readonly status?: number,
+  ) {
+    super(message);
+  }
+}
+
+export interface PeerRequest<Answer> {
+  path: string;
+  body?: unknown;
+  answer: z.ZodType<Answer>;
+  /** How long the peer may hold the request on purpose. */
+  holdMs?: number;
+  patienceMs?: number;
+  signal?: AbortSignal;
+}
+
+const errorSchema = z.object({ error: z.object({ message: z.string() }) });
+
+export async function callPeer<Answer>(
+  { name, url, key }: { name: string; url: string | null; key: string | null },
+  { path, body = {}, answer, holdMs = 0, patienceMs = PATIENCE_MS, signal }: PeerRequest<Answer>,
+): Promise<Answer> {
+  if (!url)
+    throw new PeerFailure(
+      "unauthorized",
+      `${name} can reach this relay, but not the other way. Pair them both ways.`,
+    );
+  const timeout = AbortSignal.timeout(Math.ceil(patienceMs + holdMs));
+  let response: Response;
+  let json: unknown;
+  try {
+    response = await fetch(`${url}${path}`, {
+      method: "POST",
+      headers: { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) },
+      body: JSON.stringify(body),
+      // A redirect would carry the key to an address that nobody checked.
+      redirect: "error",
+      signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+    });
+    if (response.status >= 500) throw new Error(`it answered ${response.status}`);
+    json = await readJson(response);
+  } catch (error) {
+    signal?.throwIfAborted();
+    const cause = error instanceof Refusal ? "what answered is not a relay" : messageOf(error);
+    throw new PeerFailure(
+      "offline",
+      `${name} did not answer (${cause}). Check that it is running at ${url}.`,
+    );
+  }
+  if (!response.ok) throw refusalOf(name, response.status, json, key !== null);
+  const read = answer.safeParse(json);
+  if (read.success) return read.data;
+  throw new PeerFailure(
+    "refused",
+    `${name} gave an answer that this version cannot read. Update both relays.`,
+  );
+}
+
+function refusalOf(name: string, status: number, json: unknown, hadKey: boolean): PeerFailure {
+  if (status === 401 && hadKey) {
+    return new PeerFailure(
+      "unauthorized",
+      `${name} no longer takes this relay's key. Pair them again in Settings → Relays.`,
+    );
+  }
+  const said = errorSchema.safeParse(json).data?.error.message.slice(0, 500) ?? `It answered ${status}.`;
+  return new PeerFailure("refused", `${name} refused: ${said}`, status);
+}
+
+/** A key crosses this address, so plain HTTP must stay inside a private network or a tailnet. */
+export function checkedOrigin(address: string): string {
+  const url = URL.parse(address);
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw new Refusal(
+      "invalid_input",
+      "That is no pairing link. Make one on the other relay, in Settings → Relays.",
+    );
+  }
+  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const isPrivate = isIP(host) ? isPrivateAddress(host) : isPrivateName(host) || host.endsWith(".ts.net");
+  if (url.protocol === "https:" || isPrivate) return url.origin;
+  throw new Refusal(
+    "invalid_input",
+    `${url.origin} is not a private address, so it needs HTTPS. Run \`beckon setup\` on that relay.`,
+  );
+}

@@ -1,0 +1,61 @@
+import type { Level } from "../../../shared/features/peers.ts";
+import type { Store } from "../../platform/store/store.ts";
+
+export interface PeerRow {
+  id: string;
+  name: string;
+  url: string | null;
+  key: string | null;
+  credential_id: string | null;
+  level: Level | null;
+}
+
+export interface PeerTable {
+  all(): PeerRow[];
+  find(id: string): PeerRow | undefined;
+  holding(credentialId: string): PeerRow | undefined;
+  /** The peer with this id, added under a free name if it is new. */
+  meet(id: string, name: string): PeerRow;
+  save(peer: PeerRow): void;
+  remove(id: string): void;
+}
+
+/** What `relay_tool` calls this relay. */
+export const THIS_RELAY = "this";
+const NAME_CHARACTERS = 60;
+
+export function createPeerTable(store: Store): PeerTable {
+  const all = (): PeerRow[] => store.all("SELECT * FROM peers ORDER BY name");
+  const find = (id: string): PeerRow | undefined => store.get("SELECT * FROM peers WHERE id = ?", id);
+
+  function freeName(wanted: string): string {
+    const taken = [THIS_RELAY, ...all().map(({ name }) => name.toLowerCase())];
+    let name = wanted;
+    for (let number = 2; taken.includes(name.toLowerCase()); number += 1) name = `${wanted}-${number}`;
+    return name;
+  }
+
+  return {
+    all,
+    find,
+    holding: (credentialId) => store.get("SELECT * FROM peers WHERE credential_id = ?", credentialId),
+    meet: (id, name) =>
+      find(id) ??
+      store.one(
+        "INSERT INTO peers (id, name) VALUES (?, ?) RETURNING *",
+        id,
+        freeName(asName(name) || "relay"),
+      ),
+    save({ id, name, url, key, credential_id, level }) {
+      const sql = "UPDATE peers SET name = ?, url = ?, key = ?, credential_id = ?, level = ? WHERE id = ?";
+      store.run(sql, name, url, key, credential_id, level, id);
+    },
+    remove: (id) => void store.run("DELETE FROM peers WHERE id = ?", id),
+  };
+}
+
+/** One word, so that it can follow an `@`: "Build box" becomes "Build-box". */
+export function asName(typed: string): string {
+  const words = typed.normalize("NFKC").match(/[\p{L}\p{M}\p{N}_]+(?:\.[\p{L}\p{M}\p{N}_]+)*/gu) ?? [];
+  return [...words.join("-")].slice(0, NAME_CHARACTERS).join("");
+}

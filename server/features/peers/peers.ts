@@ -1,0 +1,92 @@
+import { hostname } from "node:os";
+import * as z from "zod";
+import { levels, type Peer, type PeerHealth } from "../../../shared/features/peers.ts";
+import { messageOf, Refusal } from "../../../shared/http/errors.ts";
+import type { Cards } from "../../core/cards/cards.ts";
+import type { Credentials } from "../../platform/auth/credentials.ts";
+import type { ConfigFile } from "../../platform/config/config-file.ts";
+import type { EventLog } from "../../platform/store/event-log.ts";
+import type { Store } from "../../platform/store/store.ts";
+import { callPeer, GLANCE_MS } from "./client.ts";
+import { createPairing, type Identity, type Pairing } from "./pairing.ts";
+import { createPeerTable, type PeerRow, type PeerTable } from "./peer-table.ts";
+
+export interface PeersOptions {
+  store: Store;
+  events: EventLog;
+  config: ConfigFile;
+  credentials: Credentials;
+  cards: Cards;
+  relayId: string;
+  origin(): string;
+}
+
+export interface Peers {
+  table: PeerTable;
+  pairing: Pairing;
+  identity(): Identity;
+  /** The peer that holds this key. */
+  calling(credentialId: string): PeerRow;
+  /** Asks it how it is. Never rejects. */
+  check(peer: PeerRow): Promise<PeerHealth>;
+  describe(peer: PeerRow): Peer;
+  save(peer: PeerRow): void;
+  remove(peer: PeerRow): void;
+}
+
+const helloSchema = z.object({ version: z.string().max(100), level: z.enum(levels) });
+
+export function createPeers({ store, events, config, credentials, relayId, origin }: PeersOptions): Peers {
+  const table = createPeerTable(store);
+  const health = new Map<string, PeerHealth>();
+  const identity = (): Identity => ({ id: relayId, name: config.current().name ?? hostname() });
+  const changed = (): void => events.announce({ type: "changed", topic: "peers" });
+
+  async function probe(peer: PeerRow): Promise<PeerHealth> {
+    try {
+      return {
+        online: true,
+        ...(await callPeer(peer, { path: "/peer/hello", answer: helloSchema, patienceMs: GLANCE_MS })),
+      };
+    } catch (error) {
+      return { ...health.get(peer.id), online: false, problem: messageOf(error) };
+    }
+  }
+
+  return {
+    table,
+    identity,
+    pairing: createPairing({ store, table, credentials, identity, origin, changed }),
+    calling(credentialId) {
+      const peer = table.holding(credentialId);
+      if (!peer) throw new Refusal("forbidden", "This pairing is not complete. Try again in a moment.");
+      return peer;
+    },
+    async check(peer) {
+      const found = await probe(peer);
+      health.set(peer.id, found);
+      return found;
+    },
+    describe: ({ id, name, url, level }) => ({
+      id,
+      name,
+      url: url ?? undefined,
+      level: level ?? undefined,
+      health: url ? health.get(id) : undefined,
+    }),
+    save(peer) {
+      store.commit(() => {
+        table.save(peer);
+        changed();
+      });
+    },
+    remove(peer) {
+      store.commit(() => {
+        if (peer.credential_id) credentials.revoke(peer.credential_id);
+        table.remove(peer.id);
+        changed();
+      });
+      health.delete(peer.id);
+    },
+  };
+}

@@ -1,0 +1,91 @@
+// The second listener, which has none of the relay's routes. Its failure never stops the relay.
+
+import type { LaneSettings, LaneStatus, Preview } from "../../../shared/features/previews.ts";
+import { hasCode, messageOf } from "../../../shared/http/errors.ts";
+import { log } from "../../platform/config/log.ts";
+import { LINK_PATH, originsOf, reachOf, wildcardOf } from "./origins.ts";
+import type { StoredPreview } from "./preview-table.ts";
+import { createReception, type ReceptionOptions } from "./reception.ts";
+import { type SocketPair, socketHandlers } from "./sockets.ts";
+
+export interface LaneOptions extends Omit<ReceptionOptions, "origins" | "funnel"> {
+  settings(): LaneSettings;
+  relay: { port(): number; origin(): string };
+}
+
+export interface Lane {
+  status(): LaneStatus;
+  linkTo(preview: StoredPreview): Preview["link"];
+  isOwnPort(port: number): boolean;
+  start(): void;
+  stop(): Promise<void>;
+}
+
+const OFF: LaneStatus = {
+  running: false,
+  problem:
+    'Previews are off. The owner can turn them on in Settings → Previews, or set "previews": {"enabled": true} in config.json and restart the relay.',
+};
+
+export function createLane(options: LaneOptions): Lane {
+  const { settings, relay } = options;
+  let server: Bun.Server<SocketPair> | undefined;
+  let status = OFF;
+
+  function listen(chosen: LaneSettings): LaneStatus {
+    const origins = (): string[] => (status.running ? status.origins : []);
+    server = Bun.serve({
+      hostname: chosen.host,
+      port: chosen.port,
+      reusePort: false,
+      development: false,
+      idleTimeout: 120,
+      maxRequestBodySize: Number.MAX_SAFE_INTEGER,
+      fetch: createReception({ ...options, origins, funnel: chosen.funnel }),
+      websocket: socketHandlers,
+    });
+    const port = server.port ?? chosen.port;
+    const published = originsOf(chosen, port);
+    return { running: true, port, origins: published, reach: reachOf(published, chosen) };
+  }
+
+  function fail(cause: string): LaneStatus {
+    const problem = `The preview lane cannot start: ${cause}. Choose another in Settings → Previews.`;
+    log(problem);
+    return { running: false, problem };
+  }
+
+  function tryToListen(chosen: LaneSettings): LaneStatus {
+    const { host, port, publicUrl } = chosen;
+    if (port === relay.port()) return fail(`port ${port} is the relay's own`);
+    if (publicUrl.includes(relay.origin())) return fail(`${relay.origin()} is the relay's own address`);
+    try {
+      return listen(chosen);
+    } catch (error) {
+      const cause = hasCode(error, "EADDRINUSE") ? "is in use" : `is not available (${messageOf(error)})`;
+      return fail(`port ${port} on ${host} ${cause}`);
+    }
+  }
+
+  return {
+    status: () => status,
+    linkTo({ token, origin }) {
+      if (!status.running) return undefined;
+      const wildcard = wildcardOf(status.origins);
+      if (wildcard) return { url: `${wildcard.replace("*", token)}/`, reach: status.reach };
+      return origin
+        ? { url: `${origin}${LINK_PATH}${token}/`, reach: reachOf([origin], settings()) }
+        : undefined;
+    },
+    isOwnPort: (port) => port === relay.port() || port === server?.port,
+    start() {
+      if (!server && settings().enabled) status = tryToListen(settings());
+    },
+    async stop() {
+      const stopping = server?.stop(true);
+      server = undefined;
+      status = OFF;
+      await stopping;
+    },
+  };
+}

@@ -1,0 +1,69 @@
+// What listens on the ports that previews name.
+import { connect } from "node:net";
+import { OWN_HEADER } from "../../../shared/http/own-header.ts";
+
+export interface Ports {
+  /** As last seen. */
+  isOnline(port: number): boolean;
+  /** The loopback address and port, as in a URL, looking afresh only if none is known. */
+  addressOf(port: number): Promise<string | undefined>;
+  /** Looks afresh. */
+  probe(port: number): Promise<string | undefined>;
+  /** Whether a relay, a lane or a worker answers there. */
+  isBeckons(port: number): Promise<boolean>;
+  /** Keeps looking at these ports, and no others. Nothing announces that a port has opened or closed. */
+  watch(ports: number[]): void;
+}
+
+const LOOPBACKS = ["127.0.0.1", "::1"];
+const PROBE_EVERY_MS = 3000;
+const PROBE_TIMEOUT_MS = 1000;
+
+export function createPorts(onChange: () => void): Ports {
+  const addresses = new Map<number, string>();
+  let watched: number[] = [];
+  let timer: Timer | undefined;
+
+  async function probe(port: number): Promise<string | undefined> {
+    const accepted = await Promise.all(LOOPBACKS.map((host) => accepts(host, port)));
+    const host = LOOPBACKS[accepted.indexOf(true)];
+    const address = host && (host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`);
+    const wasOnline = addresses.has(port);
+    if (address) addresses.set(port, address);
+    else addresses.delete(port);
+    if (wasOnline !== addresses.has(port) && watched.includes(port)) onChange();
+    return address;
+  }
+
+  return {
+    isOnline: (port) => addresses.has(port),
+    addressOf: async (port) => addresses.get(port) ?? probe(port),
+    probe,
+    async isBeckons(port) {
+      const address = await probe(port);
+      if (!address) return false;
+      const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
+      return fetch(`http://${address}/`, { method: "HEAD", redirect: "manual", proxy: false, signal }).then(
+        (response) => response.headers.has(OWN_HEADER),
+        // Beckon answers at once, so this is something else: a dev server that is compiling, say.
+        () => false,
+      );
+    },
+    watch(ports) {
+      const added = ports.filter((port) => !watched.includes(port));
+      watched = [...new Set(ports)];
+      added.forEach(probe);
+      clearInterval(timer);
+      if (watched.length > 0) timer = setInterval(() => watched.forEach(probe), PROBE_EVERY_MS);
+    },
+  };
+}
+
+function accepts(host: string, port: number): Promise<boolean> {
+  const { promise, resolve } = Promise.withResolvers<boolean>();
+  const socket = connect({ host, port, timeout: PROBE_TIMEOUT_MS });
+  socket.on("connect", () => resolve(true));
+  socket.on("error", () => resolve(false));
+  socket.on("timeout", () => resolve(false));
+  return promise.finally(() => socket.destroy());
+}

@@ -1,0 +1,148 @@
+// The open previews. SQLite holds them; a copy in memory answers the lane's every request.
+import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import { type PreviewRequest, type PreviewTarget, targetInWords } from "../../../shared/features/previews.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import type { EventLog } from "../../platform/store/event-log.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { Alarms } from "../../platform/store/time.ts";
+import type { Ports } from "./ports.ts";
+import { createPreviewTable, type StoredPreview } from "./preview-table.ts";
+
+export type OpenPreview = StoredPreview & {
+  /** Aborts when the preview closes, to cut its streams and sockets. */
+  closed: AbortSignal;
+};
+
+export interface RegistryOptions {
+  store: Store;
+  events: EventLog;
+  alarms: Alarms;
+  ports: Ports;
+  conversations: {
+    showPreview(conversationId: string, previewId: string, label: string): void;
+    changed(conversationId: string): void;
+  };
+  /** The origins that previews borrow. Undefined under a wildcard, and while the lane is off. */
+  lendable(): string[] | undefined;
+}
+
+export interface Registry {
+  /** Oldest first: one conversation's, or all. */
+  list(conversationId?: string): OpenPreview[];
+  isOnline(preview: PreviewTarget): boolean;
+  /** Gives the preview's id. A target that is published again keeps its link, and ends as the new request says. */
+  open(conversationId: string, target: PreviewTarget, request: PreviewRequest): string;
+  close(preview: StoredPreview): void;
+  /** Call it when the lane or the conversations have changed. */
+  refresh(): void;
+  /** Takes up what an earlier relay left. */
+  recover(): void;
+}
+
+const MOST_OPEN = 32;
+const TOKEN_BYTES = 16;
+
+export function createRegistry(options: RegistryOptions): Registry {
+  const { store, events, alarms, ports, conversations, lendable } = options;
+  const table = createPreviewTable(store);
+  const closers = new Map<string, AbortController>();
+  let previews: OpenPreview[] = [];
+
+  function load(): void {
+    previews = table.all().map((stored) => {
+      const closer = closers.get(stored.id) ?? new AbortController();
+      closers.set(stored.id, closer);
+      return { ...stored, closed: closer.signal };
+    });
+    for (const [id, closer] of closers) {
+      if (previews.some((preview) => preview.id === id)) continue;
+      closers.delete(id);
+      alarms.clear(`preview-${id}`);
+      // Bun logs the reason for each stream that this cuts.
+      closer.abort("A preview was closed while it was being read");
+    }
+    for (const preview of previews) {
+      if (preview.expiresAt) alarms.set(`preview-${preview.id}`, preview.expiresAt, () => close(preview));
+      else alarms.clear(`preview-${preview.id}`);
+    }
+    ports.watch(previews.flatMap(({ port }) => port ?? []));
+  }
+
+  function refresh(): void {
+    store.commit(() => {
+      const origins = lendable();
+      if (origins) table.lend(origins);
+      store.afterCommit(load);
+      events.announce({ type: "changed", topic: "previews" });
+    });
+  }
+
+  function close({ id, conversationId }: StoredPreview): void {
+    store.commit(() => {
+      table.remove(id);
+      refresh();
+      conversations.changed(conversationId);
+    });
+  }
+
+  /** An agent is told only of its own conversation's previews. */
+  function checkRoom(conversationId: string): void {
+    const room = Math.min(lendable()?.length ?? MOST_OPEN, MOST_OPEN);
+    if (previews.length < room) return;
+    const own = previews.find((preview) => preview.conversationId === conversationId);
+    const which = own
+      ? `Close “${own.label}” (${targetInWords(own)}), the oldest of this conversation`
+      : `Close the oldest, of ${new Date(previews[0]?.createdAt ?? 0).toISOString()}, which another conversation made, in Settings → Previews`;
+    const problem = lendable()
+      ? `Every origin of the preview lane is taken (it has ${room}). ${which}; or give the lane more origins.`
+      : `${room} previews are open, which is the most. ${which}.`;
+    throw new Refusal("rate_limited", problem);
+  }
+
+  function add(conversationId: string, target: PreviewTarget): StoredPreview {
+    checkRoom(conversationId);
+    const preview = {
+      ...target,
+      id: crypto.randomUUID(),
+      conversationId,
+      token: randomBytes(TOKEN_BYTES).toString("hex"),
+      label: basename(targetInWords(target)),
+      createdAt: Date.now(),
+    };
+    table.insert(preview);
+    return preview;
+  }
+
+  const list = (conversationId?: string): OpenPreview[] =>
+    conversationId ? previews.filter((preview) => preview.conversationId === conversationId) : previews;
+
+  return {
+    list,
+    isOnline: (target) => (target.dir === undefined ? ports.isOnline(target.port) : existsSync(target.dir)),
+    open: (conversationId, target, { label, expiresInSeconds }) =>
+      store.commit(() => {
+        const earlier = list(conversationId).find(
+          ({ port, dir }) => port === target.port && dir === target.dir,
+        );
+        const preview = {
+          ...(earlier ?? add(conversationId, target)),
+          ...(label && { label }),
+          expiresAt: expiresInSeconds && Math.ceil(Date.now() + expiresInSeconds * 1000),
+        };
+        table.update(preview);
+        refresh();
+        conversations.showPreview(conversationId, preview.id, preview.label);
+        conversations.changed(conversationId);
+        return preview.id;
+      }),
+    close,
+    refresh,
+    recover() {
+      table.removePortsOfEarlierBoots();
+      for (const { id, expiresAt = Infinity } of table.all()) if (expiresAt <= Date.now()) table.remove(id);
+      load();
+    },
+  };
+}

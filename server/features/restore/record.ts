@@ -1,0 +1,106 @@
+// What a relay notes outside its database, so that an older copy of that can be told and put right.
+// Each relay id has two files: how many changes were synced, and what stood and ran after the last of them.
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { createWorkerTable } from "../../agents/supervisor/worker-table.ts";
+import type { Home } from "../../platform/config/home.ts";
+import { parseJsonFile } from "../../platform/config/json-file.ts";
+import { logged } from "../../platform/config/log.ts";
+import { readText } from "../../platform/files/text-file.ts";
+import { writeAtomically } from "../../platform/files/write-atomically.ts";
+import { COPIED_KEY } from "../../platform/store/database.ts";
+import type { Store } from "../../platform/store/store.ts";
+import { readStanding } from "./standing.ts";
+
+const recordSchema = z.object({
+  standing: z.record(z.string(), z.array(z.string())),
+  workers: z.array(z.object({ pid: z.number(), started: z.number(), boot: z.string(), mark: z.string() })),
+});
+export type RelayRecord = z.infer<typeof recordSchema>;
+
+/** The count is written over in place, which takes no new room on a full disk. */
+const COUNT_DIGITS = 16;
+
+function readMeta(store: Store, key: string): string | undefined {
+  return store.get<{ value: string }>("SELECT value FROM meta WHERE key = ?", key)?.value;
+}
+
+const fileOf = (home: Home, store: Store, extension: "json" | "count"): string =>
+  join(home.records, `${readMeta(store, "relay_id")}.${extension}`);
+
+const recordFiles = (home: Home): string[] =>
+  existsSync(home.records) ? readdirSync(home.records).map((name) => join(home.records, name)) : [];
+
+const parseRecord = (file: string): RelayRecord => parseJsonFile(file, readText(file), recordSchema);
+
+const syncedChanges = (store: Store): number => Number(readMeta(store, "synced_changes") ?? 0);
+
+/** Whether this database is not the one that the relay last wrote to in this home folder. */
+export function isRestored(home: Home, store: Store): boolean {
+  if (!readMeta(store, "relay_id")) return false;
+  if (readMeta(store, COPIED_KEY)) return true;
+  const count = fileOf(home, store, "count");
+  if (existsSync(count)) return syncedChanges(store) < Number(readText(count));
+  // With no count on either side, it is being upgraded in place from a format that kept none.
+  return syncedChanges(store) > 0 || recordFiles(home).some((file) => file.endsWith(".count"));
+}
+
+/** Whether this database is new, in a home folder that has had another. */
+export function isAfresh(home: Home, store: Store): boolean {
+  return !readMeta(store, "relay_id") && recordFiles(home).length > 0;
+}
+
+/** Inside the transaction that puts a restored database right. */
+export function clearRestored(home: Home, store: Store): void {
+  const count = Math.max(syncedChanges(store), Number(readText(fileOf(home, store, "count")))) + 1;
+  store.run("INSERT OR REPLACE INTO meta VALUES ('synced_changes', ?)", String(count));
+  store.run("DELETE FROM meta WHERE key = ?", COPIED_KEY);
+}
+
+export function readRecord(home: Home, store: Store): RelayRecord | undefined {
+  const file = fileOf(home, store, "json");
+  return existsSync(file) ? parseRecord(file) : undefined;
+}
+
+/** Of every database that has been in this home folder. */
+export function recordedWorkers(home: Home): RelayRecord["workers"] {
+  return recordFiles(home).flatMap((file) => (file.endsWith(".json") ? parseRecord(file).workers : []));
+}
+
+export function recordOf(store: Store): RelayRecord {
+  const workers = createWorkerTable(store).all();
+  return { standing: readStanding(store), workers: workers.flatMap(({ tree }) => tree ?? []) };
+}
+
+export function writeRecord(home: Home, store: Store, record: RelayRecord): void {
+  const file = fileOf(home, store, "json");
+  try {
+    writeAtomically(file, JSON.stringify(record));
+  } catch (error) {
+    // An old record would vouch for what has just been revoked.
+    rmSync(file, { force: true });
+    throw error;
+  }
+}
+
+/** Only synced changes are counted: a power cut may lose any other, and that is no restore. */
+export function keepRecord(home: Home, store: Store): void {
+  const countFile = fileOf(home, store, "count");
+  let written: RelayRecord | undefined;
+
+  const update = logged("writing the record for a restore", () => {
+    const record = recordOf(store);
+    const isNew = !existsSync(countFile);
+    if (isNew || !Bun.deepEquals(record, written)) writeRecord(home, store, record);
+    written = record;
+    const count = String(syncedChanges(store)).padStart(COUNT_DIGITS, "0");
+    writeFileSync(countFile, count, { flag: isNew ? "w" : "r+", flush: isNew, mode: 0o600 });
+  });
+
+  update();
+  store.onSyncedChange(() => {
+    store.run("INSERT INTO meta VALUES ('synced_changes', '1') ON CONFLICT DO UPDATE SET value = value + 1");
+    store.afterCommit(update);
+  });
+}

@@ -1,0 +1,110 @@
+// The rows that let someone in or set something off. A restored copy keeps only those that still stood.
+import type { Store } from "../../platform/store/store.ts";
+
+interface Kind {
+  table: string;
+  /** SQL for what must be unchanged. */
+  key: string;
+  /** SQL for what the owner knows a row by. */
+  name: string;
+  heading: string;
+  /** The column that names the conversation in which its removal is told. */
+  toldIn?: string;
+  /** SQL for a row that goes although it stands. */
+  orIf?: string;
+}
+
+const CONVERSATION = "(SELECT title FROM conversations WHERE id = conversation_id)";
+
+/** In this order: removing a row may take later ones along. */
+const KINDS: Kind[] = [
+  {
+    table: "peers",
+    key: "json_array(id, level, credential_id, key NOT NULL)",
+    name: "name",
+    heading: "Unpaired",
+  },
+  { table: "credentials", key: "id", name: "name", heading: "Signed out or revoked" },
+  {
+    table: "push_subscriptions",
+    key: "json_array(device_id, hide_text)",
+    name: "(SELECT name FROM credentials WHERE id = device_id)",
+    heading: "Notifications turned off",
+  },
+  { table: "grants", key: "id", name: "covers", heading: "No longer allowed", toldIn: "conversation_id" },
+  { table: "trusted_projects", key: "id", name: "path", heading: "No longer trusted" },
+  {
+    table: "unlocks",
+    key: "json_array(conversation_id, peer_id)",
+    name: CONVERSATION,
+    heading: "Must ask again before using a paired relay",
+  },
+  {
+    table: "previews",
+    key: "json_array(id, expires_at)",
+    name: "label",
+    heading: "Previews closed",
+    toldIn: "conversation_id",
+  },
+  {
+    table: "schedules",
+    // It would otherwise change files in a conversation that the owner has since told to ask.
+    key: "json_array(id, (SELECT mode IN ('ask', 'plan') FROM conversations WHERE id = conversation_id))",
+    name: "coalesce(title, substr(text, 1, 80))",
+    heading: "Schedules ended",
+    toldIn: "conversation_id",
+    orIf: "every_minutes IS NULL AND next_at <= unixepoch() * 1000",
+  },
+  {
+    table: "watches",
+    key: "json_array(id, watcher)",
+    name: "(SELECT title FROM conversations WHERE id = watcher)",
+    heading: "Watches ended",
+    toldIn: "watcher",
+    // It would tell old news again. One that waits for a card on a paired relay has had none yet.
+    orIf: "peer_id IS NULL OR body ->> 'askId' IS NULL",
+  },
+];
+
+/** The keys of each table's rows. */
+export type Standing = Record<string, string[]>;
+
+/** A database of an older format has only some of the tables. */
+export function readStanding(store: Store): Standing {
+  const tables = store.all<{ name: string }>("SELECT name FROM sqlite_schema WHERE type = 'table'");
+  return Object.fromEntries(
+    KINDS.filter(({ table }) => tables.some(({ name }) => name === table)).map(({ table, key }) => [
+      table,
+      store.all<{ value: string }>(`SELECT ${key} AS value FROM ${table}`).map(({ value }) => value),
+    ]),
+  );
+}
+
+export interface Removal {
+  heading: string;
+  name: string;
+  conversationId: string | null;
+}
+
+export function keepOnlyStanding(store: Store, standing: Standing): Removal[] {
+  const removals = KINDS.flatMap(({ table, key, name, heading, toldIn = "NULL", orIf = "0" }) =>
+    store
+      .all<Omit<Removal, "heading">>(
+        `DELETE FROM ${table} WHERE ${key} NOT IN (SELECT value FROM json_each(?)) OR (${orIf})
+         RETURNING ${name} AS name, ${toldIn} AS conversationId`,
+        JSON.stringify(standing[table] ?? []),
+      )
+      .map((row) => ({ ...row, heading })),
+  );
+  store.run(
+    "DELETE FROM credentials WHERE role = 'peer' AND NOT EXISTS (SELECT 1 FROM peers WHERE credential_id = credentials.id)",
+  );
+  return removals;
+}
+
+/** A line for each kind. */
+export function describeRemovals(removals: Removal[]): string[] {
+  return [...Map.groupBy(removals, ({ heading }) => heading)].map(
+    ([heading, rows]) => `${heading}: ${rows.map(({ name }) => JSON.stringify(name)).join(", ")}.`,
+  );
+}

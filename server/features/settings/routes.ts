@@ -1,0 +1,52 @@
+import { hostname } from "node:os";
+import * as z from "zod";
+import type { Settings, WorkingAgent } from "../../../shared/features/settings.ts";
+import type { ConfigFile } from "../../platform/config/config-file.ts";
+import { configSchema } from "../../platform/config/schema.ts";
+import { VERSION } from "../../platform/config/version.ts";
+import { type Route, route } from "../../platform/http/route.ts";
+import type { EventLog } from "../../platform/store/event-log.ts";
+
+export interface SettingsOptions {
+  config: ConfigFile;
+  events: EventLog;
+  working(): WorkingAgent[];
+  /** Stops the relay once the present request is answered. */
+  stopSoon(all: boolean): void;
+}
+
+/** The routes about the relay itself. */
+export function settingsRoutes({ config, events, working, stopSoon }: SettingsOptions): Route[] {
+  function settings(): Settings {
+    const { name = hostname(), cardTimeoutSeconds, relayTools, agentSessions, keepAwake } = config.current();
+    return { name, cardTimeoutSeconds, relayTools, agentSessions, keepAwake };
+  }
+
+  return [
+    route("GET /api/health", { access: "open", handle: () => ({ ok: true, version: VERSION }) }),
+    route("GET /api/settings", { access: "owner", handle: settings }),
+    route("PATCH /api/settings", {
+      access: "owner",
+      body: z.strictObject({
+        name: configSchema.shape.name,
+        cardTimeoutSeconds: configSchema.shape.cardTimeoutSeconds.unwrap().optional(),
+        relayTools: z.boolean().optional(),
+        agentSessions: z.boolean().optional(),
+        keepAwake: z.boolean().optional(),
+      }),
+      handle({ body }) {
+        for (const [key, value] of Object.entries(body)) config.set([key], value);
+        events.announce({ type: "changed", topic: "settings" });
+        return settings();
+      },
+    }),
+    route("POST /api/shutdown", {
+      access: "host",
+      body: z.object({ all: z.boolean() }),
+      handle({ body }) {
+        stopSoon(body.all);
+        return { pid: process.pid, working: working() };
+      },
+    }),
+  ];
+}

@@ -1,0 +1,144 @@
+import type { Item } from "../../../../shared/conversations/items.ts";
+import { count } from "../../../../shared/text/count.ts";
+import { maskSecrets } from "../../../platform/config/mask-secrets.ts";
+import { action } from "../action.ts";
+import { Failure } from "../failure.ts";
+import { describeSession, findSession, pendingQuestions, stateOf } from "../sessions.ts";
+import { clipMiddle } from "../text.ts";
+
+const TAIL_CHARACTERS = 32_000;
+/** With less room than this, an older message is left for the next page. */
+const SHORTEST_CLIP = 200;
+
+export const listSessions = action({
+  needs: [],
+  takes: ["scope", "query", "limit", "cursor"],
+  level: "read",
+  look(parts, { scope = "recent", query = "", limit = 20, cursor }, { peer, sender }) {
+    const before = Number(cursor ?? Number.MAX_SAFE_INTEGER);
+    if (!Number.isInteger(before))
+      throw new Failure("INVALID_INPUT", "cursor: expected a nextCursor from an earlier page.");
+    const loosely = (text: string): string => text.normalize("NFKC").toLowerCase();
+    const found = parts.conversations.parts.table
+      .all()
+      .filter((row) => row.activity_at < before && loosely(row.title).includes(loosely(query)))
+      .filter((row) => scope === "all" || !row.archived)
+      .filter((row) => scope !== "active" || stateOf(parts, row.id) !== "idle");
+    const page = found.slice(0, limit);
+    return {
+      summary: `${page.length} of ${count(found.length, "session")}, latest activity first.`,
+      sessions: page.map((row) => ({
+        ...describeSession(parts, row),
+        self: (!peer && row.id === sender.conversationId) || undefined,
+      })),
+      nextCursor: found.length > limit ? String(page.at(-1)?.activity_at) : undefined,
+    };
+  },
+});
+
+export const readSession = action({
+  needs: ["session"],
+  takes: ["last", "before", "include_activity", "max_chars"],
+  level: "read",
+  look(parts, { session, last = 10, before, include_activity, max_chars = 12_000 }) {
+    const { transcript, turns } = parts.conversations.parts;
+    const row = findSession(parts, session);
+    const activity: Item["kind"][] = include_activity ? ["tool", "task", "notice"] : [];
+    const items = transcript.ofKinds(row.id, ["user", "agent", ...activity], last + 1, before);
+    const messages = newestWithin(items.slice(-last), max_chars);
+    const turn = turns.running(row.id);
+    return {
+      summary: `${count(messages.length, "message")}, oldest first.`,
+      session: describeSession(parts, row),
+      messages,
+      inFlight: turn && { message_id: turn.id },
+      pendingQuestions: pendingQuestions(parts, row.id),
+      olderCursor: messages.length < items.length ? messages[0]?.id : undefined,
+    };
+  },
+});
+
+interface Message {
+  id: string;
+  role: string;
+  time: string;
+  text: string;
+  status?: string;
+  from?: string;
+}
+
+function newestWithin(items: Item[], budget: number): Message[] {
+  const messages: Message[] = [];
+  let left = budget;
+  for (const item of items.toReversed()) {
+    if (left < Math.min(SHORTEST_CLIP, item.text.length)) break;
+    const message = messageOf(item);
+    message.text = clipMiddle(message.text, Math.max(left, SHORTEST_CLIP));
+    left -= message.text.length;
+    messages.unshift(message);
+  }
+  return messages;
+}
+
+function messageOf(item: Item): Message {
+  const message = {
+    id: item.id,
+    role: item.kind === "agent" ? "assistant" : item.kind,
+    time: item.createdAt,
+    text: item.text,
+  };
+  if (item.kind === "tool") return { ...message, text: maskSecrets(item.text), status: item.tool.status };
+  if (item.kind === "task") return { ...message, text: maskSecrets(item.text), status: item.task.status };
+  if (item.kind !== "user") return message;
+  return {
+    ...message,
+    from: item.origin?.kind ?? "owner",
+    status: item.status === "sent" ? undefined : item.status,
+  };
+}
+
+export const readTaskOutput = action({
+  needs: ["session", "task_id"],
+  takes: ["lines"],
+  level: "read",
+  look(parts, { session, task_id, lines = 200 }) {
+    const item = parts.conversations.item(findSession(parts, session).id, task_id);
+    if (item?.kind !== "task") {
+      throw new Failure(
+        "NOT_FOUND",
+        "That session has no such task. read_session with include_activity lists them.",
+      );
+    }
+    const { status, output = "" } = item.task;
+    const tail = maskSecrets(output)
+      .trimEnd()
+      .split("\n")
+      .slice(-lines)
+      .join("\n")
+      .slice(-TAIL_CHARACTERS)
+      .toWellFormed();
+    const quietMinutes = Math.floor((Date.now() - Date.parse(item.updatedAt ?? item.createdAt)) / 60_000);
+    return {
+      summary: tail
+        ? `The task is ${status}.`
+        : `The task is ${status}, and its agent has reported no output.`,
+      status,
+      tail,
+      exitCode: lastNumber(tail, /exit(?:ed with)? (?:code|status):? (\d+)/gi),
+      quietMinutes: status === "running" ? quietMinutes : undefined,
+      tests: testCounts(tail),
+    };
+  },
+});
+
+/** As the summaries of Bun, Jest, Vitest, pytest and Cargo put them. */
+function testCounts(output: string): object | undefined {
+  const passed = lastNumber(output, /\b(\d{1,9}) pass(?:ed|ing)?\b/g);
+  const failed = lastNumber(output, /\b(\d{1,9}) fail(?:ed|ing)?\b/g);
+  return passed === undefined && failed === undefined ? undefined : { passed, failed };
+}
+
+function lastNumber(output: string, pattern: RegExp): number | undefined {
+  const digits = [...output.matchAll(pattern)].at(-1)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}

@@ -1,0 +1,100 @@
+import type { PlanWindow } from "../../../../shared/agents/agent.ts";
+import { modes } from "../../../../shared/conversations/modes.ts";
+import { count } from "../../../../shared/text/count.ts";
+import { providerLabel } from "../../../core/conversations/summary.ts";
+import { VERSION } from "../../../platform/config/version.ts";
+import { THIS_RELAY } from "../../peers/peer-table.ts";
+import { action } from "../action.ts";
+import { CALLS_A_MINUTE, HOP_LIMIT, WRITES_A_MINUTE } from "../gates.ts";
+import { MOST_RUNNING } from "./prompting.ts";
+
+export const listRelays = action({
+  needs: [],
+  takes: [],
+  level: "read",
+  relay: "kept",
+  needsNoSwitch: true,
+  async look({ peers, ledger, config, origin }, _input, { sender }) {
+    const { agentSessions, teamwork } = config.current();
+    const own = {
+      name: THIS_RELAY,
+      self: true,
+      url: origin(),
+      online: true,
+      version: VERSION,
+      permission: agentSessions ? "full" : "none",
+      unlocked: agentSessions,
+    };
+    const reachable = peers.table.all().filter(({ url }) => url);
+    const others = await Promise.all(
+      reachable.map(async (peer) => {
+        const { online, version, level } = await peers.check(peer);
+        const unlocked = ledger.unlock(sender.conversationId, peer.id) !== undefined;
+        return { name: peer.name, url: peer.url, online, version, permission: level, unlocked };
+      }),
+    );
+    return {
+      summary: `This relay is ${peers.identity().name}, with ${count(others.length, "paired relay")}. Your session is ${sender.conversationId}.`,
+      relays: [own, ...others],
+      limits: {
+        hops: HOP_LIMIT,
+        callsPerMinute: CALLS_A_MINUTE,
+        writesPerMinute: WRITES_A_MINUTE,
+        runningSessions: MOST_RUNNING,
+        loopGuard: teamwork.loopGuard,
+        maxWaitSeconds: teamwork.maxWaitSeconds,
+      },
+    };
+  },
+});
+
+export const relayInfo = action({
+  hint: "providers, models, folders, groups",
+  needs: [],
+  takes: [],
+  level: "read",
+  async look({ providers, conversations }) {
+    const { providerFacts, table } = conversations.parts;
+    const ready = (await providers.statuses()).filter(({ state }) => state === "ready");
+    return {
+      summary: `${count(ready.length, "provider")} ready. Models are known once a provider has run.`,
+      version: VERSION,
+      platform: process.platform,
+      providers: ready.map(({ id }) => {
+        const { models, efforts } = providerFacts.of(id);
+        return { id, models: models?.map((model) => model.id), efforts: efforts?.map((effort) => effort.id) };
+      }),
+      workspaces: table.recentFolders(),
+      modes,
+      groups: table.groups(),
+    };
+  },
+});
+
+export const usage = action({
+  hint: "what is left of each plan",
+  needs: [],
+  takes: [],
+  level: "read",
+  look({ conversations: { parts } }) {
+    const used = parts.providerFacts.usage((provider) => providerLabel(parts, { provider }));
+    return {
+      summary: "As each provider last reported it. What is missing was never reported, which is not zero.",
+      providers: used.map(({ provider, windows, reportedAt, costs, pausedUntil }) => ({
+        provider,
+        status: pausedUntil ? "paused" : windows ? "ok" : "unknown",
+        meters: (windows ?? []).map(meterOf),
+        reportedAt,
+        costs,
+        pausedUntil,
+      })),
+    };
+  },
+});
+
+function meterOf({ label, used: utilization, resetsAt }: PlanWindow): object {
+  const meter = { label, unit: "percent", allowance: 100, resetAt: resetsAt };
+  if (utilization === undefined) return meter;
+  const used = Math.round(utilization * 100);
+  return { ...meter, used, remaining: Math.max(0, 100 - used), utilization };
+}

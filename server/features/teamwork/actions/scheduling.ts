@@ -1,0 +1,119 @@
+import { oneLine } from "../../../../shared/text/clip.ts";
+import { count } from "../../../../shared/text/count.ts";
+import { iso } from "../../../platform/store/time.ts";
+import { action } from "../action.ts";
+import { Failure } from "../failure.ts";
+import type { Input } from "../parameters.ts";
+import type { Parts } from "../parts.ts";
+import { endSchedule, isHeld } from "../schedules/firing.ts";
+import type { Schedule } from "../schedules/schedule-table.ts";
+import { findPromptable, findSession, ownTarget, targetOf } from "../sessions.ts";
+
+const MOST_SCHEDULES = 20;
+const TEXT_CHARACTERS = 20_000;
+const TITLE_CHARACTERS = 100;
+const FURTHEST_DAYS = 366;
+const LATEST_MS = 60_000;
+
+export const schedule = action({
+  hint: "a later or repeating prompt, to you by default",
+  needs: ["text"],
+  takes: ["at", "every_minutes", "once", "title", "session"],
+  level: "prompt",
+  freeOnOwn: true,
+  relay: "own",
+  prompts: true,
+  wakes: true,
+  // Here and not in `inspect`: a time that passes while the card waits fires at once, as after downtime.
+  prepare(_parts, input) {
+    const refuse = (problem: string): Failure => new Failure("INVALID_INPUT", problem);
+    const now = Date.now();
+    if (input.text.length > TEXT_CHARACTERS)
+      throw refuse(`text: expected at most ${TEXT_CHARACTERS} characters.`);
+    if ((input.title?.length ?? 0) > TITLE_CHARACTERS)
+      throw refuse(`title: expected at most ${TITLE_CHARACTERS} characters.`);
+    if (!input.at && !input.every_minutes)
+      throw refuse(`Give at, every_minutes or both. It is now ${iso(now)}.`);
+    if (firstFiring(input) < now - LATEST_MS || firstFiring(input) > now + FURTHEST_DAYS * 86_400_000) {
+      throw refuse(`at: expected a time within the next ${FURTHEST_DAYS} days. It is now ${iso(now)}.`);
+    }
+  },
+  inspect(parts, input, visit) {
+    const row = findPromptable(parts, input.session ?? visit.sender.conversationId);
+    if ([row.id, visit.sender.conversationId].some((id) => parts.schedules.of(id).length >= MOST_SCHEDULES)) {
+      throw new Failure(
+        "SCHEDULE_LIMIT",
+        `A session may have ${MOST_SCHEDULES} schedules. End some with unschedule.`,
+      );
+    }
+    return targetOf(parts, row, visit);
+  },
+  change({ schedules }, input, { id, sender }, target) {
+    const nextAt = firstFiring(input);
+    schedules.add({
+      id,
+      conversationId: target.session,
+      setter: sender.conversationId,
+      nextAt,
+      everyMinutes: input.once ? null : (input.every_minutes ?? null),
+      lastPrompt: null,
+      hops: sender.hops,
+      ceiling: target.session === sender.conversationId ? null : target.mode,
+      title: input.title ?? null,
+      text: input.text,
+    });
+    return {
+      summary: "It is scheduled. There is no need to wait.",
+      schedule_id: id,
+      nextFireAt: iso(nextAt),
+    };
+  },
+});
+
+function firstFiring({ at, every_minutes = 0 }: Input): number {
+  return at ? Date.parse(at) : Date.now() + every_minutes * 60_000;
+}
+
+function describeSchedule(parts: Parts, each: Schedule): object {
+  return {
+    schedule_id: each.id,
+    session: each.conversationId,
+    setBy: each.setter,
+    title: each.title ?? undefined,
+    text: oneLine(each.text, 300),
+    every_minutes: each.everyMinutes ?? undefined,
+    nextFireAt: iso(each.nextAt),
+    held: isHeld(parts, each) || undefined,
+  };
+}
+
+export const listSchedules = action({
+  needs: [],
+  takes: ["session"],
+  level: "read",
+  relay: "own",
+  needsNoSwitch: true,
+  look(parts, { session }, { sender }) {
+    const found = parts.schedules.of(findSession(parts, session ?? sender.conversationId).id);
+    return {
+      summary: `${count(found.length, "schedule")}.`,
+      schedules: found.map((each) => describeSchedule(parts, each)),
+    };
+  },
+});
+
+export const unschedule = action({
+  needs: ["schedule_id"],
+  takes: [],
+  level: "read",
+  relay: "own",
+  needsNoSwitch: true,
+  inspect: (parts, _input, visit) => ownTarget(parts, visit),
+  change(parts, { schedule_id }, { sender }) {
+    const found = parts.schedules.of(sender.conversationId).find(({ id }) => id === schedule_id);
+    if (!found)
+      throw new Failure("NOT_FOUND", "No schedule with that id was set by you or fires into your session.");
+    endSchedule(parts, found);
+    return { summary: "It has ended.", schedule: describeSchedule(parts, found) };
+  },
+});

@@ -1,0 +1,73 @@
+// Checks what an agent names, so that a slip is caught before any card or change.
+import { isAbsolute, resolve } from "node:path";
+import { resolveFolder } from "../../../platform/files/folders.ts";
+import type { Visit } from "../action.ts";
+import { Failure, type FailureCode } from "../failure.ts";
+import type { Input } from "../parameters.ts";
+import type { Parts } from "../parts.ts";
+import { nearest } from "../text.ts";
+
+interface Named {
+  id: string;
+  label?: string;
+}
+
+/** A provider's models are known once it has run. Until then its agent is the judge, and fails the turn. */
+export function checkModel(
+  { conversations }: Parts,
+  provider: string,
+  input: Input,
+): { model?: string; effort?: string } {
+  const { models, efforts } = conversations.parts.providerFacts.of(provider);
+  return {
+    model: input.model && models?.length ? pick("model", input.model, models, "UNKNOWN_MODEL") : input.model,
+    effort:
+      input.effort && efforts?.length ? pick("effort", input.effort, efforts, "INVALID_INPUT") : input.effort,
+  };
+}
+
+export function checkGroup({ conversations }: Parts, group: string): string {
+  return pick(
+    "group",
+    group,
+    conversations.parts.table.groups().map((id) => ({ id })),
+    "UNKNOWN_GROUP",
+  );
+}
+
+export function checkProvider({ conversations }: Parts, typed: string): string {
+  const { providers } = conversations.parts;
+  const provider = pick(
+    "provider",
+    typed,
+    providers.ids().map((id) => ({ id })),
+    "PROVIDER_UNAVAILABLE",
+  );
+  providers.launch(provider);
+  return provider;
+}
+
+/** On the caller's own relay, a relative path starts from its folder. */
+export function checkPlace(
+  { conversations }: Parts,
+  provider: string,
+  typed: string,
+  { peer, sender }: Visit,
+): string {
+  const isRelative = !peer && !isAbsolute(typed) && !typed.startsWith("~");
+  const asFolder = (path: string): string => resolveFolder(isRelative ? resolve(sender.cwd, path) : path);
+  return conversations.parts.providers.resolvePlace(provider, typed, asFolder);
+}
+
+function pick(parameter: string, typed: string, known: Named[], code: FailureCode): string {
+  const isMeant = (name: string | undefined): boolean => name?.toLowerCase() === typed.toLowerCase();
+  const found =
+    known.find(({ id }) => id === typed) ?? known.find(({ id, label }) => isMeant(id) || isMeant(label));
+  if (found) return found.id;
+  const suggestions = nearest(
+    typed,
+    known.map(({ id }) => id),
+  );
+  const remedy = suggestions.length > 0 ? `Nearest: ${suggestions.join(", ")}.` : "That relay has none yet.";
+  throw new Failure(code, `${parameter}: there is no "${typed}". ${remedy}`, { suggestions });
+}

@@ -1,0 +1,202 @@
+import * as z from "zod";
+import { count } from "../../../../shared/text/count.ts";
+import { iso } from "../../../platform/store/time.ts";
+import { THIS_RELAY } from "../../peers/peer-table.ts";
+import { action } from "../action.ts";
+import { Failure } from "../failure.ts";
+import type { Input } from "../parameters.ts";
+import type { Parts } from "../parts.ts";
+import { findSession, ownTarget, stateOf, targetOf } from "../sessions.ts";
+import { type EventType, usualEventTypes } from "../watches/happenings.ts";
+import { compileMatch } from "../watches/match.ts";
+import type { Watch } from "../watches/watch-table.ts";
+
+const MOST_WATCHES = 20;
+const MOST_ON_A_PEER = 100;
+const USUAL_STALLED_MINUTES = 15;
+
+export const subscribe = action({
+  hint: "wakes you when sessions ask, fail or finish",
+  needs: [],
+  takes: [
+    "sessions",
+    "events",
+    "once",
+    "match",
+    "stalled_minutes",
+    "heartbeat_minutes",
+    "digest_minutes",
+    "quiet_hours",
+    "exclude",
+  ],
+  level: "read",
+  relay: "either",
+  wakes: true,
+  async prepare(parts, input, { sender, place }) {
+    const { sessions, events, exclude, match } = input;
+    if (!sessions && !events?.every((type) => type === "relay_restarted")) {
+      throw new Failure("INVALID_INPUT", 'sessions: required. Give ids from list_sessions, or ["all"].');
+    }
+    if (exclude && !sessions?.includes("all"))
+      throw new Failure("INVALID_INPUT", 'exclude: it goes with sessions ["all"].');
+    if (place.peerId && events?.includes("relay_restarted")) {
+      throw new Failure("UNSUPPORTED", "events: relay_restarted is only for your own relay.");
+    }
+    if (match) await compileMatch(match);
+    checkRoom(parts, sender.conversationId, 1, place.peerId);
+  },
+  verify(parts, { sessions = [] }) {
+    for (const id of sessions.filter((each) => each !== "all")) {
+      if (findSession(parts, id).archived)
+        throw new Failure("NOT_FOUND", `The session ${id} is archived. Leave it out.`);
+    }
+  },
+  look(parts, { sessions = [] }) {
+    const named = sessions.includes("all") ? [] : sessions;
+    const titles = Object.fromEntries(named.map((id) => [id, findSession(parts, id).title]));
+    const working = named.filter((id) => stateOf(parts, id) !== "idle");
+    return { summary: "", cursor: parts.events.latest(), titles, working };
+  },
+  finish(parts, input, { id, sender, place }, { cursor, titles, working }) {
+    const watch: Watch = parts.watches.find(id) ?? {
+      id,
+      watcher: sender.conversationId,
+      peerId: place.peerId,
+      cursor: Number(cursor),
+      createdAt: Date.now(),
+      sessions: input.sessions?.includes("all") ? "all" : [...new Set(input.sessions)],
+      titles: titlesSchema.parse(titles),
+      exclude: input.exclude,
+      events: eventTypesOf(input),
+      once: input.once,
+      match: input.match,
+      stalledMinutes: input.stalled_minutes ?? USUAL_STALLED_MINUTES,
+      heartbeatMinutes: input.heartbeat_minutes,
+      digestMinutes: input.digest_minutes,
+      quietHours: input.quiet_hours,
+    };
+    if (!parts.watches.find(id)) {
+      checkRoom(parts, sender.conversationId, 1, place.peerId);
+      parts.watches.add(watch);
+    }
+    const idle =
+      watch.sessions !== "all" && watch.sessions.length > 0 && Array.isArray(working) && working.length === 0;
+    return {
+      summary: "You will be woken by a message. End your turn if you have nothing else to do.",
+      note: idle ? "None of them is working now. read_session shows what they last said." : undefined,
+      subscription: describeWatch(parts, watch),
+    };
+  },
+});
+
+const titlesSchema = z.record(z.string(), z.string()).catch({});
+
+function eventTypesOf({ events = usualEventTypes, heartbeat_minutes, stalled_minutes }: Input): EventType[] {
+  const types = new Set(events);
+  if (types.has("question_asked")) types.add("question_answered");
+  if (heartbeat_minutes) types.add("heartbeat");
+  if (stalled_minutes) types.add("stalled");
+  return [...types];
+}
+
+function checkRoom({ watches }: Parts, watcher: string, added: number, peerId?: string): void {
+  if (watches.of(watcher).length + added > MOST_WATCHES) {
+    throw new Failure(
+      "SUBSCRIPTION_LIMIT",
+      `A session may have ${MOST_WATCHES} subscriptions. End some with unsubscribe.`,
+    );
+  }
+  if (peerId && watches.on(peerId).length >= MOST_ON_A_PEER) {
+    throw new Failure(
+      "SUBSCRIPTION_LIMIT",
+      `${MOST_ON_A_PEER} subscriptions follow that relay already. End some.`,
+    );
+  }
+}
+
+function describeWatch({ peers, tidings }: Parts, watch: Watch): object {
+  const { count: heldCount, nextAt } = tidings.heldFor(watch.id);
+  return {
+    subscription_id: watch.id,
+    relay: peers.table.find(watch.peerId ?? "")?.name ?? THIS_RELAY,
+    sessions: watch.sessions === "all" ? ["all"] : watch.sessions,
+    exclude: watch.exclude,
+    events: watch.events,
+    once: watch.once,
+    match: watch.match,
+    digest_minutes: watch.digestMinutes,
+    quiet_hours: watch.quietHours,
+    heldCount,
+    nextDeliveryAt: nextAt === undefined ? undefined : iso(nextAt),
+    link: watch.peerId && (watch.lostAt ? "lost" : "ok"),
+  };
+}
+
+export const unsubscribe = action({
+  needs: ["subscription_id"],
+  takes: [],
+  level: "read",
+  relay: "kept",
+  needsNoSwitch: true,
+  inspect: (parts, _input, visit) => ownTarget(parts, visit),
+  change({ watches }, { subscription_id: id }, { sender }) {
+    const ended = watches
+      .of(sender.conversationId)
+      .map((watch) => watch.id)
+      .filter((each) => id === "all" || each === id);
+    if (ended.length === 0 && id !== "all") {
+      throw new Failure("NOT_FOUND", "You have no subscription with that id. See list_subscriptions.");
+    }
+    for (const each of ended) watches.cancel(each);
+    return { summary: `${count(ended.length, "subscription")} ended.`, ended };
+  },
+});
+
+export const listSubscriptions = action({
+  needs: [],
+  takes: ["watcher"],
+  level: "read",
+  relay: "kept",
+  needsNoSwitch: true,
+  look(parts, { watcher }, { sender }) {
+    const found = parts.watches.of(findSession(parts, watcher ?? sender.conversationId).id);
+    return {
+      summary: `${count(found.length, "subscription")}.`,
+      subscriptions: found.map((watch) => describeWatch(parts, watch)),
+    };
+  },
+});
+
+export const transferSubscriptions = action({
+  hint: "takes over another session's",
+  needs: ["from"],
+  takes: [],
+  level: "read",
+  relay: "kept",
+  wakes: true,
+  inspect(parts, { from }, visit) {
+    const { conversationId } = visit.sender;
+    if (from === conversationId)
+      throw new Failure("OWN_SESSION", "from: that is your own session. Name another.");
+    const row = findSession(parts, from);
+    const theirs = parts.watches.of(row.id);
+    if (theirs.length === 0) throw new Failure("NOT_FOUND", "That session has no subscriptions.");
+    const locked = parts.peers.table
+      .all()
+      .find(
+        ({ id }) => theirs.some(({ peerId }) => peerId === id) && !parts.ledger.unlock(conversationId, id),
+      );
+    if (locked)
+      throw new Failure(
+        "LOCKED",
+        `One of them follows ${locked.name}. Ask the owner to write @${locked.name} here.`,
+      );
+    checkRoom(parts, conversationId, theirs.length);
+    return targetOf(parts, row, visit);
+  },
+  change({ watches }, { from }, { sender }) {
+    const moved = watches.of(from).map(({ id }) => id);
+    for (const id of moved) watches.move(id, sender.conversationId);
+    return { summary: `${count(moved.length, "subscription")} now wake you.`, moved };
+  },
+});

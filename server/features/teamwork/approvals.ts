@@ -1,0 +1,159 @@
+// Why a call needs the owner's approval. All of it is pure.
+
+import { isAbsolute, relative, sep } from "node:path";
+import { isFreer } from "../../../shared/conversations/modes.ts";
+import { oneLine } from "../../../shared/text/clip.ts";
+import type { Input } from "./parameters.ts";
+import type { Sender, Target } from "./wire.ts";
+
+export interface ApprovalFacts {
+  action: string;
+  input: Input;
+  isWrite: boolean;
+  sender: Pick<Sender, "mode" | "cwd" | "loop">;
+  target?: Target;
+  /** Left out for this relay. */
+  peer?: { id: string; name: string };
+  /** The count of the loop guard, if this call would pass its limit. */
+  overLoopGuard?: number;
+}
+
+export interface Reason {
+  /** A sentence for the card. */
+  why: string;
+  /** What makes it needless from then on. */
+  grant?: { key: string; covers: string };
+  /** A plain Allow stores the grant. Otherwise the owner is offered it as a choice. */
+  isFirstTime?: boolean;
+}
+
+export function reasonsToAsk(facts: ApprovalFacts): Reason[] {
+  const rules = [
+    firstSession,
+    firstWatch,
+    firstGuardedRead,
+    firstUpdate,
+    transfer,
+    carefulMode,
+    moreAuthority,
+    loopGuard,
+  ];
+  return rules.flatMap((rule) => rule(facts) ?? []);
+}
+
+function firstSession({ action, peer }: ApprovalFacts): Reason | undefined {
+  if (action !== "create_session" || peer) return undefined;
+  return firstTime("create", "starting sessions on this relay");
+}
+
+function firstWatch({ action, input, peer }: ApprovalFacts): Reason[] | undefined {
+  if (action !== "subscribe" || !input.sessions) return undefined;
+  const some = firstTime(`watch/${peer?.id ?? ""}`, `watching sessions on ${nameOf(peer)}`);
+  const all = firstTime(
+    `watch-all/${peer?.id ?? ""}`,
+    `watching every session on ${nameOf(peer)}, future ones too`,
+  );
+  return input.sessions.includes("all") ? [some, all] : [some];
+}
+
+/** Another session's transcript may hold what a guarded agent cannot read for itself. */
+function firstGuardedRead({ action, sender, peer }: ApprovalFacts): Reason | undefined {
+  if (!sender.loop || !["read_session", "read_task_output"].includes(action)) return undefined;
+  return firstTime(`read/${peer?.id ?? ""}`, `reading sessions on ${nameOf(peer)}, unguarded ones too`);
+}
+
+function firstUpdate({ action, target, peer }: ApprovalFacts): Reason | undefined {
+  if (action !== "update_session" || target?.createdByCaller) return undefined;
+  return firstTime(`update/${peer?.id ?? ""}`, `changing sessions that it did not start on ${nameOf(peer)}`);
+}
+
+function transfer({ action }: ApprovalFacts): Reason | undefined {
+  return action === "transfer_subscriptions"
+    ? { why: "The other session will no longer hear of them." }
+    : undefined;
+}
+
+function carefulMode({ isWrite, sender }: ApprovalFacts): Reason | undefined {
+  if (!isWrite || isFreer(sender.mode, "plan")) return undefined;
+  return { why: `In ${sender.mode} mode, every write to another session asks.` };
+}
+
+function moreAuthority({ isWrite, sender, target, peer }: ApprovalFacts): Reason | undefined {
+  if (!isWrite || !target) return undefined;
+  const guard = target.loop ? `has the tools of ${target.loop}` : "is not guarded";
+  const folders = target.folders.join(" and ");
+  const gains = [
+    isFreer(target.mode, sender.mode) && `runs in ${target.mode} mode`,
+    peer && `works on ${peer.name}`,
+    !peer && !target.folders.every((folder) => isPlainlyInside(sender.cwd, folder)) && `works in ${folders}`,
+    sender.loop && sender.loop !== target.loop && guard,
+  ].filter((gain) => typeof gain === "string");
+  if (gains.length === 0) return undefined;
+  const kind = target.loop ? `sessions of the loop ${target.loop}` : "unguarded sessions";
+  return {
+    why: `That session can do what this one cannot: it ${gains.join(", and ")}.`,
+    grant: {
+      key: `relay_tool/reach/${JSON.stringify([peer?.id, target.mode, target.folders, target.loop])}`,
+      covers: `directing ${kind} in ${target.mode} mode in ${folders} on ${nameOf(peer)}`,
+    },
+  };
+}
+
+function loopGuard({ overLoopGuard }: ApprovalFacts): Reason | undefined {
+  if (overLoopGuard === undefined) return undefined;
+  return {
+    why: `Loop guard: it has prompted other sessions ${overLoopGuard} times since you last wrote here.`,
+  };
+}
+
+function firstTime(key: string, covers: string): Reason {
+  return {
+    why: `Allow also covers ${covers}, for the rest of this conversation.`,
+    grant: { key: `relay_tool/${key}`, covers },
+    isFirstTime: true,
+  };
+}
+
+/** An agent needs a card to edit its own dot-paths, so a session inside one can do more than it. */
+function isPlainlyInside(own: string, folder: string): boolean {
+  if (!isAbsolute(own) || !isAbsolute(folder)) return false;
+  return !relative(own, folder)
+    .split(sep)
+    .some((part) => part.startsWith("."));
+}
+
+function nameOf(peer: ApprovalFacts["peer"]): string {
+  return peer?.name ?? "this relay";
+}
+
+const VERBS: Record<string, string> = {
+  read_session: "Read a session",
+  read_task_output: "Read a task's output",
+  create_session: "Start a session",
+  subscribe: "Watch sessions",
+  send: "Send a message to",
+  update_session: "Change",
+  answer_question: "Answer a question of",
+  stop: "Stop",
+  archive: "Archive",
+  schedule: "Schedule a message to",
+  ask: "Post a question in",
+  transfer_subscriptions: "Take over the watches of",
+};
+
+/** The card's question, and all that is being approved. */
+export function describeCall({ action, input, target, peer }: ApprovalFacts): {
+  question: string;
+  detail: string;
+} {
+  const where = peer ? ` on ${peer.name}` : "";
+  const title = target && action !== "create_session" ? ` “${oneLine(target.title, 80)}”` : "";
+  const what = `${VERBS[action] ?? action}${title}`;
+  const { text, wait_seconds: _, ...settings } = input;
+  const resolved = action === "create_session" && target ? { mode: target.mode, cwd: target.folders[0] } : {};
+  // As JSON, so that no value can pass for a line of its own.
+  const lines = Object.entries({ ...settings, ...resolved }).map(
+    ([name, value]) => `${name}: ${JSON.stringify(value)}`,
+  );
+  return { question: `${what}${where}?`, detail: [...lines, ...(text ? ["", text] : [])].join("\n") };
+}

@@ -1,0 +1,87 @@
+import type { ToolContext } from "../../../shared/agents/tool.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import type { Consent, Denial } from "../../core/approvals/approve-call.ts";
+import { type ApprovalFacts, describeCall, type Reason, reasonsToAsk } from "./approvals.ts";
+import { Failure } from "./failure.ts";
+import type { Parts } from "./parts.ts";
+
+/** The card on which a call waits. It is another call's if that one asked the same first. */
+interface Asking {
+  callId: string;
+  reasons: Reason[];
+  resetsLoop: boolean;
+}
+
+/**
+ * Resolves once the call needs no card or has been allowed, and runs `admit` in the same transaction.
+ * `look` gives the facts as they are at that moment, so that parallel calls cannot slip past the loop guard.
+ */
+export type ObtainConsent = (
+  context: ToolContext,
+  look: () => ApprovalFacts,
+  admit: () => void,
+) => Promise<void>;
+
+const ASKING_STEP = "asking";
+
+export function createConsent({ store, grants, ledger, approveCall }: Parts): ObtainConsent {
+  const shareable = new Map<string, string>();
+
+  async function ask(
+    context: ToolContext,
+    facts: ApprovalFacts,
+    { callId, reasons }: Asking,
+  ): Promise<Consent> {
+    const others = reasons.filter((reason) => !reason.isFirstTime);
+    try {
+      return await approveCall({ ...context, callId }, "relay_tool", {
+        ...describeCall(facts),
+        detailFormat: "text",
+        note: reasons.map(({ why }) => why).join(" "),
+        grant: others.length === 1 ? others[0]?.grant : undefined,
+      });
+    } catch (error) {
+      throw error instanceof Refusal && error.code === "conflict"
+        ? new Failure("NO_ACTIVE_TURN", error.message)
+        : error;
+    }
+  }
+
+  const obtain: ObtainConsent = async (context, look, admit) => {
+    const { conversationId, steps } = context;
+    const facts = look();
+    const earlier = steps.get<Asking>(ASKING_STEP);
+    const reasons =
+      earlier?.reasons ??
+      reasonsToAsk(facts).filter(({ grant }) => !grant || !grants.covers(conversationId, grant.key));
+    if (reasons.length === 0) return store.commit(admit);
+
+    const mayShare = reasons.every((reason) => reason.isFirstTime);
+    const topic = JSON.stringify([
+      conversationId,
+      mayShare ? reasons.map(({ grant }) => grant?.key) : context.callId,
+    ]);
+    const callId = shareable.get(topic) ?? context.callId;
+    const asking = earlier ?? { callId, reasons, resetsLoop: facts.overLoopGuard !== undefined };
+    const isOwnCard = asking.callId === context.callId;
+    steps.set(ASKING_STEP, asking);
+    if (isOwnCard) shareable.set(topic, context.callId);
+    const consent = await ask(context, facts, asking).finally(() => isOwnCard && shareable.delete(topic));
+    if (!consent.allowed) throw denial(facts.action, consent);
+
+    store.commit(() => {
+      for (const { grant, isFirstTime } of reasons)
+        if (grant && isFirstTime) grants.add(conversationId, grant);
+      if (asking.resetsLoop) ledger.resetLoop(conversationId);
+      if (isOwnCard) admit();
+      else steps.set(ASKING_STEP, undefined);
+    });
+    if (!isOwnCard) await obtain(context, look, admit);
+  };
+  return obtain;
+}
+
+function denial(action: string, { message }: Denial): Failure {
+  const code = action === "update_session" ? "PERMISSION" : "APPROVAL_DENIED";
+  return new Failure(code, `Do not try again unless the owner asks you to. ${message}`);
+}

@@ -1,0 +1,127 @@
+// Whether a call may go on at all: one chain of pure checks. `approvals.ts` then says what needs a card.
+import { type Level, levels } from "../../../shared/features/peers.ts";
+import { Failure } from "./failure.ts";
+import { RATE_WINDOW_MS, type RecentCall, type Unlock } from "./ledger.ts";
+
+export const HOP_LIMIT = 2;
+export const CALLS_A_MINUTE = 60;
+export const WRITES_A_MINUTE = 10;
+
+export interface CallFacts {
+  action: string;
+  isWrite: boolean;
+  wakesCaller: boolean;
+  /** Its `session`, or one of its `sessions`, is the caller's own. */
+  namesOwnSession: boolean;
+  caller: { attached: boolean; mayStart: boolean };
+  /** Left out for this relay. */
+  peer?: { name: string; unlock: Unlock | undefined; promptedCaller: boolean };
+  hops: number;
+  recent: RecentCall[];
+  now: number;
+}
+
+/** What the relay that acts decides for itself. */
+export interface AccessFacts {
+  action: string;
+  level: Level;
+  agentSessions: boolean;
+  inbound: boolean;
+  /** It is about the caller's own asks, or about what its relay keeps for it. */
+  needsNoSwitch: boolean;
+  /** Left out when the caller is on this relay. */
+  granted?: Level;
+}
+
+type Gate<Facts> = (facts: Facts) => Failure | false | undefined;
+
+const NEVER_ON_ONESELF = ["send", "wait", "stop", "archive", "update_session", "subscribe"];
+
+const unlocked: Gate<CallFacts> = ({ peer }) =>
+  peer &&
+  !peer.unlock &&
+  new Failure(
+    "LOCKED",
+    `${peer.name} is locked here until the owner writes @${peer.name} in a message. Ask them to.`,
+  );
+
+const notOnOneself: Gate<CallFacts> = ({ action, namesOwnSession }) =>
+  namesOwnSession &&
+  NEVER_ON_ONESELF.includes(action) &&
+  new Failure("OWN_SESSION", `That is your own session, and ${action} is for others. See list_sessions.`);
+
+const canBeWoken: Gate<CallFacts> = ({ action, wakesCaller, caller }) =>
+  wakesCaller &&
+  caller.attached &&
+  new Failure(
+    "UNSUPPORTED",
+    `You were started outside Beckon, so ${action} could not wake you. Use wait or ask_user.`,
+  );
+
+const notNested: Gate<CallFacts> = ({ action, caller }) =>
+  action === "create_session" &&
+  !caller.mayStart &&
+  new Failure(
+    "NESTED_SESSION",
+    "This session may not start others unless the owner allows it. Do the work here.",
+  );
+
+const withinHops: Gate<CallFacts> = ({ isWrite, peer, hops }) =>
+  isWrite &&
+  hops > HOP_LIMIT &&
+  peer !== undefined &&
+  peer.unlock !== "owner" &&
+  !peer.promptedCaller &&
+  new Failure(
+    "HOP_LIMIT",
+    `This work has crossed ${HOP_LIMIT} relays already. Ask the owner to mention @${peer.name}.`,
+  );
+
+const withinRate: Gate<CallFacts> = ({ isWrite, recent, now }) => {
+  const writes = isWrite ? recent.filter((call) => call.isWrite) : [];
+  const blocking = writes.at(-WRITES_A_MINUTE) ?? recent.at(-CALLS_A_MINUTE);
+  if (!blocking) return undefined;
+  const retryAfterSeconds = Math.ceil((blocking.at + RATE_WINDOW_MS - now) / 1000);
+  const rule = `A session may make ${CALLS_A_MINUTE} calls a minute, ${WRITES_A_MINUTE} of them writes.`;
+  return new Failure("RATE_LIMITED", `${rule} Try again in ${retryAfterSeconds} s.`, { retryAfterSeconds });
+};
+
+const switchedOn: Gate<AccessFacts> = ({ granted, agentSessions, needsNoSwitch }) =>
+  !granted && !agentSessions && !needsNoSwitch && localDisabled();
+
+const inboundOpen: Gate<AccessFacts> = ({ granted, inbound, level, action }) =>
+  granted &&
+  !inbound &&
+  (level !== "read" || action === "subscribe") &&
+  new Failure(
+    "INBOUND_DISABLED",
+    "That relay lets peers only read and wait. Its owner can change that in Settings → Relays.",
+  );
+
+const withinLevel: Gate<AccessFacts> = ({ granted, level, action }) =>
+  granted &&
+  levels.indexOf(level) > levels.indexOf(granted) &&
+  new Failure(
+    "FORBIDDEN",
+    `This ${action} needs the level "${level}", and that relay grants "${granted}". Its owner can raise it in Settings → Relays.`,
+  );
+
+export const checkCall = chain(unlocked, notOnOneself, canBeWoken, notNested, withinHops, withinRate);
+export const checkAccess = chain(switchedOn, inboundOpen, withinLevel);
+
+export function localDisabled(): Failure {
+  return new Failure(
+    "LOCAL_DISABLED",
+    "Agent sessions are off. The owner can turn them on in Settings → Relays.",
+  );
+}
+
+/** Throws the first gate's failure. */
+function chain<Facts>(...gates: Gate<Facts>[]): (facts: Facts) => void {
+  return (facts) => {
+    for (const gate of gates) {
+      const failure = gate(facts);
+      if (failure) throw failure;
+    }
+  };
+}

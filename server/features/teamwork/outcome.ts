@@ -1,0 +1,149 @@
+// What has come of a prompt: read on the relay that runs it, and awaited on the caller's.
+import type { TurnRow } from "../../core/conversations/turn-table.ts";
+import { nextBatch } from "../../platform/store/next-batch.ts";
+import type { Call } from "./action.ts";
+import { asFailure, Failure } from "./failure.ts";
+import type { Parts } from "./parts.ts";
+import { persist } from "./patience.ts";
+import { findSession, pauseOf, pendingQuestions } from "./sessions.ts";
+import { clipMiddle } from "./text.ts";
+import { turnKey } from "./watches/happenings.ts";
+import type { Result } from "./wire.ts";
+
+/** One request waits no longer than this, so that no proxy cuts it. */
+export const LONGEST_HOLD_MS = 10_000;
+export const REPLY_CHARACTERS = 8000;
+const PROGRESS_CHARACTERS = 500;
+const BACKGROUND_QUIET_MS = 10_000;
+const USUAL_WAIT_SECONDS = 120;
+
+const SUMMARIES = {
+  queued: "It has not begun yet. Call wait to go on waiting.",
+  running: "It is still working. Call wait to go on waiting.",
+  waiting_for_answer: "It waits for an answer to a card. To be woken when it goes on, subscribe.",
+  done: "It has replied.",
+  failed: "Its turn failed.",
+  stopped: "It was stopped before it finished.",
+  cancelled: "The owner cancelled the message.",
+};
+
+interface Standing {
+  status: keyof typeof SUMMARIES;
+  turn_id?: string;
+  reply?: string;
+  error?: string;
+  progress?: string;
+  paused?: string;
+  pendingQuestions?: object[];
+}
+
+export function readOutcome(parts: Parts, session: string, messageId: string): Result {
+  const standing = standingOf(parts, findSession(parts, session).id, messageId);
+  return { summary: SUMMARIES[standing.status], session, message_id: messageId, ...standing };
+}
+
+function standingOf(parts: Parts, session: string, messageId: string): Standing {
+  const { queue, turns, transcript } = parts.conversations.parts;
+  const prompt = queue.find(messageId);
+  if (prompt?.conversationId !== session) {
+    throw new Failure(
+      "NOT_FOUND",
+      "That session never got a message with this message_id. If you sent one, send it again.",
+    );
+  }
+  if (prompt.state === "cancelled" || prompt.state === "stopped") return { status: prompt.state };
+  if (prompt.state === "unknown" || prompt.state === "resent")
+    return { status: "failed", error: "Its agent ended, and may not have read the message." };
+
+  const turn =
+    prompt.state === "queued" || prompt.state === "steering" ? undefined : turns.find(prompt.turnId ?? "");
+  const isLatest = !turn?.outcome || (!turns.running(session) && turn.outcome !== "stopped");
+  const questions = isLatest ? pendingQuestions(parts, session) : undefined;
+  if (questions) return { status: "waiting_for_answer", pendingQuestions: questions };
+  if (!turn) return { status: "queued", paused: pauseOf(findSession(parts, session)) };
+  if (turn.outcome && !isBusyInBackground(parts, turn)) return endOf(parts, turn);
+  const [last] = transcript.ofKinds(session, ["user", "agent", "tool", "task"], 1);
+  return {
+    status: "running",
+    progress: last && last.kind !== "user" ? clipMiddle(last.text, PROGRESS_CHARACTERS) : undefined,
+  };
+}
+
+function endOf(parts: Parts, turn: TurnRow): Standing {
+  const said = clipMiddle(
+    parts.conversations.item(turn.conversation_id, turn.closing_item ?? "")?.text ?? "",
+    REPLY_CHARACTERS,
+  );
+  if (turn.outcome === "finished") return { status: "done", turn_id: turn.id, reply: said };
+  if (turn.outcome === "stopped") return { status: "stopped", turn_id: turn.id };
+  return { status: "failed", turn_id: turn.id, error: said };
+}
+
+/** A dev server never ends, so a task counts only until it has been quiet for a while. */
+function isBusyInBackground({ conversations }: Parts, turn: TurnRow): boolean {
+  const quietSince = Date.now() - BACKGROUND_QUIET_MS;
+  return conversations.parts.transcript.runningTasks(turn.conversation_id).some((item) => {
+    const heardAt = Date.parse((item.kind === "task" && item.updatedAt) || item.createdAt);
+    const isThisTurns = Date.parse(item.createdAt) >= turn.started_at;
+    return turn.outcome === "finished" && isThisTurns && Math.max(heardAt, turn.ended_at ?? 0) > quietSince;
+  });
+}
+
+function isUnderWay({ status }: Result): boolean {
+  return status === "queued" || status === "running";
+}
+
+/** Gives the outcome as soon as it is no longer under way, or as it stands when the time is up. */
+export async function holdOutcome(
+  parts: Parts,
+  session: string,
+  messageId: string,
+  seconds: number,
+  signal: AbortSignal,
+): Promise<Result> {
+  const deadline = Date.now() + Math.min(seconds * 1000, LONGEST_HOLD_MS);
+  for (;;) {
+    const outcome = readOutcome(parts, session, messageId);
+    if (!isUnderWay(outcome) || Date.now() >= deadline || signal.aborted) return outcome;
+    const isAboutIt = ({ conversationId }: { conversationId: string | null }): boolean =>
+      conversationId === session;
+    await nextBatch(parts.events, ({ relay }) => relay.some(isAboutIt), signal, deadline - Date.now());
+  }
+}
+
+/** On the caller's relay: waits until the call's deadline, through outages and restarts of either side. */
+export async function awaitOutcome(
+  parts: Parts,
+  call: Call,
+  wanted: number | undefined,
+  known: Result,
+): Promise<Result> {
+  const { place, sender, callId, signal } = call;
+  const seconds = Math.min(wanted ?? USUAL_WAIT_SECONDS, parts.config.current().teamwork.maxWaitSeconds);
+  const deadline = call.admittedAt + seconds * 1000;
+  const ids = { session: known.session, message_id: known.message_id };
+  const look = (): Promise<Result> => {
+    const input = { ...ids, wait_seconds: Math.max(0, Math.ceil((deadline - Date.now()) / 1000)) };
+    return place.run({ callId, action: "wait", input, sender }, signal);
+  };
+
+  let outcome = known;
+  try {
+    if (known.status === undefined) outcome = await persist(look, deadline, signal);
+    while (isUnderWay(outcome) && Date.now() < deadline && !signal.aborted)
+      outcome = await persist(look, deadline, signal);
+  } catch (error) {
+    const failure = asFailure(error);
+    if (failure?.code !== "OFFLINE") throw error;
+    throw new Failure(
+      "OFFLINE",
+      `${failure.message} Call wait again later; do not send the message again.`,
+      ids,
+    );
+  }
+  signal.throwIfAborted();
+
+  const { turn_id: turnId, ...rest } = outcome;
+  if (typeof turnId === "string") parts.tidings.markKnown(sender.conversationId, turnKey(turnId));
+  return { ...rest, settings: known.settings };
+}

@@ -1,0 +1,68 @@
+import { limits } from "../../../../shared/http/limits.ts";
+import { cancel, enqueue } from "../../../core/conversations/sending.ts";
+import { mustFind } from "../../../core/conversations/summary.ts";
+import { deriveId } from "../../../platform/store/commands.ts";
+import type { Parts } from "../parts.ts";
+import type { Schedule } from "./schedule-table.ts";
+
+const FULL_QUEUE_RETRY_MS = 60_000;
+
+/** Fires what is due, and sets the alarm for the next. Call it again whenever a hold may have lifted. */
+export function reviewSchedules(parts: Parts): void {
+  const { store, schedules, alarms } = parts;
+  for (const schedule of schedules.all()) {
+    if (schedule.nextAt <= Date.now() && !isHeld(parts, schedule)) store.commit(() => fire(parts, schedule));
+  }
+  const next = schedules.all().find((schedule) => !isHeld(parts, schedule));
+  if (next) alarms.set("schedules", next.nextAt, () => reviewSchedules(parts));
+}
+
+/** Agent sessions are off, or its setter is over the loop guard. */
+export function isHeld({ config, ledger }: Parts, { setter, conversationId }: Schedule): boolean {
+  const { agentSessions, teamwork } = config.current();
+  return !agentSessions || (setter !== conversationId && ledger.loopCount(setter) >= teamwork.loopGuard);
+}
+
+/** The first time after `now` on a schedule's grid. All that downtime has missed is one firing. */
+export function nextOnGrid(firedFor: number, everyMinutes: number, now: number): number {
+  const interval = everyMinutes * 60_000;
+  return firedFor + (Math.floor((now - firedFor) / interval) + 1) * interval;
+}
+
+function fire(parts: Parts, schedule: Schedule): void {
+  const { schedules, ledger } = parts;
+  const conversations = parts.conversations.parts;
+  const { id, conversationId, setter, nextAt, everyMinutes, hops, text } = schedule;
+  const isFull = conversations.queue.count(conversationId, "queued") >= limits.queuedPrompts;
+  if (isFull && !everyMinutes) {
+    schedules.advance(id, Date.now() + FULL_QUEUE_RETRY_MS, null);
+    return;
+  }
+
+  let { lastPrompt } = schedule;
+  if (!isFull && !isWaiting(parts, lastPrompt)) {
+    lastPrompt = deriveId(id, nextAt);
+    enqueue(conversations, mustFind(conversations, conversationId), {
+      id: lastPrompt,
+      text,
+      delivery: "queue",
+      settings: {},
+      origin: { kind: "schedule", scheduleId: id, title: schedule.title ?? undefined, hops },
+      ceiling: schedule.ceiling ?? undefined,
+    });
+    if (setter !== conversationId) ledger.countPrompt(setter);
+  }
+  if (everyMinutes) schedules.advance(id, nextOnGrid(nextAt, everyMinutes, Date.now()), lastPrompt);
+  else schedules.remove(id);
+}
+
+/** A firing that still waits in the queue goes with it. */
+export function endSchedule(parts: Parts, { id, conversationId, lastPrompt }: Schedule): void {
+  parts.schedules.remove(id);
+  if (lastPrompt && isWaiting(parts, lastPrompt))
+    cancel(parts.conversations.parts, conversationId, lastPrompt);
+}
+
+function isWaiting({ conversations }: Parts, promptId: string | null): boolean {
+  return conversations.parts.queue.find(promptId ?? "")?.state === "queued";
+}

@@ -1,0 +1,135 @@
+// Conversations as `relay_tool` shows them, where they are called sessions.
+import type { Card } from "../../../shared/cards/cards.ts";
+import { isFreer, type Mode } from "../../../shared/conversations/modes.ts";
+import { ATTACHED, type ConversationRow } from "../../core/conversations/conversation-table.ts";
+import { isAboutToWork, mustFind } from "../../core/conversations/summary.ts";
+import { iso } from "../../platform/store/time.ts";
+import type { Visit } from "./action.ts";
+import { Failure } from "./failure.ts";
+import type { Parts } from "./parts.ts";
+import { clipMiddle } from "./text.ts";
+import type { Sender, Target } from "./wire.ts";
+
+export type SessionState = "running_turn" | "background_only" | "idle";
+
+export function findSession({ conversations }: Parts, id: string): ConversationRow {
+  const row = conversations.parts.table.find(id);
+  if (row) return row;
+  throw new Failure(
+    "NOT_FOUND",
+    `There is no session "${id}" on that relay. Use a whole id from list_sessions.`,
+  );
+}
+
+/** One that can be given a prompt. */
+export function findPromptable(parts: Parts, id: string): ConversationRow {
+  const row = findSession(parts, id);
+  if (row.provider === ATTACHED) {
+    throw new Failure(
+      "UNSUPPORTED",
+      "That session's agent was started outside Beckon, so it can only be read.",
+    );
+  }
+  if (row.archived)
+    throw new Failure("NOT_FOUND", "That session is archived. Only the owner can bring it back.");
+  return row;
+}
+
+export function stateOf({ conversations }: Parts, id: string): SessionState {
+  const { table, turns, transcript } = conversations.parts;
+  const row = table.find(id);
+  if (turns.running(id) || (row && isAboutToWork(conversations.parts, row))) return "running_turn";
+  return transcript.runningTasks(id).length > 0 ? "background_only" : "idle";
+}
+
+/** Why its queued messages do not run, if something keeps them back. */
+export function pauseOf({ paused_until, queue_hold, lent }: ConversationRow): string | undefined {
+  if (lent) return "The owner has it open in a terminal.";
+  if (queue_hold) return "Its queue waits until the owner lets it go on.";
+  return paused_until === null ? undefined : `A usage limit holds it until ${iso(paused_until)}.`;
+}
+
+export function describeSession(parts: Parts, row: ConversationRow): Record<string, unknown> {
+  const { transcript } = parts.conversations.parts;
+  const tasks = transcript.runningTasks(row.id).map(({ id, text }) => ({ task_id: id, title: text }));
+  return {
+    id: row.id,
+    title: row.title,
+    ...settingsOf(row),
+    state: stateOf(parts, row.id),
+    paused: pauseOf(row),
+    tasks: tasks.length > 0 ? tasks : undefined,
+    updatedAt: iso(row.activity_at),
+    messageCount: transcript.countMessages(row.id),
+    archived: row.archived === 1 || undefined,
+  };
+}
+
+export function settingsOf(row: ConversationRow): Record<string, string | undefined> {
+  const { provider, mode, cwd } = row;
+  return {
+    provider,
+    model: row.model ?? undefined,
+    effort: row.effort ?? undefined,
+    mode,
+    cwd,
+    group: row.group_name ?? undefined,
+  };
+}
+
+/** The cards on which a session waits. Undefined if there are none. */
+export function pendingQuestions({ cards }: Parts, id: string): object[] | undefined {
+  const open = cards.listOpen().filter((card) => card.conversationId === id && card.blocking);
+  return open.length > 0 ? open.map(describeCard) : undefined;
+}
+
+function describeCard({ id, kind, question, choices, multiSelect, form }: Card): object {
+  const asked = { question_id: id, kind, question: clipMiddle(question, 2000) };
+  if (kind !== "question") return { ...asked, note: "Only the owner can answer this." };
+  return {
+    ...asked,
+    choices: choices.map(({ label }) => label),
+    multiSelect: multiSelect || undefined,
+    form,
+  };
+}
+
+/** A conversation as the target of a write that may give it another mode or folder. */
+export function targetOf(
+  parts: Parts,
+  row: ConversationRow,
+  visit: Visit,
+  wanted: { mode?: Mode; cwd?: string } = {},
+): Target {
+  const modes = [parts.conversations.parts.turns.running(row.id)?.mode, wanted.mode];
+  return {
+    session: row.id,
+    title: row.title,
+    mode: modes.reduce<Mode>((freest, mode) => (mode && isFreer(mode, freest) ? mode : freest), row.mode),
+    folders: [...new Set([row.cwd, wanted.cwd ?? row.cwd])],
+    loop: row.loop ?? undefined,
+    createdByCaller: row.creator === visit.key,
+  };
+}
+
+/** The caller's own conversation, for a change that touches no other. */
+export function ownTarget(parts: Parts, visit: Visit): Target {
+  return targetOf(parts, findSession(parts, visit.sender.conversationId), visit);
+}
+
+export function senderOf({ conversations }: Parts, conversationId: string, crossings: number): Sender {
+  const { turns, queue } = conversations.parts;
+  const row = mustFind(conversations.parts, conversationId);
+  const origin = queue.lastOrigin(conversationId);
+  return {
+    conversationId,
+    title: row.title,
+    provider: row.provider,
+    model: row.model ?? undefined,
+    effort: row.effort ?? undefined,
+    mode: turns.running(conversationId)?.mode ?? row.mode,
+    cwd: row.cwd,
+    loop: row.loop ?? undefined,
+    hops: (origin && origin.kind !== "event" ? origin.hops : 0) + crossings,
+  };
+}

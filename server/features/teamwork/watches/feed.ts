@@ -1,0 +1,136 @@
+// Reads this relay's event log for those who watch it.
+import type { Task } from "../../../../shared/agents/agent.ts";
+import { DISMISSED, type SettledCard, WITHDRAWN } from "../../../../shared/cards/cards.ts";
+import { maskSecrets } from "../../../platform/config/mask-secrets.ts";
+import { type Entry, isNews, type News } from "../../../platform/store/event-log.ts";
+import { nextBatch } from "../../../platform/store/next-batch.ts";
+import { REPLY_CHARACTERS } from "../outcome.ts";
+import type { Parts } from "../parts.ts";
+import { stateOf } from "../sessions.ts";
+import { clipMiddle, withoutTokens } from "../text.ts";
+import { type EventType, type Feed, type FeedRequest, type Happening, turnKey } from "./happenings.ts";
+
+const BATCH = 100;
+const FIELD_CHARACTERS = 4000;
+
+type Told = Pick<Happening, "key" | "fields" | "text"> & { type: EventType | "gone" };
+
+/** A long poll: it answers at once if there is news after the cursor, and otherwise when some comes. */
+export async function readFeed(
+  parts: Parts,
+  { cursor: given, holdMs }: FeedRequest,
+  signal: AbortSignal,
+): Promise<Feed> {
+  const { events } = parts;
+  // After a power cut the log may be shorter than a peer remembers.
+  const from = Math.min(given, events.latest());
+  if (holdMs > 0 && events.newsAfter(from, 1).length === 0) {
+    await nextBatch(events, ({ relay }) => relay.some(({ event }) => isNews(event)), signal, holdMs);
+  }
+  signal.throwIfAborted();
+  const news = events.newsAfter(from, BATCH);
+  return withoutTokens({
+    cursor: news.at(-1)?.cursor ?? from,
+    happenings: news.flatMap((entry) => happeningOf(parts, entry) ?? []),
+    working: news.length < BATCH ? working(parts) : undefined,
+  });
+}
+
+function working(parts: Parts): Feed["working"] {
+  const { table, turns, silences } = parts.conversations.parts;
+  return table
+    .unsettled()
+    .filter((session) => stateOf(parts, session) !== "idle")
+    .map((session) => {
+      const turn = turns.running(session);
+      const silence = turn && silences.read(turn);
+      const quietSince = silence?.isExcused ? undefined : silence?.since;
+      return {
+        session,
+        title: table.find(session)?.title ?? "",
+        quietSince,
+        quietMs: quietSince && Date.now() - quietSince,
+      };
+    });
+}
+
+function happeningOf(parts: Parts, { cursor, event }: Entry<News>): Happening | undefined {
+  const session = "card" in event ? event.card.conversationId : event.conversationId;
+  const told = tell(parts, event);
+  return (
+    told && { cursor, session, title: parts.conversations.parts.table.find(session)?.title ?? "", ...told }
+  );
+}
+
+function tell(parts: Parts, event: News): Told | undefined {
+  switch (event.type) {
+    case "card_opened": {
+      const { id, kind, question, choices, blocking } = event.card;
+      const labels = kind === "question" ? choices.map(({ label }) => label).join(" | ") : undefined;
+      const fields = {
+        question_id: id,
+        kind: blocking ? kind : "ask",
+        question: clip(question),
+        choices: clip(labels),
+      };
+      return { type: "question_asked", key: `asked/${id}`, fields };
+    }
+    case "card_settled":
+      return tellSettled(parts, event.card);
+    case "turn_ended": {
+      const { turnId, conversationId, outcome } = event;
+      const fields = { message_id: turnId, status: outcome };
+      if (outcome === "failed" || outcome === "interrupted") {
+        return { type: "error", key: turnKey(turnId), fields: { ...fields, error: clip(event.summary) } };
+      }
+      const closing = parts.conversations.parts.turns.find(turnId)?.closing_item ?? "";
+      const text = clipMiddle(
+        parts.conversations.item(conversationId, closing)?.text ?? "",
+        REPLY_CHARACTERS,
+      );
+      return { type: "turn_end", key: turnKey(turnId), fields, text };
+    }
+    case "task": {
+      const { taskId, task } = event;
+      const text = clip(maskSecrets([task.title, task.output].filter(Boolean).join(": ")));
+      return {
+        type: taskEvent(task),
+        key: `task/${taskId}/${task.status}`,
+        fields: { task_id: taskId },
+        text,
+      };
+    }
+    case "conversation_archived":
+    case "conversation_deleted":
+      return { type: "gone", key: "gone", fields: {} };
+  }
+}
+
+function tellSettled({ cards }: Parts, card: SettledCard): Told | undefined {
+  // It is announced again each time its delivery changes.
+  if (card.delivery && card.delivery !== "pending") return undefined;
+  const outcome = card.blocking ? undefined : cards.requestOf(card.id)?.outcome;
+  return {
+    type: "question_answered",
+    key: `answered/${card.id}`,
+    fields: {
+      question_id: card.id,
+      status: card.reason === WITHDRAWN ? "withdrawn" : card.status,
+      question: clip(card.question),
+      answer: clip(card.answer),
+      choice: outcome?.kind === "answers" ? outcome.answers[0]?.choices[0] : undefined,
+      dismissed: card.reason === DISMISSED ? "true" : undefined,
+      via: card.answeredBy,
+    },
+  };
+}
+
+function taskEvent({ status, kind }: Task): EventType {
+  if (status === "running") return "task_started";
+  if (status === "failed") return "task_failed";
+  return kind === "subagent" && status === "done" ? "subagent_finished" : "task_finished";
+}
+
+function clip(text: string | undefined): string | undefined {
+  return text ? clipMiddle(text, FIELD_CHARACTERS) : undefined;
+}

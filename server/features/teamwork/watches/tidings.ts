@@ -1,0 +1,122 @@
+import { NEWS_KEPT_MS } from "../../../platform/store/event-log.ts";
+import type { Store } from "../../../platform/store/store.ts";
+
+/** The order of a message's lines. */
+export const ranks = { linkLost: 0, urgent: 1, usual: 2, linkRestored: 3 } as const;
+
+/** One line of news for one watcher. */
+export interface Tiding {
+  watcher: string;
+  key: string;
+  watchId: string | null;
+  rank: number;
+  /** Until then it does not even join a message that goes out anyway. */
+  heldUntil: number;
+  /** Then it wakes the watcher. */
+  dueAt: number;
+  /** The ask whose answer this delivers. */
+  cardId: string | null;
+  line: string;
+}
+
+export interface Tidings {
+  /** Does nothing if the watcher has had this key already. */
+  add(tiding: Tiding): void;
+  has(watcher: string, key: string): boolean;
+  /** The watcher has learned this in another way. */
+  markKnown(watcher: string, key: string): void;
+  untold(watcher: string): Tiding[];
+  markTold(watcher: string, keys: string[], promptId: string): void;
+  /** When a watcher was sent a message since then, the latest first. */
+  wakes(watcher: string, since: number): number[];
+  /** Answers that are in a message, and not yet known to have reached the agent. */
+  answersUnderWay(watcher: string): { cardId: string; promptId: string }[];
+  settleAnswer(watcher: string, cardId: string): void;
+  /** Whether this message held a key that begins so. */
+  wasIn(promptId: string, watcher: string, keyStart: string): boolean;
+  heldFor(watchId: string): { count: number; nextAt?: number };
+  /** Those with anything untold or under way. */
+  watchers(): string[];
+  dropUntold(watcher: string): void;
+}
+
+/** `onAdded` runs inside the transaction. */
+export function createTidings(store: Store, onAdded: (watcher: string) => void): Tidings {
+  const forgetOld = (watcher: string): void =>
+    void store.run(
+      "DELETE FROM tidings WHERE watcher = ? AND told_at < ?",
+      watcher,
+      Date.now() - NEWS_KEPT_MS,
+    );
+
+  return {
+    add: ({ watcher, key, watchId, rank, heldUntil, dueAt, cardId, line }) =>
+      store.commit(() => {
+        const added = store.run(
+          `INSERT OR IGNORE INTO tidings (watcher, key, watch_id, rank, held_until, due_at, card_id, line)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+          ...[watcher, key, watchId, rank, heldUntil, dueAt, cardId, line],
+        );
+        if (added > 0) onAdded(watcher);
+      }),
+    has: (watcher, key) =>
+      store.get("SELECT 1 FROM tidings WHERE watcher = ? AND key = ?", watcher, key) !== undefined,
+    markKnown(watcher, key) {
+      store.commit(() => {
+        forgetOld(watcher);
+        store.run(
+          `INSERT INTO tidings (watcher, key, rank, held_until, due_at, told_at, line) VALUES (?, ?, 0, 0, 0, ?, '')
+           ON CONFLICT DO UPDATE SET told_at = coalesce(told_at, excluded.told_at)`,
+          ...[watcher, key, Date.now()],
+        );
+      }, "lazy");
+    },
+    untold: (watcher) =>
+      store.all(
+        `SELECT watcher, key, watch_id AS watchId, rank, held_until AS heldUntil, due_at AS dueAt, card_id AS cardId, line
+         FROM tidings WHERE watcher = ? AND told_at IS NULL ORDER BY number`,
+        watcher,
+      ),
+    markTold(watcher, keys, promptId) {
+      forgetOld(watcher);
+      const sql = "UPDATE tidings SET told_at = ?, prompt_id = ?, line = '' WHERE watcher = ? AND key = ?";
+      for (const key of keys) store.run(sql, Date.now(), promptId, watcher, key);
+    },
+    wakes: (watcher, since) =>
+      store
+        .all<{ at: number }>(
+          `SELECT max(told_at) AS at FROM tidings
+         WHERE watcher = ? AND told_at >= ? AND prompt_id NOT NULL GROUP BY prompt_id ORDER BY at DESC`,
+          ...[watcher, since],
+        )
+        .map(({ at }) => at),
+    answersUnderWay: (watcher) =>
+      store.all(
+        "SELECT card_id AS cardId, prompt_id AS promptId FROM tidings WHERE watcher = ? AND card_id NOT NULL AND prompt_id NOT NULL",
+        watcher,
+      ),
+    settleAnswer: (watcher, cardId) =>
+      void store.run("UPDATE tidings SET card_id = NULL WHERE watcher = ? AND card_id = ?", watcher, cardId),
+    wasIn: (promptId, watcher, keyStart) =>
+      store.get(
+        "SELECT 1 FROM tidings WHERE watcher = ? AND prompt_id = ? AND instr(key, ?) = 1",
+        watcher,
+        promptId,
+        keyStart,
+      ) !== undefined,
+    heldFor(watchId) {
+      const sql =
+        "SELECT count(*) AS count, min(due_at) AS nextAt FROM tidings WHERE watch_id = ? AND told_at IS NULL";
+      const { count, nextAt } = store.one<{ count: number; nextAt: number | null }>(sql, watchId);
+      return { count, nextAt: nextAt ?? undefined };
+    },
+    watchers: () =>
+      store
+        .all<{ watcher: string }>(
+          "SELECT DISTINCT watcher FROM tidings WHERE told_at IS NULL OR card_id NOT NULL",
+        )
+        .map(({ watcher }) => watcher),
+    dropUntold: (watcher) =>
+      void store.run("DELETE FROM tidings WHERE watcher = ? AND told_at IS NULL", watcher),
+  };
+}

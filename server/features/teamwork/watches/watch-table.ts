@@ -1,0 +1,108 @@
+import type { EventLog } from "../../../platform/store/event-log.ts";
+import type { Store } from "../../../platform/store/store.ts";
+import type { EventType } from "./happenings.ts";
+import type { QuietHours } from "./quiet-hours.ts";
+
+export interface Watch {
+  id: string;
+  watcher: string;
+  /** Left out for this relay. */
+  peerId?: string;
+  /** How far it has read the watched relay's log. */
+  cursor: number;
+  createdAt: number;
+  /** A hidden watch, which waits only for the answer to this ask. */
+  askId?: string;
+  sessions: string[] | "all";
+  /** As they were when it began, for the owner's list. */
+  titles: Record<string, string>;
+  exclude?: string[];
+  events: EventType[];
+  once?: boolean;
+  match?: string;
+  stalledMinutes?: number;
+  heartbeatMinutes?: number;
+  digestMinutes?: number;
+  quietHours?: QuietHours;
+  /** Since when something that it watches has been working, or when the last heartbeat was. */
+  busyAt?: number;
+  /** Since when its peer has not answered. */
+  lostAt?: number;
+}
+
+export interface WatchTable {
+  add(watch: Watch): void;
+  find(id: string): Watch | undefined;
+  /** Those that a conversation has asked for: the hidden ones are not among them. */
+  of(watcher: string): Watch[];
+  /** All that follow one relay. */
+  on(peerId: string | undefined): Watch[];
+  save(watch: Watch): void;
+  move(id: string, watcher: string): void;
+  /** What it has gathered is still told. */
+  end(id: string): void;
+  /** What it has gathered is dropped. */
+  cancel(id: string): void;
+  /** Hidden ones too. */
+  cancelAllOf(watcher: string): void;
+}
+
+interface WatchRow {
+  id: string;
+  watcher: string;
+  peer_id: string | null;
+  cursor: number;
+  body: string;
+}
+
+export function createWatchTable(store: Store, events: EventLog): WatchTable {
+  const select = (where: string, value: string | null): Watch[] =>
+    store.all<WatchRow>(`SELECT * FROM watches WHERE ${where} ORDER BY rowid`, value).map(watchOf);
+
+  function change(act: () => number): void {
+    store.commit(() => {
+      if (act() > 0) events.announce({ type: "changed", topic: "teamwork" });
+    });
+  }
+
+  return {
+    add: ({ id, watcher, peerId, cursor, ...body }) =>
+      change(() =>
+        store.run(
+          "INSERT INTO watches VALUES (?, ?, ?, ?, ?)",
+          id,
+          watcher,
+          peerId,
+          cursor,
+          JSON.stringify(body),
+        ),
+      ),
+    find: (id) => select("id = ?", id)[0],
+    of: (watcher) => select("watcher = ?", watcher).filter(({ askId }) => !askId),
+    on: (peerId) => select("peer_id IS ?", peerId ?? null),
+    save({ id, watcher: _watcher, peerId: _peerId, cursor, ...body }) {
+      const sql = "UPDATE watches SET cursor = ?1, body = ?2 WHERE id = ?3 AND (cursor, body) != (?1, ?2)";
+      store.run(sql, cursor, JSON.stringify(body), id);
+    },
+    move: (id, watcher) =>
+      change(() => {
+        store.run(
+          "UPDATE OR IGNORE tidings SET watcher = ? WHERE watch_id = ? AND told_at IS NULL",
+          watcher,
+          id,
+        );
+        return store.run("UPDATE watches SET watcher = ? WHERE id = ?", watcher, id);
+      }),
+    end: (id) => change(() => store.run("DELETE FROM watches WHERE id = ?", id)),
+    cancel: (id) =>
+      change(() => {
+        store.run("DELETE FROM tidings WHERE watch_id = ? AND told_at IS NULL", id);
+        return store.run("DELETE FROM watches WHERE id = ?", id);
+      }),
+    cancelAllOf: (watcher) => change(() => store.run("DELETE FROM watches WHERE watcher = ?", watcher)),
+  };
+}
+
+function watchOf({ id, watcher, peer_id, cursor, body }: WatchRow): Watch {
+  return { id, watcher, peerId: peer_id ?? undefined, cursor, ...JSON.parse(body) };
+}

@@ -1,0 +1,46 @@
+// What crosses between the relay of a calling agent and the relay that acts, be that a peer or itself.
+import * as z from "zod";
+import { modes } from "../../../shared/conversations/modes.ts";
+
+const id = z.string().max(200);
+const path = z.string().max(4096);
+
+/** The calling conversation. */
+export const senderSchema = z.object({
+  conversationId: z.guid(),
+  title: z.string().max(1000),
+  provider: id,
+  model: id.optional(),
+  effort: id.optional(),
+  /** Of its running turn. */
+  mode: z.enum(modes),
+  cwd: path,
+  loop: id.optional(),
+  /** How many relays its work has crossed, this call included. */
+  hops: z.int().min(0).max(1000),
+});
+export type Sender = z.infer<typeof senderSchema>;
+
+/** The conversation that a call would write to, with the most authority that it has before or after. */
+export const targetSchema = z.object({
+  session: id,
+  title: z.string().max(1000),
+  mode: z.enum(modes),
+  folders: z.array(path).min(1).max(2),
+  loop: id.optional(),
+  createdByCaller: z.boolean(),
+});
+export type Target = z.infer<typeof targetSchema>;
+
+export const orderSchema = z.object({
+  callId: id,
+  action: id,
+  input: z.record(z.string(), z.unknown()),
+  sender: senderSchema,
+  /** What the sender's gates let through. The order fails if its target has gained authority since. */
+  approved: targetSchema.optional(),
+});
+export type Order = z.infer<typeof orderSchema>;
+
+export const resultSchema = z.looseObject({ summary: z.string() });
+export type Result = z.infer<typeof resultSchema>;

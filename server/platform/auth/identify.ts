@@ -1,0 +1,77 @@
+import { Refusal } from "../../../shared/http/errors.ts";
+import { logged } from "../config/log.ts";
+import type { Config } from "../config/schema.ts";
+import type { Caller } from "../http/route.ts";
+import type { Arrival } from "../http/server.ts";
+import type { Credential, Credentials } from "./credentials.ts";
+import type { DeviceCookie } from "./device-cookie.ts";
+import { createGuesses } from "./guesses.ts";
+import { checkHost, isFromAnotherOrigin } from "./origins.ts";
+
+const SEEN_PRECISION_MS = 60_000;
+
+export interface IdentifyOptions {
+  credentials: Credentials;
+  cookie: DeviceCookie;
+  config(): Config;
+}
+
+/** Says who is calling. Loopback is no credential; the control socket is, by its file mode. */
+export function createIdentify({
+  credentials,
+  cookie,
+  config,
+}: IdentifyOptions): (arrival: Arrival) => Caller {
+  // Counted apart from sign-in, so that a script with a stale token does not lock the owner out.
+  const guesses = createGuesses();
+
+  function byToken(token: string, address: string): Caller {
+    const credential = credentials.find(token);
+    if (credential && credential.role !== "device") {
+      noteVisit(credential);
+      return callerOf(credential);
+    }
+    guesses.check(address);
+    guesses.wrong(address);
+    throw new Refusal(
+      "unauthorized",
+      "That token is wrong or was revoked. Make one with `beckon token create`.",
+    );
+  }
+
+  function byCookie({ request, headers }: Arrival): Caller {
+    for (const secret of cookie.readAll(request)) {
+      const credential = credentials.find(secret);
+      if (credential?.role !== "device") continue;
+      if (noteVisit(credential)) cookie.write(request, headers, secret);
+      return callerOf(credential);
+    }
+    return { role: "nobody" };
+  }
+
+  /** A full disk must not keep the owner from reading. */
+  function noteVisit({ id, lastSeenAt }: Credential): boolean {
+    const isDue = Date.now() - lastSeenAt >= SEEN_PRECISION_MS;
+    if (isDue) logged("noting a visit", credentials.markSeen)(id);
+    return isDue;
+  }
+
+  return (arrival) => {
+    const { request, access, address, onControlSocket } = arrival;
+    const token = /^Bearer\s+(\S+)/i.exec(request.headers.get("authorization") ?? "")?.[1];
+    if (onControlSocket) return token ? byToken(token, address) : { role: "host", name: "the command line" };
+
+    checkHost(request, config());
+    // Any page may link to the app.
+    if (access === "open" && (request.method === "GET" || request.method === "HEAD"))
+      return { role: "nobody" };
+    if (isFromAnotherOrigin(request, config())) {
+      throw new Refusal("forbidden", "A page of another origin may not use this relay. Open the app itself.");
+    }
+    return token ? byToken(token, address) : byCookie(arrival);
+  };
+}
+
+function callerOf({ role, id, name, conversationId }: Credential): Caller {
+  return role === "agent" ? { role, id, name, conversationId: conversationId ?? "" } : { role, id, name };
+}

@@ -1,0 +1,37 @@
+import type { SignInLink } from "../../../shared/http/access.ts";
+import type { Store } from "../store/store.ts";
+import { iso } from "../store/time.ts";
+import { hashSecret, newCode, newSecret, normalizeCode } from "./secrets.ts";
+
+const LIFETIME_MS = 10 * 60_000;
+
+export interface SignInLinks {
+  create(origin: string): SignInLink;
+  /** Uses up a link, by its secret, its whole address or its code. False if there is none such. */
+  redeem(typed: string): boolean;
+}
+
+export function createSignInLinks(store: Store, now: () => number = Date.now): SignInLinks {
+  return {
+    create(origin) {
+      const secret = newSecret(18);
+      const code = newCode();
+      const expiresAt = now() + LIFETIME_MS;
+      store.commit(() => {
+        store.run("DELETE FROM sign_in_links WHERE expires_at <= ?", now());
+        store.run(
+          "INSERT INTO sign_in_links (secret_hash, code_hash, expires_at) VALUES (?, ?, ?)",
+          hashSecret(secret),
+          hashSecret(normalizeCode(code)),
+          expiresAt,
+        );
+      });
+      return { url: `${origin}/signin#${secret}`, code, expiresAt: iso(expiresAt) };
+    },
+    redeem(typed) {
+      const secret = typed.slice(typed.indexOf("#") + 1).trim();
+      const sql = "DELETE FROM sign_in_links WHERE (secret_hash = ? OR code_hash = ?) AND expires_at > ?";
+      return store.run(sql, hashSecret(secret), hashSecret(normalizeCode(typed)), now()) > 0;
+    },
+  };
+}

@@ -1,0 +1,83 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, extname, join } from "node:path";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { log } from "../config/log.ts";
+import { acceptsEncoding } from "../http/encoding.ts";
+import { type Route, rawRoute } from "../http/route.ts";
+import { ensureBuild, presentBuild } from "./builds.ts";
+import { APP, encodings, LISTING, type Listing, SHELL } from "./format.ts";
+
+const CONTENT_SECURITY_POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "img-src 'self'",
+  "media-src 'self'",
+  "connect-src 'self'",
+  "manifest-src 'self'",
+  "worker-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+].join("; ");
+
+/** Serves the app of the build in this folder. */
+export async function webRoutes(build: string): Promise<Route[]> {
+  const listing: Listing = await Bun.file(join(build, LISTING)).json();
+  let rebuilding: Promise<void> | undefined;
+
+  async function open(name: string): Promise<Bun.BunFile> {
+    const path = join(build, APP, name);
+    if (!existsSync(path)) {
+      rebuilding ??= rebuild(build).finally(() => {
+        rebuilding = undefined;
+      });
+      await rebuilding;
+    }
+    return Bun.file(path);
+  }
+
+  const handle = ({ request }: { request: Request }): Promise<Response> => serve(open, listing, request);
+  return [rawRoute("GET /", "open", handle), rawRoute("GET /*", "open", handle)];
+}
+
+async function rebuild(build: string): Promise<void> {
+  const cause = `The app's files were removed from ${dirname(build)}`;
+  if (presentBuild() !== basename(build)) {
+    throw new Refusal(
+      "internal",
+      `${cause}, and Beckon has been upgraded since it started. Restart the relay.`,
+    );
+  }
+  log(`${cause}. Building them again.`);
+  await ensureBuild(dirname(build));
+}
+
+async function serve(
+  open: (name: string) => Promise<Bun.BunFile>,
+  { files, styleHash }: Listing,
+  request: Request,
+): Promise<Response> {
+  const { pathname } = new URL(request.url);
+  const path = isScreen(pathname) ? SHELL : pathname;
+  const file = files[path];
+  if (!file) throw new Refusal("not_found", `There is nothing at ${pathname}.`);
+
+  const etag = `W/"${file.revision}"`;
+  const headers = new Headers({
+    "Content-Type": file.type,
+    "Content-Security-Policy": `${CONTENT_SECURITY_POLICY}; style-src '${styleHash}'`,
+    "Cache-Control": path.startsWith("/assets/") ? "public, max-age=31536000, immutable" : "no-cache",
+    ETag: etag,
+    Vary: "Accept-Encoding",
+  });
+  if (request.headers.get("If-None-Match") === etag) return new Response(null, { status: 304, headers });
+
+  const encoding = file.compressed ? encodings.find(({ name }) => acceptsEncoding(request, name)) : undefined;
+  if (encoding) headers.set("Content-Encoding", encoding.name);
+  return new Response(await open(path + (encoding?.suffix ?? "")), { headers });
+}
+
+/** A program that asks for a route or a file that is not there must not be handed a page. */
+function isScreen(pathname: string): boolean {
+  return !/^\/(api|assets|\.well-known)(\/|$)/.test(pathname) && extname(pathname) === "";
+}

@@ -1,0 +1,55 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { hasCode } from "../../../shared/http/errors.ts";
+
+export interface ProcessRow {
+  pid: number;
+  parent: number;
+  group: number;
+  /** Comparable only with others of the same boot. */
+  started: number;
+}
+
+const hasProcFolder = process.platform === "linux";
+
+/** Every living process. Zombies count as dead. */
+export function listProcesses(): ProcessRow[] {
+  if (!hasProcFolder) return askPs(["-ax"]);
+  return readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((name) => findProcess(Number(name)) ?? []);
+}
+
+export function findProcess(pid: number): ProcessRow | undefined {
+  if (!hasProcFolder) return askPs(["-p", String(pid)])[0];
+  const stat = readProcFile(pid, "stat");
+  // The second field is the program's name, which may hold spaces and brackets.
+  const [state, parent, group, ...rest] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  if (!state || state === "Z" || state === "X") return undefined;
+  return { pid, parent: Number(parent), group: Number(group), started: Number(rest[16]) };
+}
+
+/** Whether a process was started with this `NAME=value`. Only Linux can tell. */
+export function wasStartedWith(pid: number, variable: string): boolean {
+  return hasProcFolder && readProcFile(pid, "environ").split("\0").includes(variable);
+}
+
+/** Empty when the process has gone or is someone else's. */
+function readProcFile(pid: number, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, "latin1");
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ESRCH", "EACCES", "EPERM")) return "";
+    throw error;
+  }
+}
+
+function askPs(selection: string[]): ProcessRow[] {
+  const command = ["/bin/ps", ...selection, "-o", "pid=,ppid=,pgid=,stat=,lstart="];
+  const output = Bun.spawnSync(command, { env: { LC_ALL: "C", TZ: "UTC" } }).stdout.toString();
+  return output.split("\n").flatMap((line) => {
+    const [pid, parent, group, state, ...date] = line.trim().split(/\s+/);
+    if (!state || state.startsWith("Z")) return [];
+    const started = Date.parse(`${date.join(" ")} UTC`);
+    return { pid: Number(pid), parent: Number(parent), group: Number(group), started };
+  });
+}

@@ -1,0 +1,83 @@
+import { hasCode } from "../../../shared/http/errors.ts";
+import { bootId } from "../config/boot.ts";
+import { findProcess, listProcesses, type ProcessRow, wasStartedWith } from "./process-table.ts";
+
+/** Set for a worker and its agent, so that a child that left the process group is still known as theirs. */
+export const WORKER_VARIABLE = "BECKON_WORKER";
+
+/** A worker and all that it started. A pid alone would not do: they are used again. */
+export interface ProcessTree {
+  pid: number;
+  started: number;
+  boot: string;
+  /** The value of `WORKER_VARIABLE`. */
+  mark: string;
+}
+
+const KILL_ROUNDS = 5;
+
+export function treeOf(pid: number, mark: string): ProcessTree | undefined {
+  const leader = findProcess(pid);
+  return leader && { pid, started: leader.started, boot: bootId(), mark };
+}
+
+export function leaderLives(tree: ProcessTree): boolean {
+  return tree.boot === bootId() && findProcess(tree.pid)?.started === tree.started;
+}
+
+/** The leader's group, whatever carries its mark, `known` members from an earlier look, and their descendants. */
+export function membersOf(tree: ProcessTree, known: ProcessRow[] = []): ProcessRow[] {
+  if (tree.boot !== bootId()) return [];
+  const younger = listProcesses().filter((row) => row.started >= tree.started);
+  const pidWasReused = younger.some((row) => row.pid === tree.pid && row.started !== tree.started);
+  const members = new Set(
+    younger.filter(
+      (row) =>
+        (row.group === tree.pid && !pidWasReused) ||
+        known.some(({ pid, started }) => pid === row.pid && started === row.started) ||
+        wasStartedWith(row.pid, `${WORKER_VARIABLE}=${tree.mark}`),
+    ),
+  );
+  // A Set's iterator also visits what is added on the way.
+  for (const member of members) {
+    for (const row of younger) if (row.parent === member.pid) members.add(row);
+  }
+  return [...members];
+}
+
+/** Kills every member but the caller. With no `tree`, a worker ends its own. */
+export function endProcessTree(
+  tree: ProcessTree | undefined = treeOf(process.pid, process.env[WORKER_VARIABLE] ?? crypto.randomUUID()),
+  known: ProcessRow[] = [],
+): void {
+  if (!tree) return;
+  const killed = new Set([process.pid]);
+  // A member may fork between being listed and being killed.
+  for (let round = 0; round < KILL_ROUNDS; round++) {
+    const fresh = membersOf(tree, known).filter(({ pid }) => !killed.has(pid));
+    if (fresh.length === 0) return;
+    for (const { pid } of fresh) {
+      killed.add(pid);
+      signal(pid, "SIGKILL");
+    }
+  }
+}
+
+/** Asks the leader to go, gives it `graceMs`, and kills whatever is left. */
+export async function retireProcessTree(tree: ProcessTree, graceMs: number): Promise<void> {
+  // Listed first: once the leader is gone, its children no longer lead back to it.
+  const known = membersOf(tree);
+  if (leaderLives(tree)) signal(tree.pid, "SIGTERM");
+  // No event tells of the end of a process that an earlier relay started.
+  const deadline = performance.now() + graceMs;
+  while (leaderLives(tree) && performance.now() < deadline) await Bun.sleep(20);
+  endProcessTree(tree, known);
+}
+
+function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch (error) {
+    if (!hasCode(error, "ESRCH", "EPERM")) throw error;
+  }
+}

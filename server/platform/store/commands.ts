@@ -1,0 +1,50 @@
+import { Refusal } from "../../../shared/http/errors.ts";
+import type { Store } from "./store.ts";
+
+export interface Command {
+  /** Made by the sender. */
+  id: string;
+  conversationId: string;
+  /** Everything that makes this command what it is. */
+  content: unknown;
+}
+
+/** Runs a command in a synced transaction, or returns its first result if it has run before. */
+export function runOnce<Result>(store: Store, command: Command, run: () => Result): Result {
+  const fingerprint = Bun.SHA256.hash(
+    JSON.stringify([command.conversationId, command.content], sortKeys),
+    "base64",
+  );
+  const earlier = store.get<{ fingerprint: string; result: string }>(
+    "SELECT fingerprint, result FROM commands WHERE id = ?",
+    command.id,
+  );
+  if (earlier?.fingerprint === fingerprint) return JSON.parse(earlier.result);
+  if (earlier) {
+    throw new Refusal(
+      "id_reused",
+      `The id ${command.id} was used for a different request. Make a new UUID for each.`,
+    );
+  }
+  return store.commit(() => {
+    const result = run();
+    store.run(
+      "INSERT INTO commands (id, conversation_id, fingerprint, result) VALUES (?, ?, ?, ?)",
+      command.id,
+      command.conversationId,
+      fingerprint,
+      JSON.stringify(result),
+    );
+    return result;
+  });
+}
+
+/** The same UUID for the same parts, so that doing a step again makes nothing twice. */
+export function deriveId(...parts: (string | number)[]): string {
+  return Bun.randomUUIDv5(parts.join("/"), "url");
+}
+
+function sortKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}

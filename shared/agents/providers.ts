@@ -1,0 +1,51 @@
+import type { Attachment } from "../features/files.ts";
+
+/** What a provider cannot do, and Beckon therefore refuses. */
+export interface ProviderLimits {
+  /** A conversation keeps the model and effort of its first turn. */
+  fixesModel?: boolean;
+  whyNotAttach?(file: Attachment): string | undefined;
+}
+
+/** A key or an endpoint that the owner enters for one provider. */
+export interface ProviderField {
+  name: string;
+  label: string;
+  /** A secret is written, never read back: it has no `value`. */
+  secret: boolean;
+  required: boolean;
+  isSet: boolean;
+  value?: string;
+  /** What applies while it is not set. */
+  placeholder?: string;
+}
+
+export interface ProviderStatus {
+  id: string;
+  label: string;
+  description: string;
+  state: "ready" | "not_installed" | "installing" | "signed_out" | "broken";
+  /** What is wrong and how to mend it, unless it is ready. */
+  remedy?: string;
+  /** It counts as ready, though Beckon cannot tell whether it is signed in. This says so, and what to do. */
+  unchecked?: string;
+  /** The version that Beckon can install, if it can. */
+  installable?: string;
+  /** The last attempt to install it failed, and `remedy` says why. */
+  installFailed?: boolean;
+  /** While installing: the latest line of progress. */
+  progress?: string;
+  fields?: ProviderField[];
+  /** Where its conversations work. A repository is given as `owner/name` or `owner/name#branch`. */
+  place: "folder" | "repository";
+  /** It can be asked for the conversations that it keeps on disk. */
+  listsHistories: boolean;
+}
+
+export interface ProvidersApi {
+  "GET /api/providers": { answer: { providers: ProviderStatus[] } };
+  /** Answers at once. Each step of progress is announced as a `changed` event with the topic `providers`. */
+  "POST /api/providers/:id/install": { answer: ProviderStatus };
+  /** Sets fields by name. Null or an empty string clears one; the rest stay. Agents started later use them. */
+  "PATCH /api/providers/:id": { body: { values: Record<string, string | null> }; answer: ProviderStatus };
+}

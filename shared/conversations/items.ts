@@ -1,0 +1,55 @@
+import type { Task, ToolCall } from "../agents/agent.ts";
+import type { Attachment } from "../features/files.ts";
+import type { Mode } from "./modes.ts";
+import type { Origin } from "./origin.ts";
+
+/**
+ * - `queued`: waiting in the relay; it can be cancelled.
+ * - `sent`: it began a turn. `steered`: it joined a running one.
+ * - `stopped`: discarded by Stop or archive before the agent answered it.
+ * - `unsent`: its turn failed before the agent got it.
+ * - `unknown`: the agent may or may not have taken it, so only the owner sends it again.
+ * - `resent`: it was one of the last three, and a later message repeats it.
+ */
+export type PromptStatus =
+  "queued" | "sent" | "steered" | "cancelled" | "stopped" | "unsent" | "unknown" | "resent";
+
+export const RESENDABLE: readonly string[] = ["stopped", "unsent", "unknown"] satisfies PromptStatus[];
+
+export type NoticeLevel = "info" | "warning" | "error";
+
+export type ItemContent =
+  /** Its id is the id of the message that was sent. */
+  | {
+      kind: "user";
+      text: string;
+      status: PromptStatus;
+      attachments?: Attachment[];
+      origin?: Origin;
+      /** The mode that it changes the conversation to. */
+      mode?: Mode;
+      /** It runs no freer than this. */
+      ceiling?: Mode;
+      /** It was written while the queue was held, and is not held itself. */
+      passesHold?: boolean;
+    }
+  | { kind: "agent" | "thought"; text: string }
+  /** `text` is the title. */
+  | { kind: "tool"; text: string; tool: ToolCall }
+  | { kind: "task"; text: string; task: Task; updatedAt?: string }
+  /** `text` is its label. */
+  | { kind: "preview"; text: string; previewId: string }
+  | { kind: "notice"; text: string; level: NoticeLevel };
+
+export type Item = ItemContent & {
+  id: string;
+  /** Orders a transcript, and is unique across all of them. A queued prompt moves to the end when it is sent. */
+  position: number;
+  createdAt: string;
+};
+
+export interface ItemPage {
+  /** Oldest first. */
+  items: Item[];
+  hasOlder: boolean;
+}

@@ -1,0 +1,51 @@
+import type { Card } from "../cards/cards.ts";
+
+/** What a peer's agents may do, from the least to the most. */
+export const levels = ["read", "prompt", "full"] as const;
+export type Level = (typeof levels)[number];
+
+export interface PeerHealth {
+  online: boolean;
+  version?: string;
+  /** What this relay's agents may do there. */
+  level?: Level;
+  /** Why it is not online, and what to do. */
+  problem?: string;
+}
+
+export interface Peer {
+  id: string;
+  /** What the owner writes after `@`. */
+  name: string;
+  /** Present if this relay can reach it. */
+  url?: string;
+  /** What its agents may do here. Present if it can reach this relay. */
+  level?: Level;
+  /** As last seen. */
+  health?: PeerHealth;
+}
+
+export type PeerCard = Pick<
+  Card,
+  "id" | "conversationId" | "conversationTitle" | "kind" | "question" | "createdAt"
+>;
+
+export interface PeerCards {
+  name: string;
+  url: string;
+  cards: PeerCard[];
+  problem?: string;
+}
+
+export interface PeersApi {
+  /** With `check`, each is asked how it is first. */
+  "GET /api/peers": { query: { check?: boolean }; answer: { peers: Peer[]; inbound: boolean } };
+  "PATCH /api/peers": { body: { inbound: boolean }; answer: { ok: true } };
+  /** Whoever uses the link may reach this relay at `level`. */
+  "POST /api/peers/links": { body: { level: Level }; answer: { url: string; expiresAt: string } };
+  /** Uses another relay's link. With `level`, that relay may reach this one too. */
+  "POST /api/peers": { body: { link: string; level?: Level }; answer: Peer };
+  "PATCH /api/peers/:id": { body: { name?: string; level?: Level }; answer: Peer };
+  "DELETE /api/peers/:id": { answer: { ok: true } };
+  "GET /api/peers/cards": { answer: { relays: PeerCards[] } };
+}

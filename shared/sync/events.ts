@@ -1,0 +1,51 @@
+import type { AgentFacts, Task } from "../agents/agent.ts";
+import type { Card, SettledCard } from "../cards/cards.ts";
+import type { Conversation, TurnOutcome } from "../conversations/conversations.ts";
+import type { Item } from "../conversations/items.ts";
+import type { Origin } from "../conversations/origin.ts";
+
+/** Sent to every device. */
+export type RelayEvent =
+  | { type: "conversation"; conversation: Conversation }
+  | { type: "conversation_deleted"; conversationId: string }
+  | { type: "card_opened"; card: Card }
+  /** Sent again whenever its `delivery` changes. */
+  | { type: "card_settled"; card: SettledCard }
+  /** `summary` is the start of the last reply, or why the turn failed. */
+  | {
+      type: "turn_ended";
+      conversationId: string;
+      turnId: string;
+      outcome: TurnOutcome;
+      summary: string;
+      origin?: Origin["kind"];
+    }
+  /** A sub-agent or background command has begun or ended. */
+  | { type: "task"; conversationId: string; taskId: string; task: Task }
+  | { type: "conversation_archived"; conversationId: string }
+  /** A list that is fetched when shown has changed. */
+  | {
+      type: "changed";
+      topic:
+        | "providers"
+        | "devices"
+        | "grants"
+        | "settings"
+        | "previews"
+        | "push"
+        | "usage"
+        | "teamwork"
+        | "peers"
+        | "tools"
+        | "hosting";
+    };
+
+/** Sent only to devices that have the conversation open. */
+export type TranscriptEvent =
+  /** Replaces the item with the same id. */
+  | { type: "item"; item: Item }
+  | { type: "append"; position: number; text: string }
+  /** Replaces the keys that it holds. */
+  | { type: "facts"; facts: AgentFacts };
+
+export type LogEvent = RelayEvent | TranscriptEvent;
