@@ -11,7 +11,7 @@ test("a text that fits is left alone, and one that does not says so", () => {
   expect(oneLine(`a${" ".repeat(100)}b`, 5)).toBe("a…");
 });
 
-test("no cut splits a character or goes over the limit", () => {
+test("no cut splits a character or goes over the limit", async () => {
   const texts = fc.string({ unit: fc.constantFrom("a", " ", "語", "😀"), maxLength: 40 });
   const property = fc.property(texts, fc.integer({ min: 1, max: 30 }), (text, most) => {
     for (const shorten of [startOf, endOf, clip, oneLine]) {
@@ -22,5 +22,5 @@ test("no cut splits a character or goes over the limit", () => {
     expect(text).toEndWith(endOf(text, most));
     expect(clipMiddle(text, most).isWellFormed()).toBe(true);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

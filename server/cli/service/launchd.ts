@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { readText, writePrivately } from "../../platform/files/text-file.ts";
+import { readText } from "../../platform/files/text-file.ts";
 import { writeAtomically } from "../../platform/files/write-atomically.ts";
 import { runProgram, tryProgram } from "../program.ts";
 import type { ServiceManager, ServiceSpec } from "./manager.ts";
