@@ -1,3 +1,4 @@
+import { linkHarness } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
 import { button, card, expect, sendMessage, test } from "../rigs/browser.ts";
 import { startModel } from "../rigs/model.ts";
@@ -6,6 +7,7 @@ import { commitProject, scriptTool, writeFiles } from "./rig.ts";
 test("a guarded conversation, from New to its card, another loop and the log", async ({ phone, relay }) => {
   const model = startModel();
   await using _ = { [Symbol.asyncDispose]: model.stop };
+  linkHarness(relay.home);
   await relay.api("PATCH /api/providers/:id", {
     params: { id: "harness" },
     body: { values: { model: "scripted", baseUrl: model.url } },

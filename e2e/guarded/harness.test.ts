@@ -1,5 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import manifest from "../../package.json";
+import { harness } from "../../server/agents/providers/profiles/harness.ts";
 import { endProcessTree } from "../../server/platform/processes/process-tree.ts";
+import { linkHarness } from "../rigs/agents.ts";
 import { type Model, startModel } from "../rigs/model.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
@@ -22,6 +25,7 @@ describe.each(["anthropic", "openai"])("the harness on the %s API", (api) => {
       HARNESS_CONTEXT_TOKENS: String(CONTEXT_TOKENS),
     });
     relay = await startRelay({ config: { providers } });
+    linkHarness(relay.home);
     const loop = { prompt: "Read.", model: "the-loops-model", toolWhitelist: ["readFile"] };
     writeFiles(relay.home, { "loops/small.json": JSON.stringify(loop) });
     writeFiles(relay.folder, { "a.txt": "apple", "big.txt": "many words here\n".repeat(400) });
@@ -117,5 +121,36 @@ describe.each(["anthropic", "openai"])("the harness on the %s API", (api) => {
     model.script({ status: 400, text: "prompt is too long" }, { text: "It fits." });
     await turn("More");
     expect((await texts("agent")).at(-1)).toBe("It fits.");
+  });
+});
+
+test("a harness without its model clients says how to install them, and works once they are there", async () => {
+  const model = startModel();
+  await using _ = { [Symbol.asyncDispose]: model.stop };
+  await using relay = await startRelay({ config: { providers: harnessOn(model.url) } });
+  const remedy = "Harness is not installed. Install it in Settings, or run: beckon agents install harness";
+  const { providers } = await relay.api("GET /api/providers");
+  expect(providers.find(({ id }) => id === "harness")).toMatchObject({
+    state: "not_installed",
+    installable: harness.package.version,
+    remedy,
+  });
+
+  const { id } = await relay.createConversation("harness");
+  await relay.send(id, "Hello");
+  await relay.untilState(id, "failed");
+  expect((await relay.items(id)).at(-1).text).toContain(remedy);
+
+  linkHarness(relay.home);
+  model.script({ text: "Here." });
+  await relay.send(id, "Hello again");
+  await until(async () => (await relay.items(id)).some(({ text }) => text === "Here."));
+});
+
+test("the harness is type-checked against the versions that it installs", () => {
+  const { name, version, companions } = harness.package;
+  expect({ ...manifest.dependencies, ...manifest.devDependencies }).toMatchObject({
+    [name]: version,
+    ...companions,
   });
 });

@@ -15,6 +15,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { harnessOn } from "../guarded/rig.ts";
+import { linkHarness } from "../rigs/agents.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { type Model, startModel } from "../rigs/model.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
@@ -26,6 +27,7 @@ let relay: TestRelay;
 beforeAll(async () => {
   model = startModel();
   relay = await startRelay({ config: { providers: harnessOn(model.url) } });
+  linkHarness(relay.home);
 });
 afterAll(async () => {
   await relay.close();

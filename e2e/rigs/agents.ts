@@ -1,8 +1,10 @@
 // The real agents, installed once by the product's own installer and pointed at the scripted model.
-import { join } from "node:path";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { bunCommand } from "../../server/agents/providers/bun-command.ts";
 import { builtInProfiles } from "../../server/agents/providers/catalog.ts";
 import { installedModules, installPackage } from "../../server/agents/providers/install.ts";
+import { harness } from "../../server/agents/providers/profiles/harness.ts";
 import type { ProviderConfig } from "../../server/platform/config/schema.ts";
 import { PACKAGE_ROOT } from "../../server/platform/config/version.ts";
 
@@ -17,6 +19,15 @@ export async function installAgents(): Promise<void> {
   for (const profile of builtInProfiles) {
     if (profile.package) await installPackage(AGENTS_FOLDER, profile.package, console.log);
   }
+}
+
+/** Makes the harness, and no other agent, count as installed in this home. A running relay finds it at once. */
+export function linkHarness(home: string): void {
+  const modules = installedModules(AGENTS_FOLDER, harness.package);
+  if (!modules) throw new Error("The harness is not installed. Run: bun e2e/rigs/prepare.ts");
+  const folder = dirname(modules);
+  mkdirSync(join(home, "agents"), { recursive: true, mode: 0o700 });
+  symlinkSync(folder, join(home, "agents", basename(folder)));
 }
 
 const CLAUDE_QUIET = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", DISABLE_TELEMETRY: "1" };

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { publish, setLane, writeFiles } from "../previews/rig.ts";
 import { connectAgent } from "../rigs/agent-client.ts";
+import { linkHarness } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
 import type { Puppet } from "../rigs/puppet.ts";
 import type { TestRelay } from "../rigs/relay.ts";
@@ -34,6 +35,7 @@ See it at http://localhost:5173/covers.
 `;
 
 export async function furnish(relay: TestRelay, puppet: Puppet, peer: TestRelay) {
+  linkHarness(relay.home);
   await setLane(relay, { enabled: true, port: 0 });
   await relay.api("PATCH /api/settings", { body: { agentSessions: true } });
   const shop = await openShop(relay, puppet);

@@ -1,5 +1,6 @@
 // Keeps a history within the model's context, by having the model sum up its older part.
-import { generateText, type LanguageModel, type ModelMessage, mapToolResults, splitMessages } from "ai";
+import type { LanguageModel, ModelMessage } from "ai";
+import { ai } from "./ai-sdk.ts";
 import { countPictures, withoutPictures } from "./pictures.ts";
 
 /** Low for prose and about right for code, so that an estimate errs towards too many tokens. */
@@ -39,7 +40,7 @@ export async function compact(
   abortSignal: AbortSignal,
 ): Promise<ModelMessage[]> {
   const split = (keepRecentExchanges: number) =>
-    splitMessages({ messages, keepRecentExchanges, keepCurrentTurn: false });
+    ai.splitMessages({ messages, keepRecentExchanges, keepCurrentTurn: false });
   let kept = 1;
   while (kept < messages.length && tokensOf(split(kept + 1).recent) <= room * KEPT) kept++;
   const { older, recent } = split(kept);
@@ -52,7 +53,7 @@ export async function compact(
   let notes = "";
   for (let start = 0; start < transcript.length; start += pieceLength) {
     const prompt = `Notes so far:\n${notes}\n\nTranscript:\n${transcript.slice(start, start + pieceLength)}`;
-    notes = (await generateText({ model, instructions: SUMMING_UP, prompt, maxOutputTokens, abortSignal }))
+    notes = (await ai.generateText({ model, instructions: SUMMING_UP, prompt, maxOutputTokens, abortSignal }))
       .text;
   }
   const summary: ModelMessage = {
@@ -65,7 +66,7 @@ export async function compact(
 function withShortResults(messages: ModelMessage[], tokens: number): ModelMessage[] {
   if (tokensOf(messages) <= tokens) return messages;
   const share = tokens / messages.filter(({ role }) => role === "tool").length;
-  return mapToolResults(messages, ({ output }) =>
+  return ai.mapToolResults(messages, ({ output }) =>
     output.type === "text" || output.type === "error-text"
       ? { ...output, value: shorten(output.value, share) }
       : undefined,

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type ModelMessage, modelMessageSchema, type ToolResultPart } from "ai";
+import type { ModelMessage, ToolResultPart } from "ai";
 import * as z from "zod";
 import { writeAtomically } from "../../platform/files/write-atomically.ts";
+import { ai } from "./ai-sdk.ts";
 
 const CUT_OFF = "This call was cut off, so its outcome is unknown. Look before you repeat it.";
 
@@ -22,7 +23,7 @@ export function openHistory(folder: string, sessionId: string, resume: boolean):
     writeAtomically(file, JSON.stringify(messages));
   }
 
-  replace(resume ? z.array(modelMessageSchema).parse(JSON.parse(readFileSync(file, "utf8"))) : []);
+  replace(resume ? ai.modelMessageSchema.array().parse(JSON.parse(readFileSync(file, "utf8"))) : []);
   return { messages: () => messages, add: (...more) => replace([...messages, ...more]), replace };
 }
 

@@ -1,8 +1,7 @@
-import { createAnthropic } from "@ai-sdk/anthropic";
-import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { APICallError, type LanguageModel, RetryError } from "ai";
+import type { LanguageModel } from "ai";
 import * as z from "zod";
 import { messageOf } from "../../../shared/http/errors.ts";
+import { ai, createAnthropic, createOpenAICompatible } from "./ai-sdk.ts";
 
 const tokens = { error: "Its context size must be a number of tokens, 4000 or more." };
 
@@ -47,7 +46,7 @@ export function readEndpoint(environment: NodeJS.ProcessEnv): Endpoint {
 }
 
 function lastOf(error: unknown): unknown {
-  return RetryError.isInstance(error) ? error.lastError : error;
+  return ai.RetryError.isInstance(error) ? error.lastError : error;
 }
 
 /** No API has a code for this, so it is known by its wording. */
@@ -58,14 +57,14 @@ export function isOverflow(error: unknown): boolean {
 /** The endpoint will not take the request as it is. */
 export function isRejection(failure: unknown): boolean {
   const error = lastOf(failure);
-  return APICallError.isInstance(error) && [400, 413, 415, 422].includes(error.statusCode ?? 0);
+  return ai.APICallError.isInstance(error) && [400, 413, 415, 422].includes(error.statusCode ?? 0);
 }
 
 export function explainFailure(failure: unknown): string {
   const error = lastOf(failure);
   if (isOverflow(error))
     return `${messageOf(error)}. Set the model's true context size in Settings → Providers.`;
-  if (!APICallError.isInstance(error)) return messageOf(error);
+  if (!ai.APICallError.isInstance(error)) return messageOf(error);
   const { statusCode, url, message, isRetryable } = error;
   const what = statusCode ? `answered ${statusCode}` : "cannot be reached";
   const remedy =

@@ -3,9 +3,10 @@ import type { McpServer } from "@agentclientprotocol/sdk";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
-import { type JSONSchema7, jsonSchema, type ToolSet, tool } from "ai";
+import type { JSONSchema7, ToolSet } from "ai";
 import { VERSION } from "../../platform/config/version.ts";
 import { RELAY_SERVER, TOOL_TIMEOUT_MS } from "../providers/driver.ts";
+import { ai } from "./ai-sdk.ts";
 
 export interface RelayTools {
   /** Asks each time, so that an edited tool file counts from the next step. */
@@ -32,7 +33,7 @@ export async function connectRelay(servers: McpServer[]): Promise<RelayTools> {
       }
       const entries = described.map(({ name, description, inputSchema }) => [
         name,
-        tool({ description, inputSchema: jsonSchema(inputSchema as JSONSchema7) }),
+        ai.tool({ description, inputSchema: ai.jsonSchema(inputSchema as JSONSchema7) }),
       ]);
       return { tools: Object.fromEntries(entries), described };
     },

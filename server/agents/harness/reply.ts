@@ -1,7 +1,8 @@
 // One streamed answer of the model.
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import { type FinishReason, type LanguageModel, type ModelMessage, streamText, type ToolSet } from "ai";
+import type { FinishReason, LanguageModel, ModelMessage, ToolSet } from "ai";
 import { messageOf } from "../../../shared/http/errors.ts";
+import { ai } from "./ai-sdk.ts";
 
 const RETRIES = 4;
 const STREAM_RETRIES = 2;
@@ -34,7 +35,7 @@ export async function streamReply(
   request: ReplyRequest,
   show: (update: SessionUpdate) => Promise<void>,
 ): Promise<Reply> {
-  const result = streamText({
+  const result = ai.streamText({
     ...request,
     maxRetries: RETRIES,
     streamRetries: STREAM_RETRIES,

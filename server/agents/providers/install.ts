@@ -8,8 +8,10 @@ import type { AgentPackage } from "./profile.ts";
 const DRAFT_PREFIX = ".installing-";
 const INSTALL_LIMIT_MS = 30 * 60_000;
 
-function folderOf(agents: string, { name, version }: AgentPackage): string {
-  return join(agents, `${name.replace(/^@/, "").replace("/", "-")}-${version}`);
+function folderOf(agents: string, { name, version, companions }: AgentPackage): string {
+  // A new version of a companion must give a new folder, or the old one would count as installed.
+  const suffix = companions ? `-${Bun.SHA256.hash(JSON.stringify(companions), "hex").slice(0, 8)}` : "";
+  return join(agents, `${name.replace(/^@/, "").replace("/", "-")}-${version}${suffix}`);
 }
 
 /** The `node_modules` that holds this version, if it is installed. */
@@ -25,13 +27,16 @@ export async function installPackage(
   onProgress: (line: string) => void,
 ): Promise<void> {
   if (installedModules(agents, agentPackage)) return;
-  const { name, version } = agentPackage;
+  const { name, version, companions } = agentPackage;
   await mkdir(agents, { recursive: true });
   await removeAbandonedDrafts(agents);
   const draft = await mkdtemp(join(agents, DRAFT_PREFIX));
   try {
     onProgress(`Downloading ${name} ${version}`);
-    await writeFile(join(draft, "package.json"), JSON.stringify({ dependencies: { [name]: version } }));
+    await writeFile(
+      join(draft, "package.json"),
+      JSON.stringify({ dependencies: { [name]: version, ...companions } }),
+    );
     await download(draft, onProgress);
     await agentPackage.finish?.(join(draft, "node_modules"));
     await rename(draft, folderOf(agents, agentPackage));

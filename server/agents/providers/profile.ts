@@ -12,6 +12,8 @@ export type Environment = Record<string, string>;
 export interface AgentPackage {
   name: string;
   version: string;
+  /** Other packages to install beside it, each with its exact version. */
+  companions?: Record<string, string>;
   /** The argument list, given the `node_modules` folder that holds it. */
   command?(modules: string): string[];
   /** The file in it that the driver loads. Such a package is needed whatever command is configured. */

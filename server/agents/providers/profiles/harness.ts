@@ -8,7 +8,14 @@ export const harness: Profile = {
   id: "harness",
   label: "Harness",
   description: "Beckon's own agent, always guarded, on Anthropic or any OpenAI-compatible endpoint.",
-  command: bunCommand("--smol", join(PACKAGE_ROOT, "server", "agents", "harness", "main.ts")),
+  // The program comes with Beckon. What is installed is the model clients that it loads.
+  package: {
+    name: "ai",
+    version: "7.1.5",
+    companions: { "@ai-sdk/anthropic": "4.0.119", "@ai-sdk/openai-compatible": "3.0.103", zod: "4.6.7" },
+    command: () => bunCommand("--smol", join(PACKAGE_ROOT, "server", "agents", "harness", "main.ts")),
+    env: (modules) => ({ HARNESS_MODULES: modules }),
+  },
   guardable: true,
   fields: [
     { name: "model", label: "Model", kind: "text", variable: "HARNESS_MODEL", required: true },
