@@ -43,33 +43,20 @@ import type { Home } from "./platform/config/home.ts";
 import { listening } from "./platform/config/listening.ts";
 import { log } from "./platform/config/log.ts";
 import type { Config } from "./platform/config/schema.ts";
-import { type HttpServer, serveHttp } from "./platform/http/server.ts";
+import { createHttpServer } from "./platform/http/server.ts";
 import { lockHome, openDatabase } from "./platform/store/database.ts";
 import { openDiskReserve } from "./platform/store/disk-reserve.ts";
 import { createEventLog } from "./platform/store/event-log.ts";
 import { createStore } from "./platform/store/store.ts";
 import { createAlarms } from "./platform/store/time.ts";
 
-export interface Relay {
-  /** Where it listens. */
-  address: string;
-  /** Where the owner opens the app. */
-  origin: string;
-  /** What it did about a restored database. Empty at any other start. */
-  restoreReport: string[];
-  /** Undefined once a device has signed in. */
-  firstLink(): SignInLink | undefined;
-  working(): WorkingAgent[];
-  /** Workers live on, unless `all`. */
-  stop(all: boolean): Promise<void>;
-}
+/** The type of every route. The app and the command line call them through Eden. */
+export type Api = Relay["api"];
+
+export type Relay = Awaited<ReturnType<typeof startRelay>>;
 
 /** `build` is the folder that holds the app. `onStopRequest` is called when `beckon stop` asks. */
-export async function startRelay(
-  home: Home,
-  build: string,
-  onStopRequest: (all: boolean) => void,
-): Promise<Relay> {
+export async function startRelay(home: Home, build: string, onStopRequest: (all: boolean) => void) {
   const reserve = openDiskReserve(home.database);
   // Even taking the lock needs room.
   reserve.releaseIfFull();
@@ -94,6 +81,14 @@ export async function startRelay(
   const credentials = createCredentials(store, events, (id) => store.afterCommit(() => live.disconnect(id)));
   const cookie = createDeviceCookie(relayId, () => config().publicUrl);
   const links = createSignInLinks(store);
+  const http = createHttpServer({
+    host,
+    port,
+    controlSocket: home.controlSocket,
+    identify: createIdentify({ credentials, cookie, config }),
+    makeRoom: reserve.releaseIfFull,
+    trustedProxies: () => config().trustedProxies,
+  });
   const providers = createProviders({
     home,
     config: configFile,
@@ -145,7 +140,7 @@ export async function startRelay(
     alarms,
     home,
     config: configFile,
-    relay: { port: () => http.port, origin: () => origin(), cookieName: cookie.name },
+    relay: { port: http.port, origin: () => origin(), cookieName: cookie.name },
     conversations,
   });
   const presence = createPresence();
@@ -160,7 +155,7 @@ export async function startRelay(
   const push = createPush({ store, events, alarms, presence, config, cards, conversations });
   const web = await webRoutes(build);
 
-  const origin = (): string => appOrigin(config(), http.port);
+  const origin = (): string => appOrigin(config(), http.port());
   const working = (): WorkingAgent[] =>
     conversations
       .working()
@@ -200,7 +195,7 @@ export async function startRelay(
     credentials,
     approveCall: createApproveCall(cards, receiveCard),
     toolsChanged: mcp.toolsChanged,
-    port: (): number => http.port,
+    port: http.port,
     origin,
   };
   const peerOptions = { ...core, relayId };
@@ -210,23 +205,19 @@ export async function startRelay(
   const hosting = createHosting(core);
   const handover = createHandover(core);
   const erasure = createErasure(core);
+  /** What it did about a restored database. Empty at any other start. */
   const restoreReport = restore.settle(conversations.parts);
-  const http: HttpServer = serveHttp({
-    host,
-    port,
-    controlSocket: home.controlSocket,
-    identify: createIdentify({ credentials, cookie, config }),
-    socket: live.route,
-    makeRoom: reserve.releaseIfFull,
-    trustedProxies: () => config().trustedProxies,
-    routes: [
-      ...settingsRoutes({
+  const api = http.app
+    .use(
+      settingsRoutes({
         config: configFile,
         events,
         working,
         stopSoon: (all) => setTimeout(onStopRequest, 0, all),
       }),
-      ...authRoutes({
+    )
+    .use(
+      authRoutes({
         store,
         credentials,
         links,
@@ -235,22 +226,23 @@ export async function startRelay(
         attach: conversations.attach,
         snapshot: live.snapshot,
       }),
-      ...providers.routes,
-      ...conversations.routes,
-      ...cardRoutes(cards, grants),
-      ...trustedProjects.routes,
-      ...mcp.routes,
-      ...peerRoutes(peers, peerOptions, teamwork.beforeUnpairing),
-      ...teamwork.routes,
-      ...toolbox.routes,
-      ...hosting.routes,
-      ...handover.routes,
-      ...workspace.routes,
-      ...previews.routes,
-      ...push.routes,
-      ...web,
-    ],
-  });
+    )
+    .use(providers.routes)
+    .use(conversations.routes)
+    .use(cardRoutes(cards, grants))
+    .use(trustedProjects.routes)
+    .use(mcp.routes)
+    .use(peerRoutes(peers, peerOptions, teamwork.beforeUnpairing))
+    .use(teamwork.routes)
+    .use(toolbox.routes)
+    .use(hosting.routes)
+    .use(handover.routes)
+    .use(workspace.routes)
+    .use(previews.routes)
+    .use(push.routes)
+    .use(web)
+    .use(live.routes);
+  http.listen();
 
   supervisor.recover();
   cards.expireOverdue();
@@ -263,12 +255,18 @@ export async function startRelay(
   erasure.start();
 
   return {
-    address: appOrigin({ ...config(), publicUrl: undefined }, http.port),
+    api,
+    /** Where it listens. */
+    address: appOrigin({ ...config(), publicUrl: undefined }, http.port()),
+    /** Where the owner opens the app. */
     origin: origin(),
     restoreReport,
-    firstLink: () => (credentials.list("device").length === 0 ? links.create(origin()) : undefined),
+    /** Undefined once a device has signed in. */
+    firstLink: (): SignInLink | undefined =>
+      credentials.list("device").length === 0 ? links.create(origin()) : undefined,
     working,
-    async stop(all) {
+    /** Workers live on, unless `all`. */
+    async stop(all: boolean): Promise<void> {
       reserve.releaseIfFull();
       if (all) conversations.endAllAgents();
       teamwork.stop();

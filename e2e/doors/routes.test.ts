@@ -1,11 +1,12 @@
 // Every registered route, with every kind of credential.
 import { afterAll, expect, test } from "bun:test";
-import { join } from "node:path";
-import { serveHttp } from "../../server/platform/http/server.ts";
+import { createRoutes } from "../../server/platform/http/routes.ts";
+import { createHttpServer } from "../../server/platform/http/server.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { openLive } from "../rigs/live-client.ts";
-import { BECKON, startRelay } from "../rigs/relay.ts";
+import { startRelay } from "../rigs/relay.ts";
 import { pair } from "../teamwork/rig.ts";
+import { listRoutes, REFERENCE, routeReference } from "./route-reference.ts";
 
 /** Who gets past the door. A route that is not named here must be the owner's alone. */
 const DOORS: [RegExp, string[]][] = [
@@ -21,9 +22,7 @@ const DOORS: [RegExp, string[]][] = [
   [/^POST \/api\/(tokens|shutdown)$|^PUT \/api\/hosting$|^(POST|PATCH) .*\/loan$/, []],
 ];
 
-const relay = await startRelay({
-  command: BECKON.with(-1, join(import.meta.dirname, "listing-relay.ts")),
-});
+const relay = await startRelay();
 const other = await startRelay();
 const link = await pair(other, relay, "full");
 afterAll(() => Promise.all([relay.close(), other.close(), link.close()]));
@@ -54,10 +53,10 @@ const callers: Record<string, Record<string, string>> = {
 };
 
 const ENDS_ITS_CREDENTIAL = ["POST /peer/unpair", "POST /api/signout"];
-const registered: string[] = await Bun.file(join(relay.userHome, "routes.json")).json();
-const lines = [...new Set(registered)].toSorted(
-  (a, b) => ENDS_ITS_CREDENTIAL.indexOf(a) - ENDS_ITS_CREDENTIAL.indexOf(b),
-);
+const registered = await listRoutes();
+const lines = registered
+  .map(({ method, path }) => `${method} ${path}`)
+  .toSorted((a, b) => ENDS_ITS_CREDENTIAL.indexOf(a) - ENDS_ITS_CREDENTIAL.indexOf(b));
 
 async function getsIn(line: string, caller: string): Promise<boolean> {
   const [method = "", pattern = ""] = line.split(" ");
@@ -94,6 +93,11 @@ test.each(lines)("%s", async (line) => {
 });
 
 test("a route that declares no access rule stops the relay from starting", () => {
-  const routes = [{ method: "GET", path: "/api/forgotten", handle: () => new Response() }];
-  expect(() => serveHttp({ routes })).toThrow("GET /api/forgotten declares no access rule");
+  const server = createHttpServer({});
+  server.app.use(createRoutes("Forgetful").get("/api/forgotten", () => ({}), { summary: "No rule." }));
+  expect(server.listen).toThrow("GET /api/forgotten declares no access rule");
+});
+
+test("docs/routes.md is what `bun run docs` writes", async () => {
+  expect(await Bun.file(REFERENCE).text()).toBe(routeReference(registered));
 });

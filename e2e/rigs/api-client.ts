@@ -4,7 +4,6 @@ import type {
   NewConversation,
   NewMessage,
 } from "../../shared/conversations/conversations.ts";
-import { type AnswerOf, type CallOptions, type Endpoint, requestLine } from "../../shared/http/api.ts";
 import { until } from "./until.ts";
 
 export type ApiClient = ReturnType<typeof createApiClient>;
@@ -25,9 +24,15 @@ export function createApiClient(url: string, token: string, folder: string) {
     return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
   }
 
-  /** Throws unless it succeeds. */
-  async function api<E extends Endpoint>(endpoint: E, options: CallOptions<E> = {}): Promise<AnswerOf<E>> {
-    const { method, path } = requestLine(endpoint, options);
+  /** Calls a route by its line in docs/routes.md, as "GET /api/cards/:id". Throws unless it succeeds. */
+  async function api(line: string, options: { params?: object; query?: object; body?: unknown } = {}) {
+    const [method, pattern] = line.split(" ");
+    const query = new URLSearchParams(
+      Object.entries(options.query ?? {}).filter(([, value]) => value !== undefined),
+    );
+    const path =
+      pattern.replace(/:(\w+)/g, (_, name) => encodeURIComponent(options.params[name])) +
+      (query.size > 0 ? `?${query}` : "");
     const { status, body } = await request(method, path, options.body);
     if (status >= 300) throw new Error(`${method} ${path}: ${status} ${JSON.stringify(body)}`);
     return body;

@@ -1,9 +1,10 @@
-import { type AnswerOf, type CallOptions, type Endpoint, requestLine } from "../../shared/http/api.ts";
-import { type ErrorBody, messageOf, Refusal } from "../../shared/http/errors.ts";
+import { type AnswerOf, createClient, type InputOf, type Routes } from "../../shared/http/client.ts";
+import { messageOf, Refusal } from "../../shared/http/errors.ts";
 import type { Home } from "../platform/config/home.ts";
 import { isHomeLocked } from "../platform/store/database.ts";
+import type { Api } from "../relay.ts";
 
-const ANSWER_PATIENCE_MS = 15_000;
+const ANSWER_TIMEOUT_MS = 15_000;
 const RETRY_MS = 25;
 
 export class RelayNotRunning extends Refusal {
@@ -13,24 +14,19 @@ export class RelayNotRunning extends Refusal {
 }
 
 /** Calls the running relay on its control socket. */
-export async function callRelay<E extends Endpoint>(
+export function callRelay<Line extends keyof Routes<Api>>(
   home: Home,
-  endpoint: E,
-  options: CallOptions<E> = {},
-): Promise<AnswerOf<E>> {
-  const { method, path } = requestLine(endpoint, options);
-  const body = options.body === undefined ? undefined : JSON.stringify(options.body);
-  const response = await send(home, path, { method, body });
-  if (response.ok) return (await response.json()) as AnswerOf<E>;
-  const { error } = (await response.json()) as ErrorBody;
-  throw new Refusal(error.code, error.message);
+  line: Line,
+  input?: InputOf<Routes<Api>[Line]>,
+): Promise<AnswerOf<Routes<Api>[Line]>> {
+  return createClient<Api>("http://localhost", (url, init) => send(home, url, init))(line, input);
 }
 
-/** A relay that holds the lock and has no socket is starting, stopping or about to make it again. */
-async function send(home: Home, path: string, init: RequestInit): Promise<Response> {
-  for (const deadline = performance.now() + ANSWER_PATIENCE_MS; ; await Bun.sleep(RETRY_MS)) {
+/** A relay that holds the lock but has no socket is starting, stopping or about to make the socket again. */
+async function send(home: Home, url: string, init: RequestInit): Promise<Response> {
+  for (const deadline = performance.now() + ANSWER_TIMEOUT_MS; ; await Bun.sleep(RETRY_MS)) {
     try {
-      return await fetch(`http://localhost${path}`, { ...init, unix: home.controlSocket });
+      return await fetch(url, { ...init, unix: home.controlSocket });
     } catch (error) {
       if (!isHomeLocked(home.lock)) throw new RelayNotRunning(home);
       if (performance.now() < deadline) continue;

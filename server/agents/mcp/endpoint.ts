@@ -1,9 +1,9 @@
+import * as z from "zod";
 import { CALL_ID_KEY, DELIVERED_METHOD, type Tool, type ToolResult } from "../../../shared/agents/tool.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { log } from "../../platform/config/log.ts";
 import { explainStorageFault } from "../../platform/config/storage-faults.ts";
-import { readJson } from "../../platform/http/input.ts";
-import { type Route, rawRoute, type Visit } from "../../platform/http/route.ts";
+import { type Caller, createRoutes } from "../../platform/http/routes.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { createCalls } from "./calls.ts";
 import { isFrame, type RpcFrame, SESSION_HEADER, sessionIdFor } from "./rpc.ts";
@@ -12,6 +12,13 @@ import { createToolNews } from "./tool-news.ts";
 /** Gemini hides any MCP tool named `ask_user`. */
 const GEMINI_NAMES = new Map([["ask_user", "ask_user_question"]]);
 
+const frameSchema = z.custom<RpcFrame>(isFrame, "Send one JSON-RPC 2.0 frame in each request.");
+
+interface Visit {
+  caller: Caller;
+  request: Request;
+}
+
 export interface McpOptions {
   store: Store;
   /** What an agent is offered now. An agent started elsewhere lists them before it has a conversation. */
@@ -19,16 +26,10 @@ export interface McpOptions {
   withdraw(requestId: string): void;
 }
 
-export interface Mcp {
-  routes: Route[];
-  /** Tells the agents whose tools are no longer those that they listed. */
-  toolsChanged(): void;
-  /** The agent has the result of this call. */
-  delivered(conversationId: string, callId: string): void;
-}
+export type Mcp = ReturnType<typeof createMcp>;
 
 /** `/mcp`: every agent tool, over streamable HTTP. */
-export function createMcp({ store, toolsFor, withdraw }: McpOptions): Mcp {
+export function createMcp({ store, toolsFor, withdraw }: McpOptions) {
   const findTool = (conversationId: string, name: string): Tool | undefined =>
     toolsFor(conversationId).find((tool) => tool.name === name || GEMINI_NAMES.get(tool.name) === name);
   const calls = createCalls({ store, findTool, withdraw });
@@ -37,21 +38,16 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions): Mcp {
 
   const news = createToolNews();
 
-  function offeredTo({ caller }: Visit<"agent">): Tool[] {
+  function offeredTo({ caller }: Visit): Tool[] {
     const conversationId = caller.role === "agent" ? caller.conversationId : undefined;
     return toolsFor(conversationId).filter((tool) => tool.offered?.() ?? true);
   }
 
-  function keyOf({ caller, request }: Visit<"agent">, requestId: unknown): string {
+  function keyOf({ caller, request }: Visit, requestId: unknown): string {
     return JSON.stringify([caller, request.headers.get(SESSION_HEADER), requestId]);
   }
 
-  async function callTool(
-    visit: Visit<"agent">,
-    frame: RpcFrame,
-    name: string,
-    input: unknown,
-  ): Promise<ToolResult> {
+  async function callTool(visit: Visit, frame: RpcFrame, name: string, input: unknown): Promise<ToolResult> {
     const { caller, request } = visit;
     const key = keyOf(visit, frame.id);
     const abort = new AbortController();
@@ -82,7 +78,7 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions): Mcp {
   }
 
   /** Notifications are about calls of other HTTP requests, of which the SDK's server knows nothing. */
-  function notice(visit: Visit<"agent">, frame: RpcFrame): void {
+  function notice(visit: Visit, frame: RpcFrame): void {
     if (visit.caller.role !== "agent") return;
     const call = running.get(keyOf(visit, frame.params?.requestId));
     const callId = bridgeCallId(frame) ?? call?.callId;
@@ -94,15 +90,12 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions): Mcp {
     }
   }
 
-  async function post(visit: Visit<"agent">): Promise<Response> {
+  async function post(visit: Visit, frame: RpcFrame): Promise<Response> {
     const { request } = visit;
-    const frame = await readJson(request);
-    if (!isFrame(frame)) throw new Refusal("invalid_input", "Send one JSON-RPC 2.0 frame in each request.");
     if (frame.id === undefined) {
       notice(visit, frame);
       return new Response(null, { status: 202 });
     }
-    if (frame.method === "initialize") visit.headers.set(SESSION_HEADER, sessionIdFor(frame));
     const isGemini = /\..*gemini/i.test(request.headers.get(SESSION_HEADER) ?? "");
     const { answerWithSdk } = await import("./sdk.ts");
     return answerWithSdk({
@@ -117,16 +110,34 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions): Mcp {
     });
   }
 
-  const routes = [
-    rawRoute("POST /mcp", "agent", post),
-    rawRoute("GET /mcp", "agent", (visit) => news.stream(visit.request, () => offeredTo(visit))),
-    rawRoute(
-      "DELETE /mcp",
-      "agent",
-      () => new Response(null, { status: 405, headers: { allow: "GET, POST" } }),
-    ),
-  ];
-  return { routes, toolsChanged: news.review, delivered: calls.delivered };
+  const routes = createRoutes("MCP")
+    .post(
+      "/mcp",
+      ({ caller, request, body, set }) => {
+        if (body.method === "initialize") set.headers[SESSION_HEADER] = sessionIdFor(body);
+        return post({ caller, request }, body);
+      },
+      {
+        access: "agent",
+        body: frameSchema,
+        summary: "Takes one JSON-RPC frame for the [agent tools](agent-tools.md).",
+      },
+    )
+    .get("/mcp", ({ caller, request }) => news.stream(request, () => offeredTo({ caller, request })), {
+      access: "agent",
+      summary: "A stream that says when the list of tools has changed.",
+    })
+    .delete("/mcp", () => new Response(null, { status: 405, headers: { allow: "GET, POST" } }), {
+      access: "agent",
+      summary: "405, as there is no session to end.",
+    });
+  return {
+    routes,
+    /** Tells the agents whose tools are no longer those that they listed. */
+    toolsChanged: news.review,
+    /** The agent has the result of this call. */
+    delivered: calls.delivered,
+  };
 }
 
 function bridgeCallId(frame: RpcFrame): string | undefined {

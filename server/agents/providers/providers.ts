@@ -5,7 +5,7 @@ import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
 import type { Home } from "../../platform/config/home.ts";
 import type { ProviderConfig } from "../../platform/config/schema.ts";
-import { type Route, route } from "../../platform/http/route.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
 import { builtInProfiles, profileOf } from "./catalog.ts";
 import { describeFields, readFields, writeFields } from "./fields.ts";
 import { installedModules, installPackage } from "./install.ts";
@@ -13,18 +13,7 @@ import { planLaunch } from "./launch.ts";
 import { createLoginCheck } from "./login.ts";
 import type { AgentPackage, Profile } from "./profile.ts";
 
-export interface Providers {
-  routes: Route[];
-  has(id: string): boolean;
-  ids(): string[];
-  label(id: string): string;
-  limits(id: string): ProviderLimits;
-  /** Refuses, with the remedy, when the agent is absent or lacks its key. */
-  launch(id: string): Launch;
-  resolvePlace(id: string, typed: string, asFolder: (typed: string) => string): string;
-  statuses(): Promise<ProviderStatus[]>;
-  install(id: string, onProgress: (line: string) => void): Promise<void>;
-}
+export type Providers = ReturnType<typeof createProviders>;
 
 interface Needs {
   home: Home;
@@ -40,7 +29,7 @@ type Readiness = Pick<
 
 const fieldsBody = z.object({ values: z.record(z.string(), z.string().max(4096).nullable()) });
 
-export function createProviders({ home, config, onChange }: Needs): Providers {
+export function createProviders({ home, config, onChange }: Needs) {
   /** By package, since several providers may share one. A failure stays until the next attempt. */
   const installs = new Map<AgentPackage, Readiness>();
   const isSignedIn = createLoginCheck();
@@ -111,41 +100,55 @@ export function createProviders({ home, config, onChange }: Needs): Providers {
 
   const statuses = (): Promise<ProviderStatus[]> => Promise.all(ids().map(status));
 
-  const routes = [
-    route("GET /api/providers", { access: "owner", handle: async () => ({ providers: await statuses() }) }),
-    route("POST /api/providers/:id/install", {
+  const routes = createRoutes("Providers")
+    .get("/api/providers", async () => ({ providers: await statuses() }), {
       access: "owner",
-      handle({ params }) {
+      summary: "`{providers}`: each with its state, and the remedy if it is not ready.",
+    })
+    .post(
+      "/api/providers/:id/install",
+      ({ params }) => {
         const agentPackage = packageOf(params.id);
         const underWay = installs.get(agentPackage)?.state === "installing";
         if (!underWay && !installedModules(home.agents, agentPackage)) void installInBackground(agentPackage);
         return status(params.id);
       },
-    }),
-    route("PATCH /api/providers/:id", {
-      access: "owner",
-      body: fieldsBody,
-      handle({ params, body }) {
+      {
+        access: "owner",
+        summary:
+          "Begins to install the agent, and returns its status at once. Progress comes as `changed` events with the topic `providers`.",
+      },
+    )
+    .patch(
+      "/api/providers/:id",
+      ({ params, body }) => {
         writeFields(home, known(params.id), body.values);
         onChange();
         return status(params.id);
       },
-    }),
-  ];
+      {
+        access: "owner",
+        body: fieldsBody,
+        summary: "Sets fields by name, for agents started later. Null or an empty string clears one.",
+      },
+    );
 
   return {
     routes,
-    has: (id) => ids().includes(id),
+    has: (id: string): boolean => ids().includes(id),
     ids,
     label,
-    limits: (id) => profileOf(id).limits ?? {},
-    launch(id) {
+    limits: (id: string): ProviderLimits => profileOf(id).limits ?? {},
+    /** Refuses, with the remedy, when the agent is absent or lacks its key. */
+    launch(id: string): Launch {
       const plan = planLaunch(home, known(id, "provider_unavailable"), configOf(id));
       if ("remedy" in plan) throw new Refusal("provider_unavailable", plan.remedy);
       return plan;
     },
-    resolvePlace: (id, typed, asFolder) => (profileOf(id).resolvePlace ?? asFolder)(typed),
+    resolvePlace: (id: string, typed: string, asFolder: (typed: string) => string): string =>
+      (profileOf(id).resolvePlace ?? asFolder)(typed),
     statuses,
-    install: (id, onProgress) => installPackage(home.agents, packageOf(id), onProgress),
+    install: (id: string, onProgress: (line: string) => void): Promise<void> =>
+      installPackage(home.agents, packageOf(id), onProgress),
   };
 }

@@ -114,7 +114,7 @@ export function createCardTable(store: Store): CardTable {
         answered && JSON.stringify(answered.answer),
         answered?.answerId,
         answered?.by.name,
-        answered?.by.id,
+        answered?.by.id || undefined,
         answered && "pending",
         "reason" in settlement ? settlement.reason : undefined,
         id,

@@ -3,7 +3,7 @@ import { DISMISSED } from "../../../shared/cards/cards.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { commandId, pageSize, seenCursor } from "../../platform/http/input.ts";
-import { type Route, route } from "../../platform/http/route.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
 import type { Grants } from "../approvals/grants.ts";
 import type { Cards } from "./cards.ts";
 
@@ -16,35 +16,45 @@ const answerSchema = z.object({
   seen: seenCursor,
 });
 
-export function cardRoutes(cards: Cards, grants: Grants): Route[] {
-  return [
-    route("GET /api/cards", { access: "owner", handle: () => ({ cards: cards.listOpenWhole() }) }),
-    route("GET /api/cards/history", {
+export function cardRoutes(cards: Cards, grants: Grants) {
+  return createRoutes("Cards")
+    .get("/api/cards", () => ({ cards: cards.listOpenWhole() }), {
+      access: "owner",
+      summary: "`{cards}`: every open card, oldest first, with its whole `detail`.",
+    })
+    .get("/api/cards/history", ({ query }) => cards.history(query.limit ?? 30, query.cursor), {
       access: "owner",
       query: z.object({
-        limit: pageSize(30, 200),
+        limit: pageSize(200),
         cursor: z
           .string()
           .regex(/^\d+\.\d+$/)
           .optional(),
       }),
-      handle: ({ query }) => cards.history(query.limit, query.cursor),
-    }),
-    route("GET /api/cards/:id", { access: "owner", handle: ({ params }) => cards.find(params.id) }),
-    route("GET /api/cards/:id/detail", {
+      summary:
+        "`{cards, nextCursor?}`: settled cards, newest first, with `answeredBy` and `delivery`. 30 unless `limit` says.",
+    })
+    .get("/api/cards/:id", ({ params }) => cards.find(params.id), {
       access: "owner",
-      query: z.object({ part: z.coerce.number().int().min(1).default(1) }),
-      handle({ params, query }) {
-        const text = cards.detailPart(params.id, query.part);
-        if (text === undefined)
-          throw new Refusal("not_found", `This card's detail has no part ${query.part}.`);
+      summary: "The card, or with `status` how it was settled.",
+    })
+    .get(
+      "/api/cards/:id/detail",
+      ({ params, query: { part = 1 } }) => {
+        const text = cards.detailPart(params.id, part);
+        if (text === undefined) throw new Refusal("not_found", `This card's detail has no part ${part}.`);
         return { text };
       },
-    }),
-    route("POST /api/cards/:id/answer", {
-      access: "owner",
-      body: answerSchema,
-      handle({ params, body: { seen, ...body }, caller }) {
+      {
+        access: "owner",
+        query: z.object({ part: z.coerce.number().int().min(1).optional() }),
+        summary:
+          "`{text}`: one part of the card's detail, the first unless `part` says, also after the card has closed.",
+      },
+    )
+    .post(
+      "/api/cards/:id/answer",
+      ({ params, body: { seen, ...body }, caller }) => {
         const length = (body.text?.length ?? 0) + (body.values ? JSON.stringify(body.values).length : 0);
         if (length > limits.answerCharacters) {
           const remedy = "Shorten it, and send the rest as a message.";
@@ -55,10 +65,15 @@ export function cardRoutes(cards: Cards, grants: Grants): Route[] {
         }
         return cards.answer(params.id, body, { ...caller, seen });
       },
-    }),
-    route("POST /api/cards/:id/dismiss", {
-      access: "owner",
-      handle({ params }) {
+      {
+        access: "owner",
+        body: answerSchema,
+        summary: "Answers the card, and returns it settled. `choices` are labels.",
+      },
+    )
+    .post(
+      "/api/cards/:id/dismiss",
+      ({ params }) => {
         const request = cards.requestOf(params.id);
         if (!request) throw new Refusal("not_found", "There is no such card.");
         if (request.route !== "event")
@@ -66,18 +81,25 @@ export function cardRoutes(cards: Cards, grants: Grants): Route[] {
         if (request.state === "open") cards.close(request.id, DISMISSED);
         return { ok: true };
       },
-    }),
-    route("GET /api/grants", {
+      {
+        access: "owner",
+        summary: "Closes an ask, a card that does not block, without an answer. Its agent is told.",
+      },
+    )
+    .get("/api/grants", ({ query }) => ({ grants: grants.list(query.conversationId) }), {
       access: "owner",
       query: z.object({ conversationId: z.string().optional() }),
-      handle: ({ query }) => ({ grants: grants.list(query.conversationId) }),
-    }),
-    route("DELETE /api/grants/:id", {
-      access: "owner",
-      handle({ params }) {
+      summary: "`{grants}`: what the owner has allowed for the rest of a conversation.",
+    })
+    .delete(
+      "/api/grants/:id",
+      ({ params }) => {
         grants.revoke(params.id);
         return { ok: true };
       },
-    }),
-  ];
+      {
+        access: "owner",
+        summary: "Revokes a grant.",
+      },
+    );
 }

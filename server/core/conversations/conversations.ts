@@ -1,12 +1,9 @@
 import type { AgentFacts } from "../../../shared/agents/agent.ts";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
-import type { Item, ItemPage } from "../../../shared/conversations/items.ts";
+import type { ItemPage } from "../../../shared/conversations/items.ts";
 import type { ConversationPage } from "../../../shared/conversations/listing.ts";
 import { limits } from "../../../shared/http/limits.ts";
-import type { WorkerHost } from "../../agents/supervisor/supervisor.ts";
 import { log } from "../../platform/config/log.ts";
-import type { Route } from "../../platform/http/route.ts";
-import type { CardHost } from "../cards/cards.ts";
 import { advance } from "./advance.ts";
 import { createCardHost, receiveCard, withdraw } from "./card-host.ts";
 import { ATTACHED, createConversationTable } from "./conversation-table.ts";
@@ -23,38 +20,18 @@ import { createTranscript } from "./transcript.ts";
 import { createTurnTable } from "./turn-table.ts";
 import { createWorkerHost } from "./worker-host.ts";
 
-export interface Conversations {
-  /** For the features above this one, which act on conversations as the owner's routes do. */
-  parts: Parts;
-  routes: Route[];
-  cardHost: CardHost;
-  workerHost: WorkerHost;
-  find(id: string): Conversation | undefined;
-  item(conversationId: string, itemId: string): Item | undefined;
-  showPreview(conversationId: string, previewId: string, label: string): void;
-  changed(conversationId: string): void;
-  firstPage(): ConversationPage;
-  /** What a device needs to open a conversation. Undefined if there is none such. */
-  opening(id: string): (ItemPage & { facts: AgentFacts }) | undefined;
-  attach(title: string, cwd: string | undefined, reuse: boolean): string;
-  receiveCard(conversationId: string): { turnId?: string };
-  withdraw(requestId: string): void;
-  /** Goes on where an earlier relay stopped. */
-  recover(): void;
-  /** Those in which a turn is running. */
-  working(): Conversation[];
-  endAllAgents(): void;
-}
+export type Conversations = ReturnType<typeof createConversations>;
 
 const FIRST_PAGE = 50;
 const OPENING_BYTES = 1_000_000;
 const RETRY_MS = 1000;
 
-export function createConversations(needs: Needs): Conversations {
+export function createConversations(needs: Needs) {
   const { store, events, alarms } = needs;
   const table = createConversationTable(store);
   const transcript = createTranscript(store, events);
   const turns = createTurnTable(store);
+  /** For the features above this one, which act on conversations as the owner's routes do. */
   const parts: Parts = {
     ...needs,
     table,
@@ -88,7 +65,8 @@ export function createConversations(needs: Needs): Conversations {
     }
   }
 
-  function opening(id: string): ReturnType<Conversations["opening"]> {
+  /** What a device needs to open a conversation. Undefined if there is none such. */
+  function opening(id: string): (ItemPage & { facts: AgentFacts }) | undefined {
     const row = table.find(id);
     if (!row) return undefined;
     const { models, efforts, seesPictures } = parts.providerFacts.of(row.provider);
@@ -109,24 +87,27 @@ export function createConversations(needs: Needs): Conversations {
 
   return {
     parts,
-    routes: [...conversationRoutes(parts), ...listingRoutes(parts)],
+    routes: conversationRoutes(parts).use(listingRoutes(parts)),
     cardHost: createCardHost(parts),
     workerHost: createWorkerHost(parts),
     find,
     item: transcript.find,
-    showPreview: (conversationId, previewId, text) =>
+    showPreview: (conversationId: string, previewId: string, text: string): void =>
       transcript.put(conversationId, `preview-${previewId}`, { kind: "preview", text, previewId }, "last"),
     changed,
-    firstPage: () => firstPage(parts),
+    firstPage: (): ConversationPage => firstPage(parts),
     opening,
-    attach: (title, cwd, reuse) => attach(parts, title, cwd, reuse),
-    receiveCard: (conversationId) => receiveCard(parts, conversationId),
-    withdraw: (requestId) => withdraw(parts, requestId),
-    recover() {
+    attach: (title: string, cwd: string | undefined, reuse: boolean): string =>
+      attach(parts, title, cwd, reuse),
+    receiveCard: (conversationId: string): { turnId?: string } => receiveCard(parts, conversationId),
+    withdraw: (requestId: string): void => withdraw(parts, requestId),
+    /** Goes on where an earlier relay stopped. */
+    recover(): void {
       for (const id of table.unsettled()) advanceOrRetry(id);
     },
-    working: () => withAgents().filter(({ turn }) => turn),
-    endAllAgents() {
+    /** Those in which a turn is running. */
+    working: (): Conversation[] => withAgents().filter(({ turn }) => turn),
+    endAllAgents(): void {
       store.commit(() => {
         for (const { id } of withAgents()) shutDown(parts, id, "The relay and its agents were stopped.");
       });

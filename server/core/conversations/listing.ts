@@ -8,7 +8,7 @@ import {
 } from "../../../shared/conversations/listing.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { pageSize } from "../../platform/http/input.ts";
-import { type Route, route } from "../../platform/http/route.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
 import { COLUMNS, type ConversationRow } from "./conversation-table.ts";
 import type { Parts } from "./parts.ts";
 import { searchRoutes } from "./search.ts";
@@ -59,34 +59,37 @@ export function firstPage(parts: Parts): ConversationPage {
   return listConversations(parts, {}, 50);
 }
 
-export function listingRoutes(parts: Parts): Route[] {
+export function listingRoutes(parts: Parts) {
   function valuesOf(column: "cwd" | "group_name"): string[] {
     const sql = `SELECT ${column} AS value FROM conversations WHERE NOT archived AND value NOT NULL
                  GROUP BY value ORDER BY max(activity_at) DESC`;
     return parts.store.all<{ value: string }>(sql).map(({ value }) => value);
   }
 
-  return [
-    route("GET /api/conversations", {
+  return createRoutes("Conversations")
+    .get(
+      "/api/conversations",
+      ({ query: { limit = 50, cursor, ...filter } }) => listConversations(parts, filter, limit, cursor),
+      {
+        access: "owner",
+        query: z.object({
+          limit: pageSize(limits.conversationsPerPage),
+          cursor: z
+            .string()
+            .regex(/^\d+\.[\w-]+$/, "expected a nextCursor from an earlier page")
+            .optional(),
+          archived: z.stringbool().optional(),
+          state: z.enum(["idle", "working", "waiting", "failed"]).optional(),
+          cwd: z.string().optional(),
+          group: z.string().optional(),
+          unread: z.stringbool().optional(),
+        }),
+        summary: "`{conversations, nextCursor?}`, latest activity first. 50 unless `limit` says.",
+      },
+    )
+    .get("/api/filters", () => ({ folders: valuesOf("cwd"), groups: valuesOf("group_name") }), {
       access: "owner",
-      query: z.object({
-        limit: pageSize(50, limits.conversationsPerPage),
-        cursor: z
-          .string()
-          .regex(/^\d+\.[\w-]+$/, "expected a nextCursor from an earlier page")
-          .optional(),
-        archived: z.stringbool().default(false),
-        state: z.enum(["idle", "working", "waiting", "failed"]).optional(),
-        cwd: z.string().optional(),
-        group: z.string().optional(),
-        unread: z.stringbool().optional(),
-      }),
-      handle: ({ query: { limit, cursor, ...filter } }) => listConversations(parts, filter, limit, cursor),
-    }),
-    route("GET /api/filters", {
-      access: "owner",
-      handle: () => ({ folders: valuesOf("cwd"), groups: valuesOf("group_name") }),
-    }),
-    ...searchRoutes(parts),
-  ];
+      summary: "`{folders, groups}`: what there is to filter by, latest activity first.",
+    })
+    .use(searchRoutes(parts));
 }

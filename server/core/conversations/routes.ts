@@ -6,7 +6,7 @@ import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { listFolders } from "../../platform/files/folders.ts";
 import { commandId, pageSize, seenCursor } from "../../platform/http/input.ts";
-import { type Route, route } from "../../platform/http/route.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
 import { runOnce } from "../../platform/store/commands.ts";
 import { nextBatch } from "../../platform/store/next-batch.ts";
 import { change, create, remove } from "./managing.ts";
@@ -28,44 +28,39 @@ const settings = {
   effort: z.string().trim().min(1).max(200).optional(),
 };
 
-export function conversationRoutes(parts: Parts): Route[] {
+export function conversationRoutes(parts: Parts) {
   const { store, table, transcript } = parts;
   const read = (id: string): Conversation => summarize(parts, mustFind(parts, id));
 
-  return [
-    route("POST /api/conversations", {
-      access: "owner",
-      body: z.object({
-        id: commandId,
-        provider: z.string().max(200),
-        cwd: path,
-        title: title.optional(),
-        guarded: z.boolean().optional(),
-        loop: loop.optional(),
-        ...settings,
-      }),
-      handle: ({ body }) =>
+  return createRoutes("Conversations")
+    .post(
+      "/api/conversations",
+      ({ body }) =>
         runOnce(store, { id: body.id, conversationId: body.id, content: ["create", body] }, () => {
           create(parts, body);
           return read(body.id);
         }),
-    }),
-    route("GET /api/conversations/:id", { access: "owner", handle: ({ params }) => read(params.id) }),
-    route("PATCH /api/conversations/:id", {
+      {
+        access: "owner",
+        body: z.object({
+          id: commandId,
+          provider: z.string().max(200),
+          cwd: path,
+          title: title.optional(),
+          guarded: z.boolean().optional(),
+          loop: loop.optional(),
+          ...settings,
+        }),
+        summary: "Makes a conversation, whose id is `id`, and returns it.",
+      },
+    )
+    .get("/api/conversations/:id", ({ params }) => read(params.id), {
       access: "owner",
-      body: z.strictObject({
-        id: commandId.optional(),
-        cwd: path.optional(),
-        title: title.min(1).optional(),
-        archived: z.boolean().optional(),
-        group: title.min(1).nullish(),
-        mayStart: z.boolean().optional(),
-        unread: z.boolean().optional(),
-        loop: loop.optional(),
-        seen: seenCursor,
-        ...settings,
-      }),
-      handle({ params, body: { id, seen, ...changes }, caller }) {
+      summary: "`{id, title, provider, cwd, mode, state, openCards, turn?, …}`.",
+    })
+    .patch(
+      "/api/conversations/:id",
+      ({ params, body: { id, seen, ...changes }, caller }) => {
         const apply = (): null => {
           if (changes.mode) chooseMode(parts, params.id, changes.mode, { ...caller, seen });
           change(parts, params.id, changes);
@@ -75,27 +70,38 @@ export function conversationRoutes(parts: Parts): Route[] {
         else store.commit(apply);
         return read(params.id);
       },
-    }),
-    route("DELETE /api/conversations/:id", {
-      access: "owner",
-      handle({ params }) {
+      {
+        access: "owner",
+        body: z.strictObject({
+          id: commandId.optional(),
+          cwd: path.optional(),
+          title: title.min(1).optional(),
+          archived: z.boolean().optional(),
+          group: title.min(1).nullish(),
+          mayStart: z.boolean().optional(),
+          unread: z.boolean().optional(),
+          loop: loop.optional(),
+          seen: seenCursor,
+          ...settings,
+        }),
+        summary:
+          "Changes a conversation, and returns it. Any other field is refused, and so is a new `loop` or `cwd` during a turn.",
+      },
+    )
+    .delete(
+      "/api/conversations/:id",
+      ({ params }) => {
         store.commit(() => remove(parts, params.id));
         return { ok: true };
       },
-    }),
-    route("POST /api/conversations/:id/messages", {
-      access: "owner",
-      body: z.object({
-        id: commandId,
-        text: z.string().default(""),
-        attachments: z.array(z.string().max(100)).max(limits.attachmentsPerMessage).optional(),
-        delivery: z.enum(["steer", "queue"]).optional(),
-        shownMode: settings.mode,
-        passesHold: z.boolean().optional(),
-        resends: z.string().max(200).optional(),
-        ...settings,
-      }),
-      handle({ params, body, caller }) {
+      {
+        access: "owner",
+        summary: "Ends its agent and removes it, with its cards.",
+      },
+    )
+    .post(
+      "/api/conversations/:id/messages",
+      ({ params, body, caller }) => {
         if (body.text.trim() === "" && !body.attachments?.length) {
           throw new Refusal("invalid_input", "text: a message needs some text, or an attachment");
         }
@@ -112,10 +118,24 @@ export function conversationRoutes(parts: Parts): Route[] {
           return { id: body.id, status: "queued" };
         });
       },
-    }),
-    route("DELETE /api/conversations/:id/messages/:messageId", {
-      access: "owner",
-      async handle({ params }) {
+      {
+        access: "owner",
+        body: z.object({
+          id: commandId,
+          text: z.string().default(""),
+          attachments: z.array(z.string().max(100)).max(limits.attachmentsPerMessage).optional(),
+          delivery: z.enum(["steer", "queue"]).optional(),
+          shownMode: settings.mode,
+          passesHold: z.boolean().optional(),
+          resends: z.string().max(200).optional(),
+          ...settings,
+        }),
+        summary: "Sends a message. Returns `{id, status}` as soon as it is stored.",
+      },
+    )
+    .delete(
+      "/api/conversations/:id/messages/:messageId",
+      async ({ params }) => {
         const patience = AbortSignal.timeout(WITHDRAWAL_PATIENCE_MS);
         while (!store.commit(() => cancel(parts, params.id, params.messageId))) {
           if (patience.aborted)
@@ -131,55 +151,79 @@ export function conversationRoutes(parts: Parts): Route[] {
         }
         return { ok: true };
       },
-    }),
-    route("GET /api/conversations/:id/items", {
+      {
+        access: "owner",
+        summary: "Cancels a message. 409 once the agent has it.",
+      },
+    )
+    .get(
+      "/api/conversations/:id/items",
+      ({ params, query }) => transcript.page(mustFind(parts, params.id).id, query.limit ?? 50, query.before),
+      {
+        access: "owner",
+        query: z.object({ limit: pageSize(limits.itemsPerPage), before: z.string().optional() }),
+        summary:
+          "`{items, hasOlder}`: the newest 50 or `limit` items, oldest first. `before` is an item's id.",
+      },
+    )
+    .get("/api/conversations/:id/facts", ({ params }) => table.facts(mustFind(parts, params.id).id), {
       access: "owner",
-      query: z.object({ limit: pageSize(50, limits.itemsPerPage), before: z.string().optional() }),
-      handle: ({ params, query }) =>
-        transcript.page(mustFind(parts, params.id).id, query.limit, query.before),
-    }),
-    route("GET /api/conversations/:id/facts", {
-      access: "owner",
-      handle: ({ params }) => table.facts(mustFind(parts, params.id).id),
-    }),
-    route("POST /api/conversations/:id/stop", {
-      access: "owner",
-      body: z.object({
-        id: commandId,
-        turnId: z.string().max(200).optional(),
-        hold: z.boolean().optional(),
-        tasks: z.boolean().optional(),
-        seen: seenCursor,
-      }),
-      handle: ({ params, body, caller }) =>
+      summary: "What the agent has reported: models, commands, to-dos, context and cost.",
+    })
+    .post(
+      "/api/conversations/:id/stop",
+      ({ params, body, caller }) =>
         runOnce(store, { id: body.id, conversationId: params.id, content: ["stop", body] }, () => ({
           stopping: stop(parts, params.id, body, caller),
         })),
-    }),
-    route("POST /api/conversations/:id/resume", {
-      access: "owner",
-      body: z.object({ id: commandId }),
-      handle: ({ params, body, caller }) =>
+      {
+        access: "owner",
+        body: z.object({
+          id: commandId,
+          turnId: z.string().max(200).optional(),
+          hold: z.boolean().optional(),
+          tasks: z.boolean().optional(),
+          seen: seenCursor,
+        }),
+        summary: "Stops the turn, and returns `{stopping}` at once. With `turnId`, only that turn.",
+      },
+    )
+    .post(
+      "/api/conversations/:id/resume",
+      ({ params, body, caller }) =>
         runOnce(store, { id: body.id, conversationId: params.id, content: ["resume"] }, () => {
           releaseQueue(parts, mustFind(parts, params.id).id);
           noteWish(parts, params.id, "work", caller);
           return { ok: true };
         }),
-    }),
-    route("GET /api/usage", {
-      access: "owner",
-      handle: () => ({
+      {
+        access: "owner",
+        body: z.object({ id: commandId }),
+        summary: "Lets a held queue go on.",
+      },
+    )
+    .get(
+      "/api/usage",
+      () => ({
         providers: parts.providerFacts.usage((provider) => providerLabel(parts, { provider })),
       }),
-    }),
-    route("GET /api/folders", {
+      {
+        access: "owner",
+        summary: "`{providers}`: plan windows, costs and pauses, as last reported.",
+      },
+    )
+    .get("/api/folders", ({ query }) => listFolders(query.path), {
       access: "owner",
       query: z.object({ path: path.optional() }),
-      handle: ({ query }) => listFolders(query.path),
-    }),
-    route("GET /api/folders/recent", {
-      access: "owner",
-      handle: () => ({ folders: table.recentFolders().filter((folder) => existsSync(folder)) }),
-    }),
-  ];
+      summary:
+        "`{path, parent?, home, folders}`: the folders inside `path`, or inside the user's home folder.",
+    })
+    .get(
+      "/api/folders/recent",
+      () => ({ folders: table.recentFolders().filter((folder) => existsSync(folder)) }),
+      {
+        access: "owner",
+        summary: "`{folders}`: those that conversations used last.",
+      },
+    );
 }

@@ -7,7 +7,7 @@ import {
 } from "../../../shared/conversations/listing.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { pageSize } from "../../platform/http/input.ts";
-import { type Route, route } from "../../platform/http/route.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
 import { iso } from "../../platform/store/time.ts";
 import type { Parts } from "./parts.ts";
 import { createSearchIndex } from "./search-index.ts";
@@ -26,22 +26,14 @@ interface HitRow extends Pick<SearchHit, "conversationId" | "itemId" | "title" |
   text: string;
 }
 
-export function searchRoutes(parts: Parts): Route[] {
+export function searchRoutes(parts: Parts) {
   const index = createSearchIndex(parts);
   const writeQuery = createQueryWriter(parts.store);
   const findTitles = createTitleSearch(parts);
-  return [
-    route("GET /api/search", {
-      access: "owner",
-      query: z.object({
-        q: z.string().default(""),
-        limit: pageSize(30, 100),
-        cursor: z
-          .string()
-          .regex(/^\d{1,15}$/, "expected a nextCursor from an earlier page")
-          .optional(),
-      }),
-      async handle({ query: { q, limit, cursor } }) {
+  return createRoutes("Conversations")
+    .get(
+      "/api/search",
+      async ({ query: { q = "", limit = 30, cursor } }): Promise<SearchResults> => {
         const terms = termsOf(q.slice(0, QUERY_CHARACTERS));
         if (terms.length === 0) return { hits: [], conversations: [] };
         const isComplete = await index.catchUp();
@@ -52,13 +44,29 @@ export function searchRoutes(parts: Parts): Route[] {
           ...(!isComplete && { indexing: true }),
         };
       },
-    }),
-    route("GET /api/conversations/:id/excerpt", {
-      access: "owner",
-      query: z.object({ at: z.string("expected the id of an item") }),
-      handle: ({ params, query }) => excerpt(parts, mustFind(parts, params.id).id, query.at),
-    }),
-  ];
+      {
+        access: "owner",
+        query: z.object({
+          q: z.string().optional(),
+          limit: pageSize(100),
+          cursor: z
+            .string()
+            .regex(/^\d{1,15}$/, "expected a nextCursor from an earlier page")
+            .optional(),
+        }),
+        summary:
+          "`{hits, conversations, nextCursor?}`: messages and titles that hold `q`. 30 hits unless `limit` says.",
+      },
+    )
+    .get(
+      "/api/conversations/:id/excerpt",
+      ({ params, query }) => excerpt(parts, mustFind(parts, params.id).id, query.at),
+      {
+        access: "owner",
+        query: z.object({ at: z.string("expected the id of an item") }),
+        summary: "`{items, hasOlder}`: the item whose id is `at`, with 10 before it and 40 after.",
+      },
+    );
 }
 
 /** Newest first, which the index gives without reading every match as ranking would. */

@@ -4,7 +4,7 @@ import type { Conversation } from "../../../shared/conversations/conversations.t
 import { Refusal } from "../../../shared/http/errors.ts";
 import { type PushStatus, pushTopics } from "../../../shared/sync/push.ts";
 import type { Config } from "../../platform/config/schema.ts";
-import { type Route, route } from "../../platform/http/route.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
@@ -25,11 +25,7 @@ export interface PushOptions {
   conversations: { find(id: string): Conversation | undefined };
 }
 
-export interface Push {
-  routes: Route[];
-  start(): void;
-  stop(): Promise<void>;
-}
+export type Push = ReturnType<typeof createPush>;
 
 const subscriptionSchema = z.object({
   endpoint: z.url({ protocol: /^https?$/ }).max(2048),
@@ -41,15 +37,7 @@ const subscriptionSchema = z.object({
   hideText: z.boolean(),
 });
 
-export function createPush({
-  store,
-  events,
-  alarms,
-  presence,
-  config,
-  cards,
-  conversations,
-}: PushOptions): Push {
+export function createPush({ store, events, alarms, presence, config, cards, conversations }: PushOptions) {
   const subscriptions = createSubscriptions(store);
   const sender = createSender({ store, config: () => config().push, openCards: cards.countOpen });
   const outgoing = createOutgoing({ store, events, alarms, subscriptions, sender });
@@ -61,12 +49,14 @@ export function createPush({
     return { publicKey: sender.publicKey, subscription: { topics, hideText, endpoint, gone, problem } };
   }
 
-  const routes = [
-    route("GET /api/push", { access: "device", handle: ({ caller }) => status(caller.id) }),
-    route("PUT /api/push/subscription", {
+  const routes = createRoutes("Notifications")
+    .get("/api/push", ({ caller }) => status(caller.id), {
       access: "device",
-      body: subscriptionSchema,
-      handle({ caller, body, request }) {
+      summary: "`{publicKey, subscription?}`: the VAPID key, and this device's subscription.",
+    })
+    .put(
+      "/api/push/subscription",
+      ({ caller, body, request }) => {
         const endpoint = new URL(body.endpoint);
         if (!looksPublic(endpoint) && !config().push.allowedOrigins.includes(endpoint.origin)) {
           throw new Refusal("invalid_input", notPublic(endpoint));
@@ -80,17 +70,26 @@ export function createPush({
           return after;
         });
       },
-    }),
-    route("DELETE /api/push/subscription", {
-      access: "device",
-      handle({ caller }) {
+      {
+        access: "device",
+        body: subscriptionSchema,
+        summary: "Stores this device's subscription, and what it wants to hear of.",
+      },
+    )
+    .delete(
+      "/api/push/subscription",
+      ({ caller }) => {
         subscriptions.remove(caller.id);
         return status(caller.id);
       },
-    }),
-    route("POST /api/push/test", {
-      access: "device",
-      async handle({ caller }) {
+      {
+        access: "device",
+        summary: "Removes this device's subscription.",
+      },
+    )
+    .post(
+      "/api/push/test",
+      async ({ caller }) => {
         const subscription = subscriptions.find(caller.id);
         if (!subscription)
           return { accepted: false, message: "Turn notifications on for this device first." };
@@ -101,12 +100,15 @@ export function createPush({
           message: "The push service took it. If nothing shows, check this device's notification settings.",
         };
       },
-    }),
-  ];
+      {
+        access: "device",
+        summary: "Sends a push now. `{accepted, message}` says what the push service answered.",
+      },
+    );
 
   return {
     routes,
-    start() {
+    start(): void {
       const reminderSeconds = (): number => config().push.reminderSeconds;
       followAlerts({
         store,

@@ -9,9 +9,9 @@ import {
   type ServerFrame,
   type Snapshot,
 } from "../../../shared/sync/live.ts";
-import { log } from "../../platform/config/log.ts";
+import { log, logged } from "../../platform/config/log.ts";
 import { explainStorageFault } from "../../platform/config/storage-faults.ts";
-import type { Socket, SocketRoute, SocketSession } from "../../platform/http/socket.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
 import type { Batch, EventLog } from "../../platform/store/event-log.ts";
 import type { Presence } from "./presence.ts";
 
@@ -24,20 +24,16 @@ export interface LiveOptions {
   opening(conversationId: string): (ItemPage & { facts: AgentFacts }) | undefined;
 }
 
-export interface Live {
-  route: SocketRoute;
-  snapshot(): Snapshot;
-  /** Closes the sockets of a device or token. */
-  disconnect(credentialId: string): void;
-}
+export type Live = ReturnType<typeof createLive>;
+
+type Socket = Pick<Bun.ServerWebSocket, "sendText" | "close" | "terminate">;
 
 interface Client {
   socket: Socket;
-  credentialId?: string;
+  credentialId: string;
   following: string | null;
 }
 
-const DEAF: SocketSession = { receive: () => undefined, closed: () => undefined };
 const CLOSE_BAD_FRAME = 1008;
 const cursor = z.int().min(0);
 
@@ -49,8 +45,8 @@ const clientFrameSchema: z.ZodType<ClientFrame> = z.discriminatedUnion("type", [
 ]);
 
 /** Catching up and following are both synchronous, so no event can fall between them. */
-export function createLive({ events, logId, presence, overview, opening }: LiveOptions): Live {
-  const clients = new Set<Client>();
+export function createLive({ events, logId, presence, overview, opening }: LiveOptions) {
+  const clients = new Map<Socket, Client>();
 
   const snapshot = (): Snapshot => ({ log: logId, cursor: events.latest(), ...overview() });
 
@@ -100,7 +96,7 @@ export function createLive({ events, logId, presence, overview, opening }: LiveO
   function broadcast({ cursor, relay, transcript }: Batch): void {
     const forAll: ServerFrame = { type: "events", cursor, events: relay.map(({ event }) => event) };
     const text = relay.length > 0 && JSON.stringify(forAll);
-    for (const client of clients) {
+    for (const client of clients.values()) {
       const own = transcript.filter(({ conversationId }) => conversationId === client.following);
       if (client.following !== null && own.length > 0) {
         send(client, {
@@ -110,41 +106,49 @@ export function createLive({ events, logId, presence, overview, opening }: LiveO
           events: own.map(({ event }) => event),
         });
       }
-      if (text) client.socket.send(text);
+      if (text) client.socket.sendText(text, true);
     }
+  }
+
+  function connect(socket: Socket, credentialId: string, url: string): void {
+    const client: Client = { socket, credentialId, following: null };
+    try {
+      // A client that could not catch up is not followed. It gets no pong to its ping, and connects again.
+      if (sendStored(client, () => catchUp(new URL(url).searchParams))) clients.set(socket, client);
+    } catch (error) {
+      log("Could not open a socket", error);
+      socket.terminate();
+    }
+  }
+
+  function read(socket: Socket, message: unknown): void {
+    const client = clients.get(socket);
+    if (!client) return;
+    const frame = clientFrameSchema.safeParse(message);
+    if (frame.success) receive(client, frame.data);
+    else socket.close(CLOSE_BAD_FRAME, "Not a frame of this protocol: see docs/api.md");
+  }
+
+  function forget(socket: Socket): void {
+    const client = clients.get(socket);
+    clients.delete(socket);
+    if (client) presence.update(client);
   }
 
   events.listen(broadcast);
 
   return {
     snapshot,
-    route: {
-      path: "/api/live",
+    routes: createRoutes("Events").ws("/api/live", {
       access: "owner",
-      open({ request, caller }, socket) {
-        const client: Client = {
-          socket,
-          credentialId: "id" in caller ? caller.id : undefined,
-          following: null,
-        };
-        // With no pong to its ping, the device tries again.
-        if (!sendStored(client, () => catchUp(new URL(request.url).searchParams))) return DEAF;
-        clients.add(client);
-        return {
-          receive(raw) {
-            const frame = clientFrameSchema.safeParse(raw);
-            if (frame.success) receive(client, frame.data);
-            else socket.close(CLOSE_BAD_FRAME, "Not a frame of this protocol: see docs/api.md");
-          },
-          closed() {
-            clients.delete(client);
-            presence.update(client);
-          },
-        };
-      },
-    },
-    disconnect(credentialId) {
-      for (const client of clients) {
+      summary: "The [live socket](api.md#the-live-socket).",
+      open: ({ raw, data }) => connect(raw, data.caller.id, data.request.url),
+      message: ({ raw }, message) => logged("reading a socket", read)(raw, message),
+      close: ({ raw }) => logged("closing a socket", forget)(raw),
+    }),
+    /** Closes the sockets of a device or token. */
+    disconnect(credentialId: string): void {
+      for (const client of clients.values()) {
         if (client.credentialId === credentialId) client.socket.close(CLOSE_REVOKED, "Signed out");
       }
     },
@@ -166,5 +170,5 @@ function sendStored(client: Client, read: () => ServerFrame): boolean {
 }
 
 function send(client: Client, frame: ServerFrame): void {
-  client.socket.send(JSON.stringify(frame));
+  client.socket.sendText(JSON.stringify(frame), true);
 }

@@ -7,11 +7,9 @@ import type { RelayEvent } from "../../../shared/sync/events.ts";
 import type { ApproveCall } from "../../core/approvals/approve-call.ts";
 import type { Grants } from "../../core/approvals/grants.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
-import type { Needs as ConversationNeeds } from "../../core/conversations/parts.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { log } from "../../platform/config/log.ts";
-import type { Route } from "../../platform/http/route.ts";
 import { createCallLog } from "./call-log.ts";
 import { openCatalog } from "./definitions/catalog.ts";
 import { watchCatalog } from "./definitions/watch.ts";
@@ -26,13 +24,7 @@ import { probeSandbox } from "./sandbox-status.ts";
 import { createScenes } from "./scenes.ts";
 import { endSubagentsOf } from "./subagent.ts";
 
-export interface Toolbox {
-  routes: Route[];
-  guard: ConversationNeeds["guard"];
-  /** What a guarded conversation is offered, given the tools that every agent gets. */
-  toolsFor(conversationId: string, common: Tool[]): Tool[];
-  stop(): Promise<void>;
-}
+export type Toolbox = Awaited<ReturnType<typeof createToolbox>>;
 
 interface Needs {
   home: Home;
@@ -47,7 +39,7 @@ interface Needs {
 const DISCOVERY_PATIENCE_MS = 5000;
 
 /** Refuses if a tool or loop file is invalid. */
-export async function createToolbox(needs: Needs): Promise<Toolbox> {
+export async function createToolbox(needs: Needs) {
   const { home, conversations, grants, approveCall } = needs;
   const { parts } = conversations;
   const { store, events, providers } = parts;
@@ -123,8 +115,9 @@ export async function createToolbox(needs: Needs): Promise<Toolbox> {
   return {
     routes: toolboxRoutes({ catalog, servers, callLog, providers, sandbox }),
     guard: createGuard(catalog, servers, providers.label),
-    toolsFor: (id, common) => toolsFor(offering, id, common),
-    async stop() {
+    /** What a guarded conversation is offered, given the tools that every agent gets. */
+    toolsFor: (id: string, common: Tool[]): Tool[] => toolsFor(offering, id, common),
+    async stop(): Promise<void> {
       unwatch();
       unlisten();
       gate.close();

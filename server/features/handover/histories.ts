@@ -12,7 +12,7 @@ import type { Parts } from "../../core/conversations/parts.ts";
 import { mustFind, summarize } from "../../core/conversations/summary.ts";
 import { resolveFolder } from "../../platform/files/folders.ts";
 import { commandId } from "../../platform/http/input.ts";
-import { type Route, route } from "../../platform/http/route.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
 import type { Archives } from "./archives.ts";
 import { showEntries } from "./entries.ts";
 
@@ -24,7 +24,7 @@ const sessionIdSchema = z
   .string()
   .regex(/^\w[\w.:/-]{0,199}$/, "expected a sessionId from the list of histories");
 
-export function historyRoutes(parts: Parts, archives: Archives): Route[] {
+export function historyRoutes(parts: Parts, archives: Archives) {
   const { store, table, transcript } = parts;
   const read = (id: string): Conversation => summarize(parts, mustFind(parts, id));
 
@@ -36,11 +36,10 @@ export function historyRoutes(parts: Parts, archives: Archives): Route[] {
     return new Map(rows.map((row) => [row.session_id, row.id]));
   }
 
-  return [
-    route("GET /api/providers/:id/histories", {
-      access: "owner",
-      query: z.object({ cwd: path.optional() }),
-      async handle({ params, query }) {
+  return createRoutes("Hand-over")
+    .get(
+      "/api/providers/:id/histories",
+      async ({ params, query }) => {
         const found = await archives.list(params.id, query.cwd && resolveFolder(query.cwd));
         const known = conversationsBySession();
         const histories = found
@@ -49,16 +48,15 @@ export function historyRoutes(parts: Parts, archives: Archives): Route[] {
           .sort((a, b) => (b.updatedAt ?? "").localeCompare(a.updatedAt ?? ""));
         return { histories };
       },
-    }),
-    route("POST /api/providers/:id/histories", {
-      access: "owner",
-      body: z.object({
-        id: commandId,
-        sessionId: sessionIdSchema,
-        cwd: path,
-        title: z.string().trim().max(limits.titleCharacters).optional(),
-      }),
-      async handle({ params: { id: provider }, body: { id, sessionId, title, ...body } }) {
+      {
+        access: "owner",
+        query: z.object({ cwd: path.optional() }),
+        summary: "`{histories: [{sessionId, cwd, title?, updatedAt?, conversationId?}]}`, latest first.",
+      },
+    )
+    .post(
+      "/api/providers/:id/histories",
+      async ({ params: { id: provider }, body: { id, sessionId, title, ...body } }) => {
         const existing = (): string | undefined => conversationsBySession().get(sessionId);
         const earlier = existing();
         if (earlier) return read(earlier);
@@ -82,8 +80,18 @@ export function historyRoutes(parts: Parts, archives: Archives): Route[] {
         });
         return read(id);
       },
-    }),
-  ];
+      {
+        access: "owner",
+        body: z.object({
+          id: commandId,
+          sessionId: sessionIdSchema,
+          cwd: path,
+          title: z.string().trim().max(limits.titleCharacters).optional(),
+        }),
+        summary:
+          "Returns a conversation that goes on from this history: a new one, or the one that has it already.",
+      },
+    );
 }
 
 function tidy({ sessionId, cwd, title, updatedAt }: History): History {

@@ -14,7 +14,7 @@ import { pruneWorkerLogs } from "../../platform/config/log-files.ts";
 import { laneFields } from "../../platform/config/previews.ts";
 import { configSchema } from "../../platform/config/schema.ts";
 import { VERSION } from "../../platform/config/version.ts";
-import { type Route, route } from "../../platform/http/route.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
 import type { DiskReserve } from "../../platform/store/disk-reserve.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import { type Alarms, iso } from "../../platform/store/time.ts";
@@ -35,11 +35,7 @@ interface Needs {
   port(): number;
 }
 
-export interface Hosting {
-  routes: Route[];
-  start(): void;
-  stop(): Promise<void>;
-}
+export type Hosting = ReturnType<typeof createHosting>;
 
 const HOUR_MS = 3600_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -48,7 +44,7 @@ const exposureSchema = configSchema
   .pick({ publicUrl: true, trustedProxies: true, tunnel: true })
   .extend({ previews: z.strictObject(laneFields).partial().optional() });
 
-export function createHosting(needs: Needs): Hosting {
+export function createHosting(needs: Needs) {
   const { home, config, events, alarms, conversations, previews } = needs;
   const instance = crypto.randomUUID();
   const startedAt = iso(Date.now());
@@ -115,27 +111,38 @@ export function createHosting(needs: Needs): Hosting {
   }
 
   return {
-    routes: [
-      route("GET /api/hosting", { access: "owner", handle: status }),
-      route("PUT /api/hosting", {
-        access: "host",
-        body: exposureSchema,
-        async handle({ body }) {
+    routes: createRoutes("Hosting")
+      .get("/api/hosting", status, {
+        access: "owner",
+        summary: "The relay's version, addresses and tunnels, and who is working.",
+      })
+      .put(
+        "/api/hosting",
+        async ({ body }) => {
           await expose(body);
           return status();
         },
-      }),
-      route("GET /api/hosting/probe", {
-        access: "open",
-        handle: ({ request: { headers }, address: visitor }) => ({
+        {
+          access: "host",
+          body: exposureSchema,
+          summary: "Writes how the relay is reached to `config.json`, and applies it at once.",
+        },
+      )
+      .get(
+        "/api/hosting/probe",
+        ({ request: { headers }, address: visitor }) => ({
           instance,
           upgrade: headers.has("upgrade"),
           forwarded: headers.has("x-forwarded-for"),
           peer: visitor,
         }),
-      }),
-    ],
-    start() {
+        {
+          access: "open",
+          summary:
+            "How this request arrived. It lets a public address be checked without sending it a credential.",
+        },
+      ),
+    start(): void {
       const unsettled = conversations.parts.table.unsettled().flatMap((id) => conversations.find(id) ?? []);
       follow(unsettled.map((conversation) => ({ type: "conversation", conversation })));
       stopListening = events.listen(({ relay }) => follow(relay.map(({ event }) => event)));
@@ -143,7 +150,7 @@ export function createHosting(needs: Needs): Hosting {
       pruneDaily();
       fillReserveHourly();
     },
-    async stop() {
+    async stop(): Promise<void> {
       stopListening?.();
       await Promise.all([tunnels.stop(), awake.stop()]);
     },

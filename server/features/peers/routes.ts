@@ -5,8 +5,7 @@ import { oneLine } from "../../../shared/text/clip.ts";
 import { createGuesses } from "../../platform/auth/guesses.ts";
 import { log } from "../../platform/config/log.ts";
 import { VERSION } from "../../platform/config/version.ts";
-import { parseInput, readJson } from "../../platform/http/input.ts";
-import { type Route, rawRoute, route } from "../../platform/http/route.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
 import { callPeer, GLANCE_MS } from "./client.ts";
 import { offerSchema } from "./pairing.ts";
 import { asName, type PeerRow, THIS_RELAY } from "./peer-table.ts";
@@ -30,11 +29,7 @@ const cardsSchema = z.object({
 });
 
 /** `beforeUnpairing` runs inside the transaction. */
-export function peerRoutes(
-  peers: Peers,
-  options: PeersOptions,
-  beforeUnpairing: (peer: PeerRow) => void,
-): Route[] {
+export function peerRoutes(peers: Peers, options: PeersOptions, beforeUnpairing: (peer: PeerRow) => void) {
   const { store, config, events, cards } = options;
   const { table, pairing } = peers;
   const guesses = createGuesses();
@@ -55,42 +50,53 @@ export function peerRoutes(
     throw new Refusal("invalid_input", `name: "${typed}" is taken or has no letters. Choose another.`);
   }
 
-  return [
-    route("GET /api/peers", {
-      access: "owner",
-      query: z.object({ check: z.stringbool().default(false) }),
-      async handle({ query }) {
+  return createRoutes("Peers")
+    .get(
+      "/api/peers",
+      async ({ query }) => {
         if (query.check) await Promise.all(reachable().map(peers.check));
         return { peers: table.all().map(peers.describe), inbound: config.current().teamwork.inbound };
       },
-    }),
-    route("PATCH /api/peers", {
-      access: "owner",
-      body: z.object({ inbound: z.boolean() }),
-      handle({ body }) {
+      {
+        access: "owner",
+        query: z.object({ check: z.stringbool().optional() }),
+        summary: "`{peers, inbound}`. With `check`, each peer is asked for its health first.",
+      },
+    )
+    .patch(
+      "/api/peers",
+      ({ body }) => {
         config.set(["teamwork", "inbound"], body.inbound);
         events.announce({ type: "changed", topic: "peers" });
         return { ok: true };
       },
-    }),
-    route("POST /api/peers/links", {
+      {
+        access: "owner",
+        body: z.object({ inbound: z.boolean() }),
+        summary: "With `inbound` off, peers may only read and wait.",
+      },
+    )
+    .post("/api/peers/links", ({ body }) => pairing.makeLink(body.level), {
       access: "owner",
       body: z.object({ level }),
-      handle: ({ body }) => pairing.makeLink(body.level),
-    }),
-    route("POST /api/peers", {
-      access: "owner",
-      body: z.object({ link: z.string().max(2000), level: level.optional() }),
-      async handle({ body }) {
+      summary: "`{url, expiresAt}`: a pairing link. Whoever uses it may reach this relay at `level`.",
+    })
+    .post(
+      "/api/peers",
+      async ({ body }) => {
         const peer = await pairing.join(body.link, body.level);
         await peers.check(peer);
         return peers.describe(peer);
       },
-    }),
-    route("PATCH /api/peers/:id", {
-      access: "owner",
-      body: z.object({ name: z.string().max(200).optional(), level: level.optional() }),
-      handle({ params, body }) {
+      {
+        access: "owner",
+        body: z.object({ link: z.string().max(2000), level: level.optional() }),
+        summary: "Pairs with another relay's link. With `level`, that relay may reach this one too.",
+      },
+    )
+    .patch(
+      "/api/peers/:id",
+      ({ params, body }) => {
         const peer = table.find(params.id);
         if (!peer) throw new Refusal("not_found", "There is no such relay. It may have been unpaired.");
         if (body.level && !peer.level) {
@@ -104,10 +110,15 @@ export function peerRoutes(
         peers.save(changed);
         return peers.describe(changed);
       },
-    }),
-    route("DELETE /api/peers/:id", {
-      access: "owner",
-      handle({ params }) {
+      {
+        access: "owner",
+        body: z.object({ name: z.string().max(200).optional(), level: level.optional() }),
+        summary: "Renames a peer, or changes its level.",
+      },
+    )
+    .delete(
+      "/api/peers/:id",
+      ({ params }) => {
         const peer = table.find(params.id);
         if (peer) unpair(peer);
         if (peer?.url) {
@@ -117,31 +128,52 @@ export function peerRoutes(
         }
         return { ok: true };
       },
-    }),
-    route("GET /api/peers/cards", {
+      {
+        access: "owner",
+        summary: "Unpairs.",
+      },
+    )
+    .get("/api/peers/cards", async () => ({ relays: await Promise.all(reachable().map(cardsOn)) }), {
       access: "owner",
-      handle: async () => ({ relays: await Promise.all(reachable().map(cardsOn)) }),
-    }),
-
-    rawRoute("POST /peer/pair", "open", async ({ request, address }) => {
-      const offer = parseInput(offerSchema, await readJson(request));
-      guesses.check(address);
-      const welcome = pairing.accept(offer);
-      if (welcome) return Response.json(welcome);
-      guesses.wrong(address);
-      throw new Refusal("unauthorized", "That link is wrong, used or over ten minutes old. Make a new one.");
-    }),
-    rawRoute("POST /peer/hello", "peer", ({ caller }) =>
-      Response.json({ version: VERSION, level: peers.calling(caller.id).level }),
-    ),
-    rawRoute("POST /peer/cards", "peer", () =>
-      Response.json({ cards: cards.listOpen().slice(-CARDS_SHOWN).map(outline) }),
-    ),
-    rawRoute("POST /peer/unpair", "peer", ({ caller }) => {
-      unpair(peers.calling(caller.id));
-      return Response.json({ ok: true });
-    }),
-  ];
+      summary: "`{relays}`, each with its open `cards`.",
+    })
+    .post(
+      "/peer/pair",
+      ({ body, address }) => {
+        guesses.check(address);
+        const welcome = pairing.accept(body);
+        if (welcome) return welcome;
+        guesses.wrong(address);
+        throw new Refusal(
+          "unauthorized",
+          "That link is wrong, used or over ten minutes old. Make a new one.",
+        );
+      },
+      {
+        access: "open",
+        body: offerSchema,
+        summary: "Another relay trades a pairing link's secret for a key.",
+      },
+    )
+    .post("/peer/hello", ({ caller }) => ({ version: VERSION, level: peers.calling(caller.id).level }), {
+      access: "peer",
+      summary: "`{version, level}`: the calling relay's level here.",
+    })
+    .post("/peer/cards", () => ({ cards: cards.listOpen().slice(-CARDS_SHOWN).map(outline) }), {
+      access: "peer",
+      summary: "`{cards}`: an outline of each open card.",
+    })
+    .post(
+      "/peer/unpair",
+      ({ caller }) => {
+        unpair(peers.calling(caller.id));
+        return { ok: true };
+      },
+      {
+        access: "peer",
+        summary: "Unpairs the calling relay.",
+      },
+    );
 }
 
 async function cardsOn(peer: PeerRow): Promise<PeerCards> {

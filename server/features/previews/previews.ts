@@ -1,12 +1,10 @@
-import type { Tool } from "../../../shared/agents/tool.ts";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
-import type { LaneSettings, LaneStatus } from "../../../shared/features/previews.ts";
+import type { LaneSettings } from "../../../shared/features/previews.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { logged } from "../../platform/config/log.ts";
 import type { Bounds } from "../../platform/files/confine.ts";
-import type { Route } from "../../platform/http/route.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
@@ -35,19 +33,9 @@ export interface PreviewsOptions {
   };
 }
 
-export interface Previews {
-  routes: Route[];
-  tools: Tool[];
-  /** Whether a live port preview needs this conversation's processes to stay. */
-  keepsWorker(conversationId: string): boolean;
-  status(): LaneStatus;
-  /** Writes config.json, and applies it at once. */
-  configure(changes: Partial<LaneSettings>): Promise<void>;
-  start(): void;
-  stop(): Promise<void>;
-}
+export type Previews = ReturnType<typeof createPreviews>;
 
-export function createPreviews(options: PreviewsOptions): Previews {
+export function createPreviews(options: PreviewsOptions) {
   const { store, events, alarms, home, config, relay, conversations } = options;
 
   function boundsOf(conversationId: string): Bounds {
@@ -90,6 +78,7 @@ export function createPreviews(options: PreviewsOptions): Previews {
       closeAbandoned();
   });
 
+  /** Writes config.json, and applies it at once. */
   async function configure(changes: Partial<LaneSettings>): Promise<void> {
     for (const [key, value] of Object.entries(changes)) config.set(["previews", key], value);
     await lane.stop();
@@ -102,14 +91,16 @@ export function createPreviews(options: PreviewsOptions): Previews {
     status: lane.status,
     configure,
     tools: [createPreviewTool({ publisher, registry, status: lane.status })],
-    keepsWorker: (conversationId) => registry.list(conversationId).some(({ port }) => port !== undefined),
-    start() {
+    /** Whether a live port preview needs this conversation's processes to stay. */
+    keepsWorker: (conversationId: string): boolean =>
+      registry.list(conversationId).some(({ port }) => port !== undefined),
+    start(): void {
       registry.recover();
       closeAbandoned();
       lane.start();
       if (registry.list().length > 0) registry.refresh();
     },
-    stop() {
+    stop(): Promise<void> {
       ports.watch([]);
       return lane.stop();
     },

@@ -1,8 +1,7 @@
 // The two ways to a relay that acts: straight to this one, or over HTTP to a peer.
 import * as z from "zod";
 import { Refusal } from "../../../shared/http/errors.ts";
-import { parseInput, readJson } from "../../platform/http/input.ts";
-import { type Route, rawRoute } from "../../platform/http/route.ts";
+import { type Caller, createRoutes } from "../../platform/http/routes.ts";
 import { callPeer } from "../peers/client.ts";
 import { type PeerRow, THIS_RELAY } from "../peers/peer-table.ts";
 import type { Place } from "./action.ts";
@@ -80,30 +79,21 @@ function unpaired(): Failure {
 }
 
 /** What a peer's `Place` calls. */
-export function placeRoutes(parts: Parts): Route[] {
-  function serve<Body>(
-    path: string,
-    schema: z.ZodType<Body>,
-    act: (body: Body, peer: PeerRow, signal: AbortSignal) => unknown,
-  ): Route {
-    return rawRoute(`POST ${path}`, "peer", async ({ request, caller }) => {
-      const body = parseInput(schema, await readJson(request));
-      const peer = parts.peers.calling(caller.id);
-      try {
-        const value = (await act(body, peer, request.signal)) ?? null;
-        // A held request may outlast the pairing.
-        parts.peers.calling(caller.id);
-        return Response.json({ value });
-      } catch (error) {
-        if (!parts.peers.table.holding(caller.id))
-          throw new Refusal("unauthorized", "This relay was unpaired.");
-        const failure = asFailure(error);
-        if (!failure) throw error;
-        return Response.json({
-          failure: { code: failure.code, message: failure.message, details: failure.details },
-        });
-      }
-    });
+export function placeRoutes(parts: Parts) {
+  async function answer(caller: Caller, act: (peer: PeerRow) => unknown): Promise<object> {
+    const peer = parts.peers.calling(caller.id);
+    try {
+      const value = (await act(peer)) ?? null;
+      // A held request may outlast the pairing.
+      parts.peers.calling(caller.id);
+      return { value };
+    } catch (error) {
+      if (!parts.peers.table.holding(caller.id))
+        throw new Refusal("unauthorized", "This relay was unpaired.");
+      const failure = asFailure(error);
+      if (!failure) throw error;
+      return { failure: { code: failure.code, message: failure.message, details: failure.details } };
+    }
   }
 
   function checkWatching(peer: PeerRow): void {
@@ -119,16 +109,40 @@ export function placeRoutes(parts: Parts): Route[] {
     });
   }
 
-  return [
-    serve("/peer/inspect", orderSchema, (order, peer, signal) =>
-      inspectOrder(parts, { order, peer, signal }),
-    ),
-    serve("/peer/run", orderSchema, (order, peer, signal) => runOrder(parts, { order, peer, signal })),
-    serve("/peer/feed", feedRequestSchema, async (request, peer, signal) => {
-      checkWatching(peer);
-      const feed = await readFeed(parts, request, signal);
-      checkWatching(peer);
-      return feed;
-    }),
-  ];
+  return createRoutes("Peers")
+    .post(
+      "/peer/inspect",
+      ({ body: order, caller, request: { signal } }) =>
+        answer(caller, (peer) => inspectOrder(parts, { order, peer, signal })),
+      {
+        access: "peer",
+        body: orderSchema,
+        summary: "Describes the conversation that a `relay_tool` action would touch.",
+      },
+    )
+    .post(
+      "/peer/run",
+      ({ body: order, caller, request: { signal } }) =>
+        answer(caller, (peer) => runOrder(parts, { order, peer, signal })),
+      {
+        access: "peer",
+        body: orderSchema,
+        summary: "Runs a `relay_tool` action, once for each id.",
+      },
+    )
+    .post(
+      "/peer/feed",
+      ({ body, caller, request }) =>
+        answer(caller, async (peer) => {
+          checkWatching(peer);
+          const feed = await readFeed(parts, body, request.signal);
+          checkWatching(peer);
+          return feed;
+        }),
+      {
+        access: "peer",
+        body: feedRequestSchema,
+        summary: "A long poll for the events that a watch follows.",
+      },
+    );
 }

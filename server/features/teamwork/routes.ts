@@ -1,6 +1,6 @@
 import type { ScheduleSummary, WatchSummary } from "../../../shared/features/teamwork.ts";
 import { mustFind } from "../../core/conversations/summary.ts";
-import { type Route, route } from "../../platform/http/route.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
 import { iso } from "../../platform/store/time.ts";
 import type { Parts } from "./parts.ts";
 import { endSchedule, isHeld } from "./schedules/firing.ts";
@@ -8,7 +8,7 @@ import type { Schedule } from "./schedules/schedule-table.ts";
 import type { Watch } from "./watches/watch-table.ts";
 
 /** What the owner sees of a conversation's watches and schedules. */
-export function teamworkRoutes(parts: Parts): Route[] {
+export function teamworkRoutes(parts: Parts) {
   const { store, watches, schedules, tidings, peers } = parts;
   const titleOf = (id: string): string | undefined => parts.conversations.parts.table.find(id)?.title;
 
@@ -37,31 +37,42 @@ export function teamworkRoutes(parts: Parts): Route[] {
     };
   }
 
-  return [
-    route("GET /api/conversations/:id/teamwork", {
-      access: "owner",
-      handle({ params }) {
+  return createRoutes("Teamwork")
+    .get(
+      "/api/conversations/:id/teamwork",
+      ({ params }) => {
         const { id } = mustFind(parts.conversations.parts, params.id);
         return {
           watches: watches.of(id).map(summarizeWatch),
           schedules: schedules.of(id).map(summarizeSchedule),
         };
       },
-    }),
-    route("DELETE /api/watches/:id", {
-      access: "owner",
-      handle({ params }) {
+      {
+        access: "owner",
+        summary: "`{watches, schedules}` of a conversation.",
+      },
+    )
+    .delete(
+      "/api/watches/:id",
+      ({ params }) => {
         watches.cancel(params.id);
         return { ok: true };
       },
-    }),
-    route("DELETE /api/schedules/:id", {
-      access: "owner",
-      handle({ params }) {
+      {
+        access: "owner",
+        summary: "Ends a watch.",
+      },
+    )
+    .delete(
+      "/api/schedules/:id",
+      ({ params }) => {
         const schedule = schedules.all().find(({ id }) => id === params.id);
         if (schedule) store.commit(() => endSchedule(parts, schedule));
         return { ok: true };
       },
-    }),
-  ];
+      {
+        access: "owner",
+        summary: "Ends a schedule.",
+      },
+    );
 }

@@ -1,5 +1,3 @@
-import type { Tool } from "../../../shared/agents/tool.ts";
-import type { Route } from "../../platform/http/route.ts";
 import type { Batch } from "../../platform/store/event-log.ts";
 import type { PeerRow } from "../peers/peer-table.ts";
 import { createLedger } from "./ledger.ts";
@@ -16,18 +14,9 @@ import { abandon, noteRestart, noteSilence } from "./watches/gathering.ts";
 import { createTidings } from "./watches/tidings.ts";
 import { createWatchTable } from "./watches/watch-table.ts";
 
-export interface Teamwork {
-  tool: Tool;
-  routes: Route[];
-  /** These three run inside the transaction. */
-  onOwnerMessage(conversationId: string, text: string): void;
-  onArchived(conversationId: string): void;
-  beforeUnpairing(peer: PeerRow): void;
-  start(): void;
-  stop(): void;
-}
+export type Teamwork = ReturnType<typeof createTeamwork>;
 
-export function createTeamwork(needs: Needs): Teamwork {
+export function createTeamwork(needs: Needs) {
   const { store, events, alarms, peers, cards } = needs;
   const ledger = createLedger(store, () => events.announce({ type: "changed", topic: "teamwork" }));
   const watches = createWatchTable(store, events);
@@ -66,13 +55,14 @@ export function createTeamwork(needs: Needs): Teamwork {
 
   return {
     tool: createRelayTool(parts),
-    routes: [...teamworkRoutes(parts), ...placeRoutes(parts)],
-    onOwnerMessage(conversationId, text) {
+    routes: teamworkRoutes(parts).use(placeRoutes(parts)),
+    /** These three run inside the transaction. */
+    onOwnerMessage(conversationId: string, text: string): void {
       ledger.resetLoop(conversationId);
       for (const peer of peers.table.all())
         if (mentions(text, peer)) ledger.setUnlocked(conversationId, peer.id, "owner");
     },
-    onArchived(conversationId) {
+    onArchived(conversationId: string): void {
       watches.cancelAllOf(conversationId);
       tidings.dropUntold(conversationId);
       for (const schedule of schedules.of(conversationId)) endSchedule(parts, schedule);
@@ -82,10 +72,10 @@ export function createTeamwork(needs: Needs): Teamwork {
         if (isUndelivered) cards.close(cards.requestOf(card.id)?.id ?? "", "The conversation was archived.");
       }
     },
-    beforeUnpairing(peer) {
+    beforeUnpairing(peer: PeerRow): void {
       for (const watch of watches.on(peer.id)) abandon(parts, watch, "The relays were unpaired.");
     },
-    start() {
+    start(): void {
       const now = Date.now();
       store.commit(() => {
         for (const watch of watches.on(undefined)) noteRestart(parts, watch, now);

@@ -7,13 +7,13 @@ import { limits } from "../../../shared/http/limits.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { logged } from "../../platform/config/log.ts";
 import type { Bounds } from "../../platform/files/confine.ts";
-import { commandId, parseInput } from "../../platform/http/input.ts";
-import { type Route, rawRoute, route } from "../../platform/http/route.ts";
+import { commandId } from "../../platform/http/input.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { findFile, findMedia, viewFile } from "./files.ts";
 import { sniff } from "./media-type.ts";
 import { sendFile } from "./send-file.ts";
-import { createUploads, type StoredUpload } from "./uploads.ts";
+import { createUploads } from "./uploads.ts";
 
 export interface WorkspaceOptions {
   store: Store;
@@ -24,17 +24,13 @@ export interface WorkspaceOptions {
   };
 }
 
-export interface Workspace {
-  routes: Route[];
-  /** Keeps uploads for a message, inside its transaction. Throws a Refusal for an id that is not this conversation's. */
-  claimAttachments(conversationId: string, ids: string[]): StoredUpload[];
-}
+export type Workspace = ReturnType<typeof createWorkspace>;
 
 const SWEEP_EVERY_MS = 24 * 3600 * 1000;
 
 const path = z.string().min(1).max(limits.pathCharacters);
 
-export function createWorkspace({ store, home, conversations }: WorkspaceOptions): Workspace {
+export function createWorkspace({ store, home, conversations }: WorkspaceOptions) {
   const uploads = createUploads(store, home);
   const sweep = logged("removing old uploads", uploads.sweep);
   sweep();
@@ -48,59 +44,100 @@ export function createWorkspace({ store, home, conversations }: WorkspaceOptions
 
   const boundsOf = (id: string): Bounds => ({ folder: mustFind(id).cwd, home: home.root });
 
-  const routes = [
-    route("GET /api/conversations/:id/paths", {
-      access: "owner",
-      query: z.object({ q: path.optional() }),
-      async handle({ params, query }) {
+  const routes = createRoutes("Files")
+    .get(
+      "/api/conversations/:id/paths",
+      async ({ params, query }) => {
         const { findPaths } = await import("./find-paths.ts");
         return { paths: await findPaths(mustFind(params.id).cwd, query.q ?? "") };
       },
-    }),
-    route("GET /api/conversations/:id/changes", {
-      access: "owner",
-      async handle({ params }) {
+      {
+        access: "owner",
+        query: z.object({ q: path.optional() }),
+        summary: "`{paths}`: the folder's files whose path holds `q`, best first, for completion.",
+      },
+    )
+    .get(
+      "/api/conversations/:id/changes",
+      async ({ params }) => {
         const { listChanges } = await import("./changes.ts");
         return listChanges(mustFind(params.id).cwd);
       },
-    }),
-    route("GET /api/conversations/:id/diff", {
-      access: "owner",
-      query: z.object({ path, oldPath: path.optional() }),
-      async handle({ params, query }) {
+      {
+        access: "owner",
+        summary: "`{repository: false}`, or `{repository, branch?, commit?, files, omitted}`.",
+      },
+    )
+    .get(
+      "/api/conversations/:id/diff",
+      async ({ params, query }) => {
         const { readDiff } = await import("./changes.ts");
         return readDiff(mustFind(params.id).cwd, query.path, query.oldPath);
       },
-    }),
-    route("GET /api/conversations/:id/file", {
+      {
+        access: "owner",
+        query: z.object({ path, oldPath: path.optional() }),
+        summary: "`{file, hunks, truncated}`.",
+      },
+    )
+    .get("/api/conversations/:id/file", ({ params, query }) => viewFile(boundsOf(params.id), query.path), {
       access: "owner",
       query: z.object({ path }),
-      handle: ({ params, query }) => viewFile(boundsOf(params.id), query.path),
-    }),
-    rawRoute("GET /api/conversations/:id/file/content", "owner", async ({ params, request }) => {
-      const file = findFile(boundsOf(params.id), readQuery(request, { path }).path);
-      return sendFile(request, file, await sniff(file));
-    }),
-    rawRoute("GET /api/conversations/:id/media", "owner", async ({ params, request }) => {
-      const query = readQuery(request, { path, itemId: z.string() });
-      const media = await findMedia(conversations.item(params.id, query.itemId), query.path);
-      return sendFile(request, media.path, media.type);
-    }),
-    rawRoute("PUT /api/conversations/:id/uploads/:uploadId", "owner", async ({ params, request }) => {
-      const { uploadId } = parseInput(z.object({ uploadId: commandId }), params);
-      const { name } = readQuery(request, { name: path });
-      return Response.json(await uploads.receive(mustFind(params.id).id, uploadId, name, request));
-    }),
-    rawRoute("GET /api/conversations/:id/uploads/:uploadId", "owner", async ({ params, request }) => {
-      const stored = uploads.find(params.id, params.uploadId).path;
-      // The agent was given the path, and may have moved the file or put a link in its place.
-      const file = findFile({ folder: dirname(stored), home: home.root }, stored);
-      return sendFile(request, file, await sniff(file));
-    }),
-  ];
-  return { routes, claimAttachments: uploads.claim };
-}
-
-function readQuery<Shape extends z.ZodRawShape>(request: Request, shape: Shape): z.infer<z.ZodObject<Shape>> {
-  return parseInput(z.object(shape), Object.fromEntries(new URL(request.url).searchParams));
+      summary:
+        "`{path, size, kind}`, and for text `lines` and `truncated`. `path` is absolute, or relative to the folder.",
+    })
+    .get(
+      "/api/conversations/:id/file/content",
+      async ({ params, query, request }) => {
+        const file = findFile(boundsOf(params.id), query.path);
+        return sendFile(request, file, await sniff(file));
+      },
+      {
+        access: "owner",
+        query: z.object({ path }),
+        summary: "The bytes of a file.",
+      },
+    )
+    .get(
+      "/api/conversations/:id/media",
+      async ({ params, query, request }) => {
+        const media = await findMedia(conversations.item(params.id, query.itemId), query.path);
+        return sendFile(request, media.path, media.type);
+      },
+      {
+        access: "owner",
+        query: z.object({ path, itemId: z.string() }),
+        summary: "The bytes of a picture, sound or video that this item names.",
+      },
+    )
+    .put(
+      "/api/conversations/:id/uploads/:uploadId",
+      ({ params, query, request }) =>
+        uploads.receive(mustFind(params.id).id, params.uploadId, query.name, request),
+      {
+        access: "owner",
+        params: z.object({ id: z.string(), uploadId: commandId }),
+        query: z.object({ name: path }),
+        summary:
+          "Stores the body as an attachment, under a UUID that you make. Returns `{id, name, mimeType, size}`.",
+      },
+    )
+    .get(
+      "/api/conversations/:id/uploads/:uploadId",
+      async ({ params, request }) => {
+        const stored = uploads.find(params.id, params.uploadId).path;
+        // The agent was given the path, and may have moved the file or put a link in its place.
+        const file = findFile({ folder: dirname(stored), home: home.root }, stored);
+        return sendFile(request, file, await sniff(file));
+      },
+      {
+        access: "owner",
+        summary: "The bytes of an attachment.",
+      },
+    );
+  return {
+    routes,
+    /** Keeps uploads for a message, inside its transaction. Throws a Refusal for an id that is not this conversation's. */
+    claimAttachments: uploads.claim,
+  };
 }

@@ -1,16 +1,10 @@
 /** The longest that browsers allow. Each visit renews it. */
 const LIFETIME_SECONDS = 400 * 24 * 3600;
 
-export interface DeviceCookie {
-  name: string;
-  /** Every value under its name. A page on another port or subdomain can add one, which may come first. */
-  readAll(request: Request): string[];
-  /** An empty secret removes the cookie. */
-  write(request: Request, headers: Headers, secret: string): void;
-}
+export type DeviceCookie = ReturnType<typeof createDeviceCookie>;
 
 /** Named for the relay, so that two relays on one host do not sign each other out. */
-export function createDeviceCookie(relayId: string, publicUrl: () => string | undefined): DeviceCookie {
+export function createDeviceCookie(relayId: string, publicUrl: () => string | undefined) {
   const name = `beckon_${relayId}`;
 
   function isSecure(request: Request): boolean {
@@ -23,11 +17,13 @@ export function createDeviceCookie(relayId: string, publicUrl: () => string | un
 
   return {
     name,
-    readAll: (request) =>
+    /** Every value under its name. A page on another port or subdomain can add one, which may come first. */
+    readAll: (request: Request): string[] =>
       (request.headers.get("cookie") ?? "")
         .split(";")
         .flatMap((pair) => new Bun.CookieMap(pair.trim()).get(name) ?? []),
-    write(request, headers, secret) {
+    /** The value for a Set-Cookie header. An empty secret removes the cookie. */
+    header(request: Request, secret: string): string {
       const maxAge = secret === "" ? 0 : LIFETIME_SECONDS;
       const options = {
         httpOnly: true,
@@ -36,7 +32,7 @@ export function createDeviceCookie(relayId: string, publicUrl: () => string | un
         path: "/",
         maxAge,
       } as const;
-      headers.set("set-cookie", new Bun.Cookie(name, secret, options).serialize());
+      return new Bun.Cookie(name, secret, options).serialize();
     },
   };
 }

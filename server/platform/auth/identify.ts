@@ -1,14 +1,16 @@
 import { Refusal } from "../../../shared/http/errors.ts";
 import { logged } from "../config/log.ts";
 import type { Config } from "../config/schema.ts";
-import type { Caller } from "../http/route.ts";
-import type { Arrival } from "../http/server.ts";
+import type { Caller } from "../http/routes.ts";
+import type { IncomingRequest } from "../http/server.ts";
 import type { Credential, Credentials } from "./credentials.ts";
 import type { DeviceCookie } from "./device-cookie.ts";
 import { createGuesses } from "./guesses.ts";
 import { checkHost, isFromAnotherOrigin } from "./origins.ts";
 
 const SEEN_PRECISION_MS = 60_000;
+const NOBODY: Caller = { role: "nobody", id: "", name: "nobody" };
+const HOST: Caller = { role: "host", id: "", name: "the command line" };
 
 export interface IdentifyOptions {
   credentials: Credentials;
@@ -21,7 +23,7 @@ export function createIdentify({
   credentials,
   cookie,
   config,
-}: IdentifyOptions): (arrival: Arrival) => Caller {
+}: IdentifyOptions): (incoming: IncomingRequest) => Caller {
   // Counted apart from sign-in, so that a script with a stale token does not lock the owner out.
   const guesses = createGuesses();
 
@@ -39,14 +41,14 @@ export function createIdentify({
     );
   }
 
-  function byCookie({ request, headers }: Arrival): Caller {
+  function byCookie({ request, responseHeaders }: IncomingRequest): Caller {
     for (const secret of cookie.readAll(request)) {
       const credential = credentials.find(secret);
       if (credential?.role !== "device") continue;
-      if (noteVisit(credential)) cookie.write(request, headers, secret);
+      if (noteVisit(credential)) responseHeaders["set-cookie"] = cookie.header(request, secret);
       return callerOf(credential);
     }
-    return { role: "nobody" };
+    return NOBODY;
   }
 
   /** A full disk must not keep the owner from reading. */
@@ -56,19 +58,18 @@ export function createIdentify({
     return isDue;
   }
 
-  return (arrival) => {
-    const { request, access, address, onControlSocket } = arrival;
+  return (incoming) => {
+    const { request, access, address, onControlSocket } = incoming;
     const token = /^Bearer\s+(\S+)/i.exec(request.headers.get("authorization") ?? "")?.[1];
-    if (onControlSocket) return token ? byToken(token, address) : { role: "host", name: "the command line" };
+    if (onControlSocket) return token ? byToken(token, address) : HOST;
 
     checkHost(request, config());
     // Any page may link to the app.
-    if (access === "open" && (request.method === "GET" || request.method === "HEAD"))
-      return { role: "nobody" };
+    if (access === "open" && (request.method === "GET" || request.method === "HEAD")) return NOBODY;
     if (isFromAnotherOrigin(request, config())) {
       throw new Refusal("forbidden", "A page of another origin may not use this relay. Open the app itself.");
     }
-    return token ? byToken(token, address) : byCookie(arrival);
+    return token ? byToken(token, address) : byCookie(incoming);
   };
 }
 

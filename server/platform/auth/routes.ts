@@ -1,8 +1,9 @@
 import * as z from "zod";
+import type { Token } from "../../../shared/http/access.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import type { Snapshot } from "../../../shared/sync/live.ts";
-import { type Route, route } from "../http/route.ts";
+import { createRoutes } from "../http/routes.ts";
 import type { Store } from "../store/store.ts";
 import { iso } from "../store/time.ts";
 import type { Credential, Credentials, Role } from "./credentials.ts";
@@ -33,7 +34,7 @@ export function authRoutes({
   origin,
   attach,
   snapshot,
-}: AuthRoutesOptions): Route[] {
+}: AuthRoutesOptions) {
   const guesses = createGuesses();
 
   function revoke(id: string, ...roles: Role[]): { ok: true } {
@@ -41,11 +42,10 @@ export function authRoutes({
     return { ok: true };
   }
 
-  return [
-    route("POST /api/signin", {
-      access: "open",
-      body: z.object({ secret: z.string().max(1000), name: name.optional() }),
-      handle({ body, request, address, headers, caller }) {
+  return createRoutes("Devices and tokens")
+    .post(
+      "/api/signin",
+      ({ body, request, address, set, caller }) => {
         guesses.check(address);
         store.commit(() => {
           if (!links.redeem(body.secret)) {
@@ -61,62 +61,86 @@ export function authRoutes({
               "device",
               body.name ?? nameDevice(request.headers.get("user-agent") ?? ""),
             );
-            cookie.write(request, headers, device.secret);
+            set.headers["set-cookie"] = cookie.header(request, device.secret);
           }
         });
         return { ok: true, snapshot: snapshot() };
       },
-    }),
-    route("POST /api/signout", {
-      access: "device",
-      handle({ caller, request, headers }) {
-        cookie.write(request, headers, "");
+      {
+        access: "open",
+        body: z.object({ secret: z.string().max(1000), name: name.optional() }),
+        summary: "Trades a sign-in link's fragment, or its code, for a cookie and a first `snapshot`.",
+      },
+    )
+    .post(
+      "/api/signout",
+      ({ caller, request, set }) => {
+        set.headers["set-cookie"] = cookie.header(request, "");
         return revoke(caller.id, "device");
       },
-    }),
-    route("POST /api/links", { access: "owner", handle: () => links.create(origin()) }),
-    route("GET /api/devices", {
+      {
+        access: "device",
+        summary: "Revokes the calling device.",
+      },
+    )
+    .post("/api/links", () => links.create(origin()), {
       access: "owner",
-      handle: ({ caller }) => ({
+      summary: "`{url, code, expiresAt}`: a new sign-in link.",
+    })
+    .get(
+      "/api/devices",
+      ({ caller }) => ({
         devices: credentials.list("device").map((device) => ({
           ...summaryOf(device),
           current: caller.role === "device" && caller.id === device.id,
         })),
       }),
-    }),
-    route("DELETE /api/devices/:id", {
+      {
+        access: "owner",
+        summary: "`{devices}`: those that are signed in.",
+      },
+    )
+    .delete("/api/devices/:id", ({ params }) => revoke(params.id, "device"), {
       access: "owner",
-      handle: ({ params }) => revoke(params.id, "device"),
-    }),
-    route("GET /api/tokens", {
-      access: "owner",
-      handle: () => ({
+      summary: "Revokes a device.",
+    })
+    .get(
+      "/api/tokens",
+      () => ({
         tokens: credentials
           .list("owner", "agent")
-          .map((token) => ({ ...summaryOf(token), role: token.role === "owner" ? "owner" : "agent" })),
+          .map((token): Token => ({ ...summaryOf(token), role: token.role === "owner" ? "owner" : "agent" })),
       }),
-    }),
-    route("DELETE /api/tokens/:id", {
+      {
+        access: "owner",
+        summary: "`{tokens}`, without their secrets.",
+      },
+    )
+    .delete("/api/tokens/:id", ({ params }) => revoke(params.id, "owner", "agent"), {
       access: "owner",
-      handle: ({ params }) => revoke(params.id, "owner", "agent"),
-    }),
-    route("POST /api/tokens", {
-      access: "host",
-      body: z.object({
-        role: z.enum(["owner", "agent"]),
-        name,
-        cwd: z.string().max(limits.pathCharacters).optional(),
-        reuse: z.boolean().optional(),
-      }),
-      handle: ({ body }) =>
+      summary: "Revokes a token.",
+    })
+    .post(
+      "/api/tokens",
+      ({ body }) =>
         store.commit(() => {
           const conversationId =
             body.role === "agent" ? attach(body.name, body.cwd, body.reuse ?? false) : undefined;
           const { id, secret } = credentials.issue(body.role, body.name, conversationId);
           return { id, token: secret };
         }),
-    }),
-  ];
+      {
+        access: "host",
+        body: z.object({
+          role: z.enum(["owner", "agent"]),
+          name,
+          cwd: z.string().max(limits.pathCharacters).optional(),
+          reuse: z.boolean().optional(),
+        }),
+        summary:
+          "`{id, token}`. With `reuse`, an agent token gets the attached conversation of that name and folder.",
+      },
+    );
 }
 
 function summaryOf({ id, name, createdAt, lastSeenAt }: Credential): {

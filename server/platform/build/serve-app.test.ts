@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { brotliDecompressSync, gunzipSync } from "node:zlib";
+import { createHttpServer } from "../http/server.ts";
 import { ensureBuild, removeOtherBuilds } from "./builds.ts";
 import { webRoutes } from "./serve-app.ts";
 
@@ -10,12 +11,13 @@ const cacheDir = mkdtempSync(join(tmpdir(), "beckon-web-"));
 mkdirSync(join(cacheDir, "build-0123abcd"));
 mkdirSync(join(cacheDir, "unrelated"));
 const build = await ensureBuild(cacheDir);
-const routes = await webRoutes(build);
+const server = createHttpServer({ trustedProxies: () => [], identify: () => ({ role: "nobody" }) });
+const app = server.app.use(await webRoutes(build));
 
 afterAll(() => rmSync(cacheDir, { recursive: true }));
 
 async function get(path, headers = {}) {
-  return routes[0].handle({ request: new Request(`http://localhost${path}`, { headers }) });
+  return app.handle(new Request(`http://localhost${path}`, { headers }));
 }
 
 async function scriptPath() {
@@ -41,7 +43,7 @@ test.each([
   "/relay/serve.js",
   "/..%2f..%2fx.db",
 ])("%s is not found", async (path) => {
-  await expect(get(path)).rejects.toMatchObject({ code: "not_found" });
+  expect(await (await get(path)).json()).toMatchObject({ error: { code: "not_found" } });
 });
 
 test("a hashed asset is immutable, and comes in the best encoding that is accepted", async () => {

@@ -3,7 +3,7 @@ import { basename, dirname, extname, join } from "node:path";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { log } from "../config/log.ts";
 import { acceptsEncoding } from "../http/encoding.ts";
-import { type Route, rawRoute } from "../http/route.ts";
+import { createRoutes } from "../http/routes.ts";
 import { ensureBuild, presentBuild } from "./builds.ts";
 import { APP, encodings, LISTING, type Listing, SHELL } from "./format.ts";
 
@@ -21,7 +21,7 @@ const CONTENT_SECURITY_POLICY = [
 ].join("; ");
 
 /** Serves the app of the build in this folder. */
-export async function webRoutes(build: string): Promise<Route[]> {
+export async function webRoutes(build: string) {
   const listing: Listing = await Bun.file(join(build, LISTING)).json();
   let rebuilding: Promise<void> | undefined;
 
@@ -36,8 +36,12 @@ export async function webRoutes(build: string): Promise<Route[]> {
     return Bun.file(path);
   }
 
-  const handle = ({ request }: { request: Request }): Promise<Response> => serve(open, listing, request);
-  return [rawRoute("GET /", "open", handle), rawRoute("GET /*", "open", handle)];
+  return createRoutes("The app")
+    .get("/", ({ request }) => serve(open, listing, request), { access: "open", summary: "The app's page." })
+    .get("/*", ({ request }) => serve(open, listing, request), {
+      access: "open",
+      summary: "A file of the app, or its page for the address of a screen.",
+    });
 }
 
 async function rebuild(build: string): Promise<void> {

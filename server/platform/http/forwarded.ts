@@ -6,7 +6,7 @@ const FORWARDING_HEADERS = ["forwarded", "x-forwarded-for", "x-forwarded-host", 
  * Gives the visitor's address. Anyone can write forwarding headers, so they are removed from the request
  * unless `peer`, the other end of its connection, is a trusted proxy.
  */
-export function weighForwarding(request: Request, peer: string, trustedProxies: string[]): string {
+export function visitorAddress(request: Request, peer: string, trustedProxies: string[]): string {
   const { headers } = request;
   if (!FORWARDING_HEADERS.some((name) => headers.has(name))) return peer;
   const isTrusted = matcher(trustedProxies);

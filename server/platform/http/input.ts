@@ -5,9 +5,12 @@ import { limits } from "../../../shared/http/limits.ts";
 /** The id that a sender gives its command. */
 export const commandId = z.guid({ error: "expected a UUID made by the sender" });
 
+/** The last event that a device had when the owner tapped. */
+export const seenCursor = z.int().min(0).optional();
+
 /** A `limit` in a query. */
-export function pageSize(usual: number, most: number): z.ZodType<number> {
-  return z.coerce.number().int().min(1).max(most).default(usual);
+export function pageSize(most: number): z.ZodOptional<z.ZodCoercedNumber> {
+  return z.coerce.number().int().min(1).max(most).optional();
 }
 
 export async function readJson(request: Pick<Request, "headers" | "body">): Promise<unknown> {
@@ -30,15 +33,17 @@ export async function readJson(request: Pick<Request, "headers" | "body">): Prom
   }
 }
 
-/** Refuses input that does not fit, naming each field and what it should be. */
+/** Validates input that does not come through a route's schema. */
 export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
-  const problems = result.error.issues
-    .slice(0, 5)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));
-  throw new Refusal("invalid_input", problems.join("; "));
+  throw invalidInput(result.error.issues.map(({ path, message }) => ({ path: path.join("."), message })));
 }
 
-/** The last event that a device had when the owner tapped. */
-export const seenCursor = z.int().min(0).optional();
+/** Names each field that does not fit, and what it should be. Elysia calls the input as a whole "root". */
+export function invalidInput(issues: { path: string; message: string }[]): Refusal {
+  const problems = issues
+    .slice(0, 5)
+    .map(({ path, message }) => (path === "" || path === "root" ? message : `${path}: ${message}`));
+  return new Refusal("invalid_input", problems.join("; "));
+}
