@@ -1,5 +1,5 @@
 import { type ErrorBody, Refusal } from "../../../shared/http/errors.ts";
-import { createLineSplitter } from "../../../shared/text/lines.ts";
+import { readLines } from "../../../shared/text/lines.ts";
 import { parseFrame, type RpcFrame, SESSION_HEADER } from "./rpc.ts";
 
 export interface Upstream {
@@ -29,7 +29,8 @@ export async function followTools(
 ): Promise<void> {
   const headers = new Headers();
   await persist(signal, async () => {
-    for await (const line of linesOf(await send(upstream, { headers, signal }))) {
+    const { body } = await send(upstream, { headers, signal });
+    for await (const line of readLines(body)) {
       if (line.startsWith("id: ")) headers.set("last-event-id", line.slice("id: ".length));
       if (line.startsWith("data: {")) await onChange();
     }
@@ -69,14 +70,9 @@ async function send(upstream: Upstream, init: RequestInit): Promise<Response> {
 }
 
 async function readAnswer(response: Response, frame: RpcFrame): Promise<RpcFrame> {
-  for await (const line of linesOf(response)) {
+  for await (const line of readLines(response.body)) {
     const answer = line.startsWith("data:") ? parseFrame(line.slice("data:".length)) : undefined;
     if (answer && answer.id === frame.id) return answer;
   }
   throw new Error("The relay hung up before it answered");
-}
-
-async function* linesOf(response: Response): AsyncGenerator<string> {
-  const split = createLineSplitter();
-  for await (const chunk of response.body ?? []) yield* split(chunk);
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { hasCode, messageOf, Refusal } from "../../../shared/http/errors.ts";
-import { createLineSplitter } from "../../../shared/text/lines.ts";
+import { readLines } from "../../../shared/text/lines.ts";
 import type { AgentPackage } from "./profile.ts";
 
 const DRAFT_PREFIX = ".installing-";
@@ -61,13 +61,10 @@ async function download(folder: string, onProgress: (line: string) => void): Pro
     stderr: "pipe",
     timeout: INSTALL_LIMIT_MS,
   });
-  const split = createLineSplitter();
   const errors: string[] = [];
-  for await (const chunk of installer.stderr) {
-    for (const line of split(chunk)) {
-      if (line.startsWith("error")) errors.push(line);
-      else if (line.trim() !== "" && !line.startsWith("warn")) onProgress(line.trim());
-    }
+  for await (const line of readLines(installer.stderr)) {
+    if (line.startsWith("error")) errors.push(line);
+    else if (line.trim() !== "" && !line.startsWith("warn")) onProgress(line.trim());
   }
   const code = await installer.exited;
   if (code !== 0) throw new Error(errors.slice(0, 3).join("\n") || `The installer ended with code ${code}.`);

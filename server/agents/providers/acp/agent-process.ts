@@ -28,8 +28,7 @@ export function spawnAgent(options: DriverOptions, setup: Setup): AgentProcess {
     tail = (tail + text).slice(-TAIL_CHARACTERS);
   };
   const stderrRead = (async () => {
-    const decoder = new TextDecoder();
-    for await (const chunk of child.stderr) remember(decoder.decode(chunk, { stream: true }));
+    for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) remember(text);
   })();
 
   const messages = readMessages(child.stdout, options.host.roomForOutput, remember);
