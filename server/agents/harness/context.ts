@@ -1,5 +1,6 @@
 // Keeps a history within the model's context, by having the model sum up its older part.
 import type { LanguageModel, ModelMessage } from "ai";
+import { startOf } from "../../../shared/text/clip.ts";
 import { ai } from "./ai-sdk.ts";
 import { countPictures, withoutPictures } from "./pictures.ts";
 
@@ -29,7 +30,7 @@ function shorten(text: string, tokens: number): string {
   const most = Math.floor(tokens * CHARACTERS_PER_TOKEN);
   return text.length <= most
     ? text
-    : `${text.slice(0, most)}\n[Cut to fit the context. Ask for less at once.]`;
+    : `${startOf(text, most)}\n[Cut to fit the context. Ask for less at once.]`;
 }
 
 /** `room` is how many tokens the messages may take. The result takes about half of that. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { limits } from "../../../shared/http/limits.ts";
 import { OWN_HEADER } from "../../../shared/http/own-header.ts";
 import { PACKAGE_ROOT } from "../../platform/config/version.ts";
+import { bunCommand } from "../providers/bun-command.ts";
 import { createBridge, type Reply } from "./bridge-core.ts";
 import {
   errorFrame,
@@ -67,7 +68,7 @@ export function serveBridgeOverHttp(
 export function stdioBridge(target: BridgeTarget): { command: string[]; env: Record<string, string> } {
   const program = join(PACKAGE_ROOT, "server", "agents", "mcp", "stdio-main.ts");
   return {
-    command: [process.execPath, "--no-env-file", "--config=/dev/null", "--smol", program],
+    command: bunCommand("--smol", program),
     env: { BECKON_CONTROL_SOCKET: target.controlSocket, BECKON_AGENT_TOKEN: target.token },
   };
 }

@@ -1,3 +1,4 @@
+import { backoff } from "../../../shared/backoff.ts";
 import { type ErrorBody, Refusal } from "../../../shared/http/errors.ts";
 import { readLines } from "../../../shared/text/lines.ts";
 import { parseFrame, type RpcFrame, SESSION_HEADER } from "./rpc.ts";
@@ -8,8 +9,7 @@ export interface Upstream {
   sessionId?: string;
 }
 
-const FIRST_RETRY_MS = 50;
-const SLOWEST_RETRY_MS = 500;
+const retryDelay = backoff(50, 500);
 
 /** Sends a request until the relay answers it, however often the relay restarts meanwhile. */
 export function request(upstream: Upstream, frame: RpcFrame, signal: AbortSignal): Promise<RpcFrame> {
@@ -40,13 +40,13 @@ export async function followTools(
 
 /** Only `signal` or a refusal ends the attempts. */
 async function persist<T>(signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
-  for (let delay = FIRST_RETRY_MS; ; delay = Math.min(delay * 2, SLOWEST_RETRY_MS)) {
+  for (let failures = 0; ; failures++) {
     try {
       return await attempt();
     } catch (error) {
       if (error instanceof Refusal || signal.aborted) throw error;
     }
-    await Bun.sleep(delay);
+    await Bun.sleep(retryDelay(failures));
   }
 }
 

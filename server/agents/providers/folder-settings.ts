@@ -1,8 +1,9 @@
 // Reads the settings that a folder holds for agents: which programs they start, what they allow and what they pull in.
-import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import * as z from "zod";
 import { parseJsonFile } from "../../platform/config/json-file.ts";
+import { realPathOf } from "../../platform/files/confine.ts";
 import { readText } from "../../platform/files/text-file.ts";
 import { isSettings } from "./profiles/json-variable.ts";
 
@@ -156,7 +157,7 @@ export function isPulledIn(path: string, cwd: string, folders: string[], sources
 }
 
 export function realOrGiven(path: string): string {
-  return existsSync(path) ? realpathSync(path) : path;
+  return realPathOf(path) ?? path;
 }
 
 function stringsIn(value: unknown): string[] {

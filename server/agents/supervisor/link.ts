@@ -1,5 +1,6 @@
 import { createConnection, type Socket } from "node:net";
 import { type RelayFrame, type WorkerFrame, workerFrameSchema } from "../../../shared/agents/worker.ts";
+import { backoff } from "../../../shared/backoff.ts";
 import { hasCode } from "../../../shared/http/errors.ts";
 import { createLineSplitter } from "../../../shared/text/lines.ts";
 import { log } from "../../platform/config/log.ts";
@@ -24,8 +25,7 @@ export interface Link {
 const HANDSHAKE_MS = 15_000;
 /** A worker makes its socket again within a second. One that is not listening on it by now never will. */
 const NO_SOCKET_MS = 5000;
-const FIRST_RETRY_MS = 10;
-const SLOWEST_RETRY_MS = 1000;
+const retryDelay = backoff(10, 1000);
 
 /** Keeps a connection to one worker for as long as its process lives. */
 export function openLink(options: LinkOptions): Link {
@@ -33,7 +33,7 @@ export function openLink(options: LinkOptions): Link {
   let timer: Timer | undefined;
   let greeted = false;
   let closed = false;
-  let retryMs = FIRST_RETRY_MS;
+  let failures = 0;
   let unansweredSince: number | undefined;
   let hasLostSocket = false;
 
@@ -51,7 +51,8 @@ export function openLink(options: LinkOptions): Link {
         receive(split(chunk).map((line) => workerFrameSchema.parse(JSON.parse(line))));
       } catch (error) {
         log("Could not store a worker's output, so it will be sent again", error);
-        retryMs = SLOWEST_RETRY_MS;
+        // A full disk does not clear at once, so go straight to the longest delay.
+        failures = Infinity;
         current.destroy();
       }
     });
@@ -75,7 +76,7 @@ export function openLink(options: LinkOptions): Link {
     if (frames.some((frame) => frame.type === "hello")) {
       clearTimeout(timer);
       greeted = true;
-      retryMs = FIRST_RETRY_MS;
+      failures = 0;
     }
     options.receive(frames);
   }
@@ -83,8 +84,7 @@ export function openLink(options: LinkOptions): Link {
   function retryLater(): void {
     clearTimeout(timer);
     if (closed) return;
-    timer = setTimeout(attempt, retryMs);
-    retryMs = Math.min(retryMs * 1.5, SLOWEST_RETRY_MS);
+    timer = setTimeout(attempt, retryDelay(failures++));
   }
 
   function attempt(): void {

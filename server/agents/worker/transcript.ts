@@ -1,10 +1,11 @@
 // Gives what an agent shows its place in the transcript.
 import type { Task, ToolCall } from "../../../shared/agents/agent.ts";
 import type { WorkerEvent } from "../../../shared/agents/worker.ts";
+import { clipMiddle, startOf } from "../../../shared/text/clip.ts";
 import type { DriverEvent } from "../providers/driver.ts";
 
 const TITLE_CHARACTERS = 300;
-const OUTPUT_CHARACTERS = 16_000;
+export const OUTPUT_CHARACTERS = 16_000;
 const DIFF_CHARACTERS = 64_000;
 /** Longer text goes on in a new item, so that an agent that never stops cannot make one of any size. */
 const TEXT_BYTES = 2_000_000;
@@ -57,7 +58,7 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
   }
 
   function append(item: OpenText, text: string): void {
-    const fitting = startOf(text, TEXT_BYTES - item.bytes);
+    const fitting = startInBytes(text, TEXT_BYTES - item.bytes);
     if (fitting !== "") send({ type: "text", key: item.key, kind: item.kind, text: fitting });
     if (item.kind === "agent") reply += fitting;
     item.bytes += Buffer.byteLength(fitting);
@@ -87,7 +88,12 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
     const { title, kind = "background", status = "running", output } = { ...tasks.get(id), ...change };
     if (title === undefined) return;
     if (!tasks.has(id)) open = undefined;
-    const task = { title: shortenTitle(title), kind, status, output: output && shorten(output) };
+    const task = {
+      title: shortenTitle(title),
+      kind,
+      status,
+      output: output && clipMiddle(output, OUTPUT_CHARACTERS),
+    };
     if (Bun.deepEquals(task, tasks.get(id))) return;
     tasks.set(id, status === "running" ? task : { ...task, output: undefined });
     send({ type: "task", key: `task-${id}`, task });
@@ -123,25 +129,18 @@ export function shortenTool(whole: ToolCall): ToolCall {
   return {
     ...whole,
     title: shortenTitle(whole.title),
-    input: whole.input && shorten(whole.input),
-    output: whole.output && shorten(whole.output),
-    diff: whole.diff && shorten(whole.diff, DIFF_CHARACTERS),
+    input: whole.input && clipMiddle(whole.input, OUTPUT_CHARACTERS),
+    output: whole.output && clipMiddle(whole.output, OUTPUT_CHARACTERS),
+    diff: whole.diff && clipMiddle(whole.diff, DIFF_CHARACTERS),
   };
 }
 
 /** The whole characters that fit in so many bytes of UTF-8. */
-function startOf(text: string, bytes: number): string {
+function startInBytes(text: string, bytes: number): string {
   if (Buffer.byteLength(text) <= bytes) return text;
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(bytes)).read);
 }
 
 function shortenTitle(title: string): string {
-  return title.slice(0, TITLE_CHARACTERS).toWellFormed();
-}
-
-/** Keeps both ends: a command's start says what it did, and its end how that went. */
-export function shorten(text: string, most = OUTPUT_CHARACTERS): string {
-  if (text.length <= most) return text;
-  const gap = `\n… ${text.length - most} characters left out …\n`;
-  return (text.slice(0, most / 2) + gap + text.slice(-most / 2)).toWellFormed();
+  return startOf(title, TITLE_CHARACTERS).toWellFormed();
 }

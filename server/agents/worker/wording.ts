@@ -3,6 +3,7 @@ import type { QuestionAnswer } from "../../../shared/agents/agent.ts";
 import { TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
 import type { Message } from "../../../shared/conversations/message.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
+import { startOf } from "../../../shared/text/clip.ts";
 import { type Action, DENIAL_OPENING } from "../providers/driver.ts";
 
 const GUIDANCE: Partial<Record<Mode, string>> = {
@@ -55,7 +56,7 @@ export function expiryMessage(action: Action): string {
 }
 
 function nameOf({ command, title }: Action): string {
-  return (command ?? title).slice(0, 200);
+  return startOf(command ?? title, 200);
 }
 
 export function answersMessage(answers: QuestionAnswer[]): string {

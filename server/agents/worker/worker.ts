@@ -2,6 +2,7 @@
 import type { ToolCall } from "../../../shared/agents/agent.ts";
 import type { WorkerCommand, WorkerEvent, WorkerSpec } from "../../../shared/agents/worker.ts";
 import { type Mode, modeAfterChange } from "../../../shared/conversations/modes.ts";
+import { clipMiddle } from "../../../shared/text/clip.ts";
 import type { DriverEvent, DriverHost, RelayTools } from "../providers/driver.ts";
 import { createActivity } from "./activity.ts";
 import { createAgent } from "./agent.ts";
@@ -11,7 +12,7 @@ import { waitOutShutdown } from "./grace.ts";
 import { createInterjections } from "./interjections.ts";
 import { createKnownCommands } from "./known-commands.ts";
 import { createRequests } from "./requests.ts";
-import { createTranscript, shorten } from "./transcript.ts";
+import { createTranscript, OUTPUT_CHARACTERS } from "./transcript.ts";
 import { type Ending, endingOf, isEnding, type Prompt, runPrompt, runUnprompted, type Turn } from "./turn.ts";
 
 export interface Worker {
@@ -104,7 +105,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
         break;
       case "notice":
         transcript.breakText();
-        send({ ...event, text: shorten(event.text) });
+        send({ ...event, text: clipMiddle(event.text, OUTPUT_CHARACTERS) });
         break;
       case "facts":
         if (event.facts.commands) commands.replace(event.facts.commands.map(({ name }) => name));
@@ -194,7 +195,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     closeTurn(ending.outcome);
     present.turn = undefined;
     present.mode = nextMode;
-    const error = ending.error && shorten(ending.error);
+    const error = ending.error && clipMiddle(ending.error, OUTPUT_CHARACTERS);
     const spent = lostBecause ? true : undefined;
     send({ type: "turn_ended", turnId: turn.id, ...ending, error, unsent: turn.unsent, spent });
 

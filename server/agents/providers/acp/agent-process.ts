@@ -2,6 +2,7 @@
 import { statSync } from "node:fs";
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../../../shared/http/errors.ts";
+import { endOf } from "../../../../shared/text/clip.ts";
 import { createLineSplitter } from "../../../../shared/text/lines.ts";
 import type { DriverOptions } from "../driver.ts";
 import type { Setup } from "./dialect.ts";
@@ -25,7 +26,7 @@ export function spawnAgent(options: DriverOptions, setup: Setup): AgentProcess {
   const child = spawn(options, setup);
   let tail = "";
   const remember = (text: string): void => {
-    tail = (tail + text).slice(-TAIL_CHARACTERS);
+    tail = endOf(tail + text, TAIL_CHARACTERS);
   };
   const stderrRead = (async () => {
     for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) remember(text);

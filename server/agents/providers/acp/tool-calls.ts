@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import type { Diff, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { ToolCall } from "../../../../shared/agents/agent.ts";
+import { endOf } from "../../../../shared/text/clip.ts";
 import type { Action } from "../driver.ts";
 import { unifiedDiff } from "../unified-diff.ts";
 
@@ -32,7 +33,7 @@ export function createToolCallJoiner(): Join {
       call.content = [...diffsOf(earlier), ...piece.content];
     }
     const printed = terminalOutput.safeParse(piece._meta).data?.terminal_output_delta.data;
-    if (printed) call.rawOutput = `${earlier?.rawOutput ?? ""}${printed}`.slice(-TERMINAL_CHARACTERS_KEPT);
+    if (printed) call.rawOutput = endOf(`${earlier?.rawOutput ?? ""}${printed}`, TERMINAL_CHARACTERS_KEPT);
     calls.set(call.toolCallId, call);
     const finished = [...calls.values()].filter((each) => statusOf(each) !== "running");
     for (const old of finished.slice(0, -FINISHED_CALLS_KEPT)) calls.delete(old.toolCallId);

@@ -1,6 +1,7 @@
 // The Managed Agents API's client, and its failures as sentences.
 import type * as Sdk from "@anthropic-ai/sdk";
 import * as z from "zod";
+import { backoff } from "../../../../shared/backoff.ts";
 import { messageOf, Refusal } from "../../../../shared/http/errors.ts";
 import type { DriverOptions } from "../driver.ts";
 import { loadLibrary } from "../library.ts";
@@ -12,8 +13,7 @@ export type OutgoingEvent = Sdk.Anthropic.Beta.Sessions.BetaManagedAgentsEventPa
 export type EventOf<Type extends StreamedEvent["type"]> = Extract<StreamedEvent, { type: Type }>;
 
 const REQUEST_LIMIT_MS = 60_000;
-const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 15_000;
+export const retryDelay = backoff(250, 15_000);
 
 export async function openApi({ launch }: DriverOptions): Promise<Api> {
   const { Anthropic } = await loadLibrary<typeof Sdk>(launch);
@@ -54,8 +54,4 @@ export function explain(error: unknown, { launch, signInRemedy }: DriverOptions)
   if (!failure) return `${launch.label} could not be reached (${said}). Check the network and its endpoint.`;
   if (failure.status === 401) return `${launch.label} is not signed in. ${signInRemedy} It said: ${said}`;
   return `${launch.label} reported an error: ${said}`;
-}
-
-export function pauseAfter(failures: number): Promise<void> {
-  return Bun.sleep(Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS));
 }

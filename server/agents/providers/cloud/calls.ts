@@ -1,7 +1,7 @@
 // The tool calls that a session waits on. Any client of the API may answer one, and the first answer counts.
 import { messageOf } from "../../../../shared/http/errors.ts";
 import type { DriverOptions } from "../driver.ts";
-import { explain, isRefusal, type OutgoingEvent, pauseAfter, type StreamedEvent } from "./api.ts";
+import { explain, isRefusal, type OutgoingEvent, retryDelay, type StreamedEvent } from "./api.ts";
 import { askUser } from "./ask-user.ts";
 import { actionOf, callSettledBy, isToolUse, type ToolUse } from "./tools.ts";
 
@@ -45,7 +45,11 @@ export function createCalls(
   /** An answer waits out any outage. One that arrives twice is refused the second time, which does no harm. */
   async function answer(call: Call): Promise<void> {
     const event = await decide(call);
-    for (let failures = 0; !call.settled.signal.aborted && !lifetime.aborted; await pauseAfter(failures++)) {
+    for (
+      let failures = 0;
+      !call.settled.signal.aborted && !lifetime.aborted;
+      await Bun.sleep(retryDelay(failures++))
+    ) {
       try {
         await send([event]);
         return;

@@ -1,7 +1,7 @@
 // The session's stream has no cursor. So each connection is opened first, then the events are listed, and repeats dropped.
 import { messageOf } from "../../../../shared/http/errors.ts";
 import type { DriverOptions } from "../driver.ts";
-import { type Api, type CloudEvent, explain, isRefusal, pauseAfter, type StreamedEvent } from "./api.ts";
+import { type Api, type CloudEvent, explain, isRefusal, retryDelay, type StreamedEvent } from "./api.ts";
 
 /** After this many failures in a row the owner is told. */
 const QUIET_FAILURES = 4;
@@ -78,7 +78,7 @@ export function follow(
         const text = `${launch.label} cannot be reached. Its work goes on there, and Beckon keeps trying.`;
         if (++failures === QUIET_FAILURES) host.emit({ type: "notice", level: "warning", text });
       }
-      await pauseAfter(failures);
+      await Bun.sleep(retryDelay(failures));
     }
   }
 

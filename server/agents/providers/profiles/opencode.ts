@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
+import { endOf } from "../../../../shared/text/clip.ts";
 import { parseJsonFile } from "../../../platform/config/json-file.ts";
 import { acp, acpArchive, type Setup } from "../acp/dialect.ts";
 import { type DriverEvent, type DriverOptions, TOOL_TIMEOUT_MS } from "../driver.ts";
@@ -77,7 +78,7 @@ async function ownConfig({ launch, cwd, signal }: DriverOptions): Promise<z.infe
   });
   const [printed, complaint] = await Promise.all([child.stdout.text(), child.stderr.text()]);
   if ((await child.exited) === 0) return parseJsonFile("opencode's settings", printed, resolvedConfig);
-  const cause = Bun.stripANSI(complaint).trim().slice(-1000) || "it gave no answer";
+  const cause = endOf(Bun.stripANSI(complaint).trim(), 1000) || "it gave no answer";
   throw new Error(
     `${launch.label} could not read its settings: ${cause}\nRun \`opencode debug config\` in ${cwd} to see more.`,
   );
