@@ -50,7 +50,8 @@ export async function openBench(
     model.script(...steps);
     const before = model.requests.length;
     await relay.send(await id(), text, settings);
-    // Starting an agent on a busy machine may outlast the patience of `until`. The test's own limit bounds this.
+    // Starting an agent on a busy machine may take longer than `until` waits. The test's own timeout bounds
+    // this.
     while (model.requests.length === before && (await state()) === "working") await Bun.sleep(50);
   }
 

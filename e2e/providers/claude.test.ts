@@ -72,7 +72,7 @@ test("its own timer keeps it past the idle limit, until the owner stops its task
   await bench.turn("Wait for the paint", [loadTimers, wakeUp]);
   expect(await bench.tasks()).toMatchObject([{ kind: "timer", status: "running" }]);
 
-  // A second conversation that came to rest later is ended first.
+  // A second conversation goes idle later, and its worker is ended first.
   const other = await bench.relay.createConversation("claude");
   await bench.relay.send(other.id, "Hello");
   await bench.relay.untilState(other.id, "idle");

@@ -157,7 +157,7 @@ function createSession(params: SessionParams) {
     page,
     stream,
     describe: () => ({ id, status, archived_at: null, agent: params.agent }),
-    /** Hears every event of a client's but the answers to calls. */
+    /** Receives every event that a client sends, except answers to calls. */
     onReceived: (listener: (event: OutgoingEvent) => void) => void arrivals.on("other", listener),
     answerTo: async (callId: string): Promise<OutgoingEvent> => (await once(arrivals, callId))[0],
     /** The next event that a client has sent. */

@@ -1,4 +1,4 @@
-// Keeps a history within the model's context, by having the model sum up its older part.
+// Keeps a history within the model's context window, by having the model summarize the older part.
 import type { LanguageModel, ModelMessage } from "ai";
 import { startOf } from "../../../shared/text/clip.ts";
 import { ai } from "./ai-sdk.ts";
@@ -6,7 +6,7 @@ import { countPictures, withoutPictures } from "./pictures.ts";
 
 /** Low for prose and about right for code, so that an estimate errs towards too many tokens. */
 const CHARACTERS_PER_TOKEN = 3;
-/** Shares of the room: for the newest exchanges, for the summary, and for each piece that is summed up. */
+/** Fractions of the available tokens: for the newest exchanges, the summary, and each piece to summarize. */
 const KEPT = 0.4;
 const SUMMARY = 0.15;
 const PIECE = 0.6;

@@ -7,7 +7,7 @@ import { ai } from "./ai-sdk.ts";
 
 const CUT_OFF = "This call was cut off, so its outcome is unknown. Look before you repeat it.";
 
-/** What the model has seen. Each change is on disk before the next step, so a new process can go on. */
+/** The messages that the model has seen. Each change is saved at once, so a new process can resume. */
 export interface History {
   messages(): ModelMessage[];
   add(...messages: ModelMessage[]): void;
@@ -36,7 +36,10 @@ export function resultMessage(
   return { role: "tool", content: [{ type: "tool-result", toolCallId, toolName, output }] };
 }
 
-/** Results for the calls that a stop or a crash left open. No API accepts a history without them. */
+/**
+ * Makes error results for tool calls that a stop or a crash left unanswered, because model APIs reject a
+ * history in which a call has no result.
+ */
 export function missingResults(messages: ModelMessage[]): ModelMessage[] {
   const last = messages.findLastIndex(({ role }) => role === "assistant");
   const [reply, ...later] = messages.slice(last);

@@ -33,7 +33,7 @@ interface Opening {
 let session: Session | undefined;
 let running: { stop: AbortController; steers: UserModelMessage[] } | undefined;
 
-// The library prints its first warning on standard output, which is the protocol's.
+// The AI SDK prints its first warning on standard output, which would corrupt the ACP stream.
 globalThis.AI_SDK_LOG_WARNINGS = ({ warnings }) => console.error("The model client warns:", warnings);
 
 function opened(): Session {

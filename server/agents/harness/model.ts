@@ -17,7 +17,7 @@ const environmentSchema = z.object({
 });
 
 export interface Endpoint {
-  /** The loop's model, if it names one, and then the provider's. */
+  /** The model that the loop file names, if any, and then the one in the provider's settings. */
   models: [string, ...string[]];
   contextTokens: number;
   open(model: string): LanguageModel;
@@ -49,12 +49,14 @@ function lastOf(error: unknown): unknown {
   return ai.RetryError.isInstance(error) ? error.lastError : error;
 }
 
-/** No API has a code for this, so it is known by its wording. */
+/**
+ * Whether the prompt exceeded the context window. No API has a code for that, so this matches the message.
+ */
 export function isOverflow(error: unknown): boolean {
   return /prompt is too long|context[ _](length|window|size)|too many tokens/i.test(messageOf(lastOf(error)));
 }
 
-/** The endpoint will not take the request as it is. */
+/** Whether the endpoint rejected the request's content, so that sending it again unchanged would fail too. */
 export function isRejection(failure: unknown): boolean {
   const error = lastOf(failure);
   return ai.APICallError.isInstance(error) && [400, 413, 415, 422].includes(error.statusCode ?? 0);

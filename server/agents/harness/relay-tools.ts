@@ -9,7 +9,7 @@ import { RELAY_SERVER, TOOL_TIMEOUT_MS } from "../providers/driver.ts";
 import { ai } from "./ai-sdk.ts";
 
 export interface RelayTools {
-  /** Asks each time, so that an edited tool file counts from the next step. */
+  /** Asks the relay each time, so that an edited tool file takes effect at the next step. */
   list(signal: AbortSignal): Promise<{ tools: ToolSet; described: unknown }>;
   call(name: string, input: unknown, signal: AbortSignal): Promise<{ text: string; isError: boolean }>;
 }
@@ -27,7 +27,8 @@ export async function connectRelay(servers: McpServer[]): Promise<RelayTools> {
       try {
         described = (await client.listTools(undefined, { signal: AbortSignal.any([signal]) })).tools;
       } catch (error) {
-        // A turn outlives the relay: its calls then wait for the next one.
+        // The relay may be restarting. The turn can go on, because the bridge holds tool calls until it is
+        // back.
         if (!described || signal.aborted) throw error;
         console.error("Going on with the tools that were listed before:", error);
       }
@@ -39,7 +40,7 @@ export async function connectRelay(servers: McpServer[]): Promise<RelayTools> {
     },
     async call(name, input, signal) {
       const request = { name, arguments: input as Record<string, unknown> };
-      // The SDK never takes its listener off a signal, so each request gets one of its own.
+      // The SDK never removes its abort listener, so each request gets its own signal to avoid a leak.
       const options = { signal: AbortSignal.any([signal]), timeout: TOOL_TIMEOUT_MS };
       const { content, isError = false } = CallToolResultSchema.parse(
         await client.callTool(request, undefined, options),

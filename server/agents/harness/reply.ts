@@ -11,7 +11,7 @@ export interface Call {
   toolCallId: string;
   toolName: string;
   input: unknown;
-  /** Why it cannot be made, such as a name that is not on offer. */
+  /** Why the call is invalid, such as an unknown tool name. */
   problem?: string;
 }
 

@@ -26,7 +26,7 @@ export interface Session {
 
 export interface Turn {
   signal: AbortSignal;
-  /** Messages of the owner's that the model has yet to read. */
+  /** Messages that the owner sent during the turn and that the model has not read yet. */
   steers: UserModelMessage[];
   show(update: SessionUpdate): Promise<void>;
 }

@@ -22,7 +22,9 @@ export interface BridgeOptions {
   /** Makes the token at the first tool call, for an agent that has no conversation yet. */
   attach?: () => Promise<string>;
   offersNoTools?: boolean;
-  /** Tells the relay that the agent is being given a result. Without it, the bridge does so itself afterwards. */
+  /**
+   * Called just before the agent gets a result. If it is left out, the bridge notifies the relay afterwards.
+   */
   onDelivering?(callId: string): void;
 }
 
@@ -30,13 +32,13 @@ export interface BridgeOptions {
 export type Reply = (frame: RpcFrame) => void | Promise<void>;
 
 export interface Bridge {
-  /** Resolves when the frame is fully dealt with. Never rejects. */
+  /** Handles one frame from the agent, and resolves when it is done. Never rejects. */
   receive(frame: RpcFrame, reply: Reply, hungUp?: AbortSignal): Promise<void>;
-  /** Passes on the relay's word that the tools have changed, until `until` aborts. Never rejects. */
+  /** Forwards the relay's "tools changed" notifications, until `until` aborts. Never rejects. */
   follow(tell: Reply, until?: AbortSignal): Promise<void>;
-  /** Gives up every running call, which closes its card. */
+  /** Cancels every running call, which closes its card. */
   cancelAll(): Promise<void>;
-  /** Falls silent and leaves the calls as they are. */
+  /** Stops all requests without cancelling the calls, so their cards stay open. */
   stop(): void;
 }
 
@@ -50,7 +52,10 @@ interface RunningCall {
 const PROTOCOL_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 const LIST_PATIENCE_MS = 20_000;
 
-/** Stands between an agent and the relay, and hides the relay's restarts from the agent. */
+/**
+ * An MCP proxy between an agent and the relay. It retries calls, so the agent does not notice a relay
+ * restart.
+ */
 export function createBridge(options: BridgeOptions): Bridge {
   const upstream: Upstream = { controlSocket: options.controlSocket, token: options.token };
   const running = new Map<unknown, RunningCall>();
@@ -83,7 +88,10 @@ export function createBridge(options: BridgeOptions): Bridge {
     }
   }
 
-  /** An agent that lost its connection and makes the same call again means that call. */
+  /**
+   * If an agent lost its connection and repeats a call, this returns the first call's id, so the owner does
+   * not get a second card.
+   */
   function takeOver(content: string): string | undefined {
     const orphan = [...running.values()].find(
       (each) => each.content === content && each.hungUp?.aborted && !each.abort.signal.aborted,
@@ -92,7 +100,10 @@ export function createBridge(options: BridgeOptions): Bridge {
     return orphan?.callId;
   }
 
-  /** The owner may have deleted an attached conversation since its last call. */
+  /**
+   * The owner may have deleted the attached conversation, which revokes its token. Then a new one is
+   * attached.
+   */
   async function requestAttached(frame: RpcFrame, signal: AbortSignal): Promise<RpcFrame> {
     upstream.token ??= await attach();
     try {
@@ -183,7 +194,7 @@ function greeting(initialize: RpcFrame): object {
   };
 }
 
-/** Agents give up on a call that stays silent for some minutes. */
+/** Sends progress notifications, because agents time out a call that is silent for some minutes. */
 function keepAlive(call: RpcFrame, reply: Reply): Timer | undefined {
   const progressToken = call.params?._meta?.progressToken;
   if (progressToken === undefined) return undefined;

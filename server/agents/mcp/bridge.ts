@@ -74,8 +74,8 @@ export function stdioBridge(target: BridgeTarget): { command: string[]; env: Rec
 }
 
 /**
- * Streams what `work` writes, until it is done or has answered `requestId`. A hang-up cancels nothing: the
- * agent may be dying in a reboot, and its question must outlive that.
+ * Streams what `work` writes, until it is done or has answered `requestId`. A disconnect does not cancel the
+ * call, because the agent may be dying in a reboot and its question must stay open.
  */
 function eventStream(
   work: (write: Reply, hungUp: AbortSignal) => Promise<void>,
@@ -84,7 +84,7 @@ function eventStream(
   const over = new AbortController();
   const body = new ReadableStream<string>({
     start(stream) {
-      // The first comment sends the headers, for which agents wait only briefly.
+      // Writing an SSE comment flushes the response headers. Agents time out quickly if those are late.
       const beat = (): void => stream.enqueue(": waiting\n\n");
       beat();
       const heartbeat = setInterval(beat, PROGRESS_INTERVAL_MS);

@@ -13,12 +13,15 @@ export interface IncomingCall {
   conversationId: string;
   tool: Tool;
   input: unknown;
-  /** A bridge names its calls, and says when the agent has a result. */
+  /**
+   * Set if the call came through a bridge, which gives each call an id and reports when the agent has the
+   * result.
+   */
   bridgeCallId?: string;
   signal: AbortSignal;
 }
 
-/** Stored tool calls: entering one again picks up where it was, or returns its result. */
+/** Stores tool calls, so that running one again resumes it or returns its stored result. */
 export interface Calls {
   /** Stores the call if it is new, and gives its id. Throws a Refusal for input that does not fit. */
   admit(call: IncomingCall): string;
@@ -52,7 +55,10 @@ export function createCalls({ store, findTool, withdraw }: CallsOptions): Calls 
     return store.get("SELECT * FROM calls WHERE id = ? AND conversation_id = ?", callId, conversationId);
   }
 
-  /** A client with no bridge cannot name its call, so the same call made after a hang-up counts as that one. */
+  /**
+   * A client without a bridge sends no call id. So if it disconnects and then makes an identical call, that
+   * is treated as a retry of the first.
+   */
   function findAbandoned({ conversationId, tool, input }: IncomingCall): string | undefined {
     const same = store.all<{ id: string }>(
       `SELECT id FROM calls WHERE conversation_id = ? AND state IN ('running', 'finished')
@@ -140,7 +146,7 @@ export function createCalls({ store, findTool, withdraw }: CallsOptions): Calls 
   };
 }
 
-/** What the owner wrote beside Allow reaches the model however the call ends. */
+/** Runs the tool, and adds the note that the owner typed when allowing it to the result or the refusal. */
 async function runWithOwnerNote(tool: Tool, input: unknown, context: ToolContext): Promise<ToolResult> {
   const noteOf = (): string => Object.values(context.steps.get<object>(OWNER_NOTE_STEP) ?? {}).join("\n");
   const withNote = (text: string): string => `${text}\n\nThe owner allowed this call and said:\n${noteOf()}`;

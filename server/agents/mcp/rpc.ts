@@ -1,4 +1,4 @@
-// The little of JSON-RPC and MCP that a bridge needs. It stays clear of the SDK to keep workers small.
+// The parts of JSON-RPC and MCP that a bridge needs. It does not import the SDK, to keep workers small.
 
 export type RpcId = string | number;
 

@@ -1,4 +1,5 @@
-// The only file that knows the MCP SDK. It is loaded at the first request.
+// Answers `/mcp` requests with the MCP SDK's server. The SDK is large, so this file loads at the first
+// request.
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import {

@@ -8,7 +8,10 @@ const HEARTBEAT_MS = 30_000;
 const MOST_STREAMS = 1000;
 
 export interface ToolNews {
-  /** An event's id stands for a set of tools, so a client that was away is told on its return. */
+  /**
+   * Opens an event stream. Each event's id is a hash of the tool list, so a client that reconnects with an
+   * old id is notified at once.
+   */
   stream(request: Request, offered: () => Tool[]): Response;
   review(): void;
 }

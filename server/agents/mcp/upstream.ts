@@ -38,7 +38,7 @@ export async function followTools(
   });
 }
 
-/** Only `signal` or a refusal ends the attempts. */
+/** Retries until the attempt succeeds, `signal` aborts or the relay refuses the request. */
 async function persist<T>(signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
   for (let failures = 0; ; failures++) {
     try {

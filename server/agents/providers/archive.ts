@@ -11,13 +11,13 @@ export type Entry =
 
 /** Each call starts the agent, and `options.signal` ends it. A rejection's message is for the owner. */
 export interface Archive {
-  /** Those of `options.cwd`, or with `everywhere` all that the agent will name. */
+  /** Lists the histories of `options.cwd`, or with `everywhere`, those of every folder. */
   list?(options: DriverOptions, everywhere: boolean): Promise<History[]>;
   /** Oldest first. */
   read(options: DriverOptions, sessionId: string): Promise<Entry[]>;
 }
 
-/** What `server/agents/worker/archive-main.ts` is asked, on its standard input. */
+/** The request that `server/agents/worker/archive-main.ts` reads from its standard input. */
 export type Lookup = { launch: Launch; cwd: string } & ({ everywhere: boolean } | { sessionId: string });
 
 export type LookupResult<Found> = { found: Found } | { error: string };

@@ -1,4 +1,5 @@
-// The seam between a worker and one kind of agent. A driver translates; the worker decides.
+// The interface between a worker and one kind of agent. A driver only translates the agent's protocol. Modes,
+// approvals and turns are handled by the worker.
 import type { AgentFacts, Question, QuestionAnswer, Task, ToolCall } from "../../../shared/agents/agent.ts";
 import type { Launch } from "../../../shared/agents/worker.ts";
 import type { NoticeLevel } from "../../../shared/conversations/items.ts";
@@ -6,7 +7,7 @@ import type { Message } from "../../../shared/conversations/message.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 
 export type DriverEvent =
-  /** Runs on from the text before it, unless `messageId` has changed or something else came between. */
+  /** Appends to the previous text, unless `messageId` has changed or another item came between. */
   | { type: "text"; kind: "agent" | "thought"; text: string; messageId?: string }
   /** The whole call as it now stands. */
   | { type: "tool"; id: string; tool: ToolCall }
@@ -22,10 +23,10 @@ export type DriverEvent =
   | { type: "resting"; error?: string }
   /** A usage limit has been reached. It counts only if the prompt then fails. */
   | { type: "limit"; resetsAt: string }
-  /** The agent is gone or of no more use. `reason` names the cause and the remedy. */
+  /** The agent has exited or is unusable. `reason` names the cause and the remedy. */
   | { type: "lost"; reason: string };
 
-/** Something that an agent asks leave to do. */
+/** Something that an agent asks permission to do. */
 export interface Action {
   /** The `id` of its tool call. */
   id: string;
@@ -38,11 +39,13 @@ export interface Action {
   remoteFolder?: string;
   command?: string;
   diff?: string;
-  /** The agent's own words on why. */
+  /** The reason that the agent gave. */
   purpose?: string;
   /** Its arguments, apart from those that `command`, `diff` and `purpose` show. */
   input?: unknown;
-  /** The agent takes no approval for once only, so it would go on doing the like unasked. */
+  /**
+   * The agent offers only "always allow", so after one approval it would do similar things without asking.
+   */
   lasting?: boolean;
 }
 
@@ -70,7 +73,10 @@ export interface DriverHost {
   emit(event: DriverEvent): void;
   /** Undefined when nobody will answer. After a timeout the last answer is the timeout line. */
   ask(questions: Question[], signal: AbortSignal): Promise<QuestionAnswer[] | undefined>;
-  /** For an agent that works on meanwhile. The turn waits for the answer, which reaches the model as a message. */
+  /**
+   * Asks without blocking the agent. The turn stays open until the answer, which reaches the model as a
+   * message.
+   */
   askAside(questions: Question[]): void;
   /** Gives the model, as a message, answers that did not fit the reply that the agent asked for. */
   passOn(answers: QuestionAnswer[]): void;
@@ -83,7 +89,7 @@ export const RELAY_SERVER = "relay";
 /** Longer than any card waits, and still a valid timer. */
 export const TOOL_TIMEOUT_MS = 2 ** 31 - 1;
 
-/** Two ways to Beckon's tools. */
+/** How an agent connects to Beckon's MCP tools, over either transport. */
 export interface RelayTools {
   http(): { url: string; headers: Record<string, string> };
   stdio(): { command: string[]; env: Record<string, string> };
@@ -94,7 +100,7 @@ export interface DriverOptions {
   cwd: string;
   /** The history to resume. If that fails the driver starts afresh and emits a notice. */
   sessionId?: string;
-  /** Those of the first prompt, for an agent that cannot change them later. */
+  /** The first prompt's model and effort, for an agent that cannot change them later. */
   model?: string;
   effort?: string;
   /** The agent must ask before it acts, whatever its own settings allow. */
@@ -121,11 +127,14 @@ export interface Driver {
   canSteer: boolean;
   /** How a denial's message reaches the model: in the verdict itself, steered in, or as a new prompt. */
   explainsDenialBy: "verdict" | "steer" | "prompt";
-  /** Cancelled while its model replies, it forgets the whole prompt. So it is cancelled before it hears a denial. */
+  /**
+   * If it is cancelled while its model replies, it forgets the whole prompt. So to explain a denial, the
+   * worker cancels it before answering the permission request, while the model is still waiting.
+   */
   forgetsCancelledPrompt?: boolean;
-  /** Whether `mustAsk` made a difference at the start, so that changing it needs a new agent. */
+  /** Whether `mustAsk` is fixed when the agent starts, so that changing it takes a restart. */
   fixesMustAsk: boolean;
-  /** It emits `busy` and `resting`. Of any other agent, only its output shows that it works with no prompt. */
+  /** It emits `busy` and `idle`. For other agents, the worker infers unprompted work from their output. */
   reportsActivity?: boolean;
   /** It takes no images in a prompt. */
   isBlind?: boolean;

@@ -2,7 +2,9 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import type { Environment } from "./profile.ts";
 
-/** An agent inherits these and nothing else, so a key in the relay's environment never bills by surprise. */
+/**
+ * An agent inherits only these variables, so it cannot bill an API key that is in the relay's environment.
+ */
 const INHERITED = [
   /^(HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_[A-Z]+|TMPDIR|TMP|TEMP)$/,
   /^(XDG_[A-Z_]+|DBUS_SESSION_BUS_ADDRESS|SSH_AUTH_SOCK|GNUPGHOME|DOCKER_HOST)$/,

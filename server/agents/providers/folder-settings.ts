@@ -13,7 +13,10 @@ export interface SettingsSource {
   files: string;
   /** The dotted keys that name programs, where `*` is any key. Left out, the whole file counts. */
   keys?: string[];
-  /** The keys that let it act unasked, where it obeys them without its own trust. */
+  /**
+   * The keys that let the agent act without asking, and that it obeys even in a folder that it does not
+   * trust.
+   */
   allowKeys?: string[];
 }
 
@@ -21,7 +24,7 @@ export interface SettingsFile {
   path: string;
   /** One line for each program that it starts. */
   programs: string[];
-  /** One line for each allow rule. The files that these name are not settings. */
+  /** One line for each allow rule. Unlike a program, a file that a rule names does not count as settings. */
   rules?: string[];
   /** What it holds. Undefined for a file that is not settings, or cannot be read as such. */
   content?: unknown;
@@ -60,7 +63,10 @@ function orUnreadable(path: string, read: () => SettingsFile[]): SettingsFile[] 
   }
 }
 
-/** Follows links, as agents do, so it gives up on a folder that leads to the whole disk. Some disks ignore case. */
+/**
+ * Expands a glob. It follows links, as agents do, so `budget` stops it if a link leads to a huge tree. Names
+ * are matched in lower case, because some file systems ignore case.
+ */
 function matching(path: string, segments: string[], budget: { left: number }): string[] {
   const [first, ...rest] = segments;
   if (!existsSync(path)) return [];
@@ -88,7 +94,10 @@ function readSettings(path: string, { keys, allowKeys = [] }: SettingsSource): S
   return { path, content, programs: keys.flatMap(linesAt), rules };
 }
 
-/** Agents forgive front matter that is not valid YAML, so it is not parsed. An escape may spell any key. */
+/**
+ * Searches the front matter as text, because agents accept some that is not valid YAML. An escape sequence
+ * also counts as a match, since it could spell any key.
+ */
 function linesInFrontMatter(text: string, keys: string[]): string[] {
   if (keys.length === 0) return [];
   const lines = /^\s*---/.test(text) ? text.trimStart().split("\n").slice(1) : [];
@@ -130,8 +139,8 @@ function programsIn(value: unknown, label: string): string[] {
 const FOLDER_KEYS = ["policyPaths", "adminPolicyPaths", "plugin", "plugins.paths", "extraKnownMarketplaces"];
 
 /**
- * Whether these folders' settings are, lead to or name a path: a hook's script, a plugin, a policy or a link's
- * target. It need not exist yet. Commands run in `cwd`.
+ * Whether `path` is one of these folders' settings files, or something that they load: a hook's script, a
+ * plugin, a policy or a link's target. It need not exist yet. Commands run in `cwd`.
  */
 export function isPulledIn(path: string, cwd: string, folders: string[], sources: SettingsSource[]): boolean {
   const target = path.toLowerCase();

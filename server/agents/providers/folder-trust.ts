@@ -35,7 +35,8 @@ export const claudeTrust: FolderTrust = {
       // In its sandbox, commands run unasked.
       allowKeys: ["sandbox.enabled"],
     },
-    // It holds back the rules of the shared file by itself, but takes this one for the owner's.
+    // Claude ignores the allow rules in `settings.json` of an untrusted folder, but always obeys those in
+    // this file.
     { files: ".claude/settings.local.json", keys: [], allowKeys: ["permissions.allow"] },
     { files: ".mcp.json", keys: ["mcpServers"] },
     {
@@ -58,7 +59,7 @@ const codexProjects = z.object({
   projects: z.record(z.string(), z.object({ trust_level: z.string().optional() })).default({}),
 });
 
-/** Its adapter calls every folder trusted, whatever Codex was told. */
+/** Codex's ACP adapter treats every folder as trusted, so Beckon checks Codex's own list. */
 export const codexTrust: FolderTrust = {
   sources: [
     { files: ".codex/config.toml", keys: ["mcp_servers", "hooks", "notify", "plugins"] },
@@ -79,7 +80,7 @@ export const codexTrust: FolderTrust = {
 
 const folderList = z.array(z.string()).default([]);
 
-/** Its engine holds back a folder's MCP servers by itself, but not its hooks. */
+/** Copilot does not start an untrusted folder's MCP servers, but it does run its hooks. */
 export const copilotTrust: FolderTrust = {
   sources: [
     { files: ".github/hooks/**/*.json", keys: ["hooks"] },
@@ -157,14 +158,19 @@ export const opencodeTrust: FolderTrust = {
   ],
 };
 
-/** For an agent of which nothing is known, and for naming all that a project's trust would let run. */
+/**
+ * Every agent's sources. Used for agents from config.json, and to list on the trust card all that could run.
+ */
 export const anyAgentsTrust: FolderTrust = {
   sources: [claudeTrust, codexTrust, copilotTrust, cursorTrust, geminiTrust, opencodeTrust].flatMap(
     ({ sources }) => sources,
   ),
 };
 
-/** Agents start these only in a folder that they trust themselves, or they are the owner's own. */
+/**
+ * These need no trust card, because agents load them only from a folder that they trust or from the owner's
+ * home. Edits to them still count as edits to settings.
+ */
 const OTHER_SOURCES: SettingsSource[] = [
   { files: ".grok/config.toml", keys: ["mcp_servers", "hooks"] },
   { files: ".grok/hooks/*.json", keys: ["hooks"] },
@@ -173,7 +179,9 @@ const OTHER_SOURCES: SettingsSource[] = [
   { files: ".config/opencode/opencode.json{,c}", ...OPENCODE_SETTINGS },
 ];
 
-/** The settings files that no dot gives away. */
+/**
+ * Whether this is a settings file whose path has no dot-name, and which the dot-path rule therefore misses.
+ */
 export function isSettingsName(path: string): boolean {
   return /^opencode\.jsonc?$/.test(basename(path).normalize("NFKC").toLowerCase());
 }

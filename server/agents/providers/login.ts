@@ -5,7 +5,10 @@ import type { Login } from "./profile.ts";
 const PROBE_LIMIT_MS = 10_000;
 const PROBE_FRESH_MS = 15_000;
 
-/** Returns a check that leans to yes: a wrong no would hide an agent that works. */
+/**
+ * Returns a check of whether an agent is signed in. When unsure it says yes, so that a working agent is not
+ * hidden.
+ */
 export function createLoginCheck(): (login: Login, launch: Launch) => Promise<boolean> {
   const probes = new Map<string, Promise<boolean>>();
 

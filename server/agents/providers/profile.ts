@@ -66,11 +66,14 @@ export interface FolderTrust {
   sources: SettingsSource[];
   /** What the owner has told the agent itself. `folders` is the conversation's folder, then its project's others. */
   own?(env: Environment, folders: string[]): "trusted" | "distrusted" | undefined;
-  /** Its driver runs it without the settings of a folder that it distrusts. */
+  /** In a folder that the agent distrusts, its driver can run it without that folder's settings. */
   hasSafeMode?: boolean;
 }
 
-/** All that Beckon knows of one provider. The relay loads every profile, so one imports nothing heavy. */
+/**
+ * All that Beckon knows of one provider. The relay loads every profile, so a profile must import nothing
+ * heavy.
+ */
 export interface Profile {
   id: string;
   label: string;
@@ -85,7 +88,10 @@ export interface Profile {
   env?(context: { env: Environment; folder: string }): Environment;
   login?: Login;
   limits?: ProviderLimits;
-  /** For an agent that works elsewhere than in a folder here: checks and tidies what the owner typed. */
+  /**
+   * For an agent that does not work in a local folder: validates and normalizes what the owner typed as its
+   * `cwd`.
+   */
   resolvePlace?(typed: string): string;
   /** Left out for an agent that starts nothing from a folder until it has been told to trust it. */
   folderTrust?: FolderTrust;

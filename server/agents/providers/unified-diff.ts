@@ -14,7 +14,7 @@ export function unifiedDiff(path: string, before: string | undefined, after: str
   return patch(before ?? "", after) ?? wholeReplacement(oldName, path, before ?? "", after);
 }
 
-/** For texts too unlike to compare in time. */
+/** A diff that replaces every line, for texts that differ too much to compare in time. */
 function wholeReplacement(oldName: string, newName: string, before: string, after: string): string {
   const marked = (sign: string, text: string): string[] =>
     text === ""

@@ -23,7 +23,10 @@ export interface Link {
 }
 
 const HANDSHAKE_MS = 15_000;
-/** A worker makes its socket again within a second. One that is not listening on it by now never will. */
+/**
+ * A worker recreates a deleted socket within a second. If it is still not listening after this long, it is
+ * lost.
+ */
 const NO_SOCKET_MS = 5000;
 const retryDelay = backoff(10, 1000);
 
@@ -61,7 +64,7 @@ export function openLink(options: LinkOptions): Link {
         unansweredSince ??= performance.now();
         hasLostSocket = performance.now() - unansweredSince > NO_SOCKET_MS;
       }
-      // These say only that the worker is starting or gone, which the next attempt finds out.
+      // These codes only mean that the worker is starting or has exited. The next attempt finds out which.
       if (!hasCode(error, "ENOENT", "ECONNREFUSED", "ECONNRESET", "EPIPE"))
         log("A worker's socket failed", error);
     });

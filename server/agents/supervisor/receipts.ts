@@ -2,7 +2,10 @@ import { receiptsPath, type WorkerFrame, workerFrameSchema } from "../../../shar
 import { log } from "../../platform/config/log.ts";
 import { readText } from "../../platform/files/text-file.ts";
 
-/** What a dead worker had noted of the answers that it gave its agent. */
+/**
+ * Reads the file in which a worker records each answer that it gave its agent, in case it dies before the
+ * relay has heard.
+ */
 export function readReceipts(socketPath: string): WorkerFrame[] {
   try {
     return Bun.JSONL.parse(readText(receiptsPath(socketPath))).map((frame) => workerFrameSchema.parse(frame));

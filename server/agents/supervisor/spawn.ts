@@ -10,7 +10,10 @@ export interface SpawnOptions {
   workerId: string;
   conversationId: string;
   spec: WorkerSpec;
-  /** Stores the tree. Until then the worker has no spec, and a relay that dies leaves nothing running. */
+  /**
+   * Stores the process tree. The worker gets its spec only after this, so if the relay dies first, the worker
+   * exits and no untracked process is left.
+   */
   remember(tree: ProcessTree): void;
 }
 

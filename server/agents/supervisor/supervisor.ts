@@ -26,10 +26,12 @@ export type WorkerLoss =
   | { cause: "never_reached" }
   | { cause: "could_not_start"; logPath: string };
 
-/** What the supervisor tells the conversations above it. Each hook runs inside a transaction. */
+/**
+ * The hooks through which the supervisor reports to the conversations layer. Each runs inside a transaction.
+ */
 export interface WorkerHost {
   onEvent(worker: Worker, event: WorkerEvent): void;
-  /** The worker went without being told to. */
+  /** The worker ended or became unreachable, and the relay had not asked it to end. */
   onLoss(conversationId: string, loss: WorkerLoss): void;
   /** Its processes are gone, so another may start. */
   onGone(conversationId: string): void;
@@ -47,7 +49,7 @@ export interface Supervisor {
   retire(conversationId: string): void;
   /** Finds the workers that an earlier relay left. */
   recover(): void;
-  /** Lets go of the workers, which live on, once those that are leaving have left. */
+  /** Waits for workers that are starting or ending, then disconnects from the rest, which keep running. */
   release(): Promise<void>;
 }
 
@@ -135,7 +137,7 @@ export function createSupervisor({ store, home, build, workerCommand, host }: Su
       if (frame.type === "ack") workers.acknowledge(workerId, frame.number);
       else if (frame.type === "hello") {
         workers.acknowledge(workerId, frame.acked);
-        // From here on, a prompt may have been taken.
+        // Commands are sent from now on, so if this worker dies, its agent may already have the prompt.
         workers.setContacted(workerId);
         for (const numbered of workers.unacknowledged(workerId)) {
           store.afterCommit(() => link.send({ type: "command", ...numbered }));
@@ -147,7 +149,10 @@ export function createSupervisor({ store, home, build, workerCommand, host }: Su
     }
   }
 
-  /** An event that cannot be applied would otherwise be sent again for ever, and hold back all that follows. */
+  /**
+   * Skips an event that cannot be applied. Otherwise the worker would resend it for ever and block all later
+   * ones.
+   */
   function receiveOrSkip(workerId: string, link: Link, frame: WorkerFrame): void {
     try {
       store.commit(() => receive(workerId, link, [frame]));
@@ -183,7 +188,9 @@ export function createSupervisor({ store, home, build, workerCommand, host }: Su
     forget(id, conversationId);
   }
 
-  /** Until this is stored, as it cannot be on a full disk, the conversation can start no other worker. */
+  /**
+   * The conversation cannot start another worker until this row is deleted, so a storage fault is retried.
+   */
   function forget(workerId: string, conversationId: string): void {
     try {
       store.commit(() => {

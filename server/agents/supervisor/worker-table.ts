@@ -5,10 +5,10 @@ import type { Store } from "../../platform/store/store.ts";
 export interface Worker {
   id: string;
   conversationId: string;
-  /** Stands for the build and the launch that it was started with. */
+  /** A hash of the build and the launch settings that it was started with. */
   fingerprint: string;
   tree?: ProcessTree;
-  /** Until a relay has reached it, it can have had no command. */
+  /** Whether a relay has ever connected to it. If not, it cannot have received a command. */
   contacted: boolean;
   /** It takes no more commands, and is remembered only until its processes are gone. */
   leaving: boolean;

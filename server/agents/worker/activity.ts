@@ -1,14 +1,20 @@
-// Whether the agent is at work. With no prompt running, that work is a turn of its own.
+// Tracks whether the agent is working. Work that it begins without a prompt becomes a turn of its own.
 
-/** An agent that does not report its activity is taken to rest after this long with nothing under way. */
+/**
+ * An agent that does not report its activity counts as idle after this long with no output, tool call or
+ * request.
+ */
 const QUIET_MS = 5000;
 
 export interface Activity {
   begin(): void;
   end(error?: string): void;
-  /** Stands in for both, for an agent that reports neither. */
+  /** Infers `begin` and `end` from output, for an agent that reports neither. */
   noteOutput(): void;
-  /** The work was told to stop, so what is left of it begins no turn. */
+  /**
+   * Hides the current work from `current`. Call it after a stop, so that trailing output does not start a new
+   * turn.
+   */
   disown(): void;
   /** The work under way. It resolves with its error, if it fails. */
   current(): Promise<string | undefined> | undefined;

@@ -11,13 +11,16 @@ import { mustAsk } from "./mode-policy.ts";
 import { MEDIA_NOTE } from "./wording.ts";
 
 export interface Agent {
-  /** A driver fit for this mode. A failure to start is also emitted as `lost`. */
+  /**
+   * Starts the agent if needed, or restarts it if the mode requires that. A failure is also emitted as
+   * `lost`.
+   */
   driverFor(settings: AgentSettings): Promise<Driver>;
   /** The driver of the agent that is running, if one is. */
   running(): Driver | undefined;
-  /** Whether the running agent can be held to this mode without starting again. */
+  /** Whether this mode can be enforced on the running agent without restarting it. */
   canKeepTo(mode: Mode): boolean;
-  /** What a new history is told once, along with its first prompt. */
+  /** Instructions to send with the first prompt of a new session. Later calls return nothing. */
   takeBriefing(): string[];
   end(): Promise<void>;
 }
@@ -40,7 +43,8 @@ export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agen
   const { launch, cwd, attachments } = spec;
   const profile = profileOf(launch.provider);
   const signInRemedy = signInRemedyOf(profile);
-  // Several built-in agents hide an MCP server's instructions from the model, which is how the rest are told.
+  // Other agents learn how to embed media from Beckon's MCP server. Several built-in ones hide that from the
+  // model, so they are told in the first prompt.
   const needsBriefing = builtInProfiles.includes(profile) && !profile.resolvePlace;
   let briefing: string[] = [];
   let { sessionId } = spec;

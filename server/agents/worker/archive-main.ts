@@ -11,7 +11,7 @@ import { waitForGroupToEmpty } from "./grace.ts";
 import { createMask } from "./secrets.ts";
 import { shortenTool } from "./transcript.ts";
 
-/** Nobody is there to answer, and nothing may run. */
+/** Reading a history must run nothing, so every question and permission request is cancelled. */
 const absentHost: DriverHost = {
   emit: () => undefined,
   ask: async () => undefined,

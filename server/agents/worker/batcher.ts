@@ -3,8 +3,8 @@ import type { WorkerEvent } from "../../../shared/agents/worker.ts";
 const BATCH_MS = 30;
 
 /**
- * Returns a `send` that joins a burst of changes to one item. The first of a burst goes at once,
- * and whatever is held goes before any other event, so order is kept.
+ * Returns a `send` that merges rapid changes to one item. The first change is sent at once. Held changes are
+ * sent before any other event, so the order is kept.
  */
 export function batched(send: (event: WorkerEvent) => void): (event: WorkerEvent) => void {
   let held: WorkerEvent | undefined;

@@ -1,18 +1,20 @@
-// Short waits around an agent's end.
 import { findProcess, listProcesses } from "../../platform/processes/process-table.ts";
 
 const SHUTDOWN_MS = 500;
 const SAVING_MS = 1500;
 
 /**
- * When the machine shuts down, an agent may give up a moment before its worker is told to terminate.
- * Waiting this out before reporting bad news lets the relay call that an interruption, not a failure.
+ * When the machine shuts down, the agent may exit just before its worker gets SIGTERM. The worker waits this
+ * long before it reports a failure, so that it dies first and the relay records an interruption instead.
  */
 export function waitOutShutdown(): Promise<void> {
   return Bun.sleep(SHUTDOWN_MS);
 }
 
-/** An adapter exits before the program behind it has saved its history, and no event tells when that has. */
+/**
+ * Waits for the other processes in the worker's group. An ACP adapter exits before the agent behind it has
+ * saved its history, and no event signals the end of that, so this polls.
+ */
 export async function waitForGroupToEmpty(): Promise<void> {
   const others = listProcesses().filter(({ pid, group }) => group === process.pid && pid !== process.pid);
   const deadline = performance.now() + SAVING_MS;

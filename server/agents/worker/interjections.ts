@@ -1,5 +1,5 @@
-// What must reach the model in the middle of a turn: steers, the reasons for denials, and late answers.
-// All wait for a gap between tool calls, since breaking in would cut a running command short.
+// Delivers messages to the model during a turn: steers, the reasons for denials, and late answers. Each waits
+// for a gap between tool calls, because sending it earlier would interrupt a running command.
 import type { Message } from "../../../shared/conversations/message.ts";
 import type { Driver, Image } from "../providers/driver.ts";
 import { imagesOf } from "./images.ts";
@@ -7,23 +7,29 @@ import { steerMessage } from "./wording.ts";
 
 export interface Interjections {
   steer(id: string, message: Message, onSettled: (taken: boolean) => void): void;
-  /** Hands a steer back, unless it has been offered to the agent. */
+  /** Returns a steer to the relay as not taken, unless it has already been sent to the agent. */
   withdraw(id: string): void;
-  /** Unlike a steer, this is never handed back: it reaches the model within the turn. `words` are the owner's in it. */
+  /**
+   * Queues a message that must reach the model in this turn, even if that takes cancelling the prompt.
+   * `words` is the part that the owner typed.
+   */
   explain(message: string, words?: string): void;
   /**
-   * The same, but an agent that cannot be steered hears it only when it stops. Cancelling its prompt to get a word
-   * in would make it forget the result of its last call.
+   * Like `explain`, but never cancels the prompt, which would make the agent forget its last tool result. An
+   * agent that cannot be steered gets the message when it stops.
    */
   mention(message: string, words: string): void;
-  /** Call whenever a gap may have opened. */
+  /** Tries to deliver what is queued. Call it whenever a tool call or a request may have ended. */
   nudge(): void;
-  /** Lets them reach this driver while `prompt` runs. */
+  /** Delivers queued messages to this driver for as long as `prompt` runs. */
   during<T>(driver: Driver, prompt: Promise<T>): Promise<T>;
   hasUntold(): boolean;
-  /** Reasons that the model has not had. They are the caller's to send. */
+  /** Removes and returns the undelivered messages, apart from steers. The caller must send them. */
   takeUntold(): string[];
-  /** Hands back the steers that found no gap, and tells the owner which of their words the agent did not get. */
+  /**
+   * Returns undelivered steers to the relay, and warns the owner of anything they typed that was not
+   * delivered.
+   */
   clear(): void;
 }
 
@@ -32,7 +38,7 @@ interface Remark {
   words?: string;
 }
 
-/** An agent that has ended its turn should have answered its steer already. */
+/** How long to wait for the reply to a steer after the prompt has ended. */
 const SETTLE_LIMIT_MS = 2000;
 
 export function createInterjections(isGap: () => boolean, warn: (text: string) => void): Interjections {
@@ -43,7 +49,9 @@ export function createInterjections(isGap: () => boolean, warn: (text: string) =
   let delivering = Promise.resolve();
   let giveUp: (() => void) | undefined;
 
-  /** An agent that never answers may have taken the message, which must then not be sent again. */
+  /**
+   * If the agent never replies, the message counts as taken: it may have been, and must not be sent twice.
+   */
   function offer(driver: Driver, text: string, images: Image[]): Promise<boolean> {
     return new Promise((resolve, reject) => {
       giveUp = () => resolve(true);
@@ -77,7 +85,7 @@ export function createInterjections(isGap: () => boolean, warn: (text: string) =
       try {
         const images = await imagesOf(steer.message, listening, warn);
         if (!listening) return;
-        // This stands if the agent dies before it answers.
+        // If the agent dies before it replies, the steer counts as taken, so that it is not sent twice.
         taken = true;
         taken = await offer(listening, steerMessage(steer.message), images);
       } finally {

@@ -91,7 +91,7 @@ export function openLink({ socketPath, version, onCommand, onPresence }: Needs):
           peer.data = { split: createLineSplitter(), unwritten: [] };
         },
         data(peer, chunk) {
-          // Only the relay can open the socket's folder, so a frame that parses is trusted.
+          // Only the relay can open the socket's folder, so frames are not validated.
           for (const line of peer.data.split(chunk)) receive(peer, JSON.parse(line));
         },
         drain: flush,
@@ -109,12 +109,12 @@ export function openLink({ socketPath, version, onCommand, onPresence }: Needs):
     });
   }
 
-  /** Cleaners of /tmp remove sockets. That matters only while a relay has yet to find this one. */
+  /** Recreates the socket if a cleaner of /tmp deleted it. That matters only while no relay is connected. */
   function keepSocket(): void {
     clearTimeout(socketCheck);
     if (relay) return;
     socketCheck = setTimeout(keepSocket, SOCKET_CHECK_MS);
-    // A home folder that was moved took the socket along, and it still works there.
+    // If the whole home folder was moved, the socket still works at its new path, so it is not recreated.
     if (existsSync(socketPath) || !existsSync(dirname(dirname(socketPath)))) return;
     try {
       listener.stop(true);
@@ -157,7 +157,10 @@ function write(peer: Peer, line: Uint8Array): void {
   if (peer.data.unwritten.push(line) === 1) flush(peer);
 }
 
-/** Bun's sockets do not buffer: what a write leaves over must wait for `drain`. */
+/**
+ * Bun's sockets do not buffer, so what a write leaves over waits here for `drain`. `node:net` would do this,
+ * but adds about 0.8 MB to every worker.
+ */
 function flush(peer: Peer): void {
   const { unwritten } = peer.data;
   for (let line = unwritten[0]; line; line = unwritten[0]) {

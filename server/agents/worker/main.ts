@@ -48,7 +48,7 @@ function watchForAbandonment(connected: boolean): void {
   if (!connected) abandonment = setTimeout(endEverything, ABANDONED_AFTER_MS);
 }
 
-/** The link closes first: the agent's last gasps must not read as a failure. */
+/** Closes the link first, so that the relay does not record the agent's exit as a failed turn. */
 async function terminate(): Promise<void> {
   link.close();
   await worker.end();

@@ -1,4 +1,4 @@
-// Gives what an agent shows its place in the transcript.
+// Turns an agent's text, tool calls and tasks into transcript items, each with a key and a size limit.
 import type { Task, ToolCall } from "../../../shared/agents/agent.ts";
 import type { WorkerEvent } from "../../../shared/agents/worker.ts";
 import { clipMiddle, startOf } from "../../../shared/text/clip.ts";
@@ -7,7 +7,7 @@ import type { DriverEvent } from "../providers/driver.ts";
 const TITLE_CHARACTERS = 300;
 export const OUTPUT_CHARACTERS = 16_000;
 const DIFF_CHARACTERS = 64_000;
-/** Longer text goes on in a new item, so that an agent that never stops cannot make one of any size. */
+/** Longer text continues in a new item, so that no item grows without limit. */
 const TEXT_BYTES = 2_000_000;
 
 type Shown = Extract<DriverEvent, { type: "text" | "tool" | "task" }>;
@@ -77,7 +77,8 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
       open = undefined;
     }
     const tool = shortenTool(whole);
-    // An agent's heartbeat repeats a call as it was, and must not pass for output.
+    // Some agents repeat an unchanged call as a heartbeat. Sending it on would hide that the turn has
+    // stalled.
     if (Bun.deepEquals(tool, running.get(id))) return;
     if (tool.status === "running") running.set(id, tool);
     else running.delete(id);

@@ -1,4 +1,5 @@
-// One turn, which may take several prompts: a denial's reason is one more, where the agent has no better way.
+// Runs one turn. It may take several prompts, because some agents can get a denial's reason only as a new
+// prompt.
 
 import type { WorkerCommand, WorkerEvent } from "../../../shared/agents/worker.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
@@ -15,7 +16,7 @@ import { promptParts, withAttachments } from "./wording.ts";
 export type Prompt = Extract<WorkerCommand, { type: "prompt" }>;
 export type Ending = Omit<Extract<WorkerEvent, { type: "turn_ended" }>, "type" | "turnId">;
 
-/** What happens to a turn while it runs. The worker writes here, and the turn reads. */
+/** The state of a running turn. `worker.ts` updates it as commands and events arrive. */
 export interface Turn {
   id: string;
   driver?: Driver;
@@ -26,7 +27,7 @@ export interface Turn {
   limitResetsAt?: string;
   /** How many actions its mode has refused. */
   refusals: number;
-  /** Questions that the agent did not wait for. The turn does. */
+  /** Questions that the agent asked without waiting. The turn stays open until they are answered. */
   asides: Promise<void>[];
 }
 
@@ -70,7 +71,7 @@ export async function runPrompt(turn: Turn, prompt: Prompt, needs: Needs): Promi
   }
   turn.driver = driver;
 
-  // Beside a picture, a command would be read as plain words. It gets the picture's path.
+  // Agents treat a slash command with an image as plain text, so a command gets only the image's path.
   const images = command ? [] : await imagesOf(prompt, driver, needs.warn);
   if (turn.stopping) return { outcome: "stopped" };
   turn.unsent = undefined;
@@ -81,7 +82,10 @@ export async function runPrompt(turn: Turn, prompt: Prompt, needs: Needs): Promi
   return follow(turn, driver, driver.prompt(parts, images, files), mode === "plan" && !command, needs);
 }
 
-/** Work that the agent began by itself. `work` resolves when it rests, with its error if it failed. */
+/**
+ * Follows work that the agent began by itself. `work` resolves when it goes idle, with the error if it
+ * failed.
+ */
 export async function runUnprompted(
   turn: Turn,
   driver: Driver,
@@ -105,7 +109,7 @@ export async function runUnprompted(
 
 type End = "finished" | "cancelled";
 
-/** Waits for the agent to stop, and prompts it again for as long as there is something that it was not told. */
+/** Waits for the agent to stop, and prompts it again for as long as there are undelivered messages. */
 async function follow(
   turn: Turn,
   driver: Driver,
@@ -121,7 +125,7 @@ async function follow(
     end = await interjections.during(driver, driver.prompt(interjections.takeUntold(), [], []));
   }
   if (turn.stopping) return { outcome: "stopped" };
-  // Some agents say "cancelled" after a denial, and some as they are being terminated.
+  // Some agents report "cancelled" when they are terminated, so check that the machine is not shutting down.
   if (end === "cancelled" && turn.plan === undefined) await waitOutShutdown();
 
   const owesPlan = turn.plan !== undefined || (isPlanning && end === "finished");

@@ -1,4 +1,4 @@
-// Everything that Beckon itself says to a model.
+// Builds the text and images that Beckon sends to a model.
 import type { QuestionAnswer } from "../../../shared/agents/agent.ts";
 import { TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
 import type { Message } from "../../../shared/conversations/message.ts";
@@ -26,7 +26,7 @@ export function promptParts(prompt: Message, mode: Mode): string[] {
   return guidance ? [message, guidance] : [message];
 }
 
-/** Unmarked, a steer makes a model drop what it was doing. */
+/** Marks a steer as an addition. Without that, a model drops the task that it was working on. */
 export function steerMessage(message: Message): string {
   const opening = message.automated
     ? "[An additional message, which the owner did not write. Keep to your current task as well.]"

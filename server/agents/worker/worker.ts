@@ -1,4 +1,4 @@
-// Joins the relay's commands to one agent, and the agent's doings to events.
+// Applies the relay's commands to one agent, and turns the agent's output into events for the relay.
 import type { ToolCall } from "../../../shared/agents/agent.ts";
 import type { WorkerCommand, WorkerEvent, WorkerSpec } from "../../../shared/agents/worker.ts";
 import { type Mode, modeAfterChange } from "../../../shared/conversations/modes.ts";
@@ -27,7 +27,7 @@ interface Needs {
   roomForOutput(): Promise<void>;
 }
 
-/** What became of a call that its agent left open, by how the turn ended. */
+/** The status to give a tool call that is still running when the turn ends, by the turn's outcome. */
 const LEFT_OPEN = { finished: "done", stopped: "stopped", failed: "unknown" } as const;
 
 export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worker {
@@ -40,7 +40,10 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
   const activity = createActivity(() => requests.anyOpen() || transcript.runningTools().length > 0);
   /** The mode that holds once the running turn has ended. */
   let nextMode: Mode = present.mode;
-  /** A prompt that the relay sent before it heard that the agent had begun a turn of its own. */
+  /**
+   * The relay may send a prompt before it hears that the agent began a turn by itself. That prompt waits here
+   * until the turn ends.
+   */
   let crossed: { turn: Turn; prompt: Prompt } | undefined;
   let lostBecause: string | undefined;
   let isHeld = false;
@@ -113,7 +116,8 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
         break;
       case "plan":
         if (turn) turn.plan = event.markdown;
-        // After the driver's refusal has gone out, so that the agent's history records it.
+        // Cancel only after the driver has sent its rejection of the plan, so that the agent's history
+        // records it.
         setTimeout(cancel, 1, turn);
         break;
       case "limit":
@@ -143,7 +147,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     transcript.endTasks();
   }
 
-  /** A turn that is running reports the loss as its own failure. */
+  /** Handles the agent's exit. If a turn is running, `run` reports it as that turn's failure instead. */
   async function lose(reason: string): Promise<void> {
     if (lostBecause) return;
     lostBecause = reason;
@@ -172,7 +176,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     else void run(turn, () => runPrompt(turn, prompt, turnNeeds));
   }
 
-  /** Work that is under way outside any turn becomes one. */
+  /** Starts a turn for work that the agent began without a prompt. */
   function adoptWork(): void {
     const work = activity.current();
     const driver = agent.running();

@@ -5,7 +5,7 @@ import { findProcess, listProcesses, type ProcessRow, wasStartedWith } from "./p
 /** Set for a worker and its agent, so that a child that left the process group is still known as theirs. */
 export const WORKER_VARIABLE = "BECKON_WORKER";
 
-/** A worker and all that it started. A pid alone would not do: they are used again. */
+/** Identifies a worker and all that it started. A pid alone is not enough, because the system reuses pids. */
 export interface ProcessTree {
   pid: number;
   started: number;
@@ -25,7 +25,10 @@ export function leaderLives(tree: ProcessTree): boolean {
   return tree.boot === bootId() && findProcess(tree.pid)?.started === tree.started;
 }
 
-/** The leader's group, whatever carries its mark, `known` members from an earlier look, and their descendants. */
+/**
+ * Finds the leader's process group, every process with its mark in the environment, the `known` members from
+ * an earlier call, and the descendants of all those.
+ */
 export function membersOf(tree: ProcessTree, known: ProcessRow[] = []): ProcessRow[] {
   if (tree.boot !== bootId()) return [];
   const younger = listProcesses().filter((row) => row.started >= tree.started);
@@ -63,12 +66,12 @@ export function endProcessTree(
   }
 }
 
-/** Asks the leader to go, gives it `graceMs`, and kills whatever is left. */
+/** Sends the leader SIGTERM, waits up to `timeoutMs` for it to exit, and kills whatever is left. */
 export async function retireProcessTree(tree: ProcessTree, graceMs: number): Promise<void> {
-  // Listed first: once the leader is gone, its children no longer lead back to it.
+  // List the members first, because the leader's children get another parent once it exits.
   const known = membersOf(tree);
   if (leaderLives(tree)) signal(tree.pid, "SIGTERM");
-  // No event tells of the end of a process that an earlier relay started.
+  // Poll, because the leader may be an earlier relay's child, whose exit sends this process no event.
   const deadline = performance.now() + graceMs;
   while (leaderLives(tree) && performance.now() < deadline) await Bun.sleep(20);
   endProcessTree(tree, known);

@@ -1,4 +1,4 @@
-// The agent as a child process: JSON-RPC lines on its pipes, and its last words for when it fails.
+// The agent as a child process: JSON-RPC lines on its pipes, and the end of its output for error messages.
 import { statSync } from "node:fs";
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../../../shared/http/errors.ts";
@@ -109,7 +109,7 @@ async function* readMessages(
   onStray(split(Buffer.from("\n")).join(""));
 }
 
-/** Skips stray text that lacked a line break of its own. The SDK checks the rest of the shape. */
+/** Skips any log text that precedes the JSON on the same line. The SDK validates the rest of the message. */
 function parseMessage(line: string): AnyMessage | undefined {
   try {
     const value = JSON.parse(line.slice(line.indexOf("{")));

@@ -1,4 +1,4 @@
-// An ACP agent's histories: `session/list` names them, and `session/load` tells one again.
+// Reads an ACP agent's histories: `session/list` lists them, and `session/load` replays one.
 import { client, type SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { History } from "../../../../shared/features/handover.ts";
@@ -79,7 +79,7 @@ function entriesOf(updates: SessionUpdate[]): Entry[] {
 
   function addText(kind: "user" | "agent" | "thought", text: string, messageId: string | undefined): void {
     const last = entries.at(-1);
-    // A prompt is told again part by part, and a reply perhaps word by word.
+    // A replayed prompt arrives in parts, and a reply may arrive word by word.
     if (last?.kind === kind && messageId === lastMessageId) last.text += kind === "user" ? `\n${text}` : text;
     else entries.push({ kind, text });
     lastMessageId = messageId;

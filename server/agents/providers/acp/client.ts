@@ -1,4 +1,4 @@
-// Everything that an agent sends of its own accord. The SDK answers any other request with -32601.
+// Handles the requests and notifications that an agent sends. The SDK answers any other request with -32601.
 import {
   type ClientApp,
   client,
@@ -17,10 +17,12 @@ import { eventsOf } from "./updates.ts";
 
 const planInput = z.object({ plan: z.string() });
 
-/** What the client needs to know of the session, which opens after it is made. */
+/** The session's state. It is filled in later, because the client is made before the session opens. */
 export interface Listening {
   sessionId?: string;
-  /** The agent may be telling its history again, which the transcript already has. */
+  /**
+   * While true, the agent may be replaying its history. The transcript already has that, so it is dropped.
+   */
   replaying: boolean;
 }
 
@@ -34,7 +36,7 @@ export function createClient(
   const join = createToolCallJoiner();
 
   function onUpdate({ sessionId, update }: SessionNotification): void {
-    // A sub-agent speaks in a session of its own. What it does is shown, but its words are not the reply.
+    // A sub-agent has its own session id. Its tool calls are shown, but its text is not part of the reply.
     const isSubagent = listening.sessionId !== undefined && sessionId !== listening.sessionId;
     if (isSubagent && !update.sessionUpdate.startsWith("tool_call")) return;
     if (update.sessionUpdate === "config_option_update") settings.absorb(update);
@@ -81,7 +83,10 @@ export function createClient(
   return app;
 }
 
-/** "Always" is the last resort: the agent then remembers more than one call, and beyond this conversation. */
+/**
+ * Prefers the "once" option. With "always", the agent would apply the answer to later calls and
+ * conversations.
+ */
 function optionFor(options: PermissionOption[], effect: "allow" | "reject"): PermissionOption | undefined {
   return (
     options.find(({ kind }) => kind === `${effect}_once`) ??

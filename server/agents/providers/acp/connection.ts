@@ -1,4 +1,4 @@
-// Calls to a running agent, whose failures come back as sentences for the owner.
+// JSON-RPC calls to a running agent. Failures are turned into messages for the owner.
 import { type ClientApp, RequestError } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { messageOf } from "../../../../shared/http/errors.ts";
@@ -11,13 +11,13 @@ const AUTH_REQUIRED = -32000;
 const DRAIN_MS = 250;
 
 export interface Connection {
-  /** With `limitMs`, an agent that takes longer is given up. */
+  /** With `timeoutMs`, an agent that takes longer is ended and reported as lost. */
   call<T>(method: string, params: object, answer: z.ZodType<T>, limitMs?: number): Promise<T>;
   notify(method: string, params: object): Promise<void>;
   ended: Promise<unknown>;
 }
 
-/** The agent turned one call down, and can take others. */
+/** The agent rejected one call, but is still usable. */
 export class Declined extends Error {}
 
 export function connect(client: ClientApp, options: DriverOptions, setup: Setup): Connection {

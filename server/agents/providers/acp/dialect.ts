@@ -9,14 +9,17 @@ export interface Setup {
   env?: Environment;
   /** Added to its command. */
   args?: string[];
-  /** A call that tells a history again in place of `session/load`. It is given the `sessionId` and `cwd` too. */
+  /**
+   * A call that replays a history, to use in place of `session/load`. It is given the `sessionId` and `cwd`
+   * too.
+   */
   readsBy?: {
     method: string;
     params?: object;
     /** For a call that gives the updates in its answer, and not as notifications. */
     updatesIn?(answer: unknown): SessionUpdate[];
   };
-  /** It may take as long to say hello as others take to open a session. */
+  /** Gives `initialize` the longer timeout that opening a session has. */
   slowToStart?: boolean;
   /** The parameters of an `authenticate` call to make first. */
   authenticate?: { methodId: string; _meta?: object };
@@ -24,7 +27,10 @@ export interface Setup {
   meta?: Record<string, unknown>;
   /** A call to make once the session is open. It is given the `sessionId` too. */
   afterOpening?: { method: string; params: object };
-  /** Beckon's tools are in the agent's own settings, where a timeout can be given, so ACP leaves them out. */
+  /**
+   * The profile puts Beckon's MCP server in the agent's own settings, which allow a timeout, so it is not
+   * also passed through ACP.
+   */
   declaresTools?: boolean;
 }
 
@@ -40,7 +46,7 @@ export interface Steering {
 export interface Dialect {
   /** Settings for one run of the agent. */
   setup?(options: DriverOptions): Setup | Promise<Setup>;
-  /** Whether `setup` heeds `mustAsk`. */
+  /** Whether `setup` depends on `mustAsk`, so that changing it takes a restart. */
   fixesMustAsk?: boolean;
   /** Values for the agent's own options, by option id, while planning and while working. */
   modes?: Record<string, { plan: string; work: string }>;
@@ -54,29 +60,35 @@ export interface Dialect {
   reportsActivity?: boolean;
   /** The notification that says its MCP servers are connected, if it takes prompts before they are. */
   toolsConnected?: string;
-  /** A prompt that fails like this shows that the program behind an adapter has gone. */
+  /** A prompt error that matches this means that the agent behind the adapter has exited. */
   fatalError?: RegExp;
   /** The agent carries on after a denial, and a steer reaches it before it acts again. */
   steersAfterDenial?: boolean;
-  /** Cancelled while its model replies, it drops the prompt and all since from its history. */
+  /**
+   * If it is cancelled while its model replies, it drops that prompt and everything after it from its
+   * history.
+   */
   forgetsCancelledPrompt?: boolean;
-  /** How its own question tool dresses a question as two form fields: the choices, and free text. */
+  /** How its own question tool encodes a question as two form fields: the choices, and free text. */
   questionForm?: {
     textSuffix: string;
     wording(
       field: { title?: string; description?: string },
       message: string,
     ): Pick<Question, "question" | "note">;
-    /** A choice that only stands for the free text. */
+    /** The label of the choice that means "see the free text". It is left off the card. */
     otherLabel?: string;
     /** Whether the agent works on without waiting, given the request's `_meta`. */
     isAside?(meta: unknown): boolean;
   };
-  /** False for a slash command that would not work, or would change mode or model behind the chip's back. */
+  /**
+   * False for a slash command that would not work, or would change the mode or model without the app showing
+   * it.
+   */
   offersCommand?(name: string): boolean;
-  /** Corrects the plain reading of a permission request. */
+  /** Adjusts the default interpretation of a permission request. */
   action?(action: Action, call: ToolCallUpdate, options: DriverOptions): Action;
-  /** Corrects or adds to the plain reading of an update. */
+  /** Adjusts or adds to the default events for an update. */
   update?(update: SessionUpdate, plain: DriverEvent[]): DriverEvent[];
   requests?: Record<string, VendorRequest>;
   notifications?: Record<string, (params: unknown) => DriverEvent[]>;

@@ -1,4 +1,4 @@
-// An agent's own questions arrive as forms. Those become plain questions again; any other stays a form.
+// An agent's own questions arrive as ACP forms, and are turned back into questions. Other forms stay forms.
 import {
   type CreateElicitationRequest,
   type CreateElicitationResponse,
@@ -72,7 +72,7 @@ export async function elicit(
     const questions = fields.map(([, field]) => questionOf(field, message, style));
     if (style.isAside?.(params._meta)) {
       host.askAside(questions);
-      // Any answer here, even "cancel", would be told to the model in a turn that nobody owns.
+      // The agent would pass any reply, even "cancel", to the model in a turn that Beckon did not start.
       throw RequestError.requestCancelled();
     }
     const answers = await host.ask(questions, signal);
@@ -98,7 +98,7 @@ async function confirm(
   const answers = await host.ask([{ ...wording, options, multiSelect: false }], signal);
   if (!answers) return "cancel";
   const choice = answers[0]?.choices[0];
-  // The reply has no room for words, and neither words nor a timeout mean yes or no.
+  // The reply cannot carry text, so typed text or a timeout goes to the model as a separate message.
   if (choice === undefined || answers[0]?.text) host.passOn(answers);
   if (choice === undefined) return "cancel";
   return choice === "Yes" ? "accept" : "decline";

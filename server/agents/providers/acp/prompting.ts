@@ -8,7 +8,10 @@ import type { Session } from "./session.ts";
 const promptAnswer = z.object({ stopReason: z.string() });
 const steerAnswer = z.object({ outcome: z.string().optional() });
 
-/** The protocol's usual extension. Without the hint, a late steer would start a turn that nobody owns. */
+/**
+ * The common steering extension. Without `idleBehavior`, a late steer would start a turn that Beckon does not
+ * track.
+ */
 const usualSteering: Steering = {
   method: "_session/steering",
   params: (_text, prompt) => ({ prompt, _meta: { steering: { idleBehavior: "promptRequired" } } }),
@@ -29,7 +32,7 @@ export function createPrompting(
   host: DriverHost,
 ): Pick<Driver, "canSteer" | "prompt" | "steer"> {
   const steering = dialect.steering ?? (advertisesSteering ? usualSteering : undefined);
-  /** Ends with the last prompt of the turn: there are several when a steer is itself a prompt. */
+  /** Resolves when the turn's last prompt ends. There are several if the agent takes steers as prompts. */
   let turn: Promise<string> | undefined;
 
   function blocks(parts: string[], images: Image[]): ContentBlock[] {

@@ -39,8 +39,8 @@ export async function greet(agent: Connection, setup: Setup): Promise<Greeting> 
   const hello = {
     protocolVersion: PROTOCOL_VERSION,
     clientInfo: { name: "beckon", version: VERSION },
-    // Without forms an agent hides its question tool; without notices its warnings arrive as replies.
-    // Without URLs, Claude turns down a server's request to open one and tells nobody.
+    // Without `form`, an agent hides its question tool. Without `notices`, its warnings arrive as replies.
+    // Without `url`, Claude silently declines an MCP server's request to open a link.
     clientCapabilities: { elicitation: { form: {}, url: {} }, session: { notices: {}, compaction: {} } },
   };
   const limitMs = setup.slowToStart ? OPEN_LIMIT_MS : INITIALIZE_LIMIT_MS;

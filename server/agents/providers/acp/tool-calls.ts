@@ -15,7 +15,10 @@ const TERMINAL_CHARACTERS_KEPT = 64_000;
 /** A common extension, by which a command's output arrives bit by bit. */
 const terminalOutput = z.object({ terminal_output_delta: z.object({ data: z.string() }) });
 
-/** Takes a piece and gives back the whole call. A piece that `opens` a call owes nothing to a finished namesake. */
+/**
+ * Merges an update into its call, and returns the whole call. Agents reuse ids, so an update that `opens` a
+ * call ignores a finished call with the same id.
+ */
 export type Join = (piece: ToolCallUpdate, opens: boolean) => ToolCallUpdate;
 
 export function createToolCallJoiner(): Join {
@@ -58,7 +61,7 @@ export function toolCallOf(call: ToolCallUpdate): ToolCall {
 
 const argumentsSchema = z.record(z.string(), z.unknown());
 const PURPOSE_KEYS = ["description", "justification"];
-/** Arguments that say nothing beyond the command or the diff. */
+/** Arguments that the card already shows as the command or the diff. */
 const COMMAND_KEYS = ["command", "cmd", "timeout", ...PURPOSE_KEYS];
 const DIFF_KEYS = /^(file_?path|path|content|diff|changes|(old|new)_?(string|text))$/i;
 

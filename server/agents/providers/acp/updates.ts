@@ -6,7 +6,7 @@ import { type Join, toolCallOf } from "./tool-calls.ts";
 
 const COMPACTION_STATES: Record<string, ToolCall["status"]> = { in_progress: "running", completed: "done" };
 
-/** The plain reading of one `session/update`. */
+/** The events for one `session/update`, before the agent's dialect adjusts them. */
 export function eventsOf(update: SessionUpdate, join: Join): DriverEvent[] {
   switch (update.sessionUpdate) {
     case "agent_message_chunk":

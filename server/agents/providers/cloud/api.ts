@@ -1,4 +1,4 @@
-// The Managed Agents API's client, and its failures as sentences.
+// The client for the Managed Agents API, and its errors as messages for the owner.
 import type * as Sdk from "@anthropic-ai/sdk";
 import * as z from "zod";
 import { backoff } from "../../../../shared/backoff.ts";
@@ -41,7 +41,7 @@ export function statusOf(error: unknown): number | undefined {
   return failureSchema.safeParse(error).data?.status;
 }
 
-/** The API has turned it down, and would again. */
+/** Whether the API rejected the request in a way that a retry would not fix. */
 export function isRefusal(error: unknown): boolean {
   const status = statusOf(error) ?? 500;
   return status < 500 && status !== 408 && status !== 429;

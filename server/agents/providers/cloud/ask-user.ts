@@ -21,7 +21,7 @@ export const ASK_USER_TOOL = {
   input_schema: { ...z.toJSONSchema(inputSchema) },
 };
 
-/** What the model is told. */
+/** Asks the owner, and returns the tool result for the model. */
 export async function askUser(
   input: unknown,
   host: DriverHost,

@@ -7,9 +7,9 @@ import { actionOf, callSettledBy, isToolUse, type ToolUse } from "./tools.ts";
 
 export interface Calls {
   notice(event: StreamedEvent): void;
-  /** Puts to the owner, or to the mode, each call that waits and has not been put yet. */
+  /** Asks the worker for a decision on each call that the session waits on, once for each call. */
   raise(): void;
-  /** Withdraws their cards, and gives the answers that turn them all down. */
+  /** Closes the cards of all waiting calls, and returns the events that deny them. */
   refuseAll(): OutgoingEvent[];
 }
 
@@ -42,7 +42,9 @@ export function createCalls(
     return refusalOf(use, verdict.kind === "denied" ? verdict.message : STOPPED);
   }
 
-  /** An answer waits out any outage. One that arrives twice is refused the second time, which does no harm. */
+  /**
+   * Retries until the API has the answer. If it arrives twice, the API rejects the repeat, which is harmless.
+   */
   async function answer(call: Call): Promise<void> {
     const event = await decide(call);
     for (

@@ -116,7 +116,8 @@ async function drive(api: Api, options: DriverOptions): Promise<Driver> {
   host.emit({ type: "facts", facts: { model: agent.model.id, effort: agent.model.effort?.type } });
   await follow(api, sessionId, options, { past: hearPast, event: hearLive, lost: lose });
   if (progress.isBusy()) {
-    // The turn of a worker that died. Beckon has called it interrupted, so it is made so.
+    // The session is still running the turn of a worker that died. The relay has marked that turn
+    // interrupted, so stop it in the cloud too.
     const ending = progress.nextEnding();
     await interrupt();
     await Promise.race([ending, loss.promise]);

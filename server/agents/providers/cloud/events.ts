@@ -1,4 +1,4 @@
-// What a cloud session shows, in the words of the driver seam.
+// Translates a cloud session's events into driver events.
 import type { ToolCall } from "../../../../shared/agents/agent.ts";
 import type { DriverEvent } from "../driver.ts";
 import type { EventOf, StreamedEvent } from "./api.ts";
@@ -21,7 +21,8 @@ export function createEventReader(): (event: StreamedEvent) => DriverEvent[] {
     const whole = textOf(content);
     const shown = previews.get(id) ?? "";
     previews.delete(id);
-    // Previews are sent at best effort, so one may have had a gap.
+    // The API may drop streamed deltas. If the text shown so far has a gap, show the whole message as a new
+    // item.
     return whole.startsWith(shown) ? say(id, whole.slice(shown.length)) : say(`${id}-whole`, whole);
   }
 

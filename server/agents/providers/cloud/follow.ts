@@ -1,4 +1,5 @@
-// The session's stream has no cursor. So each connection is opened first, then the events are listed, and repeats dropped.
+// Follows a session's events. The stream cannot resume from a cursor, so each reconnection opens it first,
+// then lists the events that were missed, and drops repeats.
 import { messageOf } from "../../../../shared/http/errors.ts";
 import type { DriverOptions } from "../driver.ts";
 import { type Api, type CloudEvent, explain, isRefusal, retryDelay, type StreamedEvent } from "./api.ts";
@@ -14,7 +15,7 @@ export interface Listener {
   lost(reason: string): void;
 }
 
-/** Resolves when the past has been heard, and goes on until the driver's signal aborts. */
+/** Resolves once `listener.past` has been called, and keeps following until the driver's signal aborts. */
 export function follow(
   api: Api,
   sessionId: string,
@@ -32,7 +33,7 @@ export function follow(
   function isNew({ id, type, processed_at }: CloudEvent): boolean {
     if (seen.has(id)) return false;
     seen.add(id);
-    // A client's event may be stamped after events that followed it.
+    // A client's event may have a later timestamp than the events after it, so it cannot serve as the cursor.
     if (processed_at && !type.startsWith("user.")) latest = processed_at;
     return true;
   }
@@ -51,7 +52,8 @@ export function follow(
     try {
       await catchUp();
       failures = 0;
-      // A preview that began on an earlier connection has a gap, so its rest waits for the whole message.
+      // If a message began streaming on an earlier connection, deltas were missed. Its remaining deltas are
+      // skipped, and it is shown when it arrives whole.
       let previewed: string | undefined;
       for await (const event of stream) {
         await host.roomForOutput();

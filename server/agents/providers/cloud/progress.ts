@@ -9,7 +9,7 @@ export interface Ending {
 export interface Progress {
   notice(event: StreamedEvent): void;
   isBusy(): boolean;
-  /** Call before sending what will end a turn or begin one. */
+  /** Resolves when the next turn ends. Call it before sending the event that starts or stops that turn. */
   nextEnding(): Promise<Ending>;
 }
 

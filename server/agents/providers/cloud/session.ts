@@ -13,7 +13,7 @@ const NAME = "Beckon";
 const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
 const SYSTEM = `You are a coding agent. The repository is checked out at ${MOUNT_PATH}. The owner follows you on a phone, and sees only your messages and tool calls.`;
 
-/** Whatever can act asks first, and the conversation's mode gives the answer. */
+/** Every tool that can change something asks first, and the conversation's mode decides. */
 const TOOLSET: Anthropic.Beta.Agents.BetaManagedAgentsAgentToolset20260401Params = {
   type: "agent_toolset_20260401",
   default_config: { permission_policy: { type: "always_ask" } },

@@ -42,7 +42,8 @@ export function actionOf({ id, type, name, input }: ToolUse): Action & { kind: T
   const base = { id, kind, paths: [], remoteFolder: MOUNT_PATH };
   if (kind === "execute" && command) return { ...base, title: command, command, input: rest };
   if (kind === "edit" && path) {
-    // Where a relative path leads is not documented, so only a whole one can pass without a card.
+    // The API does not document what a relative path is relative to, so only an absolute one can pass without
+    // a card.
     const paths = posix.isAbsolute(path) ? [posix.normalize(path)] : [];
     const diff = unifiedDiff(path, before, after ?? content ?? "");
     return { ...base, title: `Edit ${path}`, paths, diff, input: rest };

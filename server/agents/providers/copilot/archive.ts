@@ -19,7 +19,7 @@ export const copilotArchive: Required<Archive> = {
     });
   },
   async read(options, sessionId) {
-    // Under a guard, opening it starts no hook and no MCP server.
+    // Open the session as a guarded one, so that it starts no hook and no MCP server.
     const guarded = { ...options, launch: { ...options.launch, guard: { instructions: "" } } };
     const { client } = await startRuntime(guarded);
     const config = { ...sessionConfig(guarded, () => undefined), suppressResumeEvent: true };

@@ -1,7 +1,7 @@
 import type { CopilotSession } from "@github/copilot-sdk";
 import type { DriverHost } from "../driver.ts";
 
-/** The other built-in commands need a terminal, or would change permissions behind the mode's back. */
+/** The other built-in commands need a terminal, or would change permissions regardless of Beckon's mode. */
 const OFFERED = [
   "compact",
   "context",
@@ -14,7 +14,7 @@ const OFFERED = [
   "usage",
 ];
 
-/** Gives the prompt that a message stands for, or nothing if it was a command that needs no model. */
+/** Expands a slash command into its prompt, or runs it and returns undefined if it needs no model. */
 export type Expand = (message: string) => Promise<string | undefined>;
 
 /** Lists the session's slash commands to the host. */

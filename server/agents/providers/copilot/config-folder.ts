@@ -6,7 +6,7 @@ import { inHome } from "../profile.ts";
 
 const HISTORIES = "session-state";
 
-/** Undefined where the usual folder will do. */
+/** The configuration folder to give Copilot, or undefined for its default. */
 export function configFolder({ launch }: DriverOptions): string | undefined {
   const persons = inHome(launch.env, ".copilot");
   const usual = launch.env.COPILOT_HOME ?? persons;
@@ -17,7 +17,8 @@ export function configFolder({ launch }: DriverOptions): string | undefined {
     linkEntries(usual, guarded, (name) => name === HISTORIES);
     return guarded;
   }
-  // Beckon keeps this account in a folder of its own. Hooks are how a person denies Copilot a tool, so they go along.
+  // This account has its own folder in Beckon's home. The owner's hooks are linked into it, because they may
+  // deny tools.
   if (usual.startsWith(launch.folder) && existsSync(persons))
     linkEntries(persons, usual, (name) => name === "hooks");
   return undefined;

@@ -64,7 +64,8 @@ export async function startCopilotDriver(options: DriverOptions): Promise<Driver
   async function reportPlan(error: SessionError | undefined): Promise<void> {
     const windows = await planWindows(client);
     host.emit({ type: "facts", facts: { planWindows: windows } });
-    // The engine keeps these figures for a while, so the window that has run out may not show as full.
+    // Copilot caches quotas, so an exhausted one may not show as full yet. The first window's reset time is
+    // used.
     const resetsAt = windows[0]?.resetsAt;
     if (error?.errorType === "quota" && resetsAt && Date.parse(resetsAt) > Date.now())
       host.emit({ type: "limit", resetsAt });

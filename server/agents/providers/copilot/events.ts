@@ -1,4 +1,4 @@
-// What a Copilot session shows, in the words of the driver seam.
+// Translates a Copilot session's events into driver events.
 import type { SessionEvent } from "@github/copilot-sdk";
 import * as z from "zod";
 import type { ToolCall } from "../../../../shared/agents/agent.ts";
@@ -37,7 +37,7 @@ export function createEventReader(): (event: SessionEvent) => DriverEvent[] {
   }
 
   return (event) => {
-    // What a sub-agent does is shown, but its words are not the reply.
+    // A sub-agent's tool calls are shown, but its text is not part of the reply.
     if (event.agentId && !event.type.startsWith("tool.")) return [];
     switch (event.type) {
       case "assistant.turn_start":

@@ -1,4 +1,4 @@
-// Copilot says only that its tasks or to-dos have changed. What they now are must be asked for.
+// Copilot's events say only that its tasks or to-dos have changed, so this fetches the new lists.
 import type { CopilotSession, SessionEvent } from "@github/copilot-sdk";
 import type { AgentFacts, Task } from "../../../../shared/agents/agent.ts";
 import type { DriverHost } from "../driver.ts";
@@ -16,7 +16,7 @@ const TODO_STATUSES: Record<string, Todo["status"]> = { in_progress: "in_progres
 
 export interface Lookups {
   notice(event: SessionEvent): void;
-  /** Resolves when all that was noticed has been looked up. */
+  /** Resolves when all pending fetches have finished. */
   settled(): Promise<void>;
 }
 

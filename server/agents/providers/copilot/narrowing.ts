@@ -1,4 +1,5 @@
-// The session settings that make Copilot ask, and that keep in force what the person has denied it.
+// Copilot's permissions: the session settings that make it ask and keep the owner's denials, and its
+// requests.
 import { join } from "node:path";
 import type { SessionConfig } from "@github/copilot-sdk";
 import * as z from "zod";

@@ -4,7 +4,9 @@ import type { Driver, Image } from "../driver.ts";
 export type SessionError = Extract<SessionEvent, { type: "session.error" }>["data"];
 
 interface Run {
-  /** Messages that Copilot has been sent and has not yet put to the model. It is not done until it has. */
+  /**
+   * Messages that Copilot has received but not yet sent to the model. The run cannot end while there are any.
+   */
   unread: string[];
   cancelled?: boolean;
   error?: SessionError;

@@ -10,7 +10,7 @@ const KILL_AFTER_MS = 2000;
 
 export interface Runtime {
   client: Sdk.CopilotClient;
-  /** Resolves, with a sentence for the owner, once the process has gone. */
+  /** Resolves with a message for the owner once the process has exited. */
   gone: Promise<string>;
 }
 
@@ -31,7 +31,8 @@ export async function startRuntime({ launch, cwd, signal }: DriverOptions): Prom
     );
   }
 
-  // The SDK has no public sign of its runtime's end. Its version is pinned, so this field is there.
+  // The SDK has no public event for its runtime's exit. Its version is pinned, so this private field is safe
+  // to read.
   const child = z.instanceof(ChildProcess).parse(Reflect.get(client, "cliProcess"));
   const gone = new Promise<string>((resolve) => {
     child.once("exit", (code, signalName) => {

@@ -22,7 +22,10 @@ const CONFINED: SessionConfig = {
   largeOutput: { enabled: false },
 };
 
-/** Past this, a result reaches the model only as a file to read. Its own limit would cut a long answer. */
+/**
+ * Copilot gives the model a larger tool result only as a file. Its default limit is too low for a long
+ * answer.
+ */
 const LARGEST_RESULT_BYTES = 128 * 1024;
 
 /** The SDK never withdraws a request. The worker closes it when the turn ends or the agent goes. */

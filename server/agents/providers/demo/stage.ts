@@ -10,7 +10,7 @@ export interface Stage {
   say(markdown: string): Promise<void>;
   /** Undefined if the question was closed. */
   ask(question: string, note: string, choices: Record<string, string>): Promise<string | undefined>;
-  /** Shows the call, asks leave for it, and tells whether that was given. */
+  /** Shows a tool call and asks for approval, but runs nothing. Returns whether it was allowed. */
   pretend(call: Omit<ToolCall, "toolCallId">): Promise<boolean>;
 }
 

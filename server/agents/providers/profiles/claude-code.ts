@@ -40,7 +40,7 @@ export function claudeCode({ ownAccount = false } = {}): StartDriver {
     action,
     notifications: { "_claude/sdkMessage": eventsOfMessage },
   };
-  // Claude's own plan mode needs tools that a guarded agent lacks, so the relay holds that mode instead.
+  // Claude's own plan mode needs tools that a guarded agent lacks, so the relay enforces plan mode instead.
   const guarded: Dialect = {
     ...dialect,
     fixesMustAsk: false,
@@ -64,7 +64,9 @@ export function claudeCode({ ownAccount = false } = {}): StartDriver {
   };
 }
 
-/** Claude cannot ask about the shell commands inside a slash command. Its own words name no remedy. */
+/**
+ * Claude cannot ask for approval of a shell command inside a slash command. This adds a remedy to its error.
+ */
 function explainUnrunCommand(event: DriverEvent): DriverEvent {
   if (event.type !== "text" || !event.text.startsWith("Shell command permission check failed")) return event;
   const remedy = "Send it in Agent mode, with that shell command under allowed-tools in its file.";
@@ -81,7 +83,7 @@ function retitled(event: DriverEvent): DriverEvent {
   return { ...event, tool: { ...event.tool, title } };
 }
 
-/** Leaves Claude no way to the machine but the relay's tools. */
+/** Turns off Claude's own tools and settings, so that it can act only through the relay's tools. */
 function confinement(instructions: string, { launch, cwd }: DriverOptions): object {
   return {
     tools: [],

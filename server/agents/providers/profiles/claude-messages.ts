@@ -21,11 +21,11 @@ export function eventsOfMessage(params: unknown): DriverEvent[] {
   return [...activityEvents(message), ...taskEvents(message), ...usageEvents(message.rate_limit_info)];
 }
 
-/** Its session state would not do: that stays "running" from one piece of work to the next. */
+/** Claude's session state is not used, because it stays "running" from one piece of work to the next. */
 function activityEvents({ type, subtype, status, is_error, result }: Record<string, unknown>): DriverEvent[] {
   if (subtype === "status" && status === "requesting") return [{ type: "busy" }];
   if (type !== "result") return [];
-  // An interruption counts as an error too, but has no words.
+  // An interruption also sets `is_error`, but has no message, and is not reported as a failure.
   return [{ type: "resting", error: is_error && typeof result === "string" ? result : undefined }];
 }
 

@@ -1,4 +1,5 @@
-// The wake-ups that Claude Code sets itself. They live in its process, so each is a task, which keeps the worker.
+// Tracks the timers that Claude Code sets itself. They live in its process, so each is reported as a running
+// task, which stops the relay from ending the idle worker.
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { type DriverEvent, TOOL_TIMEOUT_MS } from "../driver.ts";
@@ -9,7 +10,9 @@ const WAKEUP = "wakeup";
 const RECURRING_LIFETIME_MS = 8 * 24 * 3600_000;
 const FIRING_MARGIN_MS = 5000;
 const REVIVED = "revived";
-/** Its schedule is unknown, so it counts as running for as long as it fires hourly. */
+/**
+ * A restored timer's schedule is unknown, so it counts as running for as long as it fires at least hourly.
+ */
 const REVIVED_LIFETIME_MS = 70 * 60_000;
 
 const callSchema = z.discriminatedUnion("toolName", [
@@ -63,7 +66,7 @@ export function watchTimers(emit: (event: DriverEvent) => void): Timers {
 
   function noteMessage(params: unknown): void {
     if (!firingSchema.safeParse(params).success) return;
-    // When it resumes a history, Claude revives that history's timers without a word.
+    // When Claude resumes a history, it restores that history's timers without reporting them.
     if (timers.size === 0)
       begin(REVIVED, "Set before its agent last started", Date.now() + REVIVED_LIFETIME_MS);
     else timers.get(REVIVED)?.expiry.refresh();

@@ -101,7 +101,10 @@ function keyAsGateway({ CODEX_API_KEY: key, CODEX_BASE_URL: baseUrl }: Environme
   };
 }
 
-/** A history names the provider that it was made on, and the adapter gives the gateway this name. */
+/**
+ * A history records its model provider by name, so the terminal program must be given one with the name that
+ * the adapter uses.
+ */
 function gatewayArguments({ CODEX_API_KEY: key, CODEX_BASE_URL: baseUrl }: Environment): string[] {
   if (!key) return [];
   const table = `{name="Beckon", base_url=${JSON.stringify(baseUrl)}, env_key="CODEX_API_KEY", wire_api="responses"}`;

@@ -69,7 +69,7 @@ const askQuestions: VendorRequest = async (params, host, signal) => {
   }));
   const given = await host.ask(asked, signal);
   if (!given) return { outcome: { outcome: "cancelled" } };
-  // An answer has no room for the owner's own words, but the reason for skipping has.
+  // Cursor's answer cannot carry free text, so that is sent as the reason for skipping the question.
   if (given.some(({ choices, text }) => text || choices.length === 0)) {
     const lines = given.map(({ question, answer }) => `${question}\n${answer}`);
     return { outcome: { outcome: "skipped", reason: `The owner answered in words:\n${lines.join("\n\n")}` } };
@@ -100,7 +100,7 @@ function createTodoReader(): (params: unknown) => DriverEvent[] {
   };
 }
 
-/** Cursor tells of a sub-agent only once it has finished. */
+/** Cursor reports a sub-agent only once it has finished. */
 function readTask(params: unknown): DriverEvent[] {
   const { toolCallId, description } = z
     .object({ toolCallId: z.string(), description: z.string() })

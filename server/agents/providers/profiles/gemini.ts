@@ -50,7 +50,7 @@ export const gemini: Profile = {
 
 const OWN_NOTES = /<session_context>.*?<\/session_context>\s*|^\[Function Response: .*?\]$/gms;
 
-/** It tells its context and its tools' results again as if the person had typed them. */
+/** Gemini replays its session context and tool results as user messages, so they are removed. */
 function withoutOwnNotes(entry: Entry): Entry {
   return entry.kind === "user" ? { ...entry, text: entry.text.replace(OWN_NOTES, "") } : entry;
 }

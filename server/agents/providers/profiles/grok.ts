@@ -67,7 +67,10 @@ const SHELL_TOOLS = "run_terminal_command|monitor";
 const ACTING_TOOLS = `${EDITING_TOOLS}|${SHELL_TOOLS}|web_fetch|use_tool|.+__.+`;
 
 const ASK = `echo '{"decision": "ask"}'`;
-/** Grok holds these to be safe, though they write anywhere or delete a branch. The hook is given the call as JSON. */
+/**
+ * Grok treats these commands as safe, though they can write anywhere or delete a branch. The hook reads the
+ * call as JSON.
+ */
 const ASK_IF_WRITING = String.raw`if grep -Eq '"command": *"([^"\]|\\.)*(touch|mkdir|git([^"\]|\\.)*branch)'; then ${ASK}; fi`;
 
 /** A hook that says "ask" outranks every allow rule and no deny rule. A session can bring its own as a plugin. */

@@ -52,7 +52,8 @@ function asking(rules: Rule[], { mustAsk, attachments }: DriverOptions): Map<str
   const gated = new Set([MCP_TOOLS, RELAY_TOOLS, ...named, "bash", "edit", "webfetch"]);
   for (const tool of gated) {
     const usual = tool.startsWith(`${RELAY_SERVER}_`) ? "allow" : "ask";
-    // Beckon's mode judges every edit. The owner's leave for particular commands and folders holds while working.
+    // Beckon's mode decides on every edit. The owner's allow rules for particular commands and folders still
+    // apply outside ask and plan mode.
     const staysAllowed = ({ decision, pattern }: Rule): boolean =>
       decision === "allow" && pattern !== "*" && tool !== "edit" && !mustAsk;
     tools.set(
@@ -81,7 +82,10 @@ function readingOnly(rules: Rule[]): Map<string, Patterns> {
   ]);
 }
 
-/** `usual` for everything, then the owner's rules for this tool in their order. `otherwise` rules on all but a deny. */
+/**
+ * Builds one tool's patterns: `usual` as the default, then the owner's rules in their order. A deny is kept,
+ * and `otherwise` gives the decision for any other rule.
+ */
 function repeated(
   rules: Rule[],
   tool: string,
