@@ -8,13 +8,9 @@ import { ai } from "./ai-sdk.ts";
 const CUT_OFF = "This call was cut off, so its outcome is unknown. Look before you repeat it.";
 
 /** The messages that the model has seen. Each change is saved at once, so a new process can resume. */
-export interface History {
-  messages(): ModelMessage[];
-  add(...messages: ModelMessage[]): void;
-  replace(messages: ModelMessage[]): void;
-}
+export type History = ReturnType<typeof openHistory>;
 
-export function openHistory(folder: string, sessionId: string, resume: boolean): History {
+export function openHistory(folder: string, sessionId: string, resume: boolean) {
   const file = join(folder, `${z.uuid().parse(sessionId)}.json`);
   let messages: ModelMessage[] = [];
 
@@ -24,7 +20,11 @@ export function openHistory(folder: string, sessionId: string, resume: boolean):
   }
 
   replace(resume ? ai.modelMessageSchema.array().parse(JSON.parse(readFileSync(file, "utf8"))) : []);
-  return { messages: () => messages, add: (...more) => replace([...messages, ...more]), replace };
+  return {
+    messages: (): ModelMessage[] => messages,
+    add: (...more: ModelMessage[]): void => replace([...messages, ...more]),
+    replace,
+  };
 }
 
 export function resultMessage(

@@ -16,14 +16,9 @@ const environmentSchema = z.object({
   BECKON_LOOP_MODEL: z.string().optional(),
 });
 
-export interface Endpoint {
-  /** The model that the loop file names, if any, and then the one in the provider's settings. */
-  models: [string, ...string[]];
-  contextTokens: number;
-  open(model: string): LanguageModel;
-}
+export type Endpoint = ReturnType<typeof readEndpoint>;
 
-export function readEndpoint(environment: NodeJS.ProcessEnv): Endpoint {
+export function readEndpoint(environment: NodeJS.ProcessEnv) {
   const parsed = environmentSchema.safeParse(environment);
   if (!parsed.success) throw new Error(`${parsed.error.issues[0]?.message} Mend it in Settings → Providers.`);
   const { HARNESS_MODEL: usual, BECKON_LOOP_MODEL: loops = usual, HARNESS_API_KEY: apiKey } = parsed.data;
@@ -39,9 +34,10 @@ export function readEndpoint(environment: NodeJS.ProcessEnv): Endpoint {
     : createOpenAICompatible({ name: "harness", baseURL, apiKey, includeUsage: true });
 
   return {
-    models: loops === usual ? [usual] : [loops, usual],
+    /** The model that the loop file names, if any, and then the one in the provider's settings. */
+    models: loops === usual ? ([usual] as const) : ([loops, usual] as const),
     contextTokens: parsed.data.HARNESS_CONTEXT_TOKENS,
-    open: (model) => provider.languageModel(model),
+    open: (model: string): LanguageModel => provider.languageModel(model),
   };
 }
 

@@ -8,13 +8,9 @@ import { VERSION } from "../../platform/config/version.ts";
 import { RELAY_SERVER, TOOL_TIMEOUT_MS } from "../providers/driver.ts";
 import { ai } from "./ai-sdk.ts";
 
-export interface RelayTools {
-  /** Asks the relay each time, so that an edited tool file takes effect at the next step. */
-  list(signal: AbortSignal): Promise<{ tools: ToolSet; described: unknown }>;
-  call(name: string, input: unknown, signal: AbortSignal): Promise<{ text: string; isError: boolean }>;
-}
+export type RelayTools = Awaited<ReturnType<typeof connectRelay>>;
 
-export async function connectRelay(servers: McpServer[]): Promise<RelayTools> {
+export async function connectRelay(servers: McpServer[]) {
   const server = servers.find(({ name }) => name === RELAY_SERVER);
   if (!server || !("url" in server)) throw new Error("It was given no tools. Start it through Beckon.");
   const headers = Object.fromEntries(server.headers.map(({ name, value }) => [name, value]));
@@ -23,7 +19,8 @@ export async function connectRelay(servers: McpServer[]): Promise<RelayTools> {
   let described: Awaited<ReturnType<Client["listTools"]>>["tools"] | undefined;
 
   return {
-    async list(signal) {
+    /** Asks the relay each time, so that an edited tool file takes effect at the next step. */
+    async list(signal: AbortSignal): Promise<{ tools: ToolSet; described: unknown }> {
       try {
         described = (await client.listTools(undefined, { signal: AbortSignal.any([signal]) })).tools;
       } catch (error) {
@@ -38,7 +35,11 @@ export async function connectRelay(servers: McpServer[]): Promise<RelayTools> {
       ]);
       return { tools: Object.fromEntries(entries), described };
     },
-    async call(name, input, signal) {
+    async call(
+      name: string,
+      input: unknown,
+      signal: AbortSignal,
+    ): Promise<{ text: string; isError: boolean }> {
       const request = { name, arguments: input as Record<string, unknown> };
       // The SDK never removes its abort listener, so each request gets its own signal to avoid a leak.
       const options = { signal: AbortSignal.any([signal]), timeout: TOOL_TIMEOUT_MS };

@@ -31,16 +31,7 @@ export interface BridgeOptions {
 /** Writes a frame to the agent, and throws if the agent is no longer there. */
 export type Reply = (frame: RpcFrame) => void | Promise<void>;
 
-export interface Bridge {
-  /** Handles one frame from the agent, and resolves when it is done. Never rejects. */
-  receive(frame: RpcFrame, reply: Reply, hungUp?: AbortSignal): Promise<void>;
-  /** Forwards the relay's "tools changed" notifications, until `until` aborts. Never rejects. */
-  follow(tell: Reply, until?: AbortSignal): Promise<void>;
-  /** Cancels every running call, which closes its card. */
-  cancelAll(): Promise<void>;
-  /** Stops all requests without cancelling the calls, so their cards stay open. */
-  stop(): void;
-}
+export type Bridge = ReturnType<typeof createBridge>;
 
 interface RunningCall {
   callId: string;
@@ -56,7 +47,7 @@ const LIST_PATIENCE_MS = 20_000;
  * An MCP proxy between an agent and the relay. It retries calls, so the agent does not notice a relay
  * restart.
  */
-export function createBridge(options: BridgeOptions): Bridge {
+export function createBridge(options: BridgeOptions) {
   const upstream: Upstream = { controlSocket: options.controlSocket, token: options.token };
   const running = new Map<unknown, RunningCall>();
   const stopped = new AbortController();
@@ -161,7 +152,8 @@ export function createBridge(options: BridgeOptions): Bridge {
   }
 
   return {
-    async receive(frame, reply, hungUp) {
+    /** Handles one frame from the agent, and resolves when it is done. Never rejects. */
+    async receive(frame: RpcFrame, reply: Reply, hungUp?: AbortSignal): Promise<void> {
       try {
         if (frame.method === "notifications/cancelled") await cancel(frame.params?.requestId);
         else if (frame.method && frame.id != null) await answer(frame.id, frame, reply, hungUp);
@@ -169,7 +161,8 @@ export function createBridge(options: BridgeOptions): Bridge {
         if (!stopped.signal.aborted) log(`The bridge could not finish ${frame.method}`, messageOf(error));
       }
     },
-    async follow(tell, until = stopped.signal) {
+    /** Forwards the relay's "tools changed" notifications, until `until` aborts. Never rejects. */
+    async follow(tell: Reply, until: AbortSignal = stopped.signal): Promise<void> {
       if (options.offersNoTools) return;
       const signal = AbortSignal.any([until, stopped.signal]);
       try {
@@ -178,10 +171,12 @@ export function createBridge(options: BridgeOptions): Bridge {
         if (!signal.aborted) log("The bridge no longer hears of new tools", messageOf(error));
       }
     },
-    async cancelAll() {
+    /** Cancels every running call, which closes its card. */
+    async cancelAll(): Promise<void> {
       await Promise.allSettled([...running.keys()].map(cancel));
     },
-    stop: () => stopped.abort(),
+    /** Stops all requests without cancelling the calls, so their cards stay open. */
+    stop: (): void => stopped.abort(),
   };
 }
 

@@ -20,17 +20,8 @@ export interface BridgeTarget {
   token: string;
 }
 
-export interface HttpBridge {
-  url: string;
-  headers: Record<string, string>;
-  stop(): void;
-}
-
 /** Streamable HTTP on a loopback port of its own. */
-export function serveBridgeOverHttp(
-  target: BridgeTarget,
-  onDelivering: (callId: string) => void,
-): HttpBridge {
+export function serveBridgeOverHttp(target: BridgeTarget, onDelivering: (callId: string) => void) {
   const bridge = createBridge({ ...target, onDelivering });
   const authorization = `Bearer ${target.token}`;
   const server = Bun.serve({
@@ -57,7 +48,7 @@ export function serveBridgeOverHttp(
   return {
     url: `http://127.0.0.1:${server.port}/mcp`,
     headers: { Authorization: authorization },
-    stop() {
+    stop(): void {
       bridge.stop();
       void server.stop(true);
     },

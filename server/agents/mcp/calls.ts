@@ -21,15 +21,6 @@ export interface IncomingCall {
   signal: AbortSignal;
 }
 
-/** Stores tool calls, so that running one again resumes it or returns its stored result. */
-export interface Calls {
-  /** Stores the call if it is new, and gives its id. Throws a Refusal for input that does not fit. */
-  admit(call: IncomingCall): string;
-  run(callId: string, call: IncomingCall): Promise<ToolResult>;
-  cancel(conversationId: string, callId: string): void;
-  delivered(conversationId: string, callId: string): void;
-}
-
 interface CallRow {
   id: string;
   conversation_id: string;
@@ -48,7 +39,8 @@ export interface CallsOptions {
 
 const ABANDONED_KEPT_MS = 24 * 3600_000;
 
-export function createCalls({ store, findTool, withdraw }: CallsOptions): Calls {
+/** Stores tool calls, so that running one again resumes it or returns its stored result. */
+export function createCalls({ store, findTool, withdraw }: CallsOptions) {
   const attended = new Set<string>();
 
   function find(conversationId: string, callId: string): CallRow | undefined {
@@ -91,7 +83,8 @@ export function createCalls({ store, findTool, withdraw }: CallsOptions): Calls 
   }
 
   return {
-    admit(call) {
+    /** Stores the call if it is new, and gives its id. Throws a Refusal for input that does not fit. */
+    admit(call: IncomingCall): string {
       parseInput(call.tool.input, call.input);
       const id = call.bridgeCallId ?? findAbandoned(call) ?? crypto.randomUUID();
       const sql = `INSERT OR IGNORE INTO calls (id, conversation_id, tool, state, bridged, started_at, input)
@@ -105,7 +98,7 @@ export function createCalls({ store, findTool, withdraw }: CallsOptions): Calls 
       return id;
     },
 
-    async run(callId, { conversationId, tool, signal }) {
+    async run(callId: string, { conversationId, tool, signal }: IncomingCall): Promise<ToolResult> {
       const row = find(conversationId, callId);
       if (row?.tool !== tool.name) throw new Refusal("id_reused", "That call id is taken. Make a new one.");
       if (row.result !== null) return JSON.parse(row.result);
@@ -121,7 +114,7 @@ export function createCalls({ store, findTool, withdraw }: CallsOptions): Calls 
       }
     },
 
-    cancel(conversationId, callId) {
+    cancel(conversationId: string, callId: string): void {
       const row = find(conversationId, callId);
       const tool = row && findTool(conversationId, row.tool);
       if (!row || row.state === "delivered") return;
@@ -133,7 +126,7 @@ export function createCalls({ store, findTool, withdraw }: CallsOptions): Calls 
       });
     },
 
-    delivered(conversationId, callId) {
+    delivered(conversationId: string, callId: string): void {
       const row = find(conversationId, callId);
       const tool = row && findTool(conversationId, row.tool);
       if (!tool || row.state !== "finished" || row.result === null) return;

@@ -7,16 +7,7 @@ import { TOOLS_CHANGED } from "./rpc.ts";
 const HEARTBEAT_MS = 30_000;
 const MOST_STREAMS = 1000;
 
-export interface ToolNews {
-  /**
-   * Opens an event stream. Each event's id is a hash of the tool list, so a client that reconnects with an
-   * old id is notified at once.
-   */
-  stream(request: Request, offered: () => Tool[]): Response;
-  review(): void;
-}
-
-export function createToolNews(): ToolNews {
+export function createToolNews() {
   const reviews = new Set<() => void>();
 
   function stream(request: Request, offered: () => Tool[]): Response {
@@ -47,8 +38,12 @@ export function createToolNews(): ToolNews {
   }
 
   return {
+    /**
+     * Opens an event stream. Each event's id is a hash of the tool list, so a client that reconnects with an
+     * old id is notified at once.
+     */
     stream,
-    review() {
+    review(): void {
       for (const review of reviews) review();
     },
   };

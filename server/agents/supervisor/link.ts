@@ -16,11 +16,7 @@ export interface LinkOptions {
   onLoss(): void;
 }
 
-export interface Link {
-  /** Drops the frame unless the worker has said hello on this connection. */
-  send(frame: RelayFrame): void;
-  close(): void;
-}
+export type Link = ReturnType<typeof openLink>;
 
 const HANDSHAKE_MS = 15_000;
 /**
@@ -31,7 +27,7 @@ const NO_SOCKET_MS = 5000;
 const retryDelay = backoff(10, 1000);
 
 /** Keeps a connection to one worker for as long as its process lives. */
-export function openLink(options: LinkOptions): Link {
+export function openLink(options: LinkOptions) {
   let socket: Socket | undefined;
   let timer: Timer | undefined;
   let greeted = false;
@@ -106,10 +102,11 @@ export function openLink(options: LinkOptions): Link {
 
   timer = setTimeout(attempt);
   return {
-    send(frame) {
+    /** Drops the frame unless the worker has said hello on this connection. */
+    send(frame: RelayFrame): void {
       if (greeted) write(frame);
     },
-    close() {
+    close(): void {
       closed = true;
       clearTimeout(timer);
       socket?.destroy();

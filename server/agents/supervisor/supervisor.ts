@@ -37,21 +37,7 @@ export interface WorkerHost {
   onGone(conversationId: string): void;
 }
 
-export interface Supervisor {
-  find(conversationId: string): Worker | undefined;
-  /** Whether a new worker would be any different from this one. */
-  isOutdated(worker: Worker, launch: Launch): boolean;
-  /** Joins the running transaction; the process starts after the commit. */
-  start(conversationId: string, spec: Omit<WorkerSpec, "version" | "socketPath">): void;
-  /** Stores a command until the worker acknowledges it. Does nothing if there is no worker to take it. */
-  send(conversationId: string, command: WorkerCommand): void;
-  /** Ends the worker and all that it started. */
-  retire(conversationId: string): void;
-  /** Finds the workers that an earlier relay left. */
-  recover(): void;
-  /** Waits for workers that are starting or ending, then disconnects from the rest, which keep running. */
-  release(): Promise<void>;
-}
+export type Supervisor = ReturnType<typeof createSupervisor>;
 
 export interface SupervisorOptions {
   store: Store;
@@ -65,7 +51,7 @@ export interface SupervisorOptions {
 const LEAVING_GRACE_MS = 4000;
 const RETRY_MS = 5000;
 
-export function createSupervisor({ store, home, build, workerCommand, host }: SupervisorOptions): Supervisor {
+export function createSupervisor({ store, home, build, workerCommand, host }: SupervisorOptions) {
   const workers = createWorkerTable(store);
   const links = new Map<string, Link>();
   const underway = new Set<Promise<void>>();
@@ -206,8 +192,11 @@ export function createSupervisor({ store, home, build, workerCommand, host }: Su
 
   return {
     find: workers.ofConversation,
-    isOutdated: (worker, launch) => worker.fingerprint !== fingerprintOf(build, launch),
-    start(conversationId, given) {
+    /** Whether a new worker would be any different from this one. */
+    isOutdated: (worker: Worker, launch: Launch): boolean =>
+      worker.fingerprint !== fingerprintOf(build, launch),
+    /** Joins the running transaction; the process starts after the commit. */
+    start(conversationId: string, given: Omit<WorkerSpec, "version" | "socketPath">): void {
       const workerId = crypto.randomUUID().replaceAll("-", "").slice(0, 16);
       const spec: WorkerSpec = {
         ...given,
@@ -218,20 +207,24 @@ export function createSupervisor({ store, home, build, workerCommand, host }: Su
       workers.insert(workerId, conversationId, fingerprintOf(build, spec.launch));
       store.afterCommit(() => track("starting a worker", launch(workerId, conversationId, spec)));
     },
-    send(conversationId, command) {
+    /** Stores a command until the worker acknowledges it. Does nothing if there is no worker to take it. */
+    send(conversationId: string, command: WorkerCommand): void {
       const worker = workers.ofConversation(conversationId);
       if (!worker || worker.leaving) return;
       const numbered = workers.addCommand(worker.id, command);
       store.afterCommit(() => links.get(worker.id)?.send({ type: "command", ...numbered }));
     },
+    /** Ends the worker and all that it started. */
     retire,
-    recover() {
+    /** Finds the workers that an earlier relay left. */
+    recover(): void {
       for (const worker of workers.all()) {
         if (worker.leaving) track("ending a worker", reap(worker));
         else follow(worker.id, { cause: "never_reached" });
       }
     },
-    async release() {
+    /** Waits for workers that are starting or ending, then disconnects from the rest, which keep running. */
+    async release(): Promise<void> {
       while (underway.size > 0) await Promise.all(underway);
       for (const link of links.values()) link.close();
     },

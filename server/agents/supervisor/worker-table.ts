@@ -30,22 +30,7 @@ interface WorkerRow {
   last_event: number;
 }
 
-export interface WorkerTable {
-  insert(id: string, conversationId: string, fingerprint: string): void;
-  find(id: string): Worker | undefined;
-  ofConversation(conversationId: string): Worker | undefined;
-  all(): Worker[];
-  setTree(id: string, tree: ProcessTree): void;
-  setContacted(id: string): void;
-  setLeaving(id: string): void;
-  setLastEvent(id: string, number: number): void;
-  remove(id: string): void;
-  addCommand(id: string, command: WorkerCommand): NumberedCommand;
-  unacknowledged(id: string): NumberedCommand[];
-  acknowledge(id: string, number: number): void;
-}
-
-export function createWorkerTable(store: Store): WorkerTable {
+export function createWorkerTable(store: Store) {
   function findBy(column: "id" | "conversation_id", value: string): Worker | undefined {
     const row = store.get<WorkerRow>(`SELECT * FROM workers WHERE ${column} = ?`, value);
     return row && workerOf(row);
@@ -56,7 +41,7 @@ export function createWorkerTable(store: Store): WorkerTable {
   }
 
   return {
-    insert(id, conversationId, fingerprint) {
+    insert(id: string, conversationId: string, fingerprint: string): void {
       store.run(
         "INSERT INTO workers (id, conversation_id, fingerprint) VALUES (?, ?, ?)",
         id,
@@ -64,15 +49,15 @@ export function createWorkerTable(store: Store): WorkerTable {
         fingerprint,
       );
     },
-    find: (id) => findBy("id", id),
-    ofConversation: (conversationId) => findBy("conversation_id", conversationId),
-    all: () => store.all<WorkerRow>("SELECT * FROM workers").map(workerOf),
-    setTree: (id, tree) => set(id, "process_tree", JSON.stringify(tree)),
-    setContacted: (id) => set(id, "contacted", 1),
-    setLeaving: (id) => set(id, "leaving", 1),
-    setLastEvent: (id, number) => set(id, "last_event", number),
-    remove: (id) => void store.run("DELETE FROM workers WHERE id = ?", id),
-    addCommand(id, command) {
+    find: (id: string): Worker | undefined => findBy("id", id),
+    ofConversation: (conversationId: string): Worker | undefined => findBy("conversation_id", conversationId),
+    all: (): Worker[] => store.all<WorkerRow>("SELECT * FROM workers").map(workerOf),
+    setTree: (id: string, tree: ProcessTree): void => set(id, "process_tree", JSON.stringify(tree)),
+    setContacted: (id: string): void => set(id, "contacted", 1),
+    setLeaving: (id: string): void => set(id, "leaving", 1),
+    setLastEvent: (id: string, number: number): void => set(id, "last_event", number),
+    remove: (id: string): void => void store.run("DELETE FROM workers WHERE id = ?", id),
+    addCommand(id: string, command: WorkerCommand): NumberedCommand {
       const { number } = store.one<{ number: number }>(
         "UPDATE workers SET last_command = last_command + 1 WHERE id = ? RETURNING last_command AS number",
         id,
@@ -85,14 +70,14 @@ export function createWorkerTable(store: Store): WorkerTable {
       );
       return { number, command };
     },
-    unacknowledged: (id) =>
+    unacknowledged: (id: string): NumberedCommand[] =>
       store
         .all<{ number: number; body: string }>(
           "SELECT number, body FROM worker_commands WHERE worker_id = ? ORDER BY number",
           id,
         )
         .map(({ number, body }) => ({ number, command: JSON.parse(body) })),
-    acknowledge(id, number) {
+    acknowledge(id: string, number: number): void {
       store.run("DELETE FROM worker_commands WHERE worker_id = ? AND number <= ?", id, number);
     },
   };

@@ -6,22 +6,8 @@
  */
 const QUIET_MS = 5000;
 
-export interface Activity {
-  begin(): void;
-  end(error?: string): void;
-  /** Infers `begin` and `end` from output, for an agent that reports neither. */
-  noteOutput(): void;
-  /**
-   * Hides the current work from `current`. Call it after a stop, so that trailing output does not start a new
-   * turn.
-   */
-  disown(): void;
-  /** The work under way. It resolves with its error, if it fails. */
-  current(): Promise<string | undefined> | undefined;
-}
-
 /** `isOccupied` says whether a tool call or a request is open. */
-export function createActivity(isOccupied: () => boolean): Activity {
+export function createActivity(isOccupied: () => boolean) {
   let work: PromiseWithResolvers<string | undefined> | undefined;
   let isDisowned = false;
   let quiet: Timer | undefined;
@@ -45,13 +31,19 @@ export function createActivity(isOccupied: () => boolean): Activity {
   return {
     begin,
     end,
-    noteOutput() {
+    /** Infers `begin` and `end` from output, for an agent that reports neither. */
+    noteOutput(): void {
       begin();
       awaitQuiet();
     },
-    disown() {
+    /**
+     * Hides the current work from `current`. Call it after a stop, so that trailing output does not start a new
+     * turn.
+     */
+    disown(): void {
       isDisowned = true;
     },
-    current: () => (isDisowned ? undefined : work?.promise),
+    /** The work under way. It resolves with its error, if it fails. */
+    current: (): Promise<string | undefined> | undefined => (isDisowned ? undefined : work?.promise),
   };
 }

@@ -10,20 +10,7 @@ import { waitForGroupToEmpty } from "./grace.ts";
 import { mustAsk } from "./mode-policy.ts";
 import { MEDIA_NOTE } from "./wording.ts";
 
-export interface Agent {
-  /**
-   * Starts the agent if needed, or restarts it if the mode requires that. A failure is also emitted as
-   * `lost`.
-   */
-  driverFor(settings: AgentSettings): Promise<Driver>;
-  /** The driver of the agent that is running, if one is. */
-  running(): Driver | undefined;
-  /** Whether this mode can be enforced on the running agent without restarting it. */
-  canKeepTo(mode: Mode): boolean;
-  /** Instructions to send with the first prompt of a new session. Later calls return nothing. */
-  takeBriefing(): string[];
-  end(): Promise<void>;
-}
+export type Agent = ReturnType<typeof createAgent>;
 
 interface Needs {
   spec: WorkerSpec;
@@ -39,7 +26,7 @@ export function signInRemedyOf({ login }: Profile): string {
   return login?.remedy ?? USUAL_REMEDY;
 }
 
-export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agent {
+export function createAgent({ spec, tools, host, send, onRestart }: Needs) {
   const { launch, cwd, attachments } = spec;
   const profile = profileOf(launch.provider);
   const signInRemedy = signInRemedyOf(profile);
@@ -86,16 +73,23 @@ export function createAgent({ spec, tools, host, send, onRestart }: Needs): Agen
   }
 
   return {
-    async driverFor(settings) {
+    /**
+     * Starts the agent if needed, or restarts it if the mode requires that. A failure is also emitted as
+     * `lost`.
+     */
+    async driverFor(settings: AgentSettings): Promise<Driver> {
       if (!run?.driver) return start(settings);
       if (!run.driver.fixesMustAsk || run.mustAsk === mustAsk(settings.mode)) return run.driver;
       await end();
       onRestart();
       return start(settings);
     },
-    running: () => run?.driver,
-    canKeepTo: (mode) => !mustAsk(mode) || !run?.driver?.fixesMustAsk || run.mustAsk,
-    takeBriefing: () => briefing.splice(0),
+    /** The driver of the agent that is running, if one is. */
+    running: (): Driver | undefined => run?.driver,
+    /** Whether this mode can be enforced on the running agent without restarting it. */
+    canKeepTo: (mode: Mode): boolean => !mustAsk(mode) || !run?.driver?.fixesMustAsk || run.mustAsk,
+    /** Instructions to send with the first prompt of a new session. Later calls return nothing. */
+    takeBriefing: (): string[] => briefing.splice(0),
     end,
   };
 }

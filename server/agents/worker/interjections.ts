@@ -5,33 +5,7 @@ import type { Driver, Image } from "../providers/driver.ts";
 import { imagesOf } from "./images.ts";
 import { steerMessage } from "./wording.ts";
 
-export interface Interjections {
-  steer(id: string, message: Message, onSettled: (taken: boolean) => void): void;
-  /** Returns a steer to the relay as not taken, unless it has already been sent to the agent. */
-  withdraw(id: string): void;
-  /**
-   * Queues a message that must reach the model in this turn, even if that takes cancelling the prompt.
-   * `words` is the part that the owner typed.
-   */
-  explain(message: string, words?: string): void;
-  /**
-   * Like `explain`, but never cancels the prompt, which would make the agent forget its last tool result. An
-   * agent that cannot be steered gets the message when it stops.
-   */
-  mention(message: string, words: string): void;
-  /** Tries to deliver what is queued. Call it whenever a tool call or a request may have ended. */
-  nudge(): void;
-  /** Delivers queued messages to this driver for as long as `prompt` runs. */
-  during<T>(driver: Driver, prompt: Promise<T>): Promise<T>;
-  hasUntold(): boolean;
-  /** Removes and returns the undelivered messages, apart from steers. The caller must send them. */
-  takeUntold(): string[];
-  /**
-   * Returns undelivered steers to the relay, and warns the owner of anything they typed that was not
-   * delivered.
-   */
-  clear(): void;
-}
+export type Interjections = ReturnType<typeof createInterjections>;
 
 interface Remark {
   message: string;
@@ -41,7 +15,7 @@ interface Remark {
 /** How long to wait for the reply to a steer after the prompt has ended. */
 const SETTLE_LIMIT_MS = 2000;
 
-export function createInterjections(isGap: () => boolean, warn: (text: string) => void): Interjections {
+export function createInterjections(isGap: () => boolean, warn: (text: string) => void) {
   const steers: { id: string; message: Message; onSettled(taken: boolean): void }[] = [];
   const reasons: Remark[] = [];
   const mentions: Remark[] = [];
@@ -104,24 +78,35 @@ export function createInterjections(isGap: () => boolean, warn: (text: string) =
   }
 
   return {
-    steer(id, message, onSettled) {
+    steer(id: string, message: Message, onSettled: (taken: boolean) => void): void {
       steers.push({ id, message, onSettled });
       nudge();
     },
-    withdraw(id) {
+    /** Returns a steer to the relay as not taken, unless it has already been sent to the agent. */
+    withdraw(id: string): void {
       const index = steers.findIndex((steer) => steer.id === id);
       if (index >= 0) steers.splice(index, 1)[0]?.onSettled(false);
     },
-    explain(message, words) {
+    /**
+     * Queues a message that must reach the model in this turn, even if that takes cancelling the prompt.
+     * `words` is the part that the owner typed.
+     */
+    explain(message: string, words?: string): void {
       reasons.push({ message, words });
       nudge();
     },
-    mention(message, words) {
+    /**
+     * Like `explain`, but never cancels the prompt, which would make the agent forget its last tool result. An
+     * agent that cannot be steered gets the message when it stops.
+     */
+    mention(message: string, words: string): void {
       mentions.push({ message, words });
       nudge();
     },
+    /** Tries to deliver what is queued. Call it whenever a tool call or a request may have ended. */
     nudge,
-    async during(driver, prompt) {
+    /** Delivers queued messages to this driver for as long as `prompt` runs. */
+    async during<T>(driver: Driver, prompt: Promise<T>): Promise<T> {
       listening = driver;
       nudge();
       try {
@@ -133,9 +118,14 @@ export function createInterjections(isGap: () => boolean, warn: (text: string) =
         await delivering;
       }
     },
-    hasUntold: () => mentions.length + reasons.length > 0,
-    takeUntold: () => takeRemarks().map(({ message }) => message),
-    clear() {
+    hasUntold: (): boolean => mentions.length + reasons.length > 0,
+    /** Removes and returns the undelivered messages, apart from steers. The caller must send them. */
+    takeUntold: (): string[] => takeRemarks().map(({ message }) => message),
+    /**
+     * Returns undelivered steers to the relay, and warns the owner of anything they typed that was not
+     * delivered.
+     */
+    clear(): void {
       for (const { words } of takeRemarks())
         if (words) warn(`The turn ended before the agent was told what you wrote: ${words}`);
       for (const { onSettled } of steers.splice(0)) onSettled(false);

@@ -16,13 +16,6 @@ import { makeSocketFolder } from "../../platform/config/home.ts";
 const BACKLOG_BYTES = 2 * 1024 * 1024;
 const SOCKET_CHECK_MS = 1000;
 
-export interface Link {
-  send(event: WorkerEvent): void;
-  roomForOutput(): Promise<void>;
-  /** Nothing more is sent or taken. */
-  close(): void;
-}
-
 interface Needs {
   socketPath: string;
   version: string;
@@ -33,7 +26,7 @@ interface Needs {
 
 type Peer = Socket<{ split: (chunk: Uint8Array) => string[]; unwritten: Uint8Array[] }>;
 
-export function openLink({ socketPath, version, onCommand, onPresence }: Needs): Link {
+export function openLink({ socketPath, version, onCommand, onPresence }: Needs) {
   const backlog: { number: number; line: Uint8Array; isReceipt: boolean }[] = [];
   let backlogBytes = 0;
   let lastEvent = 0;
@@ -129,7 +122,7 @@ export function openLink({ socketPath, version, onCommand, onPresence }: Needs):
   let socketCheck = setTimeout(keepSocket, SOCKET_CHECK_MS);
 
   return {
-    send(event) {
+    send(event: WorkerEvent): void {
       const line = encode({ type: "event", number: ++lastEvent, event });
       const isReceipt =
         event.type === "call_delivered" || (event.type === "request_closed" && event.delivered);
@@ -139,8 +132,9 @@ export function openLink({ socketPath, version, onCommand, onPresence }: Needs):
       if (backlogBytes > BACKLOG_BYTES) room ??= Promise.withResolvers();
       if (relay) write(relay, line);
     },
-    roomForOutput: async () => room?.promise,
-    close() {
+    roomForOutput: async (): Promise<void> => room?.promise,
+    /** Nothing more is sent or taken. */
+    close(): void {
       clearTimeout(socketCheck);
       relay = undefined;
       listener.stop(true);

@@ -3,17 +3,11 @@ import type { AgentRequest, RequestOutcome } from "../../../shared/agents/agent.
 import type { WorkerEvent } from "../../../shared/agents/worker.ts";
 import { waitOutShutdown } from "./grace.ts";
 
-export interface Requests {
-  /** `signal` aborts when the agent stops waiting. */
-  open(request: AgentRequest, signal: AbortSignal): Promise<RequestOutcome>;
-  answer(requestId: string, outcome: RequestOutcome): void;
-  anyOpen(): boolean;
-  closeAll(): void;
-}
+export type Requests = ReturnType<typeof createRequests>;
 
 const CLOSED: RequestOutcome = { kind: "closed", reason: "The agent no longer waits." };
 
-export function createRequests(send: (event: WorkerEvent) => void): Requests {
+export function createRequests(send: (event: WorkerEvent) => void) {
   const waiting = new Map<string, { signal: AbortSignal; resolve(outcome: RequestOutcome): void }>();
 
   function settle(requestId: string, outcome: RequestOutcome): void {
@@ -25,7 +19,8 @@ export function createRequests(send: (event: WorkerEvent) => void): Requests {
   }
 
   return {
-    async open(request, signal) {
+    /** `signal` aborts when the agent stops waiting. */
+    async open(request: AgentRequest, signal: AbortSignal): Promise<RequestOutcome> {
       if (signal.aborted) return CLOSED;
       const requestId = crypto.randomUUID();
       const { promise, resolve } = Promise.withResolvers<RequestOutcome>();
@@ -34,11 +29,11 @@ export function createRequests(send: (event: WorkerEvent) => void): Requests {
       send({ type: "request", requestId, request });
       return promise;
     },
-    answer(requestId, outcome) {
+    answer(requestId: string, outcome: RequestOutcome): void {
       if (!waiting.get(requestId)?.signal.aborted) settle(requestId, outcome);
     },
-    anyOpen: () => waiting.size > 0,
-    closeAll() {
+    anyOpen: (): boolean => waiting.size > 0,
+    closeAll(): void {
       for (const requestId of waiting.keys()) settle(requestId, CLOSED);
     },
   };

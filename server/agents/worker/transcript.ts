@@ -20,22 +20,9 @@ interface OpenText {
   bytes: number;
 }
 
-export interface Transcript {
-  show(event: Shown): void;
-  /** Text after this begins a new item. */
-  breakText(): void;
-  /** The latest reply of this turn. */
-  lastReply(): string;
-  /** The ids of tool calls under way. */
-  runningTools(): string[];
-  beginTurn(): void;
-  /** Closes the tool calls that the agent left open. */
-  endTurn(statusOf: (id: string) => ToolCall["status"]): void;
-  /** The agent has gone, and its tasks with it. */
-  endTasks(): void;
-}
+export type Transcript = ReturnType<typeof createTranscript>;
 
-export function createTranscript(send: (event: WorkerEvent) => void): Transcript {
+export function createTranscript(send: (event: WorkerEvent) => void) {
   const running = new Map<string, ToolCall>();
   const tasks = new Map<string, Task>();
   /** Agents reuse tool ids from turn to turn, so a key is made afresh in each. */
@@ -101,26 +88,31 @@ export function createTranscript(send: (event: WorkerEvent) => void): Transcript
   }
 
   return {
-    show(event) {
+    show(event: Shown): void {
       if (event.type === "text") showText(event);
       else if (event.type === "tool") showTool(event.id, event.tool);
       else showTask(event.id, event.task);
     },
-    breakText() {
+    /** Text after this begins a new item. */
+    breakText(): void {
       open = undefined;
     },
-    lastReply: () => reply,
-    runningTools: () => [...running.keys()],
-    beginTurn() {
+    /** The latest reply of this turn. */
+    lastReply: (): string => reply,
+    /** The ids of tool calls under way. */
+    runningTools: (): string[] => [...running.keys()],
+    beginTurn(): void {
       open = undefined;
       reply = "";
       for (const id of toolKeys.keys()) if (!running.has(id)) toolKeys.delete(id);
     },
-    endTurn(statusOf) {
+    /** Closes the tool calls that the agent left open. */
+    endTurn(statusOf: (id: string) => ToolCall["status"]): void {
       open = undefined;
       for (const [id, tool] of running) showTool(id, { ...tool, status: statusOf(id) });
     },
-    endTasks() {
+    /** The agent has gone, and its tasks with it. */
+    endTasks(): void {
       for (const [id, task] of tasks) if (task.status === "running") showTask(id, { status: "stopped" });
     },
   };

@@ -15,11 +15,6 @@ import { createRequests } from "./requests.ts";
 import { createTranscript, OUTPUT_CHARACTERS } from "./transcript.ts";
 import { type Ending, endingOf, isEnding, type Prompt, runPrompt, runUnprompted, type Turn } from "./turn.ts";
 
-export interface Worker {
-  obey(command: WorkerCommand): void;
-  end(): Promise<void>;
-}
-
 interface Needs {
   spec: WorkerSpec;
   tools?: RelayTools;
@@ -30,7 +25,7 @@ interface Needs {
 /** The status to give a tool call that is still running when the turn ends, by the turn's outcome. */
 const LEFT_OPEN = { finished: "done", stopped: "stopped", failed: "unknown" } as const;
 
-export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worker {
+export function createWorker({ spec, tools, send, roomForOutput }: Needs) {
   const transcript = createTranscript(send);
   const requests = createRequests(send);
   const commands = createKnownCommands();
@@ -248,5 +243,8 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs): Worke
     if (command.type === "stop") stop(command.turnId);
   }
 
-  return { obey, end: agent.end };
+  return {
+    obey,
+    end: agent.end,
+  };
 }

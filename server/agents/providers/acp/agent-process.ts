@@ -1,6 +1,6 @@
 // The agent as a child process: JSON-RPC lines on its pipes, and the end of its output for error messages.
 import { statSync } from "node:fs";
-import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
+import type { AnyMessage } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../../../shared/http/errors.ts";
 import { endOf } from "../../../../shared/text/clip.ts";
 import { createLineSplitter } from "../../../../shared/text/lines.ts";
@@ -12,17 +12,7 @@ const LONGEST_LINE_BYTES = 64 * 1024 * 1024;
 const KILL_AFTER_MS = 2000;
 const LAST_WORDS_MS = 200;
 
-export interface AgentProcess {
-  stream: Stream;
-  exited: Promise<unknown>;
-  /** How it ended, such as "exited with code 1". */
-  fate(): Promise<string>;
-  /** The end of its standard error, and of whatever it printed that was not ACP. */
-  lastWords(): string;
-  end(): void;
-}
-
-export function spawnAgent(options: DriverOptions, setup: Setup): AgentProcess {
+export function spawnAgent(options: DriverOptions, setup: Setup) {
   const child = spawn(options, setup);
   let tail = "";
   const remember = (text: string): void => {
@@ -50,13 +40,15 @@ export function spawnAgent(options: DriverOptions, setup: Setup): AgentProcess {
   return {
     stream: { readable, writable },
     exited: child.exited,
-    async fate() {
+    /** How it ended, such as "exited with code 1". */
+    async fate(): Promise<string> {
       await Promise.race([Promise.all([child.exited, stderrRead]), Bun.sleep(LAST_WORDS_MS)]);
       if (child.signalCode) return `was ended by ${child.signalCode}`;
       return child.exitCode === null ? "stopped speaking ACP" : `exited with code ${child.exitCode}`;
     },
-    lastWords: () => Bun.stripANSI(tail).trim(),
-    end() {
+    /** The end of its standard error, and of whatever it printed that was not ACP. */
+    lastWords: (): string => Bun.stripANSI(tail).trim(),
+    end(): void {
       child.kill("SIGTERM");
       setTimeout(() => child.kill("SIGKILL"), KILL_AFTER_MS).unref();
     },

@@ -10,17 +10,12 @@ const AUTH_REQUIRED = -32000;
 /** A child of the agent may hold its pipes open after it has gone. */
 const DRAIN_MS = 250;
 
-export interface Connection {
-  /** With `timeoutMs`, an agent that takes longer is ended and reported as lost. */
-  call<T>(method: string, params: object, answer: z.ZodType<T>, limitMs?: number): Promise<T>;
-  notify(method: string, params: object): Promise<void>;
-  ended: Promise<unknown>;
-}
+export type Connection = ReturnType<typeof connect>;
 
 /** The agent rejected one call, but is still usable. */
 export class Declined extends Error {}
 
-export function connect(client: ClientApp, options: DriverOptions, setup: Setup): Connection {
+export function connect(client: ClientApp, options: DriverOptions, setup: Setup) {
   const { launch, host, signal, signInRemedy } = options;
   const child = spawnAgent(options, setup);
   const connection = client.connect(child.stream);
@@ -70,7 +65,8 @@ export function connect(client: ClientApp, options: DriverOptions, setup: Setup)
   }
 
   return {
-    async call(method, params, answer, limitMs) {
+    /** With `timeoutMs`, an agent that takes longer is ended and reported as lost. */
+    async call<T>(method: string, params: object, answer: z.ZodType<T>, limitMs?: number): Promise<T> {
       const timer = limitMs === undefined ? undefined : setTimeout(giveUp, limitMs, method, limitMs);
       const reply = await connection.agent
         .request(method, params)
@@ -83,7 +79,7 @@ export function connect(client: ClientApp, options: DriverOptions, setup: Setup)
         `${launch.label} answered "${method}" in a way that is not ACP. Update it.\n${problem}`,
       );
     },
-    async notify(method, params) {
+    async notify(method: string, params: object): Promise<void> {
       if (!connection.signal.aborted) await connection.agent.notify(method, params);
     },
     ended: child.exited,

@@ -38,14 +38,9 @@ type Select = z.infer<typeof selectSchema> & {
   legacy?: { method: string; key: string };
 };
 
-export interface Settings {
-  absorb(offer: Offer): void;
-  /** The agent changed its own mode. */
-  noteMode(modeId: string): void;
-  apply(agent: Connection, sessionId: string, settings: AgentSettings): Promise<void>;
-}
+export type Settings = ReturnType<typeof createSettings>;
 
-export function createSettings(dialect: Dialect, { launch, host }: DriverOptions): Settings {
+export function createSettings(dialect: Dialect, { launch, host }: DriverOptions) {
   const selects = new Map<string, Select>();
   const warned = new Set<string>();
   const ofCategory = (category: string): Select | undefined =>
@@ -98,7 +93,8 @@ export function createSettings(dialect: Dialect, { launch, host }: DriverOptions
 
   return {
     absorb,
-    noteMode(modeId) {
+    /** The agent changed its own mode. */
+    noteMode(modeId: string): void {
       const select = selects.get("mode");
       if (select) select.currentValue = modeId;
     },

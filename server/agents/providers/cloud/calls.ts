@@ -5,14 +5,6 @@ import { explain, isRefusal, type OutgoingEvent, retryDelay, type StreamedEvent 
 import { askUser } from "./ask-user.ts";
 import { actionOf, callSettledBy, isToolUse, type ToolUse } from "./tools.ts";
 
-export interface Calls {
-  notice(event: StreamedEvent): void;
-  /** Asks the worker for a decision on each call that the session waits on, once for each call. */
-  raise(): void;
-  /** Closes the cards of all waiting calls, and returns the events that deny them. */
-  refuseAll(): OutgoingEvent[];
-}
-
 interface Call {
   use: ToolUse;
   isAwaited?: boolean;
@@ -22,10 +14,7 @@ interface Call {
 
 const STOPPED = "The owner stopped this turn.";
 
-export function createCalls(
-  options: DriverOptions,
-  send: (events: OutgoingEvent[]) => Promise<unknown>,
-): Calls {
+export function createCalls(options: DriverOptions, send: (events: OutgoingEvent[]) => Promise<unknown>) {
   const { host, signal: lifetime } = options;
   const open = new Map<string, Call>();
 
@@ -68,7 +57,7 @@ export function createCalls(
   }
 
   return {
-    notice(event) {
+    notice(event: StreamedEvent): void {
       if (isToolUse(event)) open.set(event.id, { use: event, settled: new AbortController() });
       settle(callSettledBy(event) ?? "");
       if (event.type !== "session.status_idle") return;
@@ -78,14 +67,16 @@ export function createCalls(
         else settle(id);
       }
     },
-    raise() {
+    /** Asks the worker for a decision on each call that the session waits on, once for each call. */
+    raise(): void {
       for (const call of open.values()) {
         if (!call.isAwaited || call.isRaised) continue;
         call.isRaised = true;
         answer(call).catch(reportUnanswered);
       }
     },
-    refuseAll() {
+    /** Closes the cards of all waiting calls, and returns the events that deny them. */
+    refuseAll(): OutgoingEvent[] {
       const awaited = [...open.values()].filter(({ isAwaited }) => isAwaited);
       for (const { use } of awaited) settle(use.id);
       return awaited.map(({ use }) => refusalOf(use, STOPPED));

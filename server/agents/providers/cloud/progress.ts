@@ -6,16 +6,9 @@ export interface Ending {
   failure?: string;
 }
 
-export interface Progress {
-  notice(event: StreamedEvent): void;
-  isBusy(): boolean;
-  /** Resolves when the next turn ends. Call it before sending the event that starts or stops that turn. */
-  nextEnding(): Promise<Ending>;
-}
-
 const REPOSITORY_REMEDY = "Check the repository, the branch and the GitHub token in Settings.";
 
-export function createProgress(): Progress {
+export function createProgress() {
   let isBusy = false;
   let error: string | undefined;
   let waiting: ((ending: Ending) => void)[] = [];
@@ -38,7 +31,7 @@ export function createProgress(): Progress {
   }
 
   return {
-    notice(event) {
+    notice(event: StreamedEvent): void {
       if (event.type === "session.status_running" || event.type === "session.status_rescheduled")
         isBusy = true;
       if (event.type === "session.error" && event.error.retry_status.type !== "retrying") {
@@ -54,7 +47,8 @@ export function createProgress(): Progress {
       // A session may say twice that it is idle, and the second must not end a turn that has not begun.
       else if (isBusy || failure) end(failure);
     },
-    isBusy: () => isBusy,
-    nextEnding: () => new Promise((resolve) => waiting.push(resolve)),
+    isBusy: (): boolean => isBusy,
+    /** Resolves when the next turn ends. Call it before sending the event that starts or stops that turn. */
+    nextEnding: (): Promise<Ending> => new Promise((resolve) => waiting.push(resolve)),
   };
 }

@@ -14,13 +14,7 @@ const TASK_STATUSES: Record<string, Task["status"]> = {
 type Todo = NonNullable<AgentFacts["todos"]>[number];
 const TODO_STATUSES: Record<string, Todo["status"]> = { in_progress: "in_progress", done: "completed" };
 
-export interface Lookups {
-  notice(event: SessionEvent): void;
-  /** Resolves when all pending fetches have finished. */
-  settled(): Promise<void>;
-}
-
-export function createLookups({ rpc }: CopilotSession, host: DriverHost): Lookups {
+export function createLookups({ rpc }: CopilotSession, host: DriverHost) {
   const shown = new Map<string, Task["status"]>();
   const due = new Set<() => Promise<void>>();
   let work = Promise.resolve();
@@ -69,10 +63,11 @@ export function createLookups({ rpc }: CopilotSession, host: DriverHost): Lookup
   }
 
   return {
-    notice({ type }) {
+    notice({ type }: SessionEvent): void {
       if (type === "session.todos_changed") schedule(showTodos);
       if (type === "session.background_tasks_changed" || type.startsWith("subagent.")) schedule(showTasks);
     },
-    settled: () => work,
+    /** Resolves when all pending fetches have finished. */
+    settled: (): Promise<void> => work,
   };
 }

@@ -1,5 +1,5 @@
 import type { CopilotSession, SessionEvent } from "@github/copilot-sdk";
-import type { Driver, Image } from "../driver.ts";
+import type { Image } from "../driver.ts";
 
 export type SessionError = Extract<SessionEvent, { type: "session.error" }>["data"];
 
@@ -13,11 +13,7 @@ interface Run {
   end(): void;
 }
 
-export interface Prompting extends Pick<Driver, "steer" | "cancel"> {
-  run(text: string, images: Image[]): Promise<Pick<Run, "cancelled" | "error">>;
-}
-
-export function createPrompting(session: CopilotSession): Prompting {
+export function createPrompting(session: CopilotSession) {
   let current: Run | undefined;
 
   session.on((event) => {
@@ -50,7 +46,7 @@ export function createPrompting(session: CopilotSession): Prompting {
   }
 
   return {
-    async run(text, images) {
+    async run(text: string, images: Image[]): Promise<Pick<Run, "cancelled" | "error">> {
       const { promise, resolve } = Promise.withResolvers<void>();
       const run: Run = { unread: [], end: resolve };
       current = run;
@@ -58,12 +54,12 @@ export function createPrompting(session: CopilotSession): Prompting {
       await promise;
       return run;
     },
-    async steer(text, images) {
+    async steer(text: string, images: Image[]): Promise<boolean> {
       if (!current) return false;
       await send(current, text, images, "immediate");
       return true;
     },
-    async cancel() {
+    async cancel(): Promise<void> {
       const run = current;
       if (run) run.cancelled = true;
       // Left in its queue, a steer would begin a turn of its own.

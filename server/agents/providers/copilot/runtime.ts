@@ -8,13 +8,7 @@ import { loadLibrary } from "../library.ts";
 
 const KILL_AFTER_MS = 2000;
 
-export interface Runtime {
-  client: Sdk.CopilotClient;
-  /** Resolves with a message for the owner once the process has exited. */
-  gone: Promise<string>;
-}
-
-export async function startRuntime({ launch, cwd, signal }: DriverOptions): Promise<Runtime> {
+export async function startRuntime({ launch, cwd, signal }: DriverOptions) {
   const { CopilotClient, RuntimeConnection } = await loadLibrary<typeof Sdk>(launch);
   const [path, ...args] = launch.command;
   const client = new CopilotClient({
@@ -47,5 +41,9 @@ export async function startRuntime({ launch, cwd, signal }: DriverOptions): Prom
   }
   if (signal.aborted) await end();
   else signal.addEventListener("abort", end, { once: true });
-  return { client, gone };
+  return {
+    client,
+    /** Resolves with a message for the owner once the process has exited. */
+    gone,
+  };
 }

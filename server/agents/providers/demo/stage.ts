@@ -5,18 +5,11 @@ import * as z from "zod";
 const WORD_MS = 18;
 
 /** What the tour can do. Each step rejects once the turn is stopped. */
-export interface Stage {
-  think(text: string): Promise<void>;
-  say(markdown: string): Promise<void>;
-  /** Undefined if the question was closed. */
-  ask(question: string, note: string, choices: Record<string, string>): Promise<string | undefined>;
-  /** Shows a tool call and asks for approval, but runs nothing. Returns whether it was allowed. */
-  pretend(call: Omit<ToolCall, "toolCallId">): Promise<boolean>;
-}
+export type Stage = ReturnType<typeof createStage>;
 
 const accepted = z.object({ content: z.record(z.string(), z.string()) });
 
-export function createStage(client: AgentContext, sessionId: string, signal: AbortSignal): Stage {
+export function createStage(client: AgentContext, sessionId: string, signal: AbortSignal) {
   const untilStopped = { cancellationSignal: signal };
   const show = (update: SessionUpdate): Promise<void> =>
     client.notify("session/update", { sessionId, update });
@@ -33,9 +26,10 @@ export function createStage(client: AgentContext, sessionId: string, signal: Abo
   }
 
   return {
-    think: (text) => stream("agent_thought_chunk", text),
-    say: (markdown) => stream("agent_message_chunk", markdown),
-    async ask(message, title, choices) {
+    think: (text: string): Promise<void> => stream("agent_thought_chunk", text),
+    say: (markdown: string): Promise<void> => stream("agent_message_chunk", markdown),
+    /** Undefined if the question was closed. */
+    async ask(message: string, title: string, choices: Record<string, string>): Promise<string | undefined> {
       const oneOf = Object.entries(choices).map(([label, description]) => ({
         const: label,
         title: label,
@@ -51,7 +45,8 @@ export function createStage(client: AgentContext, sessionId: string, signal: Abo
       const content = accepted.safeParse(response).data?.content;
       return content && Object.values(content).join(", ");
     },
-    async pretend(call) {
+    /** Shows a tool call and asks for approval, but runs nothing. Returns whether it was allowed. */
+    async pretend(call: Omit<ToolCall, "toolCallId">): Promise<boolean> {
       const toolCall = { ...call, toolCallId: crypto.randomUUID() };
       await show({ sessionUpdate: "tool_call", ...toolCall });
       const options = [

@@ -34,13 +34,7 @@ const callSchema = z.discriminatedUnion("toolName", [
 
 const firingSchema = z.object({ message: z.object({ wakeup_source: z.string() }) });
 
-export interface Timers {
-  noteUpdate(update: SessionUpdate): void;
-  /** Takes one of Claude's own messages. */
-  noteMessage(params: unknown): void;
-}
-
-export function watchTimers(emit: (event: DriverEvent) => void): Timers {
+export function watchTimers(emit: (event: DriverEvent) => void) {
   const timers = new Map<string, { id: string; expiry: Timer }>();
 
   function end(name: string, status: "done" | "stopped"): void {
@@ -89,5 +83,9 @@ export function watchTimers(emit: (event: DriverEvent) => void): Timers {
     }
   }
 
-  return { noteUpdate, noteMessage };
+  return {
+    noteUpdate,
+    /** Takes one of Claude's own messages. */
+    noteMessage,
+  };
 }
