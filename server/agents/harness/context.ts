@@ -2,7 +2,6 @@
 import type { LanguageModel, ModelMessage } from "ai";
 import { startOf } from "../../../shared/text/clip.ts";
 import { ai } from "./ai-sdk.ts";
-import { countPictures, withoutPictures } from "./pictures.ts";
 
 /** Low for prose and about right for code, so that an estimate errs towards too many tokens. */
 const CHARACTERS_PER_TOKEN = 3;
@@ -72,4 +71,20 @@ function withShortResults(messages: ModelMessage[], tokens: number): ModelMessag
       ? { ...output, value: shorten(output.value, share) }
       : undefined,
   );
+}
+
+const LEFT_OUT = { type: "text", text: "[A picture is left out.]" } as const;
+
+export function countPictures(messages: ModelMessage[]): number {
+  const parts = messages.flatMap(({ role, content }) =>
+    role === "user" && Array.isArray(content) ? content : [],
+  );
+  return parts.filter(({ type }) => type === "file").length;
+}
+
+export function withoutPictures(messages: ModelMessage[]): ModelMessage[] {
+  return messages.map((message) => {
+    if (message.role !== "user" || !Array.isArray(message.content)) return message;
+    return { ...message, content: message.content.map((part) => (part.type === "file" ? LEFT_OUT : part)) };
+  });
 }

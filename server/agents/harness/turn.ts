@@ -2,10 +2,9 @@
 import type { SessionUpdate, StopReason } from "@agentclientprotocol/sdk";
 import type { UserModelMessage } from "ai";
 import { callTitle } from "../../../shared/features/guarded.ts";
-import { compact, estimateTokens, tokensOf } from "./context.ts";
+import { compact, countPictures, estimateTokens, tokensOf, withoutPictures } from "./context.ts";
 import { type History, missingResults, resultMessage } from "./history.ts";
 import { type Endpoint, isOverflow, isRejection } from "./model.ts";
-import { countPictures, withoutPictures } from "./pictures.ts";
 import type { RelayTools } from "./relay-tools.ts";
 import { type Call, type Reply, streamReply } from "./reply.ts";
 

@@ -8,15 +8,16 @@ import {
   type WorkerFrame,
   type WorkerSpec,
   workerEventSchema,
+  workerFrameSchema,
 } from "../../../shared/agents/worker.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { log, logged } from "../../platform/config/log.ts";
 import { explainStorageFault } from "../../platform/config/storage-faults.ts";
 import { VERSION } from "../../platform/config/version.ts";
+import { readText } from "../../platform/files/text-file.ts";
 import { leaderLives, retireProcessTree } from "../../platform/processes/process-tree.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { type Link, openLink } from "./link.ts";
-import { readReceipts } from "./receipts.ts";
 import { spawnWorker, workerLogPath } from "./spawn.ts";
 import { createWorkerTable, type Worker } from "./worker-table.ts";
 
@@ -233,4 +234,17 @@ export function createSupervisor({ store, home, build, workerCommand, host }: Su
 
 function fingerprintOf(build: string, launch: Launch): string {
   return Bun.SHA256.hash(JSON.stringify([build, launch]), "base64");
+}
+
+/**
+ * Reads the file in which a worker records each answer that it gave its agent, in case it dies before the
+ * relay has heard.
+ */
+function readReceipts(socketPath: string): WorkerFrame[] {
+  try {
+    return Bun.JSONL.parse(readText(receiptsPath(socketPath))).map((frame) => workerFrameSchema.parse(frame));
+  } catch (error) {
+    log("Could not read a worker's receipts", error);
+    return [];
+  }
 }

@@ -2,8 +2,7 @@
 // for a gap between tool calls, because sending it earlier would interrupt a running command.
 import type { Message } from "../../../shared/conversations/message.ts";
 import type { Driver, Image } from "../providers/driver.ts";
-import { imagesOf } from "./images.ts";
-import { steerMessage } from "./wording.ts";
+import { imagesOf, steerMessage } from "./wording.ts";
 
 export type Interjections = ReturnType<typeof createInterjections>;
 

@@ -3,8 +3,7 @@ import type { WorkerSpec } from "../../../shared/agents/worker.ts";
 import { endProcessTree } from "../../platform/processes/process-tree.ts";
 import { serveBridgeOverHttp, stdioBridge } from "../mcp/bridge.ts";
 import type { RelayTools } from "../providers/driver.ts";
-import { batched } from "./batcher.ts";
-import { openLink } from "./link.ts";
+import { batched, openLink } from "./link.ts";
 import { createMask } from "./secrets.ts";
 import { createWorker } from "./worker.ts";
 

@@ -8,10 +8,9 @@ import { messageOf } from "../../../shared/http/errors.ts";
 import type { Driver } from "../providers/driver.ts";
 import type { Agent } from "./agent.ts";
 import { waitOutShutdown } from "./grace.ts";
-import { imagesOf } from "./images.ts";
 import type { Interjections } from "./interjections.ts";
 import type { Transcript } from "./transcript.ts";
-import { promptParts, withAttachments } from "./wording.ts";
+import { imagesOf, promptParts, withAttachments } from "./wording.ts";
 
 export type Prompt = Extract<WorkerCommand, { type: "prompt" }>;
 export type Ending = Omit<Extract<WorkerEvent, { type: "turn_ended" }>, "type" | "turnId">;

@@ -4,7 +4,8 @@ import { TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
 import type { Message } from "../../../shared/conversations/message.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { startOf } from "../../../shared/text/clip.ts";
-import { type Action, DENIAL_OPENING } from "../providers/driver.ts";
+import { type Action, DENIAL_OPENING, type Driver, type Image } from "../providers/driver.ts";
+import { pictureForModel } from "../providers/pictures.ts";
 
 const GUIDANCE: Partial<Record<Mode, string>> = {
   ask: "[Ask mode: if anything is unclear, ask the owner before you act.]",
@@ -64,4 +65,24 @@ export function answersMessage(answers: QuestionAnswer[]): string {
   const isUnanswered = answers.every(({ answer }) => answer === TIMEOUT_LINE);
   const opening = isUnanswered ? "Nobody answered what you asked:" : "The owner has answered what you asked:";
   return `${opening}\n${lines.join("\n\n")}`;
+}
+
+/**
+ * The attachments that a model can look at. The message names every attachment's path as well.
+ * `warn` tells the owner of each picture that is left out.
+ */
+export async function imagesOf(
+  { files = [] }: Message,
+  driver: Driver,
+  warn: (text: string) => void,
+): Promise<Image[]> {
+  const images: Image[] = [];
+  for (const { path, name, mimeType } of files) {
+    if (!mimeType.startsWith("image/")) continue;
+    const image = driver.isBlind ? undefined : await pictureForModel(path);
+    const cause = driver.isBlind ? "This agent takes no pictures" : "It could not be read as a picture";
+    if (image) images.push(image);
+    else warn(`The model does not see ${name}. ${cause}, so it goes as a file only.`);
+  }
+  return images;
 }

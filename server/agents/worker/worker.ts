@@ -10,7 +10,6 @@ import { createAsking, type Present } from "./asking.ts";
 import { trustObstacle } from "./folder-trust.ts";
 import { waitOutShutdown } from "./grace.ts";
 import { createInterjections } from "./interjections.ts";
-import { createKnownCommands } from "./known-commands.ts";
 import { createRequests } from "./requests.ts";
 import { createTranscript, OUTPUT_CHARACTERS } from "./transcript.ts";
 import { type Ending, endingOf, isEnding, type Prompt, runPrompt, runUnprompted, type Turn } from "./turn.ts";
@@ -246,5 +245,25 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs) {
   return {
     obey,
     end: agent.end,
+  };
+}
+
+/** An agent lists its commands a moment after its session opens, or never. */
+const LISTING_WAIT_MS = 5000;
+
+/** The agent's slash commands. `has` waits briefly for the agent to list them. */
+function createKnownCommands() {
+  const listed = Promise.withResolvers<void>();
+  let known: string[] = [];
+  return {
+    replace(names: string[]): void {
+      known = names;
+      listed.resolve();
+    },
+    async has(name: string): Promise<boolean> {
+      setTimeout(listed.resolve, LISTING_WAIT_MS).unref();
+      await listed.promise;
+      return known.includes(name);
+    },
   };
 }

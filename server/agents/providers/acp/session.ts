@@ -3,7 +3,7 @@ import { type McpServer, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { VERSION } from "../../../platform/config/version.ts";
 import { type DriverOptions, RELAY_SERVER, type RelayTools } from "../driver.ts";
-import { freshStartNotice } from "../notices.ts";
+import { freshStartNotice } from "../driver-events.ts";
 import { type Connection, Declined } from "./connection.ts";
 import type { Setup } from "./dialect.ts";
 import { type Offer, offerSchema } from "./settings.ts";

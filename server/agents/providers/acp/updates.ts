@@ -1,7 +1,7 @@
 import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk";
 import type { ToolCall } from "../../../../shared/agents/agent.ts";
-import { compactionEvent } from "../compaction.ts";
 import type { DriverEvent } from "../driver.ts";
+import { compactionEvent } from "../driver-events.ts";
 import { type Join, toolCallOf } from "./tool-calls.ts";
 
 const COMPACTION_STATES: Record<string, ToolCall["status"]> = { in_progress: "running", completed: "done" };

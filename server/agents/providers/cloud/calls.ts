@@ -1,8 +1,10 @@
 // The tool calls that a session waits on. Any client of the API may answer one, and the first answer counts.
+
+import * as z from "zod";
 import { messageOf } from "../../../../shared/http/errors.ts";
-import type { DriverOptions } from "../driver.ts";
+import { limits } from "../../../../shared/http/limits.ts";
+import type { DriverHost, DriverOptions } from "../driver.ts";
 import { explain, isRefusal, type OutgoingEvent, retryDelay, type StreamedEvent } from "./api.ts";
-import { askUser } from "./ask-user.ts";
 import { actionOf, callSettledBy, isToolUse, type ToolUse } from "./tools.ts";
 
 interface Call {
@@ -97,4 +99,40 @@ function refusalOf(use: ToolUse, message: string | undefined): OutgoingEvent {
   if (use.type === "agent.custom_tool_use")
     return resultFor(use, { text: message ?? STOPPED, isError: true });
   return { type: "user.tool_confirmation", tool_use_id: use.id, result: "deny", deny_message: message };
+}
+
+const option = z.union([z.string(), z.object({ label: z.string(), description: z.string().optional() })]);
+const question = z.object({
+  question: z.string().min(1),
+  note: z.string().optional().describe("Why you ask, in a sentence"),
+  options: z.array(option).max(limits.choicesPerCard).optional(),
+  multiSelect: z.boolean().optional(),
+});
+const inputSchema = z.object({ questions: z.array(question).min(1).max(limits.questionsPerCall) });
+
+/** `ask_user` is a custom tool here, because the cloud cannot reach the relay's MCP endpoint. */
+export const ASK_USER_TOOL = {
+  type: "custom" as const,
+  name: "ask_user",
+  description:
+    "Ask the owner and wait for the answer, in place of guessing or ending your turn with a question. " +
+    "Offer short options where you can; they can always type their own words.",
+  input_schema: { ...z.toJSONSchema(inputSchema) },
+};
+
+/** Asks the owner, and returns the tool result for the model. */
+async function askUser(
+  input: unknown,
+  host: DriverHost,
+  signal: AbortSignal,
+): Promise<{ text: string; isError: boolean }> {
+  const { data, error } = inputSchema.safeParse(input);
+  if (!data) return { text: `Call it again with valid input.\n${z.prettifyError(error)}`, isError: true };
+  const questions = data.questions.map(({ options, ...rest }) => ({
+    ...rest,
+    options: options?.map((each) => (typeof each === "string" ? { label: each } : each)),
+  }));
+  const answers = await host.ask(questions, signal);
+  if (!answers) return { text: "The card was closed without an answer.", isError: true };
+  return { text: answers.map((each) => `${each.question}\n${each.answer}`).join("\n\n"), isError: false };
 }

@@ -2,9 +2,9 @@
 import type { Anthropic } from "@anthropic-ai/sdk";
 import { messageOf, Refusal } from "../../../../shared/http/errors.ts";
 import type { DriverOptions } from "../driver.ts";
-import { freshStartNotice } from "../notices.ts";
+import { freshStartNotice } from "../driver-events.ts";
 import { type Api, statusOf } from "./api.ts";
-import { ASK_USER_TOOL } from "./ask-user.ts";
+import { ASK_USER_TOOL } from "./calls.ts";
 import { MOUNT_PATH, parseRepository } from "./repository.ts";
 
 export type Session = Anthropic.Beta.Sessions.BetaManagedAgentsSession;

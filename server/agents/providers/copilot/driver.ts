@@ -1,12 +1,11 @@
 import type { CopilotClient, CopilotSession, SessionConfig } from "@github/copilot-sdk";
 import { messageOf } from "../../../../shared/http/errors.ts";
 import type { AgentSettings, Driver, DriverOptions, Image } from "../driver.ts";
-import { freshStartNotice } from "../notices.ts";
+import { freshStartNotice } from "../driver-events.ts";
 import { listModels, type OfferedModel, planWindows } from "./account.ts";
-import { type Expand, offerCommands } from "./commands.ts";
 import { createEventReader } from "./events.ts";
 import { createLookups } from "./lookups.ts";
-import { createPrompting, type SessionError } from "./prompting.ts";
+import { createPrompting, type Expand, offerCommands, type SessionError } from "./prompting.ts";
 import { startRuntime } from "./runtime.ts";
 import { sessionConfig } from "./session-config.ts";
 

@@ -2,8 +2,8 @@
 import type { SessionEvent } from "@github/copilot-sdk";
 import * as z from "zod";
 import type { ToolCall } from "../../../../shared/agents/agent.ts";
-import { compactionEvent } from "../compaction.ts";
 import { type DriverEvent, RELAY_SERVER } from "../driver.ts";
+import { compactionEvent } from "../driver-events.ts";
 
 type DataOf<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>["data"];
 

@@ -1,10 +1,11 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import type { ProviderConfig, SessionConfig } from "@github/copilot-sdk";
 import * as z from "zod";
 import { type DriverOptions, PLAN_RECEIVED, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
-import type { Environment } from "../profile.ts";
-import { configFolder } from "./config-folder.ts";
-import { narrowing } from "./narrowing.ts";
-import { actionOf } from "./permissions.ts";
+import { linkEntries } from "../link-entries.ts";
+import { type Environment, inHome } from "../profile.ts";
+import { actionOf, narrowing } from "./permissions.ts";
 
 /** Everything through which the person's or the project's files could add a tool, a hook or a prompt. */
 const CONFINED: SessionConfig = {
@@ -81,4 +82,24 @@ export function ownEndpoint(env: Environment): ProviderConfig | undefined {
   const { data, error } = endpointVariables.safeParse(env);
   if (!data) throw new Error(`Mend this provider's "env" in config.json.\n${z.prettifyError(error)}`);
   return { type: data.COPILOT_PROVIDER_TYPE, wireApi: data.COPILOT_PROVIDER_WIRE_API, baseUrl, apiKey };
+}
+
+const HISTORIES = "session-state";
+
+/** The configuration folder to give Copilot, or undefined for its default. */
+function configFolder({ launch }: DriverOptions): string | undefined {
+  const persons = inHome(launch.env, ".copilot");
+  const usual = launch.env.COPILOT_HOME ?? persons;
+  if (launch.guard) {
+    // No session setting turns off the person's own hooks, so it gets a folder that links only to the histories.
+    const guarded = join(launch.folder, "guarded");
+    mkdirSync(join(usual, HISTORIES), { recursive: true, mode: 0o700 });
+    linkEntries(usual, guarded, (name) => name === HISTORIES);
+    return guarded;
+  }
+  // This account has its own folder in Beckon's home. The owner's hooks are linked into it, because they may
+  // deny tools.
+  if (usual.startsWith(launch.folder) && existsSync(persons))
+    linkEntries(persons, usual, (name) => name === "hooks");
+  return undefined;
 }

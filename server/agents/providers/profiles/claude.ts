@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import { acpArchive } from "../acp/dialect.ts";
 import { bunCommand } from "../bun-command.ts";
 import { claudeTrust } from "../folder-trust.ts";
 import { type AgentPackage, apiKey, endpoint, type Profile } from "../profile.ts";
 import { claudeCode } from "./claude-code.ts";
-import { claudeHandover } from "./claude-handover.ts";
 
 const adapter: AgentPackage = {
   name: "@agentclientprotocol/claude-agent-acp",
@@ -11,13 +11,17 @@ const adapter: AgentPackage = {
   command: (modules) => bunCommand(join(modules, adapter.name, "dist", "index.js")),
 };
 
+/** Reading a history opens it, which must start no hook and no MCP server. */
+const READING = { strictMcpConfig: true, settingSources: [], settings: { disableAllHooks: true } };
+
 const program = {
   package: adapter,
   command: ["claude-agent-acp"],
   guardable: true,
   folderTrust: claudeTrust,
-  ...claudeHandover,
-};
+  archive: acpArchive(() => ({ meta: { claudeCode: { options: READING } } })),
+  terminal: ({ command }, sessionId) => [...command, "--cli", "--resume", sessionId],
+} satisfies Partial<Profile>;
 
 export const claude: Profile = {
   id: "claude",

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { acp, type Dialect, type VendorRequest } from "../acp/dialect.ts";
 import { type DriverEvent, PLAN_RECEIVED } from "../driver.ts";
+import { todoSchema, todosEvent } from "../driver-events.ts";
 import { cursorTrust } from "../folder-trust.ts";
 import { apiKey, type Profile } from "../profile.ts";
-import { todoSchema, todosEvent } from "./todos.ts";
 
 export const cursor: Profile = {
   id: "cursor",

@@ -5,11 +5,11 @@ import { endOf } from "../../../../shared/text/clip.ts";
 import { parseJsonFile } from "../../../platform/config/json-file.ts";
 import { acp, acpArchive, type Setup } from "../acp/dialect.ts";
 import { type DriverEvent, type DriverOptions, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { todoSchema, todosEvent } from "../driver-events.ts";
 import { opencodeTrust } from "../folder-trust.ts";
 import { inHome, PLATFORM, type Profile } from "../profile.ts";
 import { jsonVariable } from "./json-variable.ts";
 import { narrowedAgents, resolvedConfig } from "./opencode-permissions.ts";
-import { todoSchema, todosEvent } from "./todos.ts";
 
 const CONFIG_LIMIT_MS = 90_000;
 
