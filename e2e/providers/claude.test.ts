@@ -55,7 +55,7 @@ test("a guarded conversation, which takes prompts verbatim, says that it cannot 
   expect(bench.model.requests).toEqual([]);
 });
 
-const restingAfterASecond = (usual: RelayOptions) => ({
+const idleAfterASecond = (usual: RelayOptions) => ({
   ...usual,
   config: { ...usual.config, workerIdleSeconds: 1 },
 });
@@ -68,7 +68,7 @@ const wakeUp = {
 };
 
 test("its own timer keeps it past the idle limit, until the owner stops its tasks", async () => {
-  await using bench = await openBench("claude", restingAfterASecond);
+  await using bench = await openBench("claude", idleAfterASecond);
   await bench.turn("Wait for the paint", [loadTimers, wakeUp]);
   expect(await bench.tasks()).toMatchObject([{ kind: "timer", status: "running" }]);
 
@@ -93,7 +93,7 @@ test("its own timer keeps it past the idle limit, until the owner stops its task
 test.if(Boolean(process.env.BECKON_TEST_MATRIX))(
   "its own timer fires beyond the idle limit, as a turn",
   async () => {
-    await using bench = await openBench("claude", restingAfterASecond);
+    await using bench = await openBench("claude", idleAfterASecond);
     await bench.turn("Wait for the paint", [
       loadTimers,
       wakeUp,

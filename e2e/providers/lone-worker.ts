@@ -59,8 +59,7 @@ export async function startLoneWorker(
     });
     write({ type: "hello", acked });
     const [hello] = await once(lines, "line");
-    const send = (order: WorkerCommand, number = ++commands) =>
-      write({ type: "command", number, command: order });
+    const send = (command: WorkerCommand, number = ++commands) => write({ type: "command", number, command });
     const all = <T extends WorkerEvent["type"]>(type: T) =>
       events.filter((event): event is Extract<(typeof events)[number], { type: T }> => event.type === type);
     return {

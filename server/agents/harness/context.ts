@@ -12,7 +12,7 @@ const PIECE = 0.6;
 const LONGEST_SUMMARY_TOKENS = 4000;
 const PICTURE_TOKENS = 1600;
 
-const SUMMING_UP =
+const SUMMARY_INSTRUCTIONS =
   "You keep the notes of a coding agent whose context is full. Merge the notes so far and the transcript " +
   "into new notes: what the owner asked for, word for word where it matters, their answers and denials, " +
   "files changed, findings, and what is left to do. Reply with the notes only.";
@@ -53,8 +53,15 @@ export async function compact(
   let notes = "";
   for (let start = 0; start < transcript.length; start += pieceLength) {
     const prompt = `Notes so far:\n${notes}\n\nTranscript:\n${transcript.slice(start, start + pieceLength)}`;
-    notes = (await ai.generateText({ model, instructions: SUMMING_UP, prompt, maxOutputTokens, abortSignal }))
-      .text;
+    notes = (
+      await ai.generateText({
+        model,
+        instructions: SUMMARY_INSTRUCTIONS,
+        prompt,
+        maxOutputTokens,
+        abortSignal,
+      })
+    ).text;
   }
   const summary: ModelMessage = {
     role: "user",

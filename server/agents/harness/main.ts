@@ -24,7 +24,7 @@ const blocksSchema = z.array(
 );
 const steerSchema = z.object({ prompt: blocksSchema });
 
-interface Opening {
+interface SessionParams {
   cwd: string;
   mcpServers?: McpServer[];
   _meta?: unknown;
@@ -59,7 +59,11 @@ function offer({ endpoint, model }: Session): { configOptions: SessionConfigOpti
   };
 }
 
-async function open(id: string, { cwd, mcpServers = [], _meta }: Opening, resume: boolean): Promise<Session> {
+async function open(
+  id: string,
+  { cwd, mcpServers = [], _meta }: SessionParams,
+  resume: boolean,
+): Promise<Session> {
   try {
     const endpoint = readEndpoint(process.env);
     session = {

@@ -45,12 +45,12 @@ export async function streamReply(
   });
   const calls: Call[] = [];
   let messageId = "";
-  let said = "";
+  let replyText = "";
   for await (const part of result.stream) {
     if (part.type === "error") throw part.error;
     if (part.type === "text-start" || part.type === "reasoning-start") messageId = crypto.randomUUID();
     if (part.type === "text-delta" || part.type === "reasoning-delta") {
-      if (part.type === "text-delta") said += part.text;
+      if (part.type === "text-delta") replyText += part.text;
       const sessionUpdate = part.type === "text-delta" ? "agent_message_chunk" : "agent_thought_chunk";
       await show({ sessionUpdate, messageId, content: { type: "text", text: part.text } });
     }
@@ -60,7 +60,7 @@ export async function streamReply(
     }
   }
   if (request.abortSignal.aborted) {
-    const messages: ModelMessage[] = said.trim() ? [{ role: "assistant", content: said }] : [];
+    const messages: ModelMessage[] = replyText.trim() ? [{ role: "assistant", content: replyText }] : [];
     return { messages, calls: [], finishReason: "stopped" };
   }
   const { response, finishReason, usage } = await result.finalStep;

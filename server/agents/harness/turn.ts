@@ -8,10 +8,10 @@ import { type Endpoint, isOverflow, isRejection } from "./model.ts";
 import type { RelayTools } from "./relay-tools.ts";
 import { type Call, type Reply, streamReply } from "./reply.ts";
 
-const MOST_STEPS = 200;
+const MAX_STEPS = 200;
 const LONGEST_REPLY_TOKENS = 16_000;
 const REPLY_SHARE = 0.2;
-const LEAST_ROOM_TOKENS = 500;
+const MIN_ROOM_TOKENS = 500;
 
 export interface Session {
   endpoint: Endpoint;
@@ -33,7 +33,7 @@ export interface Turn {
 export async function runTurn(session: Session, turn: Turn, prompt: UserModelMessage): Promise<StopReason> {
   const { history } = session;
   history.add(...missingResults(history.messages()), prompt);
-  for (let step = 0; step < MOST_STEPS; step++) {
+  for (let step = 0; step < MAX_STEPS; step++) {
     if (turn.steers.length > 0) history.add(...turn.steers.splice(0));
     const { messages, calls, finishReason } = await askModel(session, turn);
     history.add(...messages);
@@ -54,7 +54,7 @@ async function askModel(session: Session, { signal, show }: Turn): Promise<Reply
   const maxOutputTokens = Math.min(Math.floor(size * REPLY_SHARE), LONGEST_REPLY_TOKENS);
   const fixed = estimateTokens([instructions, described]);
   const room = size - maxOutputTokens - fixed;
-  if (room < LEAST_ROOM_TOKENS) {
+  if (room < MIN_ROOM_TOKENS) {
     const remedy = "Use a loop with fewer tools, or raise the context size in Settings → Providers.";
     throw new Error(`This loop's prompt and tools take about ${fixed} of ${size} tokens. ${remedy}`);
   }
@@ -87,7 +87,7 @@ async function askModel(session: Session, { signal, show }: Turn): Promise<Reply
 
   if (taken() + session.undercount > room) await makeRoom(room);
   const reply = await ask().catch(async (error: unknown) => {
-    if (isOverflow(error)) await makeRoom(Math.max(Math.min(room, taken()), LEAST_ROOM_TOKENS));
+    if (isOverflow(error)) await makeRoom(Math.max(Math.min(room, taken()), MIN_ROOM_TOKENS));
     else if (isRejection(error) && countPictures(history.messages()) > 0) await dropPictures();
     else throw error;
     return ask();

@@ -14,7 +14,7 @@ import {
   sessionIdFor,
   TOOLS_CHANGED,
 } from "./rpc.ts";
-import { announce, followTools, request, type Upstream } from "./upstream.ts";
+import { followTools, request, sendNotification, type Upstream } from "./upstream.ts";
 
 export interface BridgeOptions {
   controlSocket: string;
@@ -41,7 +41,7 @@ interface RunningCall {
 }
 
 const PROTOCOL_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
-const LIST_PATIENCE_MS = 20_000;
+const LIST_TIMEOUT_MS = 20_000;
 
 /**
  * An MCP proxy between an agent and the relay. It retries calls, so the agent does not notice a relay
@@ -58,7 +58,7 @@ export function createBridge(options: BridgeOptions) {
     switch (frame.method) {
       case "initialize":
         upstream.sessionId = sessionIdFor(frame);
-        return succeed(greeting(frame));
+        return succeed(initializeResult(frame));
       case "ping":
         return succeed({});
       case "tools/list":
@@ -72,7 +72,7 @@ export function createBridge(options: BridgeOptions) {
 
   async function listTools(id: RpcId, frame: RpcFrame): Promise<RpcFrame> {
     try {
-      return await request(upstream, frame, AbortSignal.timeout(LIST_PATIENCE_MS));
+      return await request(upstream, frame, AbortSignal.timeout(LIST_TIMEOUT_MS));
     } catch (error) {
       const remedy = "Check that `beckon start` is running.";
       return errorFrame(id, INTERNAL_ERROR, `Beckon did not list its tools (${messageOf(error)}). ${remedy}`);
@@ -148,7 +148,7 @@ export function createBridge(options: BridgeOptions) {
 
   async function notify(method: string, callId: string): Promise<void> {
     const frame: RpcFrame = { jsonrpc: "2.0", method, params: { _meta: { [CALL_ID_KEY]: callId } } };
-    await announce(upstream, frame, stopped.signal);
+    await sendNotification(upstream, frame, stopped.signal);
   }
 
   return {
@@ -162,11 +162,11 @@ export function createBridge(options: BridgeOptions) {
       }
     },
     /** Forwards the relay's "tools changed" notifications, until `until` aborts. Never rejects. */
-    async follow(tell: Reply, until: AbortSignal = stopped.signal): Promise<void> {
+    async follow(reply: Reply, until: AbortSignal = stopped.signal): Promise<void> {
       if (options.offersNoTools) return;
       const signal = AbortSignal.any([until, stopped.signal]);
       try {
-        await followTools(upstream, () => tell(TOOLS_CHANGED), signal);
+        await followTools(upstream, () => reply(TOOLS_CHANGED), signal);
       } catch (error) {
         if (!signal.aborted) log("The bridge no longer hears of new tools", messageOf(error));
       }
@@ -180,7 +180,7 @@ export function createBridge(options: BridgeOptions) {
   };
 }
 
-function greeting(initialize: RpcFrame): object {
+function initializeResult(initialize: RpcFrame): object {
   const wanted = PROTOCOL_VERSIONS.find((version) => version === initialize.params?.protocolVersion);
   return {
     protocolVersion: wanted ?? PROTOCOL_VERSIONS[0],

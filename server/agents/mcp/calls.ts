@@ -41,7 +41,7 @@ const ABANDONED_KEPT_MS = 24 * 3600_000;
 
 /** Stores tool calls, so that running one again resumes it or returns its stored result. */
 export function createCalls({ store, findTool, withdraw }: CallsOptions) {
-  const attended = new Set<string>();
+  const executing = new Set<string>();
 
   function find(conversationId: string, callId: string): CallRow | undefined {
     return store.get("SELECT * FROM calls WHERE id = ? AND conversation_id = ?", callId, conversationId);
@@ -59,7 +59,7 @@ export function createCalls({ store, findTool, withdraw }: CallsOptions) {
     );
     const isLive = (callId: string): boolean =>
       !tool.isVoid?.(parseInput(tool.input, input), { callId, conversationId });
-    return same.find(({ id }) => !attended.has(id) && isLive(id))?.id;
+    return same.find(({ id }) => !executing.has(id) && isLive(id))?.id;
   }
 
   function setState(callId: string, state: CallRow["state"], result?: ToolResult): void {
@@ -102,7 +102,7 @@ export function createCalls({ store, findTool, withdraw }: CallsOptions) {
       const row = find(conversationId, callId);
       if (row?.tool !== tool.name) throw new Refusal("id_reused", "That call id is taken. Make a new one.");
       if (row.result !== null) return JSON.parse(row.result);
-      attended.add(callId);
+      executing.add(callId);
       try {
         const input = parseInput(tool.input, JSON.parse(row.input));
         const context = { callId, conversationId, startedAt: row.started_at, signal, steps: stepsOf(callId) };
@@ -110,7 +110,7 @@ export function createCalls({ store, findTool, withdraw }: CallsOptions) {
         if (find(conversationId, callId)?.state === "running") setState(callId, "finished", result);
         return result;
       } finally {
-        attended.delete(callId);
+        executing.delete(callId);
       }
     },
 

@@ -5,14 +5,14 @@ import { Refusal } from "../../../shared/http/errors.ts";
 import { TOOLS_CHANGED } from "./rpc.ts";
 
 const HEARTBEAT_MS = 30_000;
-const MOST_STREAMS = 1000;
+const MAX_STREAMS = 1000;
 
 export function createToolNews() {
   const reviews = new Set<() => void>();
 
   function stream(request: Request, offered: () => Tool[]): Response {
-    if (reviews.size >= MOST_STREAMS) {
-      throw new Refusal("rate_limited", `${MOST_STREAMS} agents are listening already. Close some.`);
+    if (reviews.size >= MAX_STREAMS) {
+      throw new Refusal("rate_limited", `${MAX_STREAMS} agents are listening already. Close some.`);
     }
     let known = request.headers.get("last-event-id") ?? fingerprintOf(offered());
     let end: () => void;

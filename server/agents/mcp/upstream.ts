@@ -13,12 +13,16 @@ const retryDelay = backoff(50, 500);
 
 /** Sends a request until the relay answers it, however often the relay restarts meanwhile. */
 export function request(upstream: Upstream, frame: RpcFrame, signal: AbortSignal): Promise<RpcFrame> {
-  return persist(signal, async () => readAnswer(await post(upstream, frame, signal), frame));
+  return retry(signal, async () => readAnswer(await post(upstream, frame, signal), frame));
 }
 
 /** Sends a notification until the relay has it. */
-export async function announce(upstream: Upstream, frame: RpcFrame, signal: AbortSignal): Promise<void> {
-  await persist(signal, () => post(upstream, frame, signal));
+export async function sendNotification(
+  upstream: Upstream,
+  frame: RpcFrame,
+  signal: AbortSignal,
+): Promise<void> {
+  await retry(signal, () => post(upstream, frame, signal));
 }
 
 /** Calls `onChange` whenever the tools on offer change, until `signal` aborts or the relay refuses. */
@@ -28,7 +32,7 @@ export async function followTools(
   signal: AbortSignal,
 ): Promise<void> {
   const headers = new Headers();
-  await persist(signal, async () => {
+  await retry(signal, async () => {
     const { body } = await send(upstream, { headers, signal });
     for await (const line of readLines(body)) {
       if (line.startsWith("id: ")) headers.set("last-event-id", line.slice("id: ".length));
@@ -39,7 +43,7 @@ export async function followTools(
 }
 
 /** Retries until the attempt succeeds, `signal` aborts or the relay refuses the request. */
-async function persist<T>(signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
+async function retry<T>(signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
   for (let failures = 0; ; failures++) {
     try {
       return await attempt();

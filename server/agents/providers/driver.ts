@@ -20,14 +20,14 @@ export type DriverEvent =
   /** The agent is at work, prompted or not. It may say so many times. */
   | { type: "busy" }
   /** It has stopped working. */
-  | { type: "resting"; error?: string }
+  | { type: "idle"; error?: string }
   /** A usage limit has been reached. It counts only if the prompt then fails. */
   | { type: "limit"; resetsAt: string }
   /** The agent has exited or is unusable. `reason` names the cause and the remedy. */
   | { type: "lost"; reason: string };
 
 /** Something that an agent asks permission to do. */
-export interface Action {
+export interface AgentAction {
   /** The `id` of its tool call. */
   id: string;
   /** `own` is the agent's housekeeping, such as drafting its plan, and calls to Beckon's tools. */
@@ -80,7 +80,7 @@ export interface DriverHost {
   askAside(questions: Question[]): void;
   /** Gives the model, as a message, answers that did not fit the reply that the agent asked for. */
   passOn(answers: QuestionAnswer[]): void;
-  permit(action: Action, signal: AbortSignal): Promise<Verdict>;
+  permit(action: AgentAction, signal: AbortSignal): Promise<Verdict>;
   /** Await this before reading more from the agent. It waits while the relay is far behind. */
   roomForOutput(): Promise<void>;
 }
@@ -133,11 +133,11 @@ export interface Driver {
    */
   forgetsCancelledPrompt?: boolean;
   /** Whether `mustAsk` is fixed when the agent starts, so that changing it takes a restart. */
-  fixesMustAsk: boolean;
+  mustAskNeedsRestart: boolean;
   /** It emits `busy` and `idle`. For other agents, the worker infers unprompted work from their output. */
   reportsActivity?: boolean;
   /** It takes no images in a prompt. */
-  isBlind?: boolean;
+  takesNoImages?: boolean;
   /** It works on another machine, where the path of an attachment means nothing. */
   isRemote?: boolean;
   configure(settings: AgentSettings): Promise<void>;

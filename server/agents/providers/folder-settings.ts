@@ -31,7 +31,7 @@ export interface SettingsFile {
 }
 
 const LARGEST_BYTES = 256 * 1024;
-const MOST_ENTRIES = 5000;
+const MAX_ENTRIES = 5000;
 /** The agent's own parser may be more forgiving, so this counts as starting something. */
 const UNREADABLE = "could not be read, and may start anything";
 
@@ -49,7 +49,7 @@ export function findSettings(folders: string[], sources: SettingsSource[]): Sett
     sources.flatMap((source) => {
       const { files } = source;
       const read = (path: string): SettingsFile[] => orUnreadable(path, () => [readSettings(path, source)]);
-      const find = (): string[] => matching(folder, files.split("/"), { left: MOST_ENTRIES });
+      const find = (): string[] => matching(folder, files.split("/"), { left: MAX_ENTRIES });
       return orUnreadable(join(folder, files), () => find().flatMap(read));
     }),
   );
@@ -153,13 +153,13 @@ export function isPulledIn(path: string, cwd: string, folders: string[], sources
     // A conversation that works inside such a folder does not make all its files settings.
     if (tops.some((top) => !cwd.startsWith(`${top}${sep}`) && holds(top))) return true;
     return findSettings([folder], sources).some((file) => {
-      const placesOf = (word: string): string[] =>
+      const pathsOf = (word: string): string[] =>
         [cwd, folder, dirname(file.path)].map((base) => resolve(base, word));
       const included = stringsIn(file.content).flatMap((text) => text.match(/(?<=\{file:)[^}]+/g) ?? []);
-      const files = [...file.programs.flatMap(wordsOf), ...included].flatMap(placesOf);
+      const files = [...file.programs.flatMap(wordsOf), ...included].flatMap(pathsOf);
       const trees = FOLDER_KEYS.flatMap((key) => stringsIn(valuesAt(file.content, key)))
         .flatMap(wordsOf)
-        .flatMap(placesOf);
+        .flatMap(pathsOf);
       return is(file.path) || files.some(is) || trees.some(holds);
     });
   });

@@ -6,7 +6,7 @@ import { readLines } from "../../../shared/text/lines.ts";
 import type { AgentPackage } from "./profile.ts";
 
 const DRAFT_PREFIX = ".installing-";
-const INSTALL_LIMIT_MS = 30 * 60_000;
+const INSTALL_TIMEOUT_MS = 30 * 60_000;
 
 function folderOf(agents: string, { name, version, companions }: AgentPackage): string {
   // A new version of a companion must give a new folder, or the old one would count as installed.
@@ -59,7 +59,7 @@ async function download(folder: string, onProgress: (line: string) => void): Pro
     env: { ...process.env, NO_COLOR: "1" },
     stdout: "ignore",
     stderr: "pipe",
-    timeout: INSTALL_LIMIT_MS,
+    timeout: INSTALL_TIMEOUT_MS,
   });
   const errors: string[] = [];
   for await (const line of readLines(installer.stderr)) {
@@ -75,6 +75,6 @@ async function removeAbandonedDrafts(agents: string): Promise<void> {
     if (!name.startsWith(DRAFT_PREFIX)) continue;
     const draft = join(agents, name);
     const age = Date.now() - (await stat(draft)).mtimeMs;
-    if (age > 2 * INSTALL_LIMIT_MS) await rm(draft, { recursive: true, force: true });
+    if (age > 2 * INSTALL_TIMEOUT_MS) await rm(draft, { recursive: true, force: true });
   }
 }

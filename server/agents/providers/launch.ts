@@ -27,10 +27,10 @@ export function planLaunch(home: Home, profile: Profile, config: ProviderConfig 
   const env = { ...entered, ...profile.env?.({ env: entered, folder }), ...config.env };
 
   const library = libraryOf(home, profile);
-  if (profile.package?.library && !library) return absence(profile, label, undefined);
+  if (profile.package?.library && !library) return notInstalled(profile, label, undefined);
   const [program, ...args] = config.command ?? installed ?? profile.command ?? [];
   const found = program && Bun.which(expandTilde(program), { PATH: env.PATH });
-  if (!found && (program || !library)) return absence(profile, label, config.command?.[0]);
+  if (!found && (program || !library)) return notInstalled(profile, label, config.command?.[0]);
 
   const missing = profile.fields?.find((field) => field.required && !env[field.variable]);
   if (missing)
@@ -57,7 +57,7 @@ function fieldVariables(home: Home, profile: Profile): Environment {
   return env;
 }
 
-function absence(profile: Profile, label: string, configured: string | undefined): Obstacle {
+function notInstalled(profile: Profile, label: string, configured: string | undefined): Obstacle {
   const key = `"providers.${profile.id}.command" in config.json`;
   if (configured !== undefined) {
     return {
@@ -72,7 +72,7 @@ function absence(profile: Profile, label: string, configured: string | undefined
 }
 
 /** What a program needs to draw in this terminal and to open the person's editor. */
-const OF_THE_TERMINAL =
+const TERMINAL_VARIABLES =
   /^(COLORTERM|NO_COLOR|TERMINFO(_DIRS)?|TERM_PROGRAM\w*|TMUX\w*|(WAYLAND_)?DISPLAY|EDITOR|VISUAL|PAGER|BECKON_HOME)$/;
 
 /** How to open a history in the agent's own terminal program, on the same account as in Beckon. */
@@ -87,7 +87,7 @@ export function terminalLaunch(launch: Launch, sessionId: string): { command: st
     );
   }
   for (const [name, value] of Object.entries(process.env)) {
-    if (value !== undefined && OF_THE_TERMINAL.test(name)) env[name] ??= value;
+    if (value !== undefined && TERMINAL_VARIABLES.test(name)) env[name] ??= value;
   }
   return { command: [found, ...args], env };
 }

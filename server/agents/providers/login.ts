@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Launch } from "../../../shared/agents/worker.ts";
 import type { Login } from "./profile.ts";
 
-const PROBE_LIMIT_MS = 10_000;
+const PROBE_TIMEOUT_MS = 10_000;
 const PROBE_FRESH_MS = 15_000;
 
 /**
@@ -29,7 +29,7 @@ async function probe(command: string[], env: Launch["env"]): Promise<boolean> {
     cwd: "/",
     env,
     stdio: ["ignore", "ignore", "ignore"],
-    timeout: PROBE_LIMIT_MS,
+    timeout: PROBE_TIMEOUT_MS,
   });
   return (await child.exited) !== 1;
 }

@@ -1,6 +1,6 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff/lib/patch/create.js";
 
-const COMPARE_LIMIT_MS = 500;
+const COMPARE_TIMEOUT_MS = 500;
 
 /** `before` is undefined for a new file. */
 export function unifiedDiff(path: string, before: string | undefined, after: string): string {
@@ -9,7 +9,7 @@ export function unifiedDiff(path: string, before: string | undefined, after: str
     createTwoFilesPatch(oldName, path, from, to, undefined, undefined, {
       context: 3,
       headerOptions: FILE_HEADERS_ONLY,
-      timeout: COMPARE_LIMIT_MS,
+      timeout: COMPARE_TIMEOUT_MS,
     });
   return patch(before ?? "", after) ?? wholeReplacement(oldName, path, before ?? "", after);
 }

@@ -49,7 +49,7 @@ export interface SupervisorOptions {
   host(): WorkerHost;
 }
 
-const LEAVING_GRACE_MS = 4000;
+const EXIT_TIMEOUT_MS = 4000;
 const RETRY_MS = 5000;
 
 export function createSupervisor({ store, home, build, workerCommand, host }: SupervisorOptions) {
@@ -170,7 +170,7 @@ export function createSupervisor({ store, home, build, workerCommand, host }: Su
   async function reap({ id, conversationId, tree }: Worker): Promise<void> {
     links.get(id)?.close();
     links.delete(id);
-    if (tree) await retireProcessTree(tree, LEAVING_GRACE_MS);
+    if (tree) await retireProcessTree(tree, EXIT_TIMEOUT_MS);
     for (const path of [socketOf(id), receiptsPath(socketOf(id))]) rmSync(path, { force: true });
     forget(id, conversationId);
   }

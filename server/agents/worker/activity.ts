@@ -6,15 +6,15 @@
  */
 const QUIET_MS = 5000;
 
-/** `isOccupied` says whether a tool call or a request is open. */
-export function createActivity(isOccupied: () => boolean) {
+/** `hasOpenWork` says whether a tool call or a request is open. */
+export function createActivity(hasOpenWork: () => boolean) {
   let work: PromiseWithResolvers<string | undefined> | undefined;
-  let isDisowned = false;
+  let isIgnored = false;
   let quiet: Timer | undefined;
 
   function begin(): void {
     work ??= Promise.withResolvers();
-    isDisowned = false;
+    isIgnored = false;
   }
 
   function end(error?: string): void {
@@ -25,7 +25,7 @@ export function createActivity(isOccupied: () => boolean) {
 
   function awaitQuiet(): void {
     clearTimeout(quiet);
-    quiet = setTimeout(() => (isOccupied() ? awaitQuiet() : end()), QUIET_MS);
+    quiet = setTimeout(() => (hasOpenWork() ? awaitQuiet() : end()), QUIET_MS);
   }
 
   return {
@@ -40,10 +40,10 @@ export function createActivity(isOccupied: () => boolean) {
      * Hides the current work from `current`. Call it after a stop, so that trailing output does not start a new
      * turn.
      */
-    disown(): void {
-      isDisowned = true;
+    ignoreCurrent(): void {
+      isIgnored = true;
     },
     /** The work under way. It resolves with its error, if it fails. */
-    current: (): Promise<string | undefined> | undefined => (isDisowned ? undefined : work?.promise),
+    current: (): Promise<string | undefined> | undefined => (isIgnored ? undefined : work?.promise),
   };
 }

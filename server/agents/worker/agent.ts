@@ -6,13 +6,13 @@ import { messageOf } from "../../../shared/http/errors.ts";
 import { builtInProfiles, profileOf } from "../providers/catalog.ts";
 import type { AgentSettings, Driver, DriverHost, RelayTools } from "../providers/driver.ts";
 import type { Profile } from "../providers/profile.ts";
-import { waitForGroupToEmpty } from "./grace.ts";
 import { mustAsk } from "./mode-policy.ts";
-import { MEDIA_NOTE } from "./wording.ts";
+import { MEDIA_NOTE } from "./model-messages.ts";
+import { waitForGroupToEmpty } from "./shutdown.ts";
 
 export type Agent = ReturnType<typeof createAgent>;
 
-interface Needs {
+interface AgentOptions {
   spec: WorkerSpec;
   tools?: RelayTools;
   host: DriverHost;
@@ -26,14 +26,14 @@ export function signInRemedyOf({ login }: Profile): string {
   return login?.remedy ?? USUAL_REMEDY;
 }
 
-export function createAgent({ spec, tools, host, send, onRestart }: Needs) {
+export function createAgent({ spec, tools, host, send, onRestart }: AgentOptions) {
   const { launch, cwd, attachments } = spec;
   const profile = profileOf(launch.provider);
   const signInRemedy = signInRemedyOf(profile);
   // Other agents learn how to embed media from Beckon's MCP server. Several built-in ones hide that from the
   // model, so they are told in the first prompt.
-  const needsBriefing = builtInProfiles.includes(profile) && !profile.resolvePlace;
-  let briefing: string[] = [];
+  const needsInstructions = builtInProfiles.includes(profile) && !profile.resolvePlace;
+  let instructions: string[] = [];
   let { sessionId } = spec;
   let run: { mustAsk: boolean; lifetime: AbortController; driver?: Driver } | undefined;
 
@@ -66,7 +66,7 @@ export function createAgent({ spec, tools, host, send, onRestart }: Needs) {
       host.emit({ type: "lost", reason: messageOf(error) });
       throw error;
     }
-    if (needsBriefing && sessionId !== run.driver.sessionId) briefing = [MEDIA_NOTE];
+    if (needsInstructions && sessionId !== run.driver.sessionId) instructions = [MEDIA_NOTE];
     sessionId = run.driver.sessionId;
     send({ type: "session", sessionId, canSteer: run.driver.canSteer });
     return run.driver;
@@ -79,7 +79,7 @@ export function createAgent({ spec, tools, host, send, onRestart }: Needs) {
      */
     async driverFor(settings: AgentSettings): Promise<Driver> {
       if (!run?.driver) return start(settings);
-      if (!run.driver.fixesMustAsk || run.mustAsk === mustAsk(settings.mode)) return run.driver;
+      if (!run.driver.mustAskNeedsRestart || run.mustAsk === mustAsk(settings.mode)) return run.driver;
       await end();
       onRestart();
       return start(settings);
@@ -87,9 +87,9 @@ export function createAgent({ spec, tools, host, send, onRestart }: Needs) {
     /** The driver of the agent that is running, if one is. */
     running: (): Driver | undefined => run?.driver,
     /** Whether this mode can be enforced on the running agent without restarting it. */
-    canKeepTo: (mode: Mode): boolean => !mustAsk(mode) || !run?.driver?.fixesMustAsk || run.mustAsk,
+    canEnforce: (mode: Mode): boolean => !mustAsk(mode) || !run?.driver?.mustAskNeedsRestart || run.mustAsk,
     /** Instructions to send with the first prompt of a new session. Later calls return nothing. */
-    takeBriefing: (): string[] => briefing.splice(0),
+    takeInstructions: (): string[] => instructions.splice(0),
     end,
   };
 }

@@ -1,18 +1,18 @@
 import { basename } from "node:path";
 import type { Approval } from "../../../shared/agents/agent.ts";
-import type { Action } from "../providers/driver.ts";
+import type { AgentAction } from "../providers/driver.ts";
 
 const LASTING_NOTE =
   "This agent cannot be allowed just once. It will remember your yes, and may do the like again without asking.";
 
 /** The card for an action: all that would be done, and a grant no wider than its words. `paths` are real. */
-export function approvalOf(action: Action, paths: string[]): Approval {
+export function approvalOf(action: AgentAction, paths: string[]): Approval {
   const approval = describe(action, paths);
   if (!action.lasting) return approval;
   return { ...approval, note: [LASTING_NOTE, approval.note].filter(Boolean).join("\n"), grant: undefined };
 }
 
-function describe(action: Action, paths: string[]): Approval {
+function describe(action: AgentAction, paths: string[]): Approval {
   const { kind, title, command, diff, purpose: note } = action;
   const input = argumentsOf(action);
   const extras = input && `With: ${JSON.stringify(action.input)}`;
@@ -61,7 +61,7 @@ function describe(action: Action, paths: string[]): Approval {
   };
 }
 
-function argumentsOf({ input }: Action): string | undefined {
+function argumentsOf({ input }: AgentAction): string | undefined {
   const text = JSON.stringify(input ?? {}, null, 2);
   return text === "{}" ? undefined : text;
 }

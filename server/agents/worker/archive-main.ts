@@ -7,12 +7,12 @@ import type { Entry, Lookup, LookupResult } from "../providers/archive.ts";
 import { profileOf } from "../providers/catalog.ts";
 import type { DriverHost } from "../providers/driver.ts";
 import { signInRemedyOf } from "./agent.ts";
-import { waitForGroupToEmpty } from "./grace.ts";
 import { createMask } from "./secrets.ts";
+import { waitForGroupToEmpty } from "./shutdown.ts";
 import { shortenTool } from "./transcript.ts";
 
 /** Reading a history must run nothing, so every question and permission request is cancelled. */
-const absentHost: DriverHost = {
+const cancellingHost: DriverHost = {
   emit: () => undefined,
   ask: async () => undefined,
   askAside: () => undefined,
@@ -38,7 +38,14 @@ async function find(): Promise<History[] | Entry[]> {
   const profile = profileOf(launch.provider);
   if (!profile.archive) throw new Error(`${launch.label} keeps no conversations that Beckon can read.`);
   const signInRemedy = signInRemedyOf(profile);
-  const options = { launch, cwd, mustAsk: false, signInRemedy, host: absentHost, signal: lifetime.signal };
+  const options = {
+    launch,
+    cwd,
+    mustAsk: false,
+    signInRemedy,
+    host: cancellingHost,
+    signal: lifetime.signal,
+  };
   if ("everywhere" in lookup) {
     if (!profile.archive.list) throw new Error(`${launch.label} does not list its conversations.`);
     return profile.archive.list(options, lookup.everywhere);

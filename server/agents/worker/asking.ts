@@ -3,16 +3,22 @@ import type { Question, QuestionAnswer } from "../../../shared/agents/agent.ts";
 import type { WorkerSpec } from "../../../shared/agents/worker.ts";
 import { TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
-import type { Action, DriverHost, Verdict } from "../providers/driver.ts";
+import type { AgentAction, DriverHost, Verdict } from "../providers/driver.ts";
 import { isPulledIntoSettings, isSettingsName } from "../providers/folder-trust.ts";
 import { approvalOf } from "./approval.ts";
-import type { Interjections } from "./interjections.ts";
+import type { MidTurnMessages } from "./mid-turn-messages.ts";
 import { rule } from "./mode-policy.ts";
+import {
+  allowanceMessage,
+  answersMessage,
+  denialMessage,
+  expiryMessage,
+  PLAN_REFUSAL,
+} from "./model-messages.ts";
 import { realPaths } from "./real-paths.ts";
 import type { Requests } from "./requests.ts";
 import type { Transcript } from "./transcript.ts";
 import { isEnding, type Turn } from "./turn.ts";
-import { allowanceMessage, answersMessage, denialMessage, expiryMessage, PLAN_REFUSAL } from "./wording.ts";
 
 /** Explaining a refusal prompts the model again, which must not go on for ever. */
 const REFUSALS_EXPLAINED = 5;
@@ -28,7 +34,7 @@ interface Needs {
   present: Present;
   transcript: Transcript;
   requests: Requests;
-  interjections: Interjections;
+  interjections: MidTurnMessages;
   /** Gains the id of each call that is denied. */
   deniedTools: Set<string>;
 }
@@ -45,7 +51,7 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
     return outcome.kind === "answers" ? outcome.answers : undefined;
   }
 
-  async function judge(action: Action, signal: AbortSignal): Promise<Verdict & { words?: string }> {
+  async function judge(action: AgentAction, signal: AbortSignal): Promise<Verdict & { words?: string }> {
     const { kind, command, lasting, remoteFolder } = action;
     const folder = remoteFolder ?? realPaths(cwd, [cwd])[0] ?? cwd;
     const paths = remoteFolder ? action.paths : realPaths(cwd, action.paths);
@@ -79,7 +85,7 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
   }
 
   /** The note waits for a gap between tool calls, so the call must count as running, or the note would cut it short. */
-  function passOnNote(action: Action, note: string): void {
+  function passOnNote(action: AgentAction, note: string): void {
     const { id, kind, title, command: input, diff } = action;
     if (!transcript.runningTools().includes(id)) {
       const tool = {

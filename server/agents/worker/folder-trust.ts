@@ -8,17 +8,17 @@ import { profileOf } from "../providers/catalog.ts";
 import { findSettings, realOrGiven, type SettingsFile, withAncestors } from "../providers/folder-settings.ts";
 import { anyAgentsTrust } from "../providers/folder-trust.ts";
 import { inHome } from "../providers/profile.ts";
-import type { Interjections } from "./interjections.ts";
+import type { MidTurnMessages } from "./mid-turn-messages.ts";
+import { trustMessage } from "./model-messages.ts";
 import type { Requests } from "./requests.ts";
 import type { Prompt } from "./turn.ts";
-import { trustMessage } from "./wording.ts";
 
 /** Why the agent may not run in its folder, or undefined if it may. It puts a card to the owner if need be. */
 export async function trustObstacle(
   { cwd, launch }: WorkerSpec,
   { mode, isProjectTrusted }: Prompt,
   requests: Requests,
-  interjections: Interjections,
+  interjections: MidTurnMessages,
 ): Promise<string | undefined> {
   const trust = profileOf(launch.provider).folderTrust;
   if (!trust || launch.guard) return undefined;

@@ -16,17 +16,17 @@ import { makeSocketFolder } from "../../platform/config/home.ts";
 const BACKLOG_BYTES = 2 * 1024 * 1024;
 const SOCKET_CHECK_MS = 1000;
 
-interface Needs {
+interface LinkOptions {
   socketPath: string;
   version: string;
   onCommand(command: WorkerCommand): void;
   /** A relay has come, or the last one has gone. */
-  onPresence(connected: boolean): void;
+  onConnectionChange(connected: boolean): void;
 }
 
 type Peer = Socket<{ split: (chunk: Uint8Array) => string[]; unwritten: Uint8Array[] }>;
 
-export function openLink({ socketPath, version, onCommand, onPresence }: Needs) {
+export function openLink({ socketPath, version, onCommand, onConnectionChange }: LinkOptions) {
   const backlog: { number: number; line: Uint8Array; isReceipt: boolean }[] = [];
   let backlogBytes = 0;
   let lastEvent = 0;
@@ -57,7 +57,7 @@ export function openLink({ socketPath, version, onCommand, onPresence }: Needs) 
     const older = relay;
     relay = peer;
     if (older !== peer) older?.terminate();
-    onPresence(true);
+    onConnectionChange(true);
     acknowledge(acked);
     write(peer, encode({ type: "hello", version, acked: lastCommand }));
     for (const { line } of backlog) write(peer, line);
@@ -95,7 +95,7 @@ export function openLink({ socketPath, version, onCommand, onPresence }: Needs) 
         close(peer) {
           if (peer !== relay) return;
           relay = undefined;
-          onPresence(false);
+          onConnectionChange(false);
           keepSocket();
         },
       },

@@ -15,8 +15,8 @@ let abandonment: Timer | undefined;
 const link = openLink({
   socketPath: spec.socketPath,
   version: spec.version,
-  onCommand: (command) => worker.obey(command),
-  onPresence: watchForAbandonment,
+  onCommand: (command) => worker.handleCommand(command),
+  onConnectionChange: watchForAbandonment,
 });
 const mask = createMask(spec.launch.secrets ?? []);
 const send = batched((event) => link.send(mask(event)));

@@ -1,7 +1,7 @@
 import { isAbsolute, relative, sep } from "node:path";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { isInside } from "../../platform/files/confine.ts";
-import type { Action } from "../providers/driver.ts";
+import type { AgentAction } from "../providers/driver.ts";
 import { isSettingsName } from "../providers/folder-trust.ts";
 import { onlyLooks } from "./looking-command.ts";
 
@@ -9,7 +9,7 @@ export type Ruling = "pass" | "card" | "refuse";
 
 export interface Facts {
   mode: Mode;
-  kind: Action["kind"];
+  kind: AgentAction["kind"];
   command?: string;
   lasting?: boolean;
   /** The conversation's folder, with links resolved. */
@@ -22,7 +22,7 @@ export interface Facts {
   changesSettings?: boolean;
 }
 
-const LOOKING: Action["kind"][] = ["read", "search", "fetch", "think"];
+const LOOKING: AgentAction["kind"][] = ["read", "search", "fetch", "think"];
 
 /** What a mode does with one of the agent's own permission requests. */
 export function rule(facts: Facts): Ruling {

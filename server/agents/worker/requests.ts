@@ -1,7 +1,7 @@
 // What the agent is waiting for the owner to answer.
 import type { AgentRequest, RequestOutcome } from "../../../shared/agents/agent.ts";
 import type { WorkerEvent } from "../../../shared/agents/worker.ts";
-import { waitOutShutdown } from "./grace.ts";
+import { waitOutShutdown } from "./shutdown.ts";
 
 export type Requests = ReturnType<typeof createRequests>;
 

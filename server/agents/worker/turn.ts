@@ -7,10 +7,10 @@ import { commandNameOf } from "../../../shared/conversations/slash-commands.ts";
 import { messageOf } from "../../../shared/http/errors.ts";
 import type { Driver } from "../providers/driver.ts";
 import type { Agent } from "./agent.ts";
-import { waitOutShutdown } from "./grace.ts";
-import type { Interjections } from "./interjections.ts";
+import type { MidTurnMessages } from "./mid-turn-messages.ts";
+import { imagesOf, promptParts, withAttachments } from "./model-messages.ts";
+import { waitOutShutdown } from "./shutdown.ts";
 import type { Transcript } from "./transcript.ts";
-import { imagesOf, promptParts, withAttachments } from "./wording.ts";
 
 export type Prompt = Extract<WorkerCommand, { type: "prompt" }>;
 export type Ending = Omit<Extract<WorkerEvent, { type: "turn_ended" }>, "type" | "turnId">;
@@ -30,12 +30,12 @@ export interface Turn {
   asides: Promise<void>[];
 }
 
-export interface Needs {
+export interface TurnContext {
   label: string;
   agent: Agent;
   transcript: Transcript;
-  interjections: Interjections;
-  isCommand(name: string): Promise<boolean>;
+  midTurn: MidTurnMessages;
+  isSlashCommand(name: string): Promise<boolean>;
   warn(text: string): void;
   /** Rejects if the agent may not run in its folder. */
   checkTrust(prompt: Prompt): Promise<void>;
@@ -56,14 +56,14 @@ export async function endingOf(turn: Turn, running: Promise<Ending>): Promise<En
   }
 }
 
-export async function runPrompt(turn: Turn, prompt: Prompt, needs: Needs): Promise<Ending> {
-  const { agent, interjections, isCommand, label } = needs;
+export async function runPrompt(turn: Turn, prompt: Prompt, context: TurnContext): Promise<Ending> {
+  const { agent, midTurn, isSlashCommand, label } = context;
   const { text, mode, model, effort, files } = prompt;
-  await needs.checkTrust(prompt);
+  await context.checkTrust(prompt);
   const driver = await agent.driverFor({ mode, model, effort });
   await driver.configure({ mode, model, effort });
   const command = commandNameOf(text);
-  if (command !== undefined && !(await isCommand(command))) {
+  if (command !== undefined && !(await isSlashCommand(command))) {
     const remedy =
       "Type / to see its commands; mode, model and effort are on the chip. To send this as a message, put a word before the slash.";
     throw new Error(`${label} cannot run /${command} here, so nothing was sent. ${remedy}`);
@@ -71,14 +71,14 @@ export async function runPrompt(turn: Turn, prompt: Prompt, needs: Needs): Promi
   turn.driver = driver;
 
   // Agents treat a slash command with an image as plain text, so a command gets only the image's path.
-  const images = command ? [] : await imagesOf(prompt, driver, needs.warn);
+  const images = command ? [] : await imagesOf(prompt, driver, context.warn);
   if (turn.stopping) return { outcome: "stopped" };
   turn.unsent = undefined;
   const message = driver.isRemote ? { text } : prompt;
   const parts = command
     ? [withAttachments(message).trimStart()]
-    : [...promptParts(message, mode), ...agent.takeBriefing(), ...interjections.takeUntold()];
-  return follow(turn, driver, driver.prompt(parts, images, files), mode === "plan" && !command, needs);
+    : [...promptParts(message, mode), ...agent.takeInstructions(), ...midTurn.takeUndelivered()];
+  return follow(turn, driver, driver.prompt(parts, images, files), mode === "plan" && !command, context);
 }
 
 /**
@@ -90,20 +90,20 @@ export async function runUnprompted(
   driver: Driver,
   mode: Mode,
   work: Promise<string | undefined>,
-  needs: Needs,
+  context: TurnContext,
 ): Promise<Ending> {
   turn.driver = driver;
-  if (!needs.agent.canKeepTo(mode)) {
+  if (!context.agent.canEnforce(mode)) {
     await driver.cancel();
     throw new Error(
-      `${needs.label} was stopped, as it must start again in ${mode} mode. Send a message to go on.`,
+      `${context.label} was stopped, as it must start again in ${mode} mode. Send a message to go on.`,
     );
   }
-  const rested = work.then((error): End => {
+  const idle = work.then((error): End => {
     if (error) throw new Error(error);
     return "finished";
   });
-  return follow(turn, driver, rested, false, needs);
+  return follow(turn, driver, idle, false, context);
 }
 
 type End = "finished" | "cancelled";
@@ -114,20 +114,20 @@ async function follow(
   driver: Driver,
   first: Promise<End>,
   isPlanning: boolean,
-  { transcript, interjections }: Needs,
+  { transcript, midTurn }: TurnContext,
 ): Promise<Ending> {
-  let end = await interjections.during(driver, first);
+  let end = await midTurn.during(driver, first);
   for (;;) {
-    if (!interjections.hasUntold()) await Promise.all(turn.asides);
-    if (!interjections.hasUntold() || isEnding(turn)) break;
+    if (!midTurn.hasUndelivered()) await Promise.all(turn.asides);
+    if (!midTurn.hasUndelivered() || isEnding(turn)) break;
     transcript.breakText();
-    end = await interjections.during(driver, driver.prompt(interjections.takeUntold(), [], []));
+    end = await midTurn.during(driver, driver.prompt(midTurn.takeUndelivered(), [], []));
   }
   if (turn.stopping) return { outcome: "stopped" };
   // Some agents report "cancelled" when they are terminated, so check that the machine is not shutting down.
   if (end === "cancelled" && turn.plan === undefined) await waitOutShutdown();
 
-  const owesPlan = turn.plan !== undefined || (isPlanning && end === "finished");
-  const plan = owesPlan ? turn.plan?.trim() || transcript.lastReply().trim() : "";
+  const endsInPlan = turn.plan !== undefined || (isPlanning && end === "finished");
+  const plan = endsInPlan ? turn.plan?.trim() || transcript.lastReply().trim() : "";
   return { outcome: "finished", plan: plan || undefined };
 }

@@ -8,13 +8,13 @@ import { createActivity } from "./activity.ts";
 import { createAgent } from "./agent.ts";
 import { createAsking, type Present } from "./asking.ts";
 import { trustObstacle } from "./folder-trust.ts";
-import { waitOutShutdown } from "./grace.ts";
-import { createInterjections } from "./interjections.ts";
+import { createMidTurnMessages } from "./mid-turn-messages.ts";
 import { createRequests } from "./requests.ts";
+import { waitOutShutdown } from "./shutdown.ts";
 import { createTranscript, OUTPUT_CHARACTERS } from "./transcript.ts";
 import { type Ending, endingOf, isEnding, type Prompt, runPrompt, runUnprompted, type Turn } from "./turn.ts";
 
-interface Needs {
+interface WorkerOptions {
   spec: WorkerSpec;
   tools?: RelayTools;
   send(event: WorkerEvent): void;
@@ -24,12 +24,12 @@ interface Needs {
 /** The status to give a tool call that is still running when the turn ends, by the turn's outcome. */
 const LEFT_OPEN = { finished: "done", stopped: "stopped", failed: "unknown" } as const;
 
-export function createWorker({ spec, tools, send, roomForOutput }: Needs) {
+export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions) {
   const transcript = createTranscript(send);
   const requests = createRequests(send);
-  const commands = createKnownCommands();
+  const commands = createSlashCommandList();
   const deniedTools = new Set<string>();
-  const interjections = createInterjections(isGap, warn);
+  const midTurn = createMidTurnMessages(isGap, warn);
   const present: Present = { mode: "ask" };
   const activity = createActivity(() => requests.anyOpen() || transcript.runningTools().length > 0);
   /** The mode that holds once the running turn has ended. */
@@ -38,24 +38,24 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs) {
    * The relay may send a prompt before it hears that the agent began a turn by itself. That prompt waits here
    * until the turn ends.
    */
-  let crossed: { turn: Turn; prompt: Prompt } | undefined;
-  let lostBecause: string | undefined;
+  let waitingPrompt: { turn: Turn; prompt: Prompt } | undefined;
+  let lossReason: string | undefined;
   let isHeld = false;
-  const asking = createAsking({ spec, present, transcript, requests, interjections, deniedTools });
+  const asking = createAsking({ spec, present, transcript, requests, interjections: midTurn, deniedTools });
   const host: DriverHost = { ...asking, emit, roomForOutput };
   const agent = createAgent({ spec, tools, host, send, onRestart: forgetWork });
-  const turnNeeds = {
+  const turnContext = {
     label: spec.launch.label,
     agent,
     transcript,
-    interjections,
-    isCommand: commands.has,
+    midTurn,
+    isSlashCommand: commands.has,
     warn,
     checkTrust,
   };
 
   async function checkTrust(prompt: Prompt): Promise<void> {
-    const obstacle = await trustObstacle(spec, prompt, requests, interjections);
+    const obstacle = await trustObstacle(spec, prompt, requests, midTurn);
     if (!obstacle) return;
     // The relay then ends this worker, with whatever an earlier turn on autopilot has started.
     void lose(obstacle);
@@ -91,13 +91,13 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs) {
       case "tool":
         if (event.tool.status === "running") noteOutput();
         transcript.show({ ...event, tool: { ...event.tool, status: statusOf(event.id, event.tool) } });
-        interjections.nudge();
+        midTurn.nudge();
         break;
       case "busy":
         activity.begin();
-        adoptWork();
+        startUnpromptedTurn();
         break;
-      case "resting":
+      case "idle":
         activity.end(event.error);
         break;
       case "notice":
@@ -124,7 +124,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs) {
 
   function cancel(turn: Turn | undefined): void {
     if (!turn || turn !== present.turn) return;
-    activity.disown();
+    activity.ignoreCurrent();
     turn.driver?.cancel().catch((error: unknown) => console.error("Could not cancel the turn:", error));
     requests.closeAll();
   }
@@ -133,7 +133,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs) {
     const driver = agent.running();
     if (!driver || driver.reportsActivity || (present.turn && !activity.current())) return;
     activity.noteOutput();
-    adoptWork();
+    startUnpromptedTurn();
   }
 
   function forgetWork(): void {
@@ -143,8 +143,8 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs) {
 
   /** Handles the agent's exit. If a turn is running, `run` reports it as that turn's failure instead. */
   async function lose(reason: string): Promise<void> {
-    if (lostBecause) return;
-    lostBecause = reason;
+    if (lossReason) return;
+    lossReason = reason;
     const wasInTurn = present.turn !== undefined;
     activity.end(reason);
     await waitOutShutdown();
@@ -156,51 +156,52 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs) {
 
   function closeTurn(outcome: Ending["outcome"]): void {
     requests.closeAll();
-    interjections.clear();
+    midTurn.clear();
     transcript.endTurn((id) => (deniedTools.has(id) ? "denied" : LEFT_OPEN[outcome]));
     deniedTools.clear();
-    if (lostBecause) transcript.endTasks();
+    if (lossReason) transcript.endTasks();
   }
 
   function begin(prompt: Prompt): void {
     const turn: Turn = { id: prompt.turnId, unsent: true, refusals: 0, asides: [] };
     nextMode = prompt.mode;
     isHeld = false;
-    if (present.turn) crossed = { turn, prompt };
-    else void run(turn, () => runPrompt(turn, prompt, turnNeeds));
+    if (present.turn) waitingPrompt = { turn, prompt };
+    else void run(turn, () => runPrompt(turn, prompt, turnContext));
   }
 
   /** Starts a turn for work that the agent began without a prompt. */
-  function adoptWork(): void {
+  function startUnpromptedTurn(): void {
     const work = activity.current();
     const driver = agent.running();
-    if (!work || !driver || present.turn || lostBecause) return;
+    if (!work || !driver || present.turn || lossReason) return;
     const turn: Turn = { id: crypto.randomUUID(), refusals: 0, asides: [] };
     send({ type: "turn_started", turnId: turn.id, mode: nextMode });
-    void run(turn, () => runUnprompted(turn, driver, nextMode, work, turnNeeds));
+    void run(turn, () => runUnprompted(turn, driver, nextMode, work, turnContext));
     if (!isHeld) return;
     emit({ type: "notice", level: "info", text: "You pressed Stop, so it waits for your next message." });
     stop(turn.id);
   }
 
-  async function run(turn: Turn, converse: () => Promise<Ending>): Promise<void> {
+  async function run(turn: Turn, runTurn: () => Promise<Ending>): Promise<void> {
     present.turn = turn;
     present.mode = nextMode;
     transcript.beginTurn();
-    let ending = await endingOf(turn, converse());
-    if (lostBecause && ending.outcome !== "stopped") ending = { outcome: "failed", error: lostBecause };
-    if (ending.outcome === "failed") activity.disown();
+    let ending = await endingOf(turn, runTurn());
+    if (lossReason && ending.outcome !== "stopped") ending = { outcome: "failed", error: lossReason };
+    if (ending.outcome === "failed") activity.ignoreCurrent();
     closeTurn(ending.outcome);
     present.turn = undefined;
     present.mode = nextMode;
     const error = ending.error && clipMiddle(ending.error, OUTPUT_CHARACTERS);
-    const spent = lostBecause ? true : undefined;
+    // On the wire, `spent` means that the agent has gone, so this worker takes no more turns.
+    const spent = lossReason ? true : undefined;
     send({ type: "turn_ended", turnId: turn.id, ...ending, error, unsent: turn.unsent, spent });
 
-    const next = crossed;
-    crossed = undefined;
-    if (next) void run(next.turn, () => runPrompt(next.turn, next.prompt, turnNeeds));
-    else adoptWork();
+    const next = waitingPrompt;
+    waitingPrompt = undefined;
+    if (next) void run(next.turn, () => runPrompt(next.turn, next.prompt, turnContext));
+    else startUnpromptedTurn();
   }
 
   function steer(command: Extract<WorkerCommand, { type: "steer" }>): void {
@@ -209,13 +210,13 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs) {
       if (taken) transcript.breakText();
       send({ type: "steered", promptId, taken });
     };
-    if (present.turn?.id === turnId) interjections.steer(promptId, command, settle);
+    if (present.turn?.id === turnId) midTurn.steer(promptId, command, settle);
     else settle(false);
   }
 
   function stop(turnId: string): void {
     const { turn } = present;
-    if (crossed?.turn.id === turnId) crossed.turn.stopping = true;
+    if (waitingPrompt?.turn.id === turnId) waitingPrompt.turn.stopping = true;
     else if (turn?.id !== turnId) return;
     if (turn?.driver?.forgetsCancelledPrompt && !turn.unsent && isGap()) {
       warn(
@@ -232,10 +233,10 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs) {
     present.mode = present.turn ? modeAfterChange(present.mode, mode) : mode;
   }
 
-  function obey(command: WorkerCommand): void {
+  function handleCommand(command: WorkerCommand): void {
     if (command.type === "prompt") begin(command);
     if (command.type === "steer") steer(command);
-    if (command.type === "withdraw") interjections.withdraw(command.promptId);
+    if (command.type === "withdraw") midTurn.withdraw(command.promptId);
     if (command.type === "mode") changeMode(command.mode);
     if (command.type === "hold") isHeld = true;
     if (command.type === "answer") requests.answer(command.requestId, command.outcome);
@@ -243,7 +244,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs) {
   }
 
   return {
-    obey,
+    handleCommand,
     end: agent.end,
   };
 }
@@ -252,7 +253,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: Needs) {
 const LISTING_WAIT_MS = 5000;
 
 /** The agent's slash commands. `has` waits briefly for the agent to list them. */
-function createKnownCommands() {
+function createSlashCommandList() {
   const listed = Promise.withResolvers<void>();
   let known: string[] = [];
   return {

@@ -67,12 +67,12 @@ export function endProcessTree(
 }
 
 /** Sends the leader SIGTERM, waits up to `timeoutMs` for it to exit, and kills whatever is left. */
-export async function retireProcessTree(tree: ProcessTree, graceMs: number): Promise<void> {
+export async function retireProcessTree(tree: ProcessTree, timeoutMs: number): Promise<void> {
   // List the members first, because the leader's children get another parent once it exits.
   const known = membersOf(tree);
   if (leaderLives(tree)) signal(tree.pid, "SIGTERM");
   // Poll, because the leader may be an earlier relay's child, whose exit sends this process no event.
-  const deadline = performance.now() + graceMs;
+  const deadline = performance.now() + timeoutMs;
   while (leaderLives(tree) && performance.now() < deadline) await Bun.sleep(20);
   endProcessTree(tree, known);
 }

@@ -10,7 +10,7 @@ import type { Setup } from "./dialect.ts";
 const TAIL_CHARACTERS = 1500;
 const LONGEST_LINE_BYTES = 64 * 1024 * 1024;
 const KILL_AFTER_MS = 2000;
-const LAST_WORDS_MS = 200;
+const LAST_OUTPUT_MS = 200;
 
 export function spawnAgent(options: DriverOptions, setup: Setup) {
   const child = spawn(options, setup);
@@ -41,13 +41,13 @@ export function spawnAgent(options: DriverOptions, setup: Setup) {
     stream: { readable, writable },
     exited: child.exited,
     /** How it ended, such as "exited with code 1". */
-    async fate(): Promise<string> {
-      await Promise.race([Promise.all([child.exited, stderrRead]), Bun.sleep(LAST_WORDS_MS)]);
+    async exitReason(): Promise<string> {
+      await Promise.race([Promise.all([child.exited, stderrRead]), Bun.sleep(LAST_OUTPUT_MS)]);
       if (child.signalCode) return `was ended by ${child.signalCode}`;
       return child.exitCode === null ? "stopped speaking ACP" : `exited with code ${child.exitCode}`;
     },
     /** The end of its standard error, and of whatever it printed that was not ACP. */
-    lastWords: (): string => Bun.stripANSI(tail).trim(),
+    lastOutput: (): string => Bun.stripANSI(tail).trim(),
     end(): void {
       child.kill("SIGTERM");
       setTimeout(() => child.kill("SIGKILL"), KILL_AFTER_MS).unref();

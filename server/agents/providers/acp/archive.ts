@@ -6,12 +6,12 @@ import type { Entry } from "../archive.ts";
 import type { DriverOptions } from "../driver.ts";
 import { connect } from "./connection.ts";
 import type { Setup } from "./dialect.ts";
-import { greet, OPEN_LIMIT_MS } from "./session.ts";
+import { initialize, OPEN_TIMEOUT_MS } from "./session.ts";
 import { createToolCallJoiner } from "./tool-calls.ts";
 import { eventsOf, textOf } from "./updates.ts";
 
-const MOST_HISTORIES = 200;
-const MOST_PAGES = 20;
+const MAX_HISTORIES = 200;
+const MAX_PAGES = 20;
 /** Some agents go on replaying after they have answered, and nothing marks the end. */
 const REPLAY_QUIET_MS = 400;
 
@@ -33,15 +33,15 @@ export async function listHistories(
 ): Promise<History[]> {
   const { launch, cwd } = options;
   const agent = connect(client({ name: "beckon" }), options, setup);
-  const { agentCapabilities } = await greet(agent, setup);
+  const { agentCapabilities } = await initialize(agent, setup);
   if (!agentCapabilities?.sessionCapabilities?.list) {
     throw new Error(`${launch.label} does not list its conversations. Start a new one here instead.`);
   }
   const histories: History[] = [];
   let cursor: string | undefined;
-  for (let pages = 0; pages < MOST_PAGES && histories.length < MOST_HISTORIES; pages++) {
+  for (let pages = 0; pages < MAX_PAGES && histories.length < MAX_HISTORIES; pages++) {
     const params = { cwd: everywhere ? undefined : cwd, cursor };
-    const page = await agent.call("session/list", params, pageSchema, OPEN_LIMIT_MS);
+    const page = await agent.call("session/list", params, pageSchema, OPEN_TIMEOUT_MS);
     histories.push(...page.sessions);
     cursor = page.nextCursor;
     if (!cursor) break;
@@ -56,7 +56,7 @@ export async function readHistory(setup: Setup, options: DriverOptions, sessionI
     if (params.sessionId === sessionId) updates.push(params.update);
   });
   const agent = connect(listener, options, setup);
-  if (!(await greet(agent, setup)).agentCapabilities?.loadSession) {
+  if (!(await initialize(agent, setup)).agentCapabilities?.loadSession) {
     throw new Error(`${launch.label} cannot tell a conversation's history again.`);
   }
   const { method, params } = setup.readsBy ?? { method: "session/load", params: { mcpServers: [] } };
@@ -64,17 +64,17 @@ export async function readHistory(setup: Setup, options: DriverOptions, sessionI
     method,
     { sessionId, cwd, ...params, _meta: setup.meta },
     z.unknown(),
-    OPEN_LIMIT_MS,
+    OPEN_TIMEOUT_MS,
   );
   if (setup.readsBy?.updatesIn) return entriesOf(setup.readsBy.updatesIn(answer));
-  for (let heard = -1; heard < updates.length; await Bun.sleep(REPLAY_QUIET_MS)) heard = updates.length;
+  for (let count = -1; count < updates.length; await Bun.sleep(REPLAY_QUIET_MS)) count = updates.length;
   return entriesOf(updates);
 }
 
 function entriesOf(updates: SessionUpdate[]): Entry[] {
   const join = createToolCallJoiner();
   const entries: Entry[] = [];
-  const toolPlaces = new Map<string, number>();
+  const toolIndexes = new Map<string, number>();
   let lastMessageId: string | undefined;
 
   function addText(kind: "user" | "agent" | "thought", text: string, messageId: string | undefined): void {
@@ -88,14 +88,14 @@ function entriesOf(updates: SessionUpdate[]): Entry[] {
   for (const update of updates) {
     if (update.sessionUpdate === "user_message_chunk") {
       addText("user", textOf(update.content), update.messageId ?? undefined);
-      toolPlaces.clear();
+      toolIndexes.clear();
     }
     for (const event of eventsOf(update, join)) {
       if (event.type === "text") addText(event.kind, event.text, event.messageId);
       if (event.type !== "tool") continue;
-      const place = toolPlaces.get(event.id) ?? entries.length;
-      toolPlaces.set(event.id, place);
-      entries[place] = { kind: "tool", text: event.tool.title, tool: event.tool };
+      const index = toolIndexes.get(event.id) ?? entries.length;
+      toolIndexes.set(event.id, index);
+      entries[index] = { kind: "tool", text: event.tool.title, tool: event.tool };
     }
   }
   return entries;

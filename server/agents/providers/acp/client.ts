@@ -18,7 +18,7 @@ import { eventsOf } from "./updates.ts";
 const planInput = z.object({ plan: z.string() });
 
 /** The session's state. It is filled in later, because the client is made before the session opens. */
-export interface Listening {
+export interface SessionState {
   sessionId?: string;
   /**
    * While true, the agent may be replaying its history. The transcript already has that, so it is dropped.
@@ -30,16 +30,16 @@ export function createClient(
   dialect: Dialect,
   options: DriverOptions,
   settings: Settings,
-  listening: Listening,
+  state: SessionState,
 ): ClientApp {
   const { host, cwd } = options;
   const join = createToolCallJoiner();
 
   function onUpdate({ sessionId, update }: SessionNotification): void {
     // A sub-agent has its own session id. Its tool calls are shown, but its text is not part of the reply.
-    const isSubagent = listening.sessionId !== undefined && sessionId !== listening.sessionId;
+    const isSubagent = state.sessionId !== undefined && sessionId !== state.sessionId;
     if (isSubagent && !update.sessionUpdate.startsWith("tool_call")) return;
-    if (update.sessionUpdate === "config_option_update") settings.absorb(update);
+    if (update.sessionUpdate === "config_option_update") settings.mergeOffer(update);
     if (update.sessionUpdate === "current_mode_update") settings.noteMode(update.currentModeId);
     if (update.sessionUpdate === "available_commands_update")
       update.availableCommands = update.availableCommands.filter(
@@ -47,7 +47,7 @@ export function createClient(
       );
     const plain = eventsOf(update, join);
     for (const event of dialect.update?.(update, plain) ?? plain) {
-      if (event.type === "facts" || !listening.replaying) host.emit(event);
+      if (event.type === "facts" || !state.replaying) host.emit(event);
     }
   }
 
@@ -77,7 +77,7 @@ export function createClient(
   }
   for (const [method, read] of Object.entries(dialect.notifications ?? {})) {
     app.onNotification(method, z.unknown(), ({ params }) => {
-      if (!listening.replaying) for (const event of read(params)) host.emit(event);
+      if (!state.replaying) for (const event of read(params)) host.emit(event);
     });
   }
   return app;

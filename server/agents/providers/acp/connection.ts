@@ -30,15 +30,15 @@ export function connect(client: ClientApp, options: DriverOptions, setup: Setup)
     return loss;
   }
 
-  function loseWithLastWords(sentence: string): Error {
-    const words = child.lastWords();
-    return lose(words ? `${sentence} Its last output:\n${words}` : sentence);
+  function loseWithLastOutput(sentence: string): Error {
+    const output = child.lastOutput();
+    return lose(output ? `${sentence} Its last output:\n${output}` : sentence);
   }
 
   const gone = connection.closed.then(async () => {
     const remedy =
       "Send a message to start it again; if this repeats, run it by hand on the host to see why.";
-    return loseWithLastWords(`${launch.label} ${await child.fate()}. ${remedy}`);
+    return loseWithLastOutput(`${launch.label} ${await child.exitReason()}. ${remedy}`);
   });
   void child.exited.then(async () => {
     await Bun.sleep(DRAIN_MS);
@@ -59,15 +59,15 @@ export function connect(client: ClientApp, options: DriverOptions, setup: Setup)
     return new Declined(`${launch.label} reported an error: ${describe(error)}`);
   }
 
-  function giveUp(method: string, limitMs: number): void {
-    const silence = `${launch.label} did not answer "${method}" within ${limitMs / 1000} seconds.`;
-    loseWithLastWords(`${silence} Check that its command starts an agent that speaks ACP.`);
+  function giveUp(method: string, timeoutMs: number): void {
+    const silence = `${launch.label} did not answer "${method}" within ${timeoutMs / 1000} seconds.`;
+    loseWithLastOutput(`${silence} Check that its command starts an agent that speaks ACP.`);
   }
 
   return {
     /** With `timeoutMs`, an agent that takes longer is ended and reported as lost. */
-    async call<T>(method: string, params: object, answer: z.ZodType<T>, limitMs?: number): Promise<T> {
-      const timer = limitMs === undefined ? undefined : setTimeout(giveUp, limitMs, method, limitMs);
+    async call<T>(method: string, params: object, answer: z.ZodType<T>, timeoutMs?: number): Promise<T> {
+      const timer = timeoutMs === undefined ? undefined : setTimeout(giveUp, timeoutMs, method, timeoutMs);
       const reply = await connection.agent
         .request(method, params)
         .catch(async (error: unknown) => Promise.reject(await explain(error)))

@@ -2,7 +2,7 @@
 import type { ContentBlock, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Question } from "../../../../shared/agents/agent.ts";
 import type { Archive } from "../archive.ts";
-import type { Action, DriverEvent, DriverHost, DriverOptions, StartDriver } from "../driver.ts";
+import type { AgentAction, DriverEvent, DriverHost, DriverOptions, StartDriver } from "../driver.ts";
 import type { Environment } from "../profile.ts";
 
 export interface Setup {
@@ -47,7 +47,7 @@ export interface Dialect {
   /** Settings for one run of the agent. */
   setup?(options: DriverOptions): Setup | Promise<Setup>;
   /** Whether `setup` depends on `mustAsk`, so that changing it takes a restart. */
-  fixesMustAsk?: boolean;
+  mustAskNeedsRestart?: boolean;
   /** Values for the agent's own options, by option id, while planning and while working. */
   modes?: Record<string, { plan: string; work: string }>;
   /** It takes `session/set_mode`, though it lists no modes. */
@@ -72,7 +72,7 @@ export interface Dialect {
   /** How its own question tool encodes a question as two form fields: the choices, and free text. */
   questionForm?: {
     textSuffix: string;
-    wording(
+    toQuestion(
       field: { title?: string; description?: string },
       message: string,
     ): Pick<Question, "question" | "note">;
@@ -87,7 +87,7 @@ export interface Dialect {
    */
   offersCommand?(name: string): boolean;
   /** Adjusts the default interpretation of a permission request. */
-  action?(action: Action, call: ToolCallUpdate, options: DriverOptions): Action;
+  action?(action: AgentAction, call: ToolCallUpdate, options: DriverOptions): AgentAction;
   /** Adjusts or adds to the default events for an update. */
   update?(update: SessionUpdate, plain: DriverEvent[]): DriverEvent[];
   requests?: Record<string, VendorRequest>;

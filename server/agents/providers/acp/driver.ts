@@ -1,20 +1,20 @@
 import * as z from "zod";
 import type { Driver, DriverOptions } from "../driver.ts";
-import { createClient, type Listening } from "./client.ts";
+import { createClient, type SessionState } from "./client.ts";
 import { connect } from "./connection.ts";
 import type { Dialect } from "./dialect.ts";
 import { createPrompting } from "./prompting.ts";
-import { OPEN_LIMIT_MS, openSession } from "./session.ts";
+import { OPEN_TIMEOUT_MS, openSession } from "./session.ts";
 import { createSettings } from "./settings.ts";
 
-const TOOLS_PATIENCE_MS = 10_000;
+const TOOLS_CONNECTED_TIMEOUT_MS = 10_000;
 
 export async function startAcpDriver(dialect: Dialect, options: DriverOptions): Promise<Driver> {
   const setup = (await dialect.setup?.(options)) ?? {};
   const settings = createSettings(dialect, options);
   // Some agents go on replaying after they have answered `session/load`.
-  const listening: Listening = { replaying: options.sessionId !== undefined };
-  const client = createClient(dialect, options, settings, listening);
+  const state: SessionState = { replaying: options.sessionId !== undefined };
+  const client = createClient(dialect, options, settings, state);
   const toolsConnected = new Promise<void>((resolve) => {
     if (!options.tools || !dialect.toolsConnected) resolve();
     else client.onNotification(dialect.toolsConnected, z.unknown(), () => resolve());
@@ -22,13 +22,13 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
 
   const agent = connect(client, options, setup);
   const session = await openSession(agent, setup, options);
-  listening.sessionId = session.id;
-  settings.absorb(session.offer);
+  state.sessionId = session.id;
+  settings.mergeOffer(session.offer);
   if (setup.afterOpening) {
     const { method, params } = setup.afterOpening;
-    await agent.call(method, { sessionId: session.id, ...params }, z.unknown(), OPEN_LIMIT_MS);
+    await agent.call(method, { sessionId: session.id, ...params }, z.unknown(), OPEN_TIMEOUT_MS);
   }
-  await Promise.race([toolsConnected, Bun.sleep(TOOLS_PATIENCE_MS)]);
+  await Promise.race([toolsConnected, Bun.sleep(TOOLS_CONNECTED_TIMEOUT_MS)]);
   const { canSteer, prompt, steer } = createPrompting(agent, session, dialect, options.host);
   const seesPictures = session.takesImages || dialect.hidesImages === true;
   options.host.emit({ type: "facts", facts: { seesPictures } });
@@ -38,12 +38,12 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
     canSteer,
     explainsDenialBy: canSteer && dialect.steersAfterDenial ? "steer" : "prompt",
     forgetsCancelledPrompt: dialect.forgetsCancelledPrompt,
-    fixesMustAsk: dialect.fixesMustAsk ?? false,
-    isBlind: !seesPictures,
+    mustAskNeedsRestart: dialect.mustAskNeedsRestart ?? false,
+    takesNoImages: !seesPictures,
     reportsActivity: dialect.reportsActivity,
     configure: (wanted) => settings.apply(agent, session.id, wanted),
     prompt(...message) {
-      listening.replaying = false;
+      state.replaying = false;
       return prompt(...message);
     },
     steer,

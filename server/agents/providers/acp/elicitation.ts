@@ -12,20 +12,25 @@ import type { Dialect } from "./dialect.ts";
 
 type QuestionForm = NonNullable<Dialect["questionForm"]>;
 
-const words = z
+const optionalText = z
   .string()
   .nullish()
   .transform((text) => text ?? undefined);
 /** The protocol has no place for an option's preview, so Claude sends it as an extension. */
 const PREVIEW_KEY = "_claude/askUserQuestionOption";
-const choiceMeta = z.object({ [PREVIEW_KEY]: z.object({ preview: words }).optional() });
+const choiceMeta = z.object({ [PREVIEW_KEY]: z.object({ preview: optionalText }).optional() });
 const choicesSchema = z.array(
-  z.object({ const: z.string(), title: words, description: words, _meta: choiceMeta.nullish() }),
+  z.object({
+    const: z.string(),
+    title: optionalText,
+    description: optionalText,
+    _meta: choiceMeta.nullish(),
+  }),
 );
 const fieldSchema = z.object({
   type: z.string(),
-  title: words,
-  description: words,
+  title: optionalText,
+  description: optionalText,
   oneOf: choicesSchema.nullish(),
   items: z.object({ anyOf: choicesSchema.optional() }).optional(),
 });
@@ -90,12 +95,12 @@ export async function elicit(
 }
 
 async function confirm(
-  wording: Pick<Question, "question" | "note">,
+  question: Pick<Question, "question" | "note">,
   host: DriverHost,
   signal: AbortSignal,
 ): Promise<"accept" | "decline" | "cancel"> {
   const options = [{ label: "Yes" }, { label: "No" }];
-  const answers = await host.ask([{ ...wording, options, multiSelect: false }], signal);
+  const answers = await host.ask([{ ...question, options, multiSelect: false }], signal);
   if (!answers) return "cancel";
   const choice = answers[0]?.choices[0];
   // The reply cannot carry text, so typed text or a timeout goes to the model as a separate message.
@@ -126,7 +131,7 @@ function questionOf(field: Field, message: string, style: QuestionForm): Questio
       preview: choice._meta?.[PREVIEW_KEY]?.preview,
     }))
     .filter(({ label }) => label !== style.otherLabel);
-  return { ...style.wording(field, message), options, multiSelect: field.type === "array" };
+  return { ...style.toQuestion(field, message), options, multiSelect: field.type === "array" };
 }
 
 function valuesOf(

@@ -8,10 +8,10 @@ import { type Connection, Declined } from "./connection.ts";
 import type { Setup } from "./dialect.ts";
 import { type Offer, offerSchema } from "./settings.ts";
 
-const INITIALIZE_LIMIT_MS = 20_000;
-export const OPEN_LIMIT_MS = 90_000;
+const INITIALIZE_TIMEOUT_MS = 20_000;
+export const OPEN_TIMEOUT_MS = 90_000;
 
-const greetingSchema = z.object({
+const initializeSchema = z.object({
   protocolVersion: z.literal(PROTOCOL_VERSION),
   agentCapabilities: z
     .object({
@@ -25,8 +25,8 @@ const greetingSchema = z.object({
     .nullish(),
   _meta: z.object({ steering: z.object({ supported: z.boolean().nullish() }).nullish() }).nullish(),
 });
-type Greeting = z.infer<typeof greetingSchema>;
-type Capabilities = Greeting["agentCapabilities"];
+type InitializeResult = z.infer<typeof initializeSchema>;
+type Capabilities = InitializeResult["agentCapabilities"];
 
 export interface Session {
   id: string;
@@ -35,7 +35,7 @@ export interface Session {
   takesImages: boolean;
 }
 
-export async function greet(agent: Connection, setup: Setup): Promise<Greeting> {
+export async function initialize(agent: Connection, setup: Setup): Promise<InitializeResult> {
   const hello = {
     protocolVersion: PROTOCOL_VERSION,
     clientInfo: { name: "beckon", version: VERSION },
@@ -43,10 +43,10 @@ export async function greet(agent: Connection, setup: Setup): Promise<Greeting> 
     // Without `url`, Claude silently declines an MCP server's request to open a link.
     clientCapabilities: { elicitation: { form: {}, url: {} }, session: { notices: {}, compaction: {} } },
   };
-  const limitMs = setup.slowToStart ? OPEN_LIMIT_MS : INITIALIZE_LIMIT_MS;
-  const greeting = await agent.call("initialize", hello, greetingSchema, limitMs);
-  if (setup.authenticate) await agent.call("authenticate", setup.authenticate, z.unknown(), OPEN_LIMIT_MS);
-  return greeting;
+  const timeoutMs = setup.slowToStart ? OPEN_TIMEOUT_MS : INITIALIZE_TIMEOUT_MS;
+  const initialized = await agent.call("initialize", hello, initializeSchema, timeoutMs);
+  if (setup.authenticate) await agent.call("authenticate", setup.authenticate, z.unknown(), OPEN_TIMEOUT_MS);
+  return initialized;
 }
 
 export async function openSession(
@@ -54,10 +54,10 @@ export async function openSession(
   setup: Setup,
   { launch, cwd, sessionId, tools, host }: DriverOptions,
 ): Promise<Session> {
-  const greeting = await greet(agent, setup);
-  const capabilities = greeting.agentCapabilities;
+  const initialized = await initialize(agent, setup);
+  const capabilities = initialized.agentCapabilities;
   const abilities = {
-    advertisesSteering: greeting._meta?.steering?.supported === true,
+    advertisesSteering: initialized._meta?.steering?.supported === true,
     takesImages: capabilities?.promptCapabilities?.image === true,
   };
 
@@ -69,7 +69,7 @@ export async function openSession(
         resumeMethod(capabilities),
         { ...params, sessionId },
         offerSchema,
-        OPEN_LIMIT_MS,
+        OPEN_TIMEOUT_MS,
       );
       return { id: sessionId, offer, ...abilities };
     } catch (error) {
@@ -78,7 +78,7 @@ export async function openSession(
     }
   }
   const created = offerSchema.extend({ sessionId: z.string() });
-  const offer = await agent.call("session/new", params, created, OPEN_LIMIT_MS);
+  const offer = await agent.call("session/new", params, created, OPEN_TIMEOUT_MS);
   return { id: offer.sessionId, offer, ...abilities };
 }
 

@@ -5,7 +5,7 @@ import type { AgentSettings, DriverOptions } from "../driver.ts";
 import { type Connection, Declined } from "./connection.ts";
 import type { Dialect } from "./dialect.ts";
 
-const SET_LIMIT_MS = 60_000;
+const SET_TIMEOUT_MS = 60_000;
 
 const named = { name: z.string(), description: z.string().nullish() };
 const choiceSchema = z.object({ value: z.string(), ...named });
@@ -46,7 +46,7 @@ export function createSettings(dialect: Dialect, { launch, host }: DriverOptions
   const ofCategory = (category: string): Select | undefined =>
     [...selects.values()].find((select) => select.category === category);
 
-  function absorb(offer: Offer): void {
+  function mergeOffer(offer: Offer): void {
     if (offer.configOptions) {
       for (const [id, select] of selects) if (!select.legacy) selects.delete(id);
     }
@@ -65,13 +65,13 @@ export function createSettings(dialect: Dialect, { launch, host }: DriverOptions
       if (select.currentValue === value) return;
       const { method, key } = select.legacy ?? { method: "session/set_config_option", key: "value" };
       const params = { sessionId, [key]: value, ...(!select.legacy && { configId: select.id }) };
-      const answer = await agent.call(method, params, offerSchema, SET_LIMIT_MS).catch((error: unknown) => {
+      const answer = await agent.call(method, params, offerSchema, SET_TIMEOUT_MS).catch((error: unknown) => {
         if (!(error instanceof Declined)) throw error;
         const offered = select.options.map((option) => option.value).join(", ");
         throw new Error(`${launch.label} cannot use the ${select.id} "${value}". Choose one of: ${offered}.`);
       });
       select.currentValue = value;
-      absorb(answer);
+      mergeOffer(answer);
     }
 
     // The model comes first, as it decides which efforts and modes there are.
@@ -89,10 +89,10 @@ export function createSettings(dialect: Dialect, { launch, host }: DriverOptions
     }
   }
 
-  if (dialect.hidesModes) absorb({ modes: { currentModeId: "", availableModes: [] } });
+  if (dialect.hidesModes) mergeOffer({ modes: { currentModeId: "", availableModes: [] } });
 
   return {
-    absorb,
+    mergeOffer,
     /** The agent changed its own mode. */
     noteMode(modeId: string): void {
       const select = selects.get("mode");

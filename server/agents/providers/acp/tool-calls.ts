@@ -5,7 +5,7 @@ import type { Diff, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { ToolCall } from "../../../../shared/agents/agent.ts";
 import { endOf } from "../../../../shared/text/clip.ts";
-import type { Action } from "../driver.ts";
+import type { AgentAction } from "../driver.ts";
 import { unifiedDiff } from "../unified-diff.ts";
 
 /** A finished call may still get an update, such as its final diff. */
@@ -65,10 +65,10 @@ const PURPOSE_KEYS = ["description", "justification"];
 const COMMAND_KEYS = ["command", "cmd", "timeout", ...PURPOSE_KEYS];
 const DIFF_KEYS = /^(file_?path|path|content|diff|changes|(old|new)_?(string|text))$/i;
 
-export function actionOf(call: ToolCallUpdate, cwd: string): Action {
+export function actionOf(call: ToolCallUpdate, cwd: string): AgentAction {
   const diffs = diffsOf(call);
   const paths = [...new Set([...diffs, ...(call.locations ?? [])].map(({ path }) => path))];
-  const action: Action = { id: call.toolCallId, kind: kindOf(call), title: titleOf(call), paths };
+  const action: AgentAction = { id: call.toolCallId, kind: kindOf(call), title: titleOf(call), paths };
   const given = argumentsSchema.safeParse(call.rawInput).data ?? {};
   const without = (isShown: (key: string, value: unknown) => boolean): object =>
     Object.fromEntries(Object.entries(given).filter(([key, value]) => !isShown(key, value)));

@@ -12,7 +12,7 @@ export type StreamedEvent = Sdk.Anthropic.Beta.Sessions.BetaManagedAgentsStreamS
 export type OutgoingEvent = Sdk.Anthropic.Beta.Sessions.BetaManagedAgentsEventParams;
 export type EventOf<Type extends StreamedEvent["type"]> = Extract<StreamedEvent, { type: Type }>;
 
-const REQUEST_LIMIT_MS = 60_000;
+const REQUEST_TIMEOUT_MS = 60_000;
 export const retryDelay = backoff(250, 15_000);
 
 export async function openApi({ launch }: DriverOptions): Promise<Api> {
@@ -26,7 +26,7 @@ export async function openApi({ launch }: DriverOptions): Promise<Api> {
   // The worker's own environment has no proxy settings.
   const proxy = baseURL.startsWith("https:") ? (HTTPS_PROXY ?? https_proxy) : undefined;
   const fetchOptions = { proxy, redirect: "error" } as const;
-  return new Anthropic({ apiKey, authToken: null, baseURL, timeout: REQUEST_LIMIT_MS, fetchOptions }).beta;
+  return new Anthropic({ apiKey, authToken: null, baseURL, timeout: REQUEST_TIMEOUT_MS, fetchOptions }).beta;
 }
 
 const failureSchema = z.object({

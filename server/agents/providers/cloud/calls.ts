@@ -59,7 +59,7 @@ export function createCalls(options: DriverOptions, send: (events: OutgoingEvent
   }
 
   return {
-    notice(event: StreamedEvent): void {
+    onEvent(event: StreamedEvent): void {
       if (isToolUse(event)) open.set(event.id, { use: event, settled: new AbortController() });
       settle(callSettledBy(event) ?? "");
       if (event.type !== "session.status_idle") return;

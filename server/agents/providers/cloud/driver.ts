@@ -45,21 +45,21 @@ async function drive(api: Api, options: DriverOptions): Promise<Driver> {
   const loss = Promise.withResolvers<{ failure: string }>();
   let isCancelled = false;
 
-  function hear(event: StreamedEvent, isShown: boolean): void {
+  function handleEvent(event: StreamedEvent, isShown: boolean): void {
     const shown = read(event);
     if (isShown) for (const each of shown) host.emit(each);
     if (isShown && shown.length > 0 && "id" in event) writeAtomically(bookmark, event.id);
     if (event.type === "session.status_terminated" || event.type === "session.deleted") {
       void progress.nextEnding().then(({ failure }) => lose(`${launch.label}: ${failure}`));
     }
-    calls.notice(event);
-    progress.notice(event);
+    calls.onEvent(event);
+    progress.onEvent(event);
   }
 
-  function hearPast(events: CloudEvent[]): void {
+  function handlePast(events: CloudEvent[]): void {
     const lastId = existsSync(bookmark) ? readFileSync(bookmark, "utf8") : undefined;
     const last = events.findIndex(({ id }) => id === lastId);
-    for (const [index, event] of events.entries()) hear(event, index > last);
+    for (const [index, event] of events.entries()) handleEvent(event, index > last);
   }
 
   function lose(reason: string): void {
@@ -67,8 +67,8 @@ async function drive(api: Api, options: DriverOptions): Promise<Driver> {
     loss.resolve({ failure: reason });
   }
 
-  function hearLive(event: StreamedEvent): void {
-    hear(event, true);
+  function handleLive(event: StreamedEvent): void {
+    handleEvent(event, true);
     calls.raise();
   }
 
@@ -102,10 +102,10 @@ async function drive(api: Api, options: DriverOptions): Promise<Driver> {
     if (isCancelled) return "cancelled";
     const ending = progress.nextEnding();
     await send([{ type: "user.message", content }]).catch((error: unknown) => {
-      const doubt = isRefusal(error)
+      const caveat = isRefusal(error)
         ? ""
         : " It may have your message all the same; if so, its work will show here.";
-      throw new Error(explain(error, options) + doubt);
+      throw new Error(explain(error, options) + caveat);
     });
     const { failure } = await Promise.race([ending, loss.promise]);
     if (isCancelled) return "cancelled";
@@ -114,7 +114,7 @@ async function drive(api: Api, options: DriverOptions): Promise<Driver> {
   }
 
   host.emit({ type: "facts", facts: { model: agent.model.id, effort: agent.model.effort?.type } });
-  await follow(api, sessionId, options, { past: hearPast, event: hearLive, lost: lose });
+  await follow(api, sessionId, options, { past: handlePast, event: handleLive, lost: lose });
   if (progress.isBusy()) {
     // The session is still running the turn of a worker that died. The relay has marked that turn
     // interrupted, so stop it in the cloud too.
@@ -127,7 +127,7 @@ async function drive(api: Api, options: DriverOptions): Promise<Driver> {
     sessionId,
     canSteer: false,
     explainsDenialBy: "verdict",
-    fixesMustAsk: false,
+    mustAskNeedsRestart: false,
     isRemote: true,
     configure: async () => undefined,
     prompt,

@@ -31,7 +31,7 @@ export function createProgress() {
   }
 
   return {
-    notice(event: StreamedEvent): void {
+    onEvent(event: StreamedEvent): void {
       if (event.type === "session.status_running" || event.type === "session.status_rescheduled")
         isBusy = true;
       if (event.type === "session.error" && event.error.retry_status.type !== "retrying") {

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { parseRepository, placeOf } from "./repository.ts";
+import { formatRepository, parseRepository } from "./repository.ts";
 
 test.each([
   [" acme/shed ", "acme/shed"],
@@ -9,7 +9,7 @@ test.each([
   ["https://github.com/acme/shed/tree/fix/door", "acme/shed#fix/door"],
   ["git@github.com:acme/shed.git", "acme/shed"],
 ])("%j is %s", (typed, place) => {
-  expect(placeOf(parseRepository(typed))).toBe(place);
+  expect(formatRepository(parseRepository(typed))).toBe(place);
 });
 
 test.each([

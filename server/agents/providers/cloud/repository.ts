@@ -33,6 +33,6 @@ export function parseRepository(typed: string): Repository {
   return { name, branch };
 }
 
-export function placeOf({ name, branch }: Repository): string {
+export function formatRepository({ name, branch }: Repository): string {
   return branch ? `${name}#${branch}` : name;
 }

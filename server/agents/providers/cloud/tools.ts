@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import * as z from "zod";
 import type { ToolCall } from "../../../../shared/agents/agent.ts";
-import type { Action } from "../driver.ts";
+import type { AgentAction } from "../driver.ts";
 import { unifiedDiff } from "../unified-diff.ts";
 import type { EventOf, StreamedEvent } from "./api.ts";
 import { MOUNT_PATH } from "./repository.ts";
@@ -20,16 +20,16 @@ const KINDS: Record<string, ToolCall["action"]> = {
   web_search: "fetch",
 };
 
-const words = z.string().optional().catch(undefined);
+const optionalText = z.string().optional().catch(undefined);
 const inputSchema = z.looseObject({
-  command: words,
-  file_path: words,
-  content: words,
-  old_string: words,
-  new_string: words,
+  command: optionalText,
+  file_path: optionalText,
+  content: optionalText,
+  old_string: optionalText,
+  new_string: optionalText,
 });
 
-export function actionOf({ id, type, name, input }: ToolUse): Action & { kind: ToolCall["action"] } {
+export function actionOf({ id, type, name, input }: ToolUse): AgentAction & { kind: ToolCall["action"] } {
   const kind = (type === "agent.tool_use" && KINDS[name]) || "other";
   const {
     command,
@@ -48,7 +48,7 @@ export function actionOf({ id, type, name, input }: ToolUse): Action & { kind: T
     const diff = unifiedDiff(path, before, after ?? content ?? "");
     return { ...base, title: `Edit ${path}`, paths, diff, input: rest };
   }
-  const subject = words.parse(path ?? rest.pattern ?? rest.url ?? rest.query);
+  const subject = optionalText.parse(path ?? rest.pattern ?? rest.url ?? rest.query);
   return { ...base, title: subject ? `${name} ${subject}` : name, input };
 }
 

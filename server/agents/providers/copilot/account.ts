@@ -3,7 +3,7 @@ import type { CopilotClient, ProviderConfig } from "@github/copilot-sdk";
 import * as z from "zod";
 import type { PlanWindow } from "../../../../shared/agents/agent.ts";
 
-const LIST_LIMIT_MS = 5000;
+const LIST_TIMEOUT_MS = 5000;
 /** An endpoint does not say which of its models reason. */
 const USUAL_EFFORTS = ["low", "medium", "high"];
 
@@ -28,7 +28,7 @@ export async function listModels(client: CopilotClient, endpoint?: ProviderConfi
   const response = await fetch(`${endpoint.baseUrl}/models`, {
     headers: endpoint.apiKey ? { authorization: `Bearer ${endpoint.apiKey}` } : {},
     redirect: "error",
-    signal: AbortSignal.timeout(LIST_LIMIT_MS),
+    signal: AbortSignal.timeout(LIST_TIMEOUT_MS),
   });
   if (!response.ok) throw new Error(`The endpoint answered ${response.status}.`);
   return listSchema

@@ -26,7 +26,7 @@ export async function startCopilotDriver(options: DriverOptions): Promise<Driver
   const lookups = createLookups(session, host);
   session.on((event) => {
     for (const shown of read(event)) host.emit(shown);
-    lookups.notice(event);
+    lookups.onEvent(event);
   });
   const prompting = createPrompting(session);
   const expand: Expand = launch.guard ? async (text) => text : await whileAlive(offerCommands(session, host));
@@ -80,8 +80,8 @@ export async function startCopilotDriver(options: DriverOptions): Promise<Driver
       await reportPlan(error).catch((cause: unknown) => console.error("Could not read the quota:", cause));
     }
     if (!error) return "finished";
-    const isTurnedAway = error.errorType === "authentication" || error.statusCode === 401;
-    const opening = isTurnedAway ? `is not signed in. ${signInRemedy} It said` : "reported an error";
+    const isUnauthorized = error.errorType === "authentication" || error.statusCode === 401;
+    const opening = isUnauthorized ? `is not signed in. ${signInRemedy} It said` : "reported an error";
     throw new Error(`${launch.label} ${opening}: ${error.message}`);
   }
 
@@ -89,7 +89,7 @@ export async function startCopilotDriver(options: DriverOptions): Promise<Driver
     sessionId: session.sessionId,
     canSteer: true,
     explainsDenialBy: "verdict",
-    fixesMustAsk: true,
+    mustAskNeedsRestart: true,
     reportsActivity: true,
     configure: (settings) => whileAlive(configure(settings)),
     prompt: (parts, images) => whileAlive(prompt(parts, images)),

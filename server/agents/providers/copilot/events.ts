@@ -21,8 +21,10 @@ const ACTIONS: Record<string, ToolCall["action"]> = {
   ask_user: "ask",
 };
 
-const words = z.string().optional().catch(undefined);
-const argumentsSchema = z.object({ command: words, path: words, pattern: words, url: words }).catch({});
+const optionalText = z.string().optional().catch(undefined);
+const argumentsSchema = z
+  .object({ command: optionalText, path: optionalText, pattern: optionalText, url: optionalText })
+  .catch({});
 
 /** Returns a reader for one session's events, in their order. */
 export function createEventReader(): (event: SessionEvent) => DriverEvent[] {
@@ -48,7 +50,7 @@ export function createEventReader(): (event: SessionEvent) => DriverEvent[] {
         return [];
       case "assistant.idle":
       case "session.idle":
-        return [{ type: "resting", error }];
+        return [{ type: "idle", error }];
       case "assistant.message_delta":
         return [
           { type: "text", kind: "agent", text: event.data.deltaContent, messageId: event.data.messageId },

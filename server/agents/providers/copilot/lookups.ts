@@ -63,7 +63,7 @@ export function createLookups({ rpc }: CopilotSession, host: DriverHost) {
   }
 
   return {
-    notice({ type }: SessionEvent): void {
+    onEvent({ type }: SessionEvent): void {
       if (type === "session.todos_changed") schedule(showTodos);
       if (type === "session.background_tasks_changed" || type.startsWith("subagent.")) schedule(showTasks);
     },

@@ -2,12 +2,16 @@
 import { join, resolve } from "node:path";
 import type { PermissionRequest, SessionConfig } from "@github/copilot-sdk";
 import * as z from "zod";
-import { type Action, type DriverOptions, RELAY_SERVER } from "../driver.ts";
+import { type AgentAction, type DriverOptions, RELAY_SERVER } from "../driver.ts";
 import { readAgentSettings } from "../folder-settings.ts";
 import { inHome } from "../profile.ts";
 
 /** One of Copilot's permission requests as an action. `workspace` is where it keeps its plan. */
-export function actionOf(request: PermissionRequest, cwd: string, workspace: string | undefined): Action {
+export function actionOf(
+  request: PermissionRequest,
+  cwd: string,
+  workspace: string | undefined,
+): AgentAction {
   const base = { id: request.toolCallId ?? crypto.randomUUID(), paths: [] };
   const leavesSandbox = "requestSandboxBypass" in request && request.requestSandboxBypass;
   const input = leavesSandbox ? { outsideItsSandbox: true } : undefined;

@@ -30,8 +30,8 @@ export async function startRuntime({ launch, cwd, signal }: DriverOptions) {
   const child = z.instanceof(ChildProcess).parse(Reflect.get(client, "cliProcess"));
   const gone = new Promise<string>((resolve) => {
     child.once("exit", (code, signalName) => {
-      const fate = signalName ? `was ended by ${signalName}` : `exited with code ${code}`;
-      resolve(`${launch.label} ${fate}. Send a message to start it again.`);
+      const exitReason = signalName ? `was ended by ${signalName}` : `exited with code ${code}`;
+      resolve(`${launch.label} ${exitReason}. Send a message to start it again.`);
     });
   });
 

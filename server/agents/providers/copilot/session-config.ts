@@ -88,8 +88,8 @@ const HISTORIES = "session-state";
 
 /** The configuration folder to give Copilot, or undefined for its default. */
 function configFolder({ launch }: DriverOptions): string | undefined {
-  const persons = inHome(launch.env, ".copilot");
-  const usual = launch.env.COPILOT_HOME ?? persons;
+  const ownersFolder = inHome(launch.env, ".copilot");
+  const usual = launch.env.COPILOT_HOME ?? ownersFolder;
   if (launch.guard) {
     // No session setting turns off the person's own hooks, so it gets a folder that links only to the histories.
     const guarded = join(launch.folder, "guarded");
@@ -99,7 +99,7 @@ function configFolder({ launch }: DriverOptions): string | undefined {
   }
   // This account has its own folder in Beckon's home. The owner's hooks are linked into it, because they may
   // deny tools.
-  if (usual.startsWith(launch.folder) && existsSync(persons))
-    linkEntries(persons, usual, (name) => name === "hooks");
+  if (usual.startsWith(launch.folder) && existsSync(ownersFolder))
+    linkEntries(ownersFolder, usual, (name) => name === "hooks");
   return undefined;
 }

@@ -1,7 +1,7 @@
 // The demo agent: a real ACP program with a script where a model would be. It reads and writes no file.
 import { agent, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { DENIAL_OPENING } from "../driver.ts";
-import { createStage } from "./stage.ts";
+import { createDemoSteps } from "./steps.ts";
 import { acknowledge, planTour, tour } from "./tour.ts";
 
 const availableModes = [
@@ -29,12 +29,12 @@ agent({ name: "beckon-demo" })
   .onRequest("session/prompt", async ({ params, client }) => {
     turn = new AbortController();
     const { signal } = turn;
-    const stage = createStage(client, params.sessionId, signal);
+    const steps = createDemoSteps(client, params.sessionId, signal);
     const [first] = params.prompt;
     const text = first?.type === "text" ? first.text : "";
     try {
-      if (text.startsWith(DENIAL_OPENING)) await acknowledge(stage, text);
-      else await (planning ? planTour(stage) : tour(stage));
+      if (text.startsWith(DENIAL_OPENING)) await acknowledge(steps, text);
+      else await (planning ? planTour(steps) : tour(steps));
     } catch (error) {
       if (!signal.aborted) throw error;
     }

@@ -1,4 +1,4 @@
-import type { Stage } from "./stage.ts";
+import type { DemoSteps } from "./steps.ts";
 
 const WELCOME = `## Welcome to Beckon
 
@@ -26,20 +26,20 @@ In plan mode an agent changes nothing until you decide.`;
 /** A dot-path, so that the edit needs approval in the default mode too. */
 const FILE = ".demo/greeting.ts";
 
-export async function tour(stage: Stage): Promise<void> {
-  await stage.think("Someone new. I will show a reply, then a question, then an approval.");
-  await stage.say(WELCOME);
-  const greeting = await stage.ask("Which greeting should I use?", "The demo's question", {
+export async function tour(steps: DemoSteps): Promise<void> {
+  await steps.think("Someone new. I will show a reply, then a question, then an approval.");
+  await steps.say(WELCOME);
+  const greeting = await steps.ask("Which greeting should I use?", "The demo's question", {
     Hello: "Plain and friendly",
     Ahoy: "For a ship's log",
     "Good day": "A little formal",
   });
-  if (greeting === undefined) return stage.say("The question was closed. Send any message to begin again.");
+  if (greeting === undefined) return steps.say("The question was closed. Send any message to begin again.");
 
-  await stage.say(
+  await steps.say(
     `You answered: **${greeting}**. Next, an edit that needs your approval. I only pretend to make it.`,
   );
-  const allowed = await stage.pretend({
+  const allowed = await steps.pretend({
     title: `Edit ${FILE}`,
     kind: "edit",
     content: [{ type: "diff", path: FILE, oldText: program("Hi"), newText: program(greeting) }],
@@ -47,16 +47,16 @@ export async function tour(stage: Stage): Promise<void> {
   const outcome = allowed
     ? "Allowed. A real agent would have changed the file."
     : "Denied, so nothing would change.";
-  await stage.say(`${outcome}\n\n${FAREWELL}`);
+  await steps.say(`${outcome}\n\n${FAREWELL}`);
 }
 
-export function planTour(stage: Stage): Promise<void> {
-  return stage.say(PLAN);
+export function planTour(steps: DemoSteps): Promise<void> {
+  return steps.say(PLAN);
 }
 
 /** Shows what a model would be told after a denial with a reason. */
-export function acknowledge(stage: Stage, message: string): Promise<void> {
-  return stage.say(`Your reason reached me:\n\n${message.replace(/^/gm, "> ")}\n\n${FAREWELL}`);
+export function acknowledge(steps: DemoSteps, message: string): Promise<void> {
+  return steps.say(`Your reason reached me:\n\n${message.replace(/^/gm, "> ")}\n\n${FAREWELL}`);
 }
 
 function program(greeting: string): string {

@@ -1,5 +1,5 @@
 import { whyNotAttach } from "../cloud/attachments.ts";
-import { parseRepository, placeOf } from "../cloud/repository.ts";
+import { formatRepository, parseRepository } from "../cloud/repository.ts";
 import { apiKey, endpoint, type Profile } from "../profile.ts";
 
 export const claudeCloud: Profile = {
@@ -26,7 +26,7 @@ export const claudeCloud: Profile = {
     endpoint("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
   ],
   login: { remedy: "Check its API key in Settings." },
-  resolvePlace: (typed) => placeOf(parseRepository(typed)),
+  resolvePlace: (typed) => formatRepository(parseRepository(typed)),
   limits: { fixesModel: true, whyNotAttach },
   async start(options) {
     const { startCloudDriver } = await import("../cloud/driver.ts");

@@ -6,7 +6,7 @@ import * as z from "zod";
 import { callTitle } from "../../../../shared/features/guarded.ts";
 import { acp, type Dialect, type Setup } from "../acp/dialect.ts";
 import {
-  type Action,
+  type AgentAction,
   type DriverEvent,
   type DriverOptions,
   RELAY_SERVER,
@@ -18,7 +18,7 @@ import { inHome } from "../profile.ts";
 import { eventsOfMessage, WANTED_MESSAGES } from "./claude-messages.ts";
 import { watchTimers } from "./claude-timers.ts";
 
-const TOOLS_PASS = "BECKON_TOOLS_PASS";
+const TOKEN_VARIABLE = "BECKON_TOOLS_PASS";
 
 /** An "ask" rule outranks every "allow" rule in the person's or the project's settings. */
 const ACTING_TOOLS = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit", "WebFetch", "mcp__*"];
@@ -28,14 +28,14 @@ export function claudeCode({ ownAccount = false } = {}): StartDriver {
   const dialect: Dialect = {
     setup: (options) => setup(options, ownAccount),
     fatalError: /Please start a new session/,
-    fixesMustAsk: true,
+    mustAskNeedsRestart: true,
     modes: { mode: { plan: "plan", work: "default" } },
     steersAfterDenial: true,
     reportsActivity: true,
     offersCommand: (name) => name !== "model" && name !== "effort",
     questionForm: {
       textSuffix: "_custom",
-      wording: (field, message) => ({ question: field.description ?? message, note: field.title }),
+      toQuestion: (field, message) => ({ question: field.description ?? message, note: field.title }),
     },
     action,
     notifications: { "_claude/sdkMessage": eventsOfMessage },
@@ -43,7 +43,7 @@ export function claudeCode({ ownAccount = false } = {}): StartDriver {
   // Claude's own plan mode needs tools that a guarded agent lacks, so the relay enforces plan mode instead.
   const guarded: Dialect = {
     ...dialect,
-    fixesMustAsk: false,
+    mustAskNeedsRestart: false,
     // Its prompts are taken verbatim.
     offersCommand: () => false,
     modes: { mode: { plan: "default", work: "default" } },
@@ -119,7 +119,7 @@ function setup(given: DriverOptions, ownAccount: boolean): Setup {
   const { launch, tools } = given;
   const mustAsk = given.mustAsk && !launch.guard;
   const http = tools?.http();
-  const headers = { Authorization: `\${${TOOLS_PASS}}` };
+  const headers = { Authorization: `\${${TOKEN_VARIABLE}}` };
   const relay = http && { type: "http", url: http.url, headers, timeout: TOOL_TIMEOUT_MS, alwaysLoad: true };
   const options = {
     promptSuggestions: false,
@@ -141,14 +141,14 @@ function setup(given: DriverOptions, ownAccount: boolean): Setup {
     ...(ownAccount && { CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1" }),
     ...(launch.timersOff && { CLAUDE_CODE_DISABLE_CRON: "1" }),
     ...(launch.guard && { ENABLE_TOOL_SEARCH: "false" }),
-    ...(http && { [TOOLS_PASS]: http.headers.Authorization ?? "" }),
+    ...(http && { [TOKEN_VARIABLE]: http.headers.Authorization ?? "" }),
   };
   return { declaresTools: true, env, meta: { claudeCode: { options, emitRawSDKMessages: WANTED_MESSAGES } } };
 }
 
 const toolMeta = z.object({ claudeCode: z.object({ toolName: z.string() }) });
 
-function action(plain: Action, call: ToolCallUpdate, { launch }: DriverOptions): Action {
+function action(plain: AgentAction, call: ToolCallUpdate, { launch }: DriverOptions): AgentAction {
   const name = call.name ?? toolMeta.safeParse(call._meta).data?.claudeCode.toolName;
   const plans = join(launch.env.CLAUDE_CONFIG_DIR ?? inHome(launch.env, ".claude"), "plans");
   const draftsPlan =

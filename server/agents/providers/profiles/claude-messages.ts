@@ -26,7 +26,7 @@ function activityEvents({ type, subtype, status, is_error, result }: Record<stri
   if (subtype === "status" && status === "requesting") return [{ type: "busy" }];
   if (type !== "result") return [];
   // An interruption also sets `is_error`, but has no message, and is not reported as a failure.
-  return [{ type: "resting", error: is_error && typeof result === "string" ? result : undefined }];
+  return [{ type: "idle", error: is_error && typeof result === "string" ? result : undefined }];
 }
 
 const taskSchema = z.discriminatedUnion("subtype", [

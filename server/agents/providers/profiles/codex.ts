@@ -58,7 +58,7 @@ export const codex: Profile = {
     },
     questionForm: {
       textSuffix: "_note",
-      wording: (field, message) => ({ question: field.title ?? message, note: field.description }),
+      toQuestion: (field, message) => ({ question: field.title ?? message, note: field.description }),
       otherLabel: "None of the above",
       isAside: (meta) => asideMeta.safeParse(meta).success,
     },

@@ -13,7 +13,7 @@ export const demo: Profile = {
     modes: { mode: { plan: "plan", work: "tour" } },
     questionForm: {
       textSuffix: "_text",
-      wording: (field, message) => ({ question: message, note: field.title }),
+      toQuestion: (field, message) => ({ question: message, note: field.title }),
     },
   }),
 };

@@ -37,7 +37,7 @@ export const gemini: Profile = {
   ],
   start: acp({
     setup: setUpGemini,
-    fixesMustAsk: true,
+    mustAskNeedsRestart: true,
     forgetsCancelledPrompt: true,
     // Its own plan mode would hide Beckon's tools.
     modes: { mode: { plan: "default", work: "default" } },

@@ -92,7 +92,7 @@ function queueEvents(params: unknown): DriverEvent[] {
 const turnEndSchema = z.object({ update: z.object({ sessionUpdate: z.literal("turn_completed") }) });
 
 function sessionEvents(params: unknown): DriverEvent[] {
-  return turnEndSchema.safeParse(params).success ? [{ type: "resting" }] : taskEvents(params);
+  return turnEndSchema.safeParse(params).success ? [{ type: "idle" }] : taskEvents(params);
 }
 
 export const grokExtensions: Dialect = {

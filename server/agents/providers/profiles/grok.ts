@@ -5,7 +5,7 @@ import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { writeAtomically } from "../../../platform/files/write-atomically.ts";
 import { acp, acpArchive, type Setup } from "../acp/dialect.ts";
-import { type Action, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { type AgentAction, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
 import { apiKey, type Environment, inHome, PLATFORM, type Profile } from "../profile.ts";
 import { grokExtensions } from "./grok-extensions.ts";
 
@@ -53,7 +53,7 @@ export const grok: Profile = {
   ],
   start: acp({
     setup,
-    fixesMustAsk: true,
+    mustAskNeedsRestart: true,
     modes: { mode: { plan: "plan", work: "default" } },
     hidesModes: true,
     hidesImages: true,
@@ -98,7 +98,7 @@ function setup({ launch, mustAsk }: DriverOptions): Setup {
 
 const argumentsSchema = z.looseObject({ tool_name: z.string().optional() });
 
-function action(plain: Action, _call: unknown, { launch }: DriverOptions): Action {
+function action(plain: AgentAction, _call: unknown, { launch }: DriverOptions): AgentAction {
   // `variant` only repeats the tool's name.
   const { variant: _variant, ...input } = argumentsSchema.safeParse(plain.input).data ?? {};
   const sessions = join(grokFolder(launch.env), "sessions", "/");

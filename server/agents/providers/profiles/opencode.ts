@@ -11,7 +11,7 @@ import { inHome, PLATFORM, type Profile } from "../profile.ts";
 import { jsonVariable } from "./json-variable.ts";
 import { narrowedAgents, resolvedConfig } from "./opencode-permissions.ts";
 
-const CONFIG_LIMIT_MS = 90_000;
+const CONFIG_TIMEOUT_MS = 90_000;
 
 /** With no plugins, and none of the folder's settings. */
 const LISTING: Setup = {
@@ -41,7 +41,7 @@ export const opencode: Profile = {
   terminal: ({ command }, sessionId) => [...command.filter((word) => word !== "acp"), "--session", sessionId],
   start: acp({
     setup,
-    fixesMustAsk: true,
+    mustAskNeedsRestart: true,
     modes: { mode: { plan: "plan", work: "build" } },
     steering: "prompt",
     update: (update, plain) => [...plain, ...plain.flatMap(subagentOf), ...todosOf(update)],
@@ -73,12 +73,12 @@ async function ownConfig({ launch, cwd, signal }: DriverOptions): Promise<z.infe
     cwd,
     env,
     signal,
-    timeout: CONFIG_LIMIT_MS,
+    timeout: CONFIG_TIMEOUT_MS,
     stdio: ["ignore", "pipe", "pipe"],
   });
-  const [printed, complaint] = await Promise.all([child.stdout.text(), child.stderr.text()]);
+  const [printed, stderr] = await Promise.all([child.stdout.text(), child.stderr.text()]);
   if ((await child.exited) === 0) return parseJsonFile("opencode's settings", printed, resolvedConfig);
-  const cause = endOf(Bun.stripANSI(complaint).trim(), 1000) || "it gave no answer";
+  const cause = endOf(Bun.stripANSI(stderr).trim(), 1000) || "it gave no answer";
   throw new Error(
     `${launch.label} could not read its settings: ${cause}\nRun \`opencode debug config\` in ${cwd} to see more.`,
   );

@@ -5,11 +5,11 @@ import * as z from "zod";
 const WORD_MS = 18;
 
 /** What the tour can do. Each step rejects once the turn is stopped. */
-export type Stage = ReturnType<typeof createStage>;
+export type DemoSteps = ReturnType<typeof createDemoSteps>;
 
 const accepted = z.object({ content: z.record(z.string(), z.string()) });
 
-export function createStage(client: AgentContext, sessionId: string, signal: AbortSignal) {
+export function createDemoSteps(client: AgentContext, sessionId: string, signal: AbortSignal) {
   const untilStopped = { cancellationSignal: signal };
   const show = (update: SessionUpdate): Promise<void> =>
     client.notify("session/update", { sessionId, update });

@@ -2,23 +2,23 @@
 // for a gap between tool calls, because sending it earlier would interrupt a running command.
 import type { Message } from "../../../shared/conversations/message.ts";
 import type { Driver, Image } from "../providers/driver.ts";
-import { imagesOf, steerMessage } from "./wording.ts";
+import { imagesOf, steerMessage } from "./model-messages.ts";
 
-export type Interjections = ReturnType<typeof createInterjections>;
+export type MidTurnMessages = ReturnType<typeof createMidTurnMessages>;
 
-interface Remark {
+interface QueuedMessage {
   message: string;
   words?: string;
 }
 
 /** How long to wait for the reply to a steer after the prompt has ended. */
-const SETTLE_LIMIT_MS = 2000;
+const SETTLE_TIMEOUT_MS = 2000;
 
-export function createInterjections(isGap: () => boolean, warn: (text: string) => void) {
+export function createMidTurnMessages(isGap: () => boolean, warn: (text: string) => void) {
   const steers: { id: string; message: Message; onSettled(taken: boolean): void }[] = [];
-  const reasons: Remark[] = [];
-  const mentions: Remark[] = [];
-  let listening: Driver | undefined;
+  const reasons: QueuedMessage[] = [];
+  const mentions: QueuedMessage[] = [];
+  let activeDriver: Driver | undefined;
   let delivering = Promise.resolve();
   let giveUp: (() => void) | undefined;
 
@@ -34,33 +34,33 @@ export function createInterjections(isGap: () => boolean, warn: (text: string) =
 
   async function deliverReasons(driver: Driver): Promise<void> {
     if (driver.explainsDenialBy === "prompt") {
-      listening = undefined;
+      activeDriver = undefined;
       return driver.cancel();
     }
     await offerAll(driver, reasons);
   }
 
-  async function offerAll(driver: Driver, waiting: Remark[]): Promise<void> {
-    const remarks = waiting.splice(0);
-    const text = remarks.map(({ message }) => message).join("\n\n");
-    if (!(await offer(driver, text, []))) waiting.unshift(...remarks);
+  async function offerAll(driver: Driver, waiting: QueuedMessage[]): Promise<void> {
+    const queued = waiting.splice(0);
+    const text = queued.map(({ message }) => message).join("\n\n");
+    if (!(await offer(driver, text, []))) waiting.unshift(...queued);
   }
 
-  const takeRemarks = (): Remark[] => [...mentions.splice(0), ...reasons.splice(0)];
+  const takeQueued = (): QueuedMessage[] => [...mentions.splice(0), ...reasons.splice(0)];
 
   async function deliver(): Promise<void> {
-    if (listening?.canSteer && mentions.length > 0 && isGap()) await offerAll(listening, mentions);
-    if (listening && reasons.length > 0 && isGap()) await deliverReasons(listening);
-    while (listening && isGap()) {
+    if (activeDriver?.canSteer && mentions.length > 0 && isGap()) await offerAll(activeDriver, mentions);
+    if (activeDriver && reasons.length > 0 && isGap()) await deliverReasons(activeDriver);
+    while (activeDriver && isGap()) {
       const steer = steers.shift();
       if (!steer) return;
       let taken = false;
       try {
-        const images = await imagesOf(steer.message, listening, warn);
-        if (!listening) return;
+        const images = await imagesOf(steer.message, activeDriver, warn);
+        if (!activeDriver) return;
         // If the agent dies before it replies, the steer counts as taken, so that it is not sent twice.
         taken = true;
-        taken = await offer(listening, steerMessage(steer.message), images);
+        taken = await offer(activeDriver, steerMessage(steer.message), images);
       } finally {
         steer.onSettled(taken);
       }
@@ -106,26 +106,26 @@ export function createInterjections(isGap: () => boolean, warn: (text: string) =
     nudge,
     /** Delivers queued messages to this driver for as long as `prompt` runs. */
     async during<T>(driver: Driver, prompt: Promise<T>): Promise<T> {
-      listening = driver;
+      activeDriver = driver;
       nudge();
       try {
         return await prompt;
       } finally {
-        listening = undefined;
-        await Promise.race([delivering, Bun.sleep(SETTLE_LIMIT_MS)]);
+        activeDriver = undefined;
+        await Promise.race([delivering, Bun.sleep(SETTLE_TIMEOUT_MS)]);
         giveUp?.();
         await delivering;
       }
     },
-    hasUntold: (): boolean => mentions.length + reasons.length > 0,
+    hasUndelivered: (): boolean => mentions.length + reasons.length > 0,
     /** Removes and returns the undelivered messages, apart from steers. The caller must send them. */
-    takeUntold: (): string[] => takeRemarks().map(({ message }) => message),
+    takeUndelivered: (): string[] => takeQueued().map(({ message }) => message),
     /**
      * Returns undelivered steers to the relay, and warns the owner of anything they typed that was not
      * delivered.
      */
     clear(): void {
-      for (const { words } of takeRemarks())
+      for (const { words } of takeQueued())
         if (words) warn(`The turn ended before the agent was told what you wrote: ${words}`);
       for (const { onSettled } of steers.splice(0)) onSettled(false);
     },

@@ -4,7 +4,7 @@ import { TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
 import type { Message } from "../../../shared/conversations/message.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { startOf } from "../../../shared/text/clip.ts";
-import { type Action, DENIAL_OPENING, type Driver, type Image } from "../providers/driver.ts";
+import { type AgentAction, DENIAL_OPENING, type Driver, type Image } from "../providers/driver.ts";
 import { pictureForModel } from "../providers/pictures.ts";
 
 const GUIDANCE: Partial<Record<Mode, string>> = {
@@ -40,11 +40,11 @@ export function withAttachments({ text, files = [] }: Message): string {
   return [text, ...lines].filter(Boolean).join("\n");
 }
 
-export function denialMessage(action: Action, reason: string): string {
+export function denialMessage(action: AgentAction, reason: string): string {
   return `${DENIAL_OPENING} your request (${nameOf(action)}) and said:\n${reason}`;
 }
 
-export function allowanceMessage(action: Action, note: string): string {
+export function allowanceMessage(action: AgentAction, note: string): string {
   return `The owner allowed your request (${nameOf(action)}), so do not make it again, and said:\n${note}`;
 }
 
@@ -52,11 +52,11 @@ export function trustMessage(note: string): string {
   return `The owner trusted this project's own programs and allow rules, and said:\n${note}`;
 }
 
-export function expiryMessage(action: Action): string {
+export function expiryMessage(action: AgentAction): string {
   return `Nobody answered your request (${nameOf(action)}) in time, so it was not carried out.\n${TIMEOUT_LINE}`;
 }
 
-function nameOf({ command, title }: Action): string {
+function nameOf({ command, title }: AgentAction): string {
   return startOf(command ?? title, 200);
 }
 
@@ -79,8 +79,8 @@ export async function imagesOf(
   const images: Image[] = [];
   for (const { path, name, mimeType } of files) {
     if (!mimeType.startsWith("image/")) continue;
-    const image = driver.isBlind ? undefined : await pictureForModel(path);
-    const cause = driver.isBlind ? "This agent takes no pictures" : "It could not be read as a picture";
+    const image = driver.takesNoImages ? undefined : await pictureForModel(path);
+    const cause = driver.takesNoImages ? "This agent takes no pictures" : "It could not be read as a picture";
     if (image) images.push(image);
     else warn(`The model does not see ${name}. ${cause}, so it goes as a file only.`);
   }
