@@ -7,14 +7,14 @@ import { type Caller, createRoutes } from "../../platform/http/routes.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { createCalls } from "./calls.ts";
 import { isFrame, type RpcFrame, SESSION_HEADER, sessionIdFor } from "./rpc.ts";
-import { createToolNews } from "./tool-news.ts";
+import { createToolChanges } from "./tool-changes.ts";
 
 /** Gemini hides any MCP tool named `ask_user`. */
 const GEMINI_NAMES = new Map([["ask_user", "ask_user_question"]]);
 
 const frameSchema = z.custom<RpcFrame>(isFrame, "Send one JSON-RPC 2.0 frame in each request.");
 
-interface Visit {
+interface McpRequest {
   caller: Caller;
   request: Request;
 }
@@ -36,20 +36,25 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions) {
   /** Running calls by their client and request id, which is how a client with no bridge cancels one. */
   const running = new Map<string, { callId: string; abort: AbortController }>();
 
-  const news = createToolNews();
+  const toolChanges = createToolChanges();
 
-  function offeredTo({ caller }: Visit): Tool[] {
+  function offeredTo({ caller }: McpRequest): Tool[] {
     const conversationId = caller.role === "agent" ? caller.conversationId : undefined;
     return toolsFor(conversationId).filter((tool) => tool.offered?.() ?? true);
   }
 
-  function keyOf({ caller, request }: Visit, requestId: unknown): string {
+  function keyOf({ caller, request }: McpRequest, requestId: unknown): string {
     return JSON.stringify([caller, request.headers.get(SESSION_HEADER), requestId]);
   }
 
-  async function callTool(visit: Visit, frame: RpcFrame, name: string, input: unknown): Promise<ToolResult> {
-    const { caller, request } = visit;
-    const key = keyOf(visit, frame.id);
+  async function callTool(
+    incoming: McpRequest,
+    frame: RpcFrame,
+    name: string,
+    input: unknown,
+  ): Promise<ToolResult> {
+    const { caller, request } = incoming;
+    const key = keyOf(incoming, frame.id);
     const abort = new AbortController();
     const signal = AbortSignal.any([request.signal, abort.signal]);
     try {
@@ -57,7 +62,7 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions) {
       const { conversationId } = caller;
       const tool = findTool(conversationId, name);
       if (!tool) {
-        const names = offeredTo(visit).map((each) => each.name);
+        const names = offeredTo(incoming).map((each) => each.name);
         throw new Refusal("not_found", `There is no tool named ${name}. Use one of: ${names.join(", ")}.`);
       }
       const call = { conversationId, tool, input, bridgeCallId: bridgeCallId(frame), signal };
@@ -77,23 +82,26 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions) {
     }
   }
 
-  /** Notifications are about calls of other HTTP requests, of which the SDK's server knows nothing. */
-  function notice(visit: Visit, frame: RpcFrame): void {
-    if (visit.caller.role !== "agent") return;
-    const call = running.get(keyOf(visit, frame.params?.requestId));
+  /**
+   * A notification refers to a call made in another HTTP request. The SDK's server lives for one request
+   * only, so notifications are handled here.
+   */
+  function handleNotification(incoming: McpRequest, frame: RpcFrame): void {
+    if (incoming.caller.role !== "agent") return;
+    const call = running.get(keyOf(incoming, frame.params?.requestId));
     const callId = bridgeCallId(frame) ?? call?.callId;
     if (!callId) return;
-    if (frame.method === DELIVERED_METHOD) calls.delivered(visit.caller.conversationId, callId);
+    if (frame.method === DELIVERED_METHOD) calls.delivered(incoming.caller.conversationId, callId);
     if (frame.method === "notifications/cancelled") {
-      calls.cancel(visit.caller.conversationId, callId);
+      calls.cancel(incoming.caller.conversationId, callId);
       call?.abort.abort();
     }
   }
 
-  async function post(visit: Visit, frame: RpcFrame): Promise<Response> {
-    const { request } = visit;
+  async function post(incoming: McpRequest, frame: RpcFrame): Promise<Response> {
+    const { request } = incoming;
     if (frame.id === undefined) {
-      notice(visit, frame);
+      handleNotification(incoming, frame);
       return new Response(null, { status: 202 });
     }
     const isGemini = /\..*gemini/i.test(request.headers.get(SESSION_HEADER) ?? "");
@@ -102,11 +110,11 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions) {
       request,
       body: frame,
       listTools: () =>
-        offeredTo(visit).map((tool) => ({
+        offeredTo(incoming).map((tool) => ({
           ...tool,
           name: (isGemini && GEMINI_NAMES.get(tool.name)) || tool.name,
         })),
-      callTool: (name, input) => callTool(visit, frame, name, input),
+      callTool: (name, input) => callTool(incoming, frame, name, input),
     });
   }
 
@@ -123,7 +131,7 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions) {
         summary: "Takes one JSON-RPC frame for the [agent tools](agent-tools.md).",
       },
     )
-    .get("/mcp", ({ caller, request }) => news.stream(request, () => offeredTo({ caller, request })), {
+    .get("/mcp", ({ caller, request }) => toolChanges.stream(request, () => offeredTo({ caller, request })), {
       access: "agent",
       summary: "A stream that says when the list of tools has changed.",
     })
@@ -133,8 +141,8 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions) {
     });
   return {
     routes,
-    /** Tells the agents whose tools are no longer those that they listed. */
-    toolsChanged: news.review,
+    /** Notifies each agent whose list of tools has changed. */
+    toolsChanged: toolChanges.notifyIfChanged,
     /** The agent has the result of this call. */
     delivered: calls.delivered,
   };

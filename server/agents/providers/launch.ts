@@ -1,3 +1,6 @@
+// How to start an agent, in a worker or in a terminal, and whether it is installed and signed in.
+
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Launch } from "../../../shared/agents/worker.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
@@ -7,7 +10,7 @@ import { profileOf } from "./catalog.ts";
 import { baseEnvironment } from "./environment.ts";
 import { providerFolder, readFields } from "./fields.ts";
 import { installedModules } from "./install.ts";
-import type { Environment, Profile } from "./profile.ts";
+import type { Environment, Login, Profile } from "./profile.ts";
 
 export interface Obstacle {
   state: "not_installed" | "signed_out" | "broken";
@@ -90,4 +93,36 @@ export function terminalLaunch(launch: Launch, sessionId: string): { command: st
     if (value !== undefined && TERMINAL_VARIABLES.test(name)) env[name] ??= value;
   }
   return { command: [found, ...args], env };
+}
+
+const PROBE_TIMEOUT_MS = 10_000;
+const PROBE_FRESH_MS = 15_000;
+
+/**
+ * Returns a check of whether an agent is signed in. When unsure it says yes, so that a working agent is not
+ * hidden.
+ */
+export function createLoginCheck(): (login: Login, launch: Launch) => Promise<boolean> {
+  const probes = new Map<string, Promise<boolean>>();
+
+  return async (login, { provider, command, env }) => {
+    if (login.variables?.some((name) => env[name])) return true;
+    if (login.files?.(env).some((file) => existsSync(file))) return true;
+    if (!login.probe) return !login.files && !login.isInconclusive;
+    if (!probes.has(provider)) {
+      probes.set(provider, probe([...command, ...login.probe], env));
+      setTimeout(() => probes.delete(provider), PROBE_FRESH_MS).unref();
+    }
+    return probes.get(provider) ?? true;
+  };
+}
+
+async function probe(command: string[], env: Launch["env"]): Promise<boolean> {
+  const child = Bun.spawn(command, {
+    cwd: "/",
+    env,
+    stdio: ["ignore", "ignore", "ignore"],
+    timeout: PROBE_TIMEOUT_MS,
+  });
+  return (await child.exited) !== 1;
 }

@@ -9,13 +9,12 @@ import { createRoutes } from "../../platform/http/routes.ts";
 import { builtInProfiles, profileOf } from "./catalog.ts";
 import { describeFields, readFields, writeFields } from "./fields.ts";
 import { installedModules, installPackage } from "./install.ts";
-import { planLaunch } from "./launch.ts";
-import { createLoginCheck } from "./login.ts";
+import { createLoginCheck, planLaunch } from "./launch.ts";
 import type { AgentPackage, Profile } from "./profile.ts";
 
 export type Providers = ReturnType<typeof createProviders>;
 
-interface Needs {
+interface ProvidersOptions {
   home: Home;
   config: ConfigFile;
   /** A status has changed. */
@@ -29,7 +28,7 @@ type Readiness = Pick<
 
 const fieldsBody = z.object({ values: z.record(z.string(), z.string().max(4096).nullable()) });
 
-export function createProviders({ home, config, onChange }: Needs) {
+export function createProviders({ home, config, onChange }: ProvidersOptions) {
   /** By package, since several providers may share one. A failure stays until the next attempt. */
   const installs = new Map<AgentPackage, Readiness>();
   const isSignedIn = createLoginCheck();
@@ -40,13 +39,13 @@ export function createProviders({ home, config, onChange }: Needs) {
     ...new Set([...builtInProfiles.map(({ id }) => id), ...Object.keys(config.current().providers)]),
   ];
 
-  function known(id: string, code: "not_found" | "provider_unavailable" = "not_found"): Profile {
+  function requireProfile(id: string, code: "not_found" | "provider_unavailable" = "not_found"): Profile {
     if (ids().includes(id)) return profileOf(id);
     throw new Refusal(code, `There is no provider "${id}". Choose one of: ${ids().join(", ")}.`);
   }
 
   function packageOf(id: string): AgentPackage {
-    const profile = known(id);
+    const profile = requireProfile(id);
     if (profile.package) return profile.package;
     const hint = profile.installHint ?? "It needs no installing.";
     throw new Refusal("conflict", `Beckon does not install ${label(id)}. ${hint}`);
@@ -67,7 +66,7 @@ export function createProviders({ home, config, onChange }: Needs) {
   }
 
   async function status(id: string): Promise<ProviderStatus> {
-    const profile = known(id);
+    const profile = requireProfile(id);
     const state = await readiness(profile).catch(
       (error: unknown): Readiness => ({ state: "broken", remedy: messageOf(error) }),
     );
@@ -122,7 +121,7 @@ export function createProviders({ home, config, onChange }: Needs) {
     .patch(
       "/api/providers/:id",
       ({ params, body }) => {
-        writeFields(home, known(params.id), body.values);
+        writeFields(home, requireProfile(params.id), body.values);
         onChange();
         return status(params.id);
       },
@@ -141,7 +140,7 @@ export function createProviders({ home, config, onChange }: Needs) {
     limits: (id: string): ProviderLimits => profileOf(id).limits ?? {},
     /** Refuses, with the remedy, when the agent is absent or lacks its key. */
     launch(id: string): Launch {
-      const plan = planLaunch(home, known(id, "provider_unavailable"), configOf(id));
+      const plan = planLaunch(home, requireProfile(id, "provider_unavailable"), configOf(id));
       if ("remedy" in plan) throw new Refusal("provider_unavailable", plan.remedy);
       return plan;
     },

@@ -7,18 +7,18 @@ import { TOOLS_CHANGED } from "./rpc.ts";
 const HEARTBEAT_MS = 30_000;
 const MAX_STREAMS = 1000;
 
-export function createToolNews() {
-  const reviews = new Set<() => void>();
+export function createToolChanges() {
+  const listeners = new Set<() => void>();
 
   function stream(request: Request, offered: () => Tool[]): Response {
-    if (reviews.size >= MAX_STREAMS) {
+    if (listeners.size >= MAX_STREAMS) {
       throw new Refusal("rate_limited", `${MAX_STREAMS} agents are listening already. Close some.`);
     }
     let known = request.headers.get("last-event-id") ?? fingerprintOf(offered());
     let end: () => void;
     const body = new ReadableStream<string>({
       start(events) {
-        const review = (): void => {
+        const notifyIfChanged = (): void => {
           const now = fingerprintOf(offered());
           if (now !== known) events.enqueue(`id: ${now}\ndata: ${JSON.stringify(TOOLS_CHANGED)}\n\n`);
           known = now;
@@ -26,11 +26,11 @@ export function createToolNews() {
         const heartbeat = setInterval(() => events.enqueue(": waiting\n\n"), HEARTBEAT_MS);
         end = () => {
           clearInterval(heartbeat);
-          reviews.delete(review);
+          listeners.delete(notifyIfChanged);
         };
         events.enqueue(`id: ${known}\ndata: \n\n`);
-        reviews.add(review);
-        review();
+        listeners.add(notifyIfChanged);
+        notifyIfChanged();
       },
       cancel: () => end(),
     });
@@ -43,8 +43,8 @@ export function createToolNews() {
      * old id is notified at once.
      */
     stream,
-    review(): void {
-      for (const review of reviews) review();
+    notifyIfChanged(): void {
+      for (const notifyIfChanged of listeners) notifyIfChanged();
     },
   };
 }
