@@ -2,15 +2,14 @@ import type { VNode } from "preact";
 import { useErrorBoundary } from "preact/hooks";
 import { LocationProvider, Route, Router, useLocation } from "preact-iso";
 import { messageOf } from "../shared/http/errors.ts";
-import { known } from "./relay/overview.ts";
-import { connection, signedOut } from "./relay/session.ts";
-import { reloadIfOutdated } from "./relay/updates.ts";
+import { useRelay } from "./relay/relay.ts";
 import { Home, Sidebar } from "./screens/home/home.tsx";
 import { SignIn } from "./screens/signin/signin.tsx";
 import { Empty, Waiting } from "./ui/feedback.tsx";
 import { wide } from "./ui/layout.ts";
 import { lazy } from "./ui/lazy.tsx";
 import { Screen } from "./ui/screen.tsx";
+import { reloadIfOutdated } from "./updates.ts";
 
 const Conversation = lazy(
   async () => (await import("./screens/conversation/conversation.tsx")).ConversationScreen,
@@ -36,12 +35,14 @@ export function App(): VNode {
 }
 
 function Screens(): VNode {
+  const relay = useRelay();
   const { path } = useLocation();
   const [crash] = useErrorBoundary(reportError);
   if (crash) return <Crashed error={crash} />;
   if (path === "/pair") return <PairingLinkPage />;
-  if (signedOut.value || path === "/signin") return <SignIn />;
-  if (!known.value && connection.value === "connecting") return <Waiting>Connecting…</Waiting>;
+  if (relay.signedOut.value || path === "/signin") return <SignIn />;
+  if (!relay.overview.known.value && relay.connection.value === "connecting")
+    return <Waiting>Connecting…</Waiting>;
   return (
     <>
       {wide.value && <Sidebar />}

@@ -1,21 +1,33 @@
+import { effect } from "@preact/signals";
 import { render } from "preact";
 import { App } from "./app.tsx";
-import { startSync } from "./relay/start.ts";
-import { keepUpToDate } from "./relay/updates.ts";
-import { showCardCount } from "./screens/cards/badge.ts";
-import { resumeUploads } from "./screens/media/uploads.ts";
+import { inBackground } from "./relay/background.ts";
+import { HOME_RELAY } from "./relay/client.ts";
+import { createRelay, RelayContext } from "./relay/relay.ts";
 import { keepPushWorking } from "./screens/push/upkeep.ts";
 import { redeemEarly } from "./screens/signin/redeem.ts";
 import { trackLayout } from "./ui/layout.ts";
+import { keepUpToDate } from "./updates.ts";
 
-redeemEarly();
+const relay = createRelay(HOME_RELAY);
+redeemEarly(relay);
 
 // Not a top-level await: the lazy screens import from this bundle, and Safari can run them too early.
-void startSync().then(() => {
+void relay.start().then(() => {
   trackLayout();
-  render(<App />, document.getElementById("app") ?? document.body);
-  showCardCount();
-  keepUpToDate();
-  keepPushWorking();
-  resumeUploads().catch(reportError);
+  render(
+    <RelayContext.Provider value={relay}>
+      <App />
+    </RelayContext.Provider>,
+    document.getElementById("app") ?? document.body,
+  );
+  effect(() => showCardCount(relay.overview.cards.value.length));
+  keepUpToDate(relay);
+  keepPushWorking(relay);
 });
+
+/** Shows the number of open cards on the app's icon and in its tab. */
+function showCardCount(open: number): void {
+  document.title = open > 0 ? `(${open}) Beckon` : "Beckon";
+  inBackground("set its badge", navigator.setAppBadge?.(open));
+}

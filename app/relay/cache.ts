@@ -4,23 +4,23 @@ import type { AgentFacts } from "../../shared/agents/agent.ts";
 import type { Card } from "../../shared/cards/cards.ts";
 import type { ItemPage } from "../../shared/conversations/items.ts";
 import type { ConversationPage } from "../../shared/conversations/listing.ts";
-import { database } from "./database.ts";
+import type { RelayStorage } from "./storage.ts";
 
 /** Raise it when a cached shape changes. Everything cached is then dropped and fetched again. */
 const CACHE_VERSION = 1;
 const KEPT_TRANSCRIPTS = 30;
 
-/** How far into which event log some state reaches. */
-export interface Place {
+/** The id of a relay's event log, and the last event of it that some state includes. */
+export interface LogPosition {
   log: string;
   cursor: number;
 }
 
-export interface CachedOverview extends ConversationPage, Place {
+export interface CachedOverview extends ConversationPage, LogPosition {
   cards: Card[];
 }
 
-export interface CachedTranscript extends ItemPage, Place {
+export interface CachedTranscript extends ItemPage, LogPosition {
   facts: AgentFacts;
 }
 
@@ -29,52 +29,66 @@ interface CacheSchema extends DBSchema {
   transcripts: { key: string; value: CachedTranscript & { savedAt: number }; indexes: { savedAt: number } };
 }
 
-const open = database<CacheSchema>("beckon-cache", CACHE_VERSION, (db) => {
-  for (const name of [...db.objectStoreNames]) db.deleteObjectStore(name);
-  db.createObjectStore("overview");
-  db.createObjectStore("transcripts").createIndex("savedAt", "savedAt");
-});
+export type Cache = ReturnType<typeof createCache>;
 
-/** A cache that cannot be read is as good as an empty one. */
+export function createCache(storage: RelayStorage) {
+  const open = storage.database<CacheSchema>("cache", CACHE_VERSION, (db) => {
+    for (const name of [...db.objectStoreNames]) db.deleteObjectStore(name);
+    db.createObjectStore("overview");
+    db.createObjectStore("transcripts").createIndex("savedAt", "savedAt");
+  });
+
+  function loadOverview(): Promise<CachedOverview | undefined> {
+    return open()
+      .then((db) => db.get("overview", "latest"))
+      .catch(miss);
+  }
+
+  async function saveOverview(overview: CachedOverview): Promise<void> {
+    await (await open()).put("overview", overview, "latest");
+  }
+
+  function loadTranscript(conversationId: string): Promise<CachedTranscript | undefined> {
+    return open()
+      .then((db) => db.get("transcripts", conversationId))
+      .catch(miss);
+  }
+
+  async function saveTranscript(conversationId: string, transcript: CachedTranscript): Promise<void> {
+    const db = await open();
+    await db.put("transcripts", { ...transcript, savedAt: Date.now() }, conversationId);
+    const oldestFirst = await db.getAllKeysFromIndex("transcripts", "savedAt");
+    await Promise.all(oldestFirst.slice(0, -KEPT_TRANSCRIPTS).map(dropTranscript));
+  }
+
+  async function dropTranscript(conversationId: string): Promise<void> {
+    await (await open()).delete("transcripts", conversationId);
+  }
+
+  /** A snapshot does not say which conversations were deleted, so every transcript that it does not list is dropped. */
+  async function keepOnlyTranscripts(conversationIds: string[]): Promise<void> {
+    const cached = await (await open()).getAllKeys("transcripts");
+    await Promise.all(cached.filter((id) => !conversationIds.includes(id)).map(dropTranscript));
+  }
+
+  async function clear(): Promise<void> {
+    const db = await open();
+    await Promise.all([db.clear("overview"), db.clear("transcripts")]);
+  }
+
+  return {
+    loadOverview,
+    saveOverview,
+    loadTranscript,
+    saveTranscript,
+    dropTranscript,
+    keepOnlyTranscripts,
+    clear,
+  };
+}
+
+/** A cache that cannot be read counts as empty. */
 function miss(error: unknown): undefined {
   console.warn("Beckon could not read its cache.", error);
   return undefined;
-}
-
-export function loadOverview(): Promise<CachedOverview | undefined> {
-  return open()
-    .then((db) => db.get("overview", "latest"))
-    .catch(miss);
-}
-
-export async function saveOverview(overview: CachedOverview): Promise<void> {
-  await (await open()).put("overview", overview, "latest");
-}
-
-export function loadTranscript(conversationId: string): Promise<CachedTranscript | undefined> {
-  return open()
-    .then((db) => db.get("transcripts", conversationId))
-    .catch(miss);
-}
-
-export async function saveTranscript(conversationId: string, transcript: CachedTranscript): Promise<void> {
-  const db = await open();
-  await db.put("transcripts", { ...transcript, savedAt: Date.now() }, conversationId);
-  const oldestFirst = await db.getAllKeysFromIndex("transcripts", "savedAt");
-  await Promise.all(oldestFirst.slice(0, -KEPT_TRANSCRIPTS).map(dropTranscript));
-}
-
-export async function dropTranscript(conversationId: string): Promise<void> {
-  await (await open()).delete("transcripts", conversationId);
-}
-
-/** A device that was away has not heard which conversations were deleted, so it keeps only those it knows of. */
-export async function keepOnlyTranscripts(conversationIds: string[]): Promise<void> {
-  const cached = await (await open()).getAllKeys("transcripts");
-  await Promise.all(cached.filter((id) => !conversationIds.includes(id)).map(dropTranscript));
-}
-
-export async function clearCache(): Promise<void> {
-  const db = await open();
-  await Promise.all([db.clear("overview"), db.clear("transcripts")]);
 }

@@ -1,51 +1,131 @@
-// Whatever the owner has typed or ticked and not yet sent. It is kept in localStorage, whose
-// writes are done before a tab can be killed. Only an edit writes, so a stale tab wipes nothing.
+// Whatever the owner has typed or ticked and not yet sent. It is kept in localStorage, whose writes are
+// synchronous and so survive a tab being killed. Only an edit writes, so a stale tab overwrites nothing.
 import { type Signal, signal } from "@preact/signals";
+import type { Attachment } from "../../shared/features/files.ts";
+import type { RelayStorage } from "./storage.ts";
 
-const PREFIX = "beckon:draft:";
-
-const drafts = new Map<string, Signal<unknown>>();
-
-function read(key: string): unknown {
-  return JSON.parse(localStorage.getItem(PREFIX + key) ?? "null");
-}
-
-function draftAt(key: string): Signal<unknown> {
-  const draft = drafts.get(key) ?? signal(read(key));
-  drafts.set(key, draft);
-  return draft;
-}
-
-/** A component that reads a draft is drawn again when it changes, in this tab or another. */
-export function readDraft<T>(key: string): T | undefined {
-  return (draftAt(key).value ?? undefined) as T | undefined;
-}
-
-/** `undefined` removes the draft. */
-export function writeDraft(key: string, value: unknown): void {
-  draftAt(key).value = value;
-  try {
-    if (value === undefined) localStorage.removeItem(PREFIX + key);
-    else localStorage.setItem(PREFIX + key, JSON.stringify(value));
-  } catch (error) {
-    console.warn("Beckon could not store a draft. It lasts until this page closes.", error);
-  }
-}
-
-export function draftKeys(startingWith = ""): string[] {
-  const stored = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX + startingWith));
-  return stored.map((key) => key.slice(PREFIX.length));
-}
-
-export function clearDrafts(startingWith = ""): void {
-  for (const key of draftKeys(startingWith)) writeDraft(key, undefined);
-}
-
-export function followOtherTabs(): void {
-  addEventListener("storage", () => {
-    for (const [key, draft] of drafts) draft.value = read(key);
-  });
-}
-
-/** Begins the key of the message that is being written in a conversation. Its id follows. */
+/** The key of a conversation's next message is this, followed by the conversation's id. */
 export const MESSAGE_DRAFT = "conversation:";
+const CARD_DRAFT = "card:";
+
+/** The next message of a conversation, as far as it has been written. */
+export interface MessageDraft {
+  text?: string;
+  /** Uploaded already. */
+  attachments?: Attachment[];
+}
+
+/** What the owner has entered on a card. If the card closes before typed text is sent, the draft stays, to be shown. */
+export interface CardDraft {
+  text?: string;
+  ticked?: string[];
+  several?: boolean;
+  values?: Record<string, string | boolean | string[]>;
+  /** These two say what the text was written for, once the card has closed. */
+  conversationId?: string;
+  question?: string;
+  /** It was sent as an answer and not edited since. If that answer fails, its outbox entry shows the text. */
+  submitted?: boolean;
+}
+
+export type Drafts = ReturnType<typeof createDrafts>;
+
+export function createDrafts(storage: RelayStorage) {
+  const prefix = `${storage.key}:draft:`;
+  const signals = new Map<string, Signal<unknown>>();
+
+  function load(key: string): unknown {
+    return JSON.parse(localStorage.getItem(prefix + key) ?? "null");
+  }
+
+  function signalOf(key: string): Signal<unknown> {
+    const draft = signals.get(key) ?? signal(load(key));
+    signals.set(key, draft);
+    return draft;
+  }
+
+  /** A component that reads a draft is drawn again when it changes, in this tab or another. */
+  function read<T>(key: string): T | undefined {
+    return (signalOf(key).value ?? undefined) as T | undefined;
+  }
+
+  /** `undefined` removes the draft. */
+  function write(key: string, value: unknown): void {
+    signalOf(key).value = value;
+    try {
+      if (value === undefined) localStorage.removeItem(prefix + key);
+      else localStorage.setItem(prefix + key, JSON.stringify(value));
+    } catch (error) {
+      console.warn("Beckon could not store a draft. It lasts until this page closes.", error);
+    }
+  }
+
+  function keys(startingWith = ""): string[] {
+    const stored = Object.keys(localStorage).filter((key) => key.startsWith(prefix + startingWith));
+    return stored.map((key) => key.slice(prefix.length));
+  }
+
+  function clear(startingWith = ""): void {
+    for (const key of keys(startingWith)) write(key, undefined);
+  }
+
+  function followOtherTabs(): void {
+    addEventListener("storage", () => {
+      for (const [key, draft] of signals) draft.value = load(key);
+    });
+  }
+
+  function message(conversationId: string): MessageDraft {
+    return read(MESSAGE_DRAFT + conversationId) ?? {};
+  }
+
+  function editMessage(conversationId: string, change: MessageDraft): void {
+    const draft = { ...message(conversationId), ...change };
+    const isEmpty = !draft.text && !draft.attachments?.length;
+    write(MESSAGE_DRAFT + conversationId, isEmpty ? undefined : draft);
+  }
+
+  /** Puts an unsent message back in the composer, above anything typed since. */
+  function restoreMessage(conversationId: string, text: string, attachments: Attachment[] = []): void {
+    const since = message(conversationId);
+    editMessage(conversationId, {
+      text: [text, since.text].filter(Boolean).join("\n\n"),
+      attachments: [...attachments, ...(since.attachments ?? [])],
+    });
+  }
+
+  function card(cardId: string): CardDraft {
+    return read(CARD_DRAFT + cardId) ?? {};
+  }
+
+  /** `undefined` removes the draft. */
+  function writeCard(cardId: string, draft: CardDraft | undefined): void {
+    write(CARD_DRAFT + cardId, draft);
+  }
+
+  /** The cards that have a draft. */
+  function cardIds(): string[] {
+    return keys(CARD_DRAFT).map((key) => key.slice(CARD_DRAFT.length));
+  }
+
+  return {
+    read,
+    write,
+    keys,
+    clear,
+    followOtherTabs,
+    message,
+    editMessage,
+    restoreMessage,
+    card,
+    writeCard,
+    cardIds,
+  };
+}
+
+/** What was typed on a card and never sent, a line for each field. */
+export function unsentText({ text, values = {}, submitted }: CardDraft): string {
+  const fields = Object.entries(values).filter(([, value]) => typeof value === "string" && value.trim());
+  const lines = [...fields.map(([name, value]) => `${name}: ${value}`), text?.trim()];
+  return submitted ? "" : lines.filter(Boolean).join("\n");
+}

@@ -9,21 +9,26 @@ import type { ErrorBody } from "../../shared/http/errors.ts";
 
 export const OUTBOX_VERSION = 2;
 
-export type Command = {
+export type OutboxCommand = {
   /** Made by this device and sent with every attempt, so the relay acts on the command once. */
   id: string;
   conversationId: string;
   /** The last event that this device had. The relay tells from it whether another device has acted since. */
   seen?: number;
-} /** `attachments` describes those that the message names, to show them meanwhile. */ & (
-  | { type: "message"; message: Omit<NewMessage, "id">; attachments?: Attachment[] }
-  /** `question` is kept to say what was lost if the card closes first. */
+} & (
+  | {
+      type: "message";
+      message: Omit<NewMessage, "id">;
+      /** The message holds only their ids. These are for showing it while it waits. */
+      attachments?: Attachment[];
+    }
   | {
       type: "answer";
       cardId: string;
+      /** Kept to say what the answer was for, if the card closes first. */
       question: string;
       answer: Answer;
-      /** No request has carried it yet. Without this, the relay may have it already. */
+      /** True until the first attempt to send it. After that the relay may have it, even if the attempt failed. */
       unsent?: boolean;
       /** The mode that this answer to a plan changes the conversation to. */
       mode?: Mode;
@@ -34,7 +39,7 @@ export type Command = {
   | { type: "cancel"; messageId: string }
 );
 
-export type OutboxEntry = Command & {
+export type OutboxEntry = OutboxCommand & {
   version: number;
   /** Orders the entries. The database assigns it. */
   sequence?: number;
@@ -44,4 +49,4 @@ export type OutboxEntry = Command & {
   takenBack?: boolean;
 };
 
-export type EntryOf<Type extends Command["type"]> = OutboxEntry & { type: Type };
+export type OutboxEntryOf<Type extends OutboxCommand["type"]> = OutboxEntry & { type: Type };

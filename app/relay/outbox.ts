@@ -1,11 +1,11 @@
 // Every prompt, answer, change of mode, Cancel and Stop is stored here before it is sent, and stays until the relay has it.
-// Pages and the service worker share it, so nothing here may touch the page.
+// Pages and the service worker share it, so this file must not touch the page.
 import type { DBSchema } from "idb";
 import type { SettledCard } from "../../shared/cards/cards.ts";
 import { Refusal } from "../../shared/http/errors.ts";
-import { database } from "./database.ts";
-import { type Command, type EntryOf, OUTBOX_VERSION, type OutboxEntry } from "./outbox-format.ts";
-import { request, Unreachable } from "./request.ts";
+import { type RelayClient, Unreachable } from "./client.ts";
+import { OUTBOX_VERSION, type OutboxCommand, type OutboxEntry, type OutboxEntryOf } from "./outbox-format.ts";
+import type { RelayStorage } from "./storage.ts";
 
 /** The Background Sync tag that asks the service worker to flush. */
 export const SYNC_TAG = "outbox";
@@ -21,73 +21,195 @@ interface OutboxSchema extends DBSchema {
   entries: { key: number; value: OutboxEntry; indexes: { id: string } };
 }
 
-const open = database<OutboxSchema>("beckon-outbox", 1, (db) => {
-  const entries = db.createObjectStore("entries", { keyPath: "sequence", autoIncrement: true });
-  entries.createIndex("id", "id", { unique: true });
-});
+export type Outbox = ReturnType<typeof createOutbox>;
 
-const CHANNEL = "beckon-outbox";
-const announcements = new BroadcastChannel(CHANNEL);
+export function createOutbox({ storage, client }: { storage: RelayStorage; client: RelayClient }) {
+  const open = storage.database<OutboxSchema>("outbox", 1, (db) => {
+    const entries = db.createObjectStore("entries", { keyPath: "sequence", autoIncrement: true });
+    entries.createIndex("id", "id", { unique: true });
+  });
 
-/** Hears of every change, whichever page or worker made it. Returns the function that stops this. */
-export function watchOutbox(listener: (change: OutboxChange) => void): () => void {
-  const channel = new BroadcastChannel(CHANNEL);
-  channel.onmessage = (event: MessageEvent<OutboxChange>) => listener(event.data);
-  return () => channel.close();
-}
+  const announcements = storage.channel("outbox");
 
-function announce(change: OutboxChange = {}): void {
-  announcements.postMessage(change);
-}
+  /** Reports every change, whichever page or worker made it. Returns the function that stops this. */
+  function watch(listener: (change: OutboxChange) => void): () => void {
+    const channel = storage.channel("outbox");
+    channel.onmessage = (event: MessageEvent<OutboxChange>) => listener(event.data);
+    return () => channel.close();
+  }
 
-/** Oldest first. Entries written by a newer version are left for it. */
-export async function readOutbox(): Promise<OutboxEntry[]> {
-  const entries = await (await open()).getAll("entries");
-  return entries.filter((entry) => entry.version <= OUTBOX_VERSION);
-}
+  function announce(change: OutboxChange = {}): void {
+    announcements.postMessage(change);
+  }
 
-/** Stores a command on disk. Storing it again changes nothing. It takes back the waiting answers that it overrules. */
-export async function enqueue(command: Command): Promise<void> {
-  const { store, done } = (await open()).transaction("entries", "readwrite", { durability: "strict" });
-  const add = async (): Promise<void> => {
-    if ((await store.index("id").count(command.id)) > 0) return;
-    const overruled = (await store.getAll()).filter((entry) => overrules(command, entry));
-    await Promise.all(overruled.map((entry) => store.put(asTakenBack(entry))));
-    await store.add({ ...command, version: OUTBOX_VERSION });
-  };
-  await Promise.all([add(), done]);
-  announce();
+  /** Oldest first. Entries written by a newer version are left for it. */
+  async function read(): Promise<OutboxEntry[]> {
+    const entries = await (await open()).getAll("entries");
+    return entries.filter((entry) => entry.version <= OUTBOX_VERSION);
+  }
+
+  /** Stores a command on disk. Storing it again changes nothing. Waiting answers that it overrules are taken back. */
+  async function enqueue(command: OutboxCommand): Promise<void> {
+    const { store, done } = (await open()).transaction("entries", "readwrite", { durability: "strict" });
+    const add = async (): Promise<void> => {
+      if ((await store.index("id").count(command.id)) > 0) return;
+      const overruled = (await store.getAll()).filter((entry) => overrules(command, entry));
+      await Promise.all(overruled.map((entry) => store.put(asTakenBack(entry))));
+      await store.add({ ...command, version: OUTBOX_VERSION });
+    };
+    await Promise.all([add(), done]);
+    announce();
+  }
+
+  /** Attempts that began while their commands were still being stored, by id. */
+  const earlyAttempts = new Map<string, Promise<SettledCard | undefined>>();
+
+  /**
+   * Starts the request before the command is stored. The next flush uses its result instead of sending again.
+   * The caller must have saved the command elsewhere, and no command of its conversation may be waiting.
+   */
+  function sendEarly(command: OutboxCommand): void {
+    const attempt = deliver(command);
+    earlyAttempts.set(command.id, attempt);
+    void Promise.allSettled([attempt]);
+  }
+
+  /** Removes an entry. It first waits for a request under way, and resolves with false if that delivered the entry. */
+  async function discard(entry: OutboxEntry): Promise<boolean> {
+    const remove = async (): Promise<boolean> => (await update(entry.id, () => undefined)) !== undefined;
+    const wasThere = await (entry.refusal ? remove() : exclusively(entry.conversationId, remove));
+    announce();
+    return wasThere;
+  }
+
+  /** Stops an answer from being sent again. This does not wait for a request that is under way, which may hang for seconds. */
+  async function takeBackAnswer(id: string): Promise<void> {
+    await update(id, asTakenBack);
+    announce();
+  }
+
+  async function clear(): Promise<void> {
+    await (await open()).clear("entries");
+    announce();
+  }
+
+  /** Sends what waits, in order within each conversation. Returns the failures that held anything back. */
+  async function flush(): Promise<Error[]> {
+    const waiting = (await read()).filter((entry) => !entry.refusal);
+    const conversationIds = [...new Set(waiting.map((entry) => entry.conversationId))];
+    const failures = await Promise.all(
+      conversationIds.map((id) => exclusively(id, () => flushConversation(id))),
+    );
+    return failures.filter((failure) => failure !== undefined);
+  }
+
+  async function flushConversation(conversationId: string): Promise<Error | undefined> {
+    // Settings and Cancel go first. Otherwise an earlier command could let the agent start on a
+    // cancelled message, or start a turn in the mode that the owner has since left.
+    const rank = ({ type }: OutboxEntry): number => Number(type !== "settings" && type !== "cancel");
+    for (const entry of (await read()).toSorted((a, b) => rank(a) - rank(b))) {
+      if (entry.conversationId !== conversationId || entry.refusal) continue;
+      try {
+        const earlyAttempt = takeEarlyAttempt(entry.id);
+        if (!earlyAttempt && entry.type === "answer" && !(await prepareToSend(entry))) continue;
+        const card = await (earlyAttempt ?? deliver(entry));
+        // An answer that was taken back during its request stays, so that the app can say that it was too late.
+        await update(entry.id, (stored) => (stored.takenBack ? stored : undefined));
+        announce({ sent: entry, card });
+      } catch (error) {
+        if (error instanceof Unreachable) return error;
+        if (!(error instanceof Refusal)) throw error;
+        if (isTemporary(error)) return error;
+        const refusal = { code: error.code, message: error.message, ...error.details };
+        await update(entry.id, (stored) => ({ ...stored, refusal, takenBack: false }));
+        announce({ card: refusal.card });
+      }
+    }
+    return undefined;
+  }
+
+  /**
+   * False if the answer has been taken back. A request that fails may have arrived all the same, and then taking
+   * the answer back is no longer certain. So the first attempt is made only after a health check has succeeded.
+   */
+  async function prepareToSend({ id, unsent }: OutboxEntryOf<"answer">): Promise<boolean> {
+    if (unsent) await client.request("GET /api/health");
+    const before = await update(id, (stored) => (stored.refusal ? stored : { ...stored, unsent: false }));
+    if (unsent) announce();
+    return before !== undefined && !before.refusal;
+  }
+
+  function takeEarlyAttempt(id: string): Promise<SettledCard | undefined> | undefined {
+    const attempt = earlyAttempts.get(id);
+    earlyAttempts.delete(id);
+    return attempt;
+  }
+
+  async function deliver(command: OutboxCommand): Promise<SettledCard | undefined> {
+    const { id, seen } = command;
+    const params = { id: command.conversationId };
+    switch (command.type) {
+      case "answer":
+        return client.request("POST /api/cards/:id/answer", {
+          params: { id: command.cardId },
+          body: { ...command.answer, id, seen },
+        });
+      case "message":
+        await client.request("POST /api/conversations/:id/messages", {
+          params,
+          body: { ...command.message, id },
+        });
+        return undefined;
+      case "stop":
+        await client.request("POST /api/conversations/:id/stop", {
+          params,
+          body: { id, seen, turnId: command.turnId, hold: command.hold, tasks: command.tasks },
+        });
+        return undefined;
+      case "settings":
+        await client.request("PATCH /api/conversations/:id", {
+          params,
+          body: { ...command.settings, id, seen },
+        });
+        return undefined;
+      case "cancel":
+        await client.request("DELETE /api/conversations/:id/messages/:messageId", {
+          params: { ...params, messageId: command.messageId },
+        });
+        return undefined;
+    }
+  }
+
+  /** Rewrites an entry, or removes it if `change` gives nothing. Resolves with the entry as it was, if it was there. */
+  async function update(
+    id: string,
+    change: (stored: OutboxEntry) => OutboxEntry | undefined,
+  ): Promise<OutboxEntry | undefined> {
+    const { store, done } = (await open()).transaction("entries", "readwrite");
+    const write = async (): Promise<OutboxEntry | undefined> => {
+      const cursor = await store.index("id").openCursor(id);
+      if (!cursor) return undefined;
+      const changed = change(cursor.value);
+      await (changed ? cursor.update(changed) : cursor.delete());
+      return cursor.value;
+    };
+    const [before] = await Promise.all([write(), done]);
+    return before;
+  }
+
+  /** Without Web Locks two senders may overlap. Each still keeps the order, and the relay ignores repeats. */
+  function exclusively<T>(conversationId: string, work: () => Promise<T>): Promise<T> {
+    return storage.withLock(`outbox:${conversationId}`, work);
+  }
+
+  return { watch, read, enqueue, sendEarly, flush, discard, takeBackAnswer, clear };
 }
 
 /** A Stop overrules every answer, and a change of mode an answer that would change the mode back. */
-function overrules(command: Command, entry: OutboxEntry): boolean {
+function overrules(command: OutboxCommand, entry: OutboxEntry): boolean {
   if (entry.type !== "answer" || entry.conversationId !== command.conversationId) return false;
   const mode = command.type === "settings" ? command.settings.mode : undefined;
   return command.type === "stop" || Boolean(mode && entry.mode && mode !== entry.mode);
-}
-
-/** Attempts that began while their commands were still being stored, by id. */
-const headStarts = new Map<string, Promise<SettledCard | undefined>>();
-
-/** Only for a command that is safe elsewhere and has none to follow. The next flush takes up the outcome. */
-export function sendAhead(command: Command): void {
-  const attempt = deliver(command);
-  headStarts.set(command.id, attempt);
-  void Promise.allSettled([attempt]);
-}
-
-/** Waits for an attempt that is under way, so that nothing is sent after it was discarded. False if it had gone. */
-export async function discard(entry: OutboxEntry): Promise<boolean> {
-  const remove = async (): Promise<boolean> => (await update(entry.id, () => undefined)) !== undefined;
-  const wasThere = await (entry.refusal ? remove() : exclusively(entry.conversationId, remove));
-  announce();
-  return wasThere;
-}
-
-/** It is never sent again. This does not wait for a request that is under way, which may hang for seconds. */
-export async function takeBackAnswer(id: string): Promise<void> {
-  await update(id, asTakenBack);
-  announce();
 }
 
 function asTakenBack(entry: OutboxEntry): OutboxEntry {
@@ -98,117 +220,7 @@ function asTakenBack(entry: OutboxEntry): OutboxEntry {
   return { ...entry, takenBack: true, refusal: { code: "conflict", message } };
 }
 
-export async function clearOutbox(): Promise<void> {
-  await (await open()).clear("entries");
-  announce();
-}
-
-/** Sends what waits, in order within each conversation. Returns the failures that held anything back. */
-export async function flush(): Promise<Error[]> {
-  const waiting = (await readOutbox()).filter((entry) => !entry.refusal);
-  const conversationIds = [...new Set(waiting.map((entry) => entry.conversationId))];
-  const failures = await Promise.all(
-    conversationIds.map((id) => exclusively(id, () => flushConversation(id))),
-  );
-  return failures.filter((failure) => failure !== undefined);
-}
-
-async function flushConversation(conversationId: string): Promise<Error | undefined> {
-  // These go first, so that nothing earlier sets off a cancelled message, or starts in a mode that has been left.
-  const rank = ({ type }: OutboxEntry): number => Number(type !== "settings" && type !== "cancel");
-  for (const entry of (await readOutbox()).toSorted((a, b) => rank(a) - rank(b))) {
-    if (entry.conversationId !== conversationId || entry.refusal) continue;
-    try {
-      const headStart = takeHeadStart(entry.id);
-      if (!headStart && entry.type === "answer" && !(await prepareToSend(entry))) continue;
-      const card = await (headStart ?? deliver(entry));
-      // One that was taken back on its way stays, so that the owner learns that it was too late.
-      await update(entry.id, (stored) => (stored.takenBack ? stored : undefined));
-      announce({ sent: entry, card });
-    } catch (error) {
-      if (error instanceof Unreachable) return error;
-      if (!(error instanceof Refusal)) throw error;
-      if (willPass(error)) return error;
-      const refusal = { code: error.code, message: error.message, ...error.details };
-      await update(entry.id, (stored) => ({ ...stored, refusal, takenBack: false }));
-      announce({ card: refusal.card });
-    }
-  }
-  return undefined;
-}
-
-/**
- * False if the answer has been taken back. A request that fails may have arrived all the same, so an answer
- * stays on the device, where taking it back is certain, until the relay has been heard from.
- */
-async function prepareToSend({ id, unsent }: EntryOf<"answer">): Promise<boolean> {
-  if (unsent) await request("GET /api/health");
-  const before = await update(id, (stored) => (stored.refusal ? stored : { ...stored, unsent: false }));
-  if (unsent) announce();
-  return before !== undefined && !before.refusal;
-}
-
-function takeHeadStart(id: string): Promise<SettledCard | undefined> | undefined {
-  const attempt = headStarts.get(id);
-  headStarts.delete(id);
-  return attempt;
-}
-
-/** Whether a refusal says nothing against the entry itself. */
-function willPass({ code, details }: Refusal): boolean {
+/** These refusals are about the device or the relay, so the same entry may succeed later. */
+function isTemporary({ code, details }: Refusal): boolean {
   return code === "unauthorized" || code === "internal" || details.retryAfterSeconds !== undefined;
-}
-
-async function deliver(command: Command): Promise<SettledCard | undefined> {
-  const { id, seen } = command;
-  const params = { id: command.conversationId };
-  switch (command.type) {
-    case "answer":
-      return request("POST /api/cards/:id/answer", {
-        params: { id: command.cardId },
-        body: { ...command.answer, id, seen },
-      });
-    case "message":
-      await request("POST /api/conversations/:id/messages", { params, body: { ...command.message, id } });
-      return undefined;
-    case "stop":
-      await request("POST /api/conversations/:id/stop", {
-        params,
-        body: { id, seen, turnId: command.turnId, hold: command.hold, tasks: command.tasks },
-      });
-      return undefined;
-    case "settings":
-      await request("PATCH /api/conversations/:id", {
-        params,
-        body: { ...command.settings, id, seen },
-      });
-      return undefined;
-    case "cancel":
-      await request("DELETE /api/conversations/:id/messages/:messageId", {
-        params: { ...params, messageId: command.messageId },
-      });
-      return undefined;
-  }
-}
-
-/** Rewrites an entry, or removes it if `change` gives nothing. Resolves with the entry as it was, if it was there. */
-async function update(
-  id: string,
-  change: (stored: OutboxEntry) => OutboxEntry | undefined,
-): Promise<OutboxEntry | undefined> {
-  const { store, done } = (await open()).transaction("entries", "readwrite");
-  const write = async (): Promise<OutboxEntry | undefined> => {
-    const cursor = await store.index("id").openCursor(id);
-    if (!cursor) return undefined;
-    const changed = change(cursor.value);
-    await (changed ? cursor.update(changed) : cursor.delete());
-    return cursor.value;
-  };
-  const [before] = await Promise.all([write(), done]);
-  return before;
-}
-
-/** Plain HTTP has no Web Locks. Senders may overlap there, but each keeps the order and repeats are harmless. */
-function exclusively<T>(conversationId: string, work: () => Promise<T>): Promise<T> {
-  return navigator.locks ? navigator.locks.request(`beckon-outbox:${conversationId}`, work) : work();
 }

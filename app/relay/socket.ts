@@ -1,16 +1,16 @@
-// A WebSocket that comes back by itself. A dead link often closes nothing, so silence counts as failure.
+// A WebSocket that reconnects by itself. A dead link often sends no close event, so a missing pong counts as failure.
+import { backoff } from "../../shared/backoff.ts";
 import { CLOSE_REVOKED, type ClientFrame, type ServerFrame } from "../../shared/sync/live.ts";
 
 const PING_AFTER_MS = 7000;
 const PONG_WITHIN_MS = 4000;
-/** The owner has just come back and is looking at what may be stale. */
+/** Used when the page has just been shown, since what is on screen may be out of date. */
 const URGENT_PONG_WITHIN_MS = 1500;
 const OPEN_WITHIN_MS = 5000;
 const FIRST_FRAME_WITHIN_MS = 20_000;
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 4000;
+const retryDelay = backoff(250, 4000);
 
-export interface SocketOwner {
+interface SocketOwner {
   url(): string;
   /** `first` marks the frame that brings a new connection up to date. */
   onFrame(frame: ServerFrame, first: boolean): void;
@@ -19,18 +19,7 @@ export interface SocketOwner {
   onRevoked(): void;
 }
 
-export interface Socket {
-  /** Connects now, or checks a connection that may have died unnoticed. */
-  wake(): void;
-  /** Stays closed until it is woken. */
-  close(): void;
-  /** Does nothing unless connected: whatever matters is said again on each connection. */
-  send(frame: ClientFrame): void;
-  /** Calls back once the frames now on their way have arrived, and before the reply to any frame sent later. */
-  drain(then: () => void): void;
-}
-
-export function createSocket(owner: SocketOwner): Socket {
+export function createSocket(owner: SocketOwner) {
   let socket: WebSocket | undefined;
   let live = false;
   let failures = 0;
@@ -38,7 +27,7 @@ export function createSocket(owner: SocketOwner): Socket {
   /** One entry for each ping that has no pong yet. */
   let onPongs: ((() => void) | undefined)[] = [];
 
-  /** At any moment there is one thing to wait for. */
+  /** There is one timer, so each call cancels the one before. */
   function after(delayMs: number, action: () => void): void {
     clearTimeout(timer);
     timer = setTimeout(action, delayMs);
@@ -72,7 +61,7 @@ export function createSocket(owner: SocketOwner): Socket {
   function fail(): void {
     const wasLive = live;
     close();
-    after(wasLive ? 0 : Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS), connect);
+    after(wasLive ? 0 : retryDelay(failures++), connect);
     owner.onDown(wasLive);
   }
 
@@ -81,6 +70,7 @@ export function createSocket(owner: SocketOwner): Socket {
     owner.onRevoked();
   }
 
+  /** It stays closed until `wake` is called. */
   function close(): void {
     clearTimeout(timer);
     live = false;
@@ -92,13 +82,16 @@ export function createSocket(owner: SocketOwner): Socket {
     socket = undefined;
   }
 
+  /** Does nothing unless connected. The caller sends its state again on each new connection. */
   function send(frame: ClientFrame): void {
     if (live) socket?.send(JSON.stringify(frame));
   }
 
   return {
-    wake: () => (live ? ping(URGENT_PONG_WITHIN_MS) : connect()),
-    drain: (then) => ping(PONG_WITHIN_MS, then),
+    /** Connects now, or checks a connection that may have died unnoticed. */
+    wake: (): void => (live ? ping(URGENT_PONG_WITHIN_MS) : connect()),
+    /** Calls back once the frames now on their way have arrived, and before the reply to any frame sent later. */
+    drain: (then: () => void): void => ping(PONG_WITHIN_MS, then),
     close,
     send,
   };

@@ -4,10 +4,9 @@ import type { AgentFacts } from "../../shared/agents/agent.ts";
 import type { Item, ItemPage } from "../../shared/conversations/items.ts";
 import type { TranscriptEvent } from "../../shared/sync/events.ts";
 import { inBackground } from "./background.ts";
-import { loadTranscript, type Place, saveTranscript } from "./cache.ts";
-import { follow, type TranscriptFrame } from "./live.ts";
-import { conversations } from "./overview.ts";
-import { call } from "./session.ts";
+import type { LogPosition } from "./cache.ts";
+import type { TranscriptFrame } from "./live.ts";
+import type { Relay } from "./relay.ts";
 
 const CACHED_ITEMS = 100;
 const CACHE_EVERY_MS = 1000;
@@ -15,32 +14,18 @@ const CACHE_EVERY_MS = 1000;
 /** Each item is a signal of its own, so streamed text redraws that item and nothing else. */
 export type LiveItem = ReadonlySignal<Item>;
 
-export interface Transcript {
-  state: ReadonlySignal<"loading" | "ready" | "missing">;
-  /** Oldest first. Changes when an item is added or replaced, but not when text is appended. */
-  items: ReadonlySignal<LiveItem[]>;
-  hasOlder: ReadonlySignal<boolean>;
-  /** Set while `items` begins with an excerpt: the position after which some are left out. */
-  gapAfter: ReadonlySignal<number | undefined>;
-  facts: ReadonlySignal<AgentFacts>;
-  /** When this device last saw the transcript grow. */
-  heardAt(): number;
-  loadOlder(): Promise<void>;
-  /** Shows an older item and its neighbours, without all that lies between them and the end. */
-  loadAround(itemId: string): Promise<void>;
-  narrowGap(): Promise<void>;
-  /** Returns the function that closes it. */
-  open(): () => void;
-}
+export type Transcript = ReturnType<typeof createTranscript>;
 
-export function createTranscript(conversationId: string): Transcript {
-  const state = signal<Transcript["state"]["value"]>("loading");
+export function createTranscript(relay: Relay, conversationId: string) {
+  const state = signal<"loading" | "ready" | "missing">("loading");
+  /** Oldest first. Changes when an item is added or replaced, but not when text is appended. */
   const items = signal<Signal<Item>[]>([]);
   const hasOlder = signal(false);
+  /** Set while `items` begins with an excerpt: the position after which some are left out. */
   const gapAfter = signal<number | undefined>(undefined);
   const facts = signal<AgentFacts>({});
-  let place: Place | undefined;
-  let heardAt = 0;
+  let logPosition: LogPosition | undefined;
+  let lastEventAt = 0;
   let caching: number | undefined;
 
   function replace(page: ItemPage & { facts: AgentFacts }): void {
@@ -73,7 +58,7 @@ export function createTranscript(conversationId: string): Transcript {
       const item = items.value.findLast((each) => each.value.position === event.position);
       if (item) item.value = { ...item.value, text: item.value.text + event.text };
     }
-    heardAt = Date.now();
+    lastEventAt = Date.now();
   }
 
   function apply(frame: TranscriptFrame, log: string): void {
@@ -81,7 +66,7 @@ export function createTranscript(conversationId: string): Transcript {
       state.value = "missing";
       return;
     }
-    place = { log, cursor: frame.cursor };
+    logPosition = { log, cursor: frame.cursor };
     batch(() => (frame.type === "transcript" ? replace(frame) : frame.events.forEach(applyEvent)));
     if (frame.type === "transcript") cache();
     else caching ??= setTimeout(cache, CACHE_EVERY_MS);
@@ -91,7 +76,7 @@ export function createTranscript(conversationId: string): Transcript {
     clearTimeout(caching);
     caching = undefined;
     // After a deletion or a sign-out, nothing may be written back.
-    if (!place || !conversations.peek().has(conversationId)) return;
+    if (!logPosition || !relay.overview.conversations.peek().has(conversationId)) return;
     const kept = tail().slice(-CACHED_ITEMS);
     const page = {
       items: kept.map((item) => item.peek()),
@@ -99,14 +84,17 @@ export function createTranscript(conversationId: string): Transcript {
     };
     inBackground(
       "cache a transcript",
-      saveTranscript(conversationId, { ...place, ...page, facts: facts.peek() }),
+      relay.cache.saveTranscript(conversationId, { ...logPosition, ...page, facts: facts.peek() }),
     );
   }
 
   async function loadOlder(): Promise<void> {
     const oldest = items.peek()[0];
     const query = { before: oldest?.peek().id };
-    const page = await call("GET /api/conversations/:id/items", { params: { id: conversationId }, query });
+    const page = await relay.call("GET /api/conversations/:id/items", {
+      params: { id: conversationId },
+      query,
+    });
     if (items.peek()[0] !== oldest) return;
     batch(() => {
       items.value = [...page.items.map((item) => signal(item)), ...items.value];
@@ -115,7 +103,10 @@ export function createTranscript(conversationId: string): Transcript {
   }
 
   async function fetchExcerpt(at: string): Promise<ItemPage> {
-    return call("GET /api/conversations/:id/excerpt", { params: { id: conversationId }, query: { at } });
+    return relay.call("GET /api/conversations/:id/excerpt", {
+      params: { id: conversationId },
+      query: { at },
+    });
   }
 
   /** Puts `fetched` between `above` and the tail. The gap closes once it reaches the tail. */
@@ -129,6 +120,7 @@ export function createTranscript(conversationId: string): Transcript {
     gapAfter.value = reached >= to ? undefined : reached;
   }
 
+  /** Shows an older item and its neighbours, without all that lies between them and the end. */
   async function loadAround(itemId: string): Promise<void> {
     const page = await fetchExcerpt(itemId);
     batch(() => {
@@ -137,6 +129,7 @@ export function createTranscript(conversationId: string): Transcript {
     });
   }
 
+  /** Loads the next page of the items that were left out after an excerpt. */
   async function narrowGap(): Promise<void> {
     const gap = gapAfter.peek() ?? 0;
     const above = (): Signal<Item>[] => items.peek().filter((item) => item.peek().position <= gap);
@@ -144,12 +137,14 @@ export function createTranscript(conversationId: string): Transcript {
     if (gapAfter.peek() === gap) batch(() => insert(above(), page.items));
   }
 
+  /** Returns the function that closes it. */
   function open(): () => void {
-    const following = loadTranscript(conversationId).then((cached) => {
-      place = cached && { log: cached.log, cursor: cached.cursor };
+    const following = relay.cache.loadTranscript(conversationId).then((cached) => {
+      logPosition = cached && { log: cached.log, cursor: cached.cursor };
       if (cached) batch(() => replace(cached));
-      const cursorIn = (log: string): number | undefined => (place?.log === log ? place.cursor : undefined);
-      return follow({ conversationId, cursorIn, apply });
+      const cursorIn = (log: string): number | undefined =>
+        logPosition?.log === log ? logPosition.cursor : undefined;
+      return relay.live.follow({ conversationId, cursorIn, apply });
     });
     document.addEventListener("visibilitychange", cache);
     return () => {
@@ -165,7 +160,8 @@ export function createTranscript(conversationId: string): Transcript {
     hasOlder,
     gapAfter,
     facts,
-    heardAt: () => heardAt,
+    /** When this device last received an event of this transcript. */
+    lastEventAt: (): number => lastEventAt,
     loadOlder,
     loadAround,
     narrowGap,

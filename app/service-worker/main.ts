@@ -1,9 +1,13 @@
 import { clientsClaim } from "workbox-core";
 import { createHandlerBoundToURL, type PrecacheEntry, precacheAndRoute } from "workbox-precaching";
 import { NavigationRoute, registerRoute } from "workbox-routing";
-import { flush, readOutbox, SYNC_TAG } from "../relay/outbox.ts";
-import { closeSent, showRefusals } from "./press.ts";
-import { listenForPushes } from "./push.ts";
+import type { PushMessage } from "../../shared/sync/push.ts";
+import { createClient, HOME_RELAY } from "../relay/client.ts";
+import { createOutbox, SYNC_TAG } from "../relay/outbox.ts";
+import { type CloseNotifications, subscribe } from "../relay/push-subscription.ts";
+import { createStorage } from "../relay/storage.ts";
+import { closeSent, onPress, showRefusals } from "./press.ts";
+import { closeWhere, show } from "./tray.ts";
 
 declare const self: ServiceWorkerGlobalScope;
 /** Every file of this build, filled in by the bundler. */
@@ -19,6 +23,12 @@ declare global {
   }
 }
 
+/** Before iOS 18.4, Safari hands a declarative message over like any other. */
+type Payload = PushMessage | { web_push: number; notification: { data: PushMessage } };
+
+const client = createClient(HOME_RELAY.basePath);
+const outbox = createOutbox({ storage: createStorage(HOME_RELAY.storageKey), client });
+
 precacheAndRoute(PRECACHE);
 registerRoute(new NavigationRoute(createHandlerBoundToURL("/index.html"), { denylist: [/^\/(api|mcp)\b/] }));
 
@@ -31,7 +41,19 @@ self.addEventListener("install", (event) => {
 self.addEventListener("install", () => void self.skipWaiting());
 clientsClaim();
 
-listenForPushes();
+self.addEventListener("push", (event) => {
+  const payload: Payload | undefined = event.data?.json();
+  if (payload) event.waitUntil(receive("web_push" in payload ? payload.notification.data : payload));
+});
+self.addEventListener("notificationclick", (event) => event.waitUntil(onPress(outbox, event)));
+self.addEventListener("pushsubscriptionchange", (event) => event.waitUntil(subscribeAgain()));
+self.addEventListener("message", (event) => {
+  const { type, cardIds }: Partial<CloseNotifications> = event.data ?? {};
+  if (!cardIds) return;
+  event.waitUntil(
+    closeWhere(({ card }) => card !== undefined && cardIds.includes(card.id) === (type === "close")),
+  );
+});
 
 self.addEventListener("sync", (event) => {
   if (event.tag === SYNC_TAG) event.waitUntil(flushOrFail());
@@ -39,9 +61,24 @@ self.addEventListener("sync", (event) => {
 
 /** The browser tries a failed sync again later. */
 async function flushOrFail(): Promise<void> {
-  const waiting = (await readOutbox()).filter((entry) => !entry.refusal);
-  const [failure] = await flush();
-  const explained = await closeSent();
-  await showRefusals(waiting.filter((entry) => entry.type !== "answer" || !explained.includes(entry.cardId)));
+  const waiting = (await outbox.read()).filter((entry) => !entry.refusal);
+  const [failure] = await outbox.flush();
+  const explained = await closeSent(outbox);
+  await showRefusals(
+    outbox,
+    waiting.filter((entry) => entry.type !== "answer" || !explained.includes(entry.cardId)),
+  );
   if (failure) throw failure;
+}
+
+async function receive(message: PushMessage): Promise<void> {
+  if (message.type === "show") await show(message);
+  else await closeWhere(({ tag }) => tag === message.tag);
+  await self.navigator.setAppBadge?.(message.openCards).catch(reportError);
+}
+
+async function subscribeAgain(): Promise<void> {
+  const status = await client.request("GET /api/push");
+  if (status.subscription)
+    await subscribe(client, self.registration.pushManager, status, status.subscription);
 }

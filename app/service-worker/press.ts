@@ -2,27 +2,30 @@
 import type { Answer } from "../../shared/cards/cards.ts";
 import { messageOf } from "../../shared/http/errors.ts";
 import { withoutButtons } from "../../shared/sync/push.ts";
-import { enqueue, flush, readOutbox, SYNC_TAG } from "../relay/outbox.ts";
-import type { Command, OutboxEntry } from "../relay/outbox-format.ts";
+import { type Outbox, SYNC_TAG } from "../relay/outbox.ts";
+import type { OutboxCommand, OutboxEntry } from "../relay/outbox-format.ts";
 import { closeWhere, type NotificationData, show } from "./tray.ts";
 
 declare const self: ServiceWorkerGlobalScope & {
   registration: { sync?: { register(tag: string): Promise<void> } };
 };
 
-type AnswerCommand = Command & { type: "answer" };
+type AnswerCommand = OutboxCommand & { type: "answer" };
 
 /** A browser lets a window open only for some seconds after the press. */
 const SENDING_PATIENCE_MS = 4000;
 const QUEUED = "You are offline. Answer queued — it will send when the connection returns.";
 
-export async function onPress(event: NotificationEvent & { reply?: string | null }): Promise<void> {
+export async function onPress(
+  outbox: Outbox,
+  event: NotificationEvent & { reply?: string | null },
+): Promise<void> {
   const data: NotificationData = event.notification.data;
   event.notification.close();
   const command = commandOf(data, event.action, event.reply?.trim());
   if (!command) return open(data.message.path);
 
-  const setback = await answer(command).catch(
+  const setback = await answer(outbox, command).catch(
     (error: unknown) => `Your answer was not sent: ${messageOf(error)}`,
   );
   if (!setback) return;
@@ -31,8 +34,8 @@ export async function onPress(event: NotificationEvent & { reply?: string | null
 }
 
 /** Takes down "queued" once an answer waits no more. One that the relay refused says why instead. Resolves with their cards' ids. */
-export async function closeSent(): Promise<string[]> {
-  const answers = (await readOutbox()).filter((entry) => entry.type === "answer");
+export async function closeSent(outbox: Outbox): Promise<string[]> {
+  const answers = (await outbox.read()).filter((entry) => entry.type === "answer");
   const waiting = answers.filter((entry) => !entry.refusal).map((entry) => entry.cardId);
   const closed = await closeWhere(({ body, tag }) => body === QUEUED && !waiting.includes(tag));
   for (const message of closed) {
@@ -43,11 +46,11 @@ export async function closeSent(): Promise<string[]> {
 }
 
 /** With the app closed, only a notification can say that the relay refused what had waited. */
-export async function showRefusals(waited: OutboxEntry[]): Promise<void> {
+export async function showRefusals(outbox: Outbox, waited: OutboxEntry[]): Promise<void> {
   if (Notification.permission !== "granted") return;
   const pages = await self.clients.matchAll({ type: "window" });
   if (pages.some((page) => page.visibilityState === "visible")) return;
-  for (const entry of await readOutbox()) {
+  for (const entry of await outbox.read()) {
     const { id, type, refusal, takenBack } = entry;
     if (!refusal || takenBack || !waited.some((each) => each.id === id)) continue;
     if (type !== "answer" && type !== "message") continue;
@@ -81,10 +84,10 @@ function commandOf(
 }
 
 /** Says what went wrong, if the relay does not have the answer. */
-async function answer(command: AnswerCommand): Promise<string | undefined> {
-  await enqueue(command);
-  await Promise.race([flush(), new Promise((resolve) => setTimeout(resolve, SENDING_PATIENCE_MS))]);
-  const entry = (await readOutbox()).find(({ id }) => id === command.id);
+async function answer(outbox: Outbox, command: AnswerCommand): Promise<string | undefined> {
+  await outbox.enqueue(command);
+  await Promise.race([outbox.flush(), new Promise((resolve) => setTimeout(resolve, SENDING_PATIENCE_MS))]);
+  const entry = (await outbox.read()).find(({ id }) => id === command.id);
   if (!entry) return undefined;
   if (entry.refusal) return entry.refusal.message;
   await self.registration.sync?.register(SYNC_TAG).catch(reportError);

@@ -1,7 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLocation } from "preact-iso";
-import { waitingCount } from "../relay/sending.ts";
-import { connection, relayFault } from "../relay/session.ts";
+import { type Relay, useRelay } from "../relay/relay.ts";
 import { Problem } from "./feedback.tsx";
 import { Icon } from "./icon.tsx";
 import { wide } from "./layout.ts";
@@ -16,8 +15,9 @@ interface HeaderProps {
 }
 
 export function Header({ title, status, parent, children }: HeaderProps): VNode {
+  const relay = useRelay();
   const besideParent = wide.value && parent === "/";
-  const trouble = connectionTrouble();
+  const trouble = connectionTrouble(relay);
   return (
     <>
       <header class="header">
@@ -30,15 +30,17 @@ export function Header({ title, status, parent, children }: HeaderProps): VNode 
         </div>
         {children}
       </header>
-      {!besideParent && <Problem>{relayFault.value}</Problem>}
+      {!besideParent && <Problem>{relay.fault.value}</Problem>}
     </>
   );
 }
 
-function connectionTrouble(): string | undefined {
-  if (connection.value === "live") return undefined;
-  const state = connection.value === "offline" ? "Offline" : "Connecting…";
-  return waitingCount.value > 0 ? `${state} · ${waitingCount.value} waiting to send` : state;
+function connectionTrouble(relay: Relay): string | undefined {
+  if (relay.connection.value === "live") return undefined;
+  const state = relay.connection.value === "offline" ? "Offline" : "Connecting…";
+  return relay.outbox.waitingCount.value > 0
+    ? `${state} · ${relay.outbox.waitingCount.value} waiting to send`
+    : state;
 }
 
 /** Goes back, or up when the app was opened on this screen. */

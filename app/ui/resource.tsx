@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../shared/http/errors.ts";
-import { revisions, type Topic } from "../relay/overview.ts";
-import { connection } from "../relay/session.ts";
+import type { Topic } from "../relay/overview.ts";
+import { useRelay } from "../relay/relay.ts";
 import { Problem, Waiting } from "./feedback.tsx";
 
 export interface Resource<T> {
@@ -18,9 +18,10 @@ interface Refetch {
 
 /** Fetches now, when the topic or the key changes, and when the connection comes or goes. */
 export function useResource<T>(load: () => Promise<T>, { topic, key }: Refetch = {}): Resource<T> {
+  const relay = useRelay();
   const [resource, setResource] = useState<Resource<T>>({});
-  const revision = topic && revisions.value[topic];
-  const offline = connection.value === "offline";
+  const revision = topic && relay.overview.revisions.value[topic];
+  const offline = relay.connection.value === "offline";
 
   useEffect(() => {
     let wanted = true;

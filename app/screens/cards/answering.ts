@@ -2,11 +2,10 @@ import { useEffect, useState } from "preact/hooks";
 import { type Answer, type Card, modeChosenBy } from "../../../shared/cards/cards.ts";
 import type { FormProblem } from "../../../shared/cards/forms.ts";
 import { inBackground } from "../../relay/background.ts";
-import { type CardDraft, cardDraft, writeCardDraft } from "../../relay/card-drafts.ts";
+import type { CardDraft } from "../../relay/drafts.ts";
 import { newId } from "../../relay/id.ts";
-import { discard, takeBackAnswer } from "../../relay/outbox.ts";
-import type { EntryOf } from "../../relay/outbox-format.ts";
-import { entriesOf, send } from "../../relay/sending.ts";
+import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { useAction } from "../../ui/use-action.ts";
 
 const NAMING_CHARACTERS = 100;
@@ -18,7 +17,7 @@ export interface Answering {
   edit(change: CardDraft): void;
   answer(answer: Answer): void;
   /** The answer that is on its way to the relay. */
-  sending?: EntryOf<"answer">;
+  sending?: OutboxEntryOf<"answer">;
   takeBack(): void;
   /** Why the last answer was not taken. */
   problems: Partial<FormProblem>[];
@@ -45,11 +44,12 @@ function loadFormCheck(): Promise<typeof import("../../../shared/cards/form-valu
 }
 
 export function useAnswering(card: Card): Omit<Answering, "guarded" | "hasShortcuts"> {
+  const relay = useRelay();
   const { id: cardId, conversationId, form } = card;
   const question = questionOf(card);
   const storing = useAction();
   const [faults, setFaults] = useState<FormProblem[]>([]);
-  const attempts = () => entriesOf("answer").filter((entry) => entry.cardId === cardId);
+  const attempts = () => relay.outbox.entriesOf("answer").filter((entry) => entry.cardId === cardId);
   const latest = attempts().at(-1);
   const sending = latest?.refusal ? undefined : latest;
 
@@ -58,7 +58,13 @@ export function useAnswering(card: Card): Omit<Answering, "guarded" | "hasShortc
   }, []);
 
   function edit(change: CardDraft): void {
-    writeCardDraft(cardId, { ...cardDraft(cardId), conversationId, question, submitted: false, ...change });
+    relay.drafts.writeCard(cardId, {
+      ...relay.drafts.card(cardId),
+      conversationId,
+      question,
+      submitted: false,
+      ...change,
+    });
   }
 
   async function submit(answer: Answer): Promise<void> {
@@ -68,22 +74,22 @@ export function useAnswering(card: Card): Omit<Answering, "guarded" | "hasShortc
     if (found.length > 0 || earlier.some((entry) => !entry.refusal)) return;
     edit({ submitted: true });
     const mode = modeChosenBy(card, answer);
-    await send({ type: "answer", id: newId(), conversationId, cardId, question, answer, mode });
-    await Promise.all(earlier.map(discard));
+    await relay.outbox.send({ type: "answer", id: newId(), conversationId, cardId, question, answer, mode });
+    await Promise.all(earlier.map(relay.outbox.discard));
   }
 
   async function takeBack(): Promise<void> {
     if (!sending) return;
     // A reply from a notification has not been in the card's box.
     edit({ text: sending.answer.text, submitted: true });
-    await takeBackAnswer(sending.id);
+    await relay.outbox.takeBackAnswer(sending.id);
   }
 
   const problem = storing.problem ?? latest?.refusal?.message;
   const refusals = latest?.refusal?.problems ?? (problem ? [{ message: problem }] : []);
   return {
     card,
-    draft: cardDraft(cardId),
+    draft: relay.drafts.card(cardId),
     edit,
     answer: (answer) => void storing.run(() => submit(answer)),
     sending,

@@ -1,18 +1,18 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Card } from "../../../shared/cards/cards.ts";
-import { cards } from "../../relay/overview.ts";
-import { entriesOf } from "../../relay/sending.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { CardView } from "./card.tsx";
 import { useTapGuard } from "./tap-guard.ts";
 
 /** The open cards of one conversation, or of all. */
 export function CardList({ conversationId }: { conversationId?: string }): VNode {
+  const relay = useRelay();
   const list = useRef<HTMLElement>(null);
   const away = conversationId === undefined;
   const guarded = useTapGuard(list, !away);
-  const shown = cards.value.filter((card) => away || card.conversationId === conversationId);
-  const answered = entriesOf("answer").filter((entry) => !entry.refusal);
+  const shown = relay.overview.cards.value.filter((card) => away || card.conversationId === conversationId);
+  const answered = relay.outbox.entriesOf("answer").filter((entry) => !entry.refusal);
   const unanswered = shown.filter((card) => !answered.some((entry) => entry.cardId === card.id));
   const [focusedId, setFocusedId] = useState<string>();
   const keyboardCard = shown.find((card) => card.id === focusedId) ?? unanswered[0];
@@ -50,9 +50,11 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
  * for that one: it was closed from elsewhere, or a key was pressed twice with both cards on the screen.
  */
 function useHeir(keyboardId: string | undefined, unanswered: Card[]): string | undefined {
+  const relay = useRelay();
   const last = useRef<{ id?: string; heirId?: string; waiting: string[] }>({ waiting: [] }).current;
   const answeredHere = useRef(new Set<string>()).current;
-  for (const { cardId, refusal } of entriesOf("answer")) answeredHere[refusal ? "delete" : "add"](cardId);
+  for (const { cardId, refusal } of relay.outbox.entriesOf("answer"))
+    answeredHere[refusal ? "delete" : "add"](cardId);
   if (!keyboardId) return undefined;
   const waiting = unanswered.map((card) => card.id);
   if (last.id && last.id !== keyboardId && !waiting.includes(last.id)) {

@@ -2,7 +2,7 @@ import type { FunctionComponent, VNode } from "preact";
 import { useId } from "preact/hooks";
 import type { Card, CardKind } from "../../../shared/cards/cards.ts";
 import { conversationPath } from "../../../shared/sync/push.ts";
-import { call, connection } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { moment } from "../../ui/time.ts";
@@ -74,8 +74,9 @@ export function CardView({ card, guarded, hasShortcuts, away }: CardViewProps): 
 }
 
 function Dismiss({ id }: { id: string }): VNode {
+  const relay = useRelay();
   const { run, busy, problem } = useAction();
-  const dismiss = (): Promise<unknown> => call("POST /api/cards/:id/dismiss", { params: { id } });
+  const dismiss = (): Promise<unknown> => relay.call("POST /api/cards/:id/dismiss", { params: { id } });
   return (
     <>
       <button type="button" class="button plain" disabled={busy} onClick={() => run(dismiss)}>
@@ -92,7 +93,8 @@ function waitingLine({ expiresAt, blocking }: Card): string {
 }
 
 function Sending({ unsent }: { unsent?: boolean }): VNode {
-  if (connection.value === "offline") {
+  const relay = useRelay();
+  if (relay.connection.value === "offline") {
     return (
       <span class="warning">
         You are offline. Answer queued — it will send when the connection returns.

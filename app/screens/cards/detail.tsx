@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Card } from "../../../shared/cards/cards.ts";
 import { count } from "../../../shared/text/count.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { PlainBox } from "../../ui/code-box.tsx";
 import { Diff } from "../../ui/diff.tsx";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
@@ -16,6 +16,7 @@ const Markdown = lazy<{ text: string }>(
 
 /** All of what is being approved, or the plan. A long one is read a part at a time, as a phone could not draw it whole. */
 export function Detail({ card }: { card: Card }): VNode | null {
+  const relay = useRelay();
   const { id, detail, detailFormat, detailParts } = card;
   const [{ part, text }, setShown] = useState({ part: 1, text: detail });
   const loading = useAction();
@@ -24,7 +25,7 @@ export function Detail({ card }: { card: Card }): VNode | null {
 
   async function show(wanted: number): Promise<void> {
     const query = { part: wanted };
-    setShown({ ...query, ...(await call("GET /api/cards/:id/detail", { params: { id }, query })) });
+    setShown({ ...query, ...(await relay.call("GET /api/cards/:id/detail", { params: { id }, query })) });
   }
 
   const turner = (label: string, wanted: number): VNode => (

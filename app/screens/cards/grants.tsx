@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Revocable } from "../../ui/revocable.tsx";
@@ -7,7 +7,10 @@ import { moment } from "../../ui/time.ts";
 
 /** The standing approvals of one conversation, or of all. */
 export function Grants({ conversationId }: { conversationId?: string }): VNode {
-  const list = useResource(() => call("GET /api/grants", { query: { conversationId } }), { topic: "grants" });
+  const relay = useRelay();
+  const list = useResource(() => relay.call("GET /api/grants", { query: { conversationId } }), {
+    topic: "grants",
+  });
   return (
     <Fetched from={list}>
       {({ grants }) =>
@@ -21,7 +24,7 @@ export function Grants({ conversationId }: { conversationId?: string }): VNode {
               <Revocable
                 key={id}
                 title={covers}
-                onRevoke={() => call("DELETE /api/grants/:id", { params: { id } })}
+                onRevoke={() => relay.call("DELETE /api/grants/:id", { params: { id } })}
               >
                 {!conversationId && `${conversationTitle} · `}
                 since {moment(createdAt)}

@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
 import { useLocation } from "preact-iso";
 import { conversationPath } from "../../../shared/sync/push.ts";
-import { cards } from "../../relay/overview.ts";
+import { useRelay } from "../../relay/relay.ts";
 
 /** The header's way to the newest card. */
 export function OpenQuestions({ conversationId }: { conversationId?: string }): VNode | null {
+  const relay = useRelay();
   const { route } = useLocation();
-  const latest = cards.value.at(-1);
+  const latest = relay.overview.cards.value.at(-1);
   if (!latest) return null;
-  const amount = cards.value.length;
+  const amount = relay.overview.cards.value.length;
   const here = latest.conversationId === conversationId;
   return (
     <button

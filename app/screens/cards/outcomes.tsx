@@ -1,12 +1,8 @@
 import type { VNode } from "preact";
 import type { Answer, SettledCard } from "../../../shared/cards/cards.ts";
 import { inBackground } from "../../relay/background.ts";
-import { discard } from "../../relay/outbox.ts";
-import type { EntryOf } from "../../relay/outbox-format.ts";
-import { cards, conversations } from "../../relay/overview.ts";
-import { dismissReceipt, receipts } from "../../relay/receipts.ts";
-import { entriesOf } from "../../relay/sending.ts";
-import { call } from "../../relay/session.ts";
+import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { useResource } from "../../ui/resource.tsx";
 import { questionOf } from "./answering.ts";
@@ -18,10 +14,13 @@ import { Unsent } from "./unsent.tsx";
  * above them in a transcript, which hangs from its end, and below the page on other screens.
  */
 export function Outcomes({ conversationId }: { conversationId?: string }): VNode {
-  const received = receipts.value.filter((card) => !conversationId || card.conversationId === conversationId);
-  const lost = entriesOf("answer", conversationId).filter(
-    (entry) => entry.refusal && !cards.value.some((card) => card.id === entry.cardId),
+  const relay = useRelay();
+  const received = relay.receipts.shown.value.filter(
+    (card) => !conversationId || card.conversationId === conversationId,
   );
+  const lost = relay.outbox
+    .entriesOf("answer", conversationId)
+    .filter((entry) => entry.refusal && !relay.overview.cards.value.some((card) => card.id === entry.cardId));
   return (
     <div class="outcomes" role="status">
       <Unsent conversationId={conversationId} />
@@ -40,7 +39,8 @@ export function Outcomes({ conversationId }: { conversationId?: string }): VNode
 }
 
 function Received({ card }: { card: SettledCard }): VNode {
-  const { attached, turn, state } = conversations.value.get(card.conversationId) ?? {};
+  const relay = useRelay();
+  const { attached, turn, state } = relay.overview.conversations.value.get(card.conversationId) ?? {};
   const goesOn = attached || (state === "working" && !turn?.stopping);
   return (
     <div class="outcome received">
@@ -56,30 +56,33 @@ function Received({ card }: { card: SettledCard }): VNode {
 }
 
 function Undelivered({ card }: { card: SettledCard }): VNode {
+  const relay = useRelay();
   return (
     <Setback
       title={`The agent did not get your answer: ${card.answer}`}
-      onDismiss={() => dismissReceipt(card)}
+      onDismiss={() => relay.receipts.dismiss(card)}
     >
       {card.reason} It had asked: {questionOf(card)}
     </Setback>
   );
 }
 
-function Lost({ entry }: { entry: EntryOf<"answer"> }): VNode {
+function Lost({ entry }: { entry: OutboxEntryOf<"answer"> }): VNode {
+  const relay = useRelay();
   const { answer, question, takenBack, unsent } = entry;
   if (takenBack && !unsent) return <TakenBackLate entry={entry} />;
   return (
-    <Setback title={whatWon(entry)} words={answer.text} onDismiss={() => dismiss(entry)}>
+    <Setback title={whatWon(entry)} words={answer.text} onDismiss={() => dismiss(relay, entry)}>
       Your answer ({summary(answer)}) was not used. The question was: {question}
     </Setback>
   );
 }
 
 /** A request had left before the answer was taken back, so only the relay knows whether it counted. */
-function TakenBackLate({ entry }: { entry: EntryOf<"answer"> }): VNode {
+function TakenBackLate({ entry }: { entry: OutboxEntryOf<"answer"> }): VNode {
+  const relay = useRelay();
   const { id, cardId, answer, question, refusal } = entry;
-  const card = useResource(() => call("GET /api/cards/:id", { params: { id: cardId } })).value;
+  const card = useResource(() => relay.call("GET /api/cards/:id", { params: { id: cardId } })).value;
   const counted = card && "status" in card && card.answerId === id;
   const title = counted
     ? "Too late to take back: the relay had your answer."
@@ -88,18 +91,18 @@ function TakenBackLate({ entry }: { entry: EntryOf<"answer"> }): VNode {
     <Setback
       title={card ? title : (refusal?.message ?? "")}
       words={answer.text}
-      onDismiss={() => dismiss(entry)}
+      onDismiss={() => dismiss(relay, entry)}
     >
       You answered ({summary(answer)}) to: {question}
     </Setback>
   );
 }
 
-function dismiss(entry: EntryOf<"answer">): void {
-  inBackground("dismiss an answer", discard(entry));
+function dismiss(relay: Relay, entry: OutboxEntryOf<"answer">): void {
+  inBackground("dismiss an answer", relay.outbox.discard(entry));
 }
 
-function whatWon({ refusal }: EntryOf<"answer">): string {
+function whatWon({ refusal }: OutboxEntryOf<"answer">): string {
   const card = refusal?.card;
   if (!card) return refusal?.message ?? "";
   if (card.status === "answered")

@@ -1,49 +1,52 @@
 // What the owner wrote or attached, and whose card or conversation has gone or has refused it.
+
 import type { VNode } from "preact";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import { inBackground } from "../../relay/background.ts";
-import { cardDraft, unsentWords, writeCardDraft } from "../../relay/card-drafts.ts";
-import { draftKeys, MESSAGE_DRAFT, writeDraft } from "../../relay/drafts.ts";
-import { discard } from "../../relay/outbox.ts";
-import type { EntryOf } from "../../relay/outbox-format.ts";
-import { closedCardsWithDrafts, conversations, known } from "../../relay/overview.ts";
-import { isRefusal } from "../../relay/request.ts";
-import { entriesOf } from "../../relay/sending.ts";
-import { call } from "../../relay/session.ts";
+import { isRefusal } from "../../relay/client.ts";
+import { MESSAGE_DRAFT, unsentText } from "../../relay/drafts.ts";
+import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
+import { useRelay } from "../../relay/relay.ts";
+import type { Upload } from "../../relay/uploads.ts";
 import { useResource } from "../../ui/resource.tsx";
-import { messageDraft, takeBack } from "../conversation/message-draft.ts";
-import { dropUpload, type Upload, uploads } from "../media/uploads.ts";
 import { Setback } from "./setback.tsx";
 
 /** An open conversation shows its own messages and files, so with `conversationId` only replies to cards are left. */
 export function Unsent({ conversationId }: { conversationId?: string }): VNode | null {
-  if (!known.value) return null;
-  const replies = closedCardsWithDrafts()
-    .filter((id) => !conversationId || cardDraft(id).conversationId === conversationId)
+  const relay = useRelay();
+  if (!relay.overview.known.value) return null;
+  const replies = relay.overview
+    .closedCardsWithDrafts()
+    .filter((id) => !conversationId || relay.drafts.card(id).conversationId === conversationId)
     .map((id) => <UnsentReply key={id} cardId={id} />);
   if (conversationId) return <>{replies}</>;
 
-  const listed = conversations.value;
-  const drafted = draftKeys(MESSAGE_DRAFT).map((key) => key.slice(MESSAGE_DRAFT.length));
+  const listed = relay.overview.conversations.value;
+  const drafted = relay.drafts.keys(MESSAGE_DRAFT).map((key) => key.slice(MESSAGE_DRAFT.length));
   return (
     <>
       {replies}
-      {entriesOf("message").map((entry) => entry.refusal && <RefusedMessage key={entry.id} entry={entry} />)}
+      {relay.outbox
+        .entriesOf("message")
+        .map((entry) => entry.refusal && <RefusedMessage key={entry.id} entry={entry} />)}
       {drafted.map((id) => !listed.has(id) && <DraftIfDeleted key={id} conversationId={id} />)}
-      {uploads.value.map((upload) => upload.refusal.value && <RefusedFile key={upload.id} upload={upload} />)}
+      {relay.uploads.all.value.map(
+        (upload) => upload.refusal.value && <RefusedFile key={upload.id} upload={upload} />,
+      )}
     </>
   );
 }
 
 function UnsentReply({ cardId }: { cardId: string }): VNode | null {
-  const draft = cardDraft(cardId);
-  const words = unsentWords(draft);
+  const relay = useRelay();
+  const draft = relay.drafts.card(cardId);
+  const words = unsentText(draft);
   if (!words) return null;
-  const conversation = conversations.value.get(draft.conversationId ?? "");
-  const dismiss = (): void => writeCardDraft(cardId, undefined);
+  const conversation = relay.overview.conversations.value.get(draft.conversationId ?? "");
+  const dismiss = (): void => relay.drafts.writeCard(cardId, undefined);
 
   function reuse(conversationId: string): void {
-    takeBack(conversationId, words);
+    relay.drafts.restoreMessage(conversationId, words);
     dismiss();
   }
 
@@ -59,8 +62,9 @@ function UnsentReply({ cardId }: { cardId: string }): VNode | null {
   );
 }
 
-function RefusedMessage({ entry }: { entry: EntryOf<"message"> }): VNode {
-  const conversation = conversations.value.get(entry.conversationId);
+function RefusedMessage({ entry }: { entry: OutboxEntryOf<"message"> }): VNode {
+  const relay = useRelay();
+  const conversation = relay.overview.conversations.value.get(entry.conversationId);
   const action = conversation && (
     <a class="button plain" href={conversationPath(conversation.id)}>
       Open
@@ -73,7 +77,7 @@ function RefusedMessage({ entry }: { entry: EntryOf<"message"> }): VNode {
       }
       words={withFileNames(entry.message.text, entry.attachments)}
       action={action}
-      onDismiss={() => inBackground("dismiss a message", discard(entry))}
+      onDismiss={() => inBackground("dismiss a message", relay.outbox.discard(entry))}
     >
       {entry.refusal?.message}
     </Setback>
@@ -82,20 +86,21 @@ function RefusedMessage({ entry }: { entry: EntryOf<"message"> }): VNode {
 
 /** A conversation that is not listed may only be old or archived, so the relay is asked. */
 function DraftIfDeleted({ conversationId: id }: { conversationId: string }): VNode | null {
+  const relay = useRelay();
   const isDeleted = useResource(() =>
-    call("GET /api/conversations/:id", { params: { id } }).then(
+    relay.call("GET /api/conversations/:id", { params: { id } }).then(
       () => false,
       (error: unknown) => isRefusal(error, "not_found"),
     ),
   );
-  const { text, attachments } = messageDraft(id);
+  const { text, attachments } = relay.drafts.message(id);
   const words = withFileNames(text, attachments);
   if (!isDeleted.value || !words) return null;
   return (
     <Setback
       title="Your draft was not sent"
       words={words}
-      onDismiss={() => writeDraft(MESSAGE_DRAFT + id, undefined)}
+      onDismiss={() => relay.drafts.write(MESSAGE_DRAFT + id, undefined)}
     >
       Its conversation no longer exists.
     </Setback>
@@ -104,6 +109,7 @@ function DraftIfDeleted({ conversationId: id }: { conversationId: string }): VNo
 
 /** A photo taken from the app is in no gallery, so this may be its only copy. */
 function RefusedFile({ upload }: { upload: Upload }): VNode {
+  const relay = useRelay();
   const { file, refusal } = upload;
 
   function save(): void {
@@ -117,7 +123,11 @@ function RefusedFile({ upload }: { upload: Upload }): VNode {
     </button>
   );
   return (
-    <Setback title={`${file.name} was not attached`} action={action} onDismiss={() => dropUpload(upload)}>
+    <Setback
+      title={`${file.name} was not attached`}
+      action={action}
+      onDismiss={() => relay.uploads.drop(upload)}
+    >
       {refusal.value}
     </Setback>
   );

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ChangedFile, FileDiff } from "../../../shared/features/files.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
@@ -51,10 +51,14 @@ export function Counts({ added, removed }: { added: number; removed: number }): 
 }
 
 function Patch({ conversationId, file }: FileProps): VNode {
+  const relay = useRelay();
   const { path, oldPath } = file;
   const diff = useResource(
     () =>
-      call("GET /api/conversations/:id/diff", { params: { id: conversationId }, query: { path, oldPath } }),
+      relay.call("GET /api/conversations/:id/diff", {
+        params: { id: conversationId },
+        query: { path, oldPath },
+      }),
     { key: file },
   );
   const canOpen = file.status !== "deleted" && file.opaque !== "repository";

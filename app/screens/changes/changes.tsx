@@ -2,8 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Changes } from "../../../shared/features/files.ts";
 import { count } from "../../../shared/text/count.ts";
-import { conversations } from "../../relay/overview.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
@@ -14,13 +13,14 @@ import { draftReminder } from "./quoting.tsx";
 const FEW_FILES = 3;
 
 export function ChangesScreen({ id }: { id: string }): VNode {
+  const relay = useRelay();
   const [refreshes, setRefreshes] = useState(0);
-  const turnState = conversations.value.get(id)?.state;
-  const changes = useResource(() => call("GET /api/conversations/:id/changes", { params: { id } }), {
+  const turnState = relay.overview.conversations.value.get(id)?.state;
+  const changes = useResource(() => relay.call("GET /api/conversations/:id/changes", { params: { id } }), {
     key: `${id} ${turnState} ${refreshes}`,
   });
   return (
-    <Screen title="Changes" parent={`/c/${id}`} dock={draftReminder(id)}>
+    <Screen title="Changes" parent={`/c/${id}`} dock={draftReminder(relay, id)}>
       <Fetched from={changes}>
         {(value) => (
           <Listing conversationId={id} changes={value} onRefresh={() => setRefreshes(refreshes + 1)} />

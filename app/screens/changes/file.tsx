@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import { type FileView, fileUrls, type Hunk } from "../../../shared/features/files.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
@@ -14,15 +14,16 @@ import { draftReminder } from "./quoting.tsx";
 
 /** One file of a conversation's folder, read-only. */
 export function FileScreen({ id }: { id: string }): VNode {
+  const relay = useRelay();
   const { path = "", line } = useLocation().query;
   const file = useResource(
-    () => call("GET /api/conversations/:id/file", { params: { id }, query: { path } }),
+    () => relay.call("GET /api/conversations/:id/file", { params: { id }, query: { path } }),
     {
       key: `${id} ${path}`,
     },
   );
   return (
-    <Screen title={folderName(path)} parent={`/c/${id}`} dock={draftReminder(id)}>
+    <Screen title={folderName(path)} parent={`/c/${id}`} dock={draftReminder(relay, id)}>
       <Fetched from={file}>
         {(view) => (
           <>
@@ -30,7 +31,7 @@ export function FileScreen({ id }: { id: string }): VNode {
               <small class="row-text">
                 {view.path} · {sizeInWords(view.size)}
               </small>
-              <a class="button plain" href={fileUrls.content(id, path)} download>
+              <a class="button plain" href={relay.client.url(fileUrls.content(id, path))} download>
                 Download
               </a>
             </div>
@@ -51,6 +52,7 @@ function Content({
   view: FileView;
   marked: number;
 }): VNode {
+  const relay = useRelay();
   const hunks = useMemo(() => (view.kind === "text" ? [asHunk(view.lines)] : []), [view]);
   if (view.size === 0) return <Empty title="This file is empty" />;
   if (view.kind === "text") {
@@ -70,7 +72,11 @@ function Content({
   );
   if (view.kind === "binary") return unshown;
   return (
-    <Media kind={view.kind} url={fileUrls.content(conversationId, view.path)} label={view.path}>
+    <Media
+      kind={view.kind}
+      url={relay.client.url(fileUrls.content(conversationId, view.path))}
+      label={view.path}
+    >
       {unshown}
     </Media>
   );

@@ -1,10 +1,9 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { HunkLine } from "../../../shared/features/files.ts";
-import { readDraft, writeDraft } from "../../relay/drafts.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Sheet } from "../../ui/sheet.tsx";
 import { TextBox } from "../../ui/text-box.tsx";
-import { editMessageDraft, messageDraft } from "../conversation/message-draft.ts";
 
 const QUOTED_CHARACTERS = 500;
 
@@ -17,10 +16,11 @@ interface QuoteProps {
 
 /** Adds a line, and what the owner says about it, to the next message. */
 export function QuoteSheet({ conversationId, path, line, onClose }: QuoteProps): VNode {
+  const relay = useRelay();
   const body = useRef<HTMLDivElement>(null);
   const place = `${path}:${line.number}`;
   const draftKey = `conversation:${conversationId}:comment:${place}`;
-  const comment = readDraft<string>(draftKey) ?? "";
+  const comment = relay.drafts.read<string>(draftKey) ?? "";
   const text = line.text.trim();
   const excerpt = text.length > QUOTED_CHARACTERS ? `${text.slice(0, QUOTED_CHARACTERS)}…` : text;
 
@@ -29,9 +29,9 @@ export function QuoteSheet({ conversationId, path, line, onClose }: QuoteProps):
   function add(): void {
     const heading = line.kind === "removed" ? `${place} (removed line)` : place;
     const quote = [heading, `> ${excerpt}`, comment.trim()].join("\n").trimEnd();
-    const earlier = messageDraft(conversationId).text?.trimEnd();
-    editMessageDraft(conversationId, { text: earlier ? `${earlier}\n\n${quote}` : quote });
-    writeDraft(draftKey, undefined);
+    const earlier = relay.drafts.message(conversationId).text?.trimEnd();
+    relay.drafts.editMessage(conversationId, { text: earlier ? `${earlier}\n\n${quote}` : quote });
+    relay.drafts.write(draftKey, undefined);
     onClose();
   }
 
@@ -43,7 +43,7 @@ export function QuoteSheet({ conversationId, path, line, onClose }: QuoteProps):
           label="Comment"
           placeholder="What should change?"
           value={comment}
-          onInput={(typed) => writeDraft(draftKey, typed || undefined)}
+          onInput={(typed) => relay.drafts.write(draftKey, typed || undefined)}
           onSend={add}
         />
         <button type="button" class="button primary" onClick={add}>
@@ -55,8 +55,8 @@ export function QuoteSheet({ conversationId, path, line, onClose }: QuoteProps):
 }
 
 /** For a screen's dock, while a message is being put together. */
-export function draftReminder(conversationId: string): VNode | undefined {
-  if (!messageDraft(conversationId).text) return undefined;
+export function draftReminder(relay: Relay, conversationId: string): VNode | undefined {
+  if (!relay.drafts.message(conversationId).text) return undefined;
   return (
     <div class="stack">
       <a class="button primary" href={`/c/${conversationId}`}>

@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import type { Conversation, TurnPhase } from "../../../shared/conversations/conversations.ts";
 import { newId } from "../../relay/id.ts";
-import { entriesOf, send } from "../../relay/sending.ts";
-import { connection } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Spinner } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { duration, moment, now } from "../../ui/time.ts";
@@ -17,35 +16,37 @@ const SILENT_PARTY: Record<TurnPhase, string> = { idle: "Agent", model: "Model",
 
 interface Props {
   conversation: Conversation;
-  heardAt(): number;
+  lastEventAt(): number;
 }
 
 /** What the agent is doing, and Stop: for its turn, a wait on a usage limit, or its background tasks and timers. */
-export function Activity({ conversation, heardAt }: Props): VNode | null {
+export function Activity({ conversation, lastEventAt }: Props): VNode | null {
+  const relay = useRelay();
   const { id: conversationId, turn, pausedUntil, lent, runningTasks } = conversation;
   const action = useAction();
   if (lent) return <Lent conversationId={conversationId} />;
   if (!turn && !pausedUntil && runningTasks === 0) return null;
   const tasks = (!turn && !pausedUntil) || undefined;
-  const stopping = turn?.stopping || entriesOf("stop", conversationId).some(({ refusal }) => !refusal);
+  const stopping =
+    turn?.stopping || relay.outbox.entriesOf("stop", conversationId).some(({ refusal }) => !refusal);
 
   function stop(): Promise<unknown> {
     // These would reach the relay before the Stop does, and one could begin a turn.
-    const unsent = entriesOf("message", conversationId).filter(({ refusal }) => !refusal);
+    const unsent = relay.outbox.entriesOf("message", conversationId).filter(({ refusal }) => !refusal);
     return Promise.all([
-      ...unsent.toReversed().map(unsend),
-      send({ type: "stop", id: newId(), conversationId, turnId: turn?.id, hold: true, tasks }),
+      ...unsent.toReversed().map((entry) => unsend(relay, entry)),
+      relay.outbox.send({ type: "stop", id: newId(), conversationId, turnId: turn?.id, hold: true, tasks }),
     ]);
   }
 
   function describe(): VNode | string | undefined {
     if (action.problem) return action.problem;
-    if (stopping) return connection.value === "offline" ? "Stops once online" : "Stopping…";
+    if (stopping) return relay.connection.value === "offline" ? "Stops once online" : "Stopping…";
     if (!turn)
       return pausedUntil && <span class="warning">Usage limit · goes on at {moment(pausedUntil)}</span>;
-    if (connection.value === "offline" || conversation.state === "waiting") return undefined;
+    if (relay.connection.value === "offline" || conversation.state === "waiting") return undefined;
     return (
-      <Working since={() => Math.max(Date.parse(turn.lastOutputAt), heardAt())} stalled={turn.stalled} />
+      <Working since={() => Math.max(Date.parse(turn.lastOutputAt), lastEventAt())} stalled={turn.stalled} />
     );
   }
 

@@ -2,23 +2,21 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { limits } from "../../../shared/http/limits.ts";
-import { discard } from "../../relay/outbox.ts";
-import { entriesOf } from "../../relay/sending.ts";
+import { useRelay } from "../../relay/relay.ts";
 import type { Transcript } from "../../relay/transcript.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { TextBox } from "../../ui/text-box.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { AttachButton } from "../media/attach-button.tsx";
 import { Tray } from "../media/tray.tsx";
-import { uploadsOf } from "../media/uploads.ts";
 import { PreviewsSheet } from "../previews/lazy.ts";
 import { Activity } from "./activity.tsx";
 import { Completions } from "./completion/completions.tsx";
 import { HeldQueue } from "./held-queue.tsx";
-import { editMessageDraft, messageDraft, migrateDraft, takeBack } from "./message-draft.ts";
 import { ModeChip } from "./mode-chip.tsx";
 import { COMMAND_BUTTON, sendButton } from "./send-button.ts";
 import { sendMessage } from "./send-message.ts";
+import { migrateDraft } from "./settings.ts";
 import { Work } from "./work.tsx";
 
 const PREVIEW_COMMAND = /^\/preview(?: +(.*))?$/i;
@@ -36,49 +34,52 @@ export function Composer({
   conversation: Conversation;
   transcript: Transcript;
 }): VNode {
+  const relay = useRelay();
   const { id } = conversation;
-  const { text = "", attachments = [] } = messageDraft(id);
+  const { text = "", attachments = [] } = relay.drafts.message(id);
   const facts = transcript.facts.value;
   const isCommand = PREVIEW_COMMAND.test(text.trim());
-  const { label, delivery, explanation } = isCommand ? COMMAND_BUTTON : sendButton(conversation, text);
+  const { label, delivery, explanation } = isCommand ? COMMAND_BUTTON : sendButton(relay, conversation, text);
   const element = useRef<HTMLDivElement>(null);
-  const setText = (typed: string): void => editMessageDraft(id, { text: typed });
+  const setText = (typed: string): void => relay.drafts.editMessage(id, { text: typed });
   const [showsPreviews, setShowsPreviews] = useState(false);
   const sending = useAction();
-  const refused = SHOWN_NOWHERE_ELSE.flatMap((type) => entriesOf(type, id)).find(({ refusal }) => refusal);
-  const isMended = sending.problem === NOT_UPLOADED && uploadsOf(id).length === 0;
+  const refused = SHOWN_NOWHERE_ELSE.flatMap((type) => relay.outbox.entriesOf(type, id)).find(
+    ({ refusal }) => refusal,
+  );
+  const isMended = sending.problem === NOT_UPLOADED && relay.uploads.inConversation(id).length === 0;
   const ready = text.trim() !== "" || attachments.length > 0;
 
-  useEffect(() => void sending.run(() => migrateDraft(id)), [id]);
+  useEffect(() => void sending.run(() => migrateDraft(relay, id)), [id]);
 
   async function runCommand(text: string, given = ""): Promise<void> {
-    editMessageDraft(id, { text: "" });
+    relay.drafts.editMessage(id, { text: "" });
     try {
       const { runPreviewCommand } = await import("../previews/command.ts");
-      setShowsPreviews(await runPreviewCommand(id, given));
+      setShowsPreviews(await runPreviewCommand(relay, id, given));
     } catch (error) {
-      takeBack(id, text);
+      relay.drafts.restoreMessage(id, text);
       throw error;
     }
   }
 
   async function sendDraft(): Promise<void> {
     // Read afresh: a second tap can come before the page is redrawn.
-    const { text = "", attachments = [] } = messageDraft(id);
+    const { text = "", attachments = [] } = relay.drafts.message(id);
     const command = PREVIEW_COMMAND.exec(text.trim());
     if (command) return runCommand(text, command[1]);
-    if (uploadsOf(id).length > 0) throw new Error(NOT_UPLOADED);
+    if (relay.uploads.inConversation(id).length > 0) throw new Error(NOT_UPLOADED);
     if (text.trim() === "" && attachments.length === 0) return;
     if (new Blob([text]).size > limits.promptBytes) {
       throw new Error(
         "A message can be 1 MB at most. Shorten it, or put it in a file for the agent to read.",
       );
     }
-    editMessageDraft(id, { text: "", attachments: [] });
+    relay.drafts.editMessage(id, { text: "", attachments: [] });
     try {
-      await sendMessage(conversation, { text, delivery }, attachments);
+      await sendMessage(relay, conversation, { text, delivery }, attachments);
     } catch (error) {
-      takeBack(id, text, attachments);
+      relay.drafts.restoreMessage(id, text, attachments);
       throw error;
     }
   }
@@ -89,7 +90,11 @@ export function Composer({
       {refused && (
         <Problem>
           {refused.refusal?.message}{" "}
-          <button type="button" class="button plain" onClick={() => sending.run(() => discard(refused))}>
+          <button
+            type="button"
+            class="button plain"
+            onClick={() => sending.run(() => relay.outbox.discard(refused))}
+          >
             Dismiss
           </button>
         </Problem>
@@ -106,7 +111,7 @@ export function Composer({
       <Tray conversationId={id} seesPictures={facts.seesPictures} />
       <div class="composer-bar">
         <ModeChip conversation={conversation} facts={facts} />
-        <Activity conversation={conversation} heardAt={transcript.heardAt} />
+        <Activity conversation={conversation} lastEventAt={transcript.lastEventAt} />
       </div>
       <div class="inline">
         <AttachButton conversationId={id} />

@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
-import { conversations, learnConversations } from "../../relay/overview.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { createTranscript } from "../../relay/transcript.ts";
 import { Header } from "../../ui/header.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
@@ -16,14 +15,16 @@ import { Menu } from "./menu.tsx";
 import { TranscriptView } from "./transcript-view.tsx";
 
 export function ConversationScreen({ id }: { id: string }): VNode {
-  const conversation = conversations.value.get(id);
+  const relay = useRelay();
+  const conversation = relay.overview.conversations.value.get(id);
   return conversation ? <Opened key={id} conversation={conversation} /> : <Unlisted key={id} id={id} />;
 }
 
 /** One that is old, archived or gone. */
 function Unlisted({ id }: { id: string }): VNode {
+  const relay = useRelay();
   const found = useResource(async () =>
-    learnConversations([await call("GET /api/conversations/:id", { params: { id } })]),
+    relay.overview.addConversations([await relay.call("GET /api/conversations/:id", { params: { id } })]),
   );
   return (
     <Screen title="Conversation">
@@ -34,8 +35,9 @@ function Unlisted({ id }: { id: string }): VNode {
 }
 
 function Opened({ conversation }: { conversation: Conversation }): VNode {
+  const relay = useRelay();
   const { id, title, providerLabel, cwd, attached } = conversation;
-  const transcript = useMemo(() => createTranscript(id), [id]);
+  const transcript = useMemo(() => createTranscript(relay, id), [relay, id]);
   useLayoutEffect(transcript.open, [transcript]);
 
   const status = (

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Conversation, QueueHold } from "../../../shared/conversations/conversations.ts";
 import { newId } from "../../relay/id.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Form } from "../../ui/form.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
@@ -18,12 +18,13 @@ const REASONS: Record<QueueHold, string> = {
 
 /** Says why the queue waits, and lets it go on. */
 export function HeldQueue({ conversation }: { conversation: Conversation }): VNode | null {
+  const relay = useRelay();
   const { id, hold, cwd } = conversation;
   const [isMoving, setIsMoving] = useState(false);
   const action = useAction();
   if (!hold) return null;
   const resume = (): Promise<unknown> =>
-    call("POST /api/conversations/:id/resume", { params: { id }, body: { id: newId() } });
+    relay.call("POST /api/conversations/:id/resume", { params: { id }, body: { id: newId() } });
 
   return (
     <>
@@ -46,10 +47,11 @@ export function HeldQueue({ conversation }: { conversation: Conversation }): VNo
 }
 
 function MoveSheet({ id, from, onClose }: { id: string; from: string; onClose(): void }): VNode {
+  const relay = useRelay();
   const [cwd, setCwd] = useState(from);
   const action = useAction();
   const move = (): Promise<void> =>
-    call("PATCH /api/conversations/:id", { params: { id }, body: { cwd } }).then(onClose);
+    relay.call("PATCH /api/conversations/:id", { params: { id }, body: { cwd } }).then(onClose);
   return (
     <Sheet title="Where is the folder now?" onClose={onClose}>
       <Form class="stack" onSubmit={() => action.run(move)}>

@@ -3,8 +3,7 @@ import { useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { limits } from "../../../shared/http/limits.ts";
-import { removeConversation } from "../../relay/overview.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Confirm } from "../../ui/confirm.tsx";
 import { Problem } from "../../ui/feedback.tsx";
 import { Form } from "../../ui/form.tsx";
@@ -62,6 +61,7 @@ function Entries({
   onClose,
   onChoose,
 }: SheetProps & { onChoose(sheet: SheetName): void }): VNode {
+  const relay = useRelay();
   const { route } = useLocation();
   const action = useAction();
   const { id, title, cwd, archived, attached, state } = conversation;
@@ -69,7 +69,7 @@ function Entries({
   const busy = state === "working" || state === "waiting";
 
   async function toggleArchived(): Promise<void> {
-    await call("PATCH /api/conversations/:id", { params: { id }, body: { archived: !archived } });
+    await relay.call("PATCH /api/conversations/:id", { params: { id }, body: { archived: !archived } });
     if (archived) onClose();
     else route("/", true);
   }
@@ -77,7 +77,7 @@ function Entries({
   async function markUnread(): Promise<void> {
     // First, as an open conversation marks itself read.
     route("/");
-    await call("PATCH /api/conversations/:id", { params: { id }, body: { unread: true } });
+    await relay.call("PATCH /api/conversations/:id", { params: { id }, body: { unread: true } });
   }
 
   const entry = (sheet: SheetName, label: string): VNode => (
@@ -130,11 +130,12 @@ function Previews({ conversation, onClose }: SheetProps): VNode {
 }
 
 function Rename({ conversation, onClose }: SheetProps): VNode {
+  const relay = useRelay();
   const [title, setTitle] = useState(conversation.title);
   const action = useAction();
 
   async function save(): Promise<void> {
-    await call("PATCH /api/conversations/:id", { params: { id: conversation.id }, body: { title } });
+    await relay.call("PATCH /api/conversations/:id", { params: { id: conversation.id }, body: { title } });
     onClose();
   }
 
@@ -168,12 +169,13 @@ function StandingApprovals({ conversation, onClose }: SheetProps): VNode {
 }
 
 function Delete({ conversation: { id, title }, onClose }: SheetProps): VNode {
+  const relay = useRelay();
   const { route } = useLocation();
 
   async function remove(): Promise<void> {
-    await call("DELETE /api/conversations/:id", { params: { id } });
+    await relay.call("DELETE /api/conversations/:id", { params: { id } });
     route("/", true);
-    removeConversation(id);
+    relay.overview.removeConversation(id);
   }
 
   return (

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { AgentFacts } from "../../../shared/agents/agent.ts";
 import type { Conversation, TurnSettings } from "../../../shared/conversations/conversations.ts";
 import { inBackground } from "../../relay/background.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { ModePicker, modeWords } from "../providers/mode-picker.tsx";
@@ -12,15 +13,16 @@ import { changeSettings, shownSettings, waitsForNextTurn } from "./settings.ts";
 
 /** The conversation's mode, model and effort, and what it has used. */
 export function ModeChip({ conversation, facts }: { conversation: Conversation; facts: AgentFacts }): VNode {
+  const relay = useRelay();
   const [open, setOpen] = useState(false);
-  const { mode, model = facts.model, effort = facts.effort } = shownSettings(conversation);
+  const { mode, model = facts.model, effort = facts.effort } = shownSettings(relay, conversation);
   // "default" is how an agent says that no model was chosen.
   const modelName = model && model !== "default" ? ` · ${labelIn(facts.models, model)}` : "";
   const names = modeWords[mode].label + modelName;
-  const suffix = waitsForNextTurn(conversation) ? "next" : "";
+  const suffix = waitsForNextTurn(relay, conversation) ? "next" : "";
 
   function choose<Name extends keyof TurnSettings>(name: Name, value: TurnSettings[Name]): void {
-    inBackground("change the settings", changeSettings(conversation.id, { [name]: value }));
+    inBackground("change the settings", changeSettings(relay, conversation.id, { [name]: value }));
     if (name === "mode") setOpen(false);
   }
 

@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import type { Item } from "../../../shared/conversations/items.ts";
 import { count } from "../../../shared/text/count.ts";
 import { revealInvisible } from "../../../shared/text/invisible-characters.ts";
-import { cards } from "../../relay/overview.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
 import type { LiveItem, Transcript } from "../../relay/transcript.ts";
 import { Fold } from "./fold.tsx";
 import { ItemView } from "./items/item.tsx";
@@ -29,7 +29,8 @@ interface RowsProps {
 }
 
 export function Rows({ transcript, conversationId, working, foundId, gap }: RowsProps): VNode[] {
-  const planned = replyInPlanCard(transcript, conversationId);
+  const relay = useRelay();
+  const planned = replyInPlanCard(relay, transcript, conversationId);
   const shown = transcript.items.value.filter((item) => {
     const isLeftToCard = item === planned && item.peek().id !== foundId;
     return isInTranscript(item.peek()) && !isLeftToCard;
@@ -68,8 +69,10 @@ function isInTranscript(item: Item): boolean {
 }
 
 /** A plan is often the agent's last reply, which is not printed again above its open card. */
-function replyInPlanCard(transcript: Transcript, conversationId: string): LiveItem | undefined {
-  const plan = cards.value.find((card) => card.kind === "plan" && card.conversationId === conversationId);
+function replyInPlanCard(relay: Relay, transcript: Transcript, conversationId: string): LiveItem | undefined {
+  const plan = relay.overview.cards.value.find(
+    (card) => card.kind === "plan" && card.conversationId === conversationId,
+  );
   if (!plan) return undefined;
   const reply = transcript.items.value.findLast((item) => item.peek().kind === "agent");
   const item = reply?.value;

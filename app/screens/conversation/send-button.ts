@@ -1,5 +1,6 @@
 import type { Conversation, NewMessage } from "../../../shared/conversations/conversations.ts";
 import { commandNameOf } from "../../../shared/conversations/slash-commands.ts";
+import type { Relay } from "../../relay/relay.ts";
 import { waitsForNextTurn } from "./settings.ts";
 
 export interface SendButton {
@@ -18,7 +19,7 @@ export const COMMAND_BUTTON: SendButton = {
 const queued = (explanation: string): SendButton => ({ label: "Queue", delivery: "queue", explanation });
 
 /** What sending a message would do just now. */
-export function sendButton(conversation: Conversation, text: string): SendButton {
+export function sendButton(relay: Relay, conversation: Conversation, text: string): SendButton {
   const { turn, state, canSteer, lent, pausedUntil, hold, providerLabel } = conversation;
   if (lent) return queued("Will be sent once it is back from the terminal");
   if (!turn && hold && hold !== "folder_missing")
@@ -31,7 +32,7 @@ export function sendButton(conversation: Conversation, text: string): SendButton
   if (!canSteer) return queued(`Will be sent when this turn ends: ${providerLabel} cannot be steered now`);
   if (commandNameOf(text))
     return queued("Will be sent when this turn ends: a command needs a turn of its own");
-  if (waitsForNextTurn(conversation))
+  if (waitsForNextTurn(relay, conversation))
     return queued("Will be sent when this turn ends: a new mode or model needs a new turn");
   if (state === "waiting") {
     return { label: "Queue", delivery: "steer", explanation: "Will steer in after you answer the question" };

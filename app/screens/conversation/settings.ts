@@ -1,15 +1,22 @@
 // A conversation's mode, model and effort. A change goes through the outbox, so it can be made offline.
+
 import type { Conversation, TurnSettings } from "../../../shared/conversations/conversations.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
+import { MESSAGE_DRAFT, type MessageDraft } from "../../relay/drafts.ts";
 import { newId } from "../../relay/id.ts";
 import type { OutboxEntry } from "../../relay/outbox-format.ts";
-import { outbox, send } from "../../relay/sending.ts";
+import type { Relay } from "../../relay/relay.ts";
 
 const NAMES = ["mode", "model", "effort"] as const;
 
 /** As they will be once the relay has this device's changes. */
-export function shownSettings({ id, mode, model, effort }: Conversation): TurnSettings & { mode: Mode } {
-  const waiting = outbox.value.filter(({ conversationId, refusal }) => conversationId === id && !refusal);
+export function shownSettings(
+  relay: Relay,
+  { id, mode, model, effort }: Conversation,
+): TurnSettings & { mode: Mode } {
+  const waiting = relay.outbox.entries.value.filter(
+    ({ conversationId, refusal }) => conversationId === id && !refusal,
+  );
   return Object.assign({ mode, model, effort }, ...waiting.map(settingsOf));
 }
 
@@ -19,12 +26,22 @@ function settingsOf(entry: OutboxEntry): TurnSettings | undefined {
 }
 
 /** Whether the running turn has other settings than those shown. */
-export function waitsForNextTurn(conversation: Conversation): boolean {
+export function waitsForNextTurn(relay: Relay, conversation: Conversation): boolean {
   const { turn } = conversation;
-  const shown = shownSettings(conversation);
+  const shown = shownSettings(relay, conversation);
   return turn !== undefined && NAMES.some((name) => shown[name] !== turn[name]);
 }
 
-export function changeSettings(conversationId: string, settings: TurnSettings): Promise<void> {
-  return send({ type: "settings", id: newId(), conversationId, settings });
+export function changeSettings(relay: Relay, conversationId: string, settings: TurnSettings): Promise<void> {
+  return relay.outbox.send({ type: "settings", id: newId(), conversationId, settings });
+}
+
+/** An earlier version kept a choice of mode, model or effort in the draft. This makes it the conversation's. */
+export async function migrateDraft(relay: Relay, conversationId: string): Promise<void> {
+  const { text, attachments, ...settings }: MessageDraft & TurnSettings =
+    relay.drafts.message(conversationId);
+  if (Object.keys(settings).length === 0) return;
+  const sent = changeSettings(relay, conversationId, settings);
+  relay.drafts.write(MESSAGE_DRAFT + conversationId, { text, attachments });
+  await sent;
 }

@@ -2,9 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
-import { cards } from "../../relay/overview.ts";
-import { entriesOf } from "../../relay/sending.ts";
-import { connection } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import type { Transcript } from "../../relay/transcript.ts";
 import { Empty, Problem, Waiting } from "../../ui/feedback.tsx";
 import { MoreButton } from "../../ui/more-button.tsx";
@@ -24,6 +22,7 @@ interface Props {
 }
 
 export function TranscriptView({ conversation, transcript }: Props): VNode {
+  const relay = useRelay();
   const scroller = useRef<HTMLDivElement>(null);
   const content = useRef<HTMLDivElement>(null);
   const place = useRef<PlaceKeeper | undefined>(undefined);
@@ -35,13 +34,13 @@ export function TranscriptView({ conversation, transcript }: Props): VNode {
     return place.current?.stop;
   }, []);
 
-  const newestMessage = entriesOf("message", id).at(-1);
+  const newestMessage = relay.outbox.entriesOf("message", id).at(-1);
   useLayoutEffect(() => {
     if (newestMessage && !newestMessage.refusal) place.current?.toEnd();
   }, [newestMessage?.id]);
 
   const wanted = useLocation().query.card;
-  const wantedIsOpen = cards.value.some((card) => card.id === wanted);
+  const wantedIsOpen = relay.overview.cards.value.some((card) => card.id === wanted);
   useEffect(() => {
     if (wanted && wantedIsOpen) revealCard(wanted);
   }, [wanted, wantedIsOpen, state]);
@@ -80,9 +79,10 @@ export function TranscriptView({ conversation, transcript }: Props): VNode {
 
 /** Stands where the items would be, while there are none. */
 function Beginning({ conversation, transcript }: Props): VNode | null {
+  const relay = useRelay();
   const state = transcript.state.value;
   if (state === "missing") return <Empty title="This conversation was deleted" />;
-  if (state === "loading" && connection.value !== "offline") return <Waiting />;
+  if (state === "loading" && relay.connection.value !== "offline") return <Waiting />;
   if (state === "loading") {
     return (
       <Empty title="Not on this device yet">
@@ -90,7 +90,8 @@ function Beginning({ conversation, transcript }: Props): VNode | null {
       </Empty>
     );
   }
-  const begun = transcript.items.value.length > 0 || entriesOf("message", conversation.id).length > 0;
+  const begun =
+    transcript.items.value.length > 0 || relay.outbox.entriesOf("message", conversation.id).length > 0;
   if (begun || conversation.openCards > 0) return null;
   return (
     <Empty

@@ -3,16 +3,12 @@ import { useEffect, useState } from "preact/hooks";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { Item } from "../../../shared/conversations/items.ts";
 import { capMode } from "../../../shared/conversations/modes.ts";
-import { draftKeys, writeDraft } from "../../relay/drafts.ts";
 import { newId } from "../../relay/id.ts";
-import { watchOutbox } from "../../relay/outbox.ts";
-import type { EntryOf } from "../../relay/outbox-format.ts";
-import { entriesOf, send } from "../../relay/sending.ts";
-import { connection } from "../../relay/session.ts";
+import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
 import type { Transcript } from "../../relay/transcript.ts";
 import { modeWords } from "../providers/mode-picker.tsx";
 import { Bubble, type BubbleProps } from "./bubble.tsx";
-import { takeBack } from "./message-draft.ts";
 import { unsend } from "./send-message.ts";
 import { shownSettings } from "./settings.ts";
 
@@ -29,22 +25,26 @@ export function WaitingMessages({
   conversation: Conversation;
   transcript: Transcript;
 }): VNode {
+  const relay = useRelay();
   const conversationId = conversation.id;
   const items = transcript.items.value.map((item) => item.peek()).filter((item) => item.kind === "user");
   const queued = items.filter(({ status }) => status === "queued");
   const notAmong = (others: { id: string }[]) => (entry: { id: string }) =>
     !others.some(({ id }) => id === entry.id);
   const accepted = useAccepted(conversationId, transcript).filter(notAmong(items));
-  const unsent = entriesOf("message", conversationId).filter(notAmong(items)).filter(notAmong(accepted));
-  const cancelling = entriesOf("cancel", conversationId).flatMap((entry) =>
-    entry.refusal ? [] : entry.messageId,
-  );
+  const unsent = relay.outbox
+    .entriesOf("message", conversationId)
+    .filter(notAmong(items))
+    .filter(notAmong(accepted));
+  const cancelling = relay.outbox
+    .entriesOf("cancel", conversationId)
+    .flatMap((entry) => (entry.refusal ? [] : entry.messageId));
 
-  useEffect(() => returnCancelled(conversationId, items), [transcript.items.value]);
+  useEffect(() => returnCancelled(relay, conversationId, items), [transcript.items.value]);
 
   function cancel({ id: messageId, origin }: Message): Promise<unknown> {
-    if (!origin) writeDraft(CANCELLING + messageId, true);
-    return send({ type: "cancel", id: newId(), conversationId, messageId });
+    if (!origin) relay.drafts.write(CANCELLING + messageId, true);
+    return relay.outbox.send({ type: "cancel", id: newId(), conversationId, messageId });
   }
 
   return (
@@ -58,8 +58,11 @@ export function WaitingMessages({
           origin={item.origin}
           waiting
           {...(cancelling.includes(item.id)
-            ? { note: connection.value === "offline" ? "Cancels once online" : "Cancelling…" }
-            : { note: noteOf(item, conversation), action: { label: "Cancel", run: () => cancel(item) } })}
+            ? { note: relay.connection.value === "offline" ? "Cancels once online" : "Cancelling…" }
+            : {
+                note: noteOf(relay, item, conversation),
+                action: { label: "Cancel", run: () => cancel(item) },
+              })}
         />
       ))}
       {accepted.map((entry) => (
@@ -72,30 +75,32 @@ export function WaitingMessages({
   );
 }
 
-function noteOf({ mode, ceiling, passesHold }: Message, conversation: Conversation): string {
+function noteOf(relay: Relay, { mode, ceiling, passesHold }: Message, conversation: Conversation): string {
   const state = conversation.hold && !passesHold ? "Held" : "Queued";
-  const shown = shownSettings(conversation).mode;
+  const shown = shownSettings(relay, conversation).mode;
   const runsIn = capMode(mode ?? shown, ceiling);
   return runsIn === shown ? state : `${state} · runs in ${modeWords[runsIn].label} mode`;
 }
 
 /** Goes by the transcript, as the reply to a Cancel may be lost though the relay has acted on it. */
-function returnCancelled(conversationId: string, messages: Message[]): void {
-  for (const key of draftKeys(CANCELLING)) {
+function returnCancelled(relay: Relay, conversationId: string, messages: Message[]): void {
+  for (const key of relay.drafts.keys(CANCELLING)) {
     const message = messages.find(({ id }) => CANCELLING + id === key);
     if (!message || message.status === "queued") continue;
-    if (message.status === "cancelled") takeBack(conversationId, message.text, message.attachments);
-    writeDraft(key, undefined);
+    if (message.status === "cancelled")
+      relay.drafts.restoreMessage(conversationId, message.text, message.attachments);
+    relay.drafts.write(key, undefined);
   }
 }
 
 /** Messages that have left the outbox, and that the socket has yet to bring back as items. */
-function useAccepted(conversationId: string, transcript: Transcript): EntryOf<"message">[] {
-  const [accepted, setAccepted] = useState<EntryOf<"message">[]>([]);
+function useAccepted(conversationId: string, transcript: Transcript): OutboxEntryOf<"message">[] {
+  const relay = useRelay();
+  const [accepted, setAccepted] = useState<OutboxEntryOf<"message">[]>([]);
   const items = transcript.items.value;
 
   useEffect(() => {
-    return watchOutbox(({ sent }) => {
+    return relay.outbox.watch(({ sent }) => {
       if (sent?.type !== "message" || sent.conversationId !== conversationId) return;
       const arrived = transcript.items.peek().some((item) => item.peek().id === sent.id);
       if (!arrived) setAccepted((earlier) => [...earlier, sent]);
@@ -109,20 +114,21 @@ function useAccepted(conversationId: string, transcript: Transcript): EntryOf<"m
   return accepted;
 }
 
-function contentOf({ conversationId, message, attachments }: EntryOf<"message">): BubbleProps {
+function contentOf({ conversationId, message, attachments }: OutboxEntryOf<"message">): BubbleProps {
   return { conversationId, text: message.text, attachments };
 }
 
-function Unsent({ entry }: { entry: EntryOf<"message"> }): VNode {
+function Unsent({ entry }: { entry: OutboxEntryOf<"message"> }): VNode {
+  const relay = useRelay();
   const { refusal } = entry;
-  const progress = connection.value === "offline" ? "Waiting to send" : "Sending…";
+  const progress = relay.connection.value === "offline" ? "Waiting to send" : "Sending…";
   return (
     <Bubble
       {...contentOf(entry)}
       waiting
       note={refusal ? "Not sent" : progress}
       problem={refusal?.message}
-      action={{ label: refusal ? "Edit" : "Cancel", run: () => unsend(entry) }}
+      action={{ label: refusal ? "Edit" : "Cancel", run: () => unsend(relay, entry) }}
     />
   );
 }

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { CallOutcome, Decision, LoggedCall } from "../../../shared/features/guarded.ts";
-import { call } from "../../relay/session.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { FetchedPages, type Page } from "../../ui/fetched-pages.tsx";
 import { moment } from "../../ui/time.ts";
@@ -22,14 +22,15 @@ const outcomeWords: Record<CallOutcome, string> = {
   unknown: "outcome unknown: the relay restarted",
 };
 
-async function fetchCalls(before: number | undefined): Promise<Page<LoggedCall, number>> {
-  const { calls, more } = await call("GET /api/tools/calls", { query: { before } });
+async function fetchCalls(relay: Relay, before: number | undefined): Promise<Page<LoggedCall, number>> {
+  const { calls, more } = await relay.call("GET /api/tools/calls", { query: { before } });
   return { rows: calls, next: more ? calls.at(-1)?.number : undefined };
 }
 
 export function CallLog(): VNode {
+  const relay = useRelay();
   return (
-    <FetchedPages topic="tools" load={fetchCalls}>
+    <FetchedPages topic="tools" load={(before?: number) => fetchCalls(relay, before)}>
       {(calls) => (
         <>
           {calls.length === 0 && (

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
-import { learnConversations } from "../../relay/overview.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
@@ -9,12 +8,15 @@ import { useAction } from "../../ui/use-action.ts";
 import { LoopPicker } from "./loop-picker.tsx";
 
 export function LoopSheet({ conversation, onClose }: { conversation: Conversation; onClose(): void }): VNode {
-  const offer = useResource(() => call("GET /api/loops"));
+  const relay = useRelay();
+  const offer = useResource(() => relay.call("GET /api/loops"));
   const action = useAction();
 
   async function choose(loop: string): Promise<void> {
     const params = { id: conversation.id };
-    learnConversations([await call("PATCH /api/conversations/:id", { params, body: { loop } })]);
+    relay.overview.addConversations([
+      await relay.call("PATCH /api/conversations/:id", { params, body: { loop } }),
+    ]);
     onClose();
   }
 

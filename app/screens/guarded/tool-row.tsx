@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { inWords, type ToolStatus } from "../../../shared/features/guarded.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
@@ -39,6 +39,7 @@ function markOf({ unavailable, changed, loops, enforcement }: ToolStatus): strin
 }
 
 function Trust({ name }: { name: string }): VNode {
+  const relay = useRelay();
   const { run, busy, problem } = useAction();
   return (
     <>
@@ -50,7 +51,7 @@ function Trust({ name }: { name: string }): VNode {
         type="button"
         class="button"
         disabled={busy}
-        onClick={() => run(() => call("POST /api/tools/:name/trust", { params: { name } }))}
+        onClick={() => run(() => relay.call("POST /api/tools/:name/trust", { params: { name } }))}
       >
         Trust it as it is now
       </button>

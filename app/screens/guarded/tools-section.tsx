@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { LoopStatus, SandboxStatus, ToolStatus } from "../../../shared/features/guarded.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
@@ -34,7 +34,8 @@ export function ToolsSection(): VNode {
 }
 
 function Catalog(): VNode {
-  const catalog = useResource(() => call("GET /api/tools"), { topic: "tools" });
+  const relay = useRelay();
+  const catalog = useResource(() => relay.call("GET /api/tools"), { topic: "tools" });
   return (
     <Fetched from={catalog}>
       {({ sandbox, tools, loops }) => {

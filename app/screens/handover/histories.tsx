@@ -4,8 +4,7 @@ import { useLocation } from "preact-iso";
 import type { ProviderStatus } from "../../../shared/agents/providers.ts";
 import type { ListedHistory } from "../../../shared/features/handover.ts";
 import { newId } from "../../relay/id.ts";
-import { learnConversations } from "../../relay/overview.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Empty, Problem, Spinner } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { RowText } from "../../ui/option.tsx";
@@ -70,17 +69,18 @@ function Chooser({ providers }: { providers: ProviderStatus[] }): VNode {
 }
 
 function List({ provider, cwd }: { provider: ProviderStatus; cwd?: string }): VNode {
+  const relay = useRelay();
   const { route } = useLocation();
   const params = { id: provider.id };
-  const found = useResource(() => call("GET /api/providers/:id/histories", { params, query: { cwd } }));
+  const found = useResource(() => relay.call("GET /api/providers/:id/histories", { params, query: { cwd } }));
   const [opening, setOpening] = useState<string>();
   const action = useAction();
 
   async function open({ sessionId, cwd, title }: ListedHistory): Promise<void> {
     setOpening(sessionId);
     const body = { id: newId(), sessionId, cwd, title };
-    const conversation = await call("POST /api/providers/:id/histories", { params, body });
-    learnConversations([conversation]);
+    const conversation = await relay.call("POST /api/providers/:id/histories", { params, body });
+    relay.overview.addConversations([conversation]);
     route(`/c/${conversation.id}`, true);
   }
 

@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Confirm } from "../../ui/confirm.tsx";
 
 /** Stands in the composer while a terminal has the conversation. */
 export function Lent({ conversationId: id }: { conversationId: string }): VNode {
+  const relay = useRelay();
   const [asks, setAsks] = useState(false);
   return (
     <>
@@ -16,7 +17,7 @@ export function Lent({ conversationId: id }: { conversationId: string }): VNode 
         <Confirm
           title="Take it back from the terminal?"
           verb="Close it there"
-          onConfirm={() => call("DELETE /api/conversations/:id/loan", { params: { id } })}
+          onConfirm={() => relay.call("DELETE /api/conversations/:id/loan", { params: { id } })}
           onClose={() => setAsks(false)}
         >
           The agent in the terminal is closed, even in the middle of its work. What was said there comes back

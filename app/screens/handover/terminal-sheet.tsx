@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { PlainBox } from "../../ui/code-box.tsx";
 import { Problem } from "../../ui/feedback.tsx";
 import { useResource } from "../../ui/resource.tsx";
@@ -14,8 +14,9 @@ export function TerminalSheet({
   conversation: Conversation;
   onClose(): void;
 }): VNode {
+  const relay = useRelay();
   const { id, providerLabel, state, lent } = conversation;
-  const loan = useResource(() => call("GET /api/conversations/:id/loan", { params: { id } }), {
+  const loan = useResource(() => relay.call("GET /api/conversations/:id/loan", { params: { id } }), {
     key: `${state} ${lent}`,
   });
   return (

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { nextPage } from "../../relay/overview.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { lazy } from "../../ui/lazy.tsx";
 import { MoreButton } from "../../ui/more-button.tsx";
@@ -11,12 +11,13 @@ const FilterSheet = lazy(async () => (await import("./filters.tsx")).FilterSheet
 const Filtered = lazy(async () => (await import("./filters.tsx")).Filtered);
 
 export function ActiveConversations(): VNode {
+  const relay = useRelay();
   const [choosing, setChoosing] = useState(false);
-  const filter = homeFilter.value;
-  const active = listed({ archived: false }, nextPage.value);
+  const filter = homeFilter(relay).value;
+  const active = listed(relay, { archived: false }, relay.overview.nextPage.value);
 
   async function showMore(): Promise<void> {
-    nextPage.value = await fetchPage({}, nextPage.value);
+    relay.overview.nextPage.value = await fetchPage(relay, {}, relay.overview.nextPage.value);
   }
 
   return (
@@ -30,8 +31,8 @@ export function ActiveConversations(): VNode {
         </div>
       )}
       {choosing && <FilterSheet onClose={() => setChoosing(false)} />}
-      {filter ? <Filtered filter={filter} /> : <ConversationRows rows={withCreators(active)} />}
-      {!filter && nextPage.value && <MoreButton load={showMore}>Show more</MoreButton>}
+      {filter ? <Filtered filter={filter} /> : <ConversationRows rows={withCreators(relay, active)} />}
+      {!filter && relay.overview.nextPage.value && <MoreButton load={showMore}>Show more</MoreButton>}
       <a class="button plain muted" href="/archived">
         <Icon name="archive" /> Archived
       </a>

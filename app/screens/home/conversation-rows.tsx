@@ -3,14 +3,17 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import { perRelay, useRelay } from "../../relay/relay.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { age } from "../../ui/time.ts";
 import { folderName } from "../../ui/words.ts";
 import { type Group, membersOf, outline, type Thread } from "./outline.ts";
 import { hasNews, StateLabel } from "./state-label.tsx";
 
-const FOLDED_KEY = "beckon-folded-groups";
-const folded = signal<string[]>(JSON.parse(localStorage.getItem(FOLDED_KEY) ?? "[]"));
+const foldedGroups = perRelay(({ storage }) => {
+  const key = `${storage.key}-folded-groups`;
+  return { key, folded: signal<string[]>(JSON.parse(localStorage.getItem(key) ?? "[]")) };
+});
 
 export function ConversationRows({ rows }: { rows: Conversation[] }): VNode {
   return (
@@ -36,6 +39,7 @@ function threadRows({ conversation, started }: Thread): VNode {
 }
 
 function GroupRows({ group: { name, threads } }: { group: Group }): VNode {
+  const { key, folded } = foldedGroups(useRelay());
   const isFolded = folded.value.includes(name);
   const members = membersOf(threads);
   const waiting = members.filter(({ state }) => state === "waiting").length;
@@ -43,7 +47,7 @@ function GroupRows({ group: { name, threads } }: { group: Group }): VNode {
 
   function toggle(): void {
     folded.value = isFolded ? folded.value.filter((each) => each !== name) : [...folded.value, name];
-    localStorage.setItem(FOLDED_KEY, JSON.stringify(folded.value));
+    localStorage.setItem(key, JSON.stringify(folded.value));
   }
 
   return (

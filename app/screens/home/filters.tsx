@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import type { ConversationState } from "../../../shared/conversations/conversations.ts";
 import type { ConversationFilter } from "../../../shared/conversations/listing.ts";
-import { latestFirst } from "../../relay/overview.ts";
-import { call } from "../../relay/session.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Option } from "../../ui/option.tsx";
@@ -15,23 +14,25 @@ import { stateWords } from "./state-label.tsx";
 
 const STATES: ConversationState[] = ["waiting", "working", "failed", "idle"];
 
-function narrow(change: ConversationFilter): void {
-  const filter = { ...homeFilter.value, ...change };
-  homeFilter.value = Object.values(filter).some(Boolean) ? filter : undefined;
+function narrow(relay: Relay, change: ConversationFilter): void {
+  const filter = { ...homeFilter(relay).value, ...change };
+  homeFilter(relay).value = Object.values(filter).some(Boolean) ? filter : undefined;
 }
 
 /** The relay's folders and groups, or until it answers those that this device knows. */
 export function useFilterValues(): { folders: string[]; groups: string[] } {
-  const fetched = useResource(() => call("GET /api/filters")).value;
+  const relay = useRelay();
+  const fetched = useResource(() => relay.call("GET /api/filters")).value;
   const distinct = (key: "cwd" | "group"): string[] => [
-    ...new Set(latestFirst.value.flatMap((each) => each[key] ?? [])),
+    ...new Set(relay.overview.latestFirst.value.flatMap((each) => each[key] ?? [])),
   ];
   return fetched ?? { folders: distinct("cwd"), groups: distinct("group") };
 }
 
 export function FilterSheet({ onClose }: { onClose(): void }): VNode {
+  const relay = useRelay();
   const { folders, groups } = useFilterValues();
-  const { state, cwd, group, unread = false } = homeFilter.value ?? {};
+  const { state, cwd, group, unread = false } = homeFilter(relay).value ?? {};
   return (
     <Sheet title="Filter" onClose={onClose}>
       <Choice
@@ -39,14 +40,14 @@ export function FilterSheet({ onClose }: { onClose(): void }): VNode {
         values={STATES}
         chosen={state}
         wordFor={(each) => stateWords[each]}
-        onChoose={(chosen) => narrow({ state: chosen })}
+        onChoose={(chosen) => narrow(relay, { state: chosen })}
       />
       <Choice
         label="Folder"
         values={folders}
         chosen={cwd}
         wordFor={(each) => `${folderName(each)} (${each})`}
-        onChoose={(chosen) => narrow({ cwd: chosen })}
+        onChoose={(chosen) => narrow(relay, { cwd: chosen })}
       />
       {groups.length > 0 && (
         <Choice
@@ -54,7 +55,7 @@ export function FilterSheet({ onClose }: { onClose(): void }): VNode {
           values={groups}
           chosen={group}
           wordFor={String}
-          onChoose={(chosen) => narrow({ group: chosen })}
+          onChoose={(chosen) => narrow(relay, { group: chosen })}
         />
       )}
       <div class="group">
@@ -62,7 +63,7 @@ export function FilterSheet({ onClose }: { onClose(): void }): VNode {
           type="checkbox"
           label="Only unread"
           checked={unread}
-          onChange={(checked) => narrow({ unread: checked || undefined })}
+          onChange={(checked) => narrow(relay, { unread: checked || undefined })}
         />
       </div>
       <button type="button" class="button primary" onClick={onClose}>
@@ -101,6 +102,7 @@ function Choice<T extends string>({ label, values, chosen, wordFor, onChoose }: 
 
 /** Home's list while it is narrowed, beneath a chip that lifts each part of the filter. */
 export function Filtered({ filter }: { filter: ConversationFilter }): VNode {
+  const relay = useRelay();
   const { state, cwd, group, unread } = filter;
   const words = {
     state: state && stateWords[state],
@@ -118,7 +120,7 @@ export function Filtered({ filter }: { filter: ConversationFilter }): VNode {
             type="button"
             class="chip"
             aria-label={`Remove the filter ${text}`}
-            onClick={() => narrow({ [key]: undefined })}
+            onClick={() => narrow(relay, { [key]: undefined })}
           >
             <span>{text}</span> <Icon name="close" />
           </button>

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { limits } from "../../../shared/http/limits.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Form } from "../../ui/form.tsx";
 import { Icon } from "../../ui/icon.tsx";
@@ -18,13 +18,14 @@ export function GroupSheet({
   conversation: Conversation;
   onClose(): void;
 }): VNode {
+  const relay = useRelay();
   const { groups } = useFilterValues();
   const [name, setName] = useState("");
   const action = useAction();
 
   function move(group: string | null): Promise<void> {
     return action.run(async () => {
-      await call("PATCH /api/conversations/:id", { params: { id: conversation.id }, body: { group } });
+      await relay.call("PATCH /api/conversations/:id", { params: { id: conversation.id }, body: { group } });
       onClose();
     });
   }

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { count } from "../../../shared/text/count.ts";
-import { cards, conversations, known } from "../../relay/overview.ts";
-import { connection } from "../../relay/session.ts";
+import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
 import { Empty, Waiting } from "../../ui/feedback.tsx";
 import { Header } from "../../ui/header.tsx";
 import { Icon } from "../../ui/icon.tsx";
@@ -12,17 +11,18 @@ import { BrokenPush } from "../push/broken.tsx";
 import { ActiveConversations } from "./conversation-list.tsx";
 import { rememberScroll } from "./remember-scroll.ts";
 
-const keepPlace = rememberScroll();
+const scrollRef = perRelay(rememberScroll);
 
 /** On a wide screen the conversations are in the `Sidebar`, and Home is left with the cards. */
 export function Home(): VNode {
+  const relay = useRelay();
   return (
     <>
-      <Header title={wide.value ? "Home" : "Beckon"} status={known.value && summary()}>
+      <Header title={wide.value ? "Home" : "Beckon"} status={relay.overview.known.value && summary(relay)}>
         {!wide.value && <SettingsLink />}
       </Header>
-      <div class="scroller" ref={keepPlace}>
-        <div class="page">{known.value ? <Overview /> : <NothingYet />}</div>
+      <div class="scroller" ref={scrollRef(relay)}>
+        <div class="page">{relay.overview.known.value ? <Overview /> : <NothingYet />}</div>
       </div>
       <Outcomes />
       {!wide.value && <Actions />}
@@ -31,6 +31,7 @@ export function Home(): VNode {
 }
 
 export function Sidebar(): VNode {
+  const relay = useRelay();
   return (
     <aside class="sidebar">
       <div class="header">
@@ -39,27 +40,30 @@ export function Sidebar(): VNode {
         </a>
         <SettingsLink />
       </div>
-      <div class="scroller">{known.value && <ActiveConversations />}</div>
+      <div class="scroller">{relay.overview.known.value && <ActiveConversations />}</div>
       <Actions />
     </aside>
   );
 }
 
-function summary(): string {
-  if (cards.value.length > 0) return count(cards.value.length, "open question");
-  const working = [...conversations.value.values()].filter(({ state }) => state === "working").length;
+function summary(relay: Relay): string {
+  if (relay.overview.cards.value.length > 0) return count(relay.overview.cards.value.length, "open question");
+  const working = [...relay.overview.conversations.value.values()].filter(
+    ({ state }) => state === "working",
+  ).length;
   return working > 0 ? `${count(working, "agent")} working` : "Nothing needs you";
 }
 
 function Overview(): VNode {
-  const firstRun = conversations.value.size === 0;
+  const relay = useRelay();
+  const firstRun = relay.overview.conversations.value.size === 0;
   return (
     <>
       <CardList />
       <BrokenPush />
       {firstRun && <Welcome />}
       {!wide.value && <ActiveConversations />}
-      {wide.value && !firstRun && cards.value.length === 0 && (
+      {wide.value && !firstRun && relay.overview.cards.value.length === 0 && (
         <Empty title="All clear">
           <p>When an agent needs a decision, its question appears here.</p>
         </Empty>
@@ -85,7 +89,8 @@ function Welcome(): VNode {
 }
 
 function NothingYet(): VNode {
-  if (connection.value !== "offline") return <Waiting />;
+  const relay = useRelay();
+  if (relay.connection.value !== "offline") return <Waiting />;
   return (
     <Empty title="The relay cannot be reached">
       <p>Check your connection, and that Beckon is running. This page keeps trying.</p>
@@ -102,7 +107,8 @@ function SettingsLink(): VNode {
 }
 
 function Actions(): VNode {
-  const open = cards.value.length;
+  const relay = useRelay();
+  const open = relay.overview.cards.value.length;
   return (
     <div class="dock">
       <nav class="actions" aria-label="Main">

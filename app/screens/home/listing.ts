@@ -1,49 +1,61 @@
 // Which conversations a list shows. Events keep each one fresh; pages only say how far back the list reaches.
+
 import { signal } from "@preact/signals";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { type ConversationFilter, fitsFilter, isBefore } from "../../../shared/conversations/listing.ts";
 import { inBackground } from "../../relay/background.ts";
-import { conversations, latestFirst, learnConversations } from "../../relay/overview.ts";
-import { isRefusal } from "../../relay/request.ts";
-import { call } from "../../relay/session.ts";
+import { isRefusal } from "../../relay/client.ts";
+import { perRelay, type Relay } from "../../relay/relay.ts";
 
 /** What Home is narrowed to. */
-export const homeFilter = signal<ConversationFilter | undefined>(undefined);
+export const homeFilter = perRelay(() => signal<ConversationFilter | undefined>(undefined));
 
-const askedFor = new Set<string>();
+/** The creators that are being fetched, or that turned out to be deleted. */
+const askedFor = perRelay(() => new Set<string>());
 
 /** One that is known from a search or a link stays out until the pages reach it. */
-export function listed(filter: ConversationFilter, nextCursor: string | undefined): Conversation[] {
-  return latestFirst.value.filter((each) => fitsFilter(each, filter) && isBefore(nextCursor, each));
+export function listed(
+  relay: Relay,
+  filter: ConversationFilter,
+  nextCursor: string | undefined,
+): Conversation[] {
+  return relay.overview.latestFirst.value.filter(
+    (each) => fitsFilter(each, filter) && isBefore(nextCursor, each),
+  );
 }
 
 /** Fetches a page into the overview, and returns where the next one begins. */
-export async function fetchPage(filter: ConversationFilter, cursor?: string): Promise<string | undefined> {
-  const page = await call("GET /api/conversations", { query: { ...filter, cursor } });
-  learnConversations(page.conversations);
+export async function fetchPage(
+  relay: Relay,
+  filter: ConversationFilter,
+  cursor?: string,
+): Promise<string | undefined> {
+  const page = await relay.call("GET /api/conversations", { query: { ...filter, cursor } });
+  relay.overview.addConversations(page.conversations);
   return page.nextCursor;
 }
 
 /** Adds the creators that lie on later pages, and fetches those that this device does not know. */
-export function withCreators(rows: Conversation[]): Conversation[] {
+export function withCreators(relay: Relay, rows: Conversation[]): Conversation[] {
   const all = new Set(rows);
   for (const { parentId } of all) {
     if (!parentId) continue;
-    const creator = conversations.value.get(parentId);
+    const creator = relay.overview.conversations.value.get(parentId);
     if (creator && !creator.archived) all.add(creator);
-    if (!creator && !askedFor.has(parentId)) inBackground("fetch a conversation", fetchCreator(parentId));
+    if (!creator && !askedFor(relay).has(parentId))
+      inBackground("fetch a conversation", fetchCreator(relay, parentId));
   }
   return [...all];
 }
 
-async function fetchCreator(id: string): Promise<void> {
-  askedFor.add(id);
+async function fetchCreator(relay: Relay, id: string): Promise<void> {
+  askedFor(relay).add(id);
   try {
-    learnConversations([await call("GET /api/conversations/:id", { params: { id } })]);
+    relay.overview.addConversations([await relay.call("GET /api/conversations/:id", { params: { id } })]);
   } catch (error) {
     if (isRefusal(error, "not_found")) return;
-    askedFor.delete(id);
+    askedFor(relay).delete(id);
     throw error;
   }
-  askedFor.delete(id);
+  askedFor(relay).delete(id);
 }

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Delivery, SettledCard } from "../../../shared/cards/cards.ts";
-import { call } from "../../relay/session.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
 import { FetchedPages, type Page } from "../../ui/fetched-pages.tsx";
 import { moment } from "../../ui/time.ts";
 
@@ -10,16 +10,17 @@ const deliveryWords: Record<Delivery, string> = {
   undeliverable: "Could not be delivered",
 };
 
-async function fetchHistory(cursor: string | undefined): Promise<Page<SettledCard, string>> {
-  const { cards, nextCursor } = await call("GET /api/cards/history", { query: { cursor } });
+async function fetchHistory(relay: Relay, cursor: string | undefined): Promise<Page<SettledCard, string>> {
+  const { cards, nextCursor } = await relay.call("GET /api/cards/history", { query: { cursor } });
   return { rows: cards, next: nextCursor };
 }
 
 export function History(): VNode {
+  const relay = useRelay();
   return (
     <section class="stack" aria-label="History">
       <h2 class="caption">History</h2>
-      <FetchedPages topic="history" load={fetchHistory}>
+      <FetchedPages topic="history" load={(cursor?: string) => fetchHistory(relay, cursor)}>
         {(cards) => (
           <>
             {cards.length === 0 && <p class="hint">Answers are kept here, with who gave them.</p>}

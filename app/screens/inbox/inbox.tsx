@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { cards } from "../../relay/overview.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Header } from "../../ui/header.tsx";
 import { CardList } from "../cards/card-list.tsx";
@@ -8,6 +8,7 @@ import { PeerCardList, usePeerCards } from "../peers/peer-cards.tsx";
 import { History } from "./history.tsx";
 
 export function Inbox(): VNode {
+  const relay = useRelay();
   const relays = usePeerCards();
   return (
     <>
@@ -16,7 +17,7 @@ export function Inbox(): VNode {
         <div class="page">
           <CardList />
           <PeerCardList relays={relays} />
-          {cards.value.length === 0 && relays.length === 0 && (
+          {relay.overview.cards.value.length === 0 && relays.length === 0 && (
             <Empty title="Nothing waits for you">
               <p>Questions, approvals and plans from every conversation gather here.</p>
             </Empty>

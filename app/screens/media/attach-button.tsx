@@ -1,22 +1,23 @@
 import type { TargetedEvent, VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { useRelay } from "../../relay/relay.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
-import { attach } from "./uploads.ts";
 
 const isHandheld = matchMedia("(pointer: coarse)");
 
 /** While it is drawn, files pasted or dropped anywhere on the page are attached too. */
 export function AttachButton({ conversationId }: { conversationId: string }): VNode {
+  const relay = useRelay();
   const [choosing, setChoosing] = useState(false);
   const picker = useRef<HTMLInputElement>(null);
   const camera = useRef<HTMLInputElement>(null);
 
-  useEffect(() => acceptFiles((files) => attach(conversationId, files)), [conversationId]);
+  useEffect(() => acceptFiles((files) => relay.uploads.attach(conversationId, files)), [conversationId]);
 
   function onChange({ currentTarget: input }: TargetedEvent<HTMLInputElement>): void {
-    attach(conversationId, input.files ?? []);
+    relay.uploads.attach(conversationId, input.files ?? []);
     input.value = "";
   }
 

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { type Attachment, fileUrls } from "../../../shared/features/files.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { RowText } from "../../ui/option.tsx";
 import { Media } from "./media.tsx";
 import { sizeInWords } from "./sizes.ts";
@@ -11,10 +12,11 @@ interface AttachmentsProps {
 
 /** What the owner sent with a message. */
 export function Attachments({ conversationId, attachments }: AttachmentsProps): VNode {
+  const relay = useRelay();
   return (
     <div class="attachments">
       {attachments.map(({ id, name, mimeType, size }) => {
-        const url = fileUrls.upload(conversationId, id);
+        const url = relay.client.url(fileUrls.upload(conversationId, id));
         const kind = (["image", "video", "audio"] as const).find((each) => mimeType.startsWith(each));
         const file = (
           <a key={id} class="attachment" href={url} download={name}>

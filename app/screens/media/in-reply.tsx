@@ -1,8 +1,10 @@
 // What Markdown draws for the paths in a reply. Outside a reply, as on a card, they stay text.
+
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { fileUrls } from "../../../shared/features/files.ts";
 import { mediaKindOf } from "../../../shared/features/named-media.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { folderName } from "../../ui/words.ts";
 import { fileScreenUrl } from "../changes/urls.ts";
 import { Media } from "./media.tsx";
@@ -27,13 +29,14 @@ export function FileLink({ path, children }: PathProps): VNode {
 
 /** `children` stand in for what cannot be shown. */
 export function ReplyMedia({ path, label, children }: PathProps & { label?: string }): VNode {
+  const relay = useRelay();
   const reply = useContext(ReplyContext);
   const kind = mediaKindOf(path);
   if (!reply || !kind) return <>{children}</>;
   const { conversationId, itemId } = reply;
   const url = path.startsWith("/")
-    ? fileUrls.media(conversationId, itemId, path)
-    : fileUrls.content(conversationId, path);
+    ? relay.client.url(fileUrls.media(conversationId, itemId, path))
+    : relay.client.url(fileUrls.content(conversationId, path));
   return (
     <Media kind={kind} url={url} label={label || folderName(path)}>
       {children}

@@ -1,10 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
 import { fileUrls } from "../../../shared/features/files.ts";
+import { useRelay } from "../../relay/relay.ts";
+import type { Upload } from "../../relay/uploads.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
-import { editMessageDraft, messageDraft } from "../conversation/message-draft.ts";
 import { sizeInWords } from "./sizes.ts";
-import { dropUpload, startUpload, type Upload, uploadsOf } from "./uploads.ts";
 
 /** What will go with the next message. */
 export function Tray({
@@ -14,9 +14,10 @@ export function Tray({
   conversationId: string;
   seesPictures?: boolean;
 }): VNode {
-  const { attachments = [] } = messageDraft(conversationId);
+  const relay = useRelay();
+  const { attachments = [] } = relay.drafts.message(conversationId);
   const remove = (id: string): void =>
-    editMessageDraft(conversationId, { attachments: attachments.filter((each) => each.id !== id) });
+    relay.drafts.editMessage(conversationId, { attachments: attachments.filter((each) => each.id !== id) });
 
   return (
     <ul class="group tray" aria-label="Attachments">
@@ -26,7 +27,9 @@ export function Tray({
           seesPictures === false ? "This agent takes no pictures." : unreadable && "Use a JPEG or PNG.";
         return (
           <Entry key={id} name={name} onRemove={() => remove(id)}>
-            {isPicture && !unreadable && <img src={fileUrls.upload(conversationId, id)} alt="" />}
+            {isPicture && !unreadable && (
+              <img src={relay.client.url(fileUrls.upload(conversationId, id))} alt="" />
+            )}
             <RowText title={name}>
               {isPicture && cause ? (
                 <span class="warning" role="alert">
@@ -39,7 +42,7 @@ export function Tray({
           </Entry>
         );
       })}
-      {uploadsOf(conversationId).map((upload) => (
+      {relay.uploads.inConversation(conversationId).map((upload) => (
         <Uploading key={upload.id} upload={upload} />
       ))}
     </ul>
@@ -47,13 +50,14 @@ export function Tray({
 }
 
 function Uploading({ upload }: { upload: Upload }): VNode {
+  const relay = useRelay();
   const { file, progress, refusal, unstored } = upload;
   const isUnderWay = progress.value !== undefined;
   const kept = unstored.value
     ? "Keep this page open: the device has no room for it."
     : "It is kept on this device.";
   return (
-    <Entry name={file.name} onRemove={() => dropUpload(upload)}>
+    <Entry name={file.name} onRemove={() => relay.uploads.drop(upload)}>
       <RowText title={file.name}>
         {isUnderWay ? (
           <progress value={progress.value} aria-label={`Uploading ${file.name}`} />
@@ -64,7 +68,7 @@ function Uploading({ upload }: { upload: Upload }): VNode {
         )}
       </RowText>
       {!isUnderWay && (
-        <button type="button" class="button plain" onClick={() => startUpload(upload)}>
+        <button type="button" class="button plain" onClick={() => relay.uploads.send(upload)}>
           Retry
         </button>
       )}

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { verbatim } from "../../ui/form.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
@@ -59,8 +59,9 @@ export function FolderPicker({ path, recent, onChange }: Props): VNode {
 }
 
 function Browser({ from, onChoose }: { from: string; onChoose(path: string): void }): VNode {
+  const relay = useRelay();
   const [path, setPath] = useState(from);
-  const listing = useResource(() => call("GET /api/folders", { query: { path } }), { key: path });
+  const listing = useResource(() => relay.call("GET /api/folders", { query: { path } }), { key: path });
   return (
     <>
       <Fetched from={listing}>

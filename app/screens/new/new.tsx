@@ -3,10 +3,8 @@ import { useMemo, useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { DEFAULT_LOOP } from "../../../shared/features/guarded.ts";
-import { readDraft, writeDraft } from "../../relay/drafts.ts";
 import { newId } from "../../relay/id.ts";
-import { learnConversations } from "../../relay/overview.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
 import { Option } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
@@ -22,13 +20,14 @@ const LAST_PROVIDER = "new:provider";
 const LAST_GUARDED = "new:guarded";
 
 export function NewConversation(): VNode {
+  const relay = useRelay();
   const { query, route } = useLocation();
   const providers = useProviders();
-  const recent = useResource(() => call("GET /api/folders/recent")).value?.folders;
-  const [providerId, setProviderId] = useState(query.provider ?? readDraft<string>(LAST_PROVIDER));
-  const offer = useResource(() => call("GET /api/loops")).value;
+  const recent = useResource(() => relay.call("GET /api/folders/recent")).value?.folders;
+  const [providerId, setProviderId] = useState(query.provider ?? relay.drafts.read<string>(LAST_PROVIDER));
+  const offer = useResource(() => relay.call("GET /api/loops")).value;
   const [chosenMode, setMode] = useState<Mode>("agent");
-  const [wantsGuard, setWantsGuard] = useState(readDraft<boolean>(LAST_GUARDED) === true);
+  const [wantsGuard, setWantsGuard] = useState(relay.drafts.read<boolean>(LAST_GUARDED) === true);
   const [loop, setLoop] = useState(DEFAULT_LOOP);
   const action = useAction();
 
@@ -36,7 +35,8 @@ export function NewConversation(): VNode {
   const provider =
     providers.value?.find(({ id }) => id === providerId) ?? ready.find(({ id }) => id !== "demo") ?? ready[0];
   const placeDraft = `new:${provider?.place ?? "folder"}`;
-  const cwd = readDraft<string>(placeDraft) ?? (provider?.place === "repository" ? "" : (recent?.[0] ?? "~"));
+  const cwd =
+    relay.drafts.read<string>(placeDraft) ?? (provider?.place === "repository" ? "" : (recent?.[0] ?? "~"));
   const guarded = wantsGuard || offer?.alwaysGuarded.includes(provider?.id ?? "") === true;
   // Of the modes, only plan changes what a guarded agent may do.
   const mode = guarded && chosenMode !== "plan" ? "agent" : chosenMode;
@@ -46,11 +46,11 @@ export function NewConversation(): VNode {
   async function start(): Promise<void> {
     if (!provider) return;
     const body = { id, provider: provider.id, cwd, mode, ...(guarded && { guarded, loop }) };
-    learnConversations([await call("POST /api/conversations", { body })]);
+    relay.overview.addConversations([await relay.call("POST /api/conversations", { body })]);
     route(`/c/${id}`, true);
-    writeDraft(placeDraft, undefined);
-    writeDraft(LAST_GUARDED, wantsGuard || undefined);
-    writeDraft(LAST_PROVIDER, provider.id === "demo" ? undefined : provider.id);
+    relay.drafts.write(placeDraft, undefined);
+    relay.drafts.write(LAST_GUARDED, wantsGuard || undefined);
+    relay.drafts.write(LAST_PROVIDER, provider.id === "demo" ? undefined : provider.id);
   }
 
   const dock = (
@@ -77,7 +77,7 @@ export function NewConversation(): VNode {
               provider={provider}
               value={cwd}
               recent={recent ?? []}
-              onChange={(place) => writeDraft(placeDraft, place)}
+              onChange={(place) => relay.drafts.write(placeDraft, place)}
             />
             <h2 class="caption">Tools</h2>
             {provider && (

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Level } from "../../../shared/features/peers.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { PlainBox } from "../../ui/code-box.tsx";
 import { Problem } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
@@ -11,10 +11,12 @@ import { useAction } from "../../ui/use-action.ts";
 import { LevelPicker } from "./levels.tsx";
 
 export function MakeLink({ onClose }: { onClose(): void }): VNode {
+  const relay = useRelay();
   const [level, setLevel] = useState<Level>("prompt");
   const [link, setLink] = useState<{ url: string; expiresAt: string }>();
   const action = useAction();
-  const make = async (): Promise<void> => setLink(await call("POST /api/peers/links", { body: { level } }));
+  const make = async (): Promise<void> =>
+    setLink(await relay.call("POST /api/peers/links", { body: { level } }));
 
   return (
     <Sheet title="Make a pairing link" onClose={onClose}>
@@ -41,12 +43,13 @@ export function MakeLink({ onClose }: { onClose(): void }): VNode {
 }
 
 export function UseLink({ onClose }: { onClose(): void }): VNode {
+  const relay = useRelay();
   const [link, setLink] = useState("");
   const [level, setLevel] = useState<Level>();
   const action = useAction();
 
   async function pair(): Promise<void> {
-    await call("POST /api/peers", { body: { link, level } });
+    await relay.call("POST /api/peers", { body: { link, level } });
     onClose();
   }
 

@@ -2,7 +2,7 @@ import { Fragment, type VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { PeerCards } from "../../../shared/features/peers.ts";
 import { conversationPath } from "../../../shared/sync/push.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
@@ -13,9 +13,10 @@ const REFRESH_MS = 20_000;
 
 /** The open cards of paired relays, fetched again while they are on screen. */
 export function usePeerCards(): PeerCards[] {
+  const relay = useRelay();
   const [round, setRound] = useState(0);
   const relays =
-    useResource(() => call("GET /api/peers/cards"), { topic: "peers", key: round }).value?.relays ?? [];
+    useResource(() => relay.call("GET /api/peers/cards"), { topic: "peers", key: round }).value?.relays ?? [];
 
   useEffect(() => {
     if (relays.length === 0) return undefined;

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Peer } from "../../../shared/features/peers.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Confirm } from "../../ui/confirm.tsx";
 import { Problem } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
@@ -16,6 +16,7 @@ export function describeWays({ url, level }: Peer): string {
 }
 
 export function PeerSheet({ peer, onClose }: { peer: Peer; onClose(): void }): VNode {
+  const relay = useRelay();
   const { values, edit, save } = useEdits({ name: peer.name, level: peer.level });
   const { name, level } = values;
   const [unpairing, setUnpairing] = useState(false);
@@ -23,12 +24,12 @@ export function PeerSheet({ peer, onClose }: { peer: Peer; onClose(): void }): V
   const params = { id: peer.id };
 
   async function send(body: Partial<typeof values>): Promise<void> {
-    await call("PATCH /api/peers/:id", { params, body });
+    await relay.call("PATCH /api/peers/:id", { params, body });
     onClose();
   }
 
   if (unpairing) {
-    const unpair = (): Promise<unknown> => call("DELETE /api/peers/:id", { params });
+    const unpair = (): Promise<unknown> => relay.call("DELETE /api/peers/:id", { params });
     return (
       <Confirm title={`Unpair ${peer.name}?`} verb="Unpair" onConfirm={unpair} onClose={onClose}>
         Its key stops working at once, and every watch between the two relays ends.

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Peer } from "../../../shared/features/peers.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Option, RowText } from "../../ui/option.tsx";
@@ -12,9 +12,12 @@ import { describeWays, PeerSheet } from "./peer-sheet.tsx";
 
 /** Settings → Relays. */
 export function Relays(): VNode {
-  const settings = useResource(() => call("GET /api/settings"), { topic: "settings" });
-  const known = useResource(() => call("GET /api/peers"), { topic: "peers" });
-  const checked = useResource(() => call("GET /api/peers", { query: { check: true } }), { topic: "peers" });
+  const relay = useRelay();
+  const settings = useResource(() => relay.call("GET /api/settings"), { topic: "settings" });
+  const known = useResource(() => relay.call("GET /api/peers"), { topic: "peers" });
+  const checked = useResource(() => relay.call("GET /api/peers", { query: { check: true } }), {
+    topic: "peers",
+  });
   const [open, setOpen] = useState<string>();
   const action = useAction();
   const close = (): void => setOpen(undefined);
@@ -36,7 +39,7 @@ export function Relays(): VNode {
               description="They ask you before the first one that they start or watch."
               checked={settings.value?.agentSessions ?? false}
               onChange={(agentSessions) =>
-                action.run(() => call("PATCH /api/settings", { body: { agentSessions } }))
+                action.run(() => relay.call("PATCH /api/settings", { body: { agentSessions } }))
               }
             />
             {peers.some(({ level }) => level) && (
@@ -45,7 +48,7 @@ export function Relays(): VNode {
                 label="Paired relays may prompt and watch this one"
                 description="Off, their agents can only read."
                 checked={inbound}
-                onChange={(on) => action.run(() => call("PATCH /api/peers", { body: { inbound: on } }))}
+                onChange={(on) => action.run(() => relay.call("PATCH /api/peers", { body: { inbound: on } }))}
               />
             )}
           </div>

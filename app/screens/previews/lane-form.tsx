@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { LaneReport, LaneSettings, Reach } from "../../../shared/features/previews.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { Option } from "../../ui/option.tsx";
@@ -14,6 +14,7 @@ const REACHES: Record<Reach, string> = {
 };
 
 export function LaneForm({ report: { settings, status } }: { report: LaneReport }): VNode {
+  const relay = useRelay();
   const stored = {
     addresses: settings.publicUrl.join(", "),
     port: String(settings.port),
@@ -25,7 +26,7 @@ export function LaneForm({ report: { settings, status } }: { report: LaneReport 
   const listening = `http://${settings.host}:${status.running ? status.port : settings.port}`;
 
   const change = (body: Partial<LaneSettings>): Promise<unknown> =>
-    call("PATCH /api/previews/lane", { body });
+    relay.call("PATCH /api/previews/lane", { body });
 
   async function send(changes: Partial<typeof stored>): Promise<void> {
     if (!/^\d+$/.test(port.trim())) throw new Error("The port must be a number, such as 4748.");

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { LaneStatus, Preview } from "../../../shared/features/previews.ts";
 import { reachInWords } from "../../../shared/features/previews.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { useAction } from "../../ui/use-action.ts";
@@ -40,6 +41,7 @@ interface OfferProps {
 }
 
 function Offer({ conversationId, address: { port, page }, status, link }: OfferProps): VNode | null {
+  const relay = useRelay();
   const { run, busy, problem } = useAction();
   const name = `localhost:${port}`;
 
@@ -75,7 +77,7 @@ function Offer({ conversationId, address: { port, page }, status, link }: OfferP
         class="button plain"
         aria-label={`Publish ${name}`}
         disabled={busy}
-        onClick={() => run(() => publish(conversationId, { port }))}
+        onClick={() => run(() => publish(relay, conversationId, { port }))}
       >
         Publish
       </button>

@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { type Preview, reachInWords, targetInWords } from "../../../shared/features/previews.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { CopyButton } from "../../ui/copy-button.tsx";
 import { Problem } from "../../ui/feedback.tsx";
 import { lazy } from "../../ui/lazy.tsx";
@@ -19,6 +20,7 @@ export function PreviewCard({
   preview: Preview;
   children?: ComponentChildren;
 }): VNode {
+  const relay = useRelay();
   const { label, link, online, expiresAt } = preview;
   const [scanning, setScanning] = useState(false);
   const closing = useAction();
@@ -60,7 +62,7 @@ export function PreviewCard({
           type="button"
           class="button plain urgent"
           disabled={closing.busy}
-          onClick={() => closing.run(() => closePreview(preview))}
+          onClick={() => closing.run(() => closePreview(relay, preview))}
         >
           Close
         </button>

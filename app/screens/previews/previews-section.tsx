@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
-import { conversations } from "../../relay/overview.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { LaneForm } from "./lane-form.tsx";
 import { PreviewCard } from "./preview-card.tsx";
@@ -8,7 +7,8 @@ import { usePreviews } from "./publishing.ts";
 
 /** Settings → Previews. */
 export function PreviewsSection(): VNode {
-  const lane = useResource(() => call("GET /api/previews/lane"), { topic: "previews" });
+  const relay = useRelay();
+  const lane = useResource(() => relay.call("GET /api/previews/lane"), { topic: "previews" });
   const previews = usePreviews().value?.previews;
   return (
     <Fetched from={lane}>
@@ -24,7 +24,7 @@ export function PreviewsSection(): VNode {
           {previews?.map((preview) => (
             <PreviewCard key={preview.id} preview={preview}>
               <a href={`/c/${preview.conversationId}`}>
-                {conversations.value.get(preview.conversationId)?.title ?? "Its conversation"}
+                {relay.overview.conversations.value.get(preview.conversationId)?.title ?? "Its conversation"}
               </a>
             </PreviewCard>
           ))}

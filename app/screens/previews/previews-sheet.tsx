@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { Fetched } from "../../ui/resource.tsx";
@@ -50,12 +51,16 @@ export function PreviewsSheet({
 }
 
 function NewPreview({ conversationId }: { conversationId: string }): VNode {
+  const relay = useRelay();
   const [target, setTarget] = useState("");
   const [seconds, setSeconds] = useState(0);
   const action = useAction();
 
   async function submit(): Promise<void> {
-    await publish(conversationId, { ...readTarget(target.trim()), expiresInSeconds: seconds || undefined });
+    await publish(relay, conversationId, {
+      ...readTarget(target.trim()),
+      expiresInSeconds: seconds || undefined,
+    });
     setTarget("");
   }
 

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useId, useState } from "preact/hooks";
 import type { ProviderField, ProviderStatus } from "../../../shared/agents/providers.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
@@ -37,11 +37,12 @@ export function FieldsButton({ provider }: { provider: ProviderStatus }): VNode 
 
 /** What is typed here is never a draft, so that no key is stored on the device. */
 function FieldsSheet({ provider, onClose }: { provider: ProviderStatus; onClose(): void }): VNode {
+  const relay = useRelay();
   const { id, label, fields = [] } = provider;
   const [typed, setTyped] = useState<Record<string, string>>({});
   const action = useAction();
   const store = (values: Values): Promise<unknown> =>
-    call("PATCH /api/providers/:id", { params: { id }, body: { values } });
+    relay.call("PATCH /api/providers/:id", { params: { id }, body: { values } });
 
   async function save(): Promise<void> {
     // A key's box is always empty at first, so an empty one means unchanged.

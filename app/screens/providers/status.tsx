@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { ProviderStatus } from "../../../shared/agents/providers.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem, Waiting, withCode } from "../../ui/feedback.tsx";
 import { type Resource, useResource } from "../../ui/resource.tsx";
 import { useAction } from "../../ui/use-action.ts";
@@ -15,15 +15,17 @@ export const stateWords: Record<ProviderStatus["state"], string> = {
 };
 
 export function useProviders(): Resource<ProviderStatus[]> {
-  return useResource(async () => (await call("GET /api/providers")).providers, { topic: "providers" });
+  const relay = useRelay();
+  return useResource(async () => (await relay.call("GET /api/providers")).providers, { topic: "providers" });
 }
 
 /** What is wrong with a provider and how to mend it, with the buttons that do. */
 export function Remedy({ provider }: { provider: ProviderStatus }): VNode {
+  const relay = useRelay();
   const { run, busy, problem } = useAction();
   const { id, label, state, remedy, installable, installFailed, progress } = provider;
   if (state === "installing") return <Waiting>{progress ?? "Installing…"}</Waiting>;
-  const install = (): Promise<unknown> => call("POST /api/providers/:id/install", { params: { id } });
+  const install = (): Promise<unknown> => relay.call("POST /api/providers/:id/install", { params: { id } });
   const offersInstall = installable && state === "not_installed";
   const isSaidByButton = offersInstall ? !installFailed : lacksKey(provider);
   return (

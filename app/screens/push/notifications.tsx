@@ -7,15 +7,15 @@ import {
   type PushTopic,
   pushTopics,
 } from "../../../shared/sync/push.ts";
-import { Unreachable } from "../../relay/request.ts";
-import { call } from "../../relay/session.ts";
+import { Unreachable } from "../../relay/client.ts";
+import { subscribe } from "../../relay/push-subscription.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Empty, Problem } from "../../ui/feedback.tsx";
 import { Option, toggled } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { findObstacle, isAppleTouchDevice } from "./obstacle.tsx";
-import { subscribe } from "./subscription.ts";
-import { pushIsBroken } from "./upkeep.ts";
+import { pushHealth } from "./upkeep.ts";
 
 const EVERYTHING: PushPreferences = { topics: [...pushTopics], hideText: false };
 
@@ -27,13 +27,15 @@ const topicLabels: Record<PushTopic, string> = {
 };
 
 export function Notifications(): VNode {
-  const status = useResource(() => call("GET /api/push"), { topic: "push" });
+  const relay = useRelay();
+  const status = useResource(() => relay.call("GET /api/push"), { topic: "push" });
   const obstacle = findObstacle();
   if (obstacle) return <Empty title="Notifications cannot be turned on yet">{obstacle}</Empty>;
   return <Fetched from={status}>{(fetched) => <Controls fetched={fetched} />}</Fetched>;
 }
 
 function Controls({ fetched }: { fetched: PushStatus }): VNode {
+  const relay = useRelay();
   const [status, setStatus] = useState(fetched);
   const [wanted, setWanted] = useState<PushPreferences>();
   const [tested, setTested] = useState<string>();
@@ -45,25 +47,25 @@ function Controls({ fetched }: { fetched: PushStatus }): VNode {
     setTested(undefined);
     return action.run(async () => {
       const next = await work();
-      pushIsBroken.value = next.subscription?.gone ?? false;
+      pushHealth(relay).isBroken.value = next.subscription?.gone ?? false;
       setStatus(next);
     });
   }
 
   async function save(preferences: PushPreferences): Promise<void> {
     setWanted(preferences);
-    await change(() => turnOn(status, preferences));
+    await change(() => turnOn(relay, status, preferences));
     setWanted((latest) => (latest === preferences ? undefined : latest));
   }
 
   async function sendTest(): Promise<void> {
     setTested(undefined);
-    const { accepted, message } = await call("POST /api/push/test");
+    const { accepted, message } = await relay.call("POST /api/push/test");
     if (!accepted) throw new Error(message);
     setTested(message);
   }
 
-  if (!subscription || subscription.gone || pushIsBroken.value) {
+  if (!subscription || subscription.gone || pushHealth(relay).isBroken.value) {
     return (
       <Empty title={subscription ? "Notifications no longer reach this device" : "Notifications are off"}>
         <p>Hear when an agent needs you while Beckon is not in front of you.</p>
@@ -116,20 +118,30 @@ function Controls({ fetched }: { fetched: PushStatus }): VNode {
           {tested}
         </p>
       )}
-      <button type="button" class="button" disabled={action.busy} onClick={() => change(turnOff)}>
+      <button
+        type="button"
+        class="button"
+        disabled={action.busy}
+        onClick={() => change(() => turnOff(relay))}
+      >
         Turn off
       </button>
     </div>
   );
 }
 
-async function turnOn(status: PushStatus, preferences: PushPreferences): Promise<PushStatus> {
+async function turnOn(relay: Relay, status: PushStatus, preferences: PushPreferences): Promise<PushStatus> {
   // First of all: Safari asks only in direct response to a tap.
   if ((await Notification.requestPermission()) !== "granted") {
     throw new Error("Notifications were not allowed. Try again, and choose Allow.");
   }
   try {
-    return await subscribe((await navigator.serviceWorker.ready).pushManager, status, preferences);
+    return await subscribe(
+      relay.client,
+      (await navigator.serviceWorker.ready).pushManager,
+      status,
+      preferences,
+    );
   } catch (error) {
     if (error instanceof Refusal || error instanceof Unreachable) throw error;
     throw new Error(
@@ -138,8 +150,8 @@ async function turnOn(status: PushStatus, preferences: PushPreferences): Promise
   }
 }
 
-async function turnOff(): Promise<PushStatus> {
-  const status = await call("DELETE /api/push/subscription");
+async function turnOff(relay: Relay): Promise<PushStatus> {
+  const status = await relay.call("DELETE /api/push/subscription");
   const { pushManager } = await navigator.serviceWorker.ready;
   await (await pushManager.getSubscription())?.unsubscribe();
   return status;

@@ -1,71 +1,73 @@
 // Keeps this device's notifications working and in step with the open cards, while the app is open.
+
 import { computed, effect, signal } from "@preact/signals";
 import type { PushStatus } from "../../../shared/sync/push.ts";
 import { inBackground } from "../../relay/background.ts";
-import { cards, revisions } from "../../relay/overview.ts";
-import { Unreachable } from "../../relay/request.ts";
-import { entriesOf } from "../../relay/sending.ts";
-import { call, connection, signedOut } from "../../relay/session.ts";
-import { subscribe } from "./subscription.ts";
-import type { WorkerMessage } from "./worker-message.ts";
+import { Unreachable } from "../../relay/client.ts";
+import type { CloseNotifications } from "../../relay/push-subscription.ts";
+import { subscribe } from "../../relay/push-subscription.ts";
+import { perRelay, type Relay } from "../../relay/relay.ts";
 
-/** This device has opted in, but pushes do not reach it. */
-export const pushIsBroken = signal(false);
+export const pushHealth = perRelay(() => ({
+  /** This device has opted in, but pushes do not reach it. */
+  isBroken: signal(false),
+  /** Why the push service did not take the last push to this device. */
+  problem: signal<string | undefined>(undefined),
+}));
 
-/** Why the push service did not take the last push to this device. */
-export const pushProblem = signal<string | undefined>(undefined);
-
-export function keepPushWorking(): void {
+export function keepPushWorking(relay: Relay): void {
   if (!navigator.serviceWorker || !("PushManager" in window)) return;
 
   // iOS tells nobody when a subscription changes, so it is checked at each connection.
   effect(() => {
-    if (connection.value === "live") inBackground("check its notifications", check());
+    if (relay.connection.value === "live") inBackground("check its notifications", check(relay));
   });
 
-  const revision = computed(() => revisions.value.push);
+  const revision = computed(() => relay.overview.revisions.value.push);
   effect(() => {
-    if (revision.value) inBackground("check its notifications", readStatus());
+    if (revision.value) inBackground("check its notifications", readStatus(relay));
   });
 
   // The notification of an answer that was taken back would go on saying "queued".
   effect(() => {
-    const cardIds = entriesOf("answer").flatMap(({ takenBack, cardId }) => (takenBack ? cardId : []));
+    const cardIds = relay.outbox
+      .entriesOf("answer")
+      .flatMap(({ takenBack, cardId }) => (takenBack ? cardId : []));
     if (cardIds.length > 0) tell({ type: "close", cardIds });
   });
 
   let known: string[] = [];
   effect(() => {
-    const open = cards.value.map(({ id }) => id);
+    const open = relay.overview.cards.value.map(({ id }) => id);
     const closed = known.filter((id) => !open.includes(id));
     known = open;
     // A hidden page may be behind, so it speaks only of the cards that it saw close.
-    if (signedOut.value) tell({ type: "keep", cardIds: [] });
-    else if (connection.value === "live" && !document.hidden) tell({ type: "keep", cardIds: open });
+    if (relay.signedOut.value) tell({ type: "keep", cardIds: [] });
+    else if (relay.connection.value === "live" && !document.hidden) tell({ type: "keep", cardIds: open });
     else if (closed.length > 0) tell({ type: "close", cardIds: closed });
   });
 }
 
-function tell(message: WorkerMessage): void {
+function tell(message: CloseNotifications): void {
   if (Notification.permission === "granted") navigator.serviceWorker.controller?.postMessage(message);
 }
 
-async function readStatus(): Promise<PushStatus> {
-  const status = await call("GET /api/push");
-  pushProblem.value = status.subscription?.problem;
+async function readStatus(relay: Relay): Promise<PushStatus> {
+  const status = await relay.call("GET /api/push");
+  pushHealth(relay).problem.value = status.subscription?.problem;
   return status;
 }
 
-async function check(): Promise<void> {
-  const status = await readStatus();
+async function check(relay: Relay): Promise<void> {
+  const status = await readStatus(relay);
   if (!status.subscription) return;
   try {
     if (Notification.permission !== "granted") throw new Error("Notifications are no longer allowed.");
     const { pushManager } = await navigator.serviceWorker.ready;
-    const { subscription } = await subscribe(pushManager, status, status.subscription);
-    pushIsBroken.value = subscription?.gone ?? false;
+    const { subscription } = await subscribe(relay.client, pushManager, status, status.subscription);
+    pushHealth(relay).isBroken.value = subscription?.gone ?? false;
   } catch (error) {
-    if (!(error instanceof Unreachable)) pushIsBroken.value = true;
+    if (!(error instanceof Unreachable)) pushHealth(relay).isBroken.value = true;
     throw error;
   }
 }

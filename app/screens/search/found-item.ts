@@ -1,8 +1,9 @@
 // Opens a transcript at the message that a search found: `/c/<id>?item=<id>&find=<text>`.
+
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect } from "preact/hooks";
 import { useLocation } from "preact-iso";
-import { connection } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import type { Transcript } from "../../relay/transcript.ts";
 import { useAction } from "../../ui/use-action.ts";
 import type { PlaceKeeper } from "../conversation/keep-place.ts";
@@ -13,6 +14,7 @@ export function useFoundItem(
   content: RefObject<HTMLElement | null>,
   place: RefObject<PlaceKeeper | undefined>,
 ): { id?: string; problem?: string } {
+  const relay = useRelay();
   const { item: id, find = "" } = useLocation().query;
   const { run, problem } = useAction();
   const isReady = transcript.state.value === "ready";
@@ -20,7 +22,7 @@ export function useFoundItem(
 
   useEffect(() => {
     if (id && isReady && !isLoaded) void run(() => transcript.loadAround(id));
-  }, [id, isReady, isLoaded, connection.value === "offline"]);
+  }, [id, isReady, isLoaded, relay.connection.value === "offline"]);
 
   useLayoutEffect(() => {
     const row = isLoaded && content.current?.querySelector<HTMLElement>("[data-found]");

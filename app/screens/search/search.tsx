@@ -7,7 +7,7 @@ import {
   type SearchResults,
 } from "../../../shared/conversations/listing.ts";
 import { count } from "../../../shared/text/count.ts";
-import { call } from "../../relay/session.ts";
+import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { Header } from "../../ui/header.tsx";
@@ -23,14 +23,16 @@ const TYPING_PAUSE_MS = 150;
 type Found = SearchResults & { q: string };
 
 /** Set when a result is opened, so that Back finds the list as it was left. */
-let left: Found | undefined;
-const keepPlace = rememberScroll();
+const remembered = perRelay((): { found?: Found } => ({}));
+const scrollRef = perRelay(rememberScroll);
 
 export function Search(): VNode {
+  const relay = useRelay();
   const { query, route } = useLocation();
   const q = query.q ?? "";
+  const last = remembered(relay);
   const [typed, setTyped] = useState(q);
-  const [shown, setShown] = useState(left?.q === q ? left : undefined);
+  const [shown, setShown] = useState(last.found?.q === q ? last.found : undefined);
   const field = useRef<HTMLInputElement>(null);
 
   useLayoutEffect(() => {
@@ -44,11 +46,13 @@ export function Search(): VNode {
     return () => clearTimeout(timer);
   }, [typed, q]);
 
-  const fetched = useResource(async () => (left?.q === q ? left : await find(q)), { key: q });
+  const fetched = useResource(async () => (last.found?.q === q ? last.found : await find(relay, q)), {
+    key: q,
+  });
   useEffect(() => {
     if (!fetched.value) return;
     setShown(fetched.value);
-    left = undefined;
+    last.found = undefined;
   }, [fetched.value]);
 
   const results = q.trim() === "" || (fetched.problem && shown?.q !== q) ? undefined : shown;
@@ -57,7 +61,7 @@ export function Search(): VNode {
       <Header title="Search" parent="/" status={results && tally(results)}>
         <OpenQuestions />
       </Header>
-      <div class="scroller" ref={keepPlace}>
+      <div class="scroller" ref={scrollRef(relay)}>
         <div class="page">
           {q.trim() === "" ? (
             <Empty title="Search every conversation">
@@ -88,9 +92,9 @@ export function Search(): VNode {
   );
 }
 
-async function find(q: string, cursor?: string): Promise<Found | undefined> {
+async function find(relay: Relay, q: string, cursor?: string): Promise<Found | undefined> {
   if (q.trim() === "") return undefined;
-  return { q, ...(await call("GET /api/search", { query: { q, cursor } })) };
+  return { q, ...(await relay.call("GET /api/search", { query: { q, cursor } })) };
 }
 
 function tally({ hits, nextCursor, indexing }: Found): string {
@@ -104,17 +108,18 @@ interface ResultsProps {
 }
 
 function Results({ found, onMore }: ResultsProps): VNode {
+  const relay = useRelay();
   const { q, hits, conversations, nextCursor } = found;
 
   async function showMore(): Promise<void> {
-    const page = await find(q, nextCursor);
+    const page = await find(relay, q, nextCursor);
     if (!page) return;
     const longer = { ...found, hits: [...hits, ...page.hits], nextCursor: page.nextCursor };
     onMore((shown) => (shown === found ? longer : shown));
   }
 
   function remember(): void {
-    left = found;
+    remembered(relay).found = found;
   }
 
   if (hits.length + conversations.length === 0) {

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Settings } from "../../../shared/features/settings.ts";
 import { count } from "../../../shared/text/count.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Form } from "../../ui/form.tsx";
 import { Option } from "../../ui/option.tsx";
@@ -17,8 +17,9 @@ const units = [
 const USUAL_WAITS = [900, 3600, 7200, 28_800, 86_400, 259_200];
 
 export function General(): VNode {
-  const settings = useResource(() => call("GET /api/settings"), { topic: "settings" });
-  const hosting = useResource(() => call("GET /api/hosting"), { topic: "hosting" }).value;
+  const relay = useRelay();
+  const settings = useResource(() => relay.call("GET /api/settings"), { topic: "settings" });
+  const hosting = useResource(() => relay.call("GET /api/hosting"), { topic: "hosting" }).value;
   return (
     <>
       {hosting?.tunnels.map(({ carries, problem }) => (
@@ -31,12 +32,13 @@ export function General(): VNode {
 }
 
 function Editor({ stored }: { stored: Settings }): VNode {
+  const relay = useRelay();
   const { values, edit, save, isSaved } = useEdits(stored);
   const action = useAction();
   const { name, cardTimeoutSeconds, keepAwake } = values;
   const waits = [...new Set([...USUAL_WAITS, stored.cardTimeoutSeconds])].sort((a, b) => a - b);
 
-  const send = (body: Partial<Settings>): Promise<unknown> => call("PATCH /api/settings", { body });
+  const send = (body: Partial<Settings>): Promise<unknown> => relay.call("PATCH /api/settings", { body });
 
   return (
     <Form class="stack roomy" onSubmit={() => action.run(() => save(send))}>

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem, withCode } from "../../ui/feedback.tsx";
 import { Option } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
@@ -38,10 +38,11 @@ export function Providers(): VNode {
 }
 
 function RelayTools(): VNode {
-  const settings = useResource(() => call("GET /api/settings"), { topic: "settings" });
+  const relay = useRelay();
+  const settings = useResource(() => relay.call("GET /api/settings"), { topic: "settings" });
   const action = useAction();
   const change = (relayTools: boolean): Promise<void> =>
-    action.run(() => call("PATCH /api/settings", { body: { relayTools } }));
+    action.run(() => relay.call("PATCH /api/settings", { body: { relayTools } }));
   return (
     <>
       <div class="group">

@@ -1,5 +1,5 @@
 import type { FunctionComponent, VNode } from "preact";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { useResource } from "../../ui/resource.tsx";
@@ -67,8 +67,9 @@ export function Settings({ section }: { section?: string }): VNode {
 }
 
 function Contents(): VNode {
-  const version = useResource(() => call("GET /api/health")).value?.version;
-  const name = useResource(() => call("GET /api/settings")).value?.name;
+  const relay = useRelay();
+  const version = useResource(() => relay.call("GET /api/health")).value?.version;
+  const name = useResource(() => relay.call("GET /api/settings")).value?.name;
   return (
     <Screen title="Settings">
       <nav class="group" aria-label="Settings">

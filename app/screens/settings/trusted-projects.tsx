@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Revocable } from "../../ui/revocable.tsx";
 import { moment } from "../../ui/time.ts";
 
 export function TrustedProjects(): VNode {
-  const list = useResource(() => call("GET /api/trusted-projects"), { topic: "grants" });
+  const relay = useRelay();
+  const list = useResource(() => relay.call("GET /api/trusted-projects"), { topic: "grants" });
   return (
     <Fetched from={list}>
       {({ projects }) =>
@@ -25,7 +26,7 @@ export function TrustedProjects(): VNode {
                   key={id}
                   title={path}
                   verb="Remove"
-                  onRevoke={() => call("DELETE /api/trusted-projects/:id", { params: { id } })}
+                  onRevoke={() => relay.call("DELETE /api/trusted-projects/:id", { params: { id } })}
                 >
                   since {moment(createdAt)}
                 </Revocable>

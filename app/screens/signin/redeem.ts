@@ -1,23 +1,25 @@
 import type { Snapshot } from "../../../shared/sync/live.ts";
-import { request } from "../../relay/request.ts";
+import { perRelay, type Relay } from "../../relay/relay.ts";
 
-let early: { secret: string; attempt: Promise<Snapshot> } | undefined;
+/** Sign-in requests that began before the screen was drawn, by secret. */
+const earlyAttempts = perRelay(() => new Map<string, Promise<Snapshot>>());
 
 export function linkSecret(): string {
   return location.pathname === "/signin" ? location.hash.slice(1) : "";
 }
 
 /** Sends a link's secret while the app is still starting. The sign-in screen takes the outcome from `redeem`. */
-export function redeemEarly(): void {
+export function redeemEarly(relay: Relay): void {
   const secret = linkSecret();
   if (!secret) return;
-  early = { secret, attempt: redeem(secret) };
+  const attempt = redeem(relay, secret);
+  earlyAttempts(relay).set(secret, attempt);
   // It may fail before the screen is there to say so.
-  void Promise.allSettled([early.attempt]);
+  void Promise.allSettled([attempt]);
 }
 
-export async function redeem(secret: string): Promise<Snapshot> {
-  const begun = early?.secret === secret ? early.attempt : undefined;
-  early = undefined;
-  return begun ?? (await request("POST /api/signin", { body: { secret } })).snapshot;
+export async function redeem(relay: Relay, secret: string): Promise<Snapshot> {
+  const begun = earlyAttempts(relay).get(secret);
+  earlyAttempts(relay).clear();
+  return begun ?? (await relay.client.request("POST /api/signin", { body: { secret } })).snapshot;
 }

@@ -3,34 +3,32 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import { Refusal } from "../../../shared/http/errors.ts";
-import { wake } from "../../relay/live.ts";
-import { known, replaceOverview } from "../../relay/overview.ts";
-import { waitingCount } from "../../relay/sending.ts";
-import { markSignedIn } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Problem, Waiting } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { linkSecret, redeem } from "./redeem.ts";
 
 export function SignIn(): VNode {
+  const relay = useRelay();
   const { path, route } = useLocation();
   const [code, setCode] = useState("");
   const [secret, setSecret] = useState(linkSecret);
   const { run, busy, problem } = useAction();
-  const alreadyIn = known.value && !secret;
+  const alreadyIn = relay.overview.known.value && !secret;
 
   function enter(): void {
     batch(() => {
-      markSignedIn();
+      relay.markSignedIn();
       if (path === "/signin") route("/", true);
     });
-    wake();
+    relay.live.wake();
   }
 
   async function signInWith(offered: string): Promise<void> {
-    const snapshot = await redeem(offered);
+    const snapshot = await redeem(relay, offered);
     // A device that is already following the relay may have heard more than this.
-    if (!known.value) replaceOverview(snapshot);
+    if (!relay.overview.known.value) relay.overview.replace(snapshot);
     enter();
   }
 
@@ -88,7 +86,9 @@ export function SignIn(): VNode {
             {secret ? "Try again" : "Sign in"}
           </button>
         </Form>
-        {waitingCount.value > 0 && <p>{waitingCount.value} waiting to send once you have signed in.</p>}
+        {relay.outbox.waitingCount.value > 0 && (
+          <p>{relay.outbox.waitingCount.value} waiting to send once you have signed in.</p>
+        )}
       </div>
     </main>
   );

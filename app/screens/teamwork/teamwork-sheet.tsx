@@ -3,7 +3,7 @@ import type { Conversation } from "../../../shared/conversations/conversations.t
 import type { ScheduleSummary, WatchSummary } from "../../../shared/features/teamwork.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
 import { count } from "../../../shared/text/count.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Empty, Problem } from "../../ui/feedback.tsx";
 import { Option } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
@@ -20,8 +20,9 @@ export function TeamworkSheet({
   conversation: Conversation;
   onClose(): void;
 }): VNode {
+  const relay = useRelay();
   const params = { id: conversation.id };
-  const lists = useResource(() => call("GET /api/conversations/:id/teamwork", { params }), {
+  const lists = useResource(() => relay.call("GET /api/conversations/:id/teamwork", { params }), {
     topic: "teamwork",
   });
   const action = useAction();
@@ -57,7 +58,7 @@ export function TeamworkSheet({
             description="An agent started this conversation, so at first it may not."
             checked={conversation.mayStart}
             onChange={(mayStart) =>
-              action.run(() => call("PATCH /api/conversations/:id", { params, body: { mayStart } }))
+              action.run(() => relay.call("PATCH /api/conversations/:id", { params, body: { mayStart } }))
             }
           />
         </div>
@@ -68,10 +69,11 @@ export function TeamworkSheet({
 }
 
 function WatchRow({
-  watch: { id, relay, sessions, events, heldCount, linkLost },
+  watch: { id, relay: peer, sessions, events, heldCount, linkLost },
 }: {
   watch: WatchSummary;
 }): VNode {
+  const relay = useRelay();
   const watched = sessions === "all" ? "every session" : sessions.join(", ") || "this relay";
   const facts = [
     linkLost && "Link lost",
@@ -80,9 +82,9 @@ function WatchRow({
   ];
   return (
     <Revocable
-      title={`Watching ${watched}${relay ? ` on ${relay}` : ""}`}
+      title={`Watching ${watched}${peer ? ` on ${peer}` : ""}`}
       verb="End"
-      onRevoke={() => call("DELETE /api/watches/:id", { params: { id } })}
+      onRevoke={() => relay.call("DELETE /api/watches/:id", { params: { id } })}
     >
       {facts.filter(Boolean).join(" · ")}
     </Revocable>
@@ -90,6 +92,7 @@ function WatchRow({
 }
 
 function ScheduleRow({ schedule, here }: { schedule: ScheduleSummary; here: string }): VNode {
+  const relay = useRelay();
   const { id, title, text, conversationId, conversationTitle, nextAt, everyMinutes, held } = schedule;
   const facts = [
     everyMinutes ? `Every ${count(everyMinutes, "minute")}` : "Once",
@@ -101,7 +104,7 @@ function ScheduleRow({ schedule, here }: { schedule: ScheduleSummary; here: stri
     <Revocable
       title={title ?? oneLine(text, 200)}
       verb="End"
-      onRevoke={() => call("DELETE /api/schedules/:id", { params: { id } })}
+      onRevoke={() => relay.call("DELETE /api/schedules/:id", { params: { id } })}
     >
       {facts.filter(Boolean).join(" · ")}
     </Revocable>

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { PlanWindow } from "../../../shared/agents/agent.ts";
 import type { ProviderUsage } from "../../../shared/conversations/usage.ts";
-import { call } from "../../relay/session.ts";
+import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { moment } from "../../ui/time.ts";
@@ -9,7 +9,8 @@ import { Figure, Meter } from "./meter.tsx";
 import { money } from "./money.ts";
 
 export function Usage(): VNode {
-  const usage = useResource(async () => (await call("GET /api/usage")).providers, { topic: "usage" });
+  const relay = useRelay();
+  const usage = useResource(async () => (await relay.call("GET /api/usage")).providers, { topic: "usage" });
   return (
     <Fetched from={usage}>
       {(providers) =>

@@ -2,7 +2,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { AgentFacts } from "../../../../shared/agents/agent.ts";
 import type { Conversation } from "../../../../shared/conversations/conversations.ts";
 import { inBackground } from "../../../relay/background.ts";
-import { call } from "../../../relay/session.ts";
+import { type Relay, useRelay } from "../../../relay/relay.ts";
 import type { Word } from "./word.ts";
 
 export interface Suggestion {
@@ -18,11 +18,12 @@ export function useSuggestions(
   { id, cwd }: Conversation,
   commands: AgentFacts["commands"] = [],
 ): Suggestion[] {
+  const relay = useRelay();
   const isMention = word?.sigil === "@";
   const typed = word?.typed.toLowerCase() ?? "";
   const hasFolder = cwd.startsWith("/");
-  const relays = useLookup(isMention && hasFolder ? "" : undefined, findRelays);
-  const files = useLookup(isMention && hasFolder ? typed : undefined, (q) => findFiles(id, q));
+  const relays = useLookup(isMention && hasFolder ? "" : undefined, () => findRelays(relay));
+  const files = useLookup(isMention && hasFolder ? typed : undefined, (q) => findFiles(relay, id, q));
   if (!word) return [];
 
   const matches = ({ name }: Suggestion): boolean => name.toLowerCase().includes(typed);
@@ -57,12 +58,12 @@ function useLookup(query: string | undefined, find: (query: string) => Promise<S
   return found;
 }
 
-async function findRelays(): Promise<Suggestion[]> {
-  const { peers } = await call("GET /api/peers");
+async function findRelays(relay: Relay): Promise<Suggestion[]> {
+  const { peers } = await relay.call("GET /api/peers");
   return peers.filter(({ url }) => url).map(({ name }) => ({ name, about: "A paired relay" }));
 }
 
-async function findFiles(id: string, q: string): Promise<Suggestion[]> {
-  const { paths } = await call("GET /api/conversations/:id/paths", { params: { id }, query: { q } });
+async function findFiles(relay: Relay, id: string, q: string): Promise<Suggestion[]> {
+  const { paths } = await relay.call("GET /api/conversations/:id/paths", { params: { id }, query: { q } });
   return paths.map((name) => ({ name }));
 }

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { type PromptStatus, RESENDABLE } from "../../../../shared/conversations/items.ts";
-import { conversations } from "../../../relay/overview.ts";
-import { entriesOf } from "../../../relay/sending.ts";
+import { useRelay } from "../../../relay/relay.ts";
 import { Bubble } from "../bubble.tsx";
 import { sendMessage } from "../send-message.ts";
 import type { ItemProps } from "./props.ts";
@@ -15,13 +14,15 @@ const notes: Partial<Record<PromptStatus, string>> = {
 };
 
 export function Prompt({ item, conversationId }: ItemProps<"user">): VNode {
+  const relay = useRelay();
   const { id, text, status, attachments, origin } = item;
   const isBeingResent = (): boolean =>
-    entriesOf("message", conversationId).some(({ message }) => message.resends === id);
+    relay.outbox.entriesOf("message", conversationId).some(({ message }) => message.resends === id);
 
   async function resend(): Promise<void> {
-    const conversation = conversations.peek().get(conversationId);
-    if (conversation && !isBeingResent()) await sendMessage(conversation, { text, resends: id }, attachments);
+    const conversation = relay.overview.conversations.peek().get(conversationId);
+    if (conversation && !isBeingResent())
+      await sendMessage(relay, conversation, { text, resends: id }, attachments);
   }
 
   // Sending an agent's words again would make them the owner's.

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { conversations } from "../../../relay/overview.ts";
+import { useRelay } from "../../../relay/relay.ts";
 import { lazy } from "../../../ui/lazy.tsx";
 import { StreamedMarkdown } from "../../../ui/markdown/streamed.tsx";
 import { ReplyContext, ReplyMedia } from "../../media/in-reply.tsx";
@@ -17,7 +17,8 @@ const Offers = lazy(
 );
 
 export function Reply({ item, conversationId, growing }: ItemProps<"agent">): VNode {
-  const folder = conversations.peek().get(conversationId)?.cwd ?? "";
+  const relay = useRelay();
+  const folder = relay.overview.conversations.peek().get(conversationId)?.cwd ?? "";
   const reply = useMemo(
     () => ({ conversationId, itemId: item.id, folder }),
     [conversationId, item.id, folder],

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { call } from "../../../relay/session.ts";
+import { useRelay } from "../../../relay/relay.ts";
 import { CopyButton } from "../../../ui/copy-button.tsx";
 import { lazy } from "../../../ui/lazy.tsx";
 import { Fetched, useResource } from "../../../ui/resource.tsx";
@@ -9,7 +9,8 @@ import { moment } from "../../../ui/time.ts";
 const QrCode = lazy(async () => (await import("../../../ui/qr-code.tsx")).QrCode);
 
 export function AddDevice({ onClose }: { onClose(): void }): VNode {
-  const link = useResource(() => call("POST /api/links"));
+  const relay = useRelay();
+  const link = useResource(() => relay.call("POST /api/links"));
   return (
     <Sheet title="Add a device" onClose={onClose}>
       <Fetched from={link}>

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Device } from "../../../../shared/http/access.ts";
-import { call } from "../../../relay/session.ts";
+import { useRelay } from "../../../relay/relay.ts";
 import { Icon } from "../../../ui/icon.tsx";
 import { RowText } from "../../../ui/option.tsx";
 import { Fetched, useResource } from "../../../ui/resource.tsx";
@@ -11,8 +11,9 @@ import { AddDevice } from "./add-device.tsx";
 import { SignOut } from "./sign-out.tsx";
 
 export function Devices(): VNode {
+  const relay = useRelay();
   const [adding, setAdding] = useState(false);
-  const list = useResource(() => call("GET /api/devices"), { topic: "devices" });
+  const list = useResource(() => relay.call("GET /api/devices"), { topic: "devices" });
   return (
     <>
       <Fetched from={list}>
@@ -36,6 +37,7 @@ export function Devices(): VNode {
 }
 
 function DeviceRow({ device: { id, name, current, lastSeenAt } }: { device: Device }): VNode {
+  const relay = useRelay();
   if (current) {
     return (
       <li class="row">
@@ -44,14 +46,15 @@ function DeviceRow({ device: { id, name, current, lastSeenAt } }: { device: Devi
     );
   }
   return (
-    <Revocable title={name} onRevoke={() => call("DELETE /api/devices/:id", { params: { id } })}>
+    <Revocable title={name} onRevoke={() => relay.call("DELETE /api/devices/:id", { params: { id } })}>
       Last seen {moment(lastSeenAt)}
     </Revocable>
   );
 }
 
 function Tokens(): VNode {
-  const list = useResource(() => call("GET /api/tokens"), { topic: "devices" });
+  const relay = useRelay();
+  const list = useResource(() => relay.call("GET /api/tokens"), { topic: "devices" });
   return (
     <>
       <Fetched from={list}>
@@ -61,7 +64,7 @@ function Tokens(): VNode {
               <Revocable
                 key={id}
                 title={name}
-                onRevoke={() => call("DELETE /api/tokens/:id", { params: { id } })}
+                onRevoke={() => relay.call("DELETE /api/tokens/:id", { params: { id } })}
               >
                 {role === "owner" ? "Owner token" : "Agent token"} · last seen {moment(lastSeenAt)}
               </Revocable>

@@ -1,22 +1,19 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
-import { clearDrafts } from "../../../relay/drafts.ts";
-import { clearOutbox } from "../../../relay/outbox.ts";
-import { waitingCount } from "../../../relay/sending.ts";
-import { call, signedOut } from "../../../relay/session.ts";
+import { useRelay } from "../../../relay/relay.ts";
 import { Confirm } from "../../../ui/confirm.tsx";
-import { clearUploads } from "../../media/uploads.ts";
 
 export function SignOut(): VNode {
+  const relay = useRelay();
   const { route } = useLocation();
   const [asking, setAsking] = useState(false);
 
   async function signOut(): Promise<void> {
-    await call("POST /api/signout");
-    clearDrafts();
-    await Promise.all([clearOutbox(), clearUploads()]);
-    signedOut.value = true;
+    await relay.call("POST /api/signout");
+    relay.drafts.clear();
+    await Promise.all([relay.outbox.clear(), relay.uploads.clear()]);
+    relay.signedOut.value = true;
     route("/", true);
   }
 
@@ -33,8 +30,9 @@ export function SignOut(): VNode {
           onClose={() => setAsking(false)}
         >
           Its copies of your conversations and its drafts are cleared
-          {waitingCount.value > 0 && `, along with ${waitingCount.value} waiting to send`}. Your agents keep
-          working.
+          {relay.outbox.waitingCount.value > 0 &&
+            `, along with ${relay.outbox.waitingCount.value} waiting to send`}
+          . Your agents keep working.
         </Confirm>
       )}
     </>

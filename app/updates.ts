@@ -1,12 +1,13 @@
 // Installs the service worker, and moves the page to a new version when nobody would notice.
 // Drafts and the outbox are on disk, so a reload loses neither.
+
 import { effect } from "@preact/signals";
-import { inBackground } from "./background.ts";
-import { connection } from "./session.ts";
+import { inBackground } from "./relay/background.ts";
+import type { Relay } from "./relay/relay.ts";
 
 let outdated = false;
 
-export function keepUpToDate(): void {
+export function keepUpToDate(relay: Relay): void {
   const workers: ServiceWorkerContainer | undefined = navigator.serviceWorker;
   if (!workers) return;
 
@@ -21,7 +22,7 @@ export function keepUpToDate(): void {
 
   // A relay is upgraded by restarting it, so each new connection may bring a new version.
   effect(() => {
-    if (connection.value === "live")
+    if (relay.connection.value === "live")
       requestAnimationFrame(() => inBackground("update itself", update(workers)));
   });
 }

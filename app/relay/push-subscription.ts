@@ -1,9 +1,16 @@
-// Shared with the service worker, so nothing here may touch the page.
-import type { PushPreferences, PushStatus } from "../../../shared/sync/push.ts";
-import { request } from "../../relay/request.ts";
+// This browser's push subscription. The service worker uses this file too, so it must not touch the page.
+import type { PushPreferences, PushStatus } from "../../shared/sync/push.ts";
+import type { RelayClient } from "./client.ts";
 
-/** Subscribes this browser, or mends its subscription, and tells the relay. */
+/** A page posts this to the service worker, to close these cards' notifications or all but theirs. */
+export interface CloseNotifications {
+  type: "close" | "keep";
+  cardIds: string[];
+}
+
+/** Subscribes this browser, or renews its subscription, and tells the relay. */
 export async function subscribe(
+  client: RelayClient,
   pushManager: PushManager,
   status: PushStatus,
   { topics, hideText }: PushPreferences,
@@ -13,7 +20,7 @@ export async function subscribe(
   const options = { userVisibleOnly: true, applicationServerKey: status.publicKey };
   const { endpoint = "", keys } = (await pushManager.subscribe(options)).toJSON();
   const body = { endpoint, keys: { p256dh: keys?.p256dh ?? "", auth: keys?.auth ?? "" }, topics, hideText };
-  return request("PUT /api/push/subscription", { body });
+  return client.request("PUT /api/push/subscription", { body });
 }
 
 /** A browser goes on offering a subscription that its push service has dropped, or that another relay made. */
