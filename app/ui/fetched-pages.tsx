@@ -31,7 +31,7 @@ export function FetchedPages<Row, Cursor>({ topic, load, children }: Props<Row, 
     return { rows, next };
   }
 
-  const list = useResource(loadAll, { topic, key: pages });
+  const list = useResource(loadAll, { topic, refreshOn: pages });
   return (
     <Fetched from={list}>
       {({ rows, next }) => (

@@ -1,5 +1,6 @@
+import { signal } from "@preact/signals";
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 import { messageOf } from "../../shared/http/errors.ts";
 import type { Topic } from "../relay/overview.ts";
 import { useRelay } from "../relay/relay.ts";
@@ -10,31 +11,41 @@ export interface Resource<T> {
   problem?: string;
 }
 
-interface Refetch {
-  topic?: Topic;
-  /** Stands for whatever `load` depends on. */
+interface ResourceOptions {
+  /** Names what `load` fetches. When it changes, the value and the problem are dropped at once. */
   key?: unknown;
+  /** When this changes, the same thing is fetched again. The old value stays until the new one arrives. */
+  refreshOn?: unknown;
+  /** Fetches again, in the same way, when the relay says that this topic has changed. */
+  topic?: Topic;
 }
 
-/** Fetches now, when the topic or the key changes, and when the connection comes or goes. */
-export function useResource<T>(load: () => Promise<T>, { topic, key }: Refetch = {}): Resource<T> {
+/** Fetches now, when one of the options says so, and when the connection comes or goes. */
+export function useResource<T>(
+  load: () => Promise<T>,
+  { key, refreshOn, topic }: ResourceOptions = {},
+): Resource<T> {
   const relay = useRelay();
-  const [resource, setResource] = useState<Resource<T>>({});
+  // Made while drawing, not in the effect, so that the first frame under a new key is already empty.
+  const resource = useMemo(() => signal<Resource<T>>({}), [relay, key]);
   const revision = topic && relay.overview.revisions.value[topic];
   const offline = relay.connection.value === "offline";
 
   useEffect(() => {
     let wanted = true;
+    function show(result: Resource<T>): void {
+      if (wanted) resource.value = result;
+    }
     load().then(
-      (value) => wanted && setResource({ value }),
-      (error: unknown) => wanted && setResource(({ value }) => ({ value, problem: messageOf(error) })),
+      (value) => show({ value }),
+      (error: unknown) => show({ value: resource.value.value, problem: messageOf(error) }),
     );
     return () => {
       wanted = false;
     };
-  }, [revision, offline, key]);
+  }, [resource, refreshOn, revision, offline]);
 
-  return resource;
+  return resource.value;
 }
 
 /** A resource's progress, its failure, or what `children` makes of it. */

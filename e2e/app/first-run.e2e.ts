@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { button, card, expect, sendMessage, signIn, test } from "../rigs/browser.ts";
 import { loadedCode } from "../rigs/loaded-code.ts";
@@ -64,6 +64,34 @@ test("a folder is typed, browsed or picked from the recent ones", async ({ phone
   await field.fill("");
   await phone.getByRole("list", { name: "Recent folders" }).getByRole("button", { name: "my app" }).click();
   await expect(field).toHaveValue(folder);
+});
+
+test("the folder browser shows neither the last folder's rows nor its error under the next", async ({
+  phone,
+  relay,
+}) => {
+  for (const name of ["kept", "gone"]) mkdirSync(join(relay.folder, name));
+  await phone.getByRole("link", { name: "New conversation" }).click();
+  await phone.getByRole("textbox", { name: "Folder" }).fill(relay.folder);
+  await button(phone, "Browse").click();
+  const sheet = phone.getByRole("dialog");
+  /** The sheet's text in the first frame after a tap. */
+  const tap = (name: string) =>
+    button(sheet, name).evaluate(async (row: HTMLElement) => {
+      const dialog = row.closest("dialog");
+      row.click();
+      await new Promise(requestAnimationFrame);
+      return dialog.textContent;
+    });
+
+  await expect(button(sheet, "gone")).toBeVisible();
+  rmdirSync(join(relay.folder, "gone"));
+  expect(await tap("gone")).not.toContain("kept");
+  const error = await sheet.getByRole("alert").textContent();
+  await expect(button(sheet, "Use this folder")).toBeHidden();
+
+  expect(await tap("Back to project")).not.toContain(error);
+  await expect(button(sheet, "kept")).toBeVisible();
 });
 
 test.describe("with an agent that is missing", () => {

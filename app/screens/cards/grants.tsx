@@ -10,6 +10,7 @@ export function Grants({ conversationId }: { conversationId?: string }): VNode {
   const relay = useRelay();
   const list = useResource(() => relay.call("GET /api/grants", { query: { conversationId } }), {
     topic: "grants",
+    key: conversationId,
   });
   return (
     <Fetched from={list}>

@@ -59,7 +59,7 @@ function Patch({ conversationId, file }: FileProps): VNode {
         params: { id: conversationId },
         query: { path, oldPath },
       }),
-    { key: file },
+    { key: `${conversationId} ${path}`, refreshOn: file },
   );
   const canOpen = file.status !== "deleted" && file.opaque !== "repository";
   return (

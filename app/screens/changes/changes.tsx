@@ -17,7 +17,8 @@ export function ChangesScreen({ id }: { id: string }): VNode {
   const [refreshes, setRefreshes] = useState(0);
   const turnState = relay.overview.conversations.value.get(id)?.state;
   const changes = useResource(() => relay.call("GET /api/conversations/:id/changes", { params: { id } }), {
-    key: `${id} ${turnState} ${refreshes}`,
+    key: id,
+    refreshOn: `${turnState} ${refreshes}`,
   });
   return (
     <Screen title="Changes" parent={`/c/${id}`} dock={draftReminder(relay, id)}>

@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useRelay } from "../../relay/relay.ts";
+import { Problem, Waiting } from "../../ui/feedback.tsx";
 import { verbatim } from "../../ui/form.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
-import { Fetched, useResource } from "../../ui/resource.tsx";
+import { useResource } from "../../ui/resource.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { folderName } from "../../ui/words.ts";
 
@@ -58,45 +59,57 @@ export function FolderPicker({ path, recent, onChange }: Props): VNode {
   );
 }
 
+/** The list's box and the button are drawn while a folder loads too, so that the sheet does not change its height. */
 function Browser({ from, onChoose }: { from: string; onChoose(path: string): void }): VNode {
   const relay = useRelay();
-  const [path, setPath] = useState(from);
-  const listing = useResource(() => relay.call("GET /api/folders", { query: { path } }), { key: path });
+  const [{ path, previous }, setVisit] = useState<{ path: string; previous?: string }>({ path: from });
+  const { value: listing, problem } = useResource(() => relay.call("GET /api/folders", { query: { path } }), {
+    key: path,
+  });
+  const open = (next: string): void => setVisit({ path: next, previous: listing?.path });
+
+  if (problem && !listing) {
+    return (
+      <>
+        <Problem>{problem}</Problem>
+        <button type="button" class="button" onClick={() => open(previous ?? "~")}>
+          {previous ? `Back to ${folderName(previous)}` : "Start from the home folder"}
+        </button>
+      </>
+    );
+  }
+  const parent = listing?.parent;
   return (
     <>
-      <Fetched from={listing}>
-        {({ path: here, parent, folders }) => (
-          <>
-            <p class="hint">
-              <code>{here}</code>
-            </p>
-            <div key={here} class="group folders">
-              {parent && (
-                <button type="button" class="row" onClick={() => setPath(parent)}>
-                  <Icon name="up" />
-                  <RowText title="Up one level" />
-                </button>
-              )}
-              {folders.map((folder) => (
-                <button key={folder.path} type="button" class="row" onClick={() => setPath(folder.path)}>
-                  <Icon name="folder" />
-                  <RowText title={folder.name} />
-                  <Icon name="next" />
-                </button>
-              ))}
-              {folders.length === 0 && <p class="row muted">No folders in here</p>}
-            </div>
-            <button type="button" class="button primary" onClick={() => onChoose(here)}>
-              Use this folder
-            </button>
-          </>
+      <Problem>{problem}</Problem>
+      <p class="hint">
+        <code>{listing?.path ?? path}</code>
+      </p>
+      <div key={path} class="group folders">
+        {!listing && <Waiting />}
+        {parent && (
+          <button type="button" class="row" onClick={() => open(parent)}>
+            <Icon name="up" />
+            <RowText title="Up one level" />
+          </button>
         )}
-      </Fetched>
-      {listing.problem && !listing.value && (
-        <button type="button" class="button" onClick={() => setPath("~")}>
-          Start from the home folder
-        </button>
-      )}
+        {listing?.folders.map((folder) => (
+          <button key={folder.path} type="button" class="row" onClick={() => open(folder.path)}>
+            <Icon name="folder" />
+            <RowText title={folder.name} />
+            <Icon name="next" />
+          </button>
+        ))}
+        {listing?.folders.length === 0 && <p class="row muted">No folders in here</p>}
+      </div>
+      <button
+        type="button"
+        class="button primary"
+        disabled={!listing}
+        onClick={() => listing && onChoose(listing.path)}
+      >
+        Use this folder
+      </button>
     </>
   );
 }

@@ -16,7 +16,8 @@ export function usePeerCards(): PeerCards[] {
   const relay = useRelay();
   const [round, setRound] = useState(0);
   const relays =
-    useResource(() => relay.call("GET /api/peers/cards"), { topic: "peers", key: round }).value?.relays ?? [];
+    useResource(() => relay.call("GET /api/peers/cards"), { topic: "peers", refreshOn: round }).value
+      ?.relays ?? [];
 
   useEffect(() => {
     if (relays.length === 0) return undefined;
