@@ -4,8 +4,8 @@ import { App } from "./app.tsx";
 import { inBackground } from "./relay/background.ts";
 import { HOME_RELAY } from "./relay/client.ts";
 import { createRelay, RelayContext } from "./relay/relay.ts";
-import { keepPushWorking } from "./screens/push/upkeep.ts";
-import { redeemEarly } from "./screens/signin/redeem.ts";
+import { keepPushWorking } from "./screens/push/health.tsx";
+import { redeemEarly } from "./screens/signin/signin.tsx";
 import { trackLayout } from "./ui/layout.ts";
 import { keepUpToDate } from "./updates.ts";
 

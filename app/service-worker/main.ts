@@ -6,8 +6,8 @@ import { createClient, HOME_RELAY } from "../relay/client.ts";
 import { createOutbox, SYNC_TAG } from "../relay/outbox.ts";
 import { type CloseNotifications, subscribe } from "../relay/push-subscription.ts";
 import { createStorage } from "../relay/storage.ts";
-import { closeSent, onPress, showRefusals } from "./press.ts";
-import { closeWhere, show } from "./tray.ts";
+import { closeSent, onPress, showRefusals } from "./notification-click.ts";
+import { closeWhere, show } from "./notifications.ts";
 
 declare const self: ServiceWorkerGlobalScope;
 /** Every file of this build, filled in by the bundler. */

@@ -1,6 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { Problem } from "./feedback.tsx";
 import { Icon } from "./icon.tsx";
+import { useAction } from "./use-action.ts";
 
 interface SheetProps {
   title: string;
@@ -33,5 +35,30 @@ export function Sheet({ title, onClose, children }: SheetProps): VNode {
       </div>
       <div class="sheet-body">{children}</div>
     </dialog>
+  );
+}
+
+interface ConfirmProps {
+  title: string;
+  /** The button's label. */
+  verb: string;
+  onConfirm(): Promise<unknown>;
+  onClose(): void;
+  /** What will happen. */
+  children: ComponentChildren;
+}
+
+/** Asks before something that cannot be undone. */
+export function Confirm({ title, verb, onConfirm, onClose, children }: ConfirmProps): VNode {
+  const action = useAction();
+  const confirm = (): Promise<void> => action.run(() => onConfirm().then(onClose));
+  return (
+    <Sheet title={title} onClose={onClose}>
+      <p>{children}</p>
+      <Problem>{action.problem}</Problem>
+      <button type="button" class="button danger" disabled={action.busy} onClick={confirm}>
+        {verb}
+      </button>
+    </Sheet>
   );
 }

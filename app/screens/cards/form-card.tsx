@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
-import { formFields } from "../../../shared/cards/forms.ts";
+import { useId } from "preact/hooks";
+import { type FormField, formFields } from "../../../shared/cards/forms.ts";
+import { verbatim } from "../../ui/form.tsx";
+import { Option, toggled } from "../../ui/option.tsx";
 import { type BodyProps, Problems, SendButton } from "./controls.tsx";
-import { defaultEntry, Field } from "./form-field.tsx";
 
 /** Entries go to the relay as they were typed. The device checks them first, by the same rules. */
 export function FormCard({ answering }: BodyProps): VNode {
@@ -36,4 +38,114 @@ export function FormCard({ answering }: BodyProps): VNode {
       </div>
     </>
   );
+}
+
+type Entry = string | boolean | string[];
+
+interface FieldProps {
+  field: FormField;
+  entry: Entry;
+  invalid: boolean;
+  onChange(entry: Entry): void;
+  onSubmit(): void;
+}
+
+const formatHints: Record<string, string> = { date: "2030-12-31", "date-time": "2030-12-31T09:00:00Z" };
+
+function defaultEntry({ control, schema }: FormField): Entry {
+  if (control === "boolean") return schema.default === true;
+  if (control === "many_of") return Array.isArray(schema.default) ? schema.default.map(String) : [];
+  return String(schema.default ?? "");
+}
+
+function Field(props: FieldProps): VNode {
+  if (props.field.control === "boolean") return <YesOrNo {...props} />;
+  return props.field.control === "many_of" ? <ManyOf {...props} /> : <SingleValue {...props} />;
+}
+
+function YesOrNo({ field, entry, onChange }: FieldProps): VNode {
+  return (
+    <div class="group">
+      <Option
+        type="checkbox"
+        label={field.label}
+        description={field.schema.description}
+        checked={entry === true}
+        onChange={onChange}
+      />
+    </div>
+  );
+}
+
+function ManyOf({ field, entry, onChange }: FieldProps): VNode {
+  const ticked = Array.isArray(entry) ? entry : [];
+  return (
+    <fieldset class="field">
+      <legend>
+        {field.label}
+        {field.required && " *"}
+      </legend>
+      {field.schema.description && <small>{field.schema.description}</small>}
+      <div class="group">
+        {field.options.map(({ value, label }) => (
+          <Option
+            key={value}
+            type="checkbox"
+            label={label}
+            checked={ticked.includes(String(value))}
+            onChange={(checked) => onChange(toggled(ticked, String(value), checked))}
+          />
+        ))}
+      </div>
+    </fieldset>
+  );
+}
+
+function SingleValue({ field, entry, invalid, onChange, onSubmit }: FieldProps): VNode {
+  const id = useId();
+  const { description, format = "" } = field.schema;
+  const control = {
+    id,
+    value: String(entry),
+    required: field.required,
+    "aria-invalid": invalid,
+    "aria-describedby": description ? `${id}-about` : undefined,
+    onInput: (event: { currentTarget: { value: string } }) => onChange(event.currentTarget.value),
+  };
+  return (
+    <div class="field">
+      <label for={id}>
+        {field.label}
+        {field.required && <span aria-hidden="true"> *</span>}
+      </label>
+      {description && <small id={`${id}-about`}>{description}</small>}
+      {field.control === "one_of" ? (
+        <select {...control}>
+          {field.schema.default === undefined && <option value="">Choose…</option>}
+          {field.options.map(({ value, label }) => (
+            <option key={value} value={String(value)}>
+              {label}
+            </option>
+          ))}
+        </select>
+      ) : (
+        <input
+          {...control}
+          {...verbatim}
+          inputMode={keyboardFor(field)}
+          placeholder={formatHints[format]}
+          onKeyDown={({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && onSubmit()}
+        />
+      )}
+    </div>
+  );
+}
+
+/** An iPhone's number pads have no minus sign, so they serve only where nothing is negative. */
+function keyboardFor({ control, schema }: FormField): "text" | "numeric" | "decimal" | "email" | "url" {
+  if (schema.format === "email") return "email";
+  if (schema.format === "uri") return "url";
+  const lowest = schema.minimum ?? schema.exclusiveMinimum ?? -1;
+  if (control === "text" || lowest < 0) return "text";
+  return control === "integer" ? "numeric" : "decimal";
 }

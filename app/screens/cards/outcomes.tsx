@@ -6,8 +6,7 @@ import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { useResource } from "../../ui/resource.tsx";
 import { questionOf } from "./answering.ts";
-import { Setback } from "./setback.tsx";
-import { Unsent } from "./unsent.tsx";
+import { Setback, Unsent } from "./unsent.tsx";
 
 /**
  * What became of answers and words whose cards have gone. It belongs where coming and going moves no card:

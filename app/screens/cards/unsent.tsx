@@ -1,6 +1,6 @@
 // What the owner wrote or attached, and whose card or conversation has gone or has refused it.
 
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import { inBackground } from "../../relay/background.ts";
 import { isRefusal } from "../../relay/client.ts";
@@ -8,8 +8,9 @@ import { MESSAGE_DRAFT, unsentText } from "../../relay/drafts.ts";
 import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
 import { useRelay } from "../../relay/relay.ts";
 import type { Upload } from "../../relay/uploads.ts";
+import { CopyButton } from "../../ui/copy-button.tsx";
+import { Icon } from "../../ui/icon.tsx";
 import { useResource } from "../../ui/resource.tsx";
-import { Setback } from "./setback.tsx";
 
 /** An open conversation shows its own messages and files, so with `conversationId` only replies to cards are left. */
 export function Unsent({ conversationId }: { conversationId?: string }): VNode | null {
@@ -135,4 +136,38 @@ function RefusedFile({ upload }: { upload: Upload }): VNode {
 
 function withFileNames(text = "", files: { name: string }[] = []): string {
   return [text.trim(), ...files.map(({ name }) => `[${name}]`)].filter(Boolean).join("\n");
+}
+
+interface SetbackProps {
+  title: string;
+  /** What the owner wrote, which is nowhere else. */
+  words?: string;
+  action?: ComponentChildren;
+  onDismiss(): void;
+  children: ComponentChildren;
+}
+
+/** Says that something of the owner's did not reach the agent. It stays until it is dismissed. */
+export function Setback({ title, words, action, onDismiss, children }: SetbackProps): VNode {
+  return (
+    <div class="outcome setback">
+      <Icon name="alert" />
+      <div>
+        <p>{title}</p>
+        <small>{children}</small>
+        {words && (
+          <blockquote class="as-typed" dir="auto">
+            {words}
+          </blockquote>
+        )}
+        <div>
+          {words && <CopyButton text={() => words} />}
+          {action}
+        </div>
+      </div>
+      <button type="button" class="icon-button" aria-label="Dismiss" onClick={onDismiss}>
+        <Icon name="close" />
+      </button>
+    </div>
+  );
 }

@@ -2,12 +2,12 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ChangedFile, FileDiff } from "../../../shared/features/files.ts";
 import { useRelay } from "../../relay/relay.ts";
+import { folderName } from "../../ui/file-labels.ts";
 import { Icon } from "../../ui/icon.tsx";
+import { fileScreenUrl } from "../../ui/markdown/file-mentions.ts";
 import { RowText } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
-import { folderName } from "../../ui/words.ts";
 import { Lines } from "./lines.tsx";
-import { fileScreenUrl } from "./urls.ts";
 
 const STATUSES = { added: "New", deleted: "Deleted", renamed: "Renamed", modified: undefined };
 const NOT_COMPARED = {

@@ -4,11 +4,10 @@ import { useLocation } from "preact-iso";
 import { type FileView, fileUrls, type Hunk } from "../../../shared/features/files.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
+import { folderName, sizeInWords } from "../../ui/file-labels.ts";
+import { Media } from "../../ui/media.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
-import { folderName } from "../../ui/words.ts";
-import { Media } from "../media/media.tsx";
-import { sizeInWords } from "../media/sizes.ts";
 import { Lines } from "./lines.tsx";
 import { draftReminder } from "./quoting.tsx";
 

@@ -6,8 +6,8 @@ import { Spinner } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { duration, moment, now } from "../../ui/time.ts";
 import { useAction } from "../../ui/use-action.ts";
-import { Lent } from "../handover/lent.tsx";
-import { unsend } from "./send-message.ts";
+import { Lent } from "../handover/terminal.tsx";
+import { unsend } from "./outbox-commands.ts";
 
 /** More than the ten seconds by which `lastOutputAt` may lag. */
 const QUIET_AFTER_MS = 15_000;

@@ -4,9 +4,8 @@ import type { Origin } from "../../../shared/conversations/origin.ts";
 import type { Attachment } from "../../../shared/features/files.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { useAction } from "../../ui/use-action.ts";
-import { Attachments } from "../media/attachments.tsx";
-import { EventRows } from "../teamwork/event-rows.tsx";
-import { OriginBadge } from "../teamwork/origin-badge.tsx";
+import { Attachments } from "../attachments/attachments.tsx";
+import { EventRows, OriginBadge } from "../teamwork/message-origin.tsx";
 
 /** Either is more than the ten lines that a shortened message shows, even on a desktop. */
 const LONG = { characters: 1200, lines: 14 };

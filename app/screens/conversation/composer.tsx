@@ -1,23 +1,22 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import type { Conversation, NewMessage } from "../../../shared/conversations/conversations.ts";
+import { commandNameOf } from "../../../shared/conversations/slash-commands.ts";
 import { limits } from "../../../shared/http/limits.ts";
-import { useRelay } from "../../relay/relay.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
 import type { Transcript } from "../../relay/transcript.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { TextBox } from "../../ui/text-box.tsx";
 import { useAction } from "../../ui/use-action.ts";
-import { AttachButton } from "../media/attach-button.tsx";
-import { Tray } from "../media/tray.tsx";
+import { AttachButton } from "../attachments/attach-button.tsx";
+import { Tray } from "../attachments/attachments.tsx";
 import { PreviewsSheet } from "../previews/lazy.ts";
 import { Activity } from "./activity.tsx";
-import { Completions } from "./completion/completions.tsx";
+import { Completions } from "./completions.tsx";
 import { HeldQueue } from "./held-queue.tsx";
 import { ModeChip } from "./mode-chip.tsx";
-import { COMMAND_BUTTON, sendButton } from "./send-button.ts";
-import { sendMessage } from "./send-message.ts";
-import { migrateDraft } from "./settings.ts";
-import { Work } from "./work.tsx";
+import { migrateDraft, sendMessage, waitsForNextTurn } from "./outbox-commands.ts";
+import { Work } from "./todos.tsx";
 
 const PREVIEW_COMMAND = /^\/preview(?: +(.*))?$/i;
 
@@ -55,7 +54,7 @@ export function Composer({
   async function runCommand(text: string, given = ""): Promise<void> {
     relay.drafts.editMessage(id, { text: "" });
     try {
-      const { runPreviewCommand } = await import("../previews/command.ts");
+      const { runPreviewCommand } = await import("../previews/publishing.ts");
       setShowsPreviews(await runPreviewCommand(relay, id, given));
     } catch (error) {
       relay.drafts.restoreMessage(id, text);
@@ -138,4 +137,41 @@ export function Composer({
       {showsPreviews && <PreviewsSheet conversationId={id} onClose={() => setShowsPreviews(false)} />}
     </div>
   );
+}
+
+interface SendButton {
+  label: "Send" | "Steer" | "Queue";
+  delivery: NewMessage["delivery"];
+  explanation?: string;
+}
+
+/** For `/preview`, which never reaches the agent. */
+const COMMAND_BUTTON: SendButton = {
+  label: "Send",
+  delivery: "queue",
+  explanation: "/preview takes a port or a folder, “list” or “close”",
+};
+
+const queued = (explanation: string): SendButton => ({ label: "Queue", delivery: "queue", explanation });
+
+/** What sending a message would do just now. */
+function sendButton(relay: Relay, conversation: Conversation, text: string): SendButton {
+  const { turn, state, canSteer, lent, pausedUntil, hold, providerLabel } = conversation;
+  if (lent) return queued("Will be sent once it is back from the terminal");
+  if (!turn && hold && hold !== "folder_missing")
+    return { label: "Send", delivery: "queue", explanation: "Goes alone: what is held stays held" };
+  if (!turn) {
+    const explanation = pausedUntil && "Tries now, without waiting for the limit to lift";
+    return { label: "Send", delivery: "queue", explanation };
+  }
+  if (turn.stopping) return queued("Will be sent once the turn has stopped");
+  if (!canSteer) return queued(`Will be sent when this turn ends: ${providerLabel} cannot be steered now`);
+  if (commandNameOf(text))
+    return queued("Will be sent when this turn ends: a command needs a turn of its own");
+  if (waitsForNextTurn(relay, conversation))
+    return queued("Will be sent when this turn ends: a new mode or model needs a new turn");
+  if (state === "waiting") {
+    return { label: "Queue", delivery: "steer", explanation: "Will steer in after you answer the question" };
+  }
+  return { label: "Steer", delivery: "steer" };
 }

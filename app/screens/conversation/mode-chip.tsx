@@ -6,10 +6,9 @@ import { inBackground } from "../../relay/background.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
-import { ModePicker, modeWords } from "../providers/mode-picker.tsx";
-import { labelIn, OfferPicker } from "../providers/offer-picker.tsx";
-import { ConversationUsage } from "../usage/conversation-usage.tsx";
-import { changeSettings, shownSettings, waitsForNextTurn } from "./settings.ts";
+import { labelIn, ModePicker, modeWords, OfferPicker } from "../providers/pickers.tsx";
+import { ConversationUsage } from "../usage/meters.tsx";
+import { changeSettings, shownSettings, waitsForNextTurn } from "./outbox-commands.ts";
 
 /** The conversation's mode, model and effort, and what it has used. */
 export function ModeChip({ conversation, facts }: { conversation: Conversation; facts: AgentFacts }): VNode {

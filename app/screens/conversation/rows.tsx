@@ -5,9 +5,7 @@ import { count } from "../../../shared/text/count.ts";
 import { revealInvisible } from "../../../shared/text/invisible-characters.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import type { LiveItem, Transcript } from "../../relay/transcript.ts";
-import { Fold } from "./fold.tsx";
-import { ItemView } from "./items/item.tsx";
-import { Progress } from "./items/progress.tsx";
+import { Fold, ItemView, Progress } from "./items.tsx";
 
 /** Fewer tool calls than this are as quick to read as a line about them. */
 const SHORTEST_FOLDED_RUN = 3;

@@ -1,19 +1,19 @@
-import type { VNode } from "preact";
+import type { RefObject, VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import { inBackground } from "../../relay/background.ts";
 import { useRelay } from "../../relay/relay.ts";
 import type { Transcript } from "../../relay/transcript.ts";
-import { Empty, Problem, Waiting } from "../../ui/feedback.tsx";
+import { Empty, Problem, Spinner, Waiting } from "../../ui/feedback.tsx";
 import { MoreButton } from "../../ui/more-button.tsx";
+import { revealCard } from "../../ui/screen.tsx";
+import { useAction } from "../../ui/use-action.ts";
 import { CardList } from "../cards/card-list.tsx";
-import { revealCard } from "../cards/open-questions.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
-import { useMarkRead } from "../home/mark-read.ts";
 import { useFoundItem } from "../search/found-item.ts";
-import { keepPlace, type PlaceKeeper } from "./keep-place.ts";
-import { Older } from "./older.tsx";
 import { Rows } from "./rows.tsx";
+import { keepPlace, type PlaceKeeper } from "./scroll-anchor.ts";
 import { WaitingMessages } from "./waiting-messages.tsx";
 
 interface Props {
@@ -104,4 +104,53 @@ function Beginning({ conversation, transcript }: Props): VNode | null {
       </p>
     </Empty>
   );
+}
+
+/** Fetches the page above as the reader nears it. After a failure it waits to be asked. */
+function Older({
+  transcript,
+  scroller,
+}: {
+  transcript: Transcript;
+  scroller: RefObject<HTMLElement | null>;
+}): VNode {
+  const button = useRef<HTMLButtonElement>(null);
+  const { run, busy, problem } = useAction();
+  const load = (): Promise<void> => run(transcript.loadOlder);
+
+  useEffect(() => {
+    if (busy || problem || !button.current) return;
+    const nearing = new IntersectionObserver((entries) => entries.at(-1)?.isIntersecting && load(), {
+      root: scroller.current,
+      rootMargin: "600px 0px 0px",
+    });
+    nearing.observe(button.current);
+    return () => nearing.disconnect();
+  }, [busy, problem]);
+
+  return (
+    <div class="stack">
+      <Problem>{problem}</Problem>
+      <button ref={button} type="button" class="button plain muted" disabled={busy} onClick={load}>
+        {busy && <Spinner />} Earlier messages
+      </button>
+    </div>
+  );
+}
+
+/** For the open conversation. A tab in the background reads nothing. */
+function useMarkRead({ id, unread }: Conversation): void {
+  const relay = useRelay();
+  const isLive = relay.connection.value === "live";
+  useEffect(() => {
+    if (!unread || !isLive) return;
+    function markRead(): void {
+      if (document.visibilityState !== "visible") return;
+      const marking = relay.call("PATCH /api/conversations/:id", { params: { id }, body: { unread: false } });
+      inBackground("mark a conversation as read", marking);
+    }
+    markRead();
+    document.addEventListener("visibilitychange", markRead);
+    return () => document.removeEventListener("visibilitychange", markRead);
+  }, [id, unread, isLive]);
 }

@@ -7,10 +7,9 @@ import { newId } from "../../relay/id.ts";
 import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import type { Transcript } from "../../relay/transcript.ts";
-import { modeWords } from "../providers/mode-picker.tsx";
+import { modeWords } from "../providers/pickers.tsx";
 import { Bubble, type BubbleProps } from "./bubble.tsx";
-import { unsend } from "./send-message.ts";
-import { shownSettings } from "./settings.ts";
+import { shownSettings, unsend } from "./outbox-commands.ts";
 
 type Message = Item & { kind: "user" };
 

@@ -6,14 +6,14 @@ import type { ListedHistory } from "../../../shared/features/handover.ts";
 import { newId } from "../../relay/id.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Empty, Problem, Spinner } from "../../ui/feedback.tsx";
+import { folderName } from "../../ui/file-labels.ts";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
 import { age } from "../../ui/time.ts";
 import { useAction } from "../../ui/use-action.ts";
-import { folderName } from "../../ui/words.ts";
-import { OfferPicker } from "../providers/offer-picker.tsx";
+import { OfferPicker } from "../providers/pickers.tsx";
 import { useProviders } from "../providers/status.tsx";
 
 /** The conversations that an agent keeps on disk, to go on with here. */

@@ -4,10 +4,9 @@ import { useMemo } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { perRelay, useRelay } from "../../relay/relay.ts";
+import { folderName } from "../../ui/file-labels.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { age } from "../../ui/time.ts";
-import { folderName } from "../../ui/words.ts";
-import { type Group, membersOf, outline, type Thread } from "./outline.ts";
 import { hasNews, StateLabel } from "./state-label.tsx";
 
 const foldedGroups = perRelay(({ storage }) => {
@@ -94,4 +93,57 @@ function Row({ conversation }: { conversation: Conversation }): VNode {
     ),
     [conversation, current, when],
   );
+}
+
+interface Thread {
+  conversation: Conversation;
+  started: Thread[];
+}
+
+interface Group {
+  name: string;
+  threads: Thread[];
+}
+
+/**
+ * Keeps each group together, and puts each conversation under the one whose agent started it.
+ * A thread or a group takes the position of its latest member.
+ */
+function outline(latestFirst: Conversation[]): (Thread | Group)[] {
+  const threads = new Map<string | undefined, Thread>(
+    latestFirst.map((conversation) => [conversation.id, { conversation, started: [] }]),
+  );
+  const top: (Thread | Group)[] = [];
+  const groups = new Map<string, Group>();
+  const placed = new Set<Thread>();
+
+  function threadsOf(name: string): Thread[] {
+    const group = groups.get(name) ?? { name, threads: [] };
+    if (!groups.has(name)) top.push(group);
+    groups.set(name, group);
+    return group.threads;
+  }
+
+  function place(thread: Thread): void {
+    if (placed.has(thread)) return;
+    placed.add(thread);
+    const { parentId, group } = thread.conversation;
+    const creator = threads.get(parentId);
+    // A group of its own outweighs who started it.
+    if (creator && (group === undefined || group === creator.conversation.group)) {
+      creator.started.push(thread);
+      place(creator);
+    } else if (group === undefined) {
+      top.push(thread);
+    } else {
+      threadsOf(group).push(thread);
+    }
+  }
+
+  for (const thread of threads.values()) place(thread);
+  return top;
+}
+
+function membersOf(threads: Thread[]): Conversation[] {
+  return threads.flatMap(({ conversation, started }) => [conversation, ...membersOf(started)]);
 }

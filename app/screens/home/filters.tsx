@@ -3,11 +3,11 @@ import type { ConversationState } from "../../../shared/conversations/conversati
 import type { ConversationFilter } from "../../../shared/conversations/listing.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
+import { folderName } from "../../ui/file-labels.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { Option } from "../../ui/option.tsx";
 import { useResource } from "../../ui/resource.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
-import { folderName } from "../../ui/words.ts";
 import { homeFilter } from "./listing.ts";
 import { PagedList } from "./paged-list.tsx";
 import { stateWords } from "./state-label.tsx";

@@ -1,15 +1,19 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { count } from "../../../shared/text/count.ts";
 import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
 import { Empty, Waiting } from "../../ui/feedback.tsx";
 import { Header } from "../../ui/header.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { wide } from "../../ui/layout.ts";
+import { lazy } from "../../ui/lazy.tsx";
+import { MoreButton } from "../../ui/more-button.tsx";
+import { rememberScroll } from "../../ui/remember-scroll.ts";
 import { CardList } from "../cards/card-list.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
-import { BrokenPush } from "../push/broken.tsx";
-import { ActiveConversations } from "./conversation-list.tsx";
-import { rememberScroll } from "./remember-scroll.ts";
+import { BrokenPush } from "../push/health.tsx";
+import { ConversationRows } from "./conversation-rows.tsx";
+import { fetchPage, homeFilter, listed, withCreators } from "./listing.ts";
 
 const scrollRef = perRelay(rememberScroll);
 
@@ -123,5 +127,38 @@ function Actions(): VNode {
         </a>
       </nav>
     </div>
+  );
+}
+
+const FilterSheet = lazy(async () => (await import("./filters.tsx")).FilterSheet);
+const Filtered = lazy(async () => (await import("./filters.tsx")).Filtered);
+
+function ActiveConversations(): VNode {
+  const relay = useRelay();
+  const [choosing, setChoosing] = useState(false);
+  const filter = homeFilter(relay).value;
+  const active = listed(relay, { archived: false }, relay.overview.nextPage.value);
+
+  async function showMore(): Promise<void> {
+    relay.overview.nextPage.value = await fetchPage(relay, {}, relay.overview.nextPage.value);
+  }
+
+  return (
+    <section class="conversations" aria-label="Conversations">
+      {(active.length > 0 || filter) && (
+        <div class="list-heading">
+          <h2 class="caption">Conversations</h2>
+          <button type="button" class="chip" aria-haspopup="dialog" onClick={() => setChoosing(true)}>
+            Filter <Icon name="down" />
+          </button>
+        </div>
+      )}
+      {choosing && <FilterSheet onClose={() => setChoosing(false)} />}
+      {filter ? <Filtered filter={filter} /> : <ConversationRows rows={withCreators(relay, active)} />}
+      {!filter && relay.overview.nextPage.value && <MoreButton load={showMore}>Show more</MoreButton>}
+      <a class="button plain muted" href="/archived">
+        <Icon name="archive" /> Archived
+      </a>
+    </section>
   );
 }

@@ -1,11 +1,13 @@
 import type { VNode } from "preact";
-import { useRelay } from "../../relay/relay.ts";
+import type { Delivery, SettledCard } from "../../../shared/cards/cards.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
+import { FetchedPages, type Page } from "../../ui/fetched-pages.tsx";
 import { Header } from "../../ui/header.tsx";
+import { moment } from "../../ui/time.ts";
 import { CardList } from "../cards/card-list.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
 import { PeerCardList, usePeerCards } from "../peers/peer-cards.tsx";
-import { History } from "./history.tsx";
 
 export function Inbox(): VNode {
   const relay = useRelay();
@@ -27,5 +29,64 @@ export function Inbox(): VNode {
       </div>
       <Outcomes />
     </>
+  );
+}
+
+const deliveryWords: Record<Delivery, string> = {
+  pending: "Not delivered yet",
+  delivered: "Delivered",
+  undeliverable: "Could not be delivered",
+};
+
+async function fetchHistory(relay: Relay, cursor: string | undefined): Promise<Page<SettledCard, string>> {
+  const { cards, nextCursor } = await relay.call("GET /api/cards/history", { query: { cursor } });
+  return { rows: cards, next: nextCursor };
+}
+
+function History(): VNode {
+  const relay = useRelay();
+  return (
+    <section class="stack" aria-label="History">
+      <h2 class="caption">History</h2>
+      <FetchedPages topic="history" load={(cursor?: string) => fetchHistory(relay, cursor)}>
+        {(cards) => (
+          <>
+            {cards.length === 0 && <p class="hint">Answers are kept here, with who gave them.</p>}
+            <ul class="group">
+              {cards.map((card) => (
+                <Settled key={card.id} card={card} />
+              ))}
+            </ul>
+          </>
+        )}
+      </FetchedPages>
+    </section>
+  );
+}
+
+function Settled({ card }: { card: SettledCard }): VNode {
+  const { status, answeredBy, delivery } = card;
+  const outcome = { answered: card.answer, expired: "Expired unanswered", closed: "Closed unanswered" }[
+    status
+  ];
+  return (
+    <li>
+      <a class="row settled" href={`/c/${card.conversationId}`}>
+        <small>
+          {card.conversationTitle} · {moment(card.settledAt)}
+        </small>
+        <span>{card.question}</span>
+        {card.kind === "approval" && card.detail && <code>{card.detail}</code>}
+        <b class={status === "answered" ? undefined : "muted"}>{outcome}</b>
+        <small>
+          {answeredBy && `Answered by ${answeredBy}`}
+          {answeredBy && delivery && " · "}
+          {delivery && (
+            <span class={delivery === "undeliverable" ? "urgent" : undefined}>{deliveryWords[delivery]}</span>
+          )}
+        </small>
+        {card.reason && <small>{card.reason}</small>}
+      </a>
+    </li>
   );
 }

@@ -2,12 +2,12 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useRelay } from "../../relay/relay.ts";
 import { Problem, Waiting } from "../../ui/feedback.tsx";
+import { folderName } from "../../ui/file-labels.ts";
 import { verbatim } from "../../ui/form.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { useResource } from "../../ui/resource.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
-import { folderName } from "../../ui/words.ts";
 
 const RECENT_SHOWN = 4;
 

@@ -1,8 +1,10 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
+import type { ProviderStatus } from "../../../shared/agents/providers.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { DEFAULT_LOOP } from "../../../shared/features/guarded.ts";
+import type { AnswerOf } from "../../../shared/http/api.ts";
 import { newId } from "../../relay/id.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
@@ -10,11 +12,11 @@ import { Option } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
 import { useAction } from "../../ui/use-action.ts";
-import { ModePicker, modeWords } from "../providers/mode-picker.tsx";
+import { LoopPicker } from "../guarded/loops.tsx";
+import { ModePicker, modeWords } from "../providers/pickers.tsx";
 import { useProviders } from "../providers/status.tsx";
-import { GuardPicker } from "./guard-picker.tsx";
-import { PlacePicker } from "./place-picker.tsx";
 import { ProviderPicker } from "./provider-picker.tsx";
+import { PlacePicker } from "./workspace-picker.tsx";
 
 const LAST_PROVIDER = "new:provider";
 const LAST_GUARDED = "new:guarded";
@@ -114,5 +116,45 @@ function PlanFirst({ mode, onChange }: { mode: Mode; onChange(mode: Mode): void 
         onChange={(checked) => onChange(checked ? "plan" : "agent")}
       />
     </div>
+  );
+}
+
+type GuardOffer = AnswerOf<"GET /api/loops">;
+
+interface GuardPickerProps {
+  offer?: GuardOffer;
+  provider: ProviderStatus;
+  guarded: boolean;
+  loop: string;
+  onGuard(guarded: boolean): void;
+  onLoop(loop: string): void;
+}
+
+/** The switch stays on for an agent that cannot be guarded, so that nobody gets a shell by changing agents. */
+function GuardPicker({ offer, provider, guarded, loop, onGuard, onLoop }: GuardPickerProps): VNode {
+  const obstacle = guarded ? offer?.unguardable[provider.id] : undefined;
+  return (
+    <>
+      {offer?.alwaysGuarded.includes(provider.id) ? (
+        <p class="hint">{provider.label} is always guarded: it has declared tools, and no shell.</p>
+      ) : (
+        <div class="group">
+          <Option
+            type="checkbox"
+            label="Guarded"
+            description="Declared tools only, and no shell"
+            checked={guarded}
+            onChange={onGuard}
+          />
+        </div>
+      )}
+      <Problem>{obstacle}</Problem>
+      {guarded && offer && !obstacle && (
+        <>
+          <h2 class="caption">Loop</h2>
+          <LoopPicker loops={offer.loops} chosen={loop} onChoose={onLoop} />
+        </>
+      )}
+    </>
   );
 }

@@ -2,13 +2,12 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Peer } from "../../../shared/features/peers.ts";
 import { useRelay } from "../../relay/relay.ts";
-import { Confirm } from "../../ui/confirm.tsx";
 import { Problem } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
-import { Sheet } from "../../ui/sheet.tsx";
+import { Confirm, Sheet } from "../../ui/sheet.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { useEdits } from "../../ui/use-edits.ts";
-import { LevelPicker, levelNames } from "./levels.tsx";
+import { LevelPicker, levelNames } from "./pairing.tsx";
 
 export function describeWays({ url, level }: Peer): string {
   if (url && level) return "Both ways";

@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
-import type { LaneStatus, Preview } from "../../../shared/features/previews.ts";
-import { reachInWords } from "../../../shared/features/previews.ts";
+import { type LaneStatus, type Preview, reachInWords } from "../../../shared/features/previews.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { RowText } from "../../ui/option.tsx";

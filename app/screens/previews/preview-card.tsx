@@ -9,7 +9,8 @@ import { RowText } from "../../ui/option.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { moment } from "../../ui/time.ts";
 import { useAction } from "../../ui/use-action.ts";
-import { closePreview } from "./publishing.ts";
+import type { ItemProps } from "../conversation/items.tsx";
+import { closePreview, usePreviews } from "./publishing.ts";
 
 const QrCode = lazy(async () => (await import("../../ui/qr-code.tsx")).QrCode);
 
@@ -76,5 +77,26 @@ export function PreviewCard({
         </Sheet>
       )}
     </section>
+  );
+}
+
+/** The transcript holds only the preview's id. Its link and its state are fetched. */
+export function PreviewItem({ item, conversationId }: ItemProps<"preview">): VNode {
+  const { value, problem } = usePreviews(conversationId);
+  const preview = value?.previews.find(({ id }) => id === item.previewId);
+  if (!preview) {
+    const state = value ? " is closed" : problem && ": its link shows when the relay can be reached";
+    return (
+      <p class="notice notice-info">
+        Preview “{item.text}”{state}
+      </p>
+    );
+  }
+  return (
+    <PreviewCard preview={preview}>
+      {(preview.link?.reach ?? "machine") === "machine" && (
+        <a href="/settings/previews">Set up for a phone</a>
+      )}
+    </PreviewCard>
   );
 }

@@ -6,7 +6,7 @@ import { useLocation } from "preact-iso";
 import { useRelay } from "../../relay/relay.ts";
 import type { Transcript } from "../../relay/transcript.ts";
 import { useAction } from "../../ui/use-action.ts";
-import type { PlaceKeeper } from "../conversation/keep-place.ts";
+import type { PlaceKeeper } from "../conversation/scroll-anchor.ts";
 
 /** `problem` says why the message cannot be shown. */
 export function useFoundItem(

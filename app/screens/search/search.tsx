@@ -12,11 +12,11 @@ import { Empty } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { Header } from "../../ui/header.tsx";
 import { MoreButton } from "../../ui/more-button.tsx";
+import { rememberScroll } from "../../ui/remember-scroll.ts";
 import { Fetched, useResource } from "../../ui/resource.tsx";
+import { OpenQuestions } from "../../ui/screen.tsx";
 import { age } from "../../ui/time.ts";
-import { OpenQuestions } from "../cards/open-questions.tsx";
 import { ConversationRows } from "../home/conversation-rows.tsx";
-import { rememberScroll } from "../home/remember-scroll.ts";
 
 const TYPING_PAUSE_MS = 150;
 

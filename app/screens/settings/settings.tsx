@@ -10,7 +10,7 @@ import { Relays } from "../peers/relays.tsx";
 import { PreviewsSection } from "../previews/previews-section.tsx";
 import { Notifications } from "../push/notifications.tsx";
 import { Usage } from "../usage/usage.tsx";
-import { Devices } from "./devices/devices.tsx";
+import { Devices } from "./devices.tsx";
 import { General } from "./general.tsx";
 import { Providers } from "./providers.tsx";
 import { TrustedProjects } from "./trusted-projects.tsx";

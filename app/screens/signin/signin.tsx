@@ -3,11 +3,11 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import { Refusal } from "../../../shared/http/errors.ts";
-import { useRelay } from "../../relay/relay.ts";
+import type { Snapshot } from "../../../shared/sync/live.ts";
+import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
 import { Problem, Waiting } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { useAction } from "../../ui/use-action.ts";
-import { linkSecret, redeem } from "./redeem.ts";
 
 export function SignIn(): VNode {
   const relay = useRelay();
@@ -97,4 +97,27 @@ export function SignIn(): VNode {
 /** A whole link may be pasted in place of its code. */
 function secretIn(typed: string): string {
   return typed.slice(typed.indexOf("#") + 1).trim();
+}
+
+/** Sign-in requests that began before the screen was drawn, by secret. */
+const earlyAttempts = perRelay(() => new Map<string, Promise<Snapshot>>());
+
+function linkSecret(): string {
+  return location.pathname === "/signin" ? location.hash.slice(1) : "";
+}
+
+/** Sends a link's secret while the app is still starting. The sign-in screen takes the outcome from `redeem`. */
+export function redeemEarly(relay: Relay): void {
+  const secret = linkSecret();
+  if (!secret) return;
+  const attempt = redeem(relay, secret);
+  earlyAttempts(relay).set(secret, attempt);
+  // It may fail before the screen is there to say so.
+  void Promise.allSettled([attempt]);
+}
+
+async function redeem(relay: Relay, secret: string): Promise<Snapshot> {
+  const begun = earlyAttempts(relay).get(secret);
+  earlyAttempts(relay).clear();
+  return begun ?? (await relay.client.request("POST /api/signin", { body: { secret } })).snapshot;
 }

@@ -5,8 +5,7 @@ import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { moment } from "../../ui/time.ts";
-import { Figure, Meter } from "./meter.tsx";
-import { money } from "./money.ts";
+import { Figure, Meter, money } from "./meters.tsx";
 
 export function Usage(): VNode {
   const relay = useRelay();

@@ -3,9 +3,11 @@ import { gfm, gfmHtml } from "micromark-extension-gfm";
 import { type ComponentChild, h, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { pathOfLink } from "../../../shared/features/named-media.ts";
-import { FileLink, ReplyMedia } from "../../screens/media/in-reply.tsx";
-import { looksLikeFile, PATH_IN_PROSE } from "../../screens/media/mentions.ts";
-import { Code } from "./code.tsx";
+import { CodeBox } from "../code-box.tsx";
+import { Diff } from "../diff.tsx";
+import { lazy } from "../lazy.tsx";
+import { FileLink, ReplyMedia } from "./file-links.tsx";
+import { looksLikeFile, PATH_IN_PROSE } from "./file-mentions.ts";
 
 const syntax = { extensions: [gfm()], htmlExtensions: [gfmHtml()] };
 
@@ -93,5 +95,22 @@ function link(url: string | null, content: ComponentChild): ComponentChild {
     <a href={url} target="_blank" rel="noreferrer">
       {content}
     </a>
+  );
+}
+
+const Highlighted = lazy<{ text: string; language: string }>(
+  async () => (await import("./highlight.tsx")).Highlighted,
+  ({ text }) => <span class="code-part">{text}</span>,
+);
+
+/** A block of code. While it streams it comes in several parts, of which only the last changes. */
+export function Code({ language, parts }: { language: string; parts: string[] }): VNode {
+  if (language === "diff" && parts.length === 1) return <Diff text={parts.join("")} />;
+  return (
+    <CodeBox title={language || "text"} text={() => parts.join("").replace(/\n$/, "")}>
+      {parts.map((text) => (
+        <Highlighted text={text} language={language} />
+      ))}
+    </CodeBox>
   );
 }

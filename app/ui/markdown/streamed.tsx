@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { Code } from "./code.tsx";
-import { drawMarkdown, Markdown } from "./markdown.tsx";
+import { Code, drawMarkdown, Markdown } from "./markdown.tsx";
 import { createCutter, type Piece } from "./pieces.ts";
 
 /** At each chunk the browser steps over every finished block, but not into it. */

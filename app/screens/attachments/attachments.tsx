@@ -1,0 +1,126 @@
+import type { ComponentChildren, VNode } from "preact";
+import { type Attachment, fileUrls } from "../../../shared/features/files.ts";
+import { useRelay } from "../../relay/relay.ts";
+import type { Upload } from "../../relay/uploads.ts";
+import { sizeInWords } from "../../ui/file-labels.ts";
+import { Icon } from "../../ui/icon.tsx";
+import { Media } from "../../ui/media.tsx";
+import { RowText } from "../../ui/option.tsx";
+
+interface AttachmentsProps {
+  conversationId: string;
+  attachments: Attachment[];
+}
+
+/** What the owner sent with a message. */
+export function Attachments({ conversationId, attachments }: AttachmentsProps): VNode {
+  const relay = useRelay();
+  return (
+    <div class="attachments">
+      {attachments.map(({ id, name, mimeType, size }) => {
+        const url = relay.client.url(fileUrls.upload(conversationId, id));
+        const kind = (["image", "video", "audio"] as const).find((each) => mimeType.startsWith(each));
+        const file = (
+          <a key={id} class="attachment" href={url} download={name}>
+            <RowText title={name}>{sizeInWords(size)}</RowText>
+          </a>
+        );
+        if (!kind) return file;
+        return (
+          <Media key={id} kind={kind} url={url} label={name}>
+            {file}
+          </Media>
+        );
+      })}
+    </div>
+  );
+}
+
+/** What will go with the next message. */
+export function Tray({
+  conversationId,
+  seesPictures,
+}: {
+  conversationId: string;
+  seesPictures?: boolean;
+}): VNode {
+  const relay = useRelay();
+  const { attachments = [] } = relay.drafts.message(conversationId);
+  const remove = (id: string): void =>
+    relay.drafts.editMessage(conversationId, { attachments: attachments.filter((each) => each.id !== id) });
+
+  return (
+    <ul class="group tray" aria-label="Attachments">
+      {attachments.map(({ id, name, mimeType, size, unreadable }) => {
+        const isPicture = mimeType.startsWith("image/");
+        const cause =
+          seesPictures === false ? "This agent takes no pictures." : unreadable && "Use a JPEG or PNG.";
+        return (
+          <Entry key={id} name={name} onRemove={() => remove(id)}>
+            {isPicture && !unreadable && (
+              <img src={relay.client.url(fileUrls.upload(conversationId, id))} alt="" />
+            )}
+            <RowText title={name}>
+              {isPicture && cause ? (
+                <span class="warning" role="alert">
+                  The model will not see this. {cause}
+                </span>
+              ) : (
+                sizeInWords(size)
+              )}
+            </RowText>
+          </Entry>
+        );
+      })}
+      {relay.uploads.inConversation(conversationId).map((upload) => (
+        <Uploading key={upload.id} upload={upload} />
+      ))}
+    </ul>
+  );
+}
+
+function Uploading({ upload }: { upload: Upload }): VNode {
+  const relay = useRelay();
+  const { file, progress, refusal, unstored } = upload;
+  const isUnderWay = progress.value !== undefined;
+  const kept = unstored.value
+    ? "Keep this page open: the device has no room for it."
+    : "It is kept on this device.";
+  return (
+    <Entry name={file.name} onRemove={() => relay.uploads.drop(upload)}>
+      <RowText title={file.name}>
+        {isUnderWay ? (
+          <progress value={progress.value} aria-label={`Uploading ${file.name}`} />
+        ) : (
+          <span class={refusal.value ? "urgent" : "warning"} role="alert">
+            {refusal.value ?? `Not uploaded yet. ${kept}`}
+          </span>
+        )}
+      </RowText>
+      {!isUnderWay && (
+        <button type="button" class="button plain" onClick={() => relay.uploads.send(upload)}>
+          Retry
+        </button>
+      )}
+    </Entry>
+  );
+}
+
+function Entry({
+  name,
+  onRemove,
+  children,
+}: {
+  name: string;
+  onRemove(): void;
+  children: ComponentChildren;
+}): VNode {
+  return (
+    <li class="row">
+      {children}
+      <button type="button" class="icon-button muted" aria-label={`Remove ${name}`} onClick={onRemove}>
+        <Icon name="close" />
+      </button>
+    </li>
+  );
+}

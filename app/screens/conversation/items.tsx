@@ -1,0 +1,204 @@
+// How each kind of transcript item is drawn.
+import type { ComponentChildren, FunctionComponent, VNode } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { Task, ToolCall } from "../../../shared/agents/agent.ts";
+import { type Item, type PromptStatus, RESENDABLE } from "../../../shared/conversations/items.ts";
+import { revealInvisible } from "../../../shared/text/invisible-characters.ts";
+import { useRelay } from "../../relay/relay.ts";
+import type { LiveItem } from "../../relay/transcript.ts";
+import { PlainBox } from "../../ui/code-box.tsx";
+import { Diff } from "../../ui/diff.tsx";
+import { Spinner, withCode } from "../../ui/feedback.tsx";
+import { Icon } from "../../ui/icon.tsx";
+import { lazy } from "../../ui/lazy.tsx";
+import { ReplyContext, ReplyMedia } from "../../ui/markdown/file-links.tsx";
+import { mediaInPassing } from "../../ui/markdown/file-mentions.ts";
+import { StreamedMarkdown } from "../../ui/markdown/streamed.tsx";
+import { localAddresses } from "../previews/addresses.ts";
+import { Bubble } from "./bubble.tsx";
+import { sendMessage } from "./outbox-commands.ts";
+
+const SETTLE_MS = 400;
+const MOST_MEDIA_IN_PASSING = 6;
+
+export interface ItemProps<Kind extends Item["kind"] = Item["kind"]> {
+  item: Item & { kind: Kind };
+  conversationId: string;
+  /** More text may be appended to it. */
+  growing: boolean;
+}
+
+/** A kind that has no view here, such as one from a newer relay, is shown as its text. */
+const views: { [Kind in Item["kind"]]?: FunctionComponent<ItemProps<Kind>> } = {
+  user: Prompt,
+  agent: Reply,
+  thought: Thought,
+  tool: ToolCallView,
+  task: TaskView,
+  notice: Notice,
+  preview: lazy(async () => (await import("../previews/preview-card.tsx")).PreviewItem),
+};
+
+export function ItemView({ live, ...rest }: Omit<ItemProps, "item"> & { live: LiveItem }): VNode {
+  const item = live.value;
+  const View = views[item.kind] as FunctionComponent<ItemProps> | undefined;
+  return View ? <View item={item} {...rest} /> : <p class="hint">{item.text}</p>;
+}
+
+const notes: Partial<Record<PromptStatus, string>> = {
+  steered: "Steered into the turn",
+  stopped: "Stopped before it was answered",
+  unsent: "The agent did not get this",
+  unknown: "The agent may not have got this",
+  resent: "Sent again below",
+};
+
+function Prompt({ item, conversationId }: ItemProps<"user">): VNode {
+  const relay = useRelay();
+  const { id, text, status, attachments, origin } = item;
+  const isBeingResent = (): boolean =>
+    relay.outbox.entriesOf("message", conversationId).some(({ message }) => message.resends === id);
+
+  async function resend(): Promise<void> {
+    const conversation = relay.overview.conversations.peek().get(conversationId);
+    if (conversation && !isBeingResent())
+      await sendMessage(relay, conversation, { text, resends: id }, attachments);
+  }
+
+  // Sending an agent's words again would make them the owner's.
+  const unanswered = !origin && RESENDABLE.includes(status) && !isBeingResent();
+  return (
+    <Bubble
+      conversationId={conversationId}
+      text={text}
+      attachments={attachments}
+      origin={origin}
+      note={notes[status]}
+      action={unanswered ? { label: "Resend", run: resend } : undefined}
+    />
+  );
+}
+
+const Offers = lazy(
+  async () => (await import("../previews/offers.tsx")).Offers,
+  () => <span hidden />,
+);
+
+function Reply({ item, conversationId, growing }: ItemProps<"agent">): VNode {
+  const relay = useRelay();
+  const folder = relay.overview.conversations.peek().get(conversationId)?.cwd ?? "";
+  const reply = useMemo(
+    () => ({ conversationId, itemId: item.id, folder }),
+    [conversationId, item.id, folder],
+  );
+  const text = useSettled(item.text);
+  const media = useMemo(() => mediaInPassing(text).slice(0, MOST_MEDIA_IN_PASSING), [text]);
+  const addresses = useMemo(() => localAddresses(text), [text]);
+  return (
+    <ReplyContext.Provider value={reply}>
+      <div class="stack">
+        <StreamedMarkdown text={item.text} growing={growing} />
+        {media.map((path) => (
+          <ReplyMedia key={path} path={path} />
+        ))}
+        {addresses.length > 0 && <Offers conversationId={conversationId} addresses={addresses} />}
+      </div>
+    </ReplyContext.Provider>
+  );
+}
+
+/** Searching all of a reply at every chunk would cost more the longer it grew. */
+function useSettled(text: string): string {
+  const [settled, setSettled] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(setSettled, SETTLE_MS, text);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
+}
+
+function Thought({ item, growing }: ItemProps<"thought">): VNode {
+  return (
+    <Fold title="Thought">
+      <StreamedMarkdown text={item.text} growing={growing} />
+    </Fold>
+  );
+}
+
+function ToolCallView({ item: { tool } }: ItemProps<"tool">): VNode {
+  const { title, action, status, input, diff, output } = tool;
+  return (
+    <Fold title={revealInvisible(title)} status={<Progress status={status} />}>
+      {input && <PlainBox title={action === "execute" ? "Command" : "Input"} text={revealInvisible(input)} />}
+      {diff && <Diff text={diff} />}
+      {output && <PlainBox title="Output" text={output} />}
+      {!input && !diff && !output && <p class="hint">The agent gave no details.</p>}
+    </Fold>
+  );
+}
+
+const KINDS: Record<Task["kind"], string> = {
+  subagent: "Sub-agent",
+  background: "In the background",
+  timer: "Timer",
+};
+
+function TaskView({ item }: ItemProps<"task">): VNode {
+  return <TaskFold task={item.task} />;
+}
+
+export function TaskFold({ task }: { task: Task }): VNode {
+  const nothing = task.status === "running" ? "No output yet." : "It reported no output.";
+  return (
+    <Fold
+      title={`${KINDS[task.kind]}: ${revealInvisible(task.title)}`}
+      status={<Progress status={task.status} />}
+    >
+      {task.output ? <PlainBox title="Output" text={task.output} /> : <p class="hint">{nothing}</p>}
+    </Fold>
+  );
+}
+
+function Notice({ item }: ItemProps<"notice">): VNode {
+  return <p class={`notice notice-${item.level} as-typed`}>{withCode(item.text)}</p>;
+}
+
+const TONES: Partial<Record<ToolCall["status"], string>> = { failed: "urgent", unknown: "warning" };
+
+/** Success is the usual case, and goes unsaid. `times` is how many calls of a run ended so. */
+export function Progress({ status, times }: { status: ToolCall["status"]; times?: number }): VNode | null {
+  if (status === "done") return null;
+  if (status === "running") {
+    return (
+      <span role="img" aria-label="running">
+        <Spinner />
+      </span>
+    );
+  }
+  return (
+    <span class={`ending ${TONES[status] ?? ""}`}>
+      {times} {status === "unknown" && !times ? "outcome unknown" : status}
+    </span>
+  );
+}
+
+interface FoldProps {
+  title: string;
+  status?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+/** One line that opens. What is inside costs nothing until then. */
+export function Fold({ title, status, children }: FoldProps): VNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <details class="fold" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <Icon name="next" />
+        <span class="fold-title">{title}</span>
+        {status}
+      </summary>
+      {open && <div class="fold-body">{children}</div>}
+    </details>
+  );
+}

@@ -1,0 +1,85 @@
+// Keeps this device's notifications working and in step with the open cards, while the app is open.
+
+import { computed, effect, signal } from "@preact/signals";
+import type { VNode } from "preact";
+import type { PushStatus } from "../../../shared/sync/push.ts";
+import { inBackground } from "../../relay/background.ts";
+import { Unreachable } from "../../relay/client.ts";
+import { type CloseNotifications, subscribe } from "../../relay/push-subscription.ts";
+import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
+import { Problem } from "../../ui/feedback.tsx";
+
+export const pushHealth = perRelay(() => ({
+  /** This device has opted in, but pushes do not reach it. */
+  isBroken: signal(false),
+  /** Why the push service did not take the last push to this device. */
+  problem: signal<string | undefined>(undefined),
+}));
+
+export function keepPushWorking(relay: Relay): void {
+  if (!navigator.serviceWorker || !("PushManager" in window)) return;
+
+  // iOS tells nobody when a subscription changes, so it is checked at each connection.
+  effect(() => {
+    if (relay.connection.value === "live") inBackground("check its notifications", check(relay));
+  });
+
+  const revision = computed(() => relay.overview.revisions.value.push);
+  effect(() => {
+    if (revision.value) inBackground("check its notifications", readStatus(relay));
+  });
+
+  // The notification of an answer that was taken back would go on saying "queued".
+  effect(() => {
+    const cardIds = relay.outbox
+      .entriesOf("answer")
+      .flatMap(({ takenBack, cardId }) => (takenBack ? cardId : []));
+    if (cardIds.length > 0) tell({ type: "close", cardIds });
+  });
+
+  let known: string[] = [];
+  effect(() => {
+    const open = relay.overview.cards.value.map(({ id }) => id);
+    const closed = known.filter((id) => !open.includes(id));
+    known = open;
+    // A hidden page may be behind, so it speaks only of the cards that it saw close.
+    if (relay.signedOut.value) tell({ type: "keep", cardIds: [] });
+    else if (relay.connection.value === "live" && !document.hidden) tell({ type: "keep", cardIds: open });
+    else if (closed.length > 0) tell({ type: "close", cardIds: closed });
+  });
+}
+
+function tell(message: CloseNotifications): void {
+  if (Notification.permission === "granted") navigator.serviceWorker.controller?.postMessage(message);
+}
+
+async function readStatus(relay: Relay): Promise<PushStatus> {
+  const status = await relay.call("GET /api/push");
+  pushHealth(relay).problem.value = status.subscription?.problem;
+  return status;
+}
+
+async function check(relay: Relay): Promise<void> {
+  const status = await readStatus(relay);
+  if (!status.subscription) return;
+  try {
+    if (Notification.permission !== "granted") throw new Error("Notifications are no longer allowed.");
+    const { pushManager } = await navigator.serviceWorker.ready;
+    const { subscription } = await subscribe(relay.client, pushManager, status, status.subscription);
+    pushHealth(relay).isBroken.value = subscription?.gone ?? false;
+  } catch (error) {
+    if (!(error instanceof Unreachable)) pushHealth(relay).isBroken.value = true;
+    throw error;
+  }
+}
+
+export function BrokenPush(): VNode | null {
+  const { isBroken, problem } = pushHealth(useRelay());
+  if (!isBroken.value && !problem.value) return null;
+  return (
+    <Problem>
+      Notifications no longer reach this device. {problem.value}{" "}
+      <a href="/settings/notifications">Mend them in Settings</a>.
+    </Problem>
+  );
+}

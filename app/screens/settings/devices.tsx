@@ -1,0 +1,150 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { useLocation } from "preact-iso";
+import type { Device } from "../../../shared/http/access.ts";
+import { useRelay } from "../../relay/relay.ts";
+import { CopyButton } from "../../ui/copy-button.tsx";
+import { Icon } from "../../ui/icon.tsx";
+import { lazy } from "../../ui/lazy.tsx";
+import { RowText } from "../../ui/option.tsx";
+import { Fetched, useResource } from "../../ui/resource.tsx";
+import { Revocable } from "../../ui/revocable.tsx";
+import { Confirm, Sheet } from "../../ui/sheet.tsx";
+import { moment } from "../../ui/time.ts";
+
+export function Devices(): VNode {
+  const relay = useRelay();
+  const [adding, setAdding] = useState(false);
+  const list = useResource(() => relay.call("GET /api/devices"), { topic: "devices" });
+  return (
+    <>
+      <Fetched from={list}>
+        {({ devices }) => (
+          <ul class="group" aria-label="Devices">
+            {devices.map((device) => (
+              <DeviceRow key={device.id} device={device} />
+            ))}
+          </ul>
+        )}
+      </Fetched>
+      <button type="button" class="button tinted" onClick={() => setAdding(true)}>
+        <Icon name="plus" /> Add a device
+      </button>
+      {adding && <AddDevice onClose={() => setAdding(false)} />}
+      <h2 class="caption">Tokens</h2>
+      <Tokens />
+      <SignOut />
+    </>
+  );
+}
+
+function DeviceRow({ device: { id, name, current, lastSeenAt } }: { device: Device }): VNode {
+  const relay = useRelay();
+  if (current) {
+    return (
+      <li class="row">
+        <RowText title={name}>This device</RowText>
+      </li>
+    );
+  }
+  return (
+    <Revocable title={name} onRevoke={() => relay.call("DELETE /api/devices/:id", { params: { id } })}>
+      Last seen {moment(lastSeenAt)}
+    </Revocable>
+  );
+}
+
+function Tokens(): VNode {
+  const relay = useRelay();
+  const list = useResource(() => relay.call("GET /api/tokens"), { topic: "devices" });
+  return (
+    <>
+      <Fetched from={list}>
+        {({ tokens }) => (
+          <ul class="group" aria-label="Tokens">
+            {tokens.map(({ id, name, role, lastSeenAt }) => (
+              <Revocable
+                key={id}
+                title={name}
+                onRevoke={() => relay.call("DELETE /api/tokens/:id", { params: { id } })}
+              >
+                {role === "owner" ? "Owner token" : "Agent token"} · last seen {moment(lastSeenAt)}
+              </Revocable>
+            ))}
+          </ul>
+        )}
+      </Fetched>
+      <p class="hint">
+        Scripts, and agents started elsewhere, sign in with a token from <code>beckon token create</code>.
+      </p>
+    </>
+  );
+}
+
+const QrCode = lazy(async () => (await import("../../ui/qr-code.tsx")).QrCode);
+
+function AddDevice({ onClose }: { onClose(): void }): VNode {
+  const relay = useRelay();
+  const link = useResource(() => relay.call("POST /api/links"));
+  return (
+    <Sheet title="Add a device" onClose={onClose}>
+      <Fetched from={link}>
+        {({ url, code, expiresAt }) => (
+          <div class="invitation">
+            {isLoopback(url) && (
+              <p class="hint warning">
+                This address works only on the relay's own machine. For a phone, run <code>beckon setup</code>{" "}
+                there.
+              </p>
+            )}
+            <QrCode text={url} label="QR code of the sign-in link" />
+            <p>Scan this on the other device, or open Beckon there and type the code.</p>
+            <output aria-label="Code">{code}</output>
+            <code>{url}</code>
+            <CopyButton text={() => url} label="Copy link" />
+            <p class="hint">It works once, until {moment(expiresAt)}.</p>
+          </div>
+        )}
+      </Fetched>
+    </Sheet>
+  );
+}
+
+function isLoopback(url: string): boolean {
+  return ["localhost", "127.0.0.1", "[::1]"].includes(new URL(url).hostname);
+}
+
+function SignOut(): VNode {
+  const relay = useRelay();
+  const { route } = useLocation();
+  const [asking, setAsking] = useState(false);
+
+  async function signOut(): Promise<void> {
+    await relay.call("POST /api/signout");
+    relay.drafts.clear();
+    await Promise.all([relay.outbox.clear(), relay.uploads.clear()]);
+    relay.signedOut.value = true;
+    route("/", true);
+  }
+
+  return (
+    <>
+      <button type="button" class="button urgent" onClick={() => setAsking(true)}>
+        Sign out
+      </button>
+      {asking && (
+        <Confirm
+          title="Sign out of this device?"
+          verb="Sign out and clear"
+          onConfirm={signOut}
+          onClose={() => setAsking(false)}
+        >
+          Its copies of your conversations and its drafts are cleared
+          {relay.outbox.waitingCount.value > 0 &&
+            `, along with ${relay.outbox.waitingCount.value} waiting to send`}
+          . Your agents keep working.
+        </Confirm>
+      )}
+    </>
+  );
+}

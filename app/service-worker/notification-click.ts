@@ -1,0 +1,101 @@
+// A tap on a notification, or on one of its buttons.
+import type { Answer } from "../../shared/cards/cards.ts";
+import { messageOf } from "../../shared/http/errors.ts";
+import { withoutButtons } from "../../shared/sync/push.ts";
+import { type Outbox, SYNC_TAG } from "../relay/outbox.ts";
+import type { OutboxCommand, OutboxEntry } from "../relay/outbox-format.ts";
+import { closeWhere, type NotificationData, show } from "./notifications.ts";
+
+declare const self: ServiceWorkerGlobalScope & {
+  registration: { sync?: { register(tag: string): Promise<void> } };
+};
+
+type AnswerCommand = OutboxCommand & { type: "answer" };
+
+/** A browser lets a window open only for some seconds after the press. */
+const SENDING_PATIENCE_MS = 4000;
+const QUEUED = "You are offline. Answer queued — it will send when the connection returns.";
+
+export async function onPress(
+  outbox: Outbox,
+  event: NotificationEvent & { reply?: string | null },
+): Promise<void> {
+  const data: NotificationData = event.notification.data;
+  event.notification.close();
+  const command = commandOf(data, event.action, event.reply?.trim());
+  if (!command) return open(data.message.path);
+
+  const setback = await answer(outbox, command).catch(
+    (error: unknown) => `Your answer was not sent: ${messageOf(error)}`,
+  );
+  if (!setback) return;
+  const explained = show(withoutButtons({ ...data.message, body: setback }), { silent: true });
+  await Promise.all([explained, open(data.message.path).catch(reportError)]);
+}
+
+/** Takes down "queued" once an answer waits no more. One that the relay refused says why instead. Resolves with their cards' ids. */
+export async function closeSent(outbox: Outbox): Promise<string[]> {
+  const answers = (await outbox.read()).filter((entry) => entry.type === "answer");
+  const waiting = answers.filter((entry) => !entry.refusal).map((entry) => entry.cardId);
+  const closed = await closeWhere(({ body, tag }) => body === QUEUED && !waiting.includes(tag));
+  for (const message of closed) {
+    const refusal = answers.findLast((entry) => entry.cardId === message.tag)?.refusal;
+    if (refusal) await show({ ...message, body: refusal.message }, { silent: true });
+  }
+  return closed.map(({ tag }) => tag);
+}
+
+/** With the app closed, only a notification can say that the relay refused what had waited. */
+export async function showRefusals(outbox: Outbox, waited: OutboxEntry[]): Promise<void> {
+  if (Notification.permission !== "granted") return;
+  const pages = await self.clients.matchAll({ type: "window" });
+  if (pages.some((page) => page.visibilityState === "visible")) return;
+  for (const entry of await outbox.read()) {
+    const { id, type, refusal, takenBack } = entry;
+    if (!refusal || takenBack || !waited.some((each) => each.id === id)) continue;
+    if (type !== "answer" && type !== "message") continue;
+    const tag = entry.type === "answer" ? entry.cardId : id;
+    const body = "Open Beckon to see why. What you wrote is kept.";
+    await show({ type: "show", tag, title: `Your ${type} was not sent`, body, path: "/", openCards: 0 });
+  }
+}
+
+/** Typed text comes with an empty action on some systems, so it is looked at first. */
+function commandOf(
+  { message, answerIds }: NotificationData,
+  action: string,
+  reply?: string,
+): AnswerCommand | undefined {
+  if (!message.card) return undefined;
+  const { id: cardId, conversationId, buttons } = message.card;
+  const command = (id: string, given: Answer): AnswerCommand => ({
+    type: "answer",
+    id,
+    conversationId,
+    cardId,
+    question: message.body,
+    answer: given,
+    unsent: true,
+  });
+  if (reply) return command(crypto.randomUUID(), { text: reply });
+  const index = Number.parseInt(action, 10);
+  const [id, label] = [answerIds[index], buttons[index]];
+  return id && label ? command(id, { choices: [label] }) : undefined;
+}
+
+/** Says what went wrong, if the relay does not have the answer. */
+async function answer(outbox: Outbox, command: AnswerCommand): Promise<string | undefined> {
+  await outbox.enqueue(command);
+  await Promise.race([outbox.flush(), new Promise((resolve) => setTimeout(resolve, SENDING_PATIENCE_MS))]);
+  const entry = (await outbox.read()).find(({ id }) => id === command.id);
+  if (!entry) return undefined;
+  if (entry.refusal) return entry.refusal.message;
+  await self.registration.sync?.register(SYNC_TAG).catch(reportError);
+  return QUEUED;
+}
+
+async function open(path: string): Promise<void> {
+  const [page] = await self.clients.matchAll({ type: "window" });
+  if (page) await Promise.all([page.focus(), page.navigate(path)]);
+  else await self.clients.openWindow(path);
+}

@@ -1,0 +1,8 @@
+export function folderName(path: string): string {
+  return path.split("/").findLast((part) => part !== "") ?? path;
+}
+
+export function sizeInWords(bytes: number): string {
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 1_000_000 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1_000_000).toFixed(1)} MB`;
+}

@@ -1,0 +1,37 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { MediaKind } from "../../shared/features/files.ts";
+
+interface MediaProps {
+  kind: MediaKind;
+  url: string;
+  label: string;
+  /** Drawn in its place if it cannot be loaded. */
+  children?: ComponentChildren;
+}
+
+/** A picture that opens at full size, or a player. */
+export function Media({ kind, url, label, children }: MediaProps): VNode {
+  const [failedUrl, setFailedUrl] = useState<string>();
+  const onError = (): void => setFailedUrl(url);
+  if (failedUrl === url) return <>{children}</>;
+  if (kind === "image") {
+    return (
+      <a class="media" href={url} target="_blank" rel="noreferrer">
+        <img src={url} alt={label} loading="lazy" onError={onError} />
+      </a>
+    );
+  }
+  const Player = kind;
+  return (
+    <Player
+      class="media"
+      src={url}
+      aria-label={label}
+      controls
+      playsInline
+      preload="metadata"
+      onError={onError}
+    />
+  );
+}

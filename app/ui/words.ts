@@ -1,3 +1,0 @@
-export function folderName(path: string): string {
-  return path.split("/").findLast((part) => part !== "") ?? path;
-}
