@@ -8,7 +8,6 @@ import { SignIn } from "./screens/signin/signin.tsx";
 import { Empty, Waiting } from "./ui/feedback.tsx";
 import { wide } from "./ui/layout.ts";
 import { lazy } from "./ui/lazy.tsx";
-import { Screen } from "./ui/screen.tsx";
 import { reloadIfOutdated } from "./updates.ts";
 
 const Conversation = lazy(
@@ -25,6 +24,7 @@ const PairingLinkPage = lazy(
   async () => (await import("./screens/peers/pairing-link-page.tsx")).PairingLinkPage,
 );
 const Settings = lazy(async () => (await import("./screens/settings/settings.tsx")).Settings);
+const NotFound = lazy(async () => (await import("./ui/screen.tsx")).NotFound);
 
 export function App(): VNode {
   return (
@@ -62,18 +62,6 @@ function Screens(): VNode {
         </Router>
       </main>
     </>
-  );
-}
-
-function NotFound(): VNode {
-  return (
-    <Screen title="Not found">
-      <Empty title="There is nothing at this address">
-        <a class="button" href="/">
-          Go to Home
-        </a>
-      </Empty>
-    </Screen>
   );
 }
 

@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLocation } from "preact-iso";
 import { conversationPath } from "../../shared/sync/push.ts";
 import { useRelay } from "../relay/relay.ts";
+import { Empty } from "./feedback.tsx";
 import { Header } from "./header.tsx";
 
 interface ScreenProps {
@@ -55,4 +56,16 @@ export function OpenQuestions({ conversationId }: { conversationId?: string }): 
 
 export function revealCard(cardId: string): void {
   document.querySelector(`[data-card="${CSS.escape(cardId)}"]`)?.scrollIntoView({ block: "start" });
+}
+
+export function NotFound(): VNode {
+  return (
+    <Screen title="Not found">
+      <Empty title="There is nothing at this address">
+        <a class="button" href="/">
+          Go to Home
+        </a>
+      </Empty>
+    </Screen>
+  );
 }

@@ -5,14 +5,16 @@ import { conversationPath } from "../../../shared/sync/push.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
+import { lazy } from "../../ui/lazy.tsx";
 import { moment } from "../../ui/time.ts";
 import { useAction } from "../../ui/use-action.ts";
 import { useAnswering } from "./answering.ts";
 import type { BodyProps } from "./controls.tsx";
 import { Approval, Plan } from "./decision.tsx";
 import { Detail } from "./detail.tsx";
-import { FormCard } from "./form-card.tsx";
 import { Question } from "./question.tsx";
+
+const FormCard = lazy(async () => (await import("./form-card.tsx")).FormCard);
 
 const bodies: Record<CardKind, FunctionComponent<BodyProps>> = {
   question: Question,

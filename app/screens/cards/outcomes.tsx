@@ -1,40 +1,54 @@
 import type { VNode } from "preact";
-import type { Answer, SettledCard } from "../../../shared/cards/cards.ts";
-import { inBackground } from "../../relay/background.ts";
-import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
+import type { SettledCard } from "../../../shared/cards/cards.ts";
+import { MESSAGE_DRAFT } from "../../relay/drafts.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Icon } from "../../ui/icon.tsx";
-import { useResource } from "../../ui/resource.tsx";
-import { questionOf } from "./answering.ts";
-import { Setback, Unsent } from "./unsent.tsx";
+import { LoadFailed, lazy } from "../../ui/lazy.tsx";
+import type { Failures } from "./failure-notices.tsx";
+
+const FailureNotices = lazy<Failures>(
+  async () => (await import("./failure-notices.tsx")).FailureNotices,
+  (_, failed) => (failed ? <LoadFailed /> : null),
+);
 
 /**
- * What became of answers and words whose cards have gone. It belongs where coming and going moves no card:
- * above them in a transcript, which hangs from its end, and below the page on other screens.
+ * What became of answers and messages once their cards have closed. Put it where a change of its height moves
+ * no card: above the cards in a transcript, which is anchored at its end, and below the page on other screens.
  */
 export function Outcomes({ conversationId }: { conversationId?: string }): VNode {
   const relay = useRelay();
-  const received = relay.receipts.shown.value.filter(
+  const receipts = relay.receipts.shown.value.filter(
     (card) => !conversationId || card.conversationId === conversationId,
   );
-  const lost = relay.outbox
-    .entriesOf("answer", conversationId)
-    .filter((entry) => entry.refusal && !relay.overview.cards.value.some((card) => card.id === entry.cardId));
+  const failures = findFailures(relay, receipts, conversationId);
   return (
     <div class="outcomes" role="status">
-      <Unsent conversationId={conversationId} />
-      {lost.map((entry) => (
-        <Lost key={entry.id} entry={entry} />
-      ))}
-      {received.map((card) =>
-        card.delivery === "undeliverable" ? (
-          <Undelivered key={card.id} card={card} />
-        ) : (
-          <Received key={card.id} card={card} />
-        ),
-      )}
+      {Object.values(failures).some((found) => found.length > 0) && <FailureNotices {...failures} />}
+      {receipts.map((card) => card.delivery !== "undeliverable" && <Received key={card.id} card={card} />)}
     </div>
   );
+}
+
+/** An open conversation shows its own messages and files, so with `conversationId` only cards and answers are listed. */
+function findFailures(
+  { overview, drafts, outbox, uploads }: Relay,
+  receipts: SettledCard[],
+  conversationId?: string,
+): Failures {
+  const isOpen = (cardId: string): boolean => overview.cards.value.some(({ id }) => id === cardId);
+  const closed = overview.known.value ? overview.closedCardsWithDrafts() : [];
+  const listsAll = overview.known.value && !conversationId;
+  const drafted = listsAll ? drafts.keys(MESSAGE_DRAFT).map((key) => key.slice(MESSAGE_DRAFT.length)) : [];
+  return {
+    cardIds: closed.filter((id) => !conversationId || drafts.card(id).conversationId === conversationId),
+    messages: outbox.entriesOf("message").filter(({ refusal }) => listsAll && refusal),
+    conversationIds: drafted.filter((id) => !overview.conversations.value.has(id)),
+    files: uploads.all.value.filter(({ refusal }) => listsAll && refusal.value),
+    answers: outbox
+      .entriesOf("answer", conversationId)
+      .filter(({ refusal, cardId }) => refusal && !isOpen(cardId)),
+    undelivered: receipts.filter(({ delivery }) => delivery === "undeliverable"),
+  };
 }
 
 function Received({ card }: { card: SettledCard }): VNode {
@@ -52,64 +66,4 @@ function Received({ card }: { card: SettledCard }): VNode {
       </div>
     </div>
   );
-}
-
-function Undelivered({ card }: { card: SettledCard }): VNode {
-  const relay = useRelay();
-  return (
-    <Setback
-      title={`The agent did not get your answer: ${card.answer}`}
-      onDismiss={() => relay.receipts.dismiss(card)}
-    >
-      {card.reason} It had asked: {questionOf(card)}
-    </Setback>
-  );
-}
-
-function Lost({ entry }: { entry: OutboxEntryOf<"answer"> }): VNode {
-  const relay = useRelay();
-  const { answer, question, takenBack, unsent } = entry;
-  if (takenBack && !unsent) return <TakenBackLate entry={entry} />;
-  return (
-    <Setback title={whatWon(entry)} words={answer.text} onDismiss={() => dismiss(relay, entry)}>
-      Your answer ({summary(answer)}) was not used. The question was: {question}
-    </Setback>
-  );
-}
-
-/** A request had left before the answer was taken back, so only the relay knows whether it counted. */
-function TakenBackLate({ entry }: { entry: OutboxEntryOf<"answer"> }): VNode {
-  const relay = useRelay();
-  const { id, cardId, answer, question, refusal } = entry;
-  const card = useResource(() => relay.call("GET /api/cards/:id", { params: { id: cardId } })).value;
-  const counted = card && "status" in card && card.answerId === id;
-  const title = counted
-    ? "Too late to take back: the relay had your answer."
-    : "Your answer was taken back in time.";
-  return (
-    <Setback
-      title={card ? title : (refusal?.message ?? "")}
-      words={answer.text}
-      onDismiss={() => dismiss(relay, entry)}
-    >
-      You answered ({summary(answer)}) to: {question}
-    </Setback>
-  );
-}
-
-function dismiss(relay: Relay, entry: OutboxEntryOf<"answer">): void {
-  inBackground("dismiss an answer", relay.outbox.discard(entry));
-}
-
-function whatWon({ refusal }: OutboxEntryOf<"answer">): string {
-  const card = refusal?.card;
-  if (!card) return refusal?.message ?? "";
-  if (card.status === "answered")
-    return `Already answered by ${card.answeredBy ?? "another device"}: ${card.answer}`;
-  return card.status === "expired" ? "The card had expired." : `The card had closed. ${card.reason ?? ""}`;
-}
-
-function summary({ choices = [], values = {}, decline }: Answer): string {
-  const parts = [...choices, ...Object.values(values)].filter((part) => part !== "");
-  return decline ? "Decline" : parts.join(", ") || "in your own words";
 }

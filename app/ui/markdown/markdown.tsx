@@ -78,11 +78,11 @@ function inlineCode(node: Element): ComponentChild {
 
 /** Fetching a picture from elsewhere would tell its host that, and when, the owner is reading. */
 function picture(url: string, label: string): ComponentChild {
-  const standIn = link(url, `Image: ${label || url}`);
-  if (HAS_HOST.test(url)) return standIn;
+  const fallback = link(url, `Image: ${label || url}`);
+  if (HAS_HOST.test(url)) return fallback;
   return (
     <ReplyMedia path={pathOfLink(url)} label={label}>
-      {standIn}
+      {fallback}
     </ReplyMedia>
   );
 }

@@ -19,21 +19,25 @@ const common = {
   define: { "process.env.NODE_ENV": '"production"' },
 } satisfies Partial<Bun.BuildConfig>;
 
+async function bundleStyle(name: string): Promise<string> {
+  const { outputs } = await Bun.build({ ...common, entrypoints: [join(SOURCES, name)] });
+  return new Blob(outputs).text();
+}
+
 async function bundlePage(): Promise<{ files: Files; style: string }> {
+  const [style, lazyStyle] = await Promise.all([bundleStyle("styles.css"), bundleStyle("lazy-styles.css")]);
   const { outputs } = await Bun.build({
     ...common,
-    entrypoints: [join(SOURCES, "main.tsx"), join(SOURCES, "styles.css")],
+    entrypoints: [join(SOURCES, "main.tsx")],
+    define: { ...common.define, LAZY_STYLES: JSON.stringify(lazyStyle) },
     splitting: true,
-    minChunkSize: 16_384,
     naming: { entry: "[name]-[hash].[ext]", chunk: "[name]-[hash].[ext]" },
   });
   const files: Files = new Map();
-  for (const output of outputs.filter(({ path }) => path.endsWith(".js")))
-    files.set(assetPath(output.path), Buffer.from(await output.arrayBuffer()));
+  for (const output of outputs) files.set(assetPath(output.path), Buffer.from(await output.arrayBuffer()));
 
-  const script = outputs.find(({ kind, path }) => kind === "entry-point" && path.endsWith(".js"));
-  const style = await outputs.find(({ path }) => path.endsWith(".css"))?.text();
-  if (!script || !style) throw new Error("The bundle lacks its script or its style sheet.");
+  const script = outputs.find(({ kind }) => kind === "entry-point");
+  if (!script) throw new Error("The bundle lacks its script.");
   const tags = [
     `<script type="module" src="${assetPath(script.path)}"></script>`,
     ...[...importsOf(assetPath(script.path), files)].map(

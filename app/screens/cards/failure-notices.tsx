@@ -1,39 +1,57 @@
-// What the owner wrote or attached, and whose card or conversation has gone or has refused it.
-
+// Notices of what the owner wrote, attached or answered, and that did not reach the agent.
 import type { ComponentChildren, VNode } from "preact";
+import type { Answer, SettledCard } from "../../../shared/cards/cards.ts";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import { inBackground } from "../../relay/background.ts";
 import { isRefusal } from "../../relay/client.ts";
 import { MESSAGE_DRAFT, unsentText } from "../../relay/drafts.ts";
 import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
-import { useRelay } from "../../relay/relay.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
 import type { Upload } from "../../relay/uploads.ts";
 import { CopyButton } from "../../ui/copy-button.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { useResource } from "../../ui/resource.tsx";
+import { questionOf } from "./answering.ts";
 
-/** An open conversation shows its own messages and files, so with `conversationId` only replies to cards are left. */
-export function Unsent({ conversationId }: { conversationId?: string }): VNode | null {
-  const relay = useRelay();
-  if (!relay.overview.known.value) return null;
-  const replies = relay.overview
-    .closedCardsWithDrafts()
-    .filter((id) => !conversationId || relay.drafts.card(id).conversationId === conversationId)
-    .map((id) => <UnsentReply key={id} cardId={id} />);
-  if (conversationId) return <>{replies}</>;
+export interface Failures {
+  /** Closed cards that still have a draft. */
+  cardIds: string[];
+  messages: OutboxEntryOf<"message">[];
+  /** Conversations that have a draft and are not listed, so may have been deleted. */
+  conversationIds: string[];
+  files: Upload[];
+  answers: OutboxEntryOf<"answer">[];
+  undelivered: SettledCard[];
+}
 
-  const listed = relay.overview.conversations.value;
-  const drafted = relay.drafts.keys(MESSAGE_DRAFT).map((key) => key.slice(MESSAGE_DRAFT.length));
+export function FailureNotices({
+  cardIds,
+  messages,
+  conversationIds,
+  files,
+  answers,
+  undelivered,
+}: Failures): VNode {
   return (
     <>
-      {replies}
-      {relay.outbox
-        .entriesOf("message")
-        .map((entry) => entry.refusal && <RefusedMessage key={entry.id} entry={entry} />)}
-      {drafted.map((id) => !listed.has(id) && <DraftIfDeleted key={id} conversationId={id} />)}
-      {relay.uploads.all.value.map(
-        (upload) => upload.refusal.value && <RefusedFile key={upload.id} upload={upload} />,
-      )}
+      {cardIds.map((id) => (
+        <UnsentReply key={id} cardId={id} />
+      ))}
+      {messages.map((entry) => (
+        <RefusedMessage key={entry.id} entry={entry} />
+      ))}
+      {conversationIds.map((id) => (
+        <DraftIfDeleted key={id} conversationId={id} />
+      ))}
+      {files.map((upload) => (
+        <RefusedFile key={upload.id} upload={upload} />
+      ))}
+      {answers.map((entry) => (
+        <UnusedAnswer key={entry.id} entry={entry} />
+      ))}
+      {undelivered.map((card) => (
+        <Undelivered key={card.id} card={card} />
+      ))}
     </>
   );
 }
@@ -57,9 +75,14 @@ function UnsentReply({ cardId }: { cardId: string }): VNode | null {
     </a>
   );
   return (
-    <Setback title="The card closed before you sent this" words={words} action={action} onDismiss={dismiss}>
+    <FailureNotice
+      title="The card closed before you sent this"
+      words={words}
+      action={action}
+      onDismiss={dismiss}
+    >
       {draft.question && `It had asked: ${draft.question}`}
-    </Setback>
+    </FailureNotice>
   );
 }
 
@@ -72,7 +95,7 @@ function RefusedMessage({ entry }: { entry: OutboxEntryOf<"message"> }): VNode {
     </a>
   );
   return (
-    <Setback
+    <FailureNotice
       title={
         conversation ? `Your message to “${conversation.title}” was not sent` : "Your message was not sent"
       }
@@ -81,7 +104,7 @@ function RefusedMessage({ entry }: { entry: OutboxEntryOf<"message"> }): VNode {
       onDismiss={() => inBackground("dismiss a message", relay.outbox.discard(entry))}
     >
       {entry.refusal?.message}
-    </Setback>
+    </FailureNotice>
   );
 }
 
@@ -98,13 +121,13 @@ function DraftIfDeleted({ conversationId: id }: { conversationId: string }): VNo
   const words = withFileNames(text, attachments);
   if (!isDeleted.value || !words) return null;
   return (
-    <Setback
+    <FailureNotice
       title="Your draft was not sent"
       words={words}
       onDismiss={() => relay.drafts.write(MESSAGE_DRAFT + id, undefined)}
     >
       Its conversation no longer exists.
-    </Setback>
+    </FailureNotice>
   );
 }
 
@@ -124,13 +147,13 @@ function RefusedFile({ upload }: { upload: Upload }): VNode {
     </button>
   );
   return (
-    <Setback
+    <FailureNotice
       title={`${file.name} was not attached`}
       action={action}
       onDismiss={() => relay.uploads.drop(upload)}
     >
       {refusal.value}
-    </Setback>
+    </FailureNotice>
   );
 }
 
@@ -138,7 +161,67 @@ function withFileNames(text = "", files: { name: string }[] = []): string {
   return [text.trim(), ...files.map(({ name }) => `[${name}]`)].filter(Boolean).join("\n");
 }
 
-interface SetbackProps {
+function Undelivered({ card }: { card: SettledCard }): VNode {
+  const relay = useRelay();
+  return (
+    <FailureNotice
+      title={`The agent did not get your answer: ${card.answer}`}
+      onDismiss={() => relay.receipts.dismiss(card)}
+    >
+      {card.reason} It had asked: {questionOf(card)}
+    </FailureNotice>
+  );
+}
+
+function UnusedAnswer({ entry }: { entry: OutboxEntryOf<"answer"> }): VNode {
+  const relay = useRelay();
+  const { answer, question, takenBack, unsent } = entry;
+  if (takenBack && !unsent) return <TakenBackLate entry={entry} />;
+  return (
+    <FailureNotice title={whyUnused(entry)} words={answer.text} onDismiss={() => dismiss(relay, entry)}>
+      Your answer ({summary(answer)}) was not used. The question was: {question}
+    </FailureNotice>
+  );
+}
+
+/** A request had left before the answer was taken back, so only the relay knows whether it counted. */
+function TakenBackLate({ entry }: { entry: OutboxEntryOf<"answer"> }): VNode {
+  const relay = useRelay();
+  const { id, cardId, answer, question, refusal } = entry;
+  const card = useResource(() => relay.call("GET /api/cards/:id", { params: { id: cardId } })).value;
+  const counted = card && "status" in card && card.answerId === id;
+  const title = counted
+    ? "Too late to take back: the relay had your answer."
+    : "Your answer was taken back in time.";
+  return (
+    <FailureNotice
+      title={card ? title : (refusal?.message ?? "")}
+      words={answer.text}
+      onDismiss={() => dismiss(relay, entry)}
+    >
+      You answered ({summary(answer)}) to: {question}
+    </FailureNotice>
+  );
+}
+
+function dismiss(relay: Relay, entry: OutboxEntryOf<"answer">): void {
+  inBackground("dismiss an answer", relay.outbox.discard(entry));
+}
+
+function whyUnused({ refusal }: OutboxEntryOf<"answer">): string {
+  const card = refusal?.card;
+  if (!card) return refusal?.message ?? "";
+  if (card.status === "answered")
+    return `Already answered by ${card.answeredBy ?? "another device"}: ${card.answer}`;
+  return card.status === "expired" ? "The card had expired." : `The card had closed. ${card.reason ?? ""}`;
+}
+
+function summary({ choices = [], values = {}, decline }: Answer): string {
+  const parts = [...choices, ...Object.values(values)].filter((part) => part !== "");
+  return decline ? "Decline" : parts.join(", ") || "in your own words";
+}
+
+interface FailureNoticeProps {
   title: string;
   /** What the owner wrote, which is nowhere else. */
   words?: string;
@@ -148,9 +231,9 @@ interface SetbackProps {
 }
 
 /** Says that something of the owner's did not reach the agent. It stays until it is dismissed. */
-export function Setback({ title, words, action, onDismiss, children }: SetbackProps): VNode {
+function FailureNotice({ title, words, action, onDismiss, children }: FailureNoticeProps): VNode {
   return (
-    <div class="outcome setback">
+    <div class="outcome failure-notice">
       <Icon name="alert" />
       <div>
         <p>{title}</p>
