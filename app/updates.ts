@@ -1,5 +1,5 @@
-// Installs the service worker, and moves the page to a new version when nobody would notice.
-// Drafts and the outbox are on disk, so a reload loses neither.
+// Installs the service worker, and reloads the page into a new version when that interrupts nothing. Drafts
+// and the outbox are on disk, so a reload loses neither.
 
 import { effect } from "@preact/signals";
 import { inBackground } from "./relay/background.ts";

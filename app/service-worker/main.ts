@@ -6,7 +6,7 @@ import { createClient, HOME_RELAY } from "../relay/client.ts";
 import { createOutbox, SYNC_TAG } from "../relay/outbox.ts";
 import { type CloseNotifications, subscribe } from "../relay/push-subscription.ts";
 import { createStorage } from "../relay/storage.ts";
-import { closeSent, onPress, showRefusals } from "./notification-click.ts";
+import { closeSent, onNotificationClick, showRefusals } from "./notification-click.ts";
 import { closeWhere, show } from "./notifications.ts";
 
 declare const self: ServiceWorkerGlobalScope;
@@ -45,7 +45,7 @@ self.addEventListener("push", (event) => {
   const payload: Payload | undefined = event.data?.json();
   if (payload) event.waitUntil(receive("web_push" in payload ? payload.notification.data : payload));
 });
-self.addEventListener("notificationclick", (event) => event.waitUntil(onPress(outbox, event)));
+self.addEventListener("notificationclick", (event) => event.waitUntil(onNotificationClick(outbox, event)));
 self.addEventListener("pushsubscriptionchange", (event) => event.waitUntil(subscribeAgain()));
 self.addEventListener("message", (event) => {
   const { type, cardIds }: Partial<CloseNotifications> = event.data ?? {};

@@ -12,11 +12,11 @@ declare const self: ServiceWorkerGlobalScope & {
 
 type AnswerCommand = OutboxCommand & { type: "answer" };
 
-/** A browser lets a window open only for some seconds after the press. */
-const SENDING_PATIENCE_MS = 4000;
+/** A browser lets a window open only for a few seconds after a click, so sending is not awaited for longer. */
+const SEND_WAIT_MS = 4000;
 const QUEUED = "You are offline. Answer queued — it will send when the connection returns.";
 
-export async function onPress(
+export async function onNotificationClick(
   outbox: Outbox,
   event: NotificationEvent & { reply?: string | null },
 ): Promise<void> {
@@ -25,15 +25,18 @@ export async function onPress(
   const command = commandOf(data, event.action, event.reply?.trim());
   if (!command) return open(data.message.path);
 
-  const setback = await answer(outbox, command).catch(
+  const problem = await answer(outbox, command).catch(
     (error: unknown) => `Your answer was not sent: ${messageOf(error)}`,
   );
-  if (!setback) return;
-  const explained = show(withoutButtons({ ...data.message, body: setback }), { silent: true });
+  if (!problem) return;
+  const explained = show(withoutButtons({ ...data.message, body: problem }), { silent: true });
   await Promise.all([explained, open(data.message.path).catch(reportError)]);
 }
 
-/** Takes down "queued" once an answer waits no more. One that the relay refused says why instead. Resolves with their cards' ids. */
+/**
+ * Closes the "Answer queued" notifications whose answers no longer wait. If the relay refused one, its
+ * notification shows the reason instead. Resolves with the ids of their cards.
+ */
 export async function closeSent(outbox: Outbox): Promise<string[]> {
   const answers = (await outbox.read()).filter((entry) => entry.type === "answer");
   const waiting = answers.filter((entry) => !entry.refusal).map((entry) => entry.cardId);
@@ -83,10 +86,10 @@ function commandOf(
   return id && label ? command(id, { choices: [label] }) : undefined;
 }
 
-/** Says what went wrong, if the relay does not have the answer. */
+/** Stores and sends the answer. Resolves with a message for the owner if the relay does not have it. */
 async function answer(outbox: Outbox, command: AnswerCommand): Promise<string | undefined> {
   await outbox.enqueue(command);
-  await Promise.race([outbox.flush(), new Promise((resolve) => setTimeout(resolve, SENDING_PATIENCE_MS))]);
+  await Promise.race([outbox.flush(), new Promise((resolve) => setTimeout(resolve, SEND_WAIT_MS))]);
   const entry = (await outbox.read()).find(({ id }) => id === command.id);
   if (!entry) return undefined;
   if (entry.refusal) return entry.refusal.message;

@@ -9,19 +9,22 @@ export interface NotificationData {
   answerIds: string[];
 }
 
-interface Action {
+interface NotificationButton {
   action: string;
   title: string;
   type?: "text";
   placeholder?: string;
 }
 
-let turn: Promise<unknown> = Promise.resolve();
+let queue: Promise<unknown> = Promise.resolve();
 
-/** Chromium can lose a notification that is being shown while the list of them is read. */
-function inTurn<T>(work: () => Promise<T>): Promise<T> {
-  const result = turn.then(work, work);
-  turn = result;
+/**
+ * Chromium can lose a notification that is shown while the list is being read, so these calls run one at a
+ * time.
+ */
+function serially<T>(work: () => Promise<T>): Promise<T> {
+  const result = queue.then(work, work);
+  queue = result;
   return result;
 }
 
@@ -33,18 +36,18 @@ export function show(message: PushNotification, { silent = false } = {}): Promis
     tag,
     data,
     silent,
-    // A reminder replaces its notification, and must be heard all the same.
+    // A reminder replaces the notification with the same tag, which is silent without this.
     renotify: !silent,
     requireInteraction: card !== undefined && !silent,
     icon: "/icons/icon-192.png",
     actions: actionsOf(card),
   };
-  return inTurn(() => self.registration.showNotification(title, options));
+  return serially(() => self.registration.showNotification(title, options));
 }
 
 /** Resolves with those that it closed. */
 export function closeWhere(isStale: (message: PushNotification) => boolean): Promise<PushNotification[]> {
-  return inTurn(async () => {
+  return serially(async () => {
     const closed: PushNotification[] = [];
     for (const notification of await self.registration.getNotifications()) {
       const data: NotificationData | null = notification.data;
@@ -56,9 +59,12 @@ export function closeWhere(isStale: (message: PushNotification) => boolean): Pro
   });
 }
 
-function actionsOf(card: PushNotification["card"]): Action[] {
-  const actions: Action[] = (card?.buttons ?? []).map((title, index) => ({ action: String(index), title }));
-  // Elsewhere a text action would be a button that sends nothing.
+function actionsOf(card: PushNotification["card"]): NotificationButton[] {
+  const actions: NotificationButton[] = (card?.buttons ?? []).map((title, index) => ({
+    action: String(index),
+    title,
+  }));
+  // In a browser without inline replies, this action would be a button that sends nothing.
   if (card?.takesReply && "reply" in NotificationEvent.prototype) {
     actions.push({ action: "reply", type: "text", title: "Reply", placeholder: "Type a reply…" });
   }

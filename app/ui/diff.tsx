@@ -23,8 +23,9 @@ interface DiffLine {
 }
 
 /**
- * Classifies every line of a unified diff, and drops none: this may be what the owner approves.
- * Within a hunk, "--- a" is a removed line and not a file's name.
+ * Classifies every line of a unified diff. The owner may be approving it, so no line may be dropped, and
+ * `parsePatch` drops or rejects what it does not understand. Within a hunk, "--- a" is a removed line and not
+ * a file's name.
  */
 export function diffLines(diff: string): DiffLine[] {
   let sidesLeft = 0;

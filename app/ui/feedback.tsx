@@ -40,7 +40,7 @@ export function Empty({ title, alone, children }: EmptyProps): VNode {
   );
 }
 
-/** The relay writes a command between backticks. */
+/** Shows text between backticks as code. The relay's messages mark commands that way. */
 export function withCode(text: string): (string | VNode)[] {
   return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part));
 }

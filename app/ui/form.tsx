@@ -6,7 +6,7 @@ interface FormProps {
   children: ComponentChildren;
 }
 
-/** A form that the app submits and the relay checks. */
+/** A form without the browser's validation or page load. The relay validates what is sent. */
 export function Form({ onSubmit, ...rest }: FormProps): VNode {
   function submit(event: Event): void {
     event.preventDefault();
@@ -15,7 +15,7 @@ export function Form({ onSubmit, ...rest }: FormProps): VNode {
   return <form noValidate onSubmit={submit} {...rest} />;
 }
 
-/** For a field that holds a path, a code or a value, which a phone's keyboard must not improve. */
+/** Props for a field that holds a path or a code, which a phone's keyboard must not correct or capitalise. */
 export const verbatim = {
   autocapitalize: "none",
   autocomplete: "off",

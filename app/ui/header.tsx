@@ -7,7 +7,7 @@ import { wide } from "./layout.ts";
 
 interface HeaderProps {
   title: string;
-  /** Gives way to news of the connection. */
+  /** Replaced by the state of the connection while that is not live. */
   status?: ComponentChildren;
   /** The screen above this one. Home has none. */
   parent?: string;

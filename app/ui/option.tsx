@@ -13,7 +13,7 @@ interface OptionProps {
   onChange(checked: boolean): void;
 }
 
-/** A row of a `.group` that is ticked or picked. */
+/** A checkbox or radio button, as a row of a `.group`. */
 export function Option({ label, description, shortcut, onChange, ...input }: OptionProps): VNode {
   const id = useId();
   return (

@@ -10,7 +10,7 @@ interface RevocableProps {
   children: ComponentChildren;
 }
 
-/** A row for something that holds authority. */
+/** A row for a device, token, approval or the like, with a button that revokes it. */
 export function Revocable({ title, verb = "Revoke", onRevoke, children }: RevocableProps): VNode {
   const { run, busy, problem } = useAction();
   return (

@@ -28,7 +28,7 @@ export function Screen({ title, parent = "/", dock, children }: ScreenProps): VN
   );
 }
 
-/** The header's way to the newest card. */
+/** A button in the header that counts the open cards and leads to the newest. */
 export function OpenQuestions({ conversationId }: { conversationId?: string }): VNode | null {
   const relay = useRelay();
   const { route } = useLocation();

@@ -28,7 +28,7 @@ function ticking(everyMs: number): { readonly value: number } {
 }
 
 /** "09:41" today, and "3 Mar, 09:41" on any other day. */
-export function moment(iso: string): string {
+export function formatTime(iso: string): string {
   const date = new Date(iso);
   const today = date.toDateString() === new Date().toDateString();
   return today ? clock.format(date) : `${calendar.format(date)}, ${clock.format(date)}`;

@@ -1,27 +1,21 @@
 import { useState } from "preact/hooks";
 
-export interface Edits<Values> {
-  /** What is stored, with the edits laid over it. */
-  values: Values;
-  edit(changes: Partial<Values>): void;
-  /** Gives `send` only what was edited since the last save, so that another device's change is not undone. */
-  save(send: (changes: Partial<Values>) => Promise<unknown>): Promise<void>;
-  isSaved: boolean;
-}
-
 /** The state of a form that edits something which other devices may edit too. */
-export function useEdits<Values extends object>(stored: Values): Edits<Values> {
+export function useEdits<Values extends object>(stored: Values) {
   const [edits, setEdits] = useState<Partial<Values>>({});
   const [saved, setSaved] = useState<{ changes: Partial<Values>; over: string }>();
   const version = JSON.stringify(stored);
-  // What was saved is shown until the stored values have caught up, and never again.
+  // After a save, the saved values are shown until `stored` next changes, so that the old ones do not flash
+  // back.
   const awaited = saved?.over === version ? saved.changes : {};
   if (saved?.over && saved.over !== version) setSaved({ changes: {}, over: "" });
 
   return {
+    /** What is stored, with the edits applied. */
     values: { ...stored, ...awaited, ...edits },
-    edit: (changes) => setEdits((earlier) => ({ ...earlier, ...changes })),
-    async save(send) {
+    edit: (changes: Partial<Values>): void => setEdits((earlier) => ({ ...earlier, ...changes })),
+    /** Gives `send` only what was edited since the last save, so that another device's change is not undone. */
+    async save(send: (changes: Partial<Values>) => Promise<unknown>): Promise<void> {
       await send(edits);
       setSaved({ changes: { ...awaited, ...edits }, over: version });
       setEdits((now) => {

@@ -37,7 +37,7 @@ export function Attachments({ conversationId, attachments }: AttachmentsProps): 
 }
 
 /** What will go with the next message. */
-export function Tray({
+export function PendingAttachments({
   conversationId,
   seesPictures,
 }: {
@@ -56,7 +56,7 @@ export function Tray({
         const cause =
           seesPictures === false ? "This agent takes no pictures." : unreadable && "Use a JPEG or PNG.";
         return (
-          <Entry key={id} name={name} onRemove={() => remove(id)}>
+          <AttachmentRow key={id} name={name} onRemove={() => remove(id)}>
             {isPicture && !unreadable && (
               <img src={relay.client.url(fileUrls.upload(conversationId, id))} alt="" />
             )}
@@ -69,7 +69,7 @@ export function Tray({
                 sizeInWords(size)
               )}
             </RowText>
-          </Entry>
+          </AttachmentRow>
         );
       })}
       {relay.uploads.inConversation(conversationId).map((upload) => (
@@ -87,7 +87,7 @@ function Uploading({ upload }: { upload: Upload }): VNode {
     ? "Keep this page open: the device has no room for it."
     : "It is kept on this device.";
   return (
-    <Entry name={file.name} onRemove={() => relay.uploads.drop(upload)}>
+    <AttachmentRow name={file.name} onRemove={() => relay.uploads.drop(upload)}>
       <RowText title={file.name}>
         {isUnderWay ? (
           <progress value={progress.value} aria-label={`Uploading ${file.name}`} />
@@ -102,11 +102,11 @@ function Uploading({ upload }: { upload: Upload }): VNode {
           Retry
         </button>
       )}
-    </Entry>
+    </AttachmentRow>
   );
 }
 
-function Entry({
+function AttachmentRow({
   name,
   onRemove,
   children,

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { type Answer, type Card, modeChosenBy } from "../../../shared/cards/cards.ts";
 import type { FormProblem } from "../../../shared/cards/forms.ts";
+import { clip } from "../../../shared/text/clip.ts";
 import { inBackground } from "../../relay/background.ts";
 import type { CardDraft } from "../../relay/drafts.ts";
 import { newId } from "../../relay/id.ts";
@@ -8,9 +9,9 @@ import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { useAction } from "../../ui/use-action.ts";
 
-const NAMING_CHARACTERS = 100;
+const QUOTED_DETAIL_CHARACTERS = 100;
 
-/** All that the body of a card needs in order to be answered. */
+/** The state and the operations that the body of a card uses. */
 export interface Answering {
   card: Card;
   draft: CardDraft;
@@ -27,14 +28,16 @@ export interface Answering {
   hasShortcuts: boolean;
 }
 
-/** Names a card once it has gone. Approvals share their questions, so the start of what they were about follows. */
+/**
+ * Names a card after it has closed. Many approvals ask the same question, so theirs quotes the start of the
+ * detail.
+ */
 export function questionOf({ kind, question, detail }: Pick<Card, "kind" | "question" | "detail">): string {
   if (kind !== "approval" || !detail || question.includes(detail)) return question;
-  const start = detail.slice(0, NAMING_CHARACTERS).toWellFormed();
-  return `${question} “${start}${start === detail ? "" : "…"}”`;
+  return `${question} “${clip(detail, QUOTED_DETAIL_CHARACTERS)}”`;
 }
 
-/** The relay's own check of a form. It is kept out of Home's bundle. */
+/** The same validation that the relay runs. It needs zod, so it loads only for a form. */
 function loadFormCheck(): Promise<typeof import("../../../shared/cards/form-values.ts")> {
   return import("../../../shared/cards/form-values.ts").catch((cause: unknown) => {
     throw new Error("The form could not be checked. Reload once you are online: your entries are kept.", {
@@ -48,7 +51,7 @@ export function useAnswering(card: Card): Omit<Answering, "guarded" | "hasShortc
   const { id: cardId, conversationId, form } = card;
   const question = questionOf(card);
   const storing = useAction();
-  const [faults, setFaults] = useState<FormProblem[]>([]);
+  const [formProblems, setFormProblems] = useState<FormProblem[]>([]);
   const attempts = () => relay.outbox.entriesOf("answer").filter((entry) => entry.cardId === cardId);
   const latest = attempts().at(-1);
   const sending = latest?.refusal ? undefined : latest;
@@ -69,7 +72,7 @@ export function useAnswering(card: Card): Omit<Answering, "guarded" | "hasShortc
 
   async function submit(answer: Answer): Promise<void> {
     const found = form && answer.values ? (await loadFormCheck()).readForm(form, answer.values).problems : [];
-    setFaults(found);
+    setFormProblems(found);
     const earlier = attempts();
     if (found.length > 0 || earlier.some((entry) => !entry.refusal)) return;
     edit({ submitted: true });
@@ -94,7 +97,7 @@ export function useAnswering(card: Card): Omit<Answering, "guarded" | "hasShortc
     answer: (answer) => void storing.run(() => submit(answer)),
     sending,
     takeBack: () => void storing.run(takeBack),
-    problems: faults.length > 0 ? faults : refusals,
+    problems: formProblems.length > 0 ? formProblems : refusals,
   };
 }
 

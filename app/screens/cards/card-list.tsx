@@ -6,27 +6,29 @@ import { CardView } from "./card.tsx";
 
 /** A little longer than it takes to notice a change and hold back a tap. */
 const GUARD_MS = 400;
-/** A shift that leaves every button under the thumb that was aiming at it. */
+/** After a shift this small, a tap still lands on the button that it was aimed at. */
 const HARMLESS_PX = 12;
 
 /** The open cards of one conversation, or of all. */
 export function CardList({ conversationId }: { conversationId?: string }): VNode {
   const relay = useRelay();
   const list = useRef<HTMLElement>(null);
-  const away = conversationId === undefined;
-  const guarded = useTapGuard(list, !away);
-  const shown = relay.overview.cards.value.filter((card) => away || card.conversationId === conversationId);
+  const showsAll = conversationId === undefined;
+  const guarded = useTapGuard(list, !showsAll);
+  const shown = relay.overview.cards.value.filter(
+    (card) => showsAll || card.conversationId === conversationId,
+  );
   const answered = relay.outbox.entriesOf("answer").filter((entry) => !entry.refusal);
   const unanswered = shown.filter((card) => !answered.some((entry) => entry.cardId === card.id));
   const [focusedId, setFocusedId] = useState<string>();
   const keyboardCard = shown.find((card) => card.id === focusedId) ?? unanswered[0];
-  const heirId = useHeir(keyboardCard?.id, unanswered);
+  const inheritingId = useInheritingCard(keyboardCard?.id, unanswered);
 
   useLayoutEffect(() => {
-    const pick = (event: KeyboardEvent): void => pickByDigit(event, heirId);
+    const pick = (event: KeyboardEvent): void => pickByDigit(event, inheritingId);
     addEventListener("keydown", pick);
     return () => removeEventListener("keydown", pick);
-  }, [heirId]);
+  }, [inheritingId]);
 
   return (
     <section
@@ -40,7 +42,7 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
         <CardView
           key={card.id}
           card={card}
-          away={away}
+          showsOrigin={showsAll}
           guarded={guarded.includes(card.id)}
           hasShortcuts={card === keyboardCard}
         />
@@ -50,25 +52,26 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
 }
 
 /**
- * The card that has the digits only because the one before it went, so that the next digit may still be meant
- * for that one: it was closed from elsewhere, or a key was pressed twice with both cards on the screen.
+ * The card that got the digit shortcuts because the card before it went away. The next digit may have been
+ * meant for that earlier card, so it must not answer this one. This happens when a card is closed from
+ * elsewhere, or when a key is pressed twice with two cards on screen.
  */
-function useHeir(keyboardId: string | undefined, unanswered: Card[]): string | undefined {
+function useInheritingCard(keyboardId: string | undefined, unanswered: Card[]): string | undefined {
   const relay = useRelay();
-  const last = useRef<{ id?: string; heirId?: string; waiting: string[] }>({ waiting: [] }).current;
+  const last = useRef<{ id?: string; inheritingId?: string; waiting: string[] }>({ waiting: [] }).current;
   const answeredHere = useRef(new Set<string>()).current;
   for (const { cardId, refusal } of relay.outbox.entriesOf("answer"))
     answeredHere[refusal ? "delete" : "add"](cardId);
   if (!keyboardId) return undefined;
   const waiting = unanswered.map((card) => card.id);
   if (last.id && last.id !== keyboardId && !waiting.includes(last.id)) {
-    if (!answeredHere.has(last.id) || last.waiting.includes(keyboardId)) last.heirId = keyboardId;
+    if (!answeredHere.has(last.id) || last.waiting.includes(keyboardId)) last.inheritingId = keyboardId;
   }
   Object.assign(last, { id: keyboardId, waiting });
-  return last.heirId;
+  return last.inheritingId;
 }
 
-function pickByDigit(event: KeyboardEvent, heirId: string | undefined): void {
+function pickByDigit(event: KeyboardEvent, inheritingId: string | undefined): void {
   if (!/^[1-9]$/.test(event.key) || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   if (document.querySelector("dialog[open], :is(textarea, select, input:not([type=checkbox])):focus")) return;
   const focused = focusedCard();
@@ -77,7 +80,7 @@ function pickByDigit(event: KeyboardEvent, heirId: string | undefined): void {
   const question = card?.querySelector("h2");
   if (!choice || !card || !question) return;
   // A card may be taller than the screen, so the one with the focus need not show its question too.
-  if (isInSight(choice) && (focused || (isInSight(question) && card.dataset.card !== heirId))) {
+  if (isInSight(choice) && (focused || (isInSight(question) && card.dataset.card !== inheritingId))) {
     choice.click();
     return;
   }
@@ -97,25 +100,25 @@ function isInSight(element: HTMLElement): boolean {
   return element.contains(document.elementFromPoint(left + width / 2, top + height / 2));
 }
 
-/** Where each card is on the screen, by id. */
-type Places = Map<string, number>;
+/** The top edge of each card on the screen, by id. */
+type CardTops = Map<string, number>;
 
 /**
- * The ids of the cards in `list` that have just arrived or moved. Cards that are there when the
- * list is first drawn are not among them: the owner came to those.
- *
- * A list that `hangsFromEnd` is scrolled after it is measured, so an arrival there moves every card.
+ * The ids of the cards in `list` that have just arrived or moved. They ignore taps briefly, since a tap may
+ * have been aimed at what was there before. Cards present when the list is first drawn are not guarded. A
+ * list that is `anchoredAtEnd` scrolls after it is measured, so there a new card counts as moving all the
+ * others.
  */
-function useTapGuard(list: RefObject<HTMLElement | null>, hangsFromEnd: boolean): string[] {
+function useTapGuard(list: RefObject<HTMLElement | null>, anchoredAtEnd: boolean): string[] {
   const [guarded, setGuarded] = useState<string[]>([]);
-  const before = useRef<Places | undefined>(undefined);
+  const before = useRef<CardTops | undefined>(undefined);
   before.current = list.current ? measure(list.current) : undefined;
 
   function guardWhatMoved(): void {
     const earlier = before.current;
     if (!earlier || !list.current || document.hidden) return;
     before.current = measure(list.current);
-    const pushedUp = hangsFromEnd && before.current.size > earlier.size;
+    const pushedUp = anchoredAtEnd && before.current.size > earlier.size;
     const moved = [...before.current]
       .filter(([id, top]) => pushedUp || Math.abs(top - (earlier.get(id) ?? Infinity)) > HARMLESS_PX)
       .map(([id]) => id);
@@ -132,7 +135,7 @@ function useTapGuard(list: RefObject<HTMLElement | null>, hangsFromEnd: boolean)
   return guarded;
 }
 
-function measure(list: HTMLElement): Places {
+function measure(list: HTMLElement): CardTops {
   const elements = [...list.querySelectorAll<HTMLElement>("[data-card]")];
   return new Map(elements.map((card) => [card.dataset.card ?? "", card.getBoundingClientRect().top]));
 }

@@ -6,7 +6,7 @@ import { useRelay } from "../../relay/relay.ts";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { lazy } from "../../ui/lazy.tsx";
-import { moment } from "../../ui/time.ts";
+import { formatTime } from "../../ui/time.ts";
 import { useAction } from "../../ui/use-action.ts";
 import { useAnswering } from "./answering.ts";
 import type { BodyProps } from "./controls.tsx";
@@ -26,17 +26,17 @@ interface CardViewProps {
   card: Card;
   guarded: boolean;
   hasShortcuts: boolean;
-  /** It is shown outside its conversation, and so links to it. */
-  away: boolean;
+  /** Shown outside its conversation, it links to that conversation. */
+  showsOrigin: boolean;
 }
 
-export function CardView({ card, guarded, hasShortcuts, away }: CardViewProps): VNode {
+export function CardView({ card, guarded, hasShortcuts, showsOrigin }: CardViewProps): VNode {
   const questionId = useId();
   const answering = { ...useAnswering(card), guarded, hasShortcuts };
   const Body = card.form ? FormCard : bodies[card.kind];
   return (
     <article class="card" data-card={card.id} aria-labelledby={questionId} tabIndex={-1}>
-      {away && (
+      {showsOrigin && (
         <a class="card-origin" href={conversationPath(card.conversationId, card.id)}>
           <span>{card.conversationTitle}</span>
           <Icon name="next" />
@@ -46,7 +46,7 @@ export function CardView({ card, guarded, hasShortcuts, away }: CardViewProps): 
         <b>
           {card.asker} {card.kind}
         </b>
-        {card.step && ` ${card.step.number} of ${card.step.of}`} · {card.mode} · {moment(card.createdAt)}
+        {card.step && ` ${card.step.number} of ${card.step.of}`} · {card.mode} · {formatTime(card.createdAt)}
       </p>
       <h2 id={questionId} class="as-typed" dir="auto">
         {card.question}
@@ -91,7 +91,7 @@ function Dismiss({ id }: { id: string }): VNode {
 
 function waitingLine({ expiresAt, blocking }: Card): string {
   if (!blocking) return "The agent carries on meanwhile";
-  return expiresAt ? `Waiting for your answer · until ${moment(expiresAt)}` : "Waiting for your answer";
+  return expiresAt ? `Waiting for your answer · until ${formatTime(expiresAt)}` : "Waiting for your answer";
 }
 
 function Sending({ unsent }: { unsent?: boolean }): VNode {

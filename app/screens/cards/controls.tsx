@@ -13,7 +13,7 @@ export interface BodyProps {
   answering: Answering;
 }
 
-/** One button a choice. A tap is the answer. */
+/** A button for each choice. Tapping one sends the answer. */
 export function Choices({ answering, onPick }: BodyProps & { onPick(choice: Choice): void }): VNode {
   const id = useId();
   const { card, guarded, sending } = answering;

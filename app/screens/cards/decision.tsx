@@ -25,7 +25,7 @@ export function Plan({ answering }: BodyProps): VNode {
 }
 
 interface DecisionProps extends BodyProps {
-  /** The choice that the box's own button picks. */
+  /** The choice that is picked by the button beside the text box. */
   sentAs: Choice["effect"];
   box: string;
   button: string;

@@ -14,7 +14,10 @@ const Markdown = lazy<{ text: string }>(
   ({ text }) => <p class="as-typed">{text}</p>,
 );
 
-/** All of what is being approved, or the plan. A long one is read a part at a time, as a phone could not draw it whole. */
+/**
+ * What is being approved, or the plan. A long one is fetched a part at a time, because a phone could not draw
+ * it whole.
+ */
 export function Detail({ card }: { card: Card }): VNode | null {
   const relay = useRelay();
   const { id, detail, detailFormat, detailParts } = card;
@@ -28,7 +31,7 @@ export function Detail({ card }: { card: Card }): VNode | null {
     setShown({ ...query, ...(await relay.call("GET /api/cards/:id/detail", { params: { id }, query })) });
   }
 
-  const turner = (label: string, wanted: number): VNode => (
+  const pageButton = (label: string, wanted: number): VNode => (
     <button
       type="button"
       class="button plain"
@@ -43,11 +46,11 @@ export function Detail({ card }: { card: Card }): VNode | null {
     <>
       <DetailText key={part} text={text} format={detailFormat} isPart />
       <div class="detail-parts">
-        {turner("Previous", part - 1)}
+        {pageButton("Previous", part - 1)}
         <b role="status" class="warning">
           {loading.busy && <Spinner />} Part {part} of {detailParts}
         </b>
-        {turner("Next", part + 1)}
+        {pageButton("Next", part + 1)}
       </div>
       <Problem>{loading.problem}</Problem>
     </>
@@ -57,7 +60,7 @@ export function Detail({ card }: { card: Card }): VNode | null {
 interface DetailTextProps {
   text: string;
   format: Card["detailFormat"];
-  /** The counts in its title are then not those of the whole. */
+  /** Only a part is shown, so the title says that its counts are for this part. */
   isPart?: boolean;
 }
 

@@ -223,7 +223,7 @@ function summary({ choices = [], values = {}, decline }: Answer): string {
 
 interface FailureNoticeProps {
   title: string;
-  /** What the owner wrote, which is nowhere else. */
+  /** What the owner wrote. This may be the only copy, so it can be copied from here. */
   words?: string;
   action?: ComponentChildren;
   onDismiss(): void;

@@ -5,12 +5,12 @@ import { verbatim } from "../../ui/form.tsx";
 import { Option, toggled } from "../../ui/option.tsx";
 import { type BodyProps, Problems, SendButton } from "./controls.tsx";
 
-/** Entries go to the relay as they were typed. The device checks them first, by the same rules. */
+/** Values go to the relay as they were typed. The device validates them first, by the same rules. */
 export function FormCard({ answering }: BodyProps): VNode {
   const { card, draft, edit, problems } = answering;
   const fields = card.form ? formFields(card.form) : [];
   const values = {
-    ...Object.fromEntries(fields.map((field) => [field.name, defaultEntry(field)])),
+    ...Object.fromEntries(fields.map((field) => [field.name, defaultValue(field)])),
     ...draft.values,
   };
   const submit = (): void => answering.answer({ values });
@@ -21,9 +21,9 @@ export function FormCard({ answering }: BodyProps): VNode {
         <Field
           key={field.name}
           field={field}
-          entry={values[field.name] ?? ""}
+          entered={values[field.name] ?? ""}
           invalid={problems.some((problem) => problem.field === field.name)}
-          onChange={(entry) => edit({ values: { ...draft.values, [field.name]: entry } })}
+          onChange={(entered) => edit({ values: { ...draft.values, [field.name]: entered } })}
           onSubmit={submit}
         />
       ))}
@@ -40,19 +40,19 @@ export function FormCard({ answering }: BodyProps): VNode {
   );
 }
 
-type Entry = string | boolean | string[];
+type FieldValue = string | boolean | string[];
 
 interface FieldProps {
   field: FormField;
-  entry: Entry;
+  entered: FieldValue;
   invalid: boolean;
-  onChange(entry: Entry): void;
+  onChange(entered: FieldValue): void;
   onSubmit(): void;
 }
 
 const formatHints: Record<string, string> = { date: "2030-12-31", "date-time": "2030-12-31T09:00:00Z" };
 
-function defaultEntry({ control, schema }: FormField): Entry {
+function defaultValue({ control, schema }: FormField): FieldValue {
   if (control === "boolean") return schema.default === true;
   if (control === "many_of") return Array.isArray(schema.default) ? schema.default.map(String) : [];
   return String(schema.default ?? "");
@@ -63,22 +63,22 @@ function Field(props: FieldProps): VNode {
   return props.field.control === "many_of" ? <ManyOf {...props} /> : <SingleValue {...props} />;
 }
 
-function YesOrNo({ field, entry, onChange }: FieldProps): VNode {
+function YesOrNo({ field, entered, onChange }: FieldProps): VNode {
   return (
     <div class="group">
       <Option
         type="checkbox"
         label={field.label}
         description={field.schema.description}
-        checked={entry === true}
+        checked={entered === true}
         onChange={onChange}
       />
     </div>
   );
 }
 
-function ManyOf({ field, entry, onChange }: FieldProps): VNode {
-  const ticked = Array.isArray(entry) ? entry : [];
+function ManyOf({ field, entered, onChange }: FieldProps): VNode {
+  const ticked = Array.isArray(entered) ? entered : [];
   return (
     <fieldset class="field">
       <legend>
@@ -101,12 +101,12 @@ function ManyOf({ field, entry, onChange }: FieldProps): VNode {
   );
 }
 
-function SingleValue({ field, entry, invalid, onChange, onSubmit }: FieldProps): VNode {
+function SingleValue({ field, entered, invalid, onChange, onSubmit }: FieldProps): VNode {
   const id = useId();
   const { description, format = "" } = field.schema;
   const control = {
     id,
-    value: String(entry),
+    value: String(entered),
     required: field.required,
     "aria-invalid": invalid,
     "aria-describedby": description ? `${id}-about` : undefined,

@@ -3,7 +3,7 @@ import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Revocable } from "../../ui/revocable.tsx";
-import { moment } from "../../ui/time.ts";
+import { formatTime } from "../../ui/time.ts";
 
 /** The standing approvals of one conversation, or of all. */
 export function Grants({ conversationId }: { conversationId?: string }): VNode {
@@ -28,7 +28,7 @@ export function Grants({ conversationId }: { conversationId?: string }): VNode {
                 onRevoke={() => relay.call("DELETE /api/grants/:id", { params: { id } })}
               >
                 {!conversationId && `${conversationTitle} · `}
-                since {moment(createdAt)}
+                since {formatTime(createdAt)}
               </Revocable>
             ))}
           </ul>

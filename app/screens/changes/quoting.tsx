@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { HunkLine } from "../../../shared/features/files.ts";
+import { clip } from "../../../shared/text/clip.ts";
+import { MESSAGE_DRAFT } from "../../relay/drafts.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Sheet } from "../../ui/sheet.tsx";
 import { TextBox } from "../../ui/text-box.tsx";
@@ -18,16 +20,15 @@ interface QuoteProps {
 export function QuoteSheet({ conversationId, path, line, onClose }: QuoteProps): VNode {
   const relay = useRelay();
   const body = useRef<HTMLDivElement>(null);
-  const place = `${path}:${line.number}`;
-  const draftKey = `conversation:${conversationId}:comment:${place}`;
+  const fileAndLine = `${path}:${line.number}`;
+  const draftKey = `${MESSAGE_DRAFT}${conversationId}:comment:${fileAndLine}`;
   const comment = relay.drafts.read<string>(draftKey) ?? "";
-  const text = line.text.trim();
-  const excerpt = text.length > QUOTED_CHARACTERS ? `${text.slice(0, QUOTED_CHARACTERS)}…` : text;
+  const excerpt = clip(line.text.trim(), QUOTED_CHARACTERS);
 
   useLayoutEffect(() => body.current?.querySelector("textarea")?.focus(), []);
 
   function add(): void {
-    const heading = line.kind === "removed" ? `${place} (removed line)` : place;
+    const heading = line.kind === "removed" ? `${fileAndLine} (removed line)` : fileAndLine;
     const quote = [heading, `> ${excerpt}`, comment.trim()].join("\n").trimEnd();
     const earlier = relay.drafts.message(conversationId).text?.trimEnd();
     relay.drafts.editMessage(conversationId, { text: earlier ? `${earlier}\n\n${quote}` : quote });
@@ -36,7 +37,7 @@ export function QuoteSheet({ conversationId, path, line, onClose }: QuoteProps):
   }
 
   return (
-    <Sheet title={place} onClose={onClose}>
+    <Sheet title={fileAndLine} onClose={onClose}>
       <div ref={body} class="stack">
         <code class={`quoted-line ${line.kind}`}>{excerpt || " "}</code>
         <TextBox

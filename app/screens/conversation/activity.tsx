@@ -4,15 +4,15 @@ import { newId } from "../../relay/id.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Spinner } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
-import { duration, moment, now } from "../../ui/time.ts";
+import { duration, formatTime, now } from "../../ui/time.ts";
 import { useAction } from "../../ui/use-action.ts";
-import { Lent } from "../handover/terminal.tsx";
+import { OpenInTerminal } from "../handover/terminal.tsx";
 import { unsend } from "./outbox-commands.ts";
 
 /** More than the ten seconds by which `lastOutputAt` may lag. */
 const QUIET_AFTER_MS = 15_000;
 
-const SILENT_PARTY: Record<TurnPhase, string> = { idle: "Agent", model: "Model", tool: "Tool" };
+const STALLED_PART: Record<TurnPhase, string> = { idle: "Agent", model: "Model", tool: "Tool" };
 
 interface Props {
   conversation: Conversation;
@@ -24,14 +24,15 @@ export function Activity({ conversation, lastEventAt }: Props): VNode | null {
   const relay = useRelay();
   const { id: conversationId, turn, pausedUntil, lent, runningTasks } = conversation;
   const action = useAction();
-  if (lent) return <Lent conversationId={conversationId} />;
+  if (lent) return <OpenInTerminal conversationId={conversationId} />;
   if (!turn && !pausedUntil && runningTasks === 0) return null;
   const tasks = (!turn && !pausedUntil) || undefined;
   const stopping =
     turn?.stopping || relay.outbox.entriesOf("stop", conversationId).some(({ refusal }) => !refusal);
 
   function stop(): Promise<unknown> {
-    // These would reach the relay before the Stop does, and one could begin a turn.
+    // Waiting messages go back to the composer. They would reach the relay before the Stop, and could start a
+    // turn.
     const unsent = relay.outbox.entriesOf("message", conversationId).filter(({ refusal }) => !refusal);
     return Promise.all([
       ...unsent.toReversed().map((entry) => unsend(relay, entry)),
@@ -43,7 +44,7 @@ export function Activity({ conversation, lastEventAt }: Props): VNode | null {
     if (action.problem) return action.problem;
     if (stopping) return relay.connection.value === "offline" ? "Stops once online" : "Stopping…";
     if (!turn)
-      return pausedUntil && <span class="warning">Usage limit · goes on at {moment(pausedUntil)}</span>;
+      return pausedUntil && <span class="warning">Usage limit · goes on at {formatTime(pausedUntil)}</span>;
     if (relay.connection.value === "offline" || conversation.state === "waiting") return undefined;
     return (
       <Working since={() => Math.max(Date.parse(turn.lastOutputAt), lastEventAt())} stalled={turn.stalled} />
@@ -65,7 +66,7 @@ function Working({ since, stalled }: { since(): number; stalled?: TurnPhase }): 
   if (stalled) {
     return (
       <span class="warning">
-        <b role="status">Stalled?</b> {SILENT_PARTY[stalled]} silent for {duration(quietFor)}
+        <b role="status">Stalled?</b> {STALLED_PART[stalled]} silent for {duration(quietFor)}
       </span>
     );
   }

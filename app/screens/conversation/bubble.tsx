@@ -7,7 +7,7 @@ import { useAction } from "../../ui/use-action.ts";
 import { Attachments } from "../attachments/attachments.tsx";
 import { EventRows, OriginBadge } from "../teamwork/message-origin.tsx";
 
-/** Either is more than the ten lines that a shortened message shows, even on a desktop. */
+/** A message over either limit is longer than the ten lines shown of a shortened one, even on a desktop. */
 const LONG = { characters: 1200, lines: 14 };
 
 export interface BubbleProps {
@@ -15,7 +15,7 @@ export interface BubbleProps {
   text: string;
   attachments?: Attachment[];
   origin?: Origin;
-  /** What has become of it, unless it was simply sent. */
+  /** Its status, such as "Queued". A message that was simply sent has none. */
   note?: string;
   /** The agent does not have it yet. */
   waiting?: boolean;
@@ -33,7 +33,7 @@ export function Bubble(props: BubbleProps): VNode {
     <div class="message">
       {origin && <OriginBadge origin={origin} />}
       {attachments.length > 0 && <Attachments conversationId={conversationId} attachments={attachments} />}
-      {text.trim() !== "" && <Words text={text} waiting={waiting} />}
+      {text.trim() !== "" && <BubbleText text={text} waiting={waiting} />}
       <Problem>{acting.problem ?? problem}</Problem>
       {note && (
         <p class="message-note">
@@ -54,7 +54,7 @@ export function Bubble(props: BubbleProps): VNode {
   );
 }
 
-function Words({ text, waiting }: Pick<BubbleProps, "text" | "waiting">): VNode {
+function BubbleText({ text, waiting }: Pick<BubbleProps, "text" | "waiting">): VNode {
   const [showsAll, setShowsAll] = useState(false);
   const isLong = text.length > LONG.characters || text.split("\n").length > LONG.lines;
   return (

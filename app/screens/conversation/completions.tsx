@@ -44,7 +44,7 @@ export function Completions({ conversation, commands, within, text, onChange }: 
   }
 
   /** True if the key was for the list. */
-  function obey({ key, shiftKey, isComposing }: KeyboardEvent): boolean {
+  function handleKey({ key, shiftKey, isComposing }: KeyboardEvent): boolean {
     const [first] = suggestions;
     const chosen = suggestions[index];
     if (!first || shiftKey || isComposing) return false;
@@ -64,7 +64,7 @@ export function Completions({ conversation, commands, within, text, onChange }: 
     for (const type of CARET_EVENTS)
       box.addEventListener(type, () => setCaret(box.selectionStart), { signal });
     const onKeyDown = (event: KeyboardEvent): void => {
-      if (!obey(event)) return;
+      if (!handleKey(event)) return;
       event.preventDefault();
       event.stopPropagation();
     };
@@ -79,14 +79,14 @@ export function Completions({ conversation, commands, within, text, onChange }: 
   if (!word || suggestions.length === 0) return null;
   return (
     <div ref={list} class="group completions" role="listbox" aria-label="Suggestions">
-      {suggestions.map((suggestion, place) => (
+      {suggestions.map((suggestion, position) => (
         <button
-          key={`${place} ${suggestion.name}`}
-          id={`${listId}-${place}`}
+          key={`${position} ${suggestion.name}`}
+          id={`${listId}-${position}`}
           type="button"
           role="option"
           class="row"
-          aria-selected={place === index}
+          aria-selected={position === index}
           // Keeps the focus in the box, and so a phone's keyboard up.
           onMouseDown={(event) => event.preventDefault()}
           onClick={() => take(suggestion)}

@@ -9,18 +9,21 @@ import { Problem } from "../../ui/feedback.tsx";
 import { TextBox } from "../../ui/text-box.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { AttachButton } from "../attachments/attach-button.tsx";
-import { Tray } from "../attachments/attachments.tsx";
+import { PendingAttachments } from "../attachments/attachments.tsx";
 import { PreviewsSheet } from "../previews/lazy.ts";
 import { Activity } from "./activity.tsx";
 import { Completions } from "./completions.tsx";
 import { HeldQueue } from "./held-queue.tsx";
 import { ModeChip } from "./mode-chip.tsx";
 import { migrateDraft, sendMessage, waitsForNextTurn } from "./outbox-commands.ts";
-import { Work } from "./todos.tsx";
+import { TodosAndTasks } from "./todos.tsx";
 
 const PREVIEW_COMMAND = /^\/preview(?: +(.*))?$/i;
 
-/** A refused message or answer shows where it was written. */
+/**
+ * A refused message or answer is shown in the transcript. Refusals of these commands are shown above the
+ * composer.
+ */
 const SHOWN_NOWHERE_ELSE = ["settings", "cancel", "stop"] as const;
 const NOT_UPLOADED = "A file is not uploaded yet. Wait for it, or remove it.";
 
@@ -46,7 +49,7 @@ export function Composer({
   const refused = SHOWN_NOWHERE_ELSE.flatMap((type) => relay.outbox.entriesOf(type, id)).find(
     ({ refusal }) => refusal,
   );
-  const isMended = sending.problem === NOT_UPLOADED && relay.uploads.inConversation(id).length === 0;
+  const isOutdatedProblem = sending.problem === NOT_UPLOADED && relay.uploads.inConversation(id).length === 0;
   const ready = text.trim() !== "" || attachments.length > 0;
 
   useEffect(() => void sending.run(() => migrateDraft(relay, id)), [id]);
@@ -63,7 +66,7 @@ export function Composer({
   }
 
   async function sendDraft(): Promise<void> {
-    // Read afresh: a second tap can come before the page is redrawn.
+    // Read the draft again: a second tap can come before the page is redrawn, and must not send it twice.
     const { text = "", attachments = [] } = relay.drafts.message(id);
     const command = PREVIEW_COMMAND.exec(text.trim());
     if (command) return runCommand(text, command[1]);
@@ -85,7 +88,7 @@ export function Composer({
 
   return (
     <div ref={element} class="composer">
-      <Problem>{isMended ? undefined : sending.problem}</Problem>
+      <Problem>{isOutdatedProblem ? undefined : sending.problem}</Problem>
       {refused && (
         <Problem>
           {refused.refusal?.message}{" "}
@@ -99,7 +102,7 @@ export function Composer({
         </Problem>
       )}
       <HeldQueue conversation={conversation} />
-      <Work transcript={transcript} isWorking={conversation.state === "working"} />
+      <TodosAndTasks transcript={transcript} isWorking={conversation.state === "working"} />
       <Completions
         conversation={conversation}
         commands={facts.commands}
@@ -107,7 +110,7 @@ export function Composer({
         text={text}
         onChange={setText}
       />
-      <Tray conversationId={id} seesPictures={facts.seesPictures} />
+      <PendingAttachments conversationId={id} seesPictures={facts.seesPictures} />
       <div class="composer-bar">
         <ModeChip conversation={conversation} facts={facts} />
         <Activity conversation={conversation} lastEventAt={transcript.lastEventAt} />

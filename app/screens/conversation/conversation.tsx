@@ -19,7 +19,7 @@ export function ConversationScreen({ id }: { id: string }): VNode {
   return conversation ? <Opened key={id} conversation={conversation} /> : <Unlisted key={id} id={id} />;
 }
 
-/** One that is old, archived or gone. */
+/** A conversation that is not in the overview, because it is old, archived or deleted. */
 function Unlisted({ id }: { id: string }): VNode {
   const relay = useRelay();
   const found = useResource(async () =>

@@ -12,14 +12,14 @@ import { Spinner, withCode } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { lazy } from "../../ui/lazy.tsx";
 import { ReplyContext, ReplyMedia } from "../../ui/markdown/file-links.tsx";
-import { mediaInPassing } from "../../ui/markdown/file-mentions.ts";
+import { unembeddedMedia } from "../../ui/markdown/file-mentions.ts";
 import { StreamedMarkdown } from "../../ui/markdown/streamed.tsx";
 import { localAddresses } from "../previews/addresses.ts";
 import { Bubble } from "./bubble.tsx";
 import { sendMessage } from "./outbox-commands.ts";
 
-const SETTLE_MS = 400;
-const MOST_MEDIA_IN_PASSING = 6;
+const DEBOUNCE_MS = 400;
+const MOST_UNEMBEDDED_MEDIA = 6;
 
 export interface ItemProps<Kind extends Item["kind"] = Item["kind"]> {
   item: Item & { kind: Kind };
@@ -65,7 +65,7 @@ function Prompt({ item, conversationId }: ItemProps<"user">): VNode {
       await sendMessage(relay, conversation, { text, resends: id }, attachments);
   }
 
-  // Sending an agent's words again would make them the owner's.
+  // A message from another agent cannot be resent, since it would then count as the owner's.
   const unanswered = !origin && RESENDABLE.includes(status) && !isBeingResent();
   return (
     <Bubble
@@ -91,8 +91,8 @@ function Reply({ item, conversationId, growing }: ItemProps<"agent">): VNode {
     () => ({ conversationId, itemId: item.id, folder }),
     [conversationId, item.id, folder],
   );
-  const text = useSettled(item.text);
-  const media = useMemo(() => mediaInPassing(text).slice(0, MOST_MEDIA_IN_PASSING), [text]);
+  const text = useDebounced(item.text);
+  const media = useMemo(() => unembeddedMedia(text).slice(0, MOST_UNEMBEDDED_MEDIA), [text]);
   const addresses = useMemo(() => localAddresses(text), [text]);
   return (
     <ReplyContext.Provider value={reply}>
@@ -107,14 +107,17 @@ function Reply({ item, conversationId, growing }: ItemProps<"agent">): VNode {
   );
 }
 
-/** Searching all of a reply at every chunk would cost more the longer it grew. */
-function useSettled(text: string): string {
-  const [settled, setSettled] = useState(text);
+/**
+ * A reply is searched for media and addresses only when it pauses. Searching at every chunk would slow down a
+ * long one.
+ */
+function useDebounced(text: string): string {
+  const [debounced, setDebounced] = useState(text);
   useEffect(() => {
-    const timer = setTimeout(setSettled, SETTLE_MS, text);
+    const timer = setTimeout(setDebounced, DEBOUNCE_MS, text);
     return () => clearTimeout(timer);
   }, [text]);
-  return settled;
+  return debounced;
 }
 
 function Thought({ item, growing }: ItemProps<"thought">): VNode {
@@ -165,7 +168,7 @@ function Notice({ item }: ItemProps<"notice">): VNode {
 
 const TONES: Partial<Record<ToolCall["status"], string>> = { failed: "urgent", unknown: "warning" };
 
-/** Success is the usual case, and goes unsaid. `times` is how many calls of a run ended so. */
+/** Draws nothing for success. `times` is how many calls of a folded run have this status. */
 export function Progress({ status, times }: { status: ToolCall["status"]; times?: number }): VNode | null {
   if (status === "done") return null;
   if (status === "running") {
@@ -188,7 +191,7 @@ interface FoldProps {
   children: ComponentChildren;
 }
 
-/** One line that opens. What is inside costs nothing until then. */
+/** A line that expands. Its content is not drawn until then. */
 export function Fold({ title, status, children }: FoldProps): VNode {
   const [open, setOpen] = useState(false);
   return (

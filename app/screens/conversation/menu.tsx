@@ -49,13 +49,13 @@ export function Menu({ conversation }: { conversation: Conversation }): VNode {
       >
         <Icon name="more" />
       </button>
-      {open === "menu" && <Entries {...props} onChoose={setOpen} />}
+      {open === "menu" && <MenuItems {...props} onChoose={setOpen} />}
       {Chosen && <Chosen {...props} />}
     </>
   );
 }
 
-function Entries({
+function MenuItems({
   conversation,
   onClose,
   onChoose,
@@ -74,12 +74,12 @@ function Entries({
   }
 
   async function markUnread(): Promise<void> {
-    // First, as an open conversation marks itself read.
+    // Leave first, because an open conversation marks itself read.
     route("/");
     await relay.call("PATCH /api/conversations/:id", { params: { id }, body: { unread: true } });
   }
 
-  const entry = (sheet: SheetName, label: string): VNode => (
+  const item = (sheet: SheetName, label: string): VNode => (
     <button type="button" class="row" onClick={() => onChoose(sheet)}>
       <RowText title={label} />
     </button>
@@ -95,18 +95,18 @@ function Entries({
           <a class="row" href={`/c/${id}/changes`}>
             <RowText title="Changes" />
           </a>
-          {entry("previews", "Previews")}
-          {!attached && entry("terminal", "Continue in a terminal")}
+          {item("previews", "Previews")}
+          {!attached && item("terminal", "Continue in a terminal")}
         </div>
       )}
       <div class="group">
-        {conversation.guarded && entry("loop", `Guarded, in the loop ${conversation.loop}`)}
-        {entry("grants", "Standing approvals")}
-        {!attached && entry("teamwork", "Watches and schedules")}
+        {conversation.guarded && item("loop", `Guarded, in the loop ${conversation.loop}`)}
+        {item("grants", "Standing approvals")}
+        {!attached && item("teamwork", "Watches and schedules")}
       </div>
       <div class="group">
-        {entry("rename", "Rename")}
-        {entry("group", "Move to group")}
+        {item("rename", "Rename")}
+        {item("group", "Move to group")}
         <button type="button" class="row" onClick={() => action.run(markUnread)}>
           <RowText title="Mark as unread" />
         </button>

@@ -33,7 +33,7 @@ export async function unsend(relay: Relay, entry: OutboxEntryOf<"message">): Pro
     relay.drafts.restoreMessage(entry.conversationId, entry.message.text, entry.attachments);
 }
 
-/** As they will be once the relay has this device's changes. */
+/** The conversation's settings, with the changes that wait in the outbox applied. */
 export function shownSettings(
   relay: Relay,
   { id, mode, model, effort }: Conversation,

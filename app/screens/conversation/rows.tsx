@@ -22,7 +22,7 @@ interface RowsProps {
   working: boolean;
   /** The item that a search found. */
   foundId?: string;
-  /** Stands where items are left out. */
+  /** Drawn between an excerpt and the latest items. */
   gap: VNode;
 }
 
@@ -77,7 +77,10 @@ function replyInPlanCard(relay: Relay, transcript: Transcript, conversationId: s
   return item?.kind === "agent" && item.text.trim() === plan.detail?.trim() ? reply : undefined;
 }
 
-/** A run can grow at either end. `keys` remembers what it was called, so that it stays the same row. */
+/**
+ * Groups consecutive tool calls into one row. A run can grow at either end, so `keys` remembers its key.
+ * Otherwise it would be remounted and fold up.
+ */
 function groupRuns(items: LiveItem[], keys: WeakMap<LiveItem, string>): Row[] {
   const rows: Row[] = [];
   for (const item of items) {
@@ -99,7 +102,10 @@ function groupRuns(items: LiveItem[], keys: WeakMap<LiveItem, string>): Row[] {
   return rows;
 }
 
-/** What a folded run counts. While a call runs, its name needs the room. */
+/**
+ * The statuses that a folded run counts in its title. While a call is running, the title names that call
+ * instead.
+ */
 const ENDINGS = ["unknown", "failed", "stopped", "denied"] as const;
 
 function Run({ items, children }: { items: LiveItem[]; children: VNode[] }): VNode {

@@ -5,25 +5,23 @@
 const NEAR_END_PX = 24;
 const ABOVE_CARD_PX = 12;
 
-export interface PlaceKeeper {
-  toEnd(): void;
-  /** Holds something in view, however the rows change, until the reader scrolls. */
-  pin(target: () => Element | Range): void;
-  stop(): void;
-}
+export type ScrollAnchor = ReturnType<typeof anchorScroll>;
 
 /** `content` is the scroller's one child, and its children are the rows. */
-export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKeeper {
+export function anchorScroll(scroller: HTMLElement, content: HTMLElement) {
   let following = true;
   let pinned: (() => Element | Range) | undefined;
   let restingOn: { card: HTMLElement; top: number } | undefined;
   let anchor: { row: HTMLElement; top: number } | undefined;
-  /** Tells the reader's scrolling from ours, and from what the browser does when content shrinks. */
+  /**
+   * The last position that this code saw or set. If `scrollTop` differs, the reader has scrolled or content
+   * has shrunk.
+   */
   let knownTop = scroller.scrollTop;
 
   const end = (): number => scroller.scrollHeight - scroller.clientHeight;
 
-  function notePlace(): void {
+  function noteAnchor(): void {
     knownTop = scroller.scrollTop;
     const rows = [...content.querySelectorAll<HTMLElement>(":scope > [data-row]")];
     const row = rows.find((each) => each.offsetTop + each.offsetHeight > knownTop);
@@ -37,7 +35,7 @@ export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKee
     const nearEnd = end() - scroller.scrollTop < NEAR_END_PX;
     following = nearEnd || (following && scroller.scrollTop > knownTop);
     knownTop = scroller.scrollTop;
-    if (!following) notePlace();
+    if (!following) noteAnchor();
   }
 
   function restore(): void {
@@ -45,14 +43,14 @@ export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKee
     if (pinned) {
       const offset = pinned().getBoundingClientRect().top - scroller.getBoundingClientRect().top;
       scroller.scrollTop += offset - scroller.clientHeight / 3;
-      notePlace();
+      noteAnchor();
     } else if (following) {
-      scroller.scrollTop = restingPlace();
+      scroller.scrollTop = followingTop();
       knownTop = scroller.scrollTop;
     } else {
       holdAnchor();
       following = end() - scroller.scrollTop < NEAR_END_PX;
-      notePlace();
+      noteAnchor();
     }
   }
 
@@ -62,28 +60,28 @@ export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKee
   }
 
   /** The end, unless that would hide the start of a tall card which the reader has yet to see. */
-  function restingPlace(): number {
+  function followingTop(): number {
     const card = content.querySelector<HTMLElement>("[data-card]");
     if (!card) return end();
-    // Measured against where the card was: it rises when what is above it shrinks.
+    // Compare with the card's previous position, because the card moves up when something above it shrinks.
     const hasReadOn = card === restingOn?.card && scroller.scrollTop > restingOn.top + 1;
     restingOn = { card, top: card.offsetTop - ABOVE_CARD_PX };
     return hasReadOn ? end() : Math.min(end(), restingOn.top);
   }
 
-  /** What the reader unfolds opens downwards from where they tapped. */
+  /** Stops following the end, so that what the reader expands opens downwards from where they tapped. */
   function onClick({ target }: Event): void {
     if (!(target instanceof Element && target.closest("summary, .show-all"))) return;
     following = false;
     pinned = undefined;
-    notePlace();
+    noteAnchor();
   }
 
   const resizes = new ResizeObserver(restore);
   resizes.observe(scroller);
   resizes.observe(content);
-  // Rows that shrink pull the position up. Noted only after they grow again, that would pass for
-  // the reader's scrolling, and both can happen within a frame.
+  // When rows shrink, the browser lowers `scrollTop`. If they grow again within the frame, that change would
+  // look like the reader scrolling up. So it is recorded as soon as nodes are removed.
   const changes = new MutationObserver((records) => {
     if (following && records.some((record) => record.removedNodes.length > 0)) onScroll();
   });
@@ -92,19 +90,20 @@ export function keepPlace(scroller: HTMLElement, content: HTMLElement): PlaceKee
   scroller.addEventListener("click", onClick);
 
   return {
-    toEnd() {
+    toEnd(): void {
       following = true;
       pinned = undefined;
       scroller.scrollTop = end();
       knownTop = scroller.scrollTop;
     },
-    pin(target) {
+    /** Holds something in view, however the rows change, until the reader scrolls. */
+    pin(target: () => Element | Range): void {
       following = false;
       pinned = target;
       knownTop = scroller.scrollTop;
       restore();
     },
-    stop() {
+    stop(): void {
       resizes.disconnect();
       changes.disconnect();
     },

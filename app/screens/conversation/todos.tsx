@@ -17,10 +17,17 @@ const STATUS_WORDS: Record<Todo["status"], string> = {
 };
 
 /** One line for the agent's to-do list and its running tasks, which opens to all of them. */
-export function Work({ transcript, isWorking }: { transcript: Transcript; isWorking: boolean }): VNode {
+export function TodosAndTasks({
+  transcript,
+  isWorking,
+}: {
+  transcript: Transcript;
+  isWorking: boolean;
+}): VNode {
   const [open, setOpen] = useState(false);
   const todos = transcript.facts.value.todos ?? [];
-  // Peeked, so that streamed text does not redraw this. A task's change replaces the list.
+  // `peek` keeps streamed text from redrawing this. A change to a task replaces `items`, which does redraw
+  // it.
   const tasks = transcript.items.value.map((item) => item.peek()).filter((item) => item.kind === "task");
   const running = tasks.filter(({ task }) => task.status === "running");
   const left = todos.filter(({ status }) => status !== "completed");

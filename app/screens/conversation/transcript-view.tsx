@@ -13,7 +13,7 @@ import { CardList } from "../cards/card-list.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
 import { useFoundItem } from "../search/found-item.ts";
 import { Rows } from "./rows.tsx";
-import { keepPlace, type PlaceKeeper } from "./scroll-anchor.ts";
+import { anchorScroll, type ScrollAnchor } from "./scroll-anchor.ts";
 import { WaitingMessages } from "./waiting-messages.tsx";
 
 interface Props {
@@ -25,18 +25,18 @@ export function TranscriptView({ conversation, transcript }: Props): VNode {
   const relay = useRelay();
   const scroller = useRef<HTMLDivElement>(null);
   const content = useRef<HTMLDivElement>(null);
-  const place = useRef<PlaceKeeper | undefined>(undefined);
+  const scroll = useRef<ScrollAnchor | undefined>(undefined);
   const { id } = conversation;
   const state = transcript.state.value;
 
   useLayoutEffect(() => {
-    if (scroller.current && content.current) place.current = keepPlace(scroller.current, content.current);
-    return place.current?.stop;
+    if (scroller.current && content.current) scroll.current = anchorScroll(scroller.current, content.current);
+    return scroll.current?.stop;
   }, []);
 
   const newestMessage = relay.outbox.entriesOf("message", id).at(-1);
   useLayoutEffect(() => {
-    if (newestMessage && !newestMessage.refusal) place.current?.toEnd();
+    if (newestMessage && !newestMessage.refusal) scroll.current?.toEnd();
   }, [newestMessage?.id]);
 
   const wanted = useLocation().query.card;
@@ -46,11 +46,11 @@ export function TranscriptView({ conversation, transcript }: Props): VNode {
   }, [wanted, wantedIsOpen, state]);
 
   useMarkRead(conversation);
-  const found = useFoundItem(transcript, content, place);
+  const found = useFoundItem(transcript, content, scroll);
   const gap = (
     <div key="gap" class="stack gap">
       <MoreButton load={transcript.narrowGap}>Later messages</MoreButton>
-      <button type="button" class="button plain muted" onClick={() => place.current?.toEnd()}>
+      <button type="button" class="button plain muted" onClick={() => scroll.current?.toEnd()}>
         Skip to the end
       </button>
     </div>
@@ -59,8 +59,8 @@ export function TranscriptView({ conversation, transcript }: Props): VNode {
   return (
     <div ref={scroller} class="scroller transcript">
       <div ref={content} class="page">
-        {transcript.hasOlder.value && <Older transcript={transcript} scroller={scroller} />}
-        <Beginning conversation={conversation} transcript={transcript} />
+        {transcript.hasOlder.value && <OlderMessages transcript={transcript} scroller={scroller} />}
+        <EmptyTranscript conversation={conversation} transcript={transcript} />
         <Rows
           transcript={transcript}
           working={conversation.turn !== undefined}
@@ -77,8 +77,8 @@ export function TranscriptView({ conversation, transcript }: Props): VNode {
   );
 }
 
-/** Stands where the items would be, while there are none. */
-function Beginning({ conversation, transcript }: Props): VNode | null {
+/** Drawn while the transcript has no items. */
+function EmptyTranscript({ conversation, transcript }: Props): VNode | null {
   const relay = useRelay();
   const state = transcript.state.value;
   if (state === "missing") return <Empty title="This conversation was deleted" />;
@@ -106,8 +106,8 @@ function Beginning({ conversation, transcript }: Props): VNode | null {
   );
 }
 
-/** Fetches the page above as the reader nears it. After a failure it waits to be asked. */
-function Older({
+/** Fetches older items as the reader scrolls near the top. After a failure it waits for a tap. */
+function OlderMessages({
   transcript,
   scroller,
 }: {
@@ -138,7 +138,7 @@ function Older({
   );
 }
 
-/** For the open conversation. A tab in the background reads nothing. */
+/** Marks the open conversation as read, but only while its tab is visible. */
 function useMarkRead({ id, unread }: Conversation): void {
   const relay = useRelay();
   const isLive = relay.connection.value === "live";

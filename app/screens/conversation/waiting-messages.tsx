@@ -13,7 +13,10 @@ import { shownSettings, unsend } from "./outbox-commands.ts";
 
 type Message = Item & { kind: "user" };
 
-/** Begins the key of a draft that marks a message as one that this device has asked to have back. */
+/**
+ * Begins the key of a draft that marks a queued message as cancelled from this device, so that its text
+ * returns to this composer.
+ */
 const CANCELLING = "cancelling:";
 
 /** Messages that the agent does not have yet: those in the relay's queue, then those on this device. */
@@ -81,7 +84,10 @@ function noteOf(relay: Relay, { mode, ceiling, passesHold }: Message, conversati
   return runsIn === shown ? state : `${state} · runs in ${modeWords[runsIn].label} mode`;
 }
 
-/** Goes by the transcript, as the reply to a Cancel may be lost though the relay has acted on it. */
+/**
+ * Puts cancelled messages back in the composer. It reads their status from the transcript, because the reply
+ * to a Cancel may be lost though the relay has acted on it.
+ */
 function returnCancelled(relay: Relay, conversationId: string, messages: Message[]): void {
   for (const key of relay.drafts.keys(CANCELLING)) {
     const message = messages.find(({ id }) => CANCELLING + id === key);

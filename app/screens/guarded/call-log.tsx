@@ -3,7 +3,7 @@ import type { CallOutcome, Decision, LoggedCall } from "../../../shared/features
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { FetchedPages, type Page } from "../../ui/fetched-pages.tsx";
-import { moment } from "../../ui/time.ts";
+import { formatTime } from "../../ui/time.ts";
 
 const decisionWords: Record<Decision, string> = {
   passed: "Passed",
@@ -56,7 +56,7 @@ function CallRow({ logged }: { logged: LoggedCall }): VNode {
     <li>
       <a class="row tool-call-line" href={`/c/${logged.conversationId}`}>
         <small>
-          {logged.conversationTitle} · {moment(logged.at)}
+          {logged.conversationTitle} · {formatTime(logged.at)}
         </small>
         <span class="row-title">{logged.tool}</span>
         {summary && <code>{summary}</code>}

@@ -16,7 +16,7 @@ import { useAction } from "../../ui/use-action.ts";
 import { OfferPicker } from "../providers/pickers.tsx";
 import { useProviders } from "../providers/status.tsx";
 
-/** The conversations that an agent keeps on disk, to go on with here. */
+/** Lists the conversations that an agent keeps on disk, so that one can be continued here. */
 export function Histories(): VNode {
   return (
     <Screen title="Continue from your desk" parent="/new">

@@ -32,8 +32,8 @@ export function TerminalSheet({
   );
 }
 
-/** Stands in the composer while a terminal has the conversation. */
-export function Lent({ conversationId: id }: { conversationId: string }): VNode {
+/** Shown in the composer while the conversation is open in a terminal. */
+export function OpenInTerminal({ conversationId: id }: { conversationId: string }): VNode {
   const relay = useRelay();
   const [asks, setAsks] = useState(false);
   return (

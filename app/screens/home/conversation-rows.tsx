@@ -7,7 +7,7 @@ import { perRelay, useRelay } from "../../relay/relay.ts";
 import { folderName } from "../../ui/file-labels.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { age } from "../../ui/time.ts";
-import { hasNews, StateLabel } from "./state-label.tsx";
+import { hasStateToShow, StateLabel } from "./state-label.tsx";
 
 const foldedGroups = perRelay(({ storage }) => {
   const key = `${storage.key}-folded-groups`;
@@ -66,7 +66,7 @@ function GroupRows({ group: { name, threads } }: { group: Group }): VNode {
   );
 }
 
-/** Of thousands, only the row that changed is drawn again. */
+/** Memoised, so that a change redraws one row of a list that may have thousands. */
 function Row({ conversation }: { conversation: Conversation }): VNode {
   const { id, title, state, openCards, unread, providerLabel, cwd, activityAt } = conversation;
   const current = useLocation().path === `/c/${id}`;
@@ -77,7 +77,7 @@ function Row({ conversation }: { conversation: Conversation }): VNode {
         <span class={state === "waiting" ? "row-title urgent" : "row-title"}>{title}</span>
         <time dateTime={activityAt}>{when}</time>
         <small>
-          {hasNews(conversation) && (
+          {hasStateToShow(conversation) && (
             <>
               <StateLabel conversation={conversation} /> ·{" "}
             </>
@@ -129,7 +129,7 @@ function outline(latestFirst: Conversation[]): (Thread | Group)[] {
     placed.add(thread);
     const { parentId, group } = thread.conversation;
     const creator = threads.get(parentId);
-    // A group of its own outweighs who started it.
+    // A conversation in another group than its creator is listed with its group.
     if (creator && (group === undefined || group === creator.conversation.group)) {
       creator.started.push(thread);
       place(creator);

@@ -100,7 +100,10 @@ function Choice<T extends string>({ label, values, chosen, wordFor, onChoose }: 
   );
 }
 
-/** Home's list while it is narrowed, beneath a chip that lifts each part of the filter. */
+/**
+ * Home's list while it is filtered, below a chip for each part of the filter. Tapping a chip removes that
+ * part.
+ */
 export function Filtered({ filter }: { filter: ConversationFilter }): VNode {
   const relay = useRelay();
   const { state, cwd, group, unread } = filter;

@@ -29,7 +29,7 @@ export function Home(): VNode {
         <div class="page">{relay.overview.known.value ? <Overview /> : <NothingYet />}</div>
       </div>
       <Outcomes />
-      {!wide.value && <Actions />}
+      {!wide.value && <MainNav />}
     </>
   );
 }
@@ -45,7 +45,7 @@ export function Sidebar(): VNode {
         <SettingsLink />
       </div>
       <div class="scroller">{relay.overview.known.value && <ActiveConversations />}</div>
-      <Actions />
+      <MainNav />
     </aside>
   );
 }
@@ -110,7 +110,7 @@ function SettingsLink(): VNode {
   );
 }
 
-function Actions(): VNode {
+function MainNav(): VNode {
   const relay = useRelay();
   const open = relay.overview.cards.value.length;
   return (

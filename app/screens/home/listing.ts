@@ -7,13 +7,16 @@ import { inBackground } from "../../relay/background.ts";
 import { isRefusal } from "../../relay/client.ts";
 import { perRelay, type Relay } from "../../relay/relay.ts";
 
-/** What Home is narrowed to. */
+/** The filter that is applied to Home. */
 export const homeFilter = perRelay(() => signal<ConversationFilter | undefined>(undefined));
 
 /** The creators that are being fetched, or that turned out to be deleted. */
 const askedFor = perRelay(() => new Set<string>());
 
-/** One that is known from a search or a link stays out until the pages reach it. */
+/**
+ * Leaves out conversations older than the pages fetched so far, such as one opened from a search, so that the
+ * list has no gaps.
+ */
 export function listed(
   relay: Relay,
   filter: ConversationFilter,

@@ -13,7 +13,7 @@ export function StateLabel({ conversation }: { conversation: Conversation }): VN
 }
 
 /** Whether its label would say more than "Idle". */
-export function hasNews({ state, archived, lent, pausedUntil, hold }: Conversation): boolean {
+export function hasStateToShow({ state, archived, lent, pausedUntil, hold }: Conversation): boolean {
   return state !== "idle" || archived || lent || pausedUntil !== undefined || hold !== undefined;
 }
 

@@ -4,7 +4,7 @@ import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { FetchedPages, type Page } from "../../ui/fetched-pages.tsx";
 import { Header } from "../../ui/header.tsx";
-import { moment } from "../../ui/time.ts";
+import { formatTime } from "../../ui/time.ts";
 import { CardList } from "../cards/card-list.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
 import { PeerCardList, usePeerCards } from "../peers/peer-cards.tsx";
@@ -73,7 +73,7 @@ function Settled({ card }: { card: SettledCard }): VNode {
     <li>
       <a class="row settled" href={`/c/${card.conversationId}`}>
         <small>
-          {card.conversationTitle} · {moment(card.settledAt)}
+          {card.conversationTitle} · {formatTime(card.settledAt)}
         </small>
         <span>{card.question}</span>
         {card.kind === "approval" && card.detail && <code>{card.detail}</code>}

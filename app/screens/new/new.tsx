@@ -16,7 +16,7 @@ import { LoopPicker } from "../guarded/loops.tsx";
 import { ModePicker, modeWords } from "../providers/pickers.tsx";
 import { useProviders } from "../providers/status.tsx";
 import { ProviderPicker } from "./provider-picker.tsx";
-import { PlacePicker } from "./workspace-picker.tsx";
+import { WorkspacePicker } from "./workspace-picker.tsx";
 
 const LAST_PROVIDER = "new:provider";
 const LAST_GUARDED = "new:guarded";
@@ -36,9 +36,10 @@ export function NewConversation(): VNode {
   const ready = providers.value?.filter(({ state }) => state === "ready") ?? [];
   const provider =
     providers.value?.find(({ id }) => id === providerId) ?? ready.find(({ id }) => id !== "demo") ?? ready[0];
-  const placeDraft = `new:${provider?.place ?? "folder"}`;
+  const workspaceDraft = `new:${provider?.place ?? "folder"}`;
   const cwd =
-    relay.drafts.read<string>(placeDraft) ?? (provider?.place === "repository" ? "" : (recent?.[0] ?? "~"));
+    relay.drafts.read<string>(workspaceDraft) ??
+    (provider?.place === "repository" ? "" : (recent?.[0] ?? "~"));
   const guarded = wantsGuard || offer?.alwaysGuarded.includes(provider?.id ?? "") === true;
   // Of the modes, only plan changes what a guarded agent may do.
   const mode = guarded && chosenMode !== "plan" ? "agent" : chosenMode;
@@ -50,7 +51,7 @@ export function NewConversation(): VNode {
     const body = { id, provider: provider.id, cwd, mode, ...(guarded && { guarded, loop }) };
     relay.overview.addConversations([await relay.call("POST /api/conversations", { body })]);
     route(`/c/${id}`, true);
-    relay.drafts.write(placeDraft, undefined);
+    relay.drafts.write(workspaceDraft, undefined);
     relay.drafts.write(LAST_GUARDED, wantsGuard || undefined);
     relay.drafts.write(LAST_PROVIDER, provider.id === "demo" ? undefined : provider.id);
   }
@@ -75,11 +76,11 @@ export function NewConversation(): VNode {
           <>
             <h2 class="caption">Agent</h2>
             <ProviderPicker providers={all} chosen={provider} onChoose={setProviderId} />
-            <PlacePicker
+            <WorkspacePicker
               provider={provider}
               value={cwd}
               recent={recent ?? []}
-              onChange={(place) => relay.drafts.write(placeDraft, place)}
+              onChange={(value) => relay.drafts.write(workspaceDraft, value)}
             />
             <h2 class="caption">Tools</h2>
             {provider && (
@@ -130,7 +131,10 @@ interface GuardPickerProps {
   onLoop(loop: string): void;
 }
 
-/** The switch stays on for an agent that cannot be guarded, so that nobody gets a shell by changing agents. */
+/**
+ * The switch stays on for an agent that cannot be guarded. Otherwise choosing that agent would silently give
+ * it a shell.
+ */
 function GuardPicker({ offer, provider, guarded, loop, onGuard, onLoop }: GuardPickerProps): VNode {
   const obstacle = guarded ? offer?.unguardable[provider.id] : undefined;
   return (

@@ -11,7 +11,7 @@ interface Props {
 }
 
 /** Where the agent works: a folder here, or a repository for one that runs elsewhere. */
-export function PlacePicker({ provider, value, recent, onChange }: Props): VNode {
+export function WorkspacePicker({ provider, value, recent, onChange }: Props): VNode {
   if (provider?.place === "repository") return <RepositoryField value={value} onChange={onChange} />;
   return (
     <>
@@ -26,7 +26,7 @@ export function PlacePicker({ provider, value, recent, onChange }: Props): VNode
   );
 }
 
-/** Where an agent works that has no folder here. The value is `repository#branch`. */
+/** For an agent that runs in the cloud. The value is `repository#branch`. */
 function RepositoryField({ value, onChange }: { value: string; onChange(value: string): void }): VNode {
   const [repository = "", ...rest] = value.split("#");
   const branch = rest.join("#");

@@ -7,7 +7,7 @@ import { Problem } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { Option } from "../../ui/option.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
-import { moment } from "../../ui/time.ts";
+import { formatTime } from "../../ui/time.ts";
 import { useAction } from "../../ui/use-action.ts";
 
 export function MakeLink({ onClose }: { onClose(): void }): VNode {
@@ -25,7 +25,7 @@ export function MakeLink({ onClose }: { onClose(): void }): VNode {
           <PlainBox title="Pairing link" text={link.url} />
           <p class="hint">
             On the other relay, open Settings → Relays and paste it. It works once, until{" "}
-            {moment(link.expiresAt)}.
+            {formatTime(link.expiresAt)}.
           </p>
         </>
       ) : (
@@ -87,7 +87,7 @@ const descriptions: Record<Level, string> = {
 
 interface LevelPickerProps {
   level: Level | undefined;
-  /** Offers no level at all, under this description. */
+  /** If given, "Nothing" is offered too, with this description. */
   none?: string;
   onChange(level: Level | undefined): void;
 }

@@ -7,7 +7,7 @@ import { Problem } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { useResource } from "../../ui/resource.tsx";
-import { moment } from "../../ui/time.ts";
+import { formatTime } from "../../ui/time.ts";
 
 const REFRESH_MS = 20_000;
 
@@ -33,7 +33,7 @@ export function usePeerCards(): PeerCards[] {
   return relays.filter(({ cards, problem }) => cards.length > 0 || problem);
 }
 
-/** Each opens on its own relay, which alone can take the answer. */
+/** Each card links to its own relay, because only that relay can take the answer. */
 export function PeerCardList({ relays }: { relays: PeerCards[] }): VNode {
   return (
     <>
@@ -51,7 +51,7 @@ export function PeerCardList({ relays }: { relays: PeerCards[] }): VNode {
                 rel="noreferrer"
               >
                 <RowText title={question}>
-                  {conversationTitle} · {kind} · {moment(createdAt)}
+                  {conversationTitle} · {kind} · {formatTime(createdAt)}
                 </RowText>
                 <Icon name="next" />
               </a>

@@ -9,7 +9,7 @@ export interface LocalAddress {
   page: string;
 }
 
-/** The first mention of each local port, but for Beckon's own. */
+/** The first mention of each local port, except Beckon's own. */
 export function localAddresses(text: string): LocalAddress[] {
   const found = new Map<number, LocalAddress>();
   for (const [, digits, path = ""] of text.matchAll(LOCAL_ADDRESS)) {

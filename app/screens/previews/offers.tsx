@@ -44,7 +44,7 @@ function Offer({ conversationId, address: { port, page }, status, link }: OfferP
   const { run, busy, problem } = useAction();
   const name = `localhost:${port}`;
 
-  // The preview's own card leads to the root.
+  // The preview's card already links to the site's root.
   if (link && page === "") return null;
   if (link) {
     return (

@@ -7,7 +7,7 @@ import { Problem } from "../../ui/feedback.tsx";
 import { lazy } from "../../ui/lazy.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
-import { moment } from "../../ui/time.ts";
+import { formatTime } from "../../ui/time.ts";
 import { useAction } from "../../ui/use-action.ts";
 import type { ItemProps } from "../conversation/items.tsx";
 import { closePreview, usePreviews } from "./publishing.ts";
@@ -39,7 +39,7 @@ export function PreviewCard({
         {link
           ? `${reachInWords[link.reach]}, with no sign-in.`
           : "It has no link: previews are off, or have no address to spare."}
-        {expiresAt && ` Closes at ${moment(expiresAt)}.`} {children}
+        {expiresAt && ` Closes at ${formatTime(expiresAt)}.`} {children}
       </small>
       <Problem>{closing.problem}</Problem>
       <div class="preview-actions">

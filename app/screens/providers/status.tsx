@@ -19,7 +19,7 @@ export function useProviders(): Resource<ProviderStatus[]> {
   return useResource(async () => (await relay.call("GET /api/providers")).providers, { topic: "providers" });
 }
 
-/** What is wrong with a provider and how to mend it, with the buttons that do. */
+/** What is wrong with a provider and how to fix it, with buttons to install it or enter its key. */
 export function Remedy({ provider }: { provider: ProviderStatus }): VNode {
   const relay = useRelay();
   const { run, busy, problem } = useAction();

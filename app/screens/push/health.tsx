@@ -19,7 +19,7 @@ export const pushHealth = perRelay(() => ({
 export function keepPushWorking(relay: Relay): void {
   if (!navigator.serviceWorker || !("PushManager" in window)) return;
 
-  // iOS tells nobody when a subscription changes, so it is checked at each connection.
+  // iOS fires no event when a subscription changes, so it is checked at each connection.
   effect(() => {
     if (relay.connection.value === "live") inBackground("check its notifications", check(relay));
   });
@@ -42,7 +42,8 @@ export function keepPushWorking(relay: Relay): void {
     const open = relay.overview.cards.value.map(({ id }) => id);
     const closed = known.filter((id) => !open.includes(id));
     known = open;
-    // A hidden page may be behind, so it speaks only of the cards that it saw close.
+    // A hidden or disconnected page may not know of new cards, so it closes only the notifications of cards
+    // that it saw close.
     if (relay.signedOut.value) tell({ type: "keep", cardIds: [] });
     else if (relay.connection.value === "live" && !document.hidden) tell({ type: "keep", cardIds: open });
     else if (closed.length > 0) tell({ type: "close", cardIds: closed });

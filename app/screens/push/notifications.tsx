@@ -28,7 +28,7 @@ const topicLabels: Record<PushTopic, string> = {
 export function Notifications(): VNode {
   const relay = useRelay();
   const status = useResource(() => relay.call("GET /api/push"), { topic: "push" });
-  const obstacle = findObstacle();
+  const obstacle = whyUnavailable();
   if (obstacle) return <Empty title="Notifications cannot be turned on yet">{obstacle}</Empty>;
   return <Fetched from={status}>{(fetched) => <Controls fetched={fetched} />}</Fetched>;
 }
@@ -130,7 +130,7 @@ function Controls({ fetched }: { fetched: PushStatus }): VNode {
 }
 
 async function turnOn(relay: Relay, status: PushStatus, preferences: PushPreferences): Promise<PushStatus> {
-  // First of all: Safari asks only in direct response to a tap.
+  // This must come before any other await: Safari asks for permission only in direct response to a tap.
   if ((await Notification.requestPermission()) !== "granted") {
     throw new Error("Notifications were not allowed. Try again, and choose Allow.");
   }
@@ -157,7 +157,7 @@ async function turnOff(relay: Relay): Promise<PushStatus> {
 }
 
 /** Why this browser cannot take notifications as it stands, if it cannot. */
-function findObstacle(): VNode | undefined {
+function whyUnavailable(): VNode | undefined {
   if (!isSecureContext) {
     return (
       <p>
@@ -183,7 +183,7 @@ function findObstacle(): VNode | undefined {
   return undefined;
 }
 
-/** An iPad calls itself a Mac. */
+/** An iPad's user agent says Macintosh. */
 function isAppleTouchDevice(): boolean {
   return /iPhone|iPad|Macintosh/.test(navigator.userAgent) && navigator.maxTouchPoints > 0;
 }

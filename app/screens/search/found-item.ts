@@ -6,13 +6,13 @@ import { useLocation } from "preact-iso";
 import { useRelay } from "../../relay/relay.ts";
 import type { Transcript } from "../../relay/transcript.ts";
 import { useAction } from "../../ui/use-action.ts";
-import type { PlaceKeeper } from "../conversation/scroll-anchor.ts";
+import type { ScrollAnchor } from "../conversation/scroll-anchor.ts";
 
 /** `problem` says why the message cannot be shown. */
 export function useFoundItem(
   transcript: Transcript,
   content: RefObject<HTMLElement | null>,
-  place: RefObject<PlaceKeeper | undefined>,
+  scroll: RefObject<ScrollAnchor | undefined>,
 ): { id?: string; problem?: string } {
   const relay = useRelay();
   const { item: id, find = "" } = useLocation().query;
@@ -36,7 +36,7 @@ export function useFoundItem(
     const redraws = new MutationObserver(mark);
     redraws.observe(row, { childList: true, subtree: true });
     mark();
-    place.current?.pin(() => match ?? row);
+    scroll.current?.pin(() => match ?? row);
     return () => {
       redraws.disconnect();
       CSS.highlights?.delete("found");

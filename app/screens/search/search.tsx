@@ -58,7 +58,7 @@ export function Search(): VNode {
   const results = q.trim() === "" || (fetched.problem && shown?.q !== q) ? undefined : shown;
   return (
     <>
-      <Header title="Search" parent="/" status={results && tally(results)}>
+      <Header title="Search" parent="/" status={results && resultCount(results)}>
         <OpenQuestions />
       </Header>
       <div class="scroller" ref={scrollRef(relay)}>
@@ -97,7 +97,7 @@ async function find(relay: Relay, q: string, cursor?: string): Promise<Found | u
   return { q, ...(await relay.call("GET /api/search", { query: { q, cursor } })) };
 }
 
-function tally({ hits, nextCursor, indexing }: Found): string {
+function resultCount({ hits, nextCursor, indexing }: Found): string {
   if (indexing) return "Still indexing: search again shortly";
   return nextCursor ? `Over ${hits.length} messages` : count(hits.length, "message");
 }

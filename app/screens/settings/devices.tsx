@@ -10,7 +10,7 @@ import { RowText } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Revocable } from "../../ui/revocable.tsx";
 import { Confirm, Sheet } from "../../ui/sheet.tsx";
-import { moment } from "../../ui/time.ts";
+import { formatTime } from "../../ui/time.ts";
 
 export function Devices(): VNode {
   const relay = useRelay();
@@ -49,7 +49,7 @@ function DeviceRow({ device: { id, name, current, lastSeenAt } }: { device: Devi
   }
   return (
     <Revocable title={name} onRevoke={() => relay.call("DELETE /api/devices/:id", { params: { id } })}>
-      Last seen {moment(lastSeenAt)}
+      Last seen {formatTime(lastSeenAt)}
     </Revocable>
   );
 }
@@ -68,7 +68,7 @@ function Tokens(): VNode {
                 title={name}
                 onRevoke={() => relay.call("DELETE /api/tokens/:id", { params: { id } })}
               >
-                {role === "owner" ? "Owner token" : "Agent token"} · last seen {moment(lastSeenAt)}
+                {role === "owner" ? "Owner token" : "Agent token"} · last seen {formatTime(lastSeenAt)}
               </Revocable>
             ))}
           </ul>
@@ -102,7 +102,7 @@ function AddDevice({ onClose }: { onClose(): void }): VNode {
             <output aria-label="Code">{code}</output>
             <code>{url}</code>
             <CopyButton text={() => url} label="Copy link" />
-            <p class="hint">It works once, until {moment(expiresAt)}.</p>
+            <p class="hint">It works once, until {formatTime(expiresAt)}.</p>
           </div>
         )}
       </Fetched>

@@ -3,7 +3,7 @@ import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Revocable } from "../../ui/revocable.tsx";
-import { moment } from "../../ui/time.ts";
+import { formatTime } from "../../ui/time.ts";
 
 export function TrustedProjects(): VNode {
   const relay = useRelay();
@@ -28,7 +28,7 @@ export function TrustedProjects(): VNode {
                   verb="Remove"
                   onRevoke={() => relay.call("DELETE /api/trusted-projects/:id", { params: { id } })}
                 >
-                  since {moment(createdAt)}
+                  since {formatTime(createdAt)}
                 </Revocable>
               ))}
             </ul>

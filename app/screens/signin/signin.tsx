@@ -27,7 +27,7 @@ export function SignIn(): VNode {
 
   async function signInWith(offered: string): Promise<void> {
     const snapshot = await redeem(relay, offered);
-    // A device that is already following the relay may have heard more than this.
+    // A device that is already connected may have newer events than this snapshot.
     if (!relay.overview.known.value) relay.overview.replace(snapshot);
     enter();
   }
@@ -112,7 +112,7 @@ export function redeemEarly(relay: Relay): void {
   if (!secret) return;
   const attempt = redeem(relay, secret);
   earlyAttempts(relay).set(secret, attempt);
-  // It may fail before the screen is there to say so.
+  // It may fail before the screen awaits it, which must not count as an unhandled rejection.
   void Promise.allSettled([attempt]);
 }
 

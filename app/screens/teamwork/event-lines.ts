@@ -26,7 +26,10 @@ export function eventInWords(type: string): string {
   return HEADLINES[type] ?? type.replaceAll("_", " ");
 }
 
-/** Words the lines that an agent was sent for the owner. Each is a type, then fields as name="JSON string". */
+/**
+ * Turns the event lines that an agent was sent into text for the owner. Each line is a type, then fields as
+ * name="JSON string".
+ */
 export function readEventLines(message: string): EventLine[] {
   return message.split("\n").map((marked) => {
     const line = marked.replace("[relay event] ", "");

@@ -9,7 +9,7 @@ import { Option } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Revocable } from "../../ui/revocable.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
-import { moment } from "../../ui/time.ts";
+import { formatTime } from "../../ui/time.ts";
 import { useAction } from "../../ui/use-action.ts";
 import { eventInWords } from "./event-lines.ts";
 
@@ -97,7 +97,7 @@ function ScheduleRow({ schedule, here }: { schedule: ScheduleSummary; here: stri
   const facts = [
     everyMinutes ? `Every ${count(everyMinutes, "minute")}` : "Once",
     conversationId !== here && `into ${conversationTitle}`,
-    held ? "held by the loop guard, or while agent sessions are off" : `next at ${moment(nextAt)}`,
+    held ? "held by the loop guard, or while agent sessions are off" : `next at ${formatTime(nextAt)}`,
     title && oneLine(text, 200),
   ];
   return (

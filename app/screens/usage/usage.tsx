@@ -4,7 +4,7 @@ import type { ProviderUsage } from "../../../shared/conversations/usage.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
-import { moment } from "../../ui/time.ts";
+import { formatTime } from "../../ui/time.ts";
 import { Figure, Meter, money } from "./meters.tsx";
 
 export function Usage(): VNode {
@@ -37,7 +37,7 @@ function OfProvider({ usage }: { usage: ProviderUsage }): VNode {
       <h2 class="caption">{label}</h2>
       {pausedUntil && (
         <p class="notice notice-warning">
-          A usage limit has paused its work, which goes on by itself at {moment(pausedUntil)}.
+          A usage limit has paused its work, which goes on by itself at {formatTime(pausedUntil)}.
         </p>
       )}
       <div class="group">
@@ -51,15 +51,15 @@ function OfProvider({ usage }: { usage: ProviderUsage }): VNode {
           value={costs.map(money).join(" + ") || undefined}
         />
       </div>
-      {reportedAt && windows.length > 0 && <p class="hint">Limits as of {moment(reportedAt)}</p>}
+      {reportedAt && windows.length > 0 && <p class="hint">Limits as of {formatTime(reportedAt)}</p>}
     </section>
   );
 }
 
-/** A figure from before the window's reset says nothing of the present one. */
+/** A figure reported before the window was reset is out of date, so it is not shown. */
 function Window({ window: { label, used, resetsAt } }: { window: PlanWindow }): VNode {
   if (!resetsAt || Number.isNaN(Date.parse(resetsAt))) return <Meter label={label} used={used} />;
   if (Date.parse(resetsAt) <= Date.now())
-    return <Figure label={label} note={`Was reset at ${moment(resetsAt)}`} />;
-  return <Meter label={label} used={used} note={`Resets at ${moment(resetsAt)}`} />;
+    return <Figure label={label} note={`Was reset at ${formatTime(resetsAt)}`} />;
+  return <Meter label={label} used={used} note={`Resets at ${formatTime(resetsAt)}`} />;
 }

@@ -7,7 +7,7 @@ import { mediaKindOf } from "../../../shared/features/named-media.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { folderName } from "../file-labels.ts";
 import { Media } from "../media.tsx";
-import { fileScreenUrl, placeInFolder } from "./file-mentions.ts";
+import { fileScreenUrl, locationInFolder } from "./file-mentions.ts";
 
 export const ReplyContext = createContext<
   { conversationId: string; itemId: string; folder: string } | undefined
@@ -21,12 +21,12 @@ interface PathProps {
 /** Opens a file read-only, if it is inside the conversation's folder. */
 export function FileLink({ path, children }: PathProps): VNode {
   const reply = useContext(ReplyContext);
-  const place = reply && placeInFolder(path, reply.folder);
-  if (!place) return <>{children}</>;
-  return <a href={fileScreenUrl(reply.conversationId, place)}>{children}</a>;
+  const target = reply && locationInFolder(path, reply.folder);
+  if (!target) return <>{children}</>;
+  return <a href={fileScreenUrl(reply.conversationId, target)}>{children}</a>;
 }
 
-/** `children` stand in for what cannot be shown. */
+/** `children` are drawn instead if the file cannot be shown. */
 export function ReplyMedia({ path, label, children }: PathProps & { label?: string }): VNode {
   const relay = useRelay();
   const reply = useContext(ReplyContext);

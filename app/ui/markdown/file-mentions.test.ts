@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
-import { looksLikeFile, mediaInPassing, placeInFolder } from "./file-mentions.ts";
+import { locationInFolder, looksLikeFile, unembeddedMedia } from "./file-mentions.ts";
 
 test("media is shown below a reply only if it is neither embedded nor in a block of code", () => {
   const text = "![a](/t/a.png) ![b](</t/b 1.png>) ![c](/t/c 1.png)\n```css\nurl(/logo.png)\n```\n/t/d.mp4";
-  expect(mediaInPassing(text)).toEqual(["/t/c 1.png", "/t/d.mp4"]);
+  expect(unembeddedMedia(text)).toEqual(["/t/c 1.png", "/t/d.mp4"]);
 });
 
 test("files are told from other code", () => {
@@ -18,6 +18,6 @@ test.each([
   ["/p2/a.ts", undefined],
   ["../a.ts", undefined],
   ["https://example.test/a.ts", undefined],
-])("%s, seen from /p", (written, place) => {
-  expect(placeInFolder(written, "/p")).toEqual(place);
+])("%s, seen from /p", (written, location) => {
+  expect(locationInFolder(written, "/p")).toEqual(location);
 });

@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import { SugarHigh, tokenize } from "sugar-high/core";
 import { lang, languages } from "sugar-high/lang";
 
-/** Past this, colour is not worth the wait. */
+/** Longer code is shown plain, because highlighting it would block the page. */
 const LONGEST_HIGHLIGHTED = 50_000;
 const COLOURED = ["keyword", "string", "class", "property", "entity", "comment"];
 

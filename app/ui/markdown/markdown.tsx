@@ -11,7 +11,7 @@ import { looksLikeFile, PATH_IN_PROSE } from "./file-mentions.ts";
 
 const syntax = { extensions: [gfm()], htmlExtensions: [gfmHtml()] };
 
-/** Drawn as they are, less their attributes. Any other element gives only its content. */
+/** These elements are drawn, without their attributes. Of any other, only the content is drawn. */
 const PLAIN = /^(p|h[1-6]|ul|li|blockquote|em|strong|del|sup|br|hr|thead|tbody|tr)$/;
 const HAS_HOST = /^([a-z][\w+.-]*:|\/\/)/i;
 

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { createCutter } from "./pieces.ts";
+import { createSplitter } from "./pieces.ts";
 
 function stream(text, size) {
-  const cut = createCutter();
+  const cut = createSplitter();
   const steps = [];
   for (let end = size; end < text.length + size; end += size) steps.push(cut(text.slice(0, end)));
   return steps;

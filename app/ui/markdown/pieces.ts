@@ -1,6 +1,6 @@
-// Cuts Markdown into pieces as it streams in, so that each chunk redraws only the last of them.
-// Pieces are read apart, which a list or a reference link that spans two does not survive. That is
-// put right when the whole text is drawn at its end.
+// Splits Markdown into pieces as it streams in, so that each chunk redraws only the last piece. Each piece is
+// parsed alone, so a list or a reference link that spans two looks wrong until the stream ends and the whole
+// text is drawn.
 
 /** A piece with no blank line to end it is cut once it is this long. */
 const LONGEST_PIECE = 2000;
@@ -15,7 +15,7 @@ export interface Pieces {
 }
 
 /** Returns a function that is given the whole text each time that it has grown. */
-export function createCutter(): (text: string) => Pieces {
+export function createSplitter(): (text: string) => Pieces {
   let finished: readonly Piece[] = [];
   /** How much of the text is in `finished`, `fence` or `open`. */
   let taken = 0;

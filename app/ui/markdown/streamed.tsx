@@ -1,9 +1,12 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { Code, drawMarkdown, Markdown } from "./markdown.tsx";
-import { createCutter, type Piece } from "./pieces.ts";
+import { createSplitter, type Piece } from "./pieces.ts";
 
-/** At each chunk the browser steps over every finished block, but not into it. */
+/**
+ * Finished pieces are grouped into blocks, because at each chunk the browser lays out every sibling but skips
+ * what is inside it.
+ */
 const PIECES_IN_A_BLOCK = 24;
 
 /** Markdown that may still be growing at its end. */
@@ -12,8 +15,8 @@ export function StreamedMarkdown({ text, growing }: { text: string; growing: boo
 }
 
 function Growing({ text }: { text: string }): VNode {
-  const cut = useMemo(createCutter, []);
-  const { finished, last } = cut(text);
+  const split = useMemo(createSplitter, []);
+  const { finished, last } = split(text);
   // Preact skips an element that it has drawn before, however much is inside it.
   const above = useMemo(() => <Finished pieces={finished} />, [finished]);
   return (
