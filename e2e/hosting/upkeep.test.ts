@@ -156,6 +156,7 @@ test("the doctor passes a new relay, and names each fault with its remedy", asyn
     code: 0,
     found: {
       Bun: `ok: ${Bun.version}`,
+      Git: expect.stringMatching(/^ok.*\/git$/),
       HTTPS: expect.stringMatching(/^warning.*beckon setup/),
       Push: expect.stringMatching(/^warning.*Settings → Notifications/),
       "Provider demo": expect.stringMatching(/^ok/),

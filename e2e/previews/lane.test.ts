@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { OWN_HEADER } from "../../shared/http/own-header.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
+import { git } from "../workspace/rig.ts";
 import {
   LANE_ON,
   lanePort,
@@ -237,6 +238,26 @@ describe("a folder", () => {
       expect(await read(url)).toBe(`${name}/index.html`);
       expect(await status(`${url}prod.env`)).toBe(404);
     }
+  });
+
+  test("does not take files laid out as a bare repository for one that tracks nothing", async () => {
+    const repository = join(relay.folder, "allowlist");
+    writeFiles(repository, {
+      ".gitignore": "site/*\n!site/index.html\n",
+      "site/index.html": "Home",
+      "site/local.json": "Secret",
+    });
+    git(repository, "init");
+    git(repository, "add", "site/index.html");
+    const { url } = await open({ dir: "allowlist/site" });
+    expect(await status(`${url}local.json`)).toBe(404);
+    writeFiles(join(repository, "site"), {
+      HEAD: "ref: refs/heads/main\n",
+      config: "[core]\nrepositoryformatversion = 0\nbare = false\nworktree = .\n",
+      "objects/x": "",
+      "refs/x": "",
+    });
+    expect([await read(url), await status(`${url}local.json`)]).toEqual(["Home", 500]);
   });
 
   test("keeps to a .gitignore where there is no repository, or where one ignores the whole folder", async () => {

@@ -3,6 +3,7 @@ import {
   existsSync,
   mkdtempSync,
   readFileSync,
+  realpathSync,
   renameSync,
   rmSync,
   symlinkSync,
@@ -148,6 +149,35 @@ test("a conversation in a subfolder sees only that folder", async () => {
   expect((await diff("a.txt")).hunks).toHaveLength(1);
   await expect(diff("../b.txt")).rejects.toThrow("422");
   await expect(diff(":/b.txt")).rejects.toThrow("404");
+});
+
+test("project files laid out as a bare repository are not taken for one", async () => {
+  const { folder, changes, diff } = await project({ "posing/objects/x": "", "posing/refs/x": "" }, "posing");
+  commitAll(folder);
+  writeFiles(folder, {
+    "posing/HEAD": "ref: refs/heads/main\n",
+    "posing/config": "[core]\nrepositoryformatversion = 0\nbare = false\nworktree = .\n",
+  });
+  expect(await changes()).toEqual({ repository: false });
+  await expect(diff("config")).rejects.toThrow("404");
+});
+
+test("a git inside the project is never run, and one that is too old is refused", async () => {
+  const tools = realpathSync(mkdtempSync(join(relay.root, "tools-")));
+  const marker = join(tools, "ran");
+  const script = `#!/bin/sh\necho > ${marker}\necho git version 2.37.7\n`;
+  writeFileSync(join(tools, "git"), script, { mode: 0o755 });
+  await using own = await startRelay({ env: { PATH: `${tools}:/usr/local/bin:/usr/bin:/bin` } });
+  async function changesIn(cwd: string) {
+    git(cwd, "init");
+    const params = { id: (await own.createConversation("demo", { cwd })).id };
+    return own.api("GET /api/conversations/:id/changes", { params });
+  }
+
+  expect(await changesIn(tools)).toMatchObject({ files: [{ path: "git" }] });
+  expect(existsSync(marker)).toBe(false);
+  await expect(changesIn(own.folder)).rejects.toThrow("needs git 2.38.0 or later");
+  expect((await own.run("doctor")).stdout).toMatch(/warning +Git .*needs git 2.38.0/);
 });
 
 test("no program that the repository's configuration names is run", async () => {

@@ -7,6 +7,7 @@ import {
   checkBun,
   checkConfig,
   checkDatabase,
+  checkGit,
   checkProviders,
   checkRelay,
   checkSandbox,
@@ -29,6 +30,7 @@ export async function run(args: string[]): Promise<void> {
 
   const first = await perform({
     Bun: checkBun,
+    Git: checkGit,
     Config: () => checkConfig(home, config()),
     Database: () => checkDatabase(home),
     Relay: async () => checkRelay(await status),

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter } from "node:path";
+import { extendedPath } from "../../platform/processes/programs.ts";
 import type { Environment } from "./profile.ts";
 
 /**
@@ -17,22 +18,12 @@ const INHERITED = [
   /^(DO_NOT_TRACK|DISABLE_TELEMETRY)$/,
 ];
 
-/** A service starts with a bare PATH, which leaves out where people install their tools. */
-const HOME_FOLDERS = [".local/bin", ".bun/bin", ".npm-global/bin", ".grok/bin", ".opencode/bin"];
-const SYSTEM_FOLDERS = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"];
-
 export function baseEnvironment(source: NodeJS.ProcessEnv = process.env): Environment {
   const env: Environment = {};
   for (const [name, value] of Object.entries(source)) {
     if (value !== undefined && INHERITED.some((pattern) => pattern.test(name))) env[name] = value;
   }
   const home = env.HOME ?? homedir();
-  const path = new Set([
-    ...(source.PATH ?? "").split(delimiter).filter(Boolean),
-    ...HOME_FOLDERS.map((folder) => join(home, folder)),
-    ...SYSTEM_FOLDERS,
-    dirname(process.execPath),
-  ]);
   // Beckon's tools are served on loopback, which a proxy cannot reach.
   const direct = [env.NO_PROXY ?? env.no_proxy, "127.0.0.1"].filter(Boolean).join(",");
   const proxied = Object.keys(env).some((name) => /^(HTTPS?|ALL)_PROXY$/i.test(name));
@@ -40,7 +31,7 @@ export function baseEnvironment(source: NodeJS.ProcessEnv = process.env): Enviro
     ...env,
     ...(proxied && { NO_PROXY: direct, no_proxy: direct }),
     HOME: home,
-    PATH: [...path].join(delimiter),
+    PATH: extendedPath(source).join(delimiter),
     BECKON_INSIDE: "1",
   };
 }

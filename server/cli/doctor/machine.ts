@@ -3,7 +3,7 @@ import { existsSync, statfsSync } from "node:fs";
 import manifest from "../../../package.json" with { type: "json" };
 import type { ProviderStatus } from "../../../shared/agents/providers.ts";
 import type { HostingStatus } from "../../../shared/features/hosting.ts";
-import { messageOf } from "../../../shared/http/errors.ts";
+import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import { createProviders } from "../../agents/providers/providers.ts";
 import { probeSandbox } from "../../features/guarded/sandbox-status.ts";
 import { sleepProgram } from "../../features/hosting/awake.ts";
@@ -12,6 +12,7 @@ import { presentBuild } from "../../platform/build/builds.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { explainStorageFault } from "../../platform/config/storage-faults.ts";
+import { findGit } from "../../platform/git/git.ts";
 import { openToRead } from "../../platform/store/database.ts";
 import { migrations } from "../../platform/store/migrations.ts";
 import { callRelay } from "../control.ts";
@@ -88,6 +89,15 @@ export async function checkProviders(home: Home, config: ConfigFile, isRunning: 
     const isMissing = state === "not_installed" && config.current().providers[id]?.command !== undefined;
     return { subject: `Provider ${id}`, level: isMissing ? "fault" : LEVELS[state], text: remedy ?? label };
   });
+}
+
+export function checkGit(): Finding {
+  try {
+    return ok(findGit());
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return warning(`Changes, folder previews and guarded conversations use git. ${error.message}`);
+  }
 }
 
 export async function checkSandbox(wanted: boolean): Promise<Finding> {

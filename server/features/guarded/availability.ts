@@ -1,5 +1,5 @@
+import { findProgram } from "../../platform/processes/programs.ts";
 import type { DeclaredTool } from "./definitions/catalog.ts";
-import { findProgram } from "./programs.ts";
 
 export function programOf({ handler }: DeclaredTool): string | undefined {
   if (handler.type === "builtin" && handler.name.startsWith("git")) return "git";

@@ -1,5 +1,5 @@
 import type { SandboxStatus } from "../../../shared/features/guarded.ts";
-import { findProgram } from "./programs.ts";
+import { findProgram } from "../../platform/processes/programs.ts";
 
 /** As root, bubblewrap would keep the capabilities that undo a mount. */
 export const ISOLATION = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"];

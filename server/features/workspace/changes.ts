@@ -2,7 +2,8 @@ import { lstatSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { type ChangedFile, type Changes, type FileDiff, fileLimits } from "../../../shared/features/files.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
-import { openRepository, type Repository } from "../../platform/git/git.ts";
+import { type Git, splitNames } from "../../platform/git/git.ts";
+import { openScratchRepository } from "../../platform/git/repository.ts";
 import { parseChangedFiles, parseHunks } from "./git-output.ts";
 
 /** Looking inside a submodule would run git there, under that repository's configuration. */
@@ -27,12 +28,12 @@ interface Comparison {
 }
 
 export async function listChanges(folder: string): Promise<Changes> {
-  await using repository = await openRepository(folder);
-  if (!repository) return { repository: false };
-  const { commit, files, unlisted } = await compare(repository, folder, []);
+  await using git = await openScratchRepository(folder);
+  if (!git) return { repository: false };
+  const { commit, files, unlisted } = await compare(git, folder, []);
   return {
     repository: true,
-    branch: await ask(repository, "symbolic-ref", "--quiet", "--short", "HEAD"),
+    branch: await git.line("symbolic-ref", "--quiet", "--short", "HEAD"),
     commit: commit?.slice(0, 7),
     files: files.slice(0, fileLimits.changedFiles),
     omitted: unlisted + Math.max(0, files.length - fileLimits.changedFiles),
@@ -45,26 +46,26 @@ export async function readDiff(folder: string, path: string, oldPath?: string): 
   if (paths.some((each) => isAbsolute(each) || each.split("/").includes("..") || each.includes("\0"))) {
     throw new Refusal("invalid_input", "path: expected a path from the list of changes");
   }
-  await using repository = await openRepository(folder);
-  const comparison = repository && (await compare(repository, folder, paths));
+  await using git = await openScratchRepository(folder);
+  const comparison = git && (await compare(git, folder, paths));
   const file = comparison?.files.find((each) => each.path === path);
-  if (!repository || !comparison || !file) {
+  if (!git || !comparison || !file) {
     throw new Refusal("not_found", `${path} does not differ from the last commit. Go back to the list.`);
   }
   if (file.opaque) return { file, hunks: [], truncated: false };
 
   const ownPaths = file.oldPath ? [path, file.oldPath] : [path];
-  const patch = await repository.git([...DIFF, "--unified=3", comparison.base, "--", ...ownPaths], {
+  const patch = await git.run([...DIFF, "--unified=3", comparison.base, "--", ...ownPaths], {
     maxBytes: fileLimits.shownBytes,
   });
   return { file, ...parseHunks(patch) };
 }
 
-async function compare(repository: Repository, folder: string, paths: string[]): Promise<Comparison> {
-  const commit = await ask(repository, "rev-parse", "--quiet", "--verify", "HEAD^{commit}");
-  const base = commit ?? (await ask(repository, "hash-object", "-t", "tree", "/dev/null")) ?? "";
-  const { nested, unlisted } = await includeNewFiles(repository, paths);
-  const listing = await repository.git([...DIFF, "--raw", "--numstat", "-z", base, "--", ...paths]);
+async function compare(git: Git, folder: string, paths: string[]): Promise<Comparison> {
+  const commit = await git.line("rev-parse", "--quiet", "--verify", "HEAD^{commit}");
+  const base = commit ?? (await git.line("hash-object", "-t", "tree", "/dev/null")) ?? "";
+  const { nested, unlisted } = await includeNewFiles(git, paths);
+  const listing = await git.run([...DIFF, "--raw", "--numstat", "-z", base, "--", ...paths]);
   if (listing.truncated) {
     throw new Refusal("too_large", "Too many files have changed to list. Commit or ignore some.");
   }
@@ -74,26 +75,19 @@ async function compare(repository: Repository, folder: string, paths: string[]):
 
 /** Marks untracked files in the scratch index, so that git counts their lines and sees which were renamed. */
 async function includeNewFiles(
-  repository: Repository,
+  git: Git,
   paths: string[],
 ): Promise<{ nested: ChangedFile[]; unlisted: number }> {
-  const { bytes } = await repository.git([
-    "ls-files",
-    "--others",
-    "--exclude-standard",
-    "-z",
-    "--",
-    ...paths,
-  ]);
+  const { bytes } = await git.run(["ls-files", "--others", "--exclude-standard", "-z", "--", ...paths]);
   // Latin-1 carries any bytes there and back, and a name need not be UTF-8.
-  const untracked = bytes.toString("latin1").split("\0").slice(0, -1);
+  const untracked = splitNames(bytes.toString("latin1"));
   const listed = untracked.slice(0, fileLimits.changedFiles);
   const { files = [], repositories = [] } = Object.groupBy(listed, (name) =>
     name.endsWith("/") ? "repositories" : "files",
   );
   if (files.length > 0) {
     const add = ["add", "--intent-to-add", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
-    await repository.git(add, { input: Buffer.from(files.join("\0"), "latin1") });
+    await git.run(add, { input: Buffer.from(files.join("\0"), "latin1") });
   }
   const nested = repositories.map((name): ChangedFile => {
     const path = Buffer.from(name.slice(0, -1), "latin1").toString();
@@ -107,10 +101,4 @@ function markHuge(folder: string, file: ChangedFile): ChangedFile {
   if (file.opaque !== "binary" || file.status === "deleted") return file;
   const size = lstatSync(join(folder, file.path), { throwIfNoEntry: false })?.size ?? 0;
   return size > fileLimits.comparedBytes ? { ...file, opaque: "huge" } : file;
-}
-
-/** Undefined where git's answer is that there is none. */
-async function ask(repository: Repository, ...args: string[]): Promise<string | undefined> {
-  const { bytes } = await repository.git(args, { mayBeEmpty: true });
-  return bytes.toString().trim() || undefined;
 }

@@ -2,7 +2,8 @@
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { hasCode } from "../../../shared/http/errors.ts";
-import { openRepository } from "../../platform/git/git.ts";
+import { splitNames } from "../../platform/git/git.ts";
+import { openScratchRepository } from "../../platform/git/repository.ts";
 
 const MATCHES = 20;
 const WALKED_FILES = 5000;
@@ -19,10 +20,10 @@ export async function findPaths(folder: string, typed: string): Promise<string[]
 }
 
 async function listFiles(folder: string): Promise<string[]> {
-  await using repository = await openRepository(folder);
-  if (!repository) return walk(folder);
+  await using git = await openScratchRepository(folder);
+  if (!git) return walk(folder);
   const args = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"];
-  return (await repository.git(args)).bytes.toString().split("\0").slice(0, -1);
+  return splitNames((await git.run(args)).bytes.toString());
 }
 
 /** Breadth first, so that the limits cut off the deepest. */

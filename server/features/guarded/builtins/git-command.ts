@@ -2,14 +2,16 @@
 import { join, relative } from "node:path";
 import * as z from "zod";
 import { Refusal } from "../../../../shared/http/errors.ts";
+import { endOf } from "../../../../shared/text/clip.ts";
 import { expandTilde } from "../../../platform/config/home.ts";
 import { isInside } from "../../../platform/files/confine.ts";
+import { NO_TRANSPORTS } from "../../../platform/git/git.ts";
+import { isolatedEnvironment, type Repository } from "../../../platform/git/repository.ts";
 import { type Action, enforcementIn, type Scene } from "../action.ts";
 import { commandLine } from "../commands/argv.ts";
 import { type Exit, runProcess } from "../commands/process.ts";
 import { commandEnvironment, confined, type Mount } from "../commands/sandbox.ts";
 import type { Place } from "../paths/project.ts";
-import type { Repository } from "../paths/repository.ts";
 import { pathField } from "./files.ts";
 
 const TIMEOUT_SECONDS = 120;
@@ -38,26 +40,31 @@ export async function runGit(scene: Scene, args: string[], access: "read" | "wri
   const { root } = scene.project;
   const env = {
     ...commandEnvironment(root, false),
-    ...(await repository.environment()),
-    GIT_ALLOW_PROTOCOL: "",
+    ...(await isolatedEnvironment(repository)),
+    ...NO_TRANSPORTS,
   };
   const mounts: Mount[] = [
     ...[repository.top, await ignoreFileOf(repository, env)].map((path): Mount => ({ access: "read", path })),
     ...repository.gitFolders.map((path) => ({ access, path })),
   ];
-  const command = { argv: [repository.program, ...args], cwd: root, env, timeoutSeconds: TIMEOUT_SECONDS };
+  const command = {
+    argv: [repository.git.program, ...args],
+    cwd: root,
+    env,
+    timeoutSeconds: TIMEOUT_SECONDS,
+  };
   return runProcess(confined(command, { mounts, network: false }, scene), scene);
 }
 
-async function ignoreFileOf({ ask }: Repository, env: Record<string, string>): Promise<string> {
-  const configured = expandTilde((await ask(["config", "core.excludesFile"])).trim());
+async function ignoreFileOf({ git }: Repository, env: Record<string, string>): Promise<string> {
+  const configured = expandTilde((await git.line("config", "core.excludesFile")) ?? "");
   return configured.startsWith("/") ? configured : join(env.XDG_CONFIG_HOME ?? "/", "git", "ignore");
 }
 
 /** What git printed. Its complaint becomes a refusal. */
 export async function readGit(scene: Scene, args: string[]): Promise<string> {
   const { code, stdout, output, overflowed } = await runGit(scene, args);
-  if (code !== 0) throw new Refusal("conflict", `git ${args[0]} failed: ${output.trim().slice(-2000)}`);
+  if (code !== 0) throw new Refusal("conflict", `git ${args[0]} failed: ${endOf(output.trim(), 2000)}`);
   if (overflowed) throw new Refusal("too_large", `git ${args[0]} printed too much. Name fewer paths.`);
   return stdout;
 }

@@ -3,10 +3,10 @@ import * as z from "zod";
 import type { Touch } from "../../../../shared/features/guarded.ts";
 import { Refusal } from "../../../../shared/http/errors.ts";
 import { isInside } from "../../../platform/files/confine.ts";
+import { splitNames } from "../../../platform/git/git.ts";
 import { type Action, builtin, type Scene } from "../action.ts";
 import { maySee } from "../paths/classes.ts";
 import type { Place } from "../paths/project.ts";
-import { splitNames } from "../paths/repository.ts";
 import { pathField } from "./files.ts";
 import {
   asCommit,

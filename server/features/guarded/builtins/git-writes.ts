@@ -2,10 +2,10 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { Refusal } from "../../../../shared/http/errors.ts";
+import { splitNames } from "../../../platform/git/git.ts";
 import { type Action, builtin, type Scene } from "../action.ts";
 import { resultOf } from "../commands/process.ts";
 import { reading } from "../paths/classes.ts";
-import { splitNames } from "../paths/repository.ts";
 import { pathField } from "./files.ts";
 import { gitPaths, PLAIN_DIFF, readGit, repositoryOf, runGit, showingGit } from "./git-command.ts";
 
@@ -62,7 +62,7 @@ export const gitAdd = builtin(
 /** Filters never run here, so a file that Git LFS or git-crypt manages would be stored raw. */
 async function refuseFiltered(scene: Scene, names: string[]): Promise<void> {
   const args = ["check-attr", "-z", "--stdin", "filter"];
-  const fields = (await repositoryOf(scene).ask(args, names.join("\0"))).split("\0");
+  const fields = (await repositoryOf(scene).git.text(args, { input: names.join("\0") })).split("\0");
   const filtered = names.find((_, index) => !["unspecified", "unset"].includes(fields[index * 3 + 2] ?? ""));
   if (filtered) {
     throw new Refusal(
@@ -83,14 +83,14 @@ export const gitCommit = builtin(z.strictObject({ message }), async (input, scen
   const staged = ["diff", "--cached", ...PLAIN_DIFF, "--no-relative"];
   const patch = await readGit(scene, [...staged, "--full-index"]);
   if (patch === "") throw new Refusal("conflict", "Nothing is staged. Stage the changes first.");
-  const { ask } = repositoryOf(scene);
-  const branch = (await ask(["symbolic-ref", "--quiet", "--short", "HEAD"])).trim() || "a detached HEAD";
+  const { git } = repositoryOf(scene);
+  const branch = (await git.line("symbolic-ref", "--quiet", "--short", "HEAD")) ?? "a detached HEAD";
   const action = changingGit(scene, `Commit to ${branch}?`, ["commit", `--message=${input.message}`]);
   return {
     ...action,
     detail: `$ ${action.detail}\n\n${patch.replace(/^index \w+\.\.\w+.*\n/gm, "")}`,
     detailFormat: "diff",
-    binding: [patch, await ask(["rev-parse", "--quiet", "--verify", "HEAD"])],
+    binding: [patch, await git.text(["rev-parse", "--quiet", "--verify", "HEAD"], { mayBeEmpty: true })],
   };
 });
 

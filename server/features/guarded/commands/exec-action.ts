@@ -5,13 +5,14 @@ import { Refusal } from "../../../../shared/http/errors.ts";
 import { baseEnvironment } from "../../../agents/providers/environment.ts";
 import { expandTilde } from "../../../platform/config/home.ts";
 import { isInside, realPathOf } from "../../../platform/files/confine.ts";
+import { isolatedEnvironment } from "../../../platform/git/repository.ts";
+import { findProgram } from "../../../platform/processes/programs.ts";
 import { type Action, enforcementIn, type Scene } from "../action.ts";
 import type { DeclaredTool } from "../definitions/catalog.ts";
 import { formatOf, type Values } from "../definitions/parameters.ts";
 import { argumentsOf, declaredTouches, type ExecHandler, parametersOf } from "../definitions/tool-file.ts";
 import { classOf } from "../paths/classes.ts";
 import type { Place, Project } from "../paths/project.ts";
-import { findProgram } from "../programs.ts";
 import { commandLine, type Filling, fillArguments } from "./argv.ts";
 import { runInSandbox, SOURCE_WRITES } from "./in-sandbox.ts";
 import { resultOf, runProcess } from "./process.ts";
@@ -141,5 +142,6 @@ async function environmentOf(
     }
     own[name] = stdout.trim();
   }
-  return { ...commandEnvironment(root, network), ...(usesGit && (await repository?.environment())), ...own };
+  const forGit = usesGit && repository && (await isolatedEnvironment(repository));
+  return { ...commandEnvironment(root, network), ...forGit, ...own };
 }

@@ -3,7 +3,7 @@ import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { hasCode } from "../../../../shared/http/errors.ts";
 import { realPathOf } from "../../../platform/files/confine.ts";
-import { findProgram } from "../programs.ts";
+import { findProgram } from "../../../platform/processes/programs.ts";
 
 export const SYSTEM = [
   ...["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"],

@@ -7,8 +7,8 @@ import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { baseEnvironment } from "../../../agents/providers/environment.ts";
 import type { McpServerConfig } from "../../../platform/config/toolbox.ts";
 import { VERSION } from "../../../platform/config/version.ts";
+import { findProgram } from "../../../platform/processes/programs.ts";
 import type { Result } from "../action.ts";
-import { findProgram } from "../programs.ts";
 
 const LISTING = { timeout: 30_000 };
 const CALL_LIMIT_MS = 600_000;

@@ -7,6 +7,9 @@ import { isPulledIntoSettings } from "../../../agents/providers/folder-trust.ts"
 import { expandTilde } from "../../../platform/config/home.ts";
 import { log } from "../../../platform/config/log.ts";
 import { isInside, realPathOf } from "../../../platform/files/confine.ts";
+import { splitNames } from "../../../platform/git/git.ts";
+import { checkIgnore } from "../../../platform/git/ignore-rules.ts";
+import { findRepository, type Repository } from "../../../platform/git/repository.ts";
 import {
   classOf,
   hasDotSegment,
@@ -17,7 +20,6 @@ import {
   reading,
   writing,
 } from "./classes.ts";
-import { openRepository, type Repository, splitNames } from "./repository.ts";
 
 /** A path that an agent named. */
 export interface Place {
@@ -66,12 +68,9 @@ export async function openProject(facts: ProjectFacts): Promise<Project> {
   async function ignoredAmong(paths: string[]): Promise<Set<string>> {
     const inside = paths.filter((path) => path !== root && isInside(root, path));
     if (gitProblem) return new Set(inside);
-    const names = inside.map((path) => `./${relative(root, beforeAnyLink(root, path))}`);
-    // With the index, git would not call a tracked file ignored.
-    const args = ["check-ignore", "--no-index", "-z", "--stdin"];
-    const answer = names.length > 0 ? await repository?.ask(args, names.join("\0")) : undefined;
-    const matched = new Set(splitNames(answer ?? ""));
-    return new Set(inside.filter((path, index) => matched.has(names[index] ?? "") || wasIgnored(path)));
+    const asked = inside.map((path) => beforeAnyLink(root, path));
+    const matched = repository && (await checkIgnore(repository.git, root, asked));
+    return new Set(inside.filter((path, index) => matched?.has(asked[index] ?? "") || wasIgnored(path)));
   }
 
   async function classify(paths: string[]): Promise<PathClass[]> {
@@ -105,7 +104,7 @@ export async function openProject(facts: ProjectFacts): Promise<Project> {
 
 async function tryRepository(root: string): Promise<Pick<Project, "repository" | "gitProblem">> {
   try {
-    return { repository: await openRepository(root) };
+    return { repository: await findRepository(root) };
   } catch (error) {
     log(`Git cannot read ${root}`, messageOf(error));
     return { gitProblem: messageOf(error) };
@@ -115,8 +114,8 @@ async function tryRepository(root: string): Promise<Pick<Project, "repository" |
 /** A folder that holds tracked files is source, whatever a tool calls it, and a link may lead anywhere. */
 async function trueOutputs({ root, outputs }: ProjectFacts, repository?: Repository): Promise<string[]> {
   const present = outputs.filter((name) => kindAt(join(root, name)) !== "nothing");
-  const args = ["ls-files", "-z", "--", ...present.map((name) => `:(literal)${name}`)];
-  const tracked = present.length > 0 && repository ? splitNames(await repository.ask(args)) : [];
+  const args = ["ls-files", "-z", "--", ...present];
+  const tracked = present.length > 0 && repository ? splitNames(await repository.git.text(args)) : [];
   return outputs
     .filter((name) => !tracked.some((file) => isInside(name, file)))
     .map((name) => join(root, name))

@@ -1,0 +1,42 @@
+// Finds installed programs. An agent can write to its project, so a program in there is never chosen.
+import { homedir } from "node:os";
+import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { expandTilde } from "../config/home.ts";
+import { isInside, realPathOf } from "../files/confine.ts";
+
+/** A service starts with a bare PATH, which leaves out where people install their tools. */
+const HOME_FOLDERS = [".local/bin", ".bun/bin", ".npm-global/bin", ".grok/bin", ".opencode/bin"];
+const SYSTEM_FOLDERS = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"];
+
+const FOLDERS = extendedPath(process.env).filter(isAbsolute);
+
+/** The folders of an environment's PATH, followed by the usual places for programs. */
+export function extendedPath({ PATH = "", HOME = homedir() }: NodeJS.ProcessEnv): string[] {
+  const folders = [
+    ...PATH.split(delimiter).filter(Boolean),
+    ...HOME_FOLDERS.map((folder) => join(HOME, folder)),
+    ...SYSTEM_FOLDERS,
+    dirname(process.execPath),
+  ];
+  return [...new Set(folders)];
+}
+
+/** The relay's PATH without relative folders, and without folders inside the project. */
+export function searchPath(project?: string): string[] {
+  return FOLDERS.filter((folder) => !isInProject(folder, project));
+}
+
+/** The absolute path of a program that lies outside the project. */
+export function findProgram(name: string, project?: string): string | undefined {
+  const among = (folders: string[]): string | null =>
+    Bun.which(expandTilde(name), { PATH: folders.join(delimiter) });
+  // This runs for every tool at every call, and filtering PATH resolves each folder's links. So try it unfiltered first.
+  const first = among(FOLDERS);
+  if (!first || !isInProject(first, project)) return first ?? undefined;
+  const found = among(searchPath(project));
+  return found && !isInProject(found, project) ? found : undefined;
+}
+
+function isInProject(path: string, project: string | undefined): boolean {
+  return project !== undefined && [path, realPathOf(path) ?? path].some((each) => isInside(project, each));
+}
