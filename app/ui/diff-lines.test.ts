@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { diffLines } from "./diff.tsx";
+import { diffLines } from "./diff-lines.ts";
 
 test("a changed line that looks like a file's name is shown as the change that it is", () => {
   const diff = ["--- a.sql", "+++ a.sql", "@@ -1,2 +1,2 @@", " keep", "--- old", "+++ new", "--- b.sql", ""];
