@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { lendBuild } from "../rigs/builds.ts";
 import { signInDevice } from "../rigs/device.ts";
-import { createScratch, startRelay } from "../rigs/relay.ts";
+import { createScratch, ROOT, startRelay } from "../rigs/relay.ts";
 import { isAlive, startStage, untilGone } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 
@@ -150,4 +150,14 @@ test("Ctrl-C and stop name the agents that work on; stop --all ends them, also w
   await untilGone(turn.agent.pid, turn.agent.parent, child);
   await relay.start();
   expect((await relay.conversation(id)).state).toBe("idle");
+});
+
+test("a stack trace in the log names the lines of the source, not of the bundle", async () => {
+  await using relay = await startRelay();
+  relay.query("DROP TABLE grants");
+  expect((await relay.request("GET", "/api/grants")).status).toBe(500);
+  const log = await Bun.file(join(relay.home, "logs", "relay.log")).text();
+  const [, path, line] = /(server\/\S+\/grants\.ts):(\d+):/.exec(log) ?? [];
+  const source = (await Bun.file(join(ROOT, path)).text()).split("\n");
+  expect(source.slice(line - 1, Number(line) + 4).join()).toContain("FROM grants");
 });

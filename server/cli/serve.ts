@@ -1,5 +1,7 @@
 // Runs the relay in this process. The relay's bundle is made from this file.
+
 import { messageOf } from "../../shared/http/errors.ts";
+import { sourceLines } from "../platform/build/stack-traces.ts";
 import { openConfig } from "../platform/config/config-file.ts";
 import type { Home } from "../platform/config/home.ts";
 import { logLine, sendLogTo, toStandardError } from "../platform/config/log.ts";
@@ -29,8 +31,13 @@ async function greetAtNewAddress(home: Home): Promise<void> {
 /** The process ends when the relay is stopped. */
 export async function serve(home: Home, build: string, quiet: boolean): Promise<Relay> {
   const toFile = rotatingLog(relayLogPath(home));
-  const logToFile = (message: string, cause?: unknown): void => toFile(logLine(message, cause));
-  sendLogTo(toFile, ...(quiet ? [] : [toStandardError]));
+  const withSources = sourceLines(build);
+  const logToFile = (message: string, cause?: unknown): void => toFile(withSources(logLine(message, cause)));
+  sendLogTo((bundled) => {
+    const line = withSources(bundled);
+    toFile(line);
+    if (!quiet) toStandardError(line);
+  });
   process.on("uncaughtExceptionMonitor", (error) => logToFile("The relay crashed", error));
 
   const stopping = Promise.withResolvers<boolean>();

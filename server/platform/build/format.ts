@@ -5,6 +5,9 @@ export const CONTENTS = "contents.txt";
 
 export const RELAY = "relay/serve.js";
 
+/** For the stack traces in the log. */
+export const SOURCE_MAP = "relay/sources.json";
+
 /** The files of the app, by their URL paths. */
 export const APP = "app";
 

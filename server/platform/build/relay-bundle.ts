@@ -1,7 +1,8 @@
 // As one file of bytecode, the relay starts in half the time and takes a quarter less memory.
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { PACKAGE_ROOT } from "../config/version.ts";
-import { RELAY } from "./format.ts";
+import { RELAY, SOURCE_MAP } from "./format.ts";
 
 /** All of a bundle's bytecode stays in memory, so the libraries that load at first use are left out of it. */
 const LOADED_LATER = /^(@\w+protocol\/sdk|web-push|re2js|file-type|uqr)(\/|$)/;
@@ -18,13 +19,22 @@ const leaveOut: Bun.BunPlugin = {
 };
 
 export async function buildRelay(folder: string): Promise<void> {
-  await Bun.build({
+  const { outputs } = await Bun.build({
     entrypoints: [join(PACKAGE_ROOT, "server", "cli", "serve.ts")],
     outdir: dirname(join(folder, RELAY)),
     target: "bun",
     format: "cjs",
     bytecode: true,
-    minify: { whitespace: true, syntax: true },
+    minify: true,
+    sourcemap: "external",
     plugins: [leaveOut],
   });
+  // Left beside the bundle, the map would be loaded by Bun for the first refused request, and cost 4 MB from then on.
+  const map = outputs.find(({ kind }) => kind === "sourcemap");
+  if (!map) throw new Error("The bundle lacks its source map.");
+  await Bun.write(
+    join(folder, SOURCE_MAP),
+    JSON.stringify({ ...(await map.json()), sourcesContent: undefined }),
+  );
+  await rm(map.path);
 }

@@ -4,20 +4,19 @@ import { explainStorageFault } from "./storage-faults.ts";
 
 type Sink = (line: string) => void;
 
-let sinks: Sink[] = [toStandardError];
+let sink: Sink = toStandardError;
 
 export function toStandardError(line: string): void {
   process.stderr.write(line);
 }
 
-export function sendLogTo(...chosen: Sink[]): void {
-  sinks = chosen;
+export function sendLogTo(chosen: Sink): void {
+  sink = chosen;
 }
 
 /** Writes a line for the person who runs the relay. Never pass it a secret: masking catches only known shapes. */
 export function log(message: string, cause?: unknown): void {
-  const line = logLine(message, cause);
-  for (const sink of sinks) sink(line);
+  sink(logLine(message, cause));
 }
 
 export function logLine(message: string, cause?: unknown): string {
