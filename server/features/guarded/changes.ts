@@ -1,6 +1,7 @@
 // Every change to a file's content comes through here, whether a tool or a command worked it out.
 import { unlinkSync } from "node:fs";
 import { Refusal } from "../../../shared/http/errors.ts";
+import { endOf } from "../../../shared/text/clip.ts";
 import { unifiedDiff } from "../../agents/providers/unified-diff.ts";
 import type { Action, Scene } from "./action.ts";
 import type { Memory } from "./memory.ts";
@@ -72,7 +73,7 @@ export async function changeAction(changes: Change[], { project, memory }: Scene
 /** Keeps the newest changes, and says when older ones are left out. */
 export function noteUnrun(memory: Memory, change: string): void {
   const all = (memory.get("unrun") ?? "") + change;
-  const cut = `[Earlier changes are left out. See Changes.]\n${all.slice(-LONGEST_UNRUN)}`;
+  const cut = `[Earlier changes are left out. See Changes.]\n${endOf(all, LONGEST_UNRUN)}`;
   memory.set("unrun", all.length > LONGEST_UNRUN ? cut : all);
 }
 

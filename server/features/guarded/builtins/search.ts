@@ -3,6 +3,7 @@ import { basename, relative } from "node:path";
 import * as z from "zod";
 import type { Touch } from "../../../../shared/features/guarded.ts";
 import { hasCode, messageOf, Refusal } from "../../../../shared/http/errors.ts";
+import { startOf } from "../../../../shared/text/clip.ts";
 import { builtin, looking, type Scene } from "../action.ts";
 import { maySee } from "../paths/classes.ts";
 import { decodeText } from "../paths/encodings.ts";
@@ -129,7 +130,7 @@ async function matchingLines(
       if (!matches(line)) continue;
       if (found.length === MOST_MATCHES)
         return { lines: [...found, "[There are more. Narrow the pattern or the path.]"], unread };
-      found.push(`${nameIn(project, file)}:${index + 1}:${line.slice(0, LONGEST_LINE).toWellFormed()}`);
+      found.push(`${nameIn(project, file)}:${index + 1}:${startOf(line, LONGEST_LINE)}`);
     }
   }
   return { lines: found, unread };

@@ -1,4 +1,5 @@
 // Runs one program to its end, with no input, and leaves nothing of it behind.
+import { endOf } from "../../../../shared/text/clip.ts";
 import { endProcessTree, treeOf, WORKER_VARIABLE } from "../../../platform/processes/process-tree.ts";
 import type { Result, Scene } from "../action.ts";
 
@@ -93,7 +94,7 @@ function createCollector(): Collector {
       else tail += text;
       if (tail.length < 2 * KEPT_CHARACTERS) return;
       dropped += tail.length - KEPT_CHARACTERS;
-      tail = tail.slice(-KEPT_CHARACTERS);
+      tail = endOf(tail, KEPT_CHARACTERS);
     },
     text: () => (dropped > 0 ? `${head}\n[${dropped} characters were not kept.]\n${tail}` : head + tail),
     overflowed: () => dropped > 0,

@@ -1,6 +1,6 @@
 // Mounts cannot say "no new dotfiles", so a command that writes source works on a copy.
 import { constants, readdirSync } from "node:fs";
-import { copyFile, mkdir, mkdtemp, readlink, rm, stat, symlink } from "node:fs/promises";
+import { copyFile, mkdir, mkdtempDisposable, readlink, stat, symlink } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { Refusal } from "../../../../shared/http/errors.ts";
 import type { Scene } from "../action.ts";
@@ -19,8 +19,7 @@ export interface WorkingCopy extends AsyncDisposable {
 
 export async function copyProject(entries: Entry[], { project, scratch }: Scene): Promise<WorkingCopy> {
   await mkdir(scratch, { recursive: true });
-  const folder = await mkdtemp(join(scratch, "copy-"));
-  const dispose = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  const { path: folder, remove: dispose } = await mkdtempDisposable(join(scratch, "copy-"));
   const inCopy = (path: string): string => join(folder, relative(project.root, path));
   const originals = new Map<string, string>();
 

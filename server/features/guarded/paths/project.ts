@@ -1,12 +1,12 @@
 // A conversation's folder as one call finds it.
 import { lstatSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import type { Touch } from "../../../../shared/features/guarded.ts";
 import { hasCode, messageOf, Refusal } from "../../../../shared/http/errors.ts";
 import { isPulledIntoSettings } from "../../../agents/providers/folder-trust.ts";
 import { expandTilde } from "../../../platform/config/home.ts";
 import { log } from "../../../platform/config/log.ts";
-import { isInside, realPathOf } from "../../../platform/files/confine.ts";
+import { destinationOf, isInside, realPathOf } from "../../../platform/files/confine.ts";
 import { splitNames } from "../../../platform/git/git.ts";
 import { checkIgnore } from "../../../platform/git/ignore-rules.ts";
 import { findRepository, type Repository } from "../../../platform/git/repository.ts";
@@ -143,14 +143,10 @@ export function kindAt(path: string): Kind {
   }
 }
 
-/** Where a path leads, or will lead once it is made. */
-function leadsTo(path: string): string {
-  const real = realPathOf(path);
-  if (real) return real;
-  if (kindAt(path) === "link") {
-    throw new Refusal("invalid_input", `${path} is a link that leads nowhere. Use another path.`);
-  }
-  return join(leadsTo(dirname(path)), basename(path));
+function leadsTo(given: string): string {
+  const { path, problem } = destinationOf(given);
+  if (problem !== "broken link") return path;
+  throw new Refusal("invalid_input", `${path} is a link that leads nowhere. Use another path.`);
 }
 
 /** Git refuses a path that goes through a link, so the link stands for it. */

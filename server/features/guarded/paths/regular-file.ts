@@ -1,19 +1,7 @@
 // Reads and writes that never follow a link in the last step, and never open a pipe or a device.
-import {
-  chmodSync,
-  closeSync,
-  constants,
-  fstatSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, join } from "node:path";
+import { closeSync, constants, fstatSync, openSync, readFileSync, statSync } from "node:fs";
 import { Refusal } from "../../../../shared/http/errors.ts";
+import { writeAtomically } from "../../../platform/files/write-atomically.ts";
 import { kindAt } from "./project.ts";
 
 export const LARGEST_FILE_BYTES = 16 * 1024 * 1024;
@@ -40,18 +28,10 @@ export function readRegular(path: string, shown: string = path): Buffer | undefi
   }
 }
 
-/** By a rename, so that another name of the same file keeps the old content. */
+/** Keeps the file's permissions. The file is replaced by a rename, so its other hard links keep the old content. */
 export function writeRegular(path: string, content: Buffer): void {
-  const mode = statSync(path, { throwIfNoEntry: false })?.mode;
-  const draft = join(dirname(path), `.beckon-${crypto.randomUUID()}.tmp`);
-  mkdirSync(dirname(path), { recursive: true });
-  try {
-    writeFileSync(draft, content, { flag: "wx", flush: true });
-    if (mode !== undefined) chmodSync(draft, mode & 0o777);
-    renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  const stats = statSync(path, { throwIfNoEntry: false });
+  writeAtomically(path, content, stats ? stats.mode & 0o777 : "usual");
 }
 
 export function hashOf(content: Buffer | undefined): string {
