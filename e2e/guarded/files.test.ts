@@ -12,6 +12,7 @@ import {
 import { join } from "node:path";
 import { choose } from "../rigs/api-client.ts";
 import { ROOT } from "../rigs/relay.ts";
+import { STRAY_BYTE } from "../workspace/rig.ts";
 import { type Agent, effectsOf, type Guarded, SECRET, startGuarded, writeFiles } from "./rig.ts";
 
 const PROJECT = {
@@ -265,29 +266,56 @@ describe("writing", () => {
     });
 
     const latin1 = (text: string) => Buffer.from(text, "latin1");
+    test("a stray byte shows as one replacement character, and an edit beside it keeps it", async () => {
+      const path = "greeting.txt";
+      writeFileSync(agent.path(path), STRAY_BYTE.bytes);
+      expect((await agent.call("readFile", { path })).text).toBe(`${STRAY_BYTE.line}\n`);
+      expect((await agent.call("searchFiles", { pattern: "世界", path })).text).toBe(
+        `${path}:1:${STRAY_BYTE.line}`,
+      );
+      await agent.call("editFile", { path, oldText: "世界", newText: "世界の皆さん" });
+      expect(readFileSync(agent.path(path))).toEqual(
+        Buffer.concat([STRAY_BYTE.bytes.subarray(0, -1), Buffer.from("の皆さん\n")]),
+      );
+    });
+
     test.each([
       ["Latin-1", latin1],
-      ["UTF-16", (text: string) => Buffer.from(`\ufeff${text}`, "utf16le")],
-      ["mixed", (text: string) => Buffer.concat([latin1(text), Buffer.from("naïve €\n")])],
-    ])("a %s file is searched, read and edited, and keeps its encoding", async (_name, encode) => {
+      ["mixed", (text: string) => Buffer.concat([latin1(text), Buffer.from("naïve € \uFFFD\n")])],
+    ])("a %s file is searched and edited, and its bytes are never written over", async (_name, encode) => {
       const path = "old/menu.txt";
       mkdirSync(agent.path("old"), { recursive: true });
       writeFileSync(agent.path(path), encode("café = 1\r\nthé = 2\r\n"));
       expect((await agent.call("searchFiles", { pattern: "= 2", path: "old" })).text).toBe(
-        `${path}:2:thé = 2`,
+        `${path}:2:th\uFFFD = 2`,
       );
-      await agent.call("editFile", { path, oldText: "thé = 2", newText: "thé = 3 à" });
-      const edited = encode("café = 1\r\nthé = 3 à\r\n");
+      await agent.call("editFile", { path, oldText: "= 2", newText: "= 3" });
+      const edited = encode("café = 1\r\nthé = 3\r\n");
       expect(readFileSync(agent.path(path))).toEqual(edited);
-      await agent.call("writeFile", { path, content: (await agent.call("readFile", { path })).text });
-      expect(readFileSync(agent.path(path))).toEqual(edited);
+      for (const [tool, input] of [
+        ["editFile", { oldText: "th\uFFFD = 3", newText: "th\uFFFD = 4" }],
+        ["writeFile", { content: (await agent.call("readFile", { path })).text }],
+      ] as const) {
+        const { isError, text } = await agent.call(tool, { path, ...input });
+        expect([isError, text]).toEqual([true, expect.stringMatching(/not UTF-8.*save the file as UTF-8/)]);
+        expect(readFileSync(agent.path(path))).toEqual(edited);
+      }
     });
 
-    test("a character that the file's encoding lacks is refused, and a search says what it could not read", async () => {
-      writeFileSync(agent.path("prices.txt"), latin1("café\n"));
-      const outcome = await agent.call("editFile", { path: "prices.txt", oldText: "café", newText: "茶" });
-      expect(outcome).toMatchObject({ isError: true, text: expect.stringContaining('cannot hold "茶"') });
-      expect(readFileSync(agent.path("prices.txt"))).toEqual(latin1("café\n"));
+    test("a UTF-16 file is left alone, and each tool names the likely cause", async () => {
+      const [path, content] = ["wide.txt", Buffer.from("\ufeffone\r\n", "utf16le")];
+      writeFileSync(agent.path(path), content);
+      for (const [tool, input] of [
+        ["readFile", {}],
+        ["searchFiles", { pattern: "o" }],
+        ["editFile", { oldText: "o", newText: "two" }],
+      ] as const) {
+        expect((await agent.call(tool, { path, ...input })).text).toContain("UTF-16");
+      }
+      expect(readFileSync(agent.path(path))).toEqual(content);
+    });
+
+    test("a search says what it could not read", async () => {
       writeFileSync(agent.path("huge.txt"), "café\n".repeat(3_000_000));
       expect((await agent.call("searchFiles", { pattern: "café", path: "huge.txt" })).text).toContain(
         "1 unreadable or very large",

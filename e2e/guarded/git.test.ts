@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { choose } from "../rigs/api-client.ts";
+import { STRAY_BYTE } from "../workspace/rig.ts";
 import { type Agent, effectsOf, type Guarded, SECRET, startGuarded, writeFiles } from "./rig.ts";
 
 const PROJECT = {
@@ -52,6 +53,12 @@ describe.each([true, false])("git, with the sandbox %p", (sandbox) => {
       expect(text).toContain(SECRET);
     }
     expect((await agent.call("gitShow", { paths: [".gitignore", "."] }, "allow")).text).not.toContain(SECRET);
+  });
+
+  test("a stray byte in a diff shows as one replacement character", async () => {
+    writeFileSync(agent.path("pkg/b.txt"), STRAY_BYTE.bytes);
+    expect((await agent.call("gitDiff", { paths: ["pkg"] })).text).toContain(`+${STRAY_BYTE.line}\n`);
+    agent.write({ "pkg/b.txt": PROJECT["pkg/b.txt"] });
   });
 
   test("a ref is a commit, and never an option, a file or a pattern", async () => {

@@ -14,7 +14,7 @@ import { join } from "node:path";
 import { fileLimits } from "../../shared/features/files.ts";
 import { writeFiles } from "../previews/rig.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
-import { commitAll, git, PNG } from "./rig.ts";
+import { commitAll, git, PNG, STRAY_BYTE } from "./rig.ts";
 
 let relay: TestRelay;
 beforeAll(async () => {
@@ -107,12 +107,13 @@ test("every kind of change is listed, and the repository is left as it was", asy
   expect(state()).toEqual(before);
 });
 
-test("CRLF, Latin-1 and very long diffs are readable", async () => {
+test("CRLF, bytes that are not UTF-8 and very long diffs are readable", async () => {
   const { folder, changes, diff } = await project({ "dos.txt": "a\r\nb\r\n" });
   commitAll(folder);
   writeFiles(folder, {
     "dos.txt": "a\r\nb\n",
     "latin.txt": Buffer.from("café\n", "latin1"),
+    "stray.txt": STRAY_BYTE.bytes,
     "long.txt": numbered(fileLimits.shownLines * 2, "line"),
     "wide.txt": "é".repeat(fileLimits.shownBytes),
   });
@@ -121,7 +122,8 @@ test("CRLF, Latin-1 and very long diffs are readable", async () => {
     "bcrlf",
     "blf",
   ]);
-  expect((await diff("latin.txt")).hunks[0].lines[0].text).toBe("café");
+  expect((await diff("latin.txt")).hunks[0].lines[0].text).toBe("caf\uFFFD");
+  expect((await diff("stray.txt")).hunks[0].lines[0].text).toBe(STRAY_BYTE.line);
   expect(await diff("long.txt")).toMatchObject({
     truncated: true,
     file: { added: fileLimits.shownLines * 2 },
@@ -131,7 +133,7 @@ test("CRLF, Latin-1 and very long diffs are readable", async () => {
 
   if (process.platform !== "linux") return;
   writeFileSync(Buffer.concat([Buffer.from(`${folder}/`), Buffer.from("é.txt", "latin1")]), "x");
-  expect((await changes()).files).toHaveLength(5);
+  expect((await changes()).files).toHaveLength(6);
 });
 
 test("only so many files are listed", async () => {

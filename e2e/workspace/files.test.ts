@@ -6,7 +6,7 @@ import { fileLimits, fileUrls } from "../../shared/features/files.ts";
 import { writeFiles } from "../previews/rig.ts";
 import { createPuppet, type Puppet } from "../rigs/puppet.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
-import { PNG, SCRIPTED_SVG, silence } from "./rig.ts";
+import { PNG, SCRIPTED_SVG, STRAY_BYTE, silence } from "./rig.ts";
 
 let puppet: Puppet;
 let relay: TestRelay;
@@ -30,8 +30,15 @@ describe("a file", () => {
 
   test.each([
     ["my notes/说明.md", "一\r\n二\r\n", { lines: ["一", "二"], truncated: false }],
-    ["latin.txt", Buffer.from("café", "latin1"), { lines: ["café"] }],
-    ["wide.txt", Buffer.from("\uFEFFwide\n", "utf16le"), { lines: ["wide"] }],
+    ["latin.txt", Buffer.from("café", "latin1"), { lines: ["caf\uFFFD"] }],
+    ["stray.txt", STRAY_BYTE.bytes, { lines: [STRAY_BYTE.line] }],
+    ["marked.txt", "\uFEFFmarked\n", { lines: ["marked"] }],
+    [
+      "cut.txt",
+      "語".repeat(fileLimits.shownBytes),
+      { lines: [expect.stringMatching(/^語+$/)], truncated: true },
+    ],
+    ["wide.txt", Buffer.from("\uFEFFwide\n", "utf16le"), { kind: "binary" }],
     ["cars.txt", "BMW\n", { lines: ["BMW"] }],
     ["empty", "", { lines: [] }],
     ["long.txt", "x\n".repeat(fileLimits.shownLines + 1), { truncated: true }],

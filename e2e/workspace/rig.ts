@@ -10,6 +10,12 @@ export const PNG = readFileSync(join(ROOT, "public/icons/icon-192.png"));
 export const SCRIPTED_SVG =
   '<?xml version="1.0"?><svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><script>document.documentElement.id = "ran"</script></svg>';
 
+/** A line of Japanese with one byte that is not UTF-8, and how it should read. */
+export const STRAY_BYTE = {
+  bytes: Buffer.concat([Buffer.from("こんにちは"), Buffer.from([0xff]), Buffer.from("世界\n")]),
+  line: "こんにちは\uFFFD世界",
+};
+
 /** A silent WAV file. */
 export function silence(seconds: number): Buffer {
   const rate = 8000;

@@ -11,7 +11,7 @@ import { Lines } from "./lines.tsx";
 
 const STATUSES = { added: "New", deleted: "Deleted", renamed: "Renamed", modified: undefined };
 const NOT_COMPARED = {
-  binary: "A binary file has no lines to compare.",
+  binary: "A binary file has no lines to compare. Text in UTF-16 counts as binary.",
   huge: "This file is too large to compare.",
   repository: "This folder is a repository of its own.",
 };

@@ -67,7 +67,9 @@ function Content({
     );
   }
   const unshown = (
-    <Empty title="This file cannot be shown here">Download it to open it with another app.</Empty>
+    <Empty title="This file cannot be shown here">
+      It may be binary, or text in UTF-16. Download it to open it with another app.
+    </Empty>
   );
   if (view.kind === "binary") return unshown;
   return (

@@ -1,16 +1,19 @@
 // Every change to a file's content comes through here, whether a tool or a command worked it out.
+import { isUtf8 } from "node:buffer";
 import { unlinkSync } from "node:fs";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { endOf } from "../../../shared/text/clip.ts";
 import { unifiedDiff } from "../../agents/providers/unified-diff.ts";
+import { decodeText, isBinary } from "../../platform/files/text.ts";
 import type { Action, Scene } from "./action.ts";
 import type { Memory } from "./memory.ts";
-import { decodeText } from "./paths/encodings.ts";
 import type { Place } from "./paths/project.ts";
 import { hashOf, readRegular, writeRegular } from "./paths/regular-file.ts";
 
 const LONGEST_DIFF = 2_000_000;
 const LONGEST_UNRUN = 200_000;
+/** U+FFFD in UTF-8, with one character for each byte. */
+const REPLACEMENT_BYTES = Buffer.from("\uFFFD").toString("latin1");
 
 /** Plain JSON, since it may wait for its card across a restart. */
 export interface Change {
@@ -38,7 +41,13 @@ export async function changeAction(changes: Change[], { project, memory }: Scene
         `${place.shown} has changed meanwhile, so nothing was written. Call again.`,
       );
     }
-    files.push({ place, before, after: content === undefined ? undefined : Buffer.from(content, "base64") });
+    const after = content === undefined ? undefined : Buffer.from(content, "base64");
+    if (before && after && replacesInvalidBytes(before, after)) {
+      const problem = `${place.shown} has bytes that are not UTF-8, and this would write \uFFFD over them, so nothing was written.`;
+      const remedy = "Edit only the text around them, or ask the owner to save the file as UTF-8.";
+      throw new Refusal("invalid_input", `${problem} ${remedy}`);
+    }
+    files.push({ place, before, after });
   }
   const detail = files.map(diffOf).join("");
   if (detail.length > LONGEST_DIFF) {
@@ -77,15 +86,25 @@ export function noteUnrun(memory: Memory, change: string): void {
   memory.set("unrun", all.length > LONGEST_UNRUN ? cut : all);
 }
 
+/** Whoever reads such a file as text and writes it back destroys the invalid bytes, and the diff would not show it. */
+function replacesInvalidBytes(before: Buffer, after: Buffer): boolean {
+  if (isUtf8(before) || isBinary(before)) return false;
+  const replacements = (content: Buffer): number =>
+    content.toString("latin1").split(REPLACEMENT_BYTES).length;
+  return replacements(after) > replacements(before);
+}
+
 function verbOf({ before, after }: Worked): string {
   if (!after) return "Delete";
   return before ? "Edit" : "Create";
 }
 
 function diffOf({ place, before, after }: Worked): string {
-  const [from, to] = [before, after].map((content) => (content ? decodeText(content) : ""));
-  const isOnlyRecoded = from === to && before && after && !before.equals(after);
-  if (from !== undefined && to !== undefined && !isOnlyRecoded)
+  const [from, to] = [before, after].map((content = Buffer.alloc(0)) =>
+    isBinary(content) ? undefined : decodeText(content),
+  );
+  const differsInvisibly = from === to && before && after && !before.equals(after);
+  if (from !== undefined && to !== undefined && !differsInvisibly)
     return unifiedDiff(place.shown, before && from, to);
   const size = (content?: Buffer): string => (content ? `${content.length} bytes` : "nothing");
   const replaced = `Binary file ${place.shown}: ${size(before)} before, ${size(after)} after\n`;

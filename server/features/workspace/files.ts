@@ -6,7 +6,7 @@ import { type FileView, fileLimits } from "../../../shared/features/files.ts";
 import { namedMedia } from "../../../shared/features/named-media.ts";
 import { hasCode, Refusal } from "../../../shared/http/errors.ts";
 import { type Bounds, locate, realPathOf } from "../../platform/files/confine.ts";
-import { asText, decodeLines, endAtCharacter } from "../../platform/files/text.ts";
+import { decodeText, isBinary } from "../../platform/files/text.ts";
 import { type ContentType, sniff } from "./media-type.ts";
 
 /** The real path of a readable file inside the bounds. */
@@ -24,14 +24,16 @@ export async function viewFile(bounds: Bounds, given: string): Promise<FileView>
   const path = findFile(bounds, given);
   const file = Bun.file(path);
   const facts = { path: relative(bounds.folder, path), size: file.size };
-  const text = asText(await file.slice(0, fileLimits.shownBytes).bytes());
+  const bytes = await file.slice(0, fileLimits.shownBytes).bytes();
+  const binary = isBinary(bytes);
   const type = await sniff(path);
   // Text can begin as a format does: "BM" is all that marks a bitmap.
-  if (type?.media && (!text || type.mimeType === "image/svg+xml")) return { ...facts, kind: type.media };
-  if (!text || type?.mimeType === "application/pdf") return { ...facts, kind: "binary" };
+  if (type?.media && (binary || type.mimeType === "image/svg+xml")) return { ...facts, kind: type.media };
+  if (binary || type?.mimeType === "application/pdf") return { ...facts, kind: "binary" };
 
   const isCut = file.size > fileLimits.shownBytes;
-  const lines = decodeLines(isCut ? endAtCharacter(text) : text, fileLimits.shownLines + 2);
+  const text = decodeText(bytes, { truncated: isCut }).replace(/^\uFEFF/, "");
+  const lines = text.split("\n", fileLimits.shownLines + 2);
   if (lines.at(-1) === "") lines.pop();
   return {
     ...facts,

@@ -1,5 +1,5 @@
 import { type ChangedFile, fileLimits, type Hunk, type HunkLine } from "../../../shared/features/files.ts";
-import { decodeLines, endAtCharacter } from "../../platform/files/text.ts";
+import { decodeText } from "../../platform/files/text.ts";
 import type { GitOutput } from "../../platform/git/git.ts";
 
 const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted", R: "renamed" };
@@ -30,12 +30,9 @@ export function parseChangedFiles(listing: string): ChangedFile[] {
   return [...files.values()];
 }
 
-/** Reads one file's patch. */
+/** Reads one file's patch. `parsePatch` from `diff` would refuse a truncated one, and drop the hunks' headings. */
 export function parseHunks(patch: GitOutput): { hunks: Hunk[]; truncated: boolean } {
-  const rows = decodeLines(
-    patch.truncated ? endAtCharacter(patch.bytes) : patch.bytes,
-    fileLimits.shownLines + 1,
-  );
+  const rows = decodeText(patch.bytes, { truncated: patch.truncated }).split("\n", fileLimits.shownLines + 1);
   const hunks: Hunk[] = [];
   let lines: HunkLine[] | undefined;
   let oldNumber = 0;

@@ -1,13 +1,14 @@
+import { isUtf8 } from "node:buffer";
 import { mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod";
 import { Refusal } from "../../../../shared/http/errors.ts";
 import { limits } from "../../../../shared/http/limits.ts";
 import { isInside } from "../../../platform/files/confine.ts";
+import { decodeText, isBinary } from "../../../platform/files/text.ts";
 import { builtin, looking } from "../action.ts";
 import { changeAction, noteUnrun } from "../changes.ts";
 import { OUTPUT_CHARACTERS } from "../output.ts";
-import { decodeText, encodeLike } from "../paths/encodings.ts";
 import { kindAt, type Place } from "../paths/project.ts";
 import { hashOf, readRegular } from "../paths/regular-file.ts";
 
@@ -22,14 +23,12 @@ function mustRead({ real, shown }: Pick<Place, "real" | "shown">): Buffer {
   return content;
 }
 
-function mustReadText(place: Pick<Place, "real" | "shown">): string {
-  const text = decodeText(mustRead(place));
-  if (text === undefined) throw new Refusal("invalid_input", `${place.shown} is a binary file, not text.`);
-  return text;
-}
-
-function newContent({ real, shown }: Place, text: string): string {
-  return encodeLike(readRegular(real, shown), text).toString("base64");
+/** Gives the bytes, since decoding loses those that are not UTF-8. */
+function mustReadText(place: Pick<Place, "real" | "shown">): Buffer {
+  const content = mustRead(place);
+  if (!isBinary(content)) return content;
+  const remedy = "If it should be text, it is probably UTF-16: ask the owner to save it as UTF-8.";
+  throw new Refusal("invalid_input", `${place.shown} is a binary file, not text. ${remedy}`);
 }
 
 function refuseLink({ given }: Place): void {
@@ -45,7 +44,7 @@ const range = {
 export const readFile = builtin(z.strictObject({ path, ...range }), async (input, { project }) => {
   const place = await project.locate(input.path);
   return looking(`Read ${place.shown}`, place.reads, async () => ({
-    text: someLines(mustReadText(place), input.offset, input.limit),
+    text: someLines(decodeText(mustReadText(place)), input.offset, input.limit),
   }));
 });
 
@@ -62,7 +61,7 @@ export const readAttachment = builtin(
     }
     const shown = basename(real);
     return looking(`Read the attachment ${shown}`, [], async () => ({
-      text: someLines(mustReadText({ real, shown }), input.offset, input.limit),
+      text: someLines(decodeText(mustReadText({ real, shown })), input.offset, input.limit),
     }));
   },
 );
@@ -84,7 +83,7 @@ function someLines(text: string, offset: number, limit: number): string {
 }
 
 export const writeFile = builtin(z.strictObject({ path, content: z.string() }), async (input, scene) => {
-  const content = newContent(await scene.project.locate(input.path), input.content);
+  const content = Buffer.from(input.content).toString("base64");
   return changeAction([{ path: input.path, content }], scene);
 });
 
@@ -98,7 +97,7 @@ const editInput = z.strictObject({
 export const editFile = builtin(editInput, async (input, scene) => {
   const place = await scene.project.locate(input.path);
   try {
-    const content = newContent(place, edited(mustReadText(place), input));
+    const content = edited(mustReadText(place), input).toString("base64");
     const change = await changeAction([{ path: input.path, content }], scene);
     return { ...change, touches: [...change.touches, ...place.reads] };
   } catch (error) {
@@ -108,10 +107,21 @@ export const editFile = builtin(editInput, async (input, scene) => {
   }
 });
 
-function edited(text: string, { oldText, newText, replaceAll }: z.infer<typeof editInput>): string {
-  const usesCrlf = text.includes("\r\n") && !/(?<!\r)\n/.test(text);
-  const fit = (given: string): string => (usesCrlf ? given.replace(/\r?\n/g, "\r\n") : given);
-  const pieces = text.split(fit(oldText));
+/** Replaces in the bytes, so that the rest of the file stays as it is even where it is not UTF-8. */
+function edited(content: Buffer, { oldText, newText, replaceAll }: z.infer<typeof editInput>): Buffer {
+  // In Latin-1, each character of a string stands for one byte.
+  const bytes = content.toString("latin1");
+  const usesCrlf = bytes.includes("\r\n") && !/(?<!\r)\n/.test(bytes);
+  const asBytes = (text: string): string =>
+    Buffer.from(usesCrlf ? text.replace(/\r?\n/g, "\r\n") : text).toString("latin1");
+  const pieces = bytes.split(asBytes(oldText));
+  if (pieces.length === 1 && oldText.includes("\uFFFD") && !isUtf8(content)) {
+    const remedy = "Edit the text on either side of it, or ask the owner to save the file as UTF-8.";
+    throw new Refusal(
+      "invalid_input",
+      `The \uFFFD in oldText stands for a byte that is not UTF-8, which no text can match. ${remedy}`,
+    );
+  }
   if (pieces.length === 1) {
     throw new Refusal("not_found", "oldText is not in the file. Read it again, and copy the text exactly.");
   }
@@ -119,7 +129,7 @@ function edited(text: string, { oldText, newText, replaceAll }: z.infer<typeof e
     const remedy = "Include more of the text around it, or set replaceAll.";
     throw new Refusal("conflict", `oldText is in the file ${pieces.length - 1} times. ${remedy}`);
   }
-  return pieces.join(fit(newText));
+  return Buffer.from(pieces.join(asBytes(newText)), "latin1");
 }
 
 export const deleteFile = builtin(z.strictObject({ path }), async (input, scene) => {

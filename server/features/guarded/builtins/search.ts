@@ -4,9 +4,9 @@ import * as z from "zod";
 import type { Touch } from "../../../../shared/features/guarded.ts";
 import { hasCode, messageOf, Refusal } from "../../../../shared/http/errors.ts";
 import { startOf } from "../../../../shared/text/clip.ts";
+import { decodeText, isBinary } from "../../../platform/files/text.ts";
 import { builtin, looking, type Scene } from "../action.ts";
 import { maySee } from "../paths/classes.ts";
-import { decodeText } from "../paths/encodings.ts";
 import { kindAt, type Place, type Project } from "../paths/project.ts";
 import { readRegular } from "../paths/regular-file.ts";
 import { type Entry, nameIn, walk } from "../paths/walk.ts";
@@ -87,12 +87,13 @@ export const searchFiles = builtin(searchInput, async (input, scene) => {
     const files = isOneFile
       ? [place.real]
       : readable.filter(globFilter(place, input.glob)).map(({ path }) => path);
-    const { lines, unread } = await matchingLines(files, matches, scene);
+    const { lines, unread, binary } = await matchingLines(files, matches, scene);
     const skipped = entries.filter(({ found }) => found !== "git" && !maySee(touches, found)).length;
     const parts = [
       lines.join("\n") || "No matches.",
       skipped > 0 && `[${skipped} dotfiles or ignored paths were not searched.]`,
       unread > 0 && `[${unread} unreadable or very large files were not searched.]`,
+      isOneFile && binary > 0 && "[It is a binary file, or text in UTF-16, and was not searched.]",
     ];
     return { text: parts.filter(Boolean).join("\n") };
   });
@@ -114,14 +115,17 @@ async function matchingLines(
   files: string[],
   matches: (line: string) => boolean,
   { project, signal }: Scene,
-): Promise<{ lines: string[]; unread: number }> {
+): Promise<{ lines: string[]; unread: number; binary: number }> {
   const found: string[] = [];
-  let unread = 0;
+  const skipped = { unread: 0, binary: 0 };
   let breathAt = 0;
   for (const file of files) {
     const lines = linesOf(file);
-    if (!lines) unread++;
-    for (const [index, line] of lines?.entries() ?? []) {
+    if (typeof lines === "string") {
+      skipped[lines]++;
+      continue;
+    }
+    for (const [index, line] of lines.entries()) {
       if (performance.now() > breathAt) {
         await new Promise((resolve) => setImmediate(resolve));
         signal.throwIfAborted();
@@ -129,20 +133,21 @@ async function matchingLines(
       }
       if (!matches(line)) continue;
       if (found.length === MOST_MATCHES)
-        return { lines: [...found, "[There are more. Narrow the pattern or the path.]"], unread };
+        return { lines: [...found, "[There are more. Narrow the pattern or the path.]"], ...skipped };
       found.push(`${nameIn(project, file)}:${index + 1}:${startOf(line, LONGEST_LINE)}`);
     }
   }
-  return { lines: found, unread };
+  return { lines: found, ...skipped };
 }
 
-/** None for a binary file. Undefined for one that is huge or closed to the relay. */
-function linesOf(file: string): string[] | undefined {
+/** A file is `unread` if it is huge, gone or closed to the relay. */
+function linesOf(file: string): string[] | "binary" | "unread" {
   try {
     const content = readRegular(file);
-    return (content && decodeText(content)?.split(/\r?\n/)) ?? [];
+    if (!content) return "unread";
+    return isBinary(content) ? "binary" : decodeText(content).split(/\r?\n/);
   } catch (error) {
-    if (error instanceof Refusal || hasCode(error, "EACCES", "ENOENT")) return undefined;
+    if (error instanceof Refusal || hasCode(error, "EACCES", "ENOENT")) return "unread";
     throw error;
   }
 }
