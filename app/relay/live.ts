@@ -1,10 +1,12 @@
 // The live connection to a relay. It applies the frames that arrive, follows one transcript at a time,
 // and reports whether anyone is looking at the page.
+
 import { batch } from "@preact/signals";
+import { Unreachable } from "../../shared/http/client.ts";
 import type { ClientFrame, ServerFrame } from "../../shared/sync/live.ts";
 import { inBackground } from "./background.ts";
 import type { Cache } from "./cache.ts";
-import { isRefusal, type RelayClient, Unreachable } from "./client.ts";
+import { isRefusal, type RelayClient } from "./client.ts";
 import type { Overview } from "./overview.ts";
 import type { PageOutbox } from "./page-outbox.ts";
 import type { Receipts } from "./receipts.ts";

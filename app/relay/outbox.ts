@@ -1,9 +1,11 @@
 // Every prompt, answer, change of mode, Cancel and Stop is stored here before it is sent, and stays until the relay has it.
 // Pages and the service worker share it, so this file must not touch the page.
+
 import type { DBSchema } from "idb";
 import type { SettledCard } from "../../shared/cards/cards.ts";
+import { Unreachable } from "../../shared/http/client.ts";
 import { Refusal } from "../../shared/http/errors.ts";
-import { type RelayClient, Unreachable } from "./client.ts";
+import type { RelayClient } from "./client.ts";
 import { OUTBOX_VERSION, type OutboxCommand, type OutboxEntry, type OutboxEntryOf } from "./outbox-format.ts";
 import type { RelayStorage } from "./storage.ts";
 

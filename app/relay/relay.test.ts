@@ -1,10 +1,11 @@
 // The relay object and its outbox, in-process: a fake IndexedDB, a scripted sender and a clock moved by hand.
+import { Unreachable } from "../../shared/http/client.ts";
 import "fake-indexeddb/auto";
 import { afterAll, afterEach, beforeEach, describe, expect, spyOn, test } from "bun:test";
 import { IDBFactory } from "fake-indexeddb";
 import { openDB } from "idb";
 import { Refusal } from "../../shared/http/errors.ts";
-import { HOME_RELAY, Unreachable } from "./client.ts";
+import { HOME_RELAY } from "./client.ts";
 import { createRelay } from "./relay.ts";
 import { createStorage } from "./storage.ts";
 

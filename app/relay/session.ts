@@ -1,7 +1,6 @@
 // Whether this device is signed in to a relay and connected to it, and calls that take both into account.
 import { signal } from "@preact/signals";
-import type { AnswerOf, CallOptions, Endpoint } from "../../shared/http/api.ts";
-import { isRefusal, type RelayClient } from "./client.ts";
+import { isRefusal, type RelayClient, type Route, type RouteAnswer, type RouteInput } from "./client.ts";
 
 /** Longer than the relay gives its slowest work, which is importing an agent's history. */
 const LONGEST_CALL_MS = 150_000;
@@ -39,7 +38,7 @@ export function createSession(client: RelayClient) {
    * How screens make a request. It sets `signedOut` if the relay refuses the device. Git, an import or a peer
    * may take the relay a long time, so it does not time out while the live connection is up.
    */
-  async function call<E extends Endpoint>(endpoint: E, options?: CallOptions<E>): Promise<AnswerOf<E>> {
+  async function call<Line extends Route>(line: Line, input?: RouteInput<Line>): Promise<RouteAnswer<Line>> {
     const noteFailure = watchSignIn();
     const keepWaiting = new AbortController();
     const timer = setTimeout(() => keepWaiting.abort(), LONGEST_CALL_MS);
@@ -49,7 +48,7 @@ export function createSession(client: RelayClient) {
       wasLive = state === "live";
     });
     try {
-      return await client.request(endpoint, options, keepWaiting.signal);
+      return await client.request(line, { ...input, signal: keepWaiting.signal } as RouteInput<Line>);
     } catch (error) {
       noteFailure(error);
       throw error;

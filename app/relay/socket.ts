@@ -23,7 +23,7 @@ export function createSocket(owner: SocketOwner) {
   let socket: WebSocket | undefined;
   let live = false;
   let failures = 0;
-  let timer: number | undefined;
+  let timer: ReturnType<typeof setTimeout> | undefined;
   /** One entry for each ping that has no pong yet. */
   let onPongs: ((() => void) | undefined)[] = [];
 

@@ -26,7 +26,7 @@ export function createTranscript(relay: Relay, conversationId: string) {
   const facts = signal<AgentFacts>({});
   let logPosition: LogPosition | undefined;
   let lastEventAt = 0;
-  let caching: number | undefined;
+  let caching: ReturnType<typeof setTimeout> | undefined;
 
   function replace(page: ItemPage & { facts: AgentFacts }): void {
     items.value = page.items.map((item) => signal(item));

@@ -12,7 +12,7 @@ export const now = ticking(1000);
 export const roughlyNow = ticking(MINUTE / 2);
 
 function ticking(everyMs: number): { readonly value: number } {
-  let timer: number | undefined;
+  let timer: ReturnType<typeof setTimeout> | undefined;
   const tick = signal(0, {
     watched() {
       timer = setInterval(() => tick.value++, everyMs);

@@ -1,4 +1,4 @@
-import { type AnswerOf, createClient, type InputOf, type Routes } from "../../shared/http/client.ts";
+import { type AnswerOf, edenClient, type InputOf, type Routes } from "../../shared/http/client.ts";
 import { messageOf, Refusal } from "../../shared/http/errors.ts";
 import type { Home } from "../platform/config/home.ts";
 import { isHomeLocked } from "../platform/store/database.ts";
@@ -19,7 +19,7 @@ export function callRelay<Line extends keyof Routes<Api>>(
   line: Line,
   input?: InputOf<Routes<Api>[Line]>,
 ): Promise<AnswerOf<Routes<Api>[Line]>> {
-  return createClient<Api>("http://localhost", (url, init) => send(home, url, init))(line, input);
+  return edenClient<Api>("http://localhost", (url, init) => send(home, url, init))(line, input);
 }
 
 /** A relay that holds the lock but has no socket is starting, stopping or about to make the socket again. */

@@ -41,11 +41,3 @@ export interface ProviderStatus {
   /** It can be asked for the conversations that it keeps on disk. */
   listsHistories: boolean;
 }
-
-export interface ProvidersApi {
-  "GET /api/providers": { answer: { providers: ProviderStatus[] } };
-  /** Answers at once. Each step of progress is announced as a `changed` event with the topic `providers`. */
-  "POST /api/providers/:id/install": { answer: ProviderStatus };
-  /** Sets fields by name. Null or an empty string clears one; the rest stay. Agents started later use them. */
-  "PATCH /api/providers/:id": { body: { values: Record<string, string | null> }; answer: ProviderStatus };
-}

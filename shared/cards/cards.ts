@@ -121,22 +121,3 @@ export function joinAnswer(choices: Choice[], ticked: string[], text = ""): stri
   const labels = choices.map((choice) => choice.label).filter((label) => ticked.includes(label));
   return [...labels, text.trim()].filter((part) => part !== "").join(", ");
 }
-
-export interface CardsApi {
-  "GET /api/cards": { answer: { cards: Card[] } };
-  "GET /api/cards/:id": { answer: Card | SettledCard };
-  /** `part` counts from 1. */
-  "GET /api/cards/:id/detail": { query: { part?: number }; answer: { text: string } };
-  "POST /api/cards/:id/answer": { body: Answer & { id: string; seen?: number }; answer: SettledCard };
-  /** Closes an ask without an answer. Its agent is told. */
-  "POST /api/cards/:id/dismiss": { answer: { ok: true } };
-  /** Newest first. */
-  "GET /api/cards/history": {
-    query: { limit?: number; cursor?: string };
-    answer: { cards: SettledCard[]; nextCursor?: string };
-  };
-  "GET /api/grants": { query: { conversationId?: string }; answer: { grants: Grant[] } };
-  "DELETE /api/grants/:id": { answer: { ok: true } };
-  "GET /api/trusted-projects": { answer: { projects: { id: string; path: string; createdAt: string }[] } };
-  "DELETE /api/trusted-projects/:id": { answer: { ok: true } };
-}

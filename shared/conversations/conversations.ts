@@ -1,5 +1,3 @@
-import type { AgentFacts } from "../agents/agent.ts";
-import type { ItemPage, PromptStatus } from "./items.ts";
 import type { Mode } from "./modes.ts";
 
 export type ConversationState = "idle" | "working" | "waiting" | "failed";
@@ -127,29 +125,4 @@ export interface FolderListing {
   /** The owner's home folder, which `~` stands for. */
   home: string;
   folders: { name: string; path: string }[];
-}
-
-export interface ConversationsApi {
-  "POST /api/conversations": { body: NewConversation; answer: Conversation };
-  "GET /api/conversations/:id": { answer: Conversation };
-  /** Archiving ends the turn and its cards, and empties the queue. A message brings it back. */
-  "PATCH /api/conversations/:id": {
-    body: ConversationChanges;
-    answer: Conversation;
-  };
-  "DELETE /api/conversations/:id": { answer: { ok: true } };
-  "POST /api/conversations/:id/messages": { body: NewMessage; answer: { id: string; status: PromptStatus } };
-  "DELETE /api/conversations/:id/messages/:messageId": { answer: { ok: true } };
-  /** `before` is an item's id. */
-  "GET /api/conversations/:id/items": { query: { limit?: number; before?: string }; answer: ItemPage };
-  "GET /api/conversations/:id/facts": { answer: AgentFacts };
-  "POST /api/conversations/:id/stop": {
-    body: StopRequest;
-    answer: { stopping: boolean };
-  };
-  /** Lets a held queue go on. */
-  "POST /api/conversations/:id/resume": { body: { id: string }; answer: { ok: true } };
-  /** The folders inside `path`, which may be typed loosely. Left out, it is the home folder. */
-  "GET /api/folders": { query: { path?: string }; answer: FolderListing };
-  "GET /api/folders/recent": { answer: { folders: string[] } };
 }

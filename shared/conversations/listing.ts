@@ -1,5 +1,4 @@
 import type { Conversation, ConversationState } from "./conversations.ts";
-import type { ItemPage } from "./items.ts";
 
 export interface ConversationPage {
   /** Latest activity first. */
@@ -39,18 +38,6 @@ export interface SearchResults {
 }
 
 export const QUERY_CHARACTERS = 1000;
-
-export interface ListingApi {
-  "GET /api/conversations": {
-    query: ConversationFilter & { limit?: number; cursor?: string };
-    answer: ConversationPage;
-  };
-  /** What there is to filter by, latest activity first. */
-  "GET /api/filters": { answer: { folders: string[]; groups: string[] } };
-  "GET /api/search": { query: { q?: string; limit?: number; cursor?: string }; answer: SearchResults };
-  /** An item with those around it. */
-  "GET /api/conversations/:id/excerpt": { query: { at: string }; answer: ItemPage };
-}
 
 /** The cursor of the page that begins after this conversation. */
 export function cursorAfter({ activityAt, id }: Conversation): string {

@@ -11,7 +11,3 @@ export interface ProviderUsage {
   /** A usage limit holds a conversation until then. */
   pausedUntil?: string;
 }
-
-export interface UsageApi {
-  "GET /api/usage": { answer: { providers: ProviderUsage[] } };
-}

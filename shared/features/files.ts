@@ -75,14 +75,6 @@ export type FileView = { path: string; size: number } & (
 );
 
 /** The routes that carry bytes are in `fileUrls`. */
-export interface FilesApi {
-  /** The folder's files whose path holds `q`, best first, for completion. */
-  "GET /api/conversations/:id/paths": { query: { q?: string }; answer: { paths: string[] } };
-  "GET /api/conversations/:id/changes": { answer: Changes };
-  "GET /api/conversations/:id/diff": { query: { path: string; oldPath?: string }; answer: FileDiff };
-  /** `path` is absolute, or relative to the conversation's folder. */
-  "GET /api/conversations/:id/file": { query: { path: string }; answer: FileView };
-}
 
 export const fileUrls = {
   /** A file inside the conversation's folder. */

@@ -82,21 +82,6 @@ export interface LoggedCall {
   at: string;
 }
 
-export interface ToolboxApi {
-  "GET /api/tools": { answer: { sandbox: SandboxStatus; tools: ToolStatus[]; loops: LoopStatus[] } };
-  /** `unguardable` says, by provider, why its agent cannot be guarded. */
-  "GET /api/loops": {
-    answer: { loops: LoopStatus[]; alwaysGuarded: string[]; unguardable: Record<string, string> };
-  };
-  /** Lets grants cover an MCP tool as it is now. */
-  "POST /api/tools/:name/trust": { answer: { ok: true } };
-  /** Newest first. */
-  "GET /api/tools/calls": {
-    query: { conversationId?: string; limit?: number; before?: number };
-    answer: { calls: LoggedCall[]; more: boolean };
-  };
-}
-
 /** A call's line in a transcript, as in "readFile src/a.ts". */
 export function callTitle(tool: string, input: unknown): string {
   const { pattern, path, from }: Record<string, unknown> = Object(input);

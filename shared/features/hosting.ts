@@ -60,11 +60,3 @@ export interface Probe {
   /** Whom the relay takes it to be from. */
   peer: string;
 }
-
-export interface HostingApi {
-  "GET /api/hosting": { answer: HostingStatus };
-  /** Only on the control socket. Writes config.json, and applies it at once. */
-  "PUT /api/hosting": { body: Exposure; answer: HostingStatus };
-  /** Open, so that a public address can be checked without sending a credential to it. */
-  "GET /api/hosting/probe": { answer: Probe };
-}

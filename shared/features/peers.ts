@@ -36,16 +36,3 @@ export interface PeerCards {
   cards: PeerCard[];
   problem?: string;
 }
-
-export interface PeersApi {
-  /** With `check`, each is asked how it is first. */
-  "GET /api/peers": { query: { check?: boolean }; answer: { peers: Peer[]; inbound: boolean } };
-  "PATCH /api/peers": { body: { inbound: boolean }; answer: { ok: true } };
-  /** Whoever uses the link may reach this relay at `level`. */
-  "POST /api/peers/links": { body: { level: Level }; answer: { url: string; expiresAt: string } };
-  /** Uses another relay's link. With `level`, that relay may reach this one too. */
-  "POST /api/peers": { body: { link: string; level?: Level }; answer: Peer };
-  "PATCH /api/peers/:id": { body: { name?: string; level?: Level }; answer: Peer };
-  "DELETE /api/peers/:id": { answer: { ok: true } };
-  "GET /api/peers/cards": { answer: { relays: PeerCards[] } };
-}

@@ -56,21 +56,6 @@ export interface LaneReport {
   status: LaneStatus;
 }
 
-export interface PreviewsApi {
-  /** Oldest first. */
-  "GET /api/previews": {
-    query: { conversationId?: string };
-    answer: { status: LaneStatus; previews: Preview[] };
-  };
-  /** A target that the conversation has published already keeps its link. */
-  "POST /api/previews": { body: PreviewRequest & { id: string; conversationId: string }; answer: Preview };
-  /** Takes a preview's id or its token. */
-  "DELETE /api/previews/:id": { answer: { ok: true } };
-  "GET /api/previews/lane": { answer: LaneReport };
-  /** Takes effect at once. */
-  "PATCH /api/previews/lane": { body: Partial<LaneSettings>; answer: LaneReport };
-}
-
 export function targetInWords(target: PreviewTarget): string {
   return target.dir ?? `localhost:${target.port}`;
 }

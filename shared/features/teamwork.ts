@@ -21,11 +21,3 @@ export interface ScheduleSummary {
   /** The loop guard holds it until the owner writes. */
   held: boolean;
 }
-
-export interface TeamworkApi {
-  "GET /api/conversations/:id/teamwork": {
-    answer: { watches: WatchSummary[]; schedules: ScheduleSummary[] };
-  };
-  "DELETE /api/watches/:id": { answer: { ok: true } };
-  "DELETE /api/schedules/:id": { answer: { ok: true } };
-}

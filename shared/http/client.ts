@@ -38,20 +38,29 @@ type UntypedFetch = (
   options: object,
 ) => Promise<{ data: unknown; error: { value: unknown } | null }>;
 
-export function createClient<App extends AnyElysia>(
+export function edenClient<App extends AnyElysia>(
   base: string,
   fetcher: (url: string, init: RequestInit) => Promise<Response>,
 ): Client<App> {
-  const eden = edenFetch(base, { fetcher: fetcher as typeof fetch }) as UntypedFetch;
+  async function fetchJson(url: string, init: RequestInit): Promise<Response> {
+    const response = await fetcher(url, init);
+    if (response.headers.get("content-type")?.startsWith("application/json")) return response;
+    throw new Error(
+      `Something other than the relay, such as a tunnel or a captive portal, answered ${response.status}.`,
+    );
+  }
+  const eden = edenFetch(base, { fetcher: fetchJson as typeof fetch }) as UntypedFetch;
 
   async function call(line: string, { params = {}, ...input }: { params?: object } = {}): Promise<unknown> {
     const [method, path = ""] = line.split(" ");
     // Eden puts parameters into the path as they are, so an id such as "../x" would reach another route.
     const encoded = Object.entries(params).map(([name, value]) => [name, encodeURIComponent(value)]);
-    const { data, error } = await eden(path, { ...input, method, params: Object.fromEntries(encoded) });
+    const { data, error } = await eden(path, {
+      ...input,
+      method,
+      params: Object.fromEntries(encoded),
+    });
     if (error) throw errorOf(error.value);
-    // Every route answers with an object. Anything else is the page of a tunnel or a captive portal.
-    if (typeof data !== "object") throw new Unreachable(data);
     return data;
   }
   return call as Client<App>;

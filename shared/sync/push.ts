@@ -41,17 +41,6 @@ export interface PushNotification {
 /** What a service worker gets. Apple's service gets it as `notification.data` of a declarative message. */
 export type PushMessage = PushNotification | { type: "clear"; tag: string; openCards: number };
 
-export interface PushApi {
-  "GET /api/push": { answer: PushStatus };
-  "PUT /api/push/subscription": {
-    body: PushPreferences & { endpoint: string; keys: { p256dh: string; auth: string } };
-    answer: PushStatus;
-  };
-  "DELETE /api/push/subscription": { answer: PushStatus };
-  /** Sends a push now, and says what the push service answered. */
-  "POST /api/push/test": { answer: { accepted: boolean; message: string } };
-}
-
 /** Where a notification leads. */
 export function conversationPath(conversationId: string, cardId?: string): string {
   return cardId ? `/c/${conversationId}?card=${cardId}` : `/c/${conversationId}`;

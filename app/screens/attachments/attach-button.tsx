@@ -71,8 +71,8 @@ function acceptFiles(take: (files: FileList) => void): () => void {
     if (!isRichText) receive(event, event.clipboardData);
   }
 
-  addEventListener("paste", onPaste, { signal });
-  addEventListener("dragover", (event) => receive(event, event.dataTransfer), { signal });
-  addEventListener("drop", (event) => receive(event, event.dataTransfer), { signal });
+  window.addEventListener("paste", onPaste, { signal });
+  window.addEventListener("dragover", (event) => receive(event, event.dataTransfer), { signal });
+  window.addEventListener("drop", (event) => receive(event, event.dataTransfer), { signal });
   return () => listening.abort();
 }

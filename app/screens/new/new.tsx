@@ -4,7 +4,7 @@ import { useLocation } from "preact-iso";
 import type { ProviderStatus } from "../../../shared/agents/providers.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { DEFAULT_LOOP } from "../../../shared/features/guarded.ts";
-import type { AnswerOf } from "../../../shared/http/api.ts";
+import type { RouteAnswer } from "../../relay/client.ts";
 import { newId } from "../../relay/id.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
@@ -120,7 +120,7 @@ function PlanFirst({ mode, onChange }: { mode: Mode; onChange(mode: Mode): void 
   );
 }
 
-type GuardOffer = AnswerOf<"GET /api/loops">;
+type GuardOffer = RouteAnswer<"GET /api/loops">;
 
 interface GuardPickerProps {
   offer?: GuardOffer;

@@ -1,12 +1,12 @@
 import type { Preview, PreviewRequest } from "../../../shared/features/previews.ts";
-import type { AnswerOf } from "../../../shared/http/api.ts";
+import type { RouteAnswer } from "../../relay/client.ts";
 import { newId } from "../../relay/id.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import { type Resource, useResource } from "../../ui/resource.tsx";
 import { readTarget } from "./addresses.ts";
 
 /** One conversation's open previews, or all. */
-export function usePreviews(conversationId?: string): Resource<AnswerOf<"GET /api/previews">> {
+export function usePreviews(conversationId?: string): Resource<RouteAnswer<"GET /api/previews">> {
   const relay = useRelay();
   return useResource(() => relay.call("GET /api/previews", { query: { conversationId } }), {
     topic: "previews",

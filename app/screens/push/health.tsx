@@ -2,9 +2,9 @@
 
 import { computed, effect, signal } from "@preact/signals";
 import type { VNode } from "preact";
+import { Unreachable } from "../../../shared/http/client.ts";
 import type { PushStatus } from "../../../shared/sync/push.ts";
 import { inBackground } from "../../relay/background.ts";
-import { Unreachable } from "../../relay/client.ts";
 import { type CloseNotifications, subscribe } from "../../relay/push-subscription.ts";
 import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";

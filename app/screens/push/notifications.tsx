@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { Unreachable } from "../../../shared/http/client.ts";
 import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import {
   type PushPreferences,
@@ -7,7 +8,6 @@ import {
   type PushTopic,
   pushTopics,
 } from "../../../shared/sync/push.ts";
-import { Unreachable } from "../../relay/client.ts";
 import { subscribe } from "../../relay/push-subscription.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Empty, Problem } from "../../ui/feedback.tsx";
