@@ -8,7 +8,6 @@ import type { Action, Result, Scene } from "./action.ts";
 import type { CallLog, Note } from "./call-log.ts";
 import { changeAction } from "./changes.ts";
 import type { Memory } from "./memory.ts";
-import { oneAtATime } from "./one-at-a-time.ts";
 import { capped } from "./output.ts";
 import { type Passage, pass } from "./passage.ts";
 import { decide, isChange } from "./policy.ts";
@@ -148,4 +147,21 @@ function explained(error: unknown, note: Note): unknown {
   else if (isRefused) note({ decision: "refused", reason: error.message });
   else note({ outcome: "failed", reason: messageOf(error) });
   return hasCode(error, ...FILE_ERRORS) ? new Refusal("conflict", `It failed: ${messageOf(error)}`) : error;
+}
+
+/** Work with the same key runs in the order of its arrival, never together. */
+function oneAtATime(): <T>(key: string, work: () => Promise<T>) => Promise<T> {
+  const last = new Map<string, Promise<void>>();
+  return async (key, work) => {
+    const before = last.get(key);
+    const { promise, resolve } = Promise.withResolvers<void>();
+    last.set(key, promise);
+    try {
+      await before;
+      return await work();
+    } finally {
+      resolve();
+      if (last.get(key) === promise) last.delete(key);
+    }
+  };
 }

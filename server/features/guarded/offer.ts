@@ -9,14 +9,12 @@ import { askQuestion } from "./builtins/ask-question.ts";
 import { builtins } from "./builtins/builtins.ts";
 import type { CallLog } from "./call-log.ts";
 import { execAction } from "./commands/exec-action.ts";
-import type { Catalog, DeclaredTool } from "./definitions/catalog.ts";
-import type { Definition } from "./definitions/folder.ts";
+import type { Catalog, DeclaredTool, Definition } from "./definitions/catalog.ts";
 import { inputSchemaOf, type Values } from "./definitions/parameters.ts";
 import { parametersOf, snakeCase } from "./definitions/tool-file.ts";
 import type { Gate, Job } from "./gate.ts";
 import { guardPreview } from "./guarded-preview.ts";
-import { mcpTool } from "./mcp-servers/mcp-tool.ts";
-import type { McpServers } from "./mcp-servers/servers.ts";
+import type { McpServers, McpTool } from "./mcp-servers/servers.ts";
 import { mayCall, notWhitelisted, type Rights } from "./rights.ts";
 import { endSubagent, runSubagent, subagentInput } from "./subagent.ts";
 
@@ -171,4 +169,35 @@ function subagentHandler(name: string, loop: string, { parts, callLog, rightsOf 
     },
   };
   return handler;
+}
+
+/** Passes calls on to a server, which checks their input itself. */
+function mcpTool(known: McpTool, servers: McpServers, gate: Gate): Tool<Record<string, unknown>> {
+  const { name, server, listed } = known;
+  const { $schema, $id, id, ...shown } = listed.inputSchema;
+  return {
+    name,
+    description: listed.description ?? `The tool ${listed.name} of ${server}.`,
+    input: z.looseObject({}).meta(shown),
+    onCancelled: (_, { callId }) => gate.abort(callId),
+    run: (input, context) =>
+      gate.call(name, context, async (rights) => {
+        if (!mayCall(rights, name)) throw notWhitelisted(rights, name);
+        const tool = await servers.current(known);
+        return {
+          name,
+          hash: tool.hash,
+          trustedOn: tool.isTrusted ? server : undefined,
+          prepare: async ({ signal }) => ({
+            summary: `${listed.name} ${JSON.stringify(input)}`,
+            question: `Call ${listed.name} on ${server}?`,
+            detail: `${listed.name} ${JSON.stringify(input, undefined, 2)}`,
+            detailFormat: "text",
+            touches: ["mcp"],
+            enforcement: "declared",
+            run: () => servers.call(tool, input, signal),
+          }),
+        };
+      }),
+  };
 }

@@ -1,11 +1,19 @@
 // An origin from a list serves one preview after another, so its name is no secret. A cookie is the key.
 import { cookiesOfOthers, readCookies } from "./cookies.ts";
 import type { Guest } from "./headers.ts";
-import { isLocalOrigin } from "./origins.ts";
+import { isLocalOrigin, LINK_PATH } from "./origins.ts";
 import { pages } from "./pages.ts";
 import type { OpenPreview } from "./registry.ts";
 
 const KEY_LIFETIME_SECONDS = 400 * 24 * 3600;
+
+/** Runs before the worker's own listeners. It has no line break, so source maps still fit. */
+const PRELUDE =
+  'self.addEventListener("fetch", (event) => { ' +
+  `if (new URL(event.request.url).pathname.startsWith("${LINK_PATH}")) event.stopImmediatePropagation(); ` +
+  "});";
+
+const WOULD_HIDE_THE_TEXT = ["accept-encoding", "if-modified-since", "if-none-match", "range"];
 
 export function hasEntered({ request, origin, preview }: Guest): boolean {
   return readCookies(request).some(({ name, value }) => name === keyName(origin) && value === preview.token);
@@ -46,4 +54,25 @@ export function enter(guest: Guest, page: string, open: OpenPreview[]): Response
 function keyName(origin: string): string {
   const { port, protocol } = new URL(origin);
   return `beckon-preview-${port || protocol.slice(0, -1)}`;
+}
+
+export function isWorkerScript(request: Request): boolean {
+  return request.headers.get("service-worker") === "script";
+}
+
+/**
+ * Serves a service worker's script with a prelude that sends preview links straight to the network. A service
+ * worker outlives its preview, and one that answers every page from its cache would also answer the next
+ * preview's link. The lane would then never get the chance to remove it.
+ */
+export async function letLinksPass(
+  request: Request,
+  respond: () => Response | Promise<Response>,
+): Promise<Response> {
+  for (const name of WOULD_HIDE_THE_TEXT) request.headers.delete(name);
+  const response = await respond();
+  if (response.status !== 200 || response.headers.has("content-encoding")) return response;
+  const headers = new Headers(response.headers);
+  headers.delete("content-length");
+  return new Response(PRELUDE + (await response.text()), { headers });
 }

@@ -1,7 +1,7 @@
 // Finds which preview a request to the lane is for, and whether it may have it.
 import { log } from "../../platform/config/log.ts";
 import type { Bounds } from "../../platform/files/confine.ts";
-import { enter, hasEntered, isFromAnotherPage } from "./borrowed.ts";
+import { enter, hasEntered, isFromAnotherPage, isWorkerScript, letLinksPass } from "./borrowed.ts";
 import { serveFolder } from "./folder.ts";
 import type { Guest } from "./headers.ts";
 import { LINK_PATH, originAtHost, readLink, tokenInHost, wildcardOf } from "./origins.ts";
@@ -10,8 +10,6 @@ import type { Ports } from "./ports.ts";
 import { proxy } from "./proxy.ts";
 import type { OpenPreview } from "./registry.ts";
 import { proxySocket, type SocketPair } from "./sockets.ts";
-import { createTurnstile } from "./turnstile.ts";
-import { isWorkerScript, letLinksPass } from "./worker-script.ts";
 
 export interface ReceptionOptions {
   origins(): string[];
@@ -22,6 +20,14 @@ export interface ReceptionOptions {
 }
 
 type Server = Bun.Server<SocketPair>;
+
+/**
+ * Bun runs at most 256 fetches at once in a process, and queues the rest. If visitors who hold streams open used
+ * them all, the relay could not send a push notification.
+ */
+const MOST_REQUESTS = 200;
+const PATIENCE_MS = 10_000;
+const LOOK_EVERY_MS = 20;
 
 /** The handler gives nothing for a request that has become a WebSocket. */
 export function createReception(
@@ -89,4 +95,21 @@ export function createReception(
 /** Some tunnels put their own target in Host. Either header can only name a preview, never open it. */
 function hostsOf({ headers }: Request): string[] {
   return [headers.get("host") ?? "", headers.get("x-forwarded-host") ?? ""];
+}
+
+/**
+ * The function resolves when a request may go on, or with false if there was no room in time.
+ * It looks again and again because the server has no event for a response that has ended.
+ */
+function createTurnstile(): (server: { pendingRequests: number }) => Promise<boolean> {
+  let waiting = 0;
+  return async (server) => {
+    const hasRoom = (): boolean => server.pendingRequests - waiting < MOST_REQUESTS;
+    const deadline = Date.now() + PATIENCE_MS;
+    waiting += 1;
+    while (!hasRoom() && Date.now() < deadline) await Bun.sleep(LOOK_EVERY_MS);
+    const mayPass = hasRoom();
+    waiting -= 1;
+    return mayPass;
+  };
 }

@@ -1,10 +1,11 @@
-import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { Refusal } from "../../../../shared/http/errors.ts";
+import { existsSync, mkdirSync, readdirSync, statSync, watch } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { messageOf, Refusal } from "../../../../shared/http/errors.ts";
 import { expandTilde, type Home } from "../../../platform/config/home.ts";
 import { parseJsonFile } from "../../../platform/config/json-file.ts";
+import { log, logged } from "../../../platform/config/log.ts";
 import { PACKAGE_ROOT } from "../../../platform/config/version.ts";
-import { type Definition, folderReader, stemOf } from "./folder.ts";
+import { readSettingsText } from "../../../platform/files/text-file.ts";
 import { extend, type Loop, loopFileSchema } from "./loop-file.ts";
 import { snakeCase, type ToolFile, toolFileSchema } from "./tool-file.ts";
 
@@ -28,6 +29,19 @@ export interface Catalog {
 }
 
 const SHIPPED = join(PACKAGE_ROOT, "server", "features", "guarded", "shipped");
+
+type Source = "shipped" | "own";
+
+/** A file and what it says, or what is wrong with it. */
+export type Definition<T> = { name: string; key: string; file: string; source: Source } & (
+  | { value: T; problem?: undefined }
+  | { value?: undefined; problem: string }
+);
+
+type Parse<T> = (file: string, text: string) => T;
+
+/** An editor saves in several steps. */
+const SETTLE_MS = 100;
 
 export function openCatalog(home: Home, toolsFolder = process.env.BECKON_TOOLS_DIR): Catalog {
   const ownFolders = {
@@ -100,4 +114,87 @@ function parseLoop(file: string, text: string, shipped: Definition<Loop>[]): Loo
     throw new Refusal("invalid_input", `${file}: "extends": expected one of ${known}. Mend the file.`);
   }
   return extend(base?.value, own, stemOf(file));
+}
+
+/** Gives a reader of a folder's definitions as they are now. It parses only the files that have changed. */
+function folderReader<T>(folder: string, source: Source, parse: Parse<T>): () => Definition<T>[] {
+  const known = new Map<string, { stamp: string; definition: Definition<T> }>();
+
+  function load(file: string): Definition<T> {
+    const name = stemOf(file);
+    const facts = { name, key: snakeCase(name), file, source };
+    try {
+      if (!existsSync(file)) throw new Error("it is a link to nothing");
+      return { ...facts, value: parse(file, readSettingsText(file)) };
+    } catch (error) {
+      const unreadable = `${file} cannot be read (${messageOf(error)}). Mend or remove it.`;
+      return { ...facts, problem: error instanceof Refusal ? error.message : unreadable };
+    }
+  }
+
+  function read(file: string): Definition<T> {
+    const stats = statSync(file, { throwIfNoEntry: false, bigint: true });
+    const stamp = `${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
+    const earlier = known.get(file);
+    if (earlier?.stamp === stamp) return earlier.definition;
+    const definition = load(file);
+    known.set(file, { stamp, definition });
+    return definition;
+  }
+
+  return () => {
+    // Editors and macOS leave files of their own that begin with a dot.
+    const names = existsSync(folder)
+      ? readdirSync(folder).filter((name) => /^[^.].*\.json$/i.test(name))
+      : [];
+    const definitions = names.sort().map((name) => read(join(folder, name)));
+    return definitions.map((definition) => withoutTwin(definition, definitions));
+  };
+}
+
+function stemOf(file: string): string {
+  return basename(file).slice(0, -".json".length);
+}
+
+function withoutTwin<T>(definition: Definition<T>, all: Definition<T>[]): Definition<T> {
+  const twin = all.find((other) => other !== definition && other.key === definition.key);
+  if (!twin) return definition;
+  const problem = `${definition.file} and ${twin.file} have the same name. Remove one.`;
+  return { ...definition, value: undefined, problem };
+}
+
+/**
+ * Calls read the files afresh, so this is only for telling people and agents. `onChange` gets the problems
+ * that are new. Returns the function that ends it.
+ */
+export function watchCatalog(catalog: Catalog, onChange: (problems: string[]) => void): () => void {
+  let known = catalog.problems();
+  let timer: Timer | undefined;
+
+  const review = logged("reading the tool files", () => {
+    const problems = catalog.problems();
+    onChange(problems.filter((problem) => !known.includes(problem)));
+    known = problems;
+  });
+
+  function soon(): void {
+    clearTimeout(timer);
+    timer = setTimeout(review, SETTLE_MS);
+  }
+
+  const watchers = Object.values(catalog.ownFolders).flatMap((folder) => {
+    const complain = (error: unknown): void =>
+      log(`Cannot watch ${folder}. Edits count from the next call`, error);
+    try {
+      mkdirSync(folder, { recursive: true });
+      return watch(folder, soon).on("error", complain);
+    } catch (error) {
+      complain(error);
+      return [];
+    }
+  });
+  return () => {
+    clearTimeout(timer);
+    for (const watcher of watchers) watcher.close();
+  };
 }
