@@ -16,20 +16,15 @@ export type Entry = Partial<Pick<LoggedCall, "summary" | "decision" | "reason" |
 /** Adds to one call's line. What is left out stays. */
 export type Note = (entry: Entry) => void;
 
-export interface CallLog {
-  noteFor(call: Pick<ToolContext, "callId" | "conversationId">, tool: string): Note;
-  noteProcess(callId: string, tree: ProcessTree): void;
-  /** A turn has ended, and its cards with it. */
-  closeCards(conversationId: string): void;
-  /** Ends what an earlier relay left running. */
-  recover(): void;
-  page(query: { conversationId?: string; limit: number; before?: number }): {
-    calls: LoggedCall[];
-    more: boolean;
-  };
+interface PageQuery {
+  conversationId?: string;
+  limit: number;
+  before?: number;
 }
 
-export function createCallLog(store: Store, events: EventLog): CallLog {
+export type CallLog = ReturnType<typeof createCallLog>;
+
+export function createCallLog(store: Store, events: EventLog) {
   function change(sql: string, ...values: (string | number | undefined)[]): void {
     store.commit(() => {
       if (store.run(sql, ...values) > 0) events.announce({ type: "changed", topic: "tools" });
@@ -40,7 +35,7 @@ export function createCallLog(store: Store, events: EventLog): CallLog {
 
   return {
     noteFor:
-      ({ callId, conversationId }, tool) =>
+      ({ callId, conversationId }: Pick<ToolContext, "callId" | "conversationId">, tool: string): Note =>
       ({ summary, decision, reason, enforcement, outcome }) =>
         change(
           `INSERT INTO tool_log (id, conversation_id, tool, at, summary, decision, reason, enforcement, outcome)
@@ -59,11 +54,12 @@ export function createCallLog(store: Store, events: EventLog): CallLog {
             outcome,
           ],
         ),
-    noteProcess(callId, tree) {
+    noteProcess(callId: string, tree: ProcessTree): void {
       const sql = "UPDATE tool_log SET process_tree = ? WHERE id = ?";
       store.commit(() => store.run(sql, JSON.stringify(tree), callId), "lazy");
     },
-    closeCards(conversationId) {
+    /** A turn has ended, and its cards with it. */
+    closeCards(conversationId: string): void {
       change(
         `UPDATE tool_log SET decision = 'denied', reason = 'The card closed without an answer.'
          WHERE conversation_id = ? AND decision = 'asking'`,
@@ -71,13 +67,15 @@ export function createCallLog(store: Store, events: EventLog): CallLog {
       );
       change("DELETE FROM tool_log WHERE number <= (SELECT max(number) FROM tool_log) - ?", KEPT_CALLS);
     },
-    recover() {
+    /** Ends what an earlier relay left running. */
+    recover(): void {
       const sql =
         "SELECT process_tree AS tree FROM tool_log WHERE outcome = 'running' AND process_tree NOT NULL";
       for (const { tree } of store.all<{ tree: string }>(sql)) endProcessTree(JSON.parse(tree));
       change("UPDATE tool_log SET outcome = 'unknown' WHERE outcome = 'running'");
     },
-    page({ conversationId, limit, before = Number.MAX_SAFE_INTEGER }) {
+    page(query: PageQuery): { calls: LoggedCall[]; more: boolean } {
+      const { conversationId, limit, before = Number.MAX_SAFE_INTEGER } = query;
       const rows = store.all<Omit<LoggedCall, "at"> & { at: number }>(
         `SELECT number, conversation_id AS conversationId, title AS conversationTitle, tool, summary, decision,
                 reason, enforcement, outcome, at

@@ -22,14 +22,10 @@ export interface Job {
   prepare(scene: Scene): Promise<Action>;
 }
 
-export interface Gate {
-  /** `resolve` is asked before each look, and refuses if the tool is no longer on offer. */
-  call(name: string, context: ToolContext, resolve: (rights: Rights) => Promise<Job>): Promise<ToolResult>;
-  /** Ends running calls: one, or all of a conversation. */
-  abort(id: string): void;
-  /** Ends them all, and leaves their outcome unknown. */
-  close(): void;
-}
+/** Called each time that the action is prepared. It refuses if the tool has changed or is no longer allowed. */
+type ResolveTool = (rights: Rights) => Promise<Job>;
+
+export type Gate = ReturnType<typeof createGate>;
 
 export interface GateNeeds {
   callLog: CallLog;
@@ -59,7 +55,7 @@ const FILE_ERRORS = [
   "E2BIG",
 ];
 
-export function createGate(needs: GateNeeds): Gate {
+export function createGate(needs: GateNeeds) {
   const { callLog, grants, approveCall } = needs;
   const entering = oneAtATime();
   /** A running command could swap a folder for a link between another call's look and its write. */
@@ -71,7 +67,7 @@ export function createGate(needs: GateNeeds): Gate {
     context: ToolContext,
     note: Note,
     signal: AbortSignal,
-    resolve: (rights: Rights) => Promise<Job>,
+    resolve: ResolveTool,
   ): Promise<Result> {
     const { callId, conversationId } = context;
 
@@ -102,7 +98,7 @@ export function createGate(needs: GateNeeds): Gate {
     return { text: `${ran.text}\n${applied.text}`, isError: ran.isError || applied.isError, keepEnd: true };
   }
 
-  async function enter(...[name, context, resolve]: Parameters<Gate["call"]>): Promise<ToolResult> {
+  async function enter(name: string, context: ToolContext, resolve: ResolveTool): Promise<ToolResult> {
     const { callId, conversationId, steps } = context;
     const finished = steps.get<ToolResult>("finished");
     if (finished) return finished;
@@ -128,13 +124,16 @@ export function createGate(needs: GateNeeds): Gate {
   }
 
   return {
-    call: (name, context, resolve) => entering(context.callId, () => enter(name, context, resolve)),
-    abort(id) {
+    call: (name: string, context: ToolContext, resolve: ResolveTool): Promise<ToolResult> =>
+      entering(context.callId, () => enter(name, context, resolve)),
+    /** Ends running calls: one, or all of a conversation. */
+    abort(id: string): void {
       for (const [callId, { conversationId, stop }] of running) {
         if (id === callId || id === conversationId) stop.abort(STOPPED);
       }
     },
-    close() {
+    /** Ends them all, and leaves their outcome unknown. */
+    close(): void {
       closed = true;
       for (const { stop } of running.values()) stop.abort(STOPPED);
     },

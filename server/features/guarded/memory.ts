@@ -17,22 +17,16 @@ interface Notes {
   caller: Caller;
 }
 
-export interface Memory {
-  get<Name extends keyof Notes>(name: Name): Notes[Name] | undefined;
-  set<Name extends keyof Notes>(name: Name, value: Notes[Name]): void;
-  /** Gives the id by which to read it again. */
-  keepOutput(text: string): number;
-  output(id: number): string | undefined;
-}
+export type Memory = ReturnType<typeof memoryOf>;
 
-export function memoryOf(store: Store, conversationId: string): Memory {
+export function memoryOf(store: Store, conversationId: string) {
   return {
-    get(name) {
+    get<Name extends keyof Notes>(name: Name): Notes[Name] | undefined {
       const sql = "SELECT value FROM guard_notes WHERE conversation_id = ? AND name = ?";
       const row = store.get<{ value: string }>(sql, conversationId, name);
       return row && JSON.parse(row.value);
     },
-    set(name, value) {
+    set<Name extends keyof Notes>(name: Name, value: Notes[Name]): void {
       store.run(
         "INSERT OR REPLACE INTO guard_notes VALUES (?, ?, ?)",
         conversationId,
@@ -40,7 +34,8 @@ export function memoryOf(store: Store, conversationId: string): Memory {
         JSON.stringify(value),
       );
     },
-    keepOutput: (text) =>
+    /** Gives the id by which to read it again. */
+    keepOutput: (text: string): number =>
       store.commit(() => {
         store.run(
           `DELETE FROM tool_outputs WHERE id IN
@@ -50,7 +45,7 @@ export function memoryOf(store: Store, conversationId: string): Memory {
         const sql = "INSERT INTO tool_outputs (conversation_id, text) VALUES (?, ?) RETURNING id";
         return store.one<{ id: number }>(sql, conversationId, text).id;
       }, "lazy"),
-    output(id) {
+    output(id: number): string | undefined {
       const sql = "SELECT text FROM tool_outputs WHERE id = ? AND conversation_id = ?";
       return store.get<{ text: string }>(sql, id, conversationId)?.text;
     },

@@ -7,19 +7,13 @@ import { logged } from "../../platform/config/log.ts";
 import { realPathOf } from "../../platform/files/confine.ts";
 import { checkFolder } from "../../platform/files/folders.ts";
 import type { Store } from "../../platform/store/store.ts";
+import type { Scene } from "./action.ts";
 import { topmost } from "./commands/sandbox.ts";
 import type { Catalog } from "./definitions/catalog.ts";
-import type { GateNeeds } from "./gate.ts";
 import { memoryOf } from "./memory.ts";
 import { openProject } from "./paths/project.ts";
 import { ignoredNow } from "./paths/walk.ts";
-import { mayCall } from "./rights.ts";
-
-export interface Scenes {
-  set: GateNeeds["setScene"];
-  /** Removes the copies that an earlier relay left, and the caches of projects that have lain still. */
-  recover(): void;
-}
+import { mayCall, type Rights } from "./rights.ts";
 
 interface Needs {
   home: Home;
@@ -35,7 +29,7 @@ const remove = logged("clearing the sandbox's folder", (path: string) =>
   rmSync(path, { recursive: true, force: true }),
 );
 
-export function createScenes({ home, store, catalog, sandbox }: Needs): Scenes {
+export function createScenes({ home, store, catalog, sandbox }: Needs) {
   const scratches = join(home.root, "sandbox");
 
   function forbidden(): string[] {
@@ -45,7 +39,7 @@ export function createScenes({ home, store, catalog, sandbox }: Needs): Scenes {
   }
 
   return {
-    async set(conversationId, rights) {
+    async set(conversationId: string, rights: Rights): Promise<Omit<Scene, "signal" | "onSpawn">> {
       checkFolder(rights.root);
       const memory = memoryOf(store, conversationId);
       const tools = catalog
@@ -65,7 +59,8 @@ export function createScenes({ home, store, catalog, sandbox }: Needs): Scenes {
         scratch: join(scratches, Bun.SHA256.hash(rights.root, "hex").slice(0, 16)),
       };
     },
-    recover() {
+    /** Removes the copies that an earlier relay left, and the caches of projects that have lain still. */
+    recover(): void {
       const folders = existsSync(scratches)
         ? readdirSync(scratches).map((name) => join(scratches, name))
         : [];

@@ -13,13 +13,7 @@ export interface LaneOptions extends Omit<ReceptionOptions, "origins" | "funnel"
   relay: { port(): number; origin(): string };
 }
 
-export interface Lane {
-  status(): LaneStatus;
-  linkTo(preview: StoredPreview): Preview["link"];
-  isOwnPort(port: number): boolean;
-  start(): void;
-  stop(): Promise<void>;
-}
+export type Lane = ReturnType<typeof createLane>;
 
 const OFF: LaneStatus = {
   running: false,
@@ -27,7 +21,7 @@ const OFF: LaneStatus = {
     'Previews are off. The owner can turn them on in Settings → Previews, or set "previews": {"enabled": true} in config.json and restart the relay.',
 };
 
-export function createLane(options: LaneOptions): Lane {
+export function createLane(options: LaneOptions) {
   const { settings, relay } = options;
   let server: Bun.Server<SocketPair> | undefined;
   let status = OFF;
@@ -68,8 +62,8 @@ export function createLane(options: LaneOptions): Lane {
   }
 
   return {
-    status: () => status,
-    linkTo({ token, origin }) {
+    status: (): LaneStatus => status,
+    linkTo({ token, origin }: StoredPreview): Preview["link"] {
       if (!status.running) return undefined;
       const wildcard = wildcardOf(status.origins);
       if (wildcard) return { url: `${wildcard.replace("*", token)}/`, reach: status.reach };
@@ -77,11 +71,11 @@ export function createLane(options: LaneOptions): Lane {
         ? { url: `${origin}${LINK_PATH}${token}/`, reach: reachOf([origin], settings()) }
         : undefined;
     },
-    isOwnPort: (port) => port === relay.port() || port === server?.port,
-    start() {
+    isOwnPort: (port: number): boolean => port === relay.port() || port === server?.port,
+    start(): void {
       if (!server && settings().enabled) status = tryToListen(settings());
     },
-    async stop() {
+    async stop(): Promise<void> {
       const stopping = server?.stop(true);
       server = undefined;
       status = OFF;

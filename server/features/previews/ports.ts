@@ -2,28 +2,18 @@
 import { connect } from "node:net";
 import { OWN_HEADER } from "../../../shared/http/own-header.ts";
 
-export interface Ports {
-  /** As last seen. */
-  isOnline(port: number): boolean;
-  /** The loopback address and port, as in a URL, looking afresh only if none is known. */
-  addressOf(port: number): Promise<string | undefined>;
-  /** Looks afresh. */
-  probe(port: number): Promise<string | undefined>;
-  /** Whether a relay, a lane or a worker answers there. */
-  isBeckons(port: number): Promise<boolean>;
-  /** Keeps looking at these ports, and no others. Nothing announces that a port has opened or closed. */
-  watch(ports: number[]): void;
-}
+export type Ports = ReturnType<typeof createPorts>;
 
 const LOOPBACKS = ["127.0.0.1", "::1"];
 const PROBE_EVERY_MS = 3000;
 const PROBE_TIMEOUT_MS = 1000;
 
-export function createPorts(onChange: () => void): Ports {
+export function createPorts(onChange: () => void) {
   const addresses = new Map<number, string>();
   let watched: number[] = [];
   let timer: Timer | undefined;
 
+  /** Looks afresh. */
   async function probe(port: number): Promise<string | undefined> {
     const accepted = await Promise.all(LOOPBACKS.map((host) => accepts(host, port)));
     const host = LOOPBACKS[accepted.indexOf(true)];
@@ -36,10 +26,13 @@ export function createPorts(onChange: () => void): Ports {
   }
 
   return {
-    isOnline: (port) => addresses.has(port),
-    addressOf: async (port) => addresses.get(port) ?? probe(port),
+    /** As last seen. */
+    isOnline: (port: number): boolean => addresses.has(port),
+    /** The loopback address and port, as in a URL, looking afresh only if none is known. */
+    addressOf: async (port: number): Promise<string | undefined> => addresses.get(port) ?? probe(port),
     probe,
-    async isBeckons(port) {
+    /** Whether a relay, a lane or a worker answers there. */
+    async isBeckons(port: number): Promise<boolean> {
       const address = await probe(port);
       if (!address) return false;
       const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
@@ -49,7 +42,8 @@ export function createPorts(onChange: () => void): Ports {
         () => false,
       );
     },
-    watch(ports) {
+    /** Keeps looking at these ports, and no others. Nothing announces that a port has opened or closed. */
+    watch(ports: number[]): void {
       const added = ports.filter((port) => !watched.includes(port));
       watched = [...new Set(ports)];
       added.forEach(probe);

@@ -13,19 +13,8 @@ export type StoredPreview = PreviewTarget & {
   expiresAt?: number;
 };
 
-export interface PreviewTable {
+export function createPreviewTable(store: Store) {
   /** Oldest first. */
-  all(): StoredPreview[];
-  insert(preview: StoredPreview): void;
-  update(preview: StoredPreview): void;
-  remove(id: string): void;
-  /** Takes back origins that are not among these, and lends the free ones to the oldest previews without. */
-  lend(origins: string[]): void;
-  /** After a reboot, a port may belong to any program. */
-  removePortsOfEarlierBoots(): void;
-}
-
-export function createPreviewTable(store: Store): PreviewTable {
   function all(): StoredPreview[] {
     const rows = store.all<object>(
       `SELECT id, conversation_id AS conversationId, token, label, port, dir, origin,
@@ -37,17 +26,18 @@ export function createPreviewTable(store: Store): PreviewTable {
 
   return {
     all,
-    insert({ id, conversationId, token, label, port, dir, createdAt, expiresAt }) {
+    insert({ id, conversationId, token, label, port, dir, createdAt, expiresAt }: StoredPreview): void {
       store.run(
         `INSERT INTO previews (id, conversation_id, token, label, port, dir, boot_id, created_at, expires_at)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
         ...[id, conversationId, token, label, port, dir, bootId(), createdAt, expiresAt],
       );
     },
-    update: ({ id, label, expiresAt }) =>
+    update: ({ id, label, expiresAt }: StoredPreview): void =>
       void store.run("UPDATE previews SET label = ?, expires_at = ? WHERE id = ?", label, expiresAt, id),
-    remove: (id) => void store.run("DELETE FROM previews WHERE id = ?", id),
-    lend(origins) {
+    remove: (id: string): void => void store.run("DELETE FROM previews WHERE id = ?", id),
+    /** Takes back origins that are not among these, and lends the free ones to the oldest previews without. */
+    lend(origins: string[]): void {
       const previews = all();
       const free = origins.filter((origin) => !previews.some((preview) => preview.origin === origin));
       for (const { id, origin } of previews) {
@@ -55,7 +45,8 @@ export function createPreviewTable(store: Store): PreviewTable {
         store.run("UPDATE previews SET origin = ? WHERE id = ?", free.shift(), id);
       }
     },
-    removePortsOfEarlierBoots: () =>
+    /** After a reboot, a port may belong to any program. */
+    removePortsOfEarlierBoots: (): void =>
       void store.run("DELETE FROM previews WHERE port NOT NULL AND boot_id <> ?", bootId()),
   };
 }

@@ -26,13 +26,7 @@ export const requestFields = {
 };
 export const lifetime = z.number().positive().max(YEAR_SECONDS).optional();
 
-export interface Publisher {
-  /** Throws a Refusal unless the lane runs and the target may be published. */
-  check(conversationId: string, request: PreviewRequest): Promise<PreviewTarget>;
-  list(conversationId?: string): Preview[];
-  /** Throws a Refusal if it has been closed. */
-  get(id: string): Preview;
-}
+export type Publisher = ReturnType<typeof createPublisher>;
 
 export interface PublisherOptions {
   lane: Lane;
@@ -41,7 +35,7 @@ export interface PublisherOptions {
   boundsOf(conversationId: string): Bounds;
 }
 
-export function createPublisher({ lane, registry, ports, boundsOf }: PublisherOptions): Publisher {
+export function createPublisher({ lane, registry, ports, boundsOf }: PublisherOptions) {
   function describe(preview: OpenPreview): Preview {
     const { closed: _closed, origin: _origin, createdAt, expiresAt, ...facts } = preview;
     return {
@@ -54,14 +48,16 @@ export function createPublisher({ lane, registry, ports, boundsOf }: PublisherOp
   }
 
   return {
-    async check(conversationId, request) {
+    /** Throws a Refusal unless the lane runs and the target may be published. */
+    async check(conversationId: string, request: PreviewRequest): Promise<PreviewTarget> {
       const bounds = boundsOf(conversationId);
       const status = lane.status();
       if (!status.running) throw new Refusal("conflict", status.problem);
       return checkTarget(request, bounds, async (port) => lane.isOwnPort(port) || ports.isBeckons(port));
     },
-    list: (conversationId) => registry.list(conversationId).map(describe),
-    get(id) {
+    list: (conversationId?: string): Preview[] => registry.list(conversationId).map(describe),
+    /** Throws a Refusal if it has been closed. */
+    get(id: string): Preview {
       const preview = registry.list().find((each) => each.id === id);
       if (!preview) throw new Refusal("not_found", "That preview has been closed. Publish it again.");
       return describe(preview);

@@ -28,23 +28,12 @@ export interface RegistryOptions {
   lendable(): string[] | undefined;
 }
 
-export interface Registry {
-  /** Oldest first: one conversation's, or all. */
-  list(conversationId?: string): OpenPreview[];
-  isOnline(preview: PreviewTarget): boolean;
-  /** Gives the preview's id. A target that is published again keeps its link, and ends as the new request says. */
-  open(conversationId: string, target: PreviewTarget, request: PreviewRequest): string;
-  close(preview: StoredPreview): void;
-  /** Call it when the lane or the conversations have changed. */
-  refresh(): void;
-  /** Takes up what an earlier relay left. */
-  recover(): void;
-}
+export type Registry = ReturnType<typeof createRegistry>;
 
 const MOST_OPEN = 32;
 const TOKEN_BYTES = 16;
 
-export function createRegistry(options: RegistryOptions): Registry {
+export function createRegistry(options: RegistryOptions) {
   const { store, events, alarms, ports, conversations, lendable } = options;
   const table = createPreviewTable(store);
   const closers = new Map<string, AbortController>();
@@ -70,6 +59,7 @@ export function createRegistry(options: RegistryOptions): Registry {
     ports.watch(previews.flatMap(({ port }) => port ?? []));
   }
 
+  /** Call it when the lane or the conversations have changed. */
   function refresh(): void {
     store.commit(() => {
       const origins = lendable();
@@ -115,13 +105,20 @@ export function createRegistry(options: RegistryOptions): Registry {
     return preview;
   }
 
+  /** Oldest first: one conversation's, or all. */
   const list = (conversationId?: string): OpenPreview[] =>
     conversationId ? previews.filter((preview) => preview.conversationId === conversationId) : previews;
 
   return {
     list,
-    isOnline: (target) => (target.dir === undefined ? ports.isOnline(target.port) : existsSync(target.dir)),
-    open: (conversationId, target, { label, expiresInSeconds }) =>
+    isOnline: (target: PreviewTarget): boolean =>
+      target.dir === undefined ? ports.isOnline(target.port) : existsSync(target.dir),
+    /** Gives the preview's id. A target that is published again keeps its link, and ends as the new request says. */
+    open: (
+      conversationId: string,
+      target: PreviewTarget,
+      { label, expiresInSeconds }: PreviewRequest,
+    ): string =>
       store.commit(() => {
         const earlier = list(conversationId).find(
           ({ port, dir }) => port === target.port && dir === target.dir,
@@ -139,7 +136,8 @@ export function createRegistry(options: RegistryOptions): Registry {
       }),
     close,
     refresh,
-    recover() {
+    /** Takes up what an earlier relay left. */
+    recover(): void {
       table.removePortsOfEarlierBoots();
       for (const { id, expiresAt = Infinity } of table.all()) if (expiresAt <= Date.now()) table.remove(id);
       load();

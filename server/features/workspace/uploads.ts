@@ -11,16 +11,6 @@ import { sniff } from "./media-type.ts";
 
 export type StoredUpload = Attachment & { path: string };
 
-export interface Uploads {
-  /** A repeat with the same content changes nothing. */
-  receive(conversationId: string, id: string, name: string, request: Request): Promise<Attachment>;
-  find(conversationId: string, id: string): StoredUpload;
-  /** Keeps them for as long as their conversation. */
-  claim(conversationId: string, ids: string[]): StoredUpload[];
-  /** Removes what no message has claimed in time. A file that the database does not know is left alone. */
-  sweep(): void;
-}
-
 type UploadRow = Attachment & { conversationId: string; hash: string };
 
 /** Long enough for a message that waits in an offline phone's outbox. */
@@ -28,7 +18,7 @@ const UNCLAIMED_MS = 7 * 24 * 3600 * 1000;
 const NAME_BYTES = 200;
 const COLUMNS = "id, conversation_id AS conversationId, name, mime_type AS mimeType, size, hash";
 
-export function createUploads(store: Store, home: Home): Uploads {
+export function createUploads(store: Store, home: Home) {
   const incoming = join(home.root, "uploads-incoming");
   rmSync(incoming, { recursive: true, force: true });
 
@@ -60,7 +50,13 @@ export function createUploads(store: Store, home: Home): Uploads {
   }
 
   return {
-    async receive(conversationId, id, givenName, request) {
+    /** A repeat with the same content changes nothing. */
+    async receive(
+      conversationId: string,
+      id: string,
+      givenName: string,
+      request: Request,
+    ): Promise<Attachment> {
       checkSize(Number(request.headers.get("content-length")));
       const name = safeName(givenName);
       mkdirSync(incoming, { recursive: true, mode: 0o700 });
@@ -75,13 +71,15 @@ export function createUploads(store: Store, home: Home): Uploads {
       }
     },
     find,
-    claim: (conversationId, ids) =>
+    /** Keeps them for as long as their conversation. */
+    claim: (conversationId: string, ids: string[]): StoredUpload[] =>
       [...new Set(ids)].map((id) => {
         const upload = find(conversationId, id);
         store.run("UPDATE uploads SET claimed = 1 WHERE id = ?", id);
         return upload;
       }),
-    sweep() {
+    /** Removes what no message has claimed in time. A file that the database does not know is left alone. */
+    sweep(): void {
       const sql = `DELETE FROM uploads WHERE NOT claimed AND created_at < ? RETURNING ${COLUMNS}`;
       const stale = store.all<UploadRow>(sql, Date.now() - UNCLAIMED_MS).map((row) => dirname(pathOf(row)));
       for (const folder of stale) rmSync(folder, { recursive: true, force: true });

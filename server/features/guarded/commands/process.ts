@@ -78,26 +78,23 @@ export function resultOf({ code, output, timedOutAfter }: Exit): Result {
   return { text, isError: code !== 0, keepEnd: true };
 }
 
-interface Collector {
-  add(text: string): void;
-  text(): string;
-  overflowed(): boolean;
-}
+type Collector = ReturnType<typeof createCollector>;
 
-function createCollector(): Collector {
+function createCollector() {
   let head = "";
   let tail = "";
   let dropped = 0;
   return {
-    add(text) {
+    add(text: string): void {
       if (head.length < KEPT_CHARACTERS) head += text;
       else tail += text;
       if (tail.length < 2 * KEPT_CHARACTERS) return;
       dropped += tail.length - KEPT_CHARACTERS;
       tail = endOf(tail, KEPT_CHARACTERS);
     },
-    text: () => (dropped > 0 ? `${head}\n[${dropped} characters were not kept.]\n${tail}` : head + tail),
-    overflowed: () => dropped > 0,
+    text: (): string =>
+      dropped > 0 ? `${head}\n[${dropped} characters were not kept.]\n${tail}` : head + tail,
+    overflowed: (): boolean => dropped > 0,
   };
 }
 

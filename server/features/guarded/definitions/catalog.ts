@@ -16,17 +16,7 @@ export interface DeclaredTool extends ToolFile {
 }
 
 /** The tool and loop files as they are on disk at each call. */
-export interface Catalog {
-  tools(): Definition<DeclaredTool>[];
-  loops(): Definition<Loop>[];
-  /** Refuses a loop that is missing or invalid. */
-  loop(name: string): Loop;
-  /** Those of the owner's files. Shipped ones are read only once a guarded conversation needs them. */
-  problems(): string[];
-  ownFolders: { tools: string; loops: string };
-  /** Every folder and file that defines something. */
-  places(): string[];
-}
+export type Catalog = ReturnType<typeof openCatalog>;
 
 const SHIPPED = join(PACKAGE_ROOT, "server", "features", "guarded", "shipped");
 
@@ -43,7 +33,7 @@ type Parse<T> = (file: string, text: string) => T;
 /** An editor saves in several steps. */
 const SETTLE_MS = 100;
 
-export function openCatalog(home: Home, toolsFolder = process.env.BECKON_TOOLS_DIR): Catalog {
+export function openCatalog(home: Home, toolsFolder = process.env.BECKON_TOOLS_DIR) {
   const ownFolders = {
     tools: toolsFolder ? resolve(expandTilde(toolsFolder)) : join(home.root, "tools"),
     loops: join(home.root, "loops"),
@@ -71,7 +61,8 @@ export function openCatalog(home: Home, toolsFolder = process.env.BECKON_TOOLS_D
     tools,
     loops,
     ownFolders,
-    loop(name) {
+    /** Refuses a loop that is missing or invalid. */
+    loop(name: string): Loop {
       const all = loops();
       const found = all.find(({ key }) => key === snakeCase(name));
       if (found?.value) return found.value;
@@ -81,8 +72,10 @@ export function openCatalog(home: Home, toolsFolder = process.env.BECKON_TOOLS_D
         found?.problem ?? `There is no loop "${name}". Use one of ${known}.`,
       );
     },
-    problems: () => [...ownTools(), ...ownLoops()].flatMap(({ problem }) => problem ?? []),
-    places: () => [
+    /** Those of the owner's files. Shipped ones are read only once a guarded conversation needs them. */
+    problems: (): string[] => [...ownTools(), ...ownLoops()].flatMap(({ problem }) => problem ?? []),
+    /** Every folder and file that defines something. */
+    places: (): string[] => [
       SHIPPED,
       ...Object.values(ownFolders),
       ...[...ownTools(), ...ownLoops()].map(({ file }) => file),

@@ -20,19 +20,15 @@ export interface ServerTool {
   inputSchema: Record<string, unknown>;
 }
 
-export interface Connection {
-  list(): Promise<ServerTool[]>;
-  call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<Result>;
-  close(): Promise<void>;
-}
+export type Connection = Awaited<ReturnType<typeof connect>>;
 
-export async function connect(settings: McpServerConfig, onClose: () => void): Promise<Connection> {
+export async function connect(settings: McpServerConfig, onClose: () => void) {
   const client = new Client({ name: "beckon", version: VERSION });
   client.onclose = onClose;
   await client.connect(transportOf(settings), LISTING);
 
   return {
-    async list() {
+    async list(): Promise<ServerTool[]> {
       const found: ServerTool[] = [];
       let cursor: string | undefined;
       do {
@@ -45,7 +41,7 @@ export async function connect(settings: McpServerConfig, onClose: () => void): P
       } while (cursor && found.length < MOST_TOOLS);
       return found;
     },
-    async call(name, input, signal) {
+    async call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<Result> {
       const answer = await client.callTool({ name, arguments: input }, undefined, {
         signal,
         timeout: CALL_LIMIT_MS,
@@ -60,7 +56,7 @@ export async function connect(settings: McpServerConfig, onClose: () => void): P
       });
       return { text: texts.join("\n") || JSON.stringify(structuredContent ?? {}), isError };
     },
-    close: () => client.close(),
+    close: (): Promise<void> => client.close(),
   };
 }
 

@@ -17,18 +17,7 @@ export interface McpTool {
   isTrusted: boolean;
 }
 
-export interface McpServers {
-  tools(): McpTool[];
-  /** Why each server that failed did, by its name. */
-  problems(): Map<string, string>;
-  /** Lists the servers that were never listed, or with `all` each of them. Never rejects. */
-  discover(all?: boolean): Promise<void>;
-  /** The tool as its server describes it now. */
-  current(tool: McpTool): Promise<McpTool>;
-  call(tool: McpTool, input: Record<string, unknown>, signal: AbortSignal): Promise<Result>;
-  trust(name: string): void;
-  close(): Promise<void>;
-}
+export type McpServers = ReturnType<typeof createMcpServers>;
 
 interface Known {
   tools: ServerTool[];
@@ -41,7 +30,7 @@ export function createMcpServers(
   store: Store,
   configured: () => Record<string, McpServerConfig>,
   onChange: () => void,
-): McpServers {
+) {
   const connections = new Map<string, Promise<Connection>>();
   const problems = new Map<string, string>();
   let closed = false;
@@ -109,18 +98,25 @@ export function createMcpServers(
 
   return {
     tools,
-    problems: () => problems,
-    async discover(all = false) {
+    /** Why each server that failed did, by its name. */
+    problems: (): Map<string, string> => problems,
+    /** Lists the servers that were never listed, or with `all` each of them. Never rejects. */
+    async discover(all = false): Promise<void> {
       const wanted = Object.keys(configured()).filter((server) => all || !known(server));
       await Promise.all(wanted.map((server) => list(server).catch((error) => log(messageOf(error)))));
     },
-    async current({ server, name }) {
+    /** The tool as its server describes it now. */
+    async current({ server, name }: McpTool): Promise<McpTool> {
       await list(server);
       const found = toolsOf(server).find((tool) => tool.name === name);
       if (!found) throw new Refusal("not_found", `The MCP server ${server} no longer has this tool.`);
       return found;
     },
-    async call({ server, listed }, input, signal) {
+    async call(
+      { server, listed }: McpTool,
+      input: Record<string, unknown>,
+      signal: AbortSignal,
+    ): Promise<Result> {
       try {
         return await (await connectionTo(server)).call(listed.name, input, signal);
       } catch (error) {
@@ -128,13 +124,13 @@ export function createMcpServers(
         return { text: `The MCP server ${server} failed: ${messageOf(error)}`, isError: true };
       }
     },
-    trust(name) {
+    trust(name: string): void {
       const tool = tools().find((each) => each.name === name);
       const before = tool && known(tool.server);
       if (!tool || !before) throw new Refusal("not_found", `No MCP server has a tool named ${name}.`);
       if (!tool.isTrusted) remember(tool.server, { ...before, trusted: [...before.trusted, tool.hash] });
     },
-    async close() {
+    async close(): Promise<void> {
       closed = true;
       // One that is still starting ends with its standard input.
       const open = [...connections].filter(([, connection]) => Bun.peek.status(connection) === "fulfilled");
