@@ -1,26 +1,10 @@
 import type * as z from "zod";
 import type { Approval } from "../../../shared/agents/agent.ts";
 import type { Enforcement, SandboxStatus, Touch } from "../../../shared/features/guarded.ts";
-import type { ProcessTree } from "../../platform/processes/process-tree.ts";
-import type { Change } from "./changes.ts";
-import type { Memory } from "./memory.ts";
-import type { Project } from "./paths/project.ts";
+import type { CallContext } from "./call-context.ts";
+import type { FileChange } from "./changes.ts";
 
-/** Where a call takes place. */
-export interface Scene {
-  project: Project;
-  sandbox: SandboxStatus;
-  /** Beckon's folder for this project, for what a sandbox needs. It may not exist yet. */
-  scratch: string;
-  /** Holds what the owner has attached to this conversation. */
-  attachments: string;
-  memory: Memory;
-  /** Aborts at Stop. */
-  signal: AbortSignal;
-  onSpawn(tree: ProcessTree): void;
-}
-
-export interface Result {
+export interface ActionResult {
   text: string;
   isError?: boolean;
   /** It was denied, or its outcome is unknown. */
@@ -28,11 +12,11 @@ export interface Result {
   /** A command's output, whose end matters as much as its start. */
   keepEnd?: boolean;
   /** What a command did to a copy of the project. It is approved and applied as a second action. */
-  changes?: Change[];
+  changes?: FileChange[];
 }
 
 /** One thing that a call would do, worked out but not yet done. */
-export interface Action extends Pick<Approval, "question" | "detail" | "detailFormat"> {
+export interface ToolAction extends Pick<Approval, "question" | "detail" | "detailFormat"> {
   touches: Touch[];
   enforcement: Enforcement;
   /** One line, for the log. */
@@ -41,13 +25,13 @@ export interface Action extends Pick<Approval, "question" | "detail" | "detailFo
   binding?: unknown;
   /** It changes nothing, so a call that a restart cut off may simply run again. */
   repeatable?: boolean;
-  run(): Promise<Result>;
+  run(): Promise<ActionResult>;
 }
 
 /** A tool that Beckon implements. `prepare` has no effects: it runs before the card, and again after it. */
 export interface Builtin<Input = unknown> {
   input: z.ZodType<Input>;
-  prepare(input: Input, scene: Scene): Promise<Action>;
+  prepare(input: Input, context: CallContext): Promise<ToolAction>;
 }
 
 export function builtin<Input>(input: z.ZodType<Input>, prepare: Builtin<Input>["prepare"]): Builtin {
@@ -55,7 +39,7 @@ export function builtin<Input>(input: z.ZodType<Input>, prepare: Builtin<Input>[
 }
 
 /** An action that only looks, and that Beckon carries out itself. */
-export function looking(what: string, touches: Touch[], run: Action["run"]): Action {
+export function readOnlyAction(what: string, touches: Touch[], run: ToolAction["run"]): ToolAction {
   const card = { question: `${what}?`, detail: what, detailFormat: "text" } as const;
   return { ...card, summary: what, touches, enforcement: "enforced", repeatable: true, run };
 }

@@ -1,7 +1,7 @@
 // The card for an action that does not pass.
 import type { Approval } from "../../../shared/agents/agent.ts";
 import { inWords, type Touch } from "../../../shared/features/guarded.ts";
-import type { Action } from "./action.ts";
+import type { ToolAction } from "./action.ts";
 import type { Ruling } from "./policy.ts";
 
 export type Card = Omit<Approval, "kind">;
@@ -16,7 +16,7 @@ const ENFORCEMENT = {
   declared: "Only declared: no sandbox holds it to that.",
 };
 
-export function cardFor(action: Action, { rule, because }: Ruling, tool: Named): Card {
+export function cardFor(action: ToolAction, { rule, because }: Ruling, tool: Named): Card {
   return {
     question: action.question,
     note: `It ${inWords(because)}. ${ENFORCEMENT[action.enforcement]}`,
@@ -39,6 +39,9 @@ function grantFor(touches: Touch[], { name, hash }: Named): Card["grant"] {
 }
 
 /** An approval holds for this and for nothing else. */
-export function fingerprintOf({ touches, enforcement, detail, binding }: Action, { hash }: Named): string {
+export function fingerprintOf(
+  { touches, enforcement, detail, binding }: ToolAction,
+  { hash }: Named,
+): string {
   return Bun.SHA256.hash(JSON.stringify([hash, touches, enforcement, detail, binding]), "hex");
 }

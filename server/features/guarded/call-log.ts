@@ -11,10 +11,12 @@ import { iso } from "../../platform/store/time.ts";
 const KEPT_CALLS = 10_000;
 const LONGEST_TEXT = 400;
 
-export type Entry = Partial<Pick<LoggedCall, "summary" | "decision" | "reason" | "enforcement" | "outcome">>;
+export type CallLogFields = Partial<
+  Pick<LoggedCall, "summary" | "decision" | "reason" | "enforcement" | "outcome">
+>;
 
 /** Adds to one call's line. What is left out stays. */
-export type Note = (entry: Entry) => void;
+export type Note = (fields: CallLogFields) => void;
 
 interface PageQuery {
   conversationId?: string;

@@ -4,26 +4,27 @@ import type { ToolContext, ToolResult } from "../../../shared/agents/tool.ts";
 import { hasCode, messageOf, Refusal } from "../../../shared/http/errors.ts";
 import type { ApproveCall } from "../../core/approvals/approve-call.ts";
 import type { Grants } from "../../core/approvals/grants.ts";
-import type { Action, Result, Scene } from "./action.ts";
+import type { ActionResult, ToolAction } from "./action.ts";
+import { type ApprovalFlow, runWithApproval } from "./approval-flow.ts";
+import type { CallContext } from "./call-context.ts";
 import type { CallLog, Note } from "./call-log.ts";
 import { changeAction } from "./changes.ts";
-import type { Memory } from "./memory.ts";
+import type { GuardState } from "./guard-state.ts";
 import { capped } from "./output.ts";
-import { type Passage, pass } from "./passage.ts";
+import type { LoopPermissions } from "./permissions.ts";
 import { decide, isChange } from "./policy.ts";
-import type { Rights } from "./rights.ts";
 
 /** A tool as it is defined now, with its input. */
-export interface Job {
+export interface ResolvedTool {
   name: string;
   hash: string;
   /** Its MCP server, if a grant of that server covers it. */
   trustedOn?: string;
-  prepare(scene: Scene): Promise<Action>;
+  prepare(callContext: CallContext): Promise<ToolAction>;
 }
 
 /** Called each time that the action is prepared. It refuses if the tool has changed or is no longer allowed. */
-type ResolveTool = (rights: Rights) => Promise<Job>;
+type ResolveTool = (permissions: LoopPermissions) => Promise<ResolvedTool>;
 
 export type Gate = ReturnType<typeof createGate>;
 
@@ -31,10 +32,13 @@ export interface GateNeeds {
   callLog: CallLog;
   grants: Grants;
   approveCall: ApproveCall;
-  rightsOf(conversationId: string): Rights;
+  permissionsOf(conversationId: string): LoopPermissions;
   isStopping(conversationId: string): boolean;
-  memoryOf(conversationId: string): Memory;
-  setScene(conversationId: string, rights: Rights): Promise<Omit<Scene, "signal" | "onSpawn">>;
+  guardStateOf(conversationId: string): GuardState;
+  openContext(
+    conversationId: string,
+    permissions: LoopPermissions,
+  ): Promise<Omit<CallContext, "signal" | "onSpawn">>;
   /** The name of the tool that reads on in a long result, if the conversation has it. */
   pagerFor(conversationId: string): string | undefined;
 }
@@ -57,48 +61,59 @@ const FILE_ERRORS = [
 
 export function createGate(needs: GateNeeds) {
   const { callLog, grants, approveCall } = needs;
-  const entering = oneAtATime();
+  const perCall = oneAtATime();
   /** A running command could swap a folder for a link between another call's look and its write. */
-  const inProject = oneAtATime();
+  const perProject = oneAtATime();
   const running = new Map<string, { conversationId: string; stop: AbortController }>();
   let closed = false;
 
-  async function carryOut(
+  async function runStages(
     context: ToolContext,
     note: Note,
     signal: AbortSignal,
     resolve: ResolveTool,
-  ): Promise<Result> {
+  ): Promise<ActionResult> {
     const { callId, conversationId } = context;
 
-    function passageOf(stage: Passage["stage"], prepare?: Job["prepare"]): Passage {
-      const whileJudged: Passage["whileJudged"] = (use) =>
-        inProject(needs.rightsOf(conversationId).root, async () => {
-          const rights = needs.rightsOf(conversationId);
-          const tool = await resolve(rights);
-          const setting = await needs.setScene(conversationId, rights);
-          const scene: Scene = { ...setting, signal, onSpawn: (tree) => callLog.noteProcess(callId, tree) };
-          const action = await (prepare ?? tool.prepare)(scene);
+    function flowOf(stage: ApprovalFlow["stage"], prepare?: ResolvedTool["prepare"]): ApprovalFlow {
+      const withEvaluated: ApprovalFlow["withEvaluated"] = (use) =>
+        perProject(needs.permissionsOf(conversationId).root, async () => {
+          const permissions = needs.permissionsOf(conversationId);
+          const tool = await resolve(permissions);
+          const base = await needs.openContext(conversationId, permissions);
+          const callContext: CallContext = {
+            ...base,
+            signal,
+            onSpawn: (tree) => callLog.noteProcess(callId, tree),
+          };
+          const action = await (prepare ?? tool.prepare)(callContext);
           signal.throwIfAborted();
           if (needs.isStopping(conversationId)) throw STOPPED;
-          const terms = rights.loops.map(({ overrides, grantedServers }) => ({
+          const policies = permissions.loops.map(({ overrides, grantedServers }) => ({
             overrides,
             serverGranted: grantedServers.includes(tool.trustedOn ?? ""),
           }));
-          const ruling = decide({ ...action, terms, planning: rights.planning });
-          return use({ tool, action, ruling, planning: rights.planning && ruling.because.some(isChange) });
+          const ruling = decide({ ...action, policies, planning: permissions.planning });
+          return use({
+            tool,
+            action,
+            ruling,
+            planning: permissions.planning && ruling.because.some(isChange),
+          });
         });
-      return { stage, context, note, grants, approveCall, whileJudged };
+      return { stage, context, note, grants, approveCall, withEvaluated };
     }
 
-    const ran = await pass(passageOf("call"));
+    const ran = await runWithApproval(flowOf("call"));
     const { changes = [] } = ran;
     if (changes.length === 0) return ran;
-    const applied = await pass(passageOf("changes", (scene) => changeAction(changes, scene)));
+    const applied = await runWithApproval(
+      flowOf("changes", (callContext) => changeAction(changes, callContext)),
+    );
     return { text: `${ran.text}\n${applied.text}`, isError: ran.isError || applied.isError, keepEnd: true };
   }
 
-  async function enter(name: string, context: ToolContext, resolve: ResolveTool): Promise<ToolResult> {
+  async function handleCall(name: string, context: ToolContext, resolve: ResolveTool): Promise<ToolResult> {
     const { callId, conversationId, steps } = context;
     const finished = steps.get<ToolResult>("finished");
     if (finished) return finished;
@@ -106,10 +121,10 @@ export function createGate(needs: GateNeeds) {
     const stop = new AbortController();
     running.set(callId, { conversationId, stop });
     try {
-      const result = await carryOut(context, note, stop.signal, resolve);
+      const result = await runStages(context, note, stop.signal, resolve);
       stop.signal.throwIfAborted();
       if (!result.wasNotRun) note({ outcome: result.isError ? "failed" : "done" });
-      const text = capped(result, needs.memoryOf(conversationId), needs.pagerFor(conversationId));
+      const text = capped(result, needs.guardStateOf(conversationId), needs.pagerFor(conversationId));
       // A second entry of this call may be waiting behind this one.
       if (steps.get("call started")) steps.set("finished", { text, isError: result.isError });
       return { text, isError: result.isError };
@@ -125,7 +140,7 @@ export function createGate(needs: GateNeeds) {
 
   return {
     call: (name: string, context: ToolContext, resolve: ResolveTool): Promise<ToolResult> =>
-      entering(context.callId, () => enter(name, context, resolve)),
+      perCall(context.callId, () => handleCall(name, context, resolve)),
     /** Ends running calls: one, or all of a conversation. */
     abort(id: string): void {
       for (const [callId, { conversationId, stop }] of running) {

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Tool } from "../../../shared/agents/tool.ts";
 import type { ApproveCall } from "../../core/approvals/approve-call.ts";
+import { denial } from "./approval-flow.ts";
 import type { CallLog } from "./call-log.ts";
-import { denial } from "./passage.ts";
 
 const creation = z.object({
   action: z.literal("create"),

@@ -3,7 +3,13 @@ import type { Rule, Touch } from "../../../shared/features/guarded.ts";
 import { decide, type Facts } from "./policy.ts";
 
 function ruling(touches: Touch[], more: Partial<Facts> = {}) {
-  return decide({ touches, enforcement: "enforced", terms: [{ overrides: {} }], planning: false, ...more });
+  return decide({
+    touches,
+    enforcement: "enforced",
+    policies: [{ overrides: {} }],
+    planning: false,
+    ...more,
+  });
 }
 
 const granted = { overrides: {}, serverGranted: true };
@@ -29,15 +35,15 @@ test.each<[Touch[], Partial<Facts>, Rule]>([
   [["projectCode"], { enforcement: "declared" }, "ask"],
   [["readProject"], { enforcement: "declared" }, "pass"],
   [["mcp"], {}, "ask"],
-  [["mcp"], { terms: [granted] }, "pass"],
-  [["mcp"], { terms: [{ ...granted, overrides: { mcp: "deny" } }] }, "deny"],
-  [["mcp"], { terms: [granted, { overrides: {} }] }, "ask"],
-  [["writeProject"], { terms: [{ overrides: { writeProject: "pass" } }] }, "pass"],
-  [["writeProject", "writeManifests"], { terms: [{ overrides: { writeProject: "pass" } }] }, "ask"],
-  [["readProject"], { terms: [{ overrides: { readProject: "ask" } }] }, "ask"],
-  [["readDotfiles"], { terms: [{ overrides: { readDotfiles: "pass" } }, { overrides: {} }] }, "ask"],
-  [["readProject"], { terms: [{ overrides: {} }, { overrides: { readProject: "deny" } }] }, "deny"],
-  [["writeProject"], { planning: true, terms: [{ overrides: { writeProject: "pass" } }] }, "deny"],
+  [["mcp"], { policies: [granted] }, "pass"],
+  [["mcp"], { policies: [{ ...granted, overrides: { mcp: "deny" } }] }, "deny"],
+  [["mcp"], { policies: [granted, { overrides: {} }] }, "ask"],
+  [["writeProject"], { policies: [{ overrides: { writeProject: "pass" } }] }, "pass"],
+  [["writeProject", "writeManifests"], { policies: [{ overrides: { writeProject: "pass" } }] }, "ask"],
+  [["readProject"], { policies: [{ overrides: { readProject: "ask" } }] }, "ask"],
+  [["readDotfiles"], { policies: [{ overrides: { readDotfiles: "pass" } }, { overrides: {} }] }, "ask"],
+  [["readProject"], { policies: [{ overrides: {} }, { overrides: { readProject: "deny" } }] }, "deny"],
+  [["writeProject"], { planning: true, policies: [{ overrides: { writeProject: "pass" } }] }, "deny"],
   [["writeGit"], { planning: true }, "deny"],
   [["projectCode", "writeBuildOutputs"], { planning: true }, "pass"],
 ])("%j with %j: %s", (touches, more, rule) => {

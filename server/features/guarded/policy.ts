@@ -3,7 +3,7 @@ import { type Enforcement, type Rule, rules, type Touch } from "../../../shared/
 export type Overrides = Partial<Record<Touch, Rule>>;
 
 /** What one loop allows. */
-export interface Terms {
+export interface LoopPolicy {
   overrides: Overrides;
   /** The call is to an MCP server that the loop grants, and its tool is as it was when first seen. */
   serverGranted?: boolean;
@@ -13,7 +13,7 @@ export interface Facts {
   touches: Touch[];
   enforcement: Enforcement;
   /** The conversation's loop, and for a sub-agent its caller's. The strictest wins. */
-  terms: Terms[];
+  policies: LoopPolicy[];
   planning: boolean;
 }
 
@@ -48,15 +48,15 @@ export function isChange(touch: Touch): boolean {
   return touch.startsWith("write") && touch !== "writeBuildOutputs";
 }
 
-export function decide({ touches, enforcement, terms, planning }: Facts): Ruling {
-  function ruleUnder({ overrides, serverGranted }: Terms, touch: Touch): Rule {
+export function decide({ touches, enforcement, policies, planning }: Facts): Ruling {
+  function ruleUnder({ overrides, serverGranted }: LoopPolicy, touch: Touch): Rule {
     if (planning && isChange(touch)) return "deny";
     if (touch === "mcp" && serverGranted && overrides.mcp !== "deny") return "pass";
     const isConfinedCode = touch === "projectCode" && enforcement === "enforced";
     return overrides[touch] ?? (isConfinedCode ? "pass" : DEFAULTS[touch]);
   }
 
-  const ruleOf = (touch: Touch): Rule => strictest(terms.map((each) => ruleUnder(each, touch)));
+  const ruleOf = (touch: Touch): Rule => strictest(policies.map((each) => ruleUnder(each, touch)));
   const rule = strictest(touches.map(ruleOf));
   const counts = (touch: Touch): boolean =>
     rule === "deny" ? ruleOf(touch) === "deny" : ruleOf(touch) !== "pass";

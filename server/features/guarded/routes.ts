@@ -23,7 +23,7 @@ const callsQuery = z.object({
   before: z.coerce.number().int().optional(),
 });
 
-export function toolboxRoutes({ catalog, servers, callLog, providers, sandbox: probed }: Needs) {
+export function guardedRoutes({ catalog, servers, callLog, providers, sandbox: probed }: Needs) {
   return createRoutes("Guarded tools")
     .get(
       "/api/tools",

@@ -22,10 +22,10 @@ export async function probeSandbox(wanted = true): Promise<SandboxStatus> {
     stdio: ["ignore", "ignore", "pipe"],
     timeout: PROBE_LIMIT_MS,
   });
-  const [complaint, code] = await Promise.all([probe.stderr.text(), probe.exited]);
+  const [stderr, code] = await Promise.all([probe.stderr.text(), probe.exited]);
   if (code === 0) return { works: true, program };
   const remedy = "Allow it user namespaces, which Docker and AppArmor may block, and restart Beckon.";
-  return declared(`bubblewrap cannot start (${complaint.trim() || `exit code ${code}`}). ${remedy}`);
+  return declared(`bubblewrap cannot start (${stderr.trim() || `exit code ${code}`}). ${remedy}`);
 }
 
 function declared(reason: string): SandboxStatus {

@@ -8,9 +8,9 @@ import { enqueue } from "../../core/conversations/sending.ts";
 import { mustFind } from "../../core/conversations/summary.ts";
 import { deriveId } from "../../platform/store/commands.ts";
 import { nextBatch } from "../../platform/store/next-batch.ts";
-import type { Result } from "./action.ts";
-import { memoryOf } from "./memory.ts";
-import type { Rights } from "./rights.ts";
+import type { ActionResult } from "./action.ts";
+import { guardStateOf } from "./guard-state.ts";
+import type { LoopPermissions } from "./permissions.ts";
 
 export const subagentInput = z.strictObject({
   task: z
@@ -29,12 +29,12 @@ const promptIdOf = ({ callId }: Call): string => deriveId(callId, "task");
 export async function runSubagent(
   parts: Parts,
   context: ToolContext,
-  rights: Rights,
+  permissions: LoopPermissions,
   { loop, task }: { loop: string; task: string },
-): Promise<Result> {
+): Promise<ActionResult> {
   if (!context.steps.get("subagent")) {
     parts.store.commit(() => {
-      start(parts, context, rights, loop, task);
+      start(parts, context, permissions, loop, task);
       context.steps.set("subagent", true);
     });
   }
@@ -43,7 +43,7 @@ export async function runSubagent(
   return result;
 }
 
-function start(parts: Parts, call: Call, { planning }: Rights, loop: string, task: string): void {
+function start(parts: Parts, call: Call, { planning }: LoopPermissions, loop: string, task: string): void {
   const id = idOf(call);
   const caller = mustFind(parts, call.conversationId);
   const { provider, cwd, title } = caller;
@@ -61,10 +61,10 @@ function start(parts: Parts, call: Call, { planning }: Rights, loop: string, tas
     loop,
   });
   parts.table.update(id, { creator: caller.id, may_start: 0 });
-  const memory = memoryOf(parts.store, id);
-  memory.set("caller", { loop: caller.loop ?? "", planning });
-  const ignored = memoryOf(parts.store, caller.id).get("ignored");
-  if (ignored) memory.set("ignored", ignored);
+  const state = guardStateOf(parts.store, id);
+  state.set("caller", { loop: caller.loop ?? "", planning });
+  const ignored = guardStateOf(parts.store, caller.id).get("ignored");
+  if (ignored) state.set("ignored", ignored);
   const origin = { kind: "agent", conversationId: caller.id, title, hops: 0 } as const;
   enqueue(parts, mustFind(parts, id), {
     id: promptIdOf(call),
@@ -83,12 +83,12 @@ export function endSubagent(parts: Parts, call: Call): void {
 /** Ends the sub-agents of a conversation whose turn is over. */
 export function endSubagentsOf(parts: Parts, conversationId: string): void {
   for (const { id, archived } of parts.table.createdBy(conversationId)) {
-    if (archived || !memoryOf(parts.store, id).get("caller")) continue;
+    if (archived || !guardStateOf(parts.store, id).get("caller")) continue;
     parts.store.commit(() => change(parts, id, { archived: true }));
   }
 }
 
-async function untilReply(parts: Parts, context: ToolContext): Promise<Result> {
+async function untilReply(parts: Parts, context: ToolContext): Promise<ActionResult> {
   for (;;) {
     context.signal.throwIfAborted();
     const reply = replyOf(parts, context);
@@ -97,7 +97,7 @@ async function untilReply(parts: Parts, context: ToolContext): Promise<Result> {
   }
 }
 
-function replyOf({ queue, turns, transcript }: Parts, call: Call): Result | undefined {
+function replyOf({ queue, turns, transcript }: Parts, call: Call): ActionResult | undefined {
   const state = queue.find(promptIdOf(call))?.state;
   const turn = turns.find(promptIdOf(call));
   if (state === "queued" || turn?.outcome === null) return undefined;

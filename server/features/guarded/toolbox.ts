@@ -10,18 +10,18 @@ import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { log } from "../../platform/config/log.ts";
+import { createCallContexts } from "./call-context.ts";
 import { createCallLog } from "./call-log.ts";
 import { openCatalog, watchCatalog } from "./definitions/catalog.ts";
 import { createGate } from "./gate.ts";
 import { createGuard } from "./guard.ts";
+import { guardStateOf } from "./guard-state.ts";
 import { createMcpServers } from "./mcp-servers/servers.ts";
-import { memoryOf } from "./memory.ts";
-import { toolsFor } from "./offer.ts";
-import { mayCall, type Rights, rightsOf } from "./rights.ts";
-import { toolboxRoutes } from "./routes.ts";
+import { type LoopPermissions, mayCall, permissionsOf } from "./permissions.ts";
+import { guardedRoutes } from "./routes.ts";
 import { probeSandbox } from "./sandbox-status.ts";
-import { createScenes } from "./scenes.ts";
 import { endSubagentsOf } from "./subagent.ts";
+import { toolsFor } from "./tool-list.ts";
 
 export type Toolbox = Awaited<ReturnType<typeof createToolbox>>;
 
@@ -35,7 +35,7 @@ interface Needs {
 }
 
 /** How long the start waits for a new MCP server. A slower one's tools are offered once it answers. */
-const DISCOVERY_PATIENCE_MS = 5000;
+const DISCOVERY_TIMEOUT_MS = 5000;
 
 /** Refuses if a tool or loop file is invalid. */
 export async function createToolbox(needs: Needs) {
@@ -60,21 +60,21 @@ export async function createToolbox(needs: Needs) {
   function pagerFor(id: string): string | undefined {
     const tools = catalog.tools().flatMap(({ value }) => value ?? []);
     const pager = tools.find(({ handler }) => handler.type === "builtin" && handler.name === "readOutput");
-    return pager && mayCall(rights(id), pager.name) ? pager.name : undefined;
+    return pager && mayCall(permissionsFor(id), pager.name) ? pager.name : undefined;
   }
 
-  const rights = (id: string): Rights => rightsOf({ parts, catalog, config }, id);
+  const permissionsFor = (id: string): LoopPermissions => permissionsOf({ parts, catalog, config }, id);
   const callLog = createCallLog(store, events);
-  const scenes = createScenes({ home, store, catalog, sandbox });
+  const callContexts = createCallContexts({ home, store, catalog, sandbox });
   const servers = createMcpServers(store, () => config().mcpServers, announce);
   const gate = createGate({
     callLog,
     grants,
     approveCall,
     pagerFor,
-    rightsOf: rights,
-    setScene: scenes.set,
-    memoryOf: (id) => memoryOf(store, id),
+    permissionsOf: permissionsFor,
+    openContext: callContexts.open,
+    guardStateOf: (id) => guardStateOf(store, id),
     isStopping: (id) => Boolean(parts.turns.running(id)?.stop_by),
   });
 
@@ -91,7 +91,7 @@ export async function createToolbox(needs: Needs) {
     }
   }
 
-  function tellOf(problems: string[]): void {
+  function reportProblems(problems: string[]): void {
     const guarded = conversations.working().filter((conversation) => conversation.guarded);
     for (const problem of problems) {
       const text = `Disabled until it is mended: ${problem}`;
@@ -102,20 +102,28 @@ export async function createToolbox(needs: Needs) {
   }
 
   callLog.recover();
-  scenes.recover();
+  callContexts.recover();
   const hasServers = Object.keys(config().mcpServers).length > 0;
-  if (hasServers) await Promise.race([servers.discover(), Bun.sleep(DISCOVERY_PATIENCE_MS)]);
-  const unwatch = watchCatalog(catalog, tellOf);
+  if (hasServers) await Promise.race([servers.discover(), Bun.sleep(DISCOVERY_TIMEOUT_MS)]);
+  const unwatch = watchCatalog(catalog, reportProblems);
   const unlisten = events.listen(({ relay }) => {
     for (const { event } of relay) follow(event);
   });
-  const offering = { parts, catalog, gate, servers, callLog, approveCall, rightsOf: rights };
+  const toolListNeeds = {
+    parts,
+    catalog,
+    gate,
+    servers,
+    callLog,
+    approveCall,
+    permissionsOf: permissionsFor,
+  };
 
   return {
-    routes: toolboxRoutes({ catalog, servers, callLog, providers, sandbox }),
+    routes: guardedRoutes({ catalog, servers, callLog, providers, sandbox }),
     guard: createGuard(catalog, servers, providers.label),
     /** What a guarded conversation is offered, given the tools that every agent gets. */
-    toolsFor: (id: string, common: Tool[]): Tool[] => toolsFor(offering, id, common),
+    toolsFor: (id: string, common: Tool[]): Tool[] => toolsFor(toolListNeeds, id, common),
     async stop(): Promise<void> {
       unwatch();
       unlisten();

@@ -8,7 +8,7 @@ export interface Cookie {
 }
 
 /** Any relay's cookie, and the lane's own. */
-const BECKONS = /^[\s=]*(__Host-|__Secure-)?beckon[_-]/i;
+const BECKON_COOKIE = /^[\s=]*(__Host-|__Secure-)?beckon[_-]/i;
 
 /**
  * On a borrowed origin, each cookie that an app sets is stored under a name that says whose it is.
@@ -34,7 +34,9 @@ export function cookiesForApp(request: Request, owner: Owner): string {
   const hidden = own.filter(({ isCopy }) => !isCopy);
 
   const readable = cookies
-    .filter(({ name, value }) => !BECKONS.test(name || value) && !hidden.some((each) => each.name === name))
+    .filter(
+      ({ name, value }) => !BECKON_COOKIE.test(name || value) && !hidden.some((each) => each.name === name),
+    )
     .flatMap((cookie) => {
       const wasSetByAnApp = marked.some((each) => isCopyOf(each, cookie));
       if (!wasSetByAnApp || own.some((each) => isCopyOf(each, cookie))) return cookie;
@@ -45,7 +47,7 @@ export function cookiesForApp(request: Request, owner: Owner): string {
 
 /** What the browser gets for one `Set-Cookie` of an app. An owner is given on a borrowed origin. */
 export function cookiesForBrowser(setCookie: string, owner: Owner | undefined): string[] {
-  if (BECKONS.test(setCookie)) return [];
+  if (BECKON_COOKIE.test(setCookie)) return [];
   const [pair = "", ...given] = setCookie.split(";").map((part) => part.trim());
   const attributes = given.filter((attribute) => !/^domain\s*=/i.test(attribute));
   const plain = [pair, ...attributes].join("; ");

@@ -6,7 +6,7 @@ import { type Bounds, isInside, locate } from "../../platform/files/confine.ts";
 import { createGit, splitNames } from "../../platform/git/git.ts";
 import { ignoredUnder } from "../../platform/git/ignore-rules.ts";
 import { workingTreeOf } from "../../platform/git/project.ts";
-import { type Guest, headersForBrowser } from "./headers.ts";
+import { headersForBrowser, type Visit } from "./headers.ts";
 import { pages } from "./pages.ts";
 import { isSecret } from "./targets.ts";
 
@@ -16,8 +16,8 @@ const INDEX = "index.html";
 const ANY_FILE = "any-file-that-no-rule-names";
 
 /** Serves a published folder. Bun streams the file, and answers a range by itself. */
-export async function serveFolder(guest: Guest, dir: string, bounds: Bounds): Promise<Response> {
-  const { request } = guest;
+export async function serveFolder(visit: Visit, dir: string, bounds: Bounds): Promise<Response> {
+  const { request } = visit;
   if (!["GET", "HEAD"].includes(request.method) || request.headers.has("upgrade")) return pages.readOnly();
   const { pathname, search } = new URL(request.url);
   const wanted = pathOfLink(pathname);
@@ -33,8 +33,8 @@ export async function serveFolder(guest: Guest, dir: string, bounds: Bounds): Pr
 
   const index = await find(join(wanted, INDEX));
   if (index && !pathname.endsWith("/")) {
-    const location = `${guest.origin}${pathname}/${search}`;
-    return new Response(null, { status: 302, headers: headersForBrowser(guest, new Headers({ location })) });
+    const location = `${visit.origin}${pathname}/${search}`;
+    return new Response(null, { status: 302, headers: headersForBrowser(visit, new Headers({ location })) });
   }
   const isClientRoute = extname(wanted) === "" && request.headers.get("accept")?.includes("text/html");
   const path =
@@ -42,9 +42,9 @@ export async function serveFolder(guest: Guest, dir: string, bounds: Bounds): Pr
   if (!path) return pages.noFile();
 
   const file = Bun.file(path);
-  const etag = `"${guest.preview.id}-${file.size}-${file.lastModified}"`;
+  const etag = `"${visit.preview.id}-${file.size}-${file.lastModified}"`;
   const own = { "accept-ranges": "bytes", "content-type": file.type, etag };
-  const headers = headersForBrowser(guest, new Headers(own));
+  const headers = headersForBrowser(visit, new Headers(own));
   if (request.headers.get("if-none-match") === etag) return new Response(null, { status: 304, headers });
   return new Response(file, { headers });
 }

@@ -4,12 +4,12 @@ import { isLoopback } from "./origins.ts";
 import type { OpenPreview } from "./registry.ts";
 
 /** A request that may have its preview. */
-export interface Guest {
+export interface Visit {
   request: Request;
   preview: OpenPreview;
   /** Where the browser is. */
   origin: string;
-  borrowed: boolean;
+  pooled: boolean;
 }
 
 const HOP_BY_HOP = [
@@ -23,12 +23,12 @@ const HOP_BY_HOP = [
   "transfer-encoding",
   "upgrade",
 ];
-const OF_THE_TUNNEL = ["expect", "forwarded", "x-forwarded-host", "x-forwarded-port", "x-forwarded-proto"];
+const TUNNEL_HEADERS = ["expect", "forwarded", "x-forwarded-host", "x-forwarded-port", "x-forwarded-proto"];
 /** Each of these acts on more than one origin, and so could act on the relay. */
 const HOST_WIDE = ["alt-svc", "clear-site-data", "set-cookie", "strict-transport-security"];
 
-export function headersForApp({ request, preview, origin }: Guest, port: number): Headers {
-  const headers = without(request.headers, [...OF_THE_TUNNEL, "cookie"]);
+export function headersForApp({ request, preview, origin }: Visit, port: number): Headers {
+  const headers = without(request.headers, [...TUNNEL_HEADERS, "cookie"]);
   const cookies = cookiesForApp(request, preview);
   if (cookies) headers.set("cookie", cookies);
   if (/^Bearer\s+beckon_/i.test(headers.get("authorization") ?? "")) headers.delete("authorization");
@@ -45,11 +45,11 @@ export function headersForApp({ request, preview, origin }: Guest, port: number)
   return headers;
 }
 
-export function headersForBrowser({ preview, origin, borrowed }: Guest, given: Headers): Headers {
+export function headersForBrowser({ preview, origin, pooled }: Visit, given: Headers): Headers {
   const headers = without(given, HOST_WIDE);
   const cookies = given
     .getSetCookie()
-    .flatMap((each) => cookiesForBrowser(each, borrowed ? preview : undefined));
+    .flatMap((each) => cookiesForBrowser(each, pooled ? preview : undefined));
   for (const cookie of cookies) headers.append("set-cookie", cookie);
 
   const location = URL.parse(given.get("location") ?? "");
@@ -62,7 +62,7 @@ export function headersForBrowser({ preview, origin, borrowed }: Guest, given: H
   const kept = directives.filter((directive) => !/^(public|private|s-maxage)/i.test(directive));
   headers.set("cache-control", ["private", ...kept].join(", "));
   // The next preview on this origin has another key, and so finds nothing cached.
-  if (borrowed) headers.append("vary", "Cookie");
+  if (pooled) headers.append("vary", "Cookie");
   // Under a wildcard the origin is the secret.
   if (!headers.has("referrer-policy")) headers.set("referrer-policy", "same-origin");
   headers.set("x-robots-tag", "noindex");

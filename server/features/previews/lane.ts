@@ -3,12 +3,12 @@
 import type { LaneSettings, LaneStatus, Preview } from "../../../shared/features/previews.ts";
 import { hasCode, messageOf } from "../../../shared/http/errors.ts";
 import { log } from "../../platform/config/log.ts";
+import { createLaneHandler, type LaneHandlerOptions } from "./lane-handler.ts";
 import { LINK_PATH, originsOf, reachOf, wildcardOf } from "./origins.ts";
 import type { StoredPreview } from "./preview-table.ts";
-import { createReception, type ReceptionOptions } from "./reception.ts";
 import { type SocketPair, socketHandlers } from "./sockets.ts";
 
-export interface LaneOptions extends Omit<ReceptionOptions, "origins" | "funnel"> {
+export interface LaneOptions extends Omit<LaneHandlerOptions, "origins" | "funnel"> {
   settings(): LaneSettings;
   relay: { port(): number; origin(): string };
 }
@@ -35,7 +35,7 @@ export function createLane(options: LaneOptions) {
       development: false,
       idleTimeout: 120,
       maxRequestBodySize: Number.MAX_SAFE_INTEGER,
-      fetch: createReception({ ...options, origins, funnel: chosen.funnel }),
+      fetch: createLaneHandler({ ...options, origins, funnel: chosen.funnel }),
       websocket: socketHandlers,
     });
     const port = server.port ?? chosen.port;

@@ -36,7 +36,7 @@ export const pages = {
       "Only for the tailnet",
       "To open previews to the internet, turn on Funnel in Settings → Previews.",
     ),
-  beckonsOwn: (port: number): Response =>
+  beckonPort: (port: number): Response =>
     page(403, "Not published", `Port ${port} is now one of Beckon's own. Publish the server's new port.`),
   busy: (): Response => page(503, "Too many visitors", "Close some tabs that show previews, and try again."),
   fault: (): Response => page(500, "Something went wrong", "The relay's log says why. Try again."),

@@ -32,7 +32,7 @@ export function createPorts(onChange: () => void) {
     addressOf: async (port: number): Promise<string | undefined> => addresses.get(port) ?? probe(port),
     probe,
     /** Whether a relay, a lane or a worker answers there. */
-    async isBeckons(port: number): Promise<boolean> {
+    async isBeckonPort(port: number): Promise<boolean> {
       const address = await probe(port);
       if (!address) return false;
       const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);

@@ -37,7 +37,7 @@ export function createPreviewTable(store: Store) {
       void store.run("UPDATE previews SET label = ?, expires_at = ? WHERE id = ?", label, expiresAt, id),
     remove: (id: string): void => void store.run("DELETE FROM previews WHERE id = ?", id),
     /** Takes back origins that are not among these, and lends the free ones to the oldest previews without. */
-    lend(origins: string[]): void {
+    assignOrigins(origins: string[]): void {
       const previews = all();
       const free = origins.filter((origin) => !previews.some((preview) => preview.origin === origin));
       for (const { id, origin } of previews) {

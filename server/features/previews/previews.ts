@@ -50,7 +50,7 @@ export function createPreviews(options: PreviewsOptions) {
     return { folder: conversation.cwd, home: home.root };
   }
 
-  function lendable(): string[] | undefined {
+  function originPool(): string[] | undefined {
     const status = lane.status();
     return status.running && !wildcardOf(status.origins) ? status.origins : undefined;
   }
@@ -58,7 +58,7 @@ export function createPreviews(options: PreviewsOptions) {
   const ports = createPorts(
     logged("announcing a preview's state", () => events.announce({ type: "changed", topic: "previews" })),
   );
-  const registry = createRegistry({ store, events, alarms, ports, conversations, lendable });
+  const registry = createRegistry({ store, events, alarms, ports, conversations, originPool });
   const settings = (): LaneSettings => config.current().previews;
   const lane = createLane({ settings, relay, ports, boundsOf, previews: registry.list });
   const publisher = createPublisher({ lane, registry, ports, boundsOf });

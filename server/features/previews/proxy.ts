@@ -1,38 +1,38 @@
 import { OWN_HEADER } from "../../../shared/http/own-header.ts";
-import { type Guest, headersForApp, headersForBrowser } from "./headers.ts";
+import { headersForApp, headersForBrowser, type Visit } from "./headers.ts";
 import { pages } from "./pages.ts";
 import type { Ports } from "./ports.ts";
 
 const REPEATABLE = ["GET", "HEAD", "OPTIONS"];
 
 /** Passes a request to a local port. Both bodies are streamed, at the pace of whoever reads them. */
-export async function proxy(guest: Guest, port: number, ports: Ports): Promise<Response> {
-  const { request } = guest;
-  let answer = await forward(guest, port, await ports.addressOf(port));
+export async function proxy(visit: Visit, port: number, ports: Ports): Promise<Response> {
+  const { request } = visit;
+  let answer = await forward(visit, port, await ports.addressOf(port));
   if (!answer && !request.signal.aborted) {
     // The server may have stopped, or restarted: perhaps on the other loopback address.
     const address = await ports.probe(port);
-    if (REPEATABLE.includes(request.method) && !request.body) answer = await forward(guest, port, address);
+    if (REPEATABLE.includes(request.method) && !request.body) answer = await forward(visit, port, address);
   }
   if (!answer) return pages.offline(request, port);
   if (answer.headers.has(OWN_HEADER)) {
     await answer.body?.cancel();
-    return pages.beckonsOwn(port);
+    return pages.beckonPort(port);
   }
   return new Response(answer.body, {
     status: answer.status,
-    headers: headersForBrowser(guest, answer.headers),
+    headers: headersForBrowser(visit, answer.headers),
   });
 }
 
 /** Undefined if no answer came. */
-async function forward(guest: Guest, port: number, address?: string): Promise<Response | undefined> {
+async function forward(visit: Visit, port: number, address?: string): Promise<Response | undefined> {
   if (!address) return undefined;
-  const { request, preview } = guest;
+  const { request, preview } = visit;
   const { pathname, search } = new URL(request.url);
   const options = {
     method: request.method,
-    headers: headersForApp(guest, port),
+    headers: headersForApp(visit, port),
     body: request.body,
     signal: AbortSignal.any([request.signal, preview.closed]),
     redirect: "manual",

@@ -53,7 +53,7 @@ export function createPublisher({ lane, registry, ports, boundsOf }: PublisherOp
       const bounds = boundsOf(conversationId);
       const status = lane.status();
       if (!status.running) throw new Refusal("conflict", status.problem);
-      return checkTarget(request, bounds, async (port) => lane.isOwnPort(port) || ports.isBeckons(port));
+      return checkTarget(request, bounds, async (port) => lane.isOwnPort(port) || ports.isBeckonPort(port));
     },
     list: (conversationId?: string): Preview[] => registry.list(conversationId).map(describe),
     /** Throws a Refusal if it has been closed. */

@@ -25,7 +25,7 @@ export interface RegistryOptions {
     changed(conversationId: string): void;
   };
   /** The origins that previews borrow. Undefined under a wildcard, and while the lane is off. */
-  lendable(): string[] | undefined;
+  originPool(): string[] | undefined;
 }
 
 export type Registry = ReturnType<typeof createRegistry>;
@@ -34,7 +34,7 @@ const MOST_OPEN = 32;
 const TOKEN_BYTES = 16;
 
 export function createRegistry(options: RegistryOptions) {
-  const { store, events, alarms, ports, conversations, lendable } = options;
+  const { store, events, alarms, ports, conversations, originPool } = options;
   const table = createPreviewTable(store);
   const closers = new Map<string, AbortController>();
   let previews: OpenPreview[] = [];
@@ -62,8 +62,8 @@ export function createRegistry(options: RegistryOptions) {
   /** Call it when the lane or the conversations have changed. */
   function refresh(): void {
     store.commit(() => {
-      const origins = lendable();
-      if (origins) table.lend(origins);
+      const origins = originPool();
+      if (origins) table.assignOrigins(origins);
       store.afterCommit(load);
       events.announce({ type: "changed", topic: "previews" });
     });
@@ -79,13 +79,13 @@ export function createRegistry(options: RegistryOptions) {
 
   /** An agent is told only of its own conversation's previews. */
   function checkRoom(conversationId: string): void {
-    const room = Math.min(lendable()?.length ?? MOST_OPEN, MOST_OPEN);
+    const room = Math.min(originPool()?.length ?? MOST_OPEN, MOST_OPEN);
     if (previews.length < room) return;
     const own = previews.find((preview) => preview.conversationId === conversationId);
     const which = own
       ? `Close “${own.label}” (${targetInWords(own)}), the oldest of this conversation`
       : `Close the oldest, of ${new Date(previews[0]?.createdAt ?? 0).toISOString()}, which another conversation made, in Settings → Previews`;
-    const problem = lendable()
+    const problem = originPool()
       ? `Every origin of the preview lane is taken (it has ${room}). ${which}; or give the lane more origins.`
       : `${room} previews are open, which is the most. ${which}.`;
     throw new Refusal("rate_limited", problem);

@@ -1,5 +1,5 @@
 // WebSockets through the lane. A side that reads slowly pauses the other, so nothing piles up here.
-import { type Guest, headersForApp } from "./headers.ts";
+import { headersForApp, type Visit } from "./headers.ts";
 import { pages } from "./pages.ts";
 import type { Ports } from "./ports.ts";
 
@@ -16,16 +16,16 @@ const GOING_AWAY = 1001;
 
 /** Connects to the app first, since the browser must be told which subprotocol the app chose. */
 export async function proxySocket(
-  guest: Guest,
+  visit: Visit,
   port: number,
   ports: Ports,
   server: Bun.Server<SocketPair>,
 ): Promise<Response | undefined> {
-  const { request, preview } = guest;
+  const { request, preview } = visit;
   const address = await ports.probe(port);
   if (!address) return pages.offline(request, port);
 
-  const headers = [...headersForApp(guest, port)].filter(([name]) => !name.startsWith("sec-websocket-"));
+  const headers = [...headersForApp(visit, port)].filter(([name]) => !name.startsWith("sec-websocket-"));
   const { pathname, search } = new URL(request.url);
   const app = new WebSocket(`ws://${address}${pathname}${search}`, {
     headers: Object.fromEntries(headers),

@@ -23,7 +23,7 @@ export function isSecret(path: string): boolean {
 export async function checkTarget(
   { port, dir, host }: PreviewRequest,
   bounds: Bounds,
-  isBeckons: (port: number) => Promise<boolean>,
+  isBeckonPort: (port: number) => Promise<boolean>,
 ): Promise<PreviewTarget> {
   if (host && !isLoopback(host)) {
     throw new Refusal("forbidden", `${host} is not this machine's loopback. Run the server on localhost.`);
@@ -39,7 +39,7 @@ export async function checkTarget(
     const remedy = `Run the server on a port from ${FIRST_UNPRIVILEGED_PORT} to ${LAST_PORT}.`;
     throw new Refusal("invalid_input", `Port ${port} is privileged or does not exist. ${remedy}`);
   }
-  if (await isBeckons(port)) {
+  if (await isBeckonPort(port)) {
     throw new Refusal(
       "forbidden",
       `Port ${port} is one of Beckon's own. Give the port of the project's server.`,

@@ -6,10 +6,10 @@ import { Refusal } from "../../../../shared/http/errors.ts";
 import { limits } from "../../../../shared/http/limits.ts";
 import { isInside } from "../../../platform/files/confine.ts";
 import { decodeText, isBinary } from "../../../platform/files/text.ts";
-import { builtin, looking } from "../action.ts";
-import { changeAction, noteUnrun } from "../changes.ts";
+import { builtin, readOnlyAction } from "../action.ts";
+import { changeAction, recordUnrunChange } from "../changes.ts";
 import { OUTPUT_CHARACTERS } from "../output.ts";
-import { kindAt, type Place } from "../paths/project.ts";
+import { kindAt, type ResolvedPath } from "../paths/project.ts";
 import { hashOf, readRegular } from "../paths/regular-file.ts";
 
 const LINES_AT_ONCE = 2000;
@@ -17,21 +17,21 @@ const LINES_AT_ONCE = 2000;
 export const pathField = z.string().min(1).max(limits.pathCharacters);
 const path = pathField.describe("From the project's root");
 
-function mustRead({ real, shown }: Pick<Place, "real" | "shown">): Buffer {
+function mustRead({ real, shown }: Pick<ResolvedPath, "real" | "shown">): Buffer {
   const content = readRegular(real, shown);
   if (!content) throw new Refusal("not_found", `${shown} does not exist. List its folder to see what does.`);
   return content;
 }
 
 /** Gives the bytes, since decoding loses those that are not UTF-8. */
-function mustReadText(place: Pick<Place, "real" | "shown">): Buffer {
-  const content = mustRead(place);
+function mustReadText(target: Pick<ResolvedPath, "real" | "shown">): Buffer {
+  const content = mustRead(target);
   if (!isBinary(content)) return content;
   const remedy = "If it should be text, it is probably UTF-16: ask the owner to save it as UTF-8.";
-  throw new Refusal("invalid_input", `${place.shown} is a binary file, not text. ${remedy}`);
+  throw new Refusal("invalid_input", `${target.shown} is a binary file, not text. ${remedy}`);
 }
 
-function refuseLink({ given }: Place): void {
+function refuseLink({ given }: ResolvedPath): void {
   if (kindAt(given) === "link")
     throw new Refusal("invalid_input", `${given} is a link. Name a regular file.`);
 }
@@ -42,9 +42,9 @@ const range = {
 };
 
 export const readFile = builtin(z.strictObject({ path, ...range }), async (input, { project }) => {
-  const place = await project.locate(input.path);
-  return looking(`Read ${place.shown}`, place.reads, async () => ({
-    text: someLines(decodeText(mustReadText(place)), input.offset, input.limit),
+  const target = await project.locate(input.path);
+  return readOnlyAction(`Read ${target.shown}`, target.reads, async () => ({
+    text: someLines(decodeText(mustReadText(target)), input.offset, input.limit),
   }));
 });
 
@@ -60,7 +60,7 @@ export const readAttachment = builtin(
       );
     }
     const shown = basename(real);
-    return looking(`Read the attachment ${shown}`, [], async () => ({
+    return readOnlyAction(`Read the attachment ${shown}`, [], async () => ({
       text: someLines(decodeText(mustReadText({ real, shown })), input.offset, input.limit),
     }));
   },
@@ -82,9 +82,9 @@ function someLines(text: string, offset: number, limit: number): string {
   return `${shown}[Lines ${offset} to ${last} of ${lines.length}. For more, call again with offset ${last + 1}.]`;
 }
 
-export const writeFile = builtin(z.strictObject({ path, content: z.string() }), async (input, scene) => {
+export const writeFile = builtin(z.strictObject({ path, content: z.string() }), async (input, context) => {
   const content = Buffer.from(input.content).toString("base64");
-  return changeAction([{ path: input.path, content }], scene);
+  return changeAction([{ path: input.path, content }], context);
 });
 
 const editInput = z.strictObject({
@@ -94,16 +94,19 @@ const editInput = z.strictObject({
   replaceAll: z.boolean().default(false),
 });
 
-export const editFile = builtin(editInput, async (input, scene) => {
-  const place = await scene.project.locate(input.path);
+export const editFile = builtin(editInput, async (input, context) => {
+  const target = await context.project.locate(input.path);
   try {
-    const content = edited(mustReadText(place), input).toString("base64");
-    const change = await changeAction([{ path: input.path, content }], scene);
-    return { ...change, touches: [...change.touches, ...place.reads] };
+    const content = edited(mustReadText(target), input).toString("base64");
+    const change = await changeAction([{ path: input.path, content }], context);
+    return { ...change, touches: [...change.touches, ...target.reads] };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     // That a text is not in a file tells something of the file, so the failure counts as a read.
-    return looking(`Read ${place.shown}`, place.reads, async () => ({ text: error.message, isError: true }));
+    return readOnlyAction(`Read ${target.shown}`, target.reads, async () => ({
+      text: error.message,
+      isError: true,
+    }));
   }
 });
 
@@ -132,16 +135,16 @@ function edited(content: Buffer, { oldText, newText, replaceAll }: z.infer<typeo
   return Buffer.from(pieces.join(asBytes(newText)), "latin1");
 }
 
-export const deleteFile = builtin(z.strictObject({ path }), async (input, scene) => {
-  const place = await scene.project.locate(input.path);
-  refuseLink(place);
-  mustRead(place);
-  return changeAction([{ path: input.path }], scene);
+export const deleteFile = builtin(z.strictObject({ path }), async (input, context) => {
+  const target = await context.project.locate(input.path);
+  refuseLink(target);
+  mustRead(target);
+  return changeAction([{ path: input.path }], context);
 });
 
 export const moveFile = builtin(
   z.strictObject({ from: path, to: path }),
-  async (input, { project, memory }) => {
+  async (input, { project, state }) => {
     const from = await project.locate(input.from);
     const to = await project.locate(input.to);
     refuseLink(from);
@@ -161,7 +164,7 @@ export const moveFile = builtin(
       async run() {
         mkdirSync(dirname(to.real), { recursive: true });
         renameSync(from.real, to.real);
-        noteUnrun(memory, `${summary}\n`);
+        recordUnrunChange(state, `${summary}\n`);
         return { text: `${summary}: done.` };
       },
     };

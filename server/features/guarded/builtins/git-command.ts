@@ -7,11 +7,12 @@ import { expandTilde } from "../../../platform/config/home.ts";
 import { isInside } from "../../../platform/files/confine.ts";
 import { NO_TRANSPORTS } from "../../../platform/git/git.ts";
 import { isolatedEnvironment, type Repository } from "../../../platform/git/repository.ts";
-import { type Action, enforcementIn, type Scene } from "../action.ts";
+import { enforcementIn, type ToolAction } from "../action.ts";
+import type { CallContext } from "../call-context.ts";
 import { commandLine } from "../commands/argv.ts";
 import { type Exit, runProcess } from "../commands/process.ts";
 import { commandEnvironment, confined, type Mount } from "../commands/sandbox.ts";
-import type { Place } from "../paths/project.ts";
+import type { ResolvedPath } from "../paths/project.ts";
 import { pathField } from "./files.ts";
 
 const TIMEOUT_SECONDS = 120;
@@ -30,14 +31,18 @@ export const PLAIN_DIFF = [
   ...["--submodule=short", "--ignore-submodules=dirty"],
 ];
 
-export function repositoryOf({ project }: Scene): Repository {
+export function repositoryOf({ project }: CallContext): Repository {
   if (project.repository) return project.repository;
   throw new Refusal("conflict", project.gitProblem ?? "This project is not in a git repository.");
 }
 
-export async function runGit(scene: Scene, args: string[], access: "read" | "write" = "read"): Promise<Exit> {
-  const repository = repositoryOf(scene);
-  const { root } = scene.project;
+export async function runGit(
+  context: CallContext,
+  args: string[],
+  access: "read" | "write" = "read",
+): Promise<Exit> {
+  const repository = repositoryOf(context);
+  const { root } = context.project;
   const env = {
     ...commandEnvironment(root, false),
     ...(await isolatedEnvironment(repository)),
@@ -53,7 +58,7 @@ export async function runGit(scene: Scene, args: string[], access: "read" | "wri
     env,
     timeoutSeconds: TIMEOUT_SECONDS,
   };
-  return runProcess(confined(command, { mounts, network: false }, scene), scene);
+  return runProcess(confined(command, { mounts, network: false }, context), context);
 }
 
 async function ignoreFileOf({ git }: Repository, env: Record<string, string>): Promise<string> {
@@ -62,8 +67,8 @@ async function ignoreFileOf({ git }: Repository, env: Record<string, string>): P
 }
 
 /** What git printed. Its complaint becomes a refusal. */
-export async function readGit(scene: Scene, args: string[]): Promise<string> {
-  const { code, stdout, output, overflowed } = await runGit(scene, args);
+export async function readGit(context: CallContext, args: string[]): Promise<string> {
+  const { code, stdout, output, overflowed } = await runGit(context, args);
   if (code !== 0) throw new Refusal("conflict", `git ${args[0]} failed: ${endOf(output.trim(), 2000)}`);
   if (overflowed) throw new Refusal("too_large", `git ${args[0]} printed too much. Name fewer paths.`);
   return stdout;
@@ -75,19 +80,19 @@ export function asCommit(ref: string): string {
 }
 
 export interface GitPaths {
-  places: Place[];
+  targets: ResolvedPath[];
   /** From the root, as given: git tracks a link and not what it leads to. */
   names: string[];
   pathspecs: string[];
 }
 
-export async function gitPaths({ project }: Scene, paths: string[]): Promise<GitPaths> {
-  const places = await Promise.all(paths.map(project.locate));
-  const outside = places.find(({ given }) => !isInside(project.root, given));
+export async function gitPaths({ project }: CallContext, paths: string[]): Promise<GitPaths> {
+  const targets = await Promise.all(paths.map(project.locate));
+  const outside = targets.find(({ given }) => !isInside(project.root, given));
   if (outside)
     throw new Refusal("invalid_input", `${outside.given} is outside the project. Name a path in it.`);
-  const names = places.map(({ given }) => relative(project.root, given) || ".");
-  return { places, names, pathspecs: names.length > 0 ? names.map(literal) : ["."] };
+  const names = targets.map(({ given }) => relative(project.root, given) || ".");
+  return { targets, names, pathspecs: names.length > 0 ? names.map(literal) : ["."] };
 }
 
 export function literal(name: string): string {
@@ -95,14 +100,18 @@ export function literal(name: string): string {
 }
 
 /** The parts of an action that show a git command. */
-export function showingGit(scene: Scene, question: string, args: string[]): Omit<Action, "touches" | "run"> {
-  repositoryOf(scene);
+export function showingGit(
+  context: CallContext,
+  question: string,
+  args: string[],
+): Omit<ToolAction, "touches" | "run"> {
+  repositoryOf(context);
   const line = commandLine(["git", ...args]);
   return {
     question,
     summary: line,
     detail: line,
     detailFormat: "command",
-    enforcement: enforcementIn(scene.sandbox),
+    enforcement: enforcementIn(context.sandbox),
   };
 }

@@ -4,9 +4,10 @@ import type { Touch } from "../../../../shared/features/guarded.ts";
 import { Refusal } from "../../../../shared/http/errors.ts";
 import { isInside } from "../../../platform/files/confine.ts";
 import { splitNames } from "../../../platform/git/git.ts";
-import { type Action, builtin, type Scene } from "../action.ts";
+import { builtin, type ToolAction } from "../action.ts";
+import type { CallContext } from "../call-context.ts";
 import { maySee } from "../paths/classes.ts";
-import type { Place } from "../paths/project.ts";
+import type { ResolvedPath } from "../paths/project.ts";
 import { pathField } from "./files.ts";
 import {
   asCommit,
@@ -21,24 +22,29 @@ import {
 
 const MOST_WITHHELD = 2000;
 
-function history(scene: Scene, shown: string[], places: Place[], read: () => Promise<string>): Action {
-  const touches: Touch[] = ["readHistory", ...places.flatMap(({ reads }) => reads)];
+function history(
+  context: CallContext,
+  shown: string[],
+  targets: ResolvedPath[],
+  read: () => Promise<string>,
+): ToolAction {
+  const touches: Touch[] = ["readHistory", ...targets.flatMap(({ reads }) => reads)];
   const run = async (): Promise<{ text: string }> => ({ text: (await read()) || "Nothing to show." });
-  return { ...showingGit(scene, "Read this from git?", shown), touches, repeatable: true, run };
+  return { ...showingGit(context, "Read this from git?", shown), touches, repeatable: true, run };
 }
 
 /** A patch without the dotfiles and ignored files that the call did not name. */
 async function filteredPatch(
-  scene: Scene,
+  context: CallContext,
   command: string[],
-  { places, pathspecs }: GitPaths,
+  { targets, pathspecs }: GitPaths,
 ): Promise<string> {
-  const { project } = scene;
+  const { project } = context;
   const base = [...command, ...PLAIN_DIFF, "--relative"];
-  const names = splitNames(await readGit(scene, [...base, "--name-only", "-z", "--", ...pathspecs]));
+  const names = splitNames(await readGit(context, [...base, "--name-only", "-z", "--", ...pathspecs]));
   const classes = await project.classify(names.map((name) => join(project.root, name)));
   const withheld = names.filter((name, index) => {
-    const covering = places.filter(({ given }) => isInside(given, join(project.root, name)));
+    const covering = targets.filter(({ given }) => isInside(given, join(project.root, name)));
     const allowed = covering.flatMap(({ reads }) => reads);
     return !maySee(allowed, classes[index] ?? "forbidden");
   });
@@ -49,14 +55,14 @@ async function filteredPatch(
     );
   }
   const excluded = withheld.map((name) => `:(exclude,literal)${name}`);
-  const patch = await readGit(scene, [...base, "--", ...pathspecs, ...excluded]);
+  const patch = await readGit(context, [...base, "--", ...pathspecs, ...excluded]);
   if (withheld.length === 0) return patch;
   return `${patch}[Left out: ${withheld.slice(0, 50).join(", ")}. Naming one in paths asks the owner.]`;
 }
 
-export const gitStatus = builtin(z.strictObject({}), async (_, scene) => {
+export const gitStatus = builtin(z.strictObject({}), async (_, context) => {
   const args = ["status", "--short", "--branch", "--no-renames", "--ignore-submodules=dirty", "--", "."];
-  return history(scene, ["status"], [], () => readGit(scene, ["-c", "color.status=false", ...args]));
+  return history(context, ["status"], [], () => readGit(context, ["-c", "color.status=false", ...args]));
 });
 
 export const gitDiff = builtin(
@@ -66,14 +72,14 @@ export const gitDiff = builtin(
     to: refField.optional().describe("With from: compare two commits"),
     paths: pathsField,
   }),
-  async ({ staged, from, to, paths }, scene) => {
+  async ({ staged, from, to, paths }, context) => {
     if (to && (!from || staged))
       throw new Refusal("invalid_input", "to: give it with from, and without staged.");
-    const within = await gitPaths(scene, paths);
+    const within = await gitPaths(context, paths);
     const command = ["diff", ...(staged ? ["--cached"] : [])];
     const refs = [from, to].flatMap((ref) => ref ?? []);
-    return history(scene, [...command, ...refs, "--", ...within.names], within.places, () =>
-      filteredPatch(scene, [...command, ...refs.map(asCommit)], within),
+    return history(context, [...command, ...refs, "--", ...within.names], within.targets, () =>
+      filteredPatch(context, [...command, ...refs.map(asCommit)], within),
     );
   },
 );
@@ -86,13 +92,13 @@ export const gitLog = builtin(
     skip: z.int().min(0).default(0),
     paths: pathsField,
   }),
-  async ({ ref, notIn, limit, skip, paths }, scene) => {
-    const { places, names, pathspecs } = await gitPaths(scene, paths);
+  async ({ ref, notIn, limit, skip, paths }, context) => {
+    const { targets, names, pathspecs } = await gitPaths(context, paths);
     const range = [asCommit(ref), ...(notIn ? [`^${asCommit(notIn)}`] : [])];
     const options = ["--format=%h %as %an%d %s", "--no-color", `--max-count=${limit}`, `--skip=${skip}`];
     const only = names.length > 0 ? pathspecs : [];
-    return history(scene, ["log", ref, "--", ...names], places, () =>
-      readGit(scene, ["log", ...options, ...range, "--", ...only]),
+    return history(context, ["log", ref, "--", ...names], targets, () =>
+      readGit(context, ["log", ...options, ...range, "--", ...only]),
     );
   },
 );
@@ -103,19 +109,19 @@ export const gitShow = builtin(
     file: pathField.optional().describe("Show this file as it was in the commit, in place of the patch"),
     paths: pathsField,
   }),
-  async ({ ref, file, paths }, scene) => {
-    const within = await gitPaths(scene, file ? [file] : paths);
+  async ({ ref, file, paths }, context) => {
+    const within = await gitPaths(context, file ? [file] : paths);
     const commit = asCommit(ref);
     if (file) {
       const name = `./${within.names[0]}`;
-      return history(scene, ["show", `${ref}:${name}`], within.places, () =>
-        readGit(scene, ["cat-file", "blob", `${commit}:${name}`]),
+      return history(context, ["show", `${ref}:${name}`], within.targets, () =>
+        readGit(context, ["cat-file", "blob", `${commit}:${name}`]),
       );
     }
-    return history(scene, ["show", ref, "--", ...within.names], within.places, async () => {
-      const heading = await readGit(scene, ["log", "-1", "--format=medium", "--no-color", commit, "--"]);
+    return history(context, ["show", ref, "--", ...within.names], within.targets, async () => {
+      const heading = await readGit(context, ["log", "-1", "--format=medium", "--no-color", commit, "--"]);
       const show = ["show", "--format=", "--diff-merges=first-parent", commit];
-      return `${heading}\n${await filteredPatch(scene, show, within)}`;
+      return `${heading}\n${await filteredPatch(context, show, within)}`;
     });
   },
 );
@@ -127,12 +133,12 @@ export const gitBlame = builtin(
     fromLine: z.int().min(1).optional(),
     toLine: z.int().min(1).optional(),
   }),
-  async ({ path, ref, fromLine, toLine }, scene) => {
-    const { places, names } = await gitPaths(scene, [path]);
+  async ({ path, ref, fromLine, toLine }, context) => {
+    const { targets, names } = await gitPaths(context, [path]);
     const lines = fromLine || toLine ? [`-L${fromLine ?? 1},${toLine ?? ""}`] : [];
     const target = [...lines, ...(ref ? [asCommit(ref)] : []), "--", `./${names[0]}`];
-    return history(scene, ["blame", ...target], places, () =>
-      readGit(scene, ["blame", "--no-textconv", "--date=short", ...target]),
+    return history(context, ["blame", ...target], targets, () =>
+      readGit(context, ["blame", "--no-textconv", "--date=short", ...target]),
     );
   },
 );

@@ -3,27 +3,28 @@ import { join } from "node:path";
 import * as z from "zod";
 import { Refusal } from "../../../../shared/http/errors.ts";
 import { splitNames } from "../../../platform/git/git.ts";
-import { type Action, builtin, type Scene } from "../action.ts";
+import { builtin, type ToolAction } from "../action.ts";
+import type { CallContext } from "../call-context.ts";
 import { resultOf } from "../commands/process.ts";
-import { reading } from "../paths/classes.ts";
+import { READ_TOUCH } from "../paths/classes.ts";
 import { pathField } from "./files.ts";
 import { gitPaths, PLAIN_DIFF, readGit, repositoryOf, runGit, showingGit } from "./git-command.ts";
 
 const MOST_STAGED = 2000;
 
-function changingGit(scene: Scene, question: string, args: string[]): Action {
-  const run: Action["run"] = async () =>
-    resultOf(await runGit(scene, ["--literal-pathspecs", ...args], "write"));
-  return { ...showingGit(scene, question, args), touches: ["writeGit"], run };
+function changingGit(context: CallContext, question: string, args: string[]): ToolAction {
+  const run: ToolAction["run"] = async () =>
+    resultOf(await runGit(context, ["--literal-pathspecs", ...args], "write"));
+  return { ...showingGit(context, question, args), touches: ["writeGit"], run };
 }
 
 /** A folder is spelled out, so that the card names every file and a later one is not swept in. */
 export const gitAdd = builtin(
   z.strictObject({ paths: z.array(pathField).min(1).max(200) }),
-  async (input, scene) => {
-    const { project } = scene;
-    const { pathspecs } = await gitPaths(scene, input.paths);
-    const unstaged = await readGit(scene, [
+  async (input, context) => {
+    const { project } = context;
+    const { pathspecs } = await gitPaths(context, input.paths);
+    const unstaged = await readGit(context, [
       "diff",
       ...PLAIN_DIFF,
       "--relative",
@@ -32,7 +33,7 @@ export const gitAdd = builtin(
       "--",
       ...pathspecs,
     ]);
-    const untracked = await readGit(scene, [
+    const untracked = await readGit(context, [
       "ls-files",
       "-z",
       "--others",
@@ -47,10 +48,10 @@ export const gitAdd = builtin(
       throw new Refusal("not_found", "Those paths hold no unstaged change. See gitStatus.");
     if (names.length > MOST_STAGED)
       throw new Refusal("too_large", `That is ${names.length} files. Name fewer.`);
-    await refuseFiltered(scene, names);
+    await refuseFiltered(context, names);
 
-    const action = changingGit(scene, "Stage these changes?", ["add", "--", ...names]);
-    const reads = classes.flatMap((each) => (each === "forbidden" ? [] : reading[each]));
+    const action = changingGit(context, "Stage these changes?", ["add", "--", ...names]);
+    const reads = classes.flatMap((each) => (each === "forbidden" ? [] : READ_TOUCH[each]));
     const binding = names.map((name) => {
       const stats = lstatSync(join(project.root, name), { throwIfNoEntry: false, bigint: true });
       return `${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
@@ -60,9 +61,9 @@ export const gitAdd = builtin(
 );
 
 /** Filters never run here, so a file that Git LFS or git-crypt manages would be stored raw. */
-async function refuseFiltered(scene: Scene, names: string[]): Promise<void> {
+async function refuseFiltered(context: CallContext, names: string[]): Promise<void> {
   const args = ["check-attr", "-z", "--stdin", "filter"];
-  const fields = (await repositoryOf(scene).git.text(args, { input: names.join("\0") })).split("\0");
+  const fields = (await repositoryOf(context).git.text(args, { input: names.join("\0") })).split("\0");
   const filtered = names.find((_, index) => !["unspecified", "unset"].includes(fields[index * 3 + 2] ?? ""));
   if (filtered) {
     throw new Refusal(
@@ -79,13 +80,13 @@ const message = z
   .max(20_000)
   .refine((text) => !text.includes("\0"), "expected text without NUL characters");
 
-export const gitCommit = builtin(z.strictObject({ message }), async (input, scene) => {
+export const gitCommit = builtin(z.strictObject({ message }), async (input, context) => {
   const staged = ["diff", "--cached", ...PLAIN_DIFF, "--no-relative"];
-  const patch = await readGit(scene, [...staged, "--full-index"]);
+  const patch = await readGit(context, [...staged, "--full-index"]);
   if (patch === "") throw new Refusal("conflict", "Nothing is staged. Stage the changes first.");
-  const { git } = repositoryOf(scene);
+  const { git } = repositoryOf(context);
   const branch = (await git.line("symbolic-ref", "--quiet", "--short", "HEAD")) ?? "a detached HEAD";
-  const action = changingGit(scene, `Commit to ${branch}?`, ["commit", `--message=${input.message}`]);
+  const action = changingGit(context, `Commit to ${branch}?`, ["commit", `--message=${input.message}`]);
   return {
     ...action,
     detail: `$ ${action.detail}\n\n${patch.replace(/^index \w+\.\.\w+.*\n/gm, "")}`,
@@ -101,6 +102,6 @@ export const gitBranch = builtin(
       .max(200)
       .regex(/^\w[\w./-]*$/, "expected a name such as fix/login"),
   }),
-  async ({ name }, scene) =>
-    changingGit(scene, "Start a branch?", ["switch", "--no-track", `--create=${name}`]),
+  async ({ name }, context) =>
+    changingGit(context, "Start a branch?", ["switch", "--no-track", `--create=${name}`]),
 );

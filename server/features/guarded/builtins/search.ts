@@ -5,17 +5,18 @@ import type { Touch } from "../../../../shared/features/guarded.ts";
 import { hasCode, messageOf, Refusal } from "../../../../shared/http/errors.ts";
 import { startOf } from "../../../../shared/text/clip.ts";
 import { decodeText, isBinary } from "../../../platform/files/text.ts";
-import { builtin, looking, type Scene } from "../action.ts";
+import { builtin, readOnlyAction } from "../action.ts";
+import type { CallContext } from "../call-context.ts";
 import { maySee } from "../paths/classes.ts";
-import { kindAt, type Place, type Project } from "../paths/project.ts";
+import { kindAt, type Project, type ResolvedPath } from "../paths/project.ts";
 import { readRegular } from "../paths/regular-file.ts";
-import { type Entry, nameIn, walk } from "../paths/walk.ts";
+import { nameIn, type WalkEntry, walk } from "../paths/walk.ts";
 import { pathField } from "./files.ts";
 
 const MOST_LISTED = 5000;
 const MOST_MATCHES = 500;
 const LONGEST_LINE = 300;
-const BREATH_MS = 10;
+const YIELD_EVERY_MS = 10;
 
 const scope = {
   path: pathField.default(".").describe("Where to look, from the project's root"),
@@ -25,41 +26,41 @@ const scope = {
 
 export const HIDDEN: Touch[] = ["readDotfiles", "readIgnored"];
 
-function touchesOf(place: Place, includeHidden: boolean): Touch[] {
-  return [...place.reads, ...(includeHidden ? HIDDEN : [])];
+function touchesOf(target: ResolvedPath, includeHidden: boolean): Touch[] {
+  return [...target.reads, ...(includeHidden ? HIDDEN : [])];
 }
 
 async function entriesUnder(
   project: Project,
-  place: Place,
+  target: ResolvedPath,
   touches: Touch[],
   depth: number,
-): Promise<Entry[]> {
-  if (kindAt(place.real) !== "folder") {
-    throw new Refusal("not_found", `${place.shown} is not a folder. List its parent to see what is there.`);
+): Promise<WalkEntry[]> {
+  if (kindAt(target.real) !== "folder") {
+    throw new Refusal("not_found", `${target.shown} is not a folder. List its parent to see what is there.`);
   }
-  const enter = (folder: Entry): boolean =>
-    folder.depth < depth && basename(folder.path) !== ".git" && maySee(touches, folder.found);
-  return (await walk(project, place.real, enter)).filter(({ found }) => found !== "forbidden");
+  const enter = (folder: WalkEntry): boolean =>
+    folder.depth < depth && basename(folder.path) !== ".git" && maySee(touches, folder.pathClass);
+  return (await walk(project, target.real, enter)).filter(({ pathClass }) => pathClass !== "forbidden");
 }
 
-function globFilter(place: Place, glob: string | undefined): (entry: Entry) => boolean {
+function globFilter(target: ResolvedPath, glob: string | undefined): (entry: WalkEntry) => boolean {
   if (!glob) return () => true;
   const pattern = new Bun.Glob(glob.includes("/") ? glob.replace(/^\.\//, "") : `**/${glob}`);
-  return ({ path }) => pattern.match(relative(place.real, path));
+  return ({ path }) => pattern.match(relative(target.real, path));
 }
 
 export const listFiles = builtin(
   z.strictObject({ ...scope, depth: z.int().min(1).optional().describe("Default: 2, or any with a glob") }),
   async ({ path, glob, includeHidden, depth = glob ? Infinity : 2 }, { project }) => {
-    const place = await project.locate(path);
-    const touches = touchesOf(place, includeHidden);
-    const what = `List ${place.shown}${includeHidden ? ", with dotfiles and ignored files" : ""}`;
-    return looking(what, touches, async () => {
-      const entries = (await entriesUnder(project, place, touches, depth)).filter(globFilter(place, glob));
-      const lines = entries.slice(0, MOST_LISTED).map(({ path: found, kind, found: kindOfPlace }) => {
+    const target = await project.locate(path);
+    const touches = touchesOf(target, includeHidden);
+    const what = `List ${target.shown}${includeHidden ? ", with dotfiles and ignored files" : ""}`;
+    return readOnlyAction(what, touches, async () => {
+      const entries = (await entriesUnder(project, target, touches, depth)).filter(globFilter(target, glob));
+      const lines = entries.slice(0, MOST_LISTED).map(({ path: found, kind, pathClass }) => {
         const name = nameIn(project, found) + (kind === "folder" ? "/" : "");
-        return maySee(touches, kindOfPlace) ? name : `${name}  [reading it asks the owner]`;
+        return maySee(touches, pathClass) ? name : `${name}  [reading it asks the owner]`;
       });
       if (entries.length > MOST_LISTED)
         lines.push(`[Of ${entries.length}. For the rest, list a deeper path.]`);
@@ -75,20 +76,22 @@ const searchInput = z.strictObject({
 });
 type Search = z.infer<typeof searchInput>;
 
-export const searchFiles = builtin(searchInput, async (input, scene) => {
-  const place = await scene.project.locate(input.path);
-  const touches = touchesOf(place, input.includeHidden);
+export const searchFiles = builtin(searchInput, async (input, context) => {
+  const target = await context.project.locate(input.path);
+  const touches = touchesOf(target, input.includeHidden);
   const matches = await matcherOf(input);
-  const where = place.shown + (input.includeHidden ? ", with dotfiles and ignored files," : "");
-  return looking(`Search ${where} for ${JSON.stringify(input.pattern)}`, touches, async () => {
-    const isOneFile = kindAt(place.real) === "file";
-    const entries = isOneFile ? [] : await entriesUnder(scene.project, place, touches, Infinity);
-    const readable = entries.filter(({ kind, found }) => kind === "file" && maySee(touches, found));
+  const where = target.shown + (input.includeHidden ? ", with dotfiles and ignored files," : "");
+  return readOnlyAction(`Search ${where} for ${JSON.stringify(input.pattern)}`, touches, async () => {
+    const isOneFile = kindAt(target.real) === "file";
+    const entries = isOneFile ? [] : await entriesUnder(context.project, target, touches, Infinity);
+    const readable = entries.filter(({ kind, pathClass }) => kind === "file" && maySee(touches, pathClass));
     const files = isOneFile
-      ? [place.real]
-      : readable.filter(globFilter(place, input.glob)).map(({ path }) => path);
-    const { lines, unread, binary } = await matchingLines(files, matches, scene);
-    const skipped = entries.filter(({ found }) => found !== "git" && !maySee(touches, found)).length;
+      ? [target.real]
+      : readable.filter(globFilter(target, input.glob)).map(({ path }) => path);
+    const { lines, unread, binary } = await matchingLines(files, matches, context);
+    const skipped = entries.filter(
+      ({ pathClass }) => pathClass !== "git" && !maySee(touches, pathClass),
+    ).length;
     const parts = [
       lines.join("\n") || "No matches.",
       skipped > 0 && `[${skipped} dotfiles or ignored paths were not searched.]`,
@@ -114,11 +117,11 @@ async function matcherOf({ pattern, ignoreCase }: Search): Promise<(line: string
 async function matchingLines(
   files: string[],
   matches: (line: string) => boolean,
-  { project, signal }: Scene,
+  { project, signal }: CallContext,
 ): Promise<{ lines: string[]; unread: number; binary: number }> {
   const found: string[] = [];
   const skipped = { unread: 0, binary: 0 };
-  let breathAt = 0;
+  let yieldAt = 0;
   for (const file of files) {
     const lines = linesOf(file);
     if (typeof lines === "string") {
@@ -126,10 +129,10 @@ async function matchingLines(
       continue;
     }
     for (const [index, line] of lines.entries()) {
-      if (performance.now() > breathAt) {
+      if (performance.now() > yieldAt) {
         await new Promise((resolve) => setImmediate(resolve));
         signal.throwIfAborted();
-        breathAt = performance.now() + BREATH_MS;
+        yieldAt = performance.now() + YIELD_EVERY_MS;
       }
       if (!matches(line)) continue;
       if (found.length === MOST_MATCHES)

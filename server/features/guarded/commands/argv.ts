@@ -3,18 +3,18 @@ import { Refusal } from "../../../../shared/http/errors.ts";
 import type { Value } from "../definitions/parameters.ts";
 import { type Argument, PLACEHOLDER } from "../definitions/tool-file.ts";
 
-export interface Filling {
+export interface TemplateValue {
   value: Value | undefined;
   /** It may be read as an option. */
-  isFree: boolean;
+  mayBeOption: boolean;
 }
 
-export function fillArguments(template: Argument[], fillings: Record<string, Filling>): string[] {
+export function fillArguments(template: Argument[], templateValues: Record<string, TemplateValue>): string[] {
   return template.flatMap((argument) => {
-    if (typeof argument === "string") return fill(argument, fillings);
-    const condition = fillings[argument.if]?.value;
+    if (typeof argument === "string") return fill(argument, templateValues);
+    const condition = templateValues[argument.if]?.value;
     const holds = condition !== false && wordsOf(condition).length > 0;
-    return holds ? fillArguments(argument.args, fillings) : [];
+    return holds ? fillArguments(argument.args, templateValues) : [];
   });
 }
 
@@ -23,15 +23,15 @@ function wordsOf(value: Value | undefined): string[] {
 }
 
 /** An argument is dropped if a value in it is missing, and repeated for each item of a list. */
-function fill(argument: string, fillings: Record<string, Filling>): string[] {
+function fill(argument: string, templateValues: Record<string, TemplateValue>): string[] {
   const [head = "", ...rest] = argument.split(PLACEHOLDER);
   let filled = [head];
   for (let index = 0; index < rest.length; index += 2) {
     const [name = "", after = ""] = rest.slice(index);
-    const { value, isFree } = fillings[name] ?? {};
+    const { value, mayBeOption } = templateValues[name] ?? {};
     const words = wordsOf(value);
     const leads = index === 0 && head === "";
-    if (leads && !isFree && words.some((word) => /^[-@+]/.test(word))) {
+    if (leads && !mayBeOption && words.some((word) => /^[-@+]/.test(word))) {
       throw new Refusal("invalid_input", `${name}: it may not begin with -, + or @, as an option does.`);
     }
     filled = filled.flatMap((start) => words.map((word) => start + word + after));

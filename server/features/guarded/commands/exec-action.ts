@@ -7,13 +7,14 @@ import { expandTilde } from "../../../platform/config/home.ts";
 import { isInside, realPathOf } from "../../../platform/files/confine.ts";
 import { isolatedEnvironment } from "../../../platform/git/repository.ts";
 import { findProgram } from "../../../platform/processes/programs.ts";
-import { type Action, enforcementIn, type Scene } from "../action.ts";
+import { enforcementIn, type ToolAction } from "../action.ts";
+import type { CallContext } from "../call-context.ts";
 import type { DeclaredTool } from "../definitions/catalog.ts";
 import { formatOf, type Values } from "../definitions/parameters.ts";
 import { argumentsOf, declaredTouches, type ExecHandler, parametersOf } from "../definitions/tool-file.ts";
 import { classOf } from "../paths/classes.ts";
-import type { Place, Project } from "../paths/project.ts";
-import { commandLine, type Filling, fillArguments } from "./argv.ts";
+import type { Project, ResolvedPath } from "../paths/project.ts";
+import { commandLine, fillArguments, type TemplateValue } from "./argv.ts";
 import { runInSandbox, SOURCE_WRITES } from "./in-sandbox.ts";
 import { resultOf, runProcess } from "./process.ts";
 import { commandEnvironment } from "./sandbox.ts";
@@ -24,38 +25,38 @@ export async function execAction(
   tool: DeclaredTool,
   handler: ExecHandler,
   values: Values,
-  scene: Scene,
-): Promise<Action> {
-  const { project, sandbox, memory } = scene;
+  context: CallContext,
+): Promise<ToolAction> {
+  const { project, sandbox, state } = context;
   const program = findProgram(handler.bin, project.root);
   if (!program) throw new Refusal("not_found", `${handler.bin} is not installed outside the project.`);
-  const { fillings, named } = await fillingsOf(tool, handler, values, project);
-  const args = fillArguments(argumentsOf(tool, handler), fillings);
+  const { templateValues, named } = await templateValuesOf(tool, handler, values, project);
+  const args = fillArguments(argumentsOf(tool, handler), templateValues);
   const declared = withImpliedReads(declaredTouches(tool));
   const line = commandLine([basename(handler.bin), ...args]);
   const runsCode = tool.executes !== "none";
-  const unrun = runsCode && !sandbox.works ? memory.get("unrun") : undefined;
+  const unrun = runsCode && !sandbox.works ? state.get("unrun") : undefined;
 
   return {
     summary: line,
     question: `Run ${tool.name}?`,
     detail: unrun ? `$ ${line}\n\nChanged by the agent since code last ran here:\n${unrun}` : line,
     detailFormat: unrun ? "diff" : "command",
-    touches: touchesBeforeRunning(tool, declared, named, scene),
+    touches: touchesBeforeRunning(tool, declared, named, context),
     enforcement: enforcementIn(sandbox),
     binding: [program, project.root],
     async run() {
-      const env = await environmentOf(tool, handler, program, scene);
+      const env = await environmentOf(tool, handler, program, context);
       const command = {
         argv: [program, ...args],
         cwd: project.root,
         env,
         timeoutSeconds: handler.timeoutSeconds,
       };
-      if (unrun) memory.set("unrun", "");
-      if (!sandbox.works) return resultOf(await runProcess(command, scene));
+      if (unrun) state.set("unrun", "");
+      if (!sandbox.works) return resultOf(await runProcess(command, context));
       const mounts = handler.mounts.flatMap(hostPath);
-      return runInSandbox(command, { touches: declared, named, outputs: tool.outputs, mounts }, scene);
+      return runInSandbox(command, { touches: declared, named, outputs: tool.outputs, mounts }, context);
     },
   };
 }
@@ -76,43 +77,51 @@ function withImpliedReads(touches: Touch[]): Touch[] {
   return [...touches, ...touches.flatMap((touch) => implied[touch] ?? [])];
 }
 
-function touchesBeforeRunning(tool: DeclaredTool, declared: Touch[], named: Place[], scene: Scene): Touch[] {
-  const { project, sandbox } = scene;
-  const reads = named.flatMap((place) => place.reads);
+function touchesBeforeRunning(
+  tool: DeclaredTool,
+  declared: Touch[],
+  named: ResolvedPath[],
+  context: CallContext,
+): Touch[] {
+  const { project, sandbox } = context;
+  const reads = named.flatMap((target) => target.reads);
   if (sandbox.works) return [...declared.filter((touch) => !SOURCE_WRITES.includes(touch)), ...reads];
   const writesSource = declared.some((touch) => SOURCE_WRITES.includes(touch));
-  const writes = writesSource ? named.flatMap((place) => place.writes) : [];
+  const writes = writesSource ? named.flatMap((target) => target.writes) : [];
   const outputIsSource = tool.outputs.some((name) => !project.outputs.includes(resolve(project.root, name)));
   return [...declared, ...reads, ...writes, ...(outputIsSource ? (["writeProject"] as const) : [])];
 }
 
-async function fillingsOf(
+async function templateValuesOf(
   tool: DeclaredTool,
   handler: ExecHandler,
   values: Values,
   project: Project,
-): Promise<{ fillings: Record<string, Filling>; named: Place[] }> {
-  const fillings: Record<string, Filling> = {};
-  const named: Place[] = [];
+): Promise<{ templateValues: Record<string, TemplateValue>; named: ResolvedPath[] }> {
+  const templateValues: Record<string, TemplateValue> = {};
+  const named: ResolvedPath[] = [];
   for (const [name, described] of Object.entries(parametersOf(tool).properties)) {
     const format = formatOf(described);
     const value = values[name];
     const words = value === undefined ? [] : [value].flat().map(String);
     if (format === "path") {
-      const places = await Promise.all(words.map(project.locate));
-      named.push(...places);
-      fillings[name] = { value: places.map((place) => asArgument(place, project)), isFree: false };
+      const targets = await Promise.all(words.map(project.locate));
+      named.push(...targets);
+      templateValues[name] = {
+        value: targets.map((target) => asArgument(target, project)),
+        mayBeOption: false,
+      };
       continue;
     }
-    const isFree = format === "flags" || !handler.args;
-    if (isFree) for (const word of words) refuseForbidden(word, project);
-    fillings[name] = { value, isFree };
+    const mayBeOption = format === "flags" || !handler.args;
+    if (mayBeOption) for (const word of words) refuseForbidden(word, project);
+    templateValues[name] = { value, mayBeOption };
   }
-  return { fillings, named };
+  return { templateValues, named };
 }
 
 /** With `./` before it, no name is taken for an option or a URL. */
-function asArgument({ real, shown }: Place, { root }: Project): string {
+function asArgument({ real, shown }: ResolvedPath, { root }: Project): string {
   return isInside(root, real) && shown !== "." ? `./${shown}` : shown;
 }
 
@@ -127,15 +136,15 @@ async function environmentOf(
   { reads, writes, network }: DeclaredTool,
   { env, passEnv, envFrom }: ExecHandler,
   program: string,
-  scene: Scene,
+  context: CallContext,
 ): Promise<Record<string, string>> {
-  const { root, repository } = scene.project;
+  const { root, repository } = context.project;
   const usesGit = reads.includes("history") || writes.includes("git");
   const passed = passEnv.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
   const own: Record<string, string> = { ...Object.fromEntries(passed), ...env };
   for (const [name, args] of Object.entries(envFrom)) {
     const lookup = { argv: [program, ...args], cwd: "/", env: { ...baseEnvironment(), ...own } };
-    const { code, stdout } = await runProcess({ ...lookup, timeoutSeconds: LOOKUP_SECONDS }, scene);
+    const { code, stdout } = await runProcess({ ...lookup, timeoutSeconds: LOOKUP_SECONDS }, context);
     if (code !== 0) {
       const line = commandLine([basename(program), ...args]);
       throw new Refusal("conflict", `\`${line}\` failed, so ${name} is unknown. Ask the owner to mend that.`);

@@ -3,13 +3,14 @@ import { mkdirSync, readdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import type { Touch } from "../../../../shared/features/guarded.ts";
 import { isInside } from "../../../platform/files/confine.ts";
-import type { Result, Scene } from "../action.ts";
-import type { Change } from "../changes.ts";
-import { hasDotSegment, maySee, writing } from "../paths/classes.ts";
+import type { ActionResult } from "../action.ts";
+import type { CallContext } from "../call-context.ts";
+import type { FileChange } from "../changes.ts";
+import { hasDotSegment, maySee, WRITE_TOUCH } from "../paths/classes.ts";
 import type { Project } from "../paths/project.ts";
-import { kindAt, type Place } from "../paths/project.ts";
-import { type Entry, walk } from "../paths/walk.ts";
-import { type Command, resultOf, runProcess } from "./process.ts";
+import { kindAt, type ResolvedPath } from "../paths/project.ts";
+import { type WalkEntry, walk } from "../paths/walk.ts";
+import { type ProcessSpec, resultOf, runProcess } from "./process.ts";
 import { confined, type Mount, topmost } from "./sandbox.ts";
 import { copyProject } from "./working-copy.ts";
 
@@ -22,11 +23,11 @@ const MOST_MASKS = 500;
 /** Where JavaScript tools insist on writing inside `node_modules`. */
 const TOOL_CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest-cache"];
 
-export interface Allowance {
+export interface DeclaredAccess {
   /** What the tool's file declares. */
   touches: Touch[];
   /** The paths in its arguments. */
-  named: Place[];
+  named: ResolvedPath[];
   /** Its build outputs, from the root. */
   outputs: string[];
   /** Further paths that it may read. */
@@ -43,34 +44,38 @@ const SETTINGS = [
   /^\.(flake8|pylintrc|coveragerc|(ruff|rustfmt|clippy)\.toml|mypy\.ini|golangci\.\w+|clang-(format|tidy))$/,
 ];
 
-interface View {
+interface ProjectView {
   /** Source: what a copy holds. */
-  shown: Entry[];
+  shown: WalkEntry[];
   /** Folders that it sees whole and as they are: dependencies and build outputs. */
-  lent: string[];
+  mounted: string[];
   /** Every topmost path that it may not see. Links are not among them, since they show only what is mounted. */
   hidden: string[];
 }
 
-export async function runInSandbox(command: Command, allowance: Allowance, scene: Scene): Promise<Result> {
-  const { project } = scene;
-  const { touches } = allowance;
+export async function runInSandbox(
+  command: ProcessSpec,
+  declared: DeclaredAccess,
+  context: CallContext,
+): Promise<ActionResult> {
+  const { project } = context;
+  const { touches } = declared;
   const writesSource = touches.some((touch) => SOURCE_WRITES.includes(touch));
-  const outputs = project.outputs.filter((path) => allowance.outputs.includes(relative(project.root, path)));
-  const guarded = allowance.named.filter(({ reads }) => reads.some((touch) => touch !== "readProject"));
+  const outputs = project.outputs.filter((path) => declared.outputs.includes(relative(project.root, path)));
+  const guarded = declared.named.filter(({ reads }) => reads.some((touch) => touch !== "readProject"));
   const named = guarded.map(({ real }) => real).filter((path) => ["file", "folder"].includes(kindAt(path)));
 
   const seesProject = writesSource || touches.includes("readProject");
   const view = seesProject ? await viewOf(project, touches, named) : undefined;
   const needsCopy = view && (writesSource || view.hidden.length > MOST_MASKS);
-  await using copy = needsCopy ? await copyProject(view.shown, scene) : undefined;
+  await using copy = needsCopy ? await copyProject(view.shown, context) : undefined;
   const caches = toolCachesIn(project, view);
   using _made = makeFolders([...outputs, ...caches]);
 
   const isShown = (path: string): boolean => view?.shown.some((entry) => entry.path === path) ?? false;
   const extras: Mount[] = [
-    ...[...allowance.mounts, ...named.filter((path) => !isShown(path))].map(readable),
-    ...(copy && view ? view.lent.map(readable) : []),
+    ...[...declared.mounts, ...named.filter((path) => !isShown(path))].map(readable),
+    ...(copy && view ? view.mounted.map(readable) : []),
     ...historyMounts(project, touches),
     ...caches.map((path): Mount => ({ access: "scratch", path })),
     ...outputs.map((path): Mount => ({ access: "write", path })),
@@ -78,8 +83,8 @@ export async function runInSandbox(command: Command, allowance: Allowance, scene
   if (copy) makeMountPoints(copy.folder, project, extras);
   const mounts = [...projectMounts(project, view, copy?.folder, writesSource, extras), ...extras];
   const exit = await runProcess(
-    confined(command, { mounts, network: touches.includes("network") }, scene),
-    scene,
+    confined(command, { mounts, network: touches.includes("network") }, context),
+    context,
   );
 
   const result = resultOf(exit);
@@ -89,9 +94,9 @@ export async function runInSandbox(command: Command, allowance: Allowance, scene
   return withDeclaredChanges(result, changes, touches, project);
 }
 
-function toolCachesIn({ root }: Project, view: View | undefined): string[] {
+function toolCachesIn({ root }: Project, view: ProjectView | undefined): string[] {
   const modules = join(root, "node_modules");
-  const paths = view?.lent.includes(modules) ? TOOL_CACHES.map((name) => join(modules, name)) : [];
+  const paths = view?.mounted.includes(modules) ? TOOL_CACHES.map((name) => join(modules, name)) : [];
   return paths.filter((path) => ["folder", "nothing"].includes(kindAt(path)));
 }
 
@@ -101,7 +106,7 @@ function readable(path: string): Mount {
 
 function projectMounts(
   { root }: Project,
-  view: View | undefined,
+  view: ProjectView | undefined,
   copy: string | undefined,
   writable: boolean,
   extras: Mount[],
@@ -151,15 +156,15 @@ function limitsInWords(project: Project, touches: Touch[], outputs: string[]): s
 }
 
 async function withDeclaredChanges(
-  result: Result,
-  changes: Change[],
+  result: ActionResult,
+  changes: FileChange[],
   touches: Touch[],
   project: Project,
-): Promise<Result> {
+): Promise<ActionResult> {
   const classes = await project.classify(changes.map(({ path }) => path));
   const kept = changes.filter((_, index) => {
-    const found = classes[index] ?? "forbidden";
-    return found !== "forbidden" && found !== "git" && touches.includes(writing[found]);
+    const pathClass = classes[index] ?? "forbidden";
+    return pathClass !== "forbidden" && pathClass !== "git" && touches.includes(WRITE_TOUCH[pathClass]);
   });
   const dropped = changes.filter((change) => !kept.includes(change)).map(({ path }) => path);
   const notes = [
@@ -171,22 +176,22 @@ async function withDeclaredChanges(
 }
 
 /** `named` are paths that the call was allowed to read, whatever their class. */
-async function viewOf(project: Project, touches: Touch[], named: string[]): Promise<View> {
-  function placeOf({ path, kind, found }: Entry): keyof View {
+async function viewOf(project: Project, touches: Touch[], named: string[]): Promise<ProjectView> {
+  function groupOf({ path, kind, pathClass }: WalkEntry): keyof ProjectView {
     const name = basename(path);
     // A socket in the project would be a way out.
-    if (found === "forbidden" || found === "git" || kind === "special") return "hidden";
-    if (kind === "folder" && (project.outputs.includes(path) || DEPENDENCIES.test(name))) return "lent";
+    if (pathClass === "forbidden" || pathClass === "git" || kind === "special") return "hidden";
+    if (kind === "folder" && (project.outputs.includes(path) || DEPENDENCIES.test(name))) return "mounted";
     const isSetting = kind === "file" && SETTINGS.some((pattern) => pattern.test(name));
     const isNamed = named.some((each) => isInside(each, path) && !hasDotSegment(each, path));
-    return maySee(touches, found) || isSetting || isNamed || kind === "link" ? "shown" : "hidden";
+    return maySee(touches, pathClass) || isSetting || isNamed || kind === "link" ? "shown" : "hidden";
   }
 
-  const view: View = { shown: [], lent: [], hidden: [] };
-  for (const entry of await walk(project, project.root, (folder) => placeOf(folder) === "shown")) {
-    const place = placeOf(entry);
-    if (place === "shown") view.shown.push(entry);
-    else if (entry.kind !== "link") view[place].push(entry.path);
+  const view: ProjectView = { shown: [], mounted: [], hidden: [] };
+  for (const entry of await walk(project, project.root, (folder) => groupOf(folder) === "shown")) {
+    const group = groupOf(entry);
+    if (group === "shown") view.shown.push(entry);
+    else if (entry.kind !== "link") view[group].push(entry.path);
   }
   return view;
 }

@@ -1,7 +1,8 @@
 // Runs one program to its end, with no input, and leaves nothing of it behind.
 import { endOf } from "../../../../shared/text/clip.ts";
 import { endProcessTree, treeOf, WORKER_VARIABLE } from "../../../platform/processes/process-tree.ts";
-import type { Result, Scene } from "../action.ts";
+import type { ActionResult } from "../action.ts";
+import type { CallContext } from "../call-context.ts";
 
 /** Of each end of the output. */
 const KEPT_CHARACTERS = 1_000_000;
@@ -13,7 +14,7 @@ const DRAIN_MS = 1000;
  */
 const START_WHEN_TOLD = ["/bin/sh", "-c", 'read -r _ && exec "$@" </dev/null', "sh"];
 
-export interface Command {
+export interface ProcessSpec {
   argv: string[];
   cwd: string;
   env: Record<string, string>;
@@ -32,8 +33,8 @@ export interface Exit {
 
 /** Throws the signal's reason if it aborts. */
 export async function runProcess(
-  { argv, cwd, env, timeoutSeconds }: Command,
-  { signal, onSpawn }: Pick<Scene, "signal" | "onSpawn">,
+  { argv, cwd, env, timeoutSeconds }: ProcessSpec,
+  { signal, onSpawn }: Pick<CallContext, "signal" | "onSpawn">,
 ): Promise<Exit> {
   signal.throwIfAborted();
   const mark = crypto.randomUUID();
@@ -70,7 +71,7 @@ export async function runProcess(
   return { code, stdout: stdout.text(), output: both.text(), overflowed: stdout.overflowed(), timedOutAfter };
 }
 
-export function resultOf({ code, output, timedOutAfter }: Exit): Result {
+export function resultOf({ code, output, timedOutAfter }: Exit): ActionResult {
   const ending = timedOutAfter
     ? `[It was ended after its limit of ${timedOutAfter} s. Run a smaller part.]`
     : `[Exit code ${code}]`;

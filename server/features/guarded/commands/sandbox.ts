@@ -4,10 +4,10 @@ import { basename, join } from "node:path";
 import { baseEnvironment } from "../../../agents/providers/environment.ts";
 import { isInside, realPathOf } from "../../../platform/files/confine.ts";
 import { searchPath } from "../../../platform/processes/programs.ts";
-import type { Scene } from "../action.ts";
+import type { CallContext } from "../call-context.ts";
 import { kindAt } from "../paths/project.ts";
 import { ISOLATION } from "../sandbox-status.ts";
-import type { Command } from "./process.ts";
+import type { ProcessSpec } from "./process.ts";
 import { NETWORK, SYSTEM, toolchainOf } from "./toolchain.ts";
 
 /** A deeper mount lies over a shallower one, whatever their order. */
@@ -19,7 +19,7 @@ export type Mount =
   /** An empty folder, whose content goes with the command. */
   | { access: "scratch"; path: string };
 
-export interface Reach {
+export interface SandboxAccess {
   mounts: Mount[];
   network: boolean;
 }
@@ -38,8 +38,12 @@ export function commandEnvironment(project: string, network: boolean): Record<st
 }
 
 /** The command as it is, where there is no sandbox. */
-export function confined(command: Command, { mounts, network }: Reach, scene: Scene): Command {
-  const { sandbox, project, scratch } = scene;
+export function confined(
+  command: ProcessSpec,
+  { mounts, network }: SandboxAccess,
+  context: CallContext,
+): ProcessSpec {
+  const { sandbox, project, scratch } = context;
   if (!sandbox.works) return command;
   const [program = ""] = command.argv;
   const home = command.env.HOME ?? "/tmp";
@@ -82,14 +86,14 @@ export function topmost(paths: string[]): string[] {
 
 /** Drops the mounts of forbidden places, and masks those places wherever another mount would show them. */
 function withoutForbidden(mounts: Mount[], forbidden: string[]): Mount[] {
-  const places = topmost(forbidden).filter((path) => ["file", "folder"].includes(kindAt(path)));
+  const forbiddenPaths = topmost(forbidden).filter((path) => ["file", "folder"].includes(kindAt(path)));
   return mounts.flatMap((mount): Mount[] => {
     if (mount.access === "mask" || mount.access === "scratch" || mount.from) return [mount];
     const real = realPathOf(mount.path);
-    if (!real || places.some((place) => isInside(place, real))) return [];
-    const shown = places
-      .filter((place) => isInside(real, place))
-      .map((place) => mount.path + place.slice(real.length));
+    if (!real || forbiddenPaths.some((each) => isInside(each, real))) return [];
+    const shown = forbiddenPaths
+      .filter((each) => isInside(real, each))
+      .map((each) => mount.path + each.slice(real.length));
     const isMasked = (path: string): boolean =>
       mounts.some(
         (each) => each.access === "mask" && isInside(mount.path, each.path) && isInside(each.path, path),

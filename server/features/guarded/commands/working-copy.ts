@@ -3,21 +3,24 @@ import { constants, readdirSync } from "node:fs";
 import { copyFile, mkdir, mkdtempDisposable, readlink, stat, symlink } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { Refusal } from "../../../../shared/http/errors.ts";
-import type { Scene } from "../action.ts";
-import type { Change } from "../changes.ts";
+import type { CallContext } from "../call-context.ts";
+import type { FileChange } from "../changes.ts";
 import { kindOf } from "../paths/project.ts";
 import { hashOf, LARGEST_FILE_BYTES, readRegular } from "../paths/regular-file.ts";
-import type { Entry } from "../paths/walk.ts";
+import type { WalkEntry } from "../paths/walk.ts";
 
 const MOST_CHANGES = 1000;
 
 export interface WorkingCopy extends AsyncDisposable {
   folder: string;
   /** What has become of its regular files. `mounted` are paths of the project that lay over the copy. */
-  changes(mounted: string[]): Promise<Change[]>;
+  changes(mounted: string[]): Promise<FileChange[]>;
 }
 
-export async function copyProject(entries: Entry[], { project, scratch }: Scene): Promise<WorkingCopy> {
+export async function copyProject(
+  entries: WalkEntry[],
+  { project, scratch }: CallContext,
+): Promise<WorkingCopy> {
   await mkdir(scratch, { recursive: true });
   const { path: folder, remove: dispose } = await mkdtempDisposable(join(scratch, "copy-"));
   const inCopy = (path: string): string => join(folder, relative(project.root, path));
@@ -28,7 +31,7 @@ export async function copyProject(entries: Entry[], { project, scratch }: Scene)
     return size > LARGEST_FILE_BYTES ? `${size} bytes at ${mtimeMs}` : hashOf(readRegular(path));
   }
 
-  async function copy({ path, kind }: Entry): Promise<void> {
+  async function copy({ path, kind }: WalkEntry): Promise<void> {
     if (kind === "folder") await mkdir(inCopy(path));
     if (kind === "link") await symlink(await readlink(path), inCopy(path));
     if (kind !== "file") return;
@@ -46,9 +49,9 @@ export async function copyProject(entries: Entry[], { project, scratch }: Scene)
     });
   }
 
-  async function changes(mounted: string[]): Promise<Change[]> {
+  async function changes(mounted: string[]): Promise<FileChange[]> {
     const present = new Set(filesUnder(project.root, mounted));
-    const found: Change[] = [];
+    const found: FileChange[] = [];
     for (const [path, basedOn] of originals) {
       if (!present.has(path) && !mounted.includes(path)) found.push({ path, basedOn });
     }

@@ -75,7 +75,7 @@ export function openCatalog(home: Home, toolsFolder = process.env.BECKON_TOOLS_D
     /** Those of the owner's files. Shipped ones are read only once a guarded conversation needs them. */
     problems: (): string[] => [...ownTools(), ...ownLoops()].flatMap(({ problem }) => problem ?? []),
     /** Every folder and file that defines something. */
-    places: (): string[] => [
+    definitionPaths: (): string[] => [
       SHIPPED,
       ...Object.values(ownFolders),
       ...[...ownTools(), ...ownLoops()].map(({ file }) => file),
@@ -141,7 +141,7 @@ function folderReader<T>(folder: string, source: Source, parse: Parse<T>): () =>
       ? readdirSync(folder).filter((name) => /^[^.].*\.json$/i.test(name))
       : [];
     const definitions = names.sort().map((name) => read(join(folder, name)));
-    return definitions.map((definition) => withoutTwin(definition, definitions));
+    return definitions.map((definition) => refuseDuplicate(definition, definitions));
   };
 }
 
@@ -149,10 +149,10 @@ function stemOf(file: string): string {
   return basename(file).slice(0, -".json".length);
 }
 
-function withoutTwin<T>(definition: Definition<T>, all: Definition<T>[]): Definition<T> {
-  const twin = all.find((other) => other !== definition && other.key === definition.key);
-  if (!twin) return definition;
-  const problem = `${definition.file} and ${twin.file} have the same name. Remove one.`;
+function refuseDuplicate<T>(definition: Definition<T>, all: Definition<T>[]): Definition<T> {
+  const duplicate = all.find((other) => other !== definition && other.key === definition.key);
+  if (!duplicate) return definition;
+  const problem = `${definition.file} and ${duplicate.file} have the same name. Remove one.`;
   return { ...definition, value: undefined, problem };
 }
 
@@ -176,13 +176,13 @@ export function watchCatalog(catalog: Catalog, onChange: (problems: string[]) =>
   }
 
   const watchers = Object.values(catalog.ownFolders).flatMap((folder) => {
-    const complain = (error: unknown): void =>
+    const logFailure = (error: unknown): void =>
       log(`Cannot watch ${folder}. Edits count from the next call`, error);
     try {
       mkdirSync(folder, { recursive: true });
-      return watch(folder, soon).on("error", complain);
+      return watch(folder, soon).on("error", logFailure);
     } catch (error) {
-      complain(error);
+      logFailure(error);
       return [];
     }
   });

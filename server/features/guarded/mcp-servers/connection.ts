@@ -8,7 +8,7 @@ import { baseEnvironment } from "../../../agents/providers/environment.ts";
 import type { McpServerConfig } from "../../../platform/config/toolbox.ts";
 import { VERSION } from "../../../platform/config/version.ts";
 import { findProgram } from "../../../platform/processes/programs.ts";
-import type { Result } from "../action.ts";
+import type { ActionResult } from "../action.ts";
 
 const LISTING = { timeout: 30_000 };
 const CALL_LIMIT_MS = 600_000;
@@ -41,7 +41,7 @@ export async function connect(settings: McpServerConfig, onClose: () => void) {
       } while (cursor && found.length < MOST_TOOLS);
       return found;
     },
-    async call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<Result> {
+    async call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<ActionResult> {
       const answer = await client.callTool({ name, arguments: input }, undefined, {
         signal,
         timeout: CALL_LIMIT_MS,

@@ -3,7 +3,7 @@ import { messageOf, Refusal } from "../../../../shared/http/errors.ts";
 import { log } from "../../../platform/config/log.ts";
 import type { McpServerConfig } from "../../../platform/config/toolbox.ts";
 import type { Store } from "../../../platform/store/store.ts";
-import type { Result } from "../action.ts";
+import type { ActionResult } from "../action.ts";
 import { LONGEST_TOOL_NAME } from "../definitions/tool-file.ts";
 import type { Connection, ServerTool } from "./connection.ts";
 
@@ -87,9 +87,9 @@ export function createMcpServers(
       if (mayRetry && !closed) return list(server, false);
       const remedy = `Check "mcpServers.${server}" in config.json.`;
       const problem = `The MCP server ${server} does not answer (${messageOf(error)}). ${remedy}`;
-      const isNews = !problems.has(server);
+      const isNewProblem = !problems.has(server);
       problems.set(server, problem);
-      if (isNews && !closed) onChange();
+      if (isNewProblem && !closed) onChange();
       throw new Refusal("conflict", problem);
     }
   }
@@ -116,7 +116,7 @@ export function createMcpServers(
       { server, listed }: McpTool,
       input: Record<string, unknown>,
       signal: AbortSignal,
-    ): Promise<Result> {
+    ): Promise<ActionResult> {
       try {
         return await (await connectionTo(server)).call(listed.name, input, signal);
       } catch (error) {

@@ -29,7 +29,7 @@ export function fold(name: string): string {
 
 export function classOf({ root, forbidden, outputs }: Layout, path: string, ignored: boolean): PathClass {
   const folded = fold(path);
-  if (forbidden.some((place) => isInside(fold(place), folded))) return "forbidden";
+  if (forbidden.some((each) => isInside(fold(each), folded))) return "forbidden";
   if (!isInside(root, path)) return "outside";
   if (segmentsOf(root, path).includes(".git")) return "git";
   if (hasDotSegment(root, path)) return "dotfile";
@@ -56,7 +56,7 @@ export function isManifest(path: string): boolean {
 
 export type Reachable = Exclude<PathClass, "forbidden">;
 
-export const reading: Record<Reachable, Touch> = {
+export const READ_TOUCH: Record<Reachable, Touch> = {
   outside: "readOutside",
   git: "readDotfiles",
   dotfile: "readDotfiles",
@@ -65,7 +65,7 @@ export const reading: Record<Reachable, Touch> = {
   project: "readProject",
 };
 
-export const writing: Record<Reachable, Touch> = {
+export const WRITE_TOUCH: Record<Reachable, Touch> = {
   outside: "writeOutside",
   git: "writeGit",
   dotfile: "writeDotfiles",
@@ -75,6 +75,9 @@ export const writing: Record<Reachable, Touch> = {
 };
 
 /** Whether a call that was allowed these touches may see a path that it came across. */
-export function maySee(touches: Touch[], found: PathClass): boolean {
-  return found !== "forbidden" && (reading[found] === "readProject" || touches.includes(reading[found]));
+export function maySee(touches: Touch[], pathClass: PathClass): boolean {
+  return (
+    pathClass !== "forbidden" &&
+    (READ_TOUCH[pathClass] === "readProject" || touches.includes(READ_TOUCH[pathClass]))
+  );
 }

@@ -16,13 +16,13 @@ import {
   isManifest,
   type Layout,
   type PathClass,
+  READ_TOUCH,
   type Reachable,
-  reading,
-  writing,
+  WRITE_TOUCH,
 } from "./classes.ts";
 
 /** A path that an agent named. */
-export interface Place {
+export interface ResolvedPath {
   /** Absolute, with its links as they were given. */
   given: string;
   real: string;
@@ -37,7 +37,7 @@ export interface Project extends Layout {
   gitProblem?: string;
   repository?: Repository;
   /** Refuses what is forbidden, dangling or disguised. */
-  locate(path: string): Promise<Place>;
+  locate(path: string): Promise<ResolvedPath>;
   /** For absolute paths that were found, not given. It follows no links. */
   classify(paths: string[]): Promise<PathClass[]>;
 }
@@ -58,7 +58,7 @@ export async function openProject(facts: ProjectFacts): Promise<Project> {
   const { root, forbidden } = facts;
   const everIgnored = new Set(facts.everIgnored.map((name) => join(root, name)));
   const { repository, gitProblem } = await tryRepository(root);
-  const layout: Layout = { root, forbidden, outputs: await trueOutputs(facts, repository) };
+  const layout: Layout = { root, forbidden, outputs: await untrackedOutputs(facts, repository) };
   if (classOf(layout, root, false) === "forbidden") throw new Refusal("forbidden", `${root} ${FORBIDDEN}`);
 
   function wasIgnored(path: string): boolean {
@@ -78,7 +78,7 @@ export async function openProject(facts: ProjectFacts): Promise<Project> {
     return paths.map((path) => classOf(layout, path, ignored.has(path)));
   }
 
-  async function locate(path: string): Promise<Place> {
+  async function locate(path: string): Promise<ResolvedPath> {
     if (INVISIBLE.test(path)) {
       throw new Refusal("invalid_input", "That path has a control or invisible character. Use a plain name.");
     }
@@ -94,8 +94,8 @@ export async function openProject(facts: ProjectFacts): Promise<Project> {
       given,
       real,
       shown: isInside(root, real) ? relative(root, real) || "." : real,
-      reads: [...new Set(classes.map((each) => reading[each]))],
-      writes: [...new Set([...classes.map((each) => writing[each]), ...manifest])],
+      reads: [...new Set(classes.map((each) => READ_TOUCH[each]))],
+      writes: [...new Set([...classes.map((each) => WRITE_TOUCH[each]), ...manifest])],
     };
   }
 
@@ -112,7 +112,7 @@ async function tryRepository(root: string): Promise<Pick<Project, "repository" |
 }
 
 /** A folder that holds tracked files is source, whatever a tool calls it, and a link may lead anywhere. */
-async function trueOutputs({ root, outputs }: ProjectFacts, repository?: Repository): Promise<string[]> {
+async function untrackedOutputs({ root, outputs }: ProjectFacts, repository?: Repository): Promise<string[]> {
   const present = outputs.filter((name) => kindAt(join(root, name)) !== "nothing");
   const args = ["ls-files", "-z", "--", ...present];
   const tracked = present.length > 0 && repository ? splitNames(await repository.git.text(args)) : [];
@@ -122,19 +122,19 @@ async function trueOutputs({ root, outputs }: ProjectFacts, repository?: Reposit
     .filter((path) => beforeAnyLink(root, path) === path && ["folder", "nothing"].includes(kindAt(path)));
 }
 
-export type Kind = "file" | "folder" | "link" | "special" | "nothing";
+export type FileKind = "file" | "folder" | "link" | "special" | "nothing";
 
 export function kindOf(entry: {
   isFile(): boolean;
   isDirectory(): boolean;
   isSymbolicLink(): boolean;
-}): Kind {
+}): FileKind {
   if (entry.isFile()) return "file";
   if (entry.isDirectory()) return "folder";
   return entry.isSymbolicLink() ? "link" : "special";
 }
 
-export function kindAt(path: string): Kind {
+export function kindAt(path: string): FileKind {
   try {
     return kindOf(lstatSync(path));
   } catch (error) {

@@ -3,14 +3,14 @@ import { join, relative } from "node:path";
 import { hasCode, Refusal } from "../../../../shared/http/errors.ts";
 import { isInside } from "../../../platform/files/confine.ts";
 import { hasDotSegment, type PathClass } from "./classes.ts";
-import { type Kind, kindOf, type Project } from "./project.ts";
+import { type FileKind, kindOf, type Project } from "./project.ts";
 
 const MOST_ENTRIES = 300_000;
 
-export interface Entry {
+export interface WalkEntry {
   path: string;
-  kind: Kind;
-  found: PathClass;
+  kind: FileKind;
+  pathClass: PathClass;
   /** 1 for what lies directly in the first folder. */
   depth: number;
 }
@@ -19,10 +19,10 @@ export interface Entry {
 export async function walk(
   project: Project,
   from: string,
-  enter: (folder: Entry) => boolean,
-): Promise<Entry[]> {
+  enter: (folder: WalkEntry) => boolean,
+): Promise<WalkEntry[]> {
   if (project.gitProblem) throw new Refusal("conflict", project.gitProblem);
-  const entries: Entry[] = [];
+  const entries: WalkEntry[] = [];
   let folders = [from];
   // A level at a time, so that git is asked once for each.
   for (let depth = 1; folders.length > 0; depth++) {
@@ -33,20 +33,25 @@ export async function walk(
     const classes = await project.classify(children.map(({ path }) => path));
     folders = [];
     for (const [index, child] of children.entries()) {
-      const entry = { ...child, depth, found: refined(project, child.path, classes[index] ?? "forbidden") };
+      const entry = {
+        ...child,
+        depth,
+        pathClass: refined(project, child.path, classes[index] ?? "forbidden"),
+      };
       entries.push(entry);
-      if (entry.kind === "folder" && entry.found !== "forbidden" && enter(entry)) folders.push(entry.path);
+      if (entry.kind === "folder" && entry.pathClass !== "forbidden" && enter(entry))
+        folders.push(entry.path);
     }
   }
   return entries.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
 /** Leave to read a folder outside the project is not leave to read the dotfiles in it. */
-function refined({ root }: Project, path: string, found: PathClass): PathClass {
-  return found === "outside" && hasDotSegment(root, path) ? "dotfile" : found;
+function refined({ root }: Project, path: string, pathClass: PathClass): PathClass {
+  return pathClass === "outside" && hasDotSegment(root, path) ? "dotfile" : pathClass;
 }
 
-async function childrenOf(folder: string): Promise<{ path: string; kind: Kind }[]> {
+async function childrenOf(folder: string): Promise<{ path: string; kind: FileKind }[]> {
   try {
     const children = await readdir(folder, { withFileTypes: true });
     return children.map((child) => ({ path: join(folder, child.name), kind: kindOf(child) }));
@@ -59,8 +64,10 @@ async function childrenOf(folder: string): Promise<{ path: string; kind: Kind }[
 /** The topmost ignored paths, from the root. */
 export async function ignoredNow(project: Project): Promise<string[]> {
   if (!project.repository) return [];
-  const entries = await walk(project, project.root, ({ found }) => found === "project");
-  return entries.filter(({ found }) => found === "ignored").map(({ path }) => relative(project.root, path));
+  const entries = await walk(project, project.root, ({ pathClass }) => pathClass === "project");
+  return entries
+    .filter(({ pathClass }) => pathClass === "ignored")
+    .map(({ path }) => relative(project.root, path));
 }
 
 export function nameIn({ root }: Project, path: string): string {

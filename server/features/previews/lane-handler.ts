@@ -1,17 +1,23 @@
 // Finds which preview a request to the lane is for, and whether it may have it.
 import { log } from "../../platform/config/log.ts";
 import type { Bounds } from "../../platform/files/confine.ts";
-import { enter, hasEntered, isFromAnotherPage, isWorkerScript, letLinksPass } from "./borrowed.ts";
 import { serveFolder } from "./folder.ts";
-import type { Guest } from "./headers.ts";
+import type { Visit } from "./headers.ts";
 import { LINK_PATH, originAtHost, readLink, tokenInHost, wildcardOf } from "./origins.ts";
 import { pages } from "./pages.ts";
+import {
+  hasAccessCookie,
+  isFromAnotherPage,
+  isWorkerScript,
+  openLink,
+  withLinkBypass,
+} from "./pooled-origin.ts";
 import type { Ports } from "./ports.ts";
 import { proxy } from "./proxy.ts";
 import type { OpenPreview } from "./registry.ts";
 import { proxySocket, type SocketPair } from "./sockets.ts";
 
-export interface ReceptionOptions {
+export interface LaneHandlerOptions {
   origins(): string[];
   funnel: boolean;
   previews(): OpenPreview[];
@@ -26,26 +32,26 @@ type Server = Bun.Server<SocketPair>;
  * them all, the relay could not send a push notification.
  */
 const MOST_REQUESTS = 200;
-const PATIENCE_MS = 10_000;
-const LOOK_EVERY_MS = 20;
+const QUEUE_TIMEOUT_MS = 10_000;
+const POLL_MS = 20;
 
 /** The handler gives nothing for a request that has become a WebSocket. */
-export function createReception(
-  options: ReceptionOptions,
+export function createLaneHandler(
+  options: LaneHandlerOptions,
 ): (request: Request, server: Server) => Promise<Response | undefined> {
   const { previews, ports, boundsOf } = options;
-  const untilRoom = createTurnstile();
+  const waitForRoom = createRequestLimiter();
 
-  function underWildcard(request: Request, wildcard: string): Guest | Response {
+  function underWildcard(request: Request, wildcard: string): Visit | Response {
     const token = hostsOf(request)
       .map((host) => tokenInHost(wildcard, host))
       .find(Boolean);
     const preview = previews().find((each) => each.token === token);
     if (!preview) return pages.unknown();
-    return { request, preview, origin: wildcard.replace("*", preview.token), borrowed: false };
+    return { request, preview, origin: wildcard.replace("*", preview.token), pooled: false };
   }
 
-  function atBorrowedOrigin(request: Request, origins: string[]): Guest | Response {
+  function atPooledOrigin(request: Request, origins: string[]): Visit | Response {
     const named = hostsOf(request)
       .map((host) => originAtHost(origins, host))
       .find(Boolean);
@@ -53,29 +59,29 @@ export function createReception(
     const preview = origin && previews().find((each) => each.origin === origin);
     if (!origin || !preview) return pages.unknown();
 
-    const guest = { request, preview, origin, borrowed: true };
+    const visit = { request, preview, origin, pooled: true };
     const url = new URL(request.url);
     if (url.pathname.startsWith(LINK_PATH)) {
       const { token, page } = readLink(url);
-      return token === preview.token ? enter(guest, page, previews()) : pages.unknown();
+      return token === preview.token ? openLink(visit, page, previews()) : pages.unknown();
     }
-    if (!hasEntered(guest)) return pages.unknown();
-    return isFromAnotherPage(guest) ? pages.foreign() : guest;
+    if (!hasAccessCookie(visit)) return pages.unknown();
+    return isFromAnotherPage(visit) ? pages.foreign() : visit;
   }
 
-  async function serve(guest: Guest, server: Server): Promise<Response | undefined> {
-    const { request, preview } = guest;
+  async function serve(visit: Visit, server: Server): Promise<Response | undefined> {
+    const { request, preview } = visit;
     // A stream of events may be silent for hours.
     server.timeout(request, 0);
     if (preview.dir === undefined && request.headers.get("upgrade")?.toLowerCase() === "websocket") {
-      return proxySocket(guest, preview.port, ports, server);
+      return proxySocket(visit, preview.port, ports, server);
     }
-    if (!(await untilRoom(server))) return pages.busy();
+    if (!(await waitForRoom(server))) return pages.busy();
     const respond = (): Promise<Response> =>
       preview.dir === undefined
-        ? proxy(guest, preview.port, ports)
-        : serveFolder(guest, preview.dir, boundsOf(preview.conversationId));
-    return guest.borrowed && isWorkerScript(request) ? letLinksPass(request, respond) : respond();
+        ? proxy(visit, preview.port, ports)
+        : serveFolder(visit, preview.dir, boundsOf(preview.conversationId));
+    return visit.pooled && isWorkerScript(request) ? withLinkBypass(request, respond) : respond();
   }
 
   return async (request, server) => {
@@ -83,7 +89,7 @@ export function createReception(
       if (request.headers.has("tailscale-funnel-request") && !options.funnel) return pages.notForFunnel();
       const origins = options.origins();
       const wildcard = wildcardOf(origins);
-      const found = wildcard ? underWildcard(request, wildcard) : atBorrowedOrigin(request, origins);
+      const found = wildcard ? underWildcard(request, wildcard) : atPooledOrigin(request, origins);
       return found instanceof Response ? found : await serve(found, server);
     } catch (error) {
       log("The preview lane could not answer a request", error);
@@ -101,13 +107,13 @@ function hostsOf({ headers }: Request): string[] {
  * The function resolves when a request may go on, or with false if there was no room in time.
  * It looks again and again because the server has no event for a response that has ended.
  */
-function createTurnstile(): (server: { pendingRequests: number }) => Promise<boolean> {
+function createRequestLimiter(): (server: { pendingRequests: number }) => Promise<boolean> {
   let waiting = 0;
   return async (server) => {
     const hasRoom = (): boolean => server.pendingRequests - waiting < MOST_REQUESTS;
-    const deadline = Date.now() + PATIENCE_MS;
+    const deadline = Date.now() + QUEUE_TIMEOUT_MS;
     waiting += 1;
-    while (!hasRoom() && Date.now() < deadline) await Bun.sleep(LOOK_EVERY_MS);
+    while (!hasRoom() && Date.now() < deadline) await Bun.sleep(POLL_MS);
     const mayPass = hasRoom();
     waiting -= 1;
     return mayPass;

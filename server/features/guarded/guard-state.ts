@@ -9,7 +9,7 @@ export interface Caller {
   planning: boolean;
 }
 
-interface Notes {
+interface StoredValues {
   /** What was ignored at the first call. */
   ignored: string[];
   /** The agent's changes since project code last ran, for the next card that would run it unconfined. */
@@ -17,16 +17,16 @@ interface Notes {
   caller: Caller;
 }
 
-export type Memory = ReturnType<typeof memoryOf>;
+export type GuardState = ReturnType<typeof guardStateOf>;
 
-export function memoryOf(store: Store, conversationId: string) {
+export function guardStateOf(store: Store, conversationId: string) {
   return {
-    get<Name extends keyof Notes>(name: Name): Notes[Name] | undefined {
+    get<Name extends keyof StoredValues>(name: Name): StoredValues[Name] | undefined {
       const sql = "SELECT value FROM guard_notes WHERE conversation_id = ? AND name = ?";
       const row = store.get<{ value: string }>(sql, conversationId, name);
       return row && JSON.parse(row.value);
     },
-    set<Name extends keyof Notes>(name: Name, value: Notes[Name]): void {
+    set<Name extends keyof StoredValues>(name: Name, value: StoredValues[Name]): void {
       store.run(
         "INSERT OR REPLACE INTO guard_notes VALUES (?, ?, ?)",
         conversationId,

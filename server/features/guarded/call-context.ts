@@ -6,14 +6,28 @@ import type { Home } from "../../platform/config/home.ts";
 import { logged } from "../../platform/config/log.ts";
 import { realPathOf } from "../../platform/files/confine.ts";
 import { checkFolder } from "../../platform/files/folders.ts";
+import type { ProcessTree } from "../../platform/processes/process-tree.ts";
 import type { Store } from "../../platform/store/store.ts";
-import type { Scene } from "./action.ts";
 import { topmost } from "./commands/sandbox.ts";
 import type { Catalog } from "./definitions/catalog.ts";
-import { memoryOf } from "./memory.ts";
-import { openProject } from "./paths/project.ts";
+import { type GuardState, guardStateOf } from "./guard-state.ts";
+import { openProject, type Project } from "./paths/project.ts";
 import { ignoredNow } from "./paths/walk.ts";
-import { mayCall, type Rights } from "./rights.ts";
+import { type LoopPermissions, mayCall } from "./permissions.ts";
+
+/** Where a call takes place. */
+export interface CallContext {
+  project: Project;
+  sandbox: SandboxStatus;
+  /** Beckon's folder for this project, for what a sandbox needs. It may not exist yet. */
+  scratch: string;
+  /** Holds what the owner has attached to this conversation. */
+  attachments: string;
+  state: GuardState;
+  /** Aborts at Stop. */
+  signal: AbortSignal;
+  onSpawn(tree: ProcessTree): void;
+}
 
 interface Needs {
   home: Home;
@@ -29,40 +43,48 @@ const remove = logged("clearing the sandbox's folder", (path: string) =>
   rmSync(path, { recursive: true, force: true }),
 );
 
-export function createScenes({ home, store, catalog, sandbox }: Needs) {
-  const scratches = join(home.root, "sandbox");
+export function createCallContexts({ home, store, catalog, sandbox }: Needs) {
+  const sandboxRoot = join(home.root, "sandbox");
 
   function forbidden(): string[] {
-    const places = [home.root, home.sockets, home.config, home.agents, ...catalog.places()];
+    const paths = [home.root, home.sockets, home.config, home.agents, ...catalog.definitionPaths()];
     // `/proc` holds the environment and memory of the relay and its agents.
-    return ["/proc", ...topmost(places.flatMap((path) => [path, realPathOf(path) ?? path]))];
+    return ["/proc", ...topmost(paths.flatMap((path) => [path, realPathOf(path) ?? path]))];
   }
 
   return {
-    async set(conversationId: string, rights: Rights): Promise<Omit<Scene, "signal" | "onSpawn">> {
-      checkFolder(rights.root);
-      const memory = memoryOf(store, conversationId);
+    async open(
+      conversationId: string,
+      permissions: LoopPermissions,
+    ): Promise<Omit<CallContext, "signal" | "onSpawn">> {
+      checkFolder(permissions.root);
+      const state = guardStateOf(store, conversationId);
       const tools = catalog
         .tools()
-        .flatMap(({ value }) => (value && mayCall(rights, value.name) ? value : []));
+        .flatMap(({ value }) => (value && mayCall(permissions, value.name) ? value : []));
       const outputs = [...new Set(tools.flatMap((tool) => tool.outputs))];
-      const everIgnored = memory.get("ignored");
-      const facts = { root: rights.root, forbidden: forbidden(), outputs, everIgnored: everIgnored ?? [] };
+      const everIgnored = state.get("ignored");
+      const facts = {
+        root: permissions.root,
+        forbidden: forbidden(),
+        outputs,
+        everIgnored: everIgnored ?? [],
+      };
       const project = await openProject(facts);
-      if (!everIgnored && !project.gitProblem) memory.set("ignored", await ignoredNow(project));
+      if (!everIgnored && !project.gitProblem) state.set("ignored", await ignoredNow(project));
       const attachments = join(home.uploads, conversationId);
       return {
         project,
-        memory,
+        state,
         attachments,
         sandbox: await sandbox(),
-        scratch: join(scratches, Bun.SHA256.hash(rights.root, "hex").slice(0, 16)),
+        scratch: join(sandboxRoot, Bun.SHA256.hash(permissions.root, "hex").slice(0, 16)),
       };
     },
     /** Removes the copies that an earlier relay left, and the caches of projects that have lain still. */
     recover(): void {
-      const folders = existsSync(scratches)
-        ? readdirSync(scratches).map((name) => join(scratches, name))
+      const folders = existsSync(sandboxRoot)
+        ? readdirSync(sandboxRoot).map((name) => join(sandboxRoot, name))
         : [];
       for (const folder of folders) {
         const paths = readdirSync(folder).map((name) => join(folder, name));

@@ -5,20 +5,20 @@ import { inWords } from "../../../shared/features/guarded.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { ApproveCall, Denial } from "../../core/approvals/approve-call.ts";
 import type { Grants } from "../../core/approvals/grants.ts";
-import type { Action, Result } from "./action.ts";
+import type { ActionResult, ToolAction } from "./action.ts";
 import { type Card, cardFor, fingerprintOf } from "./approval.ts";
 import type { Note } from "./call-log.ts";
 import type { Ruling } from "./policy.ts";
 
 /** An action as things stand now, and what the policy says of it. */
-export interface Judged {
+export interface EvaluatedAction {
   tool: { name: string; hash: string };
-  action: Action;
+  action: ToolAction;
   ruling: Ruling;
   planning: boolean;
 }
 
-export interface Passage {
+export interface ApprovalFlow {
   /** A call has one, or two if a command's changes are approved after it. */
   stage: "call" | "changes";
   context: ToolContext;
@@ -26,10 +26,10 @@ export interface Passage {
   grants: Grants;
   approveCall: ApproveCall;
   /** Nothing else touches the project until `use` is done. */
-  whileJudged<T>(use: (judged: Judged) => Promise<T>): Promise<T>;
+  withEvaluated<T>(use: (evaluated: EvaluatedAction) => Promise<T>): Promise<T>;
 }
 
-interface Shown {
+interface ShownCard {
   card: Card;
   fingerprint: string;
 }
@@ -37,33 +37,35 @@ interface Shown {
 const UNKNOWN =
   "The relay restarted while this ran, so its outcome is unknown. It was not run again. Look before you repeat it.";
 
-export async function pass(passage: Passage): Promise<Result> {
-  const { stage, context, note } = passage;
+export async function runWithApproval(flow: ApprovalFlow): Promise<ActionResult> {
+  const { stage, context, note } = flow;
   const { steps } = context;
-  const earlier = steps.get<Result>(`${stage} result`);
+  const earlier = steps.get<ActionResult>(`${stage} result`);
   if (earlier) return earlier;
   if (steps.get(`${stage} started`)) return { text: UNKNOWN, isError: true, wasNotRun: true };
 
   const shown =
-    steps.get<Shown>(`${stage} card`) ?? (await passage.whileJudged((judged) => begin(passage, judged)));
+    steps.get<ShownCard>(`${stage} card`) ??
+    (await flow.withEvaluated((evaluated) => begin(flow, evaluated)));
   if (!("card" in shown)) return shown;
 
   note({ decision: "asking" });
-  const consent = await passage.approveCall(context, stage, shown.card);
+  const consent = await flow.approveCall(context, stage, shown.card);
   if (!consent.allowed) {
     note({ decision: "denied", reason: consent.reason });
     return denial(consent);
   }
   note({ decision: "allowed" });
-  return passage.whileJudged((judged) => {
-    refuseIfForbidden(judged);
-    if (fingerprintOf(judged.action, judged.tool) === shown.fingerprint) return run(passage, judged.action);
+  return flow.withEvaluated((evaluated) => {
+    refuseIfForbidden(evaluated);
+    if (fingerprintOf(evaluated.action, evaluated.tool) === shown.fingerprint)
+      return run(flow, evaluated.action);
     const change = "What the owner approved has changed since the card was shown, so nothing was done.";
     throw new Refusal("conflict", `${change} Look again, then call again.`);
   });
 }
 
-export function denial({ message }: Denial): Result {
+export function denial({ message }: Denial): ActionResult {
   return {
     text: `Nothing was done. Do not try another way. ${message}`,
     isError: true,
@@ -71,25 +73,25 @@ export function denial({ message }: Denial): Result {
   };
 }
 
-async function begin(passage: Passage, judged: Judged): Promise<Result | Shown> {
-  const { stage, context, note, grants } = passage;
-  const { tool, action, ruling } = judged;
+async function begin(flow: ApprovalFlow, evaluated: EvaluatedAction): Promise<ActionResult | ShownCard> {
+  const { stage, context, note, grants } = flow;
+  const { tool, action, ruling } = evaluated;
   if (stage === "call")
     note({ summary: action.summary, enforcement: action.enforcement, decision: "passed" });
-  refuseIfForbidden(judged);
-  if (ruling.rule === "pass") return run(passage, action);
+  refuseIfForbidden(evaluated);
+  if (ruling.rule === "pass") return run(flow, action);
 
   const card = cardFor(action, ruling, tool);
   if (card.grant && grants.covers(context.conversationId, card.grant.key)) {
     note({ decision: "granted" });
-    return run(passage, action);
+    return run(flow, action);
   }
   const shown = { card, fingerprint: fingerprintOf(action, tool) };
   context.steps.set(`${stage} card`, shown);
   return shown;
 }
 
-function refuseIfForbidden({ ruling, planning }: Judged): void {
+function refuseIfForbidden({ ruling, planning }: EvaluatedAction): void {
   if (ruling.rule !== "deny") return;
   const forbidder = planning ? "plan mode" : "this loop";
   const remedy = planning ? "Finish and present your plan." : "Do not try another way.";
@@ -99,7 +101,7 @@ function refuseIfForbidden({ ruling, planning }: Judged): void {
   );
 }
 
-async function run({ stage, context, note }: Passage, action: Action): Promise<Result> {
+async function run({ stage, context, note }: ApprovalFlow, action: ToolAction): Promise<ActionResult> {
   if (action.repeatable) return action.run();
   context.steps.set(`${stage} started`, true);
   note({ outcome: "running" });

@@ -1,11 +1,11 @@
 // An origin from a list serves one preview after another, so its name is no secret. A cookie is the key.
 import { cookiesOfOthers, readCookies } from "./cookies.ts";
-import type { Guest } from "./headers.ts";
+import type { Visit } from "./headers.ts";
 import { isLocalOrigin, LINK_PATH } from "./origins.ts";
 import { pages } from "./pages.ts";
 import type { OpenPreview } from "./registry.ts";
 
-const KEY_LIFETIME_SECONDS = 400 * 24 * 3600;
+const COOKIE_LIFETIME_SECONDS = 400 * 24 * 3600;
 
 /** Runs before the worker's own listeners. It has no line break, so source maps still fit. */
 const PRELUDE =
@@ -13,14 +13,16 @@ const PRELUDE =
   `if (new URL(event.request.url).pathname.startsWith("${LINK_PATH}")) event.stopImmediatePropagation(); ` +
   "});";
 
-const WOULD_HIDE_THE_TEXT = ["accept-encoding", "if-modified-since", "if-none-match", "range"];
+const HEADERS_THAT_HIDE_THE_BODY = ["accept-encoding", "if-modified-since", "if-none-match", "range"];
 
-export function hasEntered({ request, origin, preview }: Guest): boolean {
-  return readCookies(request).some(({ name, value }) => name === keyName(origin) && value === preview.token);
+export function hasAccessCookie({ request, origin, preview }: Visit): boolean {
+  return readCookies(request).some(
+    ({ name, value }) => name === accessCookieName(origin) && value === preview.token,
+  );
 }
 
 /** Origins on one host share their cookies, so the key would open this preview to the scripts of the others. */
-export function isFromAnotherPage({ request: { headers }, origin }: Guest): boolean {
+export function isFromAnotherPage({ request: { headers }, origin }: Visit): boolean {
   const sender = headers.get("origin");
   if (sender !== null && sender !== "null" && sender !== origin) return true;
   const isForeign = headers.get("sec-fetch-site")?.endsWith("-site") ?? false;
@@ -28,14 +30,23 @@ export function isFromAnotherPage({ request: { headers }, origin }: Guest): bool
 }
 
 /** Answers the link. A browser that is new to this preview first drops what earlier ones left. */
-export function enter(guest: Guest, page: string, open: OpenPreview[]): Response {
-  const { request, origin, preview } = guest;
+export function openLink(visit: Visit, page: string, open: OpenPreview[]): Response {
+  const { request, origin, preview } = visit;
   const secure = origin.startsWith("https:");
   const headers = new Headers({ "cache-control": "no-store", "referrer-policy": "no-referrer" });
-  const key = { httpOnly: true, sameSite: "lax", secure, path: "/", maxAge: KEY_LIFETIME_SECONDS } as const;
-  headers.append("set-cookie", new Bun.Cookie(keyName(origin), preview.token, key).serialize());
+  const attributes = {
+    httpOnly: true,
+    sameSite: "lax",
+    secure,
+    path: "/",
+    maxAge: COOKIE_LIFETIME_SECONDS,
+  } as const;
+  headers.append(
+    "set-cookie",
+    new Bun.Cookie(accessCookieName(origin), preview.token, attributes).serialize(),
+  );
 
-  if (!hasEntered(guest)) {
+  if (!hasAccessCookie(visit)) {
     // Never "cookies": that would clear the whole site's, and the relay's with them.
     headers.set("clear-site-data", '"cache", "storage"');
     for (const name of cookiesOfOthers(request, open)) {
@@ -51,7 +62,7 @@ export function enter(guest: Guest, page: string, open: OpenPreview[]): Response
 }
 
 /** Cookies ignore ports, so the name holds the port. */
-function keyName(origin: string): string {
+function accessCookieName(origin: string): string {
   const { port, protocol } = new URL(origin);
   return `beckon-preview-${port || protocol.slice(0, -1)}`;
 }
@@ -65,11 +76,11 @@ export function isWorkerScript(request: Request): boolean {
  * worker outlives its preview, and one that answers every page from its cache would also answer the next
  * preview's link. The lane would then never get the chance to remove it.
  */
-export async function letLinksPass(
+export async function withLinkBypass(
   request: Request,
   respond: () => Response | Promise<Response>,
 ): Promise<Response> {
-  for (const name of WOULD_HIDE_THE_TEXT) request.headers.delete(name);
+  for (const name of HEADERS_THAT_HIDE_THE_BODY) request.headers.delete(name);
   const response = await respond();
   if (response.status !== 200 || response.headers.has("content-encoding")) return response;
   const headers = new Headers(response.headers);

@@ -6,10 +6,10 @@ import type { Config } from "../../platform/config/schema.ts";
 import type { Catalog } from "./definitions/catalog.ts";
 import { type Loop, whitelists } from "./definitions/loop-file.ts";
 import { snakeCase } from "./definitions/tool-file.ts";
-import { memoryOf } from "./memory.ts";
+import { guardStateOf } from "./guard-state.ts";
 import type { Overrides } from "./policy.ts";
 
-export interface Rights {
+export interface LoopPermissions {
   root: string;
   /** Its own loop, and for a sub-agent its caller's. Each must allow a call. */
   loops: (Loop & { overrides: Overrides })[];
@@ -17,16 +17,19 @@ export interface Rights {
   isSubagent: boolean;
 }
 
-export interface RightsSources {
+export interface PermissionSources {
   parts: Pick<Parts, "store" | "table" | "turns">;
   catalog: Catalog;
   config(): Config;
 }
 
 /** Refuses if a loop is missing or invalid. */
-export function rightsOf({ parts, catalog, config }: RightsSources, conversationId: string): Rights {
+export function permissionsOf(
+  { parts, catalog, config }: PermissionSources,
+  conversationId: string,
+): LoopPermissions {
   const row = mustFind(parts, conversationId);
-  const caller = memoryOf(parts.store, conversationId).get("caller");
+  const caller = guardStateOf(parts.store, conversationId).get("caller");
   const names = [row.loop ?? "", ...(caller ? [caller.loop] : [])];
   const overridesOf = (name: string): Overrides =>
     Object.entries(config().loops).find(([key]) => snakeCase(key) === snakeCase(name))?.[1].approvals ?? {};
@@ -39,11 +42,11 @@ export function rightsOf({ parts, catalog, config }: RightsSources, conversation
   };
 }
 
-export function mayCall({ loops }: Rights, tool: string): boolean {
+export function mayCall({ loops }: LoopPermissions, tool: string): boolean {
   return loops.every((loop) => whitelists(loop, tool));
 }
 
-export function notWhitelisted({ loops }: Rights, tool: string): Refusal {
+export function notWhitelisted({ loops }: LoopPermissions, tool: string): Refusal {
   const name = loops.find((loop) => !whitelists(loop, tool))?.name;
   const remedy = "Use the tools on offer, or ask the owner to switch loops.";
   return new Refusal("forbidden", `The loop ${name} does not allow ${tool}. ${remedy}`);

@@ -12,20 +12,20 @@ import { execAction } from "./commands/exec-action.ts";
 import type { Catalog, DeclaredTool, Definition } from "./definitions/catalog.ts";
 import { inputSchemaOf, type Values } from "./definitions/parameters.ts";
 import { parametersOf, snakeCase } from "./definitions/tool-file.ts";
-import type { Gate, Job } from "./gate.ts";
+import type { Gate, ResolvedTool } from "./gate.ts";
 import { guardPreview } from "./guarded-preview.ts";
 import type { McpServers, McpTool } from "./mcp-servers/servers.ts";
-import { mayCall, notWhitelisted, type Rights } from "./rights.ts";
+import { type LoopPermissions, mayCall, notWhitelisted } from "./permissions.ts";
 import { endSubagent, runSubagent, subagentInput } from "./subagent.ts";
 
-export interface OfferNeeds {
+export interface ToolListNeeds {
   parts: Parts;
   catalog: Catalog;
   gate: Gate;
   servers: McpServers;
   callLog: CallLog;
   approveCall: ApproveCall;
-  rightsOf(conversationId: string): Rights;
+  permissionsOf(conversationId: string): LoopPermissions;
 }
 
 type Handler = Omit<Tool, "name" | "description">;
@@ -33,7 +33,7 @@ type Handler = Omit<Tool, "name" | "description">;
 /** Whatever its loop says, an agent can ask. */
 const ALWAYS = "ask_user";
 
-export function toolsFor(needs: OfferNeeds, conversationId: string, common: Tool[]): Tool[] {
+export function toolsFor(needs: ToolListNeeds, conversationId: string, common: Tool[]): Tool[] {
   const askUser = common.find(({ name }) => name === ALWAYS);
   if (!askUser) throw new Error(`${ALWAYS} is not among the common tools`);
   const others = common
@@ -42,9 +42,9 @@ export function toolsFor(needs: OfferNeeds, conversationId: string, common: Tool
   const declared = needs.catalog.tools();
   const ofServers = needs.servers.tools().map((tool): Tool => mcpTool(tool, needs.servers, needs.gate));
 
-  let rights: Rights;
+  let permissions: LoopPermissions;
   try {
-    rights = needs.rightsOf(conversationId);
+    permissions = needs.permissionsOf(conversationId);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const names = [...declared.map(nameOf), ...[...others, ...ofServers].map(({ name }) => name)];
@@ -52,8 +52,10 @@ export function toolsFor(needs: OfferNeeds, conversationId: string, common: Tool
   }
 
   const whitelisted = (tool: Tool): Tool =>
-    mayCall(rights, tool.name) ? tool : refusing(tool.name, notWhitelisted(rights, tool.name), needs);
-  const ofFiles = declared.map((definition) => fromFile(definition, rights, askUser, needs));
+    mayCall(permissions, tool.name)
+      ? tool
+      : refusing(tool.name, notWhitelisted(permissions, tool.name), needs);
+  const ofFiles = declared.map((definition) => fromFile(definition, permissions, askUser, needs));
   return [...ofFiles, askUser, ...others.map(whitelisted), ...ofServers.map(whitelisted)];
 }
 
@@ -62,7 +64,7 @@ function nameOf({ name, value }: Definition<DeclaredTool>): string {
   return value?.name ?? name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
 }
 
-function refusing(name: string, refusal: Refusal, { callLog }: OfferNeeds): Tool {
+function refusing(name: string, refusal: Refusal, { callLog }: ToolListNeeds): Tool {
   return {
     name,
     description: "Not on offer.",
@@ -79,24 +81,24 @@ function disabled(name: string, why: string): Refusal {
   return new Refusal("forbidden", `${name} is disabled. Tell the owner: ${why}`);
 }
 
-function refusalOf(tool: DeclaredTool, rights: Rights): Refusal | undefined {
-  if (!mayCall(rights, tool.name)) return notWhitelisted(rights, tool.name);
-  if (tool.handler.type === "loop" && rights.isSubagent) {
+function refusalOf(tool: DeclaredTool, permissions: LoopPermissions): Refusal | undefined {
+  if (!mayCall(permissions, tool.name)) return notWhitelisted(permissions, tool.name);
+  if (tool.handler.type === "loop" && permissions.isSubagent) {
     return new Refusal("forbidden", "A sub-agent cannot start another. Do the work yourself.");
   }
-  const missing = missingProgram(tool, rights.root);
+  const missing = missingProgram(tool, permissions.root);
   return missing ? disabled(tool.name, missing) : undefined;
 }
 
 function fromFile(
   definition: Definition<DeclaredTool>,
-  rights: Rights,
+  permissions: LoopPermissions,
   askUser: Tool,
-  needs: OfferNeeds,
+  needs: ToolListNeeds,
 ): Tool {
   const { value, problem } = definition;
   if (!value) return refusing(nameOf(definition), disabled(nameOf(definition), problem), needs);
-  const refusal = refusalOf(value, rights);
+  const refusal = refusalOf(value, permissions);
   if (refusal) return refusing(value.name, refusal, needs);
   return {
     name: value.name,
@@ -105,14 +107,14 @@ function fromFile(
   };
 }
 
-function handlerOf(tool: DeclaredTool, askUser: Tool, needs: OfferNeeds): Handler {
+function handlerOf(tool: DeclaredTool, askUser: Tool, needs: ToolListNeeds): Handler {
   const { handler } = tool;
   if (handler.type === "loop") return subagentHandler(tool.name, handler.loop, needs);
   if (handler.type === "exec") {
     return gated(
       tool,
       valuesOf(tool),
-      (values: Values, scene) => execAction(tool, handler, values, scene),
+      (values: Values, callContext) => execAction(tool, handler, values, callContext),
       needs,
     );
   }
@@ -131,12 +133,15 @@ function valuesOf(tool: DeclaredTool): z.ZodType<Values> {
 function gated<Input>(
   { name, hash }: DeclaredTool,
   input: z.ZodType<Input>,
-  prepare: (input: Input, ...rest: Parameters<Job["prepare"]>) => ReturnType<Job["prepare"]>,
-  { catalog, gate }: OfferNeeds,
+  prepare: (
+    input: Input,
+    ...rest: Parameters<ResolvedTool["prepare"]>
+  ) => ReturnType<ResolvedTool["prepare"]>,
+  { catalog, gate }: ToolListNeeds,
 ): Omit<Tool<Input>, "name" | "description"> {
-  function stillOffered(rights: Rights): void {
+  function checkStillAllowed(permissions: LoopPermissions): void {
     const now = catalog.tools().find(({ key }) => key === snakeCase(name))?.value;
-    const refusal = now && refusalOf(now, rights);
+    const refusal = now && refusalOf(now, permissions);
     if (refusal) throw refusal;
     if (now?.hash === hash) return;
     throw new Refusal(
@@ -149,21 +154,25 @@ function gated<Input>(
     input,
     onCancelled: (_, { callId }) => gate.abort(callId),
     run: (given, context) =>
-      gate.call(name, context, async (rights) => {
-        stillOffered(rights);
-        return { name, hash, prepare: (scene) => prepare(given, scene) };
+      gate.call(name, context, async (permissions) => {
+        checkStillAllowed(permissions);
+        return { name, hash, prepare: (callContext) => prepare(given, callContext) };
       }),
   };
 }
 
-function subagentHandler(name: string, loop: string, { parts, callLog, rightsOf }: OfferNeeds): Handler {
+function subagentHandler(
+  name: string,
+  loop: string,
+  { parts, callLog, permissionsOf }: ToolListNeeds,
+): Handler {
   const handler: Omit<Tool<z.infer<typeof subagentInput>>, "name" | "description"> = {
     input: subagentInput,
     onCancelled: (_, call) => endSubagent(parts, call),
     async run({ task }, context) {
       const note = callLog.noteFor(context, name);
       note({ summary: task, decision: "passed" });
-      const result = await runSubagent(parts, context, rightsOf(context.conversationId), { loop, task });
+      const result = await runSubagent(parts, context, permissionsOf(context.conversationId), { loop, task });
       note({ outcome: result.isError ? "failed" : "done" });
       return result;
     },
@@ -181,8 +190,8 @@ function mcpTool(known: McpTool, servers: McpServers, gate: Gate): Tool<Record<s
     input: z.looseObject({}).meta(shown),
     onCancelled: (_, { callId }) => gate.abort(callId),
     run: (input, context) =>
-      gate.call(name, context, async (rights) => {
-        if (!mayCall(rights, name)) throw notWhitelisted(rights, name);
+      gate.call(name, context, async (permissions) => {
+        if (!mayCall(permissions, name)) throw notWhitelisted(permissions, name);
         const tool = await servers.current(known);
         return {
           name,
