@@ -9,21 +9,25 @@ export interface ActionResult {
   isError?: boolean;
   /** It was denied, or its outcome is unknown. */
   wasNotRun?: boolean;
-  /** A command's output, whose end matters as much as its start. */
+  /** When the text is too long, keep its end as well as its start. A command's last lines say how it went. */
   keepEnd?: boolean;
   /** What a command did to a copy of the project. It is approved and applied as a second action. */
   changes?: FileChange[];
 }
 
-/** One thing that a call would do, worked out but not yet done. */
+/** What a call would do, worked out in advance so that the policy can rule on it and a card can show it. */
 export interface ToolAction extends Pick<Approval, "question" | "detail" | "detailFormat"> {
+  /** The policy's categories that it falls under, such as `readDotfiles` or `network`. */
   touches: Touch[];
   enforcement: Enforcement;
   /** One line, for the log. */
   summary: string;
-  /** What else an approval is tied to, beside what the card shows. */
+  /**
+   * Facts that the card does not show, such as a file's hash. If they change before the run, the approval is
+   * void.
+   */
   binding?: unknown;
-  /** It changes nothing, so a call that a restart cut off may simply run again. */
+  /** The action changes nothing, so it may run again if a restart interrupts it. */
   repeatable?: boolean;
   run(): Promise<ActionResult>;
 }
@@ -38,7 +42,7 @@ export function builtin<Input>(input: z.ZodType<Input>, prepare: Builtin<Input>[
   return { input, prepare };
 }
 
-/** An action that only looks, and that Beckon carries out itself. */
+/** An action that only reads. Beckon's own code carries it out, so its limits hold without a sandbox. */
 export function readOnlyAction(what: string, touches: Touch[], run: ToolAction["run"]): ToolAction {
   const card = { question: `${what}?`, detail: what, detailFormat: "text" } as const;
   return { ...card, summary: what, touches, enforcement: "enforced", repeatable: true, run };

@@ -1,4 +1,5 @@
-// One action's way through the policy: ruling, card, second look, run. A restart may come between any two.
+// Takes one action through the policy: rule on it, show a card if needed, check that it has not changed, and
+// run it. Each step is stored, because the relay may restart between any two.
 
 import type { ToolContext } from "../../../shared/agents/tool.ts";
 import { inWords } from "../../../shared/features/guarded.ts";
@@ -10,7 +11,7 @@ import { type Card, cardFor, fingerprintOf } from "./approval.ts";
 import type { Note } from "./call-log.ts";
 import type { Ruling } from "./policy.ts";
 
-/** An action as things stand now, and what the policy says of it. */
+/** A freshly prepared action, with the policy's ruling on it. */
 export interface EvaluatedAction {
   tool: { name: string; hash: string };
   action: ToolAction;
@@ -19,13 +20,16 @@ export interface EvaluatedAction {
 }
 
 export interface ApprovalFlow {
-  /** A call has one, or two if a command's changes are approved after it. */
+  /**
+   * Every call has the `call` stage. A command that changed source files has a second, which approves its
+   * changes.
+   */
   stage: "call" | "changes";
   context: ToolContext;
   note: Note;
   grants: Grants;
   approveCall: ApproveCall;
-  /** Nothing else touches the project until `use` is done. */
+  /** Prepares the action again and passes it to `use`. No other call runs in the project until `use` is done. */
   withEvaluated<T>(use: (evaluated: EvaluatedAction) => Promise<T>): Promise<T>;
 }
 
@@ -106,7 +110,8 @@ async function run({ stage, context, note }: ApprovalFlow, action: ToolAction): 
   context.steps.set(`${stage} started`, true);
   note({ outcome: "running" });
   const result = await action.run();
-  // The relay stores a finished call's result. This one is kept only while its changes wait.
+  // The relay stores the result of a finished call. This call goes on to a second stage, so store the result
+  // here.
   if (result.changes?.length) {
     context.steps.set(`${stage} result`, result);
     note({ outcome: "done" });

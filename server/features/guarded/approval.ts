@@ -1,4 +1,4 @@
-// The card for an action that does not pass.
+// Builds the approval card for an action that the policy does not let pass.
 import type { Approval } from "../../../shared/agents/agent.ts";
 import { inWords, type Touch } from "../../../shared/features/guarded.ts";
 import type { ToolAction } from "./action.ts";
@@ -26,7 +26,7 @@ export function cardFor(action: ToolAction, { rule, because }: Ruling, tool: Nam
   };
 }
 
-/** Only leave to write project files goes for every tool. Any other is for one tool, as it is now defined. */
+/** A grant to write project files covers every tool. Any other covers one tool, until its definition changes. */
 function grantFor(touches: Touch[], { name, hash }: Named): Card["grant"] {
   if (touches.length === 1 && touches[0] === "writeProject") {
     return {
@@ -38,7 +38,7 @@ function grantFor(touches: Touch[], { name, hash }: Named): Card["grant"] {
   return { key, covers: `each call of ${name} that ${inWords(touches)}` };
 }
 
-/** An approval holds for this and for nothing else. */
+/** Identifies exactly what the owner is approving. An action whose fingerprint has changed does not run. */
 export function fingerprintOf(
   { touches, enforcement, detail, binding }: ToolAction,
   { hash }: Named,

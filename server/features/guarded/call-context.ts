@@ -1,4 +1,5 @@
-// Sets the scene for a call: the project, what is out of reach, and the project's scratch folder.
+// Builds what a tool call works with: the project, the paths that are forbidden, the sandbox and a scratch
+// folder.
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { SandboxStatus } from "../../../shared/features/guarded.ts";
@@ -15,16 +16,15 @@ import { openProject, type Project } from "./paths/project.ts";
 import { ignoredNow } from "./paths/walk.ts";
 import { type LoopPermissions, mayCall } from "./permissions.ts";
 
-/** Where a call takes place. */
 export interface CallContext {
   project: Project;
   sandbox: SandboxStatus;
-  /** Beckon's folder for this project, for what a sandbox needs. It may not exist yet. */
+  /** Beckon's folder for this project's sandbox caches and working copies. It may not exist yet. */
   scratch: string;
-  /** Holds what the owner has attached to this conversation. */
+  /** The folder of the files that the owner has attached to this conversation. */
   attachments: string;
   state: GuardState;
-  /** Aborts at Stop. */
+  /** Aborts when the call is stopped. */
   signal: AbortSignal;
   onSpawn(tree: ProcessTree): void;
 }
@@ -38,7 +38,7 @@ interface Needs {
 
 const CACHE_KEPT_MS = 14 * 24 * 3600_000;
 
-/** A command may have left folders that cannot be removed, and that must not stop the relay. */
+/** Only logs a failure: a command may have left folders that cannot be removed, and the relay must still start. */
 const remove = logged("clearing the sandbox's folder", (path: string) =>
   rmSync(path, { recursive: true, force: true }),
 );
@@ -81,7 +81,10 @@ export function createCallContexts({ home, store, catalog, sandbox }: Needs) {
         scratch: join(sandboxRoot, Bun.SHA256.hash(permissions.root, "hex").slice(0, 16)),
       };
     },
-    /** Removes the copies that an earlier relay left, and the caches of projects that have lain still. */
+    /**
+     * Removes the working copies that an earlier relay left, and the caches of projects that have not been
+     * used lately.
+     */
     recover(): void {
       const folders = existsSync(sandboxRoot)
         ? readdirSync(sandboxRoot).map((name) => join(sandboxRoot, name))

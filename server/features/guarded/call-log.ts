@@ -15,7 +15,7 @@ export type CallLogFields = Partial<
   Pick<LoggedCall, "summary" | "decision" | "reason" | "enforcement" | "outcome">
 >;
 
-/** Adds to one call's line. What is left out stays. */
+/** Updates one call's row in the log. Fields that are left out keep their values. */
 export type Note = (fields: CallLogFields) => void;
 
 interface PageQuery {
@@ -60,7 +60,7 @@ export function createCallLog(store: Store, events: EventLog) {
       const sql = "UPDATE tool_log SET process_tree = ? WHERE id = ?";
       store.commit(() => store.run(sql, JSON.stringify(tree), callId), "lazy");
     },
-    /** A turn has ended, and its cards with it. */
+    /** Call it when a turn ends. Marks the calls that were still waiting for a card as denied, and trims the log. */
     closeCards(conversationId: string): void {
       change(
         `UPDATE tool_log SET decision = 'denied', reason = 'The card closed without an answer.'
@@ -69,7 +69,7 @@ export function createCallLog(store: Store, events: EventLog) {
       );
       change("DELETE FROM tool_log WHERE number <= (SELECT max(number) FROM tool_log) - ?", KEPT_CALLS);
     },
-    /** Ends what an earlier relay left running. */
+    /** Ends the processes that an earlier relay left running, and marks their outcomes as unknown. */
     recover(): void {
       const sql =
         "SELECT process_tree AS tree FROM tool_log WHERE outcome = 'running' AND process_tree NOT NULL";

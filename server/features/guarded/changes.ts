@@ -16,12 +16,12 @@ const LONGEST_UNRUN = 200_000;
 /** U+FFFD in UTF-8, with one character for each byte. */
 const REPLACEMENT_BYTES = Buffer.from("\uFFFD").toString("latin1");
 
-/** Plain JSON, since it may wait for its card across a restart. */
+/** Plain JSON, because it is stored while its card waits, and the relay may restart meanwhile. */
 export interface FileChange {
   path: string;
-  /** In base64. Left out, the file is deleted. */
+  /** The new content in base64, or undefined to delete the file. */
   content?: string;
-  /** The hash of what it replaces, when that was read earlier. */
+  /** The hash of the content that it was computed from. The change is refused if the file no longer has it. */
   basedOn?: string;
 }
 
@@ -83,14 +83,17 @@ export async function changeAction(
   };
 }
 
-/** Keeps the newest changes, and says when older ones are left out. */
+/** Adds to the changes that the next card for running project code shows. Only the newest are kept. */
 export function recordUnrunChange(state: GuardState, change: string): void {
   const all = (state.get("unrun") ?? "") + change;
   const cut = `[Earlier changes are left out. See Changes.]\n${endOf(all, LONGEST_UNRUN)}`;
   state.set("unrun", all.length > LONGEST_UNRUN ? cut : all);
 }
 
-/** Whoever reads such a file as text and writes it back destroys the invalid bytes, and the diff would not show it. */
+/**
+ * Reading such a file as text and writing it back turns its invalid bytes into U+FFFD. The diff on the card
+ * would not show that loss, because both sides read the same.
+ */
 function replacesInvalidBytes(before: Buffer, after: Buffer): boolean {
   if (isUtf8(before) || isBinary(before)) return false;
   const replacements = (content: Buffer): number =>

@@ -1,4 +1,4 @@
-// Every call of a declared or MCP tool comes through here.
+// Every call of a declared or MCP tool comes through here, to be approved, run, logged and cut to size.
 import { once } from "node:events";
 import type { ToolContext, ToolResult } from "../../../shared/agents/tool.ts";
 import { hasCode, messageOf, Refusal } from "../../../shared/http/errors.ts";
@@ -14,11 +14,11 @@ import { capped } from "./output.ts";
 import type { LoopPermissions } from "./permissions.ts";
 import { decide, isChange } from "./policy.ts";
 
-/** A tool as it is defined now, with its input. */
+/** A tool's current definition, bound to one call's input. */
 export interface ResolvedTool {
   name: string;
   hash: string;
-  /** Its MCP server, if a grant of that server covers it. */
+  /** The tool's MCP server, if the tool is trusted and so covered by a loop's `grantedServers`. */
   trustedOn?: string;
   prepare(callContext: CallContext): Promise<ToolAction>;
 }
@@ -39,7 +39,7 @@ export interface GateNeeds {
     conversationId: string,
     permissions: LoopPermissions,
   ): Promise<Omit<CallContext, "signal" | "onSpawn">>;
-  /** The name of the tool that reads on in a long result, if the conversation has it. */
+  /** The name under which the conversation may call `readOutput`, if it may. */
   pagerFor(conversationId: string): string | undefined;
 }
 
@@ -62,7 +62,10 @@ const FILE_ERRORS = [
 export function createGate(needs: GateNeeds) {
   const { callLog, grants, approveCall } = needs;
   const perCall = oneAtATime();
-  /** A running command could swap a folder for a link between another call's look and its write. */
+  /**
+   * Calls in one project take turns. Otherwise a running command could swap a folder for a link between
+   * another call's check of a path and its write.
+   */
   const perProject = oneAtATime();
   const running = new Map<string, { conversationId: string; stop: AbortController }>();
   let closed = false;
@@ -125,11 +128,13 @@ export function createGate(needs: GateNeeds) {
       stop.signal.throwIfAborted();
       if (!result.wasNotRun) note({ outcome: result.isError ? "failed" : "done" });
       const text = capped(result, needs.guardStateOf(conversationId), needs.pagerFor(conversationId));
-      // A second entry of this call may be waiting behind this one.
+      // The same call may have been sent again and be queued behind this one. It must get this result and not
+      // run.
       if (steps.get("call started")) steps.set("finished", { text, isError: result.isError });
       return { text, isError: result.isError };
     } catch (error) {
-      // No answer goes out, so that the caller asks the next relay.
+      // The relay is shutting down. Send no answer, so that the worker sends the call again to the next
+      // relay.
       if (closed && !context.signal.aborted) await once(context.signal, "abort");
       if (closed || error === context.signal.reason) throw error;
       throw explained(error, note);
@@ -141,13 +146,13 @@ export function createGate(needs: GateNeeds) {
   return {
     call: (name: string, context: ToolContext, resolve: ResolveTool): Promise<ToolResult> =>
       perCall(context.callId, () => handleCall(name, context, resolve)),
-    /** Ends running calls: one, or all of a conversation. */
+    /** Stops the call with this id, or all calls of the conversation with this id. */
     abort(id: string): void {
       for (const [callId, { conversationId, stop }] of running) {
         if (id === callId || id === conversationId) stop.abort(STOPPED);
       }
     },
-    /** Ends them all, and leaves their outcome unknown. */
+    /** Stops every call at shutdown. The next relay reports their outcomes as unknown. */
     close(): void {
       closed = true;
       for (const { stop } of running.values()) stop.abort(STOPPED);
@@ -163,7 +168,7 @@ function explained(error: unknown, note: Note): unknown {
   return hasCode(error, ...FILE_ERRORS) ? new Refusal("conflict", `It failed: ${messageOf(error)}`) : error;
 }
 
-/** Work with the same key runs in the order of its arrival, never together. */
+/** Returns a queue in which work with the same key runs in order, one piece at a time. */
 function oneAtATime(): <T>(key: string, work: () => Promise<T>) => Promise<T> {
   const last = new Map<string, Promise<void>>();
   return async (key, work) => {

@@ -1,18 +1,18 @@
-// What the guard keeps for one conversation, across restarts.
+// What is stored for one guarded conversation, so that it survives a restart.
 import type { Store } from "../../platform/store/store.ts";
 
 const KEPT_OUTPUTS = 20;
 
-/** The conversation whose agent started a sub-agent, as it stood then. */
+/** The loop and mode of the conversation that started a sub-agent, as they were at that moment. */
 export interface Caller {
   loop: string;
   planning: boolean;
 }
 
 interface StoredValues {
-  /** What was ignored at the first call. */
+  /** The paths that git ignored at the first call. They stay ignored even if the agent edits `.gitignore`. */
   ignored: string[];
-  /** The agent's changes since project code last ran, for the next card that would run it unconfined. */
+  /** The agent's changes since project code last ran. The next card for running it without a sandbox shows them. */
   unrun: string;
   caller: Caller;
 }
@@ -34,7 +34,7 @@ export function guardStateOf(store: Store, conversationId: string) {
         JSON.stringify(value),
       );
     },
-    /** Gives the id by which to read it again. */
+    /** Stores a long output for `readOutput`, and returns its id. Only the newest are kept. */
     keepOutput: (text: string): number =>
       store.commit(() => {
         store.run(

@@ -9,7 +9,7 @@ import type { Catalog } from "./definitions/catalog.ts";
 import { modelOf, whitelists } from "./definitions/loop-file.ts";
 import type { McpServers } from "./mcp-servers/servers.ts";
 
-/** It has no tools but the declared ones. */
+/** The harness has no tools of its own, so it is of no use unguarded. */
 export const ALWAYS_GUARDED = ["harness"];
 
 const GROUND_RULES =
@@ -49,13 +49,14 @@ export function createGuard(
     confine(launch, name) {
       const loop = catalog.loop(name);
       const model = modelOf(loop, launch.provider);
-      // A server that was down gets another chance with each turn.
+      // Try again at each turn to reach a server that was down.
       if (servers.problems().size > 0) void servers.discover(true);
       const installed = catalog
         .tools()
         .flatMap(({ value }) => (value && !missingProgram(value) ? value : []));
       const offered = [...installed, ...servers.tools()].filter((tool) => whitelists(loop, tool.name));
-      // Copilot lists its tools only once. A launch that differs gets a new worker at the next turn.
+      // Copilot lists its tools only at its start. This hash changes the launch when the tools change, so the
+      // next turn gets a new worker.
       const BECKON_TOOL_SET = Bun.SHA256.hash(offered.map(({ hash }) => hash).join(), "hex");
       return {
         ...launch,

@@ -10,7 +10,7 @@ const creation = z.object({
   dir: z.string().optional(),
 });
 
-/** A link takes files or a server off the machine, so making one takes a card each time. */
+/** A preview's link exposes files or a server beyond this machine, so creating one needs approval each time. */
 export function guardPreview(preview: Tool, needs: { approveCall: ApproveCall; callLog: CallLog }): Tool {
   return {
     ...preview,

@@ -8,7 +8,10 @@ import type { GuardState } from "./guard-state.ts";
 export const OUTPUT_CHARACTERS = 16_000;
 const PAGE = OUTPUT_CHARACTERS - 500;
 
-/** `pager` is the name under which the loop offers `readOutput`, if it does. */
+/**
+ * Cuts a long result, and says how to get the rest. `pager` is the loop's name for `readOutput`, if it has
+ * that tool.
+ */
 export function capped(
   { text, keepEnd }: ActionResult,
   state: GuardState,

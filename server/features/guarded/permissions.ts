@@ -11,7 +11,7 @@ import type { Overrides } from "./policy.ts";
 
 export interface LoopPermissions {
   root: string;
-  /** Its own loop, and for a sub-agent its caller's. Each must allow a call. */
+  /** The conversation's loop, and for a sub-agent also its caller's. A call must be allowed by each. */
   loops: (Loop & { overrides: Overrides })[];
   planning: boolean;
   isSubagent: boolean;

@@ -5,21 +5,21 @@ export type Overrides = Partial<Record<Touch, Rule>>;
 /** What one loop allows. */
 export interface LoopPolicy {
   overrides: Overrides;
-  /** The call is to an MCP server that the loop grants, and its tool is as it was when first seen. */
+  /** The call is to an MCP server that the loop grants, and the tool is trusted. */
   serverGranted?: boolean;
 }
 
 export interface Facts {
   touches: Touch[];
   enforcement: Enforcement;
-  /** The conversation's loop, and for a sub-agent its caller's. The strictest wins. */
+  /** One for the conversation's loop, and for a sub-agent one for its caller's. The strictest wins. */
   policies: LoopPolicy[];
   planning: boolean;
 }
 
 export interface Ruling {
   rule: Rule;
-  /** The touches that do not pass: with `deny` the forbidden ones, else all that a card must name. */
+  /** The touches that caused the ruling: for `deny` the forbidden ones, otherwise all that need approval. */
   because: Touch[];
 }
 
@@ -38,7 +38,7 @@ const DEFAULTS: Record<Touch, Rule> = {
   writeGit: "ask",
   writeRemote: "ask",
   network: "askOnce",
-  // With standing approval for writes, running the project's code unconfined would be a shell.
+  // An agent that may both write project code and run it outside a sandbox in effect has a shell.
   projectCode: "ask",
   thirdPartyCode: "ask",
   mcp: "ask",

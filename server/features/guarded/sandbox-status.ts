@@ -1,12 +1,12 @@
 import type { SandboxStatus } from "../../../shared/features/guarded.ts";
 import { findProgram } from "../../platform/processes/programs.ts";
 
-/** As root, bubblewrap would keep the capabilities that undo a mount. */
+/** Capabilities are dropped because, under root, the command would otherwise be able to undo its mounts. */
 export const ISOLATION = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"];
 
 const PROBE_LIMIT_MS = 10_000;
 
-/** Tries bubblewrap, since being installed is not enough. `wanted` is `sandbox` in config.json. */
+/** Runs bubblewrap once, since it may be installed and still be blocked. `wanted` is `sandbox` in config.json. */
 export async function probeSandbox(wanted = true): Promise<SandboxStatus> {
   if (!wanted) return declared('The sandbox is off. Remove "sandbox" from config.json to turn it on.');
   if (process.platform !== "linux") return declared("The sandbox is bubblewrap, which runs only on Linux.");

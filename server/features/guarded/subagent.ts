@@ -1,4 +1,4 @@
-// A tool that runs a loop: a conversation of its own, which can do nothing that its caller cannot.
+// Runs a loop as a sub-agent: a conversation of its own, which can do nothing that its caller cannot.
 import * as z from "zod";
 import type { ToolContext } from "../../../shared/agents/tool.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
@@ -49,7 +49,8 @@ function start(parts: Parts, call: Call, { planning }: LoopPermissions, loop: st
   const { provider, cwd, title } = caller;
   const hasOwnModel = parts.guard.confine(parts.providers.launch(provider), loop).env.BECKON_LOOP_MODEL;
   const model = hasOwnModel ? undefined : (caller.model ?? undefined);
-  // Not plan mode even if its caller is in it: that would end in a plan card, and the reply is for the caller.
+  // The mode is never `plan`, because that would end in a plan card for the owner, and the reply is for the
+  // caller. The stored `caller.planning` still forbids writes.
   create(parts, {
     id,
     provider,

@@ -1,4 +1,5 @@
-// The tools of one guarded conversation. Those that it may not call are there but unlisted, and say why not.
+// Lists the tools of one guarded conversation. A tool that it may not call is hidden from the list but still
+// has a handler, which tells the agent why it is refused.
 import * as z from "zod";
 import type { Tool } from "../../../shared/agents/tool.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
@@ -30,7 +31,7 @@ export interface ToolListNeeds {
 
 type Handler = Omit<Tool, "name" | "description">;
 
-/** Whatever its loop says, an agent can ask. */
+/** Every loop has this tool, whatever its whitelist says. */
 const ALWAYS = "ask_user";
 
 export function toolsFor(needs: ToolListNeeds, conversationId: string, common: Tool[]): Tool[] {
@@ -59,7 +60,7 @@ export function toolsFor(needs: ToolListNeeds, conversationId: string, common: T
   return [...ofFiles, askUser, ...others.map(whitelisted), ...ofServers.map(whitelisted)];
 }
 
-/** An invalid file's name is the best guess at its tool's. */
+/** An invalid file gives no tool name, so the name is guessed from the file's. */
 function nameOf({ name, value }: Definition<DeclaredTool>): string {
   return value?.name ?? name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
 }
@@ -180,7 +181,7 @@ function subagentHandler(
   return handler;
 }
 
-/** Passes calls on to a server, which checks their input itself. */
+/** Forwards calls to an MCP server. The server validates the input, so any object is accepted here. */
 function mcpTool(known: McpTool, servers: McpServers, gate: Gate): Tool<Record<string, unknown>> {
   const { name, server, listed } = known;
   const { $schema, $id, id, ...shown } = listed.inputSchema;

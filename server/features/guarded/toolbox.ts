@@ -1,4 +1,4 @@
-// Guarded conversations: builds the parts of this folder, and ties them to the relay's events.
+// Guarded conversations: builds the parts of this folder, and connects them to the relay's events.
 
 import type { Tool } from "../../../shared/agents/tool.ts";
 import type { SandboxStatus } from "../../../shared/features/guarded.ts";
@@ -34,7 +34,7 @@ interface Needs {
   toolsChanged(): void;
 }
 
-/** How long the start waits for a new MCP server. A slower one's tools are offered once it answers. */
+/** How long the relay's start waits for a new MCP server. A slower one's tools are offered once it answers. */
 const DISCOVERY_TIMEOUT_MS = 5000;
 
 /** Refuses if a tool or loop file is invalid. */

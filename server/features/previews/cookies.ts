@@ -1,5 +1,5 @@
-// Cookies ignore ports. On a shared host name the browser gives every preview the relay's cookie and
-// those of the other previews, and lets each overwrite them. This keeps them apart.
+// Keeps the cookies of the relay and of each preview apart. Cookies ignore ports, so on a shared host name
+// the browser sends all of them to every preview, and lets each preview overwrite them.
 import type { StoredPreview } from "./preview-table.ts";
 
 export interface Cookie {
@@ -7,12 +7,13 @@ export interface Cookie {
   value: string;
 }
 
-/** Any relay's cookie, and the lane's own. */
+/** Matches the cookies of any relay and of the lane. Previewed apps may neither see nor set these. */
 const BECKON_COOKIE = /^[\s=]*(__Host-|__Secure-)?beckon[_-]/i;
 
 /**
- * On a borrowed origin, each cookie that an app sets is stored under a name that says whose it is.
- * One that scripts may read is also stored under its own name, and the marked one is then its `copy`.
+ * On a pooled origin, each cookie that an app sets is stored under a name that includes its preview's id. An
+ * HttpOnly cookie is stored `only` that way. Any other is also stored under its own name, so that the app's
+ * scripts can read it, and the marked one is a `copy`.
  */
 const MARKED = /^beckon-(only|copy)-([0-9a-f]{8})-(.*)$/;
 
@@ -45,7 +46,7 @@ export function cookiesForApp(request: Request, owner: Owner): string {
   return [...hidden, ...readable].map(({ name, value }) => (name ? `${name}=${value}` : value)).join("; ");
 }
 
-/** What the browser gets for one `Set-Cookie` of an app. An owner is given on a borrowed origin. */
+/** The `Set-Cookie` headers that the browser gets in place of one from the app. Pass `owner` on a pooled origin. */
 export function cookiesForBrowser(setCookie: string, owner: Owner | undefined): string[] {
   if (BECKON_COOKIE.test(setCookie)) return [];
   const [pair = "", ...given] = setCookie.split(";").map((part) => part.trim());

@@ -12,10 +12,10 @@ import { isSecret } from "./targets.ts";
 
 const INDEX = "index.html";
 
-/** Stands for every file in a folder, since only a rule such as `dist/*` would match it. */
+/** A made-up name. If git would ignore it, then a rule such as `dist/*` ignores every file in the folder. */
 const ANY_FILE = "any-file-that-no-rule-names";
 
-/** Serves a published folder. Bun streams the file, and answers a range by itself. */
+/** Bun streams the file, and handles range requests itself. */
 export async function serveFolder(visit: Visit, dir: string, bounds: Bounds): Promise<Response> {
   const { request } = visit;
   if (!["GET", "HEAD"].includes(request.method) || request.headers.has("upgrade")) return pages.readOnly();
@@ -50,8 +50,9 @@ export async function serveFolder(visit: Visit, dir: string, bounds: Bounds): Pr
 }
 
 /**
- * Whether a visitor is kept from `path`, which lies in the published folder `dir` of the conversation's `folder`.
- * A build folder is ignored as a whole, and whoever published it by name meant its files.
+ * Whether git's ignore rules hide `path`, which lies in the published folder `dir` of the conversation's
+ * `folder`. If `dir` is ignored as a whole, it is a build folder that was published on purpose, so that rule
+ * does not count.
  */
 async function isHiddenByGit(folder: string, dir: string, path: string): Promise<boolean> {
   const tree = workingTreeOf(dirname(path));
@@ -59,14 +60,15 @@ async function isHiddenByGit(folder: string, dir: string, path: string): Promise
     return (await ignoredUnder(folder, tree, [path])).has(path) || isHiddenByGit(folder, dir, tree);
 
   const anyFile = join(dir, ANY_FILE);
-  // Where there is no repository, or it ignores all of `dir`, the rules further in still count.
+  // If there is no repository, or it ignores all of `dir`, the ignore files further down still count.
   const tops = tree ? [tree, folder, dir].filter((top) => isInside(tree, top)) : [folder, dir];
   for (const top of new Set(tops)) {
     const ignored = await ignoredUnder(folder, top, top === dir ? [path, anyFile] : [path, dir, anyFile]);
     if (!ignored.has(path)) return false;
     if (ignored.has(dir)) continue;
     if (!ignored.has(anyFile) || dir === tree) return true;
-    // Rules that ignore everything and then name exceptions also match any file, but such a folder holds source.
+    // Rules that ignore everything and then list exceptions also match ANY_FILE. Such a folder has tracked
+    // source files, which a build folder has not.
     if (!tree) return dir === folder;
     const tracked = splitNames(await createGit(folder).text(["ls-files", "-z"], { cwd: dir }));
     return tracked.some((name) => !basename(name).startsWith("."));

@@ -1,13 +1,14 @@
-// The app is told that it is being visited on localhost, so its host and origin checks pass unmodified.
+// Rewrites headers in both directions. The app is told that it is being visited on localhost, so its host and
+// origin checks pass without any change to it.
 import { cookiesForApp, cookiesForBrowser } from "./cookies.ts";
 import { isLoopback } from "./origins.ts";
 import type { OpenPreview } from "./registry.ts";
 
-/** A request that may have its preview. */
+/** A request to the lane, with the preview that it is for. */
 export interface Visit {
   request: Request;
   preview: OpenPreview;
-  /** Where the browser is. */
+  /** The origin in the browser's address bar. */
   origin: string;
   pooled: boolean;
 }
@@ -24,7 +25,7 @@ const HOP_BY_HOP = [
   "upgrade",
 ];
 const TUNNEL_HEADERS = ["expect", "forwarded", "x-forwarded-host", "x-forwarded-port", "x-forwarded-proto"];
-/** Each of these acts on more than one origin, and so could act on the relay. */
+/** These are dropped from responses, because they affect the whole host and so could affect the relay. */
 const HOST_WIDE = ["alt-svc", "clear-site-data", "set-cookie", "strict-transport-security"];
 
 export function headersForApp({ request, preview, origin }: Visit, port: number): Headers {
@@ -40,7 +41,7 @@ export function headersForApp({ request, preview, origin }: Visit, port: number)
       headers.set(name, `http://localhost:${port}${value.slice(origin.length)}`);
     }
   }
-  // Left out, `fetch` would ask for encodings that the visitor may not read.
+  // Without this header, `fetch` would ask for encodings that the visitor may not support.
   if (!headers.has("accept-encoding")) headers.set("accept-encoding", "identity");
   return headers;
 }
@@ -57,13 +58,14 @@ export function headersForBrowser({ preview, origin, pooled }: Visit, given: Hea
     headers.set("location", origin + location.pathname + location.search + location.hash);
   }
 
-  // A tunnel's cache would serve the preview to anyone, and after it has closed.
+  // Always private, or a tunnel's cache would serve the preview to anyone, even after it has closed.
   const directives = (given.get("cache-control") ?? "no-cache").split(",").map((each) => each.trim());
   const kept = directives.filter((directive) => !/^(public|private|s-maxage)/i.test(directive));
   headers.set("cache-control", ["private", ...kept].join(", "));
-  // The next preview on this origin has another key, and so finds nothing cached.
+  // The next preview on this origin has another access cookie, so it gets none of these responses from the
+  // cache.
   if (pooled) headers.append("vary", "Cookie");
-  // Under a wildcard the origin is the secret.
+  // Under a wildcard, the origin contains the preview's token, so it must not be sent to other sites.
   if (!headers.has("referrer-policy")) headers.set("referrer-policy", "same-origin");
   headers.set("x-robots-tag", "noindex");
   return headers;

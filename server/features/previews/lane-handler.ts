@@ -1,4 +1,4 @@
-// Finds which preview a request to the lane is for, and whether it may have it.
+// Handles a request to the lane: finds its preview, checks access, and passes it to the folder or the port.
 import { log } from "../../platform/config/log.ts";
 import type { Bounds } from "../../platform/files/confine.ts";
 import { serveFolder } from "./folder.ts";
@@ -35,7 +35,7 @@ const MOST_REQUESTS = 200;
 const QUEUE_TIMEOUT_MS = 10_000;
 const POLL_MS = 20;
 
-/** The handler gives nothing for a request that has become a WebSocket. */
+/** The handler returns undefined for a request that was upgraded to a WebSocket. */
 export function createLaneHandler(
   options: LaneHandlerOptions,
 ): (request: Request, server: Server) => Promise<Response | undefined> {
@@ -71,7 +71,7 @@ export function createLaneHandler(
 
   async function serve(visit: Visit, server: Server): Promise<Response | undefined> {
     const { request, preview } = visit;
-    // A stream of events may be silent for hours.
+    // No idle timeout, since an event stream may be silent for hours.
     server.timeout(request, 0);
     if (preview.dir === undefined && request.headers.get("upgrade")?.toLowerCase() === "websocket") {
       return proxySocket(visit, preview.port, ports, server);
@@ -98,14 +98,17 @@ export function createLaneHandler(
   };
 }
 
-/** Some tunnels put their own target in Host. Either header can only name a preview, never open it. */
+/**
+ * Some tunnels rewrite Host and put the original in X-Forwarded-Host. Trusting either is safe, because access
+ * still takes the preview's token.
+ */
 function hostsOf({ headers }: Request): string[] {
   return [headers.get("host") ?? "", headers.get("x-forwarded-host") ?? ""];
 }
 
 /**
- * The function resolves when a request may go on, or with false if there was no room in time.
- * It looks again and again because the server has no event for a response that has ended.
+ * Returns a function that waits until there is room for a request, and resolves to false if that takes too
+ * long. It polls, because the server has no event for the end of a response.
  */
 function createRequestLimiter(): (server: { pendingRequests: number }) => Promise<boolean> {
   let waiting = 0;

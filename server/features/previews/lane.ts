@@ -1,4 +1,5 @@
-// The second listener, which has none of the relay's routes. Its failure never stops the relay.
+// The preview lane is a second HTTP listener, with none of the relay's routes. If it cannot start, the relay
+// runs on.
 
 import type { LaneSettings, LaneStatus, Preview } from "../../../shared/features/previews.ts";
 import { hasCode, messageOf } from "../../../shared/http/errors.ts";

@@ -1,7 +1,8 @@
-// Where previews appear. Each has an origin of its own: under a wildcard, or borrowed from a list.
+// Each preview has an origin of its own: a subdomain under a wildcard, or one from a pool of configured
+// origins.
 import type { LaneSettings, Reach } from "../../../shared/features/previews.ts";
 
-/** The lane's own paths on a borrowed origin. */
+/** The prefix of a preview's link on a pooled origin. The lane answers these paths itself. */
 export const LINK_PATH = "/.beckon/";
 
 const TOKEN = /^[0-9a-f]{32}$/;
@@ -14,7 +15,7 @@ export function wildcardOf([first]: string[]): string | undefined {
   return first?.includes("*") ? first : undefined;
 }
 
-/** The token that a host name under the wildcard holds. */
+/** The preview token in a host name under the wildcard, if there is one. */
 export function tokenInHost(wildcard: string, host: string): string | undefined {
   const [label = "", ...rest] = (URL.parse(`http://${host}`)?.hostname ?? "").split(".");
   const [, ...expected] = new URL(wildcard).hostname.split(".");
@@ -25,7 +26,7 @@ export function originAtHost(origins: string[], host: string): string | undefine
   return origins.find((origin) => URL.parse(`${new URL(origin).protocol}//${host}`)?.origin === origin);
 }
 
-/** The token and the page that a borrowed origin's link names. */
+/** Splits a pooled origin's link into the token and the page to go on to. */
 export function readLink({ pathname, search }: URL): { token: string; page: string } {
   const [token = "", ...segments] = pathname.slice(LINK_PATH.length).split("/");
   // Two leading slashes would name another host.
@@ -36,13 +37,13 @@ export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
 }
 
-/** Browsers give these names to this machine, and trust them as they do HTTPS. */
+/** Browsers resolve these names to this machine, and treat them as secure, like HTTPS. */
 export function isLocalOrigin(origin: string): boolean {
   const { hostname } = new URL(origin);
   return isLoopback(hostname) || hostname.endsWith(".localhost");
 }
 
-/** The wider of what the origins allow and what the listener allows to someone who calls it directly. */
+/** Who can reach the previews, either through the origins or by connecting to the listener directly. */
 export function reachOf(origins: string[], { host, funnel }: LaneSettings): Reach {
   const names = origins.filter((origin) => !isLocalOrigin(origin)).map((origin) => new URL(origin).hostname);
   if (!isLoopback(host)) names.push(host);

@@ -1,4 +1,4 @@
-// What the lane itself says to a visitor, who may be a stranger: nothing here names a path or a preview.
+// The lane's own pages. A visitor may be a stranger, so none of them names a file or a preview.
 import { OWN_HEADER } from "../../../shared/http/own-header.ts";
 
 const RETRY_SECONDS = 2;
@@ -6,7 +6,10 @@ const RETRY_SECONDS = 2;
 const STYLE =
   ":root{color-scheme:light dark;font:1rem/1.5 system-ui}body{max-width:26rem;margin:20vh auto;padding:0 1.5rem}h1{font-size:1.3rem}";
 
-/** For plain HTTP, where browsers ignore Clear-Site-Data and offer neither service workers nor their caches. */
+/**
+ * Clears storage by script, because browsers ignore Clear-Site-Data over plain HTTP. They allow no service
+ * workers or Cache Storage there, so this is all that needs clearing.
+ */
 const CLEAR_STORAGE = `<script type="module">
   localStorage.clear();
   sessionStorage.clear();

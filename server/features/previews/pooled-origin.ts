@@ -1,4 +1,5 @@
-// An origin from a list serves one preview after another, so its name is no secret. A cookie is the key.
+// An origin from the pool serves one preview after another, so its name is no secret. The preview's link sets
+// an access cookie, and clears what the previous preview left in the browser.
 import { cookiesOfOthers, readCookies } from "./cookies.ts";
 import type { Visit } from "./headers.ts";
 import { isLocalOrigin, LINK_PATH } from "./origins.ts";
@@ -7,7 +8,7 @@ import type { OpenPreview } from "./registry.ts";
 
 const COOKIE_LIFETIME_SECONDS = 400 * 24 * 3600;
 
-/** Runs before the worker's own listeners. It has no line break, so source maps still fit. */
+/** Runs before the service worker's own listeners. It has no line break, so that source maps stay right. */
 const PRELUDE =
   'self.addEventListener("fetch", (event) => { ' +
   `if (new URL(event.request.url).pathname.startsWith("${LINK_PATH}")) event.stopImmediatePropagation(); ` +
@@ -21,7 +22,10 @@ export function hasAccessCookie({ request, origin, preview }: Visit): boolean {
   );
 }
 
-/** Origins on one host share their cookies, so the key would open this preview to the scripts of the others. */
+/**
+ * Such requests are refused. Origins on one host share their cookies, so the browser would send the access
+ * cookie along with requests from another preview's scripts.
+ */
 export function isFromAnotherPage({ request: { headers }, origin }: Visit): boolean {
   const sender = headers.get("origin");
   if (sender !== null && sender !== "null" && sender !== origin) return true;
@@ -29,7 +33,7 @@ export function isFromAnotherPage({ request: { headers }, origin }: Visit): bool
   return isForeign && (sender !== null || headers.get("sec-fetch-dest") !== "document");
 }
 
-/** Answers the link. A browser that is new to this preview first drops what earlier ones left. */
+/** Sets the access cookie and redirects to `page`. On a first visit, also clears what earlier previews stored. */
 export function openLink(visit: Visit, page: string, open: OpenPreview[]): Response {
   const { request, origin, preview } = visit;
   const secure = origin.startsWith("https:");
@@ -47,7 +51,7 @@ export function openLink(visit: Visit, page: string, open: OpenPreview[]): Respo
   );
 
   if (!hasAccessCookie(visit)) {
-    // Never "cookies": that would clear the whole site's, and the relay's with them.
+    // Not "cookies", which would clear those of the whole site, including the relay's.
     headers.set("clear-site-data", '"cache", "storage"');
     for (const name of cookiesOfOthers(request, open)) {
       headers.append("set-cookie", `${name}=; Path=/; Max-Age=0${secure ? "; Secure" : ""}`);
@@ -61,7 +65,7 @@ export function openLink(visit: Visit, page: string, open: OpenPreview[]): Respo
   return new Response(null, { status: 302, headers });
 }
 
-/** Cookies ignore ports, so the name holds the port. */
+/** Cookies ignore ports, so the name includes the port to keep the pool's origins apart. */
 function accessCookieName(origin: string): string {
   const { port, protocol } = new URL(origin);
   return `beckon-preview-${port || protocol.slice(0, -1)}`;

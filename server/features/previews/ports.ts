@@ -1,4 +1,4 @@
-// What listens on the ports that previews name.
+// Tracks whether anything listens on the ports of previews.
 import { connect } from "node:net";
 import { OWN_HEADER } from "../../../shared/http/own-header.ts";
 
@@ -13,7 +13,7 @@ export function createPorts(onChange: () => void) {
   let watched: number[] = [];
   let timer: Timer | undefined;
 
-  /** Looks afresh. */
+  /** Tries to connect on both loopback addresses, and returns the `host:port` that accepted. */
   async function probe(port: number): Promise<string | undefined> {
     const accepted = await Promise.all(LOOPBACKS.map((host) => accepts(host, port)));
     const host = LOOPBACKS[accepted.indexOf(true)];
@@ -26,9 +26,9 @@ export function createPorts(onChange: () => void) {
   }
 
   return {
-    /** As last seen. */
+    /** The result of the last probe. */
     isOnline: (port: number): boolean => addresses.has(port),
-    /** The loopback address and port, as in a URL, looking afresh only if none is known. */
+    /** The `host:port` from the last probe. Probes again only if the port was offline. */
     addressOf: async (port: number): Promise<string | undefined> => addresses.get(port) ?? probe(port),
     probe,
     /** Whether a relay, a lane or a worker answers there. */
@@ -38,11 +38,12 @@ export function createPorts(onChange: () => void) {
       const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
       return fetch(`http://${address}/`, { method: "HEAD", redirect: "manual", proxy: false, signal }).then(
         (response) => response.headers.has(OWN_HEADER),
-        // Beckon answers at once, so this is something else: a dev server that is compiling, say.
+        // Beckon would have answered at once, so this is something else, such as a dev server that is
+        // compiling.
         () => false,
       );
     },
-    /** Keeps looking at these ports, and no others. Nothing announces that a port has opened or closed. */
+    /** Polls these ports in place of the earlier ones. The system has no event for a port that opens or closes. */
     watch(ports: number[]): void {
       const added = ports.filter((port) => !watched.includes(port));
       watched = [...new Set(ports)];

@@ -7,7 +7,7 @@ export type StoredPreview = PreviewTarget & {
   conversationId: string;
   token: string;
   label: string;
-  /** The origin that it has borrowed. */
+  /** The origin that it holds from the pool. Undefined under a wildcard. */
   origin?: string;
   createdAt: number;
   expiresAt?: number;
@@ -36,7 +36,7 @@ export function createPreviewTable(store: Store) {
     update: ({ id, label, expiresAt }: StoredPreview): void =>
       void store.run("UPDATE previews SET label = ?, expires_at = ? WHERE id = ?", label, expiresAt, id),
     remove: (id: string): void => void store.run("DELETE FROM previews WHERE id = ?", id),
-    /** Takes back origins that are not among these, and lends the free ones to the oldest previews without. */
+    /** Gives a free origin to each preview that has none of these, oldest first, for as long as they last. */
     assignOrigins(origins: string[]): void {
       const previews = all();
       const free = origins.filter((origin) => !previews.some((preview) => preview.origin === origin));
@@ -45,7 +45,7 @@ export function createPreviewTable(store: Store) {
         store.run("UPDATE previews SET origin = ? WHERE id = ?", free.shift(), id);
       }
     },
-    /** After a reboot, a port may belong to any program. */
+    /** After a reboot, another program may be listening on a published port, and must not be exposed. */
     removePortsOfEarlierBoots: (): void =>
       void store.run("DELETE FROM previews WHERE port NOT NULL AND boot_id <> ?", bootId()),
   };

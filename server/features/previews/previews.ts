@@ -22,7 +22,7 @@ export interface PreviewsOptions {
   alarms: Alarms;
   home: Home;
   config: ConfigFile;
-  /** The first two may be called only from `start` on. */
+  /** `port` and `origin` may be called only once `start` has been. */
   relay: { port(): number; origin(): string; cookieName: string };
   /** `showPreview` and `changed` must run inside a transaction. */
   conversations: {
@@ -63,11 +63,14 @@ export function createPreviews(options: PreviewsOptions) {
   const lane = createLane({ settings, relay, ports, boundsOf, previews: registry.list });
   const publisher = createPublisher({ lane, registry, ports, boundsOf });
 
-  /** Also at each start, since the relay may have died between archiving a conversation and closing its links. */
+  /**
+   * Also runs at each start, since the relay may have died between archiving a conversation and closing its
+   * links.
+   */
   function closeAbandoned(): void {
     for (const preview of registry.list()) {
       const conversation = conversations.find(preview.conversationId);
-      // The database deletes a conversation's previews with it.
+      // The database has already deleted the previews of a deleted conversation, so only reload them.
       if (!conversation) registry.refresh();
       else if (conversation.archived) registry.close(preview);
     }

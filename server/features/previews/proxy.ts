@@ -25,7 +25,7 @@ export async function proxy(visit: Visit, port: number, ports: Ports): Promise<R
   });
 }
 
-/** Undefined if no answer came. */
+/** Undefined if the server did not answer. */
 async function forward(visit: Visit, port: number, address?: string): Promise<Response | undefined> {
   if (!address) return undefined;
   const { request, preview } = visit;

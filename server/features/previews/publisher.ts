@@ -1,4 +1,4 @@
-// What the tool and the owner's routes both do.
+// Checks and describes previews, for both the agent's tool and the owner's routes.
 import * as z from "zod";
 import {
   LABEL_CHARACTERS,
@@ -17,7 +17,7 @@ import { checkTarget } from "./targets.ts";
 
 const YEAR_SECONDS = 365 * 24 * 3600;
 
-/** `checkTarget` judges the values, and gives better reasons than a schema can. */
+/** Deliberately loose: `checkTarget` checks the values, and explains a refusal better than a schema can. */
 export const requestFields = {
   port: z.number().optional(),
   dir: z.string().min(1).max(limits.pathCharacters).optional(),

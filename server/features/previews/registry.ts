@@ -1,4 +1,4 @@
-// The open previews. SQLite holds them; a copy in memory answers the lane's every request.
+// The open previews. They are stored in SQLite, and the lane reads a copy in memory at every request.
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
@@ -11,7 +11,7 @@ import type { Ports } from "./ports.ts";
 import { createPreviewTable, type StoredPreview } from "./preview-table.ts";
 
 export type OpenPreview = StoredPreview & {
-  /** Aborts when the preview closes, to cut its streams and sockets. */
+  /** Aborts when the preview closes, which ends its streams and sockets. */
   closed: AbortSignal;
 };
 
@@ -24,7 +24,7 @@ export interface RegistryOptions {
     showPreview(conversationId: string, previewId: string, label: string): void;
     changed(conversationId: string): void;
   };
-  /** The origins that previews borrow. Undefined under a wildcard, and while the lane is off. */
+  /** The origins that can be assigned to previews. Undefined under a wildcard, and while the lane is off. */
   originPool(): string[] | undefined;
 }
 
@@ -49,7 +49,7 @@ export function createRegistry(options: RegistryOptions) {
       if (previews.some((preview) => preview.id === id)) continue;
       closers.delete(id);
       alarms.clear(`preview-${id}`);
-      // Bun logs the reason for each stream that this cuts.
+      // Bun logs this reason for each stream that the abort ends.
       closer.abort("A preview was closed while it was being read");
     }
     for (const preview of previews) {
@@ -77,7 +77,7 @@ export function createRegistry(options: RegistryOptions) {
     });
   }
 
-  /** An agent is told only of its own conversation's previews. */
+  /** Refuses if no further preview can open. The message names only previews of the caller's own conversation. */
   function checkRoom(conversationId: string): void {
     const room = Math.min(originPool()?.length ?? MOST_OPEN, MOST_OPEN);
     if (previews.length < room) return;
@@ -113,7 +113,7 @@ export function createRegistry(options: RegistryOptions) {
     list,
     isOnline: (target: PreviewTarget): boolean =>
       target.dir === undefined ? ports.isOnline(target.port) : existsSync(target.dir),
-    /** Gives the preview's id. A target that is published again keeps its link, and ends as the new request says. */
+    /** Returns the preview's id. A target that is already published keeps its link, and gets the new expiry. */
     open: (
       conversationId: string,
       target: PreviewTarget,
@@ -136,7 +136,7 @@ export function createRegistry(options: RegistryOptions) {
       }),
     close,
     refresh,
-    /** Takes up what an earlier relay left. */
+    /** Loads the stored previews at start, without those that have expired or whose port predates a reboot. */
     recover(): void {
       table.removePortsOfEarlierBoots();
       for (const { id, expiresAt = Infinity } of table.all()) if (expiresAt <= Date.now()) table.remove(id);

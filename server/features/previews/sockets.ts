@@ -1,4 +1,5 @@
-// WebSockets through the lane. A side that reads slowly pauses the other, so nothing piles up here.
+// Proxies WebSockets. When one side reads slowly, the other is paused, so that the relay's buffers stay
+// small.
 import { headersForApp, type Visit } from "./headers.ts";
 import { pages } from "./pages.ts";
 import type { Ports } from "./ports.ts";
@@ -81,7 +82,7 @@ export const socketHandlers: Bun.WebSocketHandler<SocketPair> = {
   },
 };
 
-/** A client socket has no event for an emptied buffer. */
+/** Polls, because a client socket has no event for a drained buffer. */
 function pauseUntilDrained(browser: Bun.ServerWebSocket<SocketPair>): void {
   const { app } = browser.data;
   browser.pause();

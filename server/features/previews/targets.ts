@@ -1,4 +1,4 @@
-// What may be published.
+// Decides which ports, folders and files may be published.
 import { statSync } from "node:fs";
 import { relative, sep } from "node:path";
 import type { PreviewRequest, PreviewTarget } from "../../../shared/features/previews.ts";
@@ -9,7 +9,7 @@ import { isLoopback } from "./origins.ts";
 const FIRST_UNPRIVILEGED_PORT = 1024;
 const LAST_PORT = 65535;
 const KEY_FILE = /\.(pem|key|p8|p12|pfx|ppk|jks|keystore)$|^id_(rsa|dsa|ecdsa|ed25519)/i;
-/** For where git cannot tell: outside a repository, and inside a build folder that is ignored as a whole. */
+/** Catches secrets that git cannot: outside a repository, and inside a build folder that is ignored as a whole. */
 const PRIVATE_FILE =
   /\.(env|tfvars|tfstate|(sqlite3?|db)(-wal|-shm|-journal)?)$|^(credentials|secrets?|service[-_]?account.*)\.(json|ya?ml|toml)$|^env\.(local|staging|production)$/i;
 

@@ -14,7 +14,7 @@ import type { GitOutput } from "../../platform/git/git.ts";
 import { type Git, splitNames } from "../../platform/git/git.ts";
 import { openScratchRepository } from "../../platform/git/repository.ts";
 
-/** Looking inside a submodule would run git there, under that repository's configuration. */
+/** Submodules are not entered, because that would run git there under the submodule's own config. */
 const DIFF = [
   "diff",
   "--no-ext-diff",
@@ -91,7 +91,7 @@ async function includeNewFiles(
   paths: string[],
 ): Promise<{ nested: ChangedFile[]; unlisted: number }> {
   const { bytes } = await git.run(["ls-files", "--others", "--exclude-standard", "-z", "--", ...paths]);
-  // Latin-1 carries any bytes there and back, and a name need not be UTF-8.
+  // A name need not be UTF-8. Latin-1 turns any bytes into a string and back without loss.
   const untracked = splitNames(bytes.toString("latin1"));
   const listed = untracked.slice(0, fileLimits.changedFiles);
   const { files = [], repositories = [] } = Object.groupBy(listed, (name) =>
@@ -108,7 +108,7 @@ async function includeNewFiles(
   return { nested, unlisted: untracked.length - listed.length };
 }
 
-/** Git calls a file binary when it is too large to compare. */
+/** Git also calls a file binary when it is only too large to compare, so tell the two apart by size. */
 function markHuge(folder: string, file: ChangedFile): ChangedFile {
   if (file.opaque !== "binary" || file.status === "deleted") return file;
   const size = lstatSync(join(folder, file.path), { throwIfNoEntry: false })?.size ?? 0;
@@ -129,7 +129,7 @@ function parseChangedFiles(listing: string): ChangedFile[] {
       files.set(path, { path, status, oldPath, added: 0, removed: 0 });
     } else {
       const [, added, removed, name] = /^(\S+)\t(\S+)\t(.*)$/s.exec(field) ?? [];
-      // A rename has no name here: the old and the new one follow.
+      // For a rename the name is empty here, and the old and new names follow as two fields.
       const [, path = ""] = name ? [name, name] : [next(), next()];
       const counts =
         added === "-" ? { opaque: "binary" } : { added: Number(added), removed: Number(removed) };
@@ -165,7 +165,8 @@ function parseHunks(patch: GitOutput): { hunks: Hunk[]; truncated: boolean } {
       const last = lines?.at(-1);
       if (last) last.ending = "none";
     } else {
-      // A file that became a link has a second patch, whose "---" is no removed line.
+      // A file that became a link has a second patch. End the hunk, so that its "---" is not read as a
+      // removed line.
       lines = undefined;
     }
   }

@@ -27,7 +27,7 @@ export async function viewFile(bounds: Bounds, given: string): Promise<FileView>
   const bytes = await file.slice(0, fileLimits.shownBytes).bytes();
   const binary = isBinary(bytes);
   const type = await sniff(path);
-  // Text can begin as a format does: "BM" is all that marks a bitmap.
+  // Text can look like media by chance, since "BM" is all that marks a bitmap. So only SVG may be both.
   if (type?.media && (binary || type.mimeType === "image/svg+xml")) return { ...facts, kind: type.media };
   if (binary || type?.mimeType === "application/pdf") return { ...facts, kind: "binary" };
 
@@ -43,7 +43,10 @@ export async function viewFile(bounds: Bounds, given: string): Promise<FileView>
   };
 }
 
-/** It may lie anywhere, since agents save screenshots in temporary folders. */
+/**
+ * Finds media that a reply names. It may lie outside the folder, since agents save screenshots in temporary
+ * ones.
+ */
 export async function findMedia(
   reply: Item | undefined,
   given: string,
@@ -61,7 +64,7 @@ export async function findMedia(
   );
 }
 
-/** Reading a pipe or a device might never end. */
+/** Accepts only regular files, because reading a pipe or a device might never end. */
 function checkReadable(path: string): string {
   if (!statSync(path).isFile()) {
     throw new Refusal("invalid_input", `${path} is a folder or a special file. Choose an ordinary file.`);

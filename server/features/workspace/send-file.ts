@@ -1,13 +1,13 @@
 import { basename } from "node:path";
 import type { ContentType } from "./media-type.ts";
 
-/** Opened by itself, a file gets no script and an origin that is not the relay's. */
+/** If a file is opened as a page, it runs no script and does not get the relay's origin. */
 const SANDBOX =
   "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'";
 /** Browsers will not show a PDF in a sandbox. */
 const PDF_POLICY = "frame-ancestors 'none'";
 
-/** Sends a file that an agent or the owner wrote, from the relay's origin. Bun answers a range by itself. */
+/** Sends a file that an agent or the owner wrote, from the relay's origin. Bun handles range requests itself. */
 export function sendFile(request: Request, path: string, type: ContentType | undefined): Response {
   const file = Bun.file(path);
   const isPdf = type?.mimeType === "application/pdf";
@@ -25,7 +25,7 @@ export function sendFile(request: Request, path: string, type: ContentType | und
   return new Response(file, { headers });
 }
 
-/** RFC 6266: a header holds only ASCII. */
+/** A header holds only ASCII, so RFC 6266 sends a plain fallback and the percent-encoded name. */
 function fileNameParameters(name: string): string {
   const plain = name.replace(/[^\w .-]/g, "_");
   const encoded = encodeURIComponent(name.toWellFormed()).replace(

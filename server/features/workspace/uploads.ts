@@ -50,7 +50,7 @@ export function createUploads(store: Store, home: Home) {
   }
 
   return {
-    /** A repeat with the same content changes nothing. */
+    /** Stores an upload. Repeating it with the same id and content changes nothing. */
     async receive(
       conversationId: string,
       id: string,
@@ -71,7 +71,7 @@ export function createUploads(store: Store, home: Home) {
       }
     },
     find,
-    /** Keeps them for as long as their conversation. */
+    /** Marks uploads as used by a message, so they are kept for as long as their conversation. */
     claim: (conversationId: string, ids: string[]): StoredUpload[] =>
       [...new Set(ids)].map((id) => {
         const upload = find(conversationId, id);
@@ -115,7 +115,10 @@ async function mimeTypeOf(path: string, name: string): Promise<string> {
   return sniffed?.mimeType ?? (claimsMedia ? "application/octet-stream" : byName);
 }
 
-/** One harmless path segment, which an agent is given on a line of its own. */
+/**
+ * Reduces a name to one path segment with no control characters, since the agent gets the path on a line of
+ * its own.
+ */
 function safeName(given: string): string {
   const lastSegment = given.toWellFormed().split(/[/\\]/).at(-1) ?? "";
   const name = lastSegment.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, " ").trim();

@@ -10,7 +10,10 @@ export function readText(path: string): string {
   return existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : "";
 }
 
-/** For a file that a person wrote, in which a wrong guess at a character would be acted on or saved. */
+/**
+ * For a file that a person wrote. Refuses anything but UTF-8, since a wrong character would be acted on or
+ * saved.
+ */
 export function readSettingsText(path: string): string {
   return decodeExactly(path).replace(BYTE_ORDER_MARK, "");
 }
@@ -20,7 +23,7 @@ export function editSettingsText(path: string, edit: (text: string) => string, m
   const before = decodeExactly(path);
   const mark = BYTE_ORDER_MARK.exec(before)?.[0] ?? "";
   const after = mark + edit(before.slice(mark.length));
-  // A file that is a link, as dotfile managers make them, stays one.
+  // Write to the real path, so that a link made by a dotfile manager stays a link.
   if (after !== before) writeAtomically(existsSync(path) ? realpathSync(path) : path, after, mode);
 }
 

@@ -13,14 +13,15 @@ export function workingTreeOf(folder: string): string | undefined {
 /** The folder that stands for the project: a repository's main working tree, or the plain folder itself. */
 export function projectOf(folder: string): string {
   const top = workingTreeOf(folder);
-  // A repository of dotfiles must not make one project of everything in the home folder.
+  // If the home folder is itself a repository, as for dotfiles, the folders in it are still separate
+  // projects.
   if (!top || isInside(top, realPathOf(homedir()) ?? homedir())) return folder;
   return mainTreeOf(top) ?? top;
 }
 
 /**
- * Git takes a `.git` file at its word, so a downloaded folder could claim to be a worktree of a trusted
- * repository. It counts as one only if that repository names it in return.
+ * The main working tree of a linked worktree. A downloaded folder could have a `.git` file that claims to
+ * belong to a trusted repository, so the claim counts only if that repository also lists this folder.
  */
 function mainTreeOf(top: string): string | undefined {
   const entry = pathNamedIn(join(top, ".git"));

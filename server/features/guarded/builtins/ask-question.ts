@@ -15,7 +15,7 @@ const input = z.strictObject({
 });
 type Input = z.infer<typeof input>;
 
-/** One question, through `ask_user`. */
+/** The `askQuestion` tool: a simpler input for `ask_user`, to which it passes a single question. */
 export function askQuestion(askUser: Tool): Omit<Tool<Input>, "name" | "description"> {
   const translate = (question: Input): unknown => parseInput(askUser.input, { questions: [question] });
   return {

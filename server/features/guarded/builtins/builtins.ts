@@ -6,7 +6,7 @@ import { gitBlame, gitDiff, gitLog, gitShow, gitStatus } from "./git-reads.ts";
 import { gitAdd, gitBranch, gitCommit } from "./git-writes.ts";
 import { listFiles, searchFiles } from "./search.ts";
 
-/** `askQuestion` touches nothing, and so is not among them. */
+/** `askQuestion` is not here, because it needs no approval and so does not go through the gate. */
 export const builtins: Record<Exclude<BuiltinName, "askQuestion">, Builtin> = {
   readFile,
   listFiles,

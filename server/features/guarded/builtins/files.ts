@@ -23,7 +23,7 @@ function mustRead({ real, shown }: Pick<ResolvedPath, "real" | "shown">): Buffer
   return content;
 }
 
-/** Gives the bytes, since decoding loses those that are not UTF-8. */
+/** Refuses a binary file. Returns bytes and not a string, since decoding loses those that are not UTF-8. */
 function mustReadText(target: Pick<ResolvedPath, "real" | "shown">): Buffer {
   const content = mustRead(target);
   if (!isBinary(content)) return content;
@@ -48,7 +48,7 @@ export const readFile = builtin(z.strictObject({ path, ...range }), async (input
   }));
 });
 
-/** Attachments lie in Beckon's home, which no other tool reaches. */
+/** Attachments are stored in Beckon's home, which `readFile` cannot reach, so they need a tool of their own. */
 export const readAttachment = builtin(
   z.strictObject({ path: pathField.describe("As the message gives it"), ...range }),
   async (input, { attachments }) => {
@@ -102,7 +102,8 @@ export const editFile = builtin(editInput, async (input, context) => {
     return { ...change, touches: [...change.touches, ...target.reads] };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    // That a text is not in a file tells something of the file, so the failure counts as a read.
+    // "oldText is not in the file" reveals something about its content, so the error needs the same approval
+    // as a read.
     return readOnlyAction(`Read ${target.shown}`, target.reads, async () => ({
       text: error.message,
       isError: true,

@@ -1,4 +1,5 @@
-// Runs the built-in git tools' commands. They see the whole working tree, so each tool filters what it shows.
+// Runs git for the built-in git tools. Git sees the whole working tree, so each tool must filter what it
+// returns.
 import { join, relative } from "node:path";
 import * as z from "zod";
 import { Refusal } from "../../../../shared/http/errors.ts";
@@ -17,7 +18,7 @@ import { pathField } from "./files.ts";
 
 const TIMEOUT_SECONDS = 120;
 
-/** No colon, which would name a file in a commit, and no range. */
+/** Refuses ranges, and colons, because `HEAD:.env` would read a file without a check of its path. */
 export const refField = z
   .string()
   .max(200)
@@ -25,7 +26,7 @@ export const refField = z
 
 export const pathsField = z.array(pathField).max(200).default([]).describe("Only these files or folders");
 
-/** A plain patch, with no program of the repository's choosing and nothing from a file that was not asked for. */
+/** Options for a patch that runs none of the repository's programs and shows no content from other paths. */
 export const PLAIN_DIFF = [
   ...["--no-ext-diff", "--no-textconv", "--no-color", "--no-renames"],
   ...["--submodule=short", "--ignore-submodules=dirty"],
@@ -66,7 +67,7 @@ async function ignoreFileOf({ git }: Repository, env: Record<string, string>): P
   return configured.startsWith("/") ? configured : join(env.XDG_CONFIG_HOME ?? "/", "git", "ignore");
 }
 
-/** What git printed. Its complaint becomes a refusal. */
+/** What git printed. Refuses with git's own message if it fails. */
 export async function readGit(context: CallContext, args: string[]): Promise<string> {
   const { code, stdout, output, overflowed } = await runGit(context, args);
   if (code !== 0) throw new Refusal("conflict", `git ${args[0]} failed: ${endOf(output.trim(), 2000)}`);
@@ -74,14 +75,14 @@ export async function readGit(context: CallContext, args: string[]): Promise<str
   return stdout;
 }
 
-/** A blob's id would otherwise show a file without its name. */
+/** Makes git refuse anything but a commit. A blob's id would show a file's content without a check of its path. */
 export function asCommit(ref: string): string {
   return `${ref}^{commit}`;
 }
 
 export interface GitPaths {
   targets: ResolvedPath[];
-  /** From the root, as given: git tracks a link and not what it leads to. */
+  /** Relative to the root, with links unresolved, because git tracks a link and not its target. */
   names: string[];
   pathspecs: string[];
 }
@@ -99,7 +100,7 @@ export function literal(name: string): string {
   return `:(literal)${name}`;
 }
 
-/** The parts of an action that show a git command. */
+/** The fields of an action that describe a git command on the card and in the log. */
 export function showingGit(
   context: CallContext,
   question: string,

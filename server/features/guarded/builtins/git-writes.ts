@@ -18,7 +18,7 @@ function changingGit(context: CallContext, question: string, args: string[]): To
   return { ...showingGit(context, question, args), touches: ["writeGit"], run };
 }
 
-/** A folder is spelled out, so that the card names every file and a later one is not swept in. */
+/** Folders are expanded to files, so the card names each one and a file created after it is not staged. */
 export const gitAdd = builtin(
   z.strictObject({ paths: z.array(pathField).min(1).max(200) }),
   async (input, context) => {

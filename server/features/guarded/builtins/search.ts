@@ -143,7 +143,7 @@ async function matchingLines(
   return { lines: found, ...skipped };
 }
 
-/** A file is `unread` if it is huge, gone or closed to the relay. */
+/** A file is `unread` if it is too large, has gone, or may not be read by the relay. */
 function linesOf(file: string): string[] | "binary" | "unread" {
   try {
     const content = readRegular(file);

@@ -5,7 +5,7 @@ import { type Argument, PLACEHOLDER } from "../definitions/tool-file.ts";
 
 export interface TemplateValue {
   value: Value | undefined;
-  /** It may be read as an option. */
+  /** The value may begin with `-`, `+` or `@`. */
   mayBeOption: boolean;
 }
 
@@ -39,7 +39,7 @@ function fill(argument: string, templateValues: Record<string, TemplateValue>): 
   return filled;
 }
 
-/** For people. No shell ever reads it. */
+/** Quotes a command for display on cards and in the log. No shell ever runs the result. */
 export function commandLine(argv: string[]): string {
   const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
   return argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quoted(word))).join(" ");

@@ -1,4 +1,4 @@
-// A call to a tool whose handler is a program.
+// Prepares a call to a tool whose handler is `exec`.
 import { basename, resolve } from "node:path";
 import type { Touch } from "../../../../shared/features/guarded.ts";
 import { Refusal } from "../../../../shared/http/errors.ts";
@@ -61,14 +61,14 @@ export async function execAction(
   };
 }
 
-/** None if it begins with a variable that the relay does not have. */
+/** Expands `~` or a leading `$NAME` in a mount. Empty if the relay has no such variable. */
 function hostPath(mount: string): string[] {
   const [, variable, rest = ""] = /^\$(\w+)(.*)$/s.exec(mount) ?? [];
   const start = variable === undefined ? expandTilde(mount) : process.env[variable];
   return start ? [resolve(start + rest)] : [];
 }
 
-/** A command cannot change a file that it may not see. */
+/** A command must see a file to change it, so declaring the write also declares the read. */
 function withImpliedReads(touches: Touch[]): Touch[] {
   const implied: Partial<Record<Touch, Touch>> = {
     writeDotfiles: "readDotfiles",
@@ -125,7 +125,10 @@ function asArgument({ real, shown }: ResolvedPath, { root }: Project): string {
   return isInside(root, real) && shown !== "." ? `./${shown}` : shown;
 }
 
-/** Only a sandbox can hold free arguments. This catches the plain case where there is none. */
+/**
+ * Refuses a free-form argument that plainly names a forbidden path. Only the sandbox can really confine such
+ * arguments, so this is a best effort for machines without one.
+ */
 function refuseForbidden(word: string, project: Project): void {
   const path = resolve(project.root, expandTilde(word.replace(/^(--?[\w-]+=|@)/, "")));
   if (classOf(project, realPathOf(path) ?? path, false) !== "forbidden") return;

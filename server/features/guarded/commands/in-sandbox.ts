@@ -1,4 +1,4 @@
-// Runs a declared command with only what it declared.
+// Runs a tool's command in the sandbox, with access to only what the tool's file declares.
 import { mkdirSync, readdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import type { Touch } from "../../../../shared/features/guarded.ts";
@@ -14,10 +14,16 @@ import { type ProcessSpec, resultOf, runProcess } from "./process.ts";
 import { confined, type Mount, topmost } from "./sandbox.ts";
 import { copyProject } from "./working-copy.ts";
 
-/** These are approved as a diff once the command has run. */
+/**
+ * In the sandbox, these writes go to a copy of the project, and are approved as a diff after the command has
+ * run.
+ */
 export const SOURCE_WRITES: Touch[] = ["writeProject", "writeDotfiles", "writeIgnored"];
 
-/** bubblewrap takes 9000 arguments. With more to hide than this, a copy stands in for the project. */
+/**
+ * bubblewrap takes at most 9000 arguments. With more paths to hide than this, the command gets a copy without
+ * them.
+ */
 const MOST_MASKS = 500;
 
 /** Where JavaScript tools insist on writing inside `node_modules`. */
@@ -28,16 +34,16 @@ export interface DeclaredAccess {
   touches: Touch[];
   /** The paths in its arguments. */
   named: ResolvedPath[];
-  /** Its build outputs, from the root. */
+  /** Its build outputs, relative to the root. */
   outputs: string[];
   /** Further paths that it may read. */
   mounts: string[];
 }
 
-/** Installed packages. They are ignored, but hold no secrets, and nothing builds without them. */
+/** Folders of installed packages. Git ignores them, but commands see them, since nothing builds without them. */
 const DEPENDENCIES = /^(node_modules|\.venv|venv|vendor)$/;
 
-/** Dotfiles that only tell tools how to treat the source. */
+/** Dotfiles that commands may see, because they only configure how tools treat the source. */
 const SETTINGS = [
   /^\.(editorconfig|git(ignore|attributes|keep)|ignore|nvmrc|(python|node)-version|tool-versions)$/,
   /^\.(eslint|prettier|markdownlint|stylelint|babel|swc|mocha|nyc|browserslist|oxlint)(rc|ignore|-cli2)?(\.\w+)?$/,
@@ -45,11 +51,11 @@ const SETTINGS = [
 ];
 
 interface ProjectView {
-  /** Source: what a copy holds. */
+  /** The files and folders that the command may see. A working copy holds exactly these. */
   shown: WalkEntry[];
-  /** Folders that it sees whole and as they are: dependencies and build outputs. */
+  /** Dependencies and build outputs. They are mounted whole, and never walked or copied. */
   mounted: string[];
-  /** Every topmost path that it may not see. Links are not among them, since they show only what is mounted. */
+  /** The topmost paths that it may not see. Links need no hiding, since they can only lead to what is mounted. */
   hidden: string[];
 }
 
@@ -111,7 +117,7 @@ function projectMounts(
   writable: boolean,
   extras: Mount[],
 ): Mount[] {
-  // A project may lie inside a system folder.
+  // Mask it even so, because the project may lie inside a system folder that is mounted.
   if (!view) return [{ access: "mask", path: root }];
   if (copy) return [{ access: writable ? "write" : "read", path: root, from: copy }];
   const masked = view.hidden.filter((path) => !extras.some((extra) => extra.path === path));
@@ -125,7 +131,7 @@ function historyMounts({ repository }: Project, touches: Touch[]): Mount[] {
   return paths.map((path) => ({ access: writes && kindAt(path) === "folder" ? "write" : "read", path }));
 }
 
-/** bubblewrap cannot make them in a copy that is mounted read-only. */
+/** bubblewrap cannot create mount points in a copy that is mounted read-only, so they are created first. */
 function makeMountPoints(copy: string, { root }: Project, mounts: Mount[]): void {
   for (const { path } of mounts.filter((mount) => isInside(root, mount.path))) {
     const point = join(copy, relative(root, path));
@@ -135,7 +141,7 @@ function makeMountPoints(copy: string, { root }: Project, mounts: Mount[]): void
   }
 }
 
-/** Takes away again those that it made and the command left empty. */
+/** Creates the missing folders. Disposing removes those of them that the command left empty. */
 function makeFolders(folders: string[]): Disposable {
   const made = folders.filter((folder) => mkdirSync(folder, { recursive: true }) !== undefined);
   return {
@@ -175,11 +181,12 @@ async function withDeclaredChanges(
   return { ...result, text: [result.text, ...notes].filter(Boolean).join("\n"), changes: kept };
 }
 
-/** `named` are paths that the call was allowed to read, whatever their class. */
+/** Sorts the project's paths by what a command may see. The call was allowed to read the `named` ones. */
 async function viewOf(project: Project, touches: Touch[], named: string[]): Promise<ProjectView> {
   function groupOf({ path, kind, pathClass }: WalkEntry): keyof ProjectView {
     const name = basename(path);
-    // A socket in the project would be a way out.
+    // Special files are hidden because a socket in the project would let the command reach outside the
+    // sandbox.
     if (pathClass === "forbidden" || pathClass === "git" || kind === "special") return "hidden";
     if (kind === "folder" && (project.outputs.includes(path) || DEPENDENCIES.test(name))) return "mounted";
     const isSetting = kind === "file" && SETTINGS.some((pattern) => pattern.test(name));

@@ -1,16 +1,17 @@
-// Runs one program to its end, with no input, and leaves nothing of it behind.
+// Runs one program with no input, collects its output, and ends every process that it started.
 import { endOf } from "../../../../shared/text/clip.ts";
 import { endProcessTree, treeOf, WORKER_VARIABLE } from "../../../platform/processes/process-tree.ts";
 import type { ActionResult } from "../action.ts";
 import type { CallContext } from "../call-context.ts";
 
-/** Of each end of the output. */
+/** How much is kept of the output's start, and again of its end. */
 const KEPT_CHARACTERS = 1_000_000;
-/** A process that got away may hold the pipes open for good. */
+/** How long to wait for output after the exit. A process that escaped may hold the pipes open for ever. */
 const DRAIN_MS = 1000;
 /**
- * Waits for a line from the relay, then becomes the program, whose arguments it never interprets. The line is sent
- * once the process is stored, so a relay that dies sooner leaves nothing running that the next one cannot find.
+ * A shell that waits for a line from the relay and then becomes the program, without interpreting its
+ * arguments. The relay sends the line once it has stored the process. So if the relay dies, the next one can
+ * find and end everything that started.
  */
 const START_WHEN_TOLD = ["/bin/sh", "-c", 'read -r _ && exec "$@" </dev/null', "sh"];
 

@@ -10,13 +10,13 @@ import { ISOLATION } from "../sandbox-status.ts";
 import type { ProcessSpec } from "./process.ts";
 import { NETWORK, SYSTEM, toolchainOf } from "./toolchain.ts";
 
-/** A deeper mount lies over a shallower one, whatever their order. */
+/** A deeper mount covers a shallower one, whatever their order in the list. */
 export type Mount =
-  /** `from` stands in for the path. */
+  /** If `from` is given, that folder is mounted at `path`. */
   | { access: "read" | "write"; path: string; from?: string }
   /** It shows as an empty file or folder. */
   | { access: "mask"; path: string }
-  /** An empty folder, whose content goes with the command. */
+  /** An empty, writable folder, which is discarded when the command ends. */
   | { access: "scratch"; path: string };
 
 export interface SandboxAccess {
@@ -24,7 +24,7 @@ export interface SandboxAccess {
   network: boolean;
 }
 
-/** Kept for the project, so that a compiler need not start from nothing each time. */
+/** Where the sandbox sees a cache that is kept for the project, so that compilers need not start from nothing. */
 const CACHE = "/var/cache/beckon";
 
 const INHERITED = /^(HOME|USER|LOGNAME|TZ|LANG|LC_[A-Z]+)$/;
@@ -37,7 +37,7 @@ export function commandEnvironment(project: string, network: boolean): Record<st
   return { ...Object.fromEntries(kept), PATH: searchPath(project).join(":"), CI: "1", NO_COLOR: "1" };
 }
 
-/** The command as it is, where there is no sandbox. */
+/** Wraps a command in bubblewrap. Returns it unchanged if there is no sandbox. */
 export function confined(
   command: ProcessSpec,
   { mounts, network }: SandboxAccess,
@@ -71,7 +71,7 @@ export function confined(
     ...(network ? ["--share-net"] : []),
     ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--dir", home],
     ...layers.flatMap((mount) => argumentsOf(mount, emptyFile)),
-    // Last, since mounts inside them need their mount points made.
+    // These become read-only last, because bubblewrap must first create the mount points inside them.
     ...maskedFolders.flatMap(({ path }) => ["--remount-ro", path]),
     ...["--setenv", "XDG_CACHE_HOME", CACHE],
     ...["--dir", command.cwd, "--chdir", command.cwd],
@@ -84,7 +84,7 @@ export function topmost(paths: string[]): string[] {
   return unique.filter((path) => !unique.some((other) => other !== path && isInside(other, path)));
 }
 
-/** Drops the mounts of forbidden places, and masks those places wherever another mount would show them. */
+/** Drops mounts of forbidden paths, and masks those paths wherever another mount would expose them. */
 function withoutForbidden(mounts: Mount[], forbidden: string[]): Mount[] {
   const forbiddenPaths = topmost(forbidden).filter((path) => ["file", "folder"].includes(kindAt(path)));
   return mounts.flatMap((mount): Mount[] => {

@@ -1,4 +1,4 @@
-// What a program needs of the machine to run in a sandbox whose root is empty.
+// The system paths that a program needs in order to run in a sandbox whose root is empty.
 import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { hasCode } from "../../../../shared/http/errors.ts";
@@ -20,7 +20,7 @@ export const NETWORK = [
   "pki/ca-trust",
 ].map((name) => `/etc/${name}`);
 
-/** The parts of an installation, and not the whole: `~/.cargo` and `~/.local` also hold credentials. */
+/** Only these parts of an installation are mounted, because `~/.cargo` and `~/.local` also hold credentials. */
 const INSTALLED = ["bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg"];
 const OF_VERSION_MANAGERS = ["shims", "versions", "version", "installs", "plugins", "pyenv.d", "rbenv.d"];
 

@@ -1,4 +1,5 @@
-// Mounts cannot say "no new dotfiles", so a command that writes source works on a copy.
+// A command that writes source files runs on a copy of the project, because mounts cannot express a rule such
+// as "no new dotfiles". The copy is then compared with the original.
 import { constants, readdirSync } from "node:fs";
 import { copyFile, mkdir, mkdtempDisposable, readlink, stat, symlink } from "node:fs/promises";
 import { join, relative } from "node:path";
@@ -13,7 +14,7 @@ const MOST_CHANGES = 1000;
 
 export interface WorkingCopy extends AsyncDisposable {
   folder: string;
-  /** What has become of its regular files. `mounted` are paths of the project that lay over the copy. */
+  /** How the copy's regular files have changed. It skips `mounted`, the paths that were mounted over the copy. */
   changes(mounted: string[]): Promise<FileChange[]>;
 }
 
@@ -39,7 +40,7 @@ export async function copyProject(
     originals.set(path, await hashAt(inCopy(path)));
   }
 
-  /** Links that the command made are never followed, and never brought back. */
+  /** Regular files only. A link that the command made is neither followed nor copied back. */
   function filesUnder(path: string, mounted: string[]): string[] {
     return readdirSync(inCopy(path), { withFileTypes: true }).flatMap((child) => {
       const childPath = join(path, child.name);

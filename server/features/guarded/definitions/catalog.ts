@@ -11,18 +11,18 @@ import { snakeCase, type ToolFile, toolFileSchema } from "./tool-file.ts";
 
 export interface DeclaredTool extends ToolFile {
   name: string;
-  /** Changes with anything that the file says. */
+  /** A hash of the whole definition. Grants and approvals lapse when it changes. */
   hash: string;
 }
 
-/** The tool and loop files as they are on disk at each call. */
+/** The tool and loop files. Every method reflects what is on disk at that moment. */
 export type Catalog = ReturnType<typeof openCatalog>;
 
 const SHIPPED = join(PACKAGE_ROOT, "server", "features", "guarded", "shipped");
 
 type Source = "shipped" | "own";
 
-/** A file and what it says, or what is wrong with it. */
+/** A tool or loop file, with either its parsed value or what is wrong with it. */
 export type Definition<T> = { name: string; key: string; file: string; source: Source } & (
   | { value: T; problem?: undefined }
   | { value?: undefined; problem: string }
@@ -30,7 +30,7 @@ export type Definition<T> = { name: string; key: string; file: string; source: S
 
 type Parse<T> = (file: string, text: string) => T;
 
-/** An editor saves in several steps. */
+/** An editor saves in several steps, so wait this long after the last one. */
 const SETTLE_MS = 100;
 
 export function openCatalog(home: Home, toolsFolder = process.env.BECKON_TOOLS_DIR) {
@@ -72,9 +72,9 @@ export function openCatalog(home: Home, toolsFolder = process.env.BECKON_TOOLS_D
         found?.problem ?? `There is no loop "${name}". Use one of ${known}.`,
       );
     },
-    /** Those of the owner's files. Shipped ones are read only once a guarded conversation needs them. */
+    /** What is wrong with the owner's files. Shipped files are not read until a guarded conversation needs them. */
     problems: (): string[] => [...ownTools(), ...ownLoops()].flatMap(({ problem }) => problem ?? []),
-    /** Every folder and file that defines something. */
+    /** Every folder and file that defines a tool or a loop. Agents may not reach these. */
     definitionPaths: (): string[] => [
       SHIPPED,
       ...Object.values(ownFolders),
@@ -83,7 +83,10 @@ export function openCatalog(home: Home, toolsFolder = process.env.BECKON_TOOLS_D
   };
 }
 
-/** An invalid file shadows too: falling back could give an agent what the owner meant to take away. */
+/**
+ * The owner's file replaces the shipped one of that name even if it is invalid. Falling back to the shipped
+ * one could give an agent what the owner meant to take away.
+ */
 function shadow<T>(shipped: Definition<T>[], own: Definition<T>[]): Definition<T>[] {
   return [...new Map([...shipped, ...own].map((definition) => [definition.key, definition])).values()];
 }
@@ -109,7 +112,7 @@ function parseLoop(file: string, text: string, shipped: Definition<Loop>[]): Loo
   return extend(base?.value, own, stemOf(file));
 }
 
-/** Gives a reader of a folder's definitions as they are now. It parses only the files that have changed. */
+/** Returns a function that lists a folder's current definitions. It parses a file again only if it has changed. */
 function folderReader<T>(folder: string, source: Source, parse: Parse<T>): () => Definition<T>[] {
   const known = new Map<string, { stamp: string; definition: Definition<T> }>();
 
@@ -157,8 +160,8 @@ function refuseDuplicate<T>(definition: Definition<T>, all: Definition<T>[]): De
 }
 
 /**
- * Calls read the files afresh, so this is only for telling people and agents. `onChange` gets the problems
- * that are new. Returns the function that ends it.
+ * Watches the owner's files in order to notify people and agents. Calls do not depend on it, since they read
+ * the files themselves. `onChange` gets the problems that are new. Returns a function that stops watching.
  */
 export function watchCatalog(catalog: Catalog, onChange: (problems: string[]) => void): () => void {
   let known = catalog.problems();

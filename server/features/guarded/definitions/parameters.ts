@@ -63,7 +63,10 @@ export function formatOf(described: Parameter): "path" | "flags" | undefined {
   return described.type === "string" ? described.format : undefined;
 }
 
-/** What checks a call's input, and what the model is shown. */
+/**
+ * The schema that checks a call's input and is shown to the model. `z.fromJSONSchema` would not refuse NULs,
+ * or limit the size of values for which the file sets no bound.
+ */
 export function inputSchemaOf({ properties, required }: Parameters): z.ZodType<Values> {
   const fields = Object.entries(properties).map(([name, described]): [string, z.ZodType] => {
     const { description, default: fallback } = described;

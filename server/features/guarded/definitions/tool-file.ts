@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Touch } from "../../../../shared/features/guarded.ts";
 import { type Parameters, parametersSchema } from "./parameters.ts";
 
-/** Claude puts 12 characters before a name, and models take 64. */
+/** Models accept names of up to 64 characters, and Claude adds a prefix of 12. */
 export const LONGEST_TOOL_NAME = 52;
 
 export const builtinNames = [
@@ -28,7 +28,7 @@ export const builtinNames = [
 ] as const;
 export type BuiltinName = (typeof builtinNames)[number];
 
-/** The relay's own tools, which a file may not stand in for. */
+/** The relay's own tools. A tool file may not use these names. */
 export const RELAY_TOOLS = ["ask_user", "preview", "relay_tool"];
 
 const readTouches = {

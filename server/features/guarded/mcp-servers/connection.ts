@@ -33,7 +33,7 @@ export async function connect(settings: McpServerConfig, onClose: () => void) {
       let cursor: string | undefined;
       do {
         const page = await client.listTools({ cursor }, LISTING);
-        // Hints such as `readOnlyHint` are the server's own word, and are left behind.
+        // Hints such as `readOnlyHint` are dropped, because nothing checks that the server's claims are true.
         found.push(
           ...page.tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
         );
@@ -65,7 +65,7 @@ function transportOf({ url, headers, command = [], env }: McpServerConfig): Tran
   const [name = "", ...args] = command;
   const program = findProgram(name);
   if (!program) throw new Error(`"${name}" was not found`);
-  // Never in a project: Bun and npx would run what an agent has written there.
+  // Never start it in a project, where Bun and npx would run what an agent has written.
   const cwd = "/";
   return new StdioClientTransport({
     command: program,

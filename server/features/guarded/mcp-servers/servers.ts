@@ -8,12 +8,12 @@ import { LONGEST_TOOL_NAME } from "../definitions/tool-file.ts";
 import type { Connection, ServerTool } from "./connection.ts";
 
 export interface McpTool {
-  /** As agents and whitelists know it. */
+  /** The name that agents and whitelists use: `mcp_<server>_<tool>`. */
   name: string;
   server: string;
   listed: ServerTool;
   hash: string;
-  /** It is as it was when its server was first listed, or as the owner has since trusted it. */
+  /** Its definition is the one that the server first listed, or one that the owner has since trusted. */
   isTrusted: boolean;
 }
 
@@ -83,7 +83,7 @@ export function createMcpServers(
       if (problems.delete(server) && !closed) onChange();
     } catch (error) {
       await disconnect(server);
-      // A server that has restarted no longer knows the old session.
+      // Retry once on a new connection, because a server that has restarted no longer knows the old session.
       if (mayRetry && !closed) return list(server, false);
       const remedy = `Check "mcpServers.${server}" in config.json.`;
       const problem = `The MCP server ${server} does not answer (${messageOf(error)}). ${remedy}`;
@@ -98,9 +98,9 @@ export function createMcpServers(
 
   return {
     tools,
-    /** Why each server that failed did, by its name. */
+    /** The servers that do not answer, by name, each with a message for the owner. */
     problems: (): Map<string, string> => problems,
-    /** Lists the servers that were never listed, or with `all` each of them. Never rejects. */
+    /** Fetches the tools of servers that have none stored, or with `all` of every server. Never rejects. */
     async discover(all = false): Promise<void> {
       const wanted = Object.keys(configured()).filter((server) => all || !known(server));
       await Promise.all(wanted.map((server) => list(server).catch((error) => log(messageOf(error)))));
@@ -132,14 +132,14 @@ export function createMcpServers(
     },
     async close(): Promise<void> {
       closed = true;
-      // One that is still starting ends with its standard input.
+      // Do not wait for a server that is still starting. It exits when the relay does and its input closes.
       const open = [...connections].filter(([, connection]) => Bun.peek.status(connection) === "fulfilled");
       await Promise.all(open.map(([server]) => disconnect(server)));
     },
   };
 }
 
-/** A name that had to be altered ends in a hash, so that no two become the same. */
+/** Models restrict tool names. One that had to be altered to fit ends in a hash, so that no two become the same. */
 function nameFor(server: string, tool: string): string {
   const plain = `mcp_${server}_${tool}`;
   const fitting = plain.replace(/[^\w-]/g, "_");

@@ -1,4 +1,6 @@
-// What kind of place a path is. Names are folded to protect, and never to grant.
+// Classifies paths, and maps each class to the touch (the policy's category) that reading or writing it
+// counts as. Case and Unicode form are ignored only where that protects more paths, never where it would
+// allow more.
 import { basename, relative, sep } from "node:path";
 import type { Touch } from "../../../../shared/features/guarded.ts";
 import { isInside } from "../../../platform/files/confine.ts";
@@ -37,7 +39,7 @@ export function classOf({ root, forbidden, outputs }: Layout, path: string, igno
   return ignored ? "ignored" : "project";
 }
 
-/** Only the part that leads away from the root counts, since a project may lie under a dot folder. */
+/** Only the segments after the root count, since the project itself may lie under a dot folder. */
 export function hasDotSegment(root: string, path: string): boolean {
   return segmentsOf(root, path).some((name) => name.startsWith("."));
 }
@@ -74,7 +76,7 @@ export const WRITE_TOUCH: Record<Reachable, Touch> = {
   project: "writeProject",
 };
 
-/** Whether a call that was allowed these touches may see a path that it came across. */
+/** Whether a call that was allowed these touches may see a path that it found in a listing, a search or a patch. */
 export function maySee(touches: Touch[], pathClass: PathClass): boolean {
   return (
     pathClass !== "forbidden" &&

@@ -1,4 +1,4 @@
-// A conversation's folder as one call finds it.
+// Resolves and classifies paths in a conversation's folder. Each call opens it anew.
 import { lstatSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Touch } from "../../../../shared/features/guarded.ts";
@@ -21,12 +21,12 @@ import {
   WRITE_TOUCH,
 } from "./classes.ts";
 
-/** A path that an agent named. */
+/** A path that an agent named, with the touches that reading or writing it would count as. */
 export interface ResolvedPath {
-  /** Absolute, with its links as they were given. */
+  /** Absolute, with links unresolved. */
   given: string;
   real: string;
-  /** For cards and results: where it really leads, from the project's root if it is inside. */
+  /** The real path as cards and results show it: relative to the root if it is inside the project. */
   shown: string;
   reads: Touch[];
   writes: Touch[];
@@ -36,18 +36,18 @@ export interface Project extends Layout {
   /** Why git cannot tell what is ignored. Every path then counts as ignored. */
   gitProblem?: string;
   repository?: Repository;
-  /** Refuses what is forbidden, dangling or disguised. */
+  /** Resolves a path that an agent named. Refuses a forbidden path, a broken link and invisible characters. */
   locate(path: string): Promise<ResolvedPath>;
-  /** For absolute paths that were found, not given. It follows no links. */
+  /** Classifies absolute paths that came from a listing or from git. It follows no links. */
   classify(paths: string[]): Promise<PathClass[]>;
 }
 
 export interface ProjectFacts {
   root: string;
   forbidden: string[];
-  /** Declared build outputs, from the root. */
+  /** The declared build outputs, relative to the root. */
   outputs: string[];
-  /** What was ignored when the conversation began, from the root. */
+  /** The paths that were ignored when the conversation began, relative to the root. */
   everIgnored: string[];
 }
 
@@ -111,7 +111,10 @@ async function tryRepository(root: string): Promise<Pick<Project, "repository" |
   }
 }
 
-/** A folder that holds tracked files is source, whatever a tool calls it, and a link may lead anywhere. */
+/**
+ * The declared outputs that count as such. One that holds tracked files is source, whatever a tool calls it,
+ * and one behind a link could be anywhere.
+ */
 async function untrackedOutputs({ root, outputs }: ProjectFacts, repository?: Repository): Promise<string[]> {
   const present = outputs.filter((name) => kindAt(join(root, name)) !== "nothing");
   const args = ["ls-files", "-z", "--", ...present];
@@ -149,7 +152,7 @@ function leadsTo(given: string): string {
   throw new Refusal("invalid_input", `${path} is a link that leads nowhere. Use another path.`);
 }
 
-/** Git refuses a path that goes through a link, so the link stands for it. */
+/** Cuts a path at its first link, because `git check-ignore` refuses a path that goes through one. */
 function beforeAnyLink(root: string, path: string): string {
   const parent = dirname(path);
   if (parent === root || realPathOf(parent) === parent) return path;

@@ -1,4 +1,4 @@
-// Reads and writes that never follow a link in the last step, and never open a pipe or a device.
+// Reads and writes that never follow a link at the end of the path, and never open a pipe or a device.
 import { closeSync, constants, fstatSync, openSync, readFileSync, statSync } from "node:fs";
 import { Refusal } from "../../../../shared/http/errors.ts";
 import { writeAtomically } from "../../../platform/files/write-atomically.ts";

@@ -24,7 +24,7 @@ export async function walk(
   if (project.gitProblem) throw new Refusal("conflict", project.gitProblem);
   const entries: WalkEntry[] = [];
   let folders = [from];
-  // A level at a time, so that git is asked once for each.
+  // One level at a time, so that git is asked once per level and not once per folder.
   for (let depth = 1; folders.length > 0; depth++) {
     const children = (await Promise.all(folders.map(childrenOf))).flat();
     if (entries.length + children.length > MOST_ENTRIES) {
@@ -46,7 +46,7 @@ export async function walk(
   return entries.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-/** Leave to read a folder outside the project is not leave to read the dotfiles in it. */
+/** Approval to read a folder outside the project does not cover the dotfiles in it. */
 function refined({ root }: Project, path: string, pathClass: PathClass): PathClass {
   return pathClass === "outside" && hasDotSegment(root, path) ? "dotfile" : pathClass;
 }
@@ -61,7 +61,7 @@ async function childrenOf(folder: string): Promise<{ path: string; kind: FileKin
   }
 }
 
-/** The topmost ignored paths, from the root. */
+/** The topmost ignored paths, relative to the root. */
 export async function ignoredNow(project: Project): Promise<string[]> {
   if (!project.repository) return [];
   const entries = await walk(project, project.root, ({ pathClass }) => pathClass === "project");
