@@ -1,33 +1,32 @@
-// Builds every feature and hands each what it needs. Calls upward are given as functions here.
+// Builds the layers from the bottom up. Each part is handed only what was built before it, and calls upward through hooks.
+
 import { basename } from "node:path";
 import type { WorkingAgent } from "../shared/features/settings.ts";
 import type { SignInLink } from "../shared/http/access.ts";
 import { Refusal } from "../shared/http/errors.ts";
-import { createMcp, type Mcp } from "./agents/mcp/endpoint.ts";
+import { createMcp } from "./agents/mcp/endpoint.ts";
 import { createProviders } from "./agents/providers/providers.ts";
-import { workerCommand } from "./agents/providers/worker-command.ts";
 import { createSupervisor } from "./agents/supervisor/supervisor.ts";
-import { createApproveCall } from "./core/approvals/approve-call.ts";
-import { createGrants } from "./core/approvals/grants.ts";
+import { createApprovals } from "./core/approvals/approvals.ts";
 import { createAskUser } from "./core/cards/ask-user.ts";
 import { createCards } from "./core/cards/cards.ts";
 import { cardRoutes } from "./core/cards/routes.ts";
-import { type Conversations, createConversations } from "./core/conversations/conversations.ts";
+import { openConversations } from "./core/conversations/conversations.ts";
 import { createTrustedProjects } from "./core/projects/trusted-projects.ts";
 import { createPush } from "./core/push/push.ts";
 import { createLive } from "./core/sync/live.ts";
 import { createPresence } from "./core/sync/presence.ts";
 import { createErasure } from "./features/erasure/erasure.ts";
-import { createToolbox, type Toolbox } from "./features/guarded/toolbox.ts";
+import { createGuarded } from "./features/guarded/guarded.ts";
 import { createHandover } from "./features/handover/handover.ts";
 import { createHosting } from "./features/hosting/hosting.ts";
 import { createPeers } from "./features/peers/peers.ts";
 import { peerRoutes } from "./features/peers/routes.ts";
-import { createPreviews, type Previews } from "./features/previews/previews.ts";
+import { createPreviews } from "./features/previews/previews.ts";
 import { beginRestore } from "./features/restore/restore.ts";
 import { settingsRoutes } from "./features/settings/routes.ts";
-import { createTeamwork, type Teamwork } from "./features/teamwork/teamwork.ts";
-import { createWorkspace, type Workspace } from "./features/workspace/workspace.ts";
+import { createTeamwork } from "./features/teamwork/teamwork.ts";
+import { createWorkspace } from "./features/workspace/workspace.ts";
 import { createCredentials } from "./platform/auth/credentials.ts";
 import { createDeviceCookie } from "./platform/auth/device-cookie.ts";
 import { createIdentify } from "./platform/auth/identify.ts";
@@ -66,200 +65,139 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     throw new Refusal("conflict", `Another relay is already running on ${home.root}. ${remedy}`);
   }
   removeOtherBuilds(build);
-  const configFile = openConfig(home.config);
-  for (const key of configFile.unknownKeys())
-    log(`${home.config}: "${key}" is not a setting, and is ignored.`);
-  const { host, port } = listening(configFile.current());
-  const config = (): Config => ({ ...configFile.current(), host });
 
+  // Platform
+  const config = openConfig(home.config);
+  for (const key of config.unknownKeys()) log(`${home.config}: "${key}" is not a setting, and is ignored.`);
+  const { host, port } = listening(config.current());
+  const settings = (): Config => ({ ...config.current(), host });
   const store = createStore(openDatabase(home.database));
   const restore = await beginRestore(home, store);
   const events = createEventLog(store);
-  const alarms = createAlarms();
+  const now = Date.now;
+  const alarms = createAlarms(now);
   const relayId = store.constant("relay_id", () => newSecret(6));
-
-  const credentials = createCredentials(store, events, (id) => store.afterCommit(() => live.disconnect(id)));
-  const cookie = createDeviceCookie(relayId, () => config().publicUrl);
+  const credentials = createCredentials(store, events);
+  const cookie = createDeviceCookie(relayId, () => settings().publicUrl);
   const links = createSignInLinks(store);
   const http = createHttpServer({
     host,
     port,
     controlSocket: home.controlSocket,
-    identify: createIdentify({ credentials, cookie, config }),
+    identify: createIdentify({ credentials, cookie, config: settings }),
     makeRoom: reserve.releaseIfFull,
-    trustedProxies: () => config().trustedProxies,
+    trustedProxies: () => settings().trustedProxies,
   });
-  const providers = createProviders({
-    home,
-    config: configFile,
-    onChange: () => events.announce({ type: "changed", topic: "providers" }),
-  });
-  const grants = createGrants(store, events);
-  const trustedProjects = createTrustedProjects(store, events);
-  const cards = createCards({
-    store,
-    events,
-    alarms,
-    grants,
-    host: () => conversations.cardHost,
-    timeoutSeconds: () => config().cardTimeoutSeconds,
-    now: Date.now,
-  });
-  const supervisor = createSupervisor({
-    store,
-    home,
-    build: basename(build),
-    workerCommand: () => workerCommand(home),
-    host: () => conversations.workerHost,
-  });
-  const conversations: Conversations = createConversations({
-    store,
-    events,
-    alarms,
-    cards,
-    supervisor,
-    providers,
-    credentials,
-    config,
-    trustedProjects,
-    guard: {
-      loopFor: (wish) => toolbox.guard.loopFor(wish),
-      confine: (launch, loop) => toolbox.guard.confine(launch, loop),
-    },
-    claimAttachments: (id, uploads) => workspace.claimAttachments(id, uploads),
-    onOwnerMessage: (id, text) => teamwork.onOwnerMessage(id, text),
-    onArchived: (id) => teamwork.onArchived(id),
-    onCallDelivered: (id, callId) => mcp.delivered(id, callId),
-    keepsWorker: (id) => previews.keepsWorker(id),
-    controlSocket: home.controlSocket,
-  });
-  const workspace: Workspace = createWorkspace({ store, home, conversations });
-  const previews: Previews = createPreviews({
-    store,
-    events,
-    alarms,
-    home,
-    config: configFile,
-    relay: { port: http.port, origin: () => origin(), cookieName: cookie.name },
-    conversations,
-  });
-  const presence = createPresence();
-  const live = createLive({
-    events,
-    // A power cut can lose the last unsynced events, and their numbers would then be used again.
-    logId: `${relayId}.${bootId().slice(0, 8)}`,
-    presence,
-    overview: () => ({ ...conversations.firstPage(), cards: cards.listOpen() }),
-    opening: conversations.opening,
-  });
-  const push = createPush({ store, events, alarms, presence, config, cards, conversations });
-  const web = await webRoutes(build);
-
-  const origin = (): string => appOrigin(config(), http.port());
-  const working = (): WorkingAgent[] =>
-    conversations
-      .working()
-      .map(({ title, state }) => ({ title, state: state === "waiting" ? state : "working" }));
-  const { receiveCard, withdraw } = conversations;
-  const askUser = createAskUser({ cards, receiveCard, withdraw });
-  const mcp: Mcp = createMcp({
-    store,
-    withdraw,
-    toolsFor(id) {
-      const common = [askUser, ...previews.tools, teamwork.tool];
-      const tools = id && conversations.parts.table.find(id)?.guarded ? toolbox.toolsFor(id, common) : common;
-      return tools.map(conversations.parts.silences.excusing);
-    },
-  });
-  events.listen(({ relay }) => {
-    if (relay.some(({ event }) => event.type === "changed" && ["settings", "peers"].includes(event.topic)))
-      mcp.toolsChanged();
-  });
-  /** What the features of the top row choose from. */
-  const core = {
+  const origin = (): string => appOrigin(settings(), http.port());
+  const platform = {
     home,
     build: basename(build),
     reserve,
-    config: configFile,
+    config,
     store,
     events,
     alarms,
-    cards,
-    grants,
-    providers,
-    supervisor,
-    conversations,
-    workspace,
-    previews,
-    push,
+    now,
+    relayId,
     credentials,
-    approveCall: createApproveCall(cards, receiveCard),
-    toolsChanged: mcp.toolsChanged,
+    cookie,
+    links,
     port: http.port,
     origin,
   };
-  const peerOptions = { ...core, relayId };
-  const peers = createPeers(peerOptions);
-  const teamwork: Teamwork = createTeamwork({ ...core, peers });
-  const toolbox: Toolbox = await createToolbox(core);
-  const hosting = createHosting(core);
+
+  // Agents
+  const providers = createProviders({
+    home,
+    config,
+    onChange: () => events.announce({ type: "changed", topic: "providers" }),
+  });
+  const supervisor = createSupervisor(platform);
+
+  // Core
+  const trustedProjects = createTrustedProjects(store, events);
+  const cards = createCards({ ...platform, timeoutSeconds: () => settings().cardTimeoutSeconds });
+  const { conversations, ...engine } = openConversations({
+    ...platform,
+    config: settings,
+    controlSocket: home.controlSocket,
+    providers,
+    supervisor,
+    trustedProjects,
+    cards,
+  });
+  const approvals = createApprovals({ ...platform, cards, conversations, trustedProjects });
+  const mcp = createMcp({
+    store,
+    events,
+    wrap: engine.excusingSilence,
+    withdraw: conversations.withdrawCard,
+  });
+  conversations.on.callDelivered(mcp.delivered);
+  mcp.offer(createAskUser({ cards, conversations }));
+  const presence = createPresence();
+  const live = createLive({
+    ...platform,
+    // A power cut can lose the last unsynced events, and their numbers would then be used again.
+    logId: `${relayId}.${bootId().slice(0, 8)}`,
+    presence,
+    overview: () => ({ ...conversations.read.firstPage(), cards: cards.listOpen() }),
+    opening: conversations.read.opening,
+  });
+  const push = createPush({ ...platform, config: settings, presence, cards, conversations });
+  const core = { ...platform, providers, supervisor, cards, conversations, approvals, mcp };
+
+  // Features
+  const workspace = createWorkspace(core);
+  const previews = createPreviews(core);
+  const peers = createPeers(core);
+  const teamwork = createTeamwork({ ...core, peers });
+  const guarded = await createGuarded(core);
+  const hosting = createHosting({ ...core, previews });
   const handover = createHandover(core);
   const erasure = createErasure(core);
-  /** What it did about a restored database. Empty at any other start. */
-  const restoreReport = restore.settle(conversations.parts);
+  const restoreReport = restore.settle(core);
+
+  const working = (): WorkingAgent[] =>
+    conversations.read
+      .active()
+      .flatMap(({ turn, title, state }) =>
+        turn ? { title, state: state === "waiting" ? state : "working" } : [],
+      );
   const api = http.app
-    .use(
-      settingsRoutes({
-        config: configFile,
-        events,
-        working,
-        stopSoon: (all) => setTimeout(onStopRequest, 0, all),
-      }),
-    )
-    .use(
-      authRoutes({
-        store,
-        credentials,
-        links,
-        cookie,
-        origin,
-        attach: conversations.attach,
-        snapshot: live.snapshot,
-      }),
-    )
+    .use(settingsRoutes({ ...core, working, stopSoon: (all) => setTimeout(onStopRequest, 0, all) }))
+    .use(authRoutes({ ...core, attach: conversations.attach, snapshot: live.snapshot }))
     .use(providers.routes)
-    .use(conversations.routes)
-    .use(cardRoutes(cards, grants))
+    .use(engine.routes)
+    .use(cardRoutes(cards))
+    .use(approvals.routes)
     .use(trustedProjects.routes)
     .use(mcp.routes)
-    .use(peerRoutes(peers, peerOptions, teamwork.beforeUnpairing))
-    .use(teamwork.routes)
-    .use(toolbox.routes)
-    .use(hosting.routes)
-    .use(handover.routes)
+    .use(live.routes)
+    .use(push.routes)
     .use(workspace.routes)
     .use(previews.routes)
-    .use(push.routes)
-    .use(web)
-    .use(live.routes);
+    .use(peerRoutes(peers, core))
+    .use(teamwork.routes)
+    .use(guarded.routes)
+    .use(hosting.routes)
+    .use(handover.routes)
+    .use(await webRoutes(build));
   http.listen();
 
   supervisor.recover();
   cards.expireOverdue();
   previews.start();
-  conversations.recover();
-  push.start();
-  teamwork.start();
-  handover.start();
-  hosting.start();
-  erasure.start();
+  engine.recover();
+  for (const part of [push, teamwork, handover, hosting, erasure]) part.start();
 
   return {
     api,
     /** Where it listens. */
-    address: appOrigin({ ...config(), publicUrl: undefined }, http.port()),
+    address: appOrigin({ ...settings(), publicUrl: undefined }, http.port()),
     /** Where the owner opens the app. */
     origin: origin(),
+    /** What it did about a restored database. Empty at any other start. */
     restoreReport,
     /** Undefined once a device has signed in. */
     firstLink: (): SignInLink | undefined =>
@@ -268,17 +206,10 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     /** Workers live on, unless `all`. */
     async stop(all: boolean): Promise<void> {
       reserve.releaseIfFull();
-      if (all) conversations.endAllAgents();
+      engine.close(all);
       teamwork.stop();
       await supervisor.release();
-      await Promise.all([
-        http.stop(),
-        previews.stop(),
-        push.stop(),
-        toolbox.stop(),
-        hosting.stop(),
-        handover.stop(),
-      ]);
+      await Promise.all([http, previews, push, guarded, hosting, handover].map((part) => part.stop()));
       erasure.finish();
       alarms.clearAll();
       store.close();

@@ -36,3 +36,19 @@ test.each(formats)("the migrations that made %s have not been edited", (format) 
   for (const migration of migrations.slice(0, Number(format.replace("format-", "")))) fresh.run(migration);
   expect(schemaOf(fresh)).toEqual(schemaOf(released));
 });
+
+test.each(formats)("the items of %s know their turn", async (format) => {
+  await using relay = await openFixture(join(import.meta.dirname, format));
+  const { conversations } = await relay.api("GET /api/conversations");
+  for (const { id } of conversations) {
+    const [prompt, ...rest] = await relay.items(id);
+    const ofTurn = [
+      prompt,
+      ...rest.filter(({ kind }) => ["thought", "tool", "agent", "notice"].includes(kind)),
+    ];
+    expect(ofTurn.length).toBeGreaterThan(1);
+    expect(ofTurn.map(({ text, turnId }) => [text, turnId])).toEqual(
+      ofTurn.map(({ text }) => [text, prompt.id]),
+    );
+  }
+});

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { bunCommand } from "../../server/agents/providers/bun-command.ts";
+import { bunCommand } from "../../server/platform/processes/bun-command.ts";
 import { choose } from "../rigs/api-client.ts";
 import { createScratch } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";

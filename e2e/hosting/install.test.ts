@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { bunCommand } from "../../server/agents/providers/bun-command.ts";
+import { bunCommand } from "../../server/platform/processes/bun-command.ts";
 import { createApiClient } from "../rigs/api-client.ts";
 import { createPuppet } from "../rigs/puppet.ts";
 import { createScratch, ROOT } from "../rigs/relay.ts";

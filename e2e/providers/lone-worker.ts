@@ -5,7 +5,7 @@ import { createConnection } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { workerCommand } from "../../server/agents/providers/worker-command.ts";
+import { WORKER_COMMAND } from "../../server/agents/supervisor/spawn.ts";
 import { openHome } from "../../server/platform/config/home.ts";
 import { endProcessTree, treeOf } from "../../server/platform/processes/process-tree.ts";
 import {
@@ -40,7 +40,7 @@ export async function startLoneWorker(
     tools: { controlSocket: home.controlSocket, token: "unused" },
   };
   const stdin = new Blob([JSON.stringify(spec)]);
-  const child = Bun.spawn(await workerCommand(home), { stdin, env: { HOME: home.root }, detached: true });
+  const child = Bun.spawn(WORKER_COMMAND, { stdin, env: { HOME: home.root }, detached: true });
   const tree = treeOf(child.pid, crypto.randomUUID());
   await child.stdout.getReader().read();
   let commands = 0;

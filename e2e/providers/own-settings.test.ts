@@ -15,7 +15,7 @@ import { ownSettings } from "./own-settings.ts";
 import { rows } from "./rows.ts";
 
 const LIMIT_MS = 180_000;
-const MCP_STAND_IN = join(ROOT, "e2e", "toolbox", "mcp-stand-in.ts");
+const MCP_STAND_IN = join(ROOT, "e2e", "guarded", "mcp-stand-in.ts");
 const SIGN_IN_URL = "https://docs.example/sign-in";
 
 const notices = async (bench: Bench) =>

@@ -1,12 +1,12 @@
 // The real agents, installed once by the product's own installer and pointed at the scripted model.
 import { mkdirSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { bunCommand } from "../../server/agents/providers/bun-command.ts";
 import { builtInProfiles } from "../../server/agents/providers/catalog.ts";
 import { installedModules, installPackage } from "../../server/agents/providers/install.ts";
 import { harness } from "../../server/agents/providers/profiles/harness.ts";
 import type { ProviderConfig } from "../../server/platform/config/schema.ts";
 import { PACKAGE_ROOT } from "../../server/platform/config/version.ts";
+import { bunCommand } from "../../server/platform/processes/bun-command.ts";
 
 /** What `startRelay` takes as `agents`. */
 export const AGENTS_FOLDER = join(PACKAGE_ROOT, ".cache", "agents");

@@ -120,7 +120,9 @@ test("a link pairs once, a key opens only the peer routes, and unpairing ends bo
   await box.relay.api("DELETE /api/peers/:id", { params: { id: (await peersOf(box))[0]?.id ?? "" } });
   await until(async () => (await peersOf(laptop)).length === 0);
   expect(await status("POST", "/peer/hello")).toBe(401);
-  await until(() => laptop.relay.query("SELECT 1 FROM tidings WHERE key LIKE 'ended/%'").length === 1);
+  await until(
+    () => laptop.relay.query("SELECT 1 FROM pending_notices WHERE key LIKE 'ended/%'").length === 1,
+  );
 });
 
 test("a peer is locked until the owner mentions it, and a prompt from it unlocks the way back", async () => {

@@ -100,7 +100,7 @@ test("relay_restarted needs no card, and a restart during the turn that it woke 
   await team.relay.restart();
   const woken = await team.turnWith("relay_restarted");
   await team.relay.restart();
-  expect(team.relay.query("SELECT 1 FROM tidings")).toHaveLength(1);
+  expect(team.relay.query("SELECT 1 FROM pending_notices")).toHaveLength(1);
   woken.end();
   await team.relay.untilState(lead.id, "idle");
   await team.relay.restart();
@@ -174,7 +174,7 @@ test("nothing revives an archived conversation", async () => {
   await until(() => team.relay.query("SELECT 1 FROM watches").length === 0);
   await team.relay.restart();
   expect(
-    team.relay.query("SELECT 1 FROM schedules UNION SELECT 1 FROM tidings WHERE told_at IS NULL"),
+    team.relay.query("SELECT 1 FROM schedules UNION SELECT 1 FROM pending_notices WHERE told_at IS NULL"),
   ).toEqual([]);
   expect(await team.relay.conversation(lead.id)).toMatchObject({
     archived: true,

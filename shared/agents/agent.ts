@@ -1,5 +1,7 @@
 // What an agent shows and asks, in words that belong to no vendor. Drivers translate into these.
+
 import * as z from "zod";
+import { approvalSchema } from "../approvals/approval.ts";
 import type { FormSchema, FormValues } from "../cards/forms.ts";
 
 /** `unknown` is work whose end nobody reported, as when its agent died. It may have been done. */
@@ -80,22 +82,6 @@ const questionSchema = z.object({
   form: z.custom<FormSchema>().optional(),
 });
 export type Question = z.infer<typeof questionSchema>;
-
-const approvalSchema = z.object({
-  kind: z.literal("approval"),
-  question: z.string(),
-  note: z.string().optional(),
-  detail: z.string(),
-  detailFormat: z.enum(["command", "diff", "text"]),
-  /**
-   * Offers "Allow for this conversation". Later requests with the same `key` pass without a card;
-   * `covers` says exactly which those are, as in "this very command: bun test".
-   */
-  grant: z.object({ key: z.string(), covers: z.string() }).optional(),
-  /** Allowing it trusts this project's own programs and allow rules, from now on. */
-  trusts: z.string().optional(),
-});
-export type Approval = z.infer<typeof approvalSchema>;
 
 /** Something that an agent waits on. It becomes one card, or one card for each question. */
 export const agentRequestSchema = z.discriminatedUnion("kind", [

@@ -45,6 +45,8 @@ export type Item = ItemContent & {
   id: string;
   /** Orders a transcript, and is unique across all of them. A queued prompt moves to the end when it is sent. */
   position: number;
+  /** The turn that it belongs to. An item from between turns has none, nor has a message that is still queued. */
+  turnId?: string;
   createdAt: string;
 };
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { limits } from "../../../shared/http/limits.ts";
 import { OWN_HEADER } from "../../../shared/http/own-header.ts";
 import { PACKAGE_ROOT } from "../../platform/config/version.ts";
-import { bunCommand } from "../providers/bun-command.ts";
+import { bunCommand } from "../../platform/processes/bun-command.ts";
 import { createBridge, type Reply } from "./bridge-core.ts";
 import {
   errorFrame,

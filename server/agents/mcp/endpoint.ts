@@ -4,6 +4,7 @@ import { Refusal } from "../../../shared/http/errors.ts";
 import { log } from "../../platform/config/log.ts";
 import { explainStorageFault } from "../../platform/config/storage-faults.ts";
 import { type Caller, createRoutes } from "../../platform/http/routes.ts";
+import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { createCalls } from "./calls.ts";
 import { isFrame, type RpcFrame, SESSION_HEADER, sessionIdFor } from "./rpc.ts";
@@ -19,17 +20,31 @@ interface McpRequest {
   request: Request;
 }
 
-export interface McpOptions {
+interface McpOptions {
   store: Store;
-  /** What an agent is offered now. An agent started elsewhere lists them before it has a conversation. */
-  toolsFor(conversationId: string | undefined): Tool[];
+  events: EventLog;
+  /** Applied to every tool that is offered. */
+  wrap(tool: Tool): Tool;
   withdraw(requestId: string): void;
 }
+
+type ToolFilter = (conversationId: string, tools: Tool[]) => Tool[];
 
 export type Mcp = ReturnType<typeof createMcp>;
 
 /** `/mcp`: every agent tool, over streamable HTTP. */
-export function createMcp({ store, toolsFor, withdraw }: McpOptions) {
+export function createMcp({ store, events, wrap, withdraw }: McpOptions) {
+  const tools: Tool[] = [];
+  const filters: ToolFilter[] = [];
+
+  /** An agent that was started elsewhere lists its tools before it has a conversation. */
+  function toolsFor(conversationId: string | undefined): Tool[] {
+    const own = conversationId
+      ? filters.reduce((offered, filter) => filter(conversationId, offered), tools)
+      : tools;
+    return own.map(wrap);
+  }
+
   const findTool = (conversationId: string, name: string): Tool | undefined =>
     toolsFor(conversationId).find((tool) => tool.name === name || GEMINI_NAMES.get(tool.name) === name);
   const calls = createCalls({ store, findTool, withdraw });
@@ -139,10 +154,19 @@ export function createMcp({ store, toolsFor, withdraw }: McpOptions) {
       access: "agent",
       summary: "405, as there is no session to end.",
     });
+  events.listen(({ relay }) => {
+    const mayChangeTools = relay.some(
+      ({ event }) => event.type === "changed" && ["settings", "peers", "tools"].includes(event.topic),
+    );
+    if (mayChangeTools) toolChanges.notifyIfChanged();
+  });
+
   return {
     routes,
-    /** Notifies each agent whose list of tools has changed. */
-    toolsChanged: toolChanges.notifyIfChanged,
+    /** Offers a tool to every agent. */
+    offer: (tool: Tool): void => void tools.push(tool),
+    /** Lets a feature replace what a conversation is offered. */
+    filter: (filter: ToolFilter): void => void filters.push(filter),
     /** The agent has the result of this call. */
     delivered: calls.delivered,
   };

@@ -62,7 +62,7 @@ export const DENIAL_OPENING = "The owner denied";
 export const PLAN_RECEIVED =
   "The owner has your plan and will answer in the next message. Do nothing until then.";
 
-export type Verdict =
+export type Permission =
   | { kind: "allowed" }
   /** `message` is for the model. */
   | { kind: "denied"; message?: string }
@@ -80,7 +80,7 @@ export interface DriverHost {
   askAside(questions: Question[]): void;
   /** Gives the model, as a message, answers that did not fit the reply that the agent asked for. */
   passOn(answers: QuestionAnswer[]): void;
-  permit(action: AgentAction, signal: AbortSignal): Promise<Verdict>;
+  permit(action: AgentAction, signal: AbortSignal): Promise<Permission>;
   /** Await this before reading more from the agent. It waits while the relay is far behind. */
   roomForOutput(): Promise<void>;
 }

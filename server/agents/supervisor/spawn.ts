@@ -2,11 +2,19 @@ import { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import type { WorkerSpec } from "../../../shared/agents/worker.ts";
 import type { Home } from "../../platform/config/home.ts";
+import { PACKAGE_ROOT } from "../../platform/config/version.ts";
+import { bunCommand } from "../../platform/processes/bun-command.ts";
 import { type ProcessTree, treeOf, WORKER_VARIABLE } from "../../platform/processes/process-tree.ts";
+
+/** A worker mostly waits, so it does without the JIT compiler, which would add half again to its memory. */
+export const WORKER_COMMAND = [
+  "/usr/bin/env",
+  "BUN_JSC_useJIT=0",
+  ...bunCommand("--smol", join(PACKAGE_ROOT, "server", "agents", "worker", "main.ts")),
+];
 
 export interface SpawnOptions {
   home: Home;
-  command: string[];
   workerId: string;
   conversationId: string;
   spec: WorkerSpec;
@@ -24,7 +32,6 @@ export function workerLogPath(home: Home, conversationId: string): string {
 /** Starts a worker in a session of its own, and resolves when it listens or has exited. */
 export async function spawnWorker({
   home,
-  command,
   workerId,
   conversationId,
   spec,
@@ -37,7 +44,12 @@ export async function spawnWorker({
   let child: Bun.Subprocess<"pipe", "pipe">;
   try {
     const env = { PATH, HOME, DO_NOT_TRACK: "1", ...mark };
-    child = Bun.spawn(command, { cwd: home.root, env, detached: true, stdio: ["pipe", "pipe", logFile] });
+    child = Bun.spawn(WORKER_COMMAND, {
+      cwd: home.root,
+      env,
+      detached: true,
+      stdio: ["pipe", "pipe", logFile],
+    });
   } finally {
     closeSync(logFile);
   }

@@ -15,6 +15,7 @@ import { log, logged } from "../../platform/config/log.ts";
 import { explainStorageFault } from "../../platform/config/storage-faults.ts";
 import { VERSION } from "../../platform/config/version.ts";
 import { readText } from "../../platform/files/text-file.ts";
+import { createHook } from "../../platform/hook.ts";
 import { leaderLives, retireProcessTree } from "../../platform/processes/process-tree.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { type Link, openLink } from "./link.ts";
@@ -27,17 +28,6 @@ export type WorkerLoss =
   | { cause: "never_reached" }
   | { cause: "could_not_start"; logPath: string };
 
-/**
- * The hooks through which the supervisor reports to the conversations layer. Each runs inside a transaction.
- */
-export interface WorkerHost {
-  onEvent(worker: Worker, event: WorkerEvent): void;
-  /** The worker ended or became unreachable, and the relay had not asked it to end. */
-  onLoss(conversationId: string, loss: WorkerLoss): void;
-  /** Its processes are gone, so another may start. */
-  onGone(conversationId: string): void;
-}
-
 export type Supervisor = ReturnType<typeof createSupervisor>;
 
 export interface SupervisorOptions {
@@ -45,14 +35,17 @@ export interface SupervisorOptions {
   home: Home;
   /** The name of the relay's build. A worker that another build started is outdated. */
   build: string;
-  workerCommand(): Promise<string[]>;
-  host(): WorkerHost;
 }
 
 const EXIT_TIMEOUT_MS = 4000;
 const RETRY_MS = 5000;
 
-export function createSupervisor({ store, home, build, workerCommand, host }: SupervisorOptions) {
+export function createSupervisor({ store, home, build }: SupervisorOptions) {
+  const hooks = {
+    event: createHook<[worker: Worker, event: WorkerEvent]>(),
+    loss: createHook<[conversationId: string, loss: WorkerLoss]>(),
+    gone: createHook<[conversationId: string]>(),
+  };
   const workers = createWorkerTable(store);
   const links = new Map<string, Link>();
   const underway = new Set<Promise<void>>();
@@ -67,11 +60,9 @@ export function createSupervisor({ store, home, build, workerCommand, host }: Su
 
   async function launch(workerId: string, conversationId: string, spec: WorkerSpec): Promise<void> {
     try {
-      const command = await workerCommand();
       if (!isWanted(workerId)) return;
       await spawnWorker({
         home,
-        command,
         workerId,
         conversationId,
         spec,
@@ -110,7 +101,7 @@ export function createSupervisor({ store, home, build, workerCommand, host }: Su
         store.commit(() => {
           receive(workerId, link, readReceipts(socketOf(workerId)));
           retire(worker.conversationId);
-          host().onLoss(worker.conversationId, worker.contacted ? { cause: "died" } : ifNeverContacted);
+          hooks.loss.run(worker.conversationId, worker.contacted ? { cause: "died" } : ifNeverContacted);
         });
       },
     });
@@ -154,7 +145,7 @@ export function createSupervisor({ store, home, build, workerCommand, host }: Su
   function apply(worker: Worker, number: number, event: unknown): void {
     workers.setLastEvent(worker.id, number);
     const parsed = workerEventSchema.safeParse(event);
-    if (parsed.success) host().onEvent(worker, parsed.data);
+    if (parsed.success) hooks.event.run(worker, parsed.data);
     else log(`Skipped event ${number} of worker ${worker.id}`, parsed.error.issues);
   }
 
@@ -182,7 +173,7 @@ export function createSupervisor({ store, home, build, workerCommand, host }: Su
     try {
       store.commit(() => {
         workers.remove(workerId);
-        host().onGone(conversationId);
+        hooks.gone.run(conversationId);
       });
     } catch (error) {
       if (!explainStorageFault(error)) throw error;
@@ -192,6 +183,14 @@ export function createSupervisor({ store, home, build, workerCommand, host }: Su
   }
 
   return {
+    /** Each listener runs inside a transaction. */
+    on: {
+      event: hooks.event.add,
+      /** The worker ended or became unreachable, and the relay had not asked it to end. */
+      loss: hooks.loss.add,
+      /** Its processes are gone, so another may start. */
+      gone: hooks.gone.add,
+    },
     find: workers.ofConversation,
     /** Whether a new worker would be any different from this one. */
     isOutdated: (worker: Worker, launch: Launch): boolean =>

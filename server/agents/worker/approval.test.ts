@@ -1,10 +1,11 @@
 import { expect, test } from "bun:test";
+import { approvalFor } from "../../../shared/approvals/approval.ts";
 import { actionOf } from "../providers/acp/tool-calls.ts";
-import { approvalOf } from "./approval.ts";
+import { reasonFor, requestFor } from "./approval.ts";
 
 function card(call) {
   const action = actionOf({ toolCallId: "1", title: "A tool", ...call }, import.meta.dir);
-  return approvalOf(action, action.paths);
+  return approvalFor(requestFor(action, action.paths), [reasonFor(action, action.paths)]);
 }
 const run = (rawInput) => card({ kind: "execute", rawInput });
 const edit = (path, oldText, rawInput) =>

@@ -1,63 +1,60 @@
+// Turns an agent's own permission request into the request and reason that every approval is made from.
 import { basename } from "node:path";
-import type { Approval } from "../../../shared/agents/agent.ts";
+import type { ApprovalRequest, GrantOffer, Reason } from "../../../shared/approvals/approval.ts";
+import { clip } from "../../../shared/text/clip.ts";
 import type { AgentAction } from "../providers/driver.ts";
 
 const LASTING_NOTE =
   "This agent cannot be allowed just once. It will remember your yes, and may do the like again without asking.";
 
-/** The card for an action: all that would be done, and a grant no wider than its words. `paths` are real. */
-export function approvalOf(action: AgentAction, paths: string[]): Approval {
-  const approval = describe(action, paths);
-  if (!action.lasting) return approval;
-  return { ...approval, note: [LASTING_NOTE, approval.note].filter(Boolean).join("\n"), grant: undefined };
+/** `paths` are the action's, with links resolved. */
+export function requestFor(action: AgentAction, paths: string[]): ApprovalRequest {
+  const { kind, title, command, input } = action;
+  return {
+    action: { source: "agent", name: kind, title, command, paths, input },
+    question: command === undefined ? `Allow this? ${firstLine(title)}` : "Run this command?",
+    ...detailOf(action),
+  };
 }
 
-function describe(action: AgentAction, paths: string[]): Approval {
-  const { kind, title, command, diff, purpose: note } = action;
+export function reasonFor(action: AgentAction, paths: string[]): Reason {
+  if (action.lasting) return { why: [LASTING_NOTE, action.purpose].filter(Boolean).join("\n") };
+  return { why: action.purpose, grant: grantFor(action, paths) };
+}
+
+/** All that would be done, so that nothing is approved unseen. */
+function detailOf(action: AgentAction): Pick<ApprovalRequest, "detail" | "detailFormat"> {
+  const { title, command, diff, paths } = action;
   const input = argumentsOf(action);
   const extras = input && `With: ${JSON.stringify(action.input)}`;
-
-  if (command !== undefined) {
-    const grant = { key: keyOf("command", command, input), covers: `this very command: ${command}` };
-    return {
-      kind: "approval",
-      question: "Run this command?",
-      note,
-      detail: extras ? `${command}\n\n${extras}` : command,
-      detailFormat: "command",
-      grant,
-    };
-  }
-
-  const files = paths.length === 1 ? "this file" : "these files";
-  const editGrant =
-    kind === "edit" && paths.length > 0
-      ? { key: keyOf("edit", ...paths.toSorted()), covers: `edits to ${files}: ${paths.join(", ")}` }
-      : undefined;
-  const question = `Allow this? ${firstLine(title)}`;
+  if (command !== undefined)
+    return { detail: extras ? `${command}\n\n${extras}` : command, detailFormat: "command" };
   if (diff !== undefined) {
     // A diff names only where a moved file lands.
-    const others = action.paths
+    const others = paths
       .filter((path) => !diff.includes(basename(path)))
       .map((path) => `Also changes: ${path}`);
-    const detail = [extras, ...others, diff].filter(Boolean).join("\n");
-    return { kind: "approval", question, note, detail, detailFormat: "diff", grant: editGrant };
+    return { detail: [extras, ...others, diff].filter(Boolean).join("\n"), detailFormat: "diff" };
   }
+  const lines = [title, input, ...paths.filter((path) => !input?.includes(path))];
+  return { detail: lines.filter(Boolean).join("\n"), detailFormat: "text" };
+}
 
-  const detail = [title, input, ...action.paths.filter((path) => !input?.includes(path))]
-    .filter(Boolean)
-    .join("\n");
+/** A grant covers no more than its words say. Its key is stored, so how a key is made must not change. */
+function grantFor(action: AgentAction, paths: string[]): GrantOffer | undefined {
+  const { kind, title, command, diff } = action;
+  const input = argumentsOf(action);
+  if (command !== undefined)
+    return { key: keyOf("command", command, input), covers: `this very command: ${command}` };
+  if (kind === "edit" && paths.length > 0) {
+    const files = paths.length === 1 ? "this file" : "these files";
+    return { key: keyOf("edit", ...paths.toSorted()), covers: `edits to ${files}: ${paths.join(", ")}` };
+  }
   // Without arguments there is no telling one call from the next.
-  const callGrant = input
-    ? { key: keyOf(kind, detail), covers: `this very call, with the same arguments: ${firstLine(title)}` }
-    : undefined;
+  if (diff !== undefined || !input) return undefined;
   return {
-    kind: "approval",
-    question,
-    note,
-    detail,
-    detailFormat: "text",
-    grant: editGrant ?? callGrant,
+    key: keyOf(kind, detailOf(action).detail),
+    covers: `this very call, with the same arguments: ${firstLine(title)}`,
   };
 }
 
@@ -71,6 +68,5 @@ function keyOf(...parts: (string | undefined)[]): string {
 }
 
 function firstLine(title: string): string {
-  const [line = ""] = title.split("\n");
-  return line.length > 200 ? `${line.slice(0, 200)}…` : line;
+  return clip(title.split("\n", 1).join(), 200);
 }

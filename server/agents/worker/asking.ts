@@ -1,13 +1,15 @@
 // An agent's questions and permission requests: settled by the mode, or put to the owner.
+
 import type { Question, QuestionAnswer } from "../../../shared/agents/agent.ts";
 import type { WorkerSpec } from "../../../shared/agents/worker.ts";
+import { approvalFor } from "../../../shared/approvals/approval.ts";
 import { TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
-import type { AgentAction, DriverHost, Verdict } from "../providers/driver.ts";
+import type { AgentAction, DriverHost, Permission } from "../providers/driver.ts";
 import { isPulledIntoSettings, isSettingsName } from "../providers/folder-trust.ts";
-import { approvalOf } from "./approval.ts";
+import { reasonFor, requestFor } from "./approval.ts";
 import type { MidTurnMessages } from "./mid-turn-messages.ts";
-import { rule } from "./mode-policy.ts";
+import { decide } from "./mode-policy.ts";
 import {
   allowanceMessage,
   answersMessage,
@@ -23,35 +25,35 @@ import { isEnding, type Turn } from "./turn.ts";
 /** Explaining a refusal prompts the model again, which must not go on for ever. */
 const REFUSALS_EXPLAINED = 5;
 
-export interface Present {
+export interface TurnState {
   turn?: Turn;
-  /** Outlasts the turn, for an agent that a background task wakes. */
+  /** It stays after the turn, because a background task can wake the agent between turns. */
   mode: Mode;
 }
 
-interface Needs {
+interface AskingOptions {
   spec: WorkerSpec;
-  present: Present;
+  state: TurnState;
   transcript: Transcript;
   requests: Requests;
-  interjections: MidTurnMessages;
-  /** Gains the id of each call that is denied. */
+  midTurn: MidTurnMessages;
+  /** The id of each denied call is added to it. */
   deniedTools: Set<string>;
 }
 
-export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOutput"> {
-  const { spec, present, transcript, requests, interjections, deniedTools } = needs;
+export function createAsking(options: AskingOptions): Omit<DriverHost, "emit" | "roomForOutput"> {
+  const { spec, state, transcript, requests, midTurn, deniedTools } = options;
   const { cwd } = spec;
 
   async function ask(questions: Question[], signal: AbortSignal): Promise<QuestionAnswer[] | undefined> {
-    if (isEnding(present.turn)) return undefined;
+    if (isEnding(state.turn)) return undefined;
     transcript.breakText();
     const outcome = await requests.open({ kind: "question", questions }, signal);
-    interjections.nudge();
+    midTurn.nudge();
     return outcome.kind === "answers" ? outcome.answers : undefined;
   }
 
-  async function judge(action: AgentAction, signal: AbortSignal): Promise<Verdict & { words?: string }> {
+  async function judge(action: AgentAction, signal: AbortSignal): Promise<Permission & { words?: string }> {
     const { kind, command, lasting, remoteFolder } = action;
     const folder = remoteFolder ?? realPaths(cwd, [cwd])[0] ?? cwd;
     const paths = remoteFolder ? action.paths : realPaths(cwd, action.paths);
@@ -60,20 +62,12 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
       kind === "edit" &&
       !remoteFolder &&
       (action.paths.some(isSettingsName) || paths.some((path) => isPulledIntoSettings(folder, path)));
-    const ruling = rule({
-      mode: present.mode,
-      kind,
-      command,
-      lasting,
-      folder,
-      paths,
-      attachments,
-      changesSettings,
-    });
-    if (ruling === "pass") return { kind: "allowed" };
-    if (ruling === "refuse") return { kind: "denied", message: PLAN_REFUSAL };
+    const facts = { mode: state.mode, kind, command, lasting, folder, paths, attachments, changesSettings };
+    const verdict = decide(facts, reasonFor(action, paths));
+    if (verdict.decision === "allow") return { kind: "allowed" };
+    if (verdict.decision === "deny") return { kind: "denied", message: verdict.message };
 
-    const outcome = await requests.open(approvalOf(action, paths), signal);
+    const outcome = await requests.open(approvalFor(requestFor(action, paths), verdict.reasons), signal);
     if (outcome.kind === "allowed") {
       if (outcome.note) passOnNote(action, outcome.note);
       return { kind: "allowed" };
@@ -97,14 +91,14 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
       } as const;
       transcript.show({ type: "tool", id, tool });
     }
-    interjections.mention(allowanceMessage(action, note), note);
+    midTurn.mention(allowanceMessage(action, note), note);
   }
 
   async function explainDenial(message: string, words?: string): Promise<void> {
-    const { turn } = present;
+    const { turn } = state;
     if (turn?.driver?.explainsDenialBy === "verdict") return;
     if (message === PLAN_REFUSAL && (!turn || ++turn.refusals > REFUSALS_EXPLAINED)) return;
-    interjections.explain(message, words);
+    midTurn.explain(message, words);
     if (!turn?.driver?.forgetsCancelledPrompt) return;
     await turn.driver
       .cancel()
@@ -113,7 +107,7 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
 
   function passOn(answers: QuestionAnswer[]): void {
     const given = answers.map(({ answer }) => answer).filter((answer) => answer !== TIMEOUT_LINE);
-    interjections.explain(answersMessage(answers), given.join("\n"));
+    midTurn.explain(answersMessage(answers), given.join("\n"));
   }
 
   return {
@@ -123,17 +117,17 @@ export function createAsking(needs: Needs): Omit<DriverHost, "emit" | "roomForOu
       const told = ask(questions, new AbortController().signal).then((answers) => {
         if (answers) passOn(answers);
       });
-      present.turn?.asides.push(told);
+      state.turn?.asides.push(told);
     },
     async permit(action, signal) {
-      if (isEnding(present.turn)) return { kind: "cancelled" };
+      if (isEnding(state.turn)) return { kind: "cancelled" };
       transcript.breakText();
       const verdict = await judge(action, signal);
       if (verdict.kind === "denied") {
         deniedTools.add(action.id);
         if (verdict.message) await explainDenial(verdict.message, verdict.words);
       }
-      interjections.nudge();
+      midTurn.nudge();
       return verdict;
     },
   };

@@ -1,7 +1,9 @@
 // A folder's own hooks, servers and allow rules come with the agent, so the folder is judged before each prompt.
+
 import { relative } from "node:path";
-import type { Approval } from "../../../shared/agents/agent.ts";
 import type { WorkerSpec } from "../../../shared/agents/worker.ts";
+import type { Approval } from "../../../shared/approvals/approval.ts";
+import { type ApprovalRequest, approvalFor } from "../../../shared/approvals/approval.ts";
 import { isInside } from "../../platform/files/confine.ts";
 import { projectOf, workingTreeOf } from "../../platform/git/project.ts";
 import { profileOf } from "../providers/catalog.ts";
@@ -18,7 +20,7 @@ export async function trustObstacle(
   { cwd, launch }: WorkerSpec,
   { mode, isProjectTrusted }: Prompt,
   requests: Requests,
-  interjections: MidTurnMessages,
+  midTurn: MidTurnMessages,
 ): Promise<string | undefined> {
   const trust = profileOf(launch.provider).folderTrust;
   if (!trust || launch.guard) return undefined;
@@ -44,7 +46,7 @@ export async function trustObstacle(
   const everyAgents = [...found, ...findSettings(folders, anyAgentsTrust.sources)];
   const outcome = await requests.open(trustCard(cwd, project, everyAgents), new AbortController().signal);
   if (outcome.kind === "allowed") {
-    if (outcome.note) interjections.explain(trustMessage(outcome.note), outcome.note);
+    if (outcome.note) midTurn.explain(trustMessage(outcome.note), outcome.note);
     return undefined;
   }
   // No agent will read the reason, so the owner gets it back.
@@ -66,12 +68,12 @@ function trustCard(cwd: string, project: string, files: SettingsFile[]): Approva
     const lines = new Set(same.flatMap(linesOf));
     return [isInside(cwd, path) ? relative(cwd, path) : path, ...lines].join("\n  ");
   });
-  return {
-    kind: "approval",
+  const request: ApprovalRequest = {
+    action: { source: "agent", name: "trust", paths: [project] },
     question: "Trust this project's own programs and allow rules?",
-    note: `What they start or allow runs as you, without asking. Allow trusts ${project} for every agent, until you remove it in Settings.`,
     detail: sections.join("\n"),
     detailFormat: "text",
-    trusts: project,
   };
+  const why = `What they start or allow runs as you, without asking. Allow trusts ${project} for every agent, until you remove it in Settings.`;
+  return { ...approvalFor(request, [{ why }]), trusts: project };
 }

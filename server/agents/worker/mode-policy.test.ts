@@ -3,29 +3,30 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { modes } from "../../../shared/conversations/modes.ts";
-import { rule } from "./mode-policy.ts";
+import { decide } from "./mode-policy.ts";
 import { realPaths } from "./real-paths.ts";
 
+const rule = (facts) => decide(facts, {}).decision;
 const edit = (...paths) => ({ kind: "edit", paths });
 const run = (command) => ({ kind: "execute", command, paths: [] });
 
 test.each([
   // In the order ask, plan, agent, autopilot.
-  ["an edit inside", edit("/.work/app/src/a.ts"), "card refuse pass pass"],
-  ["an edit to a dot-file", edit("/.work/app/.env"), "card refuse card pass"],
-  ["an edit under a dot-folder", edit("/.work/app/src/.git/hooks/pre-commit"), "card refuse card pass"],
-  ["an edit outside", edit("/etc/hosts"), "card refuse card pass"],
-  ["an edit in a folder with a longer name", edit("/.work/app2/a.ts"), "card refuse card pass"],
-  ["an edit inside and outside at once", edit("/.work/app/a.ts", "/etc/hosts"), "card refuse card pass"],
-  ["an edit to unknown files", edit(), "card refuse card pass"],
-  ["a deletion inside", { kind: "delete", paths: ["/.work/app/a.ts"] }, "card refuse card pass"],
-  ["a command", run("bun test"), "card refuse card pass"],
-  ["a command that looks", run("git log -3"), "card card card pass"],
-  ["a command that looks, then writes", run("ls > list"), "card refuse card pass"],
-  ["a command that only begins like one that looks", run("lsof"), "card refuse card pass"],
-  ["a read", { kind: "read", paths: ["/etc/hosts"] }, "card card card pass"],
-  ["an unknown tool", { kind: "other", paths: [] }, "card refuse card pass"],
-  ["the agent's own housekeeping", { kind: "own", paths: [] }, "pass pass pass pass"],
+  ["an edit inside", edit("/.work/app/src/a.ts"), "ask deny allow allow"],
+  ["an edit to a dot-file", edit("/.work/app/.env"), "ask deny ask allow"],
+  ["an edit under a dot-folder", edit("/.work/app/src/.git/hooks/pre-commit"), "ask deny ask allow"],
+  ["an edit outside", edit("/etc/hosts"), "ask deny ask allow"],
+  ["an edit in a folder with a longer name", edit("/.work/app2/a.ts"), "ask deny ask allow"],
+  ["an edit inside and outside at once", edit("/.work/app/a.ts", "/etc/hosts"), "ask deny ask allow"],
+  ["an edit to unknown files", edit(), "ask deny ask allow"],
+  ["a deletion inside", { kind: "delete", paths: ["/.work/app/a.ts"] }, "ask deny ask allow"],
+  ["a command", run("bun test"), "ask deny ask allow"],
+  ["a command that looks", run("git log -3"), "ask ask ask allow"],
+  ["a command that looks, then writes", run("ls > list"), "ask deny ask allow"],
+  ["a command that only begins like one that looks", run("lsof"), "ask deny ask allow"],
+  ["a read", { kind: "read", paths: ["/etc/hosts"] }, "ask ask ask allow"],
+  ["an unknown tool", { kind: "other", paths: [] }, "ask deny ask allow"],
+  ["the agent's own housekeeping", { kind: "own", paths: [] }, "allow allow allow allow"],
 ])("%s", (_name, action, rulings) => {
   expect(modes.map((mode) => rule({ mode, folder: "/.work/app", ...action })).join(" ")).toBe(rulings);
 });
@@ -40,7 +41,7 @@ test.each([
   "git log --oneline",
   "tree -L 2",
   "ls *",
-])("plan mode asks about %s", (command) => expect(inPlanMode(command)).toBe("card"));
+])("plan mode asks about %s", (command) => expect(inPlanMode(command)).toBe("ask"));
 
 test.each([
   "find . -delete",
@@ -75,7 +76,7 @@ test.each([
   "ls *(e:rm:)",
   "PAGER=./run git log",
   "constructor",
-])("plan mode refuses %j", (command) => expect(inPlanMode(command)).toBe("refuse"));
+])("plan mode refuses %j", (command) => expect(inPlanMode(command)).toBe("deny"));
 
 test("paths are judged by where a write would land", () => {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "beckon-")));

@@ -1,13 +1,13 @@
 import { isAbsolute, relative, sep } from "node:path";
+import type { Reason, Verdict } from "../../../shared/approvals/approval.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { isInside } from "../../platform/files/confine.ts";
 import type { AgentAction } from "../providers/driver.ts";
 import { isSettingsName } from "../providers/folder-trust.ts";
-import { onlyLooks } from "./looking-command.ts";
+import { PLAN_REFUSAL } from "./model-messages.ts";
+import { isReadOnlyCommand } from "./read-only-commands.ts";
 
-export type Ruling = "pass" | "card" | "refuse";
-
-export interface Facts {
+export interface ModeFacts {
   mode: Mode;
   kind: AgentAction["kind"];
   command?: string;
@@ -22,28 +22,24 @@ export interface Facts {
   changesSettings?: boolean;
 }
 
-const LOOKING: AgentAction["kind"][] = ["read", "search", "fetch", "think"];
+const READ_ONLY_KINDS: AgentAction["kind"][] = ["read", "search", "fetch", "think"];
 
-/** What a mode does with one of the agent's own permission requests. */
-export function rule(facts: Facts): Ruling {
+/** What the mode does with one of the agent's own permission requests. `reason` goes on the card, if there is one. */
+export function decide(facts: ModeFacts, reason: Reason): Verdict {
   const { mode, kind, command, lasting, folder, paths, changesSettings } = facts;
-  if (kind === "own" || readsAttachments(facts)) return "pass";
-  switch (mode) {
-    case "ask":
-      return "card";
-    case "plan":
-      return (command === undefined ? LOOKING.includes(kind) : onlyLooks(command)) ? "card" : "refuse";
-    case "agent": {
-      const isOrdinaryEdit =
-        kind === "edit" && paths.length > 0 && paths.every((path) => isOrdinary(folder, path));
-      return isOrdinaryEdit && !lasting && !changesSettings ? "pass" : "card";
-    }
-    case "autopilot":
-      return "pass";
+  const ask: Verdict = { decision: "ask", reasons: [reason] };
+  if (mode === "autopilot" || kind === "own" || readsAttachments(facts)) return { decision: "allow" };
+  if (mode === "ask") return ask;
+  if (mode === "plan") {
+    const isReadOnly = command === undefined ? READ_ONLY_KINDS.includes(kind) : isReadOnlyCommand(command);
+    return isReadOnly ? ask : { decision: "deny", message: PLAN_REFUSAL };
   }
+  const isOrdinaryEdit =
+    kind === "edit" && paths.length > 0 && paths.every((path) => isOrdinary(folder, path));
+  return isOrdinaryEdit && !lasting && !changesSettings ? { decision: "allow" } : ask;
 }
 
-function readsAttachments({ kind, command, lasting, paths, attachments }: Facts): boolean {
+function readsAttachments({ kind, command, lasting, paths, attachments }: ModeFacts): boolean {
   if (!attachments || !["read", "search"].includes(kind) || command !== undefined || lasting) return false;
   return paths.length > 0 && paths.every((path) => isInside(attachments, path));
 }

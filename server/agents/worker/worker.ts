@@ -6,7 +6,7 @@ import { clipMiddle } from "../../../shared/text/clip.ts";
 import type { DriverEvent, DriverHost, RelayTools } from "../providers/driver.ts";
 import { createActivity } from "./activity.ts";
 import { createAgent } from "./agent.ts";
-import { createAsking, type Present } from "./asking.ts";
+import { createAsking, type TurnState } from "./asking.ts";
 import { trustObstacle } from "./folder-trust.ts";
 import { createMidTurnMessages } from "./mid-turn-messages.ts";
 import { createRequests } from "./requests.ts";
@@ -30,10 +30,10 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   const commands = createSlashCommandList();
   const deniedTools = new Set<string>();
   const midTurn = createMidTurnMessages(isGap, warn);
-  const present: Present = { mode: "ask" };
+  const state: TurnState = { mode: "ask" };
   const activity = createActivity(() => requests.anyOpen() || transcript.runningTools().length > 0);
   /** The mode that holds once the running turn has ended. */
-  let nextMode: Mode = present.mode;
+  let nextMode: Mode = state.mode;
   /**
    * The relay may send a prompt before it hears that the agent began a turn by itself. That prompt waits here
    * until the turn ends.
@@ -41,7 +41,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   let waitingPrompt: { turn: Turn; prompt: Prompt } | undefined;
   let lossReason: string | undefined;
   let isHeld = false;
-  const asking = createAsking({ spec, present, transcript, requests, interjections: midTurn, deniedTools });
+  const asking = createAsking({ spec, state, transcript, requests, midTurn, deniedTools });
   const host: DriverHost = { ...asking, emit, roomForOutput };
   const agent = createAgent({ spec, tools, host, send, onRestart: forgetWork });
   const turnContext = {
@@ -67,7 +67,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   }
 
   function isGap(): boolean {
-    if (isEnding(present.turn) || requests.anyOpen()) return false;
+    if (isEnding(state.turn) || requests.anyOpen()) return false;
     return transcript.runningTools().every((id) => deniedTools.has(id));
   }
 
@@ -75,11 +75,11 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   function statusOf(id: string, { status }: ToolCall): ToolCall["status"] {
     if (status !== "failed") return status;
     if (deniedTools.has(id)) return "denied";
-    return present.turn?.stopping ? "stopped" : status;
+    return state.turn?.stopping ? "stopped" : status;
   }
 
   function emit(event: DriverEvent): void {
-    const { turn } = present;
+    const { turn } = state;
     switch (event.type) {
       case "text":
         noteOutput();
@@ -123,7 +123,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   }
 
   function cancel(turn: Turn | undefined): void {
-    if (!turn || turn !== present.turn) return;
+    if (!turn || turn !== state.turn) return;
     activity.ignoreCurrent();
     turn.driver?.cancel().catch((error: unknown) => console.error("Could not cancel the turn:", error));
     requests.closeAll();
@@ -131,7 +131,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
 
   function noteOutput(): void {
     const driver = agent.running();
-    if (!driver || driver.reportsActivity || (present.turn && !activity.current())) return;
+    if (!driver || driver.reportsActivity || (state.turn && !activity.current())) return;
     activity.noteOutput();
     startUnpromptedTurn();
   }
@@ -145,11 +145,11 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   async function lose(reason: string): Promise<void> {
     if (lossReason) return;
     lossReason = reason;
-    const wasInTurn = present.turn !== undefined;
+    const wasInTurn = state.turn !== undefined;
     activity.end(reason);
     await waitOutShutdown();
     requests.closeAll();
-    if (wasInTurn || present.turn) return;
+    if (wasInTurn || state.turn) return;
     closeTurn("failed");
     send({ type: "agent_exited" });
   }
@@ -166,7 +166,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     const turn: Turn = { id: prompt.turnId, unsent: true, refusals: 0, asides: [] };
     nextMode = prompt.mode;
     isHeld = false;
-    if (present.turn) waitingPrompt = { turn, prompt };
+    if (state.turn) waitingPrompt = { turn, prompt };
     else void run(turn, () => runPrompt(turn, prompt, turnContext));
   }
 
@@ -174,7 +174,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   function startUnpromptedTurn(): void {
     const work = activity.current();
     const driver = agent.running();
-    if (!work || !driver || present.turn || lossReason) return;
+    if (!work || !driver || state.turn || lossReason) return;
     const turn: Turn = { id: crypto.randomUUID(), refusals: 0, asides: [] };
     send({ type: "turn_started", turnId: turn.id, mode: nextMode });
     void run(turn, () => runUnprompted(turn, driver, nextMode, work, turnContext));
@@ -184,15 +184,15 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   }
 
   async function run(turn: Turn, runTurn: () => Promise<Ending>): Promise<void> {
-    present.turn = turn;
-    present.mode = nextMode;
+    state.turn = turn;
+    state.mode = nextMode;
     transcript.beginTurn();
     let ending = await endingOf(turn, runTurn());
     if (lossReason && ending.outcome !== "stopped") ending = { outcome: "failed", error: lossReason };
     if (ending.outcome === "failed") activity.ignoreCurrent();
     closeTurn(ending.outcome);
-    present.turn = undefined;
-    present.mode = nextMode;
+    state.turn = undefined;
+    state.mode = nextMode;
     const error = ending.error && clipMiddle(ending.error, OUTPUT_CHARACTERS);
     // On the wire, `spent` means that the agent has gone, so this worker takes no more turns.
     const spent = lossReason ? true : undefined;
@@ -210,12 +210,12 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
       if (taken) transcript.breakText();
       send({ type: "steered", promptId, taken });
     };
-    if (present.turn?.id === turnId) midTurn.steer(promptId, command, settle);
+    if (state.turn?.id === turnId) midTurn.steer(promptId, command, settle);
     else settle(false);
   }
 
   function stop(turnId: string): void {
-    const { turn } = present;
+    const { turn } = state;
     if (waitingPrompt?.turn.id === turnId) waitingPrompt.turn.stopping = true;
     else if (turn?.id !== turnId) return;
     if (turn?.driver?.forgetsCancelledPrompt && !turn.unsent && isGap()) {
@@ -230,7 +230,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
 
   function changeMode(mode: Mode): void {
     nextMode = mode;
-    present.mode = present.turn ? modeAfterChange(present.mode, mode) : mode;
+    state.mode = state.turn ? modeAfterChange(state.mode, mode) : mode;
   }
 
   function handleCommand(command: WorkerCommand): void {

@@ -2,10 +2,10 @@
 import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
-import { bunCommand } from "../../agents/providers/bun-command.ts";
 import { baseEnvironment } from "../../agents/providers/environment.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { PACKAGE_ROOT } from "../../platform/config/version.ts";
+import { bunCommand } from "../../platform/processes/bun-command.ts";
 
 export interface ServiceSpec {
   command: string[];

@@ -1,17 +1,15 @@
+import * as z from "zod";
+import type { GrantOffer } from "../../../shared/approvals/approval.ts";
 import type { Grant } from "../../../shared/cards/cards.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { iso } from "../../platform/store/time.ts";
 import { shownGrant } from "../cards/shown-card.ts";
 
-export interface Grants {
-  covers(conversationId: string, key: string): boolean;
-  add(conversationId: string, grant: { key: string; covers: string }): void;
-  list(conversationId?: string): Grant[];
-  revoke(id: string): void;
-}
+export type Grants = ReturnType<typeof createGrants>;
 
-export function createGrants(store: Store, events: EventLog): Grants {
+export function createGrants(store: Store, events: EventLog) {
   function change(sql: string, ...values: (string | number)[]): void {
     store.commit(() => {
       if (store.run(sql, ...values) > 0) events.announce({ type: "changed", topic: "grants" });
@@ -19,15 +17,15 @@ export function createGrants(store: Store, events: EventLog): Grants {
   }
 
   return {
-    covers: (conversationId, key) =>
+    covers: (conversationId: string, key: string): boolean =>
       store.get("SELECT 1 FROM grants WHERE conversation_id = ? AND key = ?", conversationId, key) !==
       undefined,
-    add(conversationId, { key, covers }) {
+    add(conversationId: string, { key, covers }: GrantOffer): void {
       const sql =
         "INSERT OR IGNORE INTO grants (id, conversation_id, key, covers, created_at) VALUES (?, ?, ?, ?, ?)";
       change(sql, crypto.randomUUID(), conversationId, key, covers, Date.now());
     },
-    list: (conversationId) =>
+    list: (conversationId?: string): Grant[] =>
       store
         .all<Omit<Grant, "createdAt"> & { createdAt: number }>(
           `SELECT grants.id, conversation_id AS conversationId, title AS conversationTitle, covers,
@@ -37,6 +35,26 @@ export function createGrants(store: Store, events: EventLog): Grants {
           conversationId,
         )
         .map((row) => ({ ...row, covers: shownGrant(row.covers), createdAt: iso(row.createdAt) })),
-    revoke: (id) => change("DELETE FROM grants WHERE id = ?", id),
+    revoke: (id: string): void => change("DELETE FROM grants WHERE id = ?", id),
   };
+}
+
+export function grantRoutes(grants: Grants) {
+  return createRoutes("Cards")
+    .get("/api/grants", ({ query }) => ({ grants: grants.list(query.conversationId) }), {
+      access: "owner",
+      query: z.object({ conversationId: z.string().optional() }),
+      summary: "`{grants}`: what the owner has allowed for the rest of a conversation.",
+    })
+    .delete(
+      "/api/grants/:id",
+      ({ params }) => {
+        grants.revoke(params.id);
+        return { ok: true };
+      },
+      {
+        access: "owner",
+        summary: "Revokes a grant.",
+      },
+    );
 }

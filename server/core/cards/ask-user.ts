@@ -3,6 +3,7 @@ import type { Tool, ToolResult } from "../../../shared/agents/tool.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { deriveId } from "../../platform/store/commands.ts";
+import type { Conversations } from "../conversations/conversations.ts";
 import type { Cards } from "./cards.ts";
 import { questionsSchema } from "./question-schema.ts";
 import { answersAsText, type Outcome } from "./requests.ts";
@@ -23,15 +24,12 @@ const inputSchema = z
   .refine((input) => input.questions || input.ask_id, "give questions, or the ask_id of an earlier call");
 type Input = z.infer<typeof inputSchema>;
 
-export interface AskUserOptions {
+interface AskUserOptions {
   cards: Cards;
-  /** Readies a conversation for a card, and names its running turn if it has one. */
-  receiveCard(conversationId: string): { turnId?: string };
-  /** The asker has given up on this request. */
-  withdraw(requestId: string): void;
+  conversations: Pick<Conversations, "raiseCard" | "withdrawCard">;
 }
 
-export function createAskUser({ cards, receiveCard, withdraw }: AskUserOptions): Tool<Input> {
+export function createAskUser({ cards, conversations }: AskUserOptions): Tool<Input> {
   /** Undefined for an id that is not this conversation's. */
   function ownRequest(input: Input, call: { callId: string; conversationId: string }): string | undefined {
     const request = cards.request(input.ask_id || deriveId(call.callId, "ask"));
@@ -52,13 +50,7 @@ export function createAskUser({ cards, receiveCard, withdraw }: AskUserOptions):
       if (input.questions && !input.ask_id && !ownRequest(input, call)) {
         const polled = input.wait_seconds !== undefined;
         const body = { kind: "question" as const, questions: input.questions, polled };
-        cards.raise({
-          id: deriveId(callId, "ask"),
-          conversationId,
-          ...receiveCard(conversationId),
-          route: "call",
-          body,
-        });
+        conversations.raiseCard({ id: deriveId(callId, "ask"), conversationId, route: "call", body });
       }
       const askId = ownRequest(input, call);
       if (!askId)
@@ -80,7 +72,7 @@ export function createAskUser({ cards, receiveCard, withdraw }: AskUserOptions):
 
     onCancelled(input, call) {
       const askId = ownRequest(input, call);
-      if (askId) withdraw(askId);
+      if (askId) conversations.withdrawCard(askId);
     },
 
     isVoid: (input, call) => cards.request(ownRequest(input, call) ?? "")?.outcome?.kind === "closed",

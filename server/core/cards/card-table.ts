@@ -1,5 +1,6 @@
 import type { QuestionAnswer } from "../../../shared/agents/agent.ts";
 import type { Card, Delivery, SettledCard } from "../../../shared/cards/cards.ts";
+import type { CommandSender } from "../../platform/store/commands.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { iso } from "../../platform/store/time.ts";
 import { pastCard } from "./shown-card.ts";
@@ -22,16 +23,8 @@ export interface CardRow {
   title: string;
 }
 
-export interface Answerer {
-  /** The id of the device or token. */
-  id?: string;
-  name: string;
-  /** The last event that the device had when the owner tapped. */
-  seen?: number;
-}
-
 export type Settlement =
-  | { status: "answered"; answer: QuestionAnswer; answerId: string; by: Answerer }
+  | { status: "answered"; answer: QuestionAnswer; answerId: string; by: CommandSender }
   | { status: "expired" | "closed"; reason: string };
 
 export interface CardCounts {
@@ -39,31 +32,15 @@ export interface CardCounts {
   blocking: number;
 }
 
-export interface CardTable {
-  insert(card: Card, requestId: string): void;
-  find(id: string): CardRow | undefined;
-  open(): CardRow[];
-  countOpen(): number;
-  overdue(now: number): CardRow[];
-  nextExpiry(): number | undefined;
-  ofRequest(requestId: string): CardRow[];
-  counts(conversationId: string): CardCounts;
-  /** Newest first, from before a cursor of `historyCursor`. */
-  history(limit: number, cursor?: string): CardRow[];
-  /** Those that are open, or were settled since then. Oldest first. */
-  asks(settledSince: number): CardRow[];
-  /** The one conditional update: false when the card was settled already. */
-  settle(id: string, settlement: Settlement, now: number): boolean;
-  setDelivery(id: string, delivery: Delivery, reason?: string): void;
-}
+export type CardTable = ReturnType<typeof createCardTable>;
 
 const CARDS = "SELECT cards.*, title FROM cards JOIN conversations ON conversations.id = conversation_id";
 /** Says "open" in the way that the index on `settled_at` serves. */
 const IS_OPEN = "settled_at IS NULL";
 
-export function createCardTable(store: Store): CardTable {
+export function createCardTable(store: Store) {
   return {
-    insert(card, requestId) {
+    insert(card: Card, requestId: string): void {
       store.run(
         `INSERT INTO cards (id, conversation_id, request_id, status, blocking, expires_at, body)
          VALUES (?, ?, ?, 'open', ?, ?, ?)`,
@@ -75,21 +52,24 @@ export function createCardTable(store: Store): CardTable {
         JSON.stringify(card),
       );
     },
-    find: (id) => store.get(`${CARDS} WHERE cards.id = ?`, id),
-    open: () => store.all(`${CARDS} WHERE ${IS_OPEN} ORDER BY number`),
-    countOpen: () =>
+    find: (id: string): CardRow | undefined => store.get(`${CARDS} WHERE cards.id = ?`, id),
+    open: (): CardRow[] => store.all(`${CARDS} WHERE ${IS_OPEN} ORDER BY number`),
+    countOpen: (): number =>
       store.one<{ count: number }>(`SELECT count(*) AS count FROM cards WHERE ${IS_OPEN}`).count,
-    overdue: (now) => store.all(`${CARDS} WHERE ${IS_OPEN} AND expires_at <= ? ORDER BY number`, now),
-    nextExpiry: () =>
+    overdue: (now: number): CardRow[] =>
+      store.all(`${CARDS} WHERE ${IS_OPEN} AND expires_at <= ? ORDER BY number`, now),
+    nextExpiry: (): number | undefined =>
       store.one<{ at: number | null }>(`SELECT min(expires_at) AS at FROM cards WHERE ${IS_OPEN}`).at ??
       undefined,
-    ofRequest: (requestId) => store.all(`${CARDS} WHERE request_id = ? ORDER BY number`, requestId),
-    counts: (conversationId) =>
+    ofRequest: (requestId: string): CardRow[] =>
+      store.all(`${CARDS} WHERE request_id = ? ORDER BY number`, requestId),
+    counts: (conversationId: string): CardCounts =>
       store.one(
         "SELECT count(*) AS open, total(blocking) AS blocking FROM cards WHERE conversation_id = ? AND status = 'open'",
         conversationId,
       ),
-    history(limit, cursor = `${Number.MAX_SAFE_INTEGER}.0`) {
+    /** Newest first, from before a cursor of `historyCursor`. */
+    history(limit: number, cursor: string = `${Number.MAX_SAFE_INTEGER}.0`): CardRow[] {
       const [settledAt, number] = cursor.split(".").map(Number);
       return store.all(
         `${CARDS} WHERE (settled_at, number) < (?, ?) ORDER BY settled_at DESC, number DESC LIMIT ?`,
@@ -98,12 +78,14 @@ export function createCardTable(store: Store): CardTable {
         limit,
       );
     },
-    asks: (settledSince) =>
+    /** Those that are open, or were settled since then. Oldest first. */
+    asks: (settledSince: number): CardRow[] =>
       store.all(
         `${CARDS} WHERE NOT blocking AND (${IS_OPEN} OR settled_at >= ?) ORDER BY number`,
         settledSince,
       ),
-    settle(id, settlement, now) {
+    /** The one conditional update: false when the card was settled already. */
+    settle(id: string, settlement: Settlement, now: number): boolean {
       const answered = settlement.status === "answered" ? settlement : undefined;
       const changed = store.run(
         `UPDATE cards SET status = ?, settled_at = ?, answer = ?, answer_id = ?, answered_by = ?,
@@ -121,7 +103,7 @@ export function createCardTable(store: Store): CardTable {
       );
       return changed === 1;
     },
-    setDelivery(id, delivery, reason) {
+    setDelivery(id: string, delivery: Delivery, reason?: string): void {
       store.run("UPDATE cards SET delivery = ?, reason = ? WHERE id = ?", delivery, reason, id);
     },
   };

@@ -8,7 +8,6 @@ import { openDatabase } from "../../platform/store/database.ts";
 import { createEventLog } from "../../platform/store/event-log.ts";
 import { createStore } from "../../platform/store/store.ts";
 import { createAlarms } from "../../platform/store/time.ts";
-import { createGrants } from "../approvals/grants.ts";
 import { createCards } from "./cards.ts";
 
 const TIMEOUT_SECONDS = 100;
@@ -19,25 +18,20 @@ function open(path: string, clock: { now: number; failing: boolean }) {
   const events = createEventLog(store);
   const alarms = createAlarms(() => clock.now);
   store.run("CREATE TABLE IF NOT EXISTS told (request TEXT, outcome TEXT)");
-  const host = {
-    describe: () => ({ conversationTitle: "Test", asker: "Test", mode: "agent" as const }),
-    onDelivered: () => undefined,
-    cardsChanged() {
-      if (clock.failing) throw new Error("cut off");
-    },
-    onOutcome: (request, outcome) =>
-      void store.run("INSERT INTO told VALUES (?, ?)", request.id, JSON.stringify(outcome)),
-  };
-  const grants = createGrants(store, events);
   const cards = createCards({
     store,
     events,
     alarms,
-    grants,
-    host: () => host,
     timeoutSeconds: () => TIMEOUT_SECONDS,
     now: () => clock.now,
   });
+  cards.on.changed(() => {
+    if (clock.failing) throw new Error("cut off");
+  });
+  cards.on.outcome(
+    (request, outcome) =>
+      void store.run("INSERT INTO told VALUES (?, ?)", request.id, JSON.stringify(outcome)),
+  );
   function close() {
     alarms.clearAll();
     store.close();
@@ -83,12 +77,15 @@ test("however answers, repeats, expiry, Stop and restarts interleave, each card 
       if (next.do === "stop") relay.cards.close(`r${next.request}`, "Stopped.");
       if (next.do === "ask") {
         const questions = [{ question: "One?" }, { question: "Two?" }].slice(next.request % 2);
-        relay.cards.raise({
-          id: `r${next.request}`,
-          conversationId: "c",
-          route: "worker",
-          body: { kind: "question", questions },
-        });
+        relay.cards.raise(
+          {
+            id: `r${next.request}`,
+            conversationId: "c",
+            route: "worker",
+            body: { kind: "question", questions },
+          },
+          { conversationTitle: "Test", asker: "Test", mode: "agent" },
+        );
       }
       if (next.do === "restart") {
         relay.close();

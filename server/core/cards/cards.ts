@@ -1,25 +1,15 @@
 import type { QuestionAnswer } from "../../../shared/agents/agent.ts";
-import {
-  type Answer,
-  type Card,
-  chosenEffect,
-  type Delivery,
-  modeChosenBy,
-  type SettledCard,
-} from "../../../shared/cards/cards.ts";
-import type { Mode } from "../../../shared/conversations/modes.ts";
+import type { Answer, Card, Delivery, SettledCard } from "../../../shared/cards/cards.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
+import { createHook } from "../../platform/hook.ts";
 import { parseInput } from "../../platform/http/input.ts";
-import { deriveId, runOnce } from "../../platform/store/commands.ts";
+import { type CommandSender, deriveId, runOnce } from "../../platform/store/commands.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { type Alarms, iso } from "../../platform/store/time.ts";
-import type { Grants } from "../approvals/grants.ts";
 import {
-  type Answerer,
   answerOf,
-  type CardCounts,
   type CardRow,
   cardOf,
   createCardTable,
@@ -30,84 +20,36 @@ import {
 import { questionsSchema } from "./question-schema.ts";
 import { readAnswer } from "./read-answer.ts";
 import { createRequestTable, type StoredRequest } from "./request-table.ts";
-import {
-  answeredOutcome,
-  type CardFace,
-  type CardRequest,
-  expiredOutcome,
-  facesOf,
-  type Outcome,
-} from "./requests.ts";
+import { answeredOutcome, type CardRequest, expiredOutcome, facesOf, type Outcome } from "./requests.ts";
 import { briefCard, detailPart, wholeCard } from "./shown-card.ts";
 
-/** What cards need of the conversations above them. The hooks run inside the transaction. */
-export interface CardHost {
-  describe(conversationId: string): Pick<Card, "conversationTitle" | "asker" | "mode">;
-  cardsChanged(conversationId: string): void;
-  /** An answer to a plan chooses a mode. This may refuse it. */
-  onModeChosen(conversationId: string, mode: Mode, by: Answerer): void;
-  /** Send the outcome on its way, unless its route is `call`: the call fetches it. */
-  onOutcome(request: CardRequest, outcome: Outcome): void;
-  onDelivered(request: CardRequest): void;
-}
+/** What a card says of its conversation. */
+export type CardHeader = Pick<Card, "conversationTitle" | "asker" | "mode">;
 
-export interface Cards {
-  /** Shows a request's first card. A request that is known already is left as it is. */
-  raise(request: CardRequest): void;
-  answer(cardId: string, answer: Answer & { id: string }, by: Answerer): SettledCard;
-  /** The agent has the outcome. It may come after `close`, and then corrects it. */
-  delivered(requestId: string): void;
-  /** Takes `delivered` back, as the agent may have died before it read the outcome. It is not sent again. */
-  doubt(requestId: string, reason: string): void;
-  /** Nobody waits any more: an open card closes, and answers that are not delivered become undeliverable. */
-  close(requestId: string, reason: string): void;
-  /** Lets a question outlive its turn: its answers, given or still to come, travel as a prompt. */
-  routeByPrompt(requestId: string): void;
-  expireOverdue(): void;
-  request(requestId: string): StoredRequest | undefined;
-  /** The request that a card shows. */
-  requestOf(cardId: string): StoredRequest | undefined;
-  unfinished(conversationId: string): StoredRequest[];
-  openAsks(conversationId: string): StoredRequest[];
-  /** Resolves with nothing if `signal` aborts first. */
-  outcome(requestId: string, signal: AbortSignal): Promise<Outcome | undefined>;
-  counts(conversationId: string): CardCounts;
-  countOpen(): number;
-  /** Each has only the first part of a long detail. */
-  listOpen(): Card[];
-  listOpenWhole(): Card[];
-  find(cardId: string): Card | SettledCard;
-  /** `part` counts from 1. Undefined past the end. */
-  detailPart(cardId: string, part: number): string | undefined;
-  /** Those that are open, or were settled since then. Oldest first. */
-  listAsks(settledSince: number): (Card | SettledCard)[];
-  history(limit: number, cursor?: string): { cards: SettledCard[]; nextCursor?: string };
-}
+export type Cards = ReturnType<typeof createCards>;
 
-export interface CardsOptions {
+interface CardsOptions {
   store: Store;
   events: EventLog;
   alarms: Alarms;
-  grants: Grants;
-  host(): CardHost;
   timeoutSeconds(): number;
   now(): number;
 }
 
-export function createCards({
-  store,
-  events,
-  alarms,
-  grants,
-  host,
-  timeoutSeconds,
-  now,
-}: CardsOptions): Cards {
+export function createCards({ store, events, alarms, timeoutSeconds, now }: CardsOptions) {
+  const hooks = {
+    raising: createHook<[request: CardRequest], Outcome | undefined>(),
+    answering: createHook<[request: CardRequest, card: Card, answer: QuestionAnswer, by: CommandSender]>(),
+    outcome: createHook<[request: CardRequest, outcome: Outcome]>(),
+    delivered: createHook<[request: CardRequest]>(),
+    changed: createHook<[conversationId: string]>(),
+  };
   const cards = createCardTable(store);
   const requests = createRequestTable(store);
   const concluded = new EventTarget();
 
-  function raise(request: CardRequest): void {
+  /** Shows a request's first card. A request that is known already is left as it is. */
+  function raise(request: CardRequest, header: CardHeader): void {
     if (requests.find(request.id)) return;
     const { conversationId, body } = request;
     // A turn's own plan is never turned away.
@@ -120,21 +62,27 @@ export function createCards({
     if (body.kind === "question") body.questions = parseInput(questionsSchema, body.questions);
     store.commit(() => {
       requests.insert(request);
-      const granted = body.kind === "approval" && body.grant && grants.covers(conversationId, body.grant.key);
-      if (granted) conclude(request, { kind: "allowed" });
-      else showNext(request, 0);
+      const outcome = hooks.raising.run(request).find((given) => given !== undefined);
+      if (outcome) conclude(request, outcome);
+      else showNext(request, header, 0);
     });
   }
 
   /** False when the request has no more cards. */
-  function showNext(request: CardRequest, index: number): boolean {
+  function showNext(
+    request: CardRequest,
+    { conversationTitle, asker, mode }: CardHeader,
+    index: number,
+  ): boolean {
     const face = facesOf(request.body)[index];
     if (!face) return false;
-    const blocking = request.route !== "event";
+    const blocking = request.body.kind !== "ask";
     const card: Card = {
       id: deriveId(request.id, index),
       conversationId: request.conversationId,
-      ...host().describe(request.conversationId),
+      conversationTitle,
+      asker,
+      mode,
       ...face,
       blocking,
       createdAt: iso(now()),
@@ -142,12 +90,12 @@ export function createCards({
     };
     cards.insert(card, request.id);
     events.announce({ type: "card_opened", card: briefCard(card) }, card.conversationId);
-    host().cardsChanged(card.conversationId);
+    hooks.changed.run(card.conversationId);
     store.afterCommit(watchExpiry, "card-expiry");
     return true;
   }
 
-  function answer(cardId: string, given: Answer & { id: string }, by: Answerer): SettledCard {
+  function answer(cardId: string, given: Answer & { id: string }, by: CommandSender): SettledCard {
     expireOverdue();
     const row = mustFind(cardId);
     return runOnce(
@@ -157,28 +105,21 @@ export function createCards({
         if (row.status !== "open") throw alreadySettled(settledCardOf(row));
         const card = cardOf(row);
         const read = readAnswer(card, given);
-        const mode = modeChosenBy(card, read);
-        if (mode) host().onModeChosen(card.conversationId, mode, by);
-        const request = settle(row, { status: "answered", answer: read, answerId: given.id, by });
+        const request = requestOf(row);
+        hooks.answering.run(request, card, read, by);
+        settle(row, { status: "answered", answer: read, answerId: given.id, by });
         const answers = answersTo(request.id);
-        keepGrant(request, card, read);
-        if (!showNext(request, answers.length)) conclude(request, answeredOutcome(card, answers));
+        if (!showNext(request, card, answers.length)) conclude(request, answeredOutcome(card, answers));
         return settledCardOf(mustFind(cardId));
       },
     );
   }
 
-  function keepGrant({ conversationId, body }: CardRequest, card: CardFace, read: QuestionAnswer): void {
-    if (body.kind === "approval" && body.grant && chosenEffect(card, read) === "allow_conversation") {
-      grants.add(conversationId, body.grant);
-    }
-  }
-
   function expireOverdue(): void {
     for (const row of cards.overdue(now())) {
       store.commit(() => {
-        const request = settle(row, { status: "expired", reason: "Nobody answered in time." });
-        conclude(request, expiredOutcome(cardOf(row), answersTo(request.id)));
+        settle(row, { status: "expired", reason: "Nobody answered in time." });
+        conclude(requestOf(row), expiredOutcome(cardOf(row), answersTo(row.request_id)));
       });
     }
     watchExpiry();
@@ -190,6 +131,7 @@ export function createCards({
     else alarms.set("card-expiry", next, expireOverdue);
   }
 
+  /** Nobody waits any more: an open card closes, and answers that are not delivered become undeliverable. */
   function close(requestId: string, reason: string): void {
     const request = requests.find(requestId);
     if (!request || request.state === "done") return;
@@ -203,42 +145,48 @@ export function createCards({
     });
   }
 
+  /** The agent has the outcome. It may come after `close`, and then corrects it. */
   function delivered(requestId: string): void {
     const request = requests.find(requestId);
     if (!request?.outcome || request.outcome.kind === "closed") return;
     store.commit(() => {
       finish(request, "delivered");
-      host().onDelivered(request);
+      hooks.delivered.run(request);
     }, "lazy");
   }
 
-  function doubt(requestId: string, reason: string): void {
+  /** Takes `delivered` back, as the agent may have died before it read the outcome. It is not sent again. */
+  function retractDelivery(requestId: string, reason: string): void {
     for (const row of cards.ofRequest(requestId).filter(({ delivery }) => delivery === "delivered")) {
       cards.setDelivery(row.id, "undeliverable", reason);
       announceSettled(row.id);
     }
   }
 
+  /** Lets a question outlive its turn: its answers, given or still to come, travel as a prompt. */
   function routeByPrompt(requestId: string): void {
     store.commit(() => {
       requests.routeByPrompt(requestId);
       const request = requests.find(requestId);
-      if (request?.outcome) host().onOutcome(request, request.outcome);
+      if (request?.outcome) hooks.outcome.run(request, request.outcome);
     });
   }
 
-  function settle(row: CardRow, settlement: Settlement): StoredRequest {
-    const request = requests.find(row.request_id);
-    if (!request || !cards.settle(row.id, settlement, now()))
-      throw alreadySettled(settledCardOf(mustFind(row.id)));
+  function settle(row: CardRow, settlement: Settlement): void {
+    if (!cards.settle(row.id, settlement, now())) throw alreadySettled(settledCardOf(mustFind(row.id)));
     announceSettled(row.id);
-    host().cardsChanged(row.conversation_id);
+    hooks.changed.run(row.conversation_id);
+  }
+
+  function requestOf(row: CardRow): StoredRequest {
+    const request = requests.find(row.request_id);
+    if (!request) throw new Error(`Card ${row.id} has no request`);
     return request;
   }
 
   function conclude(request: CardRequest, outcome: Outcome): void {
     requests.setOutcome(request.id, outcome);
-    host().onOutcome(request, outcome);
+    hooks.outcome.run(request, outcome);
     store.afterCommit(() => concluded.dispatchEvent(new Event(request.id)));
   }
 
@@ -249,7 +197,7 @@ export function createCards({
       cards.setDelivery(row.id, delivery, reason);
       announceSettled(row.id);
     }
-    host().cardsChanged(request.conversationId);
+    hooks.changed.run(request.conversationId);
   }
 
   function announceSettled(cardId: string): void {
@@ -268,6 +216,7 @@ export function createCards({
     return row;
   }
 
+  /** Resolves with nothing if `signal` aborts first. */
   async function outcome(requestId: string, signal: AbortSignal): Promise<Outcome | undefined> {
     if (requests.find(requestId)?.state === "open" && !signal.aborted) {
       await new Promise((resolve) => {
@@ -280,26 +229,42 @@ export function createCards({
   }
 
   return {
+    /** Each listener runs inside the transaction. */
+    on: {
+      /** An outcome that it returns settles the request without a card. */
+      raising: hooks.raising.add,
+      /** It may refuse the answer by throwing. */
+      answering: hooks.answering.add,
+      outcome: hooks.outcome.add,
+      delivered: hooks.delivered.add,
+      changed: hooks.changed.add,
+    },
     raise,
     answer,
     delivered,
-    doubt,
+    retractDelivery,
     close,
     routeByPrompt,
     expireOverdue,
     outcome,
     request: requests.find,
-    requestOf: (cardId) => requests.find(cards.find(cardId)?.request_id ?? ""),
+    /** The request that a card shows. */
+    requestOf: (cardId: string): StoredRequest | undefined =>
+      requests.find(cards.find(cardId)?.request_id ?? ""),
     unfinished: requests.unfinished,
     openAsks: requests.openAsks,
     counts: cards.counts,
     countOpen: cards.countOpen,
-    listOpen: () => cards.open().map(cardOf).map(briefCard),
-    listOpenWhole: () => cards.open().map(cardOf).map(wholeCard),
-    find: (cardId) => openOrSettled(mustFind(cardId)),
-    detailPart: (cardId, part) => detailPart(cardOf(mustFind(cardId)), part),
-    listAsks: (settledSince) => cards.asks(settledSince).map(openOrSettled),
-    history(limit, cursor) {
+    /** Each has only the first part of a long detail. */
+    listOpen: (): Card[] => cards.open().map(cardOf).map(briefCard),
+    listOpenWhole: (): Card[] => cards.open().map(cardOf).map(wholeCard),
+    find: (cardId: string): Card | SettledCard => openOrSettled(mustFind(cardId)),
+    /** `part` counts from 1. Undefined past the end. */
+    detailPart: (cardId: string, part: number): string | undefined =>
+      detailPart(cardOf(mustFind(cardId)), part),
+    /** Those that are open, or were settled since then. Oldest first. */
+    listAsks: (settledSince: number): (Card | SettledCard)[] => cards.asks(settledSince).map(openOrSettled),
+    history(limit: number, cursor?: string): { cards: SettledCard[]; nextCursor?: string } {
       const rows = cards.history(limit + 1, cursor);
       const last = rows.length > limit ? rows[limit - 1] : undefined;
       return { cards: rows.slice(0, limit).map(settledCardOf), nextCursor: last && historyCursor(last) };

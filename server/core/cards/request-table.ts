@@ -19,21 +19,11 @@ interface RequestRow {
   outcome: string | null;
 }
 
-export interface RequestTable {
-  insert(request: CardRequest): void;
-  find(id: string): StoredRequest | undefined;
-  /** Open or pending, oldest first. Asks are not among them: they belong to no turn. */
-  unfinished(conversationId: string): StoredRequest[];
-  openAsks(conversationId: string): StoredRequest[];
-  setOutcome(id: string, outcome: Outcome): void;
-  setDone(id: string): void;
-  /** Cuts it loose from its turn: the outcome will travel as a prompt. */
-  routeByPrompt(id: string): void;
-}
+export type RequestTable = ReturnType<typeof createRequestTable>;
 
-export function createRequestTable(store: Store): RequestTable {
+export function createRequestTable(store: Store) {
   return {
-    insert({ id, conversationId, turnId, route, body }) {
+    insert({ id, conversationId, turnId, route, body }: CardRequest): void {
       store.run(
         "INSERT INTO requests (id, conversation_id, turn_id, route, state, body) VALUES (?, ?, ?, ?, 'open', ?)",
         id,
@@ -43,33 +33,35 @@ export function createRequestTable(store: Store): RequestTable {
         JSON.stringify(body),
       );
     },
-    find(id) {
+    find(id: string): StoredRequest | undefined {
       const row = store.get<RequestRow>("SELECT * FROM requests WHERE id = ?", id);
       return row && requestOf(row);
     },
-    unfinished: (conversationId) =>
+    /** Open or pending, oldest first. Asks are not among them: they belong to no turn. */
+    unfinished: (conversationId: string): StoredRequest[] =>
       store
         .all<RequestRow>(
           "SELECT * FROM requests WHERE conversation_id = ? AND state IN ('open', 'pending') AND route != 'event' ORDER BY rowid",
           conversationId,
         )
         .map(requestOf),
-    openAsks: (conversationId) =>
+    openAsks: (conversationId: string): StoredRequest[] =>
       store
         .all<RequestRow>(
           "SELECT * FROM requests WHERE conversation_id = ? AND state = 'open' AND route = 'event'",
           conversationId,
         )
         .map(requestOf),
-    setOutcome(id, outcome) {
+    setOutcome(id: string, outcome: Outcome): void {
       store.run(
         "UPDATE requests SET state = 'pending', outcome = ? WHERE id = ?",
         JSON.stringify(outcome),
         id,
       );
     },
-    setDone: (id) => void store.run("UPDATE requests SET state = 'done' WHERE id = ?", id),
-    routeByPrompt: (id) =>
+    setDone: (id: string): void => void store.run("UPDATE requests SET state = 'done' WHERE id = ?", id),
+    /** Cuts it loose from its turn: the outcome will travel as a prompt. */
+    routeByPrompt: (id: string): void =>
       void store.run("UPDATE requests SET route = 'prompt', turn_id = NULL WHERE id = ?", id),
   };
 }

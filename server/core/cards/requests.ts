@@ -1,11 +1,7 @@
 // A request is what an agent waits on; it shows as one card, or as one card for each of its questions.
-import type {
-  AgentRequest,
-  Approval,
-  Question,
-  QuestionAnswer,
-  RequestOutcome,
-} from "../../../shared/agents/agent.ts";
+
+import type { AgentRequest, Question, QuestionAnswer, RequestOutcome } from "../../../shared/agents/agent.ts";
+import type { Approval } from "../../../shared/approvals/approval.ts";
 import {
   type Card,
   type Choice,
@@ -26,10 +22,7 @@ export interface Ask {
 export type RequestBody = (AgentRequest & { polled?: boolean }) | Ask | { kind: "plan"; plan: string };
 export type Outcome = RequestOutcome | { kind: "decision"; effect: PlanEffect; feedback?: string };
 
-/**
- * How the outcome reaches the agent: through its worker, as the result of a tool call, or as a new prompt.
- * With `event` it is an ask: nobody waits, the card never expires, and a watch passes the answer on.
- */
+/** How the outcome reaches the agent. See conversations/answer-delivery.ts. */
 export type RequestRoute = "worker" | "call" | "prompt" | "event";
 
 export interface CardRequest {

@@ -4,7 +4,6 @@ import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { commandId, pageSize, seenCursor } from "../../platform/http/input.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
-import type { Grants } from "../approvals/grants.ts";
 import type { Cards } from "./cards.ts";
 
 const answerSchema = z.object({
@@ -16,7 +15,7 @@ const answerSchema = z.object({
   seen: seenCursor,
 });
 
-export function cardRoutes(cards: Cards, grants: Grants) {
+export function cardRoutes(cards: Cards) {
   return createRoutes("Cards")
     .get("/api/cards", () => ({ cards: cards.listOpenWhole() }), {
       access: "owner",
@@ -76,7 +75,7 @@ export function cardRoutes(cards: Cards, grants: Grants) {
       ({ params }) => {
         const request = cards.requestOf(params.id);
         if (!request) throw new Refusal("not_found", "There is no such card.");
-        if (request.route !== "event")
+        if (request.body.kind !== "ask")
           throw new Refusal("conflict", "An agent waits for this card. Answer it, or use Stop.");
         if (request.state === "open") cards.close(request.id, DISMISSED);
         return { ok: true };
@@ -84,22 +83,6 @@ export function cardRoutes(cards: Cards, grants: Grants) {
       {
         access: "owner",
         summary: "Closes an ask, a card that does not block, without an answer. Its agent is told.",
-      },
-    )
-    .get("/api/grants", ({ query }) => ({ grants: grants.list(query.conversationId) }), {
-      access: "owner",
-      query: z.object({ conversationId: z.string().optional() }),
-      summary: "`{grants}`: what the owner has allowed for the rest of a conversation.",
-    })
-    .delete(
-      "/api/grants/:id",
-      ({ params }) => {
-        grants.revoke(params.id);
-        return { ok: true };
-      },
-      {
-        access: "owner",
-        summary: "Revokes a grant.",
       },
     );
 }

@@ -30,7 +30,7 @@ export interface ConversationRow {
   /** The last turn failed. */
   failed: number;
   /** The last turn left a card open, and the queue waits for it. */
-  held: number;
+  waits_for_card: number;
   paused_until: number | null;
   queue_hold: QueueHold | null;
   timers_off: number;
@@ -39,43 +39,27 @@ export interface ConversationRow {
   activity_at: number;
 }
 
-type Fresh = Pick<
+type NewRow = Pick<
   ConversationRow,
   "id" | "title" | "titled" | "provider" | "cwd" | "mode" | "model" | "effort"
 >;
 
-export interface ConversationTable {
-  insert(row: Fresh): void;
-  find(id: string): ConversationRow | undefined;
-  findAttached(title: string, cwd: string): ConversationRow | undefined;
-  /** A key whose value is undefined is left as it is. */
-  update(id: string, changes: Partial<ConversationRow>): void;
-  markActive(id: string): void;
-  remove(id: string): void;
-  /** Those with a worker, a running turn, a waiting prompt or an unfinished request. */
-  unsettled(): string[];
-  /** Archived ones too, latest activity first. */
-  all(): ConversationRow[];
-  recentFolders(): string[];
-  groups(): string[];
-  createdBy(creator: string): ConversationRow[];
-  facts(id: string): AgentFacts;
-  addFacts(id: string, facts: AgentFacts): void;
-}
+export type ConversationTable = ReturnType<typeof createConversationTable>;
 
 export const COLUMNS = `id, title, titled, provider, cwd, mode, model, effort, group_name, creator, may_start,
-  guarded, loop, lent, unread, session_id, can_steer, failed, held, paused_until, queue_hold, timers_off, archived,
+  guarded, loop, lent, unread, session_id, can_steer, failed, waits_for_card, paused_until, queue_hold, timers_off, archived,
   created_at, activity_at`;
 
-export function createConversationTable(store: Store): ConversationTable {
+export function createConversationTable(store: Store, now: () => number) {
   let lastActivity = 0;
 
   /** Never the same twice, so that the order of two quick changes is the order of the list. */
   function activityTime(): number {
-    lastActivity = Math.max(Date.now(), lastActivity + 1);
+    lastActivity = Math.max(now(), lastActivity + 1);
     return lastActivity;
   }
 
+  /** A key whose value is undefined is left as it is. */
   function update(id: string, changes: Partial<ConversationRow>): void {
     for (const [column, value] of Object.entries(changes)) {
       if (value !== undefined) store.run(`UPDATE conversations SET ${column} = ? WHERE id = ?`, value, id);
@@ -89,15 +73,16 @@ export function createConversationTable(store: Store): ConversationTable {
   }
 
   return {
-    insert({ id, title, titled, provider, cwd, mode, model, effort }) {
+    insert({ id, title, titled, provider, cwd, mode, model, effort }: NewRow): void {
       store.run(
         `INSERT INTO conversations (id, title, titled, provider, cwd, mode, model, effort, created_at, activity_at)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9)`,
         ...[id, title, titled, provider, cwd, mode, model, effort, activityTime()],
       );
     },
-    find: (id) => store.get(`SELECT ${COLUMNS} FROM conversations WHERE id = ?`, id),
-    findAttached: (title, cwd) =>
+    find: (id: string): ConversationRow | undefined =>
+      store.get(`SELECT ${COLUMNS} FROM conversations WHERE id = ?`, id),
+    findAttached: (title: string, cwd: string): ConversationRow | undefined =>
       store.get(
         `SELECT ${COLUMNS} FROM conversations WHERE provider = ? AND title = ? AND cwd = ?`,
         ATTACHED,
@@ -105,33 +90,40 @@ export function createConversationTable(store: Store): ConversationTable {
         cwd,
       ),
     update,
-    markActive: (id) => update(id, { activity_at: activityTime() }),
-    remove: (id) => void store.run("DELETE FROM conversations WHERE id = ?", id),
-    unsettled: () =>
+    markActive: (id: string): void => update(id, { activity_at: activityTime() }),
+    remove: (id: string): void => void store.run("DELETE FROM conversations WHERE id = ?", id),
+    /** Those with a worker, an unfinished turn, a waiting prompt or an unfinished request. */
+    active: (): string[] =>
       store
         .all<{ id: string }>(
           `SELECT conversation_id AS id FROM workers
-           UNION SELECT conversation_id FROM turns WHERE outcome IS NULL
+           UNION SELECT conversation_id FROM turns WHERE phase != 'ended'
            UNION SELECT conversation_id FROM prompts WHERE state = 'queued'
            UNION SELECT conversation_id FROM requests WHERE state = 'pending'`,
         )
         .map(({ id }) => id),
-    all: () => store.all(`SELECT ${COLUMNS} FROM conversations ORDER BY activity_at DESC`),
-    recentFolders: () =>
+    /** Archived ones too, latest activity first. */
+    where(filter: Partial<ConversationRow>): ConversationRow[] {
+      const conditions = Object.keys(filter).map((column) => `${column} = ?`);
+      return store.all(
+        `SELECT ${COLUMNS} FROM conversations WHERE ${conditions.join(" AND ") || "TRUE"} ORDER BY activity_at DESC`,
+        ...Object.values(filter),
+      );
+    },
+    recentFolders: (): string[] =>
       store
         .all<{ cwd: string }>(
           "SELECT cwd FROM conversations GROUP BY cwd ORDER BY max(activity_at) DESC LIMIT 8",
         )
         .map(({ cwd }) => cwd),
-    groups: () =>
+    groups: (): string[] =>
       store
         .all<{ name: string }>(
           "SELECT DISTINCT group_name AS name FROM conversations WHERE group_name NOT NULL ORDER BY name",
         )
         .map(({ name }) => name),
-    createdBy: (creator) => store.all(`SELECT ${COLUMNS} FROM conversations WHERE creator = ?`, creator),
     facts,
-    addFacts(id, added) {
+    addFacts(id: string, added: AgentFacts): void {
       store.run(
         "UPDATE conversations SET facts = ? WHERE id = ?",
         JSON.stringify({ ...facts(id), ...added }),

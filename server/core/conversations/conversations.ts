@@ -1,116 +1,152 @@
-import type { AgentFacts } from "../../../shared/agents/agent.ts";
+// The boundary of conversations: the operations that others may call, and the hooks that they may register.
+// No other file of this folder is imported from outside it, and only this folder writes its tables.
+import type { Tool } from "../../../shared/agents/tool.ts";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
-import type { ItemPage } from "../../../shared/conversations/items.ts";
-import type { ConversationPage } from "../../../shared/conversations/listing.ts";
-import { limits } from "../../../shared/http/limits.ts";
+import type { ItemContent, NoticeLevel } from "../../../shared/conversations/items.ts";
 import { log } from "../../platform/config/log.ts";
 import { advance } from "./advance.ts";
-import { createCardHost, receiveCard, withdraw } from "./card-host.ts";
-import { ATTACHED, createConversationTable } from "./conversation-table.ts";
-import { firstPage, listingRoutes } from "./listing.ts";
-import { attach } from "./managing.ts";
-import type { Needs, Parts } from "./parts.ts";
+import { settleRestored } from "./after-restore.ts";
+import { deliverAnswers, raiseCard, withdrawCard } from "./answer-delivery.ts";
+import type { Context, ConversationsOptions } from "./context.ts";
+import { createConversationTable } from "./conversation-table.ts";
+import { createHooks, type Guard, type TurnHook } from "./hooks.ts";
+import { attach, change, create, setLent } from "./managing.ts";
 import { createProviderFacts } from "./provider-facts.ts";
+import { createQueries } from "./queries.ts";
 import { createQueue } from "./queue.ts";
 import { conversationRoutes } from "./routes.ts";
+import { purgeSearchIndex } from "./search/indexer.ts";
+import { cancel, enqueue } from "./sending.ts";
 import { createSilences } from "./silence.ts";
-import { shutDown } from "./stopping.ts";
-import { summarize } from "./summary.ts";
+import { shutDown, stop } from "./stopping.ts";
+import { mustFind, summarize } from "./summary.ts";
 import { createTranscript } from "./transcript.ts";
 import { createTurnTable } from "./turn-table.ts";
-import { createWorkerHost } from "./worker-host.ts";
+import { followWorkers } from "./worker-events.ts";
 
-export type Conversations = ReturnType<typeof createConversations>;
+export type { Guard } from "./hooks.ts";
+export type { TurnRecord } from "./queries.ts";
 
-const FIRST_PAGE = 50;
-const OPENING_BYTES = 1_000_000;
+/** What a feature gets. */
+export type Conversations = ReturnType<typeof operationsOn>;
+
 const RETRY_MS = 1000;
 
-export function createConversations(needs: Needs) {
-  const { store, events, alarms } = needs;
-  const table = createConversationTable(store);
-  const transcript = createTranscript(store, events);
-  const turns = createTurnTable(store);
-  /** For the features above this one, which act on conversations as the owner's routes do. */
-  const parts: Parts = {
-    ...needs,
+/** Everything but `conversations` is for relay.ts alone. */
+export function openConversations(options: ConversationsOptions) {
+  const { store, events, alarms, cards, now } = options;
+  const table = createConversationTable(store, now);
+  const transcript = createTranscript(store, events, now);
+  const turns = createTurnTable(store, now);
+  const closing = new AbortController();
+  const context: Context = {
+    ...options,
     table,
     transcript,
-    providerFacts: createProviderFacts(store),
     turns,
-    silences: createSilences({ cards: needs.cards, turns, transcript }),
     queue: createQueue(store, transcript),
-    changed,
+    providerFacts: createProviderFacts(store, now),
+    silences: createSilences({ cards, turns, transcript, now }),
+    hooks: createHooks(),
+    hookRuns: new Map(),
+    closing: closing.signal,
+    changed(id) {
+      store.beforeCommit(`conversation-${id}`, () => {
+        const row = table.find(id);
+        if (row) events.announce({ type: "conversation", conversation: summarize(context, row) }, id);
+      });
+      store.afterCommit(() => advanceOrRetry(id), `advance-${id}`);
+    },
   };
-
-  function find(id: string): Conversation | undefined {
-    const row = table.find(id);
-    return row && summarize(parts, row);
-  }
-
-  function changed(id: string): void {
-    store.beforeCommit(`conversation-${id}`, () => {
-      const conversation = find(id);
-      if (conversation) events.announce({ type: "conversation", conversation }, id);
-    });
-    store.afterCommit(() => advanceOrRetry(id), `advance-${id}`);
-  }
 
   function advanceOrRetry(id: string): void {
     try {
-      advance(parts, id);
+      advance(context, id);
     } catch (error) {
       log("Could not go on with a conversation", error);
-      alarms.set(id, Date.now() + RETRY_MS, () => advanceOrRetry(id));
+      alarms.set(id, now() + RETRY_MS, () => advanceOrRetry(id));
     }
   }
 
-  /** What a device needs to open a conversation. Undefined if there is none such. */
-  function opening(id: string): (ItemPage & { facts: AgentFacts }) | undefined {
-    const row = table.find(id);
-    if (!row) return undefined;
-    const { models, efforts, seesPictures } = parts.providerFacts.of(row.provider);
-    // The page reaches back to the oldest waiting prompt, so that the owner can still cancel it in a long turn.
-    const sinceWaiting = parts.queue.waiting(id).map((prompt) => transcript.countFrom(id, prompt.id));
-    const limit = Math.min(Math.max(FIRST_PAGE, ...sinceWaiting), limits.itemsPerPage);
-    return {
-      ...transcript.page(id, limit, undefined, OPENING_BYTES),
-      facts: { models, efforts, seesPictures, ...table.facts(id) },
-    };
-  }
-
-  const withAgents = (): Conversation[] =>
-    table
-      .unsettled()
-      .flatMap((id) => find(id) ?? [])
-      .filter(({ provider }) => provider !== ATTACHED);
+  followWorkers(context);
+  deliverAnswers(context);
+  const conversations = operationsOn(context);
 
   return {
-    parts,
-    routes: conversationRoutes(parts).use(listingRoutes(parts)),
-    cardHost: createCardHost(parts),
-    workerHost: createWorkerHost(parts),
-    find,
-    item: transcript.find,
-    showPreview: (conversationId: string, previewId: string, text: string): void =>
-      transcript.put(conversationId, `preview-${previewId}`, { kind: "preview", text, previewId }, "last"),
-    changed,
-    firstPage: (): ConversationPage => firstPage(parts),
-    opening,
-    attach: (title: string, cwd: string | undefined, reuse: boolean): string =>
-      attach(parts, title, cwd, reuse),
-    receiveCard: (conversationId: string): { turnId?: string } => receiveCard(parts, conversationId),
-    withdraw: (requestId: string): void => withdraw(parts, requestId),
-    /** Goes on where an earlier relay stopped. */
+    conversations,
+    routes: conversationRoutes(context),
+    /** The same tool. While a call of it runs, its turn does not count as silent. */
+    excusingSilence: (tool: Tool): Tool => context.silences.excusing(tool),
+    /** Goes on where an earlier relay stopped. Call it once every feature has registered its hooks. */
     recover(): void {
-      for (const id of table.unsettled()) advanceOrRetry(id);
+      for (const id of table.active()) advanceOrRetry(id);
     },
-    /** Those in which a turn is running. */
-    working: (): Conversation[] => withAgents().filter(({ turn }) => turn),
-    endAllAgents(): void {
+    /** Aborts the hooks that are running, which the next relay runs again. With `endAgents`, also ends every turn. */
+    close(endAgents: boolean): void {
+      const ending = endAgents ? conversations.read.active().filter(({ attached }) => !attached) : [];
       store.commit(() => {
-        for (const { id } of withAgents()) shutDown(parts, id, "The relay and its agents were stopped.");
+        for (const { id } of ending) shutDown(context, id, "The relay and its agents were stopped.");
       });
+      closing.abort();
     },
+  };
+}
+
+function operationsOn(context: Context) {
+  const { store, table, transcript, hooks } = context;
+
+  /** An operation joins the caller's transaction, or is one of its own. */
+  function operation<Args extends unknown[], Result>(run: (context: Context, ...args: Args) => Result) {
+    return (...args: Args): Result => store.commit(() => run(context, ...args));
+  }
+
+  return {
+    find(id: string): Conversation | undefined {
+      const row = table.find(id);
+      return row && summarize(context, row);
+    },
+    /** Throws a Refusal if there is no such conversation. */
+    get: (id: string): Conversation => summarize(context, mustFind(context, id)),
+    read: createQueries(context),
+
+    create: operation(create),
+    attach: operation(attach),
+    change: operation(change),
+    send: operation(enqueue),
+    cancel: operation(cancel),
+    stop: operation(stop),
+    setLent: operation(setLent),
+    raiseCard: operation(raiseCard),
+    withdrawCard: operation(withdrawCard),
+    settleRestored: operation(settleRestored),
+    /** Adds an item at the end of a transcript. One with the same id moves there. */
+    addItem: (id: string, content: ItemContent, itemId: string = crypto.randomUUID()): void =>
+      store.commit(() => transcript.put(id, itemId, content, "last")),
+    notice: (id: string, level: NoticeLevel, text: string): void =>
+      void store.commit(() => transcript.notice(id, level, text)),
+    /** Call it when the answer of a `keepsWorker` hook may have changed. */
+    reconsider: (id: string): void => store.commit(() => context.changed(id)),
+    purgeSearchIndex: (): void => purgeSearchIndex(store),
+
+    on: {
+      /** The message stays queued, and can be cancelled, until these are done. If one throws, the turn fails. */
+      beforeTurn: (hook: TurnHook): void => void hooks.beforeTurn.push(hook),
+      /** However the turn ended. The next message waits until these are done, so each must limit its own time. */
+      afterTurn: (hook: TurnHook): void => void hooks.afterTurn.push(hook),
+      archived: hooks.archived.add,
+      deleted: hooks.deleted.add,
+      ownerMessage: hooks.ownerMessage.add,
+      /** Turns the uploads that a message names into files. */
+      attach: hooks.attach.add,
+      /** The agent has been given the result of this call of one of Beckon's tools. */
+      callDelivered: hooks.callDelivered.add,
+      /** Return true to keep an idle worker, and the processes that its agent started. */
+      keepsWorker: hooks.keepsWorker.add,
+    },
+    setGuard(guard: Guard): void {
+      hooks.guard = guard;
+    },
+    /** The loop that such a conversation would run, or undefined if it would not be guarded. */
+    loopFor: (wanted: Parameters<Guard["loopFor"]>[0]): string | undefined => hooks.guard.loopFor(wanted),
   };
 }

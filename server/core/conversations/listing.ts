@@ -9,9 +9,8 @@ import {
 import { limits } from "../../../shared/http/limits.ts";
 import { pageSize } from "../../platform/http/input.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
+import type { Context } from "./context.ts";
 import { COLUMNS, type ConversationRow } from "./conversation-table.ts";
-import type { Parts } from "./parts.ts";
-import { searchRoutes } from "./search.ts";
 import { summarize } from "./summary.ts";
 
 const NO_LIMIT = -1;
@@ -29,14 +28,14 @@ const MAY_BE: Record<ConversationState, string> = {
 
 /** Latest activity first. */
 export function listConversations(
-  parts: Parts,
+  context: Context,
   filter: ConversationFilter,
   limit: number,
   cursor = `${Number.MAX_SAFE_INTEGER}.`,
 ): ConversationPage {
   const [activityAt, id] = cursor.split(".");
   const { archived = false, cwd, group, unread, state } = filter;
-  const rows = parts.store.all<ConversationRow>(
+  const rows = context.store.all<ConversationRow>(
     `SELECT ${COLUMNS} FROM conversations WHERE archived = ?1 AND (activity_at, id) < (?2, ?3)
        AND (?4 IS NULL OR cwd = ?4) AND (?5 IS NULL OR group_name = ?5) AND (?6 IS NULL OR unread = ?6)
        AND (${state ? MAY_BE[state] : "TRUE"})
@@ -46,7 +45,7 @@ export function listConversations(
 
   const conversations: Conversation[] = [];
   for (const row of rows) {
-    const conversation = summarize(parts, row);
+    const conversation = summarize(context, row);
     if (!fitsFilter(conversation, filter)) continue;
     const last = conversations[limit - 1];
     if (last) return { conversations, nextCursor: cursorAfter(last) };
@@ -55,21 +54,17 @@ export function listConversations(
   return { conversations };
 }
 
-export function firstPage(parts: Parts): ConversationPage {
-  return listConversations(parts, {}, 50);
-}
-
-export function listingRoutes(parts: Parts) {
+export function listingRoutes(context: Context) {
   function valuesOf(column: "cwd" | "group_name"): string[] {
     const sql = `SELECT ${column} AS value FROM conversations WHERE NOT archived AND value NOT NULL
                  GROUP BY value ORDER BY max(activity_at) DESC`;
-    return parts.store.all<{ value: string }>(sql).map(({ value }) => value);
+    return context.store.all<{ value: string }>(sql).map(({ value }) => value);
   }
 
   return createRoutes("Conversations")
     .get(
       "/api/conversations",
-      ({ query: { limit = 50, cursor, ...filter } }) => listConversations(parts, filter, limit, cursor),
+      ({ query: { limit = 50, cursor, ...filter } }) => listConversations(context, filter, limit, cursor),
       {
         access: "owner",
         query: z.object({
@@ -90,6 +85,5 @@ export function listingRoutes(parts: Parts) {
     .get("/api/filters", () => ({ folders: valuesOf("cwd"), groups: valuesOf("group_name") }), {
       access: "owner",
       summary: "`{folders, groups}`: what there is to filter by, latest activity first.",
-    })
-    .use(searchRoutes(parts));
+    });
 }

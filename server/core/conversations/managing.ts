@@ -4,32 +4,52 @@ import type { ConversationChanges, NewConversation } from "../../../shared/conve
 import { isFreer, type Mode, modeAfterChange } from "../../../shared/conversations/modes.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { resolveFolder } from "../../platform/files/folders.ts";
+import type { Context } from "./context.ts";
 import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
-import type { Parts } from "./parts.ts";
 import { checkSettings } from "./provider-limits.ts";
 import { releaseQueue } from "./queue-hold.ts";
 import { shutDown } from "./stopping.ts";
 import { mustFind } from "./summary.ts";
 import { dismissWorker } from "./turn-end.ts";
+import { dropPreparedTurn } from "./turn-hooks.ts";
 
-export function create(
-  parts: Parts,
-  { id, provider, cwd, title, mode = "agent", model, effort, guarded, loop: wantedLoop }: NewConversation,
-): void {
-  if (!parts.providers.has(provider)) {
-    const known = parts.providers.ids().join(", ");
+/** Only the relay's own features give these. */
+export interface Provenance {
+  /** The conversation whose agent starts it. It may start no others until the owner allows that. */
+  creator?: string;
+  group?: string;
+  /** A history of the agent's own to go on from. */
+  sessionId?: string;
+}
+
+export function create(context: Context, wanted: NewConversation & Provenance): void {
+  const {
+    id,
+    provider,
+    cwd,
+    title,
+    mode = "agent",
+    model,
+    effort,
+    guarded,
+    creator,
+    group,
+    sessionId,
+  } = wanted;
+  if (!context.providers.has(provider)) {
+    const known = context.providers.ids().join(", ");
     throw new Refusal(
       "invalid_input",
       `There is no provider "${provider}". Use one of ${known}, or add it to config.json.`,
     );
   }
-  if (parts.table.find(id)) {
+  if (context.table.find(id)) {
     throw new Refusal("id_reused", `The id ${id} belongs to another conversation. Make a new UUID.`);
   }
-  const loop = parts.guard.loopFor({ provider, guarded, loop: wantedLoop });
-  const folder = parts.providers.resolvePlace(provider, cwd, resolveFolder);
+  const loop = context.hooks.guard.loopFor({ provider, guarded, loop: wanted.loop });
+  const folder = context.providers.resolvePlace(provider, cwd, resolveFolder);
   const naming = { title: title || basename(folder) || folder, titled: Number(Boolean(title)) };
-  parts.table.insert({
+  context.table.insert({
     id,
     ...naming,
     provider,
@@ -38,17 +58,19 @@ export function create(
     model: model ?? null,
     effort: effort ?? null,
   });
-  if (loop) parts.table.update(id, { guarded: 1, loop });
-  parts.changed(id);
+  if (loop) context.table.update(id, { guarded: 1, loop });
+  if (creator) context.table.update(id, { creator, may_start: 0 });
+  context.table.update(id, { group_name: group, session_id: sessionId });
+  context.changed(id);
 }
 
 /** Makes the conversation of an agent that was started elsewhere, and gives its id. */
-export function attach(parts: Parts, title: string, cwd: string | undefined, reuse: boolean): string {
+export function attach(context: Context, title: string, cwd: string | undefined, reuse: boolean): string {
   const folder = resolveFolder(cwd ?? "~");
-  const known = reuse && parts.table.findAttached(title, folder);
+  const known = reuse && context.table.findAttached(title, folder);
   if (known) return known.id;
   const id = crypto.randomUUID();
-  parts.table.insert({
+  context.table.insert({
     id,
     title,
     titled: 1,
@@ -58,38 +80,42 @@ export function attach(parts: Parts, title: string, cwd: string | undefined, reu
     model: null,
     effort: null,
   });
-  parts.changed(id);
+  context.changed(id);
   return id;
 }
 
-export function change(parts: Parts, id: string, changes: Omit<ConversationChanges, "id" | "seen">): void {
-  const { cwd, title, archived, group, mayStart, unread, loop, ...settings } = changes;
-  const row = mustFind(parts, id);
+export function change(
+  context: Context,
+  id: string,
+  changes: Omit<ConversationChanges, "id" | "seen"> & { provider?: string },
+): void {
+  const { cwd, title, archived, group, mayStart, unread, loop, provider, ...settings } = changes;
+  const row = mustFind(context, id);
   if (row.provider === ATTACHED && (cwd !== undefined || Object.keys(settings).length > 0)) {
     throw new Refusal(
       "conflict",
       "This agent was started elsewhere. Change its folder, mode or model there.",
     );
   }
-  checkSettings(parts, row, settings);
-  parts.table.update(id, { ...settings, group_name: group });
-  if (settings.mode) followMode(parts, id, settings.mode);
-  if (cwd !== undefined) move(parts, row, cwd);
-  if (loop !== undefined) switchLoop(parts, row, loop);
-  if (unread !== undefined) parts.table.update(id, { unread: Number(unread) });
-  if (mayStart !== undefined) parts.table.update(id, { may_start: Number(mayStart) });
-  if (title !== undefined) parts.table.update(id, { title, titled: 1 });
-  if (archived !== undefined) parts.table.update(id, { archived: Number(archived) });
+  checkSettings(context, row, settings);
+  context.table.update(id, { ...settings, provider, group_name: group });
+  if (settings.mode) followMode(context, id, settings.mode);
+  if (cwd !== undefined) move(context, row, cwd);
+  if (loop !== undefined) switchLoop(context, row, loop);
+  if (unread !== undefined) context.table.update(id, { unread: Number(unread) });
+  if (mayStart !== undefined) context.table.update(id, { may_start: Number(mayStart) });
+  if (title !== undefined) context.table.update(id, { title, titled: 1 });
+  if (archived !== undefined) context.table.update(id, { archived: Number(archived) });
   if (archived && !row.archived) {
-    parts.onArchived(id);
-    retire(parts, id, "The conversation was archived.");
-    parts.events.announce({ type: "conversation_archived", conversationId: id }, id);
+    context.hooks.archived.run(id);
+    retire(context, id, "The conversation was archived.");
+    context.events.announce({ type: "conversation_archived", conversationId: id }, id);
   }
-  parts.changed(id);
+  context.changed(id);
 }
 
-/** What the agent is doing, or has been asked to do, keeps no more freedom than the new mode can take from it. */
-function followMode({ turns, queue, supervisor }: Parts, conversationId: string, mode: Mode): void {
+/** A stricter mode also applies to the running turn, as far as it can, and to queued messages that asked for a freer one. */
+function followMode({ turns, queue, supervisor }: Context, conversationId: string, mode: Mode): void {
   const turn = turns.running(conversationId);
   if (turn) turns.setMode(turn.id, modeAfterChange(turn.mode, mode));
   supervisor.send(conversationId, { type: "mode", mode });
@@ -104,37 +130,52 @@ function followMode({ turns, queue, supervisor }: Parts, conversationId: string,
   }
 }
 
-function move(parts: Parts, row: ConversationRow, typed: string): void {
-  const cwd = parts.providers.resolvePlace(row.provider, typed, resolveFolder);
-  if (row.queue_hold === "folder_missing") releaseQueue(parts, row.id);
+function move(context: Context, row: ConversationRow, typed: string): void {
+  const cwd = context.providers.resolvePlace(row.provider, typed, resolveFolder);
+  if (row.queue_hold === "folder_missing") releaseQueue(context, row.id);
   if (cwd === row.cwd) return;
-  if (row.lent || parts.turns.running(row.id))
+  if (row.lent || context.turns.running(row.id))
     throw new Refusal(
       "conflict",
       "The folder can change only while its agent rests. Wait for that, or stop it.",
     );
-  parts.table.update(row.id, { cwd });
-  dismissWorker(parts, row.id);
+  context.table.update(row.id, { cwd });
+  dropPreparedTurn(context, row.id);
+  dismissWorker(context, row.id);
 }
 
-function switchLoop({ table, turns, guard }: Parts, row: ConversationRow, loop: string): void {
+function switchLoop({ table, turns, hooks }: Context, row: ConversationRow, loop: string): void {
   if (loop === row.loop) return;
   if (!row.guarded)
     throw new Refusal("conflict", "Only a guarded conversation has a loop. Start a new one with Guarded on.");
   if (turns.running(row.id))
     throw new Refusal("conflict", "The loop can change between turns. Wait for this one, or stop it.");
-  table.update(row.id, { loop: guard.loopFor({ provider: row.provider, guarded: true, loop }) });
+  table.update(row.id, { loop: hooks.guard.loopFor({ provider: row.provider, guarded: true, loop }) });
 }
 
-export function remove(parts: Parts, id: string): void {
-  if (!parts.table.find(id)) return;
-  retire(parts, id, "The conversation was deleted.");
-  parts.table.remove(id);
-  parts.events.forget(id);
-  parts.events.announce({ type: "conversation_deleted", conversationId: id });
+/** While a conversation is lent to its agent's own terminal program, it has no worker and its messages wait. */
+export function setLent(context: Context, id: string, isLent: boolean): void {
+  if (isLent) {
+    context.table.update(id, { lent: 1, unread: 0 });
+    dismissWorker(context, id);
+  } else {
+    context.table.update(id, { lent: 0 });
+    context.table.markActive(id);
+  }
+  context.changed(id);
 }
 
-function retire(parts: Parts, conversationId: string, reason: string): void {
-  for (const ask of parts.cards.openAsks(conversationId)) parts.cards.close(ask.id, reason);
-  shutDown(parts, conversationId, reason);
+export function remove(context: Context, id: string): void {
+  if (!context.table.find(id)) return;
+  retire(context, id, "The conversation was deleted.");
+  context.hooks.deleted.run(id);
+  context.store.afterCommit(() => context.hookRuns.get(id)?.abort.abort());
+  context.table.remove(id);
+  context.events.forget(id);
+  context.events.announce({ type: "conversation_deleted", conversationId: id });
+}
+
+function retire(context: Context, conversationId: string, reason: string): void {
+  for (const ask of context.cards.openAsks(conversationId)) context.cards.close(ask.id, reason);
+  shutDown(context, conversationId, reason);
 }

@@ -3,18 +3,13 @@ import type { ProviderUsage } from "../../../shared/conversations/usage.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { iso } from "../../platform/store/time.ts";
 
-type Shared = Pick<AgentFacts, "models" | "efforts" | "planWindows" | "seesPictures">;
+type ProviderWideFacts = Pick<AgentFacts, "models" | "efforts" | "planWindows" | "seesPictures">;
 
 /** What any agent last reported that holds for its whole provider. */
-export interface ProviderFacts {
-  /** Ignores what is only about one conversation. True if the plan's windows were among it. */
-  note(provider: string, facts: AgentFacts): boolean;
-  of(provider: string): Shared;
-  usage(label: (provider: string) => string): ProviderUsage[];
-}
+export type ProviderFacts = ReturnType<typeof createProviderFacts>;
 
-export function createProviderFacts(store: Store): ProviderFacts {
-  function of(provider: string): Shared {
+export function createProviderFacts(store: Store, now: () => number) {
+  function of(provider: string): ProviderWideFacts {
     const rows = store.all<{ name: string; value: string }>(
       "SELECT name, value FROM provider_facts WHERE provider = ?",
       provider,
@@ -48,16 +43,17 @@ export function createProviderFacts(store: Store): ProviderFacts {
   }
 
   return {
-    note(provider, { models, efforts, planWindows, seesPictures }) {
+    /** Ignores what is only about one conversation. True if the plan's windows were among it. */
+    note(provider: string, { models, efforts, planWindows, seesPictures }: AgentFacts): boolean {
       const sql =
         "INSERT OR REPLACE INTO provider_facts (provider, name, value, reported_at) VALUES (?, ?, ?, ?)";
       for (const [name, value] of Object.entries({ models, efforts, planWindows, seesPictures })) {
-        if (value !== undefined) store.run(sql, provider, name, JSON.stringify(value), Date.now());
+        if (value !== undefined) store.run(sql, provider, name, JSON.stringify(value), now());
       }
       return planWindows !== undefined;
     },
     of,
-    usage: (label) =>
+    usage: (label: (provider: string) => string): ProviderUsage[] =>
       store
         .all<{ provider: string }>(
           "SELECT provider FROM provider_facts UNION SELECT provider FROM conversations WHERE session_id NOT NULL",

@@ -28,24 +28,7 @@ export interface Prompt {
   withdrawn?: boolean;
 }
 
-export interface Queue {
-  /** The owner's prompts also show in the transcript. */
-  add(prompt: Prompt): void;
-  find(id: string): (Prompt & { state: PromptState; turnId?: string }) | undefined;
-  /** In the order that they run. */
-  waiting(conversationId: string): Prompt[];
-  /** The first that no hold keeps back. */
-  next(conversationId: string, delivery?: Prompt["delivery"]): Prompt | undefined;
-  /** Stores a change to a waiting prompt's settings or marks. */
-  amend(prompt: Prompt): void;
-  count(conversationId: string, state: PromptState): number;
-  inState(conversationId: string, state: PromptState, turnId?: string): Prompt[];
-  /** Of the last prompt that the agent has taken, news aside. Undefined if the owner wrote it. */
-  lastOrigin(conversationId: string): Origin | undefined;
-  setState(prompt: Prompt, state: PromptState, turnId?: string): void;
-  /** Back to its old place, to wait for a turn of its own. */
-  putBack(prompt: Prompt): void;
-}
+export type Queue = ReturnType<typeof createQueue>;
 
 interface PromptRow {
   id: string;
@@ -63,7 +46,7 @@ const NOT_HELD = "details ->> '$.passesHold' OR (SELECT queue_hold IS NULL FROM 
 const IN_ORDER = "ORDER BY delivery != 'first', number";
 
 /** Each conversation's prompts, first in, first out. */
-export function createQueue(store: Store, transcript: Transcript): Queue {
+export function createQueue(store: Store, transcript: Transcript) {
   function setState(prompt: Prompt, state: PromptState, turnId?: string): void {
     store.run(
       "UPDATE prompts SET state = ?, turn_id = coalesce(?, turn_id) WHERE id = ?",
@@ -88,7 +71,8 @@ export function createQueue(store: Store, transcript: Transcript): Queue {
   }
 
   return {
-    add(prompt) {
+    /** The owner's prompts also show in the transcript. */
+    add(prompt: Prompt): void {
       const { id, conversationId, delivery, requestId, text } = prompt;
       store.run(
         `INSERT INTO prompts (id, conversation_id, state, delivery, request_id, details, text)
@@ -97,16 +81,20 @@ export function createQueue(store: Store, transcript: Transcript): Queue {
       );
       show(prompt, "queued");
     },
-    amend(prompt) {
+    /** Stores a change to a waiting prompt's settings or marks. */
+    amend(prompt: Prompt): void {
       store.run("UPDATE prompts SET details = ? WHERE id = ?", detailsOf(prompt), prompt.id);
       show(prompt, "queued");
     },
-    find(id) {
+    find(id: string): (Prompt & { state: PromptState; turnId?: string }) | undefined {
       const row = store.get<PromptRow>("SELECT * FROM prompts WHERE id = ?", id);
       return row && { ...promptOf(row), state: row.state, turnId: row.turn_id ?? undefined };
     },
-    waiting: (conversationId) => store.all<PromptRow>(`${WAITING} ${IN_ORDER}`, conversationId).map(promptOf),
-    next: (conversationId, delivery) =>
+    /** In the order that they run. */
+    waiting: (conversationId: string): Prompt[] =>
+      store.all<PromptRow>(`${WAITING} ${IN_ORDER}`, conversationId).map(promptOf),
+    /** The first that no hold keeps back. */
+    next: (conversationId: string, delivery?: Prompt["delivery"]): Prompt | undefined =>
       store
         .all<PromptRow>(
           `${WAITING} AND delivery = coalesce(?2, delivery) AND (${NOT_HELD}) ${IN_ORDER} LIMIT 1`,
@@ -114,13 +102,13 @@ export function createQueue(store: Store, transcript: Transcript): Queue {
           delivery,
         )
         .map(promptOf)[0],
-    count: (conversationId, state) =>
+    count: (conversationId: string, state: PromptState): number =>
       store.one<{ count: number }>(
         "SELECT count(*) AS count FROM prompts WHERE conversation_id = ? AND state = ?",
         conversationId,
         state,
       ).count,
-    inState: (conversationId, state, turnId) =>
+    inState: (conversationId: string, state: PromptState, turnId?: string): Prompt[] =>
       store
         .all<PromptRow>(
           "SELECT * FROM prompts WHERE conversation_id = ? AND state = ? AND turn_id = coalesce(?, turn_id)",
@@ -129,7 +117,8 @@ export function createQueue(store: Store, transcript: Transcript): Queue {
           turnId,
         )
         .map(promptOf),
-    lastOrigin: (conversationId) =>
+    /** Of the last prompt that the agent has taken, not counting a watch's events. Undefined if the owner wrote it. */
+    lastOrigin: (conversationId: string): Origin | undefined =>
       store
         .all<PromptRow>(
           `SELECT * FROM prompts WHERE conversation_id = ? AND state IN ('sent', 'steered') AND delivery != 'first'
@@ -138,7 +127,8 @@ export function createQueue(store: Store, transcript: Transcript): Queue {
         )
         .map(promptOf)[0]?.origin,
     setState,
-    putBack(prompt) {
+    /** Back to its old place, to wait for a turn of its own. */
+    putBack(prompt: Prompt): void {
       store.run("UPDATE prompts SET delivery = 'queue' WHERE id = ? AND delivery = 'steer'", prompt.id);
       setState(prompt, "queued");
     },

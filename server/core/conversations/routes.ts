@@ -9,15 +9,17 @@ import { commandId, pageSize, seenCursor } from "../../platform/http/input.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import { runOnce } from "../../platform/store/commands.ts";
 import { nextBatch } from "../../platform/store/next-batch.ts";
+import type { Context } from "./context.ts";
+import { chooseMode, recordChoice } from "./late-commands.ts";
+import { listingRoutes } from "./listing.ts";
 import { change, create, remove } from "./managing.ts";
-import type { Parts } from "./parts.ts";
 import { releaseQueue } from "./queue-hold.ts";
+import { searchRoutes } from "./search/routes.ts";
 import { cancel, send } from "./sending.ts";
 import { stop } from "./stopping.ts";
 import { mustFind, providerLabel, summarize } from "./summary.ts";
-import { chooseMode, noteWish } from "./wishes.ts";
 
-const WITHDRAWAL_PATIENCE_MS = 5000;
+const CANCEL_TIMEOUT_MS = 5000;
 
 const title = z.string().trim().max(limits.titleCharacters);
 const path = z.string().max(limits.pathCharacters);
@@ -28,16 +30,16 @@ const settings = {
   effort: z.string().trim().min(1).max(200).optional(),
 };
 
-export function conversationRoutes(parts: Parts) {
-  const { store, table, transcript } = parts;
-  const read = (id: string): Conversation => summarize(parts, mustFind(parts, id));
+export function conversationRoutes(context: Context) {
+  const { store, table, transcript } = context;
+  const read = (id: string): Conversation => summarize(context, mustFind(context, id));
 
   return createRoutes("Conversations")
     .post(
       "/api/conversations",
       ({ body }) =>
         runOnce(store, { id: body.id, conversationId: body.id, content: ["create", body] }, () => {
-          create(parts, body);
+          create(context, body);
           return read(body.id);
         }),
       {
@@ -62,8 +64,8 @@ export function conversationRoutes(parts: Parts) {
       "/api/conversations/:id",
       ({ params, body: { id, seen, ...changes }, caller }) => {
         const apply = (): null => {
-          if (changes.mode) chooseMode(parts, params.id, changes.mode, { ...caller, seen });
-          change(parts, params.id, changes);
+          if (changes.mode) chooseMode(context, params.id, changes.mode, { ...caller, seen });
+          change(context, params.id, changes);
           return null;
         };
         if (id) runOnce(store, { id, conversationId: params.id, content: ["change", changes] }, apply);
@@ -91,7 +93,7 @@ export function conversationRoutes(parts: Parts) {
     .delete(
       "/api/conversations/:id",
       ({ params }) => {
-        store.commit(() => remove(parts, params.id));
+        store.commit(() => remove(context, params.id));
         return { ok: true };
       },
       {
@@ -113,8 +115,8 @@ export function conversationRoutes(parts: Parts) {
           );
         }
         return runOnce(store, { id: body.id, conversationId: params.id, content: ["send", body] }, () => {
-          send(parts, params.id, body);
-          noteWish(parts, params.id, "work", caller);
+          send(context, params.id, body);
+          recordChoice(context, params.id, "work", caller);
           return { id: body.id, status: "queued" };
         });
       },
@@ -136,17 +138,17 @@ export function conversationRoutes(parts: Parts) {
     .delete(
       "/api/conversations/:id/messages/:messageId",
       async ({ params }) => {
-        const patience = AbortSignal.timeout(WITHDRAWAL_PATIENCE_MS);
-        while (!store.commit(() => cancel(parts, params.id, params.messageId))) {
-          if (patience.aborted)
+        const timeout = AbortSignal.timeout(CANCEL_TIMEOUT_MS);
+        while (!store.commit(() => cancel(context, params.id, params.messageId))) {
+          if (timeout.aborted)
             throw new Refusal(
               "conflict",
               "The agent may be getting that message just now. If it stays, use Stop.",
             );
           await nextBatch(
-            parts.events,
-            () => parts.queue.find(params.messageId)?.state !== "steering",
-            patience,
+            context.events,
+            () => context.queue.find(params.messageId)?.state !== "steering",
+            timeout,
           );
         }
         return { ok: true };
@@ -158,7 +160,8 @@ export function conversationRoutes(parts: Parts) {
     )
     .get(
       "/api/conversations/:id/items",
-      ({ params, query }) => transcript.page(mustFind(parts, params.id).id, query.limit ?? 50, query.before),
+      ({ params, query }) =>
+        transcript.page(mustFind(context, params.id).id, query.limit ?? 50, query.before),
       {
         access: "owner",
         query: z.object({ limit: pageSize(limits.itemsPerPage), before: z.string().optional() }),
@@ -166,7 +169,7 @@ export function conversationRoutes(parts: Parts) {
           "`{items, hasOlder}`: the newest 50 or `limit` items, oldest first. `before` is an item's id.",
       },
     )
-    .get("/api/conversations/:id/facts", ({ params }) => table.facts(mustFind(parts, params.id).id), {
+    .get("/api/conversations/:id/facts", ({ params }) => table.facts(mustFind(context, params.id).id), {
       access: "owner",
       summary: "What the agent has reported: models, commands, to-dos, context and cost.",
     })
@@ -174,7 +177,7 @@ export function conversationRoutes(parts: Parts) {
       "/api/conversations/:id/stop",
       ({ params, body, caller }) =>
         runOnce(store, { id: body.id, conversationId: params.id, content: ["stop", body] }, () => ({
-          stopping: stop(parts, params.id, body, caller),
+          stopping: stop(context, params.id, body, caller),
         })),
       {
         access: "owner",
@@ -192,8 +195,8 @@ export function conversationRoutes(parts: Parts) {
       "/api/conversations/:id/resume",
       ({ params, body, caller }) =>
         runOnce(store, { id: body.id, conversationId: params.id, content: ["resume"] }, () => {
-          releaseQueue(parts, mustFind(parts, params.id).id);
-          noteWish(parts, params.id, "work", caller);
+          releaseQueue(context, mustFind(context, params.id).id);
+          recordChoice(context, params.id, "work", caller);
           return { ok: true };
         }),
       {
@@ -205,7 +208,7 @@ export function conversationRoutes(parts: Parts) {
     .get(
       "/api/usage",
       () => ({
-        providers: parts.providerFacts.usage((provider) => providerLabel(parts, { provider })),
+        providers: context.providerFacts.usage((provider) => providerLabel(context, { provider })),
       }),
       {
         access: "owner",
@@ -225,5 +228,7 @@ export function conversationRoutes(parts: Parts) {
         access: "owner",
         summary: "`{folders}`: those that conversations used last.",
       },
-    );
+    )
+    .use(listingRoutes(context))
+    .use(searchRoutes(context));
 }

@@ -5,8 +5,8 @@ import { RESENDABLE } from "../../../shared/conversations/items.ts";
 import { commandNameOf } from "../../../shared/conversations/slash-commands.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
-import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
-import type { Parts } from "./parts.ts";
+import type { Context } from "./context.ts";
+import { ATTACHED } from "./conversation-table.ts";
 import { checkAttachments, checkSettings } from "./provider-limits.ts";
 import type { Prompt } from "./queue.ts";
 import { passesHold, releaseQueue } from "./queue-hold.ts";
@@ -15,8 +15,8 @@ import { discard } from "./turn-end.ts";
 
 const AUTOMATIC_TITLE_CHARACTERS = 60;
 
-/** A message of the owner's. */
-export function send(parts: Parts, conversationId: string, message: NewMessage): void {
+/** Queues a message from the owner. */
+export function send(context: Context, conversationId: string, message: NewMessage): void {
   const {
     id,
     text,
@@ -27,30 +27,36 @@ export function send(parts: Parts, conversationId: string, message: NewMessage):
     resends,
     ...settings
   } = message;
-  const row = mustFind(parts, conversationId);
-  if (resends) markResent(parts, conversationId, resends);
-  const files = attachments.length > 0 ? parts.claimAttachments(conversationId, attachments) : undefined;
-  // The owner did not choose this hold, and a sender that has not seen it counts on first in, first out.
+  const row = mustFind(context, conversationId);
+  if (resends) markResent(context, conversationId, resends);
+  const files =
+    attachments.length > 0 ? context.hooks.attach.run(conversationId, attachments).flat() : undefined;
+  // A failure made this hold, not the owner. A sender that does not know of it expects first in, first out.
   const keepsOrder = row.queue_hold === "failed" && !isMeantToPass;
-  if (keepsOrder) releaseQueue(parts, conversationId);
+  if (keepsOrder) releaseQueue(context, conversationId);
   const passes = keepsOrder ? undefined : passesHold(row);
-  enqueue(parts, row, { id, text, delivery, settings, files, ceiling, passesHold: passes });
-  // Writing again is the owner's way past a card that outlived its turn, and past a pause.
-  parts.table.update(conversationId, { held: 0, paused_until: null, unread: 0 });
-  if (row.queue_hold === "folder_missing" && existsSync(row.cwd)) releaseQueue(parts, conversationId);
-  parts.onOwnerMessage(conversationId, text);
+  enqueue(context, conversationId, { id, text, delivery, settings, files, ceiling, passesHold: passes });
+  // A new message lets the queue go on past a card that outlived its turn, and past a usage limit.
+  context.table.update(conversationId, { waits_for_card: 0, paused_until: null, unread: 0 });
+  if (row.queue_hold === "folder_missing" && existsSync(row.cwd)) releaseQueue(context, conversationId);
+  context.hooks.ownerMessage.run(conversationId, text);
 }
 
-function markResent({ queue }: Parts, conversationId: string, messageId: string): void {
+function markResent({ queue }: Context, conversationId: string, messageId: string): void {
   const earlier = queue.find(messageId);
   if (earlier?.conversationId !== conversationId || !RESENDABLE.includes(earlier.state))
     throw new Refusal("conflict", "That message has been sent again already, or the agent has it.");
   queue.setState(earlier, "resent");
 }
 
-/** A message of anyone's. It brings an archived conversation back. */
-export function enqueue(parts: Parts, row: ConversationRow, prompt: Omit<Prompt, "conversationId">): void {
-  const { table, queue } = parts;
+/** Queues a message, whether the owner's, an agent's or a schedule's. It brings an archived conversation back. */
+export function enqueue(
+  context: Context,
+  conversationId: string,
+  prompt: Omit<Prompt, "conversationId">,
+): void {
+  const { table, queue } = context;
+  const row = mustFind(context, conversationId);
   if (row.provider === ATTACHED) {
     throw new Refusal(
       "conflict",
@@ -63,29 +69,29 @@ export function enqueue(parts: Parts, row: ConversationRow, prompt: Omit<Prompt,
       `${limits.queuedPrompts} messages are waiting. Cancel some, or wait for the agent.`,
     );
   }
-  checkSettings(parts, row, prompt.settings);
-  checkAttachments(parts, row, prompt.files);
+  checkSettings(context, row, prompt.settings);
+  checkAttachments(context, row, prompt.files);
   const title = row.titled ? "" : titleFrom(prompt.text);
   if (title) table.update(row.id, { title, titled: 1 });
   table.update(row.id, { archived: 0 });
   table.markActive(row.id);
   // Steered in, a slash command would be read as plain words.
   const isCommand = !prompt.origin && commandNameOf(prompt.text) !== undefined;
-  const steers = prompt.delivery === "steer" && !isCommand && parts.turns.running(row.id) !== undefined;
+  const steers = prompt.delivery === "steer" && !isCommand && context.turns.running(row.id) !== undefined;
   queue.add({ ...prompt, conversationId: row.id, delivery: steers ? "steer" : "queue" });
-  parts.changed(row.id);
+  context.changed(row.id);
 }
 
 /** False if the worker holds the message, and has yet to say whether the agent got it first. */
-export function cancel(parts: Parts, conversationId: string, messageId: string): boolean {
-  const prompt = parts.queue.find(messageId);
+export function cancel(context: Context, conversationId: string, messageId: string): boolean {
+  const prompt = context.queue.find(messageId);
   if (prompt?.conversationId !== conversationId)
     throw new Refusal("not_found", "There is no such message here.");
   if (prompt.state === "cancelled") return true;
   if (prompt.state === "steering") {
     if (prompt.withdrawn) return false;
-    parts.queue.amend({ ...prompt, withdrawn: true });
-    parts.supervisor.send(conversationId, { type: "withdraw", promptId: prompt.id });
+    context.queue.amend({ ...prompt, withdrawn: true });
+    context.supervisor.send(conversationId, { type: "withdraw", promptId: prompt.id });
     return false;
   }
   if (prompt.state !== "queued")
@@ -93,8 +99,8 @@ export function cancel(parts: Parts, conversationId: string, messageId: string):
       "conflict",
       "It was too late to cancel that message: it is no longer waiting. Stop ends its turn.",
     );
-  discard(parts, prompt, "cancelled");
-  parts.changed(conversationId);
+  discard(context, prompt, "cancelled");
+  context.changed(conversationId);
   return true;
 }
 

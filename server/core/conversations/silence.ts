@@ -7,7 +7,7 @@ import type { Transcript } from "./transcript.ts";
 import type { TurnRow, TurnTable } from "./turn-table.ts";
 
 const MINUTE_MS = 60_000;
-const PATIENCE_MS: Record<TurnPhase, number> = {
+const STALL_AFTER_MS: Record<TurnPhase, number> = {
   idle: 2 * MINUTE_MS,
   model: 5 * MINUTE_MS,
   tool: 30 * MINUTE_MS,
@@ -25,27 +25,23 @@ export interface Silence {
   readAgainAt: number;
 }
 
-export interface Silences {
-  read(turn: TurnRow): Silence;
-  /** The same tool, whose running excuses the silence of the turn that called it. */
-  excusing(tool: Tool): Tool;
-  forget(turnId: string): void;
-}
+export type Silences = ReturnType<typeof createSilences>;
 
-interface Needs {
+interface SilencesOptions {
   cards: Pick<Cards, "counts">;
   turns: TurnTable;
   transcript: Transcript;
+  now(): number;
 }
 
-export function createSilences({ cards, turns, transcript }: Needs): Silences {
+export function createSilences({ cards, turns, transcript, now: clock }: SilencesOptions) {
   /** By turn. It need not be stored, as a bridge makes its calls again after a restart. */
   const calls = new Map<string, { running: number; lastEndedAt: number }>();
-  let lastReadAt = Date.now();
+  let lastReadAt = clock();
   let wokeAt = 0;
 
   function read(turn: TurnRow): Silence {
-    const now = Date.now();
+    const now = clock();
     if (now - lastReadAt > SLEEP_GAP_MS) wokeAt = now;
     lastReadAt = now;
 
@@ -59,12 +55,13 @@ export function createSilences({ cards, turns, transcript }: Needs): Silences {
 
     let phase: TurnPhase = turn.last_output_at === null ? "idle" : "model";
     if (tools.length > 0) phase = "tool";
-    const stallsAt = isExcused ? Infinity : since + PATIENCE_MS[phase];
+    const stallsAt = isExcused ? Infinity : since + STALL_AFTER_MS[phase];
     const usually = now + READING_INTERVAL_MS;
     if (now >= stallsAt) return { since, isExcused, stalled: phase, readAgainAt: usually };
     return { since, isExcused, readAgainAt: Math.min(stallsAt, usually) };
   }
 
+  /** The same tool, whose running excuses the silence of the turn that called it. */
   function excusing(tool: Tool): Tool {
     const run: Tool["run"] = async (input, context) => {
       const turn = turns.running(context.conversationId);
@@ -76,11 +73,11 @@ export function createSilences({ cards, turns, transcript }: Needs): Silences {
         return await tool.run(input, context);
       } finally {
         record.running -= 1;
-        record.lastEndedAt = Date.now();
+        record.lastEndedAt = clock();
       }
     };
     return { ...tool, run };
   }
 
-  return { read, excusing, forget: (turnId) => void calls.delete(turnId) };
+  return { read, excusing, forget: (turnId: string): void => void calls.delete(turnId) };
 }

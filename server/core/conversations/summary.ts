@@ -1,19 +1,19 @@
 import type { Conversation, ConversationState, Turn } from "../../../shared/conversations/conversations.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { iso } from "../../platform/store/time.ts";
+import type { Context } from "./context.ts";
 import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
-import type { Parts } from "./parts.ts";
 import type { Silence } from "./silence.ts";
 import type { TurnRow } from "./turn-table.ts";
 
-export function mustFind({ table }: Pick<Parts, "table">, id: string): ConversationRow {
+export function mustFind({ table }: Pick<Context, "table">, id: string): ConversationRow {
   const row = table.find(id);
   if (!row) throw new Refusal("not_found", "There is no such conversation. It may have been deleted.");
   return row;
 }
 
 export function providerLabel(
-  { providers }: Pick<Parts, "providers">,
+  { providers }: Pick<Context, "providers">,
   { provider }: Pick<ConversationRow, "provider">,
 ): string {
   if (provider === ATTACHED) return "Attached";
@@ -22,21 +22,21 @@ export function providerLabel(
 
 /** A conversation as the API shows it. Its state is derived, so it cannot go stale. */
 export function summarize(
-  parts: Pick<Parts, "cards" | "turns" | "queue" | "providers" | "silences" | "transcript">,
+  context: Pick<Context, "cards" | "turns" | "queue" | "providers" | "silences" | "transcript">,
   row: ConversationRow,
 ): Conversation {
-  const cards = parts.cards.counts(row.id);
-  const turn = parts.turns.running(row.id);
+  const cards = context.cards.counts(row.id);
+  const turn = context.turns.running(row.id);
 
   let state: ConversationState = row.failed ? "failed" : "idle";
-  if (turn || isAboutToWork(parts, row)) state = "working";
+  if (turn || isAboutToWork(context, row)) state = "working";
   if (cards.blocking > 0) state = "waiting";
 
   return {
     id: row.id,
     title: row.title,
     provider: row.provider,
-    providerLabel: providerLabel(parts, row),
+    providerLabel: providerLabel(context, row),
     cwd: row.cwd,
     mode: row.mode,
     model: row.model ?? undefined,
@@ -54,17 +54,17 @@ export function summarize(
     lent: row.lent === 1,
     unread: row.unread === 1,
     canSteer: row.can_steer === 1 && !turn?.unprompted,
-    turn: turn && describeTurn(turn, parts.silences.read(turn)),
+    turn: turn && describeTurn(turn, context.silences.read(turn)),
     pausedUntil: row.paused_until === null ? undefined : iso(row.paused_until),
     hold: row.queue_hold ?? undefined,
-    runningTasks: parts.transcript.runningTasks(row.id).length,
+    runningTasks: context.transcript.runningTasks(row.id).length,
     createdAt: iso(row.created_at),
     activityAt: iso(row.activity_at),
   };
 }
 
 /** Whether a prompt is queued that no limit, hold or terminal keeps back. */
-export function isAboutToWork({ queue }: Pick<Parts, "queue">, row: ConversationRow): boolean {
+export function isAboutToWork({ queue }: Pick<Context, "queue">, row: ConversationRow): boolean {
   return row.paused_until === null && !row.lent && queue.next(row.id) !== undefined;
 }
 

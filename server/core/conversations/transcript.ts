@@ -5,28 +5,7 @@ import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { iso } from "../../platform/store/time.ts";
 
-export interface Transcript {
-  /** Adds an item, or replaces the one with this id. */
-  put(conversationId: string, id: string, content: ItemContent, place?: "in_place" | "last"): void;
-  /** Adds to an item's text, or begins the item. */
-  append(conversationId: string, id: string, kind: "agent" | "thought", text: string): void;
-  /** Gives the item's id. */
-  notice(conversationId: string, level: NoticeLevel, text: string): string;
-  /** The newest items before one. It ends early, after one item at least, where `maxBytes` would be passed. */
-  page(conversationId: string, limit: number, before?: string, maxBytes?: number): ItemPage;
-  /** The newest items of these kinds before one, oldest first. */
-  ofKinds(conversationId: string, kinds: Item["kind"][], limit: number, before?: string): Item[];
-  countMessages(conversationId: string): number;
-  /** The start of the agent's last reply after an item. */
-  replyAfter(conversationId: string, itemId: string): { id: string; text: string } | undefined;
-  find(conversationId: string, id: string): Item | undefined;
-  /** How many items there are from this one to the end. */
-  countFrom(conversationId: string, id: string): number;
-  runningTasks(conversationId: string): Item[];
-  runningTools(conversationId: string): ToolCall[];
-  /** Marks what still shows as running, when nothing is left to finish it. */
-  endRunning(conversationId: string, kind: "tool" | "task"): void;
-}
+export type Transcript = ReturnType<typeof createTranscript>;
 
 interface ItemRow {
   position: number;
@@ -35,11 +14,12 @@ interface ItemRow {
   created_at: number;
   details: string;
   text: string;
+  turn_id: string | null;
 }
 
 const REPLY_START_CHARACTERS = 300;
 
-export function createTranscript(store: Store, events: EventLog): Transcript {
+export function createTranscript(store: Store, events: EventLog, now: () => number) {
   function positionOf(conversationId: string, id: string): number | undefined {
     const sql = "SELECT position FROM items WHERE id = ? AND conversation_id = ?";
     return store.get<{ position: number }>(sql, id, conversationId)?.position;
@@ -51,21 +31,33 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
     throw new Refusal("invalid_input", "before: expected the id of an item of this conversation");
   }
 
-  function put(conversationId: string, id: string, content: ItemContent, place = "in_place"): void {
+  /** Adds an item, or replaces the one with this id. */
+  function put(
+    conversationId: string,
+    id: string,
+    content: ItemContent,
+    order: "in_place" | "last" = "in_place",
+  ): void {
     const { kind, text, ...details } = content;
     const running =
       (kind === "tool" && content.tool.status === "running") ||
       (kind === "task" && content.task.status === "running");
-    if (place === "last") store.run("DELETE FROM items WHERE id = ?", id);
-    const { position, created_at } = store.one<ItemRow>(
-      `INSERT INTO items (id, conversation_id, kind, running, created_at, details, text) VALUES (?, ?, ?, ?, ?, ?, ?)
-       ON CONFLICT (id) DO UPDATE
-       SET kind = excluded.kind, running = excluded.running, details = excluded.details, text = excluded.text
-       RETURNING position, created_at`,
-      ...[id, conversationId, kind, running, Date.now(), JSON.stringify(details), text],
+    // A new item joins the running turn and then stays in it, but a message joins none while it is queued.
+    const isQueued = kind === "user" && content.status === "queued";
+    if (order === "last") store.run("DELETE FROM items WHERE id = ?", id);
+    const { position, created_at, turn_id } = store.one<ItemRow>(
+      `INSERT INTO items (id, conversation_id, kind, running, created_at, details, text, turn_id)
+       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, (SELECT id FROM turns INDEXED BY one_running_turn
+         WHERE conversation_id = ?2 AND outcome IS NULL AND phase = 'running' AND NOT ?8))
+       ON CONFLICT (id) DO UPDATE SET kind = ?3, running = ?4, details = ?6, text = ?7, turn_id = iif(?8, NULL, turn_id)
+       RETURNING position, created_at, turn_id`,
+      ...[id, conversationId, kind, running, now(), JSON.stringify(details), text, isQueued],
     );
     events.transcribe(
-      { type: "item", item: { ...content, id, position, createdAt: iso(created_at) } },
+      {
+        type: "item",
+        item: { ...content, id, position, turnId: turn_id ?? undefined, createdAt: iso(created_at) },
+      },
       conversationId,
     );
   }
@@ -78,7 +70,8 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
 
   return {
     put,
-    append(conversationId, id, kind, text) {
+    /** Adds to an item's text, or begins the item. */
+    append(conversationId: string, id: string, kind: "agent" | "thought", text: string): void {
       const row = store.get<{ position: number }>(
         "UPDATE items SET text = text || ? WHERE id = ? RETURNING position",
         text,
@@ -87,13 +80,14 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
       if (row) events.transcribe({ type: "append", position: row.position, text }, conversationId);
       else put(conversationId, id, { kind, text });
     },
-    notice(conversationId, level, text) {
+    /** Gives the item's id. */
+    notice(conversationId: string, level: NoticeLevel, text: string): string {
       const id = crypto.randomUUID();
       put(conversationId, id, { kind: "notice", level, text });
       return id;
     },
-
-    page(conversationId, limit, before, maxBytes = Infinity) {
+    /** The newest items before one. It ends early, after one item at least, where `maxBytes` would be passed. */
+    page(conversationId: string, limit: number, before?: string, maxBytes: number = Infinity): ItemPage {
       const end = endBefore(conversationId, before);
       const older = "FROM items WHERE conversation_id = ? AND position < ? ORDER BY position DESC LIMIT ?";
       const sizes = store.all<{ bytes: number }>(
@@ -110,8 +104,8 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
       const rows = store.all<ItemRow>(`SELECT * ${older}`, conversationId, end, count);
       return { items: rows.reverse().map(itemOf), hasOlder: sizes.length > count };
     },
-
-    ofKinds: (conversationId, kinds, limit, before) =>
+    /** The newest items of these kinds before one, oldest first. */
+    ofKinds: (conversationId: string, kinds: Item["kind"][], limit: number, before?: string): Item[] =>
       store
         .all<ItemRow>(
           `SELECT * FROM items WHERE conversation_id = ? AND position < ? AND kind IN (SELECT value FROM json_each(?))
@@ -120,20 +114,19 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
         )
         .reverse()
         .map(itemOf),
-    countMessages: (conversationId) =>
+    countMessages: (conversationId: string): number =>
       store.one<{ count: number }>(
         "SELECT count(*) AS count FROM items WHERE conversation_id = ? AND kind IN ('user', 'agent')",
         conversationId,
       ).count,
-
-    replyAfter: (conversationId, itemId) =>
+    /** The start of the agent's last reply after an item. */
+    replyAfter: (conversationId: string, itemId: string): { id: string; text: string } | undefined =>
       store.get(
         `SELECT id, substr(text, 1, ?) AS text FROM items WHERE conversation_id = ? AND kind = 'agent' AND position > ?
          ORDER BY position DESC LIMIT 1`,
         ...[REPLY_START_CHARACTERS, conversationId, positionOf(conversationId, itemId) ?? 0],
       ),
-
-    find(conversationId, id) {
+    find(conversationId: string, id: string): Item | undefined {
       const row = store.get<ItemRow>(
         "SELECT * FROM items WHERE id = ? AND conversation_id = ?",
         id,
@@ -141,16 +134,18 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
       );
       return row && itemOf(row);
     },
-    countFrom: (conversationId, id) =>
+    /** How many items there are from this one to the end. */
+    countFrom: (conversationId: string, id: string): number =>
       store.one<{ count: number }>(
         "SELECT count(*) AS count FROM items WHERE conversation_id = ? AND position >= ?",
         conversationId,
         positionOf(conversationId, id),
       ).count,
-    runningTasks: (conversationId) => running(conversationId, "task"),
-    runningTools: (conversationId) =>
+    runningTasks: (conversationId: string): Item[] => running(conversationId, "task"),
+    runningTools: (conversationId: string): ToolCall[] =>
       running(conversationId, "tool").flatMap((item) => (item.kind === "tool" ? item.tool : [])),
-    endRunning(conversationId, kind) {
+    /** Marks what still shows as running, when nothing is left to finish it. */
+    endRunning(conversationId: string, kind: "tool" | "task"): void {
       for (const item of running(conversationId, kind)) {
         const { id, text } = item;
         if (item.kind === "tool")
@@ -162,6 +157,14 @@ export function createTranscript(store: Store, events: EventLog): Transcript {
   };
 }
 
-function itemOf({ id, position, kind, text, details, created_at }: ItemRow): Item {
-  return { id, position, kind, text, ...JSON.parse(details), createdAt: iso(created_at) };
+function itemOf({ id, position, kind, text, details, created_at, turn_id }: ItemRow): Item {
+  return {
+    id,
+    position,
+    kind,
+    text,
+    ...JSON.parse(details),
+    turnId: turn_id ?? undefined,
+    createdAt: iso(created_at),
+  };
 }

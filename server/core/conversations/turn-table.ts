@@ -6,6 +6,13 @@ import type { Store } from "../../platform/store/store.ts";
 export interface TurnRow {
   id: string;
   conversation_id: string;
+  /**
+   * - `preparing`: the hooks before it are running. Its message is still queued, and the agent knows nothing of it.
+   * - `prepared`: those hooks are done, and it waits for a worker.
+   * - `running`: the agent has it. A turn with no hooks begins here.
+   * - `finishing`: it has its outcome, and the hooks after it are running.
+   */
+  phase: "preparing" | "prepared" | "running" | "finishing" | "ended";
   mode: Mode;
   model: string | null;
   effort: string | null;
@@ -13,52 +20,61 @@ export interface TurnRow {
   unprompted: number;
   started_at: number;
   last_output_at: number | null;
-  /** Stop was asked for: at this time the agent is killed. */
+  /** Set by Stop. An agent that has not ended the turn by this time is killed. */
   stop_by: number | null;
   /** The request whose answer the agent was last given, if it has done nothing since. */
-  unheard: string | null;
+  unconfirmed_answer: string | null;
   outcome: TurnOutcome | null;
   ended_at: number | null;
   closing_item: string | null;
 }
 
-export interface TurnTable {
-  begin(turn: Pick<TurnRow, "id" | "conversation_id" | "mode" | "model" | "effort" | "unprompted">): TurnRow;
-  find(id: string): TurnRow | undefined;
-  running(conversationId: string): TurnRow | undefined;
-  setMode(id: string, mode: Mode): void;
-  setLastOutput(id: string, at: number): void;
-  setStopBy(id: string, at: number): void;
-  setUnheard(id: string, requestId: string | null): void;
-  end(id: string, outcome: TurnOutcome, closingItem?: string): void;
-  /** As if it had never begun. */
-  undo(id: string): void;
-}
+type NewTurn = Pick<TurnRow, "id" | "conversation_id" | "phase" | "mode" | "model" | "effort" | "unprompted">;
 
-export function createTurnTable(store: Store): TurnTable {
+export type TurnTable = ReturnType<typeof createTurnTable>;
+
+export function createTurnTable(store: Store, now: () => number) {
+  function inPhase(conversationId: string, phase: TurnRow["phase"]): TurnRow | undefined {
+    return store.get(
+      `SELECT * FROM turns INDEXED BY unfinished_turns WHERE conversation_id = ? AND phase != 'ended' AND phase = ?
+       ORDER BY rowid LIMIT 1`,
+      conversationId,
+      phase,
+    );
+  }
+
   return {
-    begin: ({ id, conversation_id, mode, model, effort, unprompted }) =>
+    begin: ({ id, conversation_id, phase, mode, model, effort, unprompted }: NewTurn): TurnRow =>
       store.one(
-        `INSERT INTO turns (id, conversation_id, mode, model, effort, unprompted, started_at)
-         VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING *`,
-        ...[id, conversation_id, mode, model, effort, unprompted, Date.now()],
+        `INSERT INTO turns (id, conversation_id, phase, mode, model, effort, unprompted, started_at)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
+        ...[id, conversation_id, phase, mode, model, effort, unprompted, now()],
       ),
-    find: (id) => store.get("SELECT * FROM turns WHERE id = ?", id),
-    running: (conversationId) =>
-      store.get(
-        "SELECT * FROM turns INDEXED BY one_running_turn WHERE conversation_id = ? AND outcome IS NULL",
-        conversationId,
-      ),
-    setMode: (id, mode) => void store.run("UPDATE turns SET mode = ? WHERE id = ?", mode, id),
-    setLastOutput: (id, at) => void store.run("UPDATE turns SET last_output_at = ? WHERE id = ?", at, id),
-    setStopBy: (id, at) => void store.run("UPDATE turns SET stop_by = ? WHERE id = ?", at, id),
-    setUnheard: (id, requestId) => void store.run("UPDATE turns SET unheard = ? WHERE id = ?", requestId, id),
-    end(id, outcome, closingItem) {
+    /** One that has begun. */
+    find: (id: string): TurnRow | undefined =>
+      store.get("SELECT * FROM turns WHERE id = ? AND phase NOT IN ('preparing', 'prepared')", id),
+    upcoming: (conversationId: string): TurnRow | undefined =>
+      inPhase(conversationId, "preparing") ?? inPhase(conversationId, "prepared"),
+    running: (conversationId: string): TurnRow | undefined => inPhase(conversationId, "running"),
+    /** The oldest, as an agent can go to work by itself, and end that too, while an earlier turn's hooks still run. */
+    finishing: (conversationId: string): TurnRow | undefined => inPhase(conversationId, "finishing"),
+    setPhase: (id: string, phase: TurnRow["phase"]): void =>
+      void store.run("UPDATE turns SET phase = ? WHERE id = ?", phase, id),
+    setMode: (id: string, mode: Mode): void =>
+      void store.run("UPDATE turns SET mode = ? WHERE id = ?", mode, id),
+    setLastOutput: (id: string, at: number): void =>
+      void store.run("UPDATE turns SET last_output_at = ? WHERE id = ?", at, id),
+    setStopBy: (id: string, at: number): void =>
+      void store.run("UPDATE turns SET stop_by = ? WHERE id = ?", at, id),
+    setUnconfirmedAnswer: (id: string, requestId: string | null): void =>
+      void store.run("UPDATE turns SET unconfirmed_answer = ? WHERE id = ?", requestId, id),
+    end(id: string, phase: "finishing" | "ended", outcome: TurnOutcome, closingItem?: string): void {
       store.run(
-        "UPDATE turns SET outcome = ?, ended_at = ?, closing_item = ? WHERE id = ?",
-        ...[outcome, Date.now(), closingItem, id],
+        "UPDATE turns SET phase = ?, outcome = ?, ended_at = ?, closing_item = ? WHERE id = ?",
+        ...[phase, outcome, now(), closingItem, id],
       );
     },
-    undo: (id) => void store.run("DELETE FROM turns WHERE id = ?", id),
+    /** As if it had never begun. */
+    undo: (id: string): void => void store.run("DELETE FROM turns WHERE id = ?", id),
   };
 }

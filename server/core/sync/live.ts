@@ -9,6 +9,7 @@ import {
   type ServerFrame,
   type Snapshot,
 } from "../../../shared/sync/live.ts";
+import type { Credentials } from "../../platform/auth/credentials.ts";
 import { log, logged } from "../../platform/config/log.ts";
 import { explainStorageFault } from "../../platform/config/storage-faults.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
@@ -20,6 +21,7 @@ export interface LiveOptions {
   /** Names the run of numbers that cursors belong to. */
   logId: string;
   presence: Presence;
+  credentials: Pick<Credentials, "onRevoked">;
   overview(): ConversationPage & { cards: Card[] };
   opening(conversationId: string): (ItemPage & { facts: AgentFacts }) | undefined;
 }
@@ -45,7 +47,7 @@ const clientFrameSchema: z.ZodType<ClientFrame> = z.discriminatedUnion("type", [
 ]);
 
 /** Catching up and following are both synchronous, so no event can fall between them. */
-export function createLive({ events, logId, presence, overview, opening }: LiveOptions) {
+export function createLive({ events, logId, presence, credentials, overview, opening }: LiveOptions) {
   const clients = new Map<Socket, Client>();
 
   const snapshot = (): Snapshot => ({ log: logId, cursor: events.latest(), ...overview() });
@@ -136,6 +138,11 @@ export function createLive({ events, logId, presence, overview, opening }: LiveO
   }
 
   events.listen(broadcast);
+  credentials.onRevoked((id) => {
+    for (const { socket, credentialId } of clients.values()) {
+      if (credentialId === id) socket.close(CLOSE_REVOKED, "Signed out");
+    }
+  });
 
   return {
     snapshot,
@@ -146,12 +153,6 @@ export function createLive({ events, logId, presence, overview, opening }: LiveO
       message: ({ raw }, message) => logged("reading a socket", read)(raw, message),
       close: ({ raw }) => logged("closing a socket", forget)(raw),
     }),
-    /** Closes the sockets of a device or token. */
-    disconnect(credentialId: string): void {
-      for (const client of clients.values()) {
-        if (client.credentialId === credentialId) client.socket.close(CLOSE_REVOKED, "Signed out");
-      }
-    },
   };
 }
 

@@ -1,21 +1,21 @@
 // Removes what a deleted conversation leaves behind. A trigger notes each deletion in `erasures`, so only
 // what is known to be deleted is removed, and a relay that dies halfway leaves the rest to the next.
+
 import { existsSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { workerLogPath } from "../../agents/supervisor/spawn.ts";
 import type { Supervisor } from "../../agents/supervisor/supervisor.ts";
-import { purgeSearchIndex } from "../../core/conversations/search-index.ts";
+import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { log } from "../../platform/config/log.ts";
 import type { DiskReserve } from "../../platform/store/disk-reserve.ts";
-import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 
 interface Needs {
   home: Home;
   store: Store;
-  events: EventLog;
+  conversations: Pick<Conversations, "on" | "purgeSearchIndex">;
   alarms: Alarms;
   reserve: DiskReserve;
   supervisor: Pick<Supervisor, "find">;
@@ -35,7 +35,7 @@ const QUIET_MS = 30_000;
 /** An agent names its own session, and a short name might be part of any file's. */
 const SHORTEST_SESSION_ID = 16;
 
-export function createErasure({ home, store, events, alarms, reserve, supervisor }: Needs): Erasure {
+export function createErasure({ home, store, conversations, alarms, reserve, supervisor }: Needs): Erasure {
   const eraseIn = (delay: number): void => alarms.set("erasure", Date.now() + delay, () => erase("now"));
 
   function erase(when: "now" | "now_if_small"): void {
@@ -75,7 +75,7 @@ export function createErasure({ home, store, events, alarms, reserve, supervisor
   /** SQLite leaves deleted text in the file and its log until both are written anew. False if that must wait. */
   function rewriteDatabase(): boolean {
     if (reserve.freeBytes() < 2 * store.usedBytes()) return false;
-    purgeSearchIndex(store);
+    conversations.purgeSearchIndex();
     if (!store.vacuum()) return false;
     store.commit(() => {
       store.run("DELETE FROM agent_sessions WHERE conversation_id NOT IN (SELECT id FROM conversations)");
@@ -84,13 +84,10 @@ export function createErasure({ home, store, events, alarms, reserve, supervisor
     return true;
   }
 
+  conversations.on.deleted(() => store.afterCommit(() => erase("now_if_small")));
+
   return {
-    start() {
-      erase("now_if_small");
-      events.listen(({ relay }) => {
-        if (relay.some(({ event }) => event.type === "conversation_deleted")) erase("now_if_small");
-      });
-    },
+    start: () => erase("now_if_small"),
     finish: () => erase("now"),
   };
 }

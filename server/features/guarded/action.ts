@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { Approval } from "../../../shared/agents/agent.ts";
+import type { Approval } from "../../../shared/approvals/approval.ts";
 import type { Enforcement, SandboxStatus, Touch } from "../../../shared/features/guarded.ts";
 import type { CallContext } from "./call-context.ts";
 import type { FileChange } from "./changes.ts";

@@ -2,21 +2,18 @@
 // run it. Each step is stored, because the relay may restart between any two.
 
 import type { ToolContext } from "../../../shared/agents/tool.ts";
-import { inWords } from "../../../shared/features/guarded.ts";
+import { type Approval, approvalFor, type Verdict } from "../../../shared/approvals/approval.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
-import type { ApproveCall, Denial } from "../../core/approvals/approve-call.ts";
-import type { Grants } from "../../core/approvals/grants.ts";
+import type { Approvals, Denial } from "../../core/approvals/approvals.ts";
 import type { ActionResult, ToolAction } from "./action.ts";
-import { type Card, cardFor, fingerprintOf } from "./approval.ts";
+import { fingerprintOf, requestFor } from "./approval.ts";
 import type { Note } from "./call-log.ts";
-import type { Ruling } from "./policy.ts";
 
-/** A freshly prepared action, with the policy's ruling on it. */
+/** A freshly prepared action, with the policy's verdict on it. */
 export interface EvaluatedAction {
   tool: { name: string; hash: string };
   action: ToolAction;
-  ruling: Ruling;
-  planning: boolean;
+  verdict: Verdict;
 }
 
 export interface ApprovalFlow {
@@ -27,14 +24,13 @@ export interface ApprovalFlow {
   stage: "call" | "changes";
   context: ToolContext;
   note: Note;
-  grants: Grants;
-  approveCall: ApproveCall;
+  approvals: Approvals;
   /** Prepares the action again and passes it to `use`. No other call runs in the project until `use` is done. */
   withEvaluated<T>(use: (evaluated: EvaluatedAction) => Promise<T>): Promise<T>;
 }
 
 interface ShownCard {
-  card: Card;
+  card: Approval;
   fingerprint: string;
 }
 
@@ -54,14 +50,14 @@ export async function runWithApproval(flow: ApprovalFlow): Promise<ActionResult>
   if (!("card" in shown)) return shown;
 
   note({ decision: "asking" });
-  const consent = await flow.approveCall(context, stage, shown.card);
+  const consent = await flow.approvals.ask(context, stage, shown.card);
   if (!consent.allowed) {
     note({ decision: "denied", reason: consent.reason });
     return denial(consent);
   }
   note({ decision: "allowed" });
   return flow.withEvaluated((evaluated) => {
-    refuseIfForbidden(evaluated);
+    if (evaluated.verdict.decision === "deny") throw new Refusal("forbidden", evaluated.verdict.message);
     if (fingerprintOf(evaluated.action, evaluated.tool) === shown.fingerprint)
       return run(flow, evaluated.action);
     const change = "What the owner approved has changed since the card was shown, so nothing was done.";
@@ -78,31 +74,20 @@ export function denial({ message }: Denial): ActionResult {
 }
 
 async function begin(flow: ApprovalFlow, evaluated: EvaluatedAction): Promise<ActionResult | ShownCard> {
-  const { stage, context, note, grants } = flow;
-  const { tool, action, ruling } = evaluated;
+  const { stage, context, note, approvals } = flow;
+  const { tool, action } = evaluated;
   if (stage === "call")
     note({ summary: action.summary, enforcement: action.enforcement, decision: "passed" });
-  refuseIfForbidden(evaluated);
-  if (ruling.rule === "pass") return run(flow, action);
-
-  const card = cardFor(action, ruling, tool);
-  if (card.grant && grants.covers(context.conversationId, card.grant.key)) {
-    note({ decision: "granted" });
+  const verdict = approvals.applyGrants(context.conversationId, evaluated.verdict);
+  if (verdict.decision === "deny") throw new Refusal("forbidden", verdict.message);
+  if (verdict.decision === "allow") {
+    if (evaluated.verdict.decision === "ask") note({ decision: "granted" });
     return run(flow, action);
   }
+  const card = approvalFor(requestFor(action, tool), verdict.reasons);
   const shown = { card, fingerprint: fingerprintOf(action, tool) };
   context.steps.set(`${stage} card`, shown);
   return shown;
-}
-
-function refuseIfForbidden({ ruling, planning }: EvaluatedAction): void {
-  if (ruling.rule !== "deny") return;
-  const forbidder = planning ? "plan mode" : "this loop";
-  const remedy = planning ? "Finish and present your plan." : "Do not try another way.";
-  throw new Refusal(
-    "forbidden",
-    `Refused: it ${inWords(ruling.because)}, which ${forbidder} forbids. ${remedy}`,
-  );
 }
 
 async function run({ stage, context, note }: ApprovalFlow, action: ToolAction): Promise<ActionResult> {

@@ -1,10 +1,8 @@
-// Builds the approval card for an action that the policy does not let pass.
-import type { Approval } from "../../../shared/agents/agent.ts";
+// Puts a declared tool's action, and the policy's ruling on it, in the terms that all approvals share.
+import type { ApprovalRequest, GrantOffer, Verdict } from "../../../shared/approvals/approval.ts";
 import { inWords, type Touch } from "../../../shared/features/guarded.ts";
 import type { ToolAction } from "./action.ts";
-import type { Ruling } from "./policy.ts";
-
-export type Card = Omit<Approval, "kind">;
+import { isChange, type Ruling } from "./policy.ts";
 
 interface Named {
   name: string;
@@ -16,18 +14,41 @@ const ENFORCEMENT = {
   declared: "Only declared: no sandbox holds it to that.",
 };
 
-export function cardFor(action: ToolAction, { rule, because }: Ruling, tool: Named): Card {
+export function requestFor(
+  { summary, question, detail, detailFormat }: ToolAction,
+  tool: Named,
+): ApprovalRequest {
   return {
-    question: action.question,
-    note: `It ${inWords(because)}. ${ENFORCEMENT[action.enforcement]}`,
-    detail: action.detail,
-    detailFormat: action.detailFormat,
-    grant: rule === "askOnce" ? grantFor(because, tool) : undefined,
+    action: { source: "declared_tool", name: tool.name, title: summary },
+    question,
+    detail,
+    detailFormat,
+  };
+}
+
+export function verdictOn(
+  action: ToolAction,
+  tool: Named,
+  { rule, because }: Ruling,
+  planning: boolean,
+): Verdict {
+  if (rule === "pass") return { decision: "allow" };
+  if (rule === "deny") {
+    const ending =
+      planning && because.some(isChange)
+        ? "plan mode forbids. Finish and present your plan."
+        : "this loop forbids. Do not try another way.";
+    return { decision: "deny", message: `Refused: it ${inWords(because)}, which ${ending}` };
+  }
+  const why = `It ${inWords(because)}. ${ENFORCEMENT[action.enforcement]}`;
+  return {
+    decision: "ask",
+    reasons: [{ why, grant: rule === "askOnce" ? grantFor(because, tool) : undefined }],
   };
 }
 
 /** A grant to write project files covers every tool. Any other covers one tool, until its definition changes. */
-function grantFor(touches: Touch[], { name, hash }: Named): Card["grant"] {
+function grantFor(touches: Touch[], { name, hash }: Named): GrantOffer {
   if (touches.length === 1 && touches[0] === "writeProject") {
     return {
       key: "guard writeProject",

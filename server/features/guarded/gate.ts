@@ -1,10 +1,11 @@
 // Every call of a declared or MCP tool comes through here, to be approved, run, logged and cut to size.
+
 import { once } from "node:events";
 import type { ToolContext, ToolResult } from "../../../shared/agents/tool.ts";
 import { hasCode, messageOf, Refusal } from "../../../shared/http/errors.ts";
-import type { ApproveCall } from "../../core/approvals/approve-call.ts";
-import type { Grants } from "../../core/approvals/grants.ts";
+import type { Approvals } from "../../core/approvals/approvals.ts";
 import type { ActionResult, ToolAction } from "./action.ts";
+import { verdictOn } from "./approval.ts";
 import { type ApprovalFlow, runWithApproval } from "./approval-flow.ts";
 import type { CallContext } from "./call-context.ts";
 import type { CallLog, Note } from "./call-log.ts";
@@ -12,7 +13,7 @@ import { changeAction } from "./changes.ts";
 import type { GuardState } from "./guard-state.ts";
 import { capped } from "./output.ts";
 import type { LoopPermissions } from "./permissions.ts";
-import { decide, isChange } from "./policy.ts";
+import { decide } from "./policy.ts";
 
 /** A tool's current definition, bound to one call's input. */
 export interface ResolvedTool {
@@ -30,8 +31,7 @@ export type Gate = ReturnType<typeof createGate>;
 
 export interface GateNeeds {
   callLog: CallLog;
-  grants: Grants;
-  approveCall: ApproveCall;
+  approvals: Approvals;
   permissionsOf(conversationId: string): LoopPermissions;
   isStopping(conversationId: string): boolean;
   guardStateOf(conversationId: string): GuardState;
@@ -60,7 +60,7 @@ const FILE_ERRORS = [
 ];
 
 export function createGate(needs: GateNeeds) {
-  const { callLog, grants, approveCall } = needs;
+  const { callLog, approvals } = needs;
   const perCall = oneAtATime();
   /**
    * Calls in one project take turns. Otherwise a running command could swap a folder for a link between
@@ -97,14 +97,9 @@ export function createGate(needs: GateNeeds) {
             serverGranted: grantedServers.includes(tool.trustedOn ?? ""),
           }));
           const ruling = decide({ ...action, policies, planning: permissions.planning });
-          return use({
-            tool,
-            action,
-            ruling,
-            planning: permissions.planning && ruling.because.some(isChange),
-          });
+          return use({ tool, action, verdict: verdictOn(action, tool, ruling, permissions.planning) });
         });
-      return { stage, context, note, grants, approveCall, withEvaluated };
+      return { stage, context, note, approvals, withEvaluated };
     }
 
     const ran = await runWithApproval(flowOf("call"));

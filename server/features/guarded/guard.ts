@@ -3,7 +3,7 @@
 import { DEFAULT_LOOP } from "../../../shared/features/guarded.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { builtInProfiles, profileOf } from "../../agents/providers/catalog.ts";
-import type { Needs } from "../../core/conversations/parts.ts";
+import type { Guard } from "../../core/conversations/conversations.ts";
 import { missingProgram } from "./availability.ts";
 import type { Catalog } from "./definitions/catalog.ts";
 import { modelOf, whitelists } from "./definitions/loop-file.ts";
@@ -28,7 +28,7 @@ export function createGuard(
   catalog: Catalog,
   servers: McpServers,
   labelOf: (provider: string) => string,
-): Needs["guard"] {
+): Guard {
   return {
     loopFor({ provider, guarded, loop }) {
       const isAlways = ALWAYS_GUARDED.includes(provider);

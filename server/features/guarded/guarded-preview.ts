@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Tool } from "../../../shared/agents/tool.ts";
-import type { ApproveCall } from "../../core/approvals/approve-call.ts";
+import { type ApprovalRequest, approvalFor } from "../../../shared/approvals/approval.ts";
+import type { Approvals } from "../../core/approvals/approvals.ts";
 import { denial } from "./approval-flow.ts";
 import type { CallLog } from "./call-log.ts";
 
@@ -11,25 +12,27 @@ const creation = z.object({
 });
 
 /** A preview's link exposes files or a server beyond this machine, so creating one needs approval each time. */
-export function guardPreview(preview: Tool, needs: { approveCall: ApproveCall; callLog: CallLog }): Tool {
+export function guardPreview(preview: Tool, needs: { approvals: Approvals; callLog: CallLog }): Tool {
   return {
     ...preview,
     async run(input, context) {
-      const wish = creation.safeParse(input).data;
-      if (!wish) return preview.run(input, context);
+      const wanted = creation.safeParse(input).data;
+      if (!wanted) return preview.run(input, context);
       const targets = [
-        wish.port !== undefined && `port ${wish.port}`,
-        wish.dir !== undefined && `the folder ${wish.dir}`,
+        wanted.port !== undefined && `port ${wanted.port}`,
+        wanted.dir !== undefined && `the folder ${wanted.dir}`,
       ];
       const summary = `Publish ${targets.filter(Boolean).join(" and ")}`;
       const note = needs.callLog.noteFor(context, preview.name);
       note({ summary, decision: "asking" });
-      const consent = await needs.approveCall(context, "publish", {
+      const request: ApprovalRequest = {
+        action: { source: "declared_tool", name: preview.name, input: wanted },
         question: "Publish a preview?",
-        note: "Anyone who has the link can open it, without signing in.",
         detail: summary,
         detailFormat: "text",
-      });
+      };
+      const why = "Anyone who has the link can open it, without signing in.";
+      const consent = await needs.approvals.ask(context, "publish", approvalFor(request, [{ why }]));
       if (!consent.allowed) {
         note({ decision: "denied", reason: consent.reason });
         return denial(consent);

@@ -1,8 +1,9 @@
 // What one guarded conversation may do at this moment.
+
 import { Refusal } from "../../../shared/http/errors.ts";
-import type { Parts } from "../../core/conversations/parts.ts";
-import { mustFind } from "../../core/conversations/summary.ts";
+import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { Config } from "../../platform/config/schema.ts";
+import type { Store } from "../../platform/store/store.ts";
 import type { Catalog } from "./definitions/catalog.ts";
 import { type Loop, whitelists } from "./definitions/loop-file.ts";
 import { snakeCase } from "./definitions/tool-file.ts";
@@ -18,24 +19,25 @@ export interface LoopPermissions {
 }
 
 export interface PermissionSources {
-  parts: Pick<Parts, "store" | "table" | "turns">;
+  store: Store;
+  conversations: Pick<Conversations, "get">;
   catalog: Catalog;
   config(): Config;
 }
 
 /** Refuses if a loop is missing or invalid. */
 export function permissionsOf(
-  { parts, catalog, config }: PermissionSources,
+  { store, conversations, catalog, config }: PermissionSources,
   conversationId: string,
 ): LoopPermissions {
-  const row = mustFind(parts, conversationId);
-  const caller = guardStateOf(parts.store, conversationId).get("caller");
-  const names = [row.loop ?? "", ...(caller ? [caller.loop] : [])];
+  const conversation = conversations.get(conversationId);
+  const caller = guardStateOf(store, conversationId).get("caller");
+  const names = [conversation.loop ?? "", ...(caller ? [caller.loop] : [])];
   const overridesOf = (name: string): Overrides =>
     Object.entries(config().loops).find(([key]) => snakeCase(key) === snakeCase(name))?.[1].approvals ?? {};
-  const mode = parts.turns.running(conversationId)?.mode ?? row.mode;
+  const mode = conversation.turn?.mode ?? conversation.mode;
   return {
-    root: row.cwd,
+    root: conversation.cwd,
     loops: names.map((name) => ({ ...catalog.loop(name), overrides: overridesOf(name) })),
     planning: mode === "plan" || caller?.planning === true,
     isSubagent: caller !== undefined,

@@ -1,10 +1,10 @@
 // Lists the tools of one guarded conversation. A tool that it may not call is hidden from the list but still
 // has a handler, which tells the agent why it is refused.
+
 import * as z from "zod";
 import type { Tool } from "../../../shared/agents/tool.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
-import type { ApproveCall } from "../../core/approvals/approve-call.ts";
-import type { Parts } from "../../core/conversations/parts.ts";
+import type { Approvals } from "../../core/approvals/approvals.ts";
 import { missingProgram } from "./availability.ts";
 import { askQuestion } from "./builtins/ask-question.ts";
 import { builtins } from "./builtins/builtins.ts";
@@ -17,15 +17,15 @@ import type { Gate, ResolvedTool } from "./gate.ts";
 import { guardPreview } from "./guarded-preview.ts";
 import type { McpServers, McpTool } from "./mcp-servers/servers.ts";
 import { type LoopPermissions, mayCall, notWhitelisted } from "./permissions.ts";
-import { endSubagent, runSubagent, subagentInput } from "./subagent.ts";
+import { type Subagents, subagentInput } from "./subagent.ts";
 
 export interface ToolListNeeds {
-  parts: Parts;
+  subagents: Subagents;
   catalog: Catalog;
   gate: Gate;
   servers: McpServers;
   callLog: CallLog;
-  approveCall: ApproveCall;
+  approvals: Approvals;
   permissionsOf(conversationId: string): LoopPermissions;
 }
 
@@ -165,15 +165,15 @@ function gated<Input>(
 function subagentHandler(
   name: string,
   loop: string,
-  { parts, callLog, permissionsOf }: ToolListNeeds,
+  { subagents, callLog, permissionsOf }: ToolListNeeds,
 ): Handler {
   const handler: Omit<Tool<z.infer<typeof subagentInput>>, "name" | "description"> = {
     input: subagentInput,
-    onCancelled: (_, call) => endSubagent(parts, call),
+    onCancelled: (_, call) => subagents.end(call),
     async run({ task }, context) {
       const note = callLog.noteFor(context, name);
       note({ summary: task, decision: "passed" });
-      const result = await runSubagent(parts, context, permissionsOf(context.conversationId), { loop, task });
+      const result = await subagents.run(context, permissionsOf(context.conversationId), { loop, task });
       note({ outcome: result.isError ? "failed" : "done" });
       return result;
     },

@@ -5,10 +5,10 @@ import type { Launch } from "../../../shared/agents/worker.ts";
 import type { History } from "../../../shared/features/handover.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { Entry, Lookup, LookupResult } from "../../agents/providers/archive.ts";
-import { bunCommand } from "../../agents/providers/bun-command.ts";
 import { log } from "../../platform/config/log.ts";
 import { PACKAGE_ROOT } from "../../platform/config/version.ts";
 import { checkFolder } from "../../platform/files/folders.ts";
+import { bunCommand } from "../../platform/processes/bun-command.ts";
 import {
   endProcessTree,
   type ProcessTree,

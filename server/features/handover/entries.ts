@@ -1,15 +1,15 @@
 // Brings what an agent has on disk into a transcript.
 
 import type { Entry } from "../../agents/providers/archive.ts";
-import type { Transcript } from "../../core/conversations/transcript.ts";
+import type { Conversations } from "../../core/conversations/conversations.ts";
 
 const MOST_ENTRIES = 2000;
 
 /** Inside a transaction. */
-export function showEntries(transcript: Transcript, conversationId: string, entries: Entry[]): void {
+export function showEntries(conversations: Conversations, conversationId: string, entries: Entry[]): void {
   const omitted = entries.length - MOST_ENTRIES;
   if (omitted > 0) {
-    transcript.notice(
+    conversations.notice(
       conversationId,
       "info",
       `${omitted} earlier entries are not shown. The agent still has them.`,
@@ -17,7 +17,7 @@ export function showEntries(transcript: Transcript, conversationId: string, entr
   }
   for (const entry of entries.slice(-MOST_ENTRIES)) {
     const content = entry.kind === "user" ? { ...entry, status: "sent" as const } : entry;
-    transcript.put(conversationId, crypto.randomUUID(), content);
+    conversations.addItem(conversationId, content);
   }
 }
 

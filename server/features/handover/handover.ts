@@ -1,33 +1,33 @@
 // Between desk and phone: histories that an agent has on disk, and loans to its terminal program.
+
 import * as z from "zod";
-import type { Conversations } from "../../core/conversations/conversations.ts";
-import { mustFind, summarize } from "../../core/conversations/summary.ts";
+import type { Providers } from "../../agents/providers/providers.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import { createArchives } from "./archives.ts";
 import { historyRoutes } from "./histories.ts";
 import { openLoanFiles } from "./loan-files.ts";
-import { createLoans } from "./loans.ts";
-import { obstacleToLending } from "./obstacle.ts";
+import { createLoans, type LoansOptions } from "./loans.ts";
 
 export type Handover = ReturnType<typeof createHandover>;
 
-interface Needs {
+interface HandoverOptions extends LoansOptions {
   home: Home;
-  conversations: Pick<Conversations, "parts">;
+  providers: Pick<Providers, "launch">;
 }
 
 const holder = z.object({ pid: z.int().min(2) });
 
-export function createHandover({ home, conversations: { parts } }: Needs) {
-  const archives = createArchives(parts.providers.launch);
-  const loans = createLoans(parts, archives, openLoanFiles(home));
+export function createHandover(options: HandoverOptions) {
+  const { home, store, providers, conversations } = options;
+  const archives = createArchives(providers.launch);
+  const loans = createLoans(options, archives, openLoanFiles(home));
 
   const routes = createRoutes("Hand-over")
-    .use(historyRoutes(parts, archives))
+    .use(historyRoutes(store, conversations, archives))
     .get(
       "/api/conversations/:id/loan",
-      ({ params }) => ({ obstacle: obstacleToLending(parts, mustFind(parts, params.id)) }),
+      ({ params }) => ({ obstacle: loans.obstacle(conversations.get(params.id)) }),
       {
         access: "owner",
         summary: "`{obstacle?}`: why the conversation cannot go to a terminal now.",
@@ -58,7 +58,7 @@ export function createHandover({ home, conversations: { parts } }: Needs) {
       "/api/conversations/:id/loan",
       async ({ params }) => {
         await loans.takeBack(params.id);
-        return summarize(parts, mustFind(parts, params.id));
+        return conversations.get(params.id);
       },
       {
         access: "owner",

@@ -2,17 +2,15 @@
 
 import { isAbsolute } from "node:path";
 import * as z from "zod";
-import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { History } from "../../../shared/features/handover.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
-import { create } from "../../core/conversations/managing.ts";
-import type { Parts } from "../../core/conversations/parts.ts";
-import { mustFind, summarize } from "../../core/conversations/summary.ts";
+import type { Conversations } from "../../core/conversations/conversations.ts";
 import { resolveFolder } from "../../platform/files/folders.ts";
 import { commandId } from "../../platform/http/input.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
+import type { Store } from "../../platform/store/store.ts";
 import type { Archives } from "./archives.ts";
 import { showEntries } from "./entries.ts";
 
@@ -24,16 +22,12 @@ const sessionIdSchema = z
   .string()
   .regex(/^\w[\w.:/-]{0,199}$/, "expected a sessionId from the list of histories");
 
-export function historyRoutes(parts: Parts, archives: Archives) {
-  const { store, table, transcript } = parts;
-  const read = (id: string): Conversation => summarize(parts, mustFind(parts, id));
-
+export function historyRoutes(store: Store, conversations: Conversations, archives: Archives) {
   /** By session, whatever the provider: Claude and Claude API keep their histories in the same place. */
   function conversationsBySession(): Map<string, string> {
-    const rows = store.all<{ id: string; session_id: string }>(
-      "SELECT id, session_id FROM conversations WHERE session_id NOT NULL",
+    return new Map(
+      conversations.read.records().flatMap(({ id, sessionId }) => (sessionId ? [[sessionId, id]] : [])),
     );
-    return new Map(rows.map((row) => [row.session_id, row.id]));
   }
 
   return createRoutes("Hand-over")
@@ -59,7 +53,7 @@ export function historyRoutes(parts: Parts, archives: Archives) {
       async ({ params: { id: provider }, body: { id, sessionId, title, ...body } }) => {
         const existing = (): string | undefined => conversationsBySession().get(sessionId);
         const earlier = existing();
-        if (earlier) return read(earlier);
+        if (earlier) return conversations.get(earlier);
 
         const cwd = resolveFolder(body.cwd);
         const entries = await archives.read(provider, cwd, sessionId);
@@ -70,15 +64,20 @@ export function historyRoutes(parts: Parts, archives: Archives) {
           );
         }
         const rival = existing();
-        if (rival) return read(rival);
+        if (rival) return conversations.get(rival);
         const opening = entries.find(({ kind }) => kind === "user")?.text ?? "";
         store.commit(() => {
-          create(parts, { id, provider, cwd, title: title || oneLine(opening, TITLE_CHARACTERS) });
-          table.update(id, { session_id: sessionId });
-          showEntries(transcript, id, entries);
-          transcript.notice(id, "info", "Continued from the agent's own history.");
+          conversations.create({
+            id,
+            provider,
+            cwd,
+            sessionId,
+            title: title || oneLine(opening, TITLE_CHARACTERS),
+          });
+          showEntries(conversations, id, entries);
+          conversations.notice(id, "info", "Continued from the agent's own history.");
         });
-        return read(id);
+        return conversations.get(id);
       },
       {
         access: "owner",

@@ -1,10 +1,12 @@
 // Lends a conversation to its agent's own terminal program. While it is lent, the relay starts no turn in it.
+
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import type { Entry } from "../../agents/providers/archive.ts";
-import type { ConversationRow } from "../../core/conversations/conversation-table.ts";
-import type { Parts } from "../../core/conversations/parts.ts";
-import { mustFind } from "../../core/conversations/summary.ts";
-import { dismissWorker } from "../../core/conversations/turn-end.ts";
+import { profileOf } from "../../agents/providers/catalog.ts";
+import type { Supervisor } from "../../agents/supervisor/supervisor.ts";
+import type { Cards } from "../../core/cards/cards.ts";
+import type { Conversations } from "../../core/conversations/conversations.ts";
 import { log } from "../../platform/config/log.ts";
 import {
   leaderLives,
@@ -12,12 +14,23 @@ import {
   retireProcessTree,
   treeOf,
 } from "../../platform/processes/process-tree.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { Alarms } from "../../platform/store/time.ts";
 import type { Archives } from "./archives.ts";
 import { entriesSince, fingerprintOf, showEntries } from "./entries.ts";
 import type { LoanFiles } from "./loan-files.ts";
-import { obstacleToLending } from "./obstacle.ts";
+
+export interface LoansOptions {
+  store: Store;
+  alarms: Alarms;
+  conversations: Conversations;
+  cards: Pick<Cards, "counts">;
+  supervisor: Pick<Supervisor, "find">;
+}
 
 export interface Loans {
+  /** Why a conversation cannot go to a terminal now, with the remedy. */
+  obstacle(conversation: Conversation): string | undefined;
   /** Resolves with the history's id, once no process of the relay's can write to it. */
   lend(conversationId: string, pid: number): Promise<string>;
   addHolder(conversationId: string, pid: number): void;
@@ -32,13 +45,31 @@ const WATCH_EVERY_MS = 2000;
 const WORKER_POLL_MS = 25;
 const TERMINAL_GRACE_MS = 3000;
 
-export function createLoans(parts: Parts, archives: Archives, files: LoanFiles): Loans {
-  const { store, table, transcript, supervisor, alarms } = parts;
+export function createLoans(options: LoansOptions, archives: Archives, files: LoanFiles): Loans {
+  const { store, alarms, conversations, cards, supervisor } = options;
   const returning = new Map<string, Promise<void>>();
   let isStopped = false;
 
-  const historyOf = (row: ConversationRow): Promise<Entry[]> =>
-    archives.read(row.provider, row.cwd, row.session_id ?? "");
+  const sessionOf = (id: string): string | undefined => conversations.read.records({ id })[0]?.sessionId;
+  const historyOf = ({ id, provider, cwd }: Conversation): Promise<Entry[]> =>
+    archives.read(provider, cwd, sessionOf(id) ?? "");
+
+  function obstacle({ id, provider, providerLabel, ...conversation }: Conversation): string | undefined {
+    if (conversation.attached) return "This agent was started elsewhere. Go on with it there.";
+    if (!profileOf(provider).terminal)
+      return `${providerLabel} has no terminal program that Beckon can open. Go on with it here.`;
+    if (conversation.guarded)
+      return "A guarded conversation would lose its guard in a terminal. Go on with it here.";
+    if (conversation.lent)
+      return "It is open in a terminal already. Quit it there, or take it back in the app.";
+    if (conversation.turn) return "Its agent is in the middle of a turn. Wait for that to end, or stop it.";
+    if (sessionOf(id) === undefined) return "Its agent has no history yet. Send it a message first.";
+    if (cards.counts(id).blocking > 0) return "It has an open card. Answer that first.";
+    if (conversation.runningTasks > 0) {
+      return "A task of its agent is still running, and would be ended. Wait for it, or ask the agent to stop it.";
+    }
+    return undefined;
+  }
 
   function holderOf(pid: number): ProcessTree {
     const holder = treeOf(pid, crypto.randomUUID());
@@ -48,71 +79,67 @@ export function createLoans(parts: Parts, archives: Archives, files: LoanFiles):
   }
 
   function mustBeLent(id: string): void {
-    if (!mustFind(parts, id).lent || returning.has(id)) {
+    if (!conversations.get(id).lent || returning.has(id)) {
       throw new Refusal("conflict", "The conversation was taken back meanwhile. Run `beckon resume` again.");
     }
   }
 
   async function lend(id: string, pid: number): Promise<string> {
-    const row = mustFind(parts, id);
-    const obstacle = obstacleToLending(parts, row);
-    if (obstacle) throw new Refusal("conflict", obstacle);
+    const conversation = conversations.get(id);
+    const reason = obstacle(conversation);
+    if (reason) throw new Refusal("conflict", reason);
     const holders = [holderOf(pid)];
     files.write(id, { holders });
-    store.commit(() => {
-      table.update(id, { lent: 1, unread: 0 });
-      dismissWorker(parts, id);
-    });
+    conversations.setLent(id, true);
     watch();
     try {
       // The agent may save as it exits.
       while (supervisor.find(id)) await Bun.sleep(WORKER_POLL_MS);
-      const known = (await historyOf(row)).map(fingerprintOf);
+      const known = (await historyOf(conversation)).map(fingerprintOf);
       mustBeLent(id);
       files.write(id, { holders, known });
     } catch (error) {
       await takeBack(id);
       throw error;
     }
-    store.commit(() => transcript.notice(id, "info", "Opened in a terminal."));
-    return row.session_id ?? "";
+    conversations.notice(id, "info", "Opened in a terminal.");
+    return sessionOf(id) ?? "";
   }
 
-  async function bringBack(row: ConversationRow): Promise<void> {
-    const { id } = row;
+  async function bringBack(conversation: Conversation): Promise<void> {
+    const { id } = conversation;
     const { holders, known } = files.read(id);
     const [, terminal] = holders;
     if (terminal && leaderLives(terminal)) await retireProcessTree(terminal, TERMINAL_GRACE_MS);
-    const history = known && (await historyOf(row).catch((error: unknown) => new Error(messageOf(error))));
+    const history =
+      known && (await historyOf(conversation).catch((error: unknown) => new Error(messageOf(error))));
     // The next relay finds the loan as it is, and does this again.
     if (isStopped) return;
     store.commit(() => {
-      if (!table.find(id)) return;
+      if (!conversations.find(id)) return;
       if (history instanceof Error) {
         const text = `Back from the terminal. The agent has what was said there, but it cannot be shown. ${history.message}`;
-        transcript.notice(id, "warning", text);
+        conversations.notice(id, "warning", text);
       } else if (history) {
-        showEntries(transcript, id, entriesSince(known ?? [], history));
-        transcript.notice(id, "info", "Back from the terminal.");
+        showEntries(conversations, id, entriesSince(known ?? [], history));
+        conversations.notice(id, "info", "Back from the terminal.");
       }
-      table.update(id, { lent: 0 });
-      table.markActive(id);
-      parts.changed(id);
+      conversations.setLent(id, false);
     });
     files.remove(id);
   }
 
   function takeBack(id: string): Promise<void> {
-    const row = table.find(id);
-    if (!row) files.remove(id);
-    if (!row?.lent) return Promise.resolve();
-    const work = returning.get(id) ?? bringBack(row).finally(() => returning.delete(id));
+    const conversation = conversations.find(id);
+    if (!conversation) files.remove(id);
+    if (!conversation?.lent) return Promise.resolve();
+    const work = returning.get(id) ?? bringBack(conversation).finally(() => returning.delete(id));
     returning.set(id, work);
     return work;
   }
 
   function watch(): void {
-    const lent = store.all<{ id: string }>("SELECT id FROM conversations WHERE lent");
+    const lent = conversations.read.records({ lent: 1 });
     if (lent.length > 0) alarms.set("loans", Date.now() + WATCH_EVERY_MS, watch);
     for (const { id } of lent) {
       takeBackIfLeft(id).catch((error: unknown) => log("Could not take a conversation back", error));
@@ -124,6 +151,7 @@ export function createLoans(parts: Parts, archives: Archives, files: LoanFiles):
   }
 
   return {
+    obstacle,
     lend,
     addHolder(id, pid) {
       mustBeLent(id);

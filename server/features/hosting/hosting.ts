@@ -28,7 +28,7 @@ interface Needs {
   events: EventLog;
   alarms: Alarms;
   cards: { countOpen(): number };
-  conversations: Pick<Conversations, "find" | "parts">;
+  conversations: Pick<Conversations, "read">;
   credentials: Pick<Credentials, "list">;
   previews: Lane;
   reserve: Pick<DiskReserve, "fill">;
@@ -143,8 +143,7 @@ export function createHosting(needs: Needs) {
         },
       ),
     start(): void {
-      const unsettled = conversations.parts.table.unsettled().flatMap((id) => conversations.find(id) ?? []);
-      follow(unsettled.map((conversation) => ({ type: "conversation", conversation })));
+      follow(conversations.read.active().map((conversation) => ({ type: "conversation", conversation })));
       stopListening = events.listen(({ relay }) => follow(relay.map(({ event }) => event)));
       if (process.env.BECKON_TUNNEL !== "off") logged("starting the tunnel", tunnels.start)();
       pruneDaily();

@@ -5,6 +5,7 @@ import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import type { Cards } from "../../core/cards/cards.ts";
 import type { Credentials } from "../../platform/auth/credentials.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
+import { createHook } from "../../platform/hook.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { callPeer, GLANCE_MS } from "./client.ts";
@@ -32,12 +33,15 @@ export interface Peers {
   describe(peer: PeerRow): Peer;
   save(peer: PeerRow): void;
   remove(peer: PeerRow): void;
+  /** The listener runs inside the transaction, while the peer is still stored. */
+  onUnpairing(listener: (peer: PeerRow) => void): void;
 }
 
 const helloSchema = z.object({ version: z.string().max(100), level: z.enum(levels) });
 
 export function createPeers({ store, events, config, credentials, relayId, origin }: PeersOptions): Peers {
   const table = createPeerTable(store);
+  const unpairing = createHook<[peer: PeerRow]>();
   const health = new Map<string, PeerHealth>();
   const identity = (): Identity => ({ id: relayId, name: config.current().name ?? hostname() });
   const changed = (): void => events.announce({ type: "changed", topic: "peers" });
@@ -56,6 +60,7 @@ export function createPeers({ store, events, config, credentials, relayId, origi
   return {
     table,
     identity,
+    onUnpairing: unpairing.add,
     pairing: createPairing({ store, table, credentials, identity, origin, changed }),
     calling(credentialId) {
       const peer = table.holding(credentialId);
@@ -82,6 +87,7 @@ export function createPeers({ store, events, config, credentials, relayId, origi
     },
     remove(peer) {
       store.commit(() => {
+        unpairing.run(peer);
         if (peer.credential_id) credentials.revoke(peer.credential_id);
         table.remove(peer.id);
         changed();

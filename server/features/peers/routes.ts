@@ -28,19 +28,10 @@ const cardsSchema = z.object({
   ),
 });
 
-/** `beforeUnpairing` runs inside the transaction. */
-export function peerRoutes(peers: Peers, options: PeersOptions, beforeUnpairing: (peer: PeerRow) => void) {
-  const { store, config, events, cards } = options;
+export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions) {
   const { table, pairing } = peers;
   const guesses = createGuesses();
   const reachable = (): PeerRow[] => table.all().filter(({ url }) => url);
-
-  function unpair(peer: PeerRow): void {
-    store.commit(() => {
-      beforeUnpairing(peer);
-      peers.remove(peer);
-    });
-  }
 
   function rename(peer: PeerRow, typed: string): string {
     const name = asName(typed);
@@ -120,7 +111,7 @@ export function peerRoutes(peers: Peers, options: PeersOptions, beforeUnpairing:
       "/api/peers/:id",
       ({ params }) => {
         const peer = table.find(params.id);
-        if (peer) unpair(peer);
+        if (peer) peers.remove(peer);
         if (peer?.url) {
           callPeer(peer, { path: "/peer/unpair", answer: z.unknown() }).catch((error: unknown) =>
             log("A relay was not told that it is unpaired", messageOf(error)),
@@ -166,7 +157,7 @@ export function peerRoutes(peers: Peers, options: PeersOptions, beforeUnpairing:
     .post(
       "/peer/unpair",
       ({ caller }) => {
-        unpair(peers.calling(caller.id));
+        peers.remove(peers.calling(caller.id));
         return { ok: true };
       },
       {

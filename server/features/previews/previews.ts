@@ -1,6 +1,7 @@
-import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { LaneSettings } from "../../../shared/features/previews.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
+import type { Mcp } from "../../agents/mcp/endpoint.ts";
+import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { logged } from "../../platform/config/log.ts";
@@ -22,26 +23,22 @@ export interface PreviewsOptions {
   alarms: Alarms;
   home: Home;
   config: ConfigFile;
-  /** `port` and `origin` may be called only once `start` has been. */
-  relay: { port(): number; origin(): string; cookieName: string };
-  /** `showPreview` and `changed` must run inside a transaction. */
-  conversations: {
-    find(id: string): Conversation | undefined;
-    showPreview(conversationId: string, previewId: string, label: string): void;
-    /** Call it when `keepsWorker` may have changed. */
-    changed(conversationId: string): void;
-  };
+  cookie: { name: string };
+  conversations: Conversations;
+  mcp: Pick<Mcp, "offer">;
+  /** These two may be called only once `start` has been. */
+  port(): number;
+  origin(): string;
 }
 
 export type Previews = ReturnType<typeof createPreviews>;
 
 export function createPreviews(options: PreviewsOptions) {
-  const { store, events, alarms, home, config, relay, conversations } = options;
+  const { store, events, alarms, home, config, conversations, port, origin } = options;
+  const relay = { port, origin, cookieName: options.cookie.name };
 
   function boundsOf(conversationId: string): Bounds {
-    const conversation = conversations.find(conversationId);
-    if (!conversation)
-      throw new Refusal("not_found", "No conversation has that id. It may have been deleted.");
+    const conversation = conversations.get(conversationId);
     if (conversation.archived)
       throw new Refusal(
         "conflict",
@@ -76,10 +73,11 @@ export function createPreviews(options: PreviewsOptions) {
     }
   }
 
-  events.listen(({ relay }) => {
-    if (relay.some(({ event }) => ["conversation_deleted", "conversation_archived"].includes(event.type)))
-      closeAbandoned();
-  });
+  conversations.on.archived(() => store.afterCommit(closeAbandoned));
+  conversations.on.deleted(() => store.afterCommit(closeAbandoned));
+  // The server behind a port may be one of the agent's own processes.
+  conversations.on.keepsWorker((id) => registry.list(id).some((preview) => preview.port !== undefined));
+  options.mcp.offer(createPreviewTool({ publisher, registry, status: lane.status }));
 
   /** Writes config.json, and applies it at once. */
   async function configure(changes: Partial<LaneSettings>): Promise<void> {
@@ -93,10 +91,6 @@ export function createPreviews(options: PreviewsOptions) {
     routes: previewRoutes({ store, config, lane, registry, publisher, configure }),
     status: lane.status,
     configure,
-    tools: [createPreviewTool({ publisher, registry, status: lane.status })],
-    /** Whether a live port preview needs this conversation's processes to stay. */
-    keepsWorker: (conversationId: string): boolean =>
-      registry.list(conversationId).some(({ port }) => port !== undefined),
     start(): void {
       registry.recover();
       closeAbandoned();

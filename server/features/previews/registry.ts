@@ -1,9 +1,11 @@
 // The open previews. They are stored in SQLite, and the lane reads a copy in memory at every request.
+
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { type PreviewRequest, type PreviewTarget, targetInWords } from "../../../shared/features/previews.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
+import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
@@ -20,10 +22,7 @@ export interface RegistryOptions {
   events: EventLog;
   alarms: Alarms;
   ports: Ports;
-  conversations: {
-    showPreview(conversationId: string, previewId: string, label: string): void;
-    changed(conversationId: string): void;
-  };
+  conversations: Pick<Conversations, "addItem" | "reconsider">;
   /** The origins that can be assigned to previews. Undefined under a wildcard, and while the lane is off. */
   originPool(): string[] | undefined;
 }
@@ -73,7 +72,7 @@ export function createRegistry(options: RegistryOptions) {
     store.commit(() => {
       table.remove(id);
       refresh();
-      conversations.changed(conversationId);
+      conversations.reconsider(conversationId);
     });
   }
 
@@ -130,8 +129,12 @@ export function createRegistry(options: RegistryOptions) {
         };
         table.update(preview);
         refresh();
-        conversations.showPreview(conversationId, preview.id, preview.label);
-        conversations.changed(conversationId);
+        conversations.addItem(
+          conversationId,
+          { kind: "preview", text: preview.label, previewId: preview.id },
+          `preview-${preview.id}`,
+        );
+        conversations.reconsider(conversationId);
         return preview.id;
       }),
     close,

@@ -1,11 +1,11 @@
 // Puts a restored database right. Much of what it says is waiting has since been run, answered or revoked.
 import { count } from "../../../shared/text/count.ts";
-import type { Parts } from "../../core/conversations/parts.ts";
-import { holdQueue } from "../../core/conversations/queue-hold.ts";
-import { discard, dismissWorker, endTurn } from "../../core/conversations/turn-end.ts";
+import type { Cards } from "../../core/cards/cards.ts";
+import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { log } from "../../platform/config/log.ts";
 import { leaderLives, retireProcessTree } from "../../platform/processes/process-tree.ts";
+import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import {
   clearRestored,
@@ -18,13 +18,18 @@ import {
 } from "./record.ts";
 import { describeRemovals, keepOnlyStanding, type Removal } from "./standing.ts";
 
+interface Core {
+  events: EventLog;
+  cards: Cards;
+  conversations: Conversations;
+}
+
 export interface Restore {
   /** Once conversations exist, and before anything runs or is served. Gives what was done, if it was restored. */
-  settle(parts: Parts): string[];
+  settle(core: Core): string[];
 }
 
 const RESTORED = "The relay was restored from a copy.";
-const MID_TURN = "the copy was made during this turn, which may have gone on";
 const NO_RECORD =
   "This home folder has no record of what was revoked after the copy was made, so nobody is let in by it. " +
   "If nothing was, `beckon restore --keep-access FILE` keeps it all.";
@@ -41,8 +46,8 @@ export async function beginRestore(home: Home, store: Store): Promise<Restore> {
   if (isAfresh(home, store)) log(AFRESH);
   await endUnknownWorkers(home, store);
   return {
-    settle(parts) {
-      const report = removals ? store.commit(() => settle(home, parts, removals)) : [];
+    settle(core) {
+      const report = removals ? store.commit(() => settle(home, store, core, removals)) : [];
       for (const line of report) log(line);
       keepRecord(home, store);
       return report;
@@ -57,7 +62,7 @@ function removeStale(home: Home, store: Store): Removal[] {
   store.run("DELETE FROM credentials WHERE NOT listed");
   for (const table of ["sign_in_links", "pairing_links", "alerts", "pushes"])
     store.run(`DELETE FROM ${table}`);
-  store.run("DELETE FROM tidings WHERE told_at IS NULL");
+  store.run("DELETE FROM pending_notices WHERE told_at IS NULL");
   store.run("DELETE FROM watches WHERE peer_id IS NULL AND body ->> 'askId' NOT NULL");
   // A later message may have claimed them.
   store.run("UPDATE uploads SET claimed = 1");
@@ -74,15 +79,7 @@ function removeStale(home: Home, store: Store): Removal[] {
      WHERE every_minutes NOT NULL AND next_at <= ?1`,
     Date.now(),
   );
-  return [...keepOnlyStanding(store, readRecord(home, store)?.standing ?? {}), ...endAutopilot(store)];
-}
-
-/** The owner may have left it since, and no record says. */
-function endAutopilot(store: Store): Removal[] {
-  return store.all<Removal>(
-    `UPDATE conversations SET mode = 'agent' WHERE mode = 'autopilot'
-     RETURNING 'Changed from Autopilot to Agent mode' AS heading, title AS name, id AS conversationId`,
-  );
+  return keepOnlyStanding(store, readRecord(home, store)?.standing ?? {});
 }
 
 /** Those that a replaced database knew would work on, with nobody to ask and nobody to stop them. */
@@ -93,57 +90,28 @@ async function endUnknownWorkers(home: Home, store: Store): Promise<void> {
   await Promise.all(unknown.map((tree) => retireProcessTree(tree, WORKER_GRACE_MS)));
 }
 
-function settle(home: Home, parts: Parts, removals: Removal[]): string[] {
-  const { store, cards, events, queue } = parts;
+function settle(
+  home: Home,
+  store: Store,
+  { events, cards, conversations }: Core,
+  removals: Removal[],
+): string[] {
   const openCards = cards.countOpen();
-  const touched = store.all<{ id: string; title: string }>(
-    `SELECT id, title FROM conversations WHERE id IN (
-       SELECT conversation_id FROM turns WHERE outcome IS NULL
-       UNION SELECT conversation_id FROM items WHERE running
-       UNION SELECT conversation_id FROM prompts WHERE state IN ('queued', 'steering')
-       UNION SELECT conversation_id FROM requests WHERE state != 'done'
-       UNION SELECT value FROM json_each(?))`,
-    JSON.stringify(removals.map(({ conversationId }) => conversationId)),
-  );
-  for (const { id } of touched) {
-    settleConversation(
-      parts,
-      id,
-      removals.filter(({ conversationId }) => conversationId === id),
-    );
+  const notes = new Map<string, string[]>();
+  for (const [id, own] of Map.groupBy(removals, ({ conversationId }) => conversationId)) {
+    if (id !== null) notes.set(id, describeRemovals(own));
   }
-  // None of this is news to push.
+  const { held, narrowed } = conversations.settleRestored(RESTORED, notes);
+  // Nothing that settling has announced should become a notification.
   store.run("INSERT OR REPLACE INTO meta VALUES ('push_cursor', ?)", String(events.latest()));
   clearRestored(home, store);
 
-  const held = touched
-    .filter(({ id }) => queue.count(id, "queued") > 0)
-    .map(({ title }) => JSON.stringify(title));
   return [
     RESTORED,
-    ...(held.length > 0 ? [`Held until you let them go on: ${held.join(", ")}.`] : []),
+    ...held,
     ...(openCards > 0 ? [`Closed ${count(openCards, "card")} that may have been answered since.`] : []),
     ...describeRemovals(removals),
+    ...narrowed,
     readRecord(home, store) ? LATER_DEVICES : NO_RECORD,
   ];
-}
-
-function settleConversation(parts: Parts, id: string, removals: Removal[]): void {
-  const { store, table, cards, queue, turns, transcript } = parts;
-  const unfinished = "SELECT id FROM requests WHERE conversation_id = ? AND state != 'done'";
-  for (const request of store.all<{ id: string }>(unfinished, id)) cards.close(request.id, RESTORED);
-  const turn = turns.running(id);
-  if (turn) endTurn(parts, turn, { outcome: "interrupted", error: MID_TURN });
-  dismissWorker(parts, id);
-  // The relay's own prompts are not shown, so the owner could not tell that they had run.
-  for (const prompt of queue.waiting(id)) if (prompt.delivery === "first") discard(parts, prompt, "stopped");
-  table.update(id, { paused_until: null });
-  holdQueue(parts, id, "restored");
-
-  const sentences = [
-    `${RESTORED} Whatever happened here after it was made is not shown.`,
-    ...(queue.count(id, "queued") > 0 ? ["What is queued may have run already, so it waits for you."] : []),
-    ...describeRemovals(removals),
-  ];
-  transcript.notice(id, "warning", sentences.join(" "));
 }

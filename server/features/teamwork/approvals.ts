@@ -1,6 +1,12 @@
 // Why a call needs the owner's approval. All of it is pure.
 
 import { isAbsolute, relative, sep } from "node:path";
+import {
+  type ApprovalRequest,
+  askIfAny,
+  type Reason,
+  type Verdict,
+} from "../../../shared/approvals/approval.ts";
 import { isFreer } from "../../../shared/conversations/modes.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
 import type { Input } from "./parameters.ts";
@@ -18,16 +24,7 @@ export interface ApprovalFacts {
   overLoopGuard?: number;
 }
 
-export interface Reason {
-  /** A sentence for the card. */
-  why: string;
-  /** What makes it needless from then on. */
-  grant?: { key: string; covers: string };
-  /** A plain Allow stores the grant. Otherwise the owner is offered it as a choice. */
-  isFirstTime?: boolean;
-}
-
-export function reasonsToAsk(facts: ApprovalFacts): Reason[] {
+export function decide(facts: ApprovalFacts): Verdict {
   const rules = [
     firstSession,
     firstWatch,
@@ -38,7 +35,7 @@ export function reasonsToAsk(facts: ApprovalFacts): Reason[] {
     moreAuthority,
     loopGuard,
   ];
-  return rules.flatMap((rule) => rule(facts) ?? []);
+  return askIfAny(rules.flatMap((rule) => rule(facts) ?? []));
 }
 
 function firstSession({ action, peer }: ApprovalFacts): Reason | undefined {
@@ -141,11 +138,7 @@ const VERBS: Record<string, string> = {
   transfer_subscriptions: "Take over the watches of",
 };
 
-/** The card's question, and all that is being approved. */
-export function describeCall({ action, input, target, peer }: ApprovalFacts): {
-  question: string;
-  detail: string;
-} {
+export function requestFor({ action, input, target, peer }: ApprovalFacts): ApprovalRequest {
   const where = peer ? ` on ${peer.name}` : "";
   const title = target && action !== "create_session" ? ` “${oneLine(target.title, 80)}”` : "";
   const what = `${VERBS[action] ?? action}${title}`;
@@ -155,5 +148,10 @@ export function describeCall({ action, input, target, peer }: ApprovalFacts): {
   const lines = Object.entries({ ...settings, ...resolved }).map(
     ([name, value]) => `${name}: ${JSON.stringify(value)}`,
   );
-  return { question: `${what}${where}?`, detail: [...lines, ...(text ? ["", text] : [])].join("\n") };
+  return {
+    action: { source: "relay_tool", name: action, input },
+    question: `${what}${where}?`,
+    detail: [...lines, ...(text ? ["", text] : [])].join("\n"),
+    detailFormat: "text",
+  };
 }

@@ -1,7 +1,8 @@
 import type { ToolContext } from "../../../shared/agents/tool.ts";
+import { approvalFor, askIfAny, type Reason } from "../../../shared/approvals/approval.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
-import type { Consent, Denial } from "../../core/approvals/approve-call.ts";
-import { type ApprovalFacts, describeCall, type Reason, reasonsToAsk } from "./approvals.ts";
+import type { Consent, Denial } from "../../core/approvals/approvals.ts";
+import { type ApprovalFacts, decide, requestFor } from "./approvals.ts";
 import { Failure } from "./failure.ts";
 import type { Parts } from "./parts.ts";
 
@@ -24,7 +25,7 @@ export type ObtainConsent = (
 
 const ASKING_STEP = "asking";
 
-export function createConsent({ store, grants, ledger, approveCall }: Parts): ObtainConsent {
+export function createConsent({ store, ledger, approvals }: Parts): ObtainConsent {
   const shareable = new Map<string, string>();
 
   async function ask(
@@ -32,14 +33,12 @@ export function createConsent({ store, grants, ledger, approveCall }: Parts): Ob
     facts: ApprovalFacts,
     { callId, reasons }: Asking,
   ): Promise<Consent> {
-    const others = reasons.filter((reason) => !reason.isFirstTime);
     try {
-      return await approveCall({ ...context, callId }, "relay_tool", {
-        ...describeCall(facts),
-        detailFormat: "text",
-        note: reasons.map(({ why }) => why).join(" "),
-        grant: others.length === 1 ? others[0]?.grant : undefined,
-      });
+      return await approvals.ask(
+        { ...context, callId },
+        "relay_tool",
+        approvalFor(requestFor(facts), reasons),
+      );
     } catch (error) {
       throw error instanceof Refusal && error.code === "conflict"
         ? new Failure("NO_ACTIVE_TURN", error.message)
@@ -51,11 +50,13 @@ export function createConsent({ store, grants, ledger, approveCall }: Parts): Ob
     const { conversationId, steps } = context;
     const facts = look();
     const earlier = steps.get<Asking>(ASKING_STEP);
-    const reasons =
-      earlier?.reasons ??
-      reasonsToAsk(facts).filter(({ grant }) => !grant || !grants.covers(conversationId, grant.key));
-    if (reasons.length === 0) return store.commit(admit);
+    const verdict = earlier
+      ? askIfAny(earlier.reasons)
+      : approvals.applyGrants(conversationId, decide(facts));
+    if (verdict.decision === "allow") return store.commit(admit);
+    if (verdict.decision === "deny") throw new Failure("FORBIDDEN", verdict.message);
 
+    const { reasons } = verdict;
     const mayShare = reasons.every((reason) => reason.isFirstTime);
     const topic = JSON.stringify([
       conversationId,
@@ -70,8 +71,6 @@ export function createConsent({ store, grants, ledger, approveCall }: Parts): Ob
     if (!consent.allowed) throw denial(facts.action, consent);
 
     store.commit(() => {
-      for (const { grant, isFirstTime } of reasons)
-        if (grant && isFirstTime) grants.add(conversationId, grant);
       if (asking.resetsLoop) ledger.resetLoop(conversationId);
       if (isOwnCard) admit();
       else steps.set(ASKING_STEP, undefined);

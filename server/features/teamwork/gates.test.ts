@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { type ApprovalFacts, reasonsToAsk } from "./approvals.ts";
+import { type ApprovalFacts, decide } from "./approvals.ts";
 import { asFailure } from "./failure.ts";
 import { type CallFacts, checkCall } from "./gates.ts";
 import { mentions } from "./mentions.ts";
@@ -87,7 +87,7 @@ test.each<[string, Partial<ApprovalFacts>, string[]]>([
     sender: { mode: "agent", cwd: "/code/app" },
     target,
   } as const;
-  expect(reasonsToAsk({ ...usual, ...facts }).map(({ why }) => why)).toEqual(
+  expect((decide({ ...usual, ...facts }).reasons ?? []).map(({ why }) => why)).toEqual(
     expected.map((words) => expect.stringContaining(words)),
   );
 });

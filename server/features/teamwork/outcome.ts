@@ -1,5 +1,5 @@
 // What has come of a prompt: read on the relay that runs it, and awaited on the caller's.
-import type { TurnRow } from "../../core/conversations/turn-table.ts";
+import type { TurnRecord } from "../../core/conversations/conversations.ts";
 import { nextBatch } from "../../platform/store/next-batch.ts";
 import type { Call } from "./action.ts";
 import { asFailure, Failure } from "./failure.ts";
@@ -38,13 +38,14 @@ interface Standing {
 }
 
 export function readOutcome(parts: Parts, session: string, messageId: string): Result {
-  const standing = standingOf(parts, findSession(parts, session).id, messageId);
+  const standing = standingOf(parts, session, messageId);
   return { summary: SUMMARIES[standing.status], session, message_id: messageId, ...standing };
 }
 
 function standingOf(parts: Parts, session: string, messageId: string): Standing {
-  const { queue, turns, transcript } = parts.conversations.parts;
-  const prompt = queue.find(messageId);
+  const { read } = parts.conversations;
+  const conversation = findSession(parts, session);
+  const prompt = read.message(messageId);
   if (prompt?.conversationId !== session) {
     throw new Failure(
       "NOT_FOUND",
@@ -56,36 +57,33 @@ function standingOf(parts: Parts, session: string, messageId: string): Standing 
     return { status: "failed", error: "Its agent ended, and may not have read the message." };
 
   const turn =
-    prompt.state === "queued" || prompt.state === "steering" ? undefined : turns.find(prompt.turnId ?? "");
-  const isLatest = !turn?.outcome || (!turns.running(session) && turn.outcome !== "stopped");
+    prompt.state === "queued" || prompt.state === "steering" ? undefined : read.turn(prompt.turnId ?? "");
+  const isLatest = !turn?.outcome || (!conversation.turn && turn.outcome !== "stopped");
   const questions = isLatest ? pendingQuestions(parts, session) : undefined;
   if (questions) return { status: "waiting_for_answer", pendingQuestions: questions };
-  if (!turn) return { status: "queued", paused: pauseOf(findSession(parts, session)) };
-  if (turn.outcome && !isBusyInBackground(parts, turn)) return endOf(parts, turn);
-  const [last] = transcript.ofKinds(session, ["user", "agent", "tool", "task"], 1);
+  if (!turn) return { status: "queued", paused: pauseOf(conversation) };
+  if (turn.outcome && !isBusyInBackground(parts, turn)) return endOf(turn);
+  const [last] = read.itemsOfKinds(session, ["user", "agent", "tool", "task"], 1);
   return {
     status: "running",
     progress: last && last.kind !== "user" ? clipMiddle(last.text, PROGRESS_CHARACTERS) : undefined,
   };
 }
 
-function endOf(parts: Parts, turn: TurnRow): Standing {
-  const said = clipMiddle(
-    parts.conversations.item(turn.conversation_id, turn.closing_item ?? "")?.text ?? "",
-    REPLY_CHARACTERS,
-  );
+function endOf(turn: TurnRecord): Standing {
+  const said = clipMiddle(turn.closingText, REPLY_CHARACTERS);
   if (turn.outcome === "finished") return { status: "done", turn_id: turn.id, reply: said };
   if (turn.outcome === "stopped") return { status: "stopped", turn_id: turn.id };
   return { status: "failed", turn_id: turn.id, error: said };
 }
 
 /** A dev server never ends, so a task counts only until it has been quiet for a while. */
-function isBusyInBackground({ conversations }: Parts, turn: TurnRow): boolean {
+function isBusyInBackground({ conversations }: Parts, turn: TurnRecord): boolean {
   const quietSince = Date.now() - BACKGROUND_QUIET_MS;
-  return conversations.parts.transcript.runningTasks(turn.conversation_id).some((item) => {
+  return conversations.read.runningTasks(turn.conversationId).some((item) => {
     const heardAt = Date.parse((item.kind === "task" && item.updatedAt) || item.createdAt);
-    const isThisTurns = Date.parse(item.createdAt) >= turn.started_at;
-    return turn.outcome === "finished" && isThisTurns && Math.max(heardAt, turn.ended_at ?? 0) > quietSince;
+    const isThisTurns = Date.parse(item.createdAt) >= turn.startedAt;
+    return turn.outcome === "finished" && isThisTurns && Math.max(heardAt, turn.endedAt ?? 0) > quietSince;
   });
 }
 

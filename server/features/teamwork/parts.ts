@@ -1,6 +1,6 @@
-import type { ProviderStatus } from "../../../shared/agents/providers.ts";
-import type { ApproveCall } from "../../core/approvals/approve-call.ts";
-import type { Grants } from "../../core/approvals/grants.ts";
+import type { Mcp } from "../../agents/mcp/endpoint.ts";
+import type { Providers } from "../../agents/providers/providers.ts";
+import type { Approvals } from "../../core/approvals/approvals.ts";
 import type { Cards } from "../../core/cards/cards.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
@@ -20,10 +20,10 @@ export interface Needs {
   alarms: Alarms;
   config: ConfigFile;
   cards: Cards;
-  grants: Grants;
-  approveCall: ApproveCall;
+  approvals: Approvals;
   conversations: Conversations;
-  providers: { statuses(): Promise<ProviderStatus[]> };
+  providers: Pick<Providers, "has" | "ids" | "launch" | "resolvePlace" | "statuses">;
+  mcp: Pick<Mcp, "offer">;
   peers: Peers;
   origin(): string;
 }

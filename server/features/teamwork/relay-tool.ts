@@ -1,8 +1,6 @@
 // A call of `relay_tool` from start to end: read it, pass the gates, ask the owner, act, and wait.
 import * as z from "zod";
 import type { Tool, ToolContext, ToolResult } from "../../../shared/agents/tool.ts";
-import { ATTACHED } from "../../core/conversations/conversation-table.ts";
-import { mustFind } from "../../core/conversations/summary.ts";
 import { log } from "../../platform/config/log.ts";
 import { THIS_RELAY } from "../peers/peer-table.ts";
 import type { Action, Place } from "./action.ts";
@@ -147,15 +145,15 @@ async function perform(
 function passGates(parts: Parts, { name, action, input, place, sender, isWrite }: ReadCall): void {
   const { ledger, conversations } = parts;
   const { conversationId, hops } = sender;
-  const row = mustFind(conversations.parts, conversationId);
-  const origin = conversations.parts.queue.lastOrigin(conversationId);
+  const row = conversations.get(conversationId);
+  const origin = conversations.read.lastOrigin(conversationId);
   const promptedCaller = origin?.kind === "agent" && origin.relay === place.name;
   checkCall({
     action: name,
     isWrite,
     wakesCaller: action.wakes === true,
     namesOwnSession: !place.peerId && [input.session, ...(input.sessions ?? [])].includes(conversationId),
-    caller: { attached: row.provider === ATTACHED, mayStart: row.may_start === 1 },
+    caller: { attached: row.attached, mayStart: row.mayStart },
     peer: place.peerId
       ? { name: place.name, unlock: ledger.unlock(conversationId, place.peerId), promptedCaller }
       : undefined,

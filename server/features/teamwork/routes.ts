@@ -1,5 +1,4 @@
 import type { ScheduleSummary, WatchSummary } from "../../../shared/features/teamwork.ts";
-import { mustFind } from "../../core/conversations/summary.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import { iso } from "../../platform/store/time.ts";
 import type { Parts } from "./parts.ts";
@@ -10,7 +9,7 @@ import type { Watch } from "./watches/watch-table.ts";
 /** What the owner sees of a conversation's watches and schedules. */
 export function teamworkRoutes(parts: Parts) {
   const { store, watches, schedules, tidings, peers } = parts;
-  const titleOf = (id: string): string | undefined => parts.conversations.parts.table.find(id)?.title;
+  const titleOf = (id: string): string | undefined => parts.conversations.find(id)?.title;
 
   function summarizeWatch({ id, peerId, sessions, titles, events, lostAt }: Watch): WatchSummary {
     return {
@@ -41,7 +40,7 @@ export function teamworkRoutes(parts: Parts) {
     .get(
       "/api/conversations/:id/teamwork",
       ({ params }) => {
-        const { id } = mustFind(parts.conversations.parts, params.id);
+        const { id } = parts.conversations.get(params.id);
         return {
           watches: watches.of(id).map(summarizeWatch),
           schedules: schedules.of(id).map(summarizeSchedule),

@@ -1,9 +1,8 @@
 // Conversations as `relay_tool` shows them, where they are called sessions.
+
 import type { Card } from "../../../shared/cards/cards.ts";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { isFreer, type Mode } from "../../../shared/conversations/modes.ts";
-import { ATTACHED, type ConversationRow } from "../../core/conversations/conversation-table.ts";
-import { isAboutToWork, mustFind } from "../../core/conversations/summary.ts";
-import { iso } from "../../platform/store/time.ts";
 import type { Visit } from "./action.ts";
 import { Failure } from "./failure.ts";
 import type { Parts } from "./parts.ts";
@@ -12,8 +11,8 @@ import type { Sender, Target } from "./wire.ts";
 
 export type SessionState = "running_turn" | "background_only" | "idle";
 
-export function findSession({ conversations }: Parts, id: string): ConversationRow {
-  const row = conversations.parts.table.find(id);
+export function findSession({ conversations }: Parts, id: string): Conversation {
+  const row = conversations.find(id);
   if (row) return row;
   throw new Failure(
     "NOT_FOUND",
@@ -22,9 +21,9 @@ export function findSession({ conversations }: Parts, id: string): ConversationR
 }
 
 /** One that can be given a prompt. */
-export function findPromptable(parts: Parts, id: string): ConversationRow {
+export function findPromptable(parts: Parts, id: string): Conversation {
   const row = findSession(parts, id);
-  if (row.provider === ATTACHED) {
+  if (row.attached) {
     throw new Failure(
       "UNSUPPORTED",
       "That session's agent was started outside Beckon, so it can only be read.",
@@ -36,22 +35,20 @@ export function findPromptable(parts: Parts, id: string): ConversationRow {
 }
 
 export function stateOf({ conversations }: Parts, id: string): SessionState {
-  const { table, turns, transcript } = conversations.parts;
-  const row = table.find(id);
-  if (turns.running(id) || (row && isAboutToWork(conversations.parts, row))) return "running_turn";
-  return transcript.runningTasks(id).length > 0 ? "background_only" : "idle";
+  if (conversations.read.isBusy(id)) return "running_turn";
+  return conversations.read.runningTasks(id).length > 0 ? "background_only" : "idle";
 }
 
 /** Why its queued messages do not run, if something keeps them back. */
-export function pauseOf({ paused_until, queue_hold, lent }: ConversationRow): string | undefined {
+export function pauseOf({ pausedUntil, hold, lent }: Conversation): string | undefined {
   if (lent) return "The owner has it open in a terminal.";
-  if (queue_hold) return "Its queue waits until the owner lets it go on.";
-  return paused_until === null ? undefined : `A usage limit holds it until ${iso(paused_until)}.`;
+  if (hold) return "Its queue waits until the owner lets it go on.";
+  return pausedUntil && `A usage limit holds it until ${pausedUntil}.`;
 }
 
-export function describeSession(parts: Parts, row: ConversationRow): Record<string, unknown> {
-  const { transcript } = parts.conversations.parts;
-  const tasks = transcript.runningTasks(row.id).map(({ id, text }) => ({ task_id: id, title: text }));
+export function describeSession(parts: Parts, row: Conversation): Record<string, unknown> {
+  const { read } = parts.conversations;
+  const tasks = read.runningTasks(row.id).map(({ id, text }) => ({ task_id: id, title: text }));
   return {
     id: row.id,
     title: row.title,
@@ -59,21 +56,21 @@ export function describeSession(parts: Parts, row: ConversationRow): Record<stri
     state: stateOf(parts, row.id),
     paused: pauseOf(row),
     tasks: tasks.length > 0 ? tasks : undefined,
-    updatedAt: iso(row.activity_at),
-    messageCount: transcript.countMessages(row.id),
-    archived: row.archived === 1 || undefined,
+    updatedAt: row.activityAt,
+    messageCount: read.countMessages(row.id),
+    archived: row.archived || undefined,
   };
 }
 
-export function settingsOf(row: ConversationRow): Record<string, string | undefined> {
+export function settingsOf(row: Conversation): Record<string, string | undefined> {
   const { provider, mode, cwd } = row;
   return {
     provider,
-    model: row.model ?? undefined,
-    effort: row.effort ?? undefined,
+    model: row.model,
+    effort: row.effort,
     mode,
     cwd,
-    group: row.group_name ?? undefined,
+    group: row.group,
   };
 }
 
@@ -97,18 +94,18 @@ function describeCard({ id, kind, question, choices, multiSelect, form }: Card):
 /** A conversation as the target of a write that may give it another mode or folder. */
 export function targetOf(
   parts: Parts,
-  row: ConversationRow,
+  row: Conversation,
   visit: Visit,
   wanted: { mode?: Mode; cwd?: string } = {},
 ): Target {
-  const modes = [parts.conversations.parts.turns.running(row.id)?.mode, wanted.mode];
+  const modes = [row.turn?.mode, wanted.mode];
   return {
     session: row.id,
     title: row.title,
     mode: modes.reduce<Mode>((freest, mode) => (mode && isFreer(mode, freest) ? mode : freest), row.mode),
     folders: [...new Set([row.cwd, wanted.cwd ?? row.cwd])],
-    loop: row.loop ?? undefined,
-    createdByCaller: row.creator === visit.key,
+    loop: row.loop,
+    createdByCaller: parts.conversations.read.records({ id: row.id })[0]?.creator === visit.key,
   };
 }
 
@@ -118,18 +115,17 @@ export function ownTarget(parts: Parts, visit: Visit): Target {
 }
 
 export function senderOf({ conversations }: Parts, conversationId: string, crossings: number): Sender {
-  const { turns, queue } = conversations.parts;
-  const row = mustFind(conversations.parts, conversationId);
-  const origin = queue.lastOrigin(conversationId);
+  const row = conversations.get(conversationId);
+  const origin = conversations.read.lastOrigin(conversationId);
   return {
     conversationId,
     title: row.title,
     provider: row.provider,
-    model: row.model ?? undefined,
-    effort: row.effort ?? undefined,
-    mode: turns.running(conversationId)?.mode ?? row.mode,
+    model: row.model,
+    effort: row.effort,
+    mode: row.turn?.mode ?? row.mode,
     cwd: row.cwd,
-    loop: row.loop ?? undefined,
+    loop: row.loop,
     hops: (origin && origin.kind !== "event" ? origin.hops : 0) + crossings,
   };
 }

@@ -1,5 +1,4 @@
 import type { Batch } from "../../platform/store/event-log.ts";
-import type { PeerRow } from "../peers/peer-table.ts";
 import { createLedger } from "./ledger.ts";
 import { mentions } from "./mentions.ts";
 import type { Needs, Parts } from "./parts.ts";
@@ -17,7 +16,7 @@ import { createWatchTable } from "./watches/watch-table.ts";
 export type Teamwork = ReturnType<typeof createTeamwork>;
 
 export function createTeamwork(needs: Needs) {
-  const { store, events, alarms, peers, cards } = needs;
+  const { store, events, alarms, peers, cards, conversations } = needs;
   const ledger = createLedger(store, () => events.announce({ type: "changed", topic: "teamwork" }));
   const watches = createWatchTable(store, events);
   const schedules = createScheduleTable(store, events);
@@ -53,28 +52,28 @@ export function createTeamwork(needs: Needs) {
     }
   }
 
+  needs.mcp.offer(createRelayTool(parts));
+  conversations.on.ownerMessage((conversationId, text) => {
+    ledger.resetLoop(conversationId);
+    for (const peer of peers.table.all())
+      if (mentions(text, peer)) ledger.setUnlocked(conversationId, peer.id, "owner");
+  });
+  conversations.on.archived((conversationId) => {
+    watches.cancelAllOf(conversationId);
+    tidings.dropUntold(conversationId);
+    for (const schedule of schedules.of(conversationId)) endSchedule(parts, schedule);
+    for (const card of cards.listAsks(0)) {
+      const isUndelivered =
+        card.conversationId === conversationId && "status" in card && card.delivery === "pending";
+      if (isUndelivered) cards.close(cards.requestOf(card.id)?.id ?? "", "The conversation was archived.");
+    }
+  });
+  peers.onUnpairing((peer) => {
+    for (const watch of watches.on(peer.id)) abandon(parts, watch, "The relays were unpaired.");
+  });
+
   return {
-    tool: createRelayTool(parts),
     routes: teamworkRoutes(parts).use(placeRoutes(parts)),
-    /** These three run inside the transaction. */
-    onOwnerMessage(conversationId: string, text: string): void {
-      ledger.resetLoop(conversationId);
-      for (const peer of peers.table.all())
-        if (mentions(text, peer)) ledger.setUnlocked(conversationId, peer.id, "owner");
-    },
-    onArchived(conversationId: string): void {
-      watches.cancelAllOf(conversationId);
-      tidings.dropUntold(conversationId);
-      for (const schedule of schedules.of(conversationId)) endSchedule(parts, schedule);
-      for (const card of cards.listAsks(0)) {
-        const isUndelivered =
-          card.conversationId === conversationId && "status" in card && card.delivery === "pending";
-        if (isUndelivered) cards.close(cards.requestOf(card.id)?.id ?? "", "The conversation was archived.");
-      }
-    },
-    beforeUnpairing(peer: PeerRow): void {
-      for (const watch of watches.on(peer.id)) abandon(parts, watch, "The relays were unpaired.");
-    },
     start(): void {
       const now = Date.now();
       store.commit(() => {

@@ -1,9 +1,7 @@
 import { dirname } from "node:path";
 import * as z from "zod";
-import type { Conversation } from "../../../shared/conversations/conversations.ts";
-import type { Item } from "../../../shared/conversations/items.ts";
-import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
+import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { logged } from "../../platform/config/log.ts";
 import type { Bounds } from "../../platform/files/confine.ts";
@@ -18,13 +16,8 @@ import { createUploads } from "./uploads.ts";
 export interface WorkspaceOptions {
   store: Store;
   home: Home;
-  conversations: {
-    find(id: string): Conversation | undefined;
-    item(conversationId: string, itemId: string): Item | undefined;
-  };
+  conversations: Conversations;
 }
-
-export type Workspace = ReturnType<typeof createWorkspace>;
 
 const SWEEP_EVERY_MS = 24 * 3600 * 1000;
 
@@ -36,20 +29,16 @@ export function createWorkspace({ store, home, conversations }: WorkspaceOptions
   sweep();
   setInterval(sweep, SWEEP_EVERY_MS).unref();
 
-  function mustFind(id: string): Conversation {
-    const conversation = conversations.find(id);
-    if (conversation) return conversation;
-    throw new Refusal("not_found", "There is no such conversation. It may have been deleted.");
-  }
+  conversations.on.attach(uploads.claim);
 
-  const boundsOf = (id: string): Bounds => ({ folder: mustFind(id).cwd, home: home.root });
+  const boundsOf = (id: string): Bounds => ({ folder: conversations.get(id).cwd, home: home.root });
 
   const routes = createRoutes("Files")
     .get(
       "/api/conversations/:id/paths",
       async ({ params, query }) => {
         const { findPaths } = await import("./find-paths.ts");
-        return { paths: await findPaths(mustFind(params.id).cwd, query.q ?? "") };
+        return { paths: await findPaths(conversations.get(params.id).cwd, query.q ?? "") };
       },
       {
         access: "owner",
@@ -61,7 +50,7 @@ export function createWorkspace({ store, home, conversations }: WorkspaceOptions
       "/api/conversations/:id/changes",
       async ({ params }) => {
         const { listChanges } = await import("./changes.ts");
-        return listChanges(mustFind(params.id).cwd);
+        return listChanges(conversations.get(params.id).cwd);
       },
       {
         access: "owner",
@@ -72,7 +61,7 @@ export function createWorkspace({ store, home, conversations }: WorkspaceOptions
       "/api/conversations/:id/diff",
       async ({ params, query }) => {
         const { readDiff } = await import("./changes.ts");
-        return readDiff(mustFind(params.id).cwd, query.path, query.oldPath);
+        return readDiff(conversations.get(params.id).cwd, query.path, query.oldPath);
       },
       {
         access: "owner",
@@ -101,7 +90,7 @@ export function createWorkspace({ store, home, conversations }: WorkspaceOptions
     .get(
       "/api/conversations/:id/media",
       async ({ params, query, request }) => {
-        const media = await findMedia(conversations.item(params.id, query.itemId), query.path);
+        const media = await findMedia(conversations.read.item(params.id, query.itemId), query.path);
         return sendFile(request, media.path, media.type);
       },
       {
@@ -113,7 +102,7 @@ export function createWorkspace({ store, home, conversations }: WorkspaceOptions
     .put(
       "/api/conversations/:id/uploads/:uploadId",
       ({ params, query, request }) =>
-        uploads.receive(mustFind(params.id).id, params.uploadId, query.name, request),
+        uploads.receive(conversations.get(params.id).id, params.uploadId, query.name, request),
       {
         access: "owner",
         params: z.object({ id: z.string(), uploadId: commandId }),
@@ -135,9 +124,5 @@ export function createWorkspace({ store, home, conversations }: WorkspaceOptions
         summary: "The bytes of an attachment.",
       },
     );
-  return {
-    routes,
-    /** Keeps uploads for a message, inside its transaction. Throws a Refusal for an id that is not this conversation's. */
-    claimAttachments: uploads.claim,
-  };
+  return { routes };
 }

@@ -1,3 +1,4 @@
+import { createHook } from "../hook.ts";
 import type { EventLog } from "../store/event-log.ts";
 import type { Store } from "../store/store.ts";
 import { hashSecret, newSecret } from "./secrets.ts";
@@ -13,27 +14,14 @@ export interface Credential {
   lastSeenAt: number;
 }
 
-export interface Credentials {
-  /** The secret is returned once and stored only as a hash. */
-  issue(role: Role, name: string, conversationId?: string): { id: string; secret: string };
-  /** A token for a conversation's worker. It is not listed, and replaces that of any earlier worker. */
-  issueForWorker(conversationId: string): string;
-  revokeForWorker(conversationId: string): void;
-  find(secret: string): Credential | undefined;
-  markSeen(id: string): void;
-  list(...roles: Role[]): Credential[];
-  revoke(id: string): void;
-}
+export type Credentials = ReturnType<typeof createCredentials>;
 
 const COLUMNS =
   "id, role, name, conversation_id AS conversationId, created_at AS createdAt, last_seen_at AS lastSeenAt";
 
-/** `onRevoked` runs inside the transaction. */
-export function createCredentials(
-  store: Store,
-  events: EventLog,
-  onRevoked: (id: string) => void,
-): Credentials {
+export function createCredentials(store: Store, events: EventLog) {
+  const revoked = createHook<[id: string]>();
+
   function insert(
     role: Role,
     name: string,
@@ -61,32 +49,36 @@ export function createCredentials(
   }
 
   return {
-    issue: (role, name, conversationId) =>
+    onRevoked: revoked.add,
+    /** The secret is returned once and stored only as a hash. */
+    issue: (role: Role, name: string, conversationId?: string): { id: string; secret: string } =>
       store.commit(() => {
         events.announce({ type: "changed", topic: "devices" });
         return insert(role, name, true, conversationId);
       }),
-    issueForWorker(conversationId) {
+    /** A token for a conversation's worker. It is not listed, and replaces that of any earlier worker. */
+    issueForWorker(conversationId: string): string {
       revokeForWorker(conversationId);
       return insert("agent", "worker", false, conversationId).secret;
     },
     revokeForWorker,
-    find: (secret) => store.get(`SELECT ${COLUMNS} FROM credentials WHERE hash = ?`, hashSecret(secret)),
-    markSeen(id) {
+    find: (secret: string): Credential | undefined =>
+      store.get(`SELECT ${COLUMNS} FROM credentials WHERE hash = ?`, hashSecret(secret)),
+    markSeen(id: string): void {
       store.commit(
         () => store.run("UPDATE credentials SET last_seen_at = ? WHERE id = ?", Date.now(), id),
         "lazy",
       );
     },
-    list: (...roles) =>
+    list: (...roles: Role[]): Credential[] =>
       store
         .all<Credential>(`SELECT ${COLUMNS} FROM credentials WHERE listed ORDER BY created_at`)
         .filter((credential) => roles.includes(credential.role)),
-    revoke(id) {
+    revoke(id: string): void {
       store.commit(() => {
         if (store.run("DELETE FROM credentials WHERE id = ?", id) === 0) return;
         events.announce({ type: "changed", topic: "devices" });
-        onRevoked(id);
+        store.afterCommit(() => revoked.run(id));
       });
     },
   };

@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { guardedKeys } from "./guarded.ts";
 import { hostingKeys } from "./hosting.ts";
 import { previewsSchema } from "./previews.ts";
 import { teamworkKeys } from "./teamwork.ts";
-import { toolboxKeys } from "./toolbox.ts";
 
 const YEAR_SECONDS = 365 * 24 * 3600;
 
@@ -54,7 +54,7 @@ export const configSchema = z.object({
     .prefault({}),
   previews: previewsSchema,
   ...teamworkKeys,
-  ...toolboxKeys,
+  ...guardedKeys,
   providers: z.record(z.string(), providerSchema).default({}),
 });
 export type Config = z.infer<typeof configSchema>;

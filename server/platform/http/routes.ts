@@ -59,8 +59,11 @@ export function createRoutes(section: string) {
       },
       transform({ request, set, admit, query }: HookContext) {
         admit(request, access, set.headers);
-        // `?cursor=` means that there is no cursor.
-        for (const name in query) if (query[name] === "") delete query[name];
+        // Elysia turns a value with a comma into a list. Here every value stays text, and an empty one is left out.
+        for (const [name, value] of new URL(request.url).searchParams) {
+          if (value === "") delete query[name];
+          else query[name] = value;
+        }
       },
       resolve: ({ request, set, admit }: HookContext) => admit(request, access, set.headers),
     }));

@@ -1,7 +1,16 @@
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { Store } from "./store.ts";
 
-export interface Command {
+/** The device, token or agent that a command came from. */
+export interface CommandSender {
+  /** The id of the device or token. */
+  id?: string;
+  name: string;
+  /** The last event that the device had when the owner tapped. */
+  seen?: number;
+}
+
+interface IdempotentCommand {
   /** Made by the sender. */
   id: string;
   conversationId: string;
@@ -10,7 +19,7 @@ export interface Command {
 }
 
 /** Runs a command in a synced transaction, or returns its first result if it has run before. */
-export function runOnce<Result>(store: Store, command: Command, run: () => Result): Result {
+export function runOnce<Result>(store: Store, command: IdempotentCommand, run: () => Result): Result {
   const fingerprint = Bun.SHA256.hash(
     JSON.stringify([command.conversationId, command.content], sortKeys),
     "base64",

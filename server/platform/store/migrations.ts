@@ -5,6 +5,16 @@ import { teamwork } from "./migrations/004-teamwork.ts";
 import { toolbox } from "./migrations/005-toolbox.ts";
 import { search } from "./migrations/006-search.ts";
 import { safeDefaults } from "./migrations/007-safe-defaults.ts";
+import { turnPhases } from "./migrations/008-turn-phases.ts";
 
 /** Applied in order; `user_version` counts how many have been. Never edit a released one: add another. */
-export const migrations: string[] = [spine, push, previews, teamwork, toolbox, search, safeDefaults];
+export const migrations: string[] = [
+  spine,
+  push,
+  previews,
+  teamwork,
+  toolbox,
+  search,
+  safeDefaults,
+  turnPhases,
+];

@@ -8,7 +8,7 @@ import {
   type SessionNotification,
 } from "@agentclientprotocol/sdk";
 import * as z from "zod";
-import type { DriverOptions, Verdict } from "../driver.ts";
+import type { DriverOptions, Permission } from "../driver.ts";
 import type { Dialect } from "./dialect.ts";
 import { elicit } from "./elicitation.ts";
 import type { Settings } from "./settings.ts";
@@ -51,7 +51,7 @@ export function createClient(
     }
   }
 
-  async function decide(request: RequestPermissionRequest, signal: AbortSignal): Promise<Verdict> {
+  async function decide(request: RequestPermissionRequest, signal: AbortSignal): Promise<Permission> {
     const call = join(request.toolCall, true);
     const plan = call.kind === "switch_mode" && planInput.safeParse(call.rawInput).data?.plan;
     if (plan) {
@@ -94,7 +94,7 @@ function optionFor(options: PermissionOption[], effect: "allow" | "reject"): Per
   );
 }
 
-function responseTo(options: PermissionOption[], verdict: Verdict): RequestPermissionResponse {
+function responseTo(options: PermissionOption[], verdict: Permission): RequestPermissionResponse {
   const effect = verdict.kind === "allowed" ? "allow" : "reject";
   const option = verdict.kind === "cancelled" ? undefined : optionFor(options, effect);
   return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };

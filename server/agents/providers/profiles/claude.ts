@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { bunCommand } from "../../../platform/processes/bun-command.ts";
 import { acpArchive } from "../acp/dialect.ts";
-import { bunCommand } from "../bun-command.ts";
 import { claudeTrust } from "../folder-trust.ts";
 import { type AgentPackage, apiKey, endpoint, type Profile } from "../profile.ts";
 import { claudeCode } from "./claude-code.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { bunCommand } from "../../../platform/processes/bun-command.ts";
 import { acp, acpArchive } from "../acp/dialect.ts";
 import type { Entry } from "../archive.ts";
-import { bunCommand } from "../bun-command.ts";
 import { geminiFolder, geminiTrust } from "../folder-trust.ts";
 import { apiKey, type Profile } from "../profile.ts";
 import { setUpGemini, setUpGeminiToRead } from "./gemini-home.ts";

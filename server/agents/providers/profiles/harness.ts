@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "../../../platform/config/version.ts";
+import { bunCommand } from "../../../platform/processes/bun-command.ts";
 import { acp } from "../acp/dialect.ts";
-import { bunCommand } from "../bun-command.ts";
 import { apiKey, endpoint, type Profile } from "../profile.ts";
 
 export const harness: Profile = {

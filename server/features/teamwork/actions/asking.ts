@@ -45,8 +45,7 @@ export const ask = action({
       options,
       multiSelect: false,
     };
-    parts.conversations.parts.table.markActive(session);
-    parts.cards.raise({
+    parts.conversations.raiseCard({
       id: visit.id,
       conversationId: session,
       route: "event",

@@ -1,10 +1,8 @@
 import * as z from "zod";
 import type { Answer, Card } from "../../../../shared/cards/cards.ts";
+import type { Conversation } from "../../../../shared/conversations/conversations.ts";
 import { oneLine } from "../../../../shared/text/clip.ts";
 import { readAnswer } from "../../../core/cards/read-answer.ts";
-import type { ConversationRow } from "../../../core/conversations/conversation-table.ts";
-import { change } from "../../../core/conversations/managing.ts";
-import { stop as stopTurn } from "../../../core/conversations/stopping.ts";
 import { deriveId } from "../../../platform/store/commands.ts";
 import { action, type Visit } from "../action.ts";
 import { Failure } from "../failure.ts";
@@ -36,13 +34,12 @@ export const updateSession = action({
     return targetOf(parts, row, visit, { mode, cwd });
   },
   change(parts, input, visit) {
-    const conversations = parts.conversations.parts;
-    const read = (row: ConversationRow): Record<string, string | undefined> => ({
+    const read = (row: Conversation): Record<string, string | undefined> => ({
       ...settingsOf(row),
       title: row.title,
     });
     const row = findSession(parts, input.session);
-    change(conversations, row.id, planUpdate(parts, row, input, visit));
+    parts.conversations.change(row.id, planUpdate(parts, row, input, visit));
     const settings = read(findSession(parts, row.id));
     const changed = SETTINGS.filter((name) => settings[name] !== read(row)[name]);
     return { summary: "The settings apply from its next turn.", session: row.id, settings, changed };
@@ -51,7 +48,7 @@ export const updateSession = action({
 
 function planUpdate(
   parts: Parts,
-  row: ConversationRow,
+  row: Conversation,
   input: Input,
   visit: Visit,
 ): Pick<Input, "mode" | "model" | "effort" | "title" | "cwd"> & { group?: string | null } {
@@ -129,8 +126,8 @@ export const stop = action({
   inspect: (parts, { session }, visit) => targetOf(parts, findSession(parts, session), visit),
   change(parts, { session }) {
     const stopRequested =
-      stateOf(parts, session) === "running_turn" || findSession(parts, session).paused_until !== null;
-    if (stopRequested) stopTurn(parts.conversations.parts, session);
+      stateOf(parts, session) === "running_turn" || findSession(parts, session).pausedUntil !== undefined;
+    if (stopRequested) parts.conversations.stop(session);
     return { summary: stopRequested ? "It is stopping." : "It was not working.", session, stopRequested };
   },
 });
@@ -151,7 +148,7 @@ export const archive = action({
     return targetOf(parts, row, visit);
   },
   change(parts, { session }) {
-    change(parts.conversations.parts, session, { archived: true });
+    parts.conversations.change(session, { archived: true });
     return { summary: "It is archived.", session, archived: true };
   },
 });

@@ -1,9 +1,10 @@
-import type { NewConversation, TurnSettings } from "../../../../shared/conversations/conversations.ts";
+import type {
+  Conversation,
+  NewConversation,
+  TurnSettings,
+} from "../../../../shared/conversations/conversations.ts";
 import { isFreer, type Mode } from "../../../../shared/conversations/modes.ts";
 import type { Origin } from "../../../../shared/conversations/origin.ts";
-import type { ConversationRow } from "../../../core/conversations/conversation-table.ts";
-import { create } from "../../../core/conversations/managing.ts";
-import { enqueue } from "../../../core/conversations/sending.ts";
 import { action, type Visit } from "../action.ts";
 import { Failure } from "../failure.ts";
 import { awaitOutcome, holdOutcome, readOutcome } from "../outcome.ts";
@@ -65,7 +66,7 @@ export const send = action({
   change(parts, input, visit, target) {
     const row = findSession(parts, input.session);
     const settings = { mode: input.mode, ...checkModel(parts, row.provider, input) };
-    parts.conversations.parts.table.update(row.id, { provider: input.provider });
+    if (input.provider) parts.conversations.change(row.id, { provider: input.provider });
     return prompt(parts, row, input.text, settings, visit, target);
   },
   finish: (parts, input, call, result) => awaitOutcome(parts, call, input.wait_seconds, result),
@@ -80,7 +81,7 @@ export const createSession = action({
   prompts: true,
   inspect(parts, input, visit) {
     const { id, title = "", mode, cwd, loop } = planSession(parts, input, visit);
-    const started = parts.conversations.parts.table.createdBy(visit.key);
+    const started = parts.conversations.read.records({ creator: visit.key });
     if (started.filter((row) => stateOf(parts, row.id) === "running_turn").length >= MOST_RUNNING) {
       throw new Failure(
         "SESSION_LIMIT",
@@ -90,9 +91,8 @@ export const createSession = action({
     return { session: id, title, mode, folders: [cwd], loop, createdByCaller: true };
   },
   change(parts, input, visit, target) {
-    const { group, ...plan } = planSession(parts, input, visit);
-    create(parts.conversations.parts, plan);
-    parts.conversations.parts.table.update(plan.id, { creator: visit.key, may_start: 0, group_name: group });
+    const plan = planSession(parts, input, visit);
+    parts.conversations.create({ ...plan, creator: visit.key });
     const row = findSession(parts, plan.id);
     return { ...prompt(parts, row, input.text, {}, visit, target), settings: settingsOf(row) };
   },
@@ -105,18 +105,18 @@ function planSession(
   visit: Visit,
 ): NewConversation & { mode: Mode; group?: string } {
   const { sender, peer } = visit;
-  const { providers, guard } = parts.conversations.parts;
+  const { providers, conversations } = parts;
   const provider = checkProvider(
     parts,
     input.provider ?? (providers.has(sender.provider) ? sender.provider : "claude"),
   );
-  const known = parts.conversations.parts.providerFacts.of(provider);
+  const known = conversations.read.providerFacts(provider);
   const inherit = (id: string | undefined, offered: { id: string }[] | undefined): string | undefined =>
     provider === sender.provider && (!peer || offered?.some((each) => each.id === id)) ? id : undefined;
   const { model = inherit(sender.model, known.models), effort = inherit(sender.effort, known.efforts) } =
     checkModel(parts, provider, input);
   // A guard is inherited, so that a guarded agent has no way to a shell through a session of its own.
-  const loop = guard.loopFor(
+  const loop = conversations.loopFor(
     sender.loop && !peer ? { provider, guarded: true, loop: sender.loop } : { provider },
   );
   return {
@@ -140,7 +140,7 @@ function wantedPlace(
 ): string {
   if (repo) return branch ? `${repo}#${branch}` : repo;
   if (branch) throw new Failure("INVALID_INPUT", "branch: it goes with repo, for the provider claude-cloud.");
-  const place = cwd ?? (peer ? conversations.parts.table.recentFolders()[0] : sender.cwd);
+  const place = cwd ?? (peer ? conversations.read.recentFolders()[0] : sender.cwd);
   if (place) return place;
   throw new Failure(
     "INVALID_INPUT",
@@ -150,7 +150,7 @@ function wantedPlace(
 
 function prompt(
   parts: Parts,
-  row: ConversationRow,
+  row: Conversation,
   text: string,
   settings: TurnSettings,
   visit: Visit,
@@ -159,7 +159,7 @@ function prompt(
   const { id, sender, peer } = visit;
   const { conversationId, title, model, hops } = sender;
   const origin: Origin = { kind: "agent", conversationId, title, relay: peer?.name, model, hops };
-  enqueue(parts.conversations.parts, row, {
+  parts.conversations.send(row.id, {
     id,
     text,
     delivery: "steer",

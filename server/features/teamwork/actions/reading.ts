@@ -19,19 +19,19 @@ export const listSessions = action({
     if (!Number.isInteger(before))
       throw new Failure("INVALID_INPUT", "cursor: expected a nextCursor from an earlier page.");
     const loosely = (text: string): string => text.normalize("NFKC").toLowerCase();
-    const found = parts.conversations.parts.table
-      .all()
-      .filter((row) => row.activity_at < before && loosely(row.title).includes(loosely(query)))
+    const found = parts.conversations.read
+      .records()
+      .filter((row) => row.activityAt < before && loosely(row.title).includes(loosely(query)))
       .filter((row) => scope === "all" || !row.archived)
       .filter((row) => scope !== "active" || stateOf(parts, row.id) !== "idle");
     const page = found.slice(0, limit);
     return {
       summary: `${page.length} of ${count(found.length, "session")}, latest activity first.`,
       sessions: page.map((row) => ({
-        ...describeSession(parts, row),
+        ...describeSession(parts, parts.conversations.get(row.id)),
         self: (!peer && row.id === sender.conversationId) || undefined,
       })),
-      nextCursor: found.length > limit ? String(page.at(-1)?.activity_at) : undefined,
+      nextCursor: found.length > limit ? String(page.at(-1)?.activityAt) : undefined,
     };
   },
 });
@@ -41,17 +41,20 @@ export const readSession = action({
   takes: ["last", "before", "include_activity", "max_chars"],
   level: "read",
   look(parts, { session, last = 10, before, include_activity, max_chars = 12_000 }) {
-    const { transcript, turns } = parts.conversations.parts;
     const row = findSession(parts, session);
     const activity: Item["kind"][] = include_activity ? ["tool", "task", "notice"] : [];
-    const items = transcript.ofKinds(row.id, ["user", "agent", ...activity], last + 1, before);
+    const items = parts.conversations.read.itemsOfKinds(
+      row.id,
+      ["user", "agent", ...activity],
+      last + 1,
+      before,
+    );
     const messages = newestWithin(items.slice(-last), max_chars);
-    const turn = turns.running(row.id);
     return {
       summary: `${count(messages.length, "message")}, oldest first.`,
       session: describeSession(parts, row),
       messages,
-      inFlight: turn && { message_id: turn.id },
+      inFlight: row.turn && { message_id: row.turn.id },
       pendingQuestions: pendingQuestions(parts, row.id),
       olderCursor: messages.length < items.length ? messages[0]?.id : undefined,
     };
@@ -102,7 +105,7 @@ export const readTaskOutput = action({
   takes: ["lines"],
   level: "read",
   look(parts, { session, task_id, lines = 200 }) {
-    const item = parts.conversations.item(findSession(parts, session).id, task_id);
+    const item = parts.conversations.read.item(findSession(parts, session).id, task_id);
     if (item?.kind !== "task") {
       throw new Failure(
         "NOT_FOUND",

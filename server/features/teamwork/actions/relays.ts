@@ -1,7 +1,6 @@
 import type { PlanWindow } from "../../../../shared/agents/agent.ts";
 import { modes } from "../../../../shared/conversations/modes.ts";
 import { count } from "../../../../shared/text/count.ts";
-import { providerLabel } from "../../../core/conversations/summary.ts";
 import { VERSION } from "../../../platform/config/version.ts";
 import { THIS_RELAY } from "../../peers/peer-table.ts";
 import { action } from "../action.ts";
@@ -54,19 +53,19 @@ export const relayInfo = action({
   takes: [],
   level: "read",
   async look({ providers, conversations }) {
-    const { providerFacts, table } = conversations.parts;
+    const { read } = conversations;
     const ready = (await providers.statuses()).filter(({ state }) => state === "ready");
     return {
       summary: `${count(ready.length, "provider")} ready. Models are known once a provider has run.`,
       version: VERSION,
       platform: process.platform,
       providers: ready.map(({ id }) => {
-        const { models, efforts } = providerFacts.of(id);
+        const { models, efforts } = read.providerFacts(id);
         return { id, models: models?.map((model) => model.id), efforts: efforts?.map((effort) => effort.id) };
       }),
-      workspaces: table.recentFolders(),
+      workspaces: read.recentFolders(),
       modes,
-      groups: table.groups(),
+      groups: read.groups(),
     };
   },
 });
@@ -76,8 +75,8 @@ export const usage = action({
   needs: [],
   takes: [],
   level: "read",
-  look({ conversations: { parts } }) {
-    const used = parts.providerFacts.usage((provider) => providerLabel(parts, { provider }));
+  look({ conversations }) {
+    const used = conversations.read.usage();
     return {
       summary: "As each provider last reported it. What is missing was never reported, which is not zero.",
       providers: used.map(({ provider, windows, reportedAt, costs, pausedUntil }) => ({

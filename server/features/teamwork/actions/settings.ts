@@ -18,7 +18,7 @@ export function checkModel(
   provider: string,
   input: Input,
 ): { model?: string; effort?: string } {
-  const { models, efforts } = conversations.parts.providerFacts.of(provider);
+  const { models, efforts } = conversations.read.providerFacts(provider);
   return {
     model: input.model && models?.length ? pick("model", input.model, models, "UNKNOWN_MODEL") : input.model,
     effort:
@@ -30,13 +30,12 @@ export function checkGroup({ conversations }: Parts, group: string): string {
   return pick(
     "group",
     group,
-    conversations.parts.table.groups().map((id) => ({ id })),
+    conversations.read.groups().map((id) => ({ id })),
     "UNKNOWN_GROUP",
   );
 }
 
-export function checkProvider({ conversations }: Parts, typed: string): string {
-  const { providers } = conversations.parts;
+export function checkProvider({ providers }: Parts, typed: string): string {
   const provider = pick(
     "provider",
     typed,
@@ -49,14 +48,14 @@ export function checkProvider({ conversations }: Parts, typed: string): string {
 
 /** On the caller's own relay, a relative path starts from its folder. */
 export function checkPlace(
-  { conversations }: Parts,
+  { providers }: Parts,
   provider: string,
   typed: string,
   { peer, sender }: Visit,
 ): string {
   const isRelative = !peer && !isAbsolute(typed) && !typed.startsWith("~");
   const asFolder = (path: string): string => resolveFolder(isRelative ? resolve(sender.cwd, path) : path);
-  return conversations.parts.providers.resolvePlace(provider, typed, asFolder);
+  return providers.resolvePlace(provider, typed, asFolder);
 }
 
 function pick(parameter: string, typed: string, known: Named[], code: FailureCode): string {

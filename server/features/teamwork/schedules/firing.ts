@@ -1,6 +1,4 @@
 import { limits } from "../../../../shared/http/limits.ts";
-import { cancel, enqueue } from "../../../core/conversations/sending.ts";
-import { mustFind } from "../../../core/conversations/summary.ts";
 import { deriveId } from "../../../platform/store/commands.ts";
 import type { Parts } from "../parts.ts";
 import type { Schedule } from "./schedule-table.ts";
@@ -30,10 +28,9 @@ export function nextOnGrid(firedFor: number, everyMinutes: number, now: number):
 }
 
 function fire(parts: Parts, schedule: Schedule): void {
-  const { schedules, ledger } = parts;
-  const conversations = parts.conversations.parts;
+  const { schedules, ledger, conversations } = parts;
   const { id, conversationId, setter, nextAt, everyMinutes, hops, text } = schedule;
-  const isFull = conversations.queue.count(conversationId, "queued") >= limits.queuedPrompts;
+  const isFull = conversations.read.waitingMessages(conversationId).length >= limits.queuedPrompts;
   if (isFull && !everyMinutes) {
     schedules.advance(id, Date.now() + FULL_QUEUE_RETRY_MS, null);
     return;
@@ -42,7 +39,7 @@ function fire(parts: Parts, schedule: Schedule): void {
   let { lastPrompt } = schedule;
   if (!isFull && !isWaiting(parts, lastPrompt)) {
     lastPrompt = deriveId(id, nextAt);
-    enqueue(conversations, mustFind(conversations, conversationId), {
+    conversations.send(conversationId, {
       id: lastPrompt,
       text,
       delivery: "queue",
@@ -59,10 +56,9 @@ function fire(parts: Parts, schedule: Schedule): void {
 /** A firing that still waits in the queue goes with it. */
 export function endSchedule(parts: Parts, { id, conversationId, lastPrompt }: Schedule): void {
   parts.schedules.remove(id);
-  if (lastPrompt && isWaiting(parts, lastPrompt))
-    cancel(parts.conversations.parts, conversationId, lastPrompt);
+  if (lastPrompt && isWaiting(parts, lastPrompt)) parts.conversations.cancel(conversationId, lastPrompt);
 }
 
 function isWaiting({ conversations }: Parts, promptId: string | null): boolean {
-  return conversations.parts.queue.find(promptId ?? "")?.state === "queued";
+  return conversations.read.message(promptId ?? "")?.state === "queued";
 }

@@ -1,7 +1,5 @@
 // When news wakes its watcher.
 import { limits } from "../../../../shared/http/limits.ts";
-import { enqueue } from "../../../core/conversations/sending.ts";
-import { mustFind } from "../../../core/conversations/summary.ts";
 import type { Parts } from "../parts.ts";
 import { afterQuietHours } from "./quiet-hours.ts";
 import { ranks, type Tiding } from "./tidings.ts";
@@ -36,14 +34,13 @@ export function nextWake(untold: Tiding[], wakes: number[]): number {
 
 /** Sends what is due. True if it must be called again when the watcher's queue has moved. */
 export function deliver(parts: Parts, watcher: string, again: (at: number) => void): boolean {
-  const { tidings } = parts;
-  const conversations = parts.conversations.parts;
+  const { tidings, conversations } = parts;
   const now = Date.now();
   const awaitsReceipt = settleAnswers(parts, watcher);
   const untold = tidings.untold(watcher);
   if (untold.length === 0) return awaitsReceipt;
 
-  const waiting = conversations.queue.waiting(watcher);
+  const waiting = conversations.read.waitingMessages(watcher);
   // One message at a time: what comes meanwhile is gathered for the next.
   if (waiting.length >= limits.queuedPrompts || waiting.some(({ origin }) => origin?.kind === "event"))
     return true;
@@ -55,7 +52,7 @@ export function deliver(parts: Parts, watcher: string, again: (at: number) => vo
 
   const id = crypto.randomUUID();
   const { text, told } = compose(untold.filter(({ heldUntil }) => heldUntil <= now));
-  enqueue(conversations, mustFind(conversations, watcher), {
+  conversations.send(watcher, {
     id,
     text,
     delivery: "steer",
@@ -73,7 +70,7 @@ export function deliver(parts: Parts, watcher: string, again: (at: number) => vo
 /** An ask's answer is delivered once the agent has taken the message that holds it. True if any still waits. */
 function settleAnswers({ tidings, cards, conversations }: Parts, watcher: string): boolean {
   for (const { cardId, promptId } of tidings.answersUnderWay(watcher)) {
-    const state = conversations.parts.queue.find(promptId)?.state;
+    const state = conversations.read.message(promptId)?.state;
     if (state === "queued" || state === "steering") continue;
     const requestId = cards.requestOf(cardId)?.id ?? "";
     if (state === "sent" || state === "steered") cards.delivered(requestId);

@@ -37,17 +37,16 @@ export async function readFeed(
 }
 
 function working(parts: Parts): Feed["working"] {
-  const { table, turns, silences } = parts.conversations.parts;
-  return table
-    .unsettled()
-    .filter((session) => stateOf(parts, session) !== "idle")
-    .map((session) => {
-      const turn = turns.running(session);
-      const silence = turn && silences.read(turn);
+  const { read } = parts.conversations;
+  return read
+    .active()
+    .filter(({ id }) => stateOf(parts, id) !== "idle")
+    .map(({ id: session, title }) => {
+      const silence = read.silence(session);
       const quietSince = silence?.isExcused ? undefined : silence?.since;
       return {
         session,
-        title: table.find(session)?.title ?? "",
+        title,
         quietSince,
         quietMs: quietSince && Date.now() - quietSince,
       };
@@ -58,7 +57,12 @@ function happeningOf(parts: Parts, { cursor, event }: Entry<News>): Happening | 
   const session = "card" in event ? event.card.conversationId : event.conversationId;
   const told = tell(parts, event);
   return (
-    told && { cursor, session, title: parts.conversations.parts.table.find(session)?.title ?? "", ...told }
+    told && {
+      cursor,
+      session,
+      title: parts.conversations.read.records({ id: session })[0]?.title ?? "",
+      ...told,
+    }
   );
 }
 
@@ -78,16 +82,12 @@ function tell(parts: Parts, event: News): Told | undefined {
     case "card_settled":
       return tellSettled(parts, event.card);
     case "turn_ended": {
-      const { turnId, conversationId, outcome } = event;
+      const { turnId, outcome } = event;
       const fields = { message_id: turnId, status: outcome };
       if (outcome === "failed" || outcome === "interrupted") {
         return { type: "error", key: turnKey(turnId), fields: { ...fields, error: clip(event.summary) } };
       }
-      const closing = parts.conversations.parts.turns.find(turnId)?.closing_item ?? "";
-      const text = clipMiddle(
-        parts.conversations.item(conversationId, closing)?.text ?? "",
-        REPLY_CHARACTERS,
-      );
+      const text = clipMiddle(parts.conversations.read.turn(turnId)?.closingText ?? "", REPLY_CHARACTERS);
       return { type: "turn_end", key: turnKey(turnId), fields, text };
     }
     case "task": {

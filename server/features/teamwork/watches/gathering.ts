@@ -52,7 +52,7 @@ export function abandon(parts: Parts, watch: Watch, reason: string): void {
 
 export function noteRestart(parts: Parts, watch: Watch, startedAt: number): void {
   if (!watch.events.includes("relay_restarted") || isPaused(parts, watch)) return;
-  const turn = parts.conversations.parts.turns.running(watch.watcher);
+  const turn = parts.conversations.find(watch.watcher)?.turn;
   // An agent that restarts the relay whenever it is woken would otherwise never rest.
   if (turn && parts.tidings.wasIn(turn.id, watch.watcher, RESTART_KEY)) return;
   tell(parts, watch, {

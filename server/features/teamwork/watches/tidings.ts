@@ -44,7 +44,7 @@ export interface Tidings {
 export function createTidings(store: Store, onAdded: (watcher: string) => void): Tidings {
   const forgetOld = (watcher: string): void =>
     void store.run(
-      "DELETE FROM tidings WHERE watcher = ? AND told_at < ?",
+      "DELETE FROM pending_notices WHERE watcher = ? AND told_at < ?",
       watcher,
       Date.now() - NEWS_KEPT_MS,
     );
@@ -53,19 +53,19 @@ export function createTidings(store: Store, onAdded: (watcher: string) => void):
     add: ({ watcher, key, watchId, rank, heldUntil, dueAt, cardId, line }) =>
       store.commit(() => {
         const added = store.run(
-          `INSERT OR IGNORE INTO tidings (watcher, key, watch_id, rank, held_until, due_at, card_id, line)
+          `INSERT OR IGNORE INTO pending_notices (watcher, key, watch_id, rank, held_until, due_at, card_id, line)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
           ...[watcher, key, watchId, rank, heldUntil, dueAt, cardId, line],
         );
         if (added > 0) onAdded(watcher);
       }),
     has: (watcher, key) =>
-      store.get("SELECT 1 FROM tidings WHERE watcher = ? AND key = ?", watcher, key) !== undefined,
+      store.get("SELECT 1 FROM pending_notices WHERE watcher = ? AND key = ?", watcher, key) !== undefined,
     markKnown(watcher, key) {
       store.commit(() => {
         forgetOld(watcher);
         store.run(
-          `INSERT INTO tidings (watcher, key, rank, held_until, due_at, told_at, line) VALUES (?, ?, 0, 0, 0, ?, '')
+          `INSERT INTO pending_notices (watcher, key, rank, held_until, due_at, told_at, line) VALUES (?, ?, 0, 0, 0, ?, '')
            ON CONFLICT DO UPDATE SET told_at = coalesce(told_at, excluded.told_at)`,
           ...[watcher, key, Date.now()],
         );
@@ -74,49 +74,54 @@ export function createTidings(store: Store, onAdded: (watcher: string) => void):
     untold: (watcher) =>
       store.all(
         `SELECT watcher, key, watch_id AS watchId, rank, held_until AS heldUntil, due_at AS dueAt, card_id AS cardId, line
-         FROM tidings WHERE watcher = ? AND told_at IS NULL ORDER BY number`,
+         FROM pending_notices WHERE watcher = ? AND told_at IS NULL ORDER BY number`,
         watcher,
       ),
     markTold(watcher, keys, promptId) {
       forgetOld(watcher);
-      const sql = "UPDATE tidings SET told_at = ?, prompt_id = ?, line = '' WHERE watcher = ? AND key = ?";
+      const sql =
+        "UPDATE pending_notices SET told_at = ?, prompt_id = ?, line = '' WHERE watcher = ? AND key = ?";
       for (const key of keys) store.run(sql, Date.now(), promptId, watcher, key);
     },
     wakes: (watcher, since) =>
       store
         .all<{ at: number }>(
-          `SELECT max(told_at) AS at FROM tidings
+          `SELECT max(told_at) AS at FROM pending_notices
          WHERE watcher = ? AND told_at >= ? AND prompt_id NOT NULL GROUP BY prompt_id ORDER BY at DESC`,
           ...[watcher, since],
         )
         .map(({ at }) => at),
     answersUnderWay: (watcher) =>
       store.all(
-        "SELECT card_id AS cardId, prompt_id AS promptId FROM tidings WHERE watcher = ? AND card_id NOT NULL AND prompt_id NOT NULL",
+        "SELECT card_id AS cardId, prompt_id AS promptId FROM pending_notices WHERE watcher = ? AND card_id NOT NULL AND prompt_id NOT NULL",
         watcher,
       ),
     settleAnswer: (watcher, cardId) =>
-      void store.run("UPDATE tidings SET card_id = NULL WHERE watcher = ? AND card_id = ?", watcher, cardId),
+      void store.run(
+        "UPDATE pending_notices SET card_id = NULL WHERE watcher = ? AND card_id = ?",
+        watcher,
+        cardId,
+      ),
     wasIn: (promptId, watcher, keyStart) =>
       store.get(
-        "SELECT 1 FROM tidings WHERE watcher = ? AND prompt_id = ? AND instr(key, ?) = 1",
+        "SELECT 1 FROM pending_notices WHERE watcher = ? AND prompt_id = ? AND instr(key, ?) = 1",
         watcher,
         promptId,
         keyStart,
       ) !== undefined,
     heldFor(watchId) {
       const sql =
-        "SELECT count(*) AS count, min(due_at) AS nextAt FROM tidings WHERE watch_id = ? AND told_at IS NULL";
+        "SELECT count(*) AS count, min(due_at) AS nextAt FROM pending_notices WHERE watch_id = ? AND told_at IS NULL";
       const { count, nextAt } = store.one<{ count: number; nextAt: number | null }>(sql, watchId);
       return { count, nextAt: nextAt ?? undefined };
     },
     watchers: () =>
       store
         .all<{ watcher: string }>(
-          "SELECT DISTINCT watcher FROM tidings WHERE told_at IS NULL OR card_id NOT NULL",
+          "SELECT DISTINCT watcher FROM pending_notices WHERE told_at IS NULL OR card_id NOT NULL",
         )
         .map(({ watcher }) => watcher),
     dropUntold: (watcher) =>
-      void store.run("DELETE FROM tidings WHERE watcher = ? AND told_at IS NULL", watcher),
+      void store.run("DELETE FROM pending_notices WHERE watcher = ? AND told_at IS NULL", watcher),
   };
 }

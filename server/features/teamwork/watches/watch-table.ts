@@ -87,7 +87,7 @@ export function createWatchTable(store: Store, events: EventLog): WatchTable {
     move: (id, watcher) =>
       change(() => {
         store.run(
-          "UPDATE OR IGNORE tidings SET watcher = ? WHERE watch_id = ? AND told_at IS NULL",
+          "UPDATE OR IGNORE pending_notices SET watcher = ? WHERE watch_id = ? AND told_at IS NULL",
           watcher,
           id,
         );
@@ -96,7 +96,7 @@ export function createWatchTable(store: Store, events: EventLog): WatchTable {
     end: (id) => change(() => store.run("DELETE FROM watches WHERE id = ?", id)),
     cancel: (id) =>
       change(() => {
-        store.run("DELETE FROM tidings WHERE watch_id = ? AND told_at IS NULL", id);
+        store.run("DELETE FROM pending_notices WHERE watch_id = ? AND told_at IS NULL", id);
         return store.run("DELETE FROM watches WHERE id = ?", id);
       }),
     cancelAllOf: (watcher) => change(() => store.run("DELETE FROM watches WHERE watcher = ?", watcher)),

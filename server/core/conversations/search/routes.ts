@@ -1,20 +1,20 @@
 import * as z from "zod";
-import type { ItemPage } from "../../../shared/conversations/items.ts";
+import type { ItemPage } from "../../../../shared/conversations/items.ts";
 import {
   QUERY_CHARACTERS,
   type SearchHit,
   type SearchResults,
-} from "../../../shared/conversations/listing.ts";
-import { Refusal } from "../../../shared/http/errors.ts";
-import { pageSize } from "../../platform/http/input.ts";
-import { createRoutes } from "../../platform/http/routes.ts";
-import { iso } from "../../platform/store/time.ts";
-import type { Parts } from "./parts.ts";
-import { createSearchIndex } from "./search-index.ts";
-import { createQueryWriter } from "./search-query.ts";
-import { snippetOf, type Term, termsOf } from "./search-text.ts";
-import { createTitleSearch } from "./search-titles.ts";
-import { mustFind, summarize } from "./summary.ts";
+} from "../../../../shared/conversations/listing.ts";
+import { Refusal } from "../../../../shared/http/errors.ts";
+import { pageSize } from "../../../platform/http/input.ts";
+import { createRoutes } from "../../../platform/http/routes.ts";
+import { iso } from "../../../platform/store/time.ts";
+import type { Context } from "../context.ts";
+import { mustFind, summarize } from "../summary.ts";
+import { createSearchIndex } from "./indexer.ts";
+import { createQueryWriter } from "./query.ts";
+import { snippetOf, type Term, termsOf } from "./text.ts";
+import { createTitleSearch } from "./titles.ts";
 
 const TITLE_MATCHES = 10;
 const EXCERPT_BEFORE = 10;
@@ -26,10 +26,10 @@ interface HitRow extends Pick<SearchHit, "conversationId" | "itemId" | "title" |
   text: string;
 }
 
-export function searchRoutes(parts: Parts) {
-  const index = createSearchIndex(parts);
-  const writeQuery = createQueryWriter(parts.store);
-  const findTitles = createTitleSearch(parts);
+export function searchRoutes(context: Context) {
+  const index = createSearchIndex(context);
+  const writeQuery = createQueryWriter(context.store);
+  const findTitles = createTitleSearch(context);
   return createRoutes("Conversations")
     .get(
       "/api/search",
@@ -39,8 +39,8 @@ export function searchRoutes(parts: Parts) {
         const isComplete = await index.catchUp();
         const titled = cursor ? [] : findTitles(terms, TITLE_MATCHES);
         return {
-          ...findMessages(parts, terms, writeQuery(terms), limit, cursor),
-          conversations: titled.map((id) => summarize(parts, mustFind(parts, id))),
+          ...findMessages(context, terms, writeQuery(terms), limit, cursor),
+          conversations: titled.map((id) => summarize(context, mustFind(context, id))),
           ...(!isComplete && { indexing: true }),
         };
       },
@@ -60,7 +60,7 @@ export function searchRoutes(parts: Parts) {
     )
     .get(
       "/api/conversations/:id/excerpt",
-      ({ params, query }) => excerpt(parts, mustFind(parts, params.id).id, query.at),
+      ({ params, query }) => excerpt(context, mustFind(context, params.id).id, query.at),
       {
         access: "owner",
         query: z.object({ at: z.string("expected the id of an item") }),
@@ -71,7 +71,7 @@ export function searchRoutes(parts: Parts) {
 
 /** Newest first, which the index gives without reading every match as ranking would. */
 function findMessages(
-  { store }: Parts,
+  { store }: Context,
   terms: Term[],
   query: string,
   limit: number,
@@ -93,7 +93,7 @@ function findMessages(
   return { hits, nextCursor: rows.length > limit ? String(rows[limit - 1]?.position) : undefined };
 }
 
-function excerpt({ store, transcript }: Parts, conversationId: string, itemId: string): ItemPage {
+function excerpt({ store, transcript }: Context, conversationId: string, itemId: string): ItemPage {
   const item = transcript.find(conversationId, itemId);
   if (!item) throw new Refusal("not_found", "That message is not in this conversation. Search for it again.");
   const later = store.all<{ id: string }>(

@@ -1,11 +1,11 @@
 // Titles are few and short, so their tokens are kept in memory, from the first search on.
-import type { Parts } from "./parts.ts";
-import { indexedForm, type Term } from "./search-text.ts";
+import type { Context } from "../context.ts";
+import { indexedForm, type Term } from "./text.ts";
 
 /** Gives the ids of the conversations whose titles have every term, latest first. */
 export type FindTitles = (terms: Term[], limit: number) => string[];
 
-export function createTitleSearch({ store, events }: Pick<Parts, "store" | "events">): FindTitles {
+export function createTitleSearch({ store, events }: Pick<Context, "store" | "events">): FindTitles {
   let forms: Map<string, string> | undefined;
 
   function readAll(): Map<string, string> {

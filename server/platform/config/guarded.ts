@@ -18,7 +18,7 @@ const mcpServerSchema = z
 export type McpServerConfig = z.infer<typeof mcpServerSchema>;
 
 /** The keys of config.json that guarded conversations read. */
-export const toolboxKeys = {
+export const guardedKeys = {
   sandbox: z.boolean().default(true),
   loops: z
     .record(z.string(), z.strictObject({ approvals: z.partialRecord(touch, z.enum(rules)) }))

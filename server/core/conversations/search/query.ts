@@ -1,6 +1,6 @@
 // Turns terms into an FTS5 query. A key holds no ASCII but letters and digits, so nothing typed can become syntax.
-import type { Store } from "../../platform/store/store.ts";
-import type { Term } from "./search-text.ts";
+import type { Store } from "../../../platform/store/store.ts";
+import type { Term } from "./text.ts";
 
 /** The index has a list of its own for each prefix of this length. */
 const INDEXED_PREFIX = 3;

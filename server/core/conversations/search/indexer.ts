@@ -1,21 +1,19 @@
 // Works off the backlog that the triggers on `items` fill: when a turn ends, and before each search.
-import { logged } from "../../platform/config/log.ts";
-import type { Parts } from "./parts.ts";
-import { indexedForm } from "./search-text.ts";
+import { logged } from "../../../platform/config/log.ts";
+import type { Store } from "../../../platform/store/store.ts";
+import type { Context } from "../context.ts";
+import { indexedForm } from "./text.ts";
 
 /** A step holds up everything else that the relay does, so it is kept to some milliseconds. */
 const STEP_MESSAGES = 200;
 const STEP_CHARACTERS = 200_000;
 const QUIET_MS = 1000;
-const PATIENCE_MS = 5000;
+const CATCH_UP_TIMEOUT_MS = 5000;
 
-export interface SearchIndex {
-  /** True once all that was written is in the index. False if that takes too long to wait for. */
-  catchUp(): Promise<boolean>;
-}
+export type SearchIndex = ReturnType<typeof createSearchIndex>;
 
 /** Deleting only marks a message's tokens. They stay in the index until it is merged. */
-export function purgeSearchIndex(store: Parts["store"]): void {
+export function purgeSearchIndex(store: Store): void {
   store.commit(() => {
     store.run("DELETE FROM search WHERE rowid IN (SELECT position FROM search_backlog)");
     store.run("INSERT INTO search (search) VALUES ('optimize')");
@@ -26,7 +24,8 @@ export function createSearchIndex({
   store,
   events,
   alarms,
-}: Pick<Parts, "store" | "events" | "alarms">): SearchIndex {
+  now,
+}: Pick<Context, "store" | "events" | "alarms" | "now">) {
   function index(position: number): number {
     const message = store.get<{ text: string }>(
       "SELECT text FROM items WHERE position = ? AND details ->> 'status' IS NOT 'cancelled'",
@@ -61,7 +60,7 @@ export function createSearchIndex({
     const work = logged("indexing messages", () => {
       if (step()) workIn(0);
     });
-    alarms.set("search-index", Date.now() + delay, work);
+    alarms.set("search-index", now() + delay, work);
   }
 
   workIn(QUIET_MS);
@@ -71,9 +70,10 @@ export function createSearchIndex({
   });
 
   return {
-    async catchUp() {
-      const deadline = Date.now() + PATIENCE_MS;
-      while (Date.now() < deadline) {
+    /** True once all that was written is in the index. False if that takes too long to wait for. */
+    async catchUp(): Promise<boolean> {
+      const deadline = now() + CATCH_UP_TIMEOUT_MS;
+      while (now() < deadline) {
         if (!step()) return true;
         await new Promise(setImmediate);
       }

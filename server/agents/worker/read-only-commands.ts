@@ -14,18 +14,18 @@ const ACTING_ARGUMENTS: Record<string, RegExp | undefined> = {
   tree: /^-[^-]*[oR]|^--o/,
   git: /^--(ou|ext|textc|show-sig)/,
 };
-const LOOKING_GIT = ["status", "log", "diff", "show"];
+const READ_ONLY_GIT = ["status", "log", "diff", "show"];
 
 /** Quoted text in which nothing expands, or characters that mean nothing to a shell, globs aside. */
 const PIECE = /'[^'\n]*'|"(?:[^"$`\\!\n]|\\[^"$`\\!\n])*"|[\p{L}\p{N}_@%+=:,./~^*?-]/u.source;
 const WORD = new RegExp(`(?:${PIECE})+`, "gu");
 
-export function onlyLooks(command: string): boolean {
+export function isReadOnlyCommand(command: string): boolean {
   if (!/^ *$/.test(command.replace(WORD, ""))) return false;
   const written = command.match(WORD) ?? [];
   const [program = "", ...args] = written.map((word) => word.replace(/'([^']*)'|"([^"]*)"/g, "$1$2"));
   if (!Object.hasOwn(ACTING_ARGUMENTS, program)) return false;
-  if (program === "git" && !LOOKING_GIT.includes(args[0] ?? "")) return false;
+  if (program === "git" && !READ_ONLY_GIT.includes(args[0] ?? "")) return false;
   const acting = ACTING_ARGUMENTS[program];
   return !acting || !(args.some((arg) => acting.test(arg)) || written.some(mayExpandToOption));
 }

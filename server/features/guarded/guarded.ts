@@ -1,15 +1,16 @@
-// Guarded conversations: builds the parts of this folder, and connects them to the relay's events.
+// Guarded conversations: builds the parts of this folder, and registers them with the core.
 
-import type { Tool } from "../../../shared/agents/tool.ts";
 import type { SandboxStatus } from "../../../shared/features/guarded.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
-import type { RelayEvent } from "../../../shared/sync/events.ts";
-import type { ApproveCall } from "../../core/approvals/approve-call.ts";
-import type { Grants } from "../../core/approvals/grants.ts";
+import type { Mcp } from "../../agents/mcp/endpoint.ts";
+import type { Providers } from "../../agents/providers/providers.ts";
+import type { Approvals } from "../../core/approvals/approvals.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { log } from "../../platform/config/log.ts";
+import type { EventLog } from "../../platform/store/event-log.ts";
+import type { Store } from "../../platform/store/store.ts";
 import { createCallContexts } from "./call-context.ts";
 import { createCallLog } from "./call-log.ts";
 import { openCatalog, watchCatalog } from "./definitions/catalog.ts";
@@ -20,29 +21,27 @@ import { createMcpServers } from "./mcp-servers/servers.ts";
 import { type LoopPermissions, mayCall, permissionsOf } from "./permissions.ts";
 import { guardedRoutes } from "./routes.ts";
 import { probeSandbox } from "./sandbox-status.ts";
-import { endSubagentsOf } from "./subagent.ts";
+import { createSubagents } from "./subagent.ts";
 import { toolsFor } from "./tool-list.ts";
 
-export type Toolbox = Awaited<ReturnType<typeof createToolbox>>;
-
-interface Needs {
+interface GuardedOptions {
   home: Home;
   config: ConfigFile;
-  conversations: Pick<Conversations, "parts" | "working">;
-  grants: Grants;
-  approveCall: ApproveCall;
-  toolsChanged(): void;
+  store: Store;
+  events: EventLog;
+  providers: Providers;
+  conversations: Conversations;
+  approvals: Approvals;
+  mcp: Pick<Mcp, "filter">;
 }
 
 /** How long the relay's start waits for a new MCP server. A slower one's tools are offered once it answers. */
 const DISCOVERY_TIMEOUT_MS = 5000;
 
 /** Refuses if a tool or loop file is invalid. */
-export async function createToolbox(needs: Needs) {
-  const { home, conversations, grants, approveCall } = needs;
-  const { parts } = conversations;
-  const { store, events, providers } = parts;
-  const config = needs.config.current;
+export async function createGuarded(options: GuardedOptions) {
+  const { home, store, events, providers, conversations, approvals, mcp } = options;
+  const config = options.config.current;
   const catalog = openCatalog(home);
   if (catalog.problems().length > 0) throw new Refusal("invalid_input", catalog.problems().join("\n"));
 
@@ -54,7 +53,6 @@ export async function createToolbox(needs: Needs) {
 
   function announce(): void {
     events.announce({ type: "changed", topic: "tools" });
-    needs.toolsChanged();
   }
 
   function pagerFor(id: string): string | undefined {
@@ -63,40 +61,35 @@ export async function createToolbox(needs: Needs) {
     return pager && mayCall(permissionsFor(id), pager.name) ? pager.name : undefined;
   }
 
-  const permissionsFor = (id: string): LoopPermissions => permissionsOf({ parts, catalog, config }, id);
+  const permissionsFor = (id: string): LoopPermissions =>
+    permissionsOf({ store, conversations, catalog, config }, id);
   const callLog = createCallLog(store, events);
   const callContexts = createCallContexts({ home, store, catalog, sandbox });
   const servers = createMcpServers(store, () => config().mcpServers, announce);
   const gate = createGate({
     callLog,
-    grants,
-    approveCall,
+    approvals,
     pagerFor,
     permissionsOf: permissionsFor,
     openContext: callContexts.open,
     guardStateOf: (id) => guardStateOf(store, id),
-    isStopping: (id) => Boolean(parts.turns.running(id)?.stop_by),
+    isStopping: (id) => conversations.find(id)?.turn?.stopping === true,
   });
 
-  function follow(event: RelayEvent): void {
-    if (event.type === "conversation" && event.conversation.turn?.stopping) gate.abort(event.conversation.id);
-    if (event.type === "turn_ended" && parts.table.find(event.conversationId)?.guarded) {
-      gate.abort(event.conversationId);
-      callLog.closeCards(event.conversationId);
-      endSubagentsOf(parts, event.conversationId);
-    }
-    if (event.type === "conversation_archived" || event.type === "conversation_deleted") {
-      gate.abort(event.conversationId);
-      endSubagentsOf(parts, event.conversationId);
-    }
+  const guard = createGuard(catalog, servers, providers.label);
+  const subagents = createSubagents({ ...options, guard });
+
+  function endWork(conversationId: string): void {
+    gate.abort(conversationId);
+    subagents.endAllOf(conversationId);
   }
 
   function reportProblems(problems: string[]): void {
-    const guarded = conversations.working().filter((conversation) => conversation.guarded);
+    const guarded = conversations.read.active().filter(({ guarded, turn }) => guarded && turn);
     for (const problem of problems) {
       const text = `Disabled until it is mended: ${problem}`;
       log(text);
-      for (const { id } of guarded) store.commit(() => parts.transcript.notice(id, "warning", text));
+      for (const { id } of guarded) conversations.notice(id, "warning", text);
     }
     announce();
   }
@@ -107,23 +100,27 @@ export async function createToolbox(needs: Needs) {
   if (hasServers) await Promise.race([servers.discover(), Bun.sleep(DISCOVERY_TIMEOUT_MS)]);
   const unwatch = watchCatalog(catalog, reportProblems);
   const unlisten = events.listen(({ relay }) => {
-    for (const { event } of relay) follow(event);
+    for (const { event } of relay) {
+      if (event.type === "conversation" && event.conversation.turn?.stopping)
+        gate.abort(event.conversation.id);
+    }
   });
-  const toolListNeeds = {
-    parts,
-    catalog,
-    gate,
-    servers,
-    callLog,
-    approveCall,
-    permissionsOf: permissionsFor,
-  };
+
+  conversations.setGuard(guard);
+  conversations.on.archived(endWork);
+  conversations.on.deleted(endWork);
+  conversations.on.afterTurn({
+    appliesTo: ({ guarded }) => guarded,
+    run({ conversationId }) {
+      endWork(conversationId);
+      callLog.closeCards(conversationId);
+    },
+  });
+  const sources = { subagents, catalog, gate, servers, callLog, approvals, permissionsOf: permissionsFor };
+  mcp.filter((id, common) => (conversations.find(id)?.guarded ? toolsFor(sources, id, common) : common));
 
   return {
     routes: guardedRoutes({ catalog, servers, callLog, providers, sandbox }),
-    guard: createGuard(catalog, servers, providers.label),
-    /** What a guarded conversation is offered, given the tools that every agent gets. */
-    toolsFor: (id: string, common: Tool[]): Tool[] => toolsFor(toolListNeeds, id, common),
     async stop(): Promise<void> {
       unwatch();
       unlisten();

@@ -64,7 +64,7 @@ function keyOf(written: string): string {
     .replace(/[^a-z0-9\P{ASCII}]/gu, (symbol) => `§${symbol.charCodeAt(0)}`);
 }
 
-/** The parts of a name such as `readConfigFile` come after all else, so that they break no row. */
+/** The context of a name such as `readConfigFile` come after all else, so that they break no row. */
 function tokensOf(text: string): Token[] {
   const tokens: Token[] = [];
   const humps: Token[] = [];

@@ -1,0 +1,109 @@
+// What features and the live socket may read of conversations, beyond a conversation itself. Nothing here writes.
+import type { AgentFacts } from "../../../shared/agents/agent.ts";
+import type { Conversation, TurnOutcome } from "../../../shared/conversations/conversations.ts";
+import type { ItemPage } from "../../../shared/conversations/items.ts";
+import type { ConversationPage } from "../../../shared/conversations/listing.ts";
+import type { ProviderUsage } from "../../../shared/conversations/usage.ts";
+import { limits } from "../../../shared/http/limits.ts";
+import type { Context } from "./context.ts";
+import { listConversations } from "./listing.ts";
+import type { PromptState } from "./queue.ts";
+import type { Silence } from "./silence.ts";
+import { isAboutToWork, providerLabel, summarize } from "./summary.ts";
+
+/** What is cheap to read of many conversations, and what the API does not show. */
+export interface ConversationRecord {
+  id: string;
+  title: string;
+  archived: boolean;
+  activityAt: number;
+  /** The conversation whose agent started it, after its relay's id and a slash if that is a peer. */
+  creator?: string;
+  /** The agent's own id for its history. */
+  sessionId?: string;
+}
+
+export interface TurnRecord {
+  id: string;
+  conversationId: string;
+  startedAt: number;
+  endedAt?: number;
+  /** Undefined while it runs. */
+  outcome?: TurnOutcome;
+  /** Its last reply, or why it did not finish. */
+  closingText: string;
+}
+
+const FIRST_PAGE = 50;
+const OPENING_BYTES = 1_000_000;
+
+export function createQueries(context: Context) {
+  const { table, turns, queue, transcript, providerFacts } = context;
+
+  return {
+    firstPage: (): ConversationPage => listConversations(context, {}, FIRST_PAGE),
+    /** What a device needs to open a conversation. */
+    opening(id: string): (ItemPage & { facts: AgentFacts }) | undefined {
+      const row = table.find(id);
+      if (!row) return undefined;
+      const { models, efforts, seesPictures } = providerFacts.of(row.provider);
+      // The page reaches back to the oldest waiting prompt, so that the owner can still cancel it in a long turn.
+      const sinceWaiting = queue.waiting(id).map((prompt) => transcript.countFrom(id, prompt.id));
+      const limit = Math.min(Math.max(FIRST_PAGE, ...sinceWaiting), limits.itemsPerPage);
+      return {
+        ...transcript.page(id, limit, undefined, OPENING_BYTES),
+        facts: { models, efforts, seesPictures, ...table.facts(id) },
+      };
+    },
+    /** Those that have a worker, a turn, a waiting message or an answer on its way. */
+    active: (): Conversation[] =>
+      table
+        .active()
+        .flatMap((id) => table.find(id) ?? [])
+        .map((row) => summarize(context, row)),
+    /** Archived ones too, latest activity first. */
+    records: (filter: { id?: string; creator?: string; lent?: 1 } = {}): ConversationRecord[] =>
+      table.where(filter).map((row) => ({
+        id: row.id,
+        title: row.title,
+        archived: row.archived === 1,
+        activityAt: row.activity_at,
+        creator: row.creator ?? undefined,
+        sessionId: row.session_id ?? undefined,
+      })),
+    /** Whether a turn is running or about to, even if it waits for a card. */
+    isBusy(id: string): boolean {
+      const row = table.find(id);
+      return row !== undefined && (turns.running(id) !== undefined || isAboutToWork(context, row));
+    },
+    silence(id: string): Silence | undefined {
+      const turn = turns.running(id);
+      return turn && context.silences.read(turn);
+    },
+    turn(turnId: string): TurnRecord | undefined {
+      const turn = turns.find(turnId);
+      return (
+        turn && {
+          id: turn.id,
+          conversationId: turn.conversation_id,
+          startedAt: turn.started_at,
+          endedAt: turn.ended_at ?? undefined,
+          outcome: turn.outcome ?? undefined,
+          closingText: transcript.find(turn.conversation_id, turn.closing_item ?? "")?.text ?? "",
+        }
+      );
+    },
+    message: (id: string): { conversationId: string; state: PromptState; turnId?: string } | undefined =>
+      queue.find(id),
+    waitingMessages: queue.waiting,
+    lastOrigin: queue.lastOrigin,
+    item: transcript.find,
+    itemsOfKinds: transcript.ofKinds,
+    countMessages: transcript.countMessages,
+    runningTasks: transcript.runningTasks,
+    recentFolders: table.recentFolders,
+    groups: table.groups,
+    providerFacts: providerFacts.of,
+    usage: (): ProviderUsage[] => providerFacts.usage((provider) => providerLabel(context, { provider })),
+  };
+}
