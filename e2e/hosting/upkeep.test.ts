@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { commands } from "../../server/cli/commands.ts";
+import { subcommands } from "../../server/cli/subcommands.ts";
 import { VERSION } from "../../server/platform/config/version.ts";
 import { migrations } from "../../server/platform/store/migrations.ts";
 import { signInDevice } from "../rigs/device.ts";
@@ -24,7 +24,7 @@ import { isAlive } from "./stand-ins/state.ts";
 test("every command has --help and --version, which touch nothing", async () => {
   await using scratch = createScratch();
   rmSync(scratch.home, { recursive: true });
-  for (const name of Object.keys(commands)) {
+  for (const name of Object.keys(subcommands)) {
     const [help, version] = await Promise.all([scratch.run(name, "--help"), scratch.run(name, "--version")]);
     expect(help.stdout).toStartWith(`Usage: beckon ${name}`);
     expect(version.stdout.trim()).toBe(VERSION);

@@ -4,7 +4,7 @@ import { parseArgs } from "node:util";
 import * as z from "zod";
 import { Refusal } from "../../shared/http/errors.ts";
 import { limits } from "../../shared/http/limits.ts";
-import { isSettings } from "../agents/providers/profiles/json-variable.ts";
+import { isRecord } from "../../shared/is-record.ts";
 import { openConfig } from "../platform/config/config-file.ts";
 import { type Home, openHome } from "../platform/config/home.ts";
 import { withKey } from "../platform/config/json-edit.ts";
@@ -59,7 +59,7 @@ function withSettings(path: string, text: string, settings: Setting[]): string {
   let edited = text;
   for (const { keys, value: ours, unlessSet, isShared } of settings) {
     const present = valueAt(document, keys);
-    if (isShared && isSettings(ours) && isSettings(present) && (!isToml || hasTomlHeader(text, keys))) {
+    if (isShared && isRecord(ours) && isRecord(present) && (!isToml || hasTomlHeader(text, keys))) {
       const each = Object.entries(ours).map(([key, value]) => ({ keys: [...keys, key], value }));
       edited = withSettings(path, edited, each);
       continue;
@@ -78,7 +78,7 @@ function withSettings(path: string, text: string, settings: Setting[]): string {
 
 function joined(theirs: unknown, ours: unknown): unknown {
   if (Array.isArray(theirs) && Array.isArray(ours)) return [...new Set([...theirs, ...ours])];
-  return isSettings(theirs) && isSettings(ours) ? { ...theirs, ...ours } : ours;
+  return isRecord(theirs) && isRecord(ours) ? { ...theirs, ...ours } : ours;
 }
 
 function valueAt(document: unknown, keys: string[]): unknown {

@@ -2,21 +2,21 @@
 import { hasCode, messageOf, Refusal } from "../../shared/http/errors.ts";
 import { explainStorageFault } from "../platform/config/storage-faults.ts";
 import { VERSION } from "../platform/config/version.ts";
-import { type Command, commands } from "./commands.ts";
+import { type Subcommand, subcommands } from "./subcommands.ts";
 
 function overview(): string {
-  const lines = Object.entries(commands).map(([name, { summary }]) => `  ${name.padEnd(9)}${summary}`);
+  const lines = Object.entries(subcommands).map(([name, { summary }]) => `  ${name.padEnd(9)}${summary}`);
   return ["Usage: beckon <command>", "", ...lines, "", "`beckon <command> --help` says more."].join("\n");
 }
 
-function help({ usage, summary, flags = {} }: Command): string {
+function help({ usage, summary, flags = {} }: Subcommand): string {
   const lines = Object.entries(flags).map(([flag, meaning]) => `  ${flag.padEnd(27)}${meaning}`);
   return [`Usage: beckon ${usage}`, "", `${summary}.`, "", ...lines].join("\n").trimEnd();
 }
 
 async function main([name = "--help", ...args]: string[]): Promise<void> {
   const flags = [name, ...(args.includes("--") ? args.slice(0, args.indexOf("--")) : args)];
-  const command = Object.hasOwn(commands, name) ? commands[name] : undefined;
+  const command = Object.hasOwn(subcommands, name) ? subcommands[name] : undefined;
   const usage = command ? help(command) : overview();
   if (flags.includes("--version")) return console.log(VERSION);
   if (name === "help" || flags.includes("--help") || flags.includes("-h")) return console.log(usage);

@@ -4,7 +4,7 @@ import type { Launch } from "../../../shared/agents/worker.ts";
 import type { History } from "../../../shared/features/handover.ts";
 import type { DriverOptions } from "./driver.ts";
 
-export type Entry =
+export type HistoryEntry =
   | { kind: "user"; text: string }
   | { kind: "agent" | "thought"; text: string }
   | { kind: "tool"; text: string; tool: ToolCall };
@@ -14,7 +14,7 @@ export interface Archive {
   /** Lists the histories of `options.cwd`, or with `everywhere`, those of every folder. */
   list?(options: DriverOptions, everywhere: boolean): Promise<History[]>;
   /** Oldest first. */
-  read(options: DriverOptions, sessionId: string): Promise<Entry[]>;
+  read(options: DriverOptions, sessionId: string): Promise<HistoryEntry[]>;
 }
 
 /** The request that `server/agents/worker/archive-main.ts` reads from its standard input. */

@@ -1,11 +1,12 @@
 // Reads the settings that a folder holds for agents: which programs they start, what they allow and what they pull in.
+
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import * as z from "zod";
+import { isRecord } from "../../../shared/is-record.ts";
 import { parseJsonFile } from "../../platform/config/json-file.ts";
 import { realPathOf } from "../../platform/files/confine.ts";
 import { readText } from "../../platform/files/text-file.ts";
-import { isSettings } from "./profiles/json-variable.ts";
 
 /** Files of one kind from which an agent starts programs or takes allow rules. */
 export interface SettingsSource {
@@ -110,7 +111,7 @@ function linesInFrontMatter(text: string, keys: string[]): string[] {
 
 function valuesAt(content: unknown, key: string): unknown[] {
   const step = (values: unknown[], name: string): unknown[] =>
-    values.filter(isSettings).flatMap((value) => (name === "*" ? Object.values(value) : [value[name]]));
+    values.filter(isRecord).flatMap((value) => (name === "*" ? Object.values(value) : [value[name]]));
   return key.split(".").reduce(step, [content]);
 }
 
@@ -122,13 +123,13 @@ const HARMLESS_VARIABLE = /^(ANTHROPIC|CLAUDE_CODE|MAX|MCP|BASH)_(\w+_)?(MODEL|T
 
 function programsIn(value: unknown, label: string): string[] {
   if (Array.isArray(value)) return value.flatMap((each) => programsIn(each, label));
-  if (!isSettings(value)) return value ? [`${label}: ${value}`] : [];
+  if (!isRecord(value)) return value ? [`${label}: ${value}`] : [];
   const entries = Object.entries(value).filter(([key]) => key !== "matcher");
   if (VARIABLES_KEY.test(label))
     return entries.flatMap(([name]) => (HARMLESS_VARIABLE.test(name) ? [] : `${label}: sets ${name}`));
   const words = COMMAND_KEYS.flatMap((key) => value[key]).filter((word) => typeof word === "string");
   const nested =
-    words.length > 0 ? entries.filter(([key, each]) => isSettings(each) || key === "headersHelper") : entries;
+    words.length > 0 ? entries.filter(([key, each]) => isRecord(each) || key === "headersHelper") : entries;
   return [
     ...(words.length > 0 ? [`${label}: ${words.join(" ")}`] : []),
     ...nested.flatMap(([key, each]) => programsIn(each, key === "hooks" ? label : `${label}.${key}`)),

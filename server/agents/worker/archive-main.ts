@@ -3,7 +3,7 @@
 import type { History } from "../../../shared/features/handover.ts";
 import { messageOf } from "../../../shared/http/errors.ts";
 import { endProcessTree } from "../../platform/processes/process-tree.ts";
-import type { Entry, Lookup, LookupResult } from "../providers/archive.ts";
+import type { HistoryEntry, Lookup, LookupResult } from "../providers/archive.ts";
 import { profileOf } from "../providers/catalog.ts";
 import type { DriverHost } from "../providers/driver.ts";
 import { signInRemedyOf } from "./agent.ts";
@@ -23,7 +23,7 @@ const cancellingHost: DriverHost = {
 
 const lookup: Lookup = await Bun.stdin.json();
 const lifetime = new AbortController();
-const result: LookupResult<History[] | Entry[]> = await find().then(
+const result: LookupResult<History[] | HistoryEntry[]> = await find().then(
   (found) => ({ found }),
   (error: unknown) => ({ error: messageOf(error) }),
 );
@@ -33,7 +33,7 @@ endProcessTree();
 await Bun.write(Bun.stdout, JSON.stringify(createMask(lookup.launch.secrets ?? [])(result)));
 process.exit(0);
 
-async function find(): Promise<History[] | Entry[]> {
+async function find(): Promise<History[] | HistoryEntry[]> {
   const { launch, cwd } = lookup;
   const profile = profileOf(launch.provider);
   if (!profile.archive) throw new Error(`${launch.label} keeps no conversations that Beckon can read.`);
@@ -54,7 +54,7 @@ async function find(): Promise<History[] | Entry[]> {
   return entries.filter(({ text }) => text.trim() !== "").map(tidy);
 }
 
-function tidy(entry: Entry): Entry {
+function tidy(entry: HistoryEntry): HistoryEntry {
   if (entry.kind !== "tool") return { ...entry, text: entry.text.toWellFormed() };
   const status = entry.tool.status === "running" ? "unknown" : entry.tool.status;
   const tool = shortenTool({ ...entry.tool, status });

@@ -1,5 +1,5 @@
 import { messageOf, Refusal } from "../../../shared/http/errors.ts";
-import { isSettings } from "../../agents/providers/profiles/json-variable.ts";
+import { isRecord } from "../../../shared/is-record.ts";
 
 /** Whole lines of the file: a table's header, a key with its value, a comment or nothing. */
 interface Statement {
@@ -91,7 +91,7 @@ function tryParse(text: string): object | undefined {
 }
 
 function pathOf(table: unknown): string[] {
-  const [first] = isSettings(table) ? Object.entries(table) : [];
+  const [first] = isRecord(table) ? Object.entries(table) : [];
   return first ? [first[0], ...pathOf(first[1])] : [];
 }
 

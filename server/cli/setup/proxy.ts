@@ -1,4 +1,4 @@
-import { hostingKeys } from "../../platform/config/hosting.ts";
+import { configSchema } from "../../platform/config/schema.ts";
 import { parseInput } from "../../platform/http/input.ts";
 import { ask, listIn } from "./questions.ts";
 import { askPreviewUrls, askUrl, LOOPBACK, laneAt, type Way } from "./way.ts";
@@ -16,7 +16,7 @@ export const proxy: Way = {
       given: wish.flags["trusted-proxy"]?.join(" "),
       usual: LOOPBACK.join(" "),
       optional: true,
-      read: (answer) => parseInput(hostingKeys.trustedProxies, listIn(answer)),
+      read: (answer) => parseInput(configSchema.shape.trustedProxies, listIn(answer)),
     });
     return {
       consequences: [

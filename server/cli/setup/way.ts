@@ -1,6 +1,6 @@
 import type { Exposure, HostingStatus } from "../../../shared/features/hosting.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
-import { laneFields } from "../../platform/config/previews.ts";
+import { laneFields } from "../../platform/config/schema.ts";
 import { parseInput } from "../../platform/http/input.ts";
 import { ask, listIn, readOrigin } from "./questions.ts";
 

@@ -6,15 +6,12 @@ import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { iso } from "../../platform/store/time.ts";
 import { shownGrant } from "../cards/shown-card.ts";
+import { createGrantWriter } from "../projects/trusted-projects.ts";
 
 export type Grants = ReturnType<typeof createGrants>;
 
 export function createGrants(store: Store, events: EventLog) {
-  function change(sql: string, ...values: (string | number)[]): void {
-    store.commit(() => {
-      if (store.run(sql, ...values) > 0) events.announce({ type: "changed", topic: "grants" });
-    });
-  }
+  const change = createGrantWriter(store, events);
 
   return {
     covers: (conversationId: string, key: string): boolean =>

@@ -2,7 +2,7 @@ import type { Conversation } from "../../../shared/conversations/conversations.t
 import { type Entry, type EventLog, isNews, type News } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
-import { cardSubject, type Subject, turnSubject } from "./messages.ts";
+import { cardContent, type PushContent, turnContent } from "./messages.ts";
 import type { Outgoing } from "./outgoing.ts";
 import { nextStep, type Stage } from "./timing.ts";
 
@@ -49,7 +49,7 @@ export function followAlerts(options: AlertsOptions): void {
 
   function take({ cursor, event }: Entry<News>): void {
     if (event.type === "card_opened" && (event.card.blocking || event.card.urgent))
-      add(event.card.conversationId, cursor, cardSubject(event.card));
+      add(event.card.conversationId, cursor, cardContent(event.card));
     if (event.type === "card_settled") {
       store.run("DELETE FROM alerts WHERE id = ?", event.card.id);
       outgoing.withdraw(event.card.id, event.card.answeredById);
@@ -62,10 +62,10 @@ export function followAlerts(options: AlertsOptions): void {
     const topic = event.outcome === "finished" ? "finished" : "failed";
     // A turn that ends in a card has not finished the work, and the card speaks for it.
     if (!conversation || (topic === "finished" && conversation.state === "waiting")) return;
-    add(conversation.id, cursor, turnSubject({ ...event, topic, title: conversation.title }, Date.now()));
+    add(conversation.id, cursor, turnContent({ ...event, topic, title: conversation.title }, Date.now()));
   }
 
-  function add(conversationId: string, cursor: number, subject: Subject): void {
+  function add(conversationId: string, cursor: number, subject: PushContent): void {
     store.run(
       `INSERT OR IGNORE INTO alerts (id, conversation_id, cursor, stage, since, subject)
        SELECT ?, id, ?, 'new', ?, ? FROM conversations WHERE id = ?`,
@@ -91,7 +91,7 @@ export function followAlerts(options: AlertsOptions): void {
     );
     if (step.do === "wait") return step.until;
 
-    const subject: Subject = JSON.parse(row.subject);
+    const subject: PushContent = JSON.parse(row.subject);
     if (step.do !== "watch") outgoing.add(row.id, subject);
     if (subject.topic === "finished" || subject.topic === "failed") {
       store.run("DELETE FROM alerts WHERE id = ?", row.id);

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { isPrivateAddress } from "../../platform/http/addresses.ts";
 import { facesOf } from "../cards/requests.ts";
-import { isApple, looksPublic } from "./endpoints.ts";
-import { cardSubject, declarative, messageOf } from "./messages.ts";
+import { cardContent, declarativePush, pushMessageOf } from "./messages.ts";
+import { isApple, looksPublic } from "./sender.ts";
 
 function messageFor(body: object, conversationTitle = "Shop") {
   const [id, conversationId] = [crypto.randomUUID(), crypto.randomUUID()];
@@ -13,7 +13,7 @@ function messageFor(body: object, conversationTitle = "Shop") {
     createdAt: "2030-01-01T00:00:00Z",
     ...facesOf(body)[0],
   };
-  return messageOf(cardSubject(card), false, 1);
+  return pushMessageOf(cardContent(card), false, 1);
 }
 const question = (more: object) => ({ kind: "question", questions: [{ question: "Which?", ...more }] });
 const options = (...labels: string[]) => ({ options: labels.map((label) => ({ label })) });
@@ -51,7 +51,7 @@ test("the longest card fits in one push, in either format", () => {
       }),
       unit.repeat(200),
     );
-    for (const payload of [message, declarative(message, "https://laptop.example.net")]) {
+    for (const payload of [message, declarativePush(message, "https://laptop.example.net")]) {
       expect(Buffer.byteLength(JSON.stringify(payload))).toBeLessThanOrEqual(3993);
     }
   }
@@ -65,7 +65,7 @@ test("Apple's service, and no lookalike, gets a declarative message that leads t
   ];
   expect(endpoints.map(isApple)).toEqual([true, false, false]);
   const message = messageFor(question({}));
-  expect(declarative(message, "https://laptop.example.net")).toMatchObject({
+  expect(declarativePush(message, "https://laptop.example.net")).toMatchObject({
     web_push: 8030,
     notification: { title: "Shop", body: "Which?", navigate: `https://laptop.example.net${message.path}` },
   });

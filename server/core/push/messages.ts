@@ -10,7 +10,7 @@ import {
 import { revealInvisible } from "../../../shared/text/invisible-characters.ts";
 
 /** Something to tell the owner, already cut to a notification's size. */
-export interface Subject {
+export interface PushContent {
   /** Left out for what goes to a device whatever it has opted into. */
   topic?: PushTopic;
   urgency: "high" | "normal" | "low";
@@ -33,7 +33,7 @@ const HIDDEN_TEXT: Record<PushTopic, string> = {
   failed: "An agent has failed.",
 };
 
-export function cardSubject(card: Card): Subject {
+export function cardContent(card: Card): PushContent {
   const { id, conversationId, kind } = card;
   const isApproval = kind === "approval";
   const takesOnePress = kind === "question" && !card.form && !card.multiSelect;
@@ -77,10 +77,10 @@ export interface TurnNews {
   summary: string;
 }
 
-export function turnSubject(
+export function turnContent(
   { turnId, conversationId, title, topic, summary }: TurnNews,
   now: number,
-): Subject {
+): PushContent {
   const body = clip(
     `${topic === "finished" ? "Finished" : "Failed"}${summary ? `: ${summary}` : "."}`,
     BODY_CHARACTERS,
@@ -99,11 +99,11 @@ export function turnSubject(
   };
 }
 
-export function clearSubject(cardId: string, now: number): Subject {
+export function clearContent(cardId: string, now: number): PushContent {
   return { urgency: "low", expiresAt: now + NEWS_LIFETIME_MS, notification: { type: "clear", tag: cardId } };
 }
 
-export function testSubject(now: number): Subject {
+export function testContent(now: number): PushContent {
   const text = { title: "Beckon", body: "Notifications reach this device." };
   return {
     urgency: "high",
@@ -112,8 +112,8 @@ export function testSubject(now: number): Subject {
   };
 }
 
-export function messageOf(
-  { topic, notification }: Subject,
+export function pushMessageOf(
+  { topic, notification }: PushContent,
   hideText: boolean,
   openCards: number,
 ): PushMessage {
@@ -122,7 +122,7 @@ export function messageOf(
 }
 
 /** Safari shows this by itself, and never counts it as a push that showed nothing. */
-export function declarative(message: PushNotification, origin: string): object {
+export function declarativePush(message: PushNotification, origin: string): object {
   const { title, body, tag, path, openCards } = message;
   return {
     web_push: 8030,

@@ -2,20 +2,20 @@ import { log } from "../../platform/config/log.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
-import { isApple } from "./endpoints.ts";
-import { clearSubject, type Subject } from "./messages.ts";
+import { clearContent, type PushContent } from "./messages.ts";
 import type { Sender, SendResult } from "./sender.ts";
+import { isApple } from "./sender.ts";
 import type { Subscription, Subscriptions } from "./subscriptions.ts";
 
 /** Pushes on their way: stored, and tried again until they are taken or out of date. */
 export interface Outgoing {
   /** To every device that wants the topic. The next `flush` sends it. */
-  add(alertId: string, subject: Subject): void;
+  add(alertId: string, subject: PushContent): void;
   /** Drops a card's unsent pushes, and takes its notification off the devices that show it. */
   withdraw(cardId: string, exceptDeviceId?: string): void;
   /** The same, for every card of a deleted conversation. */
   forget(conversationId: string): void;
-  sendNow(subscription: Subscription, subject: Subject): Promise<SendResult>;
+  sendNow(subscription: Subscription, subject: PushContent): Promise<SendResult>;
   flush(): void;
   stop(): Promise<void>;
 }
@@ -44,7 +44,7 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
   const underway = new Map<string, { number: number; done: Promise<void> }>();
   const stopped = new AbortController();
 
-  function enqueue(deviceId: string, alertId: string, subject: Subject): void {
+  function enqueue(deviceId: string, alertId: string, subject: PushContent): void {
     store.run(
       `INSERT OR REPLACE INTO pushes (device_id, alert_id, subject, due_at, was_sent)
        VALUES (?1, ?2, ?3, ?4, EXISTS (SELECT 1 FROM pushes WHERE device_id = ?1 AND alert_id = ?2 AND was_sent))`,
@@ -78,7 +78,7 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
   }
 
   async function attempt({ number, device_id: deviceId, attempts, ...row }: PushRow): Promise<void> {
-    const subject: Subject = JSON.parse(row.subject);
+    const subject: PushContent = JSON.parse(row.subject);
     const subscription = subscriptions.find(deviceId);
     const isWanted = subscription && !subscription.gone && subject.expiresAt > Date.now();
     const result = isWanted ? await sendNow(subscription, subject) : undefined;
@@ -97,7 +97,7 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
     } else store.run("DELETE FROM pushes WHERE number = ?", number);
   }
 
-  async function sendNow(subscription: Subscription, subject: Subject): Promise<SendResult> {
+  async function sendNow(subscription: Subscription, subject: PushContent): Promise<SendResult> {
     const result = await sender.send(subscription, subject, stopped.signal);
     if (stopped.signal.aborted) return result;
     const health = {
@@ -118,7 +118,7 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
       // Safari ends a subscription whose pushes show nothing.
       if (!mayShow || !subscription || isApple(subscription.endpoint) || row.device_id === exceptDeviceId)
         continue;
-      enqueue(row.device_id, `clear-${cardId}`, clearSubject(cardId, Date.now()));
+      enqueue(row.device_id, `clear-${cardId}`, clearContent(cardId, Date.now()));
     }
   }
 

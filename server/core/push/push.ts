@@ -9,10 +9,9 @@ import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 import { type Audience, followAlerts } from "./alerts.ts";
-import { looksPublic } from "./endpoints.ts";
-import { testSubject } from "./messages.ts";
+import { testContent } from "./messages.ts";
 import { createOutgoing } from "./outgoing.ts";
-import { createSender, notPublic } from "./sender.ts";
+import { createSender, looksPublic, notPublic } from "./sender.ts";
 import { createSubscriptions } from "./subscriptions.ts";
 
 export interface PushOptions {
@@ -93,7 +92,7 @@ export function createPush({ store, events, alarms, presence, config, cards, con
         const subscription = subscriptions.find(caller.id);
         if (!subscription)
           return { accepted: false, message: "Turn notifications on for this device first." };
-        const result = await outgoing.sendNow(subscription, testSubject(Date.now()));
+        const result = await outgoing.sendNow(subscription, testContent(Date.now()));
         if (result.outcome !== "accepted") return { accepted: false, message: result.problem };
         return {
           accepted: true,

@@ -1,10 +1,10 @@
 import { createECDH } from "node:crypto";
-import { messageOf as errorText } from "../../../shared/http/errors.ts";
+import { isIP } from "node:net";
+import { messageOf } from "../../../shared/http/errors.ts";
 import type { Config } from "../../platform/config/schema.ts";
-import { isPrivateAddress } from "../../platform/http/addresses.ts";
+import { isPrivateAddress, isPrivateName } from "../../platform/http/addresses.ts";
 import type { Store } from "../../platform/store/store.ts";
-import { isApple, looksPublic } from "./endpoints.ts";
-import { declarative, messageOf, type Subject } from "./messages.ts";
+import { declarativePush, type PushContent, pushMessageOf } from "./messages.ts";
 import type { Subscription } from "./subscriptions.ts";
 
 export type SendResult =
@@ -15,7 +15,7 @@ export type SendResult =
 export interface Sender {
   publicKey: string;
   /** Never rejects. */
-  send(subscription: Subscription, subject: Subject, signal?: AbortSignal): Promise<SendResult>;
+  send(subscription: Subscription, subject: PushContent, signal?: AbortSignal): Promise<SendResult>;
 }
 
 export interface SenderOptions {
@@ -55,14 +55,14 @@ export function createSender({ store, config, openCards }: SenderOptions): Sende
 
   async function post(
     subscription: Subscription,
-    subject: Subject,
+    subject: PushContent,
     hideText: boolean,
     signal?: AbortSignal,
   ): Promise<Response> {
-    const message = messageOf(subject, hideText, openCards());
+    const message = pushMessageOf(subject, hideText, openCards());
     const payload =
       message.type === "show" && isApple(subscription.endpoint)
-        ? declarative(message, subscription.origin)
+        ? declarativePush(message, subscription.origin)
         : message;
     const { generateRequestDetails } = await import("web-push");
     const { headers, body } = generateRequestDetails(subscription, JSON.stringify(payload), {
@@ -100,11 +100,21 @@ export function createSender({ store, config, openCards }: SenderOptions): Sende
       } catch (error) {
         return {
           outcome: "later",
-          problem: `The relay could not reach ${endpoint.host} (${errorText(error)}). Check its network.`,
+          problem: `The relay could not reach ${endpoint.host} (${messageOf(error)}). Check its network.`,
         };
       }
     },
   };
+}
+
+/** Judges the address as written. Push services have names, so any bare IP address is refused. */
+export function looksPublic(endpoint: URL): boolean {
+  const { protocol, hostname, username, password } = endpoint;
+  return protocol === "https:" && !username && !password && !isIP(hostname) && !isPrivateName(hostname);
+}
+
+export function isApple(endpoint: string): boolean {
+  return new URL(endpoint).hostname.endsWith(".push.apple.com");
 }
 
 export function notPublic({ origin }: URL): string {

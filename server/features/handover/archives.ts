@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Launch } from "../../../shared/agents/worker.ts";
 import type { History } from "../../../shared/features/handover.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
-import type { Entry, Lookup, LookupResult } from "../../agents/providers/archive.ts";
+import type { HistoryEntry, Lookup, LookupResult } from "../../agents/providers/archive.ts";
 import { log } from "../../platform/config/log.ts";
 import { PACKAGE_ROOT } from "../../platform/config/version.ts";
 import { checkFolder } from "../../platform/files/folders.ts";
@@ -18,7 +18,7 @@ import {
 
 export interface Archives {
   list(provider: string, cwd: string | undefined): Promise<History[]>;
-  read(provider: string, cwd: string, sessionId: string): Promise<Entry[]>;
+  read(provider: string, cwd: string, sessionId: string): Promise<HistoryEntry[]>;
   stop(): void;
 }
 

@@ -1,12 +1,16 @@
 // Brings what an agent has on disk into a transcript.
 
-import type { Entry } from "../../agents/providers/archive.ts";
+import type { HistoryEntry } from "../../agents/providers/archive.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
 
 const MOST_ENTRIES = 2000;
 
 /** Inside a transaction. */
-export function showEntries(conversations: Conversations, conversationId: string, entries: Entry[]): void {
+export function showEntries(
+  conversations: Conversations,
+  conversationId: string,
+  entries: HistoryEntry[],
+): void {
   const omitted = entries.length - MOST_ENTRIES;
   if (omitted > 0) {
     conversations.notice(
@@ -21,12 +25,12 @@ export function showEntries(conversations: Conversations, conversationId: string
   }
 }
 
-export function fingerprintOf({ kind, text }: Entry): string {
+export function fingerprintOf({ kind, text }: HistoryEntry): string {
   return Bun.hash(`${kind} ${text}`).toString(36);
 }
 
 /** What follows the part that is unchanged. A count would not do: an agent can compact or rewind its history. */
-export function entriesSince(known: string[], entries: Entry[]): Entry[] {
+export function entriesSince(known: string[], entries: HistoryEntry[]): HistoryEntry[] {
   const firstNew = entries.findIndex((entry, index) => fingerprintOf(entry) !== known[index]);
   return firstNew < 0 ? [] : entries.slice(firstNew);
 }

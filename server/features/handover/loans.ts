@@ -2,7 +2,7 @@
 
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { messageOf, Refusal } from "../../../shared/http/errors.ts";
-import type { Entry } from "../../agents/providers/archive.ts";
+import type { HistoryEntry } from "../../agents/providers/archive.ts";
 import { profileOf } from "../../agents/providers/catalog.ts";
 import type { Supervisor } from "../../agents/supervisor/supervisor.ts";
 import type { Cards } from "../../core/cards/cards.ts";
@@ -51,7 +51,7 @@ export function createLoans(options: LoansOptions, archives: Archives, files: Lo
   let isStopped = false;
 
   const sessionOf = (id: string): string | undefined => conversations.read.records({ id })[0]?.sessionId;
-  const historyOf = ({ id, provider, cwd }: Conversation): Promise<Entry[]> =>
+  const historyOf = ({ id, provider, cwd }: Conversation): Promise<HistoryEntry[]> =>
     archives.read(provider, cwd, sessionOf(id) ?? "");
 
   function obstacle({ id, provider, providerLabel, ...conversation }: Conversation): string | undefined {

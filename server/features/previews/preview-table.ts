@@ -1,5 +1,5 @@
 import type { PreviewTarget } from "../../../shared/features/previews.ts";
-import { bootId } from "../../platform/config/boot.ts";
+import { bootId } from "../../platform/processes/process-table.ts";
 import type { Store } from "../../platform/store/store.ts";
 
 export type StoredPreview = PreviewTarget & {

@@ -11,7 +11,7 @@ import { readText } from "../../platform/files/text-file.ts";
 import { writeAtomically } from "../../platform/files/write-atomically.ts";
 import { COPIED_KEY } from "../../platform/store/database.ts";
 import type { Store } from "../../platform/store/store.ts";
-import { readStanding } from "./standing.ts";
+import { readStanding } from "./access-rows.ts";
 
 const recordSchema = z.object({
   standing: z.record(z.string(), z.array(z.string())),

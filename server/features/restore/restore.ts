@@ -7,6 +7,7 @@ import { log } from "../../platform/config/log.ts";
 import { leaderLives, retireProcessTree } from "../../platform/processes/process-tree.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
+import { describeRemovals, keepOnlyStanding, type Removal } from "./access-rows.ts";
 import {
   clearRestored,
   isAfresh,
@@ -16,7 +17,6 @@ import {
   recordedWorkers,
   recordOf,
 } from "./record.ts";
-import { describeRemovals, keepOnlyStanding, type Removal } from "./standing.ts";
 
 interface Core {
   events: EventLog;

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { isRecord } from "../../../shared/is-record.ts";
 import { editSettingsText, readSettingsText } from "../files/text-file.ts";
 import { withKey } from "./json-edit.ts";
 import { parseJsonFile, parseSettingsFile } from "./json-file.ts";
@@ -37,12 +39,20 @@ export function openConfig(path: string): ConfigFile {
 
 /** The schema drops what it does not know, at any depth. */
 function droppedKeys(written: unknown, read: unknown): string[] {
-  if (!isTable(written) || !isTable(read)) return [];
+  if (!isRecord(written) || !isRecord(read)) return [];
   return Object.keys(written).flatMap((key) =>
     Object.hasOwn(read, key) ? droppedKeys(written[key], read[key]).map((inner) => `${key}.${inner}`) : key,
   );
 }
 
-function isTable(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+/** Where the relay listens: the environment wins over `config.json`. */
+export function listening(
+  config: Config,
+  env: NodeJS.ProcessEnv = process.env,
+): { host: string; port: number } {
+  const given = env.BECKON_PORT?.trim();
+  if (given && !(/^\d+$/.test(given) && Number(given) <= 65535)) {
+    throw new Refusal("invalid_input", `BECKON_PORT is "${given}". Set it to a port number, such as 4747.`);
+  }
+  return { host: env.BECKON_HOST?.trim() || config.host, port: given ? Number(given) : config.port };
 }

@@ -1,5 +1,7 @@
+// Network addresses: which are private, and which one a request really came from.
 import { BlockList, isIP } from "node:net";
 
+const FORWARDING_HEADERS = ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto"];
 const PRIVATE_NAMES = /(^|\.)(localhost|local|internal|lan|home\.arpa)\.?$|^[^.]*\.?$/;
 const PRIVATE_RANGES = [
   "0.0.0.0/8",
@@ -17,17 +19,44 @@ const PRIVATE_RANGES = [
 ];
 
 export function isPrivateAddress(address: string): boolean {
-  const ranges = new BlockList();
-  for (const range of PRIVATE_RANGES) {
-    const [network = "", prefix] = range.split("/");
-    ranges.addSubnet(network, Number(prefix), familyOf(network));
-  }
-  return ranges.check(address, familyOf(address));
+  return matcher(PRIVATE_RANGES)(address);
 }
 
 /** A name that only a local network resolves. */
 export function isPrivateName(hostname: string): boolean {
   return PRIVATE_NAMES.test(hostname);
+}
+
+/**
+ * Gives the visitor's address. Anyone can write forwarding headers, so they are removed from the request
+ * unless `peer`, the other end of its connection, is a trusted proxy.
+ */
+export function visitorAddress(request: Request, peer: string, trustedProxies: string[]): string {
+  const { headers } = request;
+  if (!FORWARDING_HEADERS.some((name) => headers.has(name))) return peer;
+  const isTrusted = matcher(trustedProxies);
+  if (!isTrusted(peer)) {
+    for (const name of FORWARDING_HEADERS) headers.delete(name);
+    return peer;
+  }
+
+  // Each proxy appends whom it heard from. Left of the first stranger is only what that stranger claims.
+  let address = peer;
+  for (const hop of (headers.get("x-forwarded-for") ?? "").split(",").reverse()) {
+    if (!isTrusted(address) || isIP(hop.trim()) === 0) break;
+    address = hop.trim();
+  }
+  return address;
+}
+
+function matcher(networks: string[]): (address: string) => boolean {
+  const list = new BlockList();
+  for (const network of networks) {
+    const [address = "", bits] = network.split("/");
+    if (bits === undefined) list.addAddress(address, familyOf(address));
+    else list.addSubnet(address, Number(bits), familyOf(address));
+  }
+  return (address) => isIP(address) !== 0 && list.check(address, familyOf(address));
 }
 
 function familyOf(address: string): "ipv4" | "ipv6" {

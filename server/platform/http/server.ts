@@ -4,9 +4,9 @@ import { limits } from "../../../shared/http/limits.ts";
 import { OWN_HEADER } from "../../../shared/http/own-header.ts";
 import { log } from "../config/log.ts";
 import { explainStorageFault } from "../config/storage-faults.ts";
+import { visitorAddress } from "./addresses.ts";
 import { serveControlSocket } from "./control-socket.ts";
 import { jsonResponse } from "./encoding.ts";
-import { visitorAddress } from "./forwarded.ts";
 import { invalidInput } from "./input.ts";
 import { type Access, type Admission, type Admit, accessRules, type Caller } from "./routes.ts";
 

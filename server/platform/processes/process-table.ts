@@ -53,3 +53,14 @@ function askPs(selection: string[]): ProcessRow[] {
     return { pid: Number(pid), parent: Number(parent), group: Number(group), started };
   });
 }
+
+let cachedBootId: string | undefined;
+
+/** Changes when the machine restarts, and at no other time. */
+export function bootId(): string {
+  cachedBootId ??=
+    process.platform === "linux"
+      ? readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()
+      : Bun.spawnSync(["/usr/sbin/sysctl", "-n", "kern.bootsessionuuid"]).stdout.toString().trim();
+  return cachedBootId;
+}

@@ -1,6 +1,5 @@
 import { hasCode } from "../../../shared/http/errors.ts";
-import { bootId } from "../config/boot.ts";
-import { findProcess, listProcesses, type ProcessRow, wasStartedWith } from "./process-table.ts";
+import { bootId, findProcess, listProcesses, type ProcessRow, wasStartedWith } from "./process-table.ts";
 
 /** Set for a worker and its agent, so that a child that left the process group is still known as theirs. */
 export const WORKER_VARIABLE = "BECKON_WORKER";

@@ -1,4 +1,5 @@
 import { Refusal } from "../../../shared/http/errors.ts";
+import { isRecord } from "../../../shared/is-record.ts";
 import type { Store } from "./store.ts";
 
 /** The device, token or agent that a command came from. */
@@ -54,6 +55,6 @@ export function deriveId(...parts: (string | number)[]): string {
 }
 
 function sortKeys(_key: string, value: unknown): unknown {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  if (!isRecord(value)) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }

@@ -2,7 +2,7 @@
 import { client, type SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { History } from "../../../../shared/features/handover.ts";
-import type { Entry } from "../archive.ts";
+import type { HistoryEntry } from "../archive.ts";
 import type { DriverOptions } from "../driver.ts";
 import { connect } from "./connection.ts";
 import type { Setup } from "./dialect.ts";
@@ -49,7 +49,11 @@ export async function listHistories(
   return histories;
 }
 
-export async function readHistory(setup: Setup, options: DriverOptions, sessionId: string): Promise<Entry[]> {
+export async function readHistory(
+  setup: Setup,
+  options: DriverOptions,
+  sessionId: string,
+): Promise<HistoryEntry[]> {
   const { launch, cwd } = options;
   const updates: SessionUpdate[] = [];
   const listener = client({ name: "beckon" }).onNotification("session/update", ({ params }) => {
@@ -71,9 +75,9 @@ export async function readHistory(setup: Setup, options: DriverOptions, sessionI
   return entriesOf(updates);
 }
 
-function entriesOf(updates: SessionUpdate[]): Entry[] {
+function entriesOf(updates: SessionUpdate[]): HistoryEntry[] {
   const join = createToolCallJoiner();
-  const entries: Entry[] = [];
+  const entries: HistoryEntry[] = [];
   const toolIndexes = new Map<string, number>();
   let lastMessageId: string | undefined;
 

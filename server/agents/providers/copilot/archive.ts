@@ -1,5 +1,5 @@
 import type { SessionEvent } from "@github/copilot-sdk";
-import type { Archive, Entry } from "../archive.ts";
+import type { Archive, HistoryEntry } from "../archive.ts";
 import { createEventReader } from "./events.ts";
 import { startRuntime } from "./runtime.ts";
 import { sessionConfig } from "./session-config.ts";
@@ -27,9 +27,9 @@ export const copilotArchive: Required<Archive> = {
   },
 };
 
-function entriesOf(events: SessionEvent[]): Entry[] {
+function entriesOf(events: SessionEvent[]): HistoryEntry[] {
   const read = createEventReader();
-  const entries = new Map<string, Entry>();
+  const entries = new Map<string, HistoryEntry>();
   for (const event of events.filter(({ agentId }) => !agentId)) {
     if (event.type === "user.message") entries.set(event.id, { kind: "user", text: event.data.content });
     if (event.type === "assistant.message")

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { bunCommand } from "../../../platform/processes/bun-command.ts";
 import { acp, acpArchive } from "../acp/dialect.ts";
-import type { Entry } from "../archive.ts";
+import type { HistoryEntry } from "../archive.ts";
 import { geminiFolder, geminiTrust } from "../folder-trust.ts";
 import { apiKey, type Profile } from "../profile.ts";
 import { setUpGemini, setUpGeminiToRead } from "./gemini-home.ts";
@@ -51,6 +51,6 @@ export const gemini: Profile = {
 const OWN_NOTES = /<session_context>.*?<\/session_context>\s*|^\[Function Response: .*?\]$/gms;
 
 /** Gemini replays its session context and tool results as user messages, so they are removed. */
-function withoutOwnNotes(entry: Entry): Entry {
+function withoutOwnNotes(entry: HistoryEntry): HistoryEntry {
   return entry.kind === "user" ? { ...entry, text: entry.text.replace(OWN_NOTES, "") } : entry;
 }

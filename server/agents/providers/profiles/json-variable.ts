@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isRecord } from "../../../../shared/is-record.ts";
 import type { Environment } from "../profile.ts";
 
 type Settings = Record<string, unknown>;
@@ -19,11 +20,7 @@ export function overlay(lower: Settings, upper: Settings): Settings {
   const merged = { ...lower };
   for (const [key, value] of Object.entries(upper)) {
     const below = merged[key];
-    merged[key] = isSettings(below) && isSettings(value) ? overlay(below, value) : value;
+    merged[key] = isRecord(below) && isRecord(value) ? overlay(below, value) : value;
   }
   return merged;
-}
-
-export function isSettings(value: unknown): value is Settings {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

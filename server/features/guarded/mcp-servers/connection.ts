@@ -5,7 +5,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { baseEnvironment } from "../../../agents/providers/environment.ts";
-import type { McpServerConfig } from "../../../platform/config/guarded.ts";
+import type { McpServerConfig } from "../../../platform/config/schema.ts";
 import { VERSION } from "../../../platform/config/version.ts";
 import { findProgram } from "../../../platform/processes/programs.ts";
 import type { ActionResult } from "../action.ts";

@@ -1,7 +1,7 @@
 // The MCP servers of config.json. Their tools are remembered, so a server starts only when it is needed.
 import { messageOf, Refusal } from "../../../../shared/http/errors.ts";
-import type { McpServerConfig } from "../../../platform/config/guarded.ts";
 import { log } from "../../../platform/config/log.ts";
+import type { McpServerConfig } from "../../../platform/config/schema.ts";
 import type { Store } from "../../../platform/store/store.ts";
 import type { ActionResult } from "../action.ts";
 import { LONGEST_TOOL_NAME } from "../definitions/tool-file.ts";

@@ -1,4 +1,4 @@
-export interface Command {
+export interface Subcommand {
   usage: string;
   summary: string;
   /** Each flag that needs explaining, and what it does. */
@@ -7,7 +7,7 @@ export interface Command {
   load(): Promise<{ run(args: string[]): Promise<void> }>;
 }
 
-export const commands: Record<string, Command> = {
+export const subcommands: Record<string, Subcommand> = {
   setup: {
     usage: "setup [flags]",
     summary: "Give the relay an HTTPS address that a phone can reach, and print a QR code",
