@@ -1,10 +1,16 @@
-import { existsSync, renameSync, rmSync, statSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { hasCode, messageOf, Refusal } from "../../shared/http/errors.ts";
-import { copyHomeFiles } from "../features/restore/home-files.ts";
 import { expandTilde, openHome } from "../platform/config/home.ts";
 import { openToRead, writeBackup } from "../platform/store/database.ts";
+
+/** A link among the owner's settings leads to their own files. One that an agent or a provider made is left out. */
+const HOME_FILES = [
+  { pattern: "config.json", followSymlinks: true },
+  { pattern: "{tools,loops}/**", followSymlinks: true },
+  { pattern: "{uploads,providers}/**", followSymlinks: false },
+];
 
 export async function run(args: string[]): Promise<void> {
   const options = { all: { type: "boolean", default: false } } as const;
@@ -12,9 +18,11 @@ export async function run(args: string[]): Promise<void> {
   if (positionals.length > 1) throw new Refusal("invalid_input", "Give one file or folder to copy to.");
   const home = openHome();
   const [given = `${home.backups}/`] = positionals;
-  const place = resolve(expandTilde(given));
-  const isFolder = given.endsWith("/") || statSync(place, { throwIfNoEntry: false })?.isDirectory();
-  const target = isFolder ? join(place, `beckon-${timeStamp()}${values.all ? "" : ".db"}`) : place;
+  const destination = resolve(expandTilde(given));
+  const isFolder = given.endsWith("/") || statSync(destination, { throwIfNoEntry: false })?.isDirectory();
+  const target = isFolder
+    ? join(destination, `beckon-${timeStamp()}${values.all ? "" : ".db"}`)
+    : destination;
   if (existsSync(target)) throw new Refusal("conflict", `${target} exists already. Give another name.`);
 
   using db = openToRead(home.database);
@@ -37,4 +45,23 @@ export async function run(args: string[]): Promise<void> {
 /** The present time, as part of a file's name. */
 export function timeStamp(): string {
   return new Date().toISOString().replace(/[:.]/g, "-");
+}
+
+/** Removes nothing. A file that it writes over is first copied into `replaced`. */
+export function copyHomeFiles(from: string, to: string, replaced?: string): void {
+  for (const { pattern, followSymlinks } of HOME_FILES) {
+    for (const name of new Bun.Glob(pattern).scanSync({ cwd: from, dot: true, followSymlinks })) {
+      const [source, target] = [join(from, name), join(to, name)];
+      if (replaced && existsSync(target)) {
+        if (readFileSync(target).equals(readFileSync(source))) continue;
+        copy(target, join(replaced, name));
+      }
+      copy(source, target);
+    }
+  }
+}
+
+function copy(source: string, target: string): void {
+  mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+  copyFileSync(source, target);
 }

@@ -1,3 +1,5 @@
+// How a subcommand calls the running relay, and waits for one to start or stop.
+import type { HostingStatus } from "../../shared/features/hosting.ts";
 import { type AnswerOf, edenClient, type InputOf, type Routes } from "../../shared/http/client.ts";
 import { messageOf, Refusal } from "../../shared/http/errors.ts";
 import type { Home } from "../platform/config/home.ts";
@@ -5,7 +7,9 @@ import { isHomeLocked } from "../platform/store/database.ts";
 import type { Api } from "../relay.ts";
 
 const ANSWER_TIMEOUT_MS = 15_000;
-const RETRY_MS = 25;
+const STOP_TIMEOUT_MS = 15_000;
+const START_TIMEOUT_MS = 45_000;
+const POLL_MS = 25;
 
 export class RelayNotRunning extends Refusal {
   constructor(home: Home) {
@@ -24,7 +28,7 @@ export function callRelay<Line extends keyof Routes<Api>>(
 
 /** A relay that holds the lock but has no socket is starting, stopping or about to make the socket again. */
 async function send(home: Home, url: string, init: RequestInit): Promise<Response> {
-  for (const deadline = performance.now() + ANSWER_TIMEOUT_MS; ; await Bun.sleep(RETRY_MS)) {
+  for (const deadline = performance.now() + ANSWER_TIMEOUT_MS; ; await Bun.sleep(POLL_MS)) {
     try {
       return await fetch(url, { ...init, unix: home.controlSocket });
     } catch (error) {
@@ -37,4 +41,41 @@ async function send(home: Home, url: string, init: RequestInit): Promise<Respons
       );
     }
   }
+}
+
+/** Undefined if no relay runs. */
+export async function relayStatus(home: Home): Promise<HostingStatus | undefined> {
+  try {
+    return await callRelay(home, "GET /api/hosting");
+  } catch (error) {
+    if (error instanceof RelayNotRunning) return undefined;
+    throw error;
+  }
+}
+
+/** Gives the first status that `isAwaited`, or else the last before giving up. */
+export async function untilStatus(
+  home: Home,
+  isAwaited: (status: HostingStatus | undefined) => boolean,
+): Promise<HostingStatus | undefined> {
+  const deadline = Date.now() + START_TIMEOUT_MS;
+  for (;;) {
+    const status = await relayStatus(home);
+    if (isAwaited(status) || Date.now() > deadline) return status;
+    await Bun.sleep(POLL_MS);
+  }
+}
+
+/** Until each tunnel is up or has failed. */
+export function untilTunnelsSettle(home: Home): Promise<HostingStatus | undefined> {
+  return untilStatus(home, (status) => !status?.tunnels.some(({ state }) => state === "starting"));
+}
+
+/** So that `beckon stop && beckon start` works. */
+export async function untilStopped(home: Home, pid: number): Promise<void> {
+  const deadline = Date.now() + STOP_TIMEOUT_MS;
+  for (; Date.now() < deadline; await Bun.sleep(POLL_MS)) {
+    if (!isHomeLocked(home.lock)) return;
+  }
+  throw new Refusal("conflict", `The relay has not stopped. It is safe to end it with \`kill -9 ${pid}\`.`);
 }

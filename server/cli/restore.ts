@@ -11,12 +11,11 @@ import {
 import { basename, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { messageOf, Refusal } from "../../shared/http/errors.ts";
-import { copyHomeFiles } from "../features/restore/home-files.ts";
 import { isRestored, readRecord, recordOf, writeRecord } from "../features/restore/record.ts";
 import { expandTilde, type Home, openHome } from "../platform/config/home.ts";
 import { checkFormat, isBackupFile, lockHome, openToRead, writeBackup } from "../platform/store/database.ts";
 import { createStore } from "../platform/store/store.ts";
-import { timeStamp } from "./backup.ts";
+import { copyHomeFiles, timeStamp } from "./backup.ts";
 import { runRelayBriefly } from "./brief-relay.ts";
 
 export async function run(args: string[]): Promise<void> {

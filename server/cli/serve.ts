@@ -8,9 +8,8 @@ import { logLine, sendLogTo, toStandardError } from "../platform/config/log.ts";
 import { relayLogPath, rotatingLog, START_FAILED } from "../platform/config/log-files.ts";
 import { VERSION } from "../platform/config/version.ts";
 import { type Relay, startRelay } from "../relay.ts";
-import { callRelay } from "./control.ts";
+import { callRelay, untilTunnelsSettle } from "./control.ts";
 import { describeLink, describeStop } from "./print.ts";
-import { untilTunnelsSettle } from "./running-relay.ts";
 
 export async function greet(home: Home, relay: Relay): Promise<void> {
   const elsewhere = relay.origin === relay.address ? "" : `, and reached at ${relay.origin}`;

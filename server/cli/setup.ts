@@ -1,24 +1,29 @@
 // From nothing to a QR code. Every question comes before any change.
+
 import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
 import type { HostingStatus } from "../../shared/features/hosting.ts";
 import { messageOf, Refusal } from "../../shared/http/errors.ts";
+import { isLocalOrigin } from "../features/previews/origins.ts";
 import { appOrigin } from "../platform/auth/origins.ts";
 import { listening, openConfig } from "../platform/config/config-file.ts";
 import { type Home, openHome } from "../platform/config/home.ts";
 import type { Config } from "../platform/config/schema.ts";
-import { callRelay, RelayNotRunning } from "./control.ts";
+import { type AddressFault, checkLaneAddress, checkRelayAddress } from "./check-address.ts";
+import { callRelay, RelayNotRunning, relayStatus, untilTunnelsSettle } from "./control.ts";
 import { describeLink } from "./print.ts";
-import { relayStatus, untilTunnelsSettle } from "./running-relay.ts";
 import { installService, serviceOf } from "./service.ts";
 import { cloudflare, quick } from "./setup/cloudflare.ts";
-import { confirmReach } from "./setup/confirm-reach.ts";
 import { none, proxy } from "./setup/proxy.ts";
 import { ask, confirm } from "./setup/questions.ts";
 import { tailscale, withdrawFromTailscale } from "./setup/tailscale.ts";
 import type { Plan, Targets, Way, WayFlags } from "./setup/way.ts";
 
 const ways: Record<string, Way> = { tailscale, cloudflare, quick, proxy, none };
+
+/** A tunnel's name is new, and takes a while to be known. A proxy of the person's own is there or not. */
+const NEW_NAME_PATIENCE_MS = 90_000;
+const ADDRESS_RETRY_MS = 2000;
 
 const options = {
   via: { type: "string" },
@@ -170,4 +175,38 @@ async function carryOut(home: Home, plan: Plan): Promise<HostingStatus> {
   const slow =
     "The tunnel has not connected yet. `beckon logs` shows what it says, and `beckon status` when it is up.";
   throw new Refusal("conflict", failed.problem ?? slow);
+}
+
+/** Refuses unless the relay answers at its public address. Previews that do not are only reported. */
+async function confirmReach(status: HostingStatus): Promise<void> {
+  const { publicUrl, lane, tunnel } = status;
+  if (!publicUrl) return;
+  const deadline = Date.now() + (tunnel ? NEW_NAME_PATIENCE_MS : 0);
+
+  async function faultOf(
+    origin: string,
+    check: () => Promise<AddressFault | undefined>,
+  ): Promise<string | undefined> {
+    console.log(`Checking ${origin}`);
+    for (;;) {
+      const fault = await check();
+      if (!fault?.mayPass || Date.now() > deadline) return fault?.problem;
+      await Bun.sleep(ADDRESS_RETRY_MS);
+    }
+  }
+
+  const problem = await faultOf(publicUrl, async () => {
+    const found = await checkRelayAddress(publicUrl, status);
+    return "problem" in found ? found : undefined;
+  });
+  if (problem) {
+    const next =
+      "The settings are saved. Mend that and run this again, or give --no-check if only this machine cannot reach it.";
+    throw new Refusal("conflict", `${problem}\n${next}`);
+  }
+  if (!lane.running) return;
+  for (const origin of lane.origins.filter((each) => each.startsWith("https:") || !isLocalOrigin(each))) {
+    const laneProblem = await faultOf(origin, () => checkLaneAddress(origin, lane.port));
+    if (laneProblem) console.log(`Previews will not open yet. ${laneProblem}`);
+  }
 }

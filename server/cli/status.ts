@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
 import type { HostingStatus } from "../../shared/features/hosting.ts";
 import { openHome } from "../platform/config/home.ts";
+import { relayStatus } from "./control.ts";
 import { plain } from "./print.ts";
-import { relayStatus } from "./running-relay.ts";
 import { serviceOf } from "./service.ts";
 
 /** As `systemctl status` has it. */

@@ -2,26 +2,23 @@
 
 import * as z from "zod";
 import type { Providers } from "../../agents/providers/providers.ts";
-import type { Home } from "../../platform/config/home.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import { createArchives } from "./archives.ts";
 import { historyRoutes } from "./histories.ts";
-import { openLoanFiles } from "./loan-files.ts";
 import { createLoans, type LoansOptions } from "./loans.ts";
 
 export type Handover = ReturnType<typeof createHandover>;
 
 interface HandoverOptions extends LoansOptions {
-  home: Home;
   providers: Pick<Providers, "launch">;
 }
 
 const holder = z.object({ pid: z.int().min(2) });
 
 export function createHandover(options: HandoverOptions) {
-  const { home, store, providers, conversations } = options;
+  const { store, providers, conversations } = options;
   const archives = createArchives(providers.launch);
-  const loans = createLoans(options, archives, openLoanFiles(home));
+  const loans = createLoans(options, archives);
 
   const routes = createRoutes("Hand-over")
     .use(historyRoutes(store, conversations, archives))

@@ -6,15 +6,16 @@ import type { History } from "../../../shared/features/handover.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
+import type { HistoryEntry } from "../../agents/providers/archive.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
 import { resolveFolder } from "../../platform/files/folders.ts";
 import { commandId } from "../../platform/http/input.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Archives } from "./archives.ts";
-import { showEntries } from "./entries.ts";
 
 const TITLE_CHARACTERS = 80;
+const MOST_ENTRIES = 2000;
 
 const path = z.string().max(limits.pathCharacters);
 /** It becomes an argument of the agent's terminal program, so it must not read as a flag. */
@@ -91,6 +92,26 @@ export function historyRoutes(store: Store, conversations: Conversations, archiv
           "Returns a conversation that goes on from this history: a new one, or the one that has it already.",
       },
     );
+}
+
+/** Inside a transaction. */
+export function showEntries(
+  conversations: Conversations,
+  conversationId: string,
+  entries: HistoryEntry[],
+): void {
+  const omitted = entries.length - MOST_ENTRIES;
+  if (omitted > 0) {
+    conversations.notice(
+      conversationId,
+      "info",
+      `${omitted} earlier entries are not shown. The agent still has them.`,
+    );
+  }
+  for (const entry of entries.slice(-MOST_ENTRIES)) {
+    const content = entry.kind === "user" ? { ...entry, status: "sent" as const } : entry;
+    conversations.addItem(conversationId, content);
+  }
 }
 
 function tidy({ sessionId, cwd, title, updatedAt }: History): History {

@@ -1,5 +1,8 @@
 // Lends a conversation to its agent's own terminal program. While it is lent, the relay starts no turn in it.
 
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import type { HistoryEntry } from "../../agents/providers/archive.ts";
@@ -7,7 +10,10 @@ import { profileOf } from "../../agents/providers/catalog.ts";
 import type { Supervisor } from "../../agents/supervisor/supervisor.ts";
 import type { Cards } from "../../core/cards/cards.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
+import type { Home } from "../../platform/config/home.ts";
+import { parseJsonFile } from "../../platform/config/json-file.ts";
 import { log } from "../../platform/config/log.ts";
+import { writeAtomically } from "../../platform/files/write-atomically.ts";
 import {
   leaderLives,
   type ProcessTree,
@@ -17,10 +23,10 @@ import {
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 import type { Archives } from "./archives.ts";
-import { entriesSince, fingerprintOf, showEntries } from "./entries.ts";
-import type { LoanFiles } from "./loan-files.ts";
+import { showEntries } from "./histories.ts";
 
 export interface LoansOptions {
+  home: Home;
   store: Store;
   alarms: Alarms;
   conversations: Conversations;
@@ -45,14 +51,31 @@ const WATCH_EVERY_MS = 2000;
 const WORKER_POLL_MS = 25;
 const TERMINAL_GRACE_MS = 3000;
 
-export function createLoans(options: LoansOptions, archives: Archives, files: LoanFiles): Loans {
-  const { store, alarms, conversations, cards, supervisor } = options;
+/** A loan names processes of this machine, so it is stored in a file and stays out of database backups. */
+const loanSchema = z.object({
+  /** `beckon resume`, then the terminal program. The loan lasts while either lives. */
+  holders: z.array(z.object({ pid: z.number(), started: z.number(), boot: z.string(), mark: z.string() })),
+  /** The fingerprints of the history as it was lent. Missing until it has been read. */
+  known: z.array(z.string()).optional(),
+});
+type Loan = z.infer<typeof loanSchema>;
+
+export function createLoans(options: LoansOptions, archives: Archives): Loans {
+  const { home, store, alarms, conversations, cards, supervisor } = options;
   const returning = new Map<string, Promise<void>>();
   let isStopped = false;
 
+  const fileOf = (id: string): string => join(home.root, "loans", `${id}.json`);
+  const writeLoan = (id: string, loan: Loan): void => writeAtomically(fileOf(id), JSON.stringify(loan));
+  const removeLoan = (id: string): void => rmSync(fileOf(id), { force: true });
   const sessionOf = (id: string): string | undefined => conversations.read.records({ id })[0]?.sessionId;
   const historyOf = ({ id, provider, cwd }: Conversation): Promise<HistoryEntry[]> =>
     archives.read(provider, cwd, sessionOf(id) ?? "");
+
+  function readLoan(id: string): Loan {
+    const file = fileOf(id);
+    return existsSync(file) ? parseJsonFile(file, readFileSync(file, "utf8"), loanSchema) : { holders: [] };
+  }
 
   function obstacle({ id, provider, providerLabel, ...conversation }: Conversation): string | undefined {
     if (conversation.attached) return "This agent was started elsewhere. Go on with it there.";
@@ -89,7 +112,7 @@ export function createLoans(options: LoansOptions, archives: Archives, files: Lo
     const reason = obstacle(conversation);
     if (reason) throw new Refusal("conflict", reason);
     const holders = [holderOf(pid)];
-    files.write(id, { holders });
+    writeLoan(id, { holders });
     conversations.setLent(id, true);
     watch();
     try {
@@ -97,7 +120,7 @@ export function createLoans(options: LoansOptions, archives: Archives, files: Lo
       while (supervisor.find(id)) await Bun.sleep(WORKER_POLL_MS);
       const known = (await historyOf(conversation)).map(fingerprintOf);
       mustBeLent(id);
-      files.write(id, { holders, known });
+      writeLoan(id, { holders, known });
     } catch (error) {
       await takeBack(id);
       throw error;
@@ -108,7 +131,7 @@ export function createLoans(options: LoansOptions, archives: Archives, files: Lo
 
   async function bringBack(conversation: Conversation): Promise<void> {
     const { id } = conversation;
-    const { holders, known } = files.read(id);
+    const { holders, known } = readLoan(id);
     const [, terminal] = holders;
     if (terminal && leaderLives(terminal)) await retireProcessTree(terminal, TERMINAL_GRACE_MS);
     const history =
@@ -126,12 +149,12 @@ export function createLoans(options: LoansOptions, archives: Archives, files: Lo
       }
       conversations.setLent(id, false);
     });
-    files.remove(id);
+    removeLoan(id);
   }
 
   function takeBack(id: string): Promise<void> {
     const conversation = conversations.find(id);
-    if (!conversation) files.remove(id);
+    if (!conversation) removeLoan(id);
     if (!conversation?.lent) return Promise.resolve();
     const work = returning.get(id) ?? bringBack(conversation).finally(() => returning.delete(id));
     returning.set(id, work);
@@ -147,7 +170,7 @@ export function createLoans(options: LoansOptions, archives: Archives, files: Lo
   }
 
   async function takeBackIfLeft(id: string): Promise<void> {
-    if (!files.read(id).holders.some(leaderLives)) await takeBack(id);
+    if (!readLoan(id).holders.some(leaderLives)) await takeBack(id);
   }
 
   return {
@@ -155,8 +178,8 @@ export function createLoans(options: LoansOptions, archives: Archives, files: Lo
     lend,
     addHolder(id, pid) {
       mustBeLent(id);
-      const loan = files.read(id);
-      files.write(id, { ...loan, holders: [...loan.holders, holderOf(pid)] });
+      const loan = readLoan(id);
+      writeLoan(id, { ...loan, holders: [...loan.holders, holderOf(pid)] });
     },
     takeBack,
     watch,
@@ -164,4 +187,14 @@ export function createLoans(options: LoansOptions, archives: Archives, files: Lo
       isStopped = true;
     },
   };
+}
+
+function fingerprintOf({ kind, text }: HistoryEntry): string {
+  return Bun.hash(`${kind} ${text}`).toString(36);
+}
+
+/** What follows the part that is unchanged. A count would not do: an agent can compact or rewind its history. */
+function entriesSince(known: string[], entries: HistoryEntry[]): HistoryEntry[] {
+  const firstNew = entries.findIndex((entry, index) => fingerprintOf(entry) !== known[index]);
+  return firstNew < 0 ? [] : entries.slice(firstNew);
 }

@@ -8,7 +8,6 @@ import type { Store } from "../store/store.ts";
 import { iso } from "../store/time.ts";
 import type { Credential, Credentials, Role } from "./credentials.ts";
 import type { DeviceCookie } from "./device-cookie.ts";
-import { nameDevice } from "./device-name.ts";
 import { createGuesses } from "./guesses.ts";
 import type { SignInLinks } from "./sign-in-links.ts";
 
@@ -150,4 +149,21 @@ function summaryOf({ id, name, createdAt, lastSeenAt }: Credential): {
   lastSeenAt: string;
 } {
   return { id, name, createdAt: iso(createdAt), lastSeenAt: iso(lastSeenAt) };
+}
+
+const SYSTEMS = {
+  iPhone: /iPhone/,
+  iPad: /iPad/,
+  Android: /Android/,
+  Mac: /Macintosh/,
+  Windows: /Windows/,
+  Linux: /Linux/,
+};
+const BROWSERS = { Edge: /Edg/, Firefox: /Firefox|FxiOS/, Chrome: /Chrome|CriOS/, Safari: /Safari/ };
+
+/** A name by which the owner knows a device in the list, such as "Safari on iPhone". */
+function nameDevice(userAgent: string): string {
+  const first = (patterns: Record<string, RegExp>): string | undefined =>
+    Object.entries(patterns).find(([, pattern]) => pattern.test(userAgent))?.[0];
+  return [first(BROWSERS), first(SYSTEMS)].filter(Boolean).join(" on ") || "A browser";
 }

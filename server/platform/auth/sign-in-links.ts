@@ -1,9 +1,12 @@
+import { randomInt } from "node:crypto";
 import type { SignInLink } from "../../../shared/http/access.ts";
 import type { Store } from "../store/store.ts";
 import { iso } from "../store/time.ts";
-import { hashSecret, newCode, newSecret, normalizeCode } from "./secrets.ts";
+import { hashSecret, newSecret } from "./secrets.ts";
 
 const LIFETIME_MS = 10 * 60_000;
+/** Crockford's base 32: no letter that is mistaken for a digit. */
+const CODE_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 
 export interface SignInLinks {
   create(origin: string): SignInLink;
@@ -34,4 +37,21 @@ export function createSignInLinks(store: Store, now: () => number = Date.now): S
       return store.run(sql, hashSecret(secret), hashSecret(normalizeCode(typed)), now()) > 0;
     },
   };
+}
+
+/** Forty bits, as in `7KQ2-M9XD`. */
+function newCode(): string {
+  const half = (): string =>
+    Array.from({ length: 4 }, () => CODE_ALPHABET[randomInt(CODE_ALPHABET.length)]).join("");
+  return `${half()}-${half()}`;
+}
+
+/** The same text for every way of typing one code. */
+function normalizeCode(typed: string): string {
+  return typed
+    .normalize("NFKC")
+    .toUpperCase()
+    .replace(/[^0-9A-Z]/g, "")
+    .replaceAll("O", "0")
+    .replace(/[IL]/g, "1");
 }
