@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { limits } from "../../shared/http/limits.ts";
+import { startOf } from "../../shared/text/clip.ts";
 import { type Bridge, createBridge } from "../agents/mcp/bridge-core.ts";
 import type { Home } from "../platform/config/home.ts";
 import { wasStartedWith } from "../platform/processes/process-table.ts";
@@ -22,7 +23,7 @@ export function openAttachedBridge(home: Home, kind: "Agent" | "Script"): Attach
     offersNoTools: kind === "Agent" && isInsideBeckon(),
     async attach() {
       const cwd = process.cwd();
-      const name = `${kind} in ${basename(cwd) || cwd}`.slice(0, limits.titleCharacters);
+      const name = startOf(`${kind} in ${basename(cwd) || cwd}`, limits.titleCharacters);
       // A script may ask many times a day, and a conversation for each would bury the list.
       const body = { role: "agent", name, cwd, reuse: kind === "Script" } as const;
       const { id, token } = await callRelay(home, "POST /api/tokens", { body });

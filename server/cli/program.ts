@@ -1,5 +1,7 @@
 // Runs the system's own programs for setup, the service and the doctor.
+
 import { Refusal } from "../../shared/http/errors.ts";
+import { endOf, startOf } from "../../shared/text/clip.ts";
 import { plain } from "./print.ts";
 
 const PATIENCE_MS = 60_000;
@@ -14,7 +16,7 @@ export interface Outcome {
 export async function tryProgram(command: string[]): Promise<Outcome> {
   const child = Bun.spawn(command, { cwd: "/", stdio: ["ignore", "pipe", "pipe"], timeout: PATIENCE_MS });
   const [stdout, stderr, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
-  const complaint = plain(stderr.trim() || stdout.trim()).slice(-500) || `exit code ${code}`;
+  const complaint = endOf(plain(stderr.trim() || stdout.trim()), 500) || `exit code ${code}`;
   return { ok: code === 0, stdout, complaint };
 }
 
@@ -36,7 +38,7 @@ export function readOutput<T>(program: string, output: string, schema: { parse(j
   try {
     return schema.parse(JSON.parse(output));
   } catch {
-    const start = plain(output).slice(0, 120);
+    const start = startOf(plain(output), 120);
     throw new Refusal("conflict", `${program} printed something unexpected ("${start}"). Upgrade it.`);
   }
 }

@@ -1,18 +1,10 @@
-import {
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { messageOf, Refusal } from "../../shared/http/errors.ts";
 import { isRestored, readRecord, recordOf, writeRecord } from "../features/restore/record.ts";
 import { expandTilde, type Home, openHome } from "../platform/config/home.ts";
+import { realPathOf } from "../platform/files/confine.ts";
 import { checkFormat, isBackupFile, lockHome, openToRead, writeBackup } from "../platform/store/database.ts";
 import { createStore } from "../platform/store/store.ts";
 import { copyHomeFiles, timeStamp } from "./backup.ts";
@@ -35,7 +27,7 @@ function replaceData(home: Home, backup: string, keepAccess: boolean): void {
   if (!lock) throw new Refusal("conflict", `A relay is running on ${home.root}. Run \`beckon stop\` first.`);
   const isFolder = statSync(backup, { throwIfNoEntry: false })?.isDirectory();
   // The database may be a link to another disk, and a file can be renamed only within one.
-  const database = existsSync(home.database) ? realpathSync(home.database) : home.database;
+  const database = realPathOf(home.database) ?? home.database;
   const draft = `${database}.restoring`;
   const replaced = join(home.backups, `replaced-${timeStamp()}`);
   try {

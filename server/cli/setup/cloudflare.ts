@@ -3,7 +3,7 @@ import { homedir, hostname } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
 import { Refusal } from "../../../shared/http/errors.ts";
-import { findProgram } from "../../features/hosting/tether.ts";
+import { findProgram } from "../../platform/processes/programs.ts";
 import { readOutput, runInTerminal, runProgram } from "../program.ts";
 import { askPreviewUrls, askUrl, LOOPBACK, laneAt, type Way } from "./way.ts";
 

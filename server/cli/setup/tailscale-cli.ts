@@ -1,7 +1,8 @@
 // What Tailscale's command says and does. Its daemon keeps what is served up, across reboots too.
+
 import * as z from "zod";
 import { Refusal } from "../../../shared/http/errors.ts";
-import { findProgram } from "../../features/hosting/tether.ts";
+import { findProgram } from "../../platform/processes/programs.ts";
 import { readOutput, runInTerminal, runProgram } from "../program.ts";
 
 const MAC_APP = "/Applications/Tailscale.app/Contents/MacOS/Tailscale";

@@ -1,4 +1,5 @@
 // What a notification says and offers. Pure.
+
 import type { Card } from "../../../shared/cards/cards.ts";
 import {
   conversationPath,
@@ -7,6 +8,7 @@ import {
   type PushTopic,
   withoutButtons,
 } from "../../../shared/sync/push.ts";
+import { clip } from "../../../shared/text/clip.ts";
 import { revealInvisible } from "../../../shared/text/invisible-characters.ts";
 
 /** Something to tell the owner, already cut to a notification's size. */
@@ -47,13 +49,13 @@ export function cardContent(card: Card): PushContent {
     notification: {
       type: "show",
       tag: id,
-      title: clip(
+      title: clipLine(
         isApproval
-          ? `${clip(revealInvisible(card.conversationTitle), 24)}: ${card.question}`
+          ? `${clipLine(revealInvisible(card.conversationTitle), 24)}: ${card.question}`
           : card.conversationTitle,
         TITLE_CHARACTERS,
       ),
-      body: clip((isApproval && card.detail) || card.question, BODY_CHARACTERS),
+      body: clipLine((isApproval && card.detail) || card.question, BODY_CHARACTERS),
       path: conversationPath(conversationId, id),
       card: { id, conversationId, buttons: buttons.slice(0, BUTTONS), takesReply: takesOnePress },
     },
@@ -63,7 +65,7 @@ export function cardContent(card: Card): PushContent {
 /** Allow is offered only when the notification shows, to the character, what it allows. */
 function approvalButtons({ detail = "", choices }: Card): string[] {
   const isDisguised = revealInvisible(detail).includes("\\u{");
-  const showsAll = detail !== "" && clip(detail, FULLY_SHOWN_CHARACTERS) === detail && !isDisguised;
+  const showsAll = detail !== "" && clipLine(detail, FULLY_SHOWN_CHARACTERS) === detail && !isDisguised;
   return choices
     .filter(({ effect }) => effect === "deny" || (effect === "allow" && showsAll))
     .map(({ label }) => label);
@@ -81,7 +83,7 @@ export function turnContent(
   { turnId, conversationId, title, topic, summary }: TurnNews,
   now: number,
 ): PushContent {
-  const body = clip(
+  const body = clipLine(
     `${topic === "finished" ? "Finished" : "Failed"}${summary ? `: ${summary}` : "."}`,
     BODY_CHARACTERS,
   );
@@ -92,7 +94,7 @@ export function turnContent(
     notification: {
       type: "show",
       tag: turnId,
-      title: clip(title, TITLE_CHARACTERS),
+      title: clipLine(title, TITLE_CHARACTERS),
       body,
       path: conversationPath(conversationId),
     },
@@ -131,10 +133,7 @@ export function declarativePush(message: PushNotification, origin: string): obje
   };
 }
 
-/** One line of at most `most` characters. */
-function clip(text: string, most: number): string {
-  const start = text.slice(0, most * 8);
-  const characters = [...start.replace(/[\s\p{Cc}]+/gu, " ").trim()];
-  const fits = characters.length <= most && start.length === text.length;
-  return fits ? characters.join("") : `${characters.slice(0, most - 1).join("")}…`;
+/** Unlike `oneLine`, this keeps zero-width joiners, which emoji and Persian need. */
+function clipLine(text: string, most: number): string {
+  return clip(text.replace(/[\s\p{Cc}]+/gu, " ").trim(), most);
 }

@@ -1,3 +1,4 @@
+import { backoff } from "../../../shared/backoff.ts";
 import { log } from "../../platform/config/log.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
@@ -36,8 +37,8 @@ interface PushRow {
   due_at: number;
 }
 
-const FIRST_RETRY_MS = 1000;
 const SLOWEST_RETRY_MS = 5 * 60_000;
+const retryDelay = backoff(1000, SLOWEST_RETRY_MS);
 
 export function createOutgoing({ store, events, alarms, subscriptions, sender }: OutgoingOptions): Outgoing {
   /** One at a time for each device, so that a clearing push never overtakes what it clears. */
@@ -85,8 +86,7 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
     if (stopped.signal.aborted) return;
 
     if (result?.outcome === "later") {
-      const backOff = Math.min(FIRST_RETRY_MS * 2 ** attempts, SLOWEST_RETRY_MS);
-      const dueAt = Date.now() + Math.max(result.retryAfterMs ?? 0, backOff);
+      const dueAt = Date.now() + Math.max(result.retryAfterMs ?? 0, retryDelay(attempts));
       store.run("UPDATE pushes SET attempts = attempts + 1, due_at = ? WHERE number = ?", dueAt, number);
     } else if (
       result?.outcome === "accepted" &&

@@ -1,7 +1,9 @@
 // Keeps the host from idle sleep while it is wanted. Closing a laptop's lid still puts it to sleep.
+
 import type { AwakeStatus } from "../../../shared/features/hosting.ts";
 import { log } from "../../platform/config/log.ts";
-import { findProgram, runTethered, type Tethered } from "./tether.ts";
+import { findProgram } from "../../platform/processes/programs.ts";
+import { runTethered, type Tethered } from "./tether.ts";
 
 export interface Awake {
   status(): AwakeStatus;

@@ -1,11 +1,14 @@
 // Runs one cloudflared, and starts it again whenever it ends.
 
+import { backoff } from "../../../shared/backoff.ts";
 import type { TunnelStatus } from "../../../shared/features/hosting.ts";
 import { messageOf } from "../../../shared/http/errors.ts";
+import { startOf } from "../../../shared/text/clip.ts";
 import { log, logged } from "../../platform/config/log.ts";
 import { maskSecrets } from "../../platform/config/mask-secrets.ts";
 import { writeAtomically } from "../../platform/files/write-atomically.ts";
-import { findProgram, runTethered, type Tethered } from "./tether.ts";
+import { findProgram } from "../../platform/processes/programs.ts";
+import { runTethered, type Tethered } from "./tether.ts";
 
 export interface TunnelPlan {
   carries: TunnelStatus["carries"];
@@ -22,8 +25,7 @@ export interface RunningTunnel {
   stop(): Promise<void>;
 }
 
-const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 60_000;
+const retryDelay = backoff(1000, 60_000);
 const STEADY_MS = 60_000;
 /** It is printed in a box. An error names `api.trycloudflare.com`, but not so. */
 const QUICK_ADDRESS = /\|\s+(https:\/\/[a-z0-9-]+\.trycloudflare\.com)\s/;
@@ -61,7 +63,7 @@ export function superviseTunnel(plan: TunnelPlan, onChange: () => void): Running
         report({ state: "up" });
       }
       if (CHATTER.test(line)) return;
-      complaint = maskSecrets(line).slice(0, 300);
+      complaint = startOf(maskSecrets(line), 300);
       log(`cloudflared: ${complaint}`);
     };
     const command = [program, "tunnel", "--config", plan.configPath, ...plan.args];
@@ -79,7 +81,7 @@ export function superviseTunnel(plan: TunnelPlan, onChange: () => void): Running
     const problem = `The tunnel for the ${carries} is down (${cause}). Beckon keeps trying; if it stays down, run \`beckon setup\` again.`;
     log(problem);
     report({ state: "down", problem });
-    retry = setTimeout(keepUp, Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS));
+    retry = setTimeout(keepUp, retryDelay(failures++));
   }
 
   void keepUp();

@@ -1,4 +1,5 @@
 import { hasCode } from "../../../shared/http/errors.ts";
+import { createLineSplitter } from "../../../shared/text/lines.ts";
 import { baseEnvironment } from "../../agents/providers/environment.ts";
 
 /** The subshell waits for the relay's end of the pipe to close, however the relay ends, and then ends the group. */
@@ -9,11 +10,6 @@ export interface Tethered {
   /** Resolves with the exit code, once all of its output has been passed on. */
   exited: Promise<number>;
   end(): Promise<void>;
-}
-
-/** Looks where people install programs too, since a service may have a bare PATH. */
-export function findProgram(name: string): string | undefined {
-  return Bun.which(name, { PATH: baseEnvironment().PATH }) ?? undefined;
 }
 
 /** Runs a helper that must not outlive the relay, even one that is killed. */
@@ -34,7 +30,7 @@ export function runTethered(command: string[], onLine: (line: string) => void): 
   }
 
   async function finish(): Promise<number> {
-    const reading = readLines(child.stdout, onLine);
+    const reading = forEachLine(child.stdout, onLine);
     const code = await child.exited;
     signalGroup("SIGKILL");
     await Promise.all([reading, child.stdin.end()]);
@@ -53,13 +49,13 @@ export function runTethered(command: string[], onLine: (line: string) => void): 
   };
 }
 
-async function readLines(output: ReadableStream<Uint8Array>, onLine: (line: string) => void): Promise<void> {
-  const decoder = new TextDecoder();
-  let rest = "";
-  for await (const chunk of output) {
-    const lines = (rest + decoder.decode(chunk, { stream: true })).split("\n");
-    rest = lines.pop() ?? "";
-    for (const line of lines) onLine(line);
-  }
-  if (rest) onLine(rest);
+async function forEachLine(
+  output: ReadableStream<Uint8Array>,
+  onLine: (line: string) => void,
+): Promise<void> {
+  const split = createLineSplitter();
+  for await (const chunk of output) for (const line of split(chunk)) onLine(line);
+  // A program's last words may have no newline, and are often the reason that it exited.
+  const [last] = split(Buffer.from("\n"));
+  if (last) onLine(last);
 }

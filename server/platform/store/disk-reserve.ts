@@ -1,7 +1,9 @@
 // Deleting from SQLite is itself a write, so a full disk could never be emptied. A file holds room for that.
+
 import { randomBytes } from "node:crypto";
-import { appendFileSync, existsSync, realpathSync, rmSync, statfsSync, statSync } from "node:fs";
+import { appendFileSync, rmSync, statfsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { realPathOf } from "../files/confine.ts";
 
 const MIB = 2 ** 20;
 const LEAST_BYTES = 4 * MIB;
@@ -16,7 +18,7 @@ export interface DiskReserve {
 }
 
 export function openDiskReserve(database: string): DiskReserve {
-  const folder = (): string => dirname(existsSync(database) ? realpathSync(database) : database);
+  const folder = (): string => dirname(realPathOf(database) ?? database);
   const file = (): string => join(folder(), "disk-reserve");
   const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
