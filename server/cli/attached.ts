@@ -1,21 +1,15 @@
 import { basename } from "node:path";
 import { limits } from "../../shared/http/limits.ts";
 import { startOf } from "../../shared/text/clip.ts";
-import { type Bridge, createBridge } from "../agents/mcp/bridge-core.ts";
+import { createBridge } from "../agents/mcp/bridge-core.ts";
 import type { Home } from "../platform/config/home.ts";
 import { wasStartedWith } from "../platform/processes/process-table.ts";
 import { callRelay } from "./control.ts";
 
-export interface AttachedBridge {
-  bridge: Bridge;
-  /** Closes any open card, gives the token back, and exits. */
-  exit(code: number): Promise<never>;
-}
-
 const FAREWELL_MS = 1500;
 
 /** A bridge whose first tool call makes an attached conversation for the current folder. A signal ends it. */
-export function openAttachedBridge(home: Home, kind: "Agent" | "Script"): AttachedBridge {
+export function openAttachedBridge(home: Home, kind: "Agent" | "Script") {
   let tokenId: string | undefined;
   const bridge = createBridge({
     controlSocket: home.controlSocket,
@@ -37,6 +31,7 @@ export function openAttachedBridge(home: Home, kind: "Agent" | "Script"): Attach
     if (tokenId) await callRelay(home, "DELETE /api/tokens/:id", { params: { id: tokenId } });
   }
 
+  /** Closes any open card, gives the token back, and exits. */
   async function exit(code: number): Promise<never> {
     // With the relay away, the card stays until it expires; that is no reason to hang or to fail.
     await Promise.race([Promise.allSettled([farewell()]), Bun.sleep(FAREWELL_MS)]);

@@ -19,7 +19,7 @@ export interface Setting {
   isShared?: boolean;
 }
 
-export interface Client {
+interface Client {
   file(env: NodeJS.ProcessEnv): string;
   settings(server: StdioServer): Setting[];
   note?: string;

@@ -2,7 +2,7 @@
 import { createInterface } from "node:readline/promises";
 import { Refusal } from "../../../shared/http/errors.ts";
 
-export interface Question<T> {
+interface Question<T> {
   text: string;
   /** How to answer it beforehand, such as `--via WAY`. */
   flag: string;

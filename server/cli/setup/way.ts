@@ -20,7 +20,7 @@ export interface Targets {
   lane: string;
 }
 
-export interface Wish {
+interface Wish {
   flags: WayFlags;
   previews: boolean;
   targets: Targets;

@@ -2,23 +2,17 @@ import type { Conversation } from "../../../shared/conversations/conversations.t
 import { type Entry, type EventLog, isNews, type News } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
+import type { Presence } from "../sync/presence.ts";
 import { cardContent, type PushContent, turnContent } from "./messages.ts";
 import type { Outgoing } from "./outgoing.ts";
 import { nextStep, type Stage } from "./timing.ts";
 
-/** Who has Beckon in the foreground. */
-export interface Audience {
-  watchedUntil(): number;
-  hasSeen(cursor: number): boolean;
-  listen(listener: () => void): void;
-}
-
-export interface AlertsOptions {
+interface AlertsOptions {
   store: Store;
   events: EventLog;
   alarms: Alarms;
   outgoing: Outgoing;
-  presence: Audience;
+  presence: Presence;
   findConversation(id: string): Conversation | undefined;
   reminderSeconds(): number;
 }

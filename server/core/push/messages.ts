@@ -71,7 +71,7 @@ function approvalButtons({ detail = "", choices }: Card): string[] {
     .map(({ label }) => label);
 }
 
-export interface TurnNews {
+interface TurnNews {
   turnId: string;
   conversationId: string;
   title: string;

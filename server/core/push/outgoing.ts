@@ -9,19 +9,9 @@ import { isApple } from "./sender.ts";
 import type { Subscription, Subscriptions } from "./subscriptions.ts";
 
 /** Pushes on their way: stored, and tried again until they are taken or out of date. */
-export interface Outgoing {
-  /** To every device that wants the topic. The next `flush` sends it. */
-  add(alertId: string, subject: PushContent): void;
-  /** Drops a card's unsent pushes, and takes its notification off the devices that show it. */
-  withdraw(cardId: string, exceptDeviceId?: string): void;
-  /** The same, for every card of a deleted conversation. */
-  forget(conversationId: string): void;
-  sendNow(subscription: Subscription, subject: PushContent): Promise<SendResult>;
-  flush(): void;
-  stop(): Promise<void>;
-}
+export type Outgoing = ReturnType<typeof createOutgoing>;
 
-export interface OutgoingOptions {
+interface OutgoingOptions {
   store: Store;
   events: EventLog;
   alarms: Alarms;
@@ -40,7 +30,7 @@ interface PushRow {
 const SLOWEST_RETRY_MS = 5 * 60_000;
 const retryDelay = backoff(1000, SLOWEST_RETRY_MS);
 
-export function createOutgoing({ store, events, alarms, subscriptions, sender }: OutgoingOptions): Outgoing {
+export function createOutgoing({ store, events, alarms, subscriptions, sender }: OutgoingOptions) {
   /** One at a time for each device, so that a clearing push never overtakes what it clears. */
   const underway = new Map<string, { number: number; done: Promise<void> }>();
   const stopped = new AbortController();
@@ -110,6 +100,7 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
     return result;
   }
 
+  /** Drops a card's unsent pushes, and takes its notification off the devices that show it. */
   function withdraw(cardId: string, exceptDeviceId?: string): void {
     const sql = "DELETE FROM pushes WHERE alert_id = ? RETURNING number, device_id, was_sent";
     for (const row of store.all<PushRow & { was_sent: number }>(sql, cardId)) {
@@ -123,19 +114,21 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
   }
 
   return {
-    add(alertId, subject) {
+    /** To every device that wants the topic. The next `flush` sends it. */
+    add(alertId: string, subject: PushContent): void {
       for (const { deviceId, topics } of subscriptions.living()) {
         if (subject.topic && topics.includes(subject.topic)) enqueue(deviceId, alertId, subject);
       }
     },
     withdraw,
-    forget(conversationId) {
+    /** The same, for every card of a deleted conversation. */
+    forget(conversationId: string): void {
       const sql = "SELECT DISTINCT alert_id AS id FROM pushes WHERE instr(subject, ?)";
       for (const { id } of store.all<{ id: string }>(sql, conversationId)) withdraw(id);
     },
     sendNow,
     flush,
-    async stop() {
+    async stop(): Promise<void> {
       stopped.abort();
       await Promise.all([...underway.values()].map(({ done }) => done));
     },

@@ -8,23 +8,22 @@ import { createRoutes } from "../../platform/http/routes.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
-import { type Audience, followAlerts } from "./alerts.ts";
+import type { Presence } from "../sync/presence.ts";
+import { followAlerts } from "./alerts.ts";
 import { testContent } from "./messages.ts";
 import { createOutgoing } from "./outgoing.ts";
 import { createSender, looksPublic, notPublic } from "./sender.ts";
 import { createSubscriptions } from "./subscriptions.ts";
 
-export interface PushOptions {
+interface PushOptions {
   store: Store;
   events: EventLog;
   alarms: Alarms;
-  presence: Audience;
+  presence: Presence;
   config(): Config;
   cards: { countOpen(): number };
   conversations: { find(id: string): Conversation | undefined };
 }
-
-export type Push = ReturnType<typeof createPush>;
 
 const subscriptionSchema = z.object({
   endpoint: z.url({ protocol: /^https?$/ }).max(2048),

@@ -12,13 +12,9 @@ export type SendResult =
   | { outcome: "gone" | "refused"; problem: string }
   | { outcome: "later"; problem: string; retryAfterMs?: number };
 
-export interface Sender {
-  publicKey: string;
-  /** Never rejects. */
-  send(subscription: Subscription, subject: PushContent, signal?: AbortSignal): Promise<SendResult>;
-}
+export type Sender = ReturnType<typeof createSender>;
 
-export interface SenderOptions {
+interface SenderOptions {
   store: Store;
   config(): Config["push"];
   openCards(): number;
@@ -30,7 +26,7 @@ const SIGNATURE_REUSE_MS = 6 * 3600_000;
 /** For a relay with no public name. Apple would refuse it, but an iPhone cannot reach such a relay. */
 const FALLBACK_CONTACT = "mailto:beckon@example.com";
 
-export function createSender({ store, config, openCards }: SenderOptions): Sender {
+export function createSender({ store, config, openCards }: SenderOptions) {
   const keys: { publicKey: string; privateKey: string } = JSON.parse(store.constant("vapid_keys", makeKeys));
   const signatures = new Map<string, { header: string; at: number }>();
 
@@ -88,7 +84,8 @@ export function createSender({ store, config, openCards }: SenderOptions): Sende
 
   return {
     publicKey: keys.publicKey,
-    async send(subscription, subject, signal) {
+    /** Never rejects. */
+    async send(subscription: Subscription, subject: PushContent, signal?: AbortSignal): Promise<SendResult> {
       const endpoint = new URL(subscription.endpoint);
       try {
         if (!(await mayPostTo(endpoint))) return { outcome: "refused", problem: notPublic(endpoint) };

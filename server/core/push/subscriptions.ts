@@ -11,15 +11,9 @@ export interface Subscription extends PushPreferences {
   problem?: string;
 }
 
-export interface Subscriptions {
-  find(deviceId: string): Subscription | undefined;
-  living(): Subscription[];
-  /** What is known of an endpoint's health stays for as long as the endpoint does. */
-  save(subscription: Omit<Subscription, "gone" | "problem">): void;
-  remove(deviceId: string): void;
-  /** True if this is news. */
-  setHealth(subscription: Subscription, health: Pick<Subscription, "gone" | "problem">): boolean;
-}
+export type Subscriptions = ReturnType<typeof createSubscriptions>;
+
+type Health = Pick<Subscription, "gone" | "problem">;
 
 interface Row {
   device_id: string;
@@ -32,12 +26,15 @@ interface Row {
   problem: string | null;
 }
 
-export function createSubscriptions(store: Store): Subscriptions {
+export function createSubscriptions(store: Store) {
   return {
-    find: (deviceId) =>
+    find: (deviceId: string): Subscription | undefined =>
       store.all<Row>("SELECT * FROM push_subscriptions WHERE device_id = ?", deviceId).map(subscriptionOf)[0],
-    living: () => store.all<Row>("SELECT * FROM push_subscriptions WHERE NOT gone").map(subscriptionOf),
-    save({ deviceId, endpoint, keys, origin, topics, hideText }) {
+    living: (): Subscription[] =>
+      store.all<Row>("SELECT * FROM push_subscriptions WHERE NOT gone").map(subscriptionOf),
+    /** What is known of an endpoint's health stays for as long as the endpoint does. */
+    save(subscription: Omit<Subscription, keyof Health>): void {
+      const { deviceId, endpoint, keys, origin, topics, hideText } = subscription;
       store.commit(() => {
         // A browser that has signed in again is a new device with the same endpoint.
         store.run("DELETE FROM push_subscriptions WHERE endpoint = ? AND device_id != ?", endpoint, deviceId);
@@ -51,8 +48,10 @@ export function createSubscriptions(store: Store): Subscriptions {
         );
       });
     },
-    remove: (deviceId) => void store.run("DELETE FROM push_subscriptions WHERE device_id = ?", deviceId),
-    setHealth: ({ endpoint }, { gone, problem }) =>
+    remove: (deviceId: string): void =>
+      void store.run("DELETE FROM push_subscriptions WHERE device_id = ?", deviceId),
+    /** True if this is news. */
+    setHealth: ({ endpoint }: Subscription, { gone, problem }: Health): boolean =>
       store.run(
         "UPDATE push_subscriptions SET gone = ?1, problem = ?2 WHERE endpoint = ?3 AND (gone != ?1 OR problem IS NOT ?2)",
         ...[gone, problem, endpoint],

@@ -3,21 +3,21 @@
 /** `new`: not yet known to be seen. `watched`: an open card that a device in the foreground shows. */
 export type Stage = "new" | "watched" | "sent";
 
-export interface Alert {
+interface Alert {
   stage: Stage;
   /** When it reached this stage. */
   since: number;
   reminded: boolean;
 }
 
-export interface Attention {
+interface Attention {
   /** Until when a device counts as in the foreground; in the past if none does. */
   watchedUntil: number;
   /** Such a device has drawn this alert's event. */
   isSeen: boolean;
 }
 
-export type Step = { do: "push" | "remind" | "watch" } | { do: "wait"; until?: number };
+type Step = { do: "push" | "remind" | "watch" } | { do: "wait"; until?: number };
 
 /** How long a device in the foreground has to acknowledge, and how long one that reloads has to come back. */
 const ACKNOWLEDGE_MS = 3000;

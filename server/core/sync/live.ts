@@ -16,7 +16,7 @@ import { createRoutes } from "../../platform/http/routes.ts";
 import type { Batch, EventLog } from "../../platform/store/event-log.ts";
 import type { Presence } from "./presence.ts";
 
-export interface LiveOptions {
+interface LiveOptions {
   events: EventLog;
   /** Names the run of numbers that cursors belong to. */
   logId: string;
@@ -25,8 +25,6 @@ export interface LiveOptions {
   overview(): ConversationPage & { cards: Card[] };
   opening(conversationId: string): (ItemPage & { facts: AgentFacts }) | undefined;
 }
-
-export type Live = ReturnType<typeof createLive>;
 
 type Socket = Pick<Bun.ServerWebSocket, "sendText" | "close" | "terminate">;
 

@@ -1,7 +1,7 @@
 /** A page that nobody has touched for this long is not being watched, however visible it is. */
 const ATTENTION_MS = 120_000;
 
-export interface Viewer {
+interface Viewer {
   visible: boolean;
   touchedAt: number;
   /** The cursor up to which it has drawn while visible. */

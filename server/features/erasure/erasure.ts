@@ -21,12 +21,6 @@ interface Needs {
   supervisor: Pick<Supervisor, "find">;
 }
 
-export interface Erasure {
-  start(): void;
-  /** Does now what was put off. */
-  finish(): void;
-}
-
 const POLL_MS = 25;
 const RETRY_MS = 60_000;
 /** Rewriting holds up the relay, so a database larger than this is rewritten once for a run of deletions. */
@@ -35,7 +29,7 @@ const QUIET_MS = 30_000;
 /** An agent names its own session, and a short name might be part of any file's. */
 const SHORTEST_SESSION_ID = 16;
 
-export function createErasure({ home, store, conversations, alarms, reserve, supervisor }: Needs): Erasure {
+export function createErasure({ home, store, conversations, alarms, reserve, supervisor }: Needs) {
   const eraseIn = (delay: number): void => alarms.set("erasure", Date.now() + delay, () => erase("now"));
 
   function erase(when: "now" | "now_if_small"): void {
@@ -87,8 +81,9 @@ export function createErasure({ home, store, conversations, alarms, reserve, sup
   conversations.on.deleted(() => store.afterCommit(() => erase("now_if_small")));
 
   return {
-    start: () => erase("now_if_small"),
-    finish: () => erase("now"),
+    start: (): void => erase("now_if_small"),
+    /** Does now what was put off. */
+    finish: (): void => erase("now"),
   };
 }
 

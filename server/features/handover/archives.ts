@@ -16,16 +16,12 @@ import {
   WORKER_VARIABLE,
 } from "../../platform/processes/process-tree.ts";
 
-export interface Archives {
-  list(provider: string, cwd: string | undefined): Promise<History[]>;
-  read(provider: string, cwd: string, sessionId: string): Promise<HistoryEntry[]>;
-  stop(): void;
-}
+export type Archives = ReturnType<typeof createArchives>;
 
 const PROGRAM = join(PACKAGE_ROOT, "server", "agents", "worker", "archive-main.ts");
 const LIMIT_MS = 120_000;
 
-export function createArchives(launchOf: (provider: string) => Launch): Archives {
+export function createArchives(launchOf: (provider: string) => Launch) {
   /** Each starts a whole agent, so an impatient second request joins the first. */
   const underway = new Map<string, Promise<string>>();
   const trees = new Set<ProcessTree>();
@@ -70,9 +66,11 @@ export function createArchives(launchOf: (provider: string) => Launch): Archives
   }
 
   return {
-    list: (provider, cwd) => ask({ launch: launchOf(provider), cwd: cwd ?? homedir(), everywhere: !cwd }),
-    read: (provider, cwd, sessionId) => ask({ launch: launchOf(provider), cwd, sessionId }),
-    stop() {
+    list: (provider: string, cwd: string | undefined): Promise<History[]> =>
+      ask({ launch: launchOf(provider), cwd: cwd ?? homedir(), everywhere: !cwd }),
+    read: (provider: string, cwd: string, sessionId: string): Promise<HistoryEntry[]> =>
+      ask({ launch: launchOf(provider), cwd, sessionId }),
+    stop(): void {
       for (const tree of trees) endProcessTree(tree);
     },
   };

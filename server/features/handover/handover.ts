@@ -7,8 +7,6 @@ import { createArchives } from "./archives.ts";
 import { historyRoutes } from "./histories.ts";
 import { createLoans, type LoansOptions } from "./loans.ts";
 
-export type Handover = ReturnType<typeof createHandover>;
-
 interface HandoverOptions extends LoansOptions {
   providers: Pick<Providers, "launch">;
 }

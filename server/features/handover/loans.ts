@@ -34,18 +34,6 @@ export interface LoansOptions {
   supervisor: Pick<Supervisor, "find">;
 }
 
-export interface Loans {
-  /** Why a conversation cannot go to a terminal now, with the remedy. */
-  obstacle(conversation: Conversation): string | undefined;
-  /** Resolves with the history's id, once no process of the relay's can write to it. */
-  lend(conversationId: string, pid: number): Promise<string>;
-  addHolder(conversationId: string, pid: number): void;
-  takeBack(conversationId: string): Promise<void>;
-  /** Takes back what nobody holds any more, now and for as long as anything is lent. */
-  watch(): void;
-  stop(): void;
-}
-
 /** No event tells of the end of a process that the relay did not start. */
 const WATCH_EVERY_MS = 2000;
 const WORKER_POLL_MS = 25;
@@ -60,7 +48,7 @@ const loanSchema = z.object({
 });
 type Loan = z.infer<typeof loanSchema>;
 
-export function createLoans(options: LoansOptions, archives: Archives): Loans {
+export function createLoans(options: LoansOptions, archives: Archives) {
   const { home, store, alarms, conversations, cards, supervisor } = options;
   const returning = new Map<string, Promise<void>>();
   let isStopped = false;
@@ -77,6 +65,7 @@ export function createLoans(options: LoansOptions, archives: Archives): Loans {
     return existsSync(file) ? parseJsonFile(file, readFileSync(file, "utf8"), loanSchema) : { holders: [] };
   }
 
+  /** Why a conversation cannot go to a terminal now, with the remedy. */
   function obstacle({ id, provider, providerLabel, ...conversation }: Conversation): string | undefined {
     if (conversation.attached) return "This agent was started elsewhere. Go on with it there.";
     if (!profileOf(provider).terminal)
@@ -107,6 +96,7 @@ export function createLoans(options: LoansOptions, archives: Archives): Loans {
     }
   }
 
+  /** Resolves with the history's id, once no process of the relay's can write to it. */
   async function lend(id: string, pid: number): Promise<string> {
     const conversation = conversations.get(id);
     const reason = obstacle(conversation);
@@ -161,6 +151,7 @@ export function createLoans(options: LoansOptions, archives: Archives): Loans {
     return work;
   }
 
+  /** Takes back what nobody holds any more, now and for as long as anything is lent. */
   function watch(): void {
     const lent = conversations.read.records({ lent: 1 });
     if (lent.length > 0) alarms.set("loans", Date.now() + WATCH_EVERY_MS, watch);
@@ -176,14 +167,14 @@ export function createLoans(options: LoansOptions, archives: Archives): Loans {
   return {
     obstacle,
     lend,
-    addHolder(id, pid) {
+    addHolder(id: string, pid: number): void {
       mustBeLent(id);
       const loan = readLoan(id);
       writeLoan(id, { ...loan, holders: [...loan.holders, holderOf(pid)] });
     },
     takeBack,
     watch,
-    stop() {
+    stop(): void {
       isStopped = true;
     },
   };

@@ -5,12 +5,6 @@ import { log } from "../../platform/config/log.ts";
 import { findProgram } from "../../platform/processes/programs.ts";
 import { runTethered, type Tethered } from "./tether.ts";
 
-export interface Awake {
-  status(): AwakeStatus;
-  want(wanted: boolean): void;
-  stop(): Promise<void>;
-}
-
 const RETRY_MS = 60_000;
 
 function inhibit(what: string): string[] {
@@ -24,7 +18,7 @@ const WAYS =
 
 export const sleepProgram = WAYS[0]?.[0] ?? "";
 
-export function createAwake(): Awake {
+export function createAwake() {
   let wanted = false;
   let holder: Tethered | undefined;
   let problem: string | undefined;
@@ -67,8 +61,8 @@ export function createAwake(): Awake {
   }
 
   return {
-    status: () => (holder ? { held: true } : { held: false, problem }),
-    want(next) {
+    status: (): AwakeStatus => (holder ? { held: true } : { held: false, problem }),
+    want(next: boolean): void {
       if (next === wanted) return;
       wanted = next;
       if (holder) problem = undefined;

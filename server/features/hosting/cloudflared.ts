@@ -20,10 +20,7 @@ export interface TunnelPlan {
   onAddress?(origin: string): void;
 }
 
-export interface RunningTunnel {
-  status(): TunnelStatus;
-  stop(): Promise<void>;
-}
+export type RunningTunnel = ReturnType<typeof superviseTunnel>;
 
 const retryDelay = backoff(1000, 60_000);
 const STEADY_MS = 60_000;
@@ -34,7 +31,7 @@ const CHATTER = /^\S+ (INF|DBG) /;
 /** A failed request is logged with its address, which may be a preview's link or hold a search. */
 const ABOUT_A_REQUEST = /\b(dest|originService|ingressRule)=/;
 
-export function superviseTunnel(plan: TunnelPlan, onChange: () => void): RunningTunnel {
+export function superviseTunnel(plan: TunnelPlan, onChange: () => void) {
   const { carries } = plan;
   let status: TunnelStatus = { carries, state: "starting" };
   let running: Tethered | undefined;
@@ -86,8 +83,8 @@ export function superviseTunnel(plan: TunnelPlan, onChange: () => void): Running
 
   void keepUp();
   return {
-    status: () => status,
-    async stop() {
+    status: (): TunnelStatus => status,
+    async stop(): Promise<void> {
       stopped = true;
       clearTimeout(retry);
       await running?.end();

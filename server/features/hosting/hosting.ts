@@ -34,8 +34,6 @@ interface Needs {
   port(): number;
 }
 
-export type Hosting = ReturnType<typeof createHosting>;
-
 const HOUR_MS = 3600_000;
 const DAY_MS = 24 * HOUR_MS;
 

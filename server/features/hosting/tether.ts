@@ -6,14 +6,10 @@ import { baseEnvironment } from "../../agents/providers/environment.ts";
 const TETHER = 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&- 2>&1';
 const GRACE_MS = 3000;
 
-export interface Tethered {
-  /** Resolves with the exit code, once all of its output has been passed on. */
-  exited: Promise<number>;
-  end(): Promise<void>;
-}
+export type Tethered = ReturnType<typeof runTethered>;
 
 /** Runs a helper that must not outlive the relay, even one that is killed. */
-export function runTethered(command: string[], onLine: (line: string) => void): Tethered {
+export function runTethered(command: string[], onLine: (line: string) => void) {
   const child = Bun.spawn(["/bin/sh", "-c", TETHER, "sh", ...command], {
     cwd: "/",
     env: { ...baseEnvironment(), DBUS_SYSTEM_BUS_ADDRESS: process.env.DBUS_SYSTEM_BUS_ADDRESS },
@@ -37,10 +33,11 @@ export function runTethered(command: string[], onLine: (line: string) => void): 
     return code;
   }
 
+  /** Resolves with the exit code, once all of its output has been passed on. */
   const exited = finish();
   return {
     exited,
-    async end() {
+    async end(): Promise<void> {
       if (child.exitCode === null && child.signalCode === null) signalGroup("SIGTERM");
       const impatience = setTimeout(signalGroup, GRACE_MS, "SIGKILL");
       await exited;

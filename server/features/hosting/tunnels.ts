@@ -22,13 +22,7 @@ interface Needs {
   onChange(): void;
 }
 
-export interface Tunnels {
-  statuses(): TunnelStatus[];
-  start(): void;
-  stop(): Promise<void>;
-}
-
-export function createTunnels({ home, config, previews, address, onChange }: Needs): Tunnels {
+export function createTunnels({ home, config, previews, address, onChange }: Needs) {
   let running: RunningTunnel[] = [];
 
   /** Undefined unless it runs: whatever else has its port must not be exposed. */
@@ -83,11 +77,11 @@ export function createTunnels({ home, config, previews, address, onChange }: Nee
   }
 
   return {
-    statuses: () => running.map((tunnel) => tunnel.status()),
-    start() {
+    statuses: (): TunnelStatus[] => running.map((tunnel) => tunnel.status()),
+    start(): void {
       running = plans().map((each) => superviseTunnel(each, onChange));
     },
-    async stop() {
+    async stop(): Promise<void> {
       await Promise.all(running.splice(0).map((tunnel) => tunnel.stop()));
     },
   };

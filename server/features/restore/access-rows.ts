@@ -67,7 +67,7 @@ const KINDS: Kind[] = [
 ];
 
 /** The keys of each table's rows. */
-export type Standing = Record<string, string[]>;
+type Standing = Record<string, string[]>;
 
 /** A database of an older format has only some of the tables. */
 export function readStanding(store: Store): Standing {

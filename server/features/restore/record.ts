@@ -17,7 +17,7 @@ const recordSchema = z.object({
   standing: z.record(z.string(), z.array(z.string())),
   workers: z.array(z.object({ pid: z.number(), started: z.number(), boot: z.string(), mark: z.string() })),
 });
-export type RelayRecord = z.infer<typeof recordSchema>;
+type RelayRecord = z.infer<typeof recordSchema>;
 
 /** The count is written over in place, which takes no new room on a full disk. */
 const COUNT_DIGITS = 16;

@@ -24,11 +24,6 @@ interface Core {
   conversations: Conversations;
 }
 
-export interface Restore {
-  /** Once conversations exist, and before anything runs or is served. Gives what was done, if it was restored. */
-  settle(core: Core): string[];
-}
-
 const RESTORED = "The relay was restored from a copy.";
 const NO_RECORD =
   "This home folder has no record of what was revoked after the copy was made, so nobody is let in by it. " +
@@ -41,12 +36,13 @@ const WORKER_GRACE_MS = 4000;
 const CURSOR_GAP = 1e9;
 
 /** Before anything else reads the store. */
-export async function beginRestore(home: Home, store: Store): Promise<Restore> {
+export async function beginRestore(home: Home, store: Store) {
   const removals = isRestored(home, store) ? store.commit(() => removeStale(home, store)) : undefined;
   if (isAfresh(home, store)) log(AFRESH);
   await endUnknownWorkers(home, store);
   return {
-    settle(core) {
+    /** Once conversations exist, and before anything runs or is served. Gives what was done, if it was restored. */
+    settle(core: Core): string[] {
       const report = removals ? store.commit(() => settle(home, store, core, removals)) : [];
       for (const line of report) log(line);
       keepRecord(home, store);

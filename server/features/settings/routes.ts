@@ -7,7 +7,7 @@ import { VERSION } from "../../platform/config/version.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 
-export interface SettingsOptions {
+interface SettingsOptions {
   config: ConfigFile;
   events: EventLog;
   working(): WorkingAgent[];

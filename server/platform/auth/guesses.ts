@@ -4,17 +4,12 @@ const WINDOW_MS = 60_000;
 const FROM_ONE_ADDRESS = 10;
 const FROM_ALL_ADDRESSES = 100;
 
-export interface Guesses {
-  /** Throws while this address has guessed wrongly too often. */
-  check(address: string): void;
-  wrong(address: string): void;
-}
-
-export function createGuesses(now: () => number = Date.now): Guesses {
+export function createGuesses(now: () => number = Date.now) {
   let recent: { address: string; at: number }[] = [];
 
   return {
-    check(address) {
+    /** Throws while this address has guessed wrongly too often. */
+    check(address: string): void {
       recent = recent.filter(({ at }) => at > now() - WINDOW_MS);
       const own = recent.filter((guess) => guess.address === address);
       const blocking = own.at(-FROM_ONE_ADDRESS) ?? recent.at(-FROM_ALL_ADDRESSES);
@@ -24,6 +19,6 @@ export function createGuesses(now: () => number = Date.now): Guesses {
         retryAfterSeconds,
       });
     },
-    wrong: (address) => void recent.push({ address, at: now() }),
+    wrong: (address: string): void => void recent.push({ address, at: now() }),
   };
 }

@@ -12,7 +12,7 @@ const SEEN_PRECISION_MS = 60_000;
 const NOBODY: Caller = { role: "nobody", id: "", name: "nobody" };
 const HOST: Caller = { role: "host", id: "", name: "the command line" };
 
-export interface IdentifyOptions {
+interface IdentifyOptions {
   credentials: Credentials;
   cookie: DeviceCookie;
   config(): Config;

@@ -11,7 +11,7 @@ import type { DeviceCookie } from "./device-cookie.ts";
 import { createGuesses } from "./guesses.ts";
 import type { SignInLinks } from "./sign-in-links.ts";
 
-export interface AuthRoutesOptions {
+interface AuthRoutesOptions {
   store: Store;
   credentials: Credentials;
   links: SignInLinks;

@@ -8,15 +8,11 @@ const LIFETIME_MS = 10 * 60_000;
 /** Crockford's base 32: no letter that is mistaken for a digit. */
 const CODE_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 
-export interface SignInLinks {
-  create(origin: string): SignInLink;
-  /** Uses up a link, by its secret, its whole address or its code. False if there is none such. */
-  redeem(typed: string): boolean;
-}
+export type SignInLinks = ReturnType<typeof createSignInLinks>;
 
-export function createSignInLinks(store: Store, now: () => number = Date.now): SignInLinks {
+export function createSignInLinks(store: Store, now: () => number = Date.now) {
   return {
-    create(origin) {
+    create(origin: string): SignInLink {
       const secret = newSecret(18);
       const code = newCode();
       const expiresAt = now() + LIFETIME_MS;
@@ -31,7 +27,8 @@ export function createSignInLinks(store: Store, now: () => number = Date.now): S
       });
       return { url: `${origin}/signin#${secret}`, code, expiresAt: iso(expiresAt) };
     },
-    redeem(typed) {
+    /** Uses up a link, by its secret, its whole address or its code. False if there is none such. */
+    redeem(typed: string): boolean {
       const secret = typed.slice(typed.indexOf("#") + 1).trim();
       const sql = "DELETE FROM sign_in_links WHERE (secret_hash = ? OR code_hash = ?) AND expires_at > ?";
       return store.run(sql, hashSecret(secret), hashSecret(normalizeCode(typed)), now()) > 0;

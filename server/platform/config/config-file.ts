@@ -6,20 +6,15 @@ import { withKey } from "./json-edit.ts";
 import { parseJsonFile, parseSettingsFile } from "./json-file.ts";
 import { type Config, configSchema } from "./schema.ts";
 
-export interface ConfigFile {
-  current(): Config;
-  /** Writes one key, or removes it when `value` is undefined. Comments and other keys stay as they are. */
-  set(keys: string[], value: unknown): void;
-  /** Keys that nothing reads: most likely typing mistakes. */
-  unknownKeys(): string[];
-}
+export type ConfigFile = ReturnType<typeof openConfig>;
 
-export function openConfig(path: string): ConfigFile {
+export function openConfig(path: string) {
   let config = parseSettingsFile(path, readSettingsText(path), configSchema);
 
   return {
-    current: () => config,
-    set(keys, value) {
+    current: (): Config => config,
+    /** Writes one key, or removes it when `value` is undefined. Comments and other keys stay as they are. */
+    set(keys: string[], value: unknown): void {
       // Read again, so that what the owner has edited by hand since the start is kept.
       let next = config;
       editSettingsText(path, (text) => {
@@ -29,7 +24,8 @@ export function openConfig(path: string): ConfigFile {
       });
       config = next;
     },
-    unknownKeys() {
+    /** Keys that nothing reads: most likely typing mistakes. */
+    unknownKeys(): string[] {
       const text = readSettingsText(path);
       const written = parseJsonFile(path, text, z.looseObject({}));
       return droppedKeys(written, parseJsonFile(path, text, configSchema)).filter((key) => key !== "$schema");

@@ -9,15 +9,9 @@ const MIB = 2 ** 20;
 const LEAST_BYTES = 4 * MIB;
 const MOST_BYTES = 64 * MIB;
 
-export interface DiskReserve {
-  /** Gives the room back if the disk has next to none. */
-  releaseIfFull(): void;
-  /** Takes it again, but leaves the relay some to work in. */
-  fill(): void;
-  freeBytes(): number;
-}
+export type DiskReserve = ReturnType<typeof openDiskReserve>;
 
-export function openDiskReserve(database: string): DiskReserve {
+export function openDiskReserve(database: string) {
   const folder = (): string => dirname(realPathOf(database) ?? database);
   const file = (): string => join(folder(), "disk-reserve");
   const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
@@ -29,10 +23,12 @@ export function openDiskReserve(database: string): DiskReserve {
 
   return {
     freeBytes,
-    releaseIfFull() {
+    /** Gives the room back if the disk has next to none. */
+    releaseIfFull(): void {
       if (freeBytes() < sizeOf(file())) rmSync(file(), { force: true });
     },
-    fill() {
+    /** Takes it again, but leaves the relay some to work in. */
+    fill(): void {
       // A deletion may rewrite as many pages as the database has.
       const wanted = Math.min(Math.max(sizeOf(database), LEAST_BYTES), MOST_BYTES);
       const room = freeBytes() + sizeOf(file());

@@ -4,41 +4,16 @@ import { logged } from "../config/log.ts";
 type Value = SQLQueryBindings | undefined;
 
 /** `lazy` skips the sync to disk: right for what a power cut would end anyway, such as streamed text. */
-export type Durability = "synced" | "lazy";
+type Durability = "synced" | "lazy";
 
-export interface Store {
-  get<Row>(sql: string, ...values: Value[]): Row | undefined;
-  all<Row>(sql: string, ...values: Value[]): Row[];
-  /** For a statement that always gives a row, such as a count or an insert with `RETURNING`. */
-  one<Row>(sql: string, ...values: Value[]): Row;
-  /** Returns how many rows changed. */
-  run(sql: string, ...values: Value[]): number;
-  /** Runs `change` in a transaction. Inside another, it joins that one. */
-  commit<T>(change: () => T, durability?: Durability): T;
-  /** Runs `step` at the end of this transaction, once for each key. */
-  beforeCommit(key: string, step: () => void): void;
-  /**
-   * Runs `effect` once this transaction is stored, and never if it is rolled back.
-   * Of several with the same key, only the last runs.
-   */
-  afterCommit(effect: () => void, key?: string): void;
-  /** Runs `step` at the very end of every synced transaction that has changed a row. */
-  onSyncedChange(step: () => void): void;
-  /** A value that is made once and kept for good. */
-  constant(key: string, make: () => string): string;
-  /** The size of the database, less its free pages. */
-  usedBytes(): number;
-  /** Writes the file anew and empties its log. False if another program is reading, and so holds on to the log. */
-  vacuum(): boolean;
-  close(): void;
-}
+export type Store = ReturnType<typeof createStore>;
 
 interface Transaction {
   steps: Map<string, () => void>;
   effects: Map<unknown, () => void>;
 }
 
-export function createStore(db: Database): Store {
+export function createStore(db: Database) {
   // Bun's own cache holds only twenty statements.
   const statements = new Map<string, Statement>();
   const dueEffects: (() => void)[] = [];
@@ -58,8 +33,23 @@ export function createStore(db: Database): Store {
     return transaction;
   }
 
-  const changedRows = (): number => store.one<{ rows: number }>("SELECT total_changes() AS rows").rows;
+  function get<Row>(sql: string, ...values: Value[]): Row | undefined {
+    return (prepared(sql).get(...values) as Row | null) ?? undefined;
+  }
 
+  /** For a statement that always gives a row, such as a count or an insert with `RETURNING`. */
+  function one<Row>(sql: string, ...values: Value[]): Row {
+    return prepared(sql).get(...values) as Row;
+  }
+
+  /** Returns how many rows changed. */
+  function run(sql: string, ...values: Value[]): number {
+    return commit(() => prepared(sql).run(...values).changes);
+  }
+
+  const changedRows = (): number => one<{ rows: number }>("SELECT total_changes() AS rows").rows;
+
+  /** Runs `change` in a transaction. Inside another transaction, it joins that one. */
   function commit<T>(change: () => T, wanted: Durability = "synced"): T {
     if (transaction) return change();
     if (wanted !== durability) db.run(`PRAGMA synchronous = ${wanted === "synced" ? "FULL" : "NORMAL"}`);
@@ -95,41 +85,49 @@ export function createStore(db: Database): Store {
     runningEffects = false;
   }
 
-  const store: Store = {
-    get: <Row>(sql: string, ...values: Value[]) => (prepared(sql).get(...values) as Row | null) ?? undefined,
-    one: <Row>(sql: string, ...values: Value[]) => prepared(sql).get(...values) as Row,
-    all: <Row>(sql: string, ...values: Value[]) => prepared(sql).all(...values) as Row[],
-    run: (sql, ...values) => commit(() => prepared(sql).run(...values).changes),
+  return {
+    get,
+    one,
+    all: <Row>(sql: string, ...values: Value[]): Row[] => prepared(sql).all(...values) as Row[],
+    run,
     commit,
-    beforeCommit: (key, step) => void current().steps.set(key, step),
-    afterCommit(effect, key) {
+    /** Runs `step` at the end of this transaction, once for each key. */
+    beforeCommit: (key: string, step: () => void): void => void current().steps.set(key, step),
+    /**
+     * Runs `effect` once this transaction is stored, and never if it is rolled back.
+     * Of several with the same key, only the last runs.
+     */
+    afterCommit(effect: () => void, key?: string): void {
       const { effects } = current();
       effects.delete(key);
       effects.set(key ?? Symbol(), effect);
     },
-    onSyncedChange(step) {
+    /** Runs `step` at the very end of every synced transaction that has changed a row. */
+    onSyncedChange(step: () => void): void {
       onSyncedChange = step;
     },
-    constant(key, make) {
-      const kept = store.get<{ value: string }>("SELECT value FROM meta WHERE key = ?", key);
+    /** Reads a value from `meta`. If it is missing, stores what `make` returns. */
+    constant(key: string, make: () => string): string {
+      const kept = get<{ value: string }>("SELECT value FROM meta WHERE key = ?", key);
       if (kept) return kept.value;
       const value = make();
-      store.run("INSERT INTO meta (key, value) VALUES (?, ?)", key, value);
+      run("INSERT INTO meta (key, value) VALUES (?, ?)", key, value);
       return value;
     },
-    usedBytes: () =>
-      store.one<{ bytes: number }>(
+    /** The size of the database, less its free pages. */
+    usedBytes: (): number =>
+      one<{ bytes: number }>(
         `SELECT (page_count - freelist_count) * page_size AS bytes
          FROM pragma_page_count, pragma_freelist_count, pragma_page_size`,
       ).bytes,
-    vacuum() {
+    /** Rewrites the file and empties the write-ahead log. False if a reader in another program prevents the latter. */
+    vacuum(): boolean {
       db.run("VACUUM");
-      return store.one<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)").busy === 0;
+      return one<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)").busy === 0;
     },
-    close() {
+    close(): void {
       for (const statement of statements.values()) statement.finalize();
       db.close();
     },
   };
-  return store;
 }

@@ -9,17 +9,13 @@ export function iso(milliseconds: number): string {
 const CLOCK_CHECK_MS = 15_000;
 const RETRY_MS = 1000;
 
-export interface Alarms {
-  /** Replaces the alarm with this key. `ring` is tried again if it throws, as on a full disk. */
-  set(key: string, at: number, ring: () => void): void;
-  clear(key: string): void;
-  clearAll(): void;
-}
+export type Alarms = ReturnType<typeof createAlarms>;
 
 /** Timers for absolute deadlines. */
-export function createAlarms(now: () => number = Date.now): Alarms {
+export function createAlarms(now: () => number = Date.now) {
   const timers = new Map<string, Timer>();
 
+  /** Replaces the alarm with this key. `ring` is tried again if it throws, as on a full disk. */
   function set(key: string, at: number, ring: () => void): void {
     clear(key);
     const check = (): void => {
@@ -46,7 +42,7 @@ export function createAlarms(now: () => number = Date.now): Alarms {
   return {
     set,
     clear,
-    clearAll() {
+    clearAll(): void {
       for (const key of timers.keys()) clear(key);
     },
   };
