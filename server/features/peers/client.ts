@@ -4,9 +4,9 @@ import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import { isPrivateAddress, isPrivateName } from "../../platform/http/addresses.ts";
 import { readJson } from "../../platform/http/input.ts";
 
-const PATIENCE_MS = 15_000;
+const TIMEOUT_MS = 15_000;
 /** For what the owner waits on in the app. */
-export const GLANCE_MS = 5000;
+export const SHORT_TIMEOUT_MS = 5000;
 
 /** `offline`: it may or may not have done what was asked. `unauthorized`: it no longer takes this relay's key. */
 export class PeerFailure extends Error {
@@ -25,7 +25,7 @@ export interface PeerRequest<Answer> {
   answer: z.ZodType<Answer>;
   /** How long the peer may hold the request on purpose. */
   holdMs?: number;
-  patienceMs?: number;
+  timeoutMs?: number;
   signal?: AbortSignal;
 }
 
@@ -33,14 +33,14 @@ const errorSchema = z.object({ error: z.object({ message: z.string() }) });
 
 export async function callPeer<Answer>(
   { name, url, key }: { name: string; url: string | null; key: string | null },
-  { path, body = {}, answer, holdMs = 0, patienceMs = PATIENCE_MS, signal }: PeerRequest<Answer>,
+  { path, body = {}, answer, holdMs = 0, timeoutMs = TIMEOUT_MS, signal }: PeerRequest<Answer>,
 ): Promise<Answer> {
   if (!url)
     throw new PeerFailure(
       "unauthorized",
       `${name} can reach this relay, but not the other way. Pair them both ways.`,
     );
-  const timeout = AbortSignal.timeout(Math.ceil(patienceMs + holdMs));
+  const timeout = AbortSignal.timeout(Math.ceil(timeoutMs + holdMs));
   let response: Response;
   let json: unknown;
   try {
@@ -78,8 +78,8 @@ function refusalOf(name: string, status: number, json: unknown, hadKey: boolean)
       `${name} no longer takes this relay's key. Pair them again in Settings → Relays.`,
     );
   }
-  const said = errorSchema.safeParse(json).data?.error.message.slice(0, 500) ?? `It answered ${status}.`;
-  return new PeerFailure("refused", `${name} refused: ${said}`, status);
+  const message = errorSchema.safeParse(json).data?.error.message.slice(0, 500) ?? `It answered ${status}.`;
+  return new PeerFailure("refused", `${name} refused: ${message}`, status);
 }
 
 /** A key crosses this address, so plain HTTP must stay inside a private network or a tailnet. */

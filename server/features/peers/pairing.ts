@@ -15,19 +15,12 @@ const identitySchema = z.object({ id: z.string().regex(/^[\w-]{1,64}$/), name: z
 const keySchema = z.string().regex(/^[\w-]{1,200}$/);
 export type Identity = z.infer<typeof identitySchema>;
 
-export const offerSchema = identitySchema.extend({
+export const pairRequestSchema = identitySchema.extend({
   secret: z.string().max(200),
   /** How to reach the relay that offers, if the pairing is both ways. */
   back: z.object({ url: z.string().max(2000), key: keySchema }).optional(),
 });
-const welcomeSchema = identitySchema.extend({ key: keySchema, level: z.enum(levels) });
-
-export interface Pairing {
-  makeLink(level: Level): { url: string; expiresAt: string };
-  /** Undefined if the link is wrong, used or too old. */
-  accept(offer: z.infer<typeof offerSchema>): z.infer<typeof welcomeSchema> | undefined;
-  join(link: string, level: Level | undefined): Promise<PeerRow>;
-}
+const pairResponseSchema = identitySchema.extend({ key: keySchema, level: z.enum(levels) });
 
 export interface PairingOptions {
   store: Store;
@@ -38,26 +31,19 @@ export interface PairingOptions {
   changed(): void;
 }
 
-export function createPairing({
-  store,
-  table,
-  credentials,
-  identity,
-  origin,
-  changed,
-}: PairingOptions): Pairing {
+export function createPairing({ store, table, credentials, identity, origin, changed }: PairingOptions) {
   /** Pairing again replaces the keys that it names, and keeps the other direction. */
-  function record(other: Identity, ways: Partial<PeerRow>): PeerRow {
-    const known = table.meet(other.id, other.name);
-    if (known.credential_id && ways.credential_id) credentials.revoke(known.credential_id);
-    const peer = { ...known, ...ways };
+  function record(other: Identity, access: Partial<PeerRow>): PeerRow {
+    const known = table.findOrAdd(other.id, other.name);
+    if (known.credential_id && access.credential_id) credentials.revoke(known.credential_id);
+    const peer = { ...known, ...access };
     table.save(peer);
     changed();
     return peer;
   }
 
   return {
-    makeLink(level) {
+    makeLink(level: Level): { url: string; expiresAt: string } {
       const secret = newSecret(24);
       const expiresAt = Date.now() + LINK_LIFETIME_MS;
       store.commit(() => {
@@ -66,8 +52,12 @@ export function createPairing({
       });
       return { url: `${origin()}/pair#${secret}`, expiresAt: iso(expiresAt) };
     },
-
-    accept: ({ secret, back, ...other }) =>
+    /** Undefined if the link is wrong, used or too old. */
+    accept: ({
+      secret,
+      back,
+      ...other
+    }: z.infer<typeof pairRequestSchema>): z.infer<typeof pairResponseSchema> | undefined =>
       store.commit(() => {
         const sql = "DELETE FROM pairing_links WHERE secret_hash = ? AND expires_at > ? RETURNING level";
         const link = store.get<{ level: Level }>(sql, hashSecret(secret), Date.now());
@@ -76,12 +66,11 @@ export function createPairing({
           throw new Refusal("invalid_input", "This link was made here. Paste it on the other relay.");
         }
         const theirs = credentials.issue("peer", other.name);
-        const wayBack = back && { url: checkedOrigin(back.url), key: back.key };
-        record(other, { credential_id: theirs.id, level: link.level, ...wayBack });
+        const reverse = back && { url: checkedOrigin(back.url), key: back.key };
+        record(other, { credential_id: theirs.id, level: link.level, ...reverse });
         return { ...identity(), key: theirs.secret, level: link.level };
       }),
-
-    async join(link, level) {
+    async join(link: string, level: Level | undefined): Promise<PeerRow> {
       const address = /https?:\/\/[^\s"'<>]+/i.exec(link)?.[0] ?? "";
       const secret = /\/pair#([\w-]+)/.exec(address)?.[1];
       const url = checkedOrigin(secret ? address : "");
@@ -90,7 +79,7 @@ export function createPairing({
       try {
         const { key, ...other } = await callPeer(
           { name: "The other relay", url, key: null },
-          { path: "/peer/pair", body: { ...identity(), secret, back }, answer: welcomeSchema },
+          { path: "/peer/pair", body: { ...identity(), secret, back }, answer: pairResponseSchema },
         );
         return store.commit(() =>
           record(other, { url, key, ...(theirs && { credential_id: theirs.id, level }) }),

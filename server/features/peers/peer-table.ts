@@ -10,21 +10,13 @@ export interface PeerRow {
   level: Level | null;
 }
 
-export interface PeerTable {
-  all(): PeerRow[];
-  find(id: string): PeerRow | undefined;
-  holding(credentialId: string): PeerRow | undefined;
-  /** The peer with this id, added under a free name if it is new. */
-  meet(id: string, name: string): PeerRow;
-  save(peer: PeerRow): void;
-  remove(id: string): void;
-}
+export type PeerTable = ReturnType<typeof createPeerTable>;
 
 /** What `relay_tool` calls this relay. */
 export const THIS_RELAY = "this";
 const NAME_CHARACTERS = 60;
 
-export function createPeerTable(store: Store): PeerTable {
+export function createPeerTable(store: Store) {
   const all = (): PeerRow[] => store.all("SELECT * FROM peers ORDER BY name");
   const find = (id: string): PeerRow | undefined => store.get("SELECT * FROM peers WHERE id = ?", id);
 
@@ -38,19 +30,21 @@ export function createPeerTable(store: Store): PeerTable {
   return {
     all,
     find,
-    holding: (credentialId) => store.get("SELECT * FROM peers WHERE credential_id = ?", credentialId),
-    meet: (id, name) =>
+    findByCredential: (credentialId: string): PeerRow | undefined =>
+      store.get("SELECT * FROM peers WHERE credential_id = ?", credentialId),
+    /** The peer with this id, added under a free name if it is new. */
+    findOrAdd: (id: string, name: string): PeerRow =>
       find(id) ??
       store.one(
         "INSERT INTO peers (id, name) VALUES (?, ?) RETURNING *",
         id,
         freeName(asName(name) || "relay"),
       ),
-    save({ id, name, url, key, credential_id, level }) {
+    save({ id, name, url, key, credential_id, level }: PeerRow): void {
       const sql = "UPDATE peers SET name = ?, url = ?, key = ?, credential_id = ?, level = ? WHERE id = ?";
       store.run(sql, name, url, key, credential_id, level, id);
     },
-    remove: (id) => void store.run("DELETE FROM peers WHERE id = ?", id),
+    remove: (id: string): void => void store.run("DELETE FROM peers WHERE id = ?", id),
   };
 }
 

@@ -8,9 +8,9 @@ import type { ConfigFile } from "../../platform/config/config-file.ts";
 import { createHook } from "../../platform/hook.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
-import { callPeer, GLANCE_MS } from "./client.ts";
-import { createPairing, type Identity, type Pairing } from "./pairing.ts";
-import { createPeerTable, type PeerRow, type PeerTable } from "./peer-table.ts";
+import { callPeer, SHORT_TIMEOUT_MS } from "./client.ts";
+import { createPairing, type Identity } from "./pairing.ts";
+import { createPeerTable, type PeerRow } from "./peer-table.ts";
 
 export interface PeersOptions {
   store: Store;
@@ -22,24 +22,11 @@ export interface PeersOptions {
   origin(): string;
 }
 
-export interface Peers {
-  table: PeerTable;
-  pairing: Pairing;
-  identity(): Identity;
-  /** The peer that holds this key. */
-  calling(credentialId: string): PeerRow;
-  /** Asks it how it is. Never rejects. */
-  check(peer: PeerRow): Promise<PeerHealth>;
-  describe(peer: PeerRow): Peer;
-  save(peer: PeerRow): void;
-  remove(peer: PeerRow): void;
-  /** The listener runs inside the transaction, while the peer is still stored. */
-  onUnpairing(listener: (peer: PeerRow) => void): void;
-}
+export type Peers = ReturnType<typeof createPeers>;
 
 const helloSchema = z.object({ version: z.string().max(100), level: z.enum(levels) });
 
-export function createPeers({ store, events, config, credentials, relayId, origin }: PeersOptions): Peers {
+export function createPeers({ store, events, config, credentials, relayId, origin }: PeersOptions) {
   const table = createPeerTable(store);
   const unpairing = createHook<[peer: PeerRow]>();
   const health = new Map<string, PeerHealth>();
@@ -50,7 +37,7 @@ export function createPeers({ store, events, config, credentials, relayId, origi
     try {
       return {
         online: true,
-        ...(await callPeer(peer, { path: "/peer/hello", answer: helloSchema, patienceMs: GLANCE_MS })),
+        ...(await callPeer(peer, { path: "/peer/hello", answer: helloSchema, timeoutMs: SHORT_TIMEOUT_MS })),
       };
     } catch (error) {
       return { ...health.get(peer.id), online: false, problem: messageOf(error) };
@@ -60,32 +47,35 @@ export function createPeers({ store, events, config, credentials, relayId, origi
   return {
     table,
     identity,
+    /** The listener runs inside the transaction, while the peer is still stored. */
     onUnpairing: unpairing.add,
     pairing: createPairing({ store, table, credentials, identity, origin, changed }),
-    calling(credentialId) {
-      const peer = table.holding(credentialId);
+    /** The peer that holds this key. */
+    requireByCredential(credentialId: string): PeerRow {
+      const peer = table.findByCredential(credentialId);
       if (!peer) throw new Refusal("forbidden", "This pairing is not complete. Try again in a moment.");
       return peer;
     },
-    async check(peer) {
+    /** Asks it how it is. Never rejects. */
+    async check(peer: PeerRow): Promise<PeerHealth> {
       const found = await probe(peer);
       health.set(peer.id, found);
       return found;
     },
-    describe: ({ id, name, url, level }) => ({
+    describe: ({ id, name, url, level }: PeerRow): Peer => ({
       id,
       name,
       url: url ?? undefined,
       level: level ?? undefined,
       health: url ? health.get(id) : undefined,
     }),
-    save(peer) {
+    save(peer: PeerRow): void {
       store.commit(() => {
         table.save(peer);
         changed();
       });
     },
-    remove(peer) {
+    remove(peer: PeerRow): void {
       store.commit(() => {
         unpairing.run(peer);
         if (peer.credential_id) credentials.revoke(peer.credential_id);

@@ -6,8 +6,8 @@ import { createGuesses } from "../../platform/auth/guesses.ts";
 import { log } from "../../platform/config/log.ts";
 import { VERSION } from "../../platform/config/version.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
-import { callPeer, GLANCE_MS } from "./client.ts";
-import { offerSchema } from "./pairing.ts";
+import { callPeer, SHORT_TIMEOUT_MS } from "./client.ts";
+import { pairRequestSchema } from "./pairing.ts";
 import { asName, type PeerRow, THIS_RELAY } from "./peer-table.ts";
 import type { Peers, PeersOptions } from "./peers.ts";
 
@@ -132,8 +132,8 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
       "/peer/pair",
       ({ body, address }) => {
         guesses.check(address);
-        const welcome = pairing.accept(body);
-        if (welcome) return welcome;
+        const response = pairing.accept(body);
+        if (response) return response;
         guesses.wrong(address);
         throw new Refusal(
           "unauthorized",
@@ -142,22 +142,26 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
       },
       {
         access: "open",
-        body: offerSchema,
+        body: pairRequestSchema,
         summary: "Another relay trades a pairing link's secret for a key.",
       },
     )
-    .post("/peer/hello", ({ caller }) => ({ version: VERSION, level: peers.calling(caller.id).level }), {
-      access: "peer",
-      summary: "`{version, level}`: the calling relay's level here.",
-    })
-    .post("/peer/cards", () => ({ cards: cards.listOpen().slice(-CARDS_SHOWN).map(outline) }), {
+    .post(
+      "/peer/hello",
+      ({ caller }) => ({ version: VERSION, level: peers.requireByCredential(caller.id).level }),
+      {
+        access: "peer",
+        summary: "`{version, level}`: the calling relay's level here.",
+      },
+    )
+    .post("/peer/cards", () => ({ cards: cards.listOpen().slice(-CARDS_SHOWN).map(summarizeCard) }), {
       access: "peer",
       summary: "`{cards}`: an outline of each open card.",
     })
     .post(
       "/peer/unpair",
       ({ caller }) => {
-        peers.remove(peers.calling(caller.id));
+        peers.remove(peers.requireByCredential(caller.id));
         return { ok: true };
       },
       {
@@ -168,18 +172,25 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
 }
 
 async function cardsOn(peer: PeerRow): Promise<PeerCards> {
-  const place = { name: peer.name, url: peer.url ?? "" };
+  const relay = { name: peer.name, url: peer.url ?? "" };
   try {
     return {
-      ...place,
-      ...(await callPeer(peer, { path: "/peer/cards", answer: cardsSchema, patienceMs: GLANCE_MS })),
+      ...relay,
+      ...(await callPeer(peer, { path: "/peer/cards", answer: cardsSchema, timeoutMs: SHORT_TIMEOUT_MS })),
     };
   } catch (error) {
-    return { ...place, cards: [], problem: messageOf(error) };
+    return { ...relay, cards: [], problem: messageOf(error) };
   }
 }
 
-function outline({ id, conversationId, conversationTitle, kind, question, createdAt }: PeerCard): PeerCard {
+function summarizeCard({
+  id,
+  conversationId,
+  conversationTitle,
+  kind,
+  question,
+  createdAt,
+}: PeerCard): PeerCard {
   return {
     id,
     conversationId,

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { type ApprovalFacts, decide } from "./approvals.ts";
+import { type ApprovalFacts, decide } from "./approval-policy.ts";
 import { asFailure } from "./failure.ts";
 import { type CallFacts, checkCall } from "./gates.ts";
 import { mentions } from "./mentions.ts";
@@ -10,7 +10,7 @@ const call: CallFacts = {
   wakesCaller: false,
   namesOwnSession: false,
   caller: { attached: false, mayStart: true },
-  peer: { name: "box", unlock: "peer", promptedCaller: false },
+  peer: { name: "box", unlockedBy: "peer", promptedCaller: false },
   hops: 1,
   recent: [],
   now: 60_000,
@@ -23,11 +23,11 @@ test.each<[string, Partial<CallFacts>, string?]>([
   ["three hops, reading", { hops: 3, isWrite: false }],
   [
     "three hops, to a relay that the owner named",
-    { hops: 3, peer: { name: "box", unlock: "owner", promptedCaller: false } },
+    { hops: 3, peer: { name: "box", unlockedBy: "owner", promptedCaller: false } },
   ],
   [
     "three hops, back to the source",
-    { hops: 3, peer: { name: "box", unlock: "peer", promptedCaller: true } },
+    { hops: 3, peer: { name: "box", unlockedBy: "peer", promptedCaller: true } },
   ],
   ["three hops, on this relay", { hops: 3, peer: undefined }],
   ["the tenth write", { recent: made(9, true) }],
@@ -36,7 +36,7 @@ test.each<[string, Partial<CallFacts>, string?]>([
   ["the sixty-first call", { isWrite: false, recent: made(60, false) }, "RATE_LIMITED"],
   [
     "locked comes first",
-    { hops: 3, peer: { name: "box", unlock: undefined, promptedCaller: false } },
+    { hops: 3, peer: { name: "box", unlockedBy: undefined, promptedCaller: false } },
     "LOCKED",
   ],
 ])("%s", (_, facts, ...[expected]) => {
@@ -80,14 +80,14 @@ test.each<[string, Partial<ApprovalFacts>, string[]]>([
     ["Loop guard"],
   ],
 ])("a card for %s", (_, facts, expected) => {
-  const usual = {
+  const defaults = {
     action: "send",
     input: {},
     isWrite: true,
     sender: { mode: "agent", cwd: "/code/app" },
     target,
   } as const;
-  expect((decide({ ...usual, ...facts }).reasons ?? []).map(({ why }) => why)).toEqual(
+  expect((decide({ ...defaults, ...facts }).reasons ?? []).map(({ why }) => why)).toEqual(
     expected.map((words) => expect.stringContaining(words)),
   );
 });

@@ -1,7 +1,7 @@
 // Whether a call may go on at all: one chain of pure checks. `approvals.ts` then says what needs a card.
 import { type Level, levels } from "../../../shared/features/peers.ts";
 import { Failure } from "./failure.ts";
-import { RATE_WINDOW_MS, type RecentCall, type Unlock } from "./ledger.ts";
+import { RATE_WINDOW_MS, type RecentCall, type UnlockedBy } from "./gate-state.ts";
 
 export const HOP_LIMIT = 2;
 export const CALLS_A_MINUTE = 60;
@@ -15,7 +15,7 @@ export interface CallFacts {
   namesOwnSession: boolean;
   caller: { attached: boolean; mayStart: boolean };
   /** Left out for this relay. */
-  peer?: { name: string; unlock: Unlock | undefined; promptedCaller: boolean };
+  peer?: { name: string; unlockedBy: UnlockedBy | undefined; promptedCaller: boolean };
   hops: number;
   recent: RecentCall[];
   now: number;
@@ -28,7 +28,7 @@ export interface AccessFacts {
   agentSessions: boolean;
   inbound: boolean;
   /** It is about the caller's own asks, or about what its relay keeps for it. */
-  needsNoSwitch: boolean;
+  worksWhenDisabled: boolean;
   /** Left out when the caller is on this relay. */
   granted?: Level;
 }
@@ -39,7 +39,7 @@ const NEVER_ON_ONESELF = ["send", "wait", "stop", "archive", "update_session", "
 
 const unlocked: Gate<CallFacts> = ({ peer }) =>
   peer &&
-  !peer.unlock &&
+  !peer.unlockedBy &&
   new Failure(
     "LOCKED",
     `${peer.name} is locked here until the owner writes @${peer.name} in a message. Ask them to.`,
@@ -70,7 +70,7 @@ const withinHops: Gate<CallFacts> = ({ isWrite, peer, hops }) =>
   isWrite &&
   hops > HOP_LIMIT &&
   peer !== undefined &&
-  peer.unlock !== "owner" &&
+  peer.unlockedBy !== "owner" &&
   !peer.promptedCaller &&
   new Failure(
     "HOP_LIMIT",
@@ -86,8 +86,8 @@ const withinRate: Gate<CallFacts> = ({ isWrite, recent, now }) => {
   return new Failure("RATE_LIMITED", `${rule} Try again in ${retryAfterSeconds} s.`, { retryAfterSeconds });
 };
 
-const switchedOn: Gate<AccessFacts> = ({ granted, agentSessions, needsNoSwitch }) =>
-  !granted && !agentSessions && !needsNoSwitch && localDisabled();
+const switchedOn: Gate<AccessFacts> = ({ granted, agentSessions, worksWhenDisabled }) =>
+  !granted && !agentSessions && !worksWhenDisabled && localDisabled();
 
 const inboundOpen: Gate<AccessFacts> = ({ granted, inbound, level, action }) =>
   granted &&

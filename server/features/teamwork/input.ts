@@ -1,4 +1,4 @@
-import type { Action } from "./action.ts";
+import type { RelayAction } from "./action.ts";
 import { Failure } from "./failure.ts";
 import { type Input, type ParameterName, parameters } from "./parameters.ts";
 
@@ -8,7 +8,7 @@ const UNSUPPORTED = ["auto_compact_window", "thinking_enabled", "thinking_displa
 /** Reads an action's parameters, and names those that it has no use for. */
 export function readInput(
   name: string,
-  action: Action,
+  action: RelayAction,
   given: Record<string, unknown>,
 ): { input: Input; ignored: string[] } {
   const known = [...action.needs, ...action.takes];
@@ -27,7 +27,7 @@ export function readInput(
 }
 
 /** A star marks what is required. */
-export function signatureOf({ needs, takes }: Action): string {
+export function signatureOf({ needs, takes }: RelayAction): string {
   return [...needs.map((name) => `${name}*`), ...takes].join(", ");
 }
 

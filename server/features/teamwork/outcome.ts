@@ -1,13 +1,13 @@
 // What has come of a prompt: read on the relay that runs it, and awaited on the caller's.
 import type { TurnRecord } from "../../core/conversations/conversations.ts";
 import { nextBatch } from "../../platform/store/next-batch.ts";
-import type { Call } from "./action.ts";
+import type { CallerContext } from "./action.ts";
+import type { TeamworkDeps } from "./deps.ts";
 import { asFailure, Failure } from "./failure.ts";
-import type { Parts } from "./parts.ts";
-import { persist } from "./patience.ts";
+import { retryWhileOffline } from "./patience.ts";
 import { findSession, pauseOf, pendingQuestions } from "./sessions.ts";
 import { clipMiddle } from "./text.ts";
-import { turnKey } from "./watches/happenings.ts";
+import { turnKey } from "./watches/feed-schema.ts";
 import type { Result } from "./wire.ts";
 
 /** One request waits no longer than this, so that no proxy cuts it. */
@@ -15,7 +15,7 @@ export const LONGEST_HOLD_MS = 10_000;
 export const REPLY_CHARACTERS = 8000;
 const PROGRESS_CHARACTERS = 500;
 const BACKGROUND_QUIET_MS = 10_000;
-const USUAL_WAIT_SECONDS = 120;
+const DEFAULT_WAIT_SECONDS = 120;
 
 const SUMMARIES = {
   queued: "It has not begun yet. Call wait to go on waiting.",
@@ -27,7 +27,7 @@ const SUMMARIES = {
   cancelled: "The owner cancelled the message.",
 };
 
-interface Standing {
+interface Outcome {
   status: keyof typeof SUMMARIES;
   turn_id?: string;
   reply?: string;
@@ -37,14 +37,14 @@ interface Standing {
   pendingQuestions?: object[];
 }
 
-export function readOutcome(parts: Parts, session: string, messageId: string): Result {
-  const standing = standingOf(parts, session, messageId);
-  return { summary: SUMMARIES[standing.status], session, message_id: messageId, ...standing };
+export function readOutcome(deps: TeamworkDeps, session: string, messageId: string): Result {
+  const outcome = outcomeOf(deps, session, messageId);
+  return { summary: SUMMARIES[outcome.status], session, message_id: messageId, ...outcome };
 }
 
-function standingOf(parts: Parts, session: string, messageId: string): Standing {
-  const { read } = parts.conversations;
-  const conversation = findSession(parts, session);
+function outcomeOf(deps: TeamworkDeps, session: string, messageId: string): Outcome {
+  const { read } = deps.conversations;
+  const conversation = findSession(deps, session);
   const prompt = read.message(messageId);
   if (prompt?.conversationId !== session) {
     throw new Failure(
@@ -59,10 +59,10 @@ function standingOf(parts: Parts, session: string, messageId: string): Standing 
   const turn =
     prompt.state === "queued" || prompt.state === "steering" ? undefined : read.turn(prompt.turnId ?? "");
   const isLatest = !turn?.outcome || (!conversation.turn && turn.outcome !== "stopped");
-  const questions = isLatest ? pendingQuestions(parts, session) : undefined;
+  const questions = isLatest ? pendingQuestions(deps, session) : undefined;
   if (questions) return { status: "waiting_for_answer", pendingQuestions: questions };
   if (!turn) return { status: "queued", paused: pauseOf(conversation) };
-  if (turn.outcome && !isBusyInBackground(parts, turn)) return endOf(turn);
+  if (turn.outcome && !isBusyInBackground(deps, turn)) return outcomeOfEnded(turn);
   const [last] = read.itemsOfKinds(session, ["user", "agent", "tool", "task"], 1);
   return {
     status: "running",
@@ -70,7 +70,7 @@ function standingOf(parts: Parts, session: string, messageId: string): Standing 
   };
 }
 
-function endOf(turn: TurnRecord): Standing {
+function outcomeOfEnded(turn: TurnRecord): Outcome {
   const said = clipMiddle(turn.closingText, REPLY_CHARACTERS);
   if (turn.outcome === "finished") return { status: "done", turn_id: turn.id, reply: said };
   if (turn.outcome === "stopped") return { status: "stopped", turn_id: turn.id };
@@ -78,22 +78,22 @@ function endOf(turn: TurnRecord): Standing {
 }
 
 /** A dev server never ends, so a task counts only until it has been quiet for a while. */
-function isBusyInBackground({ conversations }: Parts, turn: TurnRecord): boolean {
+function isBusyInBackground({ conversations }: TeamworkDeps, turn: TurnRecord): boolean {
   const quietSince = Date.now() - BACKGROUND_QUIET_MS;
   return conversations.read.runningTasks(turn.conversationId).some((item) => {
-    const heardAt = Date.parse((item.kind === "task" && item.updatedAt) || item.createdAt);
+    const activeAt = Date.parse((item.kind === "task" && item.updatedAt) || item.createdAt);
     const isThisTurns = Date.parse(item.createdAt) >= turn.startedAt;
-    return turn.outcome === "finished" && isThisTurns && Math.max(heardAt, turn.endedAt ?? 0) > quietSince;
+    return turn.outcome === "finished" && isThisTurns && Math.max(activeAt, turn.endedAt ?? 0) > quietSince;
   });
 }
 
-function isUnderWay({ status }: Result): boolean {
+function isInProgress({ status }: Result): boolean {
   return status === "queued" || status === "running";
 }
 
 /** Gives the outcome as soon as it is no longer under way, or as it stands when the time is up. */
-export async function holdOutcome(
-  parts: Parts,
+export async function pollOutcome(
+  deps: TeamworkDeps,
   session: string,
   messageId: string,
   seconds: number,
@@ -101,35 +101,35 @@ export async function holdOutcome(
 ): Promise<Result> {
   const deadline = Date.now() + Math.min(seconds * 1000, LONGEST_HOLD_MS);
   for (;;) {
-    const outcome = readOutcome(parts, session, messageId);
-    if (!isUnderWay(outcome) || Date.now() >= deadline || signal.aborted) return outcome;
+    const outcome = readOutcome(deps, session, messageId);
+    if (!isInProgress(outcome) || Date.now() >= deadline || signal.aborted) return outcome;
     const isAboutIt = ({ conversationId }: { conversationId: string | null }): boolean =>
       conversationId === session;
-    await nextBatch(parts.events, ({ relay }) => relay.some(isAboutIt), signal, deadline - Date.now());
+    await nextBatch(deps.events, ({ relay }) => relay.some(isAboutIt), signal, deadline - Date.now());
   }
 }
 
 /** On the caller's relay: waits until the call's deadline, through outages and restarts of either side. */
 export async function awaitOutcome(
-  parts: Parts,
-  call: Call,
+  deps: TeamworkDeps,
+  call: CallerContext,
   wanted: number | undefined,
   known: Result,
 ): Promise<Result> {
-  const { place, sender, callId, signal } = call;
-  const seconds = Math.min(wanted ?? USUAL_WAIT_SECONDS, parts.config.current().teamwork.maxWaitSeconds);
+  const { client, sender, callId, signal } = call;
+  const seconds = Math.min(wanted ?? DEFAULT_WAIT_SECONDS, deps.config.current().teamwork.maxWaitSeconds);
   const deadline = call.admittedAt + seconds * 1000;
   const ids = { session: known.session, message_id: known.message_id };
   const look = (): Promise<Result> => {
     const input = { ...ids, wait_seconds: Math.max(0, Math.ceil((deadline - Date.now()) / 1000)) };
-    return place.run({ callId, action: "wait", input, sender }, signal);
+    return client.run({ callId, action: "wait", input, sender }, signal);
   };
 
   let outcome = known;
   try {
-    if (known.status === undefined) outcome = await persist(look, deadline, signal);
-    while (isUnderWay(outcome) && Date.now() < deadline && !signal.aborted)
-      outcome = await persist(look, deadline, signal);
+    if (known.status === undefined) outcome = await retryWhileOffline(look, deadline, signal);
+    while (isInProgress(outcome) && Date.now() < deadline && !signal.aborted)
+      outcome = await retryWhileOffline(look, deadline, signal);
   } catch (error) {
     const failure = asFailure(error);
     if (failure?.code !== "OFFLINE") throw error;
@@ -142,6 +142,6 @@ export async function awaitOutcome(
   signal.throwIfAborted();
 
   const { turn_id: turnId, ...rest } = outcome;
-  if (typeof turnId === "string") parts.tidings.markKnown(sender.conversationId, turnKey(turnId));
+  if (typeof turnId === "string") deps.pendingNotices.markKnown(sender.conversationId, turnKey(turnId));
   return { ...rest, settings: known.settings };
 }

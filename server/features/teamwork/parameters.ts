@@ -1,7 +1,7 @@
 // Every parameter of `relay_tool`: how the model is shown it, and how it is read as models really send it.
 import * as z from "zod";
 import { modes } from "../../../shared/conversations/modes.ts";
-import { eventTypes } from "./watches/happenings.ts";
+import { eventTypes } from "./watches/feed-schema.ts";
 import { quietHoursSchema } from "./watches/quiet-hours.ts";
 
 interface Parameter<Value> {

@@ -5,7 +5,7 @@ const FIRST_RETRY_MS = 250;
 const SLOWEST_RETRY_MS = 5000;
 
 /** Tries again while a peer is offline, until the next attempt would begin after `deadline`. */
-export async function persist<Value>(
+export async function retryWhileOffline<Value>(
   attempt: () => Promise<Value>,
   deadline: number,
   signal: AbortSignal,

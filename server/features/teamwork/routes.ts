@@ -1,15 +1,15 @@
 import type { ScheduleSummary, WatchSummary } from "../../../shared/features/teamwork.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import { iso } from "../../platform/store/time.ts";
-import type { Parts } from "./parts.ts";
+import type { TeamworkDeps } from "./deps.ts";
 import { endSchedule, isHeld } from "./schedules/firing.ts";
 import type { Schedule } from "./schedules/schedule-table.ts";
 import type { Watch } from "./watches/watch-table.ts";
 
 /** What the owner sees of a conversation's watches and schedules. */
-export function teamworkRoutes(parts: Parts) {
-  const { store, watches, schedules, tidings, peers } = parts;
-  const titleOf = (id: string): string | undefined => parts.conversations.find(id)?.title;
+export function teamworkRoutes(deps: TeamworkDeps) {
+  const { store, watches, schedules, pendingNotices, peers } = deps;
+  const titleOf = (id: string): string | undefined => deps.conversations.find(id)?.title;
 
   function summarizeWatch({ id, peerId, sessions, titles, events, lostAt }: Watch): WatchSummary {
     return {
@@ -17,7 +17,7 @@ export function teamworkRoutes(parts: Parts) {
       relay: peers.table.find(peerId ?? "")?.name,
       sessions: sessions === "all" ? sessions : sessions.map((each) => titleOf(each) ?? titles[each] ?? each),
       events,
-      heldCount: tidings.heldFor(id).count,
+      heldCount: pendingNotices.heldFor(id).count,
       linkLost: lostAt !== undefined,
     };
   }
@@ -32,7 +32,7 @@ export function teamworkRoutes(parts: Parts) {
       conversationTitle: titleOf(conversationId) ?? "",
       nextAt: iso(nextAt),
       everyMinutes: everyMinutes ?? undefined,
-      held: isHeld(parts, schedule),
+      held: isHeld(deps, schedule),
     };
   }
 
@@ -40,7 +40,7 @@ export function teamworkRoutes(parts: Parts) {
     .get(
       "/api/conversations/:id/teamwork",
       ({ params }) => {
-        const { id } = parts.conversations.get(params.id);
+        const { id } = deps.conversations.get(params.id);
         return {
           watches: watches.of(id).map(summarizeWatch),
           schedules: schedules.of(id).map(summarizeSchedule),
@@ -66,7 +66,7 @@ export function teamworkRoutes(parts: Parts) {
       "/api/schedules/:id",
       ({ params }) => {
         const schedule = schedules.all().find(({ id }) => id === params.id);
-        if (schedule) store.commit(() => endSchedule(parts, schedule));
+        if (schedule) store.commit(() => endSchedule(deps, schedule));
         return { ok: true };
       },
       {

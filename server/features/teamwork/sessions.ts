@@ -3,15 +3,15 @@
 import type { Card } from "../../../shared/cards/cards.ts";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { isFreer, type Mode } from "../../../shared/conversations/modes.ts";
-import type { Visit } from "./action.ts";
+import type { ActionContext } from "./action.ts";
+import type { TeamworkDeps } from "./deps.ts";
 import { Failure } from "./failure.ts";
-import type { Parts } from "./parts.ts";
 import { clipMiddle } from "./text.ts";
 import type { Sender, Target } from "./wire.ts";
 
 export type SessionState = "running_turn" | "background_only" | "idle";
 
-export function findSession({ conversations }: Parts, id: string): Conversation {
+export function findSession({ conversations }: TeamworkDeps, id: string): Conversation {
   const row = conversations.find(id);
   if (row) return row;
   throw new Failure(
@@ -21,8 +21,8 @@ export function findSession({ conversations }: Parts, id: string): Conversation 
 }
 
 /** One that can be given a prompt. */
-export function findPromptable(parts: Parts, id: string): Conversation {
-  const row = findSession(parts, id);
+export function findPromptable(deps: TeamworkDeps, id: string): Conversation {
+  const row = findSession(deps, id);
   if (row.attached) {
     throw new Failure(
       "UNSUPPORTED",
@@ -34,7 +34,7 @@ export function findPromptable(parts: Parts, id: string): Conversation {
   return row;
 }
 
-export function stateOf({ conversations }: Parts, id: string): SessionState {
+export function stateOf({ conversations }: TeamworkDeps, id: string): SessionState {
   if (conversations.read.isBusy(id)) return "running_turn";
   return conversations.read.runningTasks(id).length > 0 ? "background_only" : "idle";
 }
@@ -46,14 +46,14 @@ export function pauseOf({ pausedUntil, hold, lent }: Conversation): string | und
   return pausedUntil && `A usage limit holds it until ${pausedUntil}.`;
 }
 
-export function describeSession(parts: Parts, row: Conversation): Record<string, unknown> {
-  const { read } = parts.conversations;
+export function describeSession(deps: TeamworkDeps, row: Conversation): Record<string, unknown> {
+  const { read } = deps.conversations;
   const tasks = read.runningTasks(row.id).map(({ id, text }) => ({ task_id: id, title: text }));
   return {
     id: row.id,
     title: row.title,
     ...settingsOf(row),
-    state: stateOf(parts, row.id),
+    state: stateOf(deps, row.id),
     paused: pauseOf(row),
     tasks: tasks.length > 0 ? tasks : undefined,
     updatedAt: row.activityAt,
@@ -75,7 +75,7 @@ export function settingsOf(row: Conversation): Record<string, string | undefined
 }
 
 /** The cards on which a session waits. Undefined if there are none. */
-export function pendingQuestions({ cards }: Parts, id: string): object[] | undefined {
+export function pendingQuestions({ cards }: TeamworkDeps, id: string): object[] | undefined {
   const open = cards.listOpen().filter((card) => card.conversationId === id && card.blocking);
   return open.length > 0 ? open.map(describeCard) : undefined;
 }
@@ -93,9 +93,9 @@ function describeCard({ id, kind, question, choices, multiSelect, form }: Card):
 
 /** A conversation as the target of a write that may give it another mode or folder. */
 export function targetOf(
-  parts: Parts,
+  deps: TeamworkDeps,
   row: Conversation,
-  visit: Visit,
+  context: ActionContext,
   wanted: { mode?: Mode; cwd?: string } = {},
 ): Target {
   const modes = [row.turn?.mode, wanted.mode];
@@ -105,16 +105,16 @@ export function targetOf(
     mode: modes.reduce<Mode>((freest, mode) => (mode && isFreer(mode, freest) ? mode : freest), row.mode),
     folders: [...new Set([row.cwd, wanted.cwd ?? row.cwd])],
     loop: row.loop,
-    createdByCaller: parts.conversations.read.records({ id: row.id })[0]?.creator === visit.key,
+    createdByCaller: deps.conversations.read.records({ id: row.id })[0]?.creator === context.key,
   };
 }
 
 /** The caller's own conversation, for a change that touches no other. */
-export function ownTarget(parts: Parts, visit: Visit): Target {
-  return targetOf(parts, findSession(parts, visit.sender.conversationId), visit);
+export function ownTarget(deps: TeamworkDeps, context: ActionContext): Target {
+  return targetOf(deps, findSession(deps, context.sender.conversationId), context);
 }
 
-export function senderOf({ conversations }: Parts, conversationId: string, crossings: number): Sender {
+export function senderOf({ conversations }: TeamworkDeps, conversationId: string, addedHops: number): Sender {
   const row = conversations.get(conversationId);
   const origin = conversations.read.lastOrigin(conversationId);
   return {
@@ -126,6 +126,6 @@ export function senderOf({ conversations }: Parts, conversationId: string, cross
     mode: row.turn?.mode ?? row.mode,
     cwd: row.cwd,
     loop: row.loop,
-    hops: (origin && origin.kind !== "event" ? origin.hops : 0) + crossings,
+    hops: (origin && origin.kind !== "event" ? origin.hops : 0) + addedHops,
   };
 }

@@ -1,67 +1,67 @@
 import type { Batch } from "../../platform/store/event-log.ts";
-import { createLedger } from "./ledger.ts";
+import type { TeamworkDeps, TeamworkOptions } from "./deps.ts";
+import { createGateState } from "./gate-state.ts";
 import { mentions } from "./mentions.ts";
-import type { Needs, Parts } from "./parts.ts";
-import { placeRoutes } from "./places.ts";
+import { peerActionRoutes } from "./relay-client.ts";
 import { createRelayTool } from "./relay-tool.ts";
 import { teamworkRoutes } from "./routes.ts";
-import { endSchedule, reviewSchedules } from "./schedules/firing.ts";
+import { endSchedule, fireDueSchedules } from "./schedules/firing.ts";
 import { createScheduleTable } from "./schedules/schedule-table.ts";
 import { deliver } from "./watches/delivery.ts";
-import { createFollowing } from "./watches/following.ts";
-import { abandon, noteRestart, noteSilence } from "./watches/gathering.ts";
-import { createTidings } from "./watches/tidings.ts";
+import { createPendingNotices } from "./watches/pending-notices.ts";
+import { createPolling } from "./watches/polling.ts";
+import { endWithNotice, recordOutage, recordRestart } from "./watches/record-notices.ts";
 import { createWatchTable } from "./watches/watch-table.ts";
 
 export type Teamwork = ReturnType<typeof createTeamwork>;
 
-export function createTeamwork(needs: Needs) {
-  const { store, events, alarms, peers, cards, conversations } = needs;
-  const ledger = createLedger(store, () => events.announce({ type: "changed", topic: "teamwork" }));
+export function createTeamwork(options: TeamworkOptions) {
+  const { store, events, alarms, peers, cards, conversations } = options;
+  const gateState = createGateState(store, () => events.announce({ type: "changed", topic: "teamwork" }));
   const watches = createWatchTable(store, events);
   const schedules = createScheduleTable(store, events);
-  const tidings = createTidings(store, (watcher) =>
-    store.afterCommit(() => deliverAt(watcher, 0), `tidings-${watcher}`),
+  const pendingNotices = createPendingNotices(store, (watcher) =>
+    store.afterCommit(() => deliverAt(watcher, 0), `notices-${watcher}`),
   );
-  const parts: Parts = { ...needs, ledger, watches, schedules, tidings };
-  const following = createFollowing(parts);
+  const deps: TeamworkDeps = { ...options, gateState, watches, schedules, pendingNotices };
+  const polling = createPolling(deps);
   /** Watchers whose news waits for their queue to move. */
   const blocked = new Set<string>();
 
   function deliverAt(watcher: string, at: number): void {
-    alarms.set(`tidings-${watcher}`, at, () => {
+    alarms.set(`notices-${watcher}`, at, () => {
       store.commit(() => {
-        const isBlocked = deliver(parts, watcher, (later) => deliverAt(watcher, later));
+        const isBlocked = deliver(deps, watcher, (later) => deliverAt(watcher, later));
         if (isBlocked) blocked.add(watcher);
         else blocked.delete(watcher);
       });
     });
   }
 
-  function review(): void {
-    following.review();
-    alarms.set("schedules", 0, () => reviewSchedules(parts));
+  function sync(): void {
+    polling.sync();
+    alarms.set("schedules", 0, () => fireDueSchedules(deps));
   }
 
-  function hear({ relay }: Batch): void {
+  function onEvents({ relay }: Batch): void {
     for (const { event, conversationId } of relay) {
       if (event.type === "conversation" && conversationId && blocked.has(conversationId))
         deliverAt(conversationId, 0);
       const isRelevant = event.type === "changed" && ["teamwork", "settings", "peers"].includes(event.topic);
-      if (isRelevant || event.type === "conversation_deleted") review();
+      if (isRelevant || event.type === "conversation_deleted") sync();
     }
   }
 
-  needs.mcp.offer(createRelayTool(parts));
+  options.mcp.offer(createRelayTool(deps));
   conversations.on.ownerMessage((conversationId, text) => {
-    ledger.resetLoop(conversationId);
+    gateState.resetLoop(conversationId);
     for (const peer of peers.table.all())
-      if (mentions(text, peer)) ledger.setUnlocked(conversationId, peer.id, "owner");
+      if (mentions(text, peer)) gateState.setUnlocked(conversationId, peer.id, "owner");
   });
   conversations.on.archived((conversationId) => {
     watches.cancelAllOf(conversationId);
-    tidings.dropUntold(conversationId);
-    for (const schedule of schedules.of(conversationId)) endSchedule(parts, schedule);
+    pendingNotices.dropUnsent(conversationId);
+    for (const schedule of schedules.of(conversationId)) endSchedule(deps, schedule);
     for (const card of cards.listAsks(0)) {
       const isUndelivered =
         card.conversationId === conversationId && "status" in card && card.delivery === "pending";
@@ -69,23 +69,23 @@ export function createTeamwork(needs: Needs) {
     }
   });
   peers.onUnpairing((peer) => {
-    for (const watch of watches.on(peer.id)) abandon(parts, watch, "The relays were unpaired.");
+    for (const watch of watches.on(peer.id)) endWithNotice(deps, watch, "The relays were unpaired.");
   });
 
   return {
-    routes: teamworkRoutes(parts).use(placeRoutes(parts)),
+    routes: teamworkRoutes(deps).use(peerActionRoutes(deps)),
     start(): void {
       const now = Date.now();
       store.commit(() => {
-        for (const watch of watches.on(undefined)) noteRestart(parts, watch, now);
+        for (const watch of watches.on(undefined)) recordRestart(deps, watch, now);
         for (const watch of peers.table.all().flatMap(({ id }) => watches.on(id))) {
-          noteSilence(parts, watch, now, "This relay was not running.");
+          recordOutage(deps, watch, now, "This relay was not running.");
         }
       });
-      for (const watcher of tidings.watchers()) deliverAt(watcher, 0);
-      events.listen(hear);
-      review();
+      for (const watcher of pendingNotices.watchers()) deliverAt(watcher, 0);
+      events.listen(onEvents);
+      sync();
     },
-    stop: following.stop,
+    stop: polling.stop,
   };
 }

@@ -32,7 +32,7 @@ export const targetSchema = z.object({
 });
 export type Target = z.infer<typeof targetSchema>;
 
-export const orderSchema = z.object({
+export const actionRequestSchema = z.object({
   callId: id,
   action: id,
   input: z.record(z.string(), z.unknown()),
@@ -40,7 +40,7 @@ export const orderSchema = z.object({
   /** What the sender's gates let through. The order fails if its target has gained authority since. */
   approved: targetSchema.optional(),
 });
-export type Order = z.infer<typeof orderSchema>;
+export type ActionRequest = z.infer<typeof actionRequestSchema>;
 
 export const resultSchema = z.looseObject({ summary: z.string() });
 export type Result = z.infer<typeof resultSchema>;

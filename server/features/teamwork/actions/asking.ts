@@ -3,10 +3,10 @@ import { type Card, DISMISSED, type SettledCard, WITHDRAWN } from "../../../../s
 import { count } from "../../../../shared/text/count.ts";
 import type { StoredRequest } from "../../../core/cards/request-table.ts";
 import { deriveId } from "../../../platform/store/commands.ts";
-import { action, type Visit } from "../action.ts";
+import { type ActionContext, action } from "../action.ts";
+import type { TeamworkDeps } from "../deps.ts";
 import { Failure } from "../failure.ts";
 import type { Input } from "../parameters.ts";
-import type { Parts } from "../parts.ts";
 import { findPromptable, findSession, targetOf } from "../sessions.ts";
 import { clipMiddle } from "../text.ts";
 import type { Watch } from "../watches/watch-table.ts";
@@ -20,39 +20,39 @@ export const ask = action({
   needs: ["question"],
   takes: ["options", "recommendation", "detail", "urgency", "session"],
   level: "prompt",
-  freeOnOwn: true,
+  freeOnOwnSession: true,
   relay: "either",
-  needsNoSwitch: true,
-  wakes: true,
-  inspect(parts, input, visit) {
-    if (visit.peer && !input.session)
+  worksWhenDisabled: true,
+  wakesCaller: true,
+  inspect(deps, input, context) {
+    if (context.peer && !input.session)
       throw new Failure("INVALID_INPUT", "session: required on another relay.");
-    const row = findPromptable(parts, input.session ?? visit.sender.conversationId);
-    if (parts.cards.openAsks(row.id).length >= MOST_PENDING) {
+    const row = findPromptable(deps, input.session ?? context.sender.conversationId);
+    if (deps.cards.openAsks(row.id).length >= MOST_PENDING) {
       throw new Failure(
         "QUESTION_LIMIT",
         `${MOST_PENDING} asks are pending there. Wait for answers, or withdraw some.`,
       );
     }
-    return targetOf(parts, row, visit);
+    return targetOf(deps, row, context);
   },
-  change(parts, input, visit, { session }) {
-    const cursor = parts.events.latest();
+  change(deps, input, context, { session }) {
+    const cursor = deps.events.latest();
     const options = [...new Set(input.options)].map((label) => ({ label }));
     const question = {
       question: input.question,
-      note: noteOf(input, visit, session),
+      note: noteOf(input, context, session),
       options,
       multiSelect: false,
     };
-    parts.conversations.raiseCard({
-      id: visit.id,
+    deps.conversations.raiseCard({
+      id: context.id,
       conversationId: session,
       route: "event",
-      body: { kind: "ask", question, urgent: input.urgency === "now", asker: visit.key },
+      body: { kind: "ask", question, urgent: input.urgency === "now", asker: context.key },
     });
-    const cardId = deriveId(visit.id, 0);
-    awaitAnswer(parts, { askId: cardId, watcher: session, cursor }, session);
+    const cardId = deriveId(context.id, 0);
+    watchForAnswer(deps, { askId: cardId, watcher: session, cursor }, session);
     return {
       summary: "It is posted. Carry on; the answer will wake you.",
       question_id: cardId,
@@ -61,16 +61,20 @@ export const ask = action({
       cursor,
     };
   },
-  finish(parts, _input, { sender, place }, { cursor, ...result }) {
-    const watch = { askId: String(result.question_id), watcher: sender.conversationId, peerId: place.peerId };
-    awaitAnswer(parts, { ...watch, cursor: Number(cursor) }, String(result.session));
+  finish(deps, _input, { sender, client }, { cursor, ...result }) {
+    const watch = {
+      askId: String(result.question_id),
+      watcher: sender.conversationId,
+      peerId: client.peerId,
+    };
+    watchForAnswer(deps, { ...watch, cursor: Number(cursor) }, String(result.session));
     return result;
   },
 });
 
 function noteOf(
   { detail, recommendation }: Input,
-  { sender, peer, key }: Visit,
+  { sender, peer, key }: ActionContext,
   session: string,
 ): string | undefined {
   const where = peer ? ` on ${peer.name}` : "";
@@ -81,8 +85,8 @@ function noteOf(
   );
 }
 
-function awaitAnswer(
-  { watches }: Parts,
+function watchForAnswer(
+  { watches }: TeamworkDeps,
   watch: Pick<Watch, "watcher" | "peerId" | "cursor"> & { askId: string },
   session: string,
 ): void {
@@ -96,12 +100,12 @@ export const listQuestions = action({
   takes: ["session"],
   level: "read",
   relay: "either",
-  needsNoSwitch: true,
-  look(parts, { session }, { key }) {
-    const id = session && findSession(parts, session).id;
+  worksWhenDisabled: true,
+  look(deps, { session }, { key }) {
+    const id = session && findSession(deps, session).id;
     const isOwn = (card: Card | SettledCard): boolean =>
-      card.conversationId === key || askerOf(parts.cards.requestOf(card.id)) === key;
-    const found = parts.cards
+      card.conversationId === key || askerOf(deps.cards.requestOf(card.id)) === key;
+    const found = deps.cards
       .listAsks(Date.now() - SETTLED_SHOWN_MS)
       .filter((card) => (id ? card.conversationId === id : isOwn(card)));
     return {
@@ -129,13 +133,13 @@ export const withdraw = action({
   takes: [],
   level: "read",
   relay: "either",
-  needsNoSwitch: true,
-  inspect(parts, { question_id }, visit) {
-    const request = parts.cards.requestOf(question_id);
-    if (!request || askerOf(request) !== visit.key) {
+  worksWhenDisabled: true,
+  inspect(deps, { question_id }, context) {
+    const request = deps.cards.requestOf(question_id);
+    if (!request || askerOf(request) !== context.key) {
       throw new Failure("NOT_FOUND", "No ask of yours has that question_id. See list_questions.");
     }
-    return targetOf(parts, findSession(parts, request.conversationId), visit);
+    return targetOf(deps, findSession(deps, request.conversationId), context);
   },
   change({ cards }, { question_id }) {
     const request = cards.requestOf(question_id);

@@ -1,5 +1,5 @@
 import type { Level } from "../../../../shared/features/peers.ts";
-import type { Action } from "../action.ts";
+import type { RelayAction } from "../action.ts";
 import { Failure } from "../failure.ts";
 import { ask, listQuestions, withdraw } from "./asking.ts";
 import { answerQuestion, archive, stop, updateSession } from "./managing.ts";
@@ -9,7 +9,7 @@ import { listRelays, relayInfo, usage } from "./relays.ts";
 import { listSchedules, schedule, unschedule } from "./scheduling.ts";
 import { listSubscriptions, subscribe, transferSubscriptions, unsubscribe } from "./watching.ts";
 
-export const actions: Record<string, Action> = {
+export const actions: Record<string, RelayAction> = {
   list_relays: listRelays,
   relay_info: relayInfo,
   usage,
@@ -35,12 +35,12 @@ export const actions: Record<string, Action> = {
   withdraw,
 };
 
-export function actionNamed(name: string): Action {
+export function actionNamed(name: string): RelayAction {
   const found = Object.hasOwn(actions, name) && actions[name];
   if (found) return found;
   throw new Failure("INVALID_INPUT", `action: expected one of ${Object.keys(actions).join(", ")}.`);
 }
 
-export function levelOf(action: Action, isOnOwnSession: boolean): Level {
-  return action.freeOnOwn && isOnOwnSession ? "read" : action.level;
+export function levelOf(action: RelayAction, isOnOwnSession: boolean): Level {
+  return action.freeOnOwnSession && isOnOwnSession ? "read" : action.level;
 }

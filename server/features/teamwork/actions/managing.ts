@@ -4,12 +4,12 @@ import type { Conversation } from "../../../../shared/conversations/conversation
 import { oneLine } from "../../../../shared/text/clip.ts";
 import { readAnswer } from "../../../core/cards/read-answer.ts";
 import { deriveId } from "../../../platform/store/commands.ts";
-import { action, type Visit } from "../action.ts";
+import { type ActionContext, action } from "../action.ts";
+import type { TeamworkDeps } from "../deps.ts";
 import { Failure } from "../failure.ts";
 import type { Input } from "../parameters.ts";
-import type { Parts } from "../parts.ts";
 import { findPromptable, findSession, pauseOf, settingsOf, stateOf, targetOf } from "../sessions.ts";
-import { checkGroup, checkModel, checkPlace } from "./settings.ts";
+import { checkCwd, checkGroup, checkModel } from "./settings.ts";
 
 const SETTINGS = ["model", "effort", "mode", "title", "group", "cwd"] as const;
 
@@ -19,46 +19,46 @@ export const updateSession = action({
   takes: [...SETTINGS],
   refusesSurplus: true,
   level: "full",
-  inspect(parts, input, visit) {
-    const row = findPromptable(parts, input.session);
+  inspect(deps, input, context) {
+    const row = findPromptable(deps, input.session);
     if (SETTINGS.every((name) => input[name] === undefined)) {
       throw new Failure("INVALID_INPUT", `There is nothing to change. Give any of: ${SETTINGS.join(", ")}.`);
     }
-    const { mode, cwd } = planUpdate(parts, row, input, visit);
-    if (cwd && cwd !== row.cwd && stateOf(parts, row.id) !== "idle") {
+    const { mode, cwd } = planUpdate(deps, row, input, context);
+    if (cwd && cwd !== row.cwd && stateOf(deps, row.id) !== "idle") {
       throw new Failure(
         "BUSY",
         "cwd: it can change only while the session is idle. Wait for it, or stop it.",
       );
     }
-    return targetOf(parts, row, visit, { mode, cwd });
+    return targetOf(deps, row, context, { mode, cwd });
   },
-  change(parts, input, visit) {
+  change(deps, input, context) {
     const read = (row: Conversation): Record<string, string | undefined> => ({
       ...settingsOf(row),
       title: row.title,
     });
-    const row = findSession(parts, input.session);
-    parts.conversations.change(row.id, planUpdate(parts, row, input, visit));
-    const settings = read(findSession(parts, row.id));
+    const row = findSession(deps, input.session);
+    deps.conversations.change(row.id, planUpdate(deps, row, input, context));
+    const settings = read(findSession(deps, row.id));
     const changed = SETTINGS.filter((name) => settings[name] !== read(row)[name]);
     return { summary: "The settings apply from its next turn.", session: row.id, settings, changed };
   },
 });
 
 function planUpdate(
-  parts: Parts,
+  deps: TeamworkDeps,
   row: Conversation,
   input: Input,
-  visit: Visit,
+  context: ActionContext,
 ): Pick<Input, "mode" | "model" | "effort" | "title" | "cwd"> & { group?: string | null } {
   const { mode, title, group, cwd } = input;
   return {
     mode,
     title,
-    ...checkModel(parts, row.provider, input),
-    group: group === "none" ? null : group && checkGroup(parts, group),
-    cwd: cwd && checkPlace(parts, row.provider, cwd, visit),
+    ...checkModel(deps, row.provider, input),
+    group: group === "none" ? null : group && checkGroup(deps, group),
+    cwd: cwd && checkCwd(deps, row.provider, cwd, context),
   };
 }
 
@@ -67,18 +67,18 @@ export const answerQuestion = action({
   needs: ["question_id"],
   takes: ["answer", "choices"],
   level: "full",
-  prompts: true,
-  inspect(parts, input, visit) {
-    const card = findAnswerable(parts, input.question_id, visit);
+  sendsPrompt: true,
+  inspect(deps, input, context) {
+    const card = findAnswerable(deps, input.question_id, context);
     readAnswer(card, answerTo(card, input));
-    return targetOf(parts, findSession(parts, card.conversationId), visit);
+    return targetOf(deps, findSession(deps, card.conversationId), context);
   },
-  change(parts, input, visit) {
-    const card = findAnswerable(parts, input.question_id, visit);
-    const where = visit.peer ? ` on ${visit.peer.name}` : "";
-    const by = { name: `the agent of “${oneLine(visit.sender.title, 60)}”${where}` };
-    const messageId = parts.cards.requestOf(card.id)?.turnId;
-    parts.cards.answer(card.id, { ...answerTo(card, input), id: deriveId(visit.id, "answer") }, by);
+  change(deps, input, context) {
+    const card = findAnswerable(deps, input.question_id, context);
+    const where = context.peer ? ` on ${context.peer.name}` : "";
+    const by = { name: `the agent of “${oneLine(context.sender.title, 60)}”${where}` };
+    const messageId = deps.cards.requestOf(card.id)?.turnId;
+    deps.cards.answer(card.id, { ...answerTo(card, input), id: deriveId(context.id, "answer") }, by);
     return {
       summary: "It has the answer.",
       answered: true,
@@ -88,7 +88,7 @@ export const answerQuestion = action({
   },
 });
 
-function findAnswerable({ cards }: Parts, id: string, { peer, sender }: Visit): Card {
+function findAnswerable({ cards }: TeamworkDeps, id: string, { peer, sender }: ActionContext): Card {
   const card = cards.listOpen().find((each) => each.id === id);
   if (!card)
     throw new Failure("NOT_FOUND", "No open question has that question_id. It may have been answered.");
@@ -123,11 +123,11 @@ export const stop = action({
   needs: ["session"],
   takes: [],
   level: "full",
-  inspect: (parts, { session }, visit) => targetOf(parts, findSession(parts, session), visit),
-  change(parts, { session }) {
+  inspect: (deps, { session }, context) => targetOf(deps, findSession(deps, session), context),
+  change(deps, { session }) {
     const stopRequested =
-      stateOf(parts, session) === "running_turn" || findSession(parts, session).pausedUntil !== undefined;
-    if (stopRequested) parts.conversations.stop(session);
+      stateOf(deps, session) === "running_turn" || findSession(deps, session).pausedUntil !== undefined;
+    if (stopRequested) deps.conversations.stop(session);
     return { summary: stopRequested ? "It is stopping." : "It was not working.", session, stopRequested };
   },
 });
@@ -136,19 +136,19 @@ export const archive = action({
   needs: ["session"],
   takes: [],
   level: "full",
-  inspect(parts, { session }, visit) {
-    const row = findSession(parts, session);
-    const hasWork = stateOf(parts, row.id) !== "idle" || pauseOf(row) !== undefined;
-    if (hasWork || parts.cards.counts(row.id).open > 0) {
+  inspect(deps, { session }, context) {
+    const row = findSession(deps, session);
+    const hasWork = stateOf(deps, row.id) !== "idle" || pauseOf(row) !== undefined;
+    if (hasWork || deps.cards.counts(row.id).open > 0) {
       throw new Failure(
         "BUSY",
         "That session is working, or has a card open. Stop it or wait, then archive it.",
       );
     }
-    return targetOf(parts, row, visit);
+    return targetOf(deps, row, context);
   },
-  change(parts, { session }) {
-    parts.conversations.change(session, { archived: true });
+  change(deps, { session }) {
+    deps.conversations.change(session, { archived: true });
     return { summary: "It is archived.", session, archived: true };
   },
 });

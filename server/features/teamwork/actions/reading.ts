@@ -14,21 +14,21 @@ export const listSessions = action({
   needs: [],
   takes: ["scope", "query", "limit", "cursor"],
   level: "read",
-  look(parts, { scope = "recent", query = "", limit = 20, cursor }, { peer, sender }) {
+  look(deps, { scope = "recent", query = "", limit = 20, cursor }, { peer, sender }) {
     const before = Number(cursor ?? Number.MAX_SAFE_INTEGER);
     if (!Number.isInteger(before))
       throw new Failure("INVALID_INPUT", "cursor: expected a nextCursor from an earlier page.");
     const loosely = (text: string): string => text.normalize("NFKC").toLowerCase();
-    const found = parts.conversations.read
+    const found = deps.conversations.read
       .records()
       .filter((row) => row.activityAt < before && loosely(row.title).includes(loosely(query)))
       .filter((row) => scope === "all" || !row.archived)
-      .filter((row) => scope !== "active" || stateOf(parts, row.id) !== "idle");
+      .filter((row) => scope !== "active" || stateOf(deps, row.id) !== "idle");
     const page = found.slice(0, limit);
     return {
       summary: `${page.length} of ${count(found.length, "session")}, latest activity first.`,
       sessions: page.map((row) => ({
-        ...describeSession(parts, parts.conversations.get(row.id)),
+        ...describeSession(deps, deps.conversations.get(row.id)),
         self: (!peer && row.id === sender.conversationId) || undefined,
       })),
       nextCursor: found.length > limit ? String(page.at(-1)?.activityAt) : undefined,
@@ -40,10 +40,10 @@ export const readSession = action({
   needs: ["session"],
   takes: ["last", "before", "include_activity", "max_chars"],
   level: "read",
-  look(parts, { session, last = 10, before, include_activity, max_chars = 12_000 }) {
-    const row = findSession(parts, session);
+  look(deps, { session, last = 10, before, include_activity, max_chars = 12_000 }) {
+    const row = findSession(deps, session);
     const activity: Item["kind"][] = include_activity ? ["tool", "task", "notice"] : [];
-    const items = parts.conversations.read.itemsOfKinds(
+    const items = deps.conversations.read.itemsOfKinds(
       row.id,
       ["user", "agent", ...activity],
       last + 1,
@@ -52,10 +52,10 @@ export const readSession = action({
     const messages = newestWithin(items.slice(-last), max_chars);
     return {
       summary: `${count(messages.length, "message")}, oldest first.`,
-      session: describeSession(parts, row),
+      session: describeSession(deps, row),
       messages,
       inFlight: row.turn && { message_id: row.turn.id },
-      pendingQuestions: pendingQuestions(parts, row.id),
+      pendingQuestions: pendingQuestions(deps, row.id),
       olderCursor: messages.length < items.length ? messages[0]?.id : undefined,
     };
   },
@@ -104,8 +104,8 @@ export const readTaskOutput = action({
   needs: ["session", "task_id"],
   takes: ["lines"],
   level: "read",
-  look(parts, { session, task_id, lines = 200 }) {
-    const item = parts.conversations.read.item(findSession(parts, session).id, task_id);
+  look(deps, { session, task_id, lines = 200 }) {
+    const item = deps.conversations.read.item(findSession(deps, session).id, task_id);
     if (item?.kind !== "task") {
       throw new Failure(
         "NOT_FOUND",

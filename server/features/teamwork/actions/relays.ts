@@ -12,8 +12,8 @@ export const listRelays = action({
   takes: [],
   level: "read",
   relay: "kept",
-  needsNoSwitch: true,
-  async look({ peers, ledger, config, origin }, _input, { sender }) {
+  worksWhenDisabled: true,
+  async look({ peers, gateState, config, origin }, _input, { sender }) {
     const { agentSessions, teamwork } = config.current();
     const own = {
       name: THIS_RELAY,
@@ -28,7 +28,7 @@ export const listRelays = action({
     const others = await Promise.all(
       reachable.map(async (peer) => {
         const { online, version, level } = await peers.check(peer);
-        const unlocked = ledger.unlock(sender.conversationId, peer.id) !== undefined;
+        const unlocked = gateState.unlockedBy(sender.conversationId, peer.id) !== undefined;
         return { name: peer.name, url: peer.url, online, version, permission: level, unlocked };
       }),
     );

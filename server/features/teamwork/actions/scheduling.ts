@@ -2,9 +2,9 @@ import { oneLine } from "../../../../shared/text/clip.ts";
 import { count } from "../../../../shared/text/count.ts";
 import { iso } from "../../../platform/store/time.ts";
 import { action } from "../action.ts";
+import type { TeamworkDeps } from "../deps.ts";
 import { Failure } from "../failure.ts";
 import type { Input } from "../parameters.ts";
-import type { Parts } from "../parts.ts";
 import { endSchedule, isHeld } from "../schedules/firing.ts";
 import type { Schedule } from "../schedules/schedule-table.ts";
 import { findPromptable, findSession, ownTarget, targetOf } from "../sessions.ts";
@@ -13,17 +13,17 @@ const MOST_SCHEDULES = 20;
 const TEXT_CHARACTERS = 20_000;
 const TITLE_CHARACTERS = 100;
 const FURTHEST_DAYS = 366;
-const LATEST_MS = 60_000;
+const PAST_TOLERANCE_MS = 60_000;
 
 export const schedule = action({
   hint: "a later or repeating prompt, to you by default",
   needs: ["text"],
   takes: ["at", "every_minutes", "once", "title", "session"],
   level: "prompt",
-  freeOnOwn: true,
+  freeOnOwnSession: true,
   relay: "own",
-  prompts: true,
-  wakes: true,
+  sendsPrompt: true,
+  wakesCaller: true,
   // Here and not in `inspect`: a time that passes while the card waits fires at once, as after downtime.
   prepare(_parts, input) {
     const refuse = (problem: string): Failure => new Failure("INVALID_INPUT", problem);
@@ -34,19 +34,24 @@ export const schedule = action({
       throw refuse(`title: expected at most ${TITLE_CHARACTERS} characters.`);
     if (!input.at && !input.every_minutes)
       throw refuse(`Give at, every_minutes or both. It is now ${iso(now)}.`);
-    if (firstFiring(input) < now - LATEST_MS || firstFiring(input) > now + FURTHEST_DAYS * 86_400_000) {
+    if (
+      firstFiring(input) < now - PAST_TOLERANCE_MS ||
+      firstFiring(input) > now + FURTHEST_DAYS * 86_400_000
+    ) {
       throw refuse(`at: expected a time within the next ${FURTHEST_DAYS} days. It is now ${iso(now)}.`);
     }
   },
-  inspect(parts, input, visit) {
-    const row = findPromptable(parts, input.session ?? visit.sender.conversationId);
-    if ([row.id, visit.sender.conversationId].some((id) => parts.schedules.of(id).length >= MOST_SCHEDULES)) {
+  inspect(deps, input, context) {
+    const row = findPromptable(deps, input.session ?? context.sender.conversationId);
+    if (
+      [row.id, context.sender.conversationId].some((id) => deps.schedules.of(id).length >= MOST_SCHEDULES)
+    ) {
       throw new Failure(
         "SCHEDULE_LIMIT",
         `A session may have ${MOST_SCHEDULES} schedules. End some with unschedule.`,
       );
     }
-    return targetOf(parts, row, visit);
+    return targetOf(deps, row, context);
   },
   change({ schedules }, input, { id, sender }, target) {
     const nextAt = firstFiring(input);
@@ -74,7 +79,7 @@ function firstFiring({ at, every_minutes = 0 }: Input): number {
   return at ? Date.parse(at) : Date.now() + every_minutes * 60_000;
 }
 
-function describeSchedule(parts: Parts, each: Schedule): object {
+function describeSchedule(deps: TeamworkDeps, each: Schedule): object {
   return {
     schedule_id: each.id,
     session: each.conversationId,
@@ -83,7 +88,7 @@ function describeSchedule(parts: Parts, each: Schedule): object {
     text: oneLine(each.text, 300),
     every_minutes: each.everyMinutes ?? undefined,
     nextFireAt: iso(each.nextAt),
-    held: isHeld(parts, each) || undefined,
+    held: isHeld(deps, each) || undefined,
   };
 }
 
@@ -92,12 +97,12 @@ export const listSchedules = action({
   takes: ["session"],
   level: "read",
   relay: "own",
-  needsNoSwitch: true,
-  look(parts, { session }, { sender }) {
-    const found = parts.schedules.of(findSession(parts, session ?? sender.conversationId).id);
+  worksWhenDisabled: true,
+  look(deps, { session }, { sender }) {
+    const found = deps.schedules.of(findSession(deps, session ?? sender.conversationId).id);
     return {
       summary: `${count(found.length, "schedule")}.`,
-      schedules: found.map((each) => describeSchedule(parts, each)),
+      schedules: found.map((each) => describeSchedule(deps, each)),
     };
   },
 });
@@ -107,13 +112,13 @@ export const unschedule = action({
   takes: [],
   level: "read",
   relay: "own",
-  needsNoSwitch: true,
-  inspect: (parts, _input, visit) => ownTarget(parts, visit),
-  change(parts, { schedule_id }, { sender }) {
-    const found = parts.schedules.of(sender.conversationId).find(({ id }) => id === schedule_id);
+  worksWhenDisabled: true,
+  inspect: (deps, _input, context) => ownTarget(deps, context),
+  change(deps, { schedule_id }, { sender }) {
+    const found = deps.schedules.of(sender.conversationId).find(({ id }) => id === schedule_id);
     if (!found)
       throw new Failure("NOT_FOUND", "No schedule with that id was set by you or fires into your session.");
-    endSchedule(parts, found);
-    return { summary: "It has ended.", schedule: describeSchedule(parts, found) };
+    endSchedule(deps, found);
+    return { summary: "It has ended.", schedule: describeSchedule(deps, found) };
   },
 });

@@ -1,10 +1,10 @@
 // Checks what an agent names, so that a slip is caught before any card or change.
 import { isAbsolute, resolve } from "node:path";
 import { resolveFolder } from "../../../platform/files/folders.ts";
-import type { Visit } from "../action.ts";
+import type { ActionContext } from "../action.ts";
+import type { TeamworkDeps } from "../deps.ts";
 import { Failure, type FailureCode } from "../failure.ts";
 import type { Input } from "../parameters.ts";
-import type { Parts } from "../parts.ts";
 import { nearest } from "../text.ts";
 
 interface Named {
@@ -14,7 +14,7 @@ interface Named {
 
 /** A provider's models are known once it has run. Until then its agent is the judge, and fails the turn. */
 export function checkModel(
-  { conversations }: Parts,
+  { conversations }: TeamworkDeps,
   provider: string,
   input: Input,
 ): { model?: string; effort?: string } {
@@ -26,7 +26,7 @@ export function checkModel(
   };
 }
 
-export function checkGroup({ conversations }: Parts, group: string): string {
+export function checkGroup({ conversations }: TeamworkDeps, group: string): string {
   return pick(
     "group",
     group,
@@ -35,7 +35,7 @@ export function checkGroup({ conversations }: Parts, group: string): string {
   );
 }
 
-export function checkProvider({ providers }: Parts, typed: string): string {
+export function checkProvider({ providers }: TeamworkDeps, typed: string): string {
   const provider = pick(
     "provider",
     typed,
@@ -47,11 +47,11 @@ export function checkProvider({ providers }: Parts, typed: string): string {
 }
 
 /** On the caller's own relay, a relative path starts from its folder. */
-export function checkPlace(
-  { providers }: Parts,
+export function checkCwd(
+  { providers }: TeamworkDeps,
   provider: string,
   typed: string,
-  { peer, sender }: Visit,
+  { peer, sender }: ActionContext,
 ): string {
   const isRelative = !peer && !isAbsolute(typed) && !typed.startsWith("~");
   const asFolder = (path: string): string => resolveFolder(isRelative ? resolve(sender.cwd, path) : path);

@@ -3,17 +3,17 @@ import { count } from "../../../../shared/text/count.ts";
 import { iso } from "../../../platform/store/time.ts";
 import { THIS_RELAY } from "../../peers/peer-table.ts";
 import { action } from "../action.ts";
+import type { TeamworkDeps } from "../deps.ts";
 import { Failure } from "../failure.ts";
 import type { Input } from "../parameters.ts";
-import type { Parts } from "../parts.ts";
 import { findSession, ownTarget, stateOf, targetOf } from "../sessions.ts";
-import { type EventType, usualEventTypes } from "../watches/happenings.ts";
+import { defaultEventTypes, type EventType } from "../watches/feed-schema.ts";
 import { compileMatch } from "../watches/match.ts";
 import type { Watch } from "../watches/watch-table.ts";
 
 const MOST_WATCHES = 20;
 const MOST_ON_A_PEER = 100;
-const USUAL_STALLED_MINUTES = 15;
+const DEFAULT_STALLED_MINUTES = 15;
 
 export const subscribe = action({
   hint: "wakes you when sessions ask, fail or finish",
@@ -31,37 +31,37 @@ export const subscribe = action({
   ],
   level: "read",
   relay: "either",
-  wakes: true,
-  async prepare(parts, input, { sender, place }) {
+  wakesCaller: true,
+  async prepare(deps, input, { sender, client }) {
     const { sessions, events, exclude, match } = input;
     if (!sessions && !events?.every((type) => type === "relay_restarted")) {
       throw new Failure("INVALID_INPUT", 'sessions: required. Give ids from list_sessions, or ["all"].');
     }
     if (exclude && !sessions?.includes("all"))
       throw new Failure("INVALID_INPUT", 'exclude: it goes with sessions ["all"].');
-    if (place.peerId && events?.includes("relay_restarted")) {
+    if (client.peerId && events?.includes("relay_restarted")) {
       throw new Failure("UNSUPPORTED", "events: relay_restarted is only for your own relay.");
     }
     if (match) await compileMatch(match);
-    checkRoom(parts, sender.conversationId, 1, place.peerId);
+    checkWatchLimits(deps, sender.conversationId, 1, client.peerId);
   },
-  verify(parts, { sessions = [] }) {
+  verify(deps, { sessions = [] }) {
     for (const id of sessions.filter((each) => each !== "all")) {
-      if (findSession(parts, id).archived)
+      if (findSession(deps, id).archived)
         throw new Failure("NOT_FOUND", `The session ${id} is archived. Leave it out.`);
     }
   },
-  look(parts, { sessions = [] }) {
+  look(deps, { sessions = [] }) {
     const named = sessions.includes("all") ? [] : sessions;
-    const titles = Object.fromEntries(named.map((id) => [id, findSession(parts, id).title]));
-    const working = named.filter((id) => stateOf(parts, id) !== "idle");
-    return { summary: "", cursor: parts.events.latest(), titles, working };
+    const titles = Object.fromEntries(named.map((id) => [id, findSession(deps, id).title]));
+    const working = named.filter((id) => stateOf(deps, id) !== "idle");
+    return { summary: "", cursor: deps.events.latest(), titles, working };
   },
-  finish(parts, input, { id, sender, place }, { cursor, titles, working }) {
-    const watch: Watch = parts.watches.find(id) ?? {
+  finish(deps, input, { id, sender, client }, { cursor, titles, working }) {
+    const watch: Watch = deps.watches.find(id) ?? {
       id,
       watcher: sender.conversationId,
-      peerId: place.peerId,
+      peerId: client.peerId,
       cursor: Number(cursor),
       createdAt: Date.now(),
       sessions: input.sessions?.includes("all") ? "all" : [...new Set(input.sessions)],
@@ -70,28 +70,32 @@ export const subscribe = action({
       events: eventTypesOf(input),
       once: input.once,
       match: input.match,
-      stalledMinutes: input.stalled_minutes ?? USUAL_STALLED_MINUTES,
+      stalledMinutes: input.stalled_minutes ?? DEFAULT_STALLED_MINUTES,
       heartbeatMinutes: input.heartbeat_minutes,
       digestMinutes: input.digest_minutes,
       quietHours: input.quiet_hours,
     };
-    if (!parts.watches.find(id)) {
-      checkRoom(parts, sender.conversationId, 1, place.peerId);
-      parts.watches.add(watch);
+    if (!deps.watches.find(id)) {
+      checkWatchLimits(deps, sender.conversationId, 1, client.peerId);
+      deps.watches.add(watch);
     }
     const idle =
       watch.sessions !== "all" && watch.sessions.length > 0 && Array.isArray(working) && working.length === 0;
     return {
       summary: "You will be woken by a message. End your turn if you have nothing else to do.",
       note: idle ? "None of them is working now. read_session shows what they last said." : undefined,
-      subscription: describeWatch(parts, watch),
+      subscription: describeWatch(deps, watch),
     };
   },
 });
 
 const titlesSchema = z.record(z.string(), z.string()).catch({});
 
-function eventTypesOf({ events = usualEventTypes, heartbeat_minutes, stalled_minutes }: Input): EventType[] {
+function eventTypesOf({
+  events = defaultEventTypes,
+  heartbeat_minutes,
+  stalled_minutes,
+}: Input): EventType[] {
   const types = new Set(events);
   if (types.has("question_asked")) types.add("question_answered");
   if (heartbeat_minutes) types.add("heartbeat");
@@ -99,7 +103,7 @@ function eventTypesOf({ events = usualEventTypes, heartbeat_minutes, stalled_min
   return [...types];
 }
 
-function checkRoom({ watches }: Parts, watcher: string, added: number, peerId?: string): void {
+function checkWatchLimits({ watches }: TeamworkDeps, watcher: string, added: number, peerId?: string): void {
   if (watches.of(watcher).length + added > MOST_WATCHES) {
     throw new Failure(
       "SUBSCRIPTION_LIMIT",
@@ -114,8 +118,8 @@ function checkRoom({ watches }: Parts, watcher: string, added: number, peerId?: 
   }
 }
 
-function describeWatch({ peers, tidings }: Parts, watch: Watch): object {
-  const { count: heldCount, nextAt } = tidings.heldFor(watch.id);
+function describeWatch({ peers, pendingNotices }: TeamworkDeps, watch: Watch): object {
+  const { count: heldCount, nextAt } = pendingNotices.heldFor(watch.id);
   return {
     subscription_id: watch.id,
     relay: peers.table.find(watch.peerId ?? "")?.name ?? THIS_RELAY,
@@ -137,8 +141,8 @@ export const unsubscribe = action({
   takes: [],
   level: "read",
   relay: "kept",
-  needsNoSwitch: true,
-  inspect: (parts, _input, visit) => ownTarget(parts, visit),
+  worksWhenDisabled: true,
+  inspect: (deps, _input, context) => ownTarget(deps, context),
   change({ watches }, { subscription_id: id }, { sender }) {
     const ended = watches
       .of(sender.conversationId)
@@ -157,12 +161,12 @@ export const listSubscriptions = action({
   takes: ["watcher"],
   level: "read",
   relay: "kept",
-  needsNoSwitch: true,
-  look(parts, { watcher }, { sender }) {
-    const found = parts.watches.of(findSession(parts, watcher ?? sender.conversationId).id);
+  worksWhenDisabled: true,
+  look(deps, { watcher }, { sender }) {
+    const found = deps.watches.of(findSession(deps, watcher ?? sender.conversationId).id);
     return {
       summary: `${count(found.length, "subscription")}.`,
-      subscriptions: found.map((watch) => describeWatch(parts, watch)),
+      subscriptions: found.map((watch) => describeWatch(deps, watch)),
     };
   },
 });
@@ -173,26 +177,27 @@ export const transferSubscriptions = action({
   takes: [],
   level: "read",
   relay: "kept",
-  wakes: true,
-  inspect(parts, { from }, visit) {
-    const { conversationId } = visit.sender;
+  wakesCaller: true,
+  inspect(deps, { from }, context) {
+    const { conversationId } = context.sender;
     if (from === conversationId)
       throw new Failure("OWN_SESSION", "from: that is your own session. Name another.");
-    const row = findSession(parts, from);
-    const theirs = parts.watches.of(row.id);
+    const row = findSession(deps, from);
+    const theirs = deps.watches.of(row.id);
     if (theirs.length === 0) throw new Failure("NOT_FOUND", "That session has no subscriptions.");
-    const locked = parts.peers.table
+    const locked = deps.peers.table
       .all()
       .find(
-        ({ id }) => theirs.some(({ peerId }) => peerId === id) && !parts.ledger.unlock(conversationId, id),
+        ({ id }) =>
+          theirs.some(({ peerId }) => peerId === id) && !deps.gateState.unlockedBy(conversationId, id),
       );
     if (locked)
       throw new Failure(
         "LOCKED",
         `One of them follows ${locked.name}. Ask the owner to write @${locked.name} here.`,
       );
-    checkRoom(parts, conversationId, theirs.length);
-    return targetOf(parts, row, visit);
+    checkWatchLimits(deps, conversationId, theirs.length);
+    return targetOf(deps, row, context);
   },
   change({ watches }, { from }, { sender }) {
     const moved = watches.of(from).map(({ id }) => id);

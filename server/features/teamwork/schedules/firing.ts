@@ -1,24 +1,24 @@
 import { limits } from "../../../../shared/http/limits.ts";
 import { deriveId } from "../../../platform/store/commands.ts";
-import type { Parts } from "../parts.ts";
+import type { TeamworkDeps } from "../deps.ts";
 import type { Schedule } from "./schedule-table.ts";
 
 const FULL_QUEUE_RETRY_MS = 60_000;
 
 /** Fires what is due, and sets the alarm for the next. Call it again whenever a hold may have lifted. */
-export function reviewSchedules(parts: Parts): void {
-  const { store, schedules, alarms } = parts;
+export function fireDueSchedules(deps: TeamworkDeps): void {
+  const { store, schedules, alarms } = deps;
   for (const schedule of schedules.all()) {
-    if (schedule.nextAt <= Date.now() && !isHeld(parts, schedule)) store.commit(() => fire(parts, schedule));
+    if (schedule.nextAt <= Date.now() && !isHeld(deps, schedule)) store.commit(() => fire(deps, schedule));
   }
-  const next = schedules.all().find((schedule) => !isHeld(parts, schedule));
-  if (next) alarms.set("schedules", next.nextAt, () => reviewSchedules(parts));
+  const next = schedules.all().find((schedule) => !isHeld(deps, schedule));
+  if (next) alarms.set("schedules", next.nextAt, () => fireDueSchedules(deps));
 }
 
 /** Agent sessions are off, or its setter is over the loop guard. */
-export function isHeld({ config, ledger }: Parts, { setter, conversationId }: Schedule): boolean {
+export function isHeld({ config, gateState }: TeamworkDeps, { setter, conversationId }: Schedule): boolean {
   const { agentSessions, teamwork } = config.current();
-  return !agentSessions || (setter !== conversationId && ledger.loopCount(setter) >= teamwork.loopGuard);
+  return !agentSessions || (setter !== conversationId && gateState.loopCount(setter) >= teamwork.loopGuard);
 }
 
 /** The first time after `now` on a schedule's grid. All that downtime has missed is one firing. */
@@ -27,8 +27,8 @@ export function nextOnGrid(firedFor: number, everyMinutes: number, now: number):
   return firedFor + (Math.floor((now - firedFor) / interval) + 1) * interval;
 }
 
-function fire(parts: Parts, schedule: Schedule): void {
-  const { schedules, ledger, conversations } = parts;
+function fire(deps: TeamworkDeps, schedule: Schedule): void {
+  const { schedules, gateState, conversations } = deps;
   const { id, conversationId, setter, nextAt, everyMinutes, hops, text } = schedule;
   const isFull = conversations.read.waitingMessages(conversationId).length >= limits.queuedPrompts;
   if (isFull && !everyMinutes) {
@@ -37,7 +37,7 @@ function fire(parts: Parts, schedule: Schedule): void {
   }
 
   let { lastPrompt } = schedule;
-  if (!isFull && !isWaiting(parts, lastPrompt)) {
+  if (!isFull && !isWaiting(deps, lastPrompt)) {
     lastPrompt = deriveId(id, nextAt);
     conversations.send(conversationId, {
       id: lastPrompt,
@@ -47,18 +47,18 @@ function fire(parts: Parts, schedule: Schedule): void {
       origin: { kind: "schedule", scheduleId: id, title: schedule.title ?? undefined, hops },
       ceiling: schedule.ceiling ?? undefined,
     });
-    if (setter !== conversationId) ledger.countPrompt(setter);
+    if (setter !== conversationId) gateState.countPrompt(setter);
   }
   if (everyMinutes) schedules.advance(id, nextOnGrid(nextAt, everyMinutes, Date.now()), lastPrompt);
   else schedules.remove(id);
 }
 
 /** A firing that still waits in the queue goes with it. */
-export function endSchedule(parts: Parts, { id, conversationId, lastPrompt }: Schedule): void {
-  parts.schedules.remove(id);
-  if (lastPrompt && isWaiting(parts, lastPrompt)) parts.conversations.cancel(conversationId, lastPrompt);
+export function endSchedule(deps: TeamworkDeps, { id, conversationId, lastPrompt }: Schedule): void {
+  deps.schedules.remove(id);
+  if (lastPrompt && isWaiting(deps, lastPrompt)) deps.conversations.cancel(conversationId, lastPrompt);
 }
 
-function isWaiting({ conversations }: Parts, promptId: string | null): boolean {
+function isWaiting({ conversations }: TeamworkDeps, promptId: string | null): boolean {
   return conversations.read.message(promptId ?? "")?.state === "queued";
 }

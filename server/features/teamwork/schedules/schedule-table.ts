@@ -17,20 +17,12 @@ export interface Schedule {
   text: string;
 }
 
-export interface ScheduleTable {
-  add(schedule: Schedule): void;
-  /** The next to fire first. */
-  all(): Schedule[];
-  /** Those that fire into a conversation, or were set by it. */
-  of(conversationId: string): Schedule[];
-  advance(id: string, nextAt: number, lastPrompt: string | null): void;
-  remove(id: string): void;
-}
+export type ScheduleTable = ReturnType<typeof createScheduleTable>;
 
 const SCHEDULES = `SELECT id, conversation_id AS conversationId, setter, next_at AS nextAt, every_minutes AS everyMinutes,
   last_prompt AS lastPrompt, hops, ceiling, title, text FROM schedules`;
 
-export function createScheduleTable(store: Store, events: EventLog): ScheduleTable {
+export function createScheduleTable(store: Store, events: EventLog) {
   function change(sql: string, ...values: (string | number | null)[]): void {
     store.commit(() => {
       if (store.run(sql, ...values) > 0) events.announce({ type: "changed", topic: "teamwork" });
@@ -38,18 +30,20 @@ export function createScheduleTable(store: Store, events: EventLog): ScheduleTab
   }
 
   return {
-    add({ id, conversationId, setter, nextAt, everyMinutes, hops, ceiling, title, text }) {
+    add({ id, conversationId, setter, nextAt, everyMinutes, hops, ceiling, title, text }: Schedule): void {
       change(
         `INSERT INTO schedules (id, conversation_id, setter, next_at, every_minutes, hops, ceiling, title, text)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
         ...[id, conversationId, setter, nextAt, everyMinutes, hops, ceiling, title, text],
       );
     },
-    all: () => store.all(`${SCHEDULES} ORDER BY next_at`),
-    of: (conversationId) =>
+    /** The next to fire first. */
+    all: (): Schedule[] => store.all(`${SCHEDULES} ORDER BY next_at`),
+    /** Those that fire into a conversation, or were set by it. */
+    of: (conversationId: string): Schedule[] =>
       store.all(`${SCHEDULES} WHERE ? IN (conversation_id, setter) ORDER BY next_at`, conversationId),
-    advance: (id, nextAt, lastPrompt) =>
+    advance: (id: string, nextAt: number, lastPrompt: string | null): void =>
       change("UPDATE schedules SET next_at = ?, last_prompt = ? WHERE id = ?", nextAt, lastPrompt, id),
-    remove: (id) => change("DELETE FROM schedules WHERE id = ?", id),
+    remove: (id: string): void => change("DELETE FROM schedules WHERE id = ?", id),
   };
 }

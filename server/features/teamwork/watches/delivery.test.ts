@@ -1,15 +1,15 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { nextWake, timingOf } from "./delivery.ts";
-import { type Feed, usualEventTypes } from "./happenings.ts";
-import { read } from "./reading.ts";
-import { ranks, type Tiding } from "./tidings.ts";
+import { evaluateWatch } from "./evaluate.ts";
+import { defaultEventTypes, type Feed } from "./feed-schema.ts";
+import { type PendingNotice, ranks } from "./pending-notices.ts";
 import type { Watch } from "./watch-table.ts";
 import { compose, lineOf } from "./wording.ts";
 
 const MINUTE = 60_000;
 const at = Date.parse;
-const tiding = (rank: number, line = "", dueAt = 0) => ({ rank, line, dueAt }) as Tiding;
+const notice = (rank: number, line = "", dueAt = 0) => ({ rank, line, dueAt }) as PendingNotice;
 const watch: Watch = {
   id: "w",
   watcher: "me",
@@ -17,7 +17,7 @@ const watch: Watch = {
   createdAt: 0,
   sessions: "all",
   titles: {},
-  events: usualEventTypes,
+  events: defaultEventTypes,
 };
 
 test("quiet hours hold usual news until morning, over a change of clocks, and never what is urgent", () => {
@@ -36,22 +36,22 @@ test("a digest holds news until its next turn", () => {
 });
 
 test("after twenty wakes in an hour, usual news comes every ten minutes", () => {
-  const wakes = Array(20).fill(50 * MINUTE);
-  expect(nextWake([tiding(ranks.usual, "", 51 * MINUTE)], wakes.slice(1))).toBe(51 * MINUTE);
-  expect(nextWake([tiding(ranks.usual, "", 51 * MINUTE)], wakes)).toBe(60 * MINUTE);
-  expect(nextWake([tiding(ranks.urgent, "", 51 * MINUTE)], wakes)).toBe(51 * MINUTE);
+  const wakeTimes = Array(20).fill(50 * MINUTE);
+  expect(nextWake([notice(ranks.normal, "", 51 * MINUTE)], wakeTimes.slice(1))).toBe(51 * MINUTE);
+  expect(nextWake([notice(ranks.normal, "", 51 * MINUTE)], wakeTimes)).toBe(60 * MINUTE);
+  expect(nextWake([notice(ranks.urgent, "", 51 * MINUTE)], wakeTimes)).toBe(51 * MINUTE);
 });
 
 test("commands that succeed wake nobody unless that was asked for", () => {
-  const happening = { cursor: 1, key: "k", type: "task_finished", session: "s", title: "", fields: {} };
-  const feed: Feed = { cursor: 1, happenings: [happening], working: [] };
-  expect(read(watch, feed, undefined, 0).notices).toEqual([]);
-  expect(read({ ...watch, events: ["task_finished"] }, feed, undefined, 0).notices).toEqual([happening]);
+  const event = { cursor: 1, key: "k", type: "task_finished", session: "s", title: "", fields: {} };
+  const feed: Feed = { cursor: 1, happenings: [event], working: [] };
+  expect(evaluateWatch(watch, feed, undefined, 0).notices).toEqual([]);
+  expect(evaluateWatch({ ...watch, events: ["task_finished"] }, feed, undefined, 0).notices).toEqual([event]);
 });
 
 test("a heartbeat ticks only while work runs", () => {
   let state: Watch = { ...watch, events: ["heartbeat", "all_idle"], heartbeatMinutes: 5 };
-  const heard = [
+  const types = [
     [0, 0],
     [10, 1],
     [12, 1],
@@ -60,20 +60,25 @@ test("a heartbeat ticks only while work runs", () => {
     [30, 0],
   ].map(([minute = 0, busy = 0]) => {
     const working = Array(busy).fill({ session: "s", title: "" });
-    const reading = read(state, { cursor: 0, happenings: [], working }, undefined, minute * MINUTE);
-    state = reading.watch ?? state;
-    return reading.notices.map(({ type }) => type).join();
+    const evaluation = evaluateWatch(
+      state,
+      { cursor: 0, happenings: [], working },
+      undefined,
+      minute * MINUTE,
+    );
+    state = evaluation.watch ?? state;
+    return evaluation.notices.map(({ type }) => type).join();
   });
-  expect(heard).toEqual(["", "", "", "heartbeat", "all_idle", ""]);
+  expect(types).toEqual(["", "", "", "heartbeat", "all_idle", ""]);
 });
 
 test("a message has under forty lines, and keeps urgent ones that do not fit for the next", () => {
   const many = (rank: number, count: number) =>
-    Array.from({ length: count }, (_, n) => tiding(rank, `${rank}-${n}`));
-  const mixed = compose([...many(ranks.usual, 50), ...many(ranks.urgent, 2)]);
+    Array.from({ length: count }, (_, n) => notice(rank, `${rank}-${n}`));
+  const mixed = compose([...many(ranks.normal, 50), ...many(ranks.urgent, 2)]);
   expect(mixed.text.split("\n")).toHaveLength(39);
   expect(mixed.text).toMatch(/^1-0\n1-1\n2-14\n.*2-49\n\[relay event\] 14 earlier/s);
-  expect(compose(many(ranks.urgent, 50)).told).toHaveLength(38);
+  expect(compose(many(ranks.urgent, 50)).sent).toHaveLength(38);
 });
 
 test("whatever its fields hold, an event is one marked line", async () => {

@@ -1,8 +1,8 @@
 // When news wakes its watcher.
 import { limits } from "../../../../shared/http/limits.ts";
-import type { Parts } from "../parts.ts";
+import type { TeamworkDeps } from "../deps.ts";
+import { type PendingNotice, ranks } from "./pending-notices.ts";
 import { afterQuietHours } from "./quiet-hours.ts";
-import { ranks, type Tiding } from "./tidings.ts";
 import type { Watch } from "./watch-table.ts";
 import { compose } from "./wording.ts";
 
@@ -16,42 +16,42 @@ export function timingOf(
   type: string,
   coalesceMs: number,
   now: number,
-): Pick<Tiding, "rank" | "heldUntil" | "dueAt"> {
+): Pick<PendingNotice, "rank" | "heldUntil" | "dueAt"> {
   if (URGENT_TYPES.includes(type)) return { rank: ranks.urgent, heldUntil: now, dueAt: now };
   const interval = (digestMinutes ?? 0) * 60_000;
   const digestAt = interval > 0 ? now + interval - ((now - createdAt) % interval) : now;
   const heldUntil = quietHours ? afterQuietHours(quietHours, digestAt) : digestAt;
-  return { rank: ranks.usual, heldUntil, dueAt: heldUntil > now ? heldUntil : now + coalesceMs };
+  return { rank: ranks.normal, heldUntil, dueAt: heldUntil > now ? heldUntil : now + coalesceMs };
 }
 
 /** When a watcher is next woken, given when it was in the last hour, the latest first. */
-export function nextWake(untold: Tiding[], wakes: number[]): number {
-  const earliest = wakes.length >= WAKES_AN_HOUR ? (wakes[0] ?? 0) + DIGEST_MS : 0;
-  const timeOf = ({ rank, dueAt }: Tiding): number =>
+export function nextWake(unsent: PendingNotice[], wakeTimes: number[]): number {
+  const earliest = wakeTimes.length >= WAKES_AN_HOUR ? (wakeTimes[0] ?? 0) + DIGEST_MS : 0;
+  const timeOf = ({ rank, dueAt }: PendingNotice): number =>
     rank === ranks.urgent ? dueAt : Math.max(dueAt, earliest);
-  return untold.reduce((first, tiding) => Math.min(first, timeOf(tiding)), Infinity);
+  return unsent.reduce((first, notice) => Math.min(first, timeOf(notice)), Infinity);
 }
 
 /** Sends what is due. True if it must be called again when the watcher's queue has moved. */
-export function deliver(parts: Parts, watcher: string, again: (at: number) => void): boolean {
-  const { tidings, conversations } = parts;
+export function deliver(deps: TeamworkDeps, watcher: string, retryAt: (at: number) => void): boolean {
+  const { pendingNotices, conversations } = deps;
   const now = Date.now();
-  const awaitsReceipt = settleAnswers(parts, watcher);
-  const untold = tidings.untold(watcher);
-  if (untold.length === 0) return awaitsReceipt;
+  const awaitsReceipt = settleAnswers(deps, watcher);
+  const unsent = pendingNotices.unsent(watcher);
+  if (unsent.length === 0) return awaitsReceipt;
 
   const waiting = conversations.read.waitingMessages(watcher);
   // One message at a time: what comes meanwhile is gathered for the next.
   if (waiting.length >= limits.queuedPrompts || waiting.some(({ origin }) => origin?.kind === "event"))
     return true;
-  const wakeAt = nextWake(untold, tidings.wakes(watcher, now - HOUR_MS));
+  const wakeAt = nextWake(unsent, pendingNotices.wakeTimes(watcher, now - HOUR_MS));
   if (wakeAt > now) {
-    again(wakeAt);
+    retryAt(wakeAt);
     return awaitsReceipt;
   }
 
   const id = crypto.randomUUID();
-  const { text, told } = compose(untold.filter(({ heldUntil }) => heldUntil <= now));
+  const { text, sent } = compose(unsent.filter(({ heldUntil }) => heldUntil <= now));
   conversations.send(watcher, {
     id,
     text,
@@ -59,23 +59,23 @@ export function deliver(parts: Parts, watcher: string, again: (at: number) => vo
     settings: {},
     origin: { kind: "event" },
   });
-  tidings.markTold(
+  pendingNotices.markSent(
     watcher,
-    told.map(({ key }) => key),
+    sent.map(({ key }) => key),
     id,
   );
   return true;
 }
 
 /** An ask's answer is delivered once the agent has taken the message that holds it. True if any still waits. */
-function settleAnswers({ tidings, cards, conversations }: Parts, watcher: string): boolean {
-  for (const { cardId, promptId } of tidings.answersUnderWay(watcher)) {
+function settleAnswers({ pendingNotices, cards, conversations }: TeamworkDeps, watcher: string): boolean {
+  for (const { cardId, promptId } of pendingNotices.unconfirmedAnswers(watcher)) {
     const state = conversations.read.message(promptId)?.state;
     if (state === "queued" || state === "steering") continue;
     const requestId = cards.requestOf(cardId)?.id ?? "";
     if (state === "sent" || state === "steered") cards.delivered(requestId);
     else cards.close(requestId, "The message that held the answer did not reach the agent.");
-    tidings.settleAnswer(watcher, cardId);
+    pendingNotices.clearAnswer(watcher, cardId);
   }
-  return tidings.answersUnderWay(watcher).length > 0;
+  return pendingNotices.unconfirmedAnswers(watcher).length > 0;
 }

@@ -4,43 +4,43 @@ import { DISMISSED, type SettledCard, WITHDRAWN } from "../../../../shared/cards
 import { maskSecrets } from "../../../platform/config/mask-secrets.ts";
 import { type Entry, isNews, type News } from "../../../platform/store/event-log.ts";
 import { nextBatch } from "../../../platform/store/next-batch.ts";
+import type { TeamworkDeps } from "../deps.ts";
 import { REPLY_CHARACTERS } from "../outcome.ts";
-import type { Parts } from "../parts.ts";
 import { stateOf } from "../sessions.ts";
 import { clipMiddle, withoutTokens } from "../text.ts";
-import { type EventType, type Feed, type FeedRequest, type Happening, turnKey } from "./happenings.ts";
+import { type EventType, type Feed, type FeedEvent, type FeedRequest, turnKey } from "./feed-schema.ts";
 
 const BATCH = 100;
 const FIELD_CHARACTERS = 4000;
 
-type Told = Pick<Happening, "key" | "fields" | "text"> & { type: EventType | "gone" };
+type EventDetails = Pick<FeedEvent, "key" | "fields" | "text"> & { type: EventType | "gone" };
 
 /** A long poll: it answers at once if there is news after the cursor, and otherwise when some comes. */
 export async function readFeed(
-  parts: Parts,
+  deps: TeamworkDeps,
   { cursor: given, holdMs }: FeedRequest,
   signal: AbortSignal,
 ): Promise<Feed> {
-  const { events } = parts;
+  const { events } = deps;
   // After a power cut the log may be shorter than a peer remembers.
   const from = Math.min(given, events.latest());
   if (holdMs > 0 && events.newsAfter(from, 1).length === 0) {
     await nextBatch(events, ({ relay }) => relay.some(({ event }) => isNews(event)), signal, holdMs);
   }
   signal.throwIfAborted();
-  const news = events.newsAfter(from, BATCH);
+  const entries = events.newsAfter(from, BATCH);
   return withoutTokens({
-    cursor: news.at(-1)?.cursor ?? from,
-    happenings: news.flatMap((entry) => happeningOf(parts, entry) ?? []),
-    working: news.length < BATCH ? working(parts) : undefined,
+    cursor: entries.at(-1)?.cursor ?? from,
+    happenings: entries.flatMap((entry) => toFeedEvent(deps, entry) ?? []),
+    working: entries.length < BATCH ? working(deps) : undefined,
   });
 }
 
-function working(parts: Parts): Feed["working"] {
-  const { read } = parts.conversations;
+function working(deps: TeamworkDeps): Feed["working"] {
+  const { read } = deps.conversations;
   return read
     .active()
-    .filter(({ id }) => stateOf(parts, id) !== "idle")
+    .filter(({ id }) => stateOf(deps, id) !== "idle")
     .map(({ id: session, title }) => {
       const silence = read.silence(session);
       const quietSince = silence?.isExcused ? undefined : silence?.since;
@@ -53,20 +53,20 @@ function working(parts: Parts): Feed["working"] {
     });
 }
 
-function happeningOf(parts: Parts, { cursor, event }: Entry<News>): Happening | undefined {
+function toFeedEvent(deps: TeamworkDeps, { cursor, event }: Entry<News>): FeedEvent | undefined {
   const session = "card" in event ? event.card.conversationId : event.conversationId;
-  const told = tell(parts, event);
+  const details = describeEvent(deps, event);
   return (
-    told && {
+    details && {
       cursor,
       session,
-      title: parts.conversations.read.records({ id: session })[0]?.title ?? "",
-      ...told,
+      title: deps.conversations.read.records({ id: session })[0]?.title ?? "",
+      ...details,
     }
   );
 }
 
-function tell(parts: Parts, event: News): Told | undefined {
+function describeEvent(deps: TeamworkDeps, event: News): EventDetails | undefined {
   switch (event.type) {
     case "card_opened": {
       const { id, kind, question, choices, blocking } = event.card;
@@ -80,14 +80,14 @@ function tell(parts: Parts, event: News): Told | undefined {
       return { type: "question_asked", key: `asked/${id}`, fields };
     }
     case "card_settled":
-      return tellSettled(parts, event.card);
+      return describeSettled(deps, event.card);
     case "turn_ended": {
       const { turnId, outcome } = event;
       const fields = { message_id: turnId, status: outcome };
       if (outcome === "failed" || outcome === "interrupted") {
         return { type: "error", key: turnKey(turnId), fields: { ...fields, error: clip(event.summary) } };
       }
-      const text = clipMiddle(parts.conversations.read.turn(turnId)?.closingText ?? "", REPLY_CHARACTERS);
+      const text = clipMiddle(deps.conversations.read.turn(turnId)?.closingText ?? "", REPLY_CHARACTERS);
       return { type: "turn_end", key: turnKey(turnId), fields, text };
     }
     case "task": {
@@ -106,7 +106,7 @@ function tell(parts: Parts, event: News): Told | undefined {
   }
 }
 
-function tellSettled({ cards }: Parts, card: SettledCard): Told | undefined {
+function describeSettled({ cards }: TeamworkDeps, card: SettledCard): EventDetails | undefined {
   // It is announced again each time its delivery changes.
   if (card.delivery && card.delivery !== "pending") return undefined;
   const outcome = card.blocking ? undefined : cards.requestOf(card.id)?.outcome;

@@ -1,6 +1,6 @@
 import type { EventLog } from "../../../platform/store/event-log.ts";
 import type { Store } from "../../../platform/store/store.ts";
-import type { EventType } from "./happenings.ts";
+import type { EventType } from "./feed-schema.ts";
 import type { QuietHours } from "./quiet-hours.ts";
 
 export interface Watch {
@@ -30,22 +30,7 @@ export interface Watch {
   lostAt?: number;
 }
 
-export interface WatchTable {
-  add(watch: Watch): void;
-  find(id: string): Watch | undefined;
-  /** Those that a conversation has asked for: the hidden ones are not among them. */
-  of(watcher: string): Watch[];
-  /** All that follow one relay. */
-  on(peerId: string | undefined): Watch[];
-  save(watch: Watch): void;
-  move(id: string, watcher: string): void;
-  /** What it has gathered is still told. */
-  end(id: string): void;
-  /** What it has gathered is dropped. */
-  cancel(id: string): void;
-  /** Hidden ones too. */
-  cancelAllOf(watcher: string): void;
-}
+export type WatchTable = ReturnType<typeof createWatchTable>;
 
 interface WatchRow {
   id: string;
@@ -55,7 +40,7 @@ interface WatchRow {
   body: string;
 }
 
-export function createWatchTable(store: Store, events: EventLog): WatchTable {
+export function createWatchTable(store: Store, events: EventLog) {
   const select = (where: string, value: string | null): Watch[] =>
     store.all<WatchRow>(`SELECT * FROM watches WHERE ${where} ORDER BY rowid`, value).map(watchOf);
 
@@ -66,7 +51,7 @@ export function createWatchTable(store: Store, events: EventLog): WatchTable {
   }
 
   return {
-    add: ({ id, watcher, peerId, cursor, ...body }) =>
+    add: ({ id, watcher, peerId, cursor, ...body }: Watch): void =>
       change(() =>
         store.run(
           "INSERT INTO watches VALUES (?, ?, ?, ?, ?)",
@@ -77,14 +62,16 @@ export function createWatchTable(store: Store, events: EventLog): WatchTable {
           JSON.stringify(body),
         ),
       ),
-    find: (id) => select("id = ?", id)[0],
-    of: (watcher) => select("watcher = ?", watcher).filter(({ askId }) => !askId),
-    on: (peerId) => select("peer_id IS ?", peerId ?? null),
-    save({ id, watcher: _watcher, peerId: _peerId, cursor, ...body }) {
+    find: (id: string): Watch | undefined => select("id = ?", id)[0],
+    /** Those that a conversation has asked for: the hidden ones are not among them. */
+    of: (watcher: string): Watch[] => select("watcher = ?", watcher).filter(({ askId }) => !askId),
+    /** All that follow one relay. */
+    on: (peerId: string | undefined): Watch[] => select("peer_id IS ?", peerId ?? null),
+    save({ id, watcher: _watcher, peerId: _peerId, cursor, ...body }: Watch): void {
       const sql = "UPDATE watches SET cursor = ?1, body = ?2 WHERE id = ?3 AND (cursor, body) != (?1, ?2)";
       store.run(sql, cursor, JSON.stringify(body), id);
     },
-    move: (id, watcher) =>
+    move: (id: string, watcher: string): void =>
       change(() => {
         store.run(
           "UPDATE OR IGNORE pending_notices SET watcher = ? WHERE watch_id = ? AND told_at IS NULL",
@@ -93,13 +80,17 @@ export function createWatchTable(store: Store, events: EventLog): WatchTable {
         );
         return store.run("UPDATE watches SET watcher = ? WHERE id = ?", watcher, id);
       }),
-    end: (id) => change(() => store.run("DELETE FROM watches WHERE id = ?", id)),
-    cancel: (id) =>
+    /** What it has gathered is still told. */
+    end: (id: string): void => change(() => store.run("DELETE FROM watches WHERE id = ?", id)),
+    /** What it has gathered is dropped. */
+    cancel: (id: string): void =>
       change(() => {
         store.run("DELETE FROM pending_notices WHERE watch_id = ? AND told_at IS NULL", id);
         return store.run("DELETE FROM watches WHERE id = ?", id);
       }),
-    cancelAllOf: (watcher) => change(() => store.run("DELETE FROM watches WHERE watcher = ?", watcher)),
+    /** Hidden ones too. */
+    cancelAllOf: (watcher: string): void =>
+      change(() => store.run("DELETE FROM watches WHERE watcher = ?", watcher)),
   };
 }
 

@@ -1,7 +1,7 @@
 // News as its watcher reads it. No field can end its line or its quotes, so none can pass for the owner's words.
 import { oneLine } from "../../../../shared/text/clip.ts";
-import type { Notice } from "./reading.ts";
-import { ranks, type Tiding } from "./tidings.ts";
+import type { Notice } from "./evaluate.ts";
+import { type PendingNotice, ranks } from "./pending-notices.ts";
 
 const MARK = "[relay event]";
 const FIELD_CHARACTERS = 300;
@@ -24,15 +24,15 @@ export function lineOf(
 }
 
 /** What is urgent and finds no room is left for the next message. The rest is counted, and gives way oldest first. */
-export function compose(ready: Tiding[]): { text: string; told: Tiding[] } {
-  const pressing = ready.filter(({ rank }) => rank !== ranks.usual);
-  const usual = ready.filter(({ rank }) => rank === ranks.usual);
-  const first = pressing.slice(0, MOST_LINES);
-  const leftOut = Math.max(0, first.length + usual.length - MOST_LINES);
-  const lines = [...first, ...usual.slice(leftOut)]
+export function compose(ready: PendingNotice[]): { text: string; sent: PendingNotice[] } {
+  const important = ready.filter(({ rank }) => rank !== ranks.normal);
+  const normal = ready.filter(({ rank }) => rank === ranks.normal);
+  const first = important.slice(0, MOST_LINES);
+  const leftOut = Math.max(0, first.length + normal.length - MOST_LINES);
+  const lines = [...first, ...normal.slice(leftOut)]
     .toSorted((a, b) => a.rank - b.rank)
     .map(({ line }) => line);
   if (leftOut > 0)
     lines.push(`${MARK} ${leftOut} earlier events are left out. list_sessions shows how things stand.`);
-  return { text: lines.join("\n"), told: [...first, ...usual] };
+  return { text: lines.join("\n"), sent: [...first, ...normal] };
 }

@@ -1,33 +1,38 @@
 // What one watch makes of a feed. All of it is pure.
-import type { Feed, Happening } from "./happenings.ts";
+import type { Feed, FeedEvent } from "./feed-schema.ts";
 import type { Matcher } from "./match.ts";
 import type { Watch } from "./watch-table.ts";
 
-export type Notice = Pick<Happening, "key" | "type" | "fields" | "text"> &
-  Partial<Pick<Happening, "session" | "title">>;
+export type Notice = Pick<FeedEvent, "key" | "type" | "fields" | "text"> &
+  Partial<Pick<FeedEvent, "session" | "title">>;
 
-export interface Reading {
+export interface Evaluation {
   notices: Notice[];
   /** Undefined when it has ended. */
   watch?: Watch;
 }
 
 const MINUTE_MS = 60_000;
-const USUAL_HEARTBEAT_MINUTES = 30;
+const DEFAULT_HEARTBEAT_MINUTES = 30;
 
-export function read(before: Watch, feed: Feed, matches: Matcher | undefined, now: number): Reading {
+export function evaluateWatch(
+  before: Watch,
+  feed: Feed,
+  matches: Matcher | undefined,
+  now: number,
+): Evaluation {
   const watch = { ...before, cursor: Math.max(before.cursor, feed.cursor) };
   const fresh = feed.happenings.filter(({ cursor }) => cursor > before.cursor);
-  if (watch.askId) return readAnswer(watch, fresh);
+  if (watch.askId) return evaluateAskWatch(watch, fresh);
 
   const notices: Notice[] = [];
-  for (const happening of fresh) {
-    const { type, session, text } = happening;
+  for (const event of fresh) {
+    const { type, session, text } = event;
     if (!covers(watch, session)) continue;
     if (type === "gone" && watch.sessions !== "all")
       watch.sessions = watch.sessions.filter((id) => id !== session);
     if (type === "turn_end" || type === "error") watch.busyAt ??= now;
-    if (wants(watch, type) && (text === undefined || !matches || matches(text))) notices.push(happening);
+    if (wants(watch, type) && (text === undefined || !matches || matches(text))) notices.push(event);
   }
   const hasLostAll =
     watch.sessions.length === 0 && before.sessions.length > 0 && !wants(watch, "relay_restarted");
@@ -35,12 +40,14 @@ export function read(before: Watch, feed: Feed, matches: Matcher | undefined, no
   if (!feed.working) return { notices, watch };
 
   const working = feed.working.filter(({ session }) => covers(watch, session));
-  const pulse = readPulse(watch, working.length, now);
-  const sensed = [...stalls(watch, working), ...pulse.notices].filter(({ type }) => wants(watch, type));
-  return { notices: [...notices, ...sensed], watch: { ...watch, busyAt: pulse.busyAt } };
+  const activity = activityNotices(watch, working.length, now);
+  const derived = [...stallNotices(watch, working), ...activity.notices].filter(({ type }) =>
+    wants(watch, type),
+  );
+  return { notices: [...notices, ...derived], watch: { ...watch, busyAt: activity.busyAt } };
 }
 
-function readAnswer(watch: Watch, fresh: Happening[]): Reading {
+function evaluateAskWatch(watch: Watch, fresh: FeedEvent[]): Evaluation {
   const settled = fresh.find(
     ({ type, fields }) => type === "question_answered" && fields.question_id === watch.askId,
   );
@@ -61,7 +68,7 @@ function wants({ events }: Watch, type: string): boolean {
   return events.some((each) => each === type);
 }
 
-function stalls({ stalledMinutes = Infinity }: Watch, working: NonNullable<Feed["working"]>): Notice[] {
+function stallNotices({ stalledMinutes = Infinity }: Watch, working: NonNullable<Feed["working"]>): Notice[] {
   return working
     .filter(({ quietMs = 0 }) => quietMs >= stalledMinutes * MINUTE_MS)
     .map(({ session, title, quietSince, quietMs = 0 }) => ({
@@ -73,8 +80,8 @@ function stalls({ stalledMinutes = Infinity }: Watch, working: NonNullable<Feed[
     }));
 }
 
-function readPulse(watch: Watch, working: number, now: number): { notices: Notice[]; busyAt?: number } {
-  const { id, busyAt, sessions, heartbeatMinutes = USUAL_HEARTBEAT_MINUTES } = watch;
+function activityNotices(watch: Watch, working: number, now: number): { notices: Notice[]; busyAt?: number } {
+  const { id, busyAt, sessions, heartbeatMinutes = DEFAULT_HEARTBEAT_MINUTES } = watch;
   if (working === 0) {
     // For one session, the end of its turn has said it.
     const isRedundant = sessions !== "all" && sessions.length === 1 && wants(watch, "turn_end");

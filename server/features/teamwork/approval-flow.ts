@@ -2,12 +2,12 @@ import type { ToolContext } from "../../../shared/agents/tool.ts";
 import { approvalFor, askIfAny, type Reason } from "../../../shared/approvals/approval.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { Consent, Denial } from "../../core/approvals/approvals.ts";
-import { type ApprovalFacts, decide, requestFor } from "./approvals.ts";
+import { type ApprovalFacts, decide, requestFor } from "./approval-policy.ts";
+import type { TeamworkDeps } from "./deps.ts";
 import { Failure } from "./failure.ts";
-import type { Parts } from "./parts.ts";
 
 /** The card on which a call waits. It is another call's if that one asked the same first. */
-interface Asking {
+interface PendingApproval {
   callId: string;
   reasons: Reason[];
   resetsLoop: boolean;
@@ -17,7 +17,7 @@ interface Asking {
  * Resolves once the call needs no card or has been allowed, and runs `admit` in the same transaction.
  * `look` gives the facts as they are at that moment, so that parallel calls cannot slip past the loop guard.
  */
-export type ObtainConsent = (
+export type ObtainApproval = (
   context: ToolContext,
   look: () => ApprovalFacts,
   admit: () => void,
@@ -25,13 +25,13 @@ export type ObtainConsent = (
 
 const ASKING_STEP = "asking";
 
-export function createConsent({ store, ledger, approvals }: Parts): ObtainConsent {
+export function createApprovalFlow({ store, gateState, approvals }: TeamworkDeps): ObtainApproval {
   const shareable = new Map<string, string>();
 
   async function ask(
     context: ToolContext,
     facts: ApprovalFacts,
-    { callId, reasons }: Asking,
+    { callId, reasons }: PendingApproval,
   ): Promise<Consent> {
     try {
       return await approvals.ask(
@@ -46,10 +46,10 @@ export function createConsent({ store, ledger, approvals }: Parts): ObtainConsen
     }
   }
 
-  const obtain: ObtainConsent = async (context, look, admit) => {
+  const obtain: ObtainApproval = async (context, look, admit) => {
     const { conversationId, steps } = context;
     const facts = look();
-    const earlier = steps.get<Asking>(ASKING_STEP);
+    const earlier = steps.get<PendingApproval>(ASKING_STEP);
     const verdict = earlier
       ? askIfAny(earlier.reasons)
       : approvals.applyGrants(conversationId, decide(facts));
@@ -63,15 +63,15 @@ export function createConsent({ store, ledger, approvals }: Parts): ObtainConsen
       mayShare ? reasons.map(({ grant }) => grant?.key) : context.callId,
     ]);
     const callId = shareable.get(topic) ?? context.callId;
-    const asking = earlier ?? { callId, reasons, resetsLoop: facts.overLoopGuard !== undefined };
-    const isOwnCard = asking.callId === context.callId;
-    steps.set(ASKING_STEP, asking);
+    const pending = earlier ?? { callId, reasons, resetsLoop: facts.overLoopGuard !== undefined };
+    const isOwnCard = pending.callId === context.callId;
+    steps.set(ASKING_STEP, pending);
     if (isOwnCard) shareable.set(topic, context.callId);
-    const consent = await ask(context, facts, asking).finally(() => isOwnCard && shareable.delete(topic));
+    const consent = await ask(context, facts, pending).finally(() => isOwnCard && shareable.delete(topic));
     if (!consent.allowed) throw denial(facts.action, consent);
 
     store.commit(() => {
-      if (asking.resetsLoop) ledger.resetLoop(conversationId);
+      if (pending.resetsLoop) gateState.resetLoop(conversationId);
       if (isOwnCard) admit();
       else steps.set(ASKING_STEP, undefined);
     });

@@ -2,10 +2,10 @@ import { NEWS_KEPT_MS } from "../../../platform/store/event-log.ts";
 import type { Store } from "../../../platform/store/store.ts";
 
 /** The order of a message's lines. */
-export const ranks = { linkLost: 0, urgent: 1, usual: 2, linkRestored: 3 } as const;
+export const ranks = { linkLost: 0, urgent: 1, normal: 2, linkRestored: 3 } as const;
 
 /** One line of news for one watcher. */
-export interface Tiding {
+export interface PendingNotice {
   watcher: string;
   key: string;
   watchId: string | null;
@@ -19,30 +19,11 @@ export interface Tiding {
   line: string;
 }
 
-export interface Tidings {
-  /** Does nothing if the watcher has had this key already. */
-  add(tiding: Tiding): void;
-  has(watcher: string, key: string): boolean;
-  /** The watcher has learned this in another way. */
-  markKnown(watcher: string, key: string): void;
-  untold(watcher: string): Tiding[];
-  markTold(watcher: string, keys: string[], promptId: string): void;
-  /** When a watcher was sent a message since then, the latest first. */
-  wakes(watcher: string, since: number): number[];
-  /** Answers that are in a message, and not yet known to have reached the agent. */
-  answersUnderWay(watcher: string): { cardId: string; promptId: string }[];
-  settleAnswer(watcher: string, cardId: string): void;
-  /** Whether this message held a key that begins so. */
-  wasIn(promptId: string, watcher: string, keyStart: string): boolean;
-  heldFor(watchId: string): { count: number; nextAt?: number };
-  /** Those with anything untold or under way. */
-  watchers(): string[];
-  dropUntold(watcher: string): void;
-}
+export type PendingNotices = ReturnType<typeof createPendingNotices>;
 
 /** `onAdded` runs inside the transaction. */
-export function createTidings(store: Store, onAdded: (watcher: string) => void): Tidings {
-  const forgetOld = (watcher: string): void =>
+export function createPendingNotices(store: Store, onAdded: (watcher: string) => void) {
+  const deleteOld = (watcher: string): void =>
     void store.run(
       "DELETE FROM pending_notices WHERE watcher = ? AND told_at < ?",
       watcher,
@@ -50,7 +31,8 @@ export function createTidings(store: Store, onAdded: (watcher: string) => void):
     );
 
   return {
-    add: ({ watcher, key, watchId, rank, heldUntil, dueAt, cardId, line }) =>
+    /** Does nothing if the watcher has had this key already. */
+    add: ({ watcher, key, watchId, rank, heldUntil, dueAt, cardId, line }: PendingNotice): void =>
       store.commit(() => {
         const added = store.run(
           `INSERT OR IGNORE INTO pending_notices (watcher, key, watch_id, rank, held_until, due_at, card_id, line)
@@ -59,11 +41,12 @@ export function createTidings(store: Store, onAdded: (watcher: string) => void):
         );
         if (added > 0) onAdded(watcher);
       }),
-    has: (watcher, key) =>
+    has: (watcher: string, key: string): boolean =>
       store.get("SELECT 1 FROM pending_notices WHERE watcher = ? AND key = ?", watcher, key) !== undefined,
-    markKnown(watcher, key) {
+    /** The watcher has learned this in another way. */
+    markKnown(watcher: string, key: string): void {
       store.commit(() => {
-        forgetOld(watcher);
+        deleteOld(watcher);
         store.run(
           `INSERT INTO pending_notices (watcher, key, rank, held_until, due_at, told_at, line) VALUES (?, ?, 0, 0, 0, ?, '')
            ON CONFLICT DO UPDATE SET told_at = coalesce(told_at, excluded.told_at)`,
@@ -71,19 +54,20 @@ export function createTidings(store: Store, onAdded: (watcher: string) => void):
         );
       }, "lazy");
     },
-    untold: (watcher) =>
+    unsent: (watcher: string): PendingNotice[] =>
       store.all(
         `SELECT watcher, key, watch_id AS watchId, rank, held_until AS heldUntil, due_at AS dueAt, card_id AS cardId, line
          FROM pending_notices WHERE watcher = ? AND told_at IS NULL ORDER BY number`,
         watcher,
       ),
-    markTold(watcher, keys, promptId) {
-      forgetOld(watcher);
+    markSent(watcher: string, keys: string[], promptId: string): void {
+      deleteOld(watcher);
       const sql =
         "UPDATE pending_notices SET told_at = ?, prompt_id = ?, line = '' WHERE watcher = ? AND key = ?";
       for (const key of keys) store.run(sql, Date.now(), promptId, watcher, key);
     },
-    wakes: (watcher, since) =>
+    /** When a watcher was sent a message since then, the latest first. */
+    wakeTimes: (watcher: string, since: number): number[] =>
       store
         .all<{ at: number }>(
           `SELECT max(told_at) AS at FROM pending_notices
@@ -91,37 +75,40 @@ export function createTidings(store: Store, onAdded: (watcher: string) => void):
           ...[watcher, since],
         )
         .map(({ at }) => at),
-    answersUnderWay: (watcher) =>
+    /** Answers that are in a message, and not yet known to have reached the agent. */
+    unconfirmedAnswers: (watcher: string): { cardId: string; promptId: string }[] =>
       store.all(
         "SELECT card_id AS cardId, prompt_id AS promptId FROM pending_notices WHERE watcher = ? AND card_id NOT NULL AND prompt_id NOT NULL",
         watcher,
       ),
-    settleAnswer: (watcher, cardId) =>
+    clearAnswer: (watcher: string, cardId: string): void =>
       void store.run(
         "UPDATE pending_notices SET card_id = NULL WHERE watcher = ? AND card_id = ?",
         watcher,
         cardId,
       ),
-    wasIn: (promptId, watcher, keyStart) =>
+    /** Whether this message held a key that begins so. */
+    wasInMessage: (promptId: string, watcher: string, keyStart: string): boolean =>
       store.get(
         "SELECT 1 FROM pending_notices WHERE watcher = ? AND prompt_id = ? AND instr(key, ?) = 1",
         watcher,
         promptId,
         keyStart,
       ) !== undefined,
-    heldFor(watchId) {
+    heldFor(watchId: string): { count: number; nextAt?: number } {
       const sql =
         "SELECT count(*) AS count, min(due_at) AS nextAt FROM pending_notices WHERE watch_id = ? AND told_at IS NULL";
       const { count, nextAt } = store.one<{ count: number; nextAt: number | null }>(sql, watchId);
       return { count, nextAt: nextAt ?? undefined };
     },
-    watchers: () =>
+    /** Those with anything untold or under way. */
+    watchers: (): string[] =>
       store
         .all<{ watcher: string }>(
           "SELECT DISTINCT watcher FROM pending_notices WHERE told_at IS NULL OR card_id NOT NULL",
         )
         .map(({ watcher }) => watcher),
-    dropUntold: (watcher) =>
+    dropUnsent: (watcher: string): void =>
       void store.run("DELETE FROM pending_notices WHERE watcher = ? AND told_at IS NULL", watcher),
   };
 }

@@ -8,13 +8,13 @@ import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 import type { Peers } from "../peers/peers.ts";
-import type { Ledger } from "./ledger.ts";
+import type { GateState } from "./gate-state.ts";
 import type { ScheduleTable } from "./schedules/schedule-table.ts";
-import type { Tidings } from "./watches/tidings.ts";
+import type { PendingNotices } from "./watches/pending-notices.ts";
 import type { WatchTable } from "./watches/watch-table.ts";
 
 /** What the relay gives this feature. */
-export interface Needs {
+export interface TeamworkOptions {
   store: Store;
   events: EventLog;
   alarms: Alarms;
@@ -29,9 +29,9 @@ export interface Needs {
 }
 
 /** What the files of this folder share. */
-export interface Parts extends Needs {
-  ledger: Ledger;
+export interface TeamworkDeps extends TeamworkOptions {
+  gateState: GateState;
   watches: WatchTable;
-  tidings: Tidings;
+  pendingNotices: PendingNotices;
   schedules: ScheduleTable;
 }

@@ -18,11 +18,11 @@ export const eventTypes = [
 export type EventType = (typeof eventTypes)[number];
 
 /** The rest would wake a watcher for every shell command that succeeds, so they must be asked for. */
-export const usualEventTypes: EventType[] = eventTypes.slice(0, eventTypes.indexOf("task_started"));
+export const defaultEventTypes: EventType[] = eventTypes.slice(0, eventTypes.indexOf("task_started"));
 
 export const LONGEST_POLL_MS = 25_000;
 
-const happeningSchema = z.object({
+const feedEventSchema = z.object({
   cursor: z.int(),
   /** The same for the same news, however often it is read. */
   key: z.string().max(600),
@@ -34,7 +34,7 @@ const happeningSchema = z.object({
   /** A reply or a task's summary, which `match` is tried on. */
   text: z.string().optional(),
 });
-export type Happening = z.infer<typeof happeningSchema>;
+export type FeedEvent = z.infer<typeof feedEventSchema>;
 
 export const feedRequestSchema = z.object({
   cursor: z.int().min(0),
@@ -45,7 +45,7 @@ export type FeedRequest = z.infer<typeof feedRequestSchema>;
 export const feedSchema = z.object({
   /** Where to go on from. */
   cursor: z.int(),
-  happenings: z.array(happeningSchema),
+  happenings: z.array(feedEventSchema),
   /** Left out while there is more to read. `quietMs` is there for a turn whose silence has no excuse. */
   working: z
     .array(

@@ -4,15 +4,15 @@ import { Refusal } from "../../../shared/http/errors.ts";
 import { type Caller, createRoutes } from "../../platform/http/routes.ts";
 import { callPeer } from "../peers/client.ts";
 import { type PeerRow, THIS_RELAY } from "../peers/peer-table.ts";
-import type { Place } from "./action.ts";
+import type { RelayClient } from "./action.ts";
+import type { TeamworkDeps } from "./deps.ts";
+import { inspectAction, runAction } from "./execute.ts";
 import { asFailure, Failure, failureCodes } from "./failure.ts";
 import { checkAccess } from "./gates.ts";
-import { inspectOrder, runOrder } from "./host.ts";
 import { LONGEST_HOLD_MS } from "./outcome.ts";
-import type { Parts } from "./parts.ts";
 import { readFeed } from "./watches/feed.ts";
-import { feedRequestSchema, feedSchema } from "./watches/happenings.ts";
-import { orderSchema, resultSchema, targetSchema } from "./wire.ts";
+import { feedRequestSchema, feedSchema } from "./watches/feed-schema.ts";
+import { actionRequestSchema, resultSchema, targetSchema } from "./wire.ts";
 
 const failureSchema = z.object({
   code: z.enum(failureCodes).catch("CALL_FAILED"),
@@ -20,33 +20,33 @@ const failureSchema = z.object({
   details: z.record(z.string(), z.unknown()),
 });
 
-export function placeOf(parts: Parts, peerId: string | undefined): Place {
-  const peer = peerId === undefined ? undefined : parts.peers.table.find(peerId);
-  if (peer) return peerPlace(parts, peer);
+export function clientFor(deps: TeamworkDeps, peerId: string | undefined): RelayClient {
+  const peer = peerId === undefined ? undefined : deps.peers.table.find(peerId);
+  if (peer) return peerClient(deps, peer);
   if (peerId !== undefined) throw unpaired();
   return {
     name: THIS_RELAY,
-    inspect: async (order, signal) => inspectOrder(parts, { order, signal }),
-    run: (order, signal) => runOrder(parts, { order, signal }),
-    feed: (request, signal) => readFeed(parts, request, signal),
+    inspect: async (request, signal) => inspectAction(deps, { request, signal }),
+    run: (request, signal) => runAction(deps, { request, signal }),
+    feed: (request, signal) => readFeed(deps, request, signal),
   };
 }
 
 /** By its name or its host, however the agent spells it. */
-export function findPlace(parts: Parts, typed: string): Place {
+export function findClient(deps: TeamworkDeps, typed: string): RelayClient {
   const name = typed.trim().replace(/^@/, "").normalize("NFKC").toLowerCase();
-  const peers = parts.peers.table.all();
+  const peers = deps.peers.table.all();
   const peer =
     peers.find((each) => each.name.toLowerCase() === name) ??
     peers.find(({ url }) => url && [url, new URL(url).host, new URL(url).hostname].includes(name));
-  if (peer) return peerPlace(parts, peer);
-  if ([THIS_RELAY, parts.peers.identity().name.toLowerCase()].includes(name))
-    return placeOf(parts, undefined);
+  if (peer) return peerClient(deps, peer);
+  if ([THIS_RELAY, deps.peers.identity().name.toLowerCase()].includes(name))
+    return clientFor(deps, undefined);
   const known = [THIS_RELAY, ...peers.map((each) => each.name)].join(", ");
   throw new Failure("UNKNOWN", `relay: there is none named "${typed.slice(0, 100)}". Use one of: ${known}.`);
 }
 
-function peerPlace({ peers }: Parts, { id, name }: PeerRow): Place {
+function peerClient({ peers }: TeamworkDeps, { id, name }: PeerRow): RelayClient {
   async function ask<Value>(
     path: string,
     body: unknown,
@@ -66,10 +66,10 @@ function peerPlace({ peers }: Parts, { id, name }: PeerRow): Place {
   return {
     name,
     peerId: id,
-    inspect: async (order, signal) =>
-      (await ask("/peer/inspect", order, targetSchema.nullable(), signal)) ?? undefined,
-    run: (order, signal) =>
-      ask("/peer/run", order, resultSchema, signal, order.action === "wait" ? LONGEST_HOLD_MS : 0),
+    inspect: async (request, signal) =>
+      (await ask("/peer/inspect", request, targetSchema.nullable(), signal)) ?? undefined,
+    run: (request, signal) =>
+      ask("/peer/run", request, resultSchema, signal, request.action === "wait" ? LONGEST_HOLD_MS : 0),
     feed: (request, signal) => ask("/peer/feed", request, feedSchema, signal, request.holdMs),
   };
 }
@@ -79,16 +79,16 @@ function unpaired(): Failure {
 }
 
 /** What a peer's `Place` calls. */
-export function placeRoutes(parts: Parts) {
+export function peerActionRoutes(deps: TeamworkDeps) {
   async function answer(caller: Caller, act: (peer: PeerRow) => unknown): Promise<object> {
-    const peer = parts.peers.calling(caller.id);
+    const peer = deps.peers.requireByCredential(caller.id);
     try {
       const value = (await act(peer)) ?? null;
       // A held request may outlast the pairing.
-      parts.peers.calling(caller.id);
+      deps.peers.requireByCredential(caller.id);
       return { value };
     } catch (error) {
-      if (!parts.peers.table.holding(caller.id))
+      if (!deps.peers.table.findByCredential(caller.id))
         throw new Refusal("unauthorized", "This relay was unpaired.");
       const failure = asFailure(error);
       if (!failure) throw error;
@@ -97,14 +97,14 @@ export function placeRoutes(parts: Parts) {
   }
 
   function checkWatching(peer: PeerRow): void {
-    const { agentSessions, teamwork } = parts.config.current();
+    const { agentSessions, teamwork } = deps.config.current();
     const granted = peer.level ?? "read";
     checkAccess({
       action: "subscribe",
       level: "read",
       agentSessions,
       ...teamwork,
-      needsNoSwitch: false,
+      worksWhenDisabled: false,
       granted,
     });
   }
@@ -112,21 +112,21 @@ export function placeRoutes(parts: Parts) {
   return createRoutes("Peers")
     .post(
       "/peer/inspect",
-      ({ body: order, caller, request: { signal } }) =>
-        answer(caller, (peer) => inspectOrder(parts, { order, peer, signal })),
+      ({ body: actionRequest, caller, request: { signal } }) =>
+        answer(caller, (peer) => inspectAction(deps, { request: actionRequest, peer, signal })),
       {
         access: "peer",
-        body: orderSchema,
+        body: actionRequestSchema,
         summary: "Describes the conversation that a `relay_tool` action would touch.",
       },
     )
     .post(
       "/peer/run",
-      ({ body: order, caller, request: { signal } }) =>
-        answer(caller, (peer) => runOrder(parts, { order, peer, signal })),
+      ({ body: actionRequest, caller, request: { signal } }) =>
+        answer(caller, (peer) => runAction(deps, { request: actionRequest, peer, signal })),
       {
         access: "peer",
-        body: orderSchema,
+        body: actionRequestSchema,
         summary: "Runs a `relay_tool` action, once for each id.",
       },
     )
@@ -135,7 +135,7 @@ export function placeRoutes(parts: Parts) {
       ({ body, caller, request }) =>
         answer(caller, async (peer) => {
           checkWatching(peer);
-          const feed = await readFeed(parts, body, request.signal);
+          const feed = await readFeed(deps, body, request.signal);
           checkWatching(peer);
           return feed;
         }),

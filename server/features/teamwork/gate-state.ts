@@ -1,20 +1,9 @@
 import type { Store } from "../../platform/store/store.ts";
 
-export type Unlock = "owner" | "peer";
+export type UnlockedBy = "owner" | "peer";
 
 /** What each conversation has been allowed, and has used up. */
-export interface Ledger {
-  /** By whom a peer was unlocked in a conversation. */
-  unlock(conversationId: string, peerId: string): Unlock | undefined;
-  setUnlocked(conversationId: string, peerId: string, by: Unlock): void;
-  /** Prompts to other conversations since the owner last wrote in this one. */
-  loopCount(conversationId: string): number;
-  countPrompt(conversationId: string): void;
-  resetLoop(conversationId: string): void;
-  /** The last minute's, oldest first. A restart forgets them. */
-  recentCalls(conversationId: string): RecentCall[];
-  noteCall(conversationId: string, isWrite: boolean): void;
-}
+export type GateState = ReturnType<typeof createGateState>;
 
 export interface RecentCall {
   at: number;
@@ -24,37 +13,41 @@ export interface RecentCall {
 export const RATE_WINDOW_MS = 60_000;
 
 /** `onLoopReset` runs inside the transaction. */
-export function createLedger(store: Store, onLoopReset: () => void): Ledger {
+export function createGateState(store: Store, onLoopReset: () => void) {
   let calls: (RecentCall & { conversationId: string })[] = [];
 
   return {
-    unlock(conversationId, peerId) {
+    /** By whom a peer was unlocked in a conversation. */
+    unlockedBy(conversationId: string, peerId: string): UnlockedBy | undefined {
       const sql = "SELECT by_owner FROM unlocks WHERE conversation_id = ? AND peer_id = ?";
       const row = store.get<{ by_owner: number }>(sql, conversationId, peerId);
       return row && (row.by_owner ? "owner" : "peer");
     },
-    setUnlocked(conversationId, peerId, by) {
+    setUnlocked(conversationId: string, peerId: string, by: UnlockedBy): void {
       store.run(
         "INSERT INTO unlocks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET by_owner = by_owner OR excluded.by_owner",
         ...[conversationId, peerId, by === "owner"],
       );
     },
-    loopCount: (conversationId) =>
+    /** Prompts to other conversations since the owner last wrote in this one. */
+    loopCount: (conversationId: string): number =>
       store.get<{ count: number }>("SELECT count FROM loop_counts WHERE conversation_id = ?", conversationId)
         ?.count ?? 0,
-    countPrompt(conversationId) {
+    countPrompt(conversationId: string): void {
       store.run(
         "INSERT INTO loop_counts VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1",
         conversationId,
       );
     },
-    resetLoop(conversationId) {
+    resetLoop(conversationId: string): void {
       if (store.run("DELETE FROM loop_counts WHERE conversation_id = ?", conversationId) > 0) onLoopReset();
     },
-    recentCalls(conversationId) {
+    /** The last minute's, oldest first. A restart forgets them. */
+    recentCalls(conversationId: string): RecentCall[] {
       calls = calls.filter(({ at }) => at > Date.now() - RATE_WINDOW_MS && at <= Date.now());
       return calls.filter((call) => call.conversationId === conversationId);
     },
-    noteCall: (conversationId, isWrite) => void calls.push({ conversationId, isWrite, at: Date.now() }),
+    recordCall: (conversationId: string, isWrite: boolean): void =>
+      void calls.push({ conversationId, isWrite, at: Date.now() }),
   };
 }
