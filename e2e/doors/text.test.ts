@@ -98,7 +98,7 @@ test("whatever an agent gives relay_tool is read, or refused by name", async () 
   const given = (names: string[]) =>
     fc.dictionary(fc.constantFrom(...names, "surplus"), fc.oneof(fc.jsonValue(), hostileText));
   for (const [name, action] of Object.entries(actions)) {
-    const names = [...action.needs, ...action.takes];
+    const names = Object.keys(action.input.shape);
     const isReadOrNamed = (input: Record<string, unknown>) => {
       try {
         expect(names).toEqual(expect.arrayContaining(Object.keys(readInput(name, action, input).input)));

@@ -1,98 +1,88 @@
+// What an action of `relay_tool` consists of. Each is written once, and runs on this relay or on a peer.
+import type * as z from "zod";
 import type { Level } from "../../../shared/features/peers.ts";
 import type { PeerRow } from "../peers/peer-table.ts";
 import type { TeamworkDeps } from "./deps.ts";
-import type { Input, ParameterName } from "./parameters.ts";
-import type { Feed, FeedRequest } from "./watches/feed-schema.ts";
-import type { ActionRequest, Result, Sender, Target } from "./wire.ts";
+import type { RelayClient } from "./relay-client.ts";
+import type { Result, Sender, Target } from "./wire.ts";
 
-/** A relay, as a caller reaches it. */
-export interface RelayClient {
-  name: string;
-  /** Left out for this relay. */
-  peerId?: string;
-  inspect(request: ActionRequest, signal: AbortSignal): Promise<Target | undefined>;
-  run(request: ActionRequest, signal: AbortSignal): Promise<Result>;
-  feed(request: FeedRequest, signal: AbortSignal): Promise<Feed>;
+/** Any action's input. The gates and the approval card read these parameters wherever they appear. */
+export interface ActionInput extends Record<string, unknown> {
+  session?: string;
+  sessions?: string[];
+  text?: string;
 }
 
-/** A call, as the relay that acts sees it. */
+/** A call, on the relay that executes it. */
 export interface ActionContext {
-  /** Of the prompt, conversation, schedule or ask that the call makes. */
+  /** The id to give the prompt, conversation, schedule or ask that the call makes. */
   id: string;
   sender: Sender;
   /** Left out when the sender is on this relay. */
   peer?: PeerRow;
-  /** The sender's conversation, after its relay's id and a slash if that is a peer. */
-  key: string;
+  /** The id of the sender's conversation, or `<peer id>/<conversation id>` if it is on a peer. */
+  senderKey: string;
   signal: AbortSignal;
 }
 
-/** A call, as the caller's own relay sees it. */
-export interface CallerContext {
-  /** The same as its visit's. */
-  id: string;
+/** A call, on the caller's own relay. */
+export interface CallerContext extends Pick<ActionContext, "id" | "sender" | "signal"> {
   callId: string;
-  sender: Sender;
   client: RelayClient;
-  signal: AbortSignal;
-  /** When it passed its gates. */
+  /** When the call was allowed. Waits count from here, so neither a card nor a restart changes their length. */
   admittedAt: number;
+  /** Runs the action's `run` on the relay that the call names. */
+  run(): Promise<Result>;
 }
 
-/**
- * One action, written once for this relay and for a peer. `prepare` and `finish` run on the caller's relay,
- * the rest on the relay that is named.
- */
-export interface RelayAction<Needed extends ParameterName = never> {
-  /** For the model, where the name does not say it. */
+interface ActionBase<Input> {
+  /** Follows the signature in the tool's description, where the name is not enough. */
   hint?: string;
-  needs: ParameterName[];
-  takes: ParameterName[];
-  refusesSurplus?: boolean;
-  /** Anything above `read` is a write. */
+  /** A strict object refuses surplus parameters. Any other reports them in `ignored`. */
+  input: z.ZodObject & z.ZodType<Input>;
+  /** What a peer must grant. Anything above `read` counts as a write. */
   level: Level;
-  /** With no `session`, or the caller's own, it is no write and needs no level. */
+  /** On the caller's own session, the level is `read`. */
   freeOnOwnSession?: boolean;
-  /**
-   * `named` (the default): `relay` is required. `either`: it defaults to this one. `own`: a peer is refused.
-   * `kept`: it is about what the caller's relay keeps, whichever is named.
-   */
-  relay?: "named" | "either" | "own" | "kept";
-  /** On the caller's own conversation it works while agent sessions are off. */
+  /** The `relay` parameter is required, unless it is `optional`, must be this relay (`local`) or is `ignored`. */
+  relay?: "optional" | "local" | "ignored";
+  /** On the caller's own session, it works while agent sessions are turned off. */
   worksWhenDisabled?: boolean;
   /** It counts toward the loop guard. */
   sendsPrompt?: boolean;
-  /** It wakes the caller later, which cannot be done to an attached one. */
+  /** It wakes the caller later, so an attached conversation cannot use it. */
   wakesCaller?: boolean;
-
-  /** Refuses before any card is shown. */
-  prepare?(
+  /** Runs on the caller's relay, once, and throws to refuse the call before any card is shown. */
+  validate?(
     deps: TeamworkDeps,
-    input: Input<Needed>,
-    call: Omit<CallerContext, "admittedAt">,
+    input: Input,
+    call: Pick<CallerContext, "sender" | "client">,
   ): void | Promise<void>;
-  /** Refuses before any card is shown, and again before the change. It changes nothing. */
-  inspect?(deps: TeamworkDeps, input: Input<Needed>, context: ActionContext): Target;
-  /** In place of `inspect`, where a card may be needed and nothing is written to. */
-  verify?(deps: TeamworkDeps, input: Input<Needed>): void;
-  look?(deps: TeamworkDeps, input: Input<Needed>, context: ActionContext): Result | Promise<Result>;
-  /** Runs once, in a transaction. It needs `inspect`. */
-  change?(deps: TeamworkDeps, input: Input<Needed>, context: ActionContext, target: Target): Result;
-  /** `finish` makes the requests itself, and is given no result. */
-  onlyFinishes?: boolean;
-  /** May be entered again after a restart. */
-  finish?(
-    deps: TeamworkDeps,
-    input: Input<Needed>,
-    call: CallerContext,
-    result: Result,
-  ): Result | Promise<Result>;
+  /** Runs on the caller's relay in place of a plain `call.run()`. A restart may enter it again. */
+  aroundRun?(deps: TeamworkDeps, input: Input, call: CallerContext): Promise<Result>;
 }
 
-/** Lets an action's methods count on the parameters that it needs. */
-export function action<const Needed extends ParameterName = never>(
-  definition: RelayAction<Needed> & { needs: Needed[] },
-): RelayAction {
-  // `readInput` refuses a call that lacks one of them.
-  return definition as RelayAction;
+/** Changes nothing on the relay that executes it, so it is safe to run again. */
+interface Query<Input> extends ActionBase<Input> {
+  /** Throws to refuse the call before any card is shown. */
+  inspect?(deps: TeamworkDeps, input: Input): undefined;
+  run(deps: TeamworkDeps, input: Input, context: ActionContext): Result | Promise<Result>;
+}
+
+interface Mutation<Input> extends ActionBase<Input> {
+  /** Describes the session that would change, or throws. Runs before any card, and again just before `run`. */
+  inspect(deps: TeamworkDeps, input: Input, context: ActionContext): Target;
+  /** Runs in a transaction, once for each call however often the request arrives. */
+  run(deps: TeamworkDeps, input: Input, context: ActionContext, target: Target): Result;
+}
+
+export type RelayAction =
+  (Query<ActionInput> & { kind: "query" }) | (Mutation<ActionInput> & { kind: "mutation" });
+
+export function query<Input extends ActionInput>(definition: Query<Input>): RelayAction {
+  return { ...definition, kind: "query" };
+}
+
+export function mutation<Input extends ActionInput>(definition: Mutation<Input>): RelayAction {
+  return { ...definition, kind: "mutation" };
 }

@@ -9,12 +9,12 @@ import {
 } from "../../../shared/approvals/approval.ts";
 import { isFreer } from "../../../shared/conversations/modes.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
-import type { Input } from "./parameters.ts";
+import type { ActionInput } from "./action.ts";
 import type { Sender, Target } from "./wire.ts";
 
 export interface ApprovalFacts {
   action: string;
-  input: Input;
+  input: ActionInput;
   isWrite: boolean;
   sender: Pick<Sender, "mode" | "cwd" | "loop">;
   target?: Target;

@@ -1,14 +1,13 @@
 // The relay that acts: it decides what a caller may do here, and does it once.
 import { isFreer } from "../../../shared/conversations/modes.ts";
+import type { Level } from "../../../shared/features/peers.ts";
 import { deriveId, runOnce } from "../../platform/store/commands.ts";
 import type { PeerRow } from "../peers/peer-table.ts";
-import type { ActionContext, RelayAction } from "./action.ts";
-import { actionNamed, levelOf } from "./actions/catalog.ts";
+import type { ActionContext, ActionInput, RelayAction } from "./action.ts";
 import type { TeamworkDeps } from "./deps.ts";
 import { Failure } from "./failure.ts";
 import { checkAccess } from "./gates.ts";
 import { readInput } from "./input.ts";
-import type { Input } from "./parameters.ts";
 import { withoutTokens } from "./text.ts";
 import type { ActionRequest, Result, Target } from "./wire.ts";
 
@@ -19,6 +18,26 @@ export interface IncomingRequest {
   signal: AbortSignal;
 }
 
+/**
+ * The actions' schemas cost memory and start time, so they are loaded at first use. The MCP endpoint lists its
+ * tools synchronously, which rules out `import()`.
+ */
+export function loadActions(): Record<string, RelayAction> {
+  const catalog: typeof import("./actions/catalog.ts") = require("./actions/catalog.ts");
+  return catalog.actions;
+}
+
+export function actionNamed(name: string): RelayAction {
+  const actions = loadActions();
+  const found = Object.hasOwn(actions, name) && actions[name];
+  if (found) return found;
+  throw new Failure("INVALID_INPUT", `action: expected one of ${Object.keys(actions).join(", ")}.`);
+}
+
+export function levelOf(action: RelayAction, isOnOwnSession: boolean): Level {
+  return action.freeOnOwnSession && isOnOwnSession ? "read" : action.level;
+}
+
 /** Both relays can work this out, so a caller that hears no answer still knows what to wait for. */
 export function idForCall(senderRelayId: string, callId: string): string {
   return deriveId(senderRelayId, callId);
@@ -26,34 +45,32 @@ export function idForCall(senderRelayId: string, callId: string): string {
 
 export function inspectAction(deps: TeamworkDeps, incoming: IncomingRequest): Target | undefined {
   const { action, input, context } = authorize(deps, incoming);
-  action.verify?.(deps, input);
   return action.inspect?.(deps, input, context);
 }
 
 export async function runAction(deps: TeamworkDeps, incoming: IncomingRequest): Promise<Result> {
   const { action, input, context } = authorize(deps, incoming);
-  const { change, inspect, look } = action;
-  if (!change) return withoutTokens((await look?.(deps, input, context)) ?? { summary: "" });
+  if (action.kind === "query") return withoutTokens(await action.run(deps, input, context));
 
   const { approved, action: name } = incoming.request;
-  if (!approved || !inspect) throw new Failure("INVALID_INPUT", `${name} must be inspected first.`);
+  if (!approved) throw new Failure("INVALID_INPUT", `${name} must be inspected first.`);
   const command = { id: context.id, conversationId: approved.session, content: [name, input] };
   return runOnce(deps.store, command, () => {
-    const target = inspect(deps, input, context);
+    const target = action.inspect(deps, input, context);
     if (!isCoveredBy(target, approved)) {
       throw new Failure("BUSY", "That session's mode, folder or guard changed meanwhile. Call again.");
     }
-    return withoutTokens(change(deps, input, context, target));
+    return withoutTokens(action.run(deps, input, context, target));
   });
 }
 
 function authorize(
   deps: TeamworkDeps,
   { request, peer, signal }: IncomingRequest,
-): { action: RelayAction; input: Input; context: ActionContext } {
+): { action: RelayAction; input: ActionInput; context: ActionContext } {
   const { sender } = request;
   const action = actionNamed(request.action);
-  if (peer && (action.relay === "own" || action.relay === "kept")) {
+  if (peer && (action.relay === "local" || action.relay === "ignored")) {
     throw new Failure("UNSUPPORTED", `${request.action} works on your own relay only. Leave out relay.`);
   }
   const { input } = readInput(request.action, action, request.input);
@@ -68,8 +85,8 @@ function authorize(
     granted: peer && (peer.level ?? "read"),
   });
   const id = idForCall(peer?.id ?? deps.peers.identity().id, request.callId);
-  const key = peer ? `${peer.id}/${sender.conversationId}` : sender.conversationId;
-  return { action, input, context: { id, sender, peer, key, signal } };
+  const senderKey = peer ? `${peer.id}/${sender.conversationId}` : sender.conversationId;
+  return { action, input, context: { id, sender, peer, senderKey, signal } };
 }
 
 function isCoveredBy(target: Target, approved: Target): boolean {

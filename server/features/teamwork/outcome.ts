@@ -8,11 +8,8 @@ import { retryWhileOffline } from "./patience.ts";
 import { findSession, pauseOf, pendingQuestions } from "./sessions.ts";
 import { clipMiddle } from "./text.ts";
 import { turnKey } from "./watches/feed-schema.ts";
-import type { Result } from "./wire.ts";
+import { LONGEST_HOLD_MS, REPLY_CHARACTERS, type Result } from "./wire.ts";
 
-/** One request waits no longer than this, so that no proxy cuts it. */
-export const LONGEST_HOLD_MS = 10_000;
-export const REPLY_CHARACTERS = 8000;
 const PROGRESS_CHARACTERS = 500;
 const BACKGROUND_QUIET_MS = 10_000;
 const DEFAULT_WAIT_SECONDS = 120;

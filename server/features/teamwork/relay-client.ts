@@ -4,15 +4,31 @@ import { Refusal } from "../../../shared/http/errors.ts";
 import { type Caller, createRoutes } from "../../platform/http/routes.ts";
 import { callPeer } from "../peers/client.ts";
 import { type PeerRow, THIS_RELAY } from "../peers/peer-table.ts";
-import type { RelayClient } from "./action.ts";
 import type { TeamworkDeps } from "./deps.ts";
 import { inspectAction, runAction } from "./execute.ts";
 import { asFailure, Failure, failureCodes } from "./failure.ts";
 import { checkAccess } from "./gates.ts";
-import { LONGEST_HOLD_MS } from "./outcome.ts";
 import { readFeed } from "./watches/feed.ts";
-import { feedRequestSchema, feedSchema } from "./watches/feed-schema.ts";
-import { actionRequestSchema, resultSchema, targetSchema } from "./wire.ts";
+import { type Feed, type FeedRequest, feedRequestSchema, feedSchema } from "./watches/feed-schema.ts";
+import {
+  type ActionRequest,
+  actionRequestSchema,
+  LONGEST_HOLD_MS,
+  type Result,
+  resultSchema,
+  type Target,
+  targetSchema,
+} from "./wire.ts";
+
+/** The caller's way to a relay, which may be its own. */
+export interface RelayClient {
+  name: string;
+  /** Left out for this relay. */
+  peerId?: string;
+  inspect(request: ActionRequest, signal: AbortSignal): Promise<Target | undefined>;
+  run(request: ActionRequest, signal: AbortSignal): Promise<Result>;
+  feed(request: FeedRequest, signal: AbortSignal): Promise<Feed>;
+}
 
 const failureSchema = z.object({
   code: z.enum(failureCodes).catch("CALL_FAILED"),

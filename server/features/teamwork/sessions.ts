@@ -105,7 +105,7 @@ export function targetOf(
     mode: modes.reduce<Mode>((freest, mode) => (mode && isFreer(mode, freest) ? mode : freest), row.mode),
     folders: [...new Set([row.cwd, wanted.cwd ?? row.cwd])],
     loop: row.loop,
-    createdByCaller: deps.conversations.read.records({ id: row.id })[0]?.creator === context.key,
+    createdByCaller: deps.conversations.read.records({ id: row.id })[0]?.creator === context.senderKey,
   };
 }
 

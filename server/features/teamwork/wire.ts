@@ -2,6 +2,10 @@
 import * as z from "zod";
 import { modes } from "../../../shared/conversations/modes.ts";
 
+/** The longest that one `wait` request is held open, so that no proxy times it out. */
+export const LONGEST_HOLD_MS = 10_000;
+export const REPLY_CHARACTERS = 8000;
+
 const id = z.string().max(200);
 const path = z.string().max(4096);
 

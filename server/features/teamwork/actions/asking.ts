@@ -1,27 +1,36 @@
 // Asks: questions that do not block. A hidden watch carries each answer to those who wait for it.
+import * as z from "zod";
 import { type Card, DISMISSED, type SettledCard, WITHDRAWN } from "../../../../shared/cards/cards.ts";
 import { count } from "../../../../shared/text/count.ts";
 import type { StoredRequest } from "../../../core/cards/request-table.ts";
 import { deriveId } from "../../../platform/store/commands.ts";
-import { type ActionContext, action } from "../action.ts";
+import { type ActionContext, mutation, query } from "../action.ts";
 import type { TeamworkDeps } from "../deps.ts";
 import { Failure } from "../failure.ts";
-import type { Input } from "../parameters.ts";
 import { findPromptable, findSession, targetOf } from "../sessions.ts";
 import { clipMiddle } from "../text.ts";
 import type { Watch } from "../watches/watch-table.ts";
+import { id, listOf, oneOf, text } from "./fields.ts";
 
 const MOST_PENDING = 20;
 const SETTLED_SHOWN_MS = 24 * 3600_000;
 const ANSWER_CHARACTERS = 8000;
 
-export const ask = action({
+const askInput = z.object({
+  question: text(500),
+  options: listOf(text(200), 8).optional(),
+  recommendation: text(500).optional(),
+  detail: text(2000).optional(),
+  urgency: oneOf(["normal", "now"]).optional(),
+  session: id.optional(),
+});
+
+export const ask = mutation({
   hint: "asks the owner without blocking; the answer wakes you",
-  needs: ["question"],
-  takes: ["options", "recommendation", "detail", "urgency", "session"],
+  input: askInput,
   level: "prompt",
   freeOnOwnSession: true,
-  relay: "either",
+  relay: "optional",
   worksWhenDisabled: true,
   wakesCaller: true,
   inspect(deps, input, context) {
@@ -36,7 +45,7 @@ export const ask = action({
     }
     return targetOf(deps, row, context);
   },
-  change(deps, input, context, { session }) {
+  run(deps, input, context, { session }) {
     const cursor = deps.events.latest();
     const options = [...new Set(input.options)].map((label) => ({ label }));
     const question = {
@@ -49,7 +58,7 @@ export const ask = action({
       id: context.id,
       conversationId: session,
       route: "event",
-      body: { kind: "ask", question, urgent: input.urgency === "now", asker: context.key },
+      body: { kind: "ask", question, urgent: input.urgency === "now", asker: context.senderKey },
     });
     const cardId = deriveId(context.id, 0);
     watchForAnswer(deps, { askId: cardId, watcher: session, cursor }, session);
@@ -61,7 +70,8 @@ export const ask = action({
       cursor,
     };
   },
-  finish(deps, _input, { sender, client }, { cursor, ...result }) {
+  async aroundRun(deps, _input, { sender, client, run }) {
+    const { cursor, ...result } = await run();
     const watch = {
       askId: String(result.question_id),
       watcher: sender.conversationId,
@@ -73,12 +83,12 @@ export const ask = action({
 });
 
 function noteOf(
-  { detail, recommendation }: Input,
-  { sender, peer, key }: ActionContext,
+  { detail, recommendation }: z.infer<typeof askInput>,
+  { sender, peer, senderKey }: ActionContext,
   session: string,
 ): string | undefined {
   const where = peer ? ` on ${peer.name}` : "";
-  const asker = key !== session && `Asked by the agent of “${sender.title}”${where}.`;
+  const asker = senderKey !== session && `Asked by the agent of “${sender.title}”${where}.`;
   return (
     [asker, detail, recommendation && `Recommended: ${recommendation}`].filter(Boolean).join("\n\n") ||
     undefined
@@ -95,16 +105,15 @@ function watchForAnswer(
   watches.add({ id, ...watch, createdAt: Date.now(), sessions: [session], titles: {}, events: [] });
 }
 
-export const listQuestions = action({
-  needs: [],
-  takes: ["session"],
+export const listQuestions = query({
+  input: z.object({ session: id.optional() }),
   level: "read",
-  relay: "either",
+  relay: "optional",
   worksWhenDisabled: true,
-  look(deps, { session }, { key }) {
+  run(deps, { session }, { senderKey }) {
     const id = session && findSession(deps, session).id;
     const isOwn = (card: Card | SettledCard): boolean =>
-      card.conversationId === key || askerOf(deps.cards.requestOf(card.id)) === key;
+      card.conversationId === senderKey || askerOf(deps.cards.requestOf(card.id)) === senderKey;
     const found = deps.cards
       .listAsks(Date.now() - SETTLED_SHOWN_MS)
       .filter((card) => (id ? card.conversationId === id : isOwn(card)));
@@ -127,21 +136,20 @@ function describeAsk(card: Card | SettledCard): object {
   return { ...asked, status: closedAs ?? card.status, answer, settledAt: card.settledAt };
 }
 
-export const withdraw = action({
+export const withdraw = mutation({
   hint: "your ask",
-  needs: ["question_id"],
-  takes: [],
+  input: z.object({ question_id: id }),
   level: "read",
-  relay: "either",
+  relay: "optional",
   worksWhenDisabled: true,
   inspect(deps, { question_id }, context) {
     const request = deps.cards.requestOf(question_id);
-    if (!request || askerOf(request) !== context.key) {
+    if (!request || askerOf(request) !== context.senderKey) {
       throw new Failure("NOT_FOUND", "No ask of yours has that question_id. See list_questions.");
     }
     return targetOf(deps, findSession(deps, request.conversationId), context);
   },
-  change({ cards }, { question_id }) {
+  run({ cards }, { question_id }) {
     const request = cards.requestOf(question_id);
     const isOpen = request?.state === "open";
     if (isOpen) cards.close(request.id, WITHDRAWN);

@@ -1,6 +1,4 @@
-import type { Level } from "../../../../shared/features/peers.ts";
 import type { RelayAction } from "../action.ts";
-import { Failure } from "../failure.ts";
 import { ask, listQuestions, withdraw } from "./asking.ts";
 import { answerQuestion, archive, stop, updateSession } from "./managing.ts";
 import { createSession, send, wait } from "./prompting.ts";
@@ -34,13 +32,3 @@ export const actions: Record<string, RelayAction> = {
   list_questions: listQuestions,
   withdraw,
 };
-
-export function actionNamed(name: string): RelayAction {
-  const found = Object.hasOwn(actions, name) && actions[name];
-  if (found) return found;
-  throw new Failure("INVALID_INPUT", `action: expected one of ${Object.keys(actions).join(", ")}.`);
-}
-
-export function levelOf(action: RelayAction, isOnOwnSession: boolean): Level {
-  return action.freeOnOwnSession && isOnOwnSession ? "read" : action.level;
-}

@@ -4,20 +4,20 @@ import type { Conversation } from "../../../../shared/conversations/conversation
 import { oneLine } from "../../../../shared/text/clip.ts";
 import { readAnswer } from "../../../core/cards/read-answer.ts";
 import { deriveId } from "../../../platform/store/commands.ts";
-import { type ActionContext, action } from "../action.ts";
+import { type ActionContext, mutation } from "../action.ts";
 import type { TeamworkDeps } from "../deps.ts";
 import { Failure } from "../failure.ts";
-import type { Input } from "../parameters.ts";
 import { findPromptable, findSession, pauseOf, settingsOf, stateOf, targetOf } from "../sessions.ts";
+import { decodeJson, id, listOf, sessionSettings, text } from "./fields.ts";
 import { checkCwd, checkGroup, checkModel } from "./settings.ts";
 
-const SETTINGS = ["model", "effort", "mode", "title", "group", "cwd"] as const;
+const updateInput = z.strictObject({ session: id, ...sessionSettings });
+type UpdateInput = z.infer<typeof updateInput>;
+const SETTINGS = updateInput.omit({ session: true }).keyof().options;
 
-export const updateSession = action({
+export const updateSession = mutation({
   hint: 'group "none" removes it',
-  needs: ["session"],
-  takes: [...SETTINGS],
-  refusesSurplus: true,
+  input: updateInput,
   level: "full",
   inspect(deps, input, context) {
     const row = findPromptable(deps, input.session);
@@ -33,7 +33,7 @@ export const updateSession = action({
     }
     return targetOf(deps, row, context, { mode, cwd });
   },
-  change(deps, input, context) {
+  run(deps, input, context) {
     const read = (row: Conversation): Record<string, string | undefined> => ({
       ...settingsOf(row),
       title: row.title,
@@ -49,9 +49,9 @@ export const updateSession = action({
 function planUpdate(
   deps: TeamworkDeps,
   row: Conversation,
-  input: Input,
+  input: UpdateInput,
   context: ActionContext,
-): Pick<Input, "mode" | "model" | "effort" | "title" | "cwd"> & { group?: string | null } {
+): Omit<UpdateInput, "session" | "group"> & { group?: string | null } {
   const { mode, title, group, cwd } = input;
   return {
     mode,
@@ -62,10 +62,19 @@ function planUpdate(
   };
 }
 
-export const answerQuestion = action({
+const answerText = z.preprocess(
+  (value) => (typeof value === "object" ? JSON.stringify(value) : value),
+  text(100_000),
+);
+const answerInput = z.object({
+  question_id: id,
+  answer: answerText.describe("For a form, a JSON object").optional(),
+  choices: listOf(text(1000), 32).optional(),
+});
+
+export const answerQuestion = mutation({
   hint: "another session's question. Ask the owner first, unless they told you to decide",
-  needs: ["question_id"],
-  takes: ["answer", "choices"],
+  input: answerInput,
   level: "full",
   sendsPrompt: true,
   inspect(deps, input, context) {
@@ -73,7 +82,7 @@ export const answerQuestion = action({
     readAnswer(card, answerTo(card, input));
     return targetOf(deps, findSession(deps, card.conversationId), context);
   },
-  change(deps, input, context) {
+  run(deps, input, context) {
     const card = findAnswerable(deps, input.question_id, context);
     const where = context.peer ? ` on ${context.peer.name}` : "";
     const by = { name: `the agent of “${oneLine(context.sender.title, 60)}”${where}` };
@@ -104,27 +113,24 @@ function findAnswerable({ cards }: TeamworkDeps, id: string, { peer, sender }: A
   return card;
 }
 
-function answerTo(card: Card, { answer, choices }: Input): Answer {
+function answerTo(card: Card, { answer, choices }: z.infer<typeof answerInput>): Answer {
   if (!card.form) {
     const isLabel = !choices && card.choices.some(({ label }) => label === answer);
     return isLabel ? { choices: [answer ?? ""] } : { choices, text: answer };
   }
-  try {
-    return { choices, values: z.record(z.string(), z.unknown()).parse(JSON.parse(answer ?? "")) };
-  } catch {
-    throw new Failure(
-      "INVALID_INPUT",
-      "answer: this question is a form, so expected a JSON object of its fields.",
-    );
-  }
+  const values = z.record(z.string(), z.unknown()).safeParse(decodeJson(answer)).data;
+  if (values) return { choices, values };
+  throw new Failure(
+    "INVALID_INPUT",
+    "answer: this question is a form, so expected a JSON object of its fields.",
+  );
 }
 
-export const stop = action({
-  needs: ["session"],
-  takes: [],
+export const stop = mutation({
+  input: z.object({ session: id }),
   level: "full",
   inspect: (deps, { session }, context) => targetOf(deps, findSession(deps, session), context),
-  change(deps, { session }) {
+  run(deps, { session }) {
     const stopRequested =
       stateOf(deps, session) === "running_turn" || findSession(deps, session).pausedUntil !== undefined;
     if (stopRequested) deps.conversations.stop(session);
@@ -132,9 +138,8 @@ export const stop = action({
   },
 });
 
-export const archive = action({
-  needs: ["session"],
-  takes: [],
+export const archive = mutation({
+  input: z.object({ session: id }),
   level: "full",
   inspect(deps, { session }, context) {
     const row = findSession(deps, session);
@@ -147,7 +152,7 @@ export const archive = action({
     }
     return targetOf(deps, row, context);
   },
-  change(deps, { session }) {
+  run(deps, { session }) {
     deps.conversations.change(session, { archived: true });
     return { summary: "It is archived.", session, archived: true };
   },

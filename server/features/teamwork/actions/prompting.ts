@@ -1,3 +1,4 @@
+import * as z from "zod";
 import type {
   Conversation,
   NewConversation,
@@ -5,13 +6,13 @@ import type {
 } from "../../../../shared/conversations/conversations.ts";
 import { isFreer, type Mode } from "../../../../shared/conversations/modes.ts";
 import type { Origin } from "../../../../shared/conversations/origin.ts";
-import { type ActionContext, action } from "../action.ts";
+import { type ActionContext, mutation, query } from "../action.ts";
 import type { TeamworkDeps } from "../deps.ts";
 import { Failure } from "../failure.ts";
 import { awaitOutcome, pollOutcome, readOutcome } from "../outcome.ts";
-import type { Input } from "../parameters.ts";
 import { findPromptable, findSession, settingsOf, stateOf, targetOf } from "../sessions.ts";
 import type { Result, Target } from "../wire.ts";
+import { agentSettings, clamped, id, oneOf, sessionSettings, text } from "./fields.ts";
 import { checkCwd, checkGroup, checkModel, checkProvider } from "./settings.ts";
 
 export const MOST_RUNNING = 4;
@@ -19,21 +20,29 @@ export const MOST_RUNNING = 4;
 /** These run the same agent on the same history, and differ only in who pays. */
 const CLAUDE_BILLING = ["claude", "claude-api"];
 
-export const wait = action({
-  needs: ["session", "message_id"],
-  takes: ["wait_seconds"],
+const promptText = text(100_000);
+const waitSeconds = clamped(0, 3600).describe("Default 120; 0 returns at once").optional();
+
+export const wait = query({
+  input: z.object({ session: id, message_id: id, wait_seconds: waitSeconds }),
   level: "read",
-  look: (deps, { session, message_id, wait_seconds = 0 }, { signal }) =>
+  run: (deps, { session, message_id, wait_seconds = 0 }, { signal }) =>
     pollOutcome(deps, session, message_id, wait_seconds, signal),
-  onlyFinishes: true,
-  finish: (deps, { session, message_id, wait_seconds }, call) =>
+  // `awaitOutcome` makes the requests itself, because it must repeat them until the deadline.
+  aroundRun: (deps, { session, message_id, wait_seconds }, call) =>
     awaitOutcome(deps, call, wait_seconds, { summary: "", session, message_id }),
 });
 
-export const send = action({
+export const send = mutation({
   hint: "prompts a session and waits for its reply",
-  needs: ["session", "text"],
-  takes: ["wait_seconds", "model", "effort", "mode", "if_busy", "provider"],
+  input: z.object({
+    session: id,
+    text: promptText,
+    wait_seconds: waitSeconds,
+    ...agentSettings,
+    if_busy: oneOf(["queue", "fail"]).optional(),
+    provider: id.optional(),
+  }),
   level: "prompt",
   sendsPrompt: true,
   inspect(deps, input, context) {
@@ -63,25 +72,33 @@ export const send = action({
     checkModel(deps, row.provider, input);
     return targetOf(deps, row, context, { mode: input.mode });
   },
-  change(deps, input, context, target) {
+  run(deps, input, context, target) {
     const row = findSession(deps, input.session);
     const settings = { mode: input.mode, ...checkModel(deps, row.provider, input) };
     if (input.provider) deps.conversations.change(row.id, { provider: input.provider });
     return prompt(deps, row, input.text, settings, context, target);
   },
-  finish: (deps, input, call, result) => awaitOutcome(deps, call, input.wait_seconds, result),
+  aroundRun: async (deps, input, call) => awaitOutcome(deps, call, input.wait_seconds, await call.run()),
 });
 
-export const createSession = action({
+const createInput = z.strictObject({
+  text: promptText,
+  wait_seconds: waitSeconds,
+  provider: id.optional(),
+  ...sessionSettings,
+  repo: text(300).describe("claude-cloud only").optional(),
+  branch: text(300).optional(),
+});
+type CreateInput = z.infer<typeof createInput>;
+
+export const createSession = mutation({
   hint: "what is left out is copied from yours",
-  needs: ["text"],
-  takes: ["wait_seconds", "provider", "model", "effort", "mode", "title", "group", "cwd", "repo", "branch"],
-  refusesSurplus: true,
+  input: createInput,
   level: "full",
   sendsPrompt: true,
   inspect(deps, input, context) {
     const { id, title = "", mode, cwd, loop } = planSession(deps, input, context);
-    const started = deps.conversations.read.records({ creator: context.key });
+    const started = deps.conversations.read.records({ creator: context.senderKey });
     if (started.filter((row) => stateOf(deps, row.id) === "running_turn").length >= MOST_RUNNING) {
       throw new Failure(
         "SESSION_LIMIT",
@@ -90,18 +107,18 @@ export const createSession = action({
     }
     return { session: id, title, mode, folders: [cwd], loop, createdByCaller: true };
   },
-  change(deps, input, context, target) {
+  run(deps, input, context, target) {
     const plan = planSession(deps, input, context);
-    deps.conversations.create({ ...plan, creator: context.key });
+    deps.conversations.create({ ...plan, creator: context.senderKey });
     const row = findSession(deps, plan.id);
     return { ...prompt(deps, row, input.text, {}, context, target), settings: settingsOf(row) };
   },
-  finish: (deps, input, call, result) => awaitOutcome(deps, call, input.wait_seconds, result),
+  aroundRun: async (deps, input, call) => awaitOutcome(deps, call, input.wait_seconds, await call.run()),
 });
 
 function planSession(
   deps: TeamworkDeps,
-  input: Input,
+  input: CreateInput,
   context: ActionContext,
 ): NewConversation & { mode: Mode; group?: string } {
   const { sender, peer } = context;
@@ -135,7 +152,7 @@ function planSession(
 
 function requestedCwd(
   { conversations }: TeamworkDeps,
-  { cwd, repo, branch }: Input,
+  { cwd, repo, branch }: CreateInput,
   { peer, sender }: ActionContext,
 ): string {
   if (repo) return branch ? `${repo}#${branch}` : repo;

@@ -1,20 +1,26 @@
+import * as z from "zod";
 import type { Item } from "../../../../shared/conversations/items.ts";
 import { count } from "../../../../shared/text/count.ts";
 import { maskSecrets } from "../../../platform/config/mask-secrets.ts";
-import { action } from "../action.ts";
+import { query } from "../action.ts";
 import { Failure } from "../failure.ts";
 import { describeSession, findSession, pendingQuestions, stateOf } from "../sessions.ts";
 import { clipMiddle } from "../text.ts";
+import { clamped, flag, id, oneOf, text } from "./fields.ts";
 
 const TAIL_CHARACTERS = 32_000;
 /** With less room than this, an older message is left for the next page. */
 const SHORTEST_CLIP = 200;
 
-export const listSessions = action({
-  needs: [],
-  takes: ["scope", "query", "limit", "cursor"],
+export const listSessions = query({
+  input: z.object({
+    scope: oneOf(["active", "recent", "all"]).optional(),
+    query: text(200).describe("Part of a title").optional(),
+    limit: clamped(1, 100).optional(),
+    cursor: id.optional(),
+  }),
   level: "read",
-  look(deps, { scope = "recent", query = "", limit = 20, cursor }, { peer, sender }) {
+  run(deps, { scope = "recent", query = "", limit = 20, cursor }, { peer, sender }) {
     const before = Number(cursor ?? Number.MAX_SAFE_INTEGER);
     if (!Number.isInteger(before))
       throw new Failure("INVALID_INPUT", "cursor: expected a nextCursor from an earlier page.");
@@ -36,11 +42,16 @@ export const listSessions = action({
   },
 });
 
-export const readSession = action({
-  needs: ["session"],
-  takes: ["last", "before", "include_activity", "max_chars"],
+export const readSession = query({
+  input: z.object({
+    session: id,
+    last: clamped(1, 50).optional(),
+    before: id.describe("An olderCursor").optional(),
+    include_activity: flag.optional(),
+    max_chars: clamped(500, 50_000).optional(),
+  }),
   level: "read",
-  look(deps, { session, last = 10, before, include_activity, max_chars = 12_000 }) {
+  run(deps, { session, last = 10, before, include_activity, max_chars = 12_000 }) {
     const row = findSession(deps, session);
     const activity: Item["kind"][] = include_activity ? ["tool", "task", "notice"] : [];
     const items = deps.conversations.read.itemsOfKinds(
@@ -100,11 +111,10 @@ function messageOf(item: Item): Message {
   };
 }
 
-export const readTaskOutput = action({
-  needs: ["session", "task_id"],
-  takes: ["lines"],
+export const readTaskOutput = query({
+  input: z.object({ session: id, task_id: text(500), lines: clamped(1, 500).optional() }),
   level: "read",
-  look(deps, { session, task_id, lines = 200 }) {
+  run(deps, { session, task_id, lines = 200 }) {
     const item = deps.conversations.read.item(findSession(deps, session).id, task_id);
     if (item?.kind !== "task") {
       throw new Failure(

@@ -1,19 +1,19 @@
+import * as z from "zod";
 import type { PlanWindow } from "../../../../shared/agents/agent.ts";
 import { modes } from "../../../../shared/conversations/modes.ts";
 import { count } from "../../../../shared/text/count.ts";
 import { VERSION } from "../../../platform/config/version.ts";
 import { THIS_RELAY } from "../../peers/peer-table.ts";
-import { action } from "../action.ts";
+import { query } from "../action.ts";
 import { CALLS_A_MINUTE, HOP_LIMIT, WRITES_A_MINUTE } from "../gates.ts";
 import { MOST_RUNNING } from "./prompting.ts";
 
-export const listRelays = action({
-  needs: [],
-  takes: [],
+export const listRelays = query({
+  input: z.object({}),
   level: "read",
-  relay: "kept",
+  relay: "ignored",
   worksWhenDisabled: true,
-  async look({ peers, gateState, config, origin }, _input, { sender }) {
+  async run({ peers, gateState, config, origin }, _input, { sender }) {
     const { agentSessions, teamwork } = config.current();
     const own = {
       name: THIS_RELAY,
@@ -47,12 +47,11 @@ export const listRelays = action({
   },
 });
 
-export const relayInfo = action({
+export const relayInfo = query({
   hint: "providers, models, folders, groups",
-  needs: [],
-  takes: [],
+  input: z.object({}),
   level: "read",
-  async look({ providers, conversations }) {
+  async run({ providers, conversations }) {
     const { read } = conversations;
     const ready = (await providers.statuses()).filter(({ state }) => state === "ready");
     return {
@@ -70,12 +69,11 @@ export const relayInfo = action({
   },
 });
 
-export const usage = action({
+export const usage = query({
   hint: "what is left of each plan",
-  needs: [],
-  takes: [],
+  input: z.object({}),
   level: "read",
-  look({ conversations }) {
+  run({ conversations }) {
     const used = conversations.read.usage();
     return {
       summary: "As each provider last reported it. What is missing was never reported, which is not zero.",

@@ -1,37 +1,46 @@
+import * as z from "zod";
 import { oneLine } from "../../../../shared/text/clip.ts";
 import { count } from "../../../../shared/text/count.ts";
 import { iso } from "../../../platform/store/time.ts";
-import { action } from "../action.ts";
+import { mutation, query } from "../action.ts";
 import type { TeamworkDeps } from "../deps.ts";
 import { Failure } from "../failure.ts";
-import type { Input } from "../parameters.ts";
 import { endSchedule, isHeld } from "../schedules/firing.ts";
 import type { Schedule } from "../schedules/schedule-table.ts";
 import { findPromptable, findSession, ownTarget, targetOf } from "../sessions.ts";
+import { clamped, flag, id, text } from "./fields.ts";
 
 const MOST_SCHEDULES = 20;
-const TEXT_CHARACTERS = 20_000;
-const TITLE_CHARACTERS = 100;
 const FURTHEST_DAYS = 366;
 const PAST_TOLERANCE_MS = 60_000;
 
-export const schedule = action({
+const isoTime = z.union([z.iso.datetime({ offset: true }), z.iso.datetime({ offset: true, precision: -1 })]);
+const scheduleInput = z.object({
+  text: text(20_000),
+  at: z
+    .string("expected an ISO time with its zone, such as 2030-01-31T09:30:00+01:00")
+    .trim()
+    .refine((time) => isoTime.safeParse(time).success)
+    .describe("ISO time with zone")
+    .optional(),
+  every_minutes: clamped(5, 10_080).optional(),
+  once: flag.optional(),
+  title: text(100).optional(),
+  session: id.optional(),
+});
+
+export const schedule = mutation({
   hint: "a later or repeating prompt, to you by default",
-  needs: ["text"],
-  takes: ["at", "every_minutes", "once", "title", "session"],
+  input: scheduleInput,
   level: "prompt",
   freeOnOwnSession: true,
-  relay: "own",
+  relay: "local",
   sendsPrompt: true,
   wakesCaller: true,
   // Here and not in `inspect`: a time that passes while the card waits fires at once, as after downtime.
-  prepare(_parts, input) {
+  validate(_parts, input) {
     const refuse = (problem: string): Failure => new Failure("INVALID_INPUT", problem);
     const now = Date.now();
-    if (input.text.length > TEXT_CHARACTERS)
-      throw refuse(`text: expected at most ${TEXT_CHARACTERS} characters.`);
-    if ((input.title?.length ?? 0) > TITLE_CHARACTERS)
-      throw refuse(`title: expected at most ${TITLE_CHARACTERS} characters.`);
     if (!input.at && !input.every_minutes)
       throw refuse(`Give at, every_minutes or both. It is now ${iso(now)}.`);
     if (
@@ -53,7 +62,7 @@ export const schedule = action({
     }
     return targetOf(deps, row, context);
   },
-  change({ schedules }, input, { id, sender }, target) {
+  run({ schedules }, input, { id, sender }, target) {
     const nextAt = firstFiring(input);
     schedules.add({
       id,
@@ -75,7 +84,7 @@ export const schedule = action({
   },
 });
 
-function firstFiring({ at, every_minutes = 0 }: Input): number {
+function firstFiring({ at, every_minutes = 0 }: z.infer<typeof scheduleInput>): number {
   return at ? Date.parse(at) : Date.now() + every_minutes * 60_000;
 }
 
@@ -92,13 +101,12 @@ function describeSchedule(deps: TeamworkDeps, each: Schedule): object {
   };
 }
 
-export const listSchedules = action({
-  needs: [],
-  takes: ["session"],
+export const listSchedules = query({
+  input: z.object({ session: id.optional() }),
   level: "read",
-  relay: "own",
+  relay: "local",
   worksWhenDisabled: true,
-  look(deps, { session }, { sender }) {
+  run(deps, { session }, { sender }) {
     const found = deps.schedules.of(findSession(deps, session ?? sender.conversationId).id);
     return {
       summary: `${count(found.length, "schedule")}.`,
@@ -107,14 +115,13 @@ export const listSchedules = action({
   },
 });
 
-export const unschedule = action({
-  needs: ["schedule_id"],
-  takes: [],
+export const unschedule = mutation({
+  input: z.object({ schedule_id: id }),
   level: "read",
-  relay: "own",
+  relay: "local",
   worksWhenDisabled: true,
   inspect: (deps, _input, context) => ownTarget(deps, context),
-  change(deps, { schedule_id }, { sender }) {
+  run(deps, { schedule_id }, { sender }) {
     const found = deps.schedules.of(sender.conversationId).find(({ id }) => id === schedule_id);
     if (!found)
       throw new Failure("NOT_FOUND", "No schedule with that id was set by you or fires into your session.");

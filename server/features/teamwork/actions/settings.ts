@@ -4,7 +4,6 @@ import { resolveFolder } from "../../../platform/files/folders.ts";
 import type { ActionContext } from "../action.ts";
 import type { TeamworkDeps } from "../deps.ts";
 import { Failure, type FailureCode } from "../failure.ts";
-import type { Input } from "../parameters.ts";
 import { nearest } from "../text.ts";
 
 interface Named {
@@ -16,7 +15,7 @@ interface Named {
 export function checkModel(
   { conversations }: TeamworkDeps,
   provider: string,
-  input: Input,
+  input: { model?: string; effort?: string },
 ): { model?: string; effort?: string } {
   const { models, efforts } = conversations.read.providerFacts(provider);
   return {

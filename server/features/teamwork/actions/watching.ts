@@ -2,37 +2,41 @@ import * as z from "zod";
 import { count } from "../../../../shared/text/count.ts";
 import { iso } from "../../../platform/store/time.ts";
 import { THIS_RELAY } from "../../peers/peer-table.ts";
-import { action } from "../action.ts";
+import { mutation, query } from "../action.ts";
 import type { TeamworkDeps } from "../deps.ts";
 import { Failure } from "../failure.ts";
-import type { Input } from "../parameters.ts";
 import { findSession, ownTarget, stateOf, targetOf } from "../sessions.ts";
-import { defaultEventTypes, type EventType } from "../watches/feed-schema.ts";
+import { defaultEventTypes, type EventType, eventTypes } from "../watches/feed-schema.ts";
 import { compileMatch } from "../watches/match.ts";
+import { quietHoursSchema } from "../watches/quiet-hours.ts";
 import type { Watch } from "../watches/watch-table.ts";
+import { clamped, decodeJson, flag, id, listOf, oneOf, text } from "./fields.ts";
 
 const MOST_WATCHES = 20;
 const MOST_ON_A_PEER = 100;
 const DEFAULT_STALLED_MINUTES = 15;
 
-export const subscribe = action({
+const minutes = clamped(1, 1440).optional();
+const subscribeInput = z.object({
+  sessions: listOf(id, 50).describe('Ids, or ["all"]').optional(),
+  events: listOf(oneOf(eventTypes), eventTypes.length).optional(),
+  once: flag.optional(),
+  match: text(200).describe("Regex that a reply or task summary must match").optional(),
+  stalled_minutes: minutes,
+  heartbeat_minutes: minutes,
+  digest_minutes: minutes,
+  quiet_hours: z.preprocess(decodeJson, quietHoursSchema).optional(),
+  exclude: listOf(id, 50).optional(),
+});
+type SubscribeInput = z.infer<typeof subscribeInput>;
+
+export const subscribe = query({
   hint: "wakes you when sessions ask, fail or finish",
-  needs: [],
-  takes: [
-    "sessions",
-    "events",
-    "once",
-    "match",
-    "stalled_minutes",
-    "heartbeat_minutes",
-    "digest_minutes",
-    "quiet_hours",
-    "exclude",
-  ],
+  input: subscribeInput,
   level: "read",
-  relay: "either",
+  relay: "optional",
   wakesCaller: true,
-  async prepare(deps, input, { sender, client }) {
+  async validate(deps, input, { sender, client }) {
     const { sessions, events, exclude, match } = input;
     if (!sessions && !events?.every((type) => type === "relay_restarted")) {
       throw new Failure("INVALID_INPUT", 'sessions: required. Give ids from list_sessions, or ["all"].');
@@ -45,19 +49,20 @@ export const subscribe = action({
     if (match) await compileMatch(match);
     checkWatchLimits(deps, sender.conversationId, 1, client.peerId);
   },
-  verify(deps, { sessions = [] }) {
+  inspect(deps, { sessions = [] }) {
     for (const id of sessions.filter((each) => each !== "all")) {
       if (findSession(deps, id).archived)
         throw new Failure("NOT_FOUND", `The session ${id} is archived. Leave it out.`);
     }
   },
-  look(deps, { sessions = [] }) {
+  run(deps, { sessions = [] }) {
     const named = sessions.includes("all") ? [] : sessions;
     const titles = Object.fromEntries(named.map((id) => [id, findSession(deps, id).title]));
     const working = named.filter((id) => stateOf(deps, id) !== "idle");
     return { summary: "", cursor: deps.events.latest(), titles, working };
   },
-  finish(deps, input, { id, sender, client }, { cursor, titles, working }) {
+  async aroundRun(deps, input, { id, sender, client, run }) {
+    const { cursor, titles, working } = await run();
     const watch: Watch = deps.watches.find(id) ?? {
       id,
       watcher: sender.conversationId,
@@ -95,7 +100,7 @@ function eventTypesOf({
   events = defaultEventTypes,
   heartbeat_minutes,
   stalled_minutes,
-}: Input): EventType[] {
+}: SubscribeInput): EventType[] {
   const types = new Set(events);
   if (types.has("question_asked")) types.add("question_answered");
   if (heartbeat_minutes) types.add("heartbeat");
@@ -136,14 +141,13 @@ function describeWatch({ peers, pendingNotices }: TeamworkDeps, watch: Watch): o
   };
 }
 
-export const unsubscribe = action({
-  needs: ["subscription_id"],
-  takes: [],
+export const unsubscribe = mutation({
+  input: z.object({ subscription_id: id.describe('Or "all"') }),
   level: "read",
-  relay: "kept",
+  relay: "ignored",
   worksWhenDisabled: true,
   inspect: (deps, _input, context) => ownTarget(deps, context),
-  change({ watches }, { subscription_id: id }, { sender }) {
+  run({ watches }, { subscription_id: id }, { sender }) {
     const ended = watches
       .of(sender.conversationId)
       .map((watch) => watch.id)
@@ -156,13 +160,12 @@ export const unsubscribe = action({
   },
 });
 
-export const listSubscriptions = action({
-  needs: [],
-  takes: ["watcher"],
+export const listSubscriptions = query({
+  input: z.object({ watcher: id.optional() }),
   level: "read",
-  relay: "kept",
+  relay: "ignored",
   worksWhenDisabled: true,
-  look(deps, { watcher }, { sender }) {
+  run(deps, { watcher }, { sender }) {
     const found = deps.watches.of(findSession(deps, watcher ?? sender.conversationId).id);
     return {
       summary: `${count(found.length, "subscription")}.`,
@@ -171,12 +174,11 @@ export const listSubscriptions = action({
   },
 });
 
-export const transferSubscriptions = action({
+export const transferSubscriptions = mutation({
   hint: "takes over another session's",
-  needs: ["from"],
-  takes: [],
+  input: z.object({ from: id }),
   level: "read",
-  relay: "kept",
+  relay: "ignored",
   wakesCaller: true,
   inspect(deps, { from }, context) {
     const { conversationId } = context.sender;
@@ -199,7 +201,7 @@ export const transferSubscriptions = action({
     checkWatchLimits(deps, conversationId, theirs.length);
     return targetOf(deps, row, context);
   },
-  change({ watches }, { from }, { sender }) {
+  run({ watches }, { from }, { sender }) {
     const moved = watches.of(from).map(({ id }) => id);
     for (const id of moved) watches.move(id, sender.conversationId);
     return { summary: `${count(moved.length, "subscription")} now wake you.`, moved };

@@ -5,9 +5,9 @@ import { maskSecrets } from "../../../platform/config/mask-secrets.ts";
 import { type Entry, isNews, type News } from "../../../platform/store/event-log.ts";
 import { nextBatch } from "../../../platform/store/next-batch.ts";
 import type { TeamworkDeps } from "../deps.ts";
-import { REPLY_CHARACTERS } from "../outcome.ts";
 import { stateOf } from "../sessions.ts";
 import { clipMiddle, withoutTokens } from "../text.ts";
+import { REPLY_CHARACTERS } from "../wire.ts";
 import { type EventType, type Feed, type FeedEvent, type FeedRequest, turnKey } from "./feed-schema.ts";
 
 const BATCH = 100;

@@ -1,15 +1,16 @@
 import * as z from "zod";
 
+const EXPECTED = 'expected times and a zone, as in {"from": "22:00", "to": "07:00", "tz": "Europe/Paris"}';
 const clock = z
-  .string()
+  .string(EXPECTED)
   .trim()
-  .regex(/^([01]?\d|2[0-3]):[0-5]\d$/);
+  .regex(/^([01]?\d|2[0-3]):[0-5]\d$/)
+  .describe("HH:MM");
 
-export const quietHoursSchema = z.object({
-  from: clock,
-  to: clock,
-  tz: z.string().refine(isZone).optional(),
-});
+export const quietHoursSchema = z.object(
+  { from: clock, to: clock, tz: z.string(EXPECTED).refine(isZone).optional() },
+  EXPECTED,
+);
 export type QuietHours = z.infer<typeof quietHoursSchema>;
 
 const MINUTE_MS = 60_000;
