@@ -2,15 +2,16 @@ import { expect, test } from "bun:test";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { until } from "../../../../e2e/rigs/until.ts";
-import { leaderLives } from "../../../platform/processes/process-tree.ts";
+import { leaderLives } from "../../server/platform/processes/process-tree.ts";
+import { ROOT } from "../rigs/relay.ts";
+import { until } from "../rigs/until.ts";
 
 /** Whether a program ran, when its starter does `whileStoring` in place of storing the process. */
 async function ranAfter(whileStoring: string): Promise<boolean> {
   const cwd = mkdtempSync(join(tmpdir(), "beckon-"));
   const command = { argv: ["/usr/bin/touch", "ran"], cwd, env: {}, timeoutSeconds: 30 };
   const starter = `
-    import { runProcess } from ${JSON.stringify(join(import.meta.dir, "process.ts"))};
+    import { runProcess } from ${JSON.stringify(join(ROOT, "server/features/guarded/commands/process.ts"))};
     await runProcess(${JSON.stringify(command)}, {
       signal: new AbortController().signal,
       onSpawn(tree) { console.log(JSON.stringify(tree)); ${whileStoring} },

@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { startRegistry } from "../../../e2e/providers/registry.ts";
-import { startRelay } from "../../../e2e/rigs/relay.ts";
-import { until } from "../../../e2e/rigs/until.ts";
-import { claude } from "./profiles/claude.ts";
+import { claude } from "../../server/agents/providers/profiles/claude.ts";
+import { startRelay } from "../rigs/relay.ts";
+import { until } from "../rigs/until.ts";
+import { startRegistry } from "./registry.ts";
 
 const { version } = claude.package;
 

@@ -1,7 +1,7 @@
 // What passes between the owner and an ACP agent when the plain protocol has no place for it.
 import { expect, test } from "bun:test";
-import { startLoneWorker } from "../../../e2e/providers/lone-worker.ts";
-import { until } from "../../../e2e/rigs/until.ts";
+import { until } from "../rigs/until.ts";
+import { startLoneWorker } from "./rig.ts";
 
 async function beginTurn(worker) {
   const link = await worker.connect();

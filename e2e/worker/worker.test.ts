@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
-import { startLoneWorker } from "../../../e2e/providers/lone-worker.ts";
-import { until } from "../../../e2e/rigs/until.ts";
-import { findProcess } from "../../platform/processes/process-table.ts";
+import { findProcess } from "../../server/platform/processes/process-table.ts";
+import { until } from "../rigs/until.ts";
+import { startLoneWorker } from "./rig.ts";
 
 const spoken = (link) =>
   link
@@ -158,7 +158,7 @@ test("a steer that finds no gap between tool calls is handed back untaken", asyn
 });
 
 test("history that cannot be resumed starts afresh, and says so", async () => {
-  const command = [process.execPath, `${import.meta.dir}/../../../e2e/providers/cursor-stand-in.ts`];
+  const command = [process.execPath, `${import.meta.dir}/../providers/cursor-stand-in.ts`];
   await using worker = await startLoneWorker({ command, sessionId: "forgotten" });
   const link = await worker.connect();
   link.prompt();
