@@ -1,8 +1,8 @@
 import { listProcesses } from "../../server/platform/processes/process-table.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { memoryOf, privateMemory } from "../rigs/memory.ts";
+import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { BECKON, startRelay } from "../rigs/relay.ts";
-import { startStage } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 import { compare, repeat, report } from "./figures.ts";
 import { BARE, launch } from "./servers.ts";
@@ -45,12 +45,12 @@ export async function footprint(): Promise<void> {
 }
 
 async function perConversation(baseline: number, bareResident: number): Promise<void> {
-  await using stage = await startStage({ config: { workerIdleSeconds: 1 } });
-  const { relay } = stage;
+  await using rig = await startPuppetRelay({ config: { workerIdleSeconds: 1 } });
+  const { relay } = rig;
   const total = () =>
     [relay.pid(), ...relay.workers().map(({ pid }) => pid)].reduce((sum, pid) => sum + privateMemory(pid), 0);
   async function work() {
-    const { turn } = await stage.begin();
+    const { turn } = await rig.begin();
     await using tools = await turn.tools();
     const asking = tools.ask({ question: "Which?" });
     await relay.answer(await relay.untilCard(), { text: "This" });

@@ -1,27 +1,25 @@
 import type { Card } from "../../shared/cards/cards.ts";
 import { openLive } from "../rigs/live-client.ts";
 import type { PuppetTurn } from "../rigs/puppet.ts";
-import { startStage } from "../rigs/stage.ts";
+import { type PuppetRelay, startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { expectWords, openTab, startBrowser, tap, timeLoad } from "./browser.ts";
 import { clock, median, percentile, repeat, report, timed } from "./figures.ts";
 import { BARE, launch } from "./servers.ts";
-
-type Stage = Awaited<ReturnType<typeof startStage>>;
 
 /** Longer than a new card ignores taps. */
 const READING_MS = 700;
 
 export async function roundTrip(): Promise<void> {
-  await using stage = await startStage();
-  await using bare = await launch(BARE, stage.relay);
+  await using rig = await startPuppetRelay();
+  await using bare = await launch(BARE, rig.relay);
   const write = { method: "POST", headers: { "content-type": "application/json" }, body: '{"text":"Yes"}' };
   const writes = await repeat(30, async () => {
     await Bun.sleep(100);
     return timed(async () => (await fetch(`${bare.url}/notes`, write)).text());
   });
-  const { turn } = await stage.begin("Ask away");
-  await inBrowser(stage, turn, median(writes));
-  await underLoad(stage, turn);
+  const { turn } = await rig.begin("Ask away");
+  await inBrowser(rig, turn, median(writes));
+  await underLoad(rig, turn);
 }
 
 /** Calls `ask_user` through the worker's bridge, and says when the answer came. */
@@ -37,7 +35,7 @@ async function ask({ agent }: PuppetTurn, question: string): Promise<number> {
   return clock();
 }
 
-async function inBrowser({ relay }: Stage, turn: PuppetTurn, baseline: number): Promise<void> {
+async function inBrowser({ relay }: PuppetRelay, turn: PuppetTurn, baseline: number): Promise<void> {
   await using browser = await startBrowser(relay);
   const { page } = await openTab(await browser.newPhone());
   await timeLoad(page, (await relay.link()).url, "Ask away");
@@ -69,8 +67,8 @@ async function inBrowser({ relay }: Stage, turn: PuppetTurn, baseline: number): 
   });
 }
 
-async function underLoad(stage: Stage, turn: PuppetTurn): Promise<void> {
-  const { relay } = stage;
+async function underLoad(rig: PuppetRelay, turn: PuppetTurn): Promise<void> {
+  const { relay } = rig;
   const headers = { authorization: `Bearer ${relay.token}` };
   const socket = new WebSocket(`${relay.url.replace("http", "ws")}/api/live`, { headers });
   let next = Promise.withResolvers<Card>();
@@ -93,7 +91,7 @@ async function underLoad(stage: Stage, turn: PuppetTurn): Promise<void> {
   }
 
   const baseline = median(await repeat(500, once));
-  const streams = await repeat(30, () => stage.begin());
+  const streams = await repeat(30, () => rig.begin());
   using running = new DisposableStack();
   running.defer(() => socket.close());
   for (const { id } of streams.slice(0, 5))

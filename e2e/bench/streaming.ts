@@ -1,5 +1,5 @@
 import { untilInstalled } from "../rigs/browser.ts";
-import { startStage } from "../rigs/stage.ts";
+import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { openTab, startBrowser, tap, timeLoad } from "./browser.ts";
 import { repeat, report } from "./figures.ts";
 import { PROSE } from "./seed.ts";
@@ -12,13 +12,13 @@ const CHUNK_MS = 35;
 const PARTS = 4;
 
 export async function streaming(): Promise<void> {
-  await using stage = await startStage();
-  await using browser = await startBrowser(stage.relay);
-  using link = await startSlowLink(stage.relay.url);
+  await using rig = await startPuppetRelay();
+  await using browser = await startBrowser(rig.relay);
+  using link = await startSlowLink(rig.relay.url);
   link.isSlow = false;
-  const { turn } = await stage.begin("Tell all");
+  const { turn } = await rig.begin("Tell all");
   const { page, busyMs } = await openTab(await browser.newPhone());
-  await timeLoad(page, (await stage.relay.link()).url.replace(stage.relay.url, link.url), "Tell all");
+  await timeLoad(page, (await rig.relay.link()).url.replace(rig.relay.url, link.url), "Tell all");
   await untilInstalled(page);
   await tap(page, "a", "Tell all");
   turn.say("Ready.\n\n");

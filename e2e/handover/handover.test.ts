@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { type Bench, openBench } from "../providers/bench.ts";
 import { claude } from "../providers/rows.ts";
 import { CLOSING_REPLY } from "../rigs/model.ts";
-import { untilGone } from "../rigs/stage.ts";
+import { untilGone } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
 import { resume, resumeOnTerminal, talkToClaude } from "./desk.ts";
 

@@ -9,7 +9,7 @@ import { createScratch, ROOT } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
 
 const NOT_COMMITTED = [".git", ".cache", "node_modules", "test-results"];
-const INSTALL_PATIENCE_MS = 240_000;
+const INSTALL_TIMEOUT_MS = 240_000;
 
 async function run(command, cwd, env = {}) {
   const child = Bun.spawn(command, {
@@ -80,5 +80,5 @@ test.each([
     await relay.untilCard(demo.id);
     expect(existsSync(join(scratch.folder, "preloaded"))).toBe(false);
   },
-  INSTALL_PATIENCE_MS,
+  INSTALL_TIMEOUT_MS,
 );

@@ -6,7 +6,7 @@ import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
 import type { HostingStatus } from "../../shared/features/hosting.ts";
 import { createApiClient } from "../rigs/api-client.ts";
-import { lendBuild } from "../rigs/builds.ts";
+import { restoreBuild } from "../rigs/builds.ts";
 import { createScratch, type RelayOptions } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
 import { makeCertificate } from "./certificate.ts";
@@ -30,7 +30,7 @@ export function writeProgram(path: string, command: string[]): void {
 export async function createMachine(options: RelayOptions = {}) {
   const [port, lanePort] = [freePort(), freePort()];
   const scratch = createScratch({ ...options, config: { previews: { port: lanePort }, ...options.config } });
-  lendBuild(scratch.home);
+  restoreBuild(scratch.home);
   const state = stateIn(scratch.userHome);
   // A name that needs quoting in a unit and in a property list.
   const bin = join(scratch.root, "100% R&D bin");

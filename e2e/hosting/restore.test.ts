@@ -3,10 +3,10 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileS
 import { join } from "node:path";
 import { readEverything } from "../formats/reading.ts";
 import { choose, createApiClient } from "../rigs/api-client.ts";
-import { lendBuild } from "../rigs/builds.ts";
+import { restoreBuild } from "../rigs/builds.ts";
 import { signInDevice } from "../rigs/device.ts";
+import { isAlive } from "../rigs/puppet-relay.ts";
 import { createScratch } from "../rigs/relay.ts";
-import { isAlive } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 import { startTeam, type Team } from "../teamwork/rig.ts";
 
@@ -176,7 +176,7 @@ test("a copy made just after a restore gets new cursors each time, and no schedu
 test("a full backup moves to another machine, which keeps what it had and lets nobody in", async () => {
   const folder = (await team.relay.run("backup", "--all", `${team.relay.root}/`)).stdout.trim();
   await using other = createScratch({ config: { name: "theirs" } });
-  lendBuild(other.home);
+  restoreBuild(other.home);
   copyFileSync(join(RELEASED, "beckon.db"), join(other.home, "beckon.db"));
   const { stdout } = await other.run("restore", folder);
   expect(stdout).toMatch(/Signed out or revoked: .*"Phone".*--keep-access/s);

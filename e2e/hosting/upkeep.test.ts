@@ -35,7 +35,7 @@ test("every command has --help and --version, which touch nothing", async () => 
 test("the host is kept awake while an agent works or waits, unless that is off, and never by a dead relay", async () => {
   await using puppet = await createPuppet();
   await using relay = await startRelay({ config: { providers: puppet.providers } });
-  const notes = join(relay.userHome, ".wakeful");
+  const notes = join(relay.userHome, ".keep-awake");
   const holders = () =>
     (existsSync(notes) ? readFileSync(notes, "utf8").trim().split("\n") : []).filter((line) =>
       isAlive(Number.parseInt(line, 10)),

@@ -17,7 +17,7 @@ export type Bench = Awaited<ReturnType<typeof openBench>>;
 export async function openBench(
   provider: string,
   adjust = (usual: RelayOptions, _modelUrl: string) => usual,
-  wishes: Partial<NewConversation> = {},
+  settings: Partial<NewConversation> = {},
 ) {
   const model = startModel();
   const cloud =
@@ -27,18 +27,18 @@ export async function openBench(
   const relay = await startRelay(adjust(withAgents(cloud?.url ?? model.url, provider), model.url));
   let conversation: Promise<{ id: string }> | undefined;
   const id = async () => {
-    conversation ??= relay.createConversation(provider, cloud ? { cwd: "acme/shed", ...wishes } : wishes);
+    conversation ??= relay.createConversation(provider, cloud ? { cwd: "acme/shed", ...settings } : settings);
     return (await conversation).id;
   };
   const state = async () => (await relay.conversation(await id())).state;
   const items = async () => relay.items(await id());
 
   /** A wait that fails shows the transcript, where the cause usually is. */
-  async function expectSoon<T>(look: () => Promise<T>, what: string) {
+  async function expectSoon<T>(check: () => Promise<T>, what: string) {
     try {
       return await until(async () => {
         if ((await state()) === "failed") throw new Error("The turn failed.");
-        return look();
+        return check();
       }, what);
     } catch (cause) {
       const seen = { items: await items(), cards: await relay.cards() };

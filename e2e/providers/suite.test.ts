@@ -4,7 +4,7 @@ import { membersOf } from "../../server/platform/processes/process-tree.ts";
 import { DUMMY_KEY } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
 import { CLOSING_REPLY } from "../rigs/model.ts";
-import { untilGone } from "../rigs/stage.ts";
+import { untilGone } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
 import { type Bench, openBench } from "./bench.ts";
 import { HEIC, largePhoto } from "./picture.ts";

@@ -4,15 +4,15 @@ import { connectAgent } from "../rigs/agent-client.ts";
 import { choose } from "../rigs/api-client.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { openLive } from "../rigs/live-client.ts";
-import { startStage } from "../rigs/stage.ts";
+import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
 
-const stage = await startStage({ steers: true });
-const { relay, puppet, begin } = stage;
+const rig = await startPuppetRelay({ steers: true });
+const { relay, puppet, begin } = rig;
 const agent = await connectAgent(relay);
 afterAll(async () => {
   await agent.close();
-  await stage.close();
+  await rig.close();
 });
 
 const post = (card, answer: object) =>

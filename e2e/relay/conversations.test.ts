@@ -2,12 +2,12 @@ import { afterAll, expect, test } from "bun:test";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { limits } from "../../shared/http/limits.ts";
-import { startStage, untilGone } from "../rigs/stage.ts";
+import { startPuppetRelay, untilGone } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
 
-const stage = await startStage();
-const { relay, puppet, begin, texts } = stage;
-afterAll(stage.close);
+const rig = await startPuppetRelay();
+const { relay, puppet, begin, texts } = rig;
+afterAll(rig.close);
 
 const statuses = async (id: string) =>
   (await relay.items(id)).flatMap((item) => (item.kind === "user" ? `${item.text}: ${item.status}` : []));

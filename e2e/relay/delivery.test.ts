@@ -1,10 +1,8 @@
 // What passes between a worker and the relay when one of them, or the agent, fails at the worst moment.
 import { expect, test } from "bun:test";
 import type { PuppetTurn } from "../rigs/puppet.ts";
-import { startStage, untilGone } from "../rigs/stage.ts";
+import { type PuppetRelay, startPuppetRelay, untilGone } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
-
-type Stage = Awaited<ReturnType<typeof startStage>>;
 
 const QUESTION = "Which colour?";
 
@@ -20,13 +18,13 @@ const ways = {
   },
 };
 
-async function answerBlue({ relay }: Stage, id: string): Promise<void> {
+async function answerBlue({ relay }: PuppetRelay, id: string): Promise<void> {
   const card = await relay.untilCard(id);
   await relay.answer(card, card.form ? { values: { colour: "Blue" } } : { text: "Blue" });
 }
 
 /** An answer that is sent again goes ahead of any message, so it would be the next prompt. */
-async function expectNoSecondDelivery({ relay, puppet }: Stage, id: string): Promise<void> {
+async function expectNoSecondDelivery({ relay, puppet }: PuppetRelay, id: string): Promise<void> {
   await relay.send(id, "Carry on");
   expect((await puppet.nextTurn()).text).toBe("Carry on");
   expect(await relay.cards()).toEqual([]);
@@ -38,11 +36,11 @@ test.each([
 ])(
   "an answer after which %s dies with no sign of life is undeliverable, and never sent again",
   async (_, kill) => {
-    await using stage = await startStage();
-    const { relay } = stage;
-    const { id, turn } = await stage.begin();
+    await using rig = await startPuppetRelay();
+    const { relay } = rig;
+    const { id, turn } = await rig.begin();
     const asked = ways.ask_user(turn);
-    await answerBlue(stage, id);
+    await answerBlue(rig, id);
     await asked;
     await until(async () => (await relay.history())[0]?.delivery === "delivered");
 
@@ -52,34 +50,34 @@ test.each([
       { delivery: "undeliverable", reason: expect.stringContaining("may not have read it") },
     ]);
     await relay.restart();
-    await expectNoSecondDelivery(stage, id);
+    await expectNoSecondDelivery(rig, id);
   },
 );
 
 test("an answer after which the agent spoke stays delivered when it dies", async () => {
-  await using stage = await startStage();
-  const { id, turn } = await stage.begin();
+  await using rig = await startPuppetRelay();
+  const { id, turn } = await rig.begin();
   const asked = ways.ask_user(turn);
-  await answerBlue(stage, id);
+  await answerBlue(rig, id);
   await asked;
   turn.say("Blue it is");
   turn.crash("Gone");
-  await stage.relay.untilState(id, "failed");
-  expect(await stage.relay.history()).toMatchObject([{ delivery: "delivered" }]);
+  await rig.relay.untilState(id, "failed");
+  expect(await rig.relay.history()).toMatchObject([{ delivery: "delivered" }]);
 });
 
 test.each(Object.entries(ways))(
   "relay and worker die together just after an answer to %s: it is not given again",
   async (_, ask) => {
-    await using stage = await startStage();
-    const { relay } = stage;
-    const { id, turn } = await stage.begin();
+    await using rig = await startPuppetRelay();
+    const { relay } = rig;
+    const { id, turn } = await rig.begin();
     const asked = ask(turn);
     await relay.untilCard(id);
 
     // The answer waits in the frozen worker's socket, and the relay is dead before the worker reads it.
     process.kill(turn.agent.parent, "SIGSTOP");
-    await answerBlue(stage, id);
+    await answerBlue(rig, id);
     await until(() => relay.query("SELECT 1 FROM calls WHERE state = 'running'").length === 0);
     expect(await relay.history()).toMatchObject([{ delivery: "pending" }]);
     process.kill(relay.pid(), "SIGSTOP");
@@ -90,15 +88,15 @@ test.each(Object.entries(ways))(
     await untilGone(turn.agent.parent);
 
     await relay.start();
-    await until(async () => (await stage.texts(id, "notice")).length > 0, "word of the interruption");
-    await expectNoSecondDelivery(stage, id);
+    await until(async () => (await rig.texts(id, "notice")).length > 0, "word of the interruption");
+    await expectNoSecondDelivery(rig, id);
   },
 );
 
 test("an event that the relay cannot store is skipped, and those around it arrive once", async () => {
-  await using stage = await startStage();
-  const { relay } = stage;
-  const { id, turn } = await stage.begin();
+  await using rig = await startPuppetRelay();
+  const { relay } = rig;
+  const { id, turn } = await rig.begin();
   relay.query(`CREATE TRIGGER poison BEFORE INSERT ON items WHEN new.text = 'Poison'
     BEGIN SELECT raise(ABORT, 'poisoned'); END`);
   turn.say("Before");
@@ -111,20 +109,20 @@ test("an event that the relay cannot store is skipped, and those around it arriv
 });
 
 test("no item passes 2 MB: text goes on in the next, and a notice, a title or an error is shortened", async () => {
-  await using stage = await startStage();
-  const { id, turn } = await stage.begin();
+  await using rig = await startPuppetRelay();
+  const { id, turn } = await rig.begin();
   const pieces = ["a", "羊".repeat(500_000), "🐑".repeat(700_000)];
   const endless = "x".repeat(2_100_000);
   for (const piece of pieces) turn.say(piece);
   turn.update({ sessionUpdate: "notice", severity: "info", title: endless });
   turn.update({ sessionUpdate: "tool_call", toolCallId: "1", title: endless, rawOutput: endless });
   turn.fail(-32603, endless);
-  await stage.relay.untilState(id, "failed");
+  await rig.relay.untilState(id, "failed");
 
-  const sizes = stage.relay.query<{ kind: string; bytes: number }>(
+  const sizes = rig.relay.query<{ kind: string; bytes: number }>(
     "SELECT kind, octet_length(text) + iif(kind = 'agent', 0, octet_length(details)) AS bytes FROM items",
   );
   expect(sizes.map(({ kind }) => kind).join()).toBe("user,agent,agent,agent,notice,tool,notice");
   expect(sizes.filter(({ bytes }) => bytes > 2_000_000)).toEqual([]);
-  expect((await stage.texts(id, "agent")).join("") === pieces.join("")).toBe(true);
+  expect((await rig.texts(id, "agent")).join("") === pieces.join("")).toBe(true);
 });

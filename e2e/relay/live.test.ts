@@ -1,12 +1,12 @@
 import { afterAll, expect, test } from "bun:test";
 import { signInDevice } from "../rigs/device.ts";
-import { startStage } from "../rigs/stage.ts";
+import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
 
-const stage = await startStage();
-const { relay } = stage;
+const rig = await startPuppetRelay();
+const { relay } = rig;
 const device = await signInDevice(relay);
-afterAll(stage.close);
+afterAll(rig.close);
 
 /** The reply as a client would build it from transcript frames. */
 function replyIn(frames) {
@@ -22,7 +22,7 @@ function replyIn(frames) {
 }
 
 test("a socket dropped at chunk 20 of 100 gets the rest once and in order, across a restart", async () => {
-  const { id, turn } = await stage.begin();
+  const { id, turn } = await rig.begin();
   const chunks = Array.from({ length: 100 }, (_, index) => `${index} `);
   const first = await device.openLive();
   using bystander = await device.openLive();

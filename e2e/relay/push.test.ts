@@ -2,17 +2,17 @@ import { expect, test } from "bun:test";
 import { pushTopics } from "../../shared/sync/push.ts";
 import { connectAgent } from "../rigs/agent-client.ts";
 import { signInDevice } from "../rigs/device.ts";
+import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { startPushService } from "../rigs/push-service.ts";
-import { startStage } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 
 async function setUp(push = {}) {
   const service = startPushService();
-  const stage = await startStage({ config: { push: { ...service.config.push, ...push } } });
-  const agent = await connectAgent(stage.relay);
+  const rig = await startPuppetRelay({ config: { push: { ...service.config.push, ...push } } });
+  const agent = await connectAgent(rig.relay);
 
   async function addPhone(preferences = {}) {
-    const device = await signInDevice(stage.relay);
+    const device = await signInDevice(rig.relay);
     const endpoint = service.subscribe();
     const body = { ...endpoint.subscription, topics: pushTopics, hideText: false, ...preferences };
     const subscribe = (changes = {}) =>
@@ -32,13 +32,13 @@ async function setUp(push = {}) {
   }
 
   return {
-    ...stage,
+    ...rig,
     agent,
     addPhone,
     watch,
     async [Symbol.asyncDispose]() {
       await agent.close();
-      await stage.close();
+      await rig.close();
       service.stop();
     },
   };

@@ -4,32 +4,26 @@ import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { choose } from "../rigs/api-client.ts";
 import { signInDevice } from "../rigs/device.ts";
-import { startStage } from "../rigs/stage.ts";
+import { type PuppetRelay, startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
 
-let stage: Awaited<ReturnType<typeof startStage>>;
+let rig: PuppetRelay;
 beforeAll(async () => {
-  stage = await startStage({ steers: true });
+  rig = await startPuppetRelay({ steers: true });
 });
-afterAll(() => stage.close());
+afterAll(() => rig.close());
 
 const call = (method: string, id: string, path: string, body?: object) =>
-  stage.relay.request(
-    method,
-    `/api/conversations/${id}${path}`,
-    body && { id: crypto.randomUUID(), ...body },
-  );
+  rig.relay.request(method, `/api/conversations/${id}${path}`, body && { id: crypto.randomUUID(), ...body });
 
 const statuses = async (id: string) =>
-  (await stage.relay.items(id)).flatMap((item) =>
-    item.kind === "user" ? `${item.text}: ${item.status}` : [],
-  );
+  (await rig.relay.items(id)).flatMap((item) => (item.kind === "user" ? `${item.text}: ${item.status}` : []));
 
 const RUNNING = { sessionUpdate: "tool_call", toolCallId: "a", title: "make", status: "in_progress" };
 const DONE = { sessionUpdate: "tool_call_update", toolCallId: "a", status: "completed" };
 
 test("a steer can be withdrawn until the agent has it", async () => {
-  const { relay, begin, texts } = stage;
+  const { relay, begin, texts } = rig;
   const { id, turn } = await begin();
   turn.update(RUNNING);
   await until(async () => (await texts(id, "tool")).length > 0);
@@ -44,7 +38,7 @@ test("a steer can be withdrawn until the agent has it", async () => {
 });
 
 test("a Stop that holds keeps the queue across a restart, and a new message goes alone", async () => {
-  const { relay, begin, puppet } = stage;
+  const { relay, begin, puppet } = rig;
   const { id } = await begin();
   await relay.send(id, "Deploy");
   await call("POST", id, "/stop", { hold: true });
@@ -65,7 +59,7 @@ test("a Stop that holds keeps the queue across a restart, and a new message goes
 });
 
 test("it holds steers too, in their order, and says which of the owner's words the agent never got", async () => {
-  const { relay, begin, puppet, texts } = stage;
+  const { relay, begin, puppet, texts } = rig;
   const { id, turn } = await begin();
   const asked = turn.askToRun("make");
   const card = await relay.untilCard(id);
@@ -86,8 +80,8 @@ test("it holds steers too, in their order, and says which of the owner's words t
 
 /** A device whose commands say that it has seen nothing from here on. */
 async function goOffline(id: string) {
-  const device = await signInDevice(stage.relay);
-  const [{ seen }] = stage.relay.query("SELECT max(cursor) AS seen FROM events");
+  const device = await signInDevice(rig.relay);
+  const [{ seen }] = rig.relay.query("SELECT max(cursor) AS seen FROM events");
   return (method: string, path: string, body: object) =>
     device.request(method, path.startsWith("/api") ? path : `/api/conversations/${id}${path}`, {
       id: crypto.randomUUID(),
@@ -97,7 +91,7 @@ async function goOffline(id: string) {
 }
 
 test("one that comes late stops what it would have held, and nothing that was asked for since", async () => {
-  const { relay, begin, puppet, texts } = stage;
+  const { relay, begin, puppet, texts } = rig;
   const { id, turn } = await begin();
   const turnId = (await relay.conversation(id)).turn?.id;
   for (const text of ["Deploy", "Announce"]) await relay.send(id, text);
@@ -116,7 +110,7 @@ test("one that comes late stops what it would have held, and nothing that was as
 });
 
 test("a late choice of mode may narrow what another device chose since, and never widen it", async () => {
-  const { relay, begin } = stage;
+  const { relay, begin } = rig;
   const { id, turn } = await begin("Plan it", { mode: "plan" });
   turn.say("First this, then that");
   turn.end();
@@ -132,7 +126,7 @@ test("a late choice of mode may narrow what another device chose since, and neve
 });
 
 test("leaving autopilot counts for the running turn and for what is queued", async () => {
-  const { relay, begin, puppet } = stage;
+  const { relay, begin, puppet } = rig;
   const { id, turn } = await begin("Go", { mode: "autopilot" });
   await relay.send(id, "Later", { mode: "autopilot" });
   await call("PATCH", id, "", { mode: "agent" });
@@ -148,7 +142,7 @@ test("leaving autopilot counts for the running turn and for what is queued", asy
 });
 
 test("a steer that still waits when the mode narrows gets a turn in that mode", async () => {
-  const { relay, begin, puppet, texts } = stage;
+  const { relay, begin, puppet, texts } = rig;
   const { id, turn } = await begin();
   turn.update(RUNNING);
   await until(async () => (await texts(id, "tool")).length > 0);
@@ -162,10 +156,10 @@ test("a steer that still waits when the mode narrows gets a turn in that mode", 
 });
 
 test("a message runs no freer than the mode that its sender saw, and is resent only once", async () => {
-  const { relay, begin, puppet } = stage;
+  const { relay, begin, puppet } = rig;
   const { id, turn } = await begin("Go", { mode: "autopilot" });
   turn.update(RUNNING);
-  await until(async () => (await stage.texts(id, "tool")).length > 0);
+  await until(async () => (await rig.texts(id, "tool")).length > 0);
   const { id: resends } = await relay.send(id, "Tidy up", { delivery: "steer" });
   await relay.stop(id);
   await relay.untilState(id, "idle");
@@ -175,7 +169,7 @@ test("a message runs no freer than the mode that its sender saw, and is resent o
 });
 
 test("a missing folder holds every message until the conversation is moved", async () => {
-  const { relay, puppet } = stage;
+  const { relay, puppet } = rig;
   const cwd = join(relay.userHome, "shop");
   mkdirSync(cwd);
   const { id } = await relay.createConversation("puppet", { cwd });
@@ -183,7 +177,7 @@ test("a missing folder holds every message until the conversation is moved", asy
   for (const text of ["One", "Two", "Three"]) await relay.send(id, text);
   expect(await relay.conversation(id)).toMatchObject({ state: "failed", hold: "folder_missing" });
   expect(await statuses(id)).toEqual(["One: queued", "Two: queued", "Three: queued"]);
-  expect(await stage.texts(id, "notice")).toEqual([expect.stringContaining("does not exist")]);
+  expect(await rig.texts(id, "notice")).toEqual([expect.stringContaining("does not exist")]);
 
   expect((await call("PATCH", id, "", { folder: `${cwd}-2` })).status).toBe(422);
   expect((await call("PATCH", id, "", { cwd: `${cwd}-2` })).body.cwd).toBe(`${cwd}-2`);
@@ -197,7 +191,7 @@ test("a missing folder holds every message until the conversation is moved", asy
 });
 
 test("a turn that fails before the agent does anything holds what was queued behind it", async () => {
-  const { relay, begin, puppet } = stage;
+  const { relay, begin, puppet } = rig;
   const { id, turn } = await begin();
   await relay.send(id, "Deploy");
   turn.fail(-32000, "Authentication required");
@@ -220,7 +214,7 @@ test("a turn that fails before the agent does anything holds what was queued beh
 });
 
 test("any agent's output between turns is a turn, which follows the present mode and which Stop ends", async () => {
-  const { relay, begin, puppet } = stage;
+  const { relay, begin, puppet } = rig;
   const { id, turn } = await begin("Go", { mode: "autopilot" });
   turn.end();
   await relay.untilState(id, "idle");
@@ -235,11 +229,11 @@ test("any agent's output between turns is a turn, which follows the present mode
   await relay.stop(id);
   expect(await asked).toBe("cancelled");
   expect((await puppet.nextTurn()).text).toBe("Next");
-  expect(await stage.texts(id, "notice")).toEqual(["Puppet went on by itself.", "Stopped."]);
+  expect(await rig.texts(id, "notice")).toEqual(["Puppet went on by itself.", "Stopped."]);
 });
 
 test("such a turn ends once the agent has fallen quiet, with its reply as the news", async () => {
-  const { relay, begin } = stage;
+  const { relay, begin } = rig;
   const { id, turn } = await begin();
   turn.end();
   await relay.untilState(id, "idle");

@@ -5,8 +5,8 @@ import { connectAgent } from "../rigs/agent-client.ts";
 import { choose } from "../rigs/api-client.ts";
 import { openLive } from "../rigs/live-client.ts";
 import { createPuppet } from "../rigs/puppet.ts";
+import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { BECKON, startRelay, type TestRelay } from "../rigs/relay.ts";
-import { startStage } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 
 const MINUTE_MS = 60_000;
@@ -33,10 +33,10 @@ function untilTool(relay: TestRelay, id: string, status: string) {
   }, `a tool that is ${status}`);
 }
 
-test("each phase has its own patience, and a heartbeat is not output", async () => {
-  await using stage = await startStage();
-  const { relay } = stage;
-  const { id, turn } = await stage.begin();
+test("each phase has its own timeout, and a heartbeat is not output", async () => {
+  await using rig = await startPuppetRelay();
+  const { relay } = rig;
+  const { id, turn } = await rig.begin();
   expect([await stalledAfter(relay, id, 1), await stalledAfter(relay, id, 2)]).toEqual([undefined, "idle"]);
 
   turn.update(BUILD);
@@ -45,7 +45,7 @@ test("each phase has its own patience, and a heartbeat is not output", async () 
 
   turn.update({ ...BUILD, sessionUpdate: "tool_call_update" });
   turn.update({ sessionUpdate: "notice", severity: "info", title: "Still here" });
-  await until(async () => (await stage.texts(id, "notice")).length > 0);
+  await until(async () => (await rig.texts(id, "notice")).length > 0);
   expect((await relay.conversation(id)).turn?.stalled).toBe("tool");
 
   turn.update({ sessionUpdate: "tool_call_update", toolCallId: "1", status: "completed" });
@@ -55,9 +55,9 @@ test("each phase has its own patience, and a heartbeat is not output", async () 
 });
 
 test("a device is told of a stall when its time comes", async () => {
-  await using stage = await startStage();
-  const { relay } = stage;
-  const { id } = await stage.begin();
+  await using rig = await startPuppetRelay();
+  const { relay } = rig;
+  const { id } = await rig.begin();
   using live = await openLive(relay.url, { authorization: `Bearer ${relay.token}` });
   backdate(relay, id, 2 * MINUTE_MS - 1000);
   await relay.api("PATCH /api/conversations/:id", { params: { id }, body: { title: "Silent" } });
@@ -65,9 +65,9 @@ test("a device is told of a stall when its time comes", async () => {
 });
 
 test("a card, compaction and a wait on the relay are no stall, and the clock starts again after each", async () => {
-  await using stage = await startStage({ config: { agentSessions: true } });
-  const { relay } = stage;
-  const { id, turn } = await stage.begin();
+  await using rig = await startPuppetRelay({ config: { agentSessions: true } });
+  const { relay } = rig;
+  const { id, turn } = await rig.begin();
   const stalled = async () => (await relay.conversation(id)).turn?.stalled;
 
   const permission = turn.askToRun("make");
@@ -85,7 +85,7 @@ test("a card, compaction and a wait on the relay are no stall, and the clock sta
   expect(await stalled()).toBeUndefined();
   expect(await stalledAfter(relay, id, 60)).toBe("model");
 
-  const other = await stage.begin();
+  const other = await rig.begin();
   await using tools = await turn.tools();
   const message_id = (await relay.conversation(other.id)).turn?.id;
   const waited = tools.call("relay_tool", { action: "wait", relay: "this", session: other.id, message_id });

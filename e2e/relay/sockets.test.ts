@@ -3,21 +3,21 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { choose } from "../rigs/api-client.ts";
-import { startStage, untilGone } from "../rigs/stage.ts";
+import { type PuppetRelay, startPuppetRelay, untilGone } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
 
-let stage: Awaited<ReturnType<typeof startStage>>;
+let rig: PuppetRelay;
 
 beforeAll(async () => {
-  stage = await startStage();
+  rig = await startPuppetRelay();
 });
-afterAll(() => stage.close());
+afterAll(() => rig.close());
 
-const removeSockets = (): void => rmSync(join(stage.relay.home, "run"), { recursive: true });
+const removeSockets = (): void => rmSync(join(rig.relay.home, "run"), { recursive: true });
 
 test("under a running relay, questions and answers arrive, and commands find the relay", async () => {
-  const { relay } = stage;
-  const { id, turn } = await stage.begin();
+  const { relay } = rig;
+  const { id, turn } = await rig.begin();
   const tools = await turn.tools();
   const before = tools.ask({ question: "Asked before?" });
   const card = await relay.untilCard(id);
@@ -32,12 +32,12 @@ test("under a running relay, questions and answers arrive, and commands find the
   const after = tools.ask({ question: "Asked after?" });
   await relay.answer(await relay.untilCard(id), { text: "Two" });
   expect((await after).structuredContent?.answers?.[0]?.answer).toBe("Two");
-  (await stage.begin()).turn.end();
+  (await rig.begin()).turn.end();
 });
 
 test("while the relay is down, a worker is found again and its turn goes on", async () => {
-  const { relay } = stage;
-  const { id, turn } = await stage.begin();
+  const { relay } = rig;
+  const { id, turn } = await rig.begin();
   await relay.kill();
   removeSockets();
   const asked = turn.askToRun("make deploy");
@@ -49,8 +49,8 @@ test("while the relay is down, a worker is found again and its turn goes on", as
 });
 
 test("a worker does not make a home folder again that was moved, and is reached in the new place", async () => {
-  const { relay } = stage;
-  const { id, turn } = await stage.begin();
+  const { relay } = rig;
+  const { id, turn } = await rig.begin();
   const asked = turn.askToRun("make");
   const card = await relay.untilCard(id);
   await relay.kill();
@@ -65,8 +65,8 @@ test("a worker does not make a home folder again that was moved, and is reached 
 });
 
 test("a worker that never makes its socket again is ended, and the answer resumes its agent", async () => {
-  const { relay, puppet } = stage;
-  const { id, turn } = await stage.begin();
+  const { relay, puppet } = rig;
+  const { id, turn } = await rig.begin();
   void (await turn.tools()).ask({ question: "Which colour?" });
   const card = await relay.untilCard(id);
   process.kill(turn.agent.parent, "SIGSTOP");
@@ -74,7 +74,7 @@ test("a worker that never makes its socket again is ended, and the answer resume
   removeSockets();
   await relay.start();
   await relay.answer(card, { text: "Green" });
-  await until(async () => (await stage.texts(id, "notice")).join().includes("Interrupted"));
+  await until(async () => (await rig.texts(id, "notice")).join().includes("Interrupted"));
   process.kill(turn.agent.parent, "SIGCONT");
   expect(await puppet.nextTurn()).toMatchObject({
     text: expect.stringContaining("Green"),

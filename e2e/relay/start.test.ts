@@ -2,10 +2,10 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { lendBuild } from "../rigs/builds.ts";
+import { restoreBuild } from "../rigs/builds.ts";
 import { signInDevice } from "../rigs/device.ts";
+import { isAlive, startPuppetRelay, untilGone } from "../rigs/puppet-relay.ts";
 import { createScratch, ROOT, startRelay } from "../rigs/relay.ts";
-import { isAlive, startStage, untilGone } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 
 test("the first start prints a link with a QR code, and later starts do not once a device is in", async () => {
@@ -54,7 +54,7 @@ test.each([
   await using scratch = createScratch();
   const path = join(scratch.home, "config.json");
   writeFileSync(path, text);
-  lendBuild(scratch.home);
+  restoreBuild(scratch.home);
   const { code, stderr } = await scratch.run("start");
   expect(code).toBe(1);
   expect(stderr).toContain(path);
@@ -136,9 +136,9 @@ test("a home whose path is too long for a socket works", async () => {
 });
 
 test("Ctrl-C and stop name the agents that work on; stop --all ends them, also with no relay running", async () => {
-  await using stage = await startStage();
-  const { relay } = stage;
-  const { id, turn } = await stage.begin("Fix the build");
+  await using rig = await startPuppetRelay();
+  const { relay } = rig;
+  const { id, turn } = await rig.begin("Fix the build");
   const child = await turn.spawnChild();
 
   expect((await relay.kill("SIGINT")).stdout).toContain("still working:\n  Fix the build");

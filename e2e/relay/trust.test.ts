@@ -5,11 +5,11 @@ import { join } from "node:path";
 import type { NewMessage } from "../../shared/conversations/conversations.ts";
 import { writeFiles } from "../previews/rig.ts";
 import { choose } from "../rigs/api-client.ts";
-import { startStage, untilGone } from "../rigs/stage.ts";
+import { startPuppetRelay, untilGone } from "../rigs/puppet-relay.ts";
 
-const stage = await startStage();
-const { relay, puppet } = stage;
-afterAll(stage.close);
+const rig = await startPuppetRelay();
+const { relay, puppet } = rig;
+afterAll(rig.close);
 
 const SERVER = { mcpServers: { docs: { command: "node", args: ["docs.js"], env: { KEY: "hunter2" } } } };
 const PROGRAMS = { ".mcp.json": JSON.stringify(SERVER) };
@@ -77,7 +77,7 @@ test("one card names every agent's programs and no secret, and Stop or a denial 
   await relay.send(id, "Hello again");
   await answer(id, "deny", "Not that server");
   await relay.untilState(id, "failed");
-  expect((await stage.texts(id, "notice")).at(-1)).toMatch(/is not trusted.*Not that server/);
+  expect((await rig.texts(id, "notice")).at(-1)).toMatch(/is not trusted.*Not that server/);
   const [denial] = (await relay.api("GET /api/cards/history")).cards;
   expect(denial).toMatchObject({ status: "answered", delivery: "delivered" });
   expect([puppet.turns.length, await trusted()]).toEqual([turnsBefore, []]);

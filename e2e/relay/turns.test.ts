@@ -1,12 +1,12 @@
 // The order, settings and outcome of turns.
 import { afterAll, expect, test } from "bun:test";
 import { choose } from "../rigs/api-client.ts";
-import { startStage } from "../rigs/stage.ts";
+import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
 
-const stage = await startStage({ steers: true });
-const { relay, puppet, begin } = stage;
-afterAll(stage.close);
+const rig = await startPuppetRelay({ steers: true });
+const { relay, puppet, begin } = rig;
+afterAll(rig.close);
 
 async function statusOf(id: string, messageId: string) {
   const item = (await relay.items(id)).find((each) => each.id === messageId);
@@ -27,7 +27,7 @@ test("a steer that the agent took before it died is of unknown outcome, and is n
 test("a steer that is handed back keeps its place ahead of later messages", async () => {
   const { id, turn } = await begin();
   turn.update({ sessionUpdate: "tool_call", toolCallId: "1", title: "Build", status: "in_progress" });
-  await until(async () => (await stage.texts(id, "tool")).length > 0);
+  await until(async () => (await rig.texts(id, "tool")).length > 0);
   await relay.send(id, "Older", { delivery: "steer" });
   await relay.send(id, "Newer");
   turn.end();

@@ -1,19 +1,19 @@
 import { expect, test } from "bun:test";
 import { choose } from "../rigs/api-client.ts";
+import { isAlive, startPuppetRelay, untilGone } from "../rigs/puppet-relay.ts";
 import { startRelay } from "../rigs/relay.ts";
-import { isAlive, startStage, untilGone } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 
 const COLOUR = { question: "Which colour?", options: ["Red", "Blue"] };
 
 test("the relay dies: the turn goes on, and what was said, asked and queued meanwhile arrives once", async () => {
-  await using stage = await startStage();
-  const { relay, puppet } = stage;
-  const { id, turn } = await stage.begin();
+  await using rig = await startPuppetRelay();
+  const { relay, puppet } = rig;
+  const { id, turn } = await rig.begin();
   await using tools = await turn.tools();
   await relay.send(id, "queued before the crash");
   turn.say("before ");
-  await until(async () => (await stage.texts(id, "agent")).length > 0);
+  await until(async () => (await rig.texts(id, "agent")).length > 0);
 
   await relay.kill();
   turn.say("during ");
@@ -35,25 +35,25 @@ test("the relay dies: the turn goes on, and what was said, asked and queued mean
   const next = await puppet.nextTurn();
   expect(next.text).toEndWith("queued before the crash");
   expect(puppet.turns).toHaveLength(2);
-  expect((await stage.texts(id, "agent")).join("")).toBe("before during after");
+  expect((await rig.texts(id, "agent")).join("")).toBe("before during after");
   await until(async () => (await relay.history())[0].delivery === "delivered");
 });
 
 test("a prompt acknowledged just before the relay dies runs once", async () => {
-  await using stage = await startStage();
-  const { id } = await stage.relay.createConversation("puppet");
-  await stage.relay.send(id, "Only once");
-  await stage.relay.restart();
-  (await stage.puppet.nextTurn()).end();
-  await stage.relay.untilState(id, "idle");
-  expect(stage.puppet.turns).toHaveLength(1);
-  expect(await stage.texts(id, "notice")).toEqual([]);
+  await using rig = await startPuppetRelay();
+  const { id } = await rig.relay.createConversation("puppet");
+  await rig.relay.send(id, "Only once");
+  await rig.relay.restart();
+  (await rig.puppet.nextTurn()).end();
+  await rig.relay.untilState(id, "idle");
+  expect(rig.puppet.turns).toHaveLength(1);
+  expect(await rig.texts(id, "notice")).toEqual([]);
 });
 
 test("the agent dies: the turn fails with its last words, its cards close, and the next prompt resumes", async () => {
-  await using stage = await startStage();
-  const { relay } = stage;
-  const { id, turn } = await stage.begin();
+  await using rig = await startPuppetRelay();
+  const { relay } = rig;
+  const { id, turn } = await rig.begin();
   const child = await turn.spawnChild();
   await using tools = await turn.tools();
   void tools.ask(COLOUR);
@@ -61,12 +61,12 @@ test("the agent dies: the turn fails with its last words, its cards close, and t
   turn.crash("out of widgets");
 
   expect((await relay.untilState(id, "failed")).openCards).toBe(0);
-  expect(await stage.texts(id, "notice")).toEqual([expect.stringContaining("out of widgets")]);
+  expect(await rig.texts(id, "notice")).toEqual([expect.stringContaining("out of widgets")]);
   await expect(relay.answer(card, { text: "Red" })).rejects.toThrow("card_closed");
   await untilGone(child, turn.agent.parent);
 
   await relay.send(id, "Again");
-  expect((await stage.puppet.nextTurn()).agent).toMatchObject({
+  expect((await rig.puppet.nextTurn()).agent).toMatchObject({
     resumed: true,
     sessionId: turn.agent.sessionId,
   });
@@ -75,9 +75,9 @@ test("the agent dies: the turn fails with its last words, its cards close, and t
 test.each(["SIGKILL", "SIGTERM"])(
   "the worker gets %s: approvals close, a question stays, and its answer resumes",
   async (signal) => {
-    await using stage = await startStage();
-    const { relay, puppet } = stage;
-    const { id, turn } = await stage.begin("The first prompt");
+    await using rig = await startPuppetRelay();
+    const { relay, puppet } = rig;
+    const { id, turn } = await rig.begin("The first prompt");
     const child = await turn.spawnChild();
     await using tools = await turn.tools();
     void tools.ask({ question: "Which size?" }, COLOUR);
@@ -89,7 +89,7 @@ test.each(["SIGKILL", "SIGTERM"])(
     process.kill(turn.agent.parent, signal);
     await untilGone(turn.agent.pid, child);
     await until(() => relay.workers().length === 0);
-    expect(await stage.texts(id, "notice")).toEqual([expect.stringContaining("Interrupted")]);
+    expect(await rig.texts(id, "notice")).toEqual([expect.stringContaining("Interrupted")]);
     expect((await relay.conversation(id)).state).toBe("waiting");
     const [card, ...others] = await relay.cards();
     expect([card.question, others]).toEqual(["Which colour?", []]);
@@ -112,22 +112,22 @@ test.each(["SIGKILL", "SIGTERM"])(
 );
 
 test("an agent that goes a moment before its worker was interrupted, not broken", async () => {
-  await using stage = await startStage();
-  const { id, turn } = await stage.begin();
+  await using rig = await startPuppetRelay();
+  const { id, turn } = await rig.begin();
   await using tools = await turn.tools();
   void tools.ask(COLOUR);
-  const card = await stage.relay.untilCard(id);
+  const card = await rig.relay.untilCard(id);
   process.kill(turn.agent.pid, "SIGTERM");
   await untilGone(turn.agent.pid);
   process.kill(turn.agent.parent, "SIGTERM");
-  await until(async () => (await stage.texts(id, "notice")).length > 0);
-  expect(await stage.relay.cards()).toEqual([card]);
+  await until(async () => (await rig.texts(id, "notice")).length > 0);
+  expect(await rig.relay.cards()).toEqual([card]);
 });
 
 test("answers that a dead worker never delivered: a question's is sent as a prompt, an approval's is undeliverable", async () => {
-  await using stage = await startStage();
-  const { relay } = stage;
-  const { turn } = await stage.begin();
+  await using rig = await startPuppetRelay();
+  const { relay } = rig;
+  const { turn } = await rig.begin();
   await using tools = await turn.tools();
   void tools.ask(COLOUR);
   const question = await relay.untilCard();
@@ -139,7 +139,7 @@ test("answers that a dead worker never delivered: a question's is sent as a prom
   await relay.answer(approval, choose(approval, "allow"));
   process.kill(turn.agent.parent, "SIGKILL");
 
-  expect((await stage.puppet.nextTurn()).text).toContain("Answer: Blue");
+  expect((await rig.puppet.nextTurn()).text).toContain("Answer: Blue");
   expect((await relay.history())[0]).toMatchObject({
     id: approval.id,
     delivery: "undeliverable",
@@ -148,10 +148,10 @@ test("answers that a dead worker never delivered: a question's is sent as a prom
 });
 
 test("five conversations, one with a card, go on after SIGTERM, SIGKILL and a reboot", async () => {
-  await using stage = await startStage();
-  const { relay, puppet } = stage;
+  await using rig = await startPuppetRelay();
+  const { relay, puppet } = rig;
   const all = [];
-  for (let count = 0; count < 5; count++) all.push(await stage.begin(`Task ${count}`));
+  for (let count = 0; count < 5; count++) all.push(await rig.begin(`Task ${count}`));
   const [asking, ...others] = all;
   await using tools = await asking.turn.tools();
   void tools.ask(COLOUR);
@@ -162,7 +162,7 @@ test("five conversations, one with a card, go on after SIGTERM, SIGKILL and a re
     await relay.start();
     for (const { id, turn } of others) {
       turn.say(signal);
-      await until(async () => (await stage.texts(id, "agent")).join("").endsWith(signal));
+      await until(async () => (await rig.texts(id, "agent")).join("").endsWith(signal));
     }
   }
   await relay.kill();
@@ -180,29 +180,29 @@ test("five conversations, one with a card, go on after SIGTERM, SIGKILL and a re
 });
 
 test("an agent that ignores Stop is ended with its children, across a restart, and the next prompt resumes", async () => {
-  await using stage = await startStage();
-  const { relay } = stage;
-  const { id, turn } = await stage.begin();
+  await using rig = await startPuppetRelay();
+  const { relay } = rig;
+  const { id, turn } = await rig.begin();
   const child = await turn.spawnChild();
   turn.onCancel = () => undefined;
   await relay.stop(id);
   await relay.restart();
   await relay.send(id, "Try another way");
 
-  const next = await stage.puppet.nextTurn();
+  const next = await rig.puppet.nextTurn();
   expect([turn.agent.pid, turn.agent.parent, child].some(isAlive)).toBe(false);
   expect(next.agent).toMatchObject({ resumed: true, sessionId: turn.agent.sessionId });
-  expect(await stage.texts(id, "notice")).toEqual(["Stopped."]);
+  expect(await rig.texts(id, "notice")).toEqual(["Stopped."]);
 });
 
 test("twenty idle conversations leave no process and resume on demand; one with a card keeps its agent", async () => {
-  await using stage = await startStage({ config: { workerIdleSeconds: 0.2 } });
-  const { relay } = stage;
-  const waiting = await stage.begin();
+  await using rig = await startPuppetRelay({ config: { workerIdleSeconds: 0.2 } });
+  const { relay } = rig;
+  const waiting = await rig.begin();
   const permission = waiting.turn.askToRun("make");
   const finished = [];
   for (let count = 0; count < 20; count++) {
-    const { id, turn } = await stage.begin();
+    const { id, turn } = await rig.begin();
     finished.push({ id, turn, child: await turn.spawnChild() });
     turn.end();
   }
@@ -213,7 +213,7 @@ test("twenty idle conversations leave no process and resume on demand; one with 
   expect(await permission).toBe("allow");
   for (const { id, turn } of [finished[0], finished[19]]) {
     await relay.send(id, "More");
-    expect((await stage.puppet.nextTurn()).agent).toMatchObject({
+    expect((await rig.puppet.nextTurn()).agent).toMatchObject({
       resumed: true,
       sessionId: turn.agent.sessionId,
     });
@@ -221,9 +221,9 @@ test("twenty idle conversations leave no process and resume on demand; one with 
 }, 120_000);
 
 test("a worker started with other settings finishes its turn and is then replaced", async () => {
-  await using stage = await startStage();
-  const { relay, puppet } = stage;
-  const { id, turn } = await stage.begin();
+  await using rig = await startPuppetRelay();
+  const { relay, puppet } = rig;
+  const { id, turn } = await rig.begin();
   const providers = { puppet: { ...puppet.providers.puppet, env: { EDITION: "new" } } };
   await Bun.write(`${relay.home}/config.json`, JSON.stringify({ providers }));
   await relay.restart();
@@ -231,20 +231,20 @@ test("a worker started with other settings finishes its turn and is then replace
   turn.say("still here");
   turn.end();
   expect((await puppet.nextTurn()).agent).toMatchObject({ resumed: true, env: { EDITION: "new" } });
-  expect(await stage.texts(id, "agent")).toEqual(["still here"]);
+  expect(await rig.texts(id, "agent")).toEqual(["still here"]);
 });
 
 test("garbage and unknown requests from an agent do not end its turn, and text split inside a character stays whole", async () => {
-  await using stage = await startStage();
-  const { id, turn } = await stage.begin();
+  await using rig = await startPuppetRelay();
+  const { id, turn } = await rig.begin();
   turn.print("npm warn: not JSON\n{half\n[1,2]\nnull\n");
   expect((await turn.request("vendor/unheard_of", {})).error).toMatchObject({ code: -32601 });
   turn.say("Fine \ud83d");
-  await until(async () => (await stage.texts(id, "agent")).length > 0);
+  await until(async () => (await rig.texts(id, "agent")).length > 0);
   turn.say("\ude00");
   turn.end();
-  await stage.relay.untilState(id, "idle");
-  expect(await stage.texts(id, "agent")).toEqual(["Fine 😀"]);
+  await rig.relay.untilState(id, "idle");
+  expect(await rig.texts(id, "agent")).toEqual(["Fine 😀"]);
 });
 
 test.each([
@@ -266,9 +266,9 @@ test.each([
 });
 
 test("an agent that is not signed in says so", async () => {
-  await using stage = await startStage();
-  const { id, turn } = await stage.begin();
+  await using rig = await startPuppetRelay();
+  const { id, turn } = await rig.begin();
   turn.fail(-32000, "Authentication required");
-  await stage.relay.untilState(id, "failed");
-  expect(await stage.texts(id, "notice")).toEqual([expect.stringMatching(/sign(ed)? in/i)]);
+  await rig.relay.untilState(id, "failed");
+  expect(await rig.texts(id, "notice")).toEqual([expect.stringMatching(/sign(ed)? in/i)]);
 });

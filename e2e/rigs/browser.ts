@@ -61,16 +61,19 @@ export const test = base.extend<Fixtures, { wholeBrowser: boolean }>({
   relayOptions: [{}, { option: true }],
 
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
-  puppet: async ({}, use) => lend(await createPuppet({ steers: true }), use),
+  puppet: async ({}, use) => useAndClose(await createPuppet({ steers: true }), use),
 
   relay: async ({ puppet, relayOptions }, use) => {
     const providers = { ...puppet.providers, ...relayOptions.config?.providers };
-    await lend(await startRelay({ ...relayOptions, config: { ...relayOptions.config, providers } }), use);
+    await useAndClose(
+      await startRelay({ ...relayOptions, config: { ...relayOptions.config, providers } }),
+      use,
+    );
   },
 
-  agent: async ({ relay }, use) => lend(await connectAgent(relay), use),
+  agent: async ({ relay }, use) => useAndClose(await connectAgent(relay), use),
 
-  link: async ({ relay }, use) => lend(await startLink(relay.url), use),
+  link: async ({ relay }, use) => useAndClose(await startLink(relay.url), use),
 
   phone: async ({ page, relay, link }, use) => {
     await signIn(page, relay, link.url);
@@ -101,7 +104,7 @@ export const test = base.extend<Fixtures, { wholeBrowser: boolean }>({
   },
 });
 
-async function lend<T extends { close(): Promise<unknown> }>(
+async function useAndClose<T extends { close(): Promise<unknown> }>(
   rig: T,
   use: (rig: T) => Promise<void>,
 ): Promise<void> {

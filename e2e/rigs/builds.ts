@@ -4,27 +4,27 @@ import { join } from "node:path";
 import { presentBuild } from "../../server/platform/build/builds.ts";
 import { hasCode } from "../../shared/http/errors.ts";
 
-const KEPT = join(import.meta.dirname, "..", "..", ".cache", "builds");
+const CACHE = join(import.meta.dirname, "..", "..", ".cache", "builds");
 
 const buildsIn = (folder: string) =>
   existsSync(folder) ? readdirSync(folder).filter((name) => /^build-\w+$/.test(name)) : [];
 
 let present: string | undefined;
 
-export function lendBuild(home: string): void {
+export function restoreBuild(home: string): void {
   present ??= presentBuild();
-  if (existsSync(join(KEPT, present)))
-    cpSync(join(KEPT, present), join(home, "cache", present), { recursive: true });
+  if (existsSync(join(CACHE, present)))
+    cpSync(join(CACHE, present), join(home, "cache", present), { recursive: true });
 }
 
-export function keepBuild(home: string): void {
+export function cacheBuild(home: string): void {
   const [name] = buildsIn(join(home, "cache"));
-  if (!name || existsSync(join(KEPT, name))) return;
-  mkdirSync(KEPT, { recursive: true });
-  const draft = mkdtempSync(join(KEPT, "draft-"));
+  if (!name || existsSync(join(CACHE, name))) return;
+  mkdirSync(CACHE, { recursive: true });
+  const draft = mkdtempSync(join(CACHE, "draft-"));
   cpSync(join(home, "cache", name), draft, { recursive: true });
   try {
-    renameSync(draft, join(KEPT, name));
+    renameSync(draft, join(CACHE, name));
   } catch (error) {
     if (!hasCode(error, "ENOTEMPTY", "EEXIST")) throw error;
     rmSync(draft, { recursive: true });

@@ -3,7 +3,7 @@ import { expect } from "bun:test";
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createApiClient } from "./api-client.ts";
-import { lendBuild } from "./builds.ts";
+import { restoreBuild } from "./builds.ts";
 import { BECKON, createScratch } from "./relay.ts";
 import { until } from "./until.ts";
 
@@ -36,7 +36,7 @@ export async function startOnSmallDisk(config: object) {
   const disk = join(scratch.root, "disk");
   mkdirSync(disk);
   for (const name of ["beckon.db", "relay.lock"]) symlinkSync(join(disk, name), join(scratch.home, name));
-  lendBuild(scratch.home);
+  restoreBuild(scratch.home);
   // The file system lasts as long as this shell, which starts the relay again for each line that it reads.
   const shell = [
     "sh",

@@ -46,7 +46,7 @@ export async function startLink(relayUrl: string): Promise<Link> {
   function carry(browser: Socket): void {
     const relay = connect(Number(new URL(relayUrl).port), "127.0.0.1");
     const connection = { relay, swallowed: state === "swallowing", isWebSocket: false, destroy };
-    let doomed: Loss | undefined;
+    let pendingLoss: Loss | undefined;
     connections.add(connection);
 
     function destroy(): void {
@@ -59,10 +59,10 @@ export async function startLink(relayUrl: string): Promise<Link> {
       if (connection.swallowed) return;
       const start = data.toString("latin1", 0, 200);
       if (start.startsWith("HTTP/1.1 101")) connection.isWebSocket = true;
-      if (part === "request" && loss?.requestLine.test(start)) doomed = loss;
-      if (doomed?.part === part) {
+      if (part === "request" && loss?.requestLine.test(start)) pendingLoss = loss;
+      if (pendingLoss?.part === part) {
         destroy();
-        doomed.happened();
+        pendingLoss.happened();
       } else to.write(data);
     }
 

@@ -9,9 +9,9 @@ socket.on("close", () => process.exit(0));
 
 // Not readline, which also splits at U+2028.
 const split = createLineSplitter();
-for await (const chunk of socket) split(chunk).forEach(obey);
+for await (const chunk of socket) split(chunk).forEach(handleLine);
 
-function obey(line: string): void {
+function handleLine(line: string): void {
   const { puppet } = JSON.parse(line);
   if (!puppet) process.stdout.write(`${line}\n`);
   else if (puppet.print) process.stdout.write(puppet.print);

@@ -15,7 +15,7 @@ import { dirname, join } from "node:path";
 import { openHome } from "../../server/platform/config/home.ts";
 import { endProcessTree, type ProcessTree } from "../../server/platform/processes/process-tree.ts";
 import { type ApiClient, createApiClient } from "./api-client.ts";
-import { keepBuild, lendBuild } from "./builds.ts";
+import { cacheBuild, restoreBuild } from "./builds.ts";
 import { until } from "./until.ts";
 
 export const ROOT = join(import.meta.dirname, "..", "..");
@@ -27,7 +27,7 @@ export const BECKON = [
 ];
 
 /** Stand-ins for the programs that keep a host awake, so that no test holds a real lock. */
-const WAKEFUL = join(ROOT, "e2e", "hosting", "stand-ins", "wakeful");
+const KEEP_AWAKE = join(ROOT, "e2e", "hosting", "stand-ins", "keep-awake");
 
 export interface RelayOptions {
   /** Written to `config.json`. */
@@ -53,7 +53,7 @@ export function createScratch(options: RelayOptions = {}) {
   if (options.agents) symlinkSync(options.agents, join(home, "agents"));
 
   const env: Record<string, string> = {
-    PATH: `${WAKEFUL}:${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`,
+    PATH: `${KEEP_AWAKE}:${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`,
     DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${join(root, "no-bus")}`,
     HOME: userHome,
     SHELL: "/bin/bash",
@@ -155,9 +155,9 @@ export async function startRelay(options: RelayOptions = {}) {
     printed("token", "create", "--role", role, "--name", name);
 
   try {
-    lendBuild(scratch.home);
+    restoreBuild(scratch.home);
     const url = await start();
-    keepBuild(scratch.home);
+    cacheBuild(scratch.home);
     const token = await createToken("owner", "Test script");
     const client: ApiClient = createApiClient(url, token, scratch.folder);
     return {

@@ -6,17 +6,17 @@ import { offerSubscriptions } from "../rigs/notifications.ts";
 import { startPushService } from "../rigs/push-service.ts";
 import { startRelay } from "../rigs/relay.ts";
 import { PNG } from "../workspace/rig.ts";
-import { furnish, type Scene } from "./scene.ts";
+import { createSampleData, type SampleData } from "./sample-data.ts";
 import { asCoder } from "./shop.ts";
 
 /** Called at each stop, once it is drawn. */
-export type Look = (name: string) => Promise<void>;
+export type OnStop = (name: string) => Promise<void>;
 
 type Guide = ReturnType<typeof createGuide>;
 
 interface Fixtures {
   pushService: ReturnType<typeof startPushService>;
-  tour(look: Look): Promise<void>;
+  tour(onStop: OnStop): Promise<void>;
 }
 
 export const test = base.extend<Fixtures>({
@@ -36,26 +36,26 @@ export const test = base.extend<Fixtures>({
   tour: async ({ phone, link, relay, puppet, pushService }, use) => {
     await offerSubscriptions(phone, [pushService.subscribe()]);
     await phone.reload();
-    await use(async (look) => {
-      const guide = createGuide(phone, look);
+    await use(async (onStop) => {
+      const guide = createGuide(phone, onStop);
       await firstRun(guide);
       await using peer = await startRelay({ config: { name: "build-box" } });
-      const scene = await furnish(relay, puppet, peer);
-      for (const leg of [lists, transcripts, menu, files, settings, relays]) await leg(guide, scene);
-      await offline(guide, scene, link);
+      const samples = await createSampleData(relay, puppet, peer);
+      for (const part of [lists, transcripts, menu, files, settings, relays]) await part(guide, samples);
+      await offline(guide, samples, link);
       await signOut(guide);
     });
   },
 });
 
-function createGuide(page: Page, look: Look) {
+function createGuide(page: Page, onStop: OnStop) {
   const text = (words: string): Locator => page.getByText(words).filter({ visible: true }).first();
   const press = (name: string): Promise<void> => page.getByRole("button", { name }).first().click();
 
   async function stop(name: string, words: string): Promise<void> {
     await expect(text(words), `${name} is drawn`).toBeVisible();
     await expect(page.locator(".waiting")).toHaveCount(0);
-    await look(name);
+    await onStop(name);
   }
 
   /** As Back and Forward do it, which is much quicker than loading the app again. */
@@ -121,21 +121,21 @@ async function lists({ page, text, press, stop, screen, sheet }: Guide): Promise
   await screen("Continue", "/continue", "Continue from your desk");
 }
 
-async function transcripts(guide: Guide, scene: Scene): Promise<void> {
+async function transcripts(guide: Guide, samples: SampleData): Promise<void> {
   const { page, text, stop, screen, sheet } = guide;
-  await screen("Approval", `/c/${scene.basket.id}`, "whole cents");
+  await screen("Approval", `/c/${samples.basket.id}`, "whole cents");
   for (const fold of ["3 tool calls", "Edit src/basket.ts", "bun test"]) await text(fold).click();
   await stop("Tool calls", "14 pass");
-  await screen("Plan", `/c/${scene.plan.id}`, "Plan gift cards");
-  await screen("Form", `/c/${scene.form.id}`, "started elsewhere");
+  await screen("Plan", `/c/${samples.plan.id}`, "Plan gift cards");
+  await screen("Form", `/c/${samples.form.id}`, "started elsewhere");
   await text("Where to?").scrollIntoViewIfNeeded();
   await stop("Form's fields", "Above 1023");
-  await screen("Signed out", `/c/${scene.failed.id}`, "not signed in");
-  await screen("Events and an ask", `/c/${scene.lead.id}`, "Finished:");
-  await screen("An agent's prompt", `/c/${scene.lead.helperId}`, "both mended");
-  await screen("Empty conversation", `/c/${scene.guarded.id}`, "Harness · bookshop");
+  await screen("Signed out", `/c/${samples.failed.id}`, "not signed in");
+  await screen("Events and an ask", `/c/${samples.lead.id}`, "Finished:");
+  await screen("An agent's prompt", `/c/${samples.lead.helperId}`, "both mended");
+  await screen("Empty conversation", `/c/${samples.guarded.id}`, "Harness · bookshop");
 
-  await screen("Notices and a preview", `/c/${scene.covers.id}`, "with no sign-in");
+  await screen("Notices and a preview", `/c/${samples.covers.id}`, "with no sign-in");
   await button(page, "Show all").scrollIntoViewIfNeeded();
   await stop("A long prompt", "Show all");
   await text("Covers are never cropped").scrollIntoViewIfNeeded();
@@ -152,18 +152,18 @@ async function transcripts(guide: Guide, scene: Scene): Promise<void> {
   const isHandheld = await page.evaluate(() => matchMedia("(pointer: coarse)").matches);
   if (isHandheld) await sheet("Attach", "Attach", "Take a photo");
 
-  await screen("Question", `/c/${scene.stock.id}`, "Which database");
+  await screen("Question", `/c/${samples.stock.id}`, "Which database");
   await button(page, "SQLite").click();
   await stop("Answer received", "Answer received");
 }
 
-async function menu({ page, go, sheet }: Guide, scene: Scene): Promise<void> {
+async function menu({ page, go, sheet }: Guide, samples: SampleData): Promise<void> {
   async function entry(name: string, words: string): Promise<void> {
     await button(page, "Menu").click();
     await sheet(`Menu: ${name}`, name, words);
   }
 
-  await go(`/c/${scene.covers.id}`);
+  await go(`/c/${samples.covers.id}`);
   await sheet("Menu", "Menu", "Rename");
   await entry("Previews", "Port or folder");
   await entry("Continue in a terminal", "terminal");
@@ -171,13 +171,13 @@ async function menu({ page, go, sheet }: Guide, scene: Scene): Promise<void> {
   await entry("Rename", "Save");
   await entry("Move to group", "Releases");
   await entry("Delete", "gone for good");
-  await go(`/c/${scene.lead.id}`);
+  await go(`/c/${samples.lead.id}`);
   await entry("Watches and schedules", "Check the build");
-  await go(`/c/${scene.guarded.id}`);
+  await go(`/c/${samples.guarded.id}`);
   await entry("Guarded", "navigator");
 }
 
-async function files({ screen, sheet }: Guide, { basket }: Scene): Promise<void> {
+async function files({ screen, sheet }: Guide, { basket }: SampleData): Promise<void> {
   await screen("Changes", `/c/${basket.id}/changes`, "keeps every cent");
   await sheet("Comment on a line", "let cents", "Add to message");
   await screen("File", `/c/${basket.id}/file?path=src/basket.ts&line=4`, "Download");
@@ -214,7 +214,7 @@ async function relays({ press, stop, screen, sheet }: Guide): Promise<void> {
   await sheet("Paste a pairing link", "Paste a pairing link", "Link from the other relay");
 }
 
-async function offline({ page, text, go, stop }: Guide, { basket }: Scene, link: Link): Promise<void> {
+async function offline({ page, text, go, stop }: Guide, { basket }: SampleData, link: Link): Promise<void> {
   await go(`/c/${basket.id}`);
   await expect(text("whole cents")).toBeVisible();
   link.cut();

@@ -1,8 +1,8 @@
 import { afterAll, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { createPuppet } from "../rigs/puppet.ts";
+import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { startRelay } from "../rigs/relay.ts";
-import { startStage } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 import { numbered, writePast } from "./history.ts";
 
@@ -143,20 +143,20 @@ test("hits come newest first in pages, to the owner only", async () => {
 });
 
 test("the filter for a state finds the conversations in it, and no others", async () => {
-  await using stage = await startStage();
-  const [working, waiting, idle] = [await stage.begin(), await stage.begin(), await stage.begin()];
+  await using rig = await startPuppetRelay();
+  const [working, waiting, idle] = [await rig.begin(), await rig.begin(), await rig.begin()];
   const asked = waiting.turn.askToRun("make deploy");
-  const card = await stage.relay.untilCard();
+  const card = await rig.relay.untilCard();
   idle.turn.end();
   const idsOf = async (state) =>
-    (await stage.relay.api("GET /api/conversations", { query: { state } })).conversations.map(({ id }) => id);
+    (await rig.relay.api("GET /api/conversations", { query: { state } })).conversations.map(({ id }) => id);
   await until(async () => (await idsOf("idle")).length > 0);
 
   expect(await idsOf("idle")).toEqual([idle.id]);
   expect(await idsOf("working")).toEqual([working.id]);
   expect(await idsOf("waiting")).toEqual([waiting.id]);
   expect(await idsOf("failed")).toEqual([]);
-  await stage.relay.answer(card, { choices: ["Allow"] });
+  await rig.relay.answer(card, { choices: ["Allow"] });
   await asked;
   expect(await idsOf("waiting")).toEqual([]);
 });

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { canMount, limitFileSize, startOnSmallDisk } from "../rigs/full-disk.ts";
 import { createPuppet } from "../rigs/puppet.ts";
-import { startStage } from "../rigs/stage.ts";
+import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
 
 const REFUSAL = { status: 500, body: { error: { message: expect.stringContaining("disk is full") } } };
@@ -12,9 +12,9 @@ const REFUSAL = { status: 500, body: { error: { message: expect.stringContaining
 test.skipIf(process.platform !== "linux")(
   "a disk that takes no more refuses the write, acknowledges nothing, and recovers",
   async () => {
-    await using stage = await startStage();
-    const { relay, puppet } = stage;
-    const { id, turn } = await stage.begin();
+    await using rig = await startPuppetRelay();
+    const { relay, puppet } = rig;
+    const { id, turn } = await rig.begin();
     const asking = (await turn.tools()).ask({ question: "Which?" });
     const card = await relay.untilCard();
 
@@ -80,9 +80,9 @@ test.skipIf(!canMount())(
 );
 
 test("a socket that is not read is cut off, and a flood of text is stored whole in items of bounded size", async () => {
-  await using stage = await startStage();
-  const { relay } = stage;
-  const { id, turn } = await stage.begin();
+  await using rig = await startPuppetRelay();
+  const { relay } = rig;
+  const { id, turn } = await rig.begin();
   const socket = connect(Number(new URL(relay.url).port), "127.0.0.1").on("error", () => socket.destroy());
   const headers = [
     "Host: localhost",

@@ -1,7 +1,7 @@
 // `bun run docs` writes docs/routes.md from the relay's own routes and their schemas.
 import { join } from "node:path";
 import { accessRules } from "../../server/platform/http/routes.ts";
-import { lendBuild } from "../rigs/builds.ts";
+import { restoreBuild } from "../rigs/builds.ts";
 import { BECKON, createScratch, ROOT } from "../rigs/relay.ts";
 
 export const REFERENCE = join(ROOT, "docs", "routes.md");
@@ -10,7 +10,7 @@ export async function listRoutes() {
   await using scratch = createScratch({
     command: BECKON.with(-1, join(import.meta.dirname, "list-routes.ts")),
   });
-  lendBuild(scratch.home);
+  restoreBuild(scratch.home);
   const { code, stdout, stderr } = await scratch.run();
   if (code !== 0) throw new Error(stderr);
   return JSON.parse(stdout);

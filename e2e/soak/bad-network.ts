@@ -1,12 +1,12 @@
 // A loopback proxy that drops, delays, doubles or swallows some of its connections.
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
-import type { Chance } from "./chance.ts";
+import type { Random } from "./random.ts";
 
 const FAULTS = ["drop the request", "drop the reply", "delay", "double", "swallow"] as const;
 const ONE_IN = 8;
 
-export async function startBadNetwork(relayUrl: string, chance: Chance) {
+export async function startBadNetwork(relayUrl: string, random: Random) {
   const sockets = new Set<Socket>();
   let faults = 0;
 
@@ -16,14 +16,14 @@ export async function startBadNetwork(relayUrl: string, chance: Chance) {
   }
 
   function carry(client: Socket): void {
-    const fault = chance.below(ONE_IN) === 0 ? chance.pick(FAULTS) : undefined;
+    const fault = random.below(ONE_IN) === 0 ? random.pick(FAULTS) : undefined;
     const dial = () =>
       track(connect({ port: Number(new URL(relayUrl).port), host: "127.0.0.1", noDelay: true }));
     const relay = dial();
     const twin = fault === "double" ? dial().resume() : undefined;
-    const delayMs = chance.below(300);
+    const delayMs = random.below(300);
     // A WebSocket lives long, so every one is swallowed in the end.
-    const swallowedAt = performance.now() + (fault === "swallow" ? 0 : 2000 + chance.below(20_000));
+    const swallowedAt = performance.now() + (fault === "swallow" ? 0 : 2000 + random.below(20_000));
     if (fault) faults += 1;
 
     track(client).on("data", (data) => {

@@ -1,10 +1,10 @@
 // A device of the soak. It learns of cards only from its socket, and sends each command until it is answered.
 import type { Card } from "../../shared/cards/cards.ts";
 import type { ServerFrame } from "../../shared/sync/live.ts";
-import type { Chance } from "./chance.ts";
 import type { Ledger } from "./ledger.ts";
+import type { Random } from "./random.ts";
 
-const PATIENCE_MS = 1000;
+const TIMEOUT_MS = 1000;
 
 export interface Line {
   url: string;
@@ -25,7 +25,7 @@ export async function insist(
     keepalive: false,
   };
   while (!signal.aborted) {
-    const status = await fetch(url + path, { ...request, signal: AbortSignal.timeout(PATIENCE_MS) }).then(
+    const status = await fetch(url + path, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) }).then(
       (response) => response.status,
       () => 503,
     );
@@ -35,7 +35,7 @@ export async function insist(
   return undefined;
 }
 
-export function startDevice(name: string, line: Line, chance: Chance, ledger: Ledger) {
+export function startDevice(name: string, line: Line, random: Random, ledger: Ledger) {
   const seen = new Set<string>();
   const open = new Set<string>();
   let underWay = 0;
@@ -46,8 +46,8 @@ export function startDevice(name: string, line: Line, chance: Chance, ledger: Le
     if (seen.has(card.id)) return;
     seen.add(card.id);
     underWay += 1;
-    await Bun.sleep(chance.below(30));
-    const choice = chance.pick(card.choices.filter(({ effect }) => effect !== "allow_conversation"))?.label;
+    await Bun.sleep(random.below(30));
+    const choice = random.pick(card.choices.filter(({ effect }) => effect !== "allow_conversation"))?.label;
     const text = `${name} answers ${card.question}`;
     const body = { id: crypto.randomUUID(), ...(choice ? { choices: [choice] } : { text }) };
     const status = open.has(card.id) && (await insist(line, `/api/cards/${card.id}/answer`, body));
@@ -81,7 +81,7 @@ export function startDevice(name: string, line: Line, chance: Chance, ledger: Le
       };
       while (
         socket.readyState <= WebSocket.OPEN &&
-        performance.now() - heardAt < PATIENCE_MS &&
+        performance.now() - heardAt < TIMEOUT_MS &&
         !line.signal.aborted
       ) {
         if (socket.readyState === WebSocket.OPEN) socket.send('{"type":"ping"}');

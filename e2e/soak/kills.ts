@@ -1,17 +1,17 @@
 import { findProcess, listProcesses } from "../../server/platform/processes/process-table.ts";
 import type { TestRelay } from "../rigs/relay.ts";
-import type { Chance } from "./chance.ts";
+import type { Random } from "./random.ts";
 
 /** Sends SIGKILL to processes of this relay, and names the kind of each. The relay runs again afterwards. */
-export async function killSomething(relay: TestRelay, chance: Chance): Promise<string[]> {
+export async function killSomething(relay: TestRelay, random: Random): Promise<string[]> {
   const workers = () => relay.workers().filter(({ pid, started }) => findProcess(pid)?.started === started);
-  const killWorker = () => kill(chance.pick(workers())?.pid, "worker");
+  const killWorker = () => kill(random.pick(workers())?.pid, "worker");
 
-  switch (chance.pick(["relay", "relay", "relay and more", "worker", "worker", "agent", "agent"])) {
+  switch (random.pick(["relay", "relay", "relay and more", "worker", "worker", "agent", "agent"])) {
     case "worker":
       return killWorker();
     case "agent": {
-      const worker = chance.pick(workers());
+      const worker = random.pick(workers());
       return kill(listProcesses().find(({ parent }) => parent === worker?.pid)?.pid, "agent");
     }
     case "relay":
@@ -21,7 +21,7 @@ export async function killSomething(relay: TestRelay, chance: Chance): Promise<s
       await relay.kill();
       const killed = ["relay", ...killWorker(), ...killWorker()];
       const starting = relay.spawn(["start"]);
-      await Bun.sleep(chance.below(500));
+      await Bun.sleep(random.below(500));
       starting.child.kill("SIGKILL");
       await starting.done;
       await relay.start();

@@ -11,7 +11,7 @@ export interface Ledger {
 }
 
 /** How the relay and the machine stand at the end. */
-export interface Aftermath {
+export interface FinalState {
   history: { question: string; status: string; answer?: string; delivery?: string }[];
   openCards: string[];
   /** Each conversation's replies, joined. */
@@ -22,18 +22,18 @@ export interface Aftermath {
   databaseFaults: string[];
 }
 
-export function violations(ledger: Ledger, aftermath: Aftermath): string[] {
+export function violations(ledger: Ledger, finalState: FinalState): string[] {
   return [
-    ...checkAnswers(ledger, aftermath),
-    ...checkPrompts(ledger, aftermath),
-    ...checkTranscripts(ledger, aftermath),
-    ...aftermath.openCards.map((question) => `left open: ${question}`),
-    ...aftermath.livingProcesses.map((pid) => `left running: process ${pid}`),
-    ...aftermath.databaseFaults.map((fault) => `database: ${fault}`),
+    ...checkAnswers(ledger, finalState),
+    ...checkPrompts(ledger, finalState),
+    ...checkTranscripts(ledger, finalState),
+    ...finalState.openCards.map((question) => `left open: ${question}`),
+    ...finalState.livingProcesses.map((pid) => `left running: process ${pid}`),
+    ...finalState.databaseFaults.map((fault) => `database: ${fault}`),
   ];
 }
 
-function* checkAnswers({ agents, answers }: Ledger, { history }: Aftermath) {
+function* checkAnswers({ agents, answers }: Ledger, { history }: FinalState) {
   const received = Map.groupBy(
     agents.filter((entry) => "got" in entry),
     ({ question }) => question,
@@ -57,7 +57,7 @@ function* checkAnswers({ agents, answers }: Ledger, { history }: Aftermath) {
   }
 }
 
-function* checkPrompts({ agents, prompts }: Ledger, { turns }: Aftermath) {
+function* checkPrompts({ agents, prompts }: Ledger, { turns }: FinalState) {
   const ran = agents.flatMap((entry) => ("ran" in entry ? entry.ran : []));
   const last = new Map<string, number>();
   for (const prompt of ran) {
@@ -72,7 +72,7 @@ function* checkPrompts({ agents, prompts }: Ledger, { turns }: Aftermath) {
 }
 
 /** A turn that finished shows all that was said. One that was cut short shows the start of it. */
-function* checkTranscripts({ agents }: Ledger, { replies, turns }: Aftermath) {
+function* checkTranscripts({ agents }: Ledger, { replies, turns }: FinalState) {
   const said = Map.groupBy(
     agents.filter((entry) => "said" in entry),
     ({ reply }) => reply,

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
-import { type Aftermath, type Ledger, violations } from "./ledger.ts";
+import { type FinalState, type Ledger, violations } from "./ledger.ts";
 import { soak } from "./soak.ts";
 
-let clean: { ledger: Ledger; aftermath: Aftermath };
+let clean: { ledger: Ledger; finalState: FinalState };
 
 test("a short soak loses and doubles nothing", async () => {
   const result = await soak({ seed: 1, cards: 300, kills: 20, conversations: 3 });
@@ -19,7 +19,7 @@ test("the ledger catches a relay that stores one answer and delivers another", a
   expect(result.violations).toContainEqual(expect.stringMatching(/^answer invented/));
 }, 240_000);
 
-test.each<[string, (ledger: Ledger, aftermath: Aftermath) => unknown]>([
+test.each<[string, (ledger: Ledger, finalState: FinalState) => unknown]>([
   ["answer lost", (ledger) => (ledger.agents = ledger.agents.filter((entry) => !("got" in entry)))],
   ["answer doubled", ({ agents }) => agents.push(...agents.filter((entry) => "got" in entry))],
   ["two answers won", ({ answers }) => answers.push(...answers)],
@@ -28,7 +28,7 @@ test.each<[string, (ledger: Ledger, aftermath: Aftermath) => unknown]>([
   ["transcript differs", (_, { replies }) => replies.push(replies[0] ?? "")],
   ["left open", (_, { openCards }) => openCards.push("Which?")],
 ])("the ledger notices: %s", (kind, spoil) => {
-  const { ledger, aftermath } = structuredClone({ ledger: clean.ledger, aftermath: clean.aftermath });
-  spoil(ledger, aftermath);
-  expect(violations(ledger, aftermath)).toContainEqual(expect.stringContaining(kind));
+  const { ledger, finalState } = structuredClone({ ledger: clean.ledger, finalState: clean.finalState });
+  spoil(ledger, finalState);
+  expect(violations(ledger, finalState)).toContainEqual(expect.stringContaining(kind));
 });

@@ -8,12 +8,12 @@ import { privateMemory } from "../rigs/memory.ts";
 import { startPushService } from "../rigs/push-service.ts";
 import { BECKON, startRelay, type TestRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
-import { readAftermath } from "./aftermath.ts";
 import { startBadNetwork } from "./bad-network.ts";
-import { type Chance, createChance } from "./chance.ts";
 import { insist, type Line, startDevice } from "./device.ts";
+import { readFinalState } from "./final-state.ts";
 import { killSomething } from "./kills.ts";
 import { type AgentEntry, type Ledger, violations } from "./ledger.ts";
+import { createRandom, type Random } from "./random.ts";
 
 export interface SoakOptions {
   seed: number;
@@ -32,7 +32,7 @@ const HOUR_MS = 3600_000;
 const CARDS_A_PROMPT = 9;
 
 export async function soak(options: SoakOptions) {
-  const chance = (stream: string) => createChance(options.seed, stream);
+  const random = (stream: string) => createRandom(options.seed, stream);
   using files = createFiles();
   using service = startPushService();
   await using relay = await startRelay({
@@ -46,7 +46,7 @@ export async function soak(options: SoakOptions) {
     },
   });
   if (options.plant) relay.query(options.plant);
-  using network = await startBadNetwork(relay.url, chance("network"));
+  using network = await startBadNetwork(relay.url, random("network"));
   const phone = service.subscribe();
   await (await signInDevice(relay)).request("PUT", "/api/push/subscription", {
     ...phone.subscription,
@@ -58,7 +58,7 @@ export async function soak(options: SoakOptions) {
   const over = ending.adopt(new AbortController(), (controller) => controller.abort());
   const line: Line = { url: network.url, token: relay.token, signal: over.signal };
   const ledger: Ledger = { agents: [], answers: [], prompts: [] };
-  const devices = ["Phone", "Tablet", "Laptop"].map((name) => startDevice(name, line, chance(name), ledger));
+  const devices = ["Phone", "Tablet", "Laptop"].map((name) => startDevice(name, line, random(name), ledger));
   const cards = () => Math.max(...devices.map(({ seen }) => seen.size));
   const ids = await Promise.all(
     Array.from(
@@ -69,7 +69,7 @@ export async function soak(options: SoakOptions) {
   let isPrompting = true;
   const prompting = ids.map((id, index) => keepPrompting(relay, line, ledger, id, index, () => isPrompting));
 
-  const schedule = chance("faults");
+  const schedule = random("faults");
   const kills: string[] = [];
   let clockJumps = 0;
   while (cards() < options.cards || kills.length < options.kills) {
@@ -92,23 +92,23 @@ export async function soak(options: SoakOptions) {
   await until(isSettled).catch(() => undefined);
   over.abort();
   ledger.agents = files.readLedger();
-  const aftermath = await readAftermath(relay, ids, ledger);
+  const finalState = await readFinalState(relay, ids, ledger);
   const counts = {
-    cards: aftermath.history.length,
+    cards: finalState.history.length,
     answers: ledger.answers.length,
-    undeliverable: aftermath.history.filter(({ delivery }) => delivery === "undeliverable").length,
+    undeliverable: finalState.history.filter(({ delivery }) => delivery === "undeliverable").length,
     prompts: ledger.prompts.length,
     kills: Object.fromEntries([...Map.groupBy(kills, String)].map(([kind, all]) => [kind, all.length])),
     networkFaults: network.faults(),
     refusedPushes: phone.received.filter(({ status }) => status !== 201).length,
     clockJumps,
   };
-  return { counts, memory, ledger, aftermath, violations: violations(ledger, aftermath) };
+  return { counts, memory, ledger, finalState, violations: violations(ledger, finalState) };
 }
 
 /** Forward past every card's expiry, or back. */
-function jump(chance: Chance): number {
-  return chance.pick([9 * HOUR_MS, HOUR_MS, -HOUR_MS, -60_000]) ?? 0;
+function jump(random: Random): number {
+  return random.pick([9 * HOUR_MS, HOUR_MS, -HOUR_MS, -60_000]) ?? 0;
 }
 
 function createFiles() {

@@ -7,8 +7,8 @@ import type { AgentClient } from "../rigs/agent-client.ts";
 import { choose } from "../rigs/api-client.ts";
 import { startLink } from "../rigs/link.ts";
 import type { Puppet } from "../rigs/puppet.ts";
+import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import type { TestRelay } from "../rigs/relay.ts";
-import { startStage } from "../rigs/stage.ts";
 import { until } from "../rigs/until.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: the tests are what checks its shape
@@ -22,8 +22,8 @@ export async function startTeam({ teamwork = {}, steers = false, ...config }: Re
     teamwork: { coalesceSeconds: 0, ...(teamwork as object) },
     ...config,
   };
-  const stage = await startStage({ config: settings, steers: steers === true });
-  return { ...stage, ...teamOf(stage.relay, stage.puppet) };
+  const rig = await startPuppetRelay({ config: settings, steers: steers === true });
+  return { ...rig, ...teamOf(rig.relay, rig.puppet) };
 }
 
 export function teamOf(relay: TestRelay, puppet: Puppet) {

@@ -11,7 +11,7 @@ import { callTool, teamOf } from "../teamwork/rig.ts";
 import { PNG } from "../workspace/rig.ts";
 import { openShop, type Shop, type Started, showCall } from "./shop.ts";
 
-export type Scene = Awaited<ReturnType<typeof furnish>>;
+export type SampleData = Awaited<ReturnType<typeof createSampleData>>;
 
 const RICH_REPLY = `## What I found
 
@@ -34,7 +34,7 @@ export const widthFor = (screen: number) => sizes.findLast((size) => size.width 
 See it at http://localhost:5173/covers.
 `;
 
-export async function furnish(relay: TestRelay, puppet: Puppet, peer: TestRelay) {
+export async function createSampleData(relay: TestRelay, puppet: Puppet, peer: TestRelay) {
   linkHarness(relay.home);
   await setLane(relay, { enabled: true, port: 0 });
   await relay.api("PATCH /api/settings", { body: { agentSessions: true } });

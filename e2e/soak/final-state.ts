@@ -1,19 +1,23 @@
 import { wasStartedWith } from "../../server/platform/processes/process-table.ts";
 import type { SettledCard } from "../../shared/cards/cards.ts";
 import type { Item } from "../../shared/conversations/items.ts";
+import { isAlive } from "../rigs/puppet-relay.ts";
 import type { TestRelay } from "../rigs/relay.ts";
-import { isAlive } from "../rigs/stage.ts";
-import type { Aftermath, Ledger } from "./ledger.ts";
+import type { FinalState, Ledger } from "./ledger.ts";
 
 /** Reads what the owner would see, then stops the relay with its agents and looks at what is left. */
-export async function readAftermath(relay: TestRelay, ids: string[], { agents }: Ledger): Promise<Aftermath> {
+export async function readFinalState(
+  relay: TestRelay,
+  ids: string[],
+  { agents }: Ledger,
+): Promise<FinalState> {
   const history = (await wholeHistory(relay)).map((card) => ({
     ...card,
     question: card.detail ?? card.question,
   }));
   const openCards = (await relay.cards()).map(({ question }) => question);
   const replies = await Promise.all(ids.map((id) => wholeReplies(relay, id)));
-  const turns = relay.query<Aftermath["turns"][number]>(
+  const turns = relay.query<FinalState["turns"][number]>(
     `SELECT substr(prompts.text, 1, instr(prompts.text, ' ') - 1) AS prompt, outcome, items.text AS closing
      FROM turns JOIN prompts USING (id) LEFT JOIN items ON items.id = closing_item`,
   );

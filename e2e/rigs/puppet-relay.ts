@@ -3,8 +3,10 @@ import { createPuppet } from "./puppet.ts";
 import { startRelay } from "./relay.ts";
 import { until } from "./until.ts";
 
+export type PuppetRelay = Awaited<ReturnType<typeof startPuppetRelay>>;
+
 /** A relay with a puppet for its agent. */
-export async function startStage({
+export async function startPuppetRelay({
   config = {},
   steers = false,
 }: {
