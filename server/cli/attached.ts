@@ -6,7 +6,7 @@ import type { Home } from "../platform/config/home.ts";
 import { wasStartedWith } from "../platform/processes/process-table.ts";
 import { callRelay } from "./control.ts";
 
-const FAREWELL_MS = 1500;
+const CLEAN_UP_TIMEOUT_MS = 1500;
 
 /** A bridge whose first tool call makes an attached conversation for the current folder. A signal ends it. */
 export function openAttachedBridge(home: Home, kind: "Agent" | "Script") {
@@ -26,7 +26,7 @@ export function openAttachedBridge(home: Home, kind: "Agent" | "Script") {
     },
   });
 
-  async function farewell(): Promise<void> {
+  async function cleanUp(): Promise<void> {
     await bridge.cancelAll();
     if (tokenId) await callRelay(home, "DELETE /api/tokens/:id", { params: { id: tokenId } });
   }
@@ -34,7 +34,7 @@ export function openAttachedBridge(home: Home, kind: "Agent" | "Script") {
   /** Closes any open card, gives the token back, and exits. */
   async function exit(code: number): Promise<never> {
     // With the relay away, the card stays until it expires; that is no reason to hang or to fail.
-    await Promise.race([Promise.allSettled([farewell()]), Bun.sleep(FAREWELL_MS)]);
+    await Promise.race([Promise.allSettled([cleanUp()]), Bun.sleep(CLEAN_UP_TIMEOUT_MS)]);
     process.exit(code);
   }
 

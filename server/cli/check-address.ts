@@ -6,7 +6,7 @@ import { OWN_HEADER } from "../../shared/http/own-header.ts";
 import { plain } from "./print.ts";
 
 /** The first request to a Tailscale name waits for its certificate. */
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 const AS_WEBSOCKET = {
   connection: "Upgrade",
   upgrade: "websocket",
@@ -24,11 +24,11 @@ const probeSchema: z.ZodType<Probe> = z.object({
 export interface AddressFault {
   problem: string;
   /** A new name or tunnel gives this for a while. */
-  mayPass?: boolean;
+  mayBeTemporary?: boolean;
 }
 
 async function visit(url: string, headers: Record<string, string> = {}): Promise<Response | AddressFault> {
-  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
   try {
     return await fetch(url, { headers, signal, redirect: "manual", keepalive: false });
   } catch (error) {
@@ -41,16 +41,16 @@ async function visit(url: string, headers: Record<string, string> = {}): Promise
       return { problem: `The certificate of ${origin} is not trusted (${cause}). ${remedy}` };
     }
     const remedy = "Check that its name resolves here, and that the tunnel or proxy is running.";
-    return { problem: `${origin} cannot be reached (${cause}). ${remedy}`, mayPass: true };
+    return { problem: `${origin} cannot be reached (${cause}). ${remedy}`, mayBeTemporary: true };
   }
 }
 
-function stranger(origin: string, { status, headers }: Response, target: string): AddressFault {
+function notFromBeckon(origin: string, { status, headers }: Response, target: string): AddressFault {
   const elsewhere = URL.parse(headers.get("location") ?? "")?.origin;
   const what = elsewhere ? `redirects to ${elsewhere}` : `answers ${status}`;
   return {
     problem: `${origin} ${what}, which is not from Beckon. Point it at ${target}.`,
-    mayPass: status >= 500,
+    mayBeTemporary: status >= 500,
   };
 }
 
@@ -73,7 +73,7 @@ export async function checkRelayAddress(
     return { problem: `${origin} reaches a relay under a name that it refuses. ${remedy}` };
   }
   const probe = await probeIn(response);
-  if (!probe) return stranger(origin, response, address);
+  if (!probe) return notFromBeckon(origin, response, address);
   if (probe.instance !== instance)
     return { problem: `${origin} leads to another relay. Point it at ${address}.` };
 
@@ -88,7 +88,7 @@ export async function checkLaneAddress(origin: string, port: number): Promise<Ad
   const response = await visit(`${origin.replace("*", "check")}/`);
   if ("problem" in response) return response;
   const server = response.headers.get(OWN_HEADER);
-  if (server === null) return stranger(origin, response, `port ${port}`);
+  if (server === null) return notFromBeckon(origin, response, `port ${port}`);
   if (server !== "relay") return undefined;
   return { problem: `${origin} leads to the relay, not to its previews. Point it at port ${port}.` };
 }

@@ -6,7 +6,7 @@ import type { HostingStatus } from "../../shared/features/hosting.ts";
 import { messageOf, Refusal } from "../../shared/http/errors.ts";
 import { createProviders } from "../agents/providers/providers.ts";
 import { probeSandbox } from "../features/guarded/sandbox-status.ts";
-import { sleepProgram } from "../features/hosting/awake.ts";
+import { keepAwakeProgram } from "../features/hosting/keep-awake.ts";
 import { isLocalOrigin } from "../features/previews/origins.ts";
 import { presentBuild } from "../platform/build/builds.ts";
 import { type ConfigFile, openConfig } from "../platform/config/config-file.ts";
@@ -41,7 +41,7 @@ const fault = (text: string): Finding => ({ level: "fault", text });
 
 type Check = () => Finding | Finding[] | Promise<Finding | Finding[]>;
 
-const LITTLE_ROOM_BYTES = 200 * 1024 * 1024;
+const LOW_DISK_BYTES = 200 * 1024 * 1024;
 const NEEDS_RELAY = off("Not checked, since the relay is not running.");
 
 export async function run(args: string[]): Promise<void> {
@@ -52,7 +52,7 @@ export async function run(args: string[]): Promise<void> {
   const relay = await status.catch(() => undefined);
   const config = (): ConfigFile => openConfig(home.config);
 
-  const first = await perform({
+  const first = await runChecks({
     Bun: checkBun,
     Git: checkGit,
     Config: () => checkConfig(home, config()),
@@ -70,7 +70,7 @@ export async function run(args: string[]): Promise<void> {
     Sleep: () => checkSleep(config().current().keepAwake, relay),
     Providers: () => checkProviders(home, config(), relay !== undefined),
   };
-  const findings = [...first, ...(await perform(isBroken("Config") ? {} : needingConfig))];
+  const findings = [...first, ...(await runChecks(isBroken("Config") ? {} : needingConfig))];
 
   const faults = findings.filter(({ level }) => level === "fault").length;
   if (faults > 0) process.exitCode = 1;
@@ -83,7 +83,7 @@ export async function run(args: string[]): Promise<void> {
 }
 
 /** A check that throws has found a fault, and does not hold up the others. */
-async function perform(checks: Record<string, Check>): Promise<Required<Finding>[]> {
+async function runChecks(checks: Record<string, Check>): Promise<Required<Finding>[]> {
   const results = Object.entries(checks).map(async ([subject, check]) => {
     const found = await Promise.try(check).catch((error: unknown) => fault(messageOf(error)));
     return [found].flat().map((finding) => ({ subject, ...finding }));
@@ -120,7 +120,7 @@ function checkDatabase(home: Home): Finding {
     );
   }
   const { bavail, bsize } = statfsSync(home.root);
-  if (bavail * bsize < LITTLE_ROOM_BYTES) return warning("Its disk is nearly full. Free some space.");
+  if (bavail * bsize < LOW_DISK_BYTES) return warning("Its disk is nearly full. Free some space.");
   return ok(home.database);
 }
 
@@ -180,8 +180,8 @@ async function checkSandbox(wanted: boolean): Promise<Finding> {
 function checkSleep(wanted: boolean, relay: HostingStatus | undefined): Finding {
   if (!wanted) return off("The host may sleep while an agent works. Settings → General changes that.");
   if (relay?.awake.problem) return warning(relay.awake.problem);
-  if (findProgram(sleepProgram)) return ok("The host is kept awake while an agent works or waits");
-  return warning(`${sleepProgram} is not installed. Turn off sleep in the system's power settings.`);
+  if (findProgram(keepAwakeProgram)) return ok("The host is kept awake while an agent works or waits");
+  return warning(`${keepAwakeProgram} is not installed. Turn off sleep in the system's power settings.`);
 }
 
 async function checkHttps(relay: HostingStatus | undefined): Promise<Finding> {

@@ -4,27 +4,27 @@ import { Refusal } from "../../shared/http/errors.ts";
 import { endOf, startOf } from "../../shared/text/clip.ts";
 import { plain } from "./print.ts";
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
-export interface Outcome {
+export interface ProgramResult {
   ok: boolean;
   stdout: string;
   /** What it said, on one line. */
-  complaint: string;
+  errorText: string;
 }
 
-export async function tryProgram(command: string[]): Promise<Outcome> {
-  const child = Bun.spawn(command, { cwd: "/", stdio: ["ignore", "pipe", "pipe"], timeout: PATIENCE_MS });
+export async function tryProgram(command: string[]): Promise<ProgramResult> {
+  const child = Bun.spawn(command, { cwd: "/", stdio: ["ignore", "pipe", "pipe"], timeout: TIMEOUT_MS });
   const [stdout, stderr, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
-  const complaint = endOf(plain(stderr.trim() || stdout.trim()), 500) || `exit code ${code}`;
-  return { ok: code === 0, stdout, complaint };
+  const errorText = endOf(plain(stderr.trim() || stdout.trim()), 500) || `exit code ${code}`;
+  return { ok: code === 0, stdout, errorText };
 }
 
-/** Gives its output, or refuses with its complaint and `remedy`. */
+/** Gives its output, or refuses with its errorText and `remedy`. */
 export async function runProgram(command: string[], remedy: string): Promise<string> {
-  const { ok, stdout, complaint } = await tryProgram(command);
+  const { ok, stdout, errorText } = await tryProgram(command);
   if (ok) return stdout;
-  throw new Refusal("conflict", `\`${command.join(" ")}\` failed: ${complaint}\n${remedy}`);
+  throw new Refusal("conflict", `\`${command.join(" ")}\` failed: ${errorText}\n${remedy}`);
 }
 
 /** For a program that may send the person to a browser, and wait for them. */

@@ -8,7 +8,7 @@ import { realPathOf } from "../platform/files/confine.ts";
 import { checkFormat, isBackupFile, lockHome, openToRead, writeBackup } from "../platform/store/database.ts";
 import { createStore } from "../platform/store/store.ts";
 import { copyHomeFiles, timeStamp } from "./backup.ts";
-import { runRelayBriefly } from "./brief-relay.ts";
+import { runTemporaryRelay } from "./temporary-relay.ts";
 
 export async function run(args: string[]): Promise<void> {
   const options = { "keep-access": { type: "boolean", default: false } } as const;
@@ -18,7 +18,7 @@ export async function run(args: string[]): Promise<void> {
     throw new Refusal("invalid_input", "Give the one file or folder that `beckon backup` wrote.");
   const home = openHome();
   replaceData(home, resolve(expandTilde(given)), values["keep-access"]);
-  await runRelayBriefly(home, { endAgents: false });
+  await runTemporaryRelay(home, { endAgents: false });
   console.log("Start the relay with `beckon start` or `beckon service restart`.");
 }
 
@@ -33,7 +33,7 @@ function replaceData(home: Home, backup: string, keepAccess: boolean): void {
   try {
     copyChecked(isFolder ? join(backup, basename(home.database)) : backup, draft);
     if (existsSync(database)) recordPresentDatabase(home);
-    if (keepAccess) vouchFor(home, draft);
+    if (keepAccess) keepAccessOf(home, draft);
     if (isFolder) copyHomeFiles(backup, home.root, replaced);
     setAside(database, join(replaced, basename(home.database)));
     renameSync(draft, database);
@@ -78,7 +78,7 @@ function recordPresentDatabase(home: Home): void {
   }
 }
 
-function vouchFor(home: Home, copy: string): void {
+function keepAccessOf(home: Home, copy: string): void {
   using db = openToRead(copy);
   const store = createStore(db);
   writeRecord(home, store, {

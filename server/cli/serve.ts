@@ -11,17 +11,17 @@ import { type Relay, startRelay } from "../relay.ts";
 import { callRelay, untilTunnelsSettle } from "./control.ts";
 import { describeLink, describeStop } from "./print.ts";
 
-export async function greet(home: Home, relay: Relay): Promise<void> {
+export async function printWelcome(home: Home, relay: Relay): Promise<void> {
   const elsewhere = relay.origin === relay.address ? "" : `, and reached at ${relay.origin}`;
   console.log(`Beckon ${VERSION} is listening on ${relay.address}${elsewhere}`);
-  if (openConfig(home.config).current().tunnel?.kind === "quick") return greetAtNewAddress(home);
+  if (openConfig(home.config).current().tunnel?.kind === "quick") return printLinkAtNewAddress(home);
   const link = relay.firstLink();
   console.log(link ? `\n${await describeLink(link)}` : "`beckon link` signs in another device.");
   if (link && !elsewhere) console.log("\nFor a phone, run `beckon setup` in another terminal.");
 }
 
 /** A quick tunnel has a new address at each start, at which no device is signed in. */
-async function greetAtNewAddress(home: Home): Promise<void> {
+async function printLinkAtNewAddress(home: Home): Promise<void> {
   if (await untilTunnelsSettle(home)) {
     console.log(`\n${await describeLink(await callRelay(home, "POST /api/links"))}`);
   }

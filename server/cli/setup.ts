@@ -17,12 +17,12 @@ import { cloudflare, quick } from "./setup/cloudflare.ts";
 import { none, proxy } from "./setup/proxy.ts";
 import { ask, confirm } from "./setup/questions.ts";
 import { tailscale, withdrawFromTailscale } from "./setup/tailscale.ts";
-import type { Plan, Targets, Way, WayFlags } from "./setup/way.ts";
+import type { SetupPlan, Targets, SetupMethod, MethodFlags } from "./setup/method.ts";
 
-const ways: Record<string, Way> = { tailscale, cloudflare, quick, proxy, none };
+const methods: Record<string, SetupMethod> = { tailscale, cloudflare, quick, proxy, none };
 
 /** A tunnel's name is new, and takes a while to be known. A proxy of the person's own is there or not. */
-const NEW_NAME_PATIENCE_MS = 90_000;
+const NEW_NAME_TIMEOUT_MS = 90_000;
 const ADDRESS_RETRY_MS = 2000;
 
 const options = {
@@ -46,16 +46,16 @@ export async function run(args: string[]): Promise<void> {
   const running = await relayStatus(home);
   const targets = targetsOf(config, running);
 
-  const way = await chooseWay(flags);
-  const previews = way !== none && (await wantsPreviews(flags));
-  const plan = await way.plan({ flags, previews, targets });
+  const method = await chooseMethod(flags);
+  const previews = method !== none && (await wantsPreviews(flags));
+  const plan = await method.plan({ flags, previews, targets });
   const asService = await wantsService(home, flags.service, running !== undefined);
-  const leavesTailscale = config.tunnel?.kind === "tailscale" && way !== tailscale;
+  const leavesTailscale = config.tunnel?.kind === "tailscale" && method !== tailscale;
 
   console.log(["\nThis is what will happen:", ...plan.consequences].join("\n  - "));
   if (leavesTailscale) console.log("  - Tailscale stops serving the relay and its previews.");
   if (asService) console.log("  - Beckon is installed as a service, and starts with this machine.");
-  if (!(await confirm({ text: "Go ahead?", flag: "--yes", given: flags.yes, usual: "no" }))) {
+  if (!(await confirm({ text: "Go ahead?", flag: "--yes", given: flags.yes, defaultAnswer: "no" }))) {
     return console.log("Nothing was changed.");
   }
 
@@ -64,11 +64,11 @@ export async function run(args: string[]): Promise<void> {
   if (asService) await installService(home, false);
   else if (!running) await (await import("./start.ts")).startHere(home, false);
   if (leavesTailscale) await leaveTailscale(targets);
-  const status = await carryOut(home, plan);
-  if (flags.check) await confirmReach(status);
+  const status = await applyPlan(home, plan);
+  if (flags.check) await confirmReachable(status);
 
   console.log(`\n${await describeLink(await callRelay(home, "POST /api/links"))}`);
-  if (way !== none)
+  if (method !== none)
     console.log("On the phone, add it to the home screen and turn on Settings → Notifications.");
   if (!asService && !running)
     console.log("Beckon now runs in this terminal. Next time, `beckon start` is enough.");
@@ -83,15 +83,15 @@ function targetsOf(config: Config, running: HostingStatus | undefined): Targets 
   };
 }
 
-async function chooseWay(flags: WayFlags & { via?: string }): Promise<Way> {
-  const names = Object.keys(ways);
-  const obstacles = new Map<Way, string | undefined>();
-  for (const [name, way] of Object.entries(ways)) {
+async function chooseMethod(flags: MethodFlags & { via?: string }): Promise<SetupMethod> {
+  const names = Object.keys(methods);
+  const obstacles = new Map<SetupMethod, string | undefined>();
+  for (const [name, method] of Object.entries(methods)) {
     if (flags.via !== undefined && flags.via.trim().toLowerCase() !== name) continue;
-    const obstacle = await way.obstacle();
-    obstacles.set(way, obstacle);
+    const obstacle = await method.obstacle();
+    obstacles.set(method, obstacle);
     if (flags.via !== undefined) continue;
-    console.log(`  ${names.indexOf(name) + 1}. ${name.padEnd(11)}${way.about}`);
+    console.log(`  ${names.indexOf(name) + 1}. ${name.padEnd(11)}${method.description}`);
     if (obstacle) console.log(`${" ".repeat(16)}Not ready: ${obstacle}`);
   }
 
@@ -99,24 +99,24 @@ async function chooseWay(flags: WayFlags & { via?: string }): Promise<Way> {
     text: "How should your phone reach this machine?",
     flag: `--via ${names.join("|")}`,
     given: flags.via,
-    usual: obstacles.get(tailscale) ? undefined : "tailscale",
+    defaultAnswer: obstacles.get(tailscale) ? undefined : "tailscale",
     read(answer) {
       const name = names.find((each, index) => each === answer.toLowerCase() || String(index + 1) === answer);
-      const way = name && ways[name];
-      if (!way) throw new Refusal("invalid_input", `Choose one of ${names.join(", ")}.`);
-      const obstacle = obstacles.get(way);
+      const method = name && methods[name];
+      if (!method) throw new Refusal("invalid_input", `Choose one of ${names.join(", ")}.`);
+      const obstacle = obstacles.get(method);
       if (obstacle) throw new Refusal("conflict", obstacle);
-      const stray = Object.values(ways)
+      const stray = Object.values(methods)
         .flatMap((each) => each.flags)
-        .find((flag) => flags[flag] !== undefined && !way.flags.includes(flag));
+        .find((flag) => flags[flag] !== undefined && !method.flags.includes(flag));
       if (stray)
         throw new Refusal("invalid_input", `--${stray} does not go with --via ${name}. Leave it out.`);
-      return way;
+      return method;
     },
   });
 }
 
-function wantsPreviews(flags: WayFlags & { previews?: boolean }): Promise<boolean> {
+function wantsPreviews(flags: MethodFlags & { previews?: boolean }): Promise<boolean> {
   const isImplied = flags.funnel || flags["preview-url"] !== undefined;
   if (isImplied && flags.previews === false) {
     throw new Refusal(
@@ -128,7 +128,7 @@ function wantsPreviews(flags: WayFlags & { previews?: boolean }): Promise<boolea
     text: "Should previews of your agents' dev servers reach the phone too? Their links need no sign-in.",
     flag: "--previews or --no-previews",
     given: isImplied || flags.previews,
-    usual: "no",
+    defaultAnswer: "no",
     optional: true,
   });
 }
@@ -146,10 +146,10 @@ async function wantsService(home: Home, given: boolean | undefined, isRunning: b
   }
   if (existsSync(service.file)) return true;
   const text = "Keep Beckon running in the background, as a service?";
-  return confirm({ text, flag: "--service or --no-service", given, usual: "yes" });
+  return confirm({ text, flag: "--service or --no-service", given, defaultAnswer: "yes" });
 }
 
-/** Tailscale may have been removed, which is no reason to refuse another way. */
+/** Tailscale may have been removed, which is no reason to refuse another method. */
 async function leaveTailscale(targets: Targets): Promise<void> {
   try {
     await withdrawFromTailscale(targets);
@@ -159,7 +159,7 @@ async function leaveTailscale(targets: Targets): Promise<void> {
   }
 }
 
-async function carryOut(home: Home, plan: Plan): Promise<HostingStatus> {
+async function applyPlan(home: Home, plan: SetupPlan): Promise<HostingStatus> {
   const exposure = await plan.prepare(await callRelay(home, "GET /api/hosting"));
   const { lane } = await callRelay(home, "PUT /api/hosting", { body: exposure });
   if (exposure.previews?.enabled) {
@@ -178,10 +178,10 @@ async function carryOut(home: Home, plan: Plan): Promise<HostingStatus> {
 }
 
 /** Refuses unless the relay answers at its public address. Previews that do not are only reported. */
-async function confirmReach(status: HostingStatus): Promise<void> {
+async function confirmReachable(status: HostingStatus): Promise<void> {
   const { publicUrl, lane, tunnel } = status;
   if (!publicUrl) return;
-  const deadline = Date.now() + (tunnel ? NEW_NAME_PATIENCE_MS : 0);
+  const deadline = Date.now() + (tunnel ? NEW_NAME_TIMEOUT_MS : 0);
 
   async function faultOf(
     origin: string,
@@ -190,7 +190,7 @@ async function confirmReach(status: HostingStatus): Promise<void> {
     console.log(`Checking ${origin}`);
     for (;;) {
       const fault = await check();
-      if (!fault?.mayPass || Date.now() > deadline) return fault?.problem;
+      if (!fault?.mayBeTemporary || Date.now() > deadline) return fault?.problem;
       await Bun.sleep(ADDRESS_RETRY_MS);
     }
   }

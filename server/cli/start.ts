@@ -5,28 +5,28 @@ import { RELAY } from "../platform/build/format.ts";
 import { type Home, openHome } from "../platform/config/home.ts";
 
 /** How much more reluctant the JIT compiler is during the start, whose code runs only once. */
-const JIT_RELUCTANCE = 1000;
+const JIT_THRESHOLD_FACTOR = 1000;
 const START_MS = 1000;
 
 export async function run(args: string[]): Promise<void> {
   const { quiet } = parseArgs({ args, options: { quiet: { type: "boolean", default: false } } }).values;
-  const greet = await startHere(openHome(), quiet);
+  const printWelcome = await startHere(openHome(), quiet);
   // A service's output is kept by the system, which is no place for a sign-in link.
-  if (!quiet) await greet();
+  if (!quiet) await printWelcome();
 }
 
 /** Runs the relay in this process, from its bundle. Gives the function that prints its address and first link. */
 export async function startHere(home: Home, quiet: boolean): Promise<() => Promise<void>> {
-  Bun.unsafe.setJITPolicy(JIT_RELUCTANCE);
+  Bun.unsafe.setJITPolicy(JIT_THRESHOLD_FACTOR);
   const build = await ensureBuild(home.cache);
-  const { serve, greet }: typeof import("./serve.ts") = await import(join(build, RELAY));
+  const { serve, printWelcome }: typeof import("./serve.ts") = await import(join(build, RELAY));
   const relay = await serve(home, build, quiet);
-  setTimeout(settle, START_MS);
-  return () => greet(home, relay);
+  setTimeout(finishStartup, START_MS);
+  return () => printWelcome(home, relay);
 }
 
 /** An idle relay allocates nothing, so nothing else would collect what the start left. */
-function settle(): void {
+function finishStartup(): void {
   Bun.unsafe.setJITPolicy(1);
   Bun.gc(true);
 }

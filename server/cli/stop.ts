@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import { openHome } from "../platform/config/home.ts";
-import { runRelayBriefly } from "./brief-relay.ts";
+import { runTemporaryRelay } from "./temporary-relay.ts";
 import { callRelay, RelayNotRunning, untilStopped } from "./control.ts";
 import { describeStop } from "./print.ts";
 
@@ -13,7 +13,7 @@ export async function run(args: string[]): Promise<void> {
     console.log(describeStop(working, all));
   } catch (error) {
     if (!(error instanceof RelayNotRunning)) throw error;
-    if (all) console.log(describeStop(await runRelayBriefly(home, { endAgents: true }), true));
+    if (all) console.log(describeStop(await runTemporaryRelay(home, { endAgents: true }), true));
     else console.log("No relay is running. `beckon stop --all` ends any agents that one left.");
   }
 }

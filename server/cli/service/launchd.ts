@@ -7,7 +7,7 @@ import { runProgram, tryProgram } from "../program.ts";
 import type { ServiceManager, ServiceSpec } from "./manager.ts";
 
 const DESKTOP_SESSION = "<string>Aqua</string>";
-const UNLOAD_PATIENCE_MS = 25_000;
+const UNLOAD_TIMEOUT_MS = 25_000;
 
 function plistText(label: string, { command, env, desktop }: ServiceSpec): string {
   const string = (text: string): string => `<string>${Bun.escapeHTML(text)}</string>`;
@@ -53,7 +53,7 @@ export function launchd(name: string): ServiceManager {
   async function unload(): Promise<void> {
     if (!(await isLoaded())) return;
     await launchctl("bootout", target());
-    const deadline = Date.now() + UNLOAD_PATIENCE_MS;
+    const deadline = Date.now() + UNLOAD_TIMEOUT_MS;
     while (Date.now() < deadline && (await isLoaded())) await Bun.sleep(100);
   }
 

@@ -29,7 +29,7 @@ export interface ServiceManager {
 }
 
 /** These belong to one login, and would be stale in the next. The system gives a service its own. */
-const OF_THIS_LOGIN =
+const LOGIN_SESSION_VARIABLES =
   /^(TERM|TMPDIR|TMP|TEMP|SSH_AUTH_SOCK|DBUS_.*|BECKON_INSIDE|XDG_(?!(CONFIG|DATA|CACHE|STATE)_HOME$).*)$/;
 const OWN_SETTINGS = ["BECKON_HOST", "BECKON_PORT", "BECKON_TOOLS_DIR"];
 
@@ -40,7 +40,7 @@ export function serviceName(home: Home): string {
 }
 
 export function serviceSpec(home: Home, desktop: boolean): ServiceSpec {
-  const inherited = Object.entries(baseEnvironment()).filter(([name]) => !OF_THIS_LOGIN.test(name));
+  const inherited = Object.entries(baseEnvironment()).filter(([name]) => !LOGIN_SESSION_VARIABLES.test(name));
   const env: Record<string, string> = {};
   for (const [name, value] of [...inherited, ...OWN_SETTINGS.map((key) => [key, process.env[key]])]) {
     if (name && value) env[name] = value;
@@ -48,11 +48,11 @@ export function serviceSpec(home: Home, desktop: boolean): ServiceSpec {
   env.PATH = (env.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
   env.BECKON_HOME = home.root;
   const [, ...args] = bunCommand(join(PACKAGE_ROOT, "server", "cli", "main.ts"), "start", "--quiet");
-  return { command: [lastingBun(), ...args], env, desktop };
+  return { command: [stableBunPath(), ...args], env, desktop };
 }
 
 /** A package manager links `bun` to a folder that the next upgrade removes. The link stays. */
-function lastingBun(): string {
+function stableBunPath(): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const links = folders
     .filter((folder) => isAbsolute(folder) && !folder.includes("/bun-node-"))

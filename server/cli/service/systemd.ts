@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { writeAtomically } from "../../platform/files/write-atomically.ts";
-import { type Outcome, runProgram, tryProgram } from "../program.ts";
+import { type ProgramResult, runProgram, tryProgram } from "../program.ts";
 import type { ServiceManager, ServiceSpec } from "./manager.ts";
 
 const NO_SYSTEMD =
@@ -46,17 +46,17 @@ export function systemd(name: string): ServiceManager {
     await runProgram(["systemctl", "--user", ...args], `\`systemctl --user status ${unit}\` may say more.`);
   }
 
-  async function attempt(...command: string[]): Promise<Outcome> {
+  async function attempt(...command: string[]): Promise<ProgramResult> {
     if (Bun.which(command[0] ?? "")) return tryProgram(command);
-    return { ok: false, stdout: "", complaint: `${command[0]} is not installed` };
+    return { ok: false, stdout: "", errorText: `${command[0]} is not installed` };
   }
 
   return {
     file,
     async checkAvailable() {
-      const { ok, complaint } = await attempt("systemctl", "--user", "show-environment");
+      const { ok, errorText } = await attempt("systemctl", "--user", "show-environment");
       if (!ok)
-        throw new Refusal("conflict", `systemd does not serve this user (${complaint}). ${NO_SYSTEMD}`);
+        throw new Refusal("conflict", `systemd does not serve this user (${errorText}). ${NO_SYSTEMD}`);
     },
     async install(spec) {
       mkdirSync(dirname(file), { recursive: true });

@@ -5,7 +5,7 @@ import * as z from "zod";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { findProgram } from "../../platform/processes/programs.ts";
 import { readOutput, runInTerminal, runProgram } from "../program.ts";
-import { askPreviewUrls, askUrl, LOOPBACK, laneAt, type Way } from "./way.ts";
+import { askPreviewUrls, askUrl, LOOPBACK, laneAt, type SetupMethod } from "./method.ts";
 
 const tunnelsSchema = z.array(z.object({ id: z.guid(), name: z.string() })).nullable();
 const SEEN_BY_CLOUDFLARE = "The sign-in page is open to the internet, and Cloudflare can read the traffic.";
@@ -40,20 +40,20 @@ async function ensureTunnel(name: string): Promise<string> {
 }
 
 /** Beside the app's name, since Cloudflare's free certificate covers only one level of subdomain. */
-function usualPreviewUrls(publicUrl: string): string {
+function defaultPreviewUrls(publicUrl: string): string {
   const labels = new URL(publicUrl).hostname.split(".");
   const stem = labels.length > 2 ? `${labels.shift()}-` : "";
   return [1, 2].map((number) => `https://${stem}preview${number}.${labels.join(".")}`).join(" ");
 }
 
-export const cloudflare: Way = {
-  about: "A named Cloudflare Tunnel: a stable public name in a domain that you have there",
+export const cloudflare: SetupMethod = {
+  description: "A named Cloudflare Tunnel: a stable public name in a domain that you have there",
   flags: ["url", "preview-url", "tunnel"],
   obstacle,
-  async plan(wish) {
-    const publicUrl = await askUrl(wish.flags);
-    const origins = await askPreviewUrls(wish, publicUrl, usualPreviewUrls(publicUrl));
-    const name = wish.flags.tunnel ?? `beckon-${hostname().replace(/\W.*/, "").toLowerCase()}`;
+  async plan(request) {
+    const publicUrl = await askUrl(request.flags);
+    const origins = await askPreviewUrls(request, publicUrl, defaultPreviewUrls(publicUrl));
+    const name = request.flags.tunnel ?? `beckon-${hostname().replace(/\W.*/, "").toLowerCase()}`;
     if (!/^\w[\w.-]*$/.test(name)) {
       throw new Refusal("invalid_input", "Give --tunnel a name of letters, digits and hyphens.");
     }
@@ -65,7 +65,7 @@ export const cloudflare: Way = {
       consequences: [
         `The tunnel "${name}" is made if need be, with DNS records for ${names.join(", ")}. The relay runs it.`,
         SEEN_BY_CLOUDFLARE,
-        ...(wish.previews ? ["Anyone who has a preview's link can open it."] : []),
+        ...(request.previews ? ["Anyone who has a preview's link can open it."] : []),
       ],
       async prepare() {
         const id = await ensureTunnel(name);
@@ -79,8 +79,8 @@ export const cloudflare: Way = {
   },
 };
 
-export const quick: Way = {
-  about: "A quick Cloudflare tunnel: no account, but its name changes. Good for a first look",
+export const quick: SetupMethod = {
+  description: "A quick Cloudflare tunnel: no account, but its name changes. Good for a first look",
   flags: [],
   obstacle,
   plan: async ({ previews }) => ({

@@ -9,23 +9,23 @@ interface Question<T> {
   /** What the flag said. */
   given?: string;
   /** What Enter answers. */
-  usual?: string;
-  /** Whether `usual` also stands when there is no terminal. */
+  defaultAnswer?: string;
+  /** Whether `defaultAnswer` also stands when there is no terminal. */
   optional?: boolean;
   /** Throws a Refusal that says what is expected. */
   read(answer: string): T;
 }
 
-export async function ask<T>({ text, flag, given, usual, optional, read }: Question<T>): Promise<T> {
+export async function ask<T>({ text, flag, given, defaultAnswer, optional, read }: Question<T>): Promise<T> {
   if (given !== undefined) return read(given.trim());
   if (!process.stdin.isTTY) {
-    if (optional && usual !== undefined) return read(usual);
+    if (optional && defaultAnswer !== undefined) return read(defaultAnswer);
     throw new Refusal("invalid_input", `There is no terminal in which to ask "${text}" Give ${flag}.`);
   }
   for (;;) {
-    const answer = await readLine(`${text}${usual ? ` [${usual}]` : ""} `);
+    const answer = await readLine(`${text}${defaultAnswer ? ` [${defaultAnswer}]` : ""} `);
     try {
-      return read(answer.trim() || (usual ?? ""));
+      return read(answer.trim() || (defaultAnswer ?? ""));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       console.log(error.message);

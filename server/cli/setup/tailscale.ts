@@ -1,14 +1,14 @@
 import { Refusal } from "../../../shared/http/errors.ts";
 import { closePort, machineName, type ServedPort, servedPorts, servePort } from "./tailscale-cli.ts";
-import { LOOPBACK, laneAt, type Targets, type Way } from "./way.ts";
+import { LOOPBACK, laneAt, type Targets, type SetupMethod } from "./method.ts";
 
 const RELAY_PORTS = [443, 4443, 4444, 4445];
 /** Funnel works only on these and on 443, which is the relay's. */
 const FUNNEL_PORTS = [8443, 10000];
 const LANE_PORTS = [...FUNNEL_PORTS, 10001, 10002];
 
-export const tailscale: Way = {
-  about: "Tailscale (recommended): a stable name that only your own devices can reach",
+export const tailscale: SetupMethod = {
+  description: "Tailscale (recommended): a stable name that only your own devices can reach",
   flags: ["https-port", "funnel"],
   async obstacle() {
     try {

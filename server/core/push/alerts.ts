@@ -59,11 +59,11 @@ export function followAlerts(options: AlertsOptions): void {
     add(conversation.id, cursor, turnContent({ ...event, topic, title: conversation.title }, Date.now()));
   }
 
-  function add(conversationId: string, cursor: number, subject: PushContent): void {
+  function add(conversationId: string, cursor: number, content: PushContent): void {
     store.run(
       `INSERT OR IGNORE INTO alerts (id, conversation_id, cursor, stage, since, subject)
        SELECT ?, id, ?, 'new', ?, ? FROM conversations WHERE id = ?`,
-      ...[subject.notification.tag, cursor, Date.now(), JSON.stringify(subject), conversationId],
+      ...[content.notification.tag, cursor, Date.now(), JSON.stringify(content), conversationId],
     );
   }
 
@@ -85,9 +85,9 @@ export function followAlerts(options: AlertsOptions): void {
     );
     if (step.do === "wait") return step.until;
 
-    const subject: PushContent = JSON.parse(row.subject);
-    if (step.do !== "watch") outgoing.add(row.id, subject);
-    if (subject.topic === "finished" || subject.topic === "failed") {
+    const content: PushContent = JSON.parse(row.subject);
+    if (step.do !== "watch") outgoing.add(row.id, content);
+    if (content.topic === "finished" || content.topic === "failed") {
       store.run("DELETE FROM alerts WHERE id = ?", row.id);
       return undefined;
     }

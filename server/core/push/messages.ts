@@ -26,7 +26,7 @@ const TITLE_CHARACTERS = 80;
 const BODY_CHARACTERS = 240;
 /** What the smallest notification shows beside its buttons without cutting. */
 const FULLY_SHOWN_CHARACTERS = 120;
-const NEWS_LIFETIME_MS = 12 * 3600_000;
+const LIFETIME_MS = 12 * 3600_000;
 
 const HIDDEN_TEXT: Record<PushTopic, string> = {
   questions: "An agent is waiting for you.",
@@ -45,7 +45,7 @@ export function cardContent(card: Card): PushContent {
   return {
     topic: kind === "plan" ? "plans" : "questions",
     urgency: "high",
-    expiresAt: card.expiresAt ? Date.parse(card.expiresAt) : Date.parse(card.createdAt) + NEWS_LIFETIME_MS,
+    expiresAt: card.expiresAt ? Date.parse(card.expiresAt) : Date.parse(card.createdAt) + LIFETIME_MS,
     notification: {
       type: "show",
       tag: id,
@@ -71,7 +71,7 @@ function approvalButtons({ detail = "", choices }: Card): string[] {
     .map(({ label }) => label);
 }
 
-interface TurnNews {
+interface EndedTurn {
   turnId: string;
   conversationId: string;
   title: string;
@@ -80,7 +80,7 @@ interface TurnNews {
 }
 
 export function turnContent(
-  { turnId, conversationId, title, topic, summary }: TurnNews,
+  { turnId, conversationId, title, topic, summary }: EndedTurn,
   now: number,
 ): PushContent {
   const body = clipLine(
@@ -90,7 +90,7 @@ export function turnContent(
   return {
     topic,
     urgency: "normal",
-    expiresAt: now + NEWS_LIFETIME_MS,
+    expiresAt: now + LIFETIME_MS,
     notification: {
       type: "show",
       tag: turnId,
@@ -102,7 +102,7 @@ export function turnContent(
 }
 
 export function clearContent(cardId: string, now: number): PushContent {
-  return { urgency: "low", expiresAt: now + NEWS_LIFETIME_MS, notification: { type: "clear", tag: cardId } };
+  return { urgency: "low", expiresAt: now + LIFETIME_MS, notification: { type: "clear", tag: cardId } };
 }
 
 export function testContent(now: number): PushContent {

@@ -32,14 +32,14 @@ const retryDelay = backoff(1000, SLOWEST_RETRY_MS);
 
 export function createOutgoing({ store, events, alarms, subscriptions, sender }: OutgoingOptions) {
   /** One at a time for each device, so that a clearing push never overtakes what it clears. */
-  const underway = new Map<string, { number: number; done: Promise<void> }>();
+  const inFlight = new Map<string, { number: number; done: Promise<void> }>();
   const stopped = new AbortController();
 
-  function enqueue(deviceId: string, alertId: string, subject: PushContent): void {
+  function enqueue(deviceId: string, alertId: string, content: PushContent): void {
     store.run(
       `INSERT OR REPLACE INTO pushes (device_id, alert_id, subject, due_at, was_sent)
        VALUES (?1, ?2, ?3, ?4, EXISTS (SELECT 1 FROM pushes WHERE device_id = ?1 AND alert_id = ?2 AND was_sent))`,
-      ...[deviceId, alertId, JSON.stringify(subject), Date.now()],
+      ...[deviceId, alertId, JSON.stringify(content), Date.now()],
     );
   }
 
@@ -47,16 +47,16 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
     if (stopped.signal.aborted) return;
     const waiting = store.all<PushRow>("SELECT * FROM pushes WHERE due_at NOT NULL ORDER BY due_at, number");
     for (const row of waiting) {
-      if (underway.has(row.device_id)) continue;
+      if (inFlight.has(row.device_id)) continue;
       if (row.due_at > Date.now()) {
         alarms.set("push-retry", row.due_at, flush);
         return;
       }
-      underway.set(row.device_id, { number: row.number, done: attemptThenGoOn(row) });
+      inFlight.set(row.device_id, { number: row.number, done: attemptThenFlush(row) });
     }
   }
 
-  async function attemptThenGoOn(row: PushRow): Promise<void> {
+  async function attemptThenFlush(row: PushRow): Promise<void> {
     let next = Date.now();
     try {
       await attempt(row);
@@ -64,15 +64,15 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
       log("Could not send a push", error);
       next = Date.now() + SLOWEST_RETRY_MS;
     }
-    underway.delete(row.device_id);
+    inFlight.delete(row.device_id);
     alarms.set("push-retry", next, flush);
   }
 
   async function attempt({ number, device_id: deviceId, attempts, ...row }: PushRow): Promise<void> {
-    const subject: PushContent = JSON.parse(row.subject);
+    const content: PushContent = JSON.parse(row.subject);
     const subscription = subscriptions.find(deviceId);
-    const isWanted = subscription && !subscription.gone && subject.expiresAt > Date.now();
-    const result = isWanted ? await sendNow(subscription, subject) : undefined;
+    const isWanted = subscription && !subscription.gone && content.expiresAt > Date.now();
+    const result = isWanted ? await sendNow(subscription, content) : undefined;
     if (stopped.signal.aborted) return;
 
     if (result?.outcome === "later") {
@@ -80,15 +80,15 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
       store.run("UPDATE pushes SET attempts = attempts + 1, due_at = ? WHERE number = ?", dueAt, number);
     } else if (
       result?.outcome === "accepted" &&
-      subject.notification.type === "show" &&
-      subject.notification.card
+      content.notification.type === "show" &&
+      content.notification.card
     ) {
       store.run("UPDATE pushes SET due_at = NULL, was_sent = 1 WHERE number = ?", number);
     } else store.run("DELETE FROM pushes WHERE number = ?", number);
   }
 
-  async function sendNow(subscription: Subscription, subject: PushContent): Promise<SendResult> {
-    const result = await sender.send(subscription, subject, stopped.signal);
+  async function sendNow(subscription: Subscription, content: PushContent): Promise<SendResult> {
+    const result = await sender.send(subscription, content, stopped.signal);
     if (stopped.signal.aborted) return result;
     const health = {
       gone: result.outcome === "gone",
@@ -105,7 +105,7 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
     const sql = "DELETE FROM pushes WHERE alert_id = ? RETURNING number, device_id, was_sent";
     for (const row of store.all<PushRow & { was_sent: number }>(sql, cardId)) {
       const subscription = subscriptions.find(row.device_id);
-      const mayShow = row.was_sent === 1 || underway.get(row.device_id)?.number === row.number;
+      const mayShow = row.was_sent === 1 || inFlight.get(row.device_id)?.number === row.number;
       // Safari ends a subscription whose pushes show nothing.
       if (!mayShow || !subscription || isApple(subscription.endpoint) || row.device_id === exceptDeviceId)
         continue;
@@ -115,9 +115,9 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
 
   return {
     /** To every device that wants the topic. The next `flush` sends it. */
-    add(alertId: string, subject: PushContent): void {
-      for (const { deviceId, topics } of subscriptions.living()) {
-        if (subject.topic && topics.includes(subject.topic)) enqueue(deviceId, alertId, subject);
+    add(alertId: string, content: PushContent): void {
+      for (const { deviceId, topics } of subscriptions.active()) {
+        if (content.topic && topics.includes(content.topic)) enqueue(deviceId, alertId, content);
       }
     },
     withdraw,
@@ -130,7 +130,7 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
     flush,
     async stop(): Promise<void> {
       stopped.abort();
-      await Promise.all([...underway.values()].map(({ done }) => done));
+      await Promise.all([...inFlight.values()].map(({ done }) => done));
     },
   };
 }

@@ -20,7 +20,7 @@ interface SenderOptions {
   openCards(): number;
 }
 
-const ANSWER_PATIENCE_MS = 15_000;
+const ANSWER_TIMEOUT_MS = 15_000;
 /** A signature lasts twelve hours, and Apple asks for no more than one an hour. */
 const SIGNATURE_REUSE_MS = 6 * 3600_000;
 /** For a relay with no public name. Apple would refuse it, but an iPhone cannot reach such a relay. */
@@ -51,19 +51,19 @@ export function createSender({ store, config, openCards }: SenderOptions) {
 
   async function post(
     subscription: Subscription,
-    subject: PushContent,
+    content: PushContent,
     hideText: boolean,
     signal?: AbortSignal,
   ): Promise<Response> {
-    const message = pushMessageOf(subject, hideText, openCards());
+    const message = pushMessageOf(content, hideText, openCards());
     const payload =
       message.type === "show" && isApple(subscription.endpoint)
         ? declarativePush(message, subscription.origin)
         : message;
     const { generateRequestDetails } = await import("web-push");
     const { headers, body } = generateRequestDetails(subscription, JSON.stringify(payload), {
-      TTL: Math.max(1, Math.round((subject.expiresAt - Date.now()) / 1000)),
-      urgency: subject.urgency,
+      TTL: Math.max(1, Math.round((content.expiresAt - Date.now()) / 1000)),
+      urgency: content.urgency,
       // Replaces a push about the same card that the service has not yet delivered.
       topic: message.tag.replaceAll("-", "").slice(0, 32),
     });
@@ -72,7 +72,7 @@ export function createSender({ store, config, openCards }: SenderOptions) {
       headers: { ...headers, Authorization: await sign(subscription) },
       body: new Uint8Array(body),
       redirect: "manual",
-      signal: AbortSignal.any([AbortSignal.timeout(ANSWER_PATIENCE_MS), ...(signal ? [signal] : [])]),
+      signal: AbortSignal.any([AbortSignal.timeout(ANSWER_TIMEOUT_MS), ...(signal ? [signal] : [])]),
     });
   }
 
@@ -85,15 +85,15 @@ export function createSender({ store, config, openCards }: SenderOptions) {
   return {
     publicKey: keys.publicKey,
     /** Never rejects. */
-    async send(subscription: Subscription, subject: PushContent, signal?: AbortSignal): Promise<SendResult> {
+    async send(subscription: Subscription, content: PushContent, signal?: AbortSignal): Promise<SendResult> {
       const endpoint = new URL(subscription.endpoint);
       try {
         if (!(await mayPostTo(endpoint))) return { outcome: "refused", problem: notPublic(endpoint) };
-        let response = await post(subscription, subject, subscription.hideText, signal);
+        let response = await post(subscription, content, subscription.hideText, signal);
         // Without its text, a message is as small as it gets.
-        if (response.status === 413) response = await post(subscription, subject, true, signal);
+        if (response.status === 413) response = await post(subscription, content, true, signal);
         await response.body?.cancel();
-        return judge(response);
+        return resultOf(response);
       } catch (error) {
         return {
           outcome: "later",
@@ -118,7 +118,7 @@ export function notPublic({ origin }: URL): string {
   return `${origin} is not a public HTTPS address. To push there, add it to "push.allowedOrigins" in config.json.`;
 }
 
-function judge({ ok, status, headers }: Response): SendResult {
+function resultOf({ ok, status, headers }: Response): SendResult {
   const said = `The push service answered ${status}`;
   if (ok) return { outcome: "accepted" };
   if (status === 404 || status === 410) {

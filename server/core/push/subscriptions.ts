@@ -30,7 +30,7 @@ export function createSubscriptions(store: Store) {
   return {
     find: (deviceId: string): Subscription | undefined =>
       store.all<Row>("SELECT * FROM push_subscriptions WHERE device_id = ?", deviceId).map(subscriptionOf)[0],
-    living: (): Subscription[] =>
+    active: (): Subscription[] =>
       store.all<Row>("SELECT * FROM push_subscriptions WHERE NOT gone").map(subscriptionOf),
     /** What is known of an endpoint's health stays for as long as the endpoint does. */
     save(subscription: Omit<Subscription, keyof Health>): void {

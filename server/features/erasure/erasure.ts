@@ -12,7 +12,7 @@ import type { DiskReserve } from "../../platform/store/disk-reserve.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 
-interface Needs {
+interface ErasureOptions {
   home: Home;
   store: Store;
   conversations: Pick<Conversations, "on" | "purgeSearchIndex">;
@@ -29,7 +29,7 @@ const QUIET_MS = 30_000;
 /** An agent names its own session, and a short name might be part of any file's. */
 const SHORTEST_SESSION_ID = 16;
 
-export function createErasure({ home, store, conversations, alarms, reserve, supervisor }: Needs) {
+export function createErasure({ home, store, conversations, alarms, reserve, supervisor }: ErasureOptions) {
   const eraseIn = (delay: number): void => alarms.set("erasure", Date.now() + delay, () => erase("now"));
 
   function erase(when: "now" | "now_if_small"): void {
@@ -37,7 +37,7 @@ export function createErasure({ home, store, conversations, alarms, reserve, sup
       const ids = store.all<{ id: string }>("SELECT conversation_id AS id FROM erasures").map(({ id }) => id);
       if (ids.length === 0) return;
       for (const id of ids) removeFiles(id);
-      if (ids.some(isWindingDown)) alarms.set("erasure", Date.now() + POLL_MS, () => erase(when));
+      if (ids.some(isStillInUse)) alarms.set("erasure", Date.now() + POLL_MS, () => erase(when));
       else if (when === "now_if_small" && store.usedBytes() > SMALL_BYTES) eraseIn(QUIET_MS);
       else if (!rewriteDatabase()) eraseIn(RETRY_MS);
       reserve.fill();
@@ -48,7 +48,7 @@ export function createErasure({ home, store, conversations, alarms, reserve, sup
   }
 
   /** An agent may save its history as it exits, and a push holds its text until it is withdrawn. */
-  function isWindingDown(id: string): boolean {
+  function isStillInUse(id: string): boolean {
     return Boolean(supervisor.find(id) ?? store.get("SELECT 1 FROM pushes WHERE instr(subject, ?)", id));
   }
 

@@ -19,11 +19,11 @@ import {
 export type Archives = ReturnType<typeof createArchives>;
 
 const PROGRAM = join(PACKAGE_ROOT, "server", "agents", "worker", "archive-main.ts");
-const LIMIT_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 
 export function createArchives(launchOf: (provider: string) => Launch) {
   /** Each starts a whole agent, so an impatient second request joins the first. */
-  const underway = new Map<string, Promise<string>>();
+  const inFlight = new Map<string, Promise<string>>();
   const trees = new Set<ProcessTree>();
 
   async function run(lookup: Lookup): Promise<string> {
@@ -39,16 +39,16 @@ export function createArchives(launchOf: (provider: string) => Launch) {
     const tree = treeOf(child.pid, markValue);
     if (tree) trees.add(tree);
     const end = (): void => tree && endProcessTree(tree);
-    const timer = setTimeout(end, LIMIT_MS);
-    const [printed, complaint, code] = await Promise.all([
+    const timer = setTimeout(end, TIMEOUT_MS);
+    const [stdout, stderr, code] = await Promise.all([
       child.stdout.text(),
       child.stderr.text(),
       child.exited.finally(end),
     ]);
     clearTimeout(timer);
     if (tree) trees.delete(tree);
-    if (code === 0) return printed;
-    log(`Could not read the histories of ${launch.provider}`, complaint);
+    if (code === 0) return stdout;
+    log(`Could not read the histories of ${launch.provider}`, stderr);
     throw new Refusal(
       "provider_unavailable",
       `${launch.label} did not answer. Try again, or see the relay's log.`,
@@ -58,9 +58,9 @@ export function createArchives(launchOf: (provider: string) => Launch) {
   async function ask<Found>(lookup: Lookup): Promise<Found> {
     checkFolder(lookup.cwd);
     const key = JSON.stringify(lookup);
-    const printed = underway.get(key) ?? run(lookup).finally(() => underway.delete(key));
-    underway.set(key, printed);
-    const result: LookupResult<Found> = JSON.parse(await printed);
+    const stdout = inFlight.get(key) ?? run(lookup).finally(() => inFlight.delete(key));
+    inFlight.set(key, stdout);
+    const result: LookupResult<Found> = JSON.parse(await stdout);
     if ("error" in result) throw new Refusal("provider_unavailable", result.error);
     return result.found;
   }

@@ -64,8 +64,8 @@ export function historyRoutes(store: Store, conversations: Conversations, archiv
             `That history is empty, or is not of ${cwd}. Choose another from the list.`,
           );
         }
-        const rival = existing();
-        if (rival) return conversations.get(rival);
+        const createdMeanwhile = existing();
+        if (createdMeanwhile) return conversations.get(createdMeanwhile);
         const opening = entries.find(({ kind }) => kind === "user")?.text ?? "";
         store.commit(() => {
           conversations.create({

@@ -8,7 +8,7 @@ import { log, logged } from "../../platform/config/log.ts";
 import { maskSecrets } from "../../platform/config/mask-secrets.ts";
 import { writeAtomically } from "../../platform/files/write-atomically.ts";
 import { findProgram } from "../../platform/processes/programs.ts";
-import { runTethered, type Tethered } from "./tether.ts";
+import { runHelper, type HelperProcess } from "./helper-process.ts";
 
 export interface TunnelPlan {
   carries: TunnelStatus["carries"];
@@ -23,18 +23,18 @@ export interface TunnelPlan {
 export type RunningTunnel = ReturnType<typeof superviseTunnel>;
 
 const retryDelay = backoff(1000, 60_000);
-const STEADY_MS = 60_000;
+const STABLE_AFTER_MS = 60_000;
 /** It is printed in a box. An error names `api.trycloudflare.com`, but not so. */
 const QUICK_ADDRESS = /\|\s+(https:\/\/[a-z0-9-]+\.trycloudflare\.com)\s/;
 const CONNECTED = /Registered tunnel connection|Connection \S+ registered/;
-const CHATTER = /^\S+ (INF|DBG) /;
+const INFO_LINE = /^\S+ (INF|DBG) /;
 /** A failed request is logged with its address, which may be a preview's link or hold a search. */
 const ABOUT_A_REQUEST = /\b(dest|originService|ingressRule)=/;
 
 export function superviseTunnel(plan: TunnelPlan, onChange: () => void) {
   const { carries } = plan;
   let status: TunnelStatus = { carries, state: "starting" };
-  let running: Tethered | undefined;
+  let running: HelperProcess | undefined;
   let retry: Timer | undefined;
   let failures = 0;
   let stopped = false;
@@ -50,7 +50,7 @@ export function superviseTunnel(plan: TunnelPlan, onChange: () => void) {
     if (!program) return "cloudflared is not installed, or not on the relay's PATH";
     // JSON is YAML.
     writeAtomically(plan.configPath, JSON.stringify({ "no-autoupdate": true, ...plan.config }, null, 2));
-    let complaint = "";
+    let lastError = "";
     const onLine = (line: string): void => {
       if (stopped || line.trim() === "" || ABOUT_A_REQUEST.test(line)) return;
       const address = QUICK_ADDRESS.exec(line)?.[1];
@@ -59,29 +59,29 @@ export function superviseTunnel(plan: TunnelPlan, onChange: () => void) {
         log(`The tunnel for the ${carries} is up`);
         report({ state: "up" });
       }
-      if (CHATTER.test(line)) return;
-      complaint = startOf(maskSecrets(line), 300);
-      log(`cloudflared: ${complaint}`);
+      if (INFO_LINE.test(line)) return;
+      lastError = startOf(maskSecrets(line), 300);
+      log(`cloudflared: ${lastError}`);
     };
     const command = [program, "tunnel", "--config", plan.configPath, ...plan.args];
-    running = runTethered(command, logged("reading a tunnel's output", onLine));
+    running = runHelper(command, logged("reading a tunnel's output", onLine));
     const code = await running.exited;
-    return `cloudflared exited with ${code}${complaint && `: ${complaint}`}`;
+    return `cloudflared exited with ${code}${lastError && `: ${lastError}`}`;
   }
 
-  async function keepUp(): Promise<void> {
+  async function runAndRetry(): Promise<void> {
     const began = Date.now();
     const cause = await runOnce().catch(messageOf);
     running = undefined;
     if (stopped) return;
-    if (Date.now() - began > STEADY_MS) failures = 0;
+    if (Date.now() - began > STABLE_AFTER_MS) failures = 0;
     const problem = `The tunnel for the ${carries} is down (${cause}). Beckon keeps trying; if it stays down, run \`beckon setup\` again.`;
     log(problem);
     report({ state: "down", problem });
-    retry = setTimeout(keepUp, retryDelay(failures++));
+    retry = setTimeout(runAndRetry, retryDelay(failures++));
   }
 
-  void keepUp();
+  void runAndRetry();
   return {
     status: (): TunnelStatus => status,
     async stop(): Promise<void> {

@@ -17,10 +17,10 @@ import { createRoutes } from "../../platform/http/routes.ts";
 import type { DiskReserve } from "../../platform/store/disk-reserve.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import { type Alarms, iso } from "../../platform/store/time.ts";
-import { createAwake } from "./awake.ts";
+import { createKeepAwake } from "./keep-awake.ts";
 import { createTunnels, type Lane } from "./tunnels.ts";
 
-interface Needs {
+interface HostingOptions {
   home: Home;
   build: string;
   config: ConfigFile;
@@ -41,8 +41,8 @@ const exposureSchema = configSchema
   .pick({ publicUrl: true, trustedProxies: true, tunnel: true })
   .extend({ previews: z.strictObject(laneFields).partial().optional() });
 
-export function createHosting(needs: Needs) {
-  const { home, config, events, alarms, conversations, previews } = needs;
+export function createHosting(options: HostingOptions) {
+  const { home, config, events, alarms, conversations, previews } = options;
   const instance = crypto.randomUUID();
   const startedAt = iso(Date.now());
   /** Those whose agent works, or waits for the owner. */
@@ -50,19 +50,19 @@ export function createHosting(needs: Needs) {
   let stopListening: (() => void) | undefined;
 
   const address = (): string =>
-    appOrigin({ host: listening(config.current()).host, allowedHosts: [] }, needs.port());
+    appOrigin({ host: listening(config.current()).host, allowedHosts: [] }, options.port());
   const onChange = (): void => events.announce({ type: "changed", topic: "hosting" });
   const tunnels = createTunnels({ home, config, previews, address, onChange });
-  const awake = createAwake();
+  const awake = createKeepAwake();
 
-  function note({ id, title, state }: Conversation): void {
+  function trackBusy({ id, title, state }: Conversation): void {
     if (state === "working" || state === "waiting") busy.set(id, { title, state });
     else busy.delete(id);
   }
 
-  function follow(news: RelayEvent[]): void {
-    for (const event of news) {
-      if (event.type === "conversation") note(event.conversation);
+  function follow(changes: RelayEvent[]): void {
+    for (const event of changes) {
+      if (event.type === "conversation") trackBusy(event.conversation);
       if (event.type === "conversation_deleted") busy.delete(event.conversationId);
     }
     awake.want(busy.size > 0 && config.current().keepAwake);
@@ -72,7 +72,7 @@ export function createHosting(needs: Needs) {
     const { publicUrl, tunnel } = config.current();
     return {
       version: VERSION,
-      build: needs.build,
+      build: options.build,
       pid: process.pid,
       startedAt,
       instance,
@@ -83,8 +83,8 @@ export function createHosting(needs: Needs) {
       lane: previews.status(),
       awake: awake.status(),
       working: [...busy.values()],
-      openCards: needs.cards.countOpen(),
-      devices: needs.credentials.list("device").length,
+      openCards: options.cards.countOpen(),
+      devices: options.credentials.list("device").length,
     };
   }
 
@@ -103,7 +103,7 @@ export function createHosting(needs: Needs) {
   }
 
   function fillReserveHourly(): void {
-    logged("reserving room on the disk", needs.reserve.fill)();
+    logged("reserving room on the disk", options.reserve.fill)();
     alarms.set("disk-reserve", Date.now() + HOUR_MS, fillReserveHourly);
   }
 

@@ -13,7 +13,7 @@ export interface Lane {
   configure(changes: Partial<LaneSettings>): Promise<void>;
 }
 
-interface Needs {
+interface TunnelsOptions {
   home: Home;
   config: ConfigFile;
   previews: Lane;
@@ -22,7 +22,7 @@ interface Needs {
   onChange(): void;
 }
 
-export function createTunnels({ home, config, previews, address, onChange }: Needs) {
+export function createTunnels({ home, config, previews, address, onChange }: TunnelsOptions) {
   let running: RunningTunnel[] = [];
 
   /** Undefined unless it runs: whatever else has its port must not be exposed. */

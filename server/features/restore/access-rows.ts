@@ -1,7 +1,7 @@
 // The rows that let someone in or set something off. A restored copy keeps only those that still stood.
 import type { Store } from "../../platform/store/store.ts";
 
-interface Kind {
+interface AccessTable {
   table: string;
   /** SQL for what must be unchanged. */
   key: string;
@@ -9,15 +9,15 @@ interface Kind {
   name: string;
   heading: string;
   /** The column that names the conversation in which its removal is told. */
-  toldIn?: string;
+  noticeIn?: string;
   /** SQL for a row that goes although it stands. */
-  orIf?: string;
+  alsoRemoveIf?: string;
 }
 
 const CONVERSATION = "(SELECT title FROM conversations WHERE id = conversation_id)";
 
 /** In this order: removing a row may take later ones along. */
-const KINDS: Kind[] = [
+const ACCESS_TABLES: AccessTable[] = [
   {
     table: "peers",
     key: "json_array(id, level, credential_id, key NOT NULL)",
@@ -31,7 +31,7 @@ const KINDS: Kind[] = [
     name: "(SELECT name FROM credentials WHERE id = device_id)",
     heading: "Notifications turned off",
   },
-  { table: "grants", key: "id", name: "covers", heading: "No longer allowed", toldIn: "conversation_id" },
+  { table: "grants", key: "id", name: "covers", heading: "No longer allowed", noticeIn: "conversation_id" },
   { table: "trusted_projects", key: "id", name: "path", heading: "No longer trusted" },
   {
     table: "unlocks",
@@ -44,7 +44,7 @@ const KINDS: Kind[] = [
     key: "json_array(id, expires_at)",
     name: "label",
     heading: "Previews closed",
-    toldIn: "conversation_id",
+    noticeIn: "conversation_id",
   },
   {
     table: "schedules",
@@ -52,28 +52,28 @@ const KINDS: Kind[] = [
     key: "json_array(id, (SELECT mode IN ('ask', 'plan') FROM conversations WHERE id = conversation_id))",
     name: "coalesce(title, substr(text, 1, 80))",
     heading: "Schedules ended",
-    toldIn: "conversation_id",
-    orIf: "every_minutes IS NULL AND next_at <= unixepoch() * 1000",
+    noticeIn: "conversation_id",
+    alsoRemoveIf: "every_minutes IS NULL AND next_at <= unixepoch() * 1000",
   },
   {
     table: "watches",
     key: "json_array(id, watcher)",
     name: "(SELECT title FROM conversations WHERE id = watcher)",
     heading: "Watches ended",
-    toldIn: "watcher",
+    noticeIn: "watcher",
     // It would tell old news again. One that waits for a card on a paired relay has had none yet.
-    orIf: "peer_id IS NULL OR body ->> 'askId' IS NULL",
+    alsoRemoveIf: "peer_id IS NULL OR body ->> 'askId' IS NULL",
   },
 ];
 
 /** The keys of each table's rows. */
-type Standing = Record<string, string[]>;
+type AccessKeys = Record<string, string[]>;
 
 /** A database of an older format has only some of the tables. */
-export function readStanding(store: Store): Standing {
+export function readAccessKeys(store: Store): AccessKeys {
   const tables = store.all<{ name: string }>("SELECT name FROM sqlite_schema WHERE type = 'table'");
   return Object.fromEntries(
-    KINDS.filter(({ table }) => tables.some(({ name }) => name === table)).map(({ table, key }) => [
+    ACCESS_TABLES.filter(({ table }) => tables.some(({ name }) => name === table)).map(({ table, key }) => [
       table,
       store.all<{ value: string }>(`SELECT ${key} AS value FROM ${table}`).map(({ value }) => value),
     ]),
@@ -86,13 +86,13 @@ export interface Removal {
   conversationId: string | null;
 }
 
-export function keepOnlyStanding(store: Store, standing: Standing): Removal[] {
-  const removals = KINDS.flatMap(({ table, key, name, heading, toldIn = "NULL", orIf = "0" }) =>
+export function removeRevoked(store: Store, recorded: AccessKeys): Removal[] {
+  const removals = ACCESS_TABLES.flatMap(({ table, key, name, heading, noticeIn = "NULL", alsoRemoveIf = "0" }) =>
     store
       .all<Omit<Removal, "heading">>(
-        `DELETE FROM ${table} WHERE ${key} NOT IN (SELECT value FROM json_each(?)) OR (${orIf})
-         RETURNING ${name} AS name, ${toldIn} AS conversationId`,
-        JSON.stringify(standing[table] ?? []),
+        `DELETE FROM ${table} WHERE ${key} NOT IN (SELECT value FROM json_each(?)) OR (${alsoRemoveIf})
+         RETURNING ${name} AS name, ${noticeIn} AS conversationId`,
+        JSON.stringify(recorded[table] ?? []),
       )
       .map((row) => ({ ...row, heading })),
   );

@@ -11,7 +11,7 @@ import { readText } from "../../platform/files/text-file.ts";
 import { writeAtomically } from "../../platform/files/write-atomically.ts";
 import { COPIED_KEY } from "../../platform/store/database.ts";
 import type { Store } from "../../platform/store/store.ts";
-import { readStanding } from "./access-rows.ts";
+import { readAccessKeys } from "./access-rows.ts";
 
 const recordSchema = z.object({
   standing: z.record(z.string(), z.array(z.string())),
@@ -47,7 +47,7 @@ export function isRestored(home: Home, store: Store): boolean {
 }
 
 /** Whether this database is new, in a home folder that has had another. */
-export function isAfresh(home: Home, store: Store): boolean {
+export function isNewInUsedHome(home: Home, store: Store): boolean {
   return !readMeta(store, "relay_id") && recordFiles(home).length > 0;
 }
 
@@ -70,7 +70,7 @@ export function recordedWorkers(home: Home): RelayRecord["workers"] {
 
 export function recordOf(store: Store): RelayRecord {
   const workers = createWorkerTable(store).all();
-  return { standing: readStanding(store), workers: workers.flatMap(({ tree }) => tree ?? []) };
+  return { standing: readAccessKeys(store), workers: workers.flatMap(({ tree }) => tree ?? []) };
 }
 
 export function writeRecord(home: Home, store: Store, record: RelayRecord): void {
@@ -85,7 +85,7 @@ export function writeRecord(home: Home, store: Store, record: RelayRecord): void
 }
 
 /** Only synced changes are counted: a power cut may lose any other, and that is no restore. */
-export function keepRecord(home: Home, store: Store): void {
+export function keepRecordCurrent(home: Home, store: Store): void {
   const countFile = fileOf(home, store, "count");
   let written: RelayRecord | undefined;
 

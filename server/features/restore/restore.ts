@@ -7,12 +7,12 @@ import { log } from "../../platform/config/log.ts";
 import { leaderLives, retireProcessTree } from "../../platform/processes/process-tree.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
-import { describeRemovals, keepOnlyStanding, type Removal } from "./access-rows.ts";
+import { describeRemovals, removeRevoked, type Removal } from "./access-rows.ts";
 import {
   clearRestored,
-  isAfresh,
+  isNewInUsedHome,
   isRestored,
-  keepRecord,
+  keepRecordCurrent,
   readRecord,
   recordedWorkers,
   recordOf,
@@ -29,7 +29,7 @@ const NO_RECORD =
   "This home folder has no record of what was revoked after the copy was made, so nobody is let in by it. " +
   "If nothing was, `beckon restore --keep-access FILE` keeps it all.";
 const LATER_DEVICES = "A device that signed in after the copy was made needs a new `beckon link`.";
-const AFRESH =
+const NEW_DATABASE =
   "The database was missing or empty, so this one is new. `beckon restore FILE` brings back a copy of the old one.";
 const WORKER_GRACE_MS = 4000;
 /** For a clock that is behind. It is more than a relay announces in years. */
@@ -38,14 +38,14 @@ const CURSOR_GAP = 1e9;
 /** Before anything else reads the store. */
 export async function beginRestore(home: Home, store: Store) {
   const removals = isRestored(home, store) ? store.commit(() => removeStale(home, store)) : undefined;
-  if (isAfresh(home, store)) log(AFRESH);
+  if (isNewInUsedHome(home, store)) log(NEW_DATABASE);
   await endUnknownWorkers(home, store);
   return {
     /** Once conversations exist, and before anything runs or is served. Gives what was done, if it was restored. */
     settle(core: Core): string[] {
       const report = removals ? store.commit(() => settle(home, store, core, removals)) : [];
       for (const line of report) log(line);
-      keepRecord(home, store);
+      keepRecordCurrent(home, store);
       return report;
     },
   };
@@ -75,7 +75,7 @@ function removeStale(home: Home, store: Store): Removal[] {
      WHERE every_minutes NOT NULL AND next_at <= ?1`,
     Date.now(),
   );
-  return keepOnlyStanding(store, readRecord(home, store)?.standing ?? {});
+  return removeRevoked(store, readRecord(home, store)?.standing ?? {});
 }
 
 /** Those that a replaced database knew would work on, with nobody to ask and nobody to stop them. */

@@ -34,17 +34,17 @@ export function startFailureSince(home: Home, time: number): string | undefined 
 
 /** Returns a function that appends to a log which rotates. It never throws: a full disk must not end the relay. */
 export function rotatingLog(path: string): (line: string) => void {
-  let complained = false;
+  let hasWarned = false;
   return (line) => {
     try {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
       if (size + Buffer.byteLength(line) > FILE_BYTES) rotate(path);
       appendFileSync(path, line, { mode: 0o600 });
-      complained = false;
+      hasWarned = false;
     } catch (error) {
-      if (!complained) process.stderr.write(`Could not write to ${path}: ${messageOf(error)}\n`);
-      complained = true;
+      if (!hasWarned) process.stderr.write(`Could not write to ${path}: ${messageOf(error)}\n`);
+      hasWarned = true;
     }
   };
 }

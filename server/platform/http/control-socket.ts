@@ -32,27 +32,27 @@ export function serveControlSocket(
     chmodSync(path, 0o600);
   }
 
-  function lookAfter(delay: number): void {
+  function checkIn(delay: number): void {
     clearTimeout(timer);
-    timer = setTimeout(look, delay);
+    timer = setTimeout(check, delay);
   }
 
-  function look(): void {
+  function check(): void {
     watcher?.close();
     try {
       if (!existsSync(path)) {
         log(`${path} was removed, as by a cleaner of temporary files. Making it again.`);
         listen();
       }
-      watcher = watch(dirname(path), () => lookAfter(SETTLE_MS)).on("error", () => lookAfter(RETRY_MS));
+      watcher = watch(dirname(path), () => checkIn(SETTLE_MS)).on("error", () => checkIn(RETRY_MS));
     } catch (error) {
       log(`Could not look after ${path}`, error);
-      lookAfter(RETRY_MS);
+      checkIn(RETRY_MS);
     }
   }
 
   listen();
-  look();
+  check();
   return {
     async stop() {
       clearTimeout(timer);

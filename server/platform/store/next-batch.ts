@@ -1,11 +1,11 @@
 import type { Batch, EventLog } from "./event-log.ts";
 
-/** Resolves when a transaction brings what is awaited, when `signal` aborts, or when `patienceMs` is up. */
+/** Resolves when a transaction brings what is awaited, when `signal` aborts, or when `timeoutMs` is up. */
 export function nextBatch(
   events: EventLog,
   isAwaited: (batch: Batch) => boolean,
   signal: AbortSignal,
-  patienceMs?: number,
+  timeoutMs?: number,
 ): Promise<void> {
   if (signal.aborted) return Promise.resolve();
   return new Promise((resolve) => {
@@ -16,7 +16,7 @@ export function nextBatch(
       resolve();
     };
     const stopListening = events.listen((batch) => isAwaited(batch) && end());
-    const timer = patienceMs === undefined ? undefined : setTimeout(end, patienceMs);
+    const timer = timeoutMs === undefined ? undefined : setTimeout(end, timeoutMs);
     signal.addEventListener("abort", end);
   });
 }

@@ -5,7 +5,7 @@ import { parseInput } from "../../platform/http/input.ts";
 import { ask, listIn, readOrigin } from "./questions.ts";
 
 /** The flags that answer a way's own questions. */
-export interface WayFlags {
+export interface MethodFlags {
   url?: string;
   "preview-url"?: string[];
   "https-port"?: string;
@@ -20,13 +20,13 @@ export interface Targets {
   lane: string;
 }
 
-interface Wish {
-  flags: WayFlags;
+interface SetupRequest {
+  flags: MethodFlags;
   previews: boolean;
   targets: Targets;
 }
 
-export interface Plan {
+export interface SetupPlan {
   /** What the person agrees to. */
   consequences: string[];
   /** Runs once the relay does, and gives what to configure. */
@@ -36,13 +36,13 @@ export interface Plan {
 }
 
 /** One way for a phone to reach the relay. */
-export interface Way {
-  about: string;
-  flags: (keyof WayFlags)[];
+export interface SetupMethod {
+  description: string;
+  flags: (keyof MethodFlags)[];
   /** Why this machine cannot take it yet, and the remedy. */
   obstacle(): Promise<string | undefined>;
   /** Asks its questions and changes nothing. */
-  plan(wish: Wish): Promise<Plan>;
+  plan(request: SetupRequest): Promise<SetupPlan>;
 }
 
 export const LOOPBACK = ["127.0.0.1", "::1"];
@@ -51,7 +51,7 @@ export function laneAt(publicUrl: string[], funnel = false): Exposure["previews"
   return publicUrl.length > 0 ? { enabled: true, publicUrl, funnel } : { publicUrl, funnel };
 }
 
-export function askUrl({ url }: WayFlags): Promise<string> {
+export function askUrl({ url }: MethodFlags): Promise<string> {
   return ask({
     text: "At which address should the app be?",
     flag: "--url URL",
@@ -64,16 +64,16 @@ export function askUrl({ url }: WayFlags): Promise<string> {
 }
 
 export async function askPreviewUrls(
-  { flags, previews }: Wish,
+  { flags, previews }: SetupRequest,
   url: string,
-  usual?: string,
+  defaultAnswer?: string,
 ): Promise<string[]> {
   if (!previews) return [];
   return ask({
     text: "At which addresses should previews be? Give one wildcard, or a name for each open preview.",
     flag: "--preview-url URL",
     given: flags["preview-url"]?.join(" "),
-    usual,
+    defaultAnswer,
     optional: true,
     read(answer) {
       const origins = parseInput(laneFields.publicUrl, listIn(answer).map(readOrigin));

@@ -5,7 +5,7 @@ import { sendLogTo } from "../platform/config/log.ts";
 import { relayLogPath, rotatingLog } from "../platform/config/log-files.ts";
 
 /** Only a relay can close turns and cards properly, so one runs for a moment, on a spare port. Gives who was working. */
-export async function runRelayBriefly(
+export async function runTemporaryRelay(
   home: Home,
   { endAgents }: { endAgents: boolean },
 ): Promise<WorkingAgent[]> {

@@ -3,14 +3,14 @@ import { createLineSplitter } from "../../../shared/text/lines.ts";
 import { baseEnvironment } from "../../agents/providers/environment.ts";
 
 /** The subshell waits for the relay's end of the pipe to close, however the relay ends, and then ends the group. */
-const TETHER = 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&- 2>&1';
+const END_WITH_RELAY = 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&- 2>&1';
 const GRACE_MS = 3000;
 
-export type Tethered = ReturnType<typeof runTethered>;
+export type HelperProcess = ReturnType<typeof runHelper>;
 
 /** Runs a helper that must not outlive the relay, even one that is killed. */
-export function runTethered(command: string[], onLine: (line: string) => void) {
-  const child = Bun.spawn(["/bin/sh", "-c", TETHER, "sh", ...command], {
+export function runHelper(command: string[], onLine: (line: string) => void) {
+  const child = Bun.spawn(["/bin/sh", "-c", END_WITH_RELAY, "sh", ...command], {
     cwd: "/",
     env: { ...baseEnvironment(), DBUS_SYSTEM_BUS_ADDRESS: process.env.DBUS_SYSTEM_BUS_ADDRESS },
     detached: true,
@@ -39,9 +39,9 @@ export function runTethered(command: string[], onLine: (line: string) => void) {
     exited,
     async end(): Promise<void> {
       if (child.exitCode === null && child.signalCode === null) signalGroup("SIGTERM");
-      const impatience = setTimeout(signalGroup, GRACE_MS, "SIGKILL");
+      const killTimer = setTimeout(signalGroup, GRACE_MS, "SIGKILL");
       await exited;
-      clearTimeout(impatience);
+      clearTimeout(killTimer);
     },
   };
 }

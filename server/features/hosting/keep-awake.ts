@@ -3,7 +3,7 @@
 import type { AwakeStatus } from "../../../shared/features/hosting.ts";
 import { log } from "../../platform/config/log.ts";
 import { findProgram } from "../../platform/processes/programs.ts";
-import { runTethered, type Tethered } from "./tether.ts";
+import { runHelper, type HelperProcess } from "./helper-process.ts";
 
 const RETRY_MS = 60_000;
 
@@ -13,32 +13,32 @@ function inhibit(what: string): string[] {
 }
 
 /** The best first. Desktops heed only a `sleep` lock, which polkit may refuse to someone who has logged out. */
-const WAYS =
+const COMMANDS =
   process.platform === "darwin" ? [["caffeinate", "-i"]] : [inhibit("idle:sleep"), inhibit("idle")];
 
-export const sleepProgram = WAYS[0]?.[0] ?? "";
+export const keepAwakeProgram = COMMANDS[0]?.[0] ?? "";
 
-export function createAwake() {
+export function createKeepAwake() {
   let wanted = false;
-  let holder: Tethered | undefined;
+  let holder: HelperProcess | undefined;
   let problem: string | undefined;
   let retry: Timer | undefined;
 
   async function hold(): Promise<void> {
-    let complaint = "";
-    for (const [name = "", ...args] of WAYS) {
+    let lastError = "";
+    for (const [name = "", ...args] of COMMANDS) {
       const program = findProgram(name);
       if (!program) return fail(`${name} is not installed`);
-      const attempt = runTethered([program, ...args], (line) => {
-        complaint = line;
+      const attempt = runHelper([program, ...args], (line) => {
+        lastError = line;
       });
       holder = attempt;
       const code = await attempt.exited;
       if (holder !== attempt) return;
       holder = undefined;
-      complaint ||= `${name} exited with ${code}`;
+      lastError ||= `${name} exited with ${code}`;
     }
-    fail(complaint);
+    fail(lastError);
   }
 
   function fail(cause: string): void {
