@@ -3,7 +3,7 @@ import { createProviders, type Providers } from "../agents/providers/providers.t
 import { openConfig } from "../platform/config/config-file.ts";
 import { openHome } from "../platform/config/home.ts";
 
-/** Needs no relay. One that is running looks at the same folder, so it finds a new agent at once. */
+/** Works without a relay. A running relay reads the same folder, so it sees a new agent at once. */
 export async function run(args: string[]): Promise<void> {
   const [verb = "list", id, ...extra] = args;
   const home = openHome();

@@ -33,7 +33,7 @@ export async function run(args: string[]): Promise<void> {
     );
   }
 
-  // A script compares the answer with its labels, so it gets several only if it asked for that.
+  // A script compares the answer with one label, so several choices are allowed only with --multiple.
   const questions = [
     { question, note: values.note, options: values.choice, multiSelect: values.multiple ?? false },
   ];

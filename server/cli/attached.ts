@@ -8,17 +8,17 @@ import { callRelay } from "./control.ts";
 
 const CLEAN_UP_TIMEOUT_MS = 1500;
 
-/** A bridge whose first tool call makes an attached conversation for the current folder. A signal ends it. */
+/** Opens an MCP bridge whose first tool call creates an attached conversation for the current folder. */
 export function openAttachedBridge(home: Home, kind: "Agent" | "Script") {
   let tokenId: string | undefined;
   const bridge = createBridge({
     controlSocket: home.controlSocket,
-    // Such an agent has the tools already, and would otherwise see each twice.
+    // An agent that Beckon runs already has the tools, and would otherwise see each of them twice.
     offersNoTools: kind === "Agent" && isInsideBeckon(),
     async attach() {
       const cwd = process.cwd();
       const name = startOf(`${kind} in ${basename(cwd) || cwd}`, limits.titleCharacters);
-      // A script may ask many times a day, and a conversation for each would bury the list.
+      // A script may ask many times a day, so it reuses one conversation instead of filling the list.
       const body = { role: "agent", name, cwd, reuse: kind === "Script" } as const;
       const { id, token } = await callRelay(home, "POST /api/tokens", { body });
       tokenId = id;
@@ -31,9 +31,9 @@ export function openAttachedBridge(home: Home, kind: "Agent" | "Script") {
     if (tokenId) await callRelay(home, "DELETE /api/tokens/:id", { params: { id: tokenId } });
   }
 
-  /** Closes any open card, gives the token back, and exits. */
+  /** Closes any open card, revokes the token, and exits. */
   async function exit(code: number): Promise<never> {
-    // With the relay away, the card stays until it expires; that is no reason to hang or to fail.
+    // If the relay is down, exit anyway. The card then stays open until it expires.
     await Promise.race([Promise.allSettled([cleanUp()]), Bun.sleep(CLEAN_UP_TIMEOUT_MS)]);
     process.exit(code);
   }
@@ -42,7 +42,7 @@ export function openAttachedBridge(home: Home, kind: "Agent" | "Script") {
   return { bridge, exit };
 }
 
-/** Some agents pass only a few variables on to their MCP servers, so the agent's own are looked at too. */
+/** Some agents pass only a few variables to their MCP servers, so the parent's environment is checked too. */
 function isInsideBeckon(): boolean {
   return process.env.BECKON_INSIDE === "1" || wasStartedWith(process.ppid, "BECKON_INSIDE=1");
 }

@@ -5,7 +5,10 @@ import { hasCode, messageOf, Refusal } from "../../shared/http/errors.ts";
 import { expandTilde, openHome } from "../platform/config/home.ts";
 import { openToRead, writeBackup } from "../platform/store/database.ts";
 
-/** A link among the owner's settings leads to their own files. One that an agent or a provider made is left out. */
+/**
+ * What `--all` copies besides the database. Links in the owner's settings are followed. Links in uploads and
+ * providers' folders are skipped, since an agent may have made them.
+ */
 const HOME_FILES = [
   { pattern: "config.json", followSymlinks: true },
   { pattern: "{tools,loops}/**", followSymlinks: true },
@@ -47,7 +50,7 @@ export function timeStamp(): string {
   return new Date().toISOString().replace(/[:.]/g, "-");
 }
 
-/** Removes nothing. A file that it writes over is first copied into `replaced`. */
+/** Copies `HOME_FILES`, and deletes nothing. A file that would be overwritten is first saved in `replaced`. */
 export function copyHomeFiles(from: string, to: string, replaced?: string): void {
   for (const { pattern, followSymlinks } of HOME_FILES) {
     for (const name of new Bun.Glob(pattern).scanSync({ cwd: from, dot: true, followSymlinks })) {

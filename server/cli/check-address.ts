@@ -1,4 +1,4 @@
-// Asks the public addresses what a phone would, and says what is wrong. No credential is sent.
+// Requests the public addresses as a phone would, and explains any failure. No credential is sent.
 import * as z from "zod";
 import type { Probe } from "../../shared/features/hosting.ts";
 import { messageOf } from "../../shared/http/errors.ts";
@@ -23,7 +23,7 @@ const probeSchema: z.ZodType<Probe> = z.object({
 
 export interface AddressFault {
   problem: string;
-  /** A new name or tunnel gives this for a while. */
+  /** A new DNS name or tunnel fails like this for a while, so a retry may succeed. */
   mayBeTemporary?: boolean;
 }
 
@@ -77,7 +77,8 @@ export async function checkRelayAddress(
   if (probe.instance !== instance)
     return { problem: `${origin} leads to another relay. Point it at ${address}.` };
 
-  // Some proxies turn any answer to this but 101 into an error, so only the relay's own "no" counts.
+  // Some proxies turn any reply to an upgrade request other than 101 into an error. So the check fails only
+  // if the relay itself reports that the Upgrade header was missing.
   const upgraded = await visit(url, AS_WEBSOCKET);
   if ("problem" in upgraded || (await probeIn(upgraded))?.upgrade !== false) return probe;
   const remedy = "Have the proxy pass the Upgrade and Connection headers on, as in docs/setup.md.";

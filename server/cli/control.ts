@@ -26,7 +26,10 @@ export function callRelay<Line extends keyof Routes<Api>>(
   return edenClient<Api>("http://localhost", (url, init) => send(home, url, init))(line, input);
 }
 
-/** A relay that holds the lock but has no socket is starting, stopping or about to make the socket again. */
+/**
+ * Retries while a relay holds the home lock but has no socket: it is then starting, stopping or about to
+ * recreate the socket.
+ */
 async function send(home: Home, url: string, init: RequestInit): Promise<Response> {
   for (const deadline = performance.now() + ANSWER_TIMEOUT_MS; ; await Bun.sleep(POLL_MS)) {
     try {
@@ -53,7 +56,7 @@ export async function relayStatus(home: Home): Promise<HostingStatus | undefined
   }
 }
 
-/** Gives the first status that `isAwaited`, or else the last before giving up. */
+/** Polls until `isAwaited` accepts the status. After the timeout, returns the last status seen. */
 export async function untilStatus(
   home: Home,
   isAwaited: (status: HostingStatus | undefined) => boolean,
@@ -66,12 +69,12 @@ export async function untilStatus(
   }
 }
 
-/** Until each tunnel is up or has failed. */
+/** Waits until each tunnel is up or has failed. */
 export function untilTunnelsSettle(home: Home): Promise<HostingStatus | undefined> {
   return untilStatus(home, (status) => !status?.tunnels.some(({ state }) => state === "starting"));
 }
 
-/** So that `beckon stop && beckon start` works. */
+/** Waits until the relay has released the home lock, so that `beckon stop && beckon start` works. */
 export async function untilStopped(home: Home, pid: number): Promise<void> {
   const deadline = Date.now() + STOP_TIMEOUT_MS;
   for (; Date.now() < deadline; await Bun.sleep(POLL_MS)) {

@@ -28,9 +28,9 @@ type Level = "ok" | "off" | "warning" | "fault";
 
 interface Finding {
   level: Level;
-  /** Unless all is well, it ends with the remedy. */
+  /** At any level but `ok`, it ends with the remedy. */
   text: string;
-  /** In place of the check's own name. */
+  /** Shown instead of the check's name. */
   subject?: string;
 }
 
@@ -48,7 +48,7 @@ export async function run(args: string[]): Promise<void> {
   const { json } = parseArgs({ args, options: { json: { type: "boolean" } } }).values;
   const home = openHome();
   const status = relayStatus(home);
-  // If it fails, the check of the relay says why.
+  // The Relay check below awaits `status` again, and reports the error.
   const relay = await status.catch(() => undefined);
   const config = (): ConfigFile => openConfig(home.config);
 
@@ -82,7 +82,7 @@ export async function run(args: string[]): Promise<void> {
   console.log(`\nFaults: ${faults || "none"}.`);
 }
 
-/** A check that throws has found a fault, and does not hold up the others. */
+/** Runs the checks in parallel. One that throws is reported as a fault. */
 async function runChecks(checks: Record<string, Check>): Promise<Required<Finding>[]> {
   const results = Object.entries(checks).map(async ([subject, check]) => {
     const found = await Promise.try(check).catch((error: unknown) => fault(messageOf(error)));
@@ -150,7 +150,7 @@ const LEVELS: Record<ProviderStatus["state"], Level> = {
   broken: "fault",
 };
 
-/** A running relay is asked, since a service may not find what this terminal does. */
+/** Asks the relay if one is running, because a service may have another PATH than this terminal. */
 async function checkProviders(home: Home, config: ConfigFile, isRunning: boolean): Promise<Finding[]> {
   const statuses = isRunning
     ? (await callRelay(home, "GET /api/providers")).providers

@@ -33,7 +33,7 @@ export async function run(args: string[]): Promise<void> {
 
   if (follow) {
     mkdirSync(home.logs, { recursive: true, mode: 0o700 });
-    // The folder, since rotating puts a new file in the log's place.
+    // Watch the folder and not the file, because rotation replaces the file.
     watch(home.logs, (_, name) => name === basename(path) && printNew(Infinity));
   }
   printNew(Number(lines));

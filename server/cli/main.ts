@@ -37,7 +37,7 @@ async function main([name = "--help", ...args]: string[]): Promise<void> {
 try {
   await main(process.argv.slice(2));
 } catch (error) {
-  // The relay's bundle has a Refusal class of its own.
+  // The relay's bundle has its own copy of the Refusal class, so `instanceof` would miss its errors.
   const isRefusal = error instanceof Error && error.name === "Refusal";
   const isExpected = isRefusal || hasCode(error, "EACCES", "EEXIST", "ENOTDIR", "EISDIR", "EROFS");
   const explanation = isExpected ? messageOf(error) : explainStorageFault(error);

@@ -9,7 +9,7 @@ const TIMEOUT_MS = 60_000;
 export interface ProgramResult {
   ok: boolean;
   stdout: string;
-  /** What it said, on one line. */
+  /** The end of its stderr, or else of its stdout, on one line. */
   errorText: string;
 }
 
@@ -20,20 +20,19 @@ export async function tryProgram(command: string[]): Promise<ProgramResult> {
   return { ok: code === 0, stdout, errorText };
 }
 
-/** Gives its output, or refuses with its errorText and `remedy`. */
+/** Returns the program's stdout. If it fails, throws a Refusal with its error text and `remedy`. */
 export async function runProgram(command: string[], remedy: string): Promise<string> {
   const { ok, stdout, errorText } = await tryProgram(command);
   if (ok) return stdout;
   throw new Refusal("conflict", `\`${command.join(" ")}\` failed: ${errorText}\n${remedy}`);
 }
 
-/** For a program that may send the person to a browser, and wait for them. */
+/** Shares this terminal with the program, which may ask the user to sign in with a browser. */
 export async function runInTerminal(command: string[], remedy: string): Promise<void> {
   const code = await Bun.spawn(command, { cwd: "/", stdio: ["inherit", "inherit", "inherit"] }).exited;
   if (code !== 0) throw new Refusal("conflict", `\`${command.join(" ")}\` failed. ${remedy}`);
 }
 
-/** Reads what a program printed as JSON. */
 export function readOutput<T>(program: string, output: string, schema: { parse(json: unknown): T }): T {
   try {
     return schema.parse(JSON.parse(output));

@@ -66,7 +66,10 @@ function copyChecked(source: string, draft: string): void {
   writeBackup(db, draft);
 }
 
-/** A database that this version has never run on has no record yet, and is itself the latest word. */
+/**
+ * Writes a restore record for the database that is being replaced, if this version has never run on it and so
+ * has written none. The record is how the relay learns what was revoked after the backup.
+ */
 function recordPresentDatabase(home: Home): void {
   if (isBackupFile(home.database)) return;
   try {
@@ -87,7 +90,10 @@ function keepAccessOf(home: Home, copy: string): void {
   });
 }
 
-/** Byte for byte, since it may be damaged. Its log holds its latest changes. */
+/**
+ * Copies the old database as plain files, since it may be damaged. The write-ahead log is copied too, because
+ * it holds the latest changes.
+ */
 function setAside(database: string, target: string): void {
   const suffixes = ["", "-wal"].filter((suffix) => existsSync(database + suffix));
   if (suffixes.length > 0) mkdirSync(dirname(target), { recursive: true, mode: 0o700 });

@@ -41,13 +41,14 @@ async function openTerminal(
   const { command, env } = terminalLaunch(providers.launch(provider), sessionId);
   console.error(`Opening “${oneLine(title, 80)}”. Quit the agent to give it back to Beckon.`);
   const child = Bun.spawn([...command, ...extra], { cwd, env, stdio: ["inherit", "inherit", "inherit"] });
-  // The terminal sends Ctrl-C to the agent too, which takes it for its own.
+  // The terminal sends Ctrl-C to the agent too, and the agent decides whether to quit.
   process.on("SIGINT", () => undefined);
   for (const signal of ["SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
   try {
     await callRelay(home, "PATCH /api/conversations/:id/loan", { params: { id }, body: { pid: child.pid } });
   } catch (error) {
-    // Taken back in this very moment, so the relay may write to it again.
+    // If the app has just taken the conversation back, the relay may write to its history again, so the
+    // terminal program must end.
     const isLost =
       error instanceof Refusal && error.code !== "invalid_input" && !(error instanceof RelayNotRunning);
     if (isLost) child.kill();
@@ -78,7 +79,7 @@ async function listConversations(home: Home): Promise<Conversation[]> {
   return all.filter(({ attached }) => !attached);
 }
 
-/** With nothing named, the latest of the current folder. */
+/** Finds a conversation by id or title. If `wanted` is empty, takes the latest one in the current folder. */
 function choose(all: Conversation[], wanted: string): Conversation {
   const here = realpathSync(process.cwd());
   const byId = all.filter(({ id }) => id.startsWith(wanted) && wanted.length >= SHORT_ID);

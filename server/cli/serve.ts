@@ -20,7 +20,7 @@ export async function printWelcome(home: Home, relay: Relay): Promise<void> {
   if (link && !elsewhere) console.log("\nFor a phone, run `beckon setup` in another terminal.");
 }
 
-/** A quick tunnel has a new address at each start, at which no device is signed in. */
+/** A quick tunnel gets a new address at each start, and no device is signed in at that address yet. */
 async function printLinkAtNewAddress(home: Home): Promise<void> {
   if (await untilTunnelsSettle(home)) {
     console.log(`\n${await describeLink(await callRelay(home, "POST /api/links"))}`);

@@ -67,7 +67,7 @@ async function uninstall(home: Home): Promise<void> {
 
 /** Stops the relay that runs now, in a terminal too, and waits for the one that `begin` starts. */
 async function replaceRelay(home: Home, begin: () => Promise<void>): Promise<HostingStatus> {
-  // A mistake in config.json must not cost the relay that works.
+  // Throws if config.json is invalid, before the working relay is stopped.
   openConfig(home.config);
   if (await relayStatus(home)) {
     const { pid } = await callRelay(home, "POST /api/shutdown", { body: { all: false } });

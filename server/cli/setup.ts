@@ -1,4 +1,4 @@
-// From nothing to a QR code. Every question comes before any change.
+// `beckon setup`: gives the relay an HTTPS address. All questions are asked before anything is changed.
 
 import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
@@ -14,14 +14,14 @@ import { callRelay, RelayNotRunning, relayStatus, untilTunnelsSettle } from "./c
 import { describeLink } from "./print.ts";
 import { installService, serviceOf } from "./service.ts";
 import { cloudflare, quick } from "./setup/cloudflare.ts";
+import type { MethodFlags, SetupMethod, SetupPlan, Targets } from "./setup/method.ts";
 import { none, proxy } from "./setup/proxy.ts";
 import { ask, confirm } from "./setup/questions.ts";
 import { tailscale, withdrawFromTailscale } from "./setup/tailscale.ts";
-import type { SetupPlan, Targets, SetupMethod, MethodFlags } from "./setup/method.ts";
 
 const methods: Record<string, SetupMethod> = { tailscale, cloudflare, quick, proxy, none };
 
-/** A tunnel's name is new, and takes a while to be known. A proxy of the person's own is there or not. */
+/** A new tunnel's DNS name takes a while to resolve. The user's own proxy is checked only once. */
 const NEW_NAME_TIMEOUT_MS = 90_000;
 const ADDRESS_RETRY_MS = 2000;
 
@@ -59,7 +59,7 @@ export async function run(args: string[]): Promise<void> {
     return console.log("Nothing was changed.");
   }
 
-  // The tunnel that is being replaced must not come up again first.
+  // If setup starts the relay here, it must not start the old tunnel, which is about to be replaced.
   process.env.BECKON_TUNNEL = "off";
   if (asService) await installService(home, false);
   else if (!running) await (await import("./start.ts")).startHere(home, false);
@@ -133,7 +133,7 @@ function wantsPreviews(flags: MethodFlags & { previews?: boolean }): Promise<boo
   });
 }
 
-/** It is offered only where it can work, and only if no relay runs yet. */
+/** A service is offered only if this system can run one, and no relay is running yet. */
 async function wantsService(home: Home, given: boolean | undefined, isRunning: boolean): Promise<boolean> {
   if (given === false || (given === undefined && isRunning)) return false;
   const service = serviceOf(home);
@@ -149,7 +149,7 @@ async function wantsService(home: Home, given: boolean | undefined, isRunning: b
   return confirm({ text, flag: "--service or --no-service", given, defaultAnswer: "yes" });
 }
 
-/** Tailscale may have been removed, which is no reason to refuse another method. */
+/** A failure is only reported: Tailscale may have been uninstalled, and that must not block the new method. */
 async function leaveTailscale(targets: Targets): Promise<void> {
   try {
     await withdrawFromTailscale(targets);
@@ -177,7 +177,10 @@ async function applyPlan(home: Home, plan: SetupPlan): Promise<HostingStatus> {
   throw new Refusal("conflict", failed.problem ?? slow);
 }
 
-/** Refuses unless the relay answers at its public address. Previews that do not are only reported. */
+/**
+ * Throws unless the relay answers at its public address. An unreachable preview address only prints a
+ * warning.
+ */
 async function confirmReachable(status: HostingStatus): Promise<void> {
   const { publicUrl, lane, tunnel } = status;
   if (!publicUrl) return;

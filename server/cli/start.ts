@@ -4,14 +4,14 @@ import { ensureBuild } from "../platform/build/builds.ts";
 import { RELAY } from "../platform/build/format.ts";
 import { type Home, openHome } from "../platform/config/home.ts";
 
-/** How much more reluctant the JIT compiler is during the start, whose code runs only once. */
+/** Delays JIT compilation during startup, because that code runs only once. */
 const JIT_THRESHOLD_FACTOR = 1000;
 const START_MS = 1000;
 
 export async function run(args: string[]): Promise<void> {
   const { quiet } = parseArgs({ args, options: { quiet: { type: "boolean", default: false } } }).values;
   const printWelcome = await startHere(openHome(), quiet);
-  // A service's output is kept by the system, which is no place for a sign-in link.
+  // The system logs a service's output, so --quiet prints no sign-in link.
   if (!quiet) await printWelcome();
 }
 
@@ -25,7 +25,7 @@ export async function startHere(home: Home, quiet: boolean): Promise<() => Promi
   return () => printWelcome(home, relay);
 }
 
-/** An idle relay allocates nothing, so nothing else would collect what the start left. */
+/** An idle relay allocates nothing, so without this the garbage from startup would never be collected. */
 function finishStartup(): void {
   Bun.unsafe.setJITPolicy(1);
   Bun.gc(true);

@@ -6,7 +6,7 @@ import { relayStatus } from "./control.ts";
 import { plain } from "./print.ts";
 import { serviceOf } from "./service.ts";
 
-/** As `systemctl status` has it. */
+/** The exit code that `systemctl status` uses for a stopped service. */
 const EXIT_NOT_RUNNING = 3;
 
 export async function run(args: string[]): Promise<void> {

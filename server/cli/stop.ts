@@ -1,8 +1,8 @@
 import { parseArgs } from "node:util";
 import { openHome } from "../platform/config/home.ts";
-import { runTemporaryRelay } from "./temporary-relay.ts";
 import { callRelay, RelayNotRunning, untilStopped } from "./control.ts";
 import { describeStop } from "./print.ts";
+import { runTemporaryRelay } from "./temporary-relay.ts";
 
 export async function run(args: string[]): Promise<void> {
   const { all } = parseArgs({ args, options: { all: { type: "boolean", default: false } } }).values;

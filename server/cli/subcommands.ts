@@ -3,7 +3,7 @@ export interface Subcommand {
   summary: string;
   /** Each flag that needs explaining, and what it does. */
   flags?: Record<string, string>;
-  /** Loaded when called, so that each command pays only for itself. */
+  /** Imported when called, so that a subcommand does not load the code of the others. */
   load(): Promise<{ run(args: string[]): Promise<void> }>;
 }
 

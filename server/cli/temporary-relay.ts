@@ -4,7 +4,10 @@ import type { Home } from "../platform/config/home.ts";
 import { sendLogTo } from "../platform/config/log.ts";
 import { relayLogPath, rotatingLog } from "../platform/config/log-files.ts";
 
-/** Only a relay can close turns and cards properly, so one runs for a moment, on a spare port. Gives who was working. */
+/**
+ * Starts a relay on a spare port and stops it again, because only a relay can close turns and cards properly.
+ * Returns the agents that were working.
+ */
 export async function runTemporaryRelay(
   home: Home,
   { endAgents }: { endAgents: boolean },

@@ -48,7 +48,7 @@ function list(tools: ToolStatus[], loops: LoopStatus[]): void {
 }
 
 function warningsOf(tools: ToolStatus[], loops: LoopStatus[]): string[] {
-  // An invalid file has no description, and is an error.
+  // Tools from invalid files have no description. They are reported as errors, so they are skipped here.
   const own = tools.filter(({ source, description }) => source === "own" && description);
   const unlisted = own.filter((tool) => tool.loops.length === 0);
   return [

@@ -1,4 +1,4 @@
-// Where each agent's own command line keeps its MCP servers, and what lets a call wait for hours there.
+// For each agent's own CLI: where it lists MCP servers, and the settings that let a tool call wait for hours.
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -13,9 +13,9 @@ export interface StdioServer {
 export interface Setting {
   keys: string[];
   value: unknown;
-  /** It is not Beckon's alone, so a value that is there stays. */
+  /** The owner may have chosen a value, so an existing one is kept. */
   unlessSet?: boolean;
-  /** A table or a list in which the owner may have entries too. */
+  /** A table or list that may hold the owner's entries too, so it is merged and not replaced. */
   isShared?: boolean;
 }
 
@@ -28,11 +28,11 @@ interface Client {
 /** Not `relay`: that name is for the server that Beckon gives the agents it runs. */
 const SERVER_KEY = "beckon";
 
-/** With these the owner can narrow what Beckon's server may do. */
+/** The owner can restrict Beckon's server with these keys, so they are never overwritten. */
 const OWNERS_KEYS = ["enabled", "trust", "tools", "default_tools_approval_mode"];
 const SHARED_KEYS = ["env", "environment", "env_vars", "omit_tools_from"];
 
-/** Key by key, so that what the owner has added to the entry stays. */
+/** Returns one setting for each key, so that keys which the owner has added to the entry are kept. */
 function entry(section: string, values: object): Setting[] {
   return Object.entries(values).map(([key, value]) => ({
     keys: [section, SERVER_KEY, key],
@@ -57,7 +57,7 @@ export const clients: Record<string, Client> = {
         env_vars: ["BECKON_INSIDE"],
         tool_timeout_sec: timeoutMs / 1000,
         default_tools_approval_mode: "approve",
-        // Called from a script, a tool stops blocking after thirty seconds.
+        // When Codex calls a tool from a script, it stops waiting for the result after thirty seconds.
         omit_tools_from: ["code_mode", "deferred"],
       }),
   },

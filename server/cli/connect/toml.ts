@@ -5,9 +5,9 @@ import { isRecord } from "../../../shared/is-record.ts";
 interface Statement {
   text: string;
   kind: "header" | "pair" | "other";
-  /** The table that it begins or lies in. */
+  /** The table that this header opens, or that this line belongs to. */
   table: string[];
-  /** For a pair, the first part of its key follows. */
+  /** The same as `table`. For a pair, it is followed by the first part of the pair's key. */
   keys: string[];
 }
 
@@ -46,7 +46,7 @@ export function withTomlKey(path: string, text: string, keys: string[], value: u
     .join("");
   if (!anchor) edited = `${ended(edited)}${edited && newline}[${table.join(".")}]${newline}${pair}${newline}`;
 
-  // The table may have been written inline, or with dotted keys.
+  // The edit above goes wrong if the table was written inline or with dotted keys, so check the result.
   if (!Bun.deepEquals(tryParse(edited), withValue(parseToml(path, text), keys, value))) {
     const remedy = "Run this without --write, and add the lines by hand.";
     throw new Refusal("conflict", `${path} cannot be edited safely. ${remedy}`);
@@ -54,7 +54,7 @@ export function withTomlKey(path: string, text: string, keys: string[], value: u
   return edited;
 }
 
-/** A string or an array may span lines, so a statement ends where what has been gathered parses. */
+/** A string or an array may span lines, so lines are collected until they parse as one statement. */
 function statementsOf(text: string): Statement[] {
   const statements: Statement[] = [];
   let table: string[] = [];

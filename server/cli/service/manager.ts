@@ -1,4 +1,4 @@
-// What the service is, whichever system runs it.
+// The parts of the service that systemd and launchd have in common.
 import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
@@ -17,18 +17,18 @@ export interface ServiceSpec {
 export interface ServiceManager {
   /** The unit or property list. The service is installed if this exists. */
   file: string;
-  /** Refuses, with the remedy, where this system cannot run it. */
+  /** Throws a Refusal that names the remedy if this system cannot run the service. */
   checkAvailable(): Promise<void>;
-  /** Writes `file`, and starts the service afresh. */
+  /** Writes `file`, and starts or restarts the service. */
   install(spec: ServiceSpec): Promise<void>;
   uninstall(): Promise<void>;
   restart(): Promise<void>;
   isRunning(): Promise<boolean>;
-  /** Why it will end when the person logs out, and the remedy. */
+  /** If the service will end when the user logs out, says why and how to prevent it. */
   logoutProblem(): Promise<string | undefined>;
 }
 
-/** These belong to one login, and would be stale in the next. The system gives a service its own. */
+/** These variables belong to one login session and would be stale in the next, so they are not saved. */
 const LOGIN_SESSION_VARIABLES =
   /^(TERM|TMPDIR|TMP|TEMP|SSH_AUTH_SOCK|DBUS_.*|BECKON_INSIDE|XDG_(?!(CONFIG|DATA|CACHE|STATE)_HOME$).*)$/;
 const OWN_SETTINGS = ["BECKON_HOST", "BECKON_PORT", "BECKON_TOOLS_DIR"];
@@ -51,7 +51,7 @@ export function serviceSpec(home: Home, desktop: boolean): ServiceSpec {
   return { command: [stableBunPath(), ...args], env, desktop };
 }
 
-/** A package manager links `bun` to a folder that the next upgrade removes. The link stays. */
+/** Prefers a link on PATH to Bun's real path, which a package manager may delete at the next upgrade. */
 function stableBunPath(): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const links = folders

@@ -63,7 +63,7 @@ export function systemd(name: string): ServiceManager {
       writeAtomically(file, unitText(spec));
       await systemctl("daemon-reload");
       await systemctl("enable", unit);
-      // It may need a password. `logoutProblem` says whether it took.
+      // This fails if it needs a password. `logoutProblem` then tells the user what to run.
       await attempt("loginctl", "--no-ask-password", "enable-linger", uid);
       await systemctl("restart", unit);
     },

@@ -17,7 +17,7 @@ async function obstacle(): Promise<string | undefined> {
 }
 
 function cloudflared(...args: string[]): string[] {
-  // The tunnel that the person's own config.yml names would win over the one in the arguments.
+  // Ignore the user's own config.yml, because a tunnel named there would override the one in the arguments.
   return [findProgram("cloudflared") ?? "cloudflared", "tunnel", "--config", "/dev/null", ...args];
 }
 
@@ -39,7 +39,10 @@ async function ensureTunnel(name: string): Promise<string> {
   throw new Refusal("conflict", `The key of the tunnel "${name}" is not in ${ownFile("")}. ${remedy}`);
 }
 
-/** Beside the app's name, since Cloudflare's free certificate covers only one level of subdomain. */
+/**
+ * Suggests siblings of the app's name, since Cloudflare's free certificate covers only one level of
+ * subdomain.
+ */
 function defaultPreviewUrls(publicUrl: string): string {
   const labels = new URL(publicUrl).hostname.split(".");
   const stem = labels.length > 2 ? `${labels.shift()}-` : "";

@@ -4,7 +4,7 @@ import { laneFields } from "../../platform/config/schema.ts";
 import { parseInput } from "../../platform/http/input.ts";
 import { ask, listIn, readOrigin } from "./questions.ts";
 
-/** The flags that answer a way's own questions. */
+/** The flags that belong to particular methods. */
 export interface MethodFlags {
   url?: string;
   "preview-url"?: string[];
@@ -14,7 +14,7 @@ export interface MethodFlags {
   funnel?: boolean;
 }
 
-/** Where the relay and the lane listen, or will. */
+/** The local addresses of the relay and of the preview lane. */
 export interface Targets {
   relay: string;
   lane: string;
@@ -27,19 +27,19 @@ interface SetupRequest {
 }
 
 export interface SetupPlan {
-  /** What the person agrees to. */
+  /** Shown to the user before they confirm. */
   consequences: string[];
-  /** Runs once the relay does, and gives what to configure. */
+  /** Runs after the relay has started. Returns the settings to write to config.json. */
   prepare(relay: HostingStatus): Promise<Exposure>;
-  /** Runs once the lane listens at `lane`. */
+  /** Runs after the preview lane has started listening at `lane`. */
   exposeLane?(lane: string): Promise<void>;
 }
 
-/** One way for a phone to reach the relay. */
+/** One way for a phone to reach the relay, chosen with `--via`. */
 export interface SetupMethod {
   description: string;
   flags: (keyof MethodFlags)[];
-  /** Why this machine cannot take it yet, and the remedy. */
+  /** If this machine cannot use the method yet, says why and how to fix it. */
   obstacle(): Promise<string | undefined>;
   /** Asks its questions and changes nothing. */
   plan(request: SetupRequest): Promise<SetupPlan>;

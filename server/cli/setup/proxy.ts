@@ -1,7 +1,7 @@
 import { configSchema } from "../../platform/config/schema.ts";
 import { parseInput } from "../../platform/http/input.ts";
-import { ask, listIn } from "./questions.ts";
 import { askPreviewUrls, askUrl, LOOPBACK, laneAt, type SetupMethod } from "./method.ts";
+import { ask, listIn } from "./questions.ts";
 
 export const proxy: SetupMethod = {
   description: "Your own reverse proxy, such as nginx or Caddy",

@@ -4,13 +4,12 @@ import { Refusal } from "../../../shared/http/errors.ts";
 
 interface Question<T> {
   text: string;
-  /** How to answer it beforehand, such as `--via WAY`. */
+  /** The flag that answers it, such as `--via WAY`. */
   flag: string;
-  /** What the flag said. */
+  /** The flag's value, if it was given. */
   given?: string;
-  /** What Enter answers. */
   defaultAnswer?: string;
-  /** Whether `defaultAnswer` also stands when there is no terminal. */
+  /** Whether `defaultAnswer` is also used when there is no terminal. */
   optional?: boolean;
   /** Throws a Refusal that says what is expected. */
   read(answer: string): T;

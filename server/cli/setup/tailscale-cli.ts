@@ -1,4 +1,4 @@
-// What Tailscale's command says and does. Its daemon keeps what is served up, across reboots too.
+// Wraps the `tailscale` command. Its daemon remembers what it serves, even across reboots.
 
 import * as z from "zod";
 import { Refusal } from "../../../shared/http/errors.ts";
@@ -26,7 +26,7 @@ const serveSchema = z
 
 export interface ServedPort {
   port: number;
-  /** Where its root leads, if to a web server. */
+  /** The address to which `/` is proxied, if any. */
   target?: string;
   /** It is open to the internet. */
   funnel: boolean;
@@ -64,7 +64,7 @@ export function servePort(port: number, target: string, funnel: boolean): Promis
   return runInTerminal(tailscale(funnel ? "funnel" : "serve", "--bg", `--https=${port}`, target), ALLOW_IT);
 }
 
-/** Only the root: whatever else the person serves on that port stays. */
+/** Stops serving `/` only. Any other path that the user serves on this port stays. */
 export async function closePort(port: number): Promise<void> {
   await runProgram(tailscale("serve", `--https=${port}`, "--set-path=/", "off"), ALLOW_IT);
 }

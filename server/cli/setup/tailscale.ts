@@ -1,6 +1,6 @@
 import { Refusal } from "../../../shared/http/errors.ts";
+import { LOOPBACK, laneAt, type SetupMethod, type Targets } from "./method.ts";
 import { closePort, machineName, type ServedPort, servedPorts, servePort } from "./tailscale-cli.ts";
-import { LOOPBACK, laneAt, type Targets, type SetupMethod } from "./method.ts";
 
 const RELAY_PORTS = [443, 4443, 4444, 4445];
 /** Funnel works only on these and on 443, which is the relay's. */
@@ -69,7 +69,7 @@ function isOurs({ target }: ServedPort, { relay, lane }: Targets): boolean {
   return target === relay || target === lane;
 }
 
-/** The one that it has already comes first, since an installed app belongs to its address. */
+/** Prefers the port that already serves the relay, because an installed app is tied to its address. */
 function relayPort(given: string | undefined, served: ServedPort[], targets: Targets): number {
   const present = served.find(({ target }) => target === targets.relay)?.port;
   const free = RELAY_PORTS.find((port) => !served.some((each) => each.port === port));
@@ -81,7 +81,7 @@ function relayPort(given: string | undefined, served: ServedPort[], targets: Tar
   );
 }
 
-/** A port that was open to the internet must not stay so. */
+/** Serves a port to the tailnet only. If Funnel still exposes it to the internet, closes it and throws. */
 async function servePrivately(port: number, target: string): Promise<void> {
   await servePort(port, target, false);
   const now = (await servedPorts()).find((each) => each.port === port);

@@ -26,7 +26,10 @@ interface AlertRow {
   subject: string;
 }
 
-/** Reads the event log by a stored cursor, keeps an alert for each thing to tell, and pushes it when it is time. */
+/**
+ * Follows the event log from a stored cursor. Stores an alert for each card or ended turn that the owner
+ * should hear of, and pushes it when `nextStep` says so.
+ */
 export function followAlerts(options: AlertsOptions): void {
   const { store, events, alarms, outgoing, presence, findConversation } = options;
 
@@ -37,7 +40,8 @@ export function followAlerts(options: AlertsOptions): void {
       store.run("UPDATE meta SET value = ? WHERE key = 'push_cursor'", String(events.latest()));
       review();
     }, "lazy");
-    // Only now: a push that waited through a restart may be for a card that has closed.
+    // Flush only after reading the log, because a push stored before a restart may be for a card that has
+    // closed.
     outgoing.flush();
   }
 
@@ -50,11 +54,11 @@ export function followAlerts(options: AlertsOptions): void {
     }
     if (event.type === "conversation_deleted") outgoing.forget(event.conversationId);
     if (event.type !== "turn_ended" || event.outcome === "stopped") return;
-    // The agent that asked for this turn hears how it ended.
+    // Another agent started this turn and is told of the result, so the owner needs no push.
     if (event.origin === "agent") return;
     const conversation = findConversation(event.conversationId);
     const topic = event.outcome === "finished" ? "finished" : "failed";
-    // A turn that ends in a card has not finished the work, and the card speaks for it.
+    // If the turn ended with an open card, the work is not finished, and the card has its own notification.
     if (!conversation || (topic === "finished" && conversation.state === "waiting")) return;
     add(conversation.id, cursor, turnContent({ ...event, topic, title: conversation.title }, Date.now()));
   }
@@ -74,7 +78,7 @@ export function followAlerts(options: AlertsOptions): void {
     if (wakeTimes.length > 0) alarms.set("push-alerts", Math.min(...wakeTimes), read);
   }
 
-  /** Takes the steps that are due, and says when to look again. */
+  /** Takes the steps that are due, and returns the time of the next one. */
   function advance(row: AlertRow): number | undefined {
     const attention = { watchedUntil: presence.watchedUntil(), isSeen: presence.hasSeen(row.cursor) };
     const step = nextStep(
@@ -99,7 +103,8 @@ export function followAlerts(options: AlertsOptions): void {
     );
   }
 
-  // Through an alarm: the answer or card that caused this goes out first, and a failed read is tried again.
+  // Read from an alarm, so that the response which caused the event is sent first, and a failed read is
+  // retried.
   const readSoon = (): void => alarms.set("push-alerts", Date.now(), read);
   events.listen(({ relay }) => {
     if (relay.some(({ event }) => isNews(event))) readSoon();

@@ -13,7 +13,7 @@ import { revealInvisible } from "../../../shared/text/invisible-characters.ts";
 
 /** Something to tell the owner, already cut to a notification's size. */
 export interface PushContent {
-  /** Left out for what goes to a device whatever it has opted into. */
+  /** Missing on test and clearing pushes, which ignore the device's choice of topics. */
   topic?: PushTopic;
   urgency: "high" | "normal" | "low";
   expiresAt: number;
@@ -123,7 +123,10 @@ export function pushMessageOf(
   return withoutButtons({ ...notification, title: "Beckon", body: HIDDEN_TEXT[topic], openCards });
 }
 
-/** Safari shows this by itself, and never counts it as a push that showed nothing. */
+/**
+ * The Declarative Web Push format. Safari shows it without the service worker, so it never counts as a silent
+ * push.
+ */
 export function declarativePush(message: PushNotification, origin: string): object {
   const { title, body, tag, path, openCards } = message;
   return {

@@ -8,7 +8,7 @@ import type { Sender, SendResult } from "./sender.ts";
 import { isApple } from "./sender.ts";
 import type { Subscription, Subscriptions } from "./subscriptions.ts";
 
-/** Pushes on their way: stored, and tried again until they are taken or out of date. */
+/** The queue of pushes. Each is stored, and retried until the push service accepts it or it expires. */
 export type Outgoing = ReturnType<typeof createOutgoing>;
 
 interface OutgoingOptions {
@@ -114,14 +114,14 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
   }
 
   return {
-    /** To every device that wants the topic. The next `flush` sends it. */
+    /** Queues a push for every device that has chosen its topic. The next `flush` sends it. */
     add(alertId: string, content: PushContent): void {
       for (const { deviceId, topics } of subscriptions.active()) {
         if (content.topic && topics.includes(content.topic)) enqueue(deviceId, alertId, content);
       }
     },
     withdraw,
-    /** The same, for every card of a deleted conversation. */
+    /** Withdraws every push about a deleted conversation. */
     forget(conversationId: string): void {
       const sql = "SELECT DISTINCT alert_id AS id FROM pushes WHERE instr(subject, ?)";
       for (const { id } of store.all<{ id: string }>(sql, conversationId)) withdraw(id);

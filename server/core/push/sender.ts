@@ -23,7 +23,10 @@ interface SenderOptions {
 const ANSWER_TIMEOUT_MS = 15_000;
 /** A signature lasts twelve hours, and Apple asks for no more than one an hour. */
 const SIGNATURE_REUSE_MS = 6 * 3600_000;
-/** For a relay with no public name. Apple would refuse it, but an iPhone cannot reach such a relay. */
+/**
+ * The VAPID contact of a relay with no public name. Apple refuses it, but an iPhone cannot reach such a relay
+ * anyway.
+ */
 const FALLBACK_CONTACT = "mailto:beckon@example.com";
 
 export function createSender({ store, config, openCards }: SenderOptions) {
@@ -90,7 +93,7 @@ export function createSender({ store, config, openCards }: SenderOptions) {
       try {
         if (!(await mayPostTo(endpoint))) return { outcome: "refused", problem: notPublic(endpoint) };
         let response = await post(subscription, content, subscription.hideText, signal);
-        // Without its text, a message is as small as it gets.
+        // The payload was too large, so send it again with its text hidden.
         if (response.status === 413) response = await post(subscription, content, true, signal);
         await response.body?.cancel();
         return resultOf(response);
@@ -104,7 +107,10 @@ export function createSender({ store, config, openCards }: SenderOptions) {
   };
 }
 
-/** Judges the address as written. Push services have names, so any bare IP address is refused. */
+/**
+ * A device chooses the URL that the relay posts to, so it must not be able to name a private one. This checks
+ * the URL's text only. Push services have names, so any bare IP address is refused.
+ */
 export function looksPublic(endpoint: URL): boolean {
   const { protocol, hostname, username, password } = endpoint;
   return protocol === "https:" && !username && !password && !isIP(hostname) && !isPrivateName(hostname);

@@ -32,7 +32,7 @@ export function createSubscriptions(store: Store) {
       store.all<Row>("SELECT * FROM push_subscriptions WHERE device_id = ?", deviceId).map(subscriptionOf)[0],
     active: (): Subscription[] =>
       store.all<Row>("SELECT * FROM push_subscriptions WHERE NOT gone").map(subscriptionOf),
-    /** What is known of an endpoint's health stays for as long as the endpoint does. */
+    /** Keeps `gone` and `problem` unless the endpoint has changed. */
     save(subscription: Omit<Subscription, keyof Health>): void {
       const { deviceId, endpoint, keys, origin, topics, hideText } = subscription;
       store.commit(() => {
@@ -50,7 +50,7 @@ export function createSubscriptions(store: Store) {
     },
     remove: (deviceId: string): void =>
       void store.run("DELETE FROM push_subscriptions WHERE device_id = ?", deviceId),
-    /** True if this is news. */
+    /** Returns true if anything changed. */
     setHealth: ({ endpoint }: Subscription, { gone, problem }: Health): boolean =>
       store.run(
         "UPDATE push_subscriptions SET gone = ?1, problem = ?2 WHERE endpoint = ?3 AND (gone != ?1 OR problem IS NOT ?2)",

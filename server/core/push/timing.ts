@@ -1,4 +1,4 @@
-// When the owner is pushed. Pure.
+// Decides when an alert is pushed, and when it is pushed again. Pure.
 
 /** `new`: not yet known to be seen. `watched`: an open card that a device in the foreground shows. */
 export type Stage = "new" | "watched" | "sent";
@@ -13,7 +13,7 @@ interface Alert {
 interface Attention {
   /** Until when a device counts as in the foreground; in the past if none does. */
   watchedUntil: number;
-  /** Such a device has drawn this alert's event. */
+  /** Whether a device in the foreground has displayed this alert's event. */
   isSeen: boolean;
 }
 

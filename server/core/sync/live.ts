@@ -18,7 +18,7 @@ import type { Presence } from "./presence.ts";
 
 interface LiveOptions {
   events: EventLog;
-  /** Names the run of numbers that cursors belong to. */
+  /** Identifies the event log that cursors refer to. A client with another id gets a snapshot. */
   logId: string;
   presence: Presence;
   credentials: Pick<Credentials, "onRevoked">;
@@ -113,7 +113,7 @@ export function createLive({ events, logId, presence, credentials, overview, ope
   function connect(socket: Socket, credentialId: string, url: string): void {
     const client: Client = { socket, credentialId, following: null };
     try {
-      // A client that could not catch up is not followed. It gets no pong to its ping, and connects again.
+      // A client that could not catch up is not registered. Its ping then gets no pong, so it reconnects.
       if (sendStored(client, () => catchUp(new URL(url).searchParams))) clients.set(socket, client);
     } catch (error) {
       log("Could not open a socket", error);
@@ -154,7 +154,7 @@ export function createLive({ events, logId, presence, credentials, overview, ope
   };
 }
 
-/** False if the database could not be read, which the client is told instead. */
+/** Sends the frame that `read` returns. If the database cannot be read, sends a fault and returns false. */
 function sendStored(client: Client, read: () => ServerFrame): boolean {
   try {
     send(client, read());

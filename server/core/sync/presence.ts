@@ -4,7 +4,7 @@ const ATTENTION_MS = 120_000;
 interface Viewer {
   visible: boolean;
   touchedAt: number;
-  /** The cursor up to which it has drawn while visible. */
+  /** The cursor of the last event that the page displayed while it was visible. */
   seen: number;
 }
 
@@ -14,11 +14,15 @@ export type Presence = ReturnType<typeof createPresence>;
 export function createPresence(now: () => number = Date.now) {
   const viewers = new Map<object, Viewer>();
   const listeners: (() => void)[] = [];
-  // A new relay gives those who watched the old one a moment to come back.
+  // Starts at the present time, so that after a restart pages have a moment to reconnect before a push is
+  // sent.
   let lastWatched = now();
 
   const visible = (): Viewer[] => [...viewers.values()].filter((viewer) => viewer.visible);
-  /** Until when someone counts as watching, given no further sign of life. If nobody does, when the last one left. */
+  /**
+   * The time until which someone counts as watching if no page is touched again. If nobody is watching, the
+   * time at which the last viewer left.
+   */
   const watchedUntil = (): number =>
     Math.max(lastWatched, ...visible().map(({ touchedAt }) => touchedAt + ATTENTION_MS));
 
@@ -27,9 +31,9 @@ export function createPresence(now: () => number = Date.now) {
     /** Whether a device that is being watched has drawn the event with this cursor. */
     hasSeen: (cursor: number): boolean =>
       visible().some(({ touchedAt, seen }) => seen >= cursor && now() - touchedAt < ATTENTION_MS),
-    /** Called whenever either answer may have changed, other than by the passing of time. */
+    /** Calls `listener` whenever a viewer changes. It is not called when a viewer only times out. */
     listen: (listener: () => void): void => void listeners.push(listener),
-    /** With no changes, the viewer has gone. */
+    /** Updates a viewer, or removes it if `changes` is left out. */
     update(key: object, changes?: Partial<Viewer>): void {
       lastWatched = Math.min(now(), watchedUntil());
       if (changes)

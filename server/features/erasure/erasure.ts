@@ -1,5 +1,5 @@
-// Removes what a deleted conversation leaves behind. A trigger notes each deletion in `erasures`, so only
-// what is known to be deleted is removed, and a relay that dies halfway leaves the rest to the next.
+// Removes a deleted conversation's files and leftover text. A trigger records each deletion in `erasures`, so
+// only conversations known to be deleted are erased, and if the relay dies halfway, the next one finishes.
 
 import { existsSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -23,10 +23,10 @@ interface ErasureOptions {
 
 const POLL_MS = 25;
 const RETRY_MS = 60_000;
-/** Rewriting holds up the relay, so a database larger than this is rewritten once for a run of deletions. */
+/** VACUUM blocks the relay, so a database larger than this is vacuumed once, after deletions have paused. */
 const SMALL_BYTES = 16 * 2 ** 20;
 const QUIET_MS = 30_000;
-/** An agent names its own session, and a short name might be part of any file's. */
+/** The agent chooses its session id, and a short one could match the names of unrelated files. */
 const SHORTEST_SESSION_ID = 16;
 
 export function createErasure({ home, store, conversations, alarms, reserve, supervisor }: ErasureOptions) {
@@ -47,7 +47,10 @@ export function createErasure({ home, store, conversations, alarms, reserve, sup
     }
   }
 
-  /** An agent may save its history as it exits, and a push holds its text until it is withdrawn. */
+  /**
+   * Erasing waits for the agent, which may save its history as it exits, and for pushes that still hold the
+   * text.
+   */
   function isStillInUse(id: string): boolean {
     return Boolean(supervisor.find(id) ?? store.get("SELECT 1 FROM pushes WHERE instr(subject, ?)", id));
   }
@@ -82,12 +85,15 @@ export function createErasure({ home, store, conversations, alarms, reserve, sup
 
   return {
     start: (): void => erase("now_if_small"),
-    /** Does now what was put off. */
+    /** Runs any postponed erasure now. */
     finish: (): void => erase("now"),
   };
 }
 
-/** Every agent names a history for its session. Links are not followed: they lead to the person's own folders. */
+/**
+ * Every agent puts the session id in its history files' names. Links are not followed, because they lead to
+ * the user's own folders.
+ */
 function historyFiles(folder: string, sessionId: string): string[] {
   if (sessionId.length < SHORTEST_SESSION_ID || !existsSync(folder)) return [];
   const options = { cwd: folder, absolute: true, dot: true, onlyFiles: false, followSymlinks: false };

@@ -1,4 +1,4 @@
-// Asks an agent about its histories, in a process of its own so that the relay loads no driver.
+// Lists and reads an agent's stored histories, in a separate process so that the relay loads no driver.
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Launch } from "../../../shared/agents/worker.ts";
@@ -22,7 +22,7 @@ const PROGRAM = join(PACKAGE_ROOT, "server", "agents", "worker", "archive-main.t
 const TIMEOUT_MS = 120_000;
 
 export function createArchives(launchOf: (provider: string) => Launch) {
-  /** Each starts a whole agent, so an impatient second request joins the first. */
+  /** Each lookup starts a whole agent, so identical requests share one lookup. */
   const inFlight = new Map<string, Promise<string>>();
   const trees = new Set<ProcessTree>();
 

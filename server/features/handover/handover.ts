@@ -1,4 +1,4 @@
-// Between desk and phone: histories that an agent has on disk, and loans to its terminal program.
+// Moves conversations between Beckon and an agent's own terminal program. See docs/handover.md.
 
 import * as z from "zod";
 import type { Providers } from "../../agents/providers/providers.ts";

@@ -1,4 +1,4 @@
-// Going on here with a conversation that was started in an agent's own terminal program.
+// Continues in Beckon a conversation that was started in an agent's own terminal program.
 
 import { isAbsolute } from "node:path";
 import * as z from "zod";
@@ -24,7 +24,7 @@ const sessionIdSchema = z
   .regex(/^\w[\w.:/-]{0,199}$/, "expected a sessionId from the list of histories");
 
 export function historyRoutes(store: Store, conversations: Conversations, archives: Archives) {
-  /** By session, whatever the provider: Claude and Claude API keep their histories in the same place. */
+  /** Keyed by session id alone, because Claude and Claude API keep their histories in the same place. */
   function conversationsBySession(): Map<string, string> {
     return new Map(
       conversations.read.records().flatMap(({ id, sessionId }) => (sessionId ? [[sessionId, id]] : [])),
@@ -94,7 +94,7 @@ export function historyRoutes(store: Store, conversations: Conversations, archiv
     );
 }
 
-/** Inside a transaction. */
+/** Adds the latest entries of an agent's history to a transcript. Call it inside a transaction. */
 export function showEntries(
   conversations: Conversations,
   conversationId: string,

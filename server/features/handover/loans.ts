@@ -34,7 +34,7 @@ export interface LoansOptions {
   supervisor: Pick<Supervisor, "find">;
 }
 
-/** No event tells of the end of a process that the relay did not start. */
+/** The relay gets no exit event for a process that it did not start, so it polls. */
 const WATCH_EVERY_MS = 2000;
 const WORKER_POLL_MS = 25;
 const TERMINAL_GRACE_MS = 3000;
@@ -96,7 +96,7 @@ export function createLoans(options: LoansOptions, archives: Archives) {
     }
   }
 
-  /** Resolves with the history's id, once no process of the relay's can write to it. */
+  /** Resolves with the session id, once the worker has exited and can no longer write to the history. */
   async function lend(id: string, pid: number): Promise<string> {
     const conversation = conversations.get(id);
     const reason = obstacle(conversation);
@@ -106,7 +106,7 @@ export function createLoans(options: LoansOptions, archives: Archives) {
     conversations.setLent(id, true);
     watch();
     try {
-      // The agent may save as it exits.
+      // The agent may write to its history as it exits, so wait before reading it.
       while (supervisor.find(id)) await Bun.sleep(WORKER_POLL_MS);
       const known = (await historyOf(conversation)).map(fingerprintOf);
       mustBeLent(id);
@@ -126,7 +126,7 @@ export function createLoans(options: LoansOptions, archives: Archives) {
     if (terminal && leaderLives(terminal)) await retireProcessTree(terminal, TERMINAL_GRACE_MS);
     const history =
       known && (await historyOf(conversation).catch((error: unknown) => new Error(messageOf(error))));
-    // The next relay finds the loan as it is, and does this again.
+    // If the relay is stopping, leave the loan as it is. The next relay takes it back.
     if (isStopped) return;
     store.commit(() => {
       if (!conversations.find(id)) return;
@@ -151,7 +151,7 @@ export function createLoans(options: LoansOptions, archives: Archives) {
     return work;
   }
 
-  /** Takes back what nobody holds any more, now and for as long as anything is lent. */
+  /** Takes back each loan whose processes have all exited, and repeats while anything is lent. */
   function watch(): void {
     const lent = conversations.read.records({ lent: 1 });
     if (lent.length > 0) alarms.set("loans", Date.now() + WATCH_EVERY_MS, watch);
@@ -184,7 +184,10 @@ function fingerprintOf({ kind, text }: HistoryEntry): string {
   return Bun.hash(`${kind} ${text}`).toString(36);
 }
 
-/** What follows the part that is unchanged. A count would not do: an agent can compact or rewind its history. */
+/**
+ * The entries after the unchanged start of the history. Comparing lengths would not work, because an agent
+ * can compact or rewind its history.
+ */
 function entriesSince(known: string[], entries: HistoryEntry[]): HistoryEntry[] {
   const firstNew = entries.findIndex((entry, index) => fingerprintOf(entry) !== known[index]);
   return firstNew < 0 ? [] : entries.slice(firstNew);

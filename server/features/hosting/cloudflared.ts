@@ -8,15 +8,15 @@ import { log, logged } from "../../platform/config/log.ts";
 import { maskSecrets } from "../../platform/config/mask-secrets.ts";
 import { writeAtomically } from "../../platform/files/write-atomically.ts";
 import { findProgram } from "../../platform/processes/programs.ts";
-import { runHelper, type HelperProcess } from "./helper-process.ts";
+import { type HelperProcess, runHelper } from "./helper-process.ts";
 
 export interface TunnelPlan {
   carries: TunnelStatus["carries"];
-  /** Beckon's own file, so that the person's `~/.cloudflared/config.yml` exposes nothing more. */
+  /** Beckon writes its own file, so that rules in the user's `~/.cloudflared/config.yml` expose nothing more. */
   configPath: string;
   config: object;
   args: string[];
-  /** A quick tunnel has been given this address. */
+  /** Called when Cloudflare assigns a quick tunnel its address. */
   onAddress?(origin: string): void;
 }
 
@@ -24,11 +24,17 @@ export type RunningTunnel = ReturnType<typeof superviseTunnel>;
 
 const retryDelay = backoff(1000, 60_000);
 const STABLE_AFTER_MS = 60_000;
-/** It is printed in a box. An error names `api.trycloudflare.com`, but not so. */
+/**
+ * cloudflared prints the address in a box. Matching the `|` skips errors that mention
+ * `api.trycloudflare.com`.
+ */
 const QUICK_ADDRESS = /\|\s+(https:\/\/[a-z0-9-]+\.trycloudflare\.com)\s/;
 const CONNECTED = /Registered tunnel connection|Connection \S+ registered/;
 const INFO_LINE = /^\S+ (INF|DBG) /;
-/** A failed request is logged with its address, which may be a preview's link or hold a search. */
+/**
+ * cloudflared logs a failed request with its URL, which may hold a preview's token or a search, so such lines
+ * are dropped.
+ */
 const ABOUT_A_REQUEST = /\b(dest|originService|ingressRule)=/;
 
 export function superviseTunnel(plan: TunnelPlan, onChange: () => void) {
@@ -48,7 +54,7 @@ export function superviseTunnel(plan: TunnelPlan, onChange: () => void) {
   async function runOnce(): Promise<string> {
     const program = findProgram("cloudflared");
     if (!program) return "cloudflared is not installed, or not on the relay's PATH";
-    // JSON is YAML.
+    // cloudflared reads YAML, and JSON is valid YAML.
     writeAtomically(plan.configPath, JSON.stringify({ "no-autoupdate": true, ...plan.config }, null, 2));
     let lastError = "";
     const onLine = (line: string): void => {

@@ -2,7 +2,10 @@ import { hasCode } from "../../../shared/http/errors.ts";
 import { createLineSplitter } from "../../../shared/text/lines.ts";
 import { baseEnvironment } from "../../agents/providers/environment.ts";
 
-/** The subshell waits for the relay's end of the pipe to close, however the relay ends, and then ends the group. */
+/**
+ * A shell wrapper. Its subshell blocks on a pipe from the relay. The pipe closes however the relay ends, and
+ * the subshell then kills the process group.
+ */
 const END_WITH_RELAY = 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&- 2>&1';
 const GRACE_MS = 3000;
 
@@ -52,7 +55,7 @@ async function forEachLine(
 ): Promise<void> {
   const split = createLineSplitter();
   for await (const chunk of output) for (const line of split(chunk)) onLine(line);
-  // A program's last words may have no newline, and are often the reason that it exited.
+  // The last line may have no newline, and often says why the program exited.
   const [last] = split(Buffer.from("\n"));
   if (last) onLine(last);
 }

@@ -45,7 +45,7 @@ export function createHosting(options: HostingOptions) {
   const { home, config, events, alarms, conversations, previews } = options;
   const instance = crypto.randomUUID();
   const startedAt = iso(Date.now());
-  /** Those whose agent works, or waits for the owner. */
+  /** The conversations whose agent is working or waiting for the owner. */
   const busy = new Map<string, HostingStatus["working"][number]>();
   let stopListening: (() => void) | undefined;
 

@@ -3,7 +3,7 @@
 import type { AwakeStatus } from "../../../shared/features/hosting.ts";
 import { log } from "../../platform/config/log.ts";
 import { findProgram } from "../../platform/processes/programs.ts";
-import { runHelper, type HelperProcess } from "./helper-process.ts";
+import { type HelperProcess, runHelper } from "./helper-process.ts";
 
 const RETRY_MS = 60_000;
 
@@ -12,7 +12,7 @@ function inhibit(what: string): string[] {
   return ["systemd-inhibit", `--what=${what}`, "--who=Beckon", why, "sleep", "2147483647"];
 }
 
-/** The best first. Desktops heed only a `sleep` lock, which polkit may refuse to someone who has logged out. */
+/** Tried in order. Desktops obey only a `sleep` lock, but polkit may refuse that to a user who has logged out. */
 const COMMANDS =
   process.platform === "darwin" ? [["caffeinate", "-i"]] : [inhibit("idle:sleep"), inhibit("idle")];
 

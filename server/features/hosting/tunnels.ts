@@ -25,7 +25,7 @@ interface TunnelsOptions {
 export function createTunnels({ home, config, previews, address, onChange }: TunnelsOptions) {
   let running: RunningTunnel[] = [];
 
-  /** Undefined unless it runs: whatever else has its port must not be exposed. */
+  /** Undefined unless the preview lane is running, so that a tunnel never exposes another program on its port. */
   function laneAddress(): string | undefined {
     const lane = previews.status();
     const { host } = config.current().previews;

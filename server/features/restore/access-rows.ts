@@ -1,22 +1,23 @@
-// The rows that let someone in or set something off. A restored copy keeps only those that still stood.
+// The rows that grant access or trigger work. After a restore, such a row is kept only if the restore record
+// shows that it still existed, unchanged.
 import type { Store } from "../../platform/store/store.ts";
 
 interface AccessTable {
   table: string;
-  /** SQL for what must be unchanged. */
+  /** A SQL expression that identifies a row. If its value has changed since the backup, the row is removed. */
   key: string;
-  /** SQL for what the owner knows a row by. */
+  /** A SQL expression for the row's name in the report. */
   name: string;
   heading: string;
-  /** The column that names the conversation in which its removal is told. */
+  /** The column with the id of the conversation that gets a notice of the removal. */
   noticeIn?: string;
-  /** SQL for a row that goes although it stands. */
+  /** A SQL condition under which a row is removed even though it is unchanged. */
   alsoRemoveIf?: string;
 }
 
 const CONVERSATION = "(SELECT title FROM conversations WHERE id = conversation_id)";
 
-/** In this order: removing a row may take later ones along. */
+/** The order matters, because deleting a row may cascade to later tables. */
 const ACCESS_TABLES: AccessTable[] = [
   {
     table: "peers",
@@ -48,7 +49,8 @@ const ACCESS_TABLES: AccessTable[] = [
   },
   {
     table: "schedules",
-    // It would otherwise change files in a conversation that the owner has since told to ask.
+    // The mode is in the key. Otherwise a schedule could change files in a conversation that the owner has
+    // since switched to Ask or Plan.
     key: "json_array(id, (SELECT mode IN ('ask', 'plan') FROM conversations WHERE id = conversation_id))",
     name: "coalesce(title, substr(text, 1, 80))",
     heading: "Schedules ended",
@@ -61,7 +63,8 @@ const ACCESS_TABLES: AccessTable[] = [
     name: "(SELECT title FROM conversations WHERE id = watcher)",
     heading: "Watches ended",
     noticeIn: "watcher",
-    // It would tell old news again. One that waits for a card on a paired relay has had none yet.
+    // A restored watch would report old events again. One that waits for a card on a paired relay has
+    // reported nothing yet, so it may stay.
     alsoRemoveIf: "peer_id IS NULL OR body ->> 'askId' IS NULL",
   },
 ];
@@ -87,14 +90,15 @@ export interface Removal {
 }
 
 export function removeRevoked(store: Store, recorded: AccessKeys): Removal[] {
-  const removals = ACCESS_TABLES.flatMap(({ table, key, name, heading, noticeIn = "NULL", alsoRemoveIf = "0" }) =>
-    store
-      .all<Omit<Removal, "heading">>(
-        `DELETE FROM ${table} WHERE ${key} NOT IN (SELECT value FROM json_each(?)) OR (${alsoRemoveIf})
+  const removals = ACCESS_TABLES.flatMap(
+    ({ table, key, name, heading, noticeIn = "NULL", alsoRemoveIf = "0" }) =>
+      store
+        .all<Omit<Removal, "heading">>(
+          `DELETE FROM ${table} WHERE ${key} NOT IN (SELECT value FROM json_each(?)) OR (${alsoRemoveIf})
          RETURNING ${name} AS name, ${noticeIn} AS conversationId`,
-        JSON.stringify(recorded[table] ?? []),
-      )
-      .map((row) => ({ ...row, heading })),
+          JSON.stringify(recorded[table] ?? []),
+        )
+        .map((row) => ({ ...row, heading })),
   );
   store.run(
     "DELETE FROM credentials WHERE role = 'peer' AND NOT EXISTS (SELECT 1 FROM peers WHERE credential_id = credentials.id)",
@@ -102,7 +106,7 @@ export function removeRevoked(store: Store, recorded: AccessKeys): Removal[] {
   return removals;
 }
 
-/** A line for each kind. */
+/** Returns one line for each table. */
 export function describeRemovals(removals: Removal[]): string[] {
   return [...Map.groupBy(removals, ({ heading }) => heading)].map(
     ([heading, rows]) => `${heading}: ${rows.map(({ name }) => JSON.stringify(name)).join(", ")}.`,

@@ -1,5 +1,6 @@
-// What a relay notes outside its database, so that an older copy of that can be told and put right.
-// Each relay id has two files: how many changes were synced, and what stood and ran after the last of them.
+// Records kept outside the database, from which the relay detects that an older copy was restored. Each relay
+// id has two files: `.count` holds the number of synced changes, and `.json` holds the access rows and
+// workers that existed after the last of them.
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
@@ -42,7 +43,8 @@ export function isRestored(home: Home, store: Store): boolean {
   if (readMeta(store, COPIED_KEY)) return true;
   const count = fileOf(home, store, "count");
   if (existsSync(count)) return syncedChanges(store) < Number(readText(count));
-  // With no count on either side, it is being upgraded in place from a format that kept none.
+  // There is no count file. If the database has no count either and no other relay has left one, the database
+  // is being upgraded from a format that kept none. Otherwise it came from elsewhere.
   return syncedChanges(store) > 0 || recordFiles(home).some((file) => file.endsWith(".count"));
 }
 
@@ -51,7 +53,7 @@ export function isNewInUsedHome(home: Home, store: Store): boolean {
   return !readMeta(store, "relay_id") && recordFiles(home).length > 0;
 }
 
-/** Inside the transaction that puts a restored database right. */
+/** Marks the restore as complete. Call it inside the transaction that repairs the database. */
 export function clearRestored(home: Home, store: Store): void {
   const count = Math.max(syncedChanges(store), Number(readText(fileOf(home, store, "count")))) + 1;
   store.run("INSERT OR REPLACE INTO meta VALUES ('synced_changes', ?)", String(count));
@@ -63,7 +65,7 @@ export function readRecord(home: Home, store: Store): RelayRecord | undefined {
   return existsSync(file) ? parseRecord(file) : undefined;
 }
 
-/** Of every database that has been in this home folder. */
+/** The workers recorded for every database that has been used in this home folder. */
 export function recordedWorkers(home: Home): RelayRecord["workers"] {
   return recordFiles(home).flatMap((file) => (file.endsWith(".json") ? parseRecord(file).workers : []));
 }
@@ -78,13 +80,16 @@ export function writeRecord(home: Home, store: Store, record: RelayRecord): void
   try {
     writeAtomically(file, JSON.stringify(record));
   } catch (error) {
-    // An old record would vouch for what has just been revoked.
+    // An outdated record would let a restore bring back access that has just been revoked.
     rmSync(file, { force: true });
     throw error;
   }
 }
 
-/** Only synced changes are counted: a power cut may lose any other, and that is no restore. */
+/**
+ * Updates the record after each synced change. Unsynced changes are not counted, because losing them in a
+ * power cut would then look like a restore.
+ */
 export function keepRecordCurrent(home: Home, store: Store): void {
   const countFile = fileOf(home, store, "count");
   let written: RelayRecord | undefined;

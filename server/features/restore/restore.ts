@@ -1,4 +1,5 @@
-// Puts a restored database right. Much of what it says is waiting has since been run, answered or revoked.
+// Repairs a restored database. Much of what it lists as pending may have been run, answered or revoked since
+// the backup was made.
 import { count } from "../../../shared/text/count.ts";
 import type { Cards } from "../../core/cards/cards.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
@@ -7,7 +8,7 @@ import { log } from "../../platform/config/log.ts";
 import { leaderLives, retireProcessTree } from "../../platform/processes/process-tree.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
-import { describeRemovals, removeRevoked, type Removal } from "./access-rows.ts";
+import { describeRemovals, type Removal, removeRevoked } from "./access-rows.ts";
 import {
   clearRestored,
   isNewInUsedHome,
@@ -32,16 +33,19 @@ const LATER_DEVICES = "A device that signed in after the copy was made needs a n
 const NEW_DATABASE =
   "The database was missing or empty, so this one is new. `beckon restore FILE` brings back a copy of the old one.";
 const WORKER_GRACE_MS = 4000;
-/** For a clock that is behind. It is more than a relay announces in years. */
+/** Added to the event cursor if the clock is behind it. It is more events than a relay writes in years. */
 const CURSOR_GAP = 1e9;
 
-/** Before anything else reads the store. */
+/** Call this before anything else reads the store. */
 export async function beginRestore(home: Home, store: Store) {
   const removals = isRestored(home, store) ? store.commit(() => removeStale(home, store)) : undefined;
   if (isNewInUsedHome(home, store)) log(NEW_DATABASE);
   await endUnknownWorkers(home, store);
   return {
-    /** Once conversations exist, and before anything runs or is served. Gives what was done, if it was restored. */
+    /**
+     * Call this once conversations exist, and before anything runs or is served. Returns a report of the
+     * repairs, which is empty unless the database was restored.
+     */
     settle(core: Core): string[] {
       const report = removals ? store.commit(() => settle(home, store, core, removals)) : [];
       for (const line of report) log(line);
@@ -52,7 +56,7 @@ export async function beginRestore(home: Home, store: Store) {
 }
 
 function removeStale(home: Home, store: Store): Removal[] {
-  // The copy's processes are not signalled: it may have come from a relay that is still running them.
+  // Forget the backup's processes without killing them, since another relay may still be running them.
   store.run("DELETE FROM workers");
   store.run("UPDATE tool_log SET process_tree = NULL");
   store.run("DELETE FROM credentials WHERE NOT listed");
@@ -60,16 +64,17 @@ function removeStale(home: Home, store: Store): Removal[] {
     store.run(`DELETE FROM ${table}`);
   store.run("DELETE FROM pending_notices WHERE told_at IS NULL");
   store.run("DELETE FROM watches WHERE peer_id IS NULL AND body ->> 'askId' NOT NULL");
-  // A later message may have claimed them.
+  // A message sent after the backup may use these uploads, so they must not be cleaned up as unclaimed.
   store.run("UPDATE uploads SET claimed = 1");
-  // By the clock, so that no two restores of one copy use the same numbers. Each device then takes a snapshot.
+  // Move the event cursor forward to the clock's time, so that two restores of one backup never reuse
+  // numbers. Every device then finds its cursor too old, and takes a snapshot.
   store.run(
     "UPDATE sqlite_sequence SET seq = iif(?1 > seq, ?1, seq + ?2) WHERE name = 'events'",
     Date.now() * 1000,
     CURSOR_GAP,
   );
 
-  // A schedule that still stands has fired for all the times that are past.
+  // A repeating schedule has already fired at its past times, so move it to the next future one.
   store.run(
     `UPDATE schedules SET next_at = next_at + ((?1 - next_at) / (every_minutes * 60000) + 1) * every_minutes * 60000
      WHERE every_minutes NOT NULL AND next_at <= ?1`,
@@ -78,7 +83,10 @@ function removeStale(home: Home, store: Store): Removal[] {
   return removeRevoked(store, readRecord(home, store)?.standing ?? {});
 }
 
-/** Those that a replaced database knew would work on, with nobody to ask and nobody to stop them. */
+/**
+ * Ends workers that only the replaced database knew. They would keep working, and nobody could answer or stop
+ * them.
+ */
 async function endUnknownWorkers(home: Home, store: Store): Promise<void> {
   const known = recordOf(store).workers.map(({ mark }) => mark);
   const unknown = recordedWorkers(home).filter((tree) => !known.includes(tree.mark) && leaderLives(tree));
@@ -98,7 +106,7 @@ function settle(
     if (id !== null) notes.set(id, describeRemovals(own));
   }
   const { held, narrowed } = conversations.settleRestored(RESTORED, notes);
-  // Nothing that settling has announced should become a notification.
+  // Skip the events written above, so that they cause no notifications.
   store.run("INSERT OR REPLACE INTO meta VALUES ('push_cursor', ?)", String(events.latest()));
   clearRestored(home, store);
 

@@ -17,7 +17,10 @@ export function createDeviceCookie(relayId: string, publicUrl: () => string | un
 
   return {
     name,
-    /** Every value under its name. A page on another port or subdomain can add one, which may come first. */
+    /**
+     * Returns every cookie with this name. A page on another port or subdomain can set one too, and the
+     * browser may send that one first.
+     */
     readAll: (request: Request): string[] =>
       (request.headers.get("cookie") ?? "")
         .split(";")

@@ -18,7 +18,10 @@ interface IdentifyOptions {
   config(): Config;
 }
 
-/** Says who is calling. Loopback is no credential; the control socket is, by its file mode. */
+/**
+ * Identifies the caller. Connecting from loopback proves nothing. Connecting to the control socket does,
+ * because only the owner can open it.
+ */
 export function createIdentify({
   credentials,
   cookie,
@@ -51,7 +54,10 @@ export function createIdentify({
     return NOBODY;
   }
 
-  /** A full disk must not keep the owner from reading. */
+  /**
+   * Updates `lastSeenAt` at most once a minute, and returns true if it was due. A failed write is only
+   * logged, so that the owner can still read when the disk is full.
+   */
   function noteVisit({ id, lastSeenAt }: Credential): boolean {
     const isDue = Date.now() - lastSeenAt >= SEEN_PRECISION_MS;
     if (isDue) logged("noting a visit", credentials.markSeen)(id);
@@ -64,7 +70,7 @@ export function createIdentify({
     if (onControlSocket) return token ? byToken(token, address) : HOST;
 
     checkHost(request, config());
-    // Any page may link to the app.
+    // Any site may link to the app, so reading an open route skips the origin check.
     if (access === "open" && (request.method === "GET" || request.method === "HEAD")) return NOBODY;
     if (isFromAnotherOrigin(request, config())) {
       throw new Refusal("forbidden", "A page of another origin may not use this relay. Open the app itself.");

@@ -3,7 +3,10 @@ import type { Config } from "../config/schema.ts";
 
 type Names = Pick<Config, "host" | "publicUrl" | "allowedHosts">;
 
-/** A name that someone else points at this machine would make their page the relay's own origin. */
+/**
+ * Refuses unknown Host names. Otherwise someone could point their own name at this machine (DNS rebinding),
+ * and their page would share the relay's origin.
+ */
 export function checkHost(request: Request, { host, publicUrl, allowedHosts }: Names): void {
   const name = URL.parse(`http://${request.headers.get("host") ?? ""}`)?.hostname ?? "";
   const isLoopback = name === "localhost" || name === "[::1]" || /^127(\.\d+){3}$/.test(name);

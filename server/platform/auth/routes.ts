@@ -19,7 +19,7 @@ interface AuthRoutesOptions {
   origin(): string;
   /** Lets a new device draw Home without waiting for its socket. */
   snapshot(): Snapshot;
-  /** Makes an attached conversation, and gives its id. */
+  /** Creates an attached conversation, and returns its id. */
   attach(title: string, cwd: string | undefined, reuse: boolean): string;
 }
 

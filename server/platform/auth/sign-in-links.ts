@@ -27,7 +27,7 @@ export function createSignInLinks(store: Store, now: () => number = Date.now) {
       });
       return { url: `${origin}/signin#${secret}`, code, expiresAt: iso(expiresAt) };
     },
-    /** Uses up a link, by its secret, its whole address or its code. False if there is none such. */
+    /** Consumes a link, given its secret, its URL or its code. False if it is unknown, used or expired. */
     redeem(typed: string): boolean {
       const secret = typed.slice(typed.indexOf("#") + 1).trim();
       const sql = "DELETE FROM sign_in_links WHERE (secret_hash = ? OR code_hash = ?) AND expires_at > ?";
@@ -43,7 +43,7 @@ function newCode(): string {
   return `${half()}-${half()}`;
 }
 
-/** The same text for every way of typing one code. */
+/** Ignores case, separators and look-alike characters in a typed code. */
 function normalizeCode(typed: string): string {
   return typed
     .normalize("NFKC")

@@ -33,7 +33,7 @@ export function openConfig(path: string) {
   };
 }
 
-/** The schema drops what it does not know, at any depth. */
+/** Finds unknown keys at any depth, by comparing the file with what the schema kept of it. */
 function droppedKeys(written: unknown, read: unknown): string[] {
   if (!isRecord(written) || !isRecord(read)) return [];
   return Object.keys(written).flatMap((key) =>

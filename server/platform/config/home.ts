@@ -12,7 +12,7 @@ export interface Home {
   agents: string;
   logs: string;
   backups: string;
-  /** What tells a restored database from the one that was here. */
+  /** The records from which the relay detects a restored database. See `features/restore/record.ts`. */
   records: string;
   uploads: string;
   /** A folder for each provider. */
@@ -75,7 +75,7 @@ function socketFolder(root: string): string {
   return folder;
 }
 
-/** Also for when it has been removed: in `/tmp`, someone else may have taken its name since. */
+/** Checks who owns the folder each time, because in `/tmp` another user may have taken its name. */
 export function makeSocketFolder(folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const stats = lstatSync(folder);

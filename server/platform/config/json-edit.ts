@@ -45,7 +45,7 @@ export function withKey(path: string, text: string, keys: string[], value: unkno
   return withProperty(text, parent, line, newline + step.repeat(outer.length));
 }
 
-/** Adds it last, after any comments. */
+/** Appends a property to an object, after any comments at its end. */
 function withProperty(text: string, object: Node, line: string, beforeBrace: string): string {
   const brace = endOf(object) - 1;
   const at = text.slice(0, brace).trimEnd().length;

@@ -31,7 +31,10 @@ export function parseJsonFile<T>(path: string, text: string, schema: z.ZodType<T
   throw refuse(node?.offset ?? 0, `${keys.length > 0 ? `"${keys.join(".")}": ` : ""}${issue?.message}`);
 }
 
-/** For a file that Beckon writes to as well. Of a repeated key, one would be read and the other changed. */
+/**
+ * For a file that Beckon also edits. Refuses a repeated key, because the parser would read one occurrence and
+ * an edit would change the other.
+ */
 export function parseSettingsFile<T>(path: string, text: string, schema: z.ZodType<T>): T {
   const settings = parseJsonFile(path, text, schema);
   const seen = new Set<string>();

@@ -24,7 +24,7 @@ export function readLog(path: string): string[] {
   return logParts(path).map(readText).join("").split("\n").slice(0, -1);
 }
 
-/** Why a relay that was started after `time` gave up, if one did. */
+/** The error of a relay that failed to start after `time`, if the log has one. */
 export function startFailureSince(home: Home, time: number): string | undefined {
   const lines = readText(relayLogPath(home)).split("\n");
   const [stamp = "", cause] =
@@ -57,7 +57,7 @@ function rotate(path: string): void {
   }
 }
 
-/** Each worker empties its conversation's log as it starts, so only those of quiet conversations pile up. */
+/** Deletes old worker logs. A worker empties its log when it starts, so active conversations need no pruning. */
 export function pruneWorkerLogs(home: Home): void {
   const names = existsSync(home.logs) ? readdirSync(home.logs) : [];
   for (const name of names.filter((each) => each.startsWith("worker-"))) {

@@ -70,7 +70,7 @@ const laneOrigins = z
   )
   .transform((list) => [...new Set(list)]);
 
-/** Without their defaults, so that a change can name only some. */
+/** The preview lane's settings without their defaults, so that an update can give only some of them. */
 export const laneFields = {
   enabled: z.boolean(),
   host: z.string().trim().min(1),
@@ -105,7 +105,7 @@ export const configSchema = z.object({
   workerIdleSeconds: seconds.default(600),
   /** Whether agents that Beckon starts get its tools. */
   relayTools: z.boolean().default(true),
-  /** Those whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed. */
+  /** The proxies whose `X-Forwarded-For` and `X-Forwarded-Proto` headers are trusted. */
   trustedProxies: z.array(network, 'expected a list, such as ["127.0.0.1"]').default([]),
   tunnel: tunnel.optional(),
   keepAwake: z.boolean().default(true),
@@ -134,7 +134,7 @@ export const configSchema = z.object({
   agentSessions: z.boolean().default(false),
   teamwork: z
     .object({
-      /** Off, peers may still read and wait, but neither write nor watch. */
+      /** If false, peers may still read and wait, but may neither write nor watch. */
       inbound: z.boolean().default(true),
       loopGuard: z.int().min(1).max(500).default(30),
       coalesceSeconds: z.number().min(0).max(600).default(30),

@@ -22,7 +22,7 @@ const FAULTS: [code: RegExp, explanation: string][] = [
   [/^SQLITE_NOMEM/, "The relay's machine is out of memory. Close something there and try again."],
 ];
 
-/** The cause and remedy, if the disk or the database is at fault and not what was being stored. */
+/** Explains an error of the disk or the database, with a remedy. Undefined for any other error. */
 export function explainStorageFault(error: unknown): string | undefined {
   const code = error instanceof Error && "code" in error ? String(error.code) : "";
   return FAULTS.find(([pattern]) => pattern.test(code))?.[1];

@@ -40,7 +40,8 @@ export function visitorAddress(request: Request, peer: string, trustedProxies: s
     return peer;
   }
 
-  // Each proxy appends whom it heard from. Left of the first stranger is only what that stranger claims.
+  // Each proxy appends its client's address, so read from the right. Stop at the first untrusted address,
+  // since that client could have forged everything to its left.
   let address = peer;
   for (const hop of (headers.get("x-forwarded-for") ?? "").split(",").reverse()) {
     if (!isTrusted(address) || isIP(hop.trim()) === 0) break;

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { makeSocketFolder } from "../config/home.ts";
 import { log } from "../config/log.ts";
 
-/** Lets whoever is removing the folder finish. */
+/** Wait this long after a change, so that a program which is deleting the folder can finish. */
 const SETTLE_MS = 250;
 const RETRY_MS = 5000;
 
@@ -12,7 +12,7 @@ export function serveControlSocket(
   path: string,
   handle: (request: Request) => Promise<Response>,
 ): { stop(): Promise<void> } {
-  /** An earlier one still carries the calls that were waiting on it. */
+  /** Earlier servers keep running, because they may still have requests in progress. */
   const servers: Bun.Server<undefined>[] = [];
   let watcher: FSWatcher | undefined;
   let timer: Timer | undefined;

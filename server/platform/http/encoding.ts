@@ -1,4 +1,4 @@
-/** Smaller answers fit one packet as they are. */
+/** A smaller response fits in one packet without compression. */
 const COMPRESS_FROM_BYTES = 1400;
 
 export function acceptsEncoding(request: Request, encoding: string): boolean {

@@ -15,7 +15,7 @@ interface IdempotentCommand {
   /** Made by the sender. */
   id: string;
   conversationId: string;
-  /** Everything that makes this command what it is. */
+  /** The request's content. Reusing the id with different content is refused. */
   content: unknown;
 }
 
@@ -49,7 +49,7 @@ export function runOnce<Result>(store: Store, command: IdempotentCommand, run: (
   });
 }
 
-/** The same UUID for the same parts, so that doing a step again makes nothing twice. */
+/** Derives a UUID from its parts, so that a step which runs again reuses its ids and creates no duplicates. */
 export function deriveId(...parts: (string | number)[]): string {
   return Bun.randomUUIDv5(parts.join("/"), "url");
 }

@@ -15,7 +15,10 @@ import { log } from "../config/log.ts";
 import { explainStorageFault } from "../config/storage-faults.ts";
 import { migrations } from "./migrations.ts";
 
-/** In `meta`, from when a backup is opened as the database until it has been put right. */
+/**
+ * A key in `meta`. It is set when a backup is opened as the database, and cleared when the restore is
+ * complete.
+ */
 export const COPIED_KEY = "copied";
 
 /** In SQLite's header, this byte is 2 for a database with a write-ahead log, and otherwise 1. */
@@ -26,14 +29,15 @@ export function openDatabase(path: string): Database {
   // SQLite gives its side files the mode of the main one.
   closeSync(openSync(path, "a", 0o600));
   const isBackup = isBackupFile(path);
-  // Such a log was left by the database that was copied over, and SQLite would mix the two.
+  // A backup has no write-ahead log, so this one belongs to the overwritten database. SQLite would apply it
+  // to the backup, so move it away.
   const wal = `${realpathSync(path)}-wal`;
   if (isBackup && existsSync(wal)) renameSync(wal, `${wal}.replaced`);
   const db = new Database(path, { strict: true });
   try {
     db.run("PRAGMA busy_timeout = 5000");
     const applied = checkFormat(db, path);
-    // Noted first, since the next line makes it look like any other database.
+    // Record this now, because once WAL mode is on, the file no longer looks like a backup.
     if (isBackup && applied > 0) db.run("INSERT OR REPLACE INTO meta VALUES (?, '1')", [COPIED_KEY]);
     db.run("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL");
     if (applied > 0 && applied < migrations.length) backUpBeforeMigrating(db, path, applied);
@@ -97,7 +101,7 @@ export function openToRead(path: string): Database {
   return db;
 }
 
-/** Copies one moment of the database, whatever is being written meanwhile. `target` appears whole or not at all. */
+/** Writes a consistent snapshot, even while the relay is writing. `target` appears whole or not at all. */
 export function writeBackup(db: Database, target: string): void {
   mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
   const draft = `${target}.${process.pid}.tmp`;
@@ -127,7 +131,7 @@ function migrate(db: Database, applied: number): void {
 export function lockHome(path: string): Disposable | undefined {
   const lock = new Database(path);
   try {
-    // The wait is for a command that is only looking whether a relay runs.
+    // Wait briefly, because `isHomeLocked` in another process holds a read lock for a moment.
     lock.run("PRAGMA busy_timeout = 250; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
     return lock;
   } catch (error) {

@@ -1,4 +1,4 @@
-// Deleting from SQLite is itself a write, so a full disk could never be emptied. A file holds room for that.
+// Deleting from SQLite needs free space, so it would fail on a full disk. A filler file reserves that space.
 
 import { randomBytes } from "node:crypto";
 import { appendFileSync, rmSync, statfsSync, statSync } from "node:fs";
@@ -23,11 +23,11 @@ export function openDiskReserve(database: string) {
 
   return {
     freeBytes,
-    /** Gives the room back if the disk has next to none. */
+    /** Deletes the filler file if the disk is nearly full. */
     releaseIfFull(): void {
       if (freeBytes() < sizeOf(file())) rmSync(file(), { force: true });
     },
-    /** Takes it again, but leaves the relay some to work in. */
+    /** Grows the filler file to its target size, but leaves the relay some free space to work in. */
     fill(): void {
       // A deletion may rewrite as many pages as the database has.
       const wanted = Math.min(Math.max(sizeOf(database), LEAST_BYTES), MOST_BYTES);

@@ -1,6 +1,6 @@
 import type { Batch, EventLog } from "./event-log.ts";
 
-/** Resolves when a transaction brings what is awaited, when `signal` aborts, or when `timeoutMs` is up. */
+/** Resolves when a committed batch satisfies `isAwaited`, when `signal` aborts, or after `timeoutMs`. */
 export function nextBatch(
   events: EventLog,
   isAwaited: (batch: Batch) => boolean,

@@ -5,7 +5,7 @@ export function iso(milliseconds: number): string {
   return new Date(milliseconds).toISOString();
 }
 
-/** Timers stand still while the host sleeps, so a long wait looks at the clock this often. */
+/** Timers pause while the host sleeps, so a long wait checks the clock this often. */
 const CLOCK_CHECK_MS = 15_000;
 const RETRY_MS = 1000;
 
