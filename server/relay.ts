@@ -21,7 +21,6 @@ import { createGuarded } from "./features/guarded/guarded.ts";
 import { createHandover } from "./features/handover/handover.ts";
 import { createHosting } from "./features/hosting/hosting.ts";
 import { createPeers } from "./features/peers/peers.ts";
-import { peerRoutes } from "./features/peers/routes.ts";
 import { createPreviews } from "./features/previews/previews.ts";
 import { beginRestore } from "./features/restore/restore.ts";
 import { settingsRoutes } from "./features/settings/routes.ts";
@@ -176,7 +175,7 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     .use(push.routes)
     .use(workspace.routes)
     .use(previews.routes)
-    .use(peerRoutes(peers, core))
+    .use(peers.routes)
     .use(teamwork.routes)
     .use(guarded.routes)
     .use(hosting.routes)

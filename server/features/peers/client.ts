@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import * as z from "zod";
 import { messageOf, Refusal } from "../../../shared/http/errors.ts";
+import { startOf } from "../../../shared/text/clip.ts";
 import { isPrivateAddress, isPrivateName } from "../../platform/http/addresses.ts";
 import { readJson } from "../../platform/http/input.ts";
 
@@ -19,7 +20,7 @@ export class PeerFailure extends Error {
   }
 }
 
-export interface PeerRequest<Answer> {
+interface PeerRequest<Answer> {
   path: string;
   body?: unknown;
   answer: z.ZodType<Answer>;
@@ -78,7 +79,7 @@ function refusalOf(name: string, status: number, json: unknown, hadKey: boolean)
       `${name} no longer takes this relay's key. Pair them again in Settings → Relays.`,
     );
   }
-  const message = errorSchema.safeParse(json).data?.error.message.slice(0, 500) ?? `It answered ${status}.`;
+  const message = startOf(errorSchema.safeParse(json).data?.error.message ?? `It answered ${status}.`, 500);
   return new PeerFailure("refused", `${name} refused: ${message}`, status);
 }
 

@@ -22,7 +22,7 @@ export const pairRequestSchema = identitySchema.extend({
 });
 const pairResponseSchema = identitySchema.extend({ key: keySchema, level: z.enum(levels) });
 
-export interface PairingOptions {
+interface PairingOptions {
   store: Store;
   table: PeerTable;
   credentials: Credentials;

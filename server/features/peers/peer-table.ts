@@ -1,4 +1,5 @@
 import type { Level } from "../../../shared/features/peers.ts";
+import { startOf } from "../../../shared/text/clip.ts";
 import type { Store } from "../../platform/store/store.ts";
 
 export interface PeerRow {
@@ -30,6 +31,8 @@ export function createPeerTable(store: Store) {
   return {
     all,
     find,
+    /** The peers that this relay can call. The others can only call it. */
+    reachable: (): PeerRow[] => all().filter(({ url }) => url),
     findByCredential: (credentialId: string): PeerRow | undefined =>
       store.get("SELECT * FROM peers WHERE credential_id = ?", credentialId),
     /** The peer with this id, added under a free name if it is new. */
@@ -51,5 +54,5 @@ export function createPeerTable(store: Store) {
 /** One word, so that it can follow an `@`: "Build box" becomes "Build-box". */
 export function asName(typed: string): string {
   const words = typed.normalize("NFKC").match(/[\p{L}\p{M}\p{N}_]+(?:\.[\p{L}\p{M}\p{N}_]+)*/gu) ?? [];
-  return [...words.join("-")].slice(0, NAME_CHARACTERS).join("");
+  return startOf(words.join("-"), NAME_CHARACTERS);
 }

@@ -11,6 +11,7 @@ import type { Store } from "../../platform/store/store.ts";
 import { callPeer, SHORT_TIMEOUT_MS } from "./client.ts";
 import { createPairing, type Identity } from "./pairing.ts";
 import { createPeerTable, type PeerRow } from "./peer-table.ts";
+import { peerRoutes } from "./routes.ts";
 
 export interface PeersOptions {
   store: Store;
@@ -22,11 +23,16 @@ export interface PeersOptions {
   origin(): string;
 }
 
-export type Peers = ReturnType<typeof createPeers>;
+export type Peers = ReturnType<typeof openPeers>;
 
 const helloSchema = z.object({ version: z.string().max(100), level: z.enum(levels) });
 
-export function createPeers({ store, events, config, credentials, relayId, origin }: PeersOptions) {
+export function createPeers(options: PeersOptions) {
+  const peers = openPeers(options);
+  return { ...peers, routes: peerRoutes(peers, options) };
+}
+
+function openPeers({ store, events, config, credentials, relayId, origin }: PeersOptions) {
   const table = createPeerTable(store);
   const unpairing = createHook<[peer: PeerRow]>();
   const health = new Map<string, PeerHealth>();

@@ -31,7 +31,6 @@ const cardsSchema = z.object({
 export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions) {
   const { table, pairing } = peers;
   const guesses = createGuesses();
-  const reachable = (): PeerRow[] => table.all().filter(({ url }) => url);
 
   function rename(peer: PeerRow, typed: string): string {
     const name = asName(typed);
@@ -45,7 +44,7 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
     .get(
       "/api/peers",
       async ({ query }) => {
-        if (query.check) await Promise.all(reachable().map(peers.check));
+        if (query.check) await Promise.all(table.reachable().map(peers.check));
         return { peers: table.all().map(peers.describe), inbound: config.current().teamwork.inbound };
       },
       {
@@ -124,7 +123,7 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
         summary: "Unpairs.",
       },
     )
-    .get("/api/peers/cards", async () => ({ relays: await Promise.all(reachable().map(cardsOn)) }), {
+    .get("/api/peers/cards", async () => ({ relays: await Promise.all(table.reachable().map(cardsOn)) }), {
       access: "owner",
       summary: "`{relays}`, each with its open `cards`.",
     })

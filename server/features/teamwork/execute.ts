@@ -8,7 +8,7 @@ import type { TeamworkDeps } from "./deps.ts";
 import { Failure } from "./failure.ts";
 import { checkAccess } from "./gates.ts";
 import { readInput } from "./input.ts";
-import { withoutTokens } from "./text.ts";
+import { withoutTokens } from "./masking.ts";
 import type { ActionRequest, Result, Target } from "./wire.ts";
 
 export interface IncomingRequest {

@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { backoff } from "../../../shared/backoff.ts";
 import { type ErrorCode, Refusal } from "../../../shared/http/errors.ts";
 import { PeerFailure } from "../peers/client.ts";
 
@@ -67,4 +69,22 @@ export function asFailure(error: unknown): Failure | undefined {
 /** A code as an agent gets it. */
 export function publicCode(code: FailureCode): string {
   return code === "INBOUND_DISABLED" ? `REMOTE_${code}` : `REMOTE_RELAY_${code}`;
+}
+
+const retryDelay = backoff(250, 5000);
+
+/** Tries again while a peer is offline, until the next attempt would begin after `deadline`. */
+export async function retryWhileOffline<Value>(
+  attempt: () => Promise<Value>,
+  deadline: number,
+  signal: AbortSignal,
+): Promise<Value> {
+  for (let failures = 0; ; failures += 1) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (asFailure(error)?.code !== "OFFLINE" || Date.now() + retryDelay(failures) > deadline) throw error;
+    }
+    await sleep(retryDelay(failures), undefined, { signal });
+  }
 }

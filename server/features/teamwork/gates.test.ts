@@ -1,8 +1,7 @@
 import { expect, test } from "bun:test";
 import { type ApprovalFacts, decide } from "./approval-policy.ts";
 import { asFailure } from "./failure.ts";
-import { type CallFacts, checkCall } from "./gates.ts";
-import { mentions } from "./mentions.ts";
+import { type CallFacts, checkCall, mentions } from "./gates.ts";
 
 const call: CallFacts = {
   action: "send",

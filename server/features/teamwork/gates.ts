@@ -1,4 +1,5 @@
 // Whether a call may go on at all: one chain of pure checks. `approvals.ts` then says what needs a card.
+import { isIP } from "node:net";
 import { type Level, levels } from "../../../shared/features/peers.ts";
 import { Failure } from "./failure.ts";
 import { RATE_WINDOW_MS, type RecentCall, type UnlockedBy } from "./gate-state.ts";
@@ -22,7 +23,7 @@ export interface CallFacts {
 }
 
 /** What the relay that acts decides for itself. */
-export interface AccessFacts {
+interface AccessFacts {
   action: string;
   level: Level;
   agentSessions: boolean;
@@ -124,4 +125,22 @@ function chain<Facts>(...gates: Gate<Facts>[]): (facts: Facts) => void {
       if (failure) throw failure;
     }
   };
+}
+
+/** Scripts that are written without spaces end a name, so that "@boxで" mentions "box". */
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]+/gu;
+const WORDS = /@?[\p{L}\p{M}\p{N}_]+(?:[.-][\p{L}\p{M}\p{N}_]+)*/gu;
+
+/** Whether the owner's words name a peer: by `@name`, by its name alone, or by its host. */
+export function mentions(text: string, peer: { name: string; url: string | null }): boolean {
+  const plain = text.normalize("NFKC").toLowerCase();
+  const words = new Set([plain, plain.replace(UNSPACED, " ")].flatMap((each) => each.match(WORDS) ?? []));
+  const name = peer.name.toLowerCase();
+  const bare = [name, URL.parse(peer.url ?? "")?.hostname ?? ""].filter(namesOneMachine);
+  return words.has(`@${name}`) || bare.some((each) => words.has(each) || words.has(`@${each}`));
+}
+
+/** People write "localhost" and addresses about their own dev servers. */
+function namesOneMachine(name: string): boolean {
+  return name !== "localhost" && !isIP(name);
 }

@@ -3,10 +3,9 @@ import type { TurnRecord } from "../../core/conversations/conversations.ts";
 import { nextBatch } from "../../platform/store/next-batch.ts";
 import type { CallerContext } from "./action.ts";
 import type { TeamworkDeps } from "./deps.ts";
-import { asFailure, Failure } from "./failure.ts";
-import { retryWhileOffline } from "./patience.ts";
+import { asFailure, Failure, retryWhileOffline } from "./failure.ts";
+import { maskAndClip } from "./masking.ts";
 import { findSession, pauseOf, pendingQuestions } from "./sessions.ts";
-import { clipMiddle } from "./text.ts";
 import { turnKey } from "./watches/feed-schema.ts";
 import { LONGEST_HOLD_MS, REPLY_CHARACTERS, type Result } from "./wire.ts";
 
@@ -63,12 +62,12 @@ function outcomeOf(deps: TeamworkDeps, session: string, messageId: string): Outc
   const [last] = read.itemsOfKinds(session, ["user", "agent", "tool", "task"], 1);
   return {
     status: "running",
-    progress: last && last.kind !== "user" ? clipMiddle(last.text, PROGRESS_CHARACTERS) : undefined,
+    progress: last && last.kind !== "user" ? maskAndClip(last.text, PROGRESS_CHARACTERS) : undefined,
   };
 }
 
 function outcomeOfEnded(turn: TurnRecord): Outcome {
-  const said = clipMiddle(turn.closingText, REPLY_CHARACTERS);
+  const said = maskAndClip(turn.closingText, REPLY_CHARACTERS);
   if (turn.outcome === "finished") return { status: "done", turn_id: turn.id, reply: said };
   if (turn.outcome === "stopped") return { status: "stopped", turn_id: turn.id };
   return { status: "failed", turn_id: turn.id, error: said };

@@ -1,18 +1,16 @@
 // The two ways to a relay that acts: straight to this one, or over HTTP to a peer.
+
 import * as z from "zod";
-import { Refusal } from "../../../shared/http/errors.ts";
-import { type Caller, createRoutes } from "../../platform/http/routes.ts";
+import { startOf } from "../../../shared/text/clip.ts";
 import { callPeer } from "../peers/client.ts";
 import { type PeerRow, THIS_RELAY } from "../peers/peer-table.ts";
 import type { TeamworkDeps } from "./deps.ts";
 import { inspectAction, runAction } from "./execute.ts";
-import { asFailure, Failure, failureCodes } from "./failure.ts";
-import { checkAccess } from "./gates.ts";
+import { Failure, failureCodes } from "./failure.ts";
 import { readFeed } from "./watches/feed.ts";
-import { type Feed, type FeedRequest, feedRequestSchema, feedSchema } from "./watches/feed-schema.ts";
+import { type Feed, type FeedRequest, feedSchema } from "./watches/feed-schema.ts";
 import {
   type ActionRequest,
-  actionRequestSchema,
   LONGEST_HOLD_MS,
   type Result,
   resultSchema,
@@ -32,7 +30,7 @@ export interface RelayClient {
 
 const failureSchema = z.object({
   code: z.enum(failureCodes).catch("CALL_FAILED"),
-  message: z.string().transform((message) => message.slice(0, 2000)),
+  message: z.string().transform((message) => startOf(message, 2000)),
   details: z.record(z.string(), z.unknown()),
 });
 
@@ -59,7 +57,7 @@ export function findClient(deps: TeamworkDeps, typed: string): RelayClient {
   if ([THIS_RELAY, deps.peers.identity().name.toLowerCase()].includes(name))
     return clientFor(deps, undefined);
   const known = [THIS_RELAY, ...peers.map((each) => each.name)].join(", ");
-  throw new Failure("UNKNOWN", `relay: there is none named "${typed.slice(0, 100)}". Use one of: ${known}.`);
+  throw new Failure("UNKNOWN", `relay: there is none named "${startOf(typed, 100)}". Use one of: ${known}.`);
 }
 
 function peerClient({ peers }: TeamworkDeps, { id, name }: PeerRow): RelayClient {
@@ -92,73 +90,4 @@ function peerClient({ peers }: TeamworkDeps, { id, name }: PeerRow): RelayClient
 
 function unpaired(): Failure {
   return new Failure("UNKNOWN", "That relay is no longer paired. See list_relays.");
-}
-
-/** What a peer's `Place` calls. */
-export function peerActionRoutes(deps: TeamworkDeps) {
-  async function answer(caller: Caller, act: (peer: PeerRow) => unknown): Promise<object> {
-    const peer = deps.peers.requireByCredential(caller.id);
-    try {
-      const value = (await act(peer)) ?? null;
-      // A held request may outlast the pairing.
-      deps.peers.requireByCredential(caller.id);
-      return { value };
-    } catch (error) {
-      if (!deps.peers.table.findByCredential(caller.id))
-        throw new Refusal("unauthorized", "This relay was unpaired.");
-      const failure = asFailure(error);
-      if (!failure) throw error;
-      return { failure: { code: failure.code, message: failure.message, details: failure.details } };
-    }
-  }
-
-  function checkWatching(peer: PeerRow): void {
-    const { agentSessions, teamwork } = deps.config.current();
-    const granted = peer.level ?? "read";
-    checkAccess({
-      action: "subscribe",
-      level: "read",
-      agentSessions,
-      ...teamwork,
-      worksWhenDisabled: false,
-      granted,
-    });
-  }
-
-  return createRoutes("Peers")
-    .post(
-      "/peer/inspect",
-      ({ body: actionRequest, caller, request: { signal } }) =>
-        answer(caller, (peer) => inspectAction(deps, { request: actionRequest, peer, signal })),
-      {
-        access: "peer",
-        body: actionRequestSchema,
-        summary: "Describes the conversation that a `relay_tool` action would touch.",
-      },
-    )
-    .post(
-      "/peer/run",
-      ({ body: actionRequest, caller, request: { signal } }) =>
-        answer(caller, (peer) => runAction(deps, { request: actionRequest, peer, signal })),
-      {
-        access: "peer",
-        body: actionRequestSchema,
-        summary: "Runs a `relay_tool` action, once for each id.",
-      },
-    )
-    .post(
-      "/peer/feed",
-      ({ body, caller, request }) =>
-        answer(caller, async (peer) => {
-          checkWatching(peer);
-          const feed = await readFeed(deps, body, request.signal);
-          checkWatching(peer);
-          return feed;
-        }),
-      {
-        access: "peer",
-        body: feedRequestSchema,
-        summary: "A long poll for the events that a watch follows.",
-      },
-    );
 }

@@ -8,10 +8,9 @@ import { createApprovalFlow, type ObtainApproval } from "./approval-flow.ts";
 import type { ApprovalFacts } from "./approval-policy.ts";
 import type { TeamworkDeps } from "./deps.ts";
 import { actionNamed, idForCall, levelOf, loadActions } from "./execute.ts";
-import { asFailure, Failure, publicCode } from "./failure.ts";
+import { asFailure, Failure, publicCode, retryWhileOffline } from "./failure.ts";
 import { checkCall, localDisabled } from "./gates.ts";
 import { isEmpty, readInput, signatureOf } from "./input.ts";
-import { retryWhileOffline } from "./patience.ts";
 import { clientFor, findClient, type RelayClient } from "./relay-client.ts";
 import { senderOf } from "./sessions.ts";
 import type { ActionRequest, Result, Sender, Target } from "./wire.ts";
@@ -39,7 +38,7 @@ interface ParsedCall {
 export function createRelayTool(deps: TeamworkDeps): Tool<Record<string, unknown>> {
   const obtainApproval = createApprovalFlow(deps);
   const isOffered = (): boolean =>
-    deps.config.current().agentSessions || deps.peers.table.all().some(({ url }) => url);
+    deps.config.current().agentSessions || deps.peers.table.reachable().length > 0;
   let listing: Listing | undefined;
 
   return {

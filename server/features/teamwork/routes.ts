@@ -1,13 +1,25 @@
 import type { ScheduleSummary, WatchSummary } from "../../../shared/features/teamwork.ts";
-import { createRoutes } from "../../platform/http/routes.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { type Caller, createRoutes } from "../../platform/http/routes.ts";
 import { iso } from "../../platform/store/time.ts";
+import type { PeerRow } from "../peers/peer-table.ts";
 import type { TeamworkDeps } from "./deps.ts";
+import { inspectAction, runAction } from "./execute.ts";
+import { asFailure } from "./failure.ts";
+import { checkAccess } from "./gates.ts";
 import { endSchedule, isHeld } from "./schedules/firing.ts";
 import type { Schedule } from "./schedules/schedule-table.ts";
+import { readFeed } from "./watches/feed.ts";
+import { feedRequestSchema } from "./watches/feed-schema.ts";
 import type { Watch } from "./watches/watch-table.ts";
+import { actionRequestSchema } from "./wire.ts";
 
-/** What the owner sees of a conversation's watches and schedules. */
 export function teamworkRoutes(deps: TeamworkDeps) {
+  return ownerRoutes(deps).use(peerActionRoutes(deps));
+}
+
+/** Lists and ends a conversation's watches and schedules. */
+function ownerRoutes(deps: TeamworkDeps) {
   const { store, watches, schedules, pendingNotices, peers } = deps;
   const titleOf = (id: string): string | undefined => deps.conversations.find(id)?.title;
 
@@ -72,6 +84,75 @@ export function teamworkRoutes(deps: TeamworkDeps) {
       {
         access: "owner",
         summary: "Ends a schedule.",
+      },
+    );
+}
+
+/** The routes that a peer's `RelayClient` calls. A `Failure` is sent as a value, so that it keeps its code. */
+function peerActionRoutes(deps: TeamworkDeps) {
+  async function answer(caller: Caller, act: (peer: PeerRow) => unknown): Promise<object> {
+    const peer = deps.peers.requireByCredential(caller.id);
+    try {
+      const value = (await act(peer)) ?? null;
+      // A held request may outlast the pairing.
+      deps.peers.requireByCredential(caller.id);
+      return { value };
+    } catch (error) {
+      if (!deps.peers.table.findByCredential(caller.id))
+        throw new Refusal("unauthorized", "This relay was unpaired.");
+      const failure = asFailure(error);
+      if (!failure) throw error;
+      return { failure: { code: failure.code, message: failure.message, details: failure.details } };
+    }
+  }
+
+  function checkWatching(peer: PeerRow): void {
+    const { agentSessions, teamwork } = deps.config.current();
+    const granted = peer.level ?? "read";
+    checkAccess({
+      action: "subscribe",
+      level: "read",
+      agentSessions,
+      ...teamwork,
+      worksWhenDisabled: false,
+      granted,
+    });
+  }
+
+  return createRoutes("Peers")
+    .post(
+      "/peer/inspect",
+      ({ body, caller, request: { signal } }) =>
+        answer(caller, (peer) => inspectAction(deps, { request: body, peer, signal })),
+      {
+        access: "peer",
+        body: actionRequestSchema,
+        summary: "Describes the conversation that a `relay_tool` action would touch.",
+      },
+    )
+    .post(
+      "/peer/run",
+      ({ body, caller, request: { signal } }) =>
+        answer(caller, (peer) => runAction(deps, { request: body, peer, signal })),
+      {
+        access: "peer",
+        body: actionRequestSchema,
+        summary: "Runs a `relay_tool` action, once for each id.",
+      },
+    )
+    .post(
+      "/peer/feed",
+      ({ body, caller, request }) =>
+        answer(caller, async (peer) => {
+          checkWatching(peer);
+          const feed = await readFeed(deps, body, request.signal);
+          checkWatching(peer);
+          return feed;
+        }),
+      {
+        access: "peer",
+        body: feedRequestSchema,
+        summary: "A long poll for the events that a watch follows.",
       },
     );
 }

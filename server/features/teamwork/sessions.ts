@@ -6,7 +6,7 @@ import { isFreer, type Mode } from "../../../shared/conversations/modes.ts";
 import type { ActionContext } from "./action.ts";
 import type { TeamworkDeps } from "./deps.ts";
 import { Failure } from "./failure.ts";
-import { clipMiddle } from "./text.ts";
+import { maskAndClip } from "./masking.ts";
 import type { Sender, Target } from "./wire.ts";
 
 export type SessionState = "running_turn" | "background_only" | "idle";
@@ -81,7 +81,7 @@ export function pendingQuestions({ cards }: TeamworkDeps, id: string): object[] 
 }
 
 function describeCard({ id, kind, question, choices, multiSelect, form }: Card): object {
-  const asked = { question_id: id, kind, question: clipMiddle(question, 2000) };
+  const asked = { question_id: id, kind, question: maskAndClip(question, 2000) };
   if (kind !== "question") return { ...asked, note: "Only the owner can answer this." };
   return {
     ...asked,

@@ -1,8 +1,7 @@
 import type { Batch } from "../../platform/store/event-log.ts";
 import type { TeamworkDeps, TeamworkOptions } from "./deps.ts";
 import { createGateState } from "./gate-state.ts";
-import { mentions } from "./mentions.ts";
-import { peerActionRoutes } from "./relay-client.ts";
+import { mentions } from "./gates.ts";
 import { createRelayTool } from "./relay-tool.ts";
 import { teamworkRoutes } from "./routes.ts";
 import { endSchedule, fireDueSchedules } from "./schedules/firing.ts";
@@ -12,8 +11,6 @@ import { createPendingNotices } from "./watches/pending-notices.ts";
 import { createPolling } from "./watches/polling.ts";
 import { endWithNotice, recordOutage, recordRestart } from "./watches/record-notices.ts";
 import { createWatchTable } from "./watches/watch-table.ts";
-
-export type Teamwork = ReturnType<typeof createTeamwork>;
 
 export function createTeamwork(options: TeamworkOptions) {
   const { store, events, alarms, peers, cards, conversations } = options;
@@ -73,7 +70,7 @@ export function createTeamwork(options: TeamworkOptions) {
   });
 
   return {
-    routes: teamworkRoutes(deps).use(peerActionRoutes(deps)),
+    routes: teamworkRoutes(deps),
     start(): void {
       const now = Date.now();
       store.commit(() => {

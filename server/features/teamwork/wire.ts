@@ -10,7 +10,7 @@ const id = z.string().max(200);
 const path = z.string().max(4096);
 
 /** The calling conversation. */
-export const senderSchema = z.object({
+const senderSchema = z.object({
   conversationId: z.guid(),
   title: z.string().max(1000),
   provider: id,

@@ -7,8 +7,8 @@ import { deriveId } from "../../../platform/store/commands.ts";
 import { type ActionContext, mutation, query } from "../action.ts";
 import type { TeamworkDeps } from "../deps.ts";
 import { Failure } from "../failure.ts";
+import { maskAndClip } from "../masking.ts";
 import { findPromptable, findSession, targetOf } from "../sessions.ts";
-import { clipMiddle } from "../text.ts";
 import type { Watch } from "../watches/watch-table.ts";
 import { id, listOf, oneOf, text } from "./fields.ts";
 
@@ -132,7 +132,7 @@ function describeAsk(card: Card | SettledCard): object {
   const asked = { question_id: card.id, session: card.conversationId, question: card.question };
   if (!("status" in card)) return { ...asked, status: "pending" };
   const closedAs = { [DISMISSED]: "dismissed", [WITHDRAWN]: "withdrawn" }[card.reason ?? ""];
-  const answer = card.answer && clipMiddle(card.answer, ANSWER_CHARACTERS);
+  const answer = card.answer && maskAndClip(card.answer, ANSWER_CHARACTERS);
   return { ...asked, status: closedAs ?? card.status, answer, settledAt: card.settledAt };
 }
 

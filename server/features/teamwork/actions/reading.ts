@@ -1,11 +1,12 @@
 import * as z from "zod";
 import type { Item } from "../../../../shared/conversations/items.ts";
+import { endOf } from "../../../../shared/text/clip.ts";
 import { count } from "../../../../shared/text/count.ts";
 import { maskSecrets } from "../../../platform/config/mask-secrets.ts";
 import { query } from "../action.ts";
 import { Failure } from "../failure.ts";
+import { maskAndClip } from "../masking.ts";
 import { describeSession, findSession, pendingQuestions, stateOf } from "../sessions.ts";
-import { clipMiddle } from "../text.ts";
 import { clamped, flag, id, oneOf, text } from "./fields.ts";
 
 const TAIL_CHARACTERS = 32_000;
@@ -87,7 +88,7 @@ function newestWithin(items: Item[], budget: number): Message[] {
   for (const item of items.toReversed()) {
     if (left < Math.min(SHORTEST_CLIP, item.text.length)) break;
     const message = messageOf(item);
-    message.text = clipMiddle(message.text, Math.max(left, SHORTEST_CLIP));
+    message.text = maskAndClip(message.text, Math.max(left, SHORTEST_CLIP));
     left -= message.text.length;
     messages.unshift(message);
   }
@@ -123,13 +124,8 @@ export const readTaskOutput = query({
       );
     }
     const { status, output = "" } = item.task;
-    const tail = maskSecrets(output)
-      .trimEnd()
-      .split("\n")
-      .slice(-lines)
-      .join("\n")
-      .slice(-TAIL_CHARACTERS)
-      .toWellFormed();
+    const lastLines = maskSecrets(output).trimEnd().split("\n").slice(-lines);
+    const tail = endOf(lastLines.join("\n"), TAIL_CHARACTERS);
     const quietMinutes = Math.floor((Date.now() - Date.parse(item.updatedAt ?? item.createdAt)) / 60_000);
     return {
       summary: tail

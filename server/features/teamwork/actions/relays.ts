@@ -24,9 +24,8 @@ export const listRelays = query({
       permission: agentSessions ? "full" : "none",
       unlocked: agentSessions,
     };
-    const reachable = peers.table.all().filter(({ url }) => url);
     const others = await Promise.all(
-      reachable.map(async (peer) => {
+      peers.table.reachable().map(async (peer) => {
         const { online, version, level } = await peers.check(peer);
         const unlocked = gateState.unlockedBy(sender.conversationId, peer.id) !== undefined;
         return { name: peer.name, url: peer.url, online, version, permission: level, unlocked };

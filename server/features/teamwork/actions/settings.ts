@@ -4,7 +4,6 @@ import { resolveFolder } from "../../../platform/files/folders.ts";
 import type { ActionContext } from "../action.ts";
 import type { TeamworkDeps } from "../deps.ts";
 import { Failure, type FailureCode } from "../failure.ts";
-import { nearest } from "../text.ts";
 
 interface Named {
   id: string;
@@ -68,4 +67,19 @@ function pick(parameter: string, typed: string, known: Named[], code: FailureCod
   );
   const remedy = suggestions.length > 0 ? `Nearest: ${suggestions.join(", ")}.` : "That relay has none yet.";
   throw new Failure(code, `${parameter}: there is no "${typed}". ${remedy}`, { suggestions });
+}
+
+/** The names that are most like a mistyped one, the likeliest first. */
+function nearest(typed: string, names: string[], most = 5): string[] {
+  const wanted = pairsIn(typed);
+  const likeness = (name: string): number => {
+    const pairs = pairsIn(name);
+    return pairs.intersection(wanted).size / pairs.union(wanted).size;
+  };
+  return names.toSorted((a, b) => likeness(b) - likeness(a)).slice(0, most);
+}
+
+function pairsIn(name: string): Set<string> {
+  const padded = ` ${name.toLowerCase()} `;
+  return new Set(Array.from({ length: padded.length - 1 }, (_, index) => padded.slice(index, index + 2)));
 }

@@ -22,7 +22,7 @@ export function isHeld({ config, gateState }: TeamworkDeps, { setter, conversati
 }
 
 /** The first time after `now` on a schedule's grid. All that downtime has missed is one firing. */
-export function nextOnGrid(firedFor: number, everyMinutes: number, now: number): number {
+function nextOnGrid(firedFor: number, everyMinutes: number, now: number): number {
   const interval = everyMinutes * 60_000;
   return firedFor + (Math.floor((now - firedFor) / interval) + 1) * interval;
 }

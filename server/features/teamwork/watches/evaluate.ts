@@ -6,7 +6,7 @@ import type { Watch } from "./watch-table.ts";
 export type Notice = Pick<FeedEvent, "key" | "type" | "fields" | "text"> &
   Partial<Pick<FeedEvent, "session" | "title">>;
 
-export interface Evaluation {
+interface Evaluation {
   notices: Notice[];
   /** Undefined when it has ended. */
   watch?: Watch;

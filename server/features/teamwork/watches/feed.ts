@@ -5,8 +5,8 @@ import { maskSecrets } from "../../../platform/config/mask-secrets.ts";
 import { type Entry, isNews, type News } from "../../../platform/store/event-log.ts";
 import { nextBatch } from "../../../platform/store/next-batch.ts";
 import type { TeamworkDeps } from "../deps.ts";
+import { maskAndClip, withoutTokens } from "../masking.ts";
 import { stateOf } from "../sessions.ts";
-import { clipMiddle, withoutTokens } from "../text.ts";
 import { REPLY_CHARACTERS } from "../wire.ts";
 import { type EventType, type Feed, type FeedEvent, type FeedRequest, turnKey } from "./feed-schema.ts";
 
@@ -74,8 +74,8 @@ function describeEvent(deps: TeamworkDeps, event: News): EventDetails | undefine
       const fields = {
         question_id: id,
         kind: blocking ? kind : "ask",
-        question: clip(question),
-        choices: clip(labels),
+        question: fieldOf(question),
+        choices: fieldOf(labels),
       };
       return { type: "question_asked", key: `asked/${id}`, fields };
     }
@@ -85,14 +85,14 @@ function describeEvent(deps: TeamworkDeps, event: News): EventDetails | undefine
       const { turnId, outcome } = event;
       const fields = { message_id: turnId, status: outcome };
       if (outcome === "failed" || outcome === "interrupted") {
-        return { type: "error", key: turnKey(turnId), fields: { ...fields, error: clip(event.summary) } };
+        return { type: "error", key: turnKey(turnId), fields: { ...fields, error: fieldOf(event.summary) } };
       }
-      const text = clipMiddle(deps.conversations.read.turn(turnId)?.closingText ?? "", REPLY_CHARACTERS);
+      const text = maskAndClip(deps.conversations.read.turn(turnId)?.closingText ?? "", REPLY_CHARACTERS);
       return { type: "turn_end", key: turnKey(turnId), fields, text };
     }
     case "task": {
       const { taskId, task } = event;
-      const text = clip(maskSecrets([task.title, task.output].filter(Boolean).join(": ")));
+      const text = fieldOf(maskSecrets([task.title, task.output].filter(Boolean).join(": ")));
       return {
         type: taskEvent(task),
         key: `task/${taskId}/${task.status}`,
@@ -116,8 +116,8 @@ function describeSettled({ cards }: TeamworkDeps, card: SettledCard): EventDetai
     fields: {
       question_id: card.id,
       status: card.reason === WITHDRAWN ? "withdrawn" : card.status,
-      question: clip(card.question),
-      answer: clip(card.answer),
+      question: fieldOf(card.question),
+      answer: fieldOf(card.answer),
       choice: outcome?.kind === "answers" ? outcome.answers[0]?.choices[0] : undefined,
       dismissed: card.reason === DISMISSED ? "true" : undefined,
       via: card.answeredBy,
@@ -131,6 +131,6 @@ function taskEvent({ status, kind }: Task): EventType {
   return kind === "subagent" && status === "done" ? "subagent_finished" : "task_finished";
 }
 
-function clip(text: string | undefined): string | undefined {
-  return text ? clipMiddle(text, FIELD_CHARACTERS) : undefined;
+function fieldOf(text: string | undefined): string | undefined {
+  return text ? maskAndClip(text, FIELD_CHARACTERS) : undefined;
 }

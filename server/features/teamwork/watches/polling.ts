@@ -1,5 +1,7 @@
 // Keeps one long poll open to each relay that is watched, this one included.
+
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoff } from "../../../../shared/backoff.ts";
 import { log } from "../../../platform/config/log.ts";
 import type { TeamworkDeps } from "../deps.ts";
 import { asFailure } from "../failure.ts";
@@ -9,8 +11,7 @@ import { compileMatch, type Matcher } from "./match.ts";
 import { endWithNotice, recordFeed, recordOutage } from "./record-notices.ts";
 import type { Watch } from "./watch-table.ts";
 
-const FIRST_RETRY_MS = 250;
-const SLOWEST_RETRY_MS = 30_000;
+const retryDelay = backoff(250, 30_000);
 
 export function createPolling(deps: TeamworkDeps) {
   const { store, watches, peers } = deps;
@@ -19,20 +20,20 @@ export function createPolling(deps: TeamworkDeps) {
   async function pollUntilAborted(peerId: string | undefined, signal: AbortSignal): Promise<void> {
     const matchers = new Map<string, Matcher>();
     for (const { id, match } of watches.on(peerId)) if (match) matchers.set(id, await compileMatch(match));
-    let retryMs = FIRST_RETRY_MS;
+    let failures = 0;
     // The first poll, and the first after a failure, come back at once with how things stand.
     let holdMs = 0;
     while (!signal.aborted) {
       try {
         await poll(peerId, holdMs, matchers, signal);
         holdMs = LONGEST_POLL_MS;
-        retryMs = FIRST_RETRY_MS;
+        failures = 0;
       } catch (error) {
         if (signal.aborted) return;
         recordFailure(peerId, error);
         holdMs = 0;
-        await sleep(retryMs, undefined, { signal });
-        retryMs = Math.min(retryMs * 2, SLOWEST_RETRY_MS);
+        await sleep(retryDelay(failures), undefined, { signal });
+        failures += 1;
       }
     }
   }
