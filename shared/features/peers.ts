@@ -21,7 +21,7 @@ export interface Peer {
   url?: string;
   /** What its agents may do here. Present if it can reach this relay. */
   level?: Level;
-  /** As last seen. */
+  /** The result of the last check. */
   health?: PeerHealth;
 }
 

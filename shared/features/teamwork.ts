@@ -1,7 +1,7 @@
-/** A conversation's wish to hear about others. */
+/** A conversation's subscription to the events of other conversations. */
 export interface WatchSummary {
   id: string;
-  /** The peer's name; left out, it is this relay. */
+  /** The peer's name. Left out for this relay. */
   relay?: string;
   /** Their titles, or "all". */
   sessions: string[] | "all";
@@ -18,6 +18,6 @@ export interface ScheduleSummary {
   conversationTitle: string;
   nextAt: string;
   everyMinutes?: number;
-  /** The loop guard holds it until the owner writes. */
+  /** It does not fire for now, because of the loop guard or because agent sessions are off. */
   held: boolean;
 }

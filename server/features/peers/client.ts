@@ -6,10 +6,10 @@ import { isPrivateAddress, isPrivateName } from "../../platform/http/addresses.t
 import { readJson } from "../../platform/http/input.ts";
 
 const TIMEOUT_MS = 15_000;
-/** For what the owner waits on in the app. */
+/** For requests that the owner waits on in the app. */
 export const SHORT_TIMEOUT_MS = 5000;
 
-/** `offline`: it may or may not have done what was asked. `unauthorized`: it no longer takes this relay's key. */
+/** With `offline`, the peer may still have done what was asked. `unauthorized` means that this relay has no valid key. */
 export class PeerFailure extends Error {
   constructor(
     readonly kind: "offline" | "unauthorized" | "refused",
@@ -24,7 +24,7 @@ interface PeerRequest<Answer> {
   path: string;
   body?: unknown;
   answer: z.ZodType<Answer>;
-  /** How long the peer may hold the request on purpose. */
+  /** For a long poll: how long the peer may keep the request open. It is added to the timeout. */
   holdMs?: number;
   timeoutMs?: number;
   signal?: AbortSignal;
@@ -83,7 +83,7 @@ function refusalOf(name: string, status: number, json: unknown, hadKey: boolean)
   return new PeerFailure("refused", `${name} refused: ${message}`, status);
 }
 
-/** A key crosses this address, so plain HTTP must stay inside a private network or a tailnet. */
+/** Keys are sent to this address, so plain HTTP is allowed only on a private network or a tailnet. */
 export function checkedOrigin(address: string): string {
   const url = URL.parse(address);
   if (!url || !/^https?:$/.test(url.protocol)) {

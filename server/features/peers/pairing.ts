@@ -17,7 +17,7 @@ export type Identity = z.infer<typeof identitySchema>;
 
 export const pairRequestSchema = identitySchema.extend({
   secret: z.string().max(200),
-  /** How to reach the relay that offers, if the pairing is both ways. */
+  /** How to call the relay that sends this request, if the pairing goes both ways. */
   back: z.object({ url: z.string().max(2000), key: keySchema }).optional(),
 });
 const pairResponseSchema = identitySchema.extend({ key: keySchema, level: z.enum(levels) });
@@ -32,7 +32,7 @@ interface PairingOptions {
 }
 
 export function createPairing({ store, table, credentials, identity, origin, changed }: PairingOptions) {
-  /** Pairing again replaces the keys that it names, and keeps the other direction. */
+  /** Stores a pairing. Pairing again replaces the keys for the directions that it covers, and keeps the other. */
   function record(other: Identity, access: Partial<PeerRow>): PeerRow {
     const known = table.findOrAdd(other.id, other.name);
     if (known.credential_id && access.credential_id) credentials.revoke(known.credential_id);

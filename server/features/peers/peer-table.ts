@@ -51,7 +51,7 @@ export function createPeerTable(store: Store) {
   };
 }
 
-/** One word, so that it can follow an `@`: "Build box" becomes "Build-box". */
+/** Makes a name one word, so that it can follow an `@`: "Build box" becomes "Build-box". */
 export function asName(typed: string): string {
   const words = typed.normalize("NFKC").match(/[\p{L}\p{M}\p{N}_]+(?:\.[\p{L}\p{M}\p{N}_]+)*/gu) ?? [];
   return startOf(words.join("-"), NAME_CHARACTERS);

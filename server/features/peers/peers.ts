@@ -56,13 +56,13 @@ function openPeers({ store, events, config, credentials, relayId, origin }: Peer
     /** The listener runs inside the transaction, while the peer is still stored. */
     onUnpairing: unpairing.add,
     pairing: createPairing({ store, table, credentials, identity, origin, changed }),
-    /** The peer that holds this key. */
+    /** The peer that was issued this credential. */
     requireByCredential(credentialId: string): PeerRow {
       const peer = table.findByCredential(credentialId);
       if (!peer) throw new Refusal("forbidden", "This pairing is not complete. Try again in a moment.");
       return peer;
     },
-    /** Asks it how it is. Never rejects. */
+    /** Asks a peer for its version and level, and remembers the result. Never rejects. */
     async check(peer: PeerRow): Promise<PeerHealth> {
       const found = await probe(peer);
       health.set(peer.id, found);

@@ -120,7 +120,7 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
       },
       {
         access: "owner",
-        summary: "Unpairs.",
+        summary: "Unpairs a relay, and revokes its key.",
       },
     )
     .get("/api/peers/cards", async () => ({ relays: await Promise.all(table.reachable().map(cardsOn)) }), {
@@ -155,7 +155,7 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
     )
     .post("/peer/cards", () => ({ cards: cards.listOpen().slice(-CARDS_SHOWN).map(summarizeCard) }), {
       access: "peer",
-      summary: "`{cards}`: an outline of each open card.",
+      summary: "`{cards}`: a summary of each open card.",
     })
     .post(
       "/peer/unpair",

@@ -6,7 +6,7 @@ import { type ApprovalFacts, decide, requestFor } from "./approval-policy.ts";
 import type { TeamworkDeps } from "./deps.ts";
 import { Failure } from "./failure.ts";
 
-/** The card on which a call waits. It is another call's if that one asked the same first. */
+/** Stored while a call waits for a card. `callId` is another call's if that call asked the same thing first. */
 interface PendingApproval {
   callId: string;
   reasons: Reason[];
@@ -15,18 +15,19 @@ interface PendingApproval {
 
 /**
  * Resolves once the call needs no card or has been allowed, and runs `admit` in the same transaction.
- * `look` gives the facts as they are at that moment, so that parallel calls cannot slip past the loop guard.
+ * `currentFacts` is called again after a shared card, so that parallel calls cannot slip past the loop guard.
  */
 export type ObtainApproval = (
   context: ToolContext,
-  look: () => ApprovalFacts,
+  currentFacts: () => ApprovalFacts,
   admit: () => void,
 ) => Promise<void>;
 
 const ASKING_STEP = "asking";
 
 export function createApprovalFlow({ store, gateState, approvals }: TeamworkDeps): ObtainApproval {
-  const shareable = new Map<string, string>();
+  /** Parallel calls that need the same first-time approval share one card. This maps it to the call that raised it. */
+  const cardOwners = new Map<string, string>();
 
   async function ask(
     context: ToolContext,
@@ -46,9 +47,9 @@ export function createApprovalFlow({ store, gateState, approvals }: TeamworkDeps
     }
   }
 
-  const obtain: ObtainApproval = async (context, look, admit) => {
+  const obtain: ObtainApproval = async (context, currentFacts, admit) => {
     const { conversationId, steps } = context;
-    const facts = look();
+    const facts = currentFacts();
     const earlier = steps.get<PendingApproval>(ASKING_STEP);
     const verdict = earlier
       ? askIfAny(earlier.reasons)
@@ -58,16 +59,16 @@ export function createApprovalFlow({ store, gateState, approvals }: TeamworkDeps
 
     const { reasons } = verdict;
     const mayShare = reasons.every((reason) => reason.isFirstTime);
-    const topic = JSON.stringify([
+    const cardKey = JSON.stringify([
       conversationId,
       mayShare ? reasons.map(({ grant }) => grant?.key) : context.callId,
     ]);
-    const callId = shareable.get(topic) ?? context.callId;
+    const callId = cardOwners.get(cardKey) ?? context.callId;
     const pending = earlier ?? { callId, reasons, resetsLoop: facts.overLoopGuard !== undefined };
     const isOwnCard = pending.callId === context.callId;
     steps.set(ASKING_STEP, pending);
-    if (isOwnCard) shareable.set(topic, context.callId);
-    const consent = await ask(context, facts, pending).finally(() => isOwnCard && shareable.delete(topic));
+    if (isOwnCard) cardOwners.set(cardKey, context.callId);
+    const consent = await ask(context, facts, pending).finally(() => isOwnCard && cardOwners.delete(cardKey));
     if (!consent.allowed) throw denial(facts.action, consent);
 
     store.commit(() => {
@@ -75,7 +76,7 @@ export function createApprovalFlow({ store, gateState, approvals }: TeamworkDeps
       if (isOwnCard) admit();
       else steps.set(ASKING_STEP, undefined);
     });
-    if (!isOwnCard) await obtain(context, look, admit);
+    if (!isOwnCard) await obtain(context, currentFacts, admit);
   };
   return obtain;
 }

@@ -1,4 +1,4 @@
-// Why a call needs the owner's approval. All of it is pure.
+// Decides whether a call of `relay_tool` needs the owner's approval, and words the card. These functions are pure.
 
 import { isAbsolute, relative, sep } from "node:path";
 import {
@@ -20,7 +20,7 @@ export interface ApprovalFacts {
   target?: Target;
   /** Left out for this relay. */
   peer?: { id: string; name: string };
-  /** The count of the loop guard, if this call would pass its limit. */
+  /** How many prompts the caller has sent, if this call would exceed the loop guard. */
   overLoopGuard?: number;
 }
 
@@ -111,7 +111,7 @@ function firstTime(key: string, covers: string): Reason {
   };
 }
 
-/** An agent needs a card to edit its own dot-paths, so a session inside one can do more than it. */
+/** A dot-path counts as outside: the caller needs a card to edit there, and a session started there would not. */
 function isPlainlyInside(own: string, folder: string): boolean {
   if (!isAbsolute(own) || !isAbsolute(folder)) return false;
   return !relative(own, folder)
@@ -144,7 +144,7 @@ export function requestFor({ action, input, target, peer }: ApprovalFacts): Appr
   const what = `${VERBS[action] ?? action}${title}`;
   const { text, wait_seconds: _, ...settings } = input;
   const resolved = action === "create_session" && target ? { mode: target.mode, cwd: target.folders[0] } : {};
-  // As JSON, so that no value can pass for a line of its own.
+  // Values are written as JSON, so that one with a newline cannot pose as another setting.
   const lines = Object.entries({ ...settings, ...resolved }).map(
     ([name, value]) => `${name}: ${JSON.stringify(value)}`,
   );

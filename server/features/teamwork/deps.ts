@@ -13,7 +13,6 @@ import type { ScheduleTable } from "./schedules/schedule-table.ts";
 import type { PendingNotices } from "./watches/pending-notices.ts";
 import type { WatchTable } from "./watches/watch-table.ts";
 
-/** What the relay gives this feature. */
 export interface TeamworkOptions {
   store: Store;
   events: EventLog;
@@ -28,7 +27,7 @@ export interface TeamworkOptions {
   origin(): string;
 }
 
-/** What the files of this folder share. */
+/** The relay's services, with this feature's own tables. */
 export interface TeamworkDeps extends TeamworkOptions {
   gateState: GateState;
   watches: WatchTable;

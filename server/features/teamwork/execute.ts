@@ -1,4 +1,4 @@
-// The relay that acts: it decides what a caller may do here, and does it once.
+// Executes an action on the relay that the call names, after checking that the caller may do so here.
 import { isFreer } from "../../../shared/conversations/modes.ts";
 import type { Level } from "../../../shared/features/peers.ts";
 import { deriveId, runOnce } from "../../platform/store/commands.ts";
@@ -38,7 +38,7 @@ export function levelOf(action: RelayAction, isOnOwnSession: boolean): Level {
   return action.freeOnOwnSession && isOnOwnSession ? "read" : action.level;
 }
 
-/** Both relays can work this out, so a caller that hears no answer still knows what to wait for. */
+/** The id of whatever a call makes. Both relays can derive it, so a caller that gets no answer can still `wait` for it. */
 export function idForCall(senderRelayId: string, callId: string): string {
   return deriveId(senderRelayId, callId);
 }

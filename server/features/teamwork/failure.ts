@@ -58,7 +58,7 @@ const FROM_REFUSAL: Partial<Record<ErrorCode, FailureCode>> = {
 
 const FROM_PEER = { offline: "OFFLINE", unauthorized: "UNAUTHORIZED", refused: "CALL_FAILED" } as const;
 
-/** Undefined for a fault, which is for the log and not for an agent. */
+/** Undefined for an unexpected error, which should be logged and not shown to an agent. */
 export function asFailure(error: unknown): Failure | undefined {
   if (error instanceof Failure) return error;
   if (error instanceof PeerFailure) return new Failure(FROM_PEER[error.kind], error.message);
@@ -66,7 +66,7 @@ export function asFailure(error: unknown): Failure | undefined {
   return undefined;
 }
 
-/** A code as an agent gets it. */
+/** The code with the prefix that agents see. */
 export function publicCode(code: FailureCode): string {
   return code === "INBOUND_DISABLED" ? `REMOTE_${code}` : `REMOTE_RELAY_${code}`;
 }

@@ -2,7 +2,7 @@ import type { Store } from "../../platform/store/store.ts";
 
 export type UnlockedBy = "owner" | "peer";
 
-/** What each conversation has been allowed, and has used up. */
+/** What the gates remember about each conversation: unlocked peers, the loop guard's count and recent calls. */
 export type GateState = ReturnType<typeof createGateState>;
 
 export interface RecentCall {
@@ -17,7 +17,7 @@ export function createGateState(store: Store, onLoopReset: () => void) {
   let calls: (RecentCall & { conversationId: string })[] = [];
 
   return {
-    /** By whom a peer was unlocked in a conversation. */
+    /** Who unlocked a peer in a conversation. Undefined while it is locked. */
     unlockedBy(conversationId: string, peerId: string): UnlockedBy | undefined {
       const sql = "SELECT by_owner FROM unlocks WHERE conversation_id = ? AND peer_id = ?";
       const row = store.get<{ by_owner: number }>(sql, conversationId, peerId);
@@ -29,7 +29,7 @@ export function createGateState(store: Store, onLoopReset: () => void) {
         ...[conversationId, peerId, by === "owner"],
       );
     },
-    /** Prompts to other conversations since the owner last wrote in this one. */
+    /** How many prompts it has sent to other conversations since the owner last wrote in it. */
     loopCount: (conversationId: string): number =>
       store.get<{ count: number }>("SELECT count FROM loop_counts WHERE conversation_id = ?", conversationId)
         ?.count ?? 0,
@@ -42,7 +42,7 @@ export function createGateState(store: Store, onLoopReset: () => void) {
     resetLoop(conversationId: string): void {
       if (store.run("DELETE FROM loop_counts WHERE conversation_id = ?", conversationId) > 0) onLoopReset();
     },
-    /** The last minute's, oldest first. A restart forgets them. */
+    /** The calls of the last minute, oldest first. They are kept in memory, so a restart resets the rate limit. */
     recentCalls(conversationId: string): RecentCall[] {
       calls = calls.filter(({ at }) => at > Date.now() - RATE_WINDOW_MS && at <= Date.now());
       return calls.filter((call) => call.conversationId === conversationId);

@@ -1,4 +1,4 @@
-// Whether a call may go on at all: one chain of pure checks. `approvals.ts` then says what needs a card.
+// Pure checks that refuse a call of `relay_tool` outright. `approval-policy.ts` then decides what needs a card.
 import { isIP } from "node:net";
 import { type Level, levels } from "../../../shared/features/peers.ts";
 import { Failure } from "./failure.ts";
@@ -22,15 +22,15 @@ export interface CallFacts {
   now: number;
 }
 
-/** What the relay that acts decides for itself. */
+/** For the checks on the relay that executes the action. */
 interface AccessFacts {
   action: string;
   level: Level;
   agentSessions: boolean;
   inbound: boolean;
-  /** It is about the caller's own asks, or about what its relay keeps for it. */
+  /** The action works on the caller's own session even while agent sessions are off. */
   worksWhenDisabled: boolean;
-  /** Left out when the caller is on this relay. */
+  /** The level granted to the calling peer. Left out when the caller is on this relay. */
   granted?: Level;
 }
 
@@ -127,11 +127,11 @@ function chain<Facts>(...gates: Gate<Facts>[]): (facts: Facts) => void {
   };
 }
 
-/** Scripts that are written without spaces end a name, so that "@boxで" mentions "box". */
+/** These scripts are written without spaces, so they end a name: "@boxで" mentions "box". */
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]+/gu;
 const WORDS = /@?[\p{L}\p{M}\p{N}_]+(?:[.-][\p{L}\p{M}\p{N}_]+)*/gu;
 
-/** Whether the owner's words name a peer: by `@name`, by its name alone, or by its host. */
+/** Whether the owner's message names a peer, which unlocks it: by `@name`, by its name alone, or by its host. */
 export function mentions(text: string, peer: { name: string; url: string | null }): boolean {
   const plain = text.normalize("NFKC").toLowerCase();
   const words = new Set([plain, plain.replace(UNSPACED, " ")].flatMap((each) => each.match(WORDS) ?? []));
@@ -140,7 +140,7 @@ export function mentions(text: string, peer: { name: string; url: string | null 
   return words.has(`@${name}`) || bare.some((each) => words.has(each) || words.has(`@${each}`));
 }
 
-/** People write "localhost" and addresses about their own dev servers. */
+/** "localhost" and IP addresses usually mean the owner's dev server, so they do not count as a mention. */
 function namesOneMachine(name: string): boolean {
   return name !== "localhost" && !isIP(name);
 }

@@ -7,7 +7,7 @@ const TOKENS = new RegExp(
   "g",
 );
 
-/** For anything that leaves one conversation for another. */
+/** Masks tokens in every string of a value. Apply it to anything that one conversation passes to another. */
 export function withoutTokens<Value>(value: Value): Value {
   return JSON.parse(JSON.stringify(value), (_, each) =>
     typeof each === "string" ? each.replace(TOKENS, "[secret]") : each,
@@ -17,7 +17,7 @@ export function withoutTokens<Value>(value: Value): Value {
 /** `clipMiddle` adds its note about the gap on top of the characters that it keeps. */
 const GAP_NOTE_CHARACTERS = 40;
 
-/** At most `most` characters, from both ends. Tokens are masked first, because half a token would not be recognised. */
+/** Clips the middle of a text, to `most` characters. Masking comes first, because half a token would not be recognised. */
 export function maskAndClip(whole: string, most: number): string {
   const text = withoutTokens(whole);
   return text.length <= most ? text : clipMiddle(text, most - GAP_NOTE_CHARACTERS);

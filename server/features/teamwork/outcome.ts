@@ -1,4 +1,4 @@
-// What has come of a prompt: read on the relay that runs it, and awaited on the caller's.
+// The outcome of a prompt. The relay that runs the prompt reads it, and the caller's relay waits for it.
 import type { TurnRecord } from "../../core/conversations/conversations.ts";
 import { nextBatch } from "../../platform/store/next-batch.ts";
 import type { CallerContext } from "./action.ts";
@@ -73,7 +73,7 @@ function outcomeOfEnded(turn: TurnRecord): Outcome {
   return { status: "failed", turn_id: turn.id, error: said };
 }
 
-/** A dev server never ends, so a task counts only until it has been quiet for a while. */
+/** Some tasks, such as a dev server, never end. So a task stops counting as work once it has been quiet for a while. */
 function isBusyInBackground({ conversations }: TeamworkDeps, turn: TurnRecord): boolean {
   const quietSince = Date.now() - BACKGROUND_QUIET_MS;
   return conversations.read.runningTasks(turn.conversationId).some((item) => {
@@ -87,7 +87,7 @@ function isInProgress({ status }: Result): boolean {
   return status === "queued" || status === "running";
 }
 
-/** Gives the outcome as soon as it is no longer under way, or as it stands when the time is up. */
+/** A long poll: returns when the prompt is no longer queued or running, or when the time is up. */
 export async function pollOutcome(
   deps: TeamworkDeps,
   session: string,
@@ -116,16 +116,16 @@ export async function awaitOutcome(
   const seconds = Math.min(wanted ?? DEFAULT_WAIT_SECONDS, deps.config.current().teamwork.maxWaitSeconds);
   const deadline = call.admittedAt + seconds * 1000;
   const ids = { session: known.session, message_id: known.message_id };
-  const look = (): Promise<Result> => {
+  const poll = (): Promise<Result> => {
     const input = { ...ids, wait_seconds: Math.max(0, Math.ceil((deadline - Date.now()) / 1000)) };
     return client.run({ callId, action: "wait", input, sender }, signal);
   };
 
   let outcome = known;
   try {
-    if (known.status === undefined) outcome = await retryWhileOffline(look, deadline, signal);
+    if (known.status === undefined) outcome = await retryWhileOffline(poll, deadline, signal);
     while (isInProgress(outcome) && Date.now() < deadline && !signal.aborted)
-      outcome = await retryWhileOffline(look, deadline, signal);
+      outcome = await retryWhileOffline(poll, deadline, signal);
   } catch (error) {
     const failure = asFailure(error);
     if (failure?.code !== "OFFLINE") throw error;

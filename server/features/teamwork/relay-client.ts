@@ -1,4 +1,4 @@
-// The two ways to a relay that acts: straight to this one, or over HTTP to a peer.
+// Sends requests to the relay that a call names: directly if it is this one, and over HTTP if it is a peer.
 
 import * as z from "zod";
 import { startOf } from "../../../shared/text/clip.ts";
@@ -18,7 +18,6 @@ import {
   targetSchema,
 } from "./wire.ts";
 
-/** The caller's way to a relay, which may be its own. */
 export interface RelayClient {
   name: string;
   /** Left out for this relay. */
@@ -46,7 +45,7 @@ export function clientFor(deps: TeamworkDeps, peerId: string | undefined): Relay
   };
 }
 
-/** By its name or its host, however the agent spells it. */
+/** Finds a relay by name, host or URL. Case and a leading `@` do not matter. */
 export function findClient(deps: TeamworkDeps, typed: string): RelayClient {
   const name = typed.trim().replace(/^@/, "").normalize("NFKC").toLowerCase();
   const peers = deps.peers.table.all();

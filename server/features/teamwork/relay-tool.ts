@@ -1,4 +1,4 @@
-// A call of `relay_tool` from start to end: read it, pass the gates, ask the owner, act, and wait.
+// `relay_tool` on the caller's relay: parses a call, checks the gates, asks the owner if it must, and runs the action.
 import * as z from "zod";
 import type { Tool, ToolContext, ToolResult } from "../../../shared/agents/tool.ts";
 import { log } from "../../platform/config/log.ts";
@@ -132,7 +132,7 @@ async function perform(
   const id = idForCall(deps.peers.identity().id, callId);
   const request: ActionRequest = { callId, action: parsed.name, input, sender };
 
-  /** Each step is stored, so a call that enters again after a restart is charged and run once. */
+  /** Stores a step's result, so that a call that is entered again after a restart does not repeat the step. */
   async function once<Value>(step: string, take: () => Value | Promise<Value>): Promise<Value> {
     const taken = steps.get<{ value: Value }>(step) ?? { value: await take() };
     deps.store.commit(() => steps.set(step, taken), "lazy");
@@ -198,7 +198,7 @@ function approvalFacts(
   return { action: name, input, isWrite, sender, target, peer, overLoopGuard: isOver ? count : undefined };
 }
 
-/** A write that got no answer may have landed. It is sent again under the same id, which cannot double it. */
+/** A write that got no answer may have been applied. Sending it again is safe, because the peer runs each id once. */
 async function resendWhileOffline(
   run: () => Promise<Result>,
   { input }: ParsedCall,

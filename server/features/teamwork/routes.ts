@@ -94,7 +94,7 @@ function peerActionRoutes(deps: TeamworkDeps) {
     const peer = deps.peers.requireByCredential(caller.id);
     try {
       const value = (await act(peer)) ?? null;
-      // A held request may outlast the pairing.
+      // The owner may have unpaired the relay while a long poll was open, so check again before answering.
       deps.peers.requireByCredential(caller.id);
       return { value };
     } catch (error) {
@@ -127,7 +127,7 @@ function peerActionRoutes(deps: TeamworkDeps) {
       {
         access: "peer",
         body: actionRequestSchema,
-        summary: "Describes the conversation that a `relay_tool` action would touch.",
+        summary: "Checks a `relay_tool` action, and describes the conversation that it would change.",
       },
     )
     .post(
@@ -137,7 +137,7 @@ function peerActionRoutes(deps: TeamworkDeps) {
       {
         access: "peer",
         body: actionRequestSchema,
-        summary: "Runs a `relay_tool` action, once for each id.",
+        summary: "Runs a `relay_tool` action. A change is made once for each `callId`.",
       },
     )
     .post(
@@ -152,7 +152,7 @@ function peerActionRoutes(deps: TeamworkDeps) {
       {
         access: "peer",
         body: feedRequestSchema,
-        summary: "A long poll for the events that a watch follows.",
+        summary: "A long poll for the events after `cursor`, which watches read.",
       },
     );
 }

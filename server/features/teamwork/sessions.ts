@@ -20,7 +20,7 @@ export function findSession({ conversations }: TeamworkDeps, id: string): Conver
   );
 }
 
-/** One that can be given a prompt. */
+/** Throws unless the session can be sent a prompt. */
 export function findPromptable(deps: TeamworkDeps, id: string): Conversation {
   const row = findSession(deps, id);
   if (row.attached) {
@@ -39,7 +39,7 @@ export function stateOf({ conversations }: TeamworkDeps, id: string): SessionSta
   return conversations.read.runningTasks(id).length > 0 ? "background_only" : "idle";
 }
 
-/** Why its queued messages do not run, if something keeps them back. */
+/** Why the session's queued messages do not run. Undefined if nothing holds them back. */
 export function pauseOf({ pausedUntil, hold, lent }: Conversation): string | undefined {
   if (lent) return "The owner has it open in a terminal.";
   if (hold) return "Its queue waits until the owner lets it go on.";
@@ -91,7 +91,7 @@ function describeCard({ id, kind, question, choices, multiSelect, form }: Card):
   };
 }
 
-/** A conversation as the target of a write that may give it another mode or folder. */
+/** Describes a session for approval. It takes the freest mode, and both folders, from before and after the write. */
 export function targetOf(
   deps: TeamworkDeps,
   row: Conversation,
@@ -109,7 +109,7 @@ export function targetOf(
   };
 }
 
-/** The caller's own conversation, for a change that touches no other. */
+/** The target of a mutation that changes only the caller's own conversation. */
 export function ownTarget(deps: TeamworkDeps, context: ActionContext): Target {
   return targetOf(deps, findSession(deps, context.sender.conversationId), context);
 }

@@ -22,7 +22,7 @@ export function createTeamwork(options: TeamworkOptions) {
   );
   const deps: TeamworkDeps = { ...options, gateState, watches, schedules, pendingNotices };
   const polling = createPolling(deps);
-  /** Watchers whose news waits for their queue to move. */
+  /** Watchers whose delivery must be tried again when their conversation next changes. */
   const blocked = new Set<string>();
 
   function deliverAt(watcher: string, at: number): void {

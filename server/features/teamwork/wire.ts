@@ -1,4 +1,5 @@
-// What crosses between the relay of a calling agent and the relay that acts, be that a peer or itself.
+// The requests and results that pass between the caller's relay and the relay that executes an action. A peer may run
+// an older version, so the keys must not change.
 import * as z from "zod";
 import { modes } from "../../../shared/conversations/modes.ts";
 
@@ -16,7 +17,7 @@ const senderSchema = z.object({
   provider: id,
   model: id.optional(),
   effort: id.optional(),
-  /** Of its running turn. */
+  /** The mode of its running turn, if it has one. */
   mode: z.enum(modes),
   cwd: path,
   loop: id.optional(),
@@ -25,7 +26,7 @@ const senderSchema = z.object({
 });
 export type Sender = z.infer<typeof senderSchema>;
 
-/** The conversation that a call would write to, with the most authority that it has before or after. */
+/** The conversation that a call would write to, with the most authority that it has before or after the write. */
 export const targetSchema = z.object({
   session: id,
   title: z.string().max(1000),
@@ -41,7 +42,7 @@ export const actionRequestSchema = z.object({
   action: id,
   input: z.record(z.string(), z.unknown()),
   sender: senderSchema,
-  /** What the sender's gates let through. The order fails if its target has gained authority since. */
+  /** The target as it was approved. The request fails if the target has gained authority since. */
   approved: targetSchema.optional(),
 });
 export type ActionRequest = z.infer<typeof actionRequestSchema>;

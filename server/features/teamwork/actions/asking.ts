@@ -1,4 +1,4 @@
-// Asks: questions that do not block. A hidden watch carries each answer to those who wait for it.
+// An ask is a question for the owner that does not block the agent. A hidden watch delivers its answer.
 import * as z from "zod";
 import { type Card, DISMISSED, type SettledCard, WITHDRAWN } from "../../../../shared/cards/cards.ts";
 import { count } from "../../../../shared/text/count.ts";

@@ -132,7 +132,7 @@ function planSession(
     provider === sender.provider && (!peer || offered?.some((each) => each.id === id)) ? id : undefined;
   const { model = inherit(sender.model, known.models), effort = inherit(sender.effort, known.efforts) } =
     checkModel(deps, provider, input);
-  // A guard is inherited, so that a guarded agent has no way to a shell through a session of its own.
+  // The new session inherits the guard. Otherwise a guarded agent could get a shell by starting a session.
   const loop = conversations.loopFor(
     sender.loop && !peer ? { provider, guarded: true, loop: sender.loop } : { provider },
   );

@@ -140,7 +140,7 @@ export const readTaskOutput = query({
   },
 });
 
-/** As the summaries of Bun, Jest, Vitest, pytest and Cargo put them. */
+/** Reads the counts from the summary that Bun, Jest, Vitest, pytest or Cargo prints. */
 function testCounts(output: string): object | undefined {
   const passed = lastNumber(output, /\b(\d{1,9}) pass(?:ed|ing)?\b/g);
   const failed = lastNumber(output, /\b(\d{1,9}) fail(?:ed|ing)?\b/g);

@@ -37,7 +37,8 @@ export const schedule = mutation({
   relay: "local",
   sendsPrompt: true,
   wakesCaller: true,
-  // Here and not in `inspect`: a time that passes while the card waits fires at once, as after downtime.
+  // `inspect` runs again after approval, and would refuse a time that passed while the card waited. Checked here, such
+  // a schedule fires at once.
   validate(_parts, input) {
     const refuse = (problem: string): Failure => new Failure("INVALID_INPUT", problem);
     const now = Date.now();

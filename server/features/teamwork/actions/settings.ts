@@ -1,4 +1,4 @@
-// Checks what an agent names, so that a slip is caught before any card or change.
+// Checks the model, group, provider and folder that an agent names, so that a mistake is refused before any card.
 import { isAbsolute, resolve } from "node:path";
 import { resolveFolder } from "../../../platform/files/folders.ts";
 import type { ActionContext } from "../action.ts";
@@ -10,7 +10,7 @@ interface Named {
   label?: string;
 }
 
-/** A provider's models are known once it has run. Until then its agent is the judge, and fails the turn. */
+/** A provider's models are known only once it has run. Until then any name passes, and a wrong one fails the turn. */
 export function checkModel(
   { conversations }: TeamworkDeps,
   provider: string,
@@ -44,7 +44,7 @@ export function checkProvider({ providers }: TeamworkDeps, typed: string): strin
   return provider;
 }
 
-/** On the caller's own relay, a relative path starts from its folder. */
+/** On the caller's own relay, a relative path is resolved from the caller's folder. */
 export function checkCwd(
   { providers }: TeamworkDeps,
   provider: string,

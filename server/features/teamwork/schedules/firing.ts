@@ -5,7 +5,7 @@ import type { Schedule } from "./schedule-table.ts";
 
 const FULL_QUEUE_RETRY_MS = 60_000;
 
-/** Fires what is due, and sets the alarm for the next. Call it again whenever a hold may have lifted. */
+/** Fires the schedules that are due, and sets an alarm for the next. Call it whenever `isHeld` may have changed. */
 export function fireDueSchedules(deps: TeamworkDeps): void {
   const { store, schedules, alarms } = deps;
   for (const schedule of schedules.all()) {
@@ -15,13 +15,13 @@ export function fireDueSchedules(deps: TeamworkDeps): void {
   if (next) alarms.set("schedules", next.nextAt, () => fireDueSchedules(deps));
 }
 
-/** Agent sessions are off, or its setter is over the loop guard. */
+/** A schedule does not fire while agent sessions are off, or while its setter has reached the loop guard. */
 export function isHeld({ config, gateState }: TeamworkDeps, { setter, conversationId }: Schedule): boolean {
   const { agentSessions, teamwork } = config.current();
   return !agentSessions || (setter !== conversationId && gateState.loopCount(setter) >= teamwork.loopGuard);
 }
 
-/** The first time after `now` on a schedule's grid. All that downtime has missed is one firing. */
+/** The first regular firing after `now`. Skipping the missed ones means that downtime causes one catch-up only. */
 function nextOnGrid(firedFor: number, everyMinutes: number, now: number): number {
   const interval = everyMinutes * 60_000;
   return firedFor + (Math.floor((now - firedFor) / interval) + 1) * interval;
@@ -53,7 +53,7 @@ function fire(deps: TeamworkDeps, schedule: Schedule): void {
   else schedules.remove(id);
 }
 
-/** A firing that still waits in the queue goes with it. */
+/** Removes a schedule, and cancels its last prompt if that is still queued. */
 export function endSchedule(deps: TeamworkDeps, { id, conversationId, lastPrompt }: Schedule): void {
   deps.schedules.remove(id);
   if (lastPrompt && isWaiting(deps, lastPrompt)) deps.conversations.cancel(conversationId, lastPrompt);

@@ -4,14 +4,14 @@ import type { Store } from "../../../platform/store/store.ts";
 
 export interface Schedule {
   id: string;
-  /** Into which it fires. */
+  /** The conversation that gets the prompts. */
   conversationId: string;
   setter: string;
   nextAt: number;
   everyMinutes: number | null;
   lastPrompt: string | null;
   hops: number;
-  /** The mode that was allowed, if it fires into another conversation than its setter's. */
+  /** The freest mode that its prompts may run in. Null if it prompts the conversation that set it. */
   ceiling: Mode | null;
   title: string | null;
   text: string;
@@ -37,9 +37,9 @@ export function createScheduleTable(store: Store, events: EventLog) {
         ...[id, conversationId, setter, nextAt, everyMinutes, hops, ceiling, title, text],
       );
     },
-    /** The next to fire first. */
+    /** Ordered by their next firing. */
     all: (): Schedule[] => store.all(`${SCHEDULES} ORDER BY next_at`),
-    /** Those that fire into a conversation, or were set by it. */
+    /** The schedules that prompt a conversation, or were set by it. */
     of: (conversationId: string): Schedule[] =>
       store.all(`${SCHEDULES} WHERE ? IN (conversation_id, setter) ORDER BY next_at`, conversationId),
     advance: (id: string, nextAt: number, lastPrompt: string | null): void =>

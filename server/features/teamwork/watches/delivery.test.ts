@@ -20,7 +20,7 @@ const watch: Watch = {
   events: defaultEventTypes,
 };
 
-test("quiet hours hold usual news until morning, over a change of clocks, and never what is urgent", () => {
+test("quiet hours hold normal notices until morning, over a change of clocks, and never what is urgent", () => {
   const quiet = { createdAt: 0, quietHours: { from: "22:00", to: "7:00", tz: "Europe/Paris" } };
   const night = at("2030-03-30T23:30:20+01:00");
   expect(timingOf(quiet, "turn_end", 0, night).dueAt).toBe(at("2030-03-31T07:00:00+02:00"));
@@ -30,12 +30,12 @@ test("quiet hours hold usual news until morning, over a change of clocks, and ne
   );
 });
 
-test("a digest holds news until its next turn", () => {
+test("a digest holds notices until its next turn", () => {
   const timing = timingOf({ createdAt: MINUTE, digestMinutes: 10 }, "turn_end", 0, 14 * MINUTE);
   expect([timing.heldUntil, timing.dueAt]).toEqual([21 * MINUTE, 21 * MINUTE]);
 });
 
-test("after twenty wakes in an hour, usual news comes every ten minutes", () => {
+test("after twenty wakes in an hour, normal notices come every ten minutes", () => {
   const wakeTimes = Array(20).fill(50 * MINUTE);
   expect(nextWake([notice(ranks.normal, "", 51 * MINUTE)], wakeTimes.slice(1))).toBe(51 * MINUTE);
   expect(nextWake([notice(ranks.normal, "", 51 * MINUTE)], wakeTimes)).toBe(60 * MINUTE);

@@ -1,4 +1,4 @@
-// When news wakes its watcher.
+// Decides when pending notices wake their watcher, and sends them to it as one message.
 import { limits } from "../../../../shared/http/limits.ts";
 import type { TeamworkDeps } from "../deps.ts";
 import { type PendingNotice, ranks } from "./pending-notices.ts";
@@ -24,7 +24,7 @@ export function timingOf(
   return { rank: ranks.normal, heldUntil, dueAt: heldUntil > now ? heldUntil : now + coalesceMs };
 }
 
-/** When a watcher is next woken, given when it was in the last hour, the latest first. */
+/** When to wake a watcher next. `wakeTimes` are its wakes of the last hour, the latest first. */
 export function nextWake(unsent: PendingNotice[], wakeTimes: number[]): number {
   const earliest = wakeTimes.length >= WAKES_AN_HOUR ? (wakeTimes[0] ?? 0) + DIGEST_MS : 0;
   const timeOf = ({ rank, dueAt }: PendingNotice): number =>
@@ -32,7 +32,7 @@ export function nextWake(unsent: PendingNotice[], wakeTimes: number[]): number {
   return unsent.reduce((first, notice) => Math.min(first, timeOf(notice)), Infinity);
 }
 
-/** Sends what is due. True if it must be called again when the watcher's queue has moved. */
+/** Sends the notices that are due. Returns true if it must be called again when the watcher's queue changes. */
 export function deliver(deps: TeamworkDeps, watcher: string, retryAt: (at: number) => void): boolean {
   const { pendingNotices, conversations } = deps;
   const now = Date.now();
@@ -41,7 +41,7 @@ export function deliver(deps: TeamworkDeps, watcher: string, retryAt: (at: numbe
   if (unsent.length === 0) return awaitsReceipt;
 
   const waiting = conversations.read.waitingMessages(watcher);
-  // One message at a time: what comes meanwhile is gathered for the next.
+  // Queue one event message at a time. Notices that arrive meanwhile go into the next one.
   if (waiting.length >= limits.queuedPrompts || waiting.some(({ origin }) => origin?.kind === "event"))
     return true;
   const wakeAt = nextWake(unsent, pendingNotices.wakeTimes(watcher, now - HOUR_MS));
@@ -67,7 +67,7 @@ export function deliver(deps: TeamworkDeps, watcher: string, retryAt: (at: numbe
   return true;
 }
 
-/** An ask's answer is delivered once the agent has taken the message that holds it. True if any still waits. */
+/** Marks an ask's answer as delivered once the agent has taken the message with it. Returns true if any still waits. */
 function settleAnswers({ pendingNotices, cards, conversations }: TeamworkDeps, watcher: string): boolean {
   for (const { cardId, promptId } of pendingNotices.unconfirmedAnswers(watcher)) {
     const state = conversations.read.message(promptId)?.state;

@@ -1,4 +1,4 @@
-// What one watch makes of a feed. All of it is pure.
+// Works out which notices a feed gives one watch, and the watch's next state. These functions are pure.
 import type { Feed, FeedEvent } from "./feed-schema.ts";
 import type { Matcher } from "./match.ts";
 import type { Watch } from "./watch-table.ts";
@@ -8,7 +8,7 @@ export type Notice = Pick<FeedEvent, "key" | "type" | "fields" | "text"> &
 
 interface Evaluation {
   notices: Notice[];
-  /** Undefined when it has ended. */
+  /** The updated watch. Undefined if it has ended. */
   watch?: Watch;
 }
 
@@ -52,7 +52,7 @@ function evaluateAskWatch(watch: Watch, fresh: FeedEvent[]): Evaluation {
     ({ type, fields }) => type === "question_answered" && fields.question_id === watch.askId,
   );
   if (settled) return { notices: settled.fields.status === "withdrawn" ? [] : [settled] };
-  // A deleted conversation takes its news with it.
+  // Deleting a conversation deletes its events, so no answer will come. Report the ask as closed.
   const gone = fresh.find(({ type, session }) => type === "gone" && watch.sessions.includes(session));
   if (!gone) return { notices: [], watch };
   const fields = { question_id: watch.askId, status: "closed" };
@@ -83,7 +83,7 @@ function stallNotices({ stalledMinutes = Infinity }: Watch, working: NonNullable
 function activityNotices(watch: Watch, working: number, now: number): { notices: Notice[]; busyAt?: number } {
   const { id, busyAt, sessions, heartbeatMinutes = DEFAULT_HEARTBEAT_MINUTES } = watch;
   if (working === 0) {
-    // For one session, the end of its turn has said it.
+    // With only one session watched, `all_idle` would repeat its `turn_end`.
     const isRedundant = sessions !== "all" && sessions.length === 1 && wants(watch, "turn_end");
     return {
       notices: busyAt && !isRedundant ? [{ type: "all_idle", key: `idle/${id}/${busyAt}`, fields: {} }] : [],

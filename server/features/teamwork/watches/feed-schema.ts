@@ -1,4 +1,5 @@
-// What a relay tells those who watch it. It is the same for a peer and for the relay itself.
+// The feed of events that watches read, from this relay or from a peer. A peer may run an older version, so the keys
+// must not change.
 import * as z from "zod";
 
 export const eventTypes = [
@@ -17,14 +18,14 @@ export const eventTypes = [
 ] as const;
 export type EventType = (typeof eventTypes)[number];
 
-/** The rest would wake a watcher for every shell command that succeeds, so they must be asked for. */
+/** The others must be asked for, because they would wake a watcher for every shell command that succeeds. */
 export const defaultEventTypes: EventType[] = eventTypes.slice(0, eventTypes.indexOf("task_started"));
 
 export const LONGEST_POLL_MS = 25_000;
 
 const feedEventSchema = z.object({
   cursor: z.int(),
-  /** The same for the same news, however often it is read. */
+  /** The same each time the event is read, so that a watcher is notified of it once. */
   key: z.string().max(600),
   /** One of `eventTypes`, or `gone` for a session that was archived or deleted. Later versions may add more. */
   type: z.string().max(100),
@@ -43,10 +44,14 @@ export const feedRequestSchema = z.object({
 export type FeedRequest = z.infer<typeof feedRequestSchema>;
 
 export const feedSchema = z.object({
-  /** Where to go on from. */
+  /** The cursor for the next request. */
   cursor: z.int(),
+  /** The events. Released relays read them under this key. */
   happenings: z.array(feedEventSchema),
-  /** Left out while there is more to read. `quietMs` is there for a turn whose silence has no excuse. */
+  /**
+   * The sessions that are working. Left out while there are more events to read. `quietMs` is how long a turn
+   * has been silent, unless it is expected to be, as when it waits for a card.
+   */
   working: z
     .array(
       z.object({

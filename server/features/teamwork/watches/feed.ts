@@ -1,4 +1,4 @@
-// Reads this relay's event log for those who watch it.
+// Turns this relay's event log into the feed that watches read.
 import type { Task } from "../../../../shared/agents/agent.ts";
 import { DISMISSED, type SettledCard, WITHDRAWN } from "../../../../shared/cards/cards.ts";
 import { maskSecrets } from "../../../platform/config/mask-secrets.ts";
@@ -15,14 +15,14 @@ const FIELD_CHARACTERS = 4000;
 
 type EventDetails = Pick<FeedEvent, "key" | "fields" | "text"> & { type: EventType | "gone" };
 
-/** A long poll: it answers at once if there is news after the cursor, and otherwise when some comes. */
+/** A long poll: returns at once if there are events after the cursor, and otherwise waits up to `holdMs` for one. */
 export async function readFeed(
   deps: TeamworkDeps,
   { cursor: given, holdMs }: FeedRequest,
   signal: AbortSignal,
 ): Promise<Feed> {
   const { events } = deps;
-  // After a power cut the log may be shorter than a peer remembers.
+  // A power cut can lose the end of the log, so a peer's cursor may be past it.
   const from = Math.min(given, events.latest());
   if (holdMs > 0 && events.newsAfter(from, 1).length === 0) {
     await nextBatch(events, ({ relay }) => relay.some(({ event }) => isNews(event)), signal, holdMs);
@@ -107,7 +107,7 @@ function describeEvent(deps: TeamworkDeps, event: News): EventDetails | undefine
 }
 
 function describeSettled({ cards }: TeamworkDeps, card: SettledCard): EventDetails | undefined {
-  // It is announced again each time its delivery changes.
+  // A settled card is announced again each time its delivery changes. Only the first announcement is an event.
   if (card.delivery && card.delivery !== "pending") return undefined;
   const outcome = card.blocking ? undefined : cards.requestOf(card.id)?.outcome;
   return {

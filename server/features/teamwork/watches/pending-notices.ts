@@ -1,18 +1,18 @@
 import { NEWS_KEPT_MS } from "../../../platform/store/event-log.ts";
 import type { Store } from "../../../platform/store/store.ts";
 
-/** The order of a message's lines. */
+/** A message's lines are sorted by rank. The numbers are stored. */
 export const ranks = { linkLost: 0, urgent: 1, normal: 2, linkRestored: 3 } as const;
 
-/** One line of news for one watcher. */
+/** One line of a future message to a watcher. Its row stays for a week after it is sent, to prevent repeats. */
 export interface PendingNotice {
   watcher: string;
   key: string;
   watchId: string | null;
   rank: number;
-  /** Until then it does not even join a message that goes out anyway. */
+  /** Before this time it is left out, even of a message that is sent for another notice. */
   heldUntil: number;
-  /** Then it wakes the watcher. */
+  /** At this time it causes a message to be sent. */
   dueAt: number;
   /** The ask whose answer this delivers. */
   cardId: string | null;
@@ -43,7 +43,7 @@ export function createPendingNotices(store: Store, onAdded: (watcher: string) =>
       }),
     has: (watcher: string, key: string): boolean =>
       store.get("SELECT 1 FROM pending_notices WHERE watcher = ? AND key = ?", watcher, key) !== undefined,
-    /** The watcher has learned this in another way. */
+    /** Suppresses a notice, because the watcher already has the information, for example from `wait`. */
     markKnown(watcher: string, key: string): void {
       store.commit(() => {
         deleteOld(watcher);
@@ -66,7 +66,7 @@ export function createPendingNotices(store: Store, onAdded: (watcher: string) =>
         "UPDATE pending_notices SET told_at = ?, prompt_id = ?, line = '' WHERE watcher = ? AND key = ?";
       for (const key of keys) store.run(sql, Date.now(), promptId, watcher, key);
     },
-    /** When a watcher was sent a message since then, the latest first. */
+    /** The times at which a watcher was sent a message after `since`, the latest first. */
     wakeTimes: (watcher: string, since: number): number[] =>
       store
         .all<{ at: number }>(
@@ -87,7 +87,7 @@ export function createPendingNotices(store: Store, onAdded: (watcher: string) =>
         watcher,
         cardId,
       ),
-    /** Whether this message held a key that begins so. */
+    /** Whether a message included a notice whose key begins with `keyStart`. */
     wasInMessage: (promptId: string, watcher: string, keyStart: string): boolean =>
       store.get(
         "SELECT 1 FROM pending_notices WHERE watcher = ? AND prompt_id = ? AND instr(key, ?) = 1",
@@ -101,7 +101,7 @@ export function createPendingNotices(store: Store, onAdded: (watcher: string) =>
       const { count, nextAt } = store.one<{ count: number; nextAt: number | null }>(sql, watchId);
       return { count, nextAt: nextAt ?? undefined };
     },
-    /** Those with anything untold or under way. */
+    /** The watchers with an unsent notice or an unconfirmed answer. */
     watchers: (): string[] =>
       store
         .all<{ watcher: string }>(

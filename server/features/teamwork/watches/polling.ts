@@ -21,7 +21,7 @@ export function createPolling(deps: TeamworkDeps) {
     const matchers = new Map<string, Matcher>();
     for (const { id, match } of watches.on(peerId)) if (match) matchers.set(id, await compileMatch(match));
     let failures = 0;
-    // The first poll, and the first after a failure, come back at once with how things stand.
+    // The first poll, and the first after a failure, return at once so that the link's state is known promptly.
     let holdMs = 0;
     while (!signal.aborted) {
       try {
@@ -47,6 +47,7 @@ export function createPolling(deps: TeamworkDeps) {
     const cursor = Math.min(...watches.on(peerId).map((watch) => watch.cursor));
     const feed = await clientFor(deps, peerId).feed({ cursor, holdMs }, signal);
     signal.throwIfAborted();
+    // The watched log lost its end in a power cut, so its cursors will be used again.
     const rewound = (watch: Watch): Watch =>
       feed.cursor < cursor ? { ...watch, cursor: feed.cursor } : watch;
     store.commit(() => {
@@ -71,7 +72,7 @@ export function createPolling(deps: TeamworkDeps) {
   }
 
   return {
-    /** Begins and ends polls, so that they match the stored watches. */
+    /** Starts and stops polls to match the stored watches. */
     sync(): void {
       const relayIds = new Set([undefined, ...polls.keys(), ...peers.table.all().map(({ id }) => id)]);
       for (const peerId of relayIds) {

@@ -23,7 +23,7 @@ export function afterQuietHours({ from, to, tz }: QuietHours, time: number): num
     (minutesOf(clockTime) - minutesOf(from) + DAY_MINUTES) % DAY_MINUTES;
   const isQuiet = (at: number): boolean => minutesAfterStart(format.format(at)) < minutesAfterStart(to);
   if (!isQuiet(time)) return time;
-  // Step by step, since the clocks may change in between.
+  // Advance a minute at a time, because daylight saving time may begin or end during the quiet hours.
   let end = time - (time % MINUTE_MS);
   while (isQuiet(end)) end += MINUTE_MS;
   return end;

@@ -1,4 +1,5 @@
-// Turns what a watched relay says, or its silence, into tidings. All of it runs inside the caller's transaction.
+// Stores a pending notice for each event or outage that a watch should report. Call these inside a transaction, so that
+// the notices are stored together with the watch's cursor.
 
 import { NEWS_KEPT_MS } from "../../../platform/store/event-log.ts";
 import { iso } from "../../../platform/store/time.ts";
@@ -12,7 +13,7 @@ import { ranks } from "./pending-notices.ts";
 import type { Watch } from "./watch-table.ts";
 import { lineOf } from "./wording.ts";
 
-/** A shorter outage is mentioned only if it delayed something. */
+/** A shorter outage is reported only if it delayed an event. */
 const LINK_LOST_MS = 60_000;
 const RESTART_KEY = "restarted/";
 
@@ -48,7 +49,7 @@ export function recordOutage(deps: TeamworkDeps, watch: Watch, failedAt: number,
   if (!watch.askId && Date.now() - lostAt >= LINK_LOST_MS) addLinkLost(deps, watch, lostAt, cause);
 }
 
-/** Ends a watch that can hear nothing any more, and says so. */
+/** Ends a watch whose relay can no longer be read, and notifies the watcher. */
 export function endWithNotice(deps: TeamworkDeps, watch: Watch, reason: string): void {
   const fields = watch.askId ? { question_id: watch.askId, reason } : { subscription_id: watch.id, reason };
   addNotice(deps, watch, { type: "subscription_ended", key: `ended/${watch.id}`, fields });
@@ -58,7 +59,8 @@ export function endWithNotice(deps: TeamworkDeps, watch: Watch, reason: string):
 export function recordRestart(deps: TeamworkDeps, watch: Watch, startedAt: number): void {
   if (!watch.events.includes("relay_restarted") || isPaused(deps, watch)) return;
   const turn = deps.conversations.find(watch.watcher)?.turn;
-  // An agent that restarts the relay whenever it is woken would otherwise never rest.
+  // Skip a restart during the turn that the last restart began. Otherwise an agent that restarts the relay whenever it
+  // is woken would loop for ever.
   if (turn && deps.pendingNotices.wasInMessage(turn.id, watch.watcher, RESTART_KEY)) return;
   addNotice(deps, watch, {
     type: "relay_restarted",

@@ -11,10 +11,10 @@ export interface Watch {
   /** How far it has read the watched relay's log. */
   cursor: number;
   createdAt: number;
-  /** A hidden watch, which waits only for the answer to this ask. */
+  /** Set on a hidden watch, which waits only for the answer to this ask. */
   askId?: string;
   sessions: string[] | "all";
-  /** As they were when it began, for the owner's list. */
+  /** The sessions' titles when the watch began. The owner's list needs them for sessions on a peer. */
   titles: Record<string, string>;
   exclude?: string[];
   events: EventType[];
@@ -24,9 +24,9 @@ export interface Watch {
   heartbeatMinutes?: number;
   digestMinutes?: number;
   quietHours?: QuietHours;
-  /** Since when something that it watches has been working, or when the last heartbeat was. */
+  /** When the watched sessions began to work, or when the last heartbeat was. Left out while they are idle. */
   busyAt?: number;
-  /** Since when its peer has not answered. */
+  /** When its peer stopped answering. Left out while the link works. */
   lostAt?: number;
 }
 
@@ -63,9 +63,9 @@ export function createWatchTable(store: Store, events: EventLog) {
         ),
       ),
     find: (id: string): Watch | undefined => select("id = ?", id)[0],
-    /** Those that a conversation has asked for: the hidden ones are not among them. */
+    /** A conversation's watches, without the hidden ones. */
     of: (watcher: string): Watch[] => select("watcher = ?", watcher).filter(({ askId }) => !askId),
-    /** All that follow one relay. */
+    /** Every watch on a peer, or on this relay if `peerId` is undefined. */
     on: (peerId: string | undefined): Watch[] => select("peer_id IS ?", peerId ?? null),
     save({ id, watcher: _watcher, peerId: _peerId, cursor, ...body }: Watch): void {
       const sql = "UPDATE watches SET cursor = ?1, body = ?2 WHERE id = ?3 AND (cursor, body) != (?1, ?2)";
@@ -80,15 +80,15 @@ export function createWatchTable(store: Store, events: EventLog) {
         );
         return store.run("UPDATE watches SET watcher = ? WHERE id = ?", watcher, id);
       }),
-    /** What it has gathered is still told. */
+    /** Removes a watch. Its pending notices are still sent. */
     end: (id: string): void => change(() => store.run("DELETE FROM watches WHERE id = ?", id)),
-    /** What it has gathered is dropped. */
+    /** Removes a watch and its pending notices. */
     cancel: (id: string): void =>
       change(() => {
         store.run("DELETE FROM pending_notices WHERE watch_id = ? AND told_at IS NULL", id);
         return store.run("DELETE FROM watches WHERE id = ?", id);
       }),
-    /** Hidden ones too. */
+    /** Removes a conversation's watches, including the hidden ones. */
     cancelAllOf: (watcher: string): void =>
       change(() => store.run("DELETE FROM watches WHERE watcher = ?", watcher)),
   };

@@ -1,4 +1,5 @@
-// News as its watcher reads it. No field can end its line or its quotes, so none can pass for the owner's words.
+// The text of an event message. Each field is a single-line JSON string, so that an agent's words cannot start a new
+// line and pose as the owner's.
 import { oneLine } from "../../../../shared/text/clip.ts";
 import type { Notice } from "./evaluate.ts";
 import { type PendingNotice, ranks } from "./pending-notices.ts";
@@ -6,7 +7,7 @@ import { type PendingNotice, ranks } from "./pending-notices.ts";
 const MARK = "[relay event]";
 const FIELD_CHARACTERS = 300;
 const ANSWER_CHARACTERS = 4000;
-/** With the header and the count of what is left out, that makes forty. */
+/** The header and the count of omitted events bring a message to 40 lines. */
 const MOST_LINES = 38;
 
 export function lineOf(
@@ -23,7 +24,10 @@ export function lineOf(
   return [MARK, type, ...(replayed ? ["replayed"] : []), ...values].join(" ");
 }
 
-/** What is urgent and finds no room is left for the next message. The rest is counted, and gives way oldest first. */
+/**
+ * Builds one message. Urgent notices that do not fit stay pending for the next. Normal ones that do not fit
+ * are dropped, oldest first, and counted.
+ */
 export function compose(ready: PendingNotice[]): { text: string; sent: PendingNotice[] } {
   const important = ready.filter(({ rank }) => rank !== ranks.normal);
   const normal = ready.filter(({ rank }) => rank === ranks.normal);
