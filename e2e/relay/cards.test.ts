@@ -126,6 +126,11 @@ test("a command allowed for the conversation passes there after a restart, asks 
   expect(card.choices.find(({ effect }) => effect === "allow_conversation")?.description).toContain(
     "this very command",
   );
+  const [stored] = relay.query(
+    "SELECT body ->> 'action' AS action FROM requests WHERE conversation_id = ?",
+    id,
+  );
+  expect(JSON.parse(stored.action)).toMatchObject({ source: "agent", name: "execute", command: "bun test" });
   await relay.answer(card, choose(card, "allow_conversation"));
   await first;
   await relay.restart();

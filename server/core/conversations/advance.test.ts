@@ -1,8 +1,10 @@
 // Conversations in this process, on real SQLite, with a clock that the test moves. The worker is a stand-in.
+
 import { afterAll, expect, test } from "bun:test";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { workerEventSchema } from "../../../shared/agents/worker.ts";
 import { createHook } from "../../platform/hook.ts";
 import { openDatabase } from "../../platform/store/database.ts";
 import { createEventLog } from "../../platform/store/event-log.ts";
@@ -170,6 +172,15 @@ test("a question outlives its worker, holds the queue, and its answer runs first
   expect(relay.cards.find(card.id).delivery).toBe("pending");
   relay.report({ type: "text", key: "a", kind: "agent", text: "Red it is" });
   expect(relay.cards.find(card.id).delivery).toBe("delivered");
+});
+
+test("an approval from a worker of the last release, which sends no structured action, gets its answer", () => {
+  const relay = startRelay();
+  relay.send("one");
+  const request = { kind: "approval", question: "Run this command?", detail: "ls", detailFormat: "command" };
+  relay.report(workerEventSchema.parse({ type: "request", requestId: "r", request }));
+  relay.cards.answer(relay.cards.listOpen()[0].id, { id: "answer", choices: ["Allow"] }, { name: "Phone" });
+  expect(relay.machine.sent.at(-1)).toEqual({ type: "answer", requestId: "r", outcome: { kind: "allowed" } });
 });
 
 test("a steer waits until the agent has its answer", () => {
