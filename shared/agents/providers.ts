@@ -1,4 +1,5 @@
 import type { Attachment } from "../features/files.ts";
+import type { PlanWindow } from "./agent.ts";
 
 /** What a provider cannot do, and Beckon therefore refuses. */
 export interface ProviderLimits {
@@ -40,4 +41,16 @@ export interface ProviderStatus {
   place: "folder" | "repository";
   /** It can be asked for the conversations that it keeps on disk. */
   listsHistories: boolean;
+}
+
+/** Of a provider that has been used here. What is left out was never reported, which is not zero. */
+export interface ProviderUsage {
+  provider: string;
+  label: string;
+  windows?: PlanWindow[];
+  reportedAt?: string;
+  /** The sum over this relay's conversations, for each currency. */
+  costs: { currency: string; amount: number }[];
+  /** A usage limit holds a conversation until then. */
+  pausedUntil?: string;
 }

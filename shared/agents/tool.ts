@@ -5,7 +5,7 @@ export const CALL_ID_KEY = "beckon/callId";
 /** A bridge's notification, with the call's id in `_meta`, that the agent now has the result. */
 export const DELIVERED_METHOD = "notifications/beckon/delivered";
 
-/** The step that holds the request on which a call waits. Giving the call up withdraws it. */
+/** The stored step with the id of the request that a call waits on. Cancelling the call withdraws that request. */
 export const AWAITED_STEP = "awaited";
 
 /** The step that holds what the owner wrote beside Allow, by request. The call's result takes it to the model. */
@@ -41,9 +41,9 @@ export interface Tool<Input = unknown> {
   offered?(): boolean;
   /** May be entered again for the same call, and must then pick up where it was. */
   run(input: Input, context: ToolContext): Promise<ToolResult>;
-  /** The caller gave the call up. */
+  /** The caller has cancelled the call. */
   onCancelled?(input: Input, call: CallFacts): void;
-  /** Nothing can come of this call any more, so the same input begins a new one. */
+  /** True if this call can no longer get a result. A call with the same input then starts afresh. */
   isVoid?(input: Input, call: CallFacts): boolean;
   /** The agent has this result. */
   onDelivered?(input: Input, call: CallFacts, result: ToolResult): void;

@@ -3,8 +3,8 @@ import type { Mode } from "./modes.ts";
 export type ConversationState = "idle" | "working" | "waiting" | "failed";
 export type TurnOutcome = "finished" | "stopped" | "failed" | "interrupted";
 
-/** What a turn waits for: the agent's first output, its model, or one of its tools. */
-export type TurnPhase = "idle" | "model" | "tool";
+/** What a silent turn waits for: the agent's first output, its model, or one of its tools. */
+export type StalledOn = "idle" | "model" | "tool";
 
 /** Why queued messages wait for the owner to let them go on. */
 export type QueueHold = "stopped" | "failed" | "folder_missing" | "restored";
@@ -15,8 +15,8 @@ export interface Turn extends TurnSettings {
   startedAt: string;
   /** Up to ten seconds behind the transcript. An answer and the host's waking count as output. */
   lastOutputAt: string;
-  /** The phase in which it has been silent for too long. */
-  stalled?: TurnPhase;
+  /** Set when it has been silent for too long, to what it is waiting for. */
+  stalled?: StalledOn;
   stopping: boolean;
 }
 

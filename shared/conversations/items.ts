@@ -1,7 +1,7 @@
 import type { Task, ToolCall } from "../agents/agent.ts";
 import type { Attachment } from "../features/files.ts";
+import type { Origin } from "./message.ts";
 import type { Mode } from "./modes.ts";
-import type { Origin } from "./origin.ts";
 
 /**
  * - `queued`: waiting in the relay; it can be cancelled.

@@ -6,3 +6,16 @@ export interface Message {
   /** The owner did not write it, and its text begins by saying so. */
   automated?: boolean;
 }
+
+/** Who wrote a prompt that the owner did not. */
+export type Origin =
+  /** `relay` names a peer; left out, the agent is on this relay. `hops` counts the relays that it has crossed. */
+  | { kind: "agent"; conversationId: string; title: string; relay?: string; model?: string; hops: number }
+  | { kind: "schedule"; scheduleId: string; title?: string; hops: number }
+  /** Events from the conversation's watches, and answers to its asks. */
+  | { kind: "event" };
+
+/** The name of the slash command that a message begins with. A path such as `/etc/hosts` is none. */
+export function commandNameOf(text: string): string | undefined {
+  return /^\s*\/([^\s/*]+)(\s|$)/.exec(text)?.[1];
+}

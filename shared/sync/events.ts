@@ -2,7 +2,7 @@ import type { AgentFacts, Task } from "../agents/agent.ts";
 import type { Card, SettledCard } from "../cards/cards.ts";
 import type { Conversation, TurnOutcome } from "../conversations/conversations.ts";
 import type { Item } from "../conversations/items.ts";
-import type { Origin } from "../conversations/origin.ts";
+import type { Origin } from "../conversations/message.ts";
 
 /** Sent to every device. */
 export type RelayEvent =

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Conversation, TurnPhase } from "../../../shared/conversations/conversations.ts";
+import type { Conversation, StalledOn } from "../../../shared/conversations/conversations.ts";
 import { newId } from "../../relay/id.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Spinner } from "../../ui/feedback.tsx";
@@ -12,7 +12,7 @@ import { unsend } from "./outbox-commands.ts";
 /** More than the ten seconds by which `lastOutputAt` may lag. */
 const QUIET_AFTER_MS = 15_000;
 
-const STALLED_PART: Record<TurnPhase, string> = { idle: "Agent", model: "Model", tool: "Tool" };
+const STALLED_PART: Record<StalledOn, string> = { idle: "Agent", model: "Model", tool: "Tool" };
 
 interface Props {
   conversation: Conversation;
@@ -61,7 +61,7 @@ export function Activity({ conversation, lastEventAt }: Props): VNode | null {
   );
 }
 
-function Working({ since, stalled }: { since(): number; stalled?: TurnPhase }): VNode {
+function Working({ since, stalled }: { since(): number; stalled?: StalledOn }): VNode {
   const quietFor = now.value - since();
   if (stalled) {
     return (

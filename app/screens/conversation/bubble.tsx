@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Origin } from "../../../shared/conversations/origin.ts";
+import type { Origin } from "../../../shared/conversations/message.ts";
 import type { Attachment } from "../../../shared/features/files.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { useAction } from "../../ui/use-action.ts";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Conversation, NewMessage } from "../../../shared/conversations/conversations.ts";
-import { commandNameOf } from "../../../shared/conversations/slash-commands.ts";
+import { commandNameOf } from "../../../shared/conversations/message.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import type { Transcript } from "../../relay/transcript.ts";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Origin } from "../../../shared/conversations/origin.ts";
+import type { Origin } from "../../../shared/conversations/message.ts";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import { readEventLines } from "./event-lines.ts";
 

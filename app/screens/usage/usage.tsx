@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { PlanWindow } from "../../../shared/agents/agent.ts";
-import type { ProviderUsage } from "../../../shared/conversations/usage.ts";
+import type { ProviderUsage } from "../../../shared/agents/providers.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";

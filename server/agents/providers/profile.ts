@@ -92,7 +92,7 @@ export interface Profile {
    * For an agent that does not work in a local folder: validates and normalizes what the owner typed as its
    * `cwd`.
    */
-  resolvePlace?(typed: string): string;
+  resolveCwd?(typed: string): string;
   /** Left out for an agent that starts nothing from a folder until it has been told to trust it. */
   folderTrust?: FolderTrust;
   archive?: Archive;

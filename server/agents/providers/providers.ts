@@ -76,7 +76,7 @@ export function createProviders({ home, config, onChange }: ProvidersOptions) {
       label: label(id),
       description,
       installable: profile.package?.version,
-      place: profile.resolvePlace ? "repository" : "folder",
+      place: profile.resolveCwd ? "repository" : "folder",
       listsHistories: profile.archive?.list !== undefined,
       ...state,
     };
@@ -144,8 +144,8 @@ export function createProviders({ home, config, onChange }: ProvidersOptions) {
       if ("remedy" in plan) throw new Refusal("provider_unavailable", plan.remedy);
       return plan;
     },
-    resolvePlace: (id: string, typed: string, asFolder: (typed: string) => string): string =>
-      (profileOf(id).resolvePlace ?? asFolder)(typed),
+    resolveCwd: (id: string, typed: string, asFolder: (typed: string) => string): string =>
+      (profileOf(id).resolveCwd ?? asFolder)(typed),
     statuses,
     install: (id: string, onProgress: (line: string) => void): Promise<void> =>
       installPackage(home.agents, packageOf(id), onProgress),

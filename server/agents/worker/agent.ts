@@ -32,7 +32,7 @@ export function createAgent({ spec, tools, host, send, onRestart }: AgentOptions
   const signInRemedy = signInRemedyOf(profile);
   // Other agents learn how to embed media from Beckon's MCP server. Several built-in ones hide that from the
   // model, so they are told in the first prompt.
-  const needsInstructions = builtInProfiles.includes(profile) && !profile.resolvePlace;
+  const needsInstructions = builtInProfiles.includes(profile) && !profile.resolveCwd;
   let instructions: string[] = [];
   let { sessionId } = spec;
   let run: { mustAsk: boolean; lifetime: AbortController; driver?: Driver } | undefined;

@@ -2,8 +2,8 @@
 // prompt.
 
 import type { WorkerCommand, WorkerEvent } from "../../../shared/agents/worker.ts";
+import { commandNameOf } from "../../../shared/conversations/message.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
-import { commandNameOf } from "../../../shared/conversations/slash-commands.ts";
 import { messageOf } from "../../../shared/http/errors.ts";
 import type { Driver } from "../providers/driver.ts";
 import type { Agent } from "./agent.ts";

@@ -35,7 +35,7 @@ export interface CardCounts {
 export type CardTable = ReturnType<typeof createCardTable>;
 
 const CARDS = "SELECT cards.*, title FROM cards JOIN conversations ON conversations.id = conversation_id";
-/** Says "open" in the way that the index on `settled_at` serves. */
+/** Means the same as `status = 'open'`, but can use the index on `settled_at`. */
 const IS_OPEN = "settled_at IS NULL";
 
 export function createCardTable(store: Store) {
@@ -84,7 +84,7 @@ export function createCardTable(store: Store) {
         `${CARDS} WHERE NOT blocking AND (${IS_OPEN} OR settled_at >= ?) ORDER BY number`,
         settledSince,
       ),
-    /** The one conditional update: false when the card was settled already. */
+    /** Updates the card only if it is still open, so of two answers one wins. False for the loser. */
     settle(id: string, settlement: Settlement, now: number): boolean {
       const answered = settlement.status === "answered" ? settlement : undefined;
       const changed = store.run(

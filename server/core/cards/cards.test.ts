@@ -69,7 +69,7 @@ test("however answers, repeats, expiry, Stop and restarts interleave, each card 
       "INSERT INTO conversations (id, title, titled, provider, cwd, mode, created_at, activity_at) VALUES ('c', 'Test', 1, 'demo', '/', 'agent', 0, 0)",
     );
     const logged = (type: string) =>
-      relay.events.newsAfter(0).flatMap(({ event }) => (event.type === type ? event.card : []));
+      relay.events.notableAfter(0).flatMap(({ event }) => (event.type === type ? event.card : []));
     const acknowledged = new Map<string, object>();
 
     function take(next): void {

@@ -52,7 +52,7 @@ export function createCards({ store, events, alarms, timeoutSeconds, now }: Card
   function raise(request: CardRequest, header: CardHeader): void {
     if (requests.find(request.id)) return;
     const { conversationId, body } = request;
-    // A turn's own plan is never turned away.
+    // A plan is exempt from the limit, as it is the only result of its turn.
     if (body.kind !== "plan" && cards.counts(conversationId).open >= limits.openCardsPerConversation) {
       throw new Refusal(
         "rate_limited",

@@ -56,7 +56,7 @@ const formSchema: z.ZodType<FormSchema> = z
     }
   });
 
-/** Models are shown "an object" in place of the long schema of a schema. */
+/** The JSON Schema of a form's definition is long, so models are only told that it is an object. */
 const form = z
   .record(z.string(), z.unknown())
   .transform((value): unknown => value)

@@ -5,7 +5,7 @@ import type { FormSchema } from "../../../shared/cards/forms.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { CardFace } from "./requests.ts";
 
-/** Checks an answer against its card, and words it for the agent. */
+/** Validates an answer against its card, and returns it as the agent will get it. */
 export function readAnswer(card: CardFace, answer: Answer): QuestionAnswer {
   if (answer.decline) return readDecline(card, answer);
   if (card.form) return readFormAnswer(card.question, card.form, answer);

@@ -60,7 +60,7 @@ export function createRequestTable(store: Store) {
       );
     },
     setDone: (id: string): void => void store.run("UPDATE requests SET state = 'done' WHERE id = ?", id),
-    /** Cuts it loose from its turn: the outcome will travel as a prompt. */
+    /** Detaches the request from its turn, so that its outcome is sent as a prompt. */
     routeByPrompt: (id: string): void =>
       void store.run("UPDATE requests SET route = 'prompt', turn_id = NULL WHERE id = ?", id),
   };

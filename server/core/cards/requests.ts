@@ -18,7 +18,7 @@ export interface Ask {
   asker: string;
 }
 
-/** With `polled`, the asker does not wait on the line: it calls again, when it likes, for the answer. */
+/** With `polled`, the tool call has returned, and the agent calls again later to fetch the answer. */
 export type RequestBody = (AgentRequest & { polled?: boolean }) | Ask | { kind: "plan"; plan: string };
 export type Outcome = RequestOutcome | { kind: "decision"; effect: PlanEffect; feedback?: string };
 
@@ -119,7 +119,7 @@ export function answeredOutcome(face: CardFace, answers: QuestionAnswer[]): Outc
   return { kind: "decision", effect, feedback: answer?.text };
 }
 
-/** Earlier answers stand, and later questions are skipped. */
+/** When a card expires, the earlier answers are kept and the later questions are skipped. */
 export function expiredOutcome(face: CardFace, earlier: QuestionAnswer[]): Outcome {
   if (face.kind === "approval") return { kind: "denied", expired: true };
   if (face.kind === "plan") return { kind: "closed", reason: TIMEOUT_LINE };

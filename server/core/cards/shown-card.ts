@@ -1,6 +1,8 @@
 // A stored card as people are shown it: an approval with nothing invisible in it, and a long detail in parts.
+
 import type { Card } from "../../../shared/cards/cards.ts";
 import { limits } from "../../../shared/http/limits.ts";
+import { clip, startOf } from "../../../shared/text/clip.ts";
 import { revealInvisible } from "../../../shared/text/invisible-characters.ts";
 
 /** The first part travels with the card, in every snapshot. The others are fetched when they are read. */
@@ -59,13 +61,4 @@ function partsOf(text: string): string[] {
     rest = rest.slice(part.length);
   }
   return parts;
-}
-
-function clip(text: string, most: number): string {
-  return text.length > most ? `${startOf(text, most)}…` : text;
-}
-
-/** Never ends between the halves of a surrogate pair. */
-function startOf(text: string, most: number): string {
-  return text.slice(0, (text.codePointAt(most - 1) ?? 0) > 0xffff ? most - 1 : most);
 }

@@ -51,7 +51,7 @@ function startRelay(machine = newMachine(), register = (_on) => undefined) {
       label: () => "Agent",
       limits: () => ({}),
       launch: () => ({}),
-      resolvePlace: (_id, cwd) => cwd,
+      resolveCwd: (_id, cwd) => cwd,
     },
     trustedProjects: { covers: () => false },
     credentials: { issueForWorker: () => "token", revokeForWorker: () => undefined },

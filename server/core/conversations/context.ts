@@ -23,7 +23,7 @@ export interface ConversationsOptions {
   alarms: Alarms;
   cards: Cards;
   supervisor: Supervisor;
-  providers: Pick<Providers, "has" | "ids" | "label" | "limits" | "launch" | "resolvePlace">;
+  providers: Pick<Providers, "has" | "ids" | "label" | "limits" | "launch" | "resolveCwd">;
   trustedProjects: Pick<TrustedProjects, "covers">;
   credentials: Pick<Credentials, "issueForWorker" | "revokeForWorker">;
   controlSocket: string;

@@ -53,7 +53,7 @@ export const COLUMNS = `id, title, titled, provider, cwd, mode, model, effort, g
 export function createConversationTable(store: Store, now: () => number) {
   let lastActivity = 0;
 
-  /** Never the same twice, so that the order of two quick changes is the order of the list. */
+  /** Always increases, so two changes within one millisecond still sort in their order. */
   function activityTime(): number {
     lastActivity = Math.max(now(), lastActivity + 1);
     return lastActivity;

@@ -18,7 +18,7 @@ const NO_LIMIT = -1;
 const IS_BUSY = `EXISTS (SELECT 1 FROM turns WHERE conversation_id = conversations.id AND outcome IS NULL)
   OR EXISTS (SELECT 1 FROM prompts WHERE conversation_id = conversations.id AND state = 'queued')`;
 
-/** A state is derived, so only a summary knows it. These rule out the rows that cannot be in it. */
+/** The state is not a column. These conditions narrow the rows, and `summarize` then gives each its true state. */
 const MAY_BE: Record<ConversationState, string> = {
   idle: "NOT failed",
   failed: "failed",

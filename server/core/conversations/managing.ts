@@ -47,7 +47,7 @@ export function create(context: Context, wanted: NewConversation & Provenance): 
     throw new Refusal("id_reused", `The id ${id} belongs to another conversation. Make a new UUID.`);
   }
   const loop = context.hooks.guard.loopFor({ provider, guarded, loop: wanted.loop });
-  const folder = context.providers.resolvePlace(provider, cwd, resolveFolder);
+  const folder = context.providers.resolveCwd(provider, cwd, resolveFolder);
   const naming = { title: title || basename(folder) || folder, titled: Number(Boolean(title)) };
   context.table.insert({
     id,
@@ -119,7 +119,7 @@ function followMode({ turns, queue, supervisor }: Context, conversationId: strin
   const turn = turns.running(conversationId);
   if (turn) turns.setMode(turn.id, modeAfterChange(turn.mode, mode));
   supervisor.send(conversationId, { type: "mode", mode });
-  // A steer that the worker hands back waits for a turn of its own.
+  // If the running turn stays freer than the new mode, its steers are taken back and wait for a turn of their own.
   if (turn && isFreer(modeAfterChange(turn.mode, mode), mode)) {
     for (const { id } of queue.inState(conversationId, "steering"))
       supervisor.send(conversationId, { type: "withdraw", promptId: id });
@@ -131,7 +131,7 @@ function followMode({ turns, queue, supervisor }: Context, conversationId: strin
 }
 
 function move(context: Context, row: ConversationRow, typed: string): void {
-  const cwd = context.providers.resolvePlace(row.provider, typed, resolveFolder);
+  const cwd = context.providers.resolveCwd(row.provider, typed, resolveFolder);
   if (row.queue_hold === "folder_missing") releaseQueue(context, row.id);
   if (cwd === row.cwd) return;
   if (row.lent || context.turns.running(row.id))

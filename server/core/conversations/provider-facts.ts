@@ -1,11 +1,11 @@
 import type { AgentFacts } from "../../../shared/agents/agent.ts";
-import type { ProviderUsage } from "../../../shared/conversations/usage.ts";
+import type { ProviderUsage } from "../../../shared/agents/providers.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { iso } from "../../platform/store/time.ts";
 
 type ProviderWideFacts = Pick<AgentFacts, "models" | "efforts" | "planWindows" | "seesPictures">;
 
-/** What any agent last reported that holds for its whole provider. */
+/** Facts that an agent reports and that are true of its whole provider, such as its models. */
 export type ProviderFacts = ReturnType<typeof createProviderFacts>;
 
 export function createProviderFacts(store: Store, now: () => number) {

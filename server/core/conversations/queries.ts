@@ -1,9 +1,9 @@
 // What features and the live socket may read of conversations, beyond a conversation itself. Nothing here writes.
 import type { AgentFacts } from "../../../shared/agents/agent.ts";
+import type { ProviderUsage } from "../../../shared/agents/providers.ts";
 import type { Conversation, TurnOutcome } from "../../../shared/conversations/conversations.ts";
 import type { ItemPage } from "../../../shared/conversations/items.ts";
 import type { ConversationPage } from "../../../shared/conversations/listing.ts";
-import type { ProviderUsage } from "../../../shared/conversations/usage.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import type { Context } from "./context.ts";
 import { listConversations } from "./listing.ts";

@@ -1,7 +1,7 @@
 import type { TurnSettings } from "../../../shared/conversations/conversations.ts";
 import type { PromptStatus } from "../../../shared/conversations/items.ts";
+import type { Origin } from "../../../shared/conversations/message.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
-import type { Origin } from "../../../shared/conversations/origin.ts";
 import type { Attachment } from "../../../shared/features/files.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Transcript } from "./transcript.ts";
@@ -20,11 +20,11 @@ export interface Prompt {
   requestId?: string;
   files?: (Attachment & { path: string })[];
   origin?: Origin;
-  /** Its turn runs no freer than this, whatever the conversation's mode has become since it was allowed. */
+  /** The freest mode that its turn may run in, even if the conversation's mode has become freer since it was sent. */
   ceiling?: Mode;
-  /** The owner gave it while the queue was held, so the hold is not for this one. */
+  /** The owner wrote it while the queue was held, so the hold does not apply to it. */
   passesHold?: boolean;
-  /** The owner has asked for it back from the worker. */
+  /** The owner cancelled it while the worker had it, and the worker has not yet confirmed. */
   withdrawn?: boolean;
 }
 
@@ -81,7 +81,7 @@ export function createQueue(store: Store, transcript: Transcript) {
       );
       show(prompt, "queued");
     },
-    /** Stores a change to a waiting prompt's settings or marks. */
+    /** Stores a change to a waiting prompt's settings or flags. */
     amend(prompt: Prompt): void {
       store.run("UPDATE prompts SET details = ? WHERE id = ?", detailsOf(prompt), prompt.id);
       show(prompt, "queued");
@@ -93,7 +93,7 @@ export function createQueue(store: Store, transcript: Transcript) {
     /** In the order that they run. */
     waiting: (conversationId: string): Prompt[] =>
       store.all<PromptRow>(`${WAITING} ${IN_ORDER}`, conversationId).map(promptOf),
-    /** The first that no hold keeps back. */
+    /** The first waiting prompt that is not held. */
     next: (conversationId: string, delivery?: Prompt["delivery"]): Prompt | undefined =>
       store
         .all<PromptRow>(
@@ -127,7 +127,7 @@ export function createQueue(store: Store, transcript: Transcript) {
         )
         .map(promptOf)[0]?.origin,
     setState,
-    /** Back to its old place, to wait for a turn of its own. */
+    /** Returns a prompt to its position in the queue, where it waits for a turn of its own. */
     putBack(prompt: Prompt): void {
       store.run("UPDATE prompts SET delivery = 'queue' WHERE id = ? AND delivery = 'steer'", prompt.id);
       setState(prompt, "queued");

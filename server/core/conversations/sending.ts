@@ -1,10 +1,12 @@
 // Sending a message, and taking it back. All of it runs inside the caller's transaction.
+
 import { existsSync } from "node:fs";
 import type { NewMessage } from "../../../shared/conversations/conversations.ts";
 import { RESENDABLE } from "../../../shared/conversations/items.ts";
-import { commandNameOf } from "../../../shared/conversations/slash-commands.ts";
+import { commandNameOf } from "../../../shared/conversations/message.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
+import { startOf } from "../../../shared/text/clip.ts";
 import type { Context } from "./context.ts";
 import { ATTACHED } from "./conversation-table.ts";
 import { checkAttachments, checkSettings } from "./provider-limits.ts";
@@ -75,7 +77,7 @@ export function enqueue(
   if (title) table.update(row.id, { title, titled: 1 });
   table.update(row.id, { archived: 0 });
   table.markActive(row.id);
-  // Steered in, a slash command would be read as plain words.
+  // A slash command is never steered into a turn, because the agent would read it there as plain text.
   const isCommand = !prompt.origin && commandNameOf(prompt.text) !== undefined;
   const steers = prompt.delivery === "steer" && !isCommand && context.turns.running(row.id) !== undefined;
   queue.add({ ...prompt, conversationId: row.id, delivery: steers ? "steer" : "queue" });
@@ -105,7 +107,7 @@ export function cancel(context: Context, conversationId: string, messageId: stri
 }
 
 function titleFrom(prompt: string): string {
-  const line = prompt.trimStart().slice(0, limits.titleCharacters).split("\n", 1)[0] ?? "";
+  const line = startOf(prompt.trimStart(), limits.titleCharacters).split("\n", 1)[0] ?? "";
   const characters = [...line.replace(/\s+/g, " ").trim()];
   if (characters.length <= AUTOMATIC_TITLE_CHARACTERS) return characters.join("");
   const cut = characters.slice(0, AUTOMATIC_TITLE_CHARACTERS).join("");

@@ -1,13 +1,13 @@
 // How long a turn has been silent, and whether that is longer than what it is doing should take.
 
 import type { Tool } from "../../../shared/agents/tool.ts";
-import type { TurnPhase } from "../../../shared/conversations/conversations.ts";
+import type { StalledOn } from "../../../shared/conversations/conversations.ts";
 import type { Cards } from "../cards/cards.ts";
 import type { Transcript } from "./transcript.ts";
 import type { TurnRow, TurnTable } from "./turn-table.ts";
 
 const MINUTE_MS = 60_000;
-const STALL_AFTER_MS: Record<TurnPhase, number> = {
+const STALL_AFTER_MS: Record<StalledOn, number> = {
   idle: 2 * MINUTE_MS,
   model: 5 * MINUTE_MS,
   tool: 30 * MINUTE_MS,
@@ -21,7 +21,7 @@ export interface Silence {
   since: number;
   /** It waits on a card or one of Beckon's tools, or compacts its history. That may take any time. */
   isExcused: boolean;
-  stalled?: TurnPhase;
+  stalled?: StalledOn;
   readAgainAt: number;
 }
 
@@ -53,7 +53,7 @@ export function createSilences({ cards, turns, transcript, now: clock }: Silence
       cards.counts(turn.conversation_id).blocking > 0 ||
       tools.some(({ action }) => action === "compact");
 
-    let phase: TurnPhase = turn.last_output_at === null ? "idle" : "model";
+    let phase: StalledOn = turn.last_output_at === null ? "idle" : "model";
     if (tools.length > 0) phase = "tool";
     const stallsAt = isExcused ? Infinity : since + STALL_AFTER_MS[phase];
     const usually = now + READING_INTERVAL_MS;
@@ -61,7 +61,7 @@ export function createSilences({ cards, turns, transcript, now: clock }: Silence
     return { since, isExcused, readAgainAt: Math.min(stallsAt, usually) };
   }
 
-  /** The same tool, whose running excuses the silence of the turn that called it. */
+  /** Wraps a tool, so that a turn does not count as stalled while it waits for a call of that tool. */
   function excusing(tool: Tool): Tool {
     const run: Tool["run"] = async (input, context) => {
       const turn = turns.running(context.conversationId);

@@ -54,7 +54,7 @@ export function stop(
   return turn !== undefined;
 }
 
-/** Ends the agent. Resumed, it would revive its timers from its history, so they are turned off. */
+/** Ends the agent. When resumed it would restart the timers in its history, so timers are turned off. */
 function endTasks(context: Context, conversationId: string): void {
   const { transcript, table } = context;
   if (
@@ -70,7 +70,7 @@ function endTasks(context: Context, conversationId: string): void {
   dismissWorker(context, conversationId);
 }
 
-/** Messages meant for the turn go with it. Between turns, Stop is for the prompt that was about to run. */
+/** The messages that Stop discards: in a turn, those that were to steer it; between turns, the one about to run. */
 function stoppedPrompts({ queue, cards }: Context, conversationId: string, isInTurn: boolean): Prompt[] {
   const waiting = queue.waiting(conversationId);
   if (isInTurn) return waiting.filter(({ delivery }) => delivery === "steer");

@@ -63,7 +63,7 @@ export function summarize(
   };
 }
 
-/** Whether a prompt is queued that no limit, hold or terminal keeps back. */
+/** Whether a queued prompt can run now: there is no usage limit, no hold, and no terminal has the conversation. */
 export function isAboutToWork({ queue }: Pick<Context, "queue">, row: ConversationRow): boolean {
   return row.paused_until === null && !row.lent && queue.next(row.id) !== undefined;
 }

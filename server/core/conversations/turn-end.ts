@@ -91,7 +91,7 @@ function explain(
   return { id: transcript.notice(conversationId, level, text), text };
 }
 
-/** Ends a conversation's worker, and with it whatever only that worker could have finished. */
+/** Ends a conversation's worker, and closes the tasks, tool calls and steers that it can no longer finish. */
 export function dismissWorker(context: Context, conversationId: string): void {
   context.supervisor.retire(conversationId);
   context.credentials.revokeForWorker(conversationId);

@@ -2,9 +2,8 @@
 
 import { isAbsolute } from "node:path";
 import type { Launch } from "../../../shared/agents/worker.ts";
-import type { Message } from "../../../shared/conversations/message.ts";
+import type { Message, Origin } from "../../../shared/conversations/message.ts";
 import { capMode, isFreer, type Mode, modeAfterChange } from "../../../shared/conversations/modes.ts";
-import type { Origin } from "../../../shared/conversations/origin.ts";
 import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
 import { checkFolder } from "../../platform/files/folders.ts";

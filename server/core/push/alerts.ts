@@ -1,5 +1,10 @@
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
-import { type Entry, type EventLog, isNews, type News } from "../../platform/store/event-log.ts";
+import {
+  type EventLog,
+  isNotable,
+  type LogEntry,
+  type NotableEvent,
+} from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 import type { Presence } from "../sync/presence.ts";
@@ -36,7 +41,7 @@ export function followAlerts(options: AlertsOptions): void {
   function read(): void {
     store.commit(() => {
       const from = Number(store.constant("push_cursor", () => "0"));
-      for (const entry of events.newsAfter(from)) take(entry);
+      for (const entry of events.notableAfter(from)) take(entry);
       store.run("UPDATE meta SET value = ? WHERE key = 'push_cursor'", String(events.latest()));
       review();
     }, "lazy");
@@ -45,7 +50,7 @@ export function followAlerts(options: AlertsOptions): void {
     outgoing.flush();
   }
 
-  function take({ cursor, event }: Entry<News>): void {
+  function take({ cursor, event }: LogEntry<NotableEvent>): void {
     if (event.type === "card_opened" && (event.card.blocking || event.card.urgent))
       add(event.card.conversationId, cursor, cardContent(event.card));
     if (event.type === "card_settled") {
@@ -107,7 +112,7 @@ export function followAlerts(options: AlertsOptions): void {
   // retried.
   const readSoon = (): void => alarms.set("push-alerts", Date.now(), read);
   events.listen(({ relay }) => {
-    if (relay.some(({ event }) => isNews(event))) readSoon();
+    if (relay.some(({ event }) => isNotable(event))) readSoon();
   });
   presence.listen(() => {
     if (store.get("SELECT 1 FROM alerts")) readSoon();

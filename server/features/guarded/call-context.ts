@@ -29,7 +29,7 @@ export interface CallContext {
   onSpawn(tree: ProcessTree): void;
 }
 
-interface Needs {
+interface Options {
   home: Home;
   store: Store;
   catalog: Catalog;
@@ -43,7 +43,7 @@ const remove = logged("clearing the sandbox's folder", (path: string) =>
   rmSync(path, { recursive: true, force: true }),
 );
 
-export function createCallContexts({ home, store, catalog, sandbox }: Needs) {
+export function createCallContexts({ home, store, catalog, sandbox }: Options) {
   const sandboxRoot = join(home.root, "sandbox");
 
   function forbidden(): string[] {

@@ -9,7 +9,7 @@ import { ALWAYS_GUARDED, whyUnguardable } from "./guard.ts";
 import type { McpServers } from "./mcp-servers/servers.ts";
 import { loopStatuses, serverToolStatuses, toolStatuses } from "./statuses.ts";
 
-interface Needs {
+interface Options {
   catalog: Catalog;
   servers: McpServers;
   callLog: CallLog;
@@ -23,7 +23,7 @@ const callsQuery = z.object({
   before: z.coerce.number().int().optional(),
 });
 
-export function guardedRoutes({ catalog, servers, callLog, providers, sandbox: probed }: Needs) {
+export function guardedRoutes({ catalog, servers, callLog, providers, sandbox: probed }: Options) {
   return createRoutes("Guarded tools")
     .get(
       "/api/tools",

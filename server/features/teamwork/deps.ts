@@ -21,7 +21,7 @@ export interface TeamworkOptions {
   cards: Cards;
   approvals: Approvals;
   conversations: Conversations;
-  providers: Pick<Providers, "has" | "ids" | "launch" | "resolvePlace" | "statuses">;
+  providers: Pick<Providers, "has" | "ids" | "launch" | "resolveCwd" | "statuses">;
   mcp: Pick<Mcp, "offer">;
   peers: Peers;
   origin(): string;

@@ -43,7 +43,7 @@ async function bundlePage(): Promise<{ files: Files; style: string }> {
     ...[...importsOf(assetPath(script.path), files)].map(
       (path) => `<link rel="modulepreload" href="${path}">`,
     ),
-    // As a file of its own it would need a second connection, which costs a round trip.
+    // The style sheet is inlined, because a separate file would cost a round trip.
     `<style>${style}</style>`,
   ];
   const template = await Bun.file(join(SOURCES, "index.html")).text();

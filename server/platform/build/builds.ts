@@ -16,7 +16,7 @@ import { CONTENTS } from "./format.ts";
 const SOURCE_FOLDERS = ["app", "public", "server", "shared"];
 const BUILD_NAME = /^build-[0-9a-f]+$/;
 
-/** The folder that holds the build of the present sources, made first if it is missing, or any part of it. */
+/** Returns the folder with the build of the present sources. It builds first if any file of it is missing. */
 export async function ensureBuild(cacheDir: string): Promise<string> {
   const folder = resolve(cacheDir, presentBuild());
   if (!isWhole(folder)) {

@@ -1,11 +1,14 @@
 // As one file of bytecode, the relay starts in half the time and takes a quarter less memory.
 import { rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { PACKAGE_ROOT } from "../config/version.ts";
 import { RELAY, SOURCE_MAP } from "./format.ts";
 
 /** All of a bundle's bytecode stays in memory, so the libraries that load at first use are left out of it. */
 const LOADED_LATER = /^(@\w+protocol\/sdk|web-push|re2js|file-type|uqr)(\/|$)/;
+
+/** The relay loads every provider's profile, but only a worker ever loads the driver that a profile names. */
+const RUNS_IN_WORKER = /\/(driver|archive)\.ts$/;
 
 const leaveOut: Bun.BunPlugin = {
   name: "leave out what loads later",
@@ -15,6 +18,9 @@ const leaveOut: Bun.BunPlugin = {
       path: Bun.resolveSync(path, PACKAGE_ROOT),
       external: true,
     }));
+    build.onResolve({ filter: RUNS_IN_WORKER }, ({ path, importer, kind }) =>
+      kind === "dynamic-import" ? { path: resolve(dirname(importer), path), external: true } : undefined,
+    );
   },
 };
 

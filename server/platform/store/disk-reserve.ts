@@ -1,6 +1,5 @@
 // Deleting from SQLite needs free space, so it would fail on a full disk. A filler file reserves that space.
 
-import { randomBytes } from "node:crypto";
 import { appendFileSync, rmSync, statfsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { realPathOf } from "../files/confine.ts";
@@ -34,7 +33,7 @@ export function openDiskReserve(database: string) {
       const room = freeBytes() + sizeOf(file());
       const target = Math.min(wanted, Math.max(room / 2, room - LEAST_BYTES));
       // Random, since zeros take no room on a file system that compresses.
-      const block = randomBytes(MIB / 16);
+      const block = crypto.getRandomValues(new Uint8Array(MIB / 16));
       while (sizeOf(file()) + block.length <= target) appendFileSync(file(), block, { mode: 0o600 });
     },
   };

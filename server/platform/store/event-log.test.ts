@@ -42,5 +42,5 @@ test("the log is trimmed but for news, and a cursor from before what it keeps is
   expect(events.since(25)).toHaveLength(10);
   expect(events.since(35)).toEqual([]);
   expect(events.since(19)).toBeUndefined();
-  expect(events.newsAfter(0)).toMatchObject([{ cursor: 1 }]);
+  expect(events.notableAfter(0)).toMatchObject([{ cursor: 1 }]);
 });

@@ -2,7 +2,7 @@ import type { LogEvent, RelayEvent, TranscriptEvent } from "../../../shared/sync
 import { logged } from "../config/log.ts";
 import type { Store } from "./store.ts";
 
-export interface Entry<Event = LogEvent> {
+export interface LogEntry<Event = LogEvent> {
   cursor: number;
   conversationId: string | null;
   event: Event;
@@ -11,26 +11,13 @@ export interface Entry<Event = LogEvent> {
 /** What one transaction added to the log. */
 export interface Batch {
   cursor: number;
-  relay: Entry<RelayEvent>[];
-  transcript: Entry<TranscriptEvent>[];
+  relay: LogEntry<RelayEvent>[];
+  transcript: LogEntry<TranscriptEvent>[];
 }
 
-export interface EventLog {
-  /** Joins the running transaction. Listeners hear of it after the commit. */
-  announce(event: RelayEvent, conversationId?: string): void;
-  transcribe(event: TranscriptEvent, conversationId: string): void;
-  latest(): number;
-  /** Undefined when the log cannot bridge the gap, or it is cheaper to start from a snapshot. */
-  since(cursor: number): RelayEvent[] | undefined;
-  transcriptSince(cursor: number, conversationId: string): TranscriptEvent[] | undefined;
-  /** Oldest first. */
-  newsAfter(cursor: number, limit?: number): Entry<News>[];
-  /** Returns the function that ends it. A listener may not throw. */
-  listen(listener: (batch: Batch) => void): () => void;
-  forget(conversationId: string): void;
-}
+export type EventLog = ReturnType<typeof createEventLog>;
 
-const NEWS_TYPES = [
+const NOTABLE_TYPES = [
   "card_opened",
   "card_settled",
   "turn_ended",
@@ -39,20 +26,20 @@ const NEWS_TYPES = [
   "conversation_deleted",
 ] as const;
 
-/** What push, watches and peers read. It is kept for a week, however much is streamed meanwhile. */
-export type News = RelayEvent & { type: (typeof NEWS_TYPES)[number] };
+/** An event that push, watches and peers read. It is kept for a week, however much is streamed meanwhile. */
+export type NotableEvent = RelayEvent & { type: (typeof NOTABLE_TYPES)[number] };
 
-export function isNews(event: LogEvent): event is News {
-  return NEWS_TYPES.some((type) => type === event.type);
+export function isNotable(event: LogEvent): event is NotableEvent {
+  return NOTABLE_TYPES.some((type) => type === event.type);
 }
 
-export const NEWS_KEPT_MS = 7 * 24 * 3600_000;
+export const NOTABLE_KEPT_MS = 7 * 24 * 3600_000;
 const KEPT_EVENTS = 20_000;
 const TRIM_EVERY = 1000;
 const REPLAY_EVENTS = 1000;
 const REPLAY_BYTES = 2_000_000;
 
-export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS): EventLog {
+export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS) {
   const listeners = new Set<(batch: Batch) => void>();
   let batch: Batch = { cursor: 0, relay: [], transcript: [] };
 
@@ -60,19 +47,19 @@ export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS): 
     event: Event,
     conversationId: string | null,
     lane: "relay" | "transcript",
-    add: (entry: Entry<Event>) => void,
+    add: (entry: LogEntry<Event>) => void,
   ): void {
     store.commit(() => {
       const { cursor } = store.one<{ cursor: number }>(
         "INSERT INTO events (conversation_id, in_transcript, news_at, body) VALUES (?, ?, ?, ?) RETURNING cursor",
         conversationId,
         lane === "transcript",
-        isNews(event) ? Date.now() : null,
+        isNotable(event) ? Date.now() : null,
         JSON.stringify(event),
       );
       if (cursor % Math.min(TRIM_EVERY, keptEvents) === 0) {
         const sql = "DELETE FROM events WHERE cursor <= ? AND coalesce(news_at, 0) < ?";
-        store.run(sql, cursor - keptEvents, Date.now() - NEWS_KEPT_MS);
+        store.run(sql, cursor - keptEvents, Date.now() - NOTABLE_KEPT_MS);
       }
       store.afterCommit(() => {
         batch.cursor = cursor;
@@ -108,15 +95,18 @@ export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS): 
   }
 
   return {
-    announce: (event, conversationId) =>
+    /** Joins the running transaction. Listeners hear of it after the commit. */
+    announce: (event: RelayEvent, conversationId?: string): void =>
       append(event, conversationId ?? null, "relay", (entry) => batch.relay.push(entry)),
-    transcribe: (event, conversationId) =>
+    transcribe: (event: TranscriptEvent, conversationId: string): void =>
       append(event, conversationId, "transcript", (entry) => batch.transcript.push(entry)),
     latest,
-    since: (cursor) => replay(cursor, "NOT in_transcript"),
-    transcriptSince: (cursor, conversationId) =>
+    /** The events after a cursor. Undefined if some were trimmed, or there are so many that a snapshot is cheaper. */
+    since: (cursor: number): RelayEvent[] | undefined => replay(cursor, "NOT in_transcript"),
+    transcriptSince: (cursor: number, conversationId: string): TranscriptEvent[] | undefined =>
       replay(cursor, "in_transcript AND conversation_id = ?", conversationId),
-    newsAfter: (cursor, limit = -1) =>
+    /** Oldest first. */
+    notableAfter: (cursor: number, limit: number = -1): LogEntry<NotableEvent>[] =>
       store
         .all<{ cursor: number; conversationId: string | null; body: string }>(
           `SELECT cursor, conversation_id AS conversationId, body FROM events INDEXED BY news
@@ -125,11 +115,12 @@ export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS): 
           limit,
         )
         .map(({ body, ...entry }) => ({ ...entry, event: JSON.parse(body) })),
-    listen(listener) {
+    /** Returns a function that removes the listener. */
+    listen(listener: (batch: Batch) => void): () => void {
       listeners.add(listener);
       return () => listeners.delete(listener);
     },
-    forget: (conversationId) =>
+    forget: (conversationId: string): void =>
       void store.run("DELETE FROM events WHERE conversation_id = ?", conversationId),
   };
 }

@@ -26,7 +26,7 @@ export const claudeCloud: Profile = {
     endpoint("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
   ],
   login: { remedy: "Check its API key in Settings." },
-  resolvePlace: (typed) => formatRepository(parseRepository(typed)),
+  resolveCwd: (typed) => formatRepository(parseRepository(typed)),
   limits: { fixesModel: true, whyNotAttach },
   async start(options) {
     const { startCloudDriver } = await import("../cloud/driver.ts");

@@ -1,10 +1,10 @@
-// Works off the backlog that the triggers on `items` fill: when a turn ends, and before each search.
+// Triggers on `items` list each changed message in a backlog. This indexes them after a turn and before a search.
 import { logged } from "../../../platform/config/log.ts";
 import type { Store } from "../../../platform/store/store.ts";
 import type { Context } from "../context.ts";
 import { indexedForm } from "./text.ts";
 
-/** A step holds up everything else that the relay does, so it is kept to some milliseconds. */
+/** A step blocks the event loop, so it is kept to a few milliseconds. */
 const STEP_MESSAGES = 200;
 const STEP_CHARACTERS = 200_000;
 const QUIET_MS = 1000;

@@ -9,7 +9,7 @@ const MOST_COMPLETIONS = 24;
 export function createQueryWriter(store: Store): (terms: Term[]) => string {
   store.run("CREATE VIRTUAL TABLE temp.search_words USING fts5vocab (main, search, instance)");
 
-  /** The words in the index that begin so, unless there are too many. */
+  /** The indexed words that begin with `start`, or undefined if there are too many. */
   function completionsOf(start: string): string[] | undefined {
     const words: string[] = [];
     for (let from = start; words.length <= MOST_COMPLETIONS; from = `${words.at(-1)}!`) {

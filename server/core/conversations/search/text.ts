@@ -1,8 +1,9 @@
 // How messages and queries are cut into tokens. SQLite's own tokenizers find either words or
 // three-character runs, so neither finds a two-character Chinese word or "C++". A change here needs a
 // migration that puts every message back in the backlog.
+import { startOf } from "../../../../shared/text/clip.ts";
 
-/** These write no spaces, or join particles to words, so each character is a token. */
+/** These scripts use no spaces, or join particles to words, so each character is a token. */
 const JOINED_SCRIPTS = ["Han", "Hira", "Kana", "Hang", "Thai", "Lao", "Khmr", "Mymr", "Tibt", "Arab", "Hebr"];
 const JOINED = `[[${JOINED_SCRIPTS.map((script) => `\\p{scx=${script}}`).join("")}]--\\p{M}]`;
 /** The last two are the voicing marks of half-width katakana. */
@@ -45,14 +46,14 @@ interface Token {
   end: number;
 }
 
-/** What was typed between two spaces. Its tokens must come in a row. */
+/** One word of a query. Its tokens must be adjacent in a message. */
 export interface Term {
   keys: string[];
   /** The last may be only the start of a word. */
   prefix: boolean;
 }
 
-/** The same for every way of writing it, and made only of what the `ascii` tokenizer keeps together. */
+/** Normalizes a token, so that its spellings match, to characters that SQLite's `ascii` tokenizer does not split. */
 function keyOf(written: string): string {
   const lower = written.toLowerCase();
   if (ASCII_WORD.test(lower)) return lower;
@@ -64,7 +65,7 @@ function keyOf(written: string): string {
     .replace(/[^a-z0-9\P{ASCII}]/gu, (symbol) => `§${symbol.charCodeAt(0)}`);
 }
 
-/** The context of a name such as `readConfigFile` come after all else, so that they break no row. */
+/** The parts of a name such as `readConfigFile` are appended at the end, so that they separate no adjacent tokens. */
 function tokensOf(text: string): Token[] {
   const tokens: Token[] = [];
   const humps: Token[] = [];
@@ -122,7 +123,7 @@ export function snippetOf(message: string, terms: Term[]): { snippet: string; ma
 
   const start = at <= SNIPPET_BEFORE ? 0 : tokens.find((token) => token.start >= at - SNIPPET_BEFORE)?.start;
   const from = Math.min(start ?? at, at);
-  const shown = text.slice(from, from + SNIPPET_LENGTH).replace(/[\uD800-\uDBFF]$/, "");
+  const shown = startOf(text.slice(from), SNIPPET_LENGTH);
   const to = from + shown.length;
   const lead = from > 0 ? "…" : "";
 

@@ -4,8 +4,8 @@ import type {
   NewConversation,
   TurnSettings,
 } from "../../../../shared/conversations/conversations.ts";
+import type { Origin } from "../../../../shared/conversations/message.ts";
 import { isFreer, type Mode } from "../../../../shared/conversations/modes.ts";
-import type { Origin } from "../../../../shared/conversations/origin.ts";
 import { type ActionContext, mutation, query } from "../action.ts";
 import type { TeamworkDeps } from "../deps.ts";
 import { Failure } from "../failure.ts";

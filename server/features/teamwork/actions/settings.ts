@@ -53,7 +53,7 @@ export function checkCwd(
 ): string {
   const isRelative = !peer && !isAbsolute(typed) && !typed.startsWith("~");
   const asFolder = (path: string): string => resolveFolder(isRelative ? resolve(sender.cwd, path) : path);
-  return providers.resolvePlace(provider, typed, asFolder);
+  return providers.resolveCwd(provider, typed, asFolder);
 }
 
 function pick(parameter: string, typed: string, known: Named[], code: FailureCode): string {

@@ -2,7 +2,7 @@
 import type { Task } from "../../../../shared/agents/agent.ts";
 import { DISMISSED, type SettledCard, WITHDRAWN } from "../../../../shared/cards/cards.ts";
 import { maskSecrets } from "../../../platform/config/mask-secrets.ts";
-import { type Entry, isNews, type News } from "../../../platform/store/event-log.ts";
+import { isNotable, type LogEntry, type NotableEvent } from "../../../platform/store/event-log.ts";
 import { nextBatch } from "../../../platform/store/next-batch.ts";
 import type { TeamworkDeps } from "../deps.ts";
 import { maskAndClip, withoutTokens } from "../masking.ts";
@@ -24,11 +24,11 @@ export async function readFeed(
   const { events } = deps;
   // A power cut can lose the end of the log, so a peer's cursor may be past it.
   const from = Math.min(given, events.latest());
-  if (holdMs > 0 && events.newsAfter(from, 1).length === 0) {
-    await nextBatch(events, ({ relay }) => relay.some(({ event }) => isNews(event)), signal, holdMs);
+  if (holdMs > 0 && events.notableAfter(from, 1).length === 0) {
+    await nextBatch(events, ({ relay }) => relay.some(({ event }) => isNotable(event)), signal, holdMs);
   }
   signal.throwIfAborted();
-  const entries = events.newsAfter(from, BATCH);
+  const entries = events.notableAfter(from, BATCH);
   return withoutTokens({
     cursor: entries.at(-1)?.cursor ?? from,
     happenings: entries.flatMap((entry) => toFeedEvent(deps, entry) ?? []),
@@ -53,7 +53,7 @@ function working(deps: TeamworkDeps): Feed["working"] {
     });
 }
 
-function toFeedEvent(deps: TeamworkDeps, { cursor, event }: Entry<News>): FeedEvent | undefined {
+function toFeedEvent(deps: TeamworkDeps, { cursor, event }: LogEntry<NotableEvent>): FeedEvent | undefined {
   const session = "card" in event ? event.card.conversationId : event.conversationId;
   const details = describeEvent(deps, event);
   return (
@@ -66,7 +66,7 @@ function toFeedEvent(deps: TeamworkDeps, { cursor, event }: Entry<News>): FeedEv
   );
 }
 
-function describeEvent(deps: TeamworkDeps, event: News): EventDetails | undefined {
+function describeEvent(deps: TeamworkDeps, event: NotableEvent): EventDetails | undefined {
   switch (event.type) {
     case "card_opened": {
       const { id, kind, question, choices, blocking } = event.card;

@@ -1,4 +1,4 @@
-import { NEWS_KEPT_MS } from "../../../platform/store/event-log.ts";
+import { NOTABLE_KEPT_MS } from "../../../platform/store/event-log.ts";
 import type { Store } from "../../../platform/store/store.ts";
 
 /** A message's lines are sorted by rank. The numbers are stored. */
@@ -27,7 +27,7 @@ export function createPendingNotices(store: Store, onAdded: (watcher: string) =>
     void store.run(
       "DELETE FROM pending_notices WHERE watcher = ? AND told_at < ?",
       watcher,
-      Date.now() - NEWS_KEPT_MS,
+      Date.now() - NOTABLE_KEPT_MS,
     );
 
   return {

@@ -1,7 +1,7 @@
 // Stores a pending notice for each event or outage that a watch should report. Call these inside a transaction, so that
 // the notices are stored together with the watch's cursor.
 
-import { NEWS_KEPT_MS } from "../../../platform/store/event-log.ts";
+import { NOTABLE_KEPT_MS } from "../../../platform/store/event-log.ts";
 import { iso } from "../../../platform/store/time.ts";
 import { THIS_RELAY } from "../../peers/peer-table.ts";
 import type { TeamworkDeps } from "../deps.ts";
@@ -90,7 +90,7 @@ function addLinkLost(deps: TeamworkDeps, watch: Watch, lostAt: number, cause?: s
 
 function addLinkRestored(deps: TeamworkDeps, watch: Watch, lostAt: number): void {
   const note =
-    Date.now() - lostAt > NEWS_KEPT_MS ? "Events over a week old may be missing." : "Nothing was missed.";
+    Date.now() - lostAt > NOTABLE_KEPT_MS ? "Events over a week old may be missing." : "Nothing was missed.";
   const notice = { type: "link_restored", key: `restored/${watch.peerId}/${lostAt}`, fields: { note } };
   addNotice(deps, watch, notice, ranks.linkRestored);
 }
