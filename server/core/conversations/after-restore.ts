@@ -39,8 +39,6 @@ export function settleRestored(
       ...describeNarrowed(narrowed.filter((row) => row.id === id)),
     ]);
   }
-  // The folder has moved on since the copy, so the hooks would record it as the end of the wrong turn.
-  store.run("UPDATE turns SET phase = 'ended' WHERE phase = 'finishing'");
 
   const held = touched.filter(({ id }) => queue.count(id, "queued") > 0);
   return {
