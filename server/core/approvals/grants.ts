@@ -49,9 +49,6 @@ export function grantRoutes(grants: Grants) {
         grants.revoke(params.id);
         return { ok: true };
       },
-      {
-        access: "owner",
-        summary: "Revokes a grant.",
-      },
+      { access: "owner", summary: "Revokes a grant." },
     );
 }

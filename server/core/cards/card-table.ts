@@ -32,8 +32,6 @@ export interface CardCounts {
   blocking: number;
 }
 
-export type CardTable = ReturnType<typeof createCardTable>;
-
 const CARDS = "SELECT cards.*, title FROM cards JOIN conversations ON conversations.id = conversation_id";
 /** Means the same as `status = 'open'`, but can use the index on `settled_at`. */
 const IS_OPEN = "settled_at IS NULL";

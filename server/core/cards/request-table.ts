@@ -19,8 +19,6 @@ interface RequestRow {
   outcome: string | null;
 }
 
-export type RequestTable = ReturnType<typeof createRequestTable>;
-
 export function createRequestTable(store: Store) {
   return {
     insert({ id, conversationId, turnId, route, body }: CardRequest): void {

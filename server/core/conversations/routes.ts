@@ -96,10 +96,7 @@ export function conversationRoutes(context: Context) {
         store.commit(() => remove(context, params.id));
         return { ok: true };
       },
-      {
-        access: "owner",
-        summary: "Ends its agent and removes it, with its cards.",
-      },
+      { access: "owner", summary: "Ends its agent and removes it, with its cards." },
     )
     .post(
       "/api/conversations/:id/messages",
@@ -153,10 +150,7 @@ export function conversationRoutes(context: Context) {
         }
         return { ok: true };
       },
-      {
-        access: "owner",
-        summary: "Cancels a message. 409 once the agent has it.",
-      },
+      { access: "owner", summary: "Cancels a message. 409 once the agent has it." },
     )
     .get(
       "/api/conversations/:id/items",
@@ -199,21 +193,14 @@ export function conversationRoutes(context: Context) {
           recordChoice(context, params.id, "work", caller);
           return { ok: true };
         }),
-      {
-        access: "owner",
-        body: z.object({ id: commandId }),
-        summary: "Lets a held queue go on.",
-      },
+      { access: "owner", body: z.object({ id: commandId }), summary: "Lets a held queue go on." },
     )
     .get(
       "/api/usage",
       () => ({
         providers: context.providerFacts.usage((provider) => providerLabel(context, { provider })),
       }),
-      {
-        access: "owner",
-        summary: "`{providers}`: plan windows, costs and pauses, as last reported.",
-      },
+      { access: "owner", summary: "`{providers}`: plan windows, costs and pauses, as last reported." },
     )
     .get("/api/folders", ({ query }) => listFolders(query.path), {
       access: "owner",
@@ -224,10 +211,7 @@ export function conversationRoutes(context: Context) {
     .get(
       "/api/folders/recent",
       () => ({ folders: table.recentFolders().filter((folder) => existsSync(folder)) }),
-      {
-        access: "owner",
-        summary: "`{folders}`: those that conversations used last.",
-      },
+      { access: "owner", summary: "`{folders}`: those that conversations used last." },
     )
     .use(listingRoutes(context))
     .use(searchRoutes(context));

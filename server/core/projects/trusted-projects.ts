@@ -31,10 +31,7 @@ export function createTrustedProjects(store: Store, events: EventLog) {
         change("DELETE FROM trusted_projects WHERE id = ?", params.id);
         return { ok: true };
       },
-      {
-        access: "owner",
-        summary: "Takes a project's trust away.",
-      },
+      { access: "owner", summary: "Takes a project's trust away." },
     );
 
   return {

@@ -80,10 +80,7 @@ export function createPush({ store, events, alarms, presence, config, cards, con
         subscriptions.remove(caller.id);
         return status(caller.id);
       },
-      {
-        access: "device",
-        summary: "Removes this device's subscription.",
-      },
+      { access: "device", summary: "Removes this device's subscription." },
     )
     .post(
       "/api/push/test",

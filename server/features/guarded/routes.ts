@@ -32,10 +32,7 @@ export function guardedRoutes({ catalog, servers, callLog, providers, sandbox: p
         const tools = [...toolStatuses(catalog, sandbox), ...serverToolStatuses(catalog, servers)];
         return { sandbox, tools, loops: loopStatuses(catalog) };
       },
-      {
-        access: "owner",
-        summary: "`{sandbox, tools, loops}`.",
-      },
+      { access: "owner", summary: "`{sandbox, tools, loops}`." },
     )
     .get(
       "/api/loops",
@@ -62,9 +59,6 @@ export function guardedRoutes({ catalog, servers, callLog, providers, sandbox: p
         servers.trust(params.name);
         return { ok: true as const };
       },
-      {
-        access: "owner",
-        summary: "Lets grants cover an MCP tool as it is now.",
-      },
+      { access: "owner", summary: "Lets grants cover an MCP tool as it is now." },
     );
 }

@@ -23,10 +23,7 @@ export function createHandover(options: HandoverOptions) {
     .get(
       "/api/conversations/:id/loan",
       ({ params }) => ({ obstacle: loans.obstacle(conversations.get(params.id)) }),
-      {
-        access: "owner",
-        summary: "`{obstacle?}`: why the conversation cannot go to a terminal now.",
-      },
+      { access: "owner", summary: "`{obstacle?}`: why the conversation cannot go to a terminal now." },
     )
     .post(
       "/api/conversations/:id/loan",
@@ -43,11 +40,7 @@ export function createHandover(options: HandoverOptions) {
         loans.addHolder(params.id, body.pid);
         return { ok: true };
       },
-      {
-        access: "host",
-        body: holder,
-        summary: "Names the terminal program, which then holds the loan too.",
-      },
+      { access: "host", body: holder, summary: "Names the terminal program, which then holds the loan too." },
     )
     .delete(
       "/api/conversations/:id/loan",

@@ -118,10 +118,7 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
         }
         return { ok: true };
       },
-      {
-        access: "owner",
-        summary: "Unpairs a relay, and revokes its key.",
-      },
+      { access: "owner", summary: "Unpairs a relay, and revokes its key." },
     )
     .get("/api/peers/cards", async () => ({ relays: await Promise.all(table.reachable().map(cardsOn)) }), {
       access: "owner",
@@ -148,10 +145,7 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
     .post(
       "/peer/hello",
       ({ caller }) => ({ version: VERSION, level: peers.requireByCredential(caller.id).level }),
-      {
-        access: "peer",
-        summary: "`{version, level}`: the calling relay's level here.",
-      },
+      { access: "peer", summary: "`{version, level}`: the calling relay's level here." },
     )
     .post("/peer/cards", () => ({ cards: cards.listOpen().slice(-CARDS_SHOWN).map(summarizeCard) }), {
       access: "peer",
@@ -163,10 +157,7 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
         peers.remove(peers.requireByCredential(caller.id));
         return { ok: true };
       },
-      {
-        access: "peer",
-        summary: "Unpairs the calling relay.",
-      },
+      { access: "peer", summary: "Unpairs the calling relay." },
     );
 }
 

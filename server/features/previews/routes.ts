@@ -59,10 +59,7 @@ export function previewRoutes({ store, config, lane, registry, publisher, config
         if (preview) registry.close(preview);
         return { ok: true };
       },
-      {
-        access: "owner",
-        summary: "Closes a preview, named by its id or its token.",
-      },
+      { access: "owner", summary: "Closes a preview, named by its id or its token." },
     )
     .get("/api/previews/lane", report, {
       access: "owner",

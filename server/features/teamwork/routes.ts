@@ -58,10 +58,7 @@ function ownerRoutes(deps: TeamworkDeps) {
           schedules: schedules.of(id).map(summarizeSchedule),
         };
       },
-      {
-        access: "owner",
-        summary: "`{watches, schedules}` of a conversation.",
-      },
+      { access: "owner", summary: "`{watches, schedules}` of a conversation." },
     )
     .delete(
       "/api/watches/:id",
@@ -69,10 +66,7 @@ function ownerRoutes(deps: TeamworkDeps) {
         watches.cancel(params.id);
         return { ok: true };
       },
-      {
-        access: "owner",
-        summary: "Ends a watch.",
-      },
+      { access: "owner", summary: "Ends a watch." },
     )
     .delete(
       "/api/schedules/:id",
@@ -81,10 +75,7 @@ function ownerRoutes(deps: TeamworkDeps) {
         if (schedule) store.commit(() => endSchedule(deps, schedule));
         return { ok: true };
       },
-      {
-        access: "owner",
-        summary: "Ends a schedule.",
-      },
+      { access: "owner", summary: "Ends a schedule." },
     );
 }
 

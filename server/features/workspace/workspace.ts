@@ -81,11 +81,7 @@ export function createWorkspace({ store, home, conversations }: WorkspaceOptions
         const file = findFile(boundsOf(params.id), query.path);
         return sendFile(request, file, await sniff(file));
       },
-      {
-        access: "owner",
-        query: z.object({ path }),
-        summary: "The bytes of a file.",
-      },
+      { access: "owner", query: z.object({ path }), summary: "The bytes of a file." },
     )
     .get(
       "/api/conversations/:id/media",
@@ -119,10 +115,7 @@ export function createWorkspace({ store, home, conversations }: WorkspaceOptions
         const file = findFile({ folder: dirname(stored), home: home.root }, stored);
         return sendFile(request, file, await sniff(file));
       },
-      {
-        access: "owner",
-        summary: "The bytes of an attachment.",
-      },
+      { access: "owner", summary: "The bytes of an attachment." },
     );
   return { routes };
 }

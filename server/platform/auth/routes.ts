@@ -77,10 +77,7 @@ export function authRoutes({
         set.headers["set-cookie"] = cookie.header(request, "");
         return revoke(caller.id, "device");
       },
-      {
-        access: "device",
-        summary: "Revokes the calling device.",
-      },
+      { access: "device", summary: "Revokes the calling device." },
     )
     .post("/api/links", () => links.create(origin()), {
       access: "owner",
@@ -94,10 +91,7 @@ export function authRoutes({
           current: caller.role === "device" && caller.id === device.id,
         })),
       }),
-      {
-        access: "owner",
-        summary: "`{devices}`: those that are signed in.",
-      },
+      { access: "owner", summary: "`{devices}`: those that are signed in." },
     )
     .delete("/api/devices/:id", ({ params }) => revoke(params.id, "device"), {
       access: "owner",
@@ -110,10 +104,7 @@ export function authRoutes({
           .list("owner", "agent")
           .map((token): Token => ({ ...summaryOf(token), role: token.role === "owner" ? "owner" : "agent" })),
       }),
-      {
-        access: "owner",
-        summary: "`{tokens}`, without their secrets.",
-      },
+      { access: "owner", summary: "`{tokens}`, without their secrets." },
     )
     .delete("/api/tokens/:id", ({ params }) => revoke(params.id, "owner", "agent"), {
       access: "owner",

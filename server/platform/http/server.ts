@@ -29,8 +29,6 @@ interface HttpOptions {
   identify(incoming: IncomingRequest): Caller;
 }
 
-export type HttpServer = ReturnType<typeof createHttpServer>;
-
 /** Unless a route sets its own. */
 const DEFAULT_HEADERS = {
   [OWN_HEADER]: "relay",

@@ -10,8 +10,6 @@ const STEP_CHARACTERS = 200_000;
 const QUIET_MS = 1000;
 const CATCH_UP_TIMEOUT_MS = 5000;
 
-export type SearchIndex = ReturnType<typeof createSearchIndex>;
-
 /** Deleting only marks a message's tokens. They stay in the index until it is merged. */
 export function purgeSearchIndex(store: Store): void {
   store.commit(() => {
