@@ -1,11 +1,14 @@
-// Runs the shipped tools on the real toolchains, in the sandbox. It needs them all, so it runs only on request:
-//   BECKON_TEST_TOOLCHAINS="$PATH" bun test --timeout 300000 e2e/guarded/toolchains.test.ts
+// Runs the shipped tools on the real toolchains, in the sandbox. It is part of `test:full`, which installs none of
+// them: a language is skipped unless its programs are on PATH.
+
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { FULL_RUN } from "../rigs/full-run.ts";
 import { type Files, type Guarded, startGuarded } from "./rig.ts";
 
-const PATH = process.env.BECKON_TEST_TOOLCHAINS ?? "";
+/** Without the folder in which `bun run` poses as `node`. */
+const PATH = (process.env.PATH ?? "").replaceAll(/[^:]*\/bun-node-[^:]*:/g, "");
 
 /** A tool, what it prints, and the questions on its cards. */
 type Run = [tool: string, printed: string, cards: string[]];
@@ -19,9 +22,10 @@ const scripts = {
   format: "prettier",
 };
 
-const PROJECTS: [string, Files, Run[]][] = [
+const PROJECTS: [language: string, programs: string[], Files, Run[]][] = [
   [
     "JavaScript",
+    ["node", "npm", "tsc"],
     {
       "package.json": JSON.stringify({ scripts }),
       "tsconfig.json": '{"compilerOptions": {"outDir": "dist", "types": []}, "files": ["a.ts"]}',
@@ -47,6 +51,7 @@ const PROJECTS: [string, Files, Run[]][] = [
   ],
   [
     "Go",
+    ["go"],
     {
       "go.mod": "module example.test/sum\n\ngo 1.21\n",
       "main.go": "package main\nfunc main(){}\n",
@@ -61,6 +66,7 @@ const PROJECTS: [string, Files, Run[]][] = [
   ],
   [
     "Rust",
+    ["cargo", "cargo-clippy", "rustfmt"],
     {
       "Cargo.toml": '[package]\nname = "sum"\nversion = "0.1.0"\nedition = "2021"\n',
       "src/main.rs": "fn main(){}\n#[test]\nfn nothing() {}\n",
@@ -75,6 +81,7 @@ const PROJECTS: [string, Files, Run[]][] = [
   ],
   [
     "Python",
+    ["pytest", "ruff", "pyproject-build"],
     {
       "pyproject.toml":
         '[project]\nname = "total"\nversion = "1"\n[tool.setuptools]\npy-modules = ["total"]\n',
@@ -93,7 +100,7 @@ const PROJECTS: [string, Files, Run[]][] = [
   ],
 ];
 
-describe.skipIf(!PATH)("the shipped tools", () => {
+describe.if(FULL_RUN)("the shipped tools", () => {
   let guarded: Guarded;
   beforeAll(async () => {
     const RUSTUP_HOME = process.env.RUSTUP_HOME ?? join(homedir(), ".rustup");
@@ -101,12 +108,19 @@ describe.skipIf(!PATH)("the shipped tools", () => {
   });
   afterAll(() => guarded.close());
 
-  test.each(PROJECTS)("%s", async (_, files, runs) => {
-    const agent = await guarded.begin(files);
-    for (const [tool, printed, questions] of runs) {
-      const { text, isError, cards } = await agent.call(tool, {}, "allow", "allow");
-      const found = [tool, text, isError, cards.map(({ question }) => question)];
-      expect(found).toEqual([tool, expect.stringContaining(printed), false, questions]);
-    }
-  });
+  for (const [language, programs, files, runs] of PROJECTS) {
+    const isInstalled = programs.every((program) => Bun.which(program, { PATH }));
+    test.if(isInstalled)(
+      language,
+      async () => {
+        const agent = await guarded.begin(files);
+        for (const [tool, printed, questions] of runs) {
+          const { text, isError, cards } = await agent.call(tool, {}, "allow", "allow");
+          const found = [tool, text, isError, cards.map(({ question }) => question)];
+          expect(found).toEqual([tool, expect.stringContaining(printed), false, questions]);
+        }
+      },
+      300_000,
+    );
+  }
 });

@@ -1,14 +1,16 @@
-// Between desk and phone, with the real agents. All but Claude run only with BECKON_TEST_MATRIX=1.
+// Between desk and phone, with the real agents. All but Claude run only in `test:full`.
+
 import { expect, test } from "bun:test";
 import { type Bench, openBench } from "../providers/bench.ts";
 import { claude } from "../providers/rows.ts";
+import { FULL_RUN } from "../rigs/full-run.ts";
 import { CLOSING_REPLY } from "../rigs/model.ts";
 import { untilGone } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
 import { resume, resumeOnTerminal, talkToClaude } from "./desk.ts";
 
 const LIMIT_MS = 180_000;
-const inMatrix = test.if(process.env.BECKON_TEST_MATRIX !== undefined);
+const inFullRun = test.if(FULL_RUN);
 
 async function said({ relay }: Bench, id: string): Promise<string[]> {
   const items = await relay.items(id);
@@ -115,7 +117,7 @@ test(
 
 const onePrompt = { gemini: ["-p"], grok: ["-p"], opencode: ["run"] };
 
-inMatrix.each(Object.entries(onePrompt))(
+inFullRun.each(Object.entries(onePrompt))(
   "%s's terminal program goes on with a conversation",
   async (provider, flags) => {
     await using bench = await openBench(provider);
@@ -142,7 +144,7 @@ inMatrix.each(Object.entries(onePrompt))(
   LIMIT_MS,
 );
 
-inMatrix.each(["codex", "copilot", "grok", "opencode"])(
+inFullRun.each(["codex", "copilot", "grok", "opencode"])(
   "a history of %s is listed and goes on",
   async (provider) => {
     await using bench = await openBench(provider);
@@ -162,7 +164,7 @@ inMatrix.each(["codex", "copilot", "grok", "opencode"])(
   LIMIT_MS,
 );
 
-inMatrix(
+inFullRun(
   "Codex opens on a real terminal with the entered key, and comes back when that closes",
   async () => {
     await using bench = await openBench("codex");

@@ -1,7 +1,9 @@
 // What only Claude Code reports or needs.
+
 import { expect, test } from "bun:test";
 import { renameSync } from "node:fs";
 import { membersOf } from "../../server/platform/processes/process-tree.ts";
+import { FULL_RUN } from "../rigs/full-run.ts";
 import type { RelayOptions } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
 import { openBench } from "./bench.ts";
@@ -90,7 +92,7 @@ test("its own timer keeps it past the idle limit, until the owner stops its task
 });
 
 // Claude sleeps for a minute at least, and then until a minute begins.
-test.if(Boolean(process.env.BECKON_TEST_MATRIX))(
+test.if(FULL_RUN)(
   "its own timer fires beyond the idle limit, as a turn",
   async () => {
     await using bench = await openBench("claude", idleAfterASecond);
@@ -111,7 +113,7 @@ test.if(Boolean(process.env.BECKON_TEST_MATRIX))(
   180_000,
 );
 
-test.if(Boolean(process.env.BECKON_TEST_MATRIX))(
+test.if(FULL_RUN)(
   "a timer that a resumed history revives shows, unless the owner stopped it",
   async () => {
     const everyMinute = { tool: { name: "CronCreate", input: { cron: "* * * * *", prompt: "Look again" } } };

@@ -1,10 +1,12 @@
 // What only Codex does. Part of the matrix.
+
 import { expect, test } from "bun:test";
+import { FULL_RUN } from "../rigs/full-run.ts";
 import { openBench } from "./bench.ts";
 
-const inMatrix = test.if(Boolean(process.env.BECKON_TEST_MATRIX));
+const inFullRun = test.if(FULL_RUN);
 
-inMatrix(
+inFullRun(
   "a question that it does not wait for keeps the turn open, and the answer reaches the model",
   async () => {
     await using bench = await openBench("codex");
@@ -21,7 +23,7 @@ inMatrix(
   },
 );
 
-inMatrix("a sub-agent that outlives its turn shows as a task until it ends", async () => {
+inFullRun("a sub-agent that outlives its turn shows as a task until it ends", async () => {
   await using bench = await openBench("codex");
   const rest = Promise.withResolvers<void>();
   const tool = {

@@ -1,12 +1,14 @@
-// Every agent gives up on a tool call within ten minutes unless told otherwise. Runs with BECKON_TEST_LONG=1.
+// Every agent gives up on a tool call within ten minutes unless told otherwise. Runs in `test:full`.
+
 import { expect, test } from "bun:test";
+import { FULL_RUN } from "../rigs/full-run.ts";
 import { openBench } from "./bench.ts";
 import { rows } from "./rows.ts";
 
 const HOLD_MS = 11 * 60_000;
 
 for (const { id, askUser } of rows) {
-  if (!askUser || !process.env.BECKON_TEST_LONG) continue;
+  if (!askUser || !FULL_RUN) continue;
   test.concurrent(
     `${id} waits on ask_user for over ten minutes`,
     async () => {

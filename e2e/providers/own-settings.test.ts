@@ -1,4 +1,5 @@
-// Beckon only narrows what an agent's own settings say. BECKON_TEST_MATRIX=1 runs every scenario for every provider.
+// Beckon only narrows what an agent's own settings say. `test:full` runs every scenario for every provider.
+
 import { describe, expect, test } from "bun:test";
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
@@ -7,6 +8,7 @@ import type { Card } from "../../shared/cards/cards.ts";
 import type { NewMessage } from "../../shared/conversations/conversations.ts";
 import { modes } from "../../shared/conversations/modes.ts";
 import { choose } from "../rigs/api-client.ts";
+import { FULL_RUN } from "../rigs/full-run.ts";
 import type { Step } from "../rigs/model.ts";
 import { untilGone } from "../rigs/puppet-relay.ts";
 import { ROOT } from "../rigs/relay.ts";
@@ -54,7 +56,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
       run: (bench: Bench) => Promise<void>,
       applies = true,
     ) {
-      if (!applies || !(id === usually || process.env.BECKON_TEST_MATRIX)) return;
+      if (!applies || !(id === usually || FULL_RUN)) return;
       test(
         name,
         async () => {
@@ -80,7 +82,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
       async (bench) => {
         await bench.writeFiles({ ...own.denies, "migrations/001.sql": "" });
         const denied = [row.write(bench.path("migrations/002.sql"), "drop"), row.run("touch made.txt")];
-        for (const mode of process.env.BECKON_TEST_MATRIX ? modes : (["agent"] as const)) {
+        for (const mode of FULL_RUN ? modes : (["agent"] as const)) {
           const tools = [...denied, row.write(bench.path(`${mode}.txt`), "fine")];
           await play(
             bench,
@@ -328,7 +330,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
   },
 );
 
-test.if(process.env.BECKON_TEST_MATRIX !== undefined)(
+test.if(FULL_RUN)(
   "copilot keeps to the owner's denied URLs on autopilot",
   async () => {
     // Offline, it has no tool that fetches.

@@ -1,8 +1,10 @@
-// The same scenarios for every provider. All run for Claude and the first for the rest; BECKON_TEST_MATRIX=1 runs all.
+// The same scenarios for every provider. All run for Claude and the first for the rest; `test:full` runs all.
+
 import { describe, expect, test } from "bun:test";
 import { membersOf } from "../../server/platform/processes/process-tree.ts";
 import { DUMMY_KEY } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
+import { FULL_RUN } from "../rigs/full-run.ts";
 import { CLOSING_REPLY } from "../rigs/model.ts";
 import { untilGone } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
@@ -22,7 +24,7 @@ const SHED = { questions: [{ question: "Paint the shed?", options: ["Yes", "No"]
 
 describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
   function scenario(name: string, run: (bench: Bench) => Promise<void>, applies = true) {
-    if (!applies || !(id === "claude" || process.env.BECKON_TEST_MATRIX)) return;
+    if (!applies || !(id === "claude" || FULL_RUN)) return;
     test(name, () => onBench(run), LIMIT_MS);
   }
 

@@ -1,4 +1,5 @@
 import { DESKTOP, expect } from "../rigs/browser.ts";
+import { FULL_RUN } from "../rigs/full-run.ts";
 import { findOverflow, findSmallFields, findSmallTargets, findViolations } from "./faults.ts";
 import { test } from "./tour.ts";
 
@@ -6,7 +7,7 @@ const TOUR_MS = 240_000;
 
 const VIEWS = {
   "a 320 px phone in light": { viewport: { width: 320, height: 568 }, colorScheme: "light" },
-  "a desktop in dark": { ...DESKTOP, colorScheme: "dark" },
+  ...(FULL_RUN && { "a desktop in dark": { ...DESKTOP, colorScheme: "dark" } }),
 } as const;
 
 for (const [view, options] of Object.entries(VIEWS)) {

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { FULL_RUN } from "../rigs/full-run.ts";
 import { type FinalState, type Ledger, violations } from "./ledger.ts";
 import { soak } from "./soak.ts";
 
@@ -12,12 +13,16 @@ test("a short soak loses and doubles nothing", async () => {
   clean = result;
 }, 240_000);
 
-test("the ledger catches a relay that stores one answer and delivers another", async () => {
-  const plant = `CREATE TRIGGER planted AFTER UPDATE OF outcome ON requests WHEN NEW.rowid % 10 = 0 BEGIN
+test.if(FULL_RUN)(
+  "the ledger catches a relay that stores one answer and delivers another",
+  async () => {
+    const plant = `CREATE TRIGGER planted AFTER UPDATE OF outcome ON requests WHEN NEW.rowid % 10 = 0 BEGIN
     UPDATE requests SET outcome = replace(NEW.outcome, ' answers ', ' mumbles ') WHERE id = NEW.id; END`;
-  const result = await soak({ seed: 2, cards: 60, kills: 0, conversations: 2, plant });
-  expect(result.violations).toContainEqual(expect.stringMatching(/^answer invented/));
-}, 240_000);
+    const result = await soak({ seed: 2, cards: 60, kills: 0, conversations: 2, plant });
+    expect(result.violations).toContainEqual(expect.stringMatching(/^answer invented/));
+  },
+  240_000,
+);
 
 test.each<[string, (ledger: Ledger, finalState: FinalState) => unknown]>([
   ["answer lost", (ledger) => (ledger.agents = ledger.agents.filter((entry) => !("got" in entry)))],

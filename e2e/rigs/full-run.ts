@@ -1,0 +1,2 @@
+/** Set by `bun run test:full`, which adds the repeats: every provider's scenarios, a second soak and tour, toolchains. */
+export const FULL_RUN = Boolean(process.env.BECKON_TEST_FULL);
