@@ -30,6 +30,7 @@ export interface SoakOptions {
 
 const HOUR_MS = 3600_000;
 const CARDS_A_PROMPT = 9;
+const LONGEST_PAUSE_MS = 5000;
 
 export async function soak(options: SoakOptions) {
   const random = (stream: string) => createRandom(options.seed, stream);
@@ -73,6 +74,7 @@ export async function soak(options: SoakOptions) {
   const kills: string[] = [];
   let clockJumps = 0;
   while (cards() < options.cards || kills.length < options.kills) {
+    if (kills.length >= options.kills) await untilMoreCards(cards);
     await Bun.sleep(schedule.below(700));
     if (schedule.below(4) === 0) phone.answerWith({ status: schedule.pick([429, 500, 503]) });
     if (schedule.below(10) === 0) {
@@ -104,6 +106,13 @@ export async function soak(options: SoakOptions) {
     clockJumps,
   };
   return { counts, memory, ledger, finalState, violations: violations(ledger, finalState) };
+}
+
+/** On a busy machine, kills by the clock alone come faster than agents start, and the soak would never end. */
+async function untilMoreCards(cards: () => number): Promise<void> {
+  const enough = cards() + CARDS_A_PROMPT;
+  const deadline = performance.now() + LONGEST_PAUSE_MS;
+  await until(() => cards() >= enough || performance.now() > deadline);
 }
 
 /** Forward past every card's expiry, or back. */
