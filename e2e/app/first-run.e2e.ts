@@ -1,21 +1,24 @@
 import { mkdirSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
-import { button, card, expect, sendMessage, signIn, test } from "../rigs/browser.ts";
+import { button, card, expect, sendMessage, signIn, test, testWithServiceWorker } from "../rigs/browser.ts";
 import { loadedCode } from "../rigs/loaded-code.ts";
 
-test("Home shows after at most 40 kB of compressed script and style", async ({ page, relay, agent }) => {
-  void agent.ask({ question: "Ready?", options: ["Yes"] });
-  await relay.untilCard();
-  await signIn(page, relay);
-  await expect(button(page, "Yes")).toBeVisible();
+testWithServiceWorker(
+  "Home shows after at most 40 kB of compressed script and style",
+  async ({ page, relay, agent }) => {
+    void agent.ask({ question: "Ready?", options: ["Yes"] });
+    await relay.untilCard();
+    await signIn(page, relay);
+    await expect(button(page, "Yes")).toBeVisible();
 
-  const sizes = (await loadedCode(page)).map(({ compressed }) => compressed);
-  expect(sizes.length).toBeGreaterThanOrEqual(2);
-  expect(sizes).not.toContain(0);
-  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(40_000);
-});
+    const sizes = (await loadedCode(page)).map(({ compressed }) => compressed);
+    expect(sizes.length).toBeGreaterThanOrEqual(2);
+    expect(sizes).not.toContain(0);
+    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(40_000);
+  },
+);
 
-test("a newcomer walks through the demo", async ({ phone }) => {
+testWithServiceWorker("a newcomer walks through the demo", async ({ phone }) => {
   await phone.getByRole("link", { name: "Try the demo" }).click();
   await expect(phone.getByRole("radio", { name: "Demo" })).toBeChecked();
   await button(phone, "Start conversation").click();

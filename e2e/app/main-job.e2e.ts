@@ -6,6 +6,8 @@ import { startModel } from "../rigs/model.ts";
 import { startRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
 
+test.use({ serviceWorkers: "allow" });
+
 test("real Claude Code asks, the relay is killed, one tap answers, a command is allowed, and the turn ends", async ({
   page,
 }) => {

@@ -8,7 +8,7 @@ import {
   openConversation,
   sendMessage,
   stored,
-  test,
+  testWithServiceWorker as test,
   untilInstalled,
 } from "../rigs/browser.ts";
 import { PNG } from "../workspace/rig.ts";

@@ -1,5 +1,5 @@
 import type { Page } from "@playwright/test";
-import { button, card, expect, sendMessage, stored, test } from "../rigs/browser.ts";
+import { button, card, expect, sendMessage, stored, testWithServiceWorker as test } from "../rigs/browser.ts";
 import { offerSubscriptions, openTray } from "../rigs/notifications.ts";
 import { startPushService } from "../rigs/push-service.ts";
 

@@ -8,6 +8,7 @@ import {
   openConversation,
   stored,
   test,
+  testWithServiceWorker,
   untilInstalled,
 } from "../rigs/browser.ts";
 
@@ -117,48 +118,47 @@ test("words go along with the choice that is tapped, and outlive a card that is 
   await expect(phone.getByRole("blockquote")).toBeHidden();
 });
 
-test("a form shows its problems offline too, keeps its entries across a reload, and sends values or is declined", async ({
-  phone,
-  link,
-  agent,
-}) => {
-  const properties = {
-    port: { type: "integer", minimum: 1024, description: "Above 1023" },
-    ratio: { type: "number" },
-    host: { type: "string", default: "localhost" },
-    stage: { type: "string", enum: ["test", "live"] },
-    tls: { type: "boolean", title: "Use TLS" },
-    regions: { type: "array", items: { type: "string", enum: ["Europe", "Asia"] } },
-  };
-  const asked = agent.ask({
-    question: "Where to?",
-    form: { type: "object", properties, required: ["port"] },
-  });
-  await expect(phone.getByLabel("Host")).toHaveValue("localhost");
-  await expect(phone.getByLabel("Type a reply")).toBeHidden();
-  await phone.getByLabel("Ratio").fill("1,5");
-  await phone.getByLabel("Stage").selectOption("live");
-  await checkbox(phone, "Use TLS").check();
-  await checkbox(phone, "Asia").check();
-  await untilInstalled(phone);
-  link.cut();
-  await button(phone, "Submit").click();
-  await expect(phone.getByRole("alert")).toHaveText("Port is required");
-  link.restore();
-  await expect(phone.getByLabel("Port")).toHaveAttribute("aria-invalid", "true");
+testWithServiceWorker(
+  "a form shows its problems offline too, keeps its entries across a reload, and sends values or is declined",
+  async ({ phone, link, agent }) => {
+    const properties = {
+      port: { type: "integer", minimum: 1024, description: "Above 1023" },
+      ratio: { type: "number" },
+      host: { type: "string", default: "localhost" },
+      stage: { type: "string", enum: ["test", "live"] },
+      tls: { type: "boolean", title: "Use TLS" },
+      regions: { type: "array", items: { type: "string", enum: ["Europe", "Asia"] } },
+    };
+    const asked = agent.ask({
+      question: "Where to?",
+      form: { type: "object", properties, required: ["port"] },
+    });
+    await expect(phone.getByLabel("Host")).toHaveValue("localhost");
+    await expect(phone.getByLabel("Type a reply")).toBeHidden();
+    await phone.getByLabel("Ratio").fill("1,5");
+    await phone.getByLabel("Stage").selectOption("live");
+    await checkbox(phone, "Use TLS").check();
+    await checkbox(phone, "Asia").check();
+    await untilInstalled(phone);
+    link.cut();
+    await button(phone, "Submit").click();
+    await expect(phone.getByRole("alert")).toHaveText("Port is required");
+    link.restore();
+    await expect(phone.getByLabel("Port")).toHaveAttribute("aria-invalid", "true");
 
-  await phone.reload();
-  await phone.getByLabel("Port").fill("８０８０ ");
-  await button(phone, "Submit").click();
-  const values = { port: 8080, ratio: 1.5, host: "localhost", stage: "live", tls: true, regions: ["Asia"] };
-  expect((await asked).structuredContent.answers[0].values).toEqual(values);
-  await expect(phone.getByText("Answer received")).toBeVisible();
-  await expect(phone.getByText("was not used")).toBeHidden();
+    await phone.reload();
+    await phone.getByLabel("Port").fill("８０８０ ");
+    await button(phone, "Submit").click();
+    const values = { port: 8080, ratio: 1.5, host: "localhost", stage: "live", tls: true, regions: ["Asia"] };
+    expect((await asked).structuredContent.answers[0].values).toEqual(values);
+    await expect(phone.getByText("Answer received")).toBeVisible();
+    await expect(phone.getByText("was not used")).toBeHidden();
 
-  const declined = agent.ask({ question: "Where else?", form: { properties, required: ["port"] } });
-  await button(phone, "Decline").click();
-  expect(await answersOf(declined)).toEqual(["Declined to answer"]);
-});
+    const declined = agent.ask({ question: "Where else?", form: { properties, required: ["port"] } });
+    await button(phone, "Decline").click();
+    expect(await answersOf(declined)).toEqual(["Declined to answer"]);
+  },
+);
 
 test("two questions on two devices, with reloads between: each answer finds its own", async ({
   phone,

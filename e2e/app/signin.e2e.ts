@@ -6,7 +6,7 @@ import {
   sendMessage,
   signIn,
   stored,
-  test,
+  testWithServiceWorker as test,
 } from "../rigs/browser.ts";
 
 const form = (page) => page.getByRole("heading", { name: "Sign in to Beckon" });

@@ -1,8 +1,8 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
-  test as base,
+  testWithServiceWorker as base,
   button,
   composer,
   expect,
@@ -10,7 +10,8 @@ import {
   sendMessage,
   untilInstalled,
 } from "../rigs/browser.ts";
-import { BECKON, ROOT } from "../rigs/relay.ts";
+import { BECKON } from "../rigs/relay.ts";
+import { copySources } from "../rigs/source-copy.ts";
 
 /** Runs the relay from a copy that sits in a `node_modules`, as an installed one does. */
 const test = base.extend<{ installed: string }>({
@@ -18,10 +19,7 @@ const test = base.extend<{ installed: string }>({
   installed: async ({}, use) => {
     const prefix = mkdtempSync(join(tmpdir(), "beckon-installed-"));
     const root = join(prefix, "node_modules", "beckon");
-    for (const part of ["package.json", "server", "app", "shared", "public"]) {
-      cpSync(join(ROOT, part), join(root, part), { recursive: true });
-    }
-    symlinkSync(join(ROOT, "node_modules"), join(root, "node_modules"));
+    copySources(root);
     await use(root);
     rmSync(prefix, { recursive: true });
   },

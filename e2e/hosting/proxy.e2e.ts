@@ -1,4 +1,4 @@
-import { button, card, expect, test, untilInstalled } from "../rigs/browser.ts";
+import { button, card, expect, testWithServiceWorker as test, untilInstalled } from "../rigs/browser.ts";
 import { startNginx } from "./nginx.ts";
 
 test("behind nginx with TLS, the link from setup installs the app, and a question is answered", async ({

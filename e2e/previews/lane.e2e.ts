@@ -1,5 +1,5 @@
 import type { Page } from "@playwright/test";
-import { test as base, expect } from "../rigs/browser.ts";
+import { testWithServiceWorker as base, expect } from "../rigs/browser.ts";
 import { startLink } from "../rigs/link.ts";
 import { LANE_ON, publish, setLane, startApp, unpublish, vacantPort, writeFiles } from "./rig.ts";
 import { startVite } from "./vite.ts";

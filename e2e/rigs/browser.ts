@@ -63,12 +63,11 @@ export const test = base.extend<Fixtures, { wholeBrowser: boolean }>({
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
   puppet: async ({}, use) => useAndClose(await createPuppet({ steers: true }), use),
 
-  relay: async ({ puppet, relayOptions }, use) => {
+  relay: async ({ puppet, relayOptions }, use, testInfo) => {
     const providers = { ...puppet.providers, ...relayOptions.config?.providers };
-    await useAndClose(
-      await startRelay({ ...relayOptions, config: { ...relayOptions.config, providers } }),
-      use,
-    );
+    await using relay = await startRelay({ ...relayOptions, config: { ...relayOptions.config, providers } });
+    await use(relay);
+    if (testInfo.status !== testInfo.expectedStatus) console.error(relay.output().stderr);
   },
 
   agent: async ({ relay }, use) => useAndClose(await connectAgent(relay), use),
@@ -103,6 +102,9 @@ export const test = base.extend<Fixtures, { wholeBrowser: boolean }>({
     });
   },
 });
+
+/** For tests of installing, updating, push, or opening the app without the relay. */
+export const testWithServiceWorker = test.extend({ serviceWorkers: "allow" });
 
 async function useAndClose<T extends { close(): Promise<unknown> }>(
   rig: T,
@@ -155,7 +157,7 @@ export async function sendMessage(page: Page, text: string, label = "Send"): Pro
   await button(page, label).click();
 }
 
-/** From here on, the app opens without the relay. */
+/** From here on, the app opens without the relay. It needs `testWithServiceWorker`. */
 export async function untilInstalled(page: Page): Promise<void> {
   await expect.poll(() => page.evaluate(() => navigator.serviceWorker.controller?.state)).toBe("activated");
 }

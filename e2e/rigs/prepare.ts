@@ -1,9 +1,13 @@
 // Fetches what the tests need and the repository does not hold. A second run finds it all there.
+
 import { installAgents } from "./agents.ts";
 import { ensureChromium } from "./chromium.ts";
+import { startRelay } from "./relay.ts";
 import { ensureProgram } from "./system-packages.ts";
 
 for (const program of ["git", "nginx", "openssl"]) ensureProgram(program);
 if (process.platform === "linux") ensureProgram("bwrap", "bubblewrap");
 await installAgents();
 await ensureChromium();
+// Builds the app, which the first tests would otherwise all do at once.
+await (await startRelay()).close();

@@ -1,4 +1,5 @@
 // Runs a real relay process with a built environment and a scratch HOME, and ends all that it started.
+
 import { Database } from "bun:sqlite";
 import {
   existsSync,
@@ -12,6 +13,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { callRelay } from "../../server/cli/control.ts";
 import { openHome } from "../../server/platform/config/home.ts";
 import { endProcessTree, type ProcessTree } from "../../server/platform/processes/process-tree.ts";
 import { type ApiClient, createApiClient } from "./api-client.ts";
@@ -29,6 +31,9 @@ export const BECKON = [
 /** Stand-ins for the programs that keep a host awake, so that no test holds a real lock. */
 const KEEP_AWAKE = join(ROOT, "e2e", "hosting", "stand-ins", "keep-awake");
 
+/** Shared by every scratch HOME. Without it, each worker and agent would transpile its libraries again. */
+const TRANSPILED = join(ROOT, ".cache", "transpiled");
+
 export interface RelayOptions {
   /** Written to `config.json`. */
   config?: object;
@@ -37,6 +42,8 @@ export interface RelayOptions {
   env?: Record<string, string>;
   /** In place of this checkout's `beckon`. */
   command?: string[];
+  /** Passes on what `beckon` writes to its standard error. */
+  showsErrors?: boolean;
 }
 
 export type Scratch = ReturnType<typeof createScratch>;
@@ -48,7 +55,10 @@ export function createScratch(options: RelayOptions = {}) {
   const userHome = join(root, "home");
   const home = join(userHome, ".beckon");
   const folder = join(userHome, "project");
-  for (const path of [home, folder]) mkdirSync(path, { recursive: true });
+  const bunCache = join(userHome, ".bun", "install", "cache");
+  for (const path of [home, folder, bunCache, TRANSPILED]) mkdirSync(path, { recursive: true });
+  // Workers and agents inherit no variable that could name the folder, so it is linked where Bun looks by default.
+  symlinkSync(TRANSPILED, join(bunCache, "@t@"));
   if (options.config) writeFileSync(join(home, "config.json"), JSON.stringify(options.config));
   if (options.agents) symlinkSync(options.agents, join(home, "agents"));
 
@@ -59,7 +69,7 @@ export function createScratch(options: RelayOptions = {}) {
     SHELL: "/bin/bash",
     LANG: "C.UTF-8",
     DO_NOT_TRACK: "1",
-    BUN_RUNTIME_TRANSPILER_CACHE_PATH: join(ROOT, ".cache", "transpiled"),
+    BUN_RUNTIME_TRANSPILER_CACHE_PATH: TRANSPILED,
     BECKON_HOME: home,
     BECKON_PORT: "0",
     ...options.env,
@@ -77,7 +87,10 @@ export function createScratch(options: RelayOptions = {}) {
     children.add(child);
     const output = { stdout: "", stderr: "" };
     const reading = (["stdout", "stderr"] as const).map(async (name) => {
-      for await (const text of child[name].pipeThrough(new TextDecoderStream())) output[name] += text;
+      for await (const text of child[name].pipeThrough(new TextDecoderStream())) {
+        output[name] += text;
+        if (options.showsErrors && name === "stderr") process.stderr.write(text);
+      }
     });
     const done = Promise.all([child.exited, ...reading]).then(([code]) => ({ code, ...output }));
     return { child, output, done };
@@ -131,9 +144,10 @@ export async function startRelay(options: RelayOptions = {}) {
   /** Starts it again on the same home and port. */
   async function start(): Promise<string> {
     running = scratch.spawn(["start"]);
-    const { output, child } = running;
-    const url = await until(() => {
-      if (child.exitCode !== null) throw new Error(`The relay exited: ${output.stderr}`);
+    const { output, child, done } = running;
+    const url = await until(async () => {
+      if (child.exitCode !== null || child.signalCode)
+        throw new Error(`The relay exited: ${(await done).stderr}`);
       return /listening on (http:\/\/[^\s,]+)/.exec(output.stdout)?.[1];
     }, "the relay to listen");
     scratch.env.BECKON_PORT = new URL(url).port;
@@ -158,7 +172,9 @@ export async function startRelay(options: RelayOptions = {}) {
     restoreBuild(scratch.home);
     const url = await start();
     cacheBuild(scratch.home);
-    const token = await createToken("owner", "Test script");
+    const { token } = await callRelay(openHome(scratch.env.BECKON_HOME), "POST /api/tokens", {
+      body: { role: "owner", name: "Test script", cwd: scratch.folder },
+    });
     const client: ApiClient = createApiClient(url, token, scratch.folder);
     return {
       ...scratch,

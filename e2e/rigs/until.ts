@@ -7,9 +7,12 @@ export async function until<T>(
   check: () => T | Promise<T>,
   what: unknown = check.toString(),
 ): Promise<NonNullable<Exclude<T, false>>> {
-  for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await Bun.sleep(15)) {
+  const start = Date.now();
+  for (let waited = 0; waited < TIMEOUT_MS; waited = Date.now() - start) {
     const found = await check();
     if (found) return found as NonNullable<Exclude<T, false>>;
+    // Most checks are requests. Fewer of them in a long wait leave the processor to what is being waited for.
+    await Bun.sleep(Math.min(15 + waited / 10, 100));
   }
   throw new Error(`Gave up waiting for ${typeof what === "string" ? what : inspect(what)}`);
 }

@@ -1,6 +1,6 @@
 // A walk through every screen and sheet. A new one gets a stop here.
 import type { Locator, Page } from "@playwright/test";
-import { test as base, button, composer, expect, sendMessage } from "../rigs/browser.ts";
+import { testWithServiceWorker as base, button, composer, expect, sendMessage } from "../rigs/browser.ts";
 import type { Link } from "../rigs/link.ts";
 import { offerSubscriptions } from "../rigs/notifications.ts";
 import { startPushService } from "../rigs/push-service.ts";

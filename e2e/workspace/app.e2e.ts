@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { writeFiles } from "../previews/rig.ts";
 import { HEIC } from "../providers/picture.ts";
-import { button, composer, expect, test } from "../rigs/browser.ts";
+import { button, composer, expect, test, testWithServiceWorker } from "../rigs/browser.ts";
 import { commitAll, PNG, recordVideo, SCRIPTED_SVG, silence } from "./rig.ts";
 
 async function openCamera(phone: Page) {
@@ -104,25 +104,24 @@ test("files are pasted and dropped, and a failed upload holds the message until 
   await expect(phone.getByRole("link", { name: /\.txt/ })).toHaveText(["dropped.txt7 B"]);
 });
 
-test("an agent's SVG shows, but runs no script even when opened by itself", async ({
-  relay,
-  phone,
-  openTurn,
-}) => {
-  const { turn } = await openTurn();
-  writeFiles(relay.root, { "图 1.svg": SCRIPTED_SVG });
-  turn.say(`![Chart](<${relay.root}/图 1.svg>)`);
-  const chart = phone.getByRole("img", { name: "Chart" });
-  await expect(chart).toHaveJSProperty("naturalWidth", 9);
-  const [page] = await Promise.all([phone.context().waitForEvent("page"), chart.click()]);
-  await page.waitForLoadState();
-  const facts = await page.evaluate(() => [
-    document.documentElement.localName,
-    document.documentElement.id,
-    origin,
-  ]);
-  expect(facts).toEqual(["svg", "", "null"]);
-});
+testWithServiceWorker(
+  "an agent's SVG shows, but runs no script even when opened by itself",
+  async ({ relay, phone, openTurn }) => {
+    const { turn } = await openTurn();
+    writeFiles(relay.root, { "图 1.svg": SCRIPTED_SVG });
+    turn.say(`![Chart](<${relay.root}/图 1.svg>)`);
+    const chart = phone.getByRole("img", { name: "Chart" });
+    await expect(chart).toHaveJSProperty("naturalWidth", 9);
+    const [page] = await Promise.all([phone.context().waitForEvent("page"), chart.click()]);
+    await page.waitForLoadState();
+    const facts = await page.evaluate(() => [
+      document.documentElement.localName,
+      document.documentElement.id,
+      origin,
+    ]);
+    expect(facts).toEqual(["svg", "", "null"]);
+  },
+);
 
 test("a changed line is quoted into the composer, and a path in a reply opens its file", async ({
   relay,
