@@ -17,14 +17,24 @@ export type Puppet = Awaited<ReturnType<typeof createPuppet>>;
 export type PuppetTurn = ReturnType<typeof createTurn>;
 type Agent = ReturnType<typeof createAgent>;
 
-export async function createPuppet({ steers = false } = {}) {
+/** `onTurn` hears of each prompt as it arrives. */
+export async function createPuppet({
+  steers = false,
+  onTurn,
+}: {
+  steers?: boolean;
+  onTurn?(turn: PuppetTurn): void;
+} = {}) {
   /** Every prompt that any process of this puppet has received, in order. */
   const turns: PuppetTurn[] = [];
   const sockets: Socket[] = [];
   let taken = 0;
   const server = createServer((socket) => {
     sockets.push(socket);
-    void createAgent(socket, steers, (turn) => turns.push(turn));
+    void createAgent(socket, steers, (turn) => {
+      turns.push(turn);
+      onTurn?.(turn);
+    });
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   const program = join(import.meta.dirname, "puppet-process.ts");

@@ -1,8 +1,10 @@
 // An ordinary morning's work on a bookshop's site, acted by the puppet on a real relay.
+
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { NewConversation } from "../../shared/conversations/conversations.ts";
 import { writeFiles } from "../previews/rig.ts";
+import type { AgentClient } from "../rigs/agent-client.ts";
 import type { Puppet, PuppetTurn } from "../rigs/puppet.ts";
 import type { TestRelay } from "../rigs/relay.ts";
 import { teamOf } from "../teamwork/rig.ts";
@@ -72,15 +74,16 @@ export async function openShop(relay: TestRelay, puppet: Puppet) {
   notes.turn.end();
   await relay.untilState(notes.id, "idle");
   fixBasket(basket.turn, folder);
-  await askForDatabase(stock.turn);
+  const databaseChosen = askForDatabase(await stock.turn.tools());
   await relay.untilCard(stock.id);
 
-  async function askToPush(): Promise<void> {
-    void basket.turn.askToRun("git push origin fix/basket-cents");
+  async function askToPush(): Promise<{ decided: Promise<string> }> {
+    const decided = basket.turn.askToRun("git push origin fix/basket-cents");
     await relay.untilCard(basket.id);
+    return { decided };
   }
 
-  return { folder, notes, basket, stock, start, askToPush };
+  return { folder, notes, basket, stock, databaseChosen, start, askToPush };
 }
 
 export function showCall(turn: PuppetTurn, title: string, kind: string, more: object = {}): void {
@@ -103,9 +106,9 @@ function fixBasket(turn: PuppetTurn, folder: string): void {
   turn.say("Prices were added as floats. `src/basket.ts` now counts **whole cents**, and the tests pass.");
 }
 
-async function askForDatabase(turn: PuppetTurn): Promise<void> {
-  const tools = await turn.tools();
-  void tools.ask({
+/** Settles when the card closes, however long that takes. */
+async function askForDatabase({ client }: AgentClient): Promise<void> {
+  const question = {
     question: "Which database should this use?",
     note: "The schema has no migrations yet.",
     multiSelect: false,
@@ -113,5 +116,8 @@ async function askForDatabase(turn: PuppetTurn): Promise<void> {
       { label: "PostgreSQL", description: "Needs a server" },
       { label: "SQLite", description: "One file" },
     ],
-  });
+  };
+  const call = { name: "ask_user", arguments: { questions: [question] } };
+  const keptAlive = { onprogress: () => undefined, resetTimeoutOnProgress: true };
+  await client.callTool(call, undefined, keptAlive).catch(() => undefined);
 }
