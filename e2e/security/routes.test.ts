@@ -68,7 +68,7 @@ async function getsIn(line: string, caller: string): Promise<boolean> {
   // An agent tries its own conversation, and the owner's requests must change nothing.
   const id = caller.includes("agent") ? own?.id : undefined;
   const path = pattern.replace(/:\w+|\*/g, id ?? crypto.randomUUID());
-  const response = await fetch(relay.url + path, {
+  const response = await fetch(`${relay.url}${path}?unknown=a,b&empty=`, {
     method,
     headers,
     body: method === "GET" ? undefined : "{",
@@ -90,6 +90,14 @@ test.each(lines)("%s", async (line) => {
   const admitted: string[] = [];
   for (const caller of Object.keys(callers)) if (await getsIn(line, caller)) admitted.push(caller);
   expect(admitted).toEqual(expected.includes("everyone") ? Object.keys(callers) : expected);
+});
+
+test("none of those requests and sockets made the relay log a failure", () => {
+  expect(relay.output().stderr).not.toContain(" failed: ");
+});
+
+test("a screen's address may have a query", async () => {
+  expect((await relay.request("GET", "/search?q=a", undefined, {})).body).toContain("<script");
 });
 
 test("a route that declares no access rule stops the relay from starting", () => {

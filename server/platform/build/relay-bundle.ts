@@ -31,7 +31,8 @@ export async function buildRelay(folder: string): Promise<void> {
     target: "bun",
     format: "cjs",
     bytecode: true,
-    minify: true,
+    // Elysia reads the source of handlers and hooks, and misreads it once their names are minified.
+    minify: { whitespace: true, syntax: true },
     sourcemap: "external",
     plugins: [leaveOut],
   });

@@ -32,12 +32,7 @@ export type Admit = (request: Request, access: Access, responseHeaders: HTTPHead
 type None = Record<never, never>;
 /** The server decorates every request with `admit`. */
 type Decorated = { decorator: { admit: Admit }; store: None; derive: None; resolve: None };
-type HookContext = {
-  request: Request;
-  query: Record<string, string>;
-  set: { headers: HTTPHeaders };
-  admit: Admit;
-};
+type HookContext = { request: Request; set: { headers: HTTPHeaders }; admit: Admit };
 
 /**
  * Begins a feature's plugin. `section` and each route's `summary` go into docs/routes.md.
@@ -57,13 +52,12 @@ export function createRoutes(section: string) {
               return readJson(request);
             };
       },
-      transform({ request, set, admit, query }: HookContext) {
+      transform(context: HookContext & { query: object }) {
+        const { request, set, admit } = context;
         admit(request, access, set.headers);
-        // Elysia turns a value with a comma into a list. Here every value stays text, and an empty one is left out.
-        for (const [name, value] of new URL(request.url).searchParams) {
-          if (value === "") delete query[name];
-          else query[name] = value;
-        }
+        // This replaces Elysia's own reading, which turns a value with a comma into a list. An empty value is left out.
+        const given = [...new URL(request.url).searchParams].filter(([, value]) => value !== "");
+        context.query = Object.fromEntries(given);
       },
       resolve: ({ request, set, admit }: HookContext) => admit(request, access, set.headers),
     }));

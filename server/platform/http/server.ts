@@ -75,9 +75,10 @@ export function createHttpServer(options: HttpOptions) {
       const unknown = `There is no route ${requestLine(request)}. See docs/routes.md.`;
       return errorResponse(code === "NOT_FOUND" ? new Refusal("not_found", unknown) : error, request);
     })
-    .mapResponse(({ request, responseValue, set }) => {
-      const response =
-        responseValue instanceof Response ? responseValue : jsonResponse(request, responseValue);
+    .mapResponse(async ({ request, responseValue, set }) => {
+      // Elysia awaits a handler only if its source looks asynchronous. A socket's upgrade returns nothing.
+      const answer = (await responseValue) ?? null;
+      const response = answer instanceof Response ? answer : jsonResponse(request, answer);
       const added = set.headers;
       // Left there, they would make Elysia copy the response as a stream, and a file would lose its length.
       set.headers = {};
