@@ -1,8 +1,9 @@
-import { createConnection, type Socket } from "node:net";
+import type { Socket } from "node:net";
 import { type RelayFrame, type WorkerFrame, workerFrameSchema } from "../../../shared/agents/worker.ts";
 import { backoff } from "../../../shared/backoff.ts";
 import { hasCode } from "../../../shared/http/errors.ts";
 import { createLineSplitter } from "../../../shared/text/lines.ts";
+import { nodeNet } from "../../platform/builtins.ts";
 import { log } from "../../platform/config/log.ts";
 
 export interface LinkOptions {
@@ -38,7 +39,7 @@ export function openLink(options: LinkOptions) {
 
   function connect(): void {
     const split = createLineSplitter();
-    const current = createConnection(options.socketPath);
+    const current = nodeNet().createConnection(options.socketPath);
     socket = current;
     timer = setTimeout(() => current.destroy(), HANDSHAKE_MS);
     current.on("connect", () => {

@@ -1,8 +1,8 @@
-import { createECDH } from "node:crypto";
 import * as z from "zod";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { type PushStatus, pushTopics } from "../../../shared/sync/push.ts";
+import { nodeCrypto } from "../../platform/builtins.ts";
 import type { Config } from "../../platform/config/schema.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
@@ -121,7 +121,7 @@ export function createPush({ store, events, alarms, presence, config, cards, con
 
 function isPublicKey(text: string): boolean {
   const key = Buffer.from(text, "base64url");
-  const own = createECDH("prime256v1");
+  const own = nodeCrypto().createECDH("prime256v1");
   own.generateKeys();
   try {
     return key.length === 65 && own.computeSecret(key).length > 0;

@@ -1,6 +1,5 @@
-import { createECDH } from "node:crypto";
-import { isIP } from "node:net";
 import { messageOf } from "../../../shared/http/errors.ts";
+import { nodeCrypto, nodeNet } from "../../platform/builtins.ts";
 import type { Config } from "../../platform/config/schema.ts";
 import { isPrivateAddress, isPrivateName } from "../../platform/http/addresses.ts";
 import type { Store } from "../../platform/store/store.ts";
@@ -113,7 +112,9 @@ export function createSender({ store, config, openCards }: SenderOptions) {
  */
 export function looksPublic(endpoint: URL): boolean {
   const { protocol, hostname, username, password } = endpoint;
-  return protocol === "https:" && !username && !password && !isIP(hostname) && !isPrivateName(hostname);
+  return (
+    protocol === "https:" && !username && !password && !nodeNet().isIP(hostname) && !isPrivateName(hostname)
+  );
 }
 
 export function isApple(endpoint: string): boolean {
@@ -152,7 +153,7 @@ function resultOf({ ok, status, headers }: Response): SendResult {
 
 /** Made with the platform's own cryptography, so that web-push is not loaded until the first push. */
 function makeKeys(): string {
-  const curve = createECDH("prime256v1");
+  const curve = nodeCrypto().createECDH("prime256v1");
   const publicKey = curve.generateKeys().toString("base64url");
   const privateKey = Buffer.from(curve.getPrivateKey("hex").padStart(64, "0"), "hex").toString("base64url");
   return JSON.stringify({ publicKey, privateKey });

@@ -1,7 +1,7 @@
-import { isIP } from "node:net";
 import * as z from "zod";
 import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import { startOf } from "../../../shared/text/clip.ts";
+import { nodeNet } from "../../platform/builtins.ts";
 import { isPrivateAddress, isPrivateName } from "../../platform/http/addresses.ts";
 import { readJson } from "../../platform/http/input.ts";
 
@@ -93,7 +93,9 @@ export function checkedOrigin(address: string): string {
     );
   }
   const host = url.hostname.replace(/^\[|\]$/g, "");
-  const isPrivate = isIP(host) ? isPrivateAddress(host) : isPrivateName(host) || host.endsWith(".ts.net");
+  const isPrivate = nodeNet().isIP(host)
+    ? isPrivateAddress(host)
+    : isPrivateName(host) || host.endsWith(".ts.net");
   if (url.protocol === "https:" || isPrivate) return url.origin;
   throw new Refusal(
     "invalid_input",

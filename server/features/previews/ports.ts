@@ -1,6 +1,7 @@
 // Tracks whether anything listens on the ports of previews.
-import { connect } from "node:net";
+
 import { OWN_HEADER } from "../../../shared/http/own-header.ts";
+import { nodeNet } from "../../platform/builtins.ts";
 
 export type Ports = ReturnType<typeof createPorts>;
 
@@ -56,7 +57,7 @@ export function createPorts(onChange: () => void) {
 
 function accepts(host: string, port: number): Promise<boolean> {
   const { promise, resolve } = Promise.withResolvers<boolean>();
-  const socket = connect({ host, port, timeout: PROBE_TIMEOUT_MS });
+  const socket = nodeNet().connect({ host, port, timeout: PROBE_TIMEOUT_MS });
   socket.on("connect", () => resolve(true));
   socket.on("error", () => resolve(false));
   socket.on("timeout", () => resolve(false));

@@ -1,11 +1,11 @@
 // The open previews. They are stored in SQLite, and the lane reads a copy in memory at every request.
 
-import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { type PreviewRequest, type PreviewTarget, targetInWords } from "../../../shared/features/previews.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
+import { nodeCrypto } from "../../platform/builtins.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
@@ -96,7 +96,7 @@ export function createRegistry(options: RegistryOptions) {
       ...target,
       id: crypto.randomUUID(),
       conversationId,
-      token: randomBytes(TOKEN_BYTES).toString("hex"),
+      token: nodeCrypto().randomBytes(TOKEN_BYTES).toString("hex"),
       label: basename(targetInWords(target)),
       createdAt: Date.now(),
     };

@@ -1,6 +1,7 @@
 // Pure checks that refuse a call of `relay_tool` outright. `approval-policy.ts` then decides what needs a card.
-import { isIP } from "node:net";
+
 import { type Level, levels } from "../../../shared/features/peers.ts";
+import { nodeNet } from "../../platform/builtins.ts";
 import { Failure } from "./failure.ts";
 import { RATE_WINDOW_MS, type RecentCall, type UnlockedBy } from "./gate-state.ts";
 
@@ -142,5 +143,5 @@ export function mentions(text: string, peer: { name: string; url: string | null 
 
 /** "localhost" and IP addresses usually mean the owner's dev server, so they do not count as a mention. */
 function namesOneMachine(name: string): boolean {
-  return name !== "localhost" && !isIP(name);
+  return name !== "localhost" && !nodeNet().isIP(name);
 }

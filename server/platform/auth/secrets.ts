@@ -1,7 +1,7 @@
-import { randomBytes } from "node:crypto";
+import { nodeCrypto } from "../builtins.ts";
 
 export function newSecret(bytes: number): string {
-  return randomBytes(bytes).toString("base64url");
+  return nodeCrypto().randomBytes(bytes).toString("base64url");
 }
 
 /** A fast hash is enough: the secrets are random, not chosen by people. */

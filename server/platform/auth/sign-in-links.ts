@@ -1,5 +1,5 @@
-import { randomInt } from "node:crypto";
 import type { SignInLink } from "../../../shared/http/access.ts";
+import { nodeCrypto } from "../builtins.ts";
 import type { Store } from "../store/store.ts";
 import { iso } from "../store/time.ts";
 import { hashSecret, newSecret } from "./secrets.ts";
@@ -39,7 +39,7 @@ export function createSignInLinks(store: Store, now: () => number = Date.now) {
 /** Forty bits, as in `7KQ2-M9XD`. */
 function newCode(): string {
   const half = (): string =>
-    Array.from({ length: 4 }, () => CODE_ALPHABET[randomInt(CODE_ALPHABET.length)]).join("");
+    Array.from({ length: 4 }, () => CODE_ALPHABET[nodeCrypto().randomInt(CODE_ALPHABET.length)]).join("");
   return `${half()}-${half()}`;
 }
 

@@ -6,6 +6,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
@@ -54,8 +55,9 @@ function hashSources(): string {
   );
   let hash = BigInt(Bun.hash(Bun.revision));
   for (const path of [join(PACKAGE_ROOT, "package.json"), ...sources.sort()]) {
-    hash = Bun.hash.wyhash(path, hash);
-    hash = Bun.hash.wyhash(readFileSync(path), hash);
+    // Reading every file would take a tenth of the start. No change to a file leaves its `ctime` as it was.
+    const { size, ctimeMs } = statSync(path);
+    hash = Bun.hash.wyhash(`${path} ${size} ${ctimeMs}`, hash);
   }
   return hash.toString(16);
 }

@@ -1,4 +1,3 @@
-import { inspect } from "node:util";
 import { maskSecrets } from "./mask-secrets.ts";
 import { explainStorageFault } from "./storage-faults.ts";
 
@@ -25,7 +24,7 @@ export function logLine(message: string, cause?: unknown): string {
 }
 
 function describe(cause: unknown): string | undefined {
-  if (!(cause instanceof Error)) return inspect(cause);
+  if (!(cause instanceof Error)) return Bun.inspect(cause);
   const explanation = explainStorageFault(cause);
   return explanation ? `${cause.message}. ${explanation}` : cause.stack;
 }

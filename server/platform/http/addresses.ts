@@ -1,5 +1,5 @@
 // Network addresses: which are private, and which one a request really came from.
-import { BlockList, isIP } from "node:net";
+import { nodeNet } from "../builtins.ts";
 
 const FORWARDING_HEADERS = ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto"];
 const PRIVATE_NAMES = /(^|\.)(localhost|local|internal|lan|home\.arpa)\.?$|^[^.]*\.?$/;
@@ -44,22 +44,22 @@ export function visitorAddress(request: Request, peer: string, trustedProxies: s
   // since that client could have forged everything to its left.
   let address = peer;
   for (const hop of (headers.get("x-forwarded-for") ?? "").split(",").reverse()) {
-    if (!isTrusted(address) || isIP(hop.trim()) === 0) break;
+    if (!isTrusted(address) || nodeNet().isIP(hop.trim()) === 0) break;
     address = hop.trim();
   }
   return address;
 }
 
 function matcher(networks: string[]): (address: string) => boolean {
-  const list = new BlockList();
+  const list = new (nodeNet().BlockList)();
   for (const network of networks) {
     const [address = "", bits] = network.split("/");
     if (bits === undefined) list.addAddress(address, familyOf(address));
     else list.addSubnet(address, Number(bits), familyOf(address));
   }
-  return (address) => isIP(address) !== 0 && list.check(address, familyOf(address));
+  return (address) => nodeNet().isIP(address) !== 0 && list.check(address, familyOf(address));
 }
 
 function familyOf(address: string): "ipv4" | "ipv6" {
-  return isIP(address) === 6 ? "ipv6" : "ipv4";
+  return nodeNet().isIP(address) === 6 ? "ipv6" : "ipv4";
 }
