@@ -5,6 +5,9 @@ import { effect } from "@preact/signals";
 import { inBackground } from "./relay/background.ts";
 import type { Relay } from "./relay/relay.ts";
 
+/** Filled in by the bundler. */
+declare const IS_DEV: boolean;
+
 let outdated = false;
 
 export function keepUpToDate(relay: Relay): void {
@@ -16,7 +19,7 @@ export function keepUpToDate(relay: Relay): void {
     outdated = controlled;
     controlled = true;
     const atRest = location.pathname === "/" && !document.querySelector(":is(input, textarea):focus");
-    if (document.hidden || atRest) reloadIfOutdated();
+    if (IS_DEV || document.hidden || atRest) reloadIfOutdated();
   });
   document.addEventListener("visibilitychange", reloadIfOutdated);
 

@@ -34,13 +34,17 @@ test("bun run dev shows an edit in the open page, survives a broken one, and lea
   await page.goto(link);
   await untilInstalled(page);
 
-  const path = join(scratch.folder, "app/screens/home/home.tsx");
+  // Not Home, where any build reloads at once.
+  await page.goto(new URL("/archived", link).href);
+  await expect(page.getByText("Nothing is archived")).toBeVisible();
+  const path = join(scratch.folder, "app/screens/home/archived.tsx");
   const source = readFileSync(path, "utf8");
   writeFileSync(path, `${source}\nconst broken = ;`);
   await until(() => output.stdout.includes("Waiting for the next edit"), output);
-  expect(output.stderr).toContain("home.tsx");
-  writeFileSync(path, source.replace("New conversation", "The edited label"));
-  await expect(page.getByRole("link", { name: "The edited label" })).toBeVisible({ timeout: 40_000 });
+  expect(output.stderr).toContain("archived.tsx");
+  writeFileSync(path, source.replace("Nothing is archived", "The edited label"));
+  await expect(page.getByText("The edited label")).toBeVisible({ timeout: 40_000 });
+  await button(page, "Back").click();
 
   await openConversation(page, "Release notes");
   await sendMessage(page, "Shorter, please");

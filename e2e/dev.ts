@@ -35,7 +35,11 @@ function reply(turn: PuppetTurn, text: string): void {
 async function run(): Promise<void> {
   let hasSamples = false;
   await using puppet = await createPuppet({ onTurn: (turn) => hasSamples && reply(turn, "Noted.") });
-  await using relay = await startRelay({ config: { providers: asCoder(puppet) }, showsErrors: true });
+  await using relay = await startRelay({
+    config: { providers: asCoder(puppet) },
+    env: { BECKON_DEV: "1" },
+    showsErrors: true,
+  });
   const shop = await openShop(relay, puppet);
   const push = await shop.askToPush();
   void push.decided.then(() => reply(shop.basket.turn, "Nothing was pushed."));

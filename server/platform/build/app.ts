@@ -29,7 +29,11 @@ async function bundlePage(): Promise<{ files: Files; style: string }> {
   const { outputs } = await Bun.build({
     ...common,
     entrypoints: [join(SOURCES, "main.tsx")],
-    define: { ...common.define, LAZY_STYLES: JSON.stringify(lazyStyle) },
+    define: {
+      ...common.define,
+      LAZY_STYLES: JSON.stringify(lazyStyle),
+      IS_DEV: String(Boolean(process.env.BECKON_DEV)),
+    },
     splitting: true,
     naming: { entry: "[name]-[hash].[ext]", chunk: "[name]-[hash].[ext]" },
   });

@@ -15,6 +15,8 @@ import { PACKAGE_ROOT } from "../config/version.ts";
 import { CONTENTS } from "./format.ts";
 
 const SOURCE_FOLDERS = ["app", "public", "server", "shared"];
+/** `bun run dev` sets it, for an app that reloads as soon as it has been rebuilt. */
+const { BECKON_DEV = "" } = process.env;
 const BUILD_NAME = /^build-[0-9a-f]+$/;
 
 /** Returns the folder with the build of the present sources. It builds first if any file of it is missing. */
@@ -53,7 +55,7 @@ function hashSources(): string {
       .filter((entry) => entry.isFile() && !entry.name.endsWith(".test.ts"))
       .map((entry) => `${entry.parentPath}/${entry.name}`),
   );
-  let hash = BigInt(Bun.hash(Bun.revision));
+  let hash = BigInt(Bun.hash(Bun.revision + BECKON_DEV));
   for (const path of [join(PACKAGE_ROOT, "package.json"), ...sources.sort()]) {
     // Reading every file would take a tenth of the start. No change to a file leaves its `ctime` as it was.
     const { size, ctimeMs } = statSync(path);
@@ -68,7 +70,7 @@ async function buildInto(folder: string): Promise<void> {
   try {
     const bundler = Bun.spawn([process.execPath, "--no-env-file", join(import.meta.dir, "main.ts"), draft], {
       cwd: PACKAGE_ROOT,
-      env: { NODE_ENV: "production" },
+      env: { NODE_ENV: "production", BECKON_DEV },
       stdio: ["ignore", "ignore", "pipe"],
     });
     const [status, complaint] = await Promise.all([bundler.exited, bundler.stderr.text()]);
