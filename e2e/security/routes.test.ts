@@ -92,8 +92,8 @@ test.each(lines)("%s", async (line) => {
   expect(admitted).toEqual(expected.includes("everyone") ? Object.keys(callers) : expected);
 });
 
-test("none of those requests and sockets made the relay log a failure", () => {
-  expect(relay.output().stderr).not.toContain(" failed: ");
+test("none of those requests and sockets made the relay log a failure or a warning", () => {
+  expect(relay.output().stdout + relay.output().stderr).not.toMatch(/ failed: |warning/);
 });
 
 test("a screen's address may have a query", async () => {

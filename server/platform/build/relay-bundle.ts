@@ -31,7 +31,7 @@ export async function buildRelay(folder: string): Promise<void> {
     target: "bun",
     format: "cjs",
     bytecode: true,
-    // Elysia reads the source of handlers and hooks, and misreads it once their names are minified.
+    // Names are kept for stack traces, and for Elysia, which reads the source of handlers and hooks.
     minify: { whitespace: true, syntax: true },
     sourcemap: "external",
     plugins: [leaveOut],

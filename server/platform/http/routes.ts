@@ -52,7 +52,8 @@ export function createRoutes(section: string) {
               return readJson(request);
             };
       },
-      transform(context: HookContext & { query: object }) {
+      // Elysia reads the source of a hook, and misreads one that is written as a method.
+      transform: (context: HookContext & { query: object }) => {
         const { request, set, admit } = context;
         admit(request, access, set.headers);
         // This replaces Elysia's own reading, which turns a value with a comma into a list. An empty value is left out.
