@@ -4,7 +4,7 @@ import { messageOf } from "../../shared/http/errors.ts";
 import { sourceLines } from "../platform/build/stack-traces.ts";
 import { openConfig } from "../platform/config/config-file.ts";
 import type { Home } from "../platform/config/home.ts";
-import { logLine, sendLogTo, toStandardError } from "../platform/config/log.ts";
+import { log, logLine, sendLogTo, toStandardError } from "../platform/config/log.ts";
 import { relayLogPath, rotatingLog, START_FAILED } from "../platform/config/log-files.ts";
 import { VERSION } from "../platform/config/version.ts";
 import { type Relay, startRelay } from "../relay.ts";
@@ -14,10 +14,16 @@ import { describeLink, describeStop } from "./print.ts";
 export async function printWelcome(home: Home, relay: Relay): Promise<void> {
   const elsewhere = relay.origin === relay.address ? "" : `, and reached at ${relay.origin}`;
   console.log(`Beckon ${VERSION} is listening on ${relay.address}${elsewhere}`);
+  // Making a link writes to the database. On a full disk that fails, and the relay must go on running.
+  await printFirstLink(home, relay).catch((error: unknown) => log("Could not make a sign-in link", error));
+}
+
+async function printFirstLink(home: Home, relay: Relay): Promise<void> {
   if (openConfig(home.config).current().tunnel?.kind === "quick") return printLinkAtNewAddress(home);
   const link = relay.firstLink();
   console.log(link ? `\n${await describeLink(link)}` : "`beckon link` signs in another device.");
-  if (link && !elsewhere) console.log("\nFor a phone, run `beckon setup` in another terminal.");
+  if (link && relay.origin === relay.address)
+    console.log("\nFor a phone, run `beckon setup` in another terminal.");
 }
 
 /** A quick tunnel gets a new address at each start, and no device is signed in at that address yet. */
