@@ -4,7 +4,7 @@ import { memoryOf, privateMemory } from "../rigs/memory.ts";
 import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { BECKON, startRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
-import { compare, repeat, report } from "./figures.ts";
+import { compare, median, repeat, report } from "./figures.ts";
 import { BARE, launch } from "./servers.ts";
 
 const SETTLE_MS = 10_000;
@@ -29,10 +29,20 @@ export async function footprint(): Promise<void> {
     target: { mostTimes: 1.5 },
   });
 
-  await using relay = await launch([...BECKON, "start"], used);
-  await using bare = await launch(BARE, used);
-  await Bun.sleep(SETTLE_MS);
-  const [value = 0, baseline = 0] = [relay, bare].map(({ pid }) => memoryOf(pid, "Rss"));
+  // One sample of the bare server is 3 MiB more or less than the next.
+  const samples = await repeat(5, async () => {
+    await using relay = await launch([...BECKON, "start"], used);
+    await using bare = await launch(BARE, used);
+    await Bun.sleep(SETTLE_MS);
+    return {
+      relay: memoryOf(relay.pid, "Rss"),
+      bare: memoryOf(bare.pid, "Rss"),
+      barePrivate: privateMemory(bare.pid),
+    };
+  });
+  const [value, baseline, barePrivate] = ["relay", "bare", "barePrivate"].map((name) =>
+    median(samples.map((sample) => sample[name])),
+  );
   report({
     what: "Idle memory, resident, after a start",
     value,
@@ -41,7 +51,7 @@ export async function footprint(): Promise<void> {
     against: "a bare server",
     target: { mostTimes: 1.3 },
   });
-  await perConversation(privateMemory(bare.pid), baseline);
+  await perConversation(barePrivate, baseline);
 }
 
 async function perConversation(baseline: number, bareResident: number): Promise<void> {
