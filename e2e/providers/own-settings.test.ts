@@ -3,7 +3,7 @@
 import { describe, expect, test } from "bun:test";
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { overlay } from "../../server/agents/providers/profiles/json-variable.ts";
+import { overlay } from "../../server/agents/providers/dialects/json-variable.ts";
 import type { Card } from "../../shared/cards/cards.ts";
 import type { NewMessage } from "../../shared/conversations/conversations.ts";
 import { modes } from "../../shared/conversations/modes.ts";

@@ -40,7 +40,7 @@ export function profileOf(id: string): Profile {
       login: { isInconclusive: true, remedy: "Sign in with its own command on the relay's machine." },
       folderTrust: anyAgentsTrust,
       archive: acpArchive(),
-      start: acp({}),
+      start: acp(() => ({})),
     }
   );
 }

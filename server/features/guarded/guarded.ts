@@ -22,7 +22,6 @@ import { type LoopPermissions, mayCall, permissionsOf } from "./permissions.ts";
 import { guardedRoutes } from "./routes.ts";
 import { probeSandbox } from "./sandbox-status.ts";
 import { createSubagents } from "./subagent.ts";
-import { toolsFor } from "./tool-list.ts";
 
 interface GuardedOptions {
   home: Home;
@@ -117,7 +116,12 @@ export async function createGuarded(options: GuardedOptions) {
     },
   });
   const sources = { subagents, catalog, gate, servers, callLog, approvals, permissionsOf: permissionsFor };
-  mcp.filter((id, common) => (conversations.find(id)?.guarded ? toolsFor(sources, id, common) : common));
+  mcp.filter((id, common) => {
+    if (!conversations.find(id)?.guarded) return common;
+    // The tools load for the first guarded conversation, so that other relays never pay their memory.
+    const { toolsFor }: typeof import("./tool-list.ts") = require("./tool-list.ts");
+    return toolsFor(sources, id, common);
+  });
 
   return {
     routes: guardedRoutes({ catalog, servers, callLog, providers, sandbox }),

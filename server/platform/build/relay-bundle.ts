@@ -7,8 +7,8 @@ import { RELAY, SOURCE_MAP } from "./format.ts";
 /** All of a bundle's bytecode stays in memory, so the libraries that load at first use are left out of it. */
 const LOADED_LATER = /^(@\w+protocol\/sdk|web-push|re2js|file-type|uqr)(\/|$)/;
 
-/** The relay loads every provider's profile, but only a worker ever loads the driver that a profile names. */
-const RUNS_IN_WORKER = /\/(driver|archive)\.ts$/;
+/** The relay loads every provider's profile, but only a worker ever loads the driver or dialect that a profile names. */
+const RUNS_IN_WORKER = /\/(driver|archive|dialects\/\w+)\.ts$/;
 
 const leaveOut: Bun.BunPlugin = {
   name: "leave out what loads later",

@@ -94,11 +94,11 @@ export interface Dialect {
   notifications?: Record<string, (params: unknown) => DriverEvent[]>;
 }
 
-/** The driver and its SDK load only when an agent starts, which the relay never does. */
-export function acp(dialect: Dialect): StartDriver {
+/** The dialect, the driver and its SDK load only when an agent starts, which the relay never does. */
+export function acp(dialectFor: (options: DriverOptions) => Dialect | Promise<Dialect>): StartDriver {
   return async (options) => {
     const { startAcpDriver } = await import("./driver.ts");
-    return startAcpDriver(dialect, options);
+    return startAcpDriver(await dialectFor(options), options);
   };
 }
 

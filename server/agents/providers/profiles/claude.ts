@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { bunCommand } from "../../../platform/processes/bun-command.ts";
-import { acpArchive } from "../acp/dialect.ts";
+import { acp, acpArchive } from "../acp/dialect.ts";
+import type { StartDriver } from "../driver.ts";
 import { claudeTrust } from "../folder-trust.ts";
 import { type AgentPackage, apiKey, endpoint, type Profile } from "../profile.ts";
-import { claudeCode } from "./claude-code.ts";
 
 const adapter: AgentPackage = {
   name: "@agentclientprotocol/claude-agent-acp",
@@ -13,6 +13,10 @@ const adapter: AgentPackage = {
 
 /** Reading a history opens it, which must start no hook and no MCP server. */
 const READING = { strictMcpConfig: true, settingSources: [], settings: { disableAllHooks: true } };
+
+function claudeCode({ ownAccount = false } = {}): StartDriver {
+  return acp(async (options) => (await import("../dialects/claude.ts")).createDialect(options, ownAccount));
+}
 
 const program = {
   package: adapter,

@@ -9,11 +9,11 @@ export const demo: Profile = {
   label: "Demo",
   description: "A scripted tour with no model behind it. It needs no account and touches nothing.",
   command: bunCommand("--smol", join(PACKAGE_ROOT, "server", "agents", "providers", "demo", "main.ts")),
-  start: acp({
+  start: acp(() => ({
     modes: { mode: { plan: "plan", work: "tour" } },
     questionForm: {
       textSuffix: "_text",
       toQuestion: (field, message) => ({ question: message, note: field.title }),
     },
-  }),
+  })),
 };

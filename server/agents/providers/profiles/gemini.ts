@@ -4,9 +4,10 @@ import { acp, acpArchive } from "../acp/dialect.ts";
 import type { HistoryEntry } from "../archive.ts";
 import { geminiFolder, geminiTrust } from "../folder-trust.ts";
 import { apiKey, type Profile } from "../profile.ts";
-import { setUpGemini, setUpGeminiToRead } from "./gemini-home.ts";
 
 const PACKAGE = "@google/gemini-cli";
+
+const load = () => import("../dialects/gemini.ts");
 
 export const gemini: Profile = {
   id: "gemini",
@@ -28,24 +29,15 @@ export const gemini: Profile = {
   },
   folderTrust: geminiTrust,
   archive: {
-    read: async (options, id) => (await acpArchive(setUpGeminiToRead).read(options, id)).map(withoutOwnNotes),
+    read: async (options, id) =>
+      (await acpArchive((await load()).setUpToRead).read(options, id)).map(withoutOwnNotes),
   },
   terminal: ({ command }, sessionId) => [
     ...command.filter((word) => word !== "--acp"),
     "--resume",
     sessionId,
   ],
-  start: acp({
-    setup: setUpGemini,
-    mustAskNeedsRestart: true,
-    forgetsCancelledPrompt: true,
-    // Its own plan mode would hide Beckon's tools.
-    modes: { mode: { plan: "default", work: "default" } },
-    // It sends no arguments with a request, but a command's title is the command.
-    action: (action) => (action.kind === "execute" ? { ...action, command: action.title } : action),
-    update: (_update, plain) =>
-      plain.filter((event) => event.type !== "text" || !event.text.startsWith("[MODE_UPDATE]")),
-  }),
+  start: acp(async () => (await load()).dialect),
 };
 
 const OWN_NOTES = /<session_context>.*?<\/session_context>\s*|^\[Function Response: .*?\]$/gms;

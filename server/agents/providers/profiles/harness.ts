@@ -31,5 +31,5 @@ export const harness: Profile = {
     },
   ],
   env: ({ folder }) => ({ HARNESS_SESSIONS: join(folder, "sessions") }),
-  start: acp({ setup: ({ launch }) => ({ meta: { instructions: launch.guard?.instructions } }) }),
+  start: acp(({ launch }) => ({ setup: () => ({ meta: { instructions: launch.guard?.instructions } }) })),
 };

@@ -1,23 +1,9 @@
 import { join } from "node:path";
-import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import * as z from "zod";
-import { endOf } from "../../../../shared/text/clip.ts";
-import { parseJsonFile } from "../../../platform/config/json-file.ts";
-import { acp, acpArchive, type Setup } from "../acp/dialect.ts";
-import { type DriverEvent, type DriverOptions, TOOL_TIMEOUT_MS } from "../driver.ts";
-import { todoSchema, todosEvent } from "../driver-events.ts";
+import { acp, acpArchive } from "../acp/dialect.ts";
 import { opencodeTrust } from "../folder-trust.ts";
 import { inHome, PLATFORM, type Profile } from "../profile.ts";
-import { jsonVariable } from "./json-variable.ts";
-import { narrowedAgents, resolvedConfig } from "./opencode-permissions.ts";
 
-const CONFIG_TIMEOUT_MS = 90_000;
-
-/** With no plugins, and none of the folder's settings. */
-const LISTING: Setup = {
-  slowToStart: true,
-  env: { OPENCODE_DISABLE_PROJECT_CONFIG: "1", OPENCODE_PURE: "1" },
-};
+const load = () => import("../dialects/opencode.ts");
 
 export const opencode: Profile = {
   id: "opencode",
@@ -37,63 +23,10 @@ export const opencode: Profile = {
     remedy: "Run `opencode auth login` on the relay's machine.",
   },
   folderTrust: opencodeTrust,
-  archive: { ...acpArchive(setUpToRead), list: acpArchive(() => LISTING).list },
+  archive: {
+    list: acpArchive(async () => (await load()).LISTING).list,
+    read: acpArchive(async (options) => (await load()).setUpToRead(options)).read,
+  },
   terminal: ({ command }, sessionId) => [...command.filter((word) => word !== "acp"), "--session", sessionId],
-  start: acp({
-    setup,
-    mustAskNeedsRestart: true,
-    modes: { mode: { plan: "plan", work: "build" } },
-    steering: "prompt",
-    update: (update, plain) => [...plain, ...plain.flatMap(subagentOf), ...todosOf(update)],
-  }),
+  start: acp(async () => (await load()).dialect),
 };
-
-/** Opening a history would start the owner's MCP servers. */
-async function setUpToRead(options: DriverOptions): Promise<Setup> {
-  const env = { ...options.launch.env, ...LISTING.env };
-  const { mcp } = await ownConfig({ ...options, launch: { ...options.launch, env } });
-  const off = Object.fromEntries(Object.keys(mcp).map((name) => [name, { enabled: false }]));
-  return {
-    ...LISTING,
-    env: { ...LISTING.env, ...jsonVariable(env, "OPENCODE_CONFIG_CONTENT", { mcp: off }) },
-  };
-}
-
-async function setup(options: DriverOptions): Promise<Setup> {
-  const agent = narrowedAgents(await ownConfig(options), options);
-  const config = { agent, experimental: { mcp_timeout: TOOL_TIMEOUT_MS } };
-  return { slowToStart: true, env: jsonVariable(options.launch.env, "OPENCODE_CONFIG_CONTENT", config) };
-}
-
-/** Only opencode knows all the places that its settings come from. */
-async function ownConfig({ launch, cwd, signal }: DriverOptions): Promise<z.infer<typeof resolvedConfig>> {
-  const command = [...launch.command.filter((word) => word !== "acp"), "debug", "config"];
-  const env = { ...launch.env, OPENCODE_PURE: "1" };
-  const child = Bun.spawn(command, {
-    cwd,
-    env,
-    signal,
-    timeout: CONFIG_TIMEOUT_MS,
-    stdio: ["ignore", "pipe", "pipe"],
-  });
-  const [printed, stderr] = await Promise.all([child.stdout.text(), child.stderr.text()]);
-  if ((await child.exited) === 0) return parseJsonFile("opencode's settings", printed, resolvedConfig);
-  const cause = endOf(Bun.stripANSI(stderr).trim(), 1000) || "it gave no answer";
-  throw new Error(
-    `${launch.label} could not read its settings: ${cause}\nRun \`opencode debug config\` in ${cwd} to see more.`,
-  );
-}
-
-/** It reports its to-do list only as the arguments of the call that writes it. */
-function todosOf(update: SessionUpdate): DriverEvent[] {
-  const written =
-    "rawInput" in update && z.object({ todos: z.array(todoSchema) }).safeParse(update.rawInput).data;
-  return written ? [todosEvent(written.todos)] : [];
-}
-
-/** Its `task` tool is the only one that it reports as thinking. */
-function subagentOf(event: DriverEvent): DriverEvent[] {
-  if (event.type !== "tool" || event.tool.action !== "think") return [];
-  const { title, status, output } = event.tool;
-  return [{ type: "task", id: event.id, task: { kind: "subagent", title, status, output } }];
-}

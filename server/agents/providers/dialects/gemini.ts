@@ -4,7 +4,7 @@ import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as z from "zod";
 import { writeAtomically } from "../../../platform/files/write-atomically.ts";
-import type { Setup } from "../acp/dialect.ts";
+import type { Dialect, Setup } from "../acp/dialect.ts";
 import { type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
 import { readAgentSettings } from "../folder-settings.ts";
 import { geminiFolder, geminiTrust } from "../folder-trust.ts";
@@ -26,19 +26,31 @@ type Settings = z.infer<typeof settingsSchema>;
 /** Gemini's own safe mode: no settings from the folder, and no hook or MCP server at all. */
 const UNTRUSTED = { GEMINI_CLI_TRUST_WORKSPACE: "false" };
 
-export function setUpGeminiToRead(options: DriverOptions): Setup {
+export const dialect: Dialect = {
+  setup: setUpToWork,
+  mustAskNeedsRestart: true,
+  forgetsCancelledPrompt: true,
+  // Its own plan mode would hide Beckon's tools.
+  modes: { mode: { plan: "default", work: "default" } },
+  // It sends no arguments with a request, but a command's title is the command.
+  action: (action) => (action.kind === "execute" ? { ...action, command: action.title } : action),
+  update: (_update, plain) =>
+    plain.filter((event) => event.type !== "text" || !event.text.startsWith("[MODE_UPDATE]")),
+};
+
+export function setUpToRead(options: DriverOptions): Setup {
   const setup = setUpHome(options);
   return { ...setup, env: { ...setup.env, ...UNTRUSTED } };
 }
 
-export function setUpGemini(options: DriverOptions): Setup {
+function setUpToWork(options: DriverOptions): Setup {
   const { launch, cwd, attachments, host } = options;
   const isDistrusted = geminiTrust.own(launch.env, [cwd]) === "distrusted";
   if (isDistrusted) {
     const text = `You have told Gemini not to trust this folder, so it runs without the folder's settings and without any MCP server, Beckon's tools included.`;
     host.emit({ type: "notice", level: "warning", text });
   }
-  const setup = isDistrusted ? setUpGeminiToRead(options) : setUpHome(options);
+  const setup = isDistrusted ? setUpToRead(options) : setUpHome(options);
   // An argument outranks the `policyPaths` of the project's settings.
   const args = policiesFor(options, isDistrusted).map((path) => `--policy=${path}`);
   if (!attachments) return { ...setup, args };

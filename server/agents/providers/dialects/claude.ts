@@ -4,13 +4,12 @@ import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { callTitle } from "../../../../shared/features/guarded.ts";
-import { acp, type Dialect, type Setup } from "../acp/dialect.ts";
+import type { Dialect, Setup } from "../acp/dialect.ts";
 import {
   type AgentAction,
   type DriverEvent,
   type DriverOptions,
   RELAY_SERVER,
-  type StartDriver,
   TOOL_TIMEOUT_MS,
 } from "../driver.ts";
 import { readAgentSettings } from "../folder-settings.ts";
@@ -24,7 +23,7 @@ const TOKEN_VARIABLE = "BECKON_TOOLS_PASS";
 const ACTING_TOOLS = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit", "WebFetch", "mcp__*"];
 
 /** With `ownAccount`, the key, endpoint and models are Beckon's, and no settings file may change them. */
-export function claudeCode({ ownAccount = false } = {}): StartDriver {
+export function createDialect({ launch, host }: DriverOptions, ownAccount: boolean): Dialect {
   const dialect: Dialect = {
     setup: (options) => setup(options, ownAccount),
     fatalError: /Please start a new session/,
@@ -40,28 +39,27 @@ export function claudeCode({ ownAccount = false } = {}): StartDriver {
     action,
     notifications: { "_claude/sdkMessage": eventsOfMessage },
   };
-  // Claude's own plan mode needs tools that a guarded agent lacks, so the relay enforces plan mode instead.
-  const guarded: Dialect = {
-    ...dialect,
-    mustAskNeedsRestart: false,
-    // Its prompts are taken verbatim.
-    offersCommand: () => false,
-    modes: { mode: { plan: "default", work: "default" } },
-    update: (_, plain) => plain.map(retitled),
-  };
-  return (options) => {
-    if (options.launch.guard) return acp(guarded)(options);
-    const timers = watchTimers(options.host.emit);
-    const update: Dialect["update"] = (given, plain) => {
-      timers.noteUpdate(given);
-      return plain.map(explainUnrunCommand);
+  if (launch.guard) {
+    return {
+      ...dialect,
+      mustAskNeedsRestart: false,
+      // Its prompts are taken verbatim.
+      offersCommand: () => false,
+      // Claude's own plan mode needs tools that a guarded agent lacks, so the relay enforces plan mode instead.
+      modes: { mode: { plan: "default", work: "default" } },
+      update: (_, plain) => plain.map(retitled),
     };
-    const read = (params: unknown): DriverEvent[] => {
-      timers.noteMessage(params);
-      return eventsOfMessage(params);
-    };
-    return acp({ ...dialect, update, notifications: { "_claude/sdkMessage": read } })(options);
+  }
+  const timers = watchTimers(host.emit);
+  const update: Dialect["update"] = (given, plain) => {
+    timers.noteUpdate(given);
+    return plain.map(explainUnrunCommand);
   };
+  const read = (params: unknown): DriverEvent[] => {
+    timers.noteMessage(params);
+    return eventsOfMessage(params);
+  };
+  return { ...dialect, update, notifications: { "_claude/sdkMessage": read } };
 }
 
 /**
