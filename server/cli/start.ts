@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { parseArgs } from "node:util";
+import { Refusal } from "../../shared/http/errors.ts";
 import { ensureBuild } from "../platform/build/builds.ts";
 import { RELAY } from "../platform/build/format.ts";
 import { type Home, openHome } from "../platform/config/home.ts";
@@ -9,7 +9,11 @@ const JIT_THRESHOLD_FACTOR = 1000;
 const START_MS = 1000;
 
 export async function run(args: string[]): Promise<void> {
-  const { quiet } = parseArgs({ args, options: { quiet: { type: "boolean", default: false } } }).values;
+  // `parseArgs` would keep node:util, over half a megabyte, in the relay's memory for one flag.
+  const unknown = args.find((arg) => arg !== "--quiet");
+  if (unknown)
+    throw new Refusal("invalid_input", `Unknown option '${unknown}'. See \`beckon start --help\`.`);
+  const quiet = args.includes("--quiet");
   const printWelcome = await startHere(openHome(), quiet);
   // The system logs a service's output, so --quiet prints no sign-in link.
   if (!quiet) await printWelcome();
@@ -20,6 +24,8 @@ export async function startHere(home: Home, quiet: boolean): Promise<() => Promi
   Bun.unsafe.setJITPolicy(JIT_THRESHOLD_FACTOR);
   const build = await ensureBuild(home.cache);
   const { serve, printWelcome }: typeof import("./serve.ts") = await import(join(build, RELAY));
+  // Lasting objects that are made among the garbage of loading would keep a megabyte of it resident.
+  Bun.gc(false);
   const relay = await serve(home, build, quiet);
   setTimeout(finishStartup, START_MS);
   return () => printWelcome(home, relay);

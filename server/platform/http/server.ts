@@ -69,7 +69,8 @@ export function createHttpServer(options: HttpOptions) {
       return { caller, address };
     });
 
-  const app = new Elysia({ websocket: WEBSOCKET })
+  // Elysia's own router serves the control socket in any case, so Bun's would be a second one.
+  const app = new Elysia({ websocket: WEBSOCKET, systemRouter: false })
     .decorate("admit", admit)
     .onError(({ code, error, request }) => {
       const unknown = `There is no route ${requestLine(request)}. See docs/routes.md.`;

@@ -1,7 +1,8 @@
 // Fills a tool's argument template. A value is only ever one argument, or a part of one.
 import { Refusal } from "../../../../shared/http/errors.ts";
 import type { Value } from "../definitions/parameters.ts";
-import { type Argument, PLACEHOLDER } from "../definitions/tool-file.ts";
+import { PLACEHOLDER } from "../definitions/tool-file.ts";
+import type { Argument } from "../definitions/tool-schema.ts";
 
 export interface TemplateValue {
   value: Value | undefined;

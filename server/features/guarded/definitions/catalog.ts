@@ -7,7 +7,8 @@ import { log, logged } from "../../../platform/config/log.ts";
 import { PACKAGE_ROOT } from "../../../platform/config/version.ts";
 import { readSettingsText } from "../../../platform/files/text-file.ts";
 import { extend, type Loop, loopFileSchema } from "./loop-file.ts";
-import { snakeCase, type ToolFile, toolFileSchema } from "./tool-file.ts";
+import { snakeCase } from "./tool-file.ts";
+import type { ToolFile } from "./tool-schema.ts";
 
 export interface DeclaredTool extends ToolFile {
   name: string;
@@ -92,6 +93,8 @@ function shadow<T>(shipped: Definition<T>[], own: Definition<T>[]): Definition<T
 }
 
 function parseTool(file: string, text: string): DeclaredTool {
+  // The schema is large, and most relays never read a tool file.
+  const { toolFileSchema }: typeof import("./tool-schema.ts") = require("./tool-schema.ts");
   const declared = parseJsonFile(file, text, toolFileSchema);
   const { name } = declared.schema.function;
   if (snakeCase(stemOf(file)) !== snakeCase(name)) {
