@@ -162,6 +162,8 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
       .flatMap(({ turn, title, state }) =>
         turn ? { title, state: state === "waiting" ? state : "working" } : [],
       );
+  // As after loading: what follows is built in the room that the garbage leaves, and not in new pages.
+  Bun.gc(false);
   const api = http.app
     .use(settingsRoutes({ ...core, working, stopSoon: (all) => setTimeout(onStopRequest, 0, all) }))
     .use(authRoutes({ ...core, attach: conversations.attach, snapshot: live.snapshot }))

@@ -2,7 +2,7 @@
 // released format: add optional fields freely, and for anything else raise the version and keep
 // reading the old one.
 import type { Answer } from "../../shared/cards/cards.ts";
-import type { NewMessage, StopRequest, TurnSettings } from "../../shared/conversations/conversations.ts";
+import type { NewMessage, StopRequest, TurnSettings } from "../../shared/conversations/commands.ts";
 import type { Mode } from "../../shared/conversations/modes.ts";
 import type { Attachment } from "../../shared/features/files.ts";
 import type { ErrorBody } from "../../shared/http/errors.ts";

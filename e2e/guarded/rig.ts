@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileS
 import { dirname, join } from "node:path";
 import { snakeCase } from "../../server/features/guarded/definitions/tool-file.ts";
 import type { Card } from "../../shared/cards/cards.ts";
-import type { NewConversation } from "../../shared/conversations/conversations.ts";
+import type { NewConversation } from "../../shared/conversations/commands.ts";
 import { choose } from "../rigs/api-client.ts";
 import { createPuppet } from "../rigs/puppet.ts";
 import { type RelayOptions, startRelay } from "../rigs/relay.ts";

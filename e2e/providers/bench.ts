@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { MOUNT_PATH } from "../../server/agents/providers/cloud/repository.ts";
-import type { NewConversation, NewMessage } from "../../shared/conversations/conversations.ts";
+import type { NewConversation, NewMessage } from "../../shared/conversations/commands.ts";
 import { fileUrls } from "../../shared/features/files.ts";
 import { withAgents } from "../rigs/agents.ts";
 import { type Step, startModel } from "../rigs/model.ts";

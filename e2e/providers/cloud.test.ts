@@ -1,6 +1,6 @@
 // Claude Cloud, through a real relay, a real worker and the real SDK, against a stand-in for the service.
 import { expect, test } from "bun:test";
-import type { NewConversation } from "../../shared/conversations/conversations.ts";
+import type { NewConversation } from "../../shared/conversations/commands.ts";
 import { AGENTS_FOLDER, DUMMY_KEY } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
 import { startRelay } from "../rigs/relay.ts";

@@ -5,7 +5,7 @@ import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { overlay } from "../../server/agents/providers/dialects/json-variable.ts";
 import type { Card } from "../../shared/cards/cards.ts";
-import type { NewMessage } from "../../shared/conversations/conversations.ts";
+import type { NewMessage } from "../../shared/conversations/commands.ts";
 import { modes } from "../../shared/conversations/modes.ts";
 import { choose } from "../rigs/api-client.ts";
 import { FULL_RUN } from "../rigs/full-run.ts";

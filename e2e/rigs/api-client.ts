@@ -1,9 +1,6 @@
 import type { Answer, Card } from "../../shared/cards/cards.ts";
-import type {
-  ConversationState,
-  NewConversation,
-  NewMessage,
-} from "../../shared/conversations/conversations.ts";
+import type { NewConversation, NewMessage } from "../../shared/conversations/commands.ts";
+import type { ConversationState } from "../../shared/conversations/conversations.ts";
 import { until } from "./until.ts";
 
 export type ApiClient = ReturnType<typeof createApiClient>;

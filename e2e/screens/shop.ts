@@ -2,7 +2,7 @@
 
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { NewConversation } from "../../shared/conversations/conversations.ts";
+import type { NewConversation } from "../../shared/conversations/commands.ts";
 import { writeFiles } from "../previews/rig.ts";
 import type { AgentClient } from "../rigs/agent-client.ts";
 import type { Puppet, PuppetTurn } from "../rigs/puppet.ts";

@@ -1,7 +1,7 @@
 // Relays whose puppets call `relay_tool` through their workers' bridges.
 import { Database } from "bun:sqlite";
 import { join } from "node:path";
-import type { NewConversation } from "../../shared/conversations/conversations.ts";
+import type { NewConversation } from "../../shared/conversations/commands.ts";
 import type { Level } from "../../shared/features/peers.ts";
 import type { AgentClient } from "../rigs/agent-client.ts";
 import { choose } from "../rigs/api-client.ts";

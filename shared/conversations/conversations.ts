@@ -1,3 +1,4 @@
+import type { TurnSettings } from "./commands.ts";
 import type { Mode } from "./modes.ts";
 
 export type ConversationState = "idle" | "working" | "waiting" | "failed";
@@ -57,66 +58,6 @@ export interface Conversation {
   runningTasks: number;
   createdAt: string;
   activityAt: string;
-}
-
-/** Left out means unchanged. */
-export interface TurnSettings {
-  mode?: Mode;
-  model?: string;
-  effort?: string;
-}
-
-export interface NewConversation extends TurnSettings {
-  id: string;
-  provider: string;
-  cwd: string;
-  title?: string;
-  guarded?: boolean;
-  loop?: string;
-}
-
-export interface ConversationChanges extends TurnSettings {
-  /** With one, a repeat of the request changes nothing. */
-  id?: string;
-  /** The last event that its sender had. If another has chosen a mode since, `mode` may only narrow it. */
-  seen?: number;
-  /** Only between turns. */
-  cwd?: string;
-  title?: string;
-  archived?: boolean;
-  /** Null takes it out of its group. */
-  group?: string | null;
-  mayStart?: boolean;
-  unread?: boolean;
-  /** Only between turns. */
-  loop?: string;
-}
-
-export interface NewMessage extends TurnSettings {
-  id: string;
-  text: string;
-  /** What to do while a turn runs. The default is `queue`. */
-  delivery?: "steer" | "queue";
-  /** The ids of uploads. With any, `text` may be empty. */
-  attachments?: string[];
-  /** The mode that its sender saw. The message runs no freer, whatever the conversation's mode has become. */
-  shownMode?: Mode;
-  /** Its sender saw the queue held, and means it to go ahead alone. */
-  passesHold?: boolean;
-  /** The id of the unanswered message that this one repeats. Each can be repeated once. */
-  resends?: string;
-}
-
-export interface StopRequest {
-  id: string;
-  /** Only this turn is stopped, unless there is `seen`. */
-  turnId?: string;
-  /** The last event that its sender had. A later turn is stopped too, unless another has asked for work since. */
-  seen?: number;
-  /** Nothing more starts until the owner says so: no queued message, and no work of the agent's own. */
-  hold?: boolean;
-  /** Also ends the agent with its background tasks and timers. */
-  tasks?: boolean;
 }
 
 export interface FolderListing {

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Conversation, NewMessage } from "../../../shared/conversations/conversations.ts";
+import type { NewMessage } from "../../../shared/conversations/commands.ts";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { commandNameOf } from "../../../shared/conversations/message.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";

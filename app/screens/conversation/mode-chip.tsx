@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { AgentFacts } from "../../../shared/agents/agent.ts";
-import type { Conversation, TurnSettings } from "../../../shared/conversations/conversations.ts";
+import type { TurnSettings } from "../../../shared/conversations/commands.ts";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { inBackground } from "../../relay/background.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Icon } from "../../ui/icon.tsx";

@@ -1,5 +1,7 @@
 // A conversation's messages and its changes of mode, model and effort. Both go through the outbox, so they work offline.
-import type { Conversation, NewMessage, TurnSettings } from "../../../shared/conversations/conversations.ts";
+
+import type { NewMessage, TurnSettings } from "../../../shared/conversations/commands.ts";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import type { Attachment } from "../../../shared/features/files.ts";
 import { MESSAGE_DRAFT, type MessageDraft } from "../../relay/drafts.ts";

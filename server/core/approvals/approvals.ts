@@ -44,10 +44,9 @@ export function createApprovals({ store, events, cards, conversations, trustedPr
   }
 
   // A worker cannot read the database, so its verdicts meet the grants here, when they arrive as approvals.
-  cards.on.raising(({ conversationId, route, body }) => {
-    if (route !== "worker" || body.kind !== "approval") return undefined;
-    const { decision } = applyGrants(conversationId, { decision: "ask", reasons: [{ grant: body.grant }] });
-    return decision === "allow" ? { kind: "allowed" } : undefined;
+  cards.on.raising(({ conversationId, body }) => {
+    if (body.kind !== "approval" || !body.grant || body.firstTimeGrants) return undefined;
+    return grants.covers(conversationId, body.grant.key) ? { kind: "allowed" } : undefined;
   });
 
   cards.on.answering(({ conversationId, body }, card, answer) => {

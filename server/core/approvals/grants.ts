@@ -6,12 +6,11 @@ import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { iso } from "../../platform/store/time.ts";
 import { shownGrant } from "../cards/shown-card.ts";
-import { createGrantWriter } from "../projects/trusted-projects.ts";
 
 export type Grants = ReturnType<typeof createGrants>;
 
 export function createGrants(store: Store, events: EventLog) {
-  const change = createGrantWriter(store, events);
+  const change = events.listWriter("grants");
 
   return {
     covers: (conversationId: string, key: string): boolean =>

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { DISMISSED } from "../../../shared/cards/cards.ts";
+import { commandId, seenCursor } from "../../../shared/http/command-fields.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
-import { commandId, pageSize, seenCursor } from "../../platform/http/input.ts";
+import { pageSize } from "../../platform/http/input.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import type { Cards } from "./cards.ts";
 

@@ -1,6 +1,6 @@
 // Making, changing and deleting a conversation. All of it runs inside the caller's transaction.
 import { basename } from "node:path";
-import type { ConversationChanges, NewConversation } from "../../../shared/conversations/conversations.ts";
+import type { ConversationChanges, NewConversation } from "../../../shared/conversations/commands.ts";
 import { isFreer, type Mode, modeAfterChange } from "../../../shared/conversations/modes.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { resolveFolder } from "../../platform/files/folders.ts";

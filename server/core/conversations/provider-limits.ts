@@ -1,5 +1,5 @@
 // Refusing at once what a conversation's provider could not do.
-import type { TurnSettings } from "../../../shared/conversations/conversations.ts";
+import type { TurnSettings } from "../../../shared/conversations/commands.ts";
 import type { Attachment } from "../../../shared/features/files.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { Context } from "./context.ts";

@@ -76,6 +76,8 @@ export function createQueries(context: Context) {
       const row = table.find(id);
       return row !== undefined && (turns.running(id) !== undefined || isAboutToWork(context, row));
     },
+    isStopping: (id: string): boolean => Boolean(turns.running(id)?.stop_by),
+    isGuarded: (id: string): boolean => table.find(id)?.guarded === 1,
     silence(id: string): Silence | undefined {
       const turn = turns.running(id);
       return turn && context.silences.read(turn);

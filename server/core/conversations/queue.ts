@@ -1,4 +1,4 @@
-import type { TurnSettings } from "../../../shared/conversations/conversations.ts";
+import type { TurnSettings } from "../../../shared/conversations/commands.ts";
 import type { PromptStatus } from "../../../shared/conversations/items.ts";
 import type { Origin } from "../../../shared/conversations/message.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";

@@ -1,11 +1,17 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
+import {
+  conversationChangesSchema,
+  newConversationSchema,
+  newMessageSchema,
+  stopRequestSchema,
+} from "../../../shared/conversations/commands.ts";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
-import { modes } from "../../../shared/conversations/modes.ts";
+import { commandId } from "../../../shared/http/command-fields.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { listFolders } from "../../platform/files/folders.ts";
-import { commandId, pageSize, seenCursor } from "../../platform/http/input.ts";
+import { pageSize } from "../../platform/http/input.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import { runOnce } from "../../platform/store/commands.ts";
 import { nextBatch } from "../../platform/store/next-batch.ts";
@@ -21,15 +27,6 @@ import { mustFind, providerLabel, summarize } from "./summary.ts";
 
 const CANCEL_TIMEOUT_MS = 5000;
 
-const title = z.string().trim().max(limits.titleCharacters);
-const path = z.string().max(limits.pathCharacters);
-const loop = z.string().trim().min(1).max(200);
-const settings = {
-  mode: z.enum(modes).optional(),
-  model: z.string().trim().min(1).max(200).optional(),
-  effort: z.string().trim().min(1).max(200).optional(),
-};
-
 export function conversationRoutes(context: Context) {
   const { store, table, transcript } = context;
   const read = (id: string): Conversation => summarize(context, mustFind(context, id));
@@ -44,15 +41,7 @@ export function conversationRoutes(context: Context) {
         }),
       {
         access: "owner",
-        body: z.object({
-          id: commandId,
-          provider: z.string().max(200),
-          cwd: path,
-          title: title.optional(),
-          guarded: z.boolean().optional(),
-          loop: loop.optional(),
-          ...settings,
-        }),
+        body: newConversationSchema,
         summary: "Makes a conversation, whose id is `id`, and returns it.",
       },
     )
@@ -74,18 +63,7 @@ export function conversationRoutes(context: Context) {
       },
       {
         access: "owner",
-        body: z.strictObject({
-          id: commandId.optional(),
-          cwd: path.optional(),
-          title: title.min(1).optional(),
-          archived: z.boolean().optional(),
-          group: title.min(1).nullish(),
-          mayStart: z.boolean().optional(),
-          unread: z.boolean().optional(),
-          loop: loop.optional(),
-          seen: seenCursor,
-          ...settings,
-        }),
+        body: conversationChangesSchema,
         summary:
           "Changes a conversation, and returns it. Any other field is refused, and so is a new `loop` or `cwd` during a turn.",
       },
@@ -119,16 +97,7 @@ export function conversationRoutes(context: Context) {
       },
       {
         access: "owner",
-        body: z.object({
-          id: commandId,
-          text: z.string().default(""),
-          attachments: z.array(z.string().max(100)).max(limits.attachmentsPerMessage).optional(),
-          delivery: z.enum(["steer", "queue"]).optional(),
-          shownMode: settings.mode,
-          passesHold: z.boolean().optional(),
-          resends: z.string().max(200).optional(),
-          ...settings,
-        }),
+        body: newMessageSchema,
         summary: "Sends a message. Returns `{id, status}` as soon as it is stored.",
       },
     )
@@ -175,13 +144,7 @@ export function conversationRoutes(context: Context) {
         })),
       {
         access: "owner",
-        body: z.object({
-          id: commandId,
-          turnId: z.string().max(200).optional(),
-          hold: z.boolean().optional(),
-          tasks: z.boolean().optional(),
-          seen: seenCursor,
-        }),
+        body: stopRequestSchema,
         summary: "Stops the turn, and returns `{stopping}` at once. With `turnId`, only that turn.",
       },
     )
@@ -204,7 +167,7 @@ export function conversationRoutes(context: Context) {
     )
     .get("/api/folders", ({ query }) => listFolders(query.path), {
       access: "owner",
-      query: z.object({ path: path.optional() }),
+      query: z.object({ path: z.string().max(limits.pathCharacters).optional() }),
       summary:
         "`{path, parent?, home, folders}`: the folders inside `path`, or inside the user's home folder.",
     })

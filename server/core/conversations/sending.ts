@@ -1,7 +1,7 @@
 // Sending a message, and taking it back. All of it runs inside the caller's transaction.
 
 import { existsSync } from "node:fs";
-import type { NewMessage } from "../../../shared/conversations/conversations.ts";
+import type { NewMessage } from "../../../shared/conversations/commands.ts";
 import { RESENDABLE } from "../../../shared/conversations/items.ts";
 import { commandNameOf } from "../../../shared/conversations/message.ts";
 import { Refusal } from "../../../shared/http/errors.ts";

@@ -1,5 +1,5 @@
 // Stopping a turn, or all that a conversation has going. All of it runs inside the caller's transaction.
-import type { StopRequest } from "../../../shared/conversations/conversations.ts";
+import type { StopRequest } from "../../../shared/conversations/commands.ts";
 import type { CommandSender } from "../../platform/store/commands.ts";
 import { closeCards, STOPPED } from "./answer-delivery.ts";
 import type { Context } from "./context.ts";

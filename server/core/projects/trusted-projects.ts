@@ -9,7 +9,7 @@ import { iso } from "../../platform/store/time.ts";
 export type TrustedProjects = ReturnType<typeof createTrustedProjects>;
 
 export function createTrustedProjects(store: Store, events: EventLog) {
-  const change = createGrantWriter(store, events);
+  const change = events.listWriter("grants");
 
   const routes = createRoutes("Projects")
     .get(
@@ -46,15 +46,4 @@ export function createTrustedProjects(store: Store, events: EventLog) {
         Date.now(),
       ),
   };
-}
-
-/** Returns a function that runs SQL on grants or trusted projects, and tells devices if a row changed. */
-export function createGrantWriter(
-  store: Store,
-  events: EventLog,
-): (sql: string, ...values: (string | number)[]) => void {
-  return (sql, ...values) =>
-    store.commit(() => {
-      if (store.run(sql, ...values) > 0) events.announce({ type: "changed", topic: "grants" });
-    });
 }

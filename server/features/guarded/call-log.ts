@@ -27,11 +27,7 @@ interface PageQuery {
 export type CallLog = ReturnType<typeof createCallLog>;
 
 export function createCallLog(store: Store, events: EventLog) {
-  function change(sql: string, ...values: (string | number | undefined)[]): void {
-    store.commit(() => {
-      if (store.run(sql, ...values) > 0) events.announce({ type: "changed", topic: "tools" });
-    }, "lazy");
-  }
+  const change = events.listWriter("tools", "lazy");
 
   const short = (text?: string): string | undefined => text && oneLine(text, LONGEST_TEXT);
 

@@ -72,7 +72,7 @@ export async function createGuarded(options: GuardedOptions) {
     permissionsOf: permissionsFor,
     openContext: callContexts.open,
     guardStateOf: (id) => guardStateOf(store, id),
-    isStopping: (id) => conversations.find(id)?.turn?.stopping === true,
+    isStopping: conversations.read.isStopping,
   });
 
   const guard = createGuard(catalog, servers, providers.label);
@@ -117,7 +117,7 @@ export async function createGuarded(options: GuardedOptions) {
   });
   const sources = { subagents, catalog, gate, servers, callLog, approvals, permissionsOf: permissionsFor };
   mcp.filter((id, common) => {
-    if (!conversations.find(id)?.guarded) return common;
+    if (!conversations.read.isGuarded(id)) return common;
     // The tools load for the first guarded conversation, so that other relays never pay their memory.
     const { toolsFor }: typeof import("./tool-list.ts") = require("./tool-list.ts");
     return toolsFor(sources, id, common);

@@ -3,13 +3,13 @@
 import { isAbsolute } from "node:path";
 import * as z from "zod";
 import type { History } from "../../../shared/features/handover.ts";
+import { commandId } from "../../../shared/http/command-fields.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
 import type { HistoryEntry } from "../../agents/providers/archive.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
 import { resolveFolder } from "../../platform/files/folders.ts";
-import { commandId } from "../../platform/http/input.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Archives } from "./archives.ts";

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { LaneReport, LaneSettings } from "../../../shared/features/previews.ts";
+import { commandId } from "../../../shared/http/command-fields.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
 import { laneFields } from "../../platform/config/schema.ts";
-import { commandId } from "../../platform/http/input.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import { runOnce } from "../../platform/store/commands.ts";
 import type { Store } from "../../platform/store/store.ts";

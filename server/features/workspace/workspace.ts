@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
 import * as z from "zod";
+import { commandId } from "../../../shared/http/command-fields.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { logged } from "../../platform/config/log.ts";
 import type { Bounds } from "../../platform/files/confine.ts";
-import { commandId } from "../../platform/http/input.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { findFile, findMedia, viewFile } from "./files.ts";

@@ -2,12 +2,6 @@ import * as z from "zod";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
 
-/** The id that a sender gives its command. */
-export const commandId = z.guid({ error: "expected a UUID made by the sender" });
-
-/** The last event that a device had when the owner tapped. */
-export const seenCursor = z.int().min(0).optional();
-
 /** A `limit` in a query. */
 export function pageSize(most: number): z.ZodOptional<z.ZodCoercedNumber> {
   return z.coerce.number().int().min(1).max(most).optional();

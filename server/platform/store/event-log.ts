@@ -1,6 +1,6 @@
 import type { LogEvent, RelayEvent, TranscriptEvent } from "../../../shared/sync/events.ts";
 import { logged } from "../config/log.ts";
-import type { Store } from "./store.ts";
+import type { Durability, Store } from "./store.ts";
 
 export interface LogEntry<Event = LogEvent> {
   cursor: number;
@@ -14,6 +14,8 @@ export interface Batch {
   relay: LogEntry<RelayEvent>[];
   transcript: LogEntry<TranscriptEvent>[];
 }
+
+type Topic = (RelayEvent & { type: "changed" })["topic"];
 
 export type EventLog = ReturnType<typeof createEventLog>;
 
@@ -69,6 +71,11 @@ export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS) {
     }, "lazy");
   }
 
+  /** Joins the running transaction. Listeners hear of it after the commit. */
+  function announce(event: RelayEvent, conversationId?: string): void {
+    append(event, conversationId ?? null, "relay", (entry) => batch.relay.push(entry));
+  }
+
   function flush(): void {
     const full = batch;
     batch = { cursor: 0, relay: [], transcript: [] };
@@ -95,11 +102,16 @@ export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS) {
   }
 
   return {
-    /** Joins the running transaction. Listeners hear of it after the commit. */
-    announce: (event: RelayEvent, conversationId?: string): void =>
-      append(event, conversationId ?? null, "relay", (entry) => batch.relay.push(entry)),
+    announce,
     transcribe: (event: TranscriptEvent, conversationId: string): void =>
       append(event, conversationId, "transcript", (entry) => batch.transcript.push(entry)),
+    /** Gives a function that runs SQL on a list that devices fetch, and tells them if a row changed. */
+    listWriter:
+      (topic: Topic, durability?: Durability): ((...statement: Parameters<Store["run"]>) => void) =>
+      (...statement) =>
+        store.commit(() => {
+          if (store.run(...statement) > 0) announce({ type: "changed", topic });
+        }, durability),
     latest,
     /** The events after a cursor. Undefined if some were trimmed, or there are so many that a snapshot is cheaper. */
     since: (cursor: number): RelayEvent[] | undefined => replay(cursor, "NOT in_transcript"),

@@ -4,7 +4,7 @@ import { logged } from "../config/log.ts";
 type Value = SQLQueryBindings | undefined;
 
 /** `lazy` skips the sync to disk. Use it for data that may be lost in a power cut, such as streamed text. */
-type Durability = "synced" | "lazy";
+export type Durability = "synced" | "lazy";
 
 export type Store = ReturnType<typeof createStore>;
 

@@ -1,9 +1,6 @@
 import * as z from "zod";
-import type {
-  Conversation,
-  NewConversation,
-  TurnSettings,
-} from "../../../../shared/conversations/conversations.ts";
+import type { NewConversation, TurnSettings } from "../../../../shared/conversations/commands.ts";
+import type { Conversation } from "../../../../shared/conversations/conversations.ts";
 import type { Origin } from "../../../../shared/conversations/message.ts";
 import { isFreer, type Mode } from "../../../../shared/conversations/modes.ts";
 import { type ActionContext, mutation, query } from "../action.ts";

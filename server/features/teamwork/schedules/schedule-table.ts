@@ -23,11 +23,7 @@ const SCHEDULES = `SELECT id, conversation_id AS conversationId, setter, next_at
   last_prompt AS lastPrompt, hops, ceiling, title, text FROM schedules`;
 
 export function createScheduleTable(store: Store, events: EventLog) {
-  function change(sql: string, ...values: (string | number | null)[]): void {
-    store.commit(() => {
-      if (store.run(sql, ...values) > 0) events.announce({ type: "changed", topic: "teamwork" });
-    });
-  }
+  const change = events.listWriter("teamwork");
 
   return {
     add({ id, conversationId, setter, nextAt, everyMinutes, hops, ceiling, title, text }: Schedule): void {

@@ -44,24 +44,11 @@ export function createWatchTable(store: Store, events: EventLog) {
   const select = (where: string, value: string | null): Watch[] =>
     store.all<WatchRow>(`SELECT * FROM watches WHERE ${where} ORDER BY rowid`, value).map(watchOf);
 
-  function change(act: () => number): void {
-    store.commit(() => {
-      if (act() > 0) events.announce({ type: "changed", topic: "teamwork" });
-    });
-  }
+  const change = events.listWriter("teamwork");
 
   return {
     add: ({ id, watcher, peerId, cursor, ...body }: Watch): void =>
-      change(() =>
-        store.run(
-          "INSERT INTO watches VALUES (?, ?, ?, ?, ?)",
-          id,
-          watcher,
-          peerId,
-          cursor,
-          JSON.stringify(body),
-        ),
-      ),
+      change("INSERT INTO watches VALUES (?, ?, ?, ?, ?)", id, watcher, peerId, cursor, JSON.stringify(body)),
     find: (id: string): Watch | undefined => select("id = ?", id)[0],
     /** A conversation's watches, without the hidden ones. */
     of: (watcher: string): Watch[] => select("watcher = ?", watcher).filter(({ askId }) => !askId),
@@ -72,25 +59,24 @@ export function createWatchTable(store: Store, events: EventLog) {
       store.run(sql, cursor, JSON.stringify(body), id);
     },
     move: (id: string, watcher: string): void =>
-      change(() => {
+      store.commit(() => {
         store.run(
           "UPDATE OR IGNORE pending_notices SET watcher = ? WHERE watch_id = ? AND told_at IS NULL",
           watcher,
           id,
         );
-        return store.run("UPDATE watches SET watcher = ? WHERE id = ?", watcher, id);
+        change("UPDATE watches SET watcher = ? WHERE id = ?", watcher, id);
       }),
     /** Removes a watch. Its pending notices are still sent. */
-    end: (id: string): void => change(() => store.run("DELETE FROM watches WHERE id = ?", id)),
+    end: (id: string): void => change("DELETE FROM watches WHERE id = ?", id),
     /** Removes a watch and its pending notices. */
     cancel: (id: string): void =>
-      change(() => {
+      store.commit(() => {
         store.run("DELETE FROM pending_notices WHERE watch_id = ? AND told_at IS NULL", id);
-        return store.run("DELETE FROM watches WHERE id = ?", id);
+        change("DELETE FROM watches WHERE id = ?", id);
       }),
     /** Removes a conversation's watches, including the hidden ones. */
-    cancelAllOf: (watcher: string): void =>
-      change(() => store.run("DELETE FROM watches WHERE watcher = ?", watcher)),
+    cancelAllOf: (watcher: string): void => change("DELETE FROM watches WHERE watcher = ?", watcher),
   };
 }
 
