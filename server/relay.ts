@@ -1,6 +1,5 @@
 // Builds the layers from the bottom up. Each part is handed only what was built before it, and calls upward through hooks.
 
-import { basename } from "node:path";
 import type { WorkingAgent } from "../shared/features/settings.ts";
 import type { SignInLink } from "../shared/http/access.ts";
 import { Refusal } from "../shared/http/errors.ts";
@@ -89,7 +88,7 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
   const origin = (): string => appOrigin(settings(), http.port());
   const platform = {
     home,
-    build: basename(build),
+    build,
     reserve,
     config,
     store,

@@ -2,6 +2,8 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { workerCommand } from "../../server/agents/supervisor/spawn.ts";
+import { ensureBuild } from "../../server/platform/build/builds.ts";
 import { restoreBuild } from "../rigs/builds.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { isAlive, startPuppetRelay, untilGone } from "../rigs/puppet-relay.ts";
@@ -160,4 +162,18 @@ test("a stack trace in the log names the lines of the source, not of the bundle"
   const [, path, line] = /(server\/\S+\/grants\.ts):(\d+):/.exec(log) ?? [];
   const source = (await Bun.file(join(ROOT, path)).text()).split("\n");
   expect(source.slice(line - 1, Number(line) + 4).join()).toContain("FROM grants");
+});
+
+test("a stack trace of a worker names the lines of the source too", async () => {
+  await using relay = await startRelay();
+  const command = workerCommand(await ensureBuild(join(relay.home, "cache")));
+  expect(command.at(-1)).toStartWith(relay.home);
+  const worker = Bun.spawnSync(command, { env: relay.env, stdin: Buffer.from("{}") });
+  expect(worker.stderr.toString()).toMatch(/at openLink \(.*server\/agents\/worker\/link\.ts:\d+/);
+});
+
+test("an option that start does not have is refused", async () => {
+  await using relay = await startRelay();
+  const stderr = expect.stringContaining("Unknown option '--port'");
+  expect(await relay.run("start", "--quiet", "--port", "1")).toMatchObject({ code: 1, stderr });
 });

@@ -81,8 +81,9 @@ test("a deleted conversation leaves its text in no file, and takes nothing else 
   expect((await relay.api("GET /api/search", { query: { q: "kingfisher" } })).hits).toHaveLength(2);
 });
 
-test("a cache that is emptied under a running relay is built again", async () => {
+test("a cache that is emptied under a running relay stops no agent, and is built again", async () => {
   rmSync(join(relay.home, "cache"), { recursive: true });
+  await converse("dunnock");
   const [page, icon] = await Promise.all([
     relay.request("GET", "/"),
     relay.request("GET", "/icons/icon.svg"),

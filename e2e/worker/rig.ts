@@ -5,7 +5,8 @@ import { createConnection } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { WORKER_COMMAND } from "../../server/agents/supervisor/spawn.ts";
+import { workerCommand } from "../../server/agents/supervisor/spawn.ts";
+import { ensureBuild } from "../../server/platform/build/builds.ts";
 import { openHome } from "../../server/platform/config/home.ts";
 import { endProcessTree, treeOf } from "../../server/platform/processes/process-tree.ts";
 import {
@@ -15,6 +16,7 @@ import {
   type WorkerSpec,
   workerEventSchema,
 } from "../../shared/agents/worker.ts";
+import { restoreBuild } from "../rigs/builds.ts";
 import { createPuppet } from "../rigs/puppet.ts";
 import { until } from "../rigs/until.ts";
 
@@ -40,7 +42,9 @@ export async function startLoneWorker(
     tools: { controlSocket: home.controlSocket, token: "unused" },
   };
   const stdin = new Blob([JSON.stringify(spec)]);
-  const child = Bun.spawn(WORKER_COMMAND, { stdin, env: { HOME: home.root }, detached: true });
+  restoreBuild(home.root);
+  const program = workerCommand(await ensureBuild(home.cache));
+  const child = Bun.spawn(program, { stdin, env: { HOME: home.root }, detached: true });
   const tree = treeOf(child.pid, crypto.randomUUID());
   await child.stdout.getReader().read();
   let commands = 0;

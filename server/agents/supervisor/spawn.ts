@@ -1,20 +1,23 @@
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import type { WorkerSpec } from "../../../shared/agents/worker.ts";
+import { WORKER } from "../../platform/build/format.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { PACKAGE_ROOT } from "../../platform/config/version.ts";
 import { bunCommand } from "../../platform/processes/bun-command.ts";
 import { type ProcessTree, treeOf, WORKER_VARIABLE } from "../../platform/processes/process-tree.ts";
 
 /** A worker mostly waits, so it does without the JIT compiler, which would add half again to its memory. */
-export const WORKER_COMMAND = [
-  "/usr/bin/env",
-  "BUN_JSC_useJIT=0",
-  ...bunCommand("--smol", join(PACKAGE_ROOT, "server", "agents", "worker", "main.ts")),
-];
+export function workerCommand(build: string): string[] {
+  const bundle = join(build, WORKER);
+  // The owner may empty the cache while the relay runs.
+  const program = existsSync(bundle) ? bundle : join(PACKAGE_ROOT, "server", "agents", "worker", "main.ts");
+  return ["/usr/bin/env", "BUN_JSC_useJIT=0", ...bunCommand("--smol", program)];
+}
 
 export interface SpawnOptions {
   home: Home;
+  build: string;
   workerId: string;
   conversationId: string;
   spec: WorkerSpec;
@@ -32,6 +35,7 @@ export function workerLogPath(home: Home, conversationId: string): string {
 /** Starts a worker in a session of its own, and resolves when it listens or has exited. */
 export async function spawnWorker({
   home,
+  build,
   workerId,
   conversationId,
   spec,
@@ -44,7 +48,7 @@ export async function spawnWorker({
   let child: Bun.Subprocess<"pipe", "pipe">;
   try {
     const env = { PATH, HOME, DO_NOT_TRACK: "1", ...mark };
-    child = Bun.spawn(WORKER_COMMAND, {
+    child = Bun.spawn(workerCommand(build), {
       cwd: home.root,
       env,
       detached: true,

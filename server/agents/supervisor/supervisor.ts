@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import {
   type Launch,
   receiptsPath,
@@ -33,7 +33,7 @@ export type Supervisor = ReturnType<typeof createSupervisor>;
 export interface SupervisorOptions {
   store: Store;
   home: Home;
-  /** The name of the relay's build. A worker that another build started is outdated. */
+  /** The folder of the relay's build. A worker that another build started is outdated. */
   build: string;
 }
 
@@ -63,6 +63,7 @@ export function createSupervisor({ store, home, build }: SupervisorOptions) {
       if (!isWanted(workerId)) return;
       await spawnWorker({
         home,
+        build,
         workerId,
         conversationId,
         spec,
@@ -232,7 +233,7 @@ export function createSupervisor({ store, home, build }: SupervisorOptions) {
 }
 
 function fingerprintOf(build: string, launch: Launch): string {
-  return Bun.SHA256.hash(JSON.stringify([build, launch]), "base64");
+  return Bun.SHA256.hash(JSON.stringify([basename(build), launch]), "base64");
 }
 
 /**

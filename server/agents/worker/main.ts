@@ -9,54 +9,61 @@ import { createWorker } from "./worker.ts";
 
 const ABANDONED_AFTER_MS = 24 * 3600_000;
 
-const spec: WorkerSpec = await Bun.stdin.json();
-let abandonment: Timer | undefined;
+// A bundle of bytecode allows no `await` outside a function.
+void Bun.stdin.json().then(run);
 
-const link = openLink({
-  socketPath: spec.socketPath,
-  version: spec.version,
-  onCommand: (command) => worker.handleCommand(command),
-  onConnectionChange: watchForAbandonment,
-});
-const mask = createMask(spec.launch.secrets ?? []);
-const send = batched((event) => link.send(mask(event)));
-const worker = createWorker({
-  spec,
-  tools: spec.tools && relayTools(spec.tools),
-  send,
-  roomForOutput: link.roomForOutput,
-});
+async function run(spec: WorkerSpec): Promise<void> {
+  let abandonment: Timer | undefined;
 
-process.once("SIGTERM", terminate);
-watchForAbandonment(false);
-await Bun.write(Bun.stdout, "listening\n");
+  const link = openLink({
+    socketPath: spec.socketPath,
+    version: spec.version,
+    onCommand: (command) => worker.handleCommand(command),
+    onConnectionChange: watchForAbandonment,
+  });
+  const mask = createMask(spec.launch.secrets ?? []);
+  const send = batched((event) => link.send(mask(event)));
+  const worker = createWorker({
+    spec,
+    tools: spec.tools && relayTools(spec.tools, (callId) => send({ type: "call_delivered", callId })),
+    send,
+    roomForOutput: link.roomForOutput,
+  });
 
-function relayTools(address: NonNullable<WorkerSpec["tools"]>): RelayTools {
+  process.once("SIGTERM", terminate);
+  watchForAbandonment(false);
+  await Bun.write(Bun.stdout, "listening\n");
+
+  function watchForAbandonment(connected: boolean): void {
+    clearTimeout(abandonment);
+    if (!connected) abandonment = setTimeout(endEverything, ABANDONED_AFTER_MS);
+  }
+
+  /** Closes the link first, so that the relay does not record the agent's exit as a failed turn. */
+  async function terminate(): Promise<void> {
+    link.close();
+    await worker.end();
+    process.exit(0);
+  }
+
+  /** With no relay to reap what the agent started, the worker does it. */
+  function endEverything(): void {
+    link.close();
+    endProcessTree();
+    process.exit(0);
+  }
+}
+
+function relayTools(
+  address: NonNullable<WorkerSpec["tools"]>,
+  onDelivered: (callId: string) => void,
+): RelayTools {
   let served: ReturnType<RelayTools["http"]> | undefined;
   return {
     http() {
-      served ??= serveBridgeOverHttp(address, (callId) => send({ type: "call_delivered", callId }));
+      served ??= serveBridgeOverHttp(address, onDelivered);
       return { url: served.url, headers: served.headers };
     },
     stdio: () => stdioBridge(address),
   };
-}
-
-function watchForAbandonment(connected: boolean): void {
-  clearTimeout(abandonment);
-  if (!connected) abandonment = setTimeout(endEverything, ABANDONED_AFTER_MS);
-}
-
-/** Closes the link first, so that the relay does not record the agent's exit as a failed turn. */
-async function terminate(): Promise<void> {
-  link.close();
-  await worker.end();
-  process.exit(0);
-}
-
-/** With no relay to reap what the agent started, the worker does it. */
-function endEverything(): void {
-  link.close();
-  endProcessTree();
-  process.exit(0);
 }

@@ -1,4 +1,5 @@
 // What keeps the relay reachable and running: its tunnels, a host that stays awake, tidy logs and room on the disk.
+import { basename } from "node:path";
 import * as z from "zod";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { Exposure, HostingStatus } from "../../../shared/features/hosting.ts";
@@ -72,7 +73,7 @@ export function createHosting(options: HostingOptions) {
     const { publicUrl, tunnel } = config.current();
     return {
       version: VERSION,
-      build: options.build,
+      build: basename(options.build),
       pid: process.pid,
       startedAt,
       instance,

@@ -5,6 +5,8 @@ export const CONTENTS = "contents.txt";
 
 export const RELAY = "relay/serve.js";
 
+export const WORKER = "worker/main.js";
+
 /** For the stack traces in the log. */
 export const SOURCE_MAP = "relay/sources.json";
 
