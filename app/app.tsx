@@ -37,7 +37,8 @@ export function App(): VNode {
 function Screens(): VNode {
   const relay = useRelay();
   const { path } = useLocation();
-  const [crash] = useErrorBoundary(reportError);
+  // Preact calls the listener as a method, which the browser's `reportError` refuses.
+  const [crash] = useErrorBoundary((error) => reportError(error));
   if (crash) return <Crashed error={crash} />;
   if (path === "/pair") return <PairingLinkPage />;
   if (relay.signedOut.value || path === "/signin") return <SignIn />;

@@ -147,3 +147,20 @@ test("general settings are saved, and a token is revoked", async ({ phone, relay
   const attempt = await relay.request("GET", "/api/cards", undefined, { authorization: `Bearer ${token}` });
   expect(attempt.status).toBe(401);
 });
+
+test("a screen that cannot be drawn says so, reports the cause, and leads back to Home", async ({
+  phone,
+  relay,
+}) => {
+  await phone.addInitScript(() =>
+    addEventListener("error", (event) => {
+      event.preventDefault();
+      document.documentElement.dataset.reported = event.error.name;
+    }),
+  );
+  await phone.goto(`${relay.url}/settings/100%`);
+  await expect(phone.getByText("Beckon could not draw this screen")).toBeVisible();
+  await expect(phone.locator("html")).toHaveAttribute("data-reported", "URIError");
+  await button(phone, "Start again").click();
+  await expect(phone.getByRole("link", { name: "New conversation" })).toBeVisible();
+});

@@ -177,3 +177,11 @@ test("an option that start does not have is refused", async () => {
   const stderr = expect.stringContaining("Unknown option '--port'");
   expect(await relay.run("start", "--quiet", "--port", "1")).toMatchObject({ code: 1, stderr });
 });
+
+test("a relay is reached by a host name of a letter or two", async () => {
+  await using relay = await startRelay({ config: { allowedHosts: ["a", "pi"] } });
+  for (const host of ["a", "pi"]) {
+    const response = await fetch(`${relay.url}/api/health?at=/a`, { headers: { host } });
+    expect(await response.json()).toMatchObject({ ok: true });
+  }
+});

@@ -69,8 +69,13 @@ export function createHttpServer(options: HttpOptions) {
       return { caller, address };
     });
 
-  // Elysia's own router serves the control socket in any case, so Bun's would be a second one.
-  const app = new Elysia({ websocket: WEBSOCKET, systemRouter: false })
+  const app = new Elysia({
+    websocket: WEBSOCKET,
+    // Elysia's own router serves the control socket in any case, so Bun's would be a second one.
+    systemRouter: false,
+    // Otherwise it looks for the path after the host's fourth character, and finds no route on "http://pi".
+    handler: { standardHostname: false },
+  })
     .decorate("admit", admit)
     .onError(({ code, error, request }) => {
       const unknown = `There is no route ${requestLine(request)}. See docs/routes.md.`;
