@@ -150,7 +150,8 @@ test("a folded run counts each way in which its calls ended", async ({ phone, op
   const { turn } = await openTurn();
   for (const [toolCallId, status] of ["completed", "failed", "failed", "in_progress"].entries())
     turn.update({ sessionUpdate: "tool_call", toolCallId: `${toolCallId}`, title: "make", status });
-  await expect(phone.locator("summary")).toContainText("4 tool calls");
+  // The first calls may be drawn apart before they fold. A list waits for that, where one text would fail at once.
+  await expect(phone.locator("summary")).toHaveText([/4 tool calls/]);
   turn.crash("Out of memory");
   await expect(phone.locator("summary")).toHaveText(/4 tool calls\s*1 unknown\s*2 failed/);
 });
