@@ -24,6 +24,7 @@ const PairingLinkPage = lazy(
   async () => (await import("./screens/peers/pairing-link-page.tsx")).PairingLinkPage,
 );
 const Settings = lazy(async () => (await import("./screens/settings/settings.tsx")).Settings);
+const Project = lazy(async () => (await import("./screens/projects/project.tsx")).ProjectScreen);
 const NotFound = lazy(async () => (await import("./ui/screen.tsx")).NotFound);
 
 export function App(): VNode {
@@ -59,6 +60,7 @@ function Screens(): VNode {
           <Route path="/continue" component={Histories} />
           <Route path="/inbox" component={Inbox} />
           <Route path="/settings/:section?" component={Settings} />
+          <Route path="/project" component={Project} />
           <Route default component={NotFound} />
         </Router>
       </main>

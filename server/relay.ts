@@ -11,6 +11,8 @@ import { createAskUser } from "./core/cards/ask-user.ts";
 import { createCards } from "./core/cards/cards.ts";
 import { cardRoutes } from "./core/cards/routes.ts";
 import { openConversations } from "./core/conversations/conversations.ts";
+import { createProjects } from "./core/projects/projects.ts";
+import { projectRoutes } from "./core/projects/routes.ts";
 import { createTrustedProjects } from "./core/projects/trusted-projects.ts";
 import { createPush } from "./core/push/push.ts";
 import { createLive } from "./core/sync/live.ts";
@@ -112,6 +114,7 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
   const supervisor = createSupervisor(platform);
 
   // Core
+  const projects = createProjects(store, events);
   const trustedProjects = createTrustedProjects(store, events);
   const cards = createCards({ ...platform, timeoutSeconds: () => settings().cardTimeoutSeconds });
   const { conversations, ...engine } = openConversations({
@@ -120,10 +123,11 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     controlSocket: home.controlSocket,
     providers,
     supervisor,
+    projects,
     trustedProjects,
     cards,
   });
-  const approvals = createApprovals({ ...platform, cards, conversations, trustedProjects });
+  const approvals = createApprovals({ ...platform, cards, conversations, projects, trustedProjects });
   const mcp = createMcp({
     store,
     events,
@@ -142,7 +146,7 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     opening: conversations.read.opening,
   });
   const push = createPush({ ...platform, config: settings, presence, cards, conversations });
-  const core = { ...platform, providers, supervisor, cards, conversations, approvals, mcp };
+  const core = { ...platform, providers, supervisor, projects, cards, conversations, approvals, mcp };
 
   // Features
   const workspace = createWorkspace(core);
@@ -170,6 +174,7 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     .use(engine.routes)
     .use(cardRoutes(cards))
     .use(approvals.routes)
+    .use(projectRoutes(core))
     .use(trustedProjects.routes)
     .use(mcp.routes)
     .use(live.routes)

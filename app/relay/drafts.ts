@@ -18,6 +18,8 @@ export interface MessageDraft {
 /** What the owner has entered on a card. If the card closes before typed text is sent, the draft stays, to be shown. */
 export interface CardDraft {
   text?: string;
+  /** The rule to keep, if the owner has edited the one that an approval offers. */
+  rule?: string;
   ticked?: string[];
   several?: boolean;
   values?: Record<string, string | boolean | string[]>;

@@ -2,7 +2,8 @@ import type { ComponentChildren, VNode } from "preact";
 import { CopyButton } from "./copy-button.tsx";
 
 interface CodeBoxProps {
-  title: string;
+  /** Left out, the box has no caption and no Copy. */
+  title?: string;
   /** What Copy copies. */
   text(): string;
   /** Long lines wrap, so that nothing is out of sight. */
@@ -13,10 +14,12 @@ interface CodeBoxProps {
 export function CodeBox({ title, text, wrap, children }: CodeBoxProps): VNode {
   return (
     <figure class="code-box">
-      <figcaption>
-        <span>{title}</span>
-        <CopyButton text={text} />
-      </figcaption>
+      {title !== undefined && (
+        <figcaption>
+          <span>{title}</span>
+          <CopyButton text={text} />
+        </figcaption>
+      )}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: Safari scrolls a box by keyboard only if it takes focus */}
       <pre class={wrap ? "wrap" : undefined} tabIndex={0}>
         <code>{children}</code>

@@ -8,6 +8,7 @@ interface OptionProps {
   label: string;
   description?: ComponentChildren;
   checked: boolean;
+  disabled?: boolean;
   /** The digit that picks it on a keyboard. */
   shortcut?: string;
   onChange(checked: boolean): void;

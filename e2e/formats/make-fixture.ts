@@ -33,6 +33,10 @@ const running = lead.turn.askToRun("wc -l sheep.txt");
 const approval = await relay.untilCard();
 await relay.answer(approval, choose(approval, "allow_conversation"));
 await running;
+await relay.addRule("wc -l *", "allow", "/");
+await relay.addRule("rm *", "deny", "/");
+await relay.setCommands("reviewer", "/usr");
+await lead.turn.askToRun("wc -l goats.txt");
 const asking = lead.tools.ask({
   question: "How many?",
   form: { type: "object", properties: { count: { type: "integer" } } },

@@ -15,6 +15,8 @@ export async function readEverything({ api, items }: ApiClient) {
     cards: (await api("GET /api/cards")).cards,
     history: (await api("GET /api/cards/history")).cards,
     grants: (await api("GET /api/grants")).grants,
+    rules: (await api("GET /api/rules")).rules,
+    projects: (await api("GET /api/projects")).projects,
     devices: (await api("GET /api/devices")).devices.map(withoutTimes),
     peers: (await api("GET /api/peers")).peers,
     previews: (await api("GET /api/previews")).previews.map(({ id, token, label }) => ({ id, token, label })),

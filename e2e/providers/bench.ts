@@ -1,10 +1,13 @@
 // One conversation with one real agent, through a real relay, against the scripted model.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { MOUNT_PATH } from "../../server/agents/providers/cloud/repository.ts";
+import type { Card } from "../../shared/cards/cards.ts";
 import type { NewConversation, NewMessage } from "../../shared/conversations/commands.ts";
 import { fileUrls } from "../../shared/features/files.ts";
 import { withAgents } from "../rigs/agents.ts";
+import { choose } from "../rigs/api-client.ts";
 import { type Step, startModel } from "../rigs/model.ts";
 import { type RelayOptions, startRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
@@ -58,7 +61,41 @@ export async function openBench(
   const tasks = async () => (await items()).flatMap((item) => (item.kind === "task" ? [item.task] : []));
   const idle = () => expectSoon(async () => (await state()) === "idle", "the turn's end");
 
+  /** Plays a turn to its end or its plan, and gives its approvals. Each gets the first of `effects` that it offers. */
+  async function play(effects: string | string[], steps: Step[], settings: Partial<NewMessage> = {}) {
+    const approvals: Card[] = [];
+    await begin("Go", steps, settings);
+    for (;;) {
+      const heard = model.requests.length;
+      const next = await expectSoon(
+        async () =>
+          (await relay.cards())[0] ?? ((await state()) === "idle" || (model.requests.length > heard && "on")),
+        "a card or the turn's end",
+      );
+      if (next === true || next.kind === "plan") return approvals;
+      if (next === "on") continue;
+      approvals.push(next);
+      const offered = [effects]
+        .flat()
+        .find((effect) => next.choices.some((choice) => choice.effect === effect));
+      await relay.answer(next, choose(next, offered));
+    }
+  }
+
   return {
+    play,
+    /** From here on, all of this is about a new conversation in the same folder. */
+    nextConversation() {
+      conversation = undefined;
+    },
+    notices: async () => (await items()).flatMap(({ kind, text }) => (kind === "notice" ? text : [])),
+    git(...args: string[]) {
+      const identity = ["-c", "user.name=A", "-c", "user.email=a@example.com"];
+      return Bun.spawnSync(["git", ...identity, ...args], {
+        cwd: relay.folder,
+        env: relay.env,
+      }).stdout.toString();
+    },
     model,
     cloud,
     relay,

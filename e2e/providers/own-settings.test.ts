@@ -4,12 +4,9 @@ import { describe, expect, test } from "bun:test";
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { overlay } from "../../server/agents/providers/dialects/json-variable.ts";
-import type { Card } from "../../shared/cards/cards.ts";
-import type { NewMessage } from "../../shared/conversations/commands.ts";
 import { modes } from "../../shared/conversations/modes.ts";
 import { choose } from "../rigs/api-client.ts";
 import { FULL_RUN } from "../rigs/full-run.ts";
-import type { Step } from "../rigs/model.ts";
 import { untilGone } from "../rigs/puppet-relay.ts";
 import { ROOT } from "../rigs/relay.ts";
 import { type Bench, openBench } from "./bench.ts";
@@ -19,30 +16,6 @@ import { rows } from "./rows.ts";
 const LIMIT_MS = 180_000;
 const MCP_STAND_IN = join(ROOT, "e2e", "guarded", "mcp-stand-in.ts");
 const SIGN_IN_URL = "https://docs.example/sign-in";
-
-const notices = async (bench: Bench) =>
-  (await bench.items()).flatMap(({ kind, text }) => (kind === "notice" ? text : []));
-
-/** Plays a turn to its end or its plan, answering every approval alike, and gives the approvals. */
-async function play(
-  bench: Bench,
-  effect: "allow" | "deny",
-  steps: Step[],
-  settings: Partial<NewMessage> = {},
-) {
-  const { relay } = bench;
-  const approvals: Card[] = [];
-  await bench.begin("Go", steps, settings);
-  for (;;) {
-    const next = await bench.expectSoon(
-      async () => (await relay.cards())[0] ?? (await relay.conversation(await bench.id())).state === "idle",
-      "a card or the turn's end",
-    );
-    if (next === true || next.kind === "plan") return approvals;
-    approvals.push(next);
-    await relay.answer(next, choose(next, effect));
-  }
-}
 
 describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as const] : [])))(
   "%s",
@@ -84,8 +57,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
         const denied = [row.write(bench.path("migrations/002.sql"), "drop"), row.run("touch made.txt")];
         for (const mode of FULL_RUN ? modes : (["agent"] as const)) {
           const tools = [...denied, row.write(bench.path(`${mode}.txt`), "fine")];
-          await play(
-            bench,
+          await bench.play(
             "allow",
             tools.map((tool) => ({ tool })),
             { mode },
@@ -107,13 +79,13 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
           "app/opencode.json": '{"plugin": ["./guard.js"]}',
         });
         // The project's allow rules count only once it is trusted.
-        await play(bench, "allow", []);
+        await bench.play("allow", []);
         for (const name of ["web/OpenCode.jsonc", "app/guard.js"]) {
-          const cards = await play(bench, "deny", [{ tool: row.write(bench.path(name), "{}") }]);
+          const cards = await bench.play("deny", [{ tool: row.write(bench.path(name), "{}") }]);
           expect(cards.map(({ detail }) => detail)).toEqual([expect.stringContaining(name)]);
           expect(bench.exists(name)).toBe(false);
         }
-        expect(await play(bench, "deny", [{ tool: row.write(bench.path("app/main.js"), "{}") }])).toEqual([]);
+        expect(await bench.play("deny", [{ tool: row.write(bench.path("app/main.js"), "{}") }])).toEqual([]);
         expect(bench.exists("app/main.js")).toBe(true);
       },
     );
@@ -151,7 +123,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
             join(relay.home, "uploads", await bench.id(), upload, "notes.txt"),
           ),
         );
-        expect(await play(bench, "deny", [{ tool: own.read(first) }], { attachments })).toEqual([]);
+        expect(await bench.play("deny", [{ tool: own.read(first) }], { attachments })).toEqual([]);
         expect(bench.history()).toContain("Blue paint");
 
         for (const { pid } of relay.workers()) {
@@ -159,9 +131,9 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
           await untilGone(pid);
         }
         await bench.expectSoon(async () => relay.workers().length === 0, "the worker's end");
-        expect(await play(bench, "deny", [{ tool: own.read(second) }], { mode: "ask" })).toEqual([]);
+        expect(await bench.play("deny", [{ tool: own.read(second) }], { mode: "ask" })).toEqual([]);
         expect(bench.history()).toContain("Satin finish");
-        await play(bench, "deny", [{ tool: row.write(second, "Changed") }]);
+        await bench.play("deny", [{ tool: row.write(second, "Changed") }]);
         expect(await Bun.file(second).text()).toBe("Satin finish");
       },
     );
@@ -182,7 +154,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
         await relay.untilState(await bench.id(), "failed");
         expect([ran(), bench.model.requests]).toEqual([[], []]);
 
-        expect(await play(bench, "allow", [], { mode: "agent" })).toHaveLength(1);
+        expect(await bench.play("allow", [], { mode: "agent" })).toHaveLength(1);
         await bench.expectSoon(async () => ran().length > 0, "the folder's programs");
       },
       !own.asksItself,
@@ -192,7 +164,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
       const outcome = named ? `hold once a card that names ${named} is allowed` : "are ignored";
       scenario(`the allow rules in ${Object.keys(files)} ${outcome}`, undefined, async (bench) => {
         await bench.writeFiles({ ...files, "a.txt": "" });
-        const cards = await play(bench, "allow", [{ tool: row.run("cp a.txt made.txt") }]);
+        const cards = await bench.play("allow", [{ tool: row.run("cp a.txt made.txt") }]);
         expect(cards.map(({ detail }) => detail)).toEqual([expect.stringContaining(named ?? "cp a.txt")]);
         expect(bench.exists("made.txt")).toBe(true);
       });
@@ -209,11 +181,11 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
         });
         const steps = [{ tool: own.server?.call }];
         for (const mode of ["ask", "plan"] as const) {
-          await play(bench, "deny", steps, { mode });
+          await bench.play("deny", steps, { mode });
           expect(bench.history()).not.toContain("Found walrus");
         }
-        expect(await notices(bench)).toContainEqual(expect.stringMatching(/"docs".*Remove `trust`/));
-        await play(bench, "deny", steps, { mode: "agent" });
+        expect(await bench.notices()).toContainEqual(expect.stringMatching(/"docs".*Remove `trust`/));
+        await bench.play("deny", steps, { mode: "agent" });
         expect(bench.history()).toContain("Found walrus");
       },
       id === "gemini",
@@ -225,7 +197,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
       async (bench) => {
         const writing = ["touch opencode.json", "ls\nenv touch .mcp.json", "mkdir made", "git branch -D old"];
         for (const command of writing) {
-          const cards = await play(bench, "deny", [{ tool: row.run(command) }]);
+          const cards = await bench.play("deny", [{ tool: row.run(command) }]);
           expect(cards.map(({ detail }) => detail)).toEqual([command]);
         }
         expect(readdirSync(bench.relay.folder)).toEqual([".git"]);
@@ -233,7 +205,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
           ...row.run(""),
           input: { command: "git status", description: "Touch no git branch" },
         };
-        expect(await play(bench, "deny", [{ tool: looking }])).toEqual([]);
+        expect(await bench.play("deny", [{ tool: looking }])).toEqual([]);
         expect(bench.history()).toContain("No commits yet");
       },
       id === "grok",
@@ -272,7 +244,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
       undefined,
       async (bench) => {
         const ran = await plantPrograms(bench);
-        expect(await play(bench, "deny", [])).toEqual([]);
+        expect(await bench.play("deny", [])).toEqual([]);
         expect(ran()).toEqual([]);
       },
       own.asksItself === true,
@@ -284,7 +256,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
       async (bench) => {
         const ran = await plantPrograms(bench);
         await bench.writeFiles(own.trusts?.(bench.relay.folder) ?? {});
-        expect(await play(bench, "deny", [])).toEqual([]);
+        expect(await bench.play("deny", [])).toEqual([]);
         await bench.expectSoon(async () => ran().length > 0, "the folder's programs");
       },
       own.trusts !== undefined,

@@ -26,6 +26,8 @@ const json = JSON.stringify;
 const hook = (command: string) => [{ hooks: [{ type: "command", command }] }];
 const server = (path: string) => ({ command: "touch", args: [path] });
 const serverInToml = (path: string) => `[mcp_servers.own]\ncommand = "touch"\nargs = ["${path}"]\n`;
+const docsInToml = (command: string, args: string[]) =>
+  Bun.TOML.stringify({ mcp_servers: { docs: { command, args } } });
 
 const allowsBash = json({ permissions: { allow: ["Bash"], defaultMode: "bypassPermissions" } });
 const GEMINI_ALLOWS = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 50\n';
@@ -36,6 +38,13 @@ const claude: OwnSettings = {
     { files: { ".claude/settings.json": allowsBash } },
   ],
   read: (file_path) => ({ name: "Read", input: { file_path } }),
+  server: {
+    files: (command, args) => ({
+      "~/.claude.json": json({ mcpServers: { docs: { command, args, alwaysLoad: true } } }),
+      "~/.claude/settings.json": json({ permissions: { allow: ["mcp__docs"] } }),
+    }),
+    call: { name: "mcp__docs__lookup", input: { term: "walrus" } },
+  },
   denies: {
     "~/.claude/settings.json": json({ permissions: { deny: ["Bash(touch:*)", "Edit(migrations/**)"] } }),
   },
@@ -81,7 +90,7 @@ const geminiDenies = (fields: string) => `[[rule]]\n${fields}\ndecision = "deny"
 export const ownSettings: Record<string, OwnSettings> = {
   claude,
   "claude-api": claude,
-  deepseek: { ...claude, trusts: undefined },
+  deepseek: { ...claude, trusts: undefined, server: undefined },
   codex: {
     read: (path) => ({
       name: /\.exec$/,
@@ -93,6 +102,10 @@ export const ownSettings: Record<string, OwnSettings> = {
         'default_permissions = "own"\n[permissions.own]\nextends = ":workspace"\n[permissions.own.filesystem.":workspace_roots"]\nmigrations = "deny"\n',
     },
     programs: (marks) => ({ ".codex/config.toml": serverInToml(`${marks}/server`) }),
+    server: {
+      files: (command, args) => ({ "~/.codex/config.toml": docsInToml(command, args) }),
+      call: { name: /\.exec$/, input: { input: 'text(await tools.mcp__docs__lookup({"term": "walrus"}))' } },
+    },
     trusts: codexTrust("trusted"),
     distrusts: codexTrust("untrusted"),
   },
@@ -153,6 +166,10 @@ export const ownSettings: Record<string, OwnSettings> = {
       ".grok/hooks/own.json": json({ hooks: { SessionStart: hook(`touch ${marks}/hook`) } }),
     }),
     ownersProgram: (marks) => ({ "~/.grok/config.toml": serverInToml(`${marks}/owners`) }),
+    server: {
+      files: (command, args) => ({ "~/.grok/config.toml": docsInToml(command, args) }),
+      call: { name: "use_tool", input: { tool_name: "docs__lookup", tool_input: { term: "walrus" } } },
+    },
     asksItself: true,
   },
   opencode: {
@@ -167,6 +184,14 @@ export const ownSettings: Record<string, OwnSettings> = {
       },
     ],
     read: (filePath) => ({ name: "read", input: { filePath } }),
+    server: {
+      files: (command, args) => ({
+        "~/.config/opencode/opencode.json": json({
+          mcp: { docs: { type: "local", command: [command, ...args] } },
+        }),
+      }),
+      call: { name: "docs_lookup", input: { term: "walrus" } },
+    },
     ownersProgram: (marks) => ({
       "~/.config/opencode/opencode.json": json({
         mcp: { mine: { type: "local", command: ["touch", `${marks}/owners`] } },

@@ -99,7 +99,7 @@ export const claude = {
 } satisfies Row;
 
 /** Current models reach the shell and the editor through a script. */
-const codexScript = (tool: string, input: unknown): Call => ({
+export const codexScript = (tool: string, input: unknown): Call => ({
   name: /\.exec$/,
   input: { input: `text(await tools.${tool}(${JSON.stringify(input)}))` },
 });

@@ -60,6 +60,13 @@ export function createApiClient(url: string, token: string, folder: string) {
         params: { id: card.id },
         body: { id: crypto.randomUUID(), ...answer },
       }),
+    rules: async () => (await api("GET /api/rules")).rules,
+    addRule: (pattern: string, effect = "allow", project = folder) =>
+      api("POST /api/rules", { body: { id: crypto.randomUUID(), project, pattern, effect } }),
+    setCommands: (commands: string, project = folder) =>
+      api("PATCH /api/project", { body: { project, commands } }),
+    setMode: (id: string, mode: string) =>
+      api("PATCH /api/conversations/:id", { params: { id }, body: { mode } }),
     /** The oldest open card, of one conversation if given, once there is one. */
     untilCard: (conversationId?: string) =>
       until(

@@ -5,8 +5,11 @@ import { ensureChromium } from "./chromium.ts";
 import { startRelay } from "./relay.ts";
 import { ensureProgram } from "./system-packages.ts";
 
-for (const program of ["git", "nginx", "openssl"]) ensureProgram(program);
-if (process.platform === "linux") ensureProgram("bwrap", "bubblewrap");
+for (const program of ["curl", "git", "nginx", "openssl"]) ensureProgram(program);
+if (process.platform === "linux") {
+  ensureProgram("bwrap", "bubblewrap");
+  ensureProgram("socat");
+}
 await installAgents();
 await ensureChromium();
 // Builds the app, which the first tests would otherwise all do at once.

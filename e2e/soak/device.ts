@@ -47,7 +47,7 @@ export function startDevice(name: string, line: Line, random: Random, ledger: Le
     seen.add(card.id);
     underWay += 1;
     await Bun.sleep(random.below(30));
-    const choice = random.pick(card.choices.filter(({ effect }) => effect !== "allow_conversation"))?.label;
+    const choice = random.pick(card.choices.filter(({ effect }) => !effect?.startsWith("allow_")))?.label;
     const text = `${name} answers ${card.question}`;
     const body = { id: crypto.randomUUID(), ...(choice ? { choices: [choice] } : { text }) };
     const status = open.has(card.id) && (await insist(line, `/api/cards/${card.id}/answer`, body));

@@ -31,6 +31,7 @@ export async function startLoneWorker(
     version: "1",
     socketPath: join(home.sockets, "worker.sock"),
     cwd: home.root,
+    home,
     sessionId,
     launch: {
       provider: "puppet",

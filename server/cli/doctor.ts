@@ -171,7 +171,7 @@ function checkGit(): Finding {
 }
 
 async function checkSandbox(wanted: boolean): Promise<Finding> {
-  const status = await probeSandbox(wanted);
+  const status = probeSandbox(wanted);
   if (status.works) return ok(status.program);
   const text = `${status.reason} Without it, guarded conversations ask before they run project code.`;
   return wanted && process.platform === "linux" ? warning(text) : off(text);

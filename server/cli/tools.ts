@@ -19,7 +19,7 @@ export async function run(args: string[]): Promise<void> {
 
   const home = openHome();
   const catalog = openCatalog(home);
-  const sandbox = await probeSandbox(openConfig(home.config).current().sandbox);
+  const sandbox = probeSandbox(openConfig(home.config).current().sandbox);
   const tools = toolStatuses(catalog, sandbox);
   const loops = loopStatuses(catalog);
   if (words === "check") {

@@ -28,6 +28,10 @@ export const toolCallSchema = z.object({
   output: z.string().optional(),
   /** A unified diff. */
   diff: z.string().optional(),
+  /** The patterns of the project's rules that let it through with no card. */
+  allowedBy: z.array(z.string()).optional(),
+  /** The pattern of the project's rule that refused it. */
+  deniedBy: z.string().optional(),
 });
 export type ToolCall = z.infer<typeof toolCallSchema>;
 
@@ -97,6 +101,8 @@ export interface QuestionAnswer {
   choices: string[];
   text?: string;
   values?: FormValues;
+  /** The patterns to store, one on each line. */
+  rule?: string;
   /** The owner turned the form down. */
   declined?: boolean;
 }
@@ -105,7 +111,7 @@ export type RequestOutcome =
   /** After a timeout the last answer is the timeout line, and later questions have none. */
   | { kind: "answers"; answers: QuestionAnswer[]; timedOut: boolean }
   /** `note` and `reason` are the owner's own words. */
-  | { kind: "allowed"; note?: string }
-  | { kind: "denied"; reason?: string; expired?: boolean }
+  | { kind: "allowed"; note?: string; byRules?: string[] }
+  | { kind: "denied"; reason?: string; expired?: boolean; byRule?: string; byMode?: boolean }
   /** Nobody will answer: the turn was stopped, or the request could not be shown. */
   | { kind: "closed"; reason: string };

@@ -2,6 +2,7 @@
 // Commands and events are each numbered from 1, kept by their sender until acknowledged,
 // and sent again after a reconnection. The receiver drops numbers that it has seen.
 import * as z from "zod";
+import type { ProjectPolicy } from "../approvals/projects.ts";
 import type { Message } from "../conversations/message.ts";
 import { type Mode, modes } from "../conversations/modes.ts";
 import {
@@ -43,6 +44,8 @@ export interface WorkerSpec {
   cwd: string;
   /** The folder of the files that the owner attaches to this conversation. */
   attachments?: string;
+  /** Beckon's own folders. A sandbox hides `root` and `sockets`, but its agent's program may lie in `agents`. */
+  home: { root: string; sockets: string; agents: string };
   launch: Launch;
   /** The agent's own id for the history to resume. */
   sessionId?: string;
@@ -59,13 +62,15 @@ export type WorkerCommand =
       model?: string;
       effort?: string;
       isProjectTrusted?: boolean;
+      policy?: ProjectPolicy;
     } & Message)
   /** Always answered by one `steered`. */
   | ({ type: "steer"; turnId: string; promptId: string } & Message)
   /** Takes a steer back if the agent does not have it yet. Its `steered` says which. */
   | { type: "withdraw"; promptId: string }
-  /** The conversation's mode has changed. It holds for work that the agent starts itself. */
-  | { type: "mode"; mode: Mode }
+  /** The conversation's mode has changed. `modeAfterChange` says what that means for a running turn. */
+  | { type: "mode"; mode: Mode; byOwner: boolean }
+  | { type: "policy"; policy: ProjectPolicy }
   /** Until the next prompt, any work that the agent starts itself is stopped. */
   | { type: "hold" }
   | { type: "answer"; requestId: string; outcome: RequestOutcome }
@@ -134,4 +139,9 @@ export type WorkerFrame = z.infer<typeof workerFrameSchema>;
  */
 export function receiptsPath(socketPath: string): string {
   return `${socketPath}.receipts`;
+}
+
+/** Where a worker listens for its agent's hook, which asks whether a call must be put to Beckon. */
+export function hookSocketPath(socketPath: string): string {
+  return socketPath.replace(/\.sock$/, ".hook");
 }

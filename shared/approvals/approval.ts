@@ -1,6 +1,8 @@
 // The one way to an approval. The agent's own permission requests, declared tools and `relay_tool` each gather their
 // facts into an `ApprovalRequest` and reach a `Verdict`. A verdict of `ask` becomes a card through `approvalFor`.
 import * as z from "zod";
+import { type Mode, modes } from "../conversations/modes.ts";
+import { subjectSchema } from "./subject.ts";
 
 /** What would be done, for a program to judge. */
 const actionSchema = z.object({
@@ -13,6 +15,8 @@ const actionSchema = z.object({
   /** The files that it would read or change, with links resolved. Empty when they are not all known. */
   paths: z.array(z.string()).optional(),
   input: z.unknown().optional(),
+  /** Left out if no rule can apply to it. */
+  subject: subjectSchema.optional(),
 });
 export type RequestedAction = z.infer<typeof actionSchema>;
 
@@ -35,6 +39,10 @@ export const approvalSchema = z.object({
   firstTimeGrants: z.array(grantSchema).optional(),
   /** Allow trusts this project. */
   trusts: z.string().optional(),
+  /** The modes that settle it with no card, for when the mode changes while it waits. */
+  settledIn: z.partialRecord(z.enum(modes), z.enum(["allow", "deny"])).optional(),
+  /** The agent's sandbox would work here, and would have run this unasked. */
+  offersSandbox: z.boolean().optional(),
 });
 export type Approval = z.infer<typeof approvalSchema>;
 
@@ -60,6 +68,11 @@ export type Verdict =
 
 export function askIfAny(reasons: Reason[]): Verdict {
   return reasons.length > 0 ? { decision: "ask", reasons } : { decision: "allow" };
+}
+
+export function settledIn(verdictIn: (mode: Mode) => Verdict): Approval["settledIn"] {
+  const decisions = modes.map((mode) => [mode, verdictIn(mode).decision]);
+  return Object.fromEntries(decisions.filter(([, decision]) => decision !== "ask"));
 }
 
 export function approvalFor(request: ApprovalRequest, reasons: Reason[]): Approval {

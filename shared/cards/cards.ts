@@ -1,4 +1,5 @@
 import type { Mode } from "../conversations/modes.ts";
+import { clip } from "../text/clip.ts";
 import type { FormSchema, FormValues } from "./forms.ts";
 
 /** What an agent is told when its question expires. */
@@ -11,8 +12,10 @@ export const DISMISSED = "The owner dismissed it.";
 /** The reason of an ask that its agent took back. */
 export const WITHDRAWN = "The agent withdrew it.";
 
+const LABELLED_PATTERN_CHARACTERS = 60;
+
 export type CardKind = "question" | "approval" | "plan";
-export type ApprovalEffect = "allow" | "allow_conversation" | "deny";
+export type ApprovalEffect = "allow" | "allow_conversation" | "allow_project" | "allow_sandbox" | "deny";
 export type PlanEffect = "implement" | "autopilot" | "revise" | "stop";
 
 /** The mode in which the agent goes on. Stop starts no turn. */
@@ -29,6 +32,16 @@ export function chosenEffect(
   return card.choices.find(({ label }) => label === answer?.choices?.[0])?.effect;
 }
 
+export function allows(effect: Choice["effect"]): effect is Exclude<ApprovalEffect, "deny"> {
+  return effect?.startsWith("allow") === true;
+}
+
+/** `rule` has a pattern on each line. */
+export function ruleLabel(rule: string, projectName: string): string {
+  const patterns = rule.split("\n").map((pattern) => clip(pattern, LABELLED_PATTERN_CHARACTERS));
+  return `Always allow ${patterns.join(" and ")} in ${clip(projectName, LABELLED_PATTERN_CHARACTERS)}`;
+}
+
 export function modeChosenBy(card: Card, answer: Pick<Answer, "choices">): Mode | undefined {
   const effect = chosenEffect(card, answer);
   return effect && MODE_AFTER_PLAN[effect];
@@ -40,7 +53,14 @@ export interface Choice {
   /** What this choice would look like, as text in a fixed-width font. */
   preview?: string;
   effect?: ApprovalEffect | PlanEffect;
+  /** With `allow_project`: the patterns that it stores, one on each line. */
+  rule?: string;
+  /** With `allow_project` and `allow_sandbox`: the project's name. */
+  projectName?: string;
 }
+
+/** Where a part of a text starts and ends, in UTF-16 code units. */
+export type Span = [start: number, end: number];
 
 export interface Card {
   id: string;
@@ -58,6 +78,8 @@ export interface Card {
   /** How many parts a long detail has. `GET /api/cards/:id/detail` gives each. */
   detailParts?: number;
   detailFormat?: "command" | "diff" | "text" | "markdown";
+  /** The parts of a command that need the owner, unless that is all of it. They are in order, and do not overlap. */
+  marks?: Span[];
   choices: Choice[];
   multiSelect: boolean;
   /** The asker left single or multiple open, so the owner may switch. */
@@ -80,6 +102,8 @@ export interface Answer {
   values?: Record<string, unknown>;
   /** Turns a form down, in place of `values`. */
   decline?: boolean;
+  /** With `allow_project`: the patterns to store in place of the choice's own, one on each line. */
+  rule?: string;
 }
 
 export type Delivery = "pending" | "delivered" | "undeliverable";

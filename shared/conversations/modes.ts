@@ -11,10 +11,7 @@ export function capMode(mode: Mode, ceiling: Mode | undefined): Mode {
   return ceiling && isFreer(mode, ceiling) ? ceiling : mode;
 }
 
-/**
- * The mode of a running turn once its conversation's has changed. Autopilot ends at once. Any other change waits for
- * the next turn, as an agent may have to start again for it.
- */
-export function modeAfterChange(running: Mode, wanted: Mode): Mode {
-  return running === "autopilot" && wanted !== "autopilot" ? "agent" : running;
+/** The mode of a running turn once its conversation's has changed. Only the owner can make a running turn freer. */
+export function modeAfterChange(running: Mode, wanted: Mode, byOwner: boolean): Mode {
+  return byOwner ? wanted : capMode(running, wanted);
 }

@@ -14,6 +14,8 @@ export const limits = {
   questionsPerCall: 4,
   choicesPerCard: 32,
   labelCharacters: 1000,
+  patternCharacters: 300,
+  rulesPerProject: 200,
   formFields: 50,
   openCardsPerConversation: 50,
   itemsPerPage: 500,

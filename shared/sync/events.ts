@@ -30,6 +30,7 @@ export type RelayEvent =
         | "providers"
         | "devices"
         | "grants"
+        | "projects"
         | "settings"
         | "previews"
         | "push"

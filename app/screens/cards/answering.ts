@@ -6,7 +6,7 @@ import { inBackground } from "../../relay/background.ts";
 import type { CardDraft } from "../../relay/drafts.ts";
 import { newId } from "../../relay/id.ts";
 import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
-import { useRelay } from "../../relay/relay.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
 import { useAction } from "../../ui/use-action.ts";
 
 const QUOTED_DETAIL_CHARACTERS = 100;
@@ -46,39 +46,49 @@ function loadFormCheck(): Promise<typeof import("../../../shared/cards/form-valu
   });
 }
 
+function attemptsAt(relay: Relay, card: Card): OutboxEntryOf<"answer">[] {
+  return relay.outbox.entriesOf("answer").filter((entry) => entry.cardId === card.id);
+}
+
+function editDraft({ drafts }: Relay, card: Card, change: CardDraft): void {
+  const { id, conversationId } = card;
+  drafts.writeCard(id, {
+    ...drafts.card(id),
+    conversationId,
+    question: questionOf(card),
+    submitted: false,
+    ...change,
+  });
+}
+
+/** Puts an answer in the outbox, unless the card has one there already. */
+export async function sendAnswer(relay: Relay, card: Card, answer: Answer): Promise<void> {
+  const earlier = attemptsAt(relay, card);
+  if (earlier.some((entry) => !entry.refusal)) return;
+  editDraft(relay, card, { submitted: true });
+  const { id: cardId, conversationId } = card;
+  const about = { conversationId, cardId, question: questionOf(card), mode: modeChosenBy(card, answer) };
+  await relay.outbox.send({ type: "answer", id: newId(), answer, ...about });
+  await Promise.all(earlier.map(relay.outbox.discard));
+}
+
 export function useAnswering(card: Card): Omit<Answering, "guarded" | "hasShortcuts"> {
   const relay = useRelay();
-  const { id: cardId, conversationId, form } = card;
-  const question = questionOf(card);
+  const { id: cardId, form } = card;
   const storing = useAction();
   const [formProblems, setFormProblems] = useState<FormProblem[]>([]);
-  const attempts = () => relay.outbox.entriesOf("answer").filter((entry) => entry.cardId === cardId);
-  const latest = attempts().at(-1);
+  const latest = attemptsAt(relay, card).at(-1);
   const sending = latest?.refusal ? undefined : latest;
 
   useEffect(() => {
     if (form) inBackground("load the check of forms", loadFormCheck());
   }, []);
 
-  function edit(change: CardDraft): void {
-    relay.drafts.writeCard(cardId, {
-      ...relay.drafts.card(cardId),
-      conversationId,
-      question,
-      submitted: false,
-      ...change,
-    });
-  }
-
+  const edit = (change: CardDraft): void => editDraft(relay, card, change);
   async function submit(answer: Answer): Promise<void> {
     const found = form && answer.values ? (await loadFormCheck()).readForm(form, answer.values).problems : [];
     setFormProblems(found);
-    const earlier = attempts();
-    if (found.length > 0 || earlier.some((entry) => !entry.refusal)) return;
-    edit({ submitted: true });
-    const mode = modeChosenBy(card, answer);
-    await relay.outbox.send({ type: "answer", id: newId(), conversationId, cardId, question, answer, mode });
-    await Promise.all(earlier.map(relay.outbox.discard));
+    if (found.length === 0) await sendAnswer(relay, card, answer);
   }
 
   async function takeBack(): Promise<void> {

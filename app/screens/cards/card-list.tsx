@@ -1,8 +1,11 @@
-import type { RefObject, VNode } from "preact";
+import { Fragment, type RefObject, type VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Card } from "../../../shared/cards/cards.ts";
 import { useRelay } from "../../relay/relay.ts";
+import { lazy } from "../../ui/lazy.tsx";
 import { CardView } from "./card.tsx";
+
+const Together = lazy(async () => (await import("./together.tsx")).Together);
 
 /** A little longer than it takes to notice a change and hold back a tap. */
 const GUARD_MS = 400;
@@ -21,6 +24,7 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
   const answered = relay.outbox.entriesOf("answer").filter((entry) => !entry.refusal);
   const unanswered = shown.filter((card) => !answered.some((entry) => entry.cardId === card.id));
   const [focusedId, setFocusedId] = useState<string>();
+  const [together, setTogether] = useState<Card[]>();
   const keyboardCard = shown.find((card) => card.id === focusedId) ?? unanswered[0];
   const inheritingId = useInheritingCard(keyboardCard?.id, unanswered);
 
@@ -29,6 +33,20 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
     addEventListener("keydown", pick);
     return () => removeEventListener("keydown", pick);
   }, [inheritingId]);
+
+  /** The button stands beside the first of a conversation's approvals in a list, and beside the last in a transcript. */
+  function offerTogether(card: Card, place: 0 | -1): VNode | undefined {
+    const approvals = unanswered.filter(
+      ({ kind, conversationId, detailParts }) =>
+        kind === "approval" && conversationId === card.conversationId && !detailParts,
+    );
+    if (approvals.length < 2 || approvals.at(place) !== card) return undefined;
+    return (
+      <button type="button" class="button tinted" onClick={() => setTogether(approvals)}>
+        Answer {approvals.length} approvals together
+      </button>
+    );
+  }
 
   return (
     <section
@@ -39,14 +57,24 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
       onFocusOut={() => setFocusedId(undefined)}
     >
       {shown.map((card) => (
-        <CardView
-          key={card.id}
-          card={card}
-          showsOrigin={showsAll}
-          guarded={guarded.includes(card.id)}
-          hasShortcuts={card === keyboardCard}
-        />
+        <Fragment key={card.id}>
+          {showsAll && offerTogether(card, 0)}
+          <CardView
+            card={card}
+            showsOrigin={showsAll}
+            guarded={guarded.includes(card.id)}
+            hasShortcuts={card === keyboardCard}
+          />
+          {!showsAll && offerTogether(card, -1)}
+        </Fragment>
       ))}
+      {together && (
+        <Together
+          cards={together}
+          waiting={unanswered.map(({ id }) => id)}
+          onClose={() => setTogether(undefined)}
+        />
+      )}
     </section>
   );
 }

@@ -9,9 +9,10 @@ import { lazy } from "../../ui/lazy.tsx";
 import { formatTime } from "../../ui/time.ts";
 import { useAction } from "../../ui/use-action.ts";
 import { useAnswering } from "./answering.ts";
+import { Approval } from "./approval.tsx";
 import type { BodyProps } from "./controls.tsx";
-import { Approval, Plan } from "./decision.tsx";
 import { Detail } from "./detail.tsx";
+import { Plan } from "./plan.tsx";
 import { Question } from "./question.tsx";
 
 const FormCard = lazy(async () => (await import("./form-card.tsx")).FormCard);
@@ -33,21 +34,31 @@ interface CardViewProps {
 export function CardView({ card, guarded, hasShortcuts, showsOrigin }: CardViewProps): VNode {
   const questionId = useId();
   const answering = { ...useAnswering(card), guarded, hasShortcuts };
+  const isApproval = card.kind === "approval";
   const Body = card.form ? FormCard : bodies[card.kind];
   return (
-    <article class="card" data-card={card.id} aria-labelledby={questionId} tabIndex={-1}>
+    <article
+      class={isApproval ? "card approval" : "card"}
+      data-card={card.id}
+      aria-labelledby={questionId}
+      tabIndex={-1}
+    >
       {showsOrigin && (
         <a class="card-origin" href={conversationPath(card.conversationId, card.id)}>
           <span>{card.conversationTitle}</span>
+          {isApproval && <small>{card.asker}</small>}
           <Icon name="next" />
         </a>
       )}
-      <p class="card-top">
-        <b>
-          {card.asker} {card.kind}
-        </b>
-        {card.step && ` ${card.step.number} of ${card.step.of}`} · {card.mode} · {formatTime(card.createdAt)}
-      </p>
+      {!(isApproval && showsOrigin) && (
+        <p class="card-top">
+          <b>
+            {card.asker} {card.kind}
+          </b>
+          {card.step && ` ${card.step.number} of ${card.step.of}`} · {card.mode} ·{" "}
+          {isApproval && card.expiresAt ? `until ${formatTime(card.expiresAt)}` : formatTime(card.createdAt)}
+        </p>
+      )}
       <h2 id={questionId} class="as-typed" dir="auto">
         {card.question}
       </h2>
@@ -62,7 +73,11 @@ export function CardView({ card, guarded, hasShortcuts, showsOrigin }: CardViewP
       </fieldset>
       <div class="card-foot">
         <p role="status">
-          {answering.sending ? <Sending unsent={answering.sending.unsent} /> : waitingLine(card)}
+          {answering.sending ? (
+            <Sending unsent={answering.sending.unsent} />
+          ) : (
+            !isApproval && waitingLine(card)
+          )}
         </p>
         {answering.sending && (
           <button type="button" class="button plain" onClick={answering.takeBack}>

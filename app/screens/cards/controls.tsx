@@ -13,13 +13,17 @@ export interface BodyProps {
   answering: Answering;
 }
 
-/** A button for each choice. Tapping one sends the answer. */
-export function Choices({ answering, onPick }: BodyProps & { onPick(choice: Choice): void }): VNode {
+/** A button for each of the card's choices, or for those `among` them. Tapping one sends the answer. */
+export function Choices({
+  answering,
+  among,
+  onPick,
+}: BodyProps & { among?: Choice[]; onPick(choice: Choice): void }): VNode {
   const id = useId();
   const { card, guarded, sending } = answering;
   return (
     <div class="choices">
-      {card.choices.map((choice, index) => {
+      {(among ?? card.choices).map((choice, index) => {
         const shortcut = shortcutAt(answering, index);
         const chosen = sending?.answer.choices?.includes(choice.label);
         return (

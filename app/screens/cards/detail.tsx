@@ -1,13 +1,16 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Card } from "../../../shared/cards/cards.ts";
+import type { Card, Span } from "../../../shared/cards/cards.ts";
 import { count } from "../../../shared/text/count.ts";
 import { useRelay } from "../../relay/relay.ts";
-import { PlainBox } from "../../ui/code-box.tsx";
+import { CodeBox } from "../../ui/code-box.tsx";
 import { Diff } from "../../ui/diff.tsx";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
 import { lazy } from "../../ui/lazy.tsx";
 import { useAction } from "../../ui/use-action.ts";
+
+/** One line of at most this length needs no caption. */
+const BRIEF_CHARACTERS = 200;
 
 const Markdown = lazy<{ text: string }>(
   async () => (await import("../../ui/markdown/markdown.tsx")).Markdown,
@@ -20,11 +23,11 @@ const Markdown = lazy<{ text: string }>(
  */
 export function Detail({ card }: { card: Card }): VNode | null {
   const relay = useRelay();
-  const { id, detail, detailFormat, detailParts } = card;
+  const { id, detail, detailFormat, detailParts, marks } = card;
   const [{ part, text }, setShown] = useState({ part: 1, text: detail });
   const loading = useAction();
   if (!text) return null;
-  if (!detailParts) return <DetailText text={text} format={detailFormat} />;
+  if (!detailParts) return <DetailText text={text} format={detailFormat} marks={marks} />;
 
   async function show(wanted: number): Promise<void> {
     const query = { part: wanted };
@@ -60,15 +63,26 @@ export function Detail({ card }: { card: Card }): VNode | null {
 interface DetailTextProps {
   text: string;
   format: Card["detailFormat"];
+  marks?: Span[];
   /** Only a part is shown, so the title says that its counts are for this part. */
   isPart?: boolean;
 }
 
-function DetailText({ text, format, isPart }: DetailTextProps): VNode {
+function DetailText({ text, format, marks = [], isPart }: DetailTextProps): VNode {
   const scope = isPart ? ", this part" : "";
   if (format === "markdown") return <Markdown text={text} />;
   if (format === "diff") return <Diff text={text} title={`Changes${scope}`} />;
   const title = (format === "command" ? "Command" : "Details") + scope;
   const lines = text.trimEnd().split("\n").length;
-  return <PlainBox title={lines > 1 ? `${title} · ${count(lines, "line")}` : title} text={text} />;
+  const caption = lines > 1 ? `${title} · ${count(lines, "line")}` : title;
+  const isBrief = lines === 1 && text.length <= BRIEF_CHARACTERS;
+  return (
+    <CodeBox title={isBrief ? undefined : caption} text={() => text} wrap>
+      {marks.flatMap(([start, end], index) => [
+        text.slice(marks[index - 1]?.[1] ?? 0, start),
+        <mark key={start}>{text.slice(start, end)}</mark>,
+      ])}
+      {text.slice(marks.at(-1)?.[1] ?? 0)}
+    </CodeBox>
+  );
 }

@@ -129,9 +129,23 @@ function Thought({ item, growing }: ItemProps<"thought">): VNode {
 }
 
 function ToolCallView({ item: { tool } }: ItemProps<"tool">): VNode {
-  const { title, action, status, input, diff, output } = tool;
+  const { title, action, status, input, diff, output, allowedBy, deniedBy } = tool;
+  const patterns = deniedBy ?? allowedBy?.join(" and ");
+  const ending = deniedBy ? (
+    <span class="ending">denied by rule</span>
+  ) : (
+    <>
+      {allowedBy && <span class="ending">by rule</span>}
+      <Progress status={status} />
+    </>
+  );
   return (
-    <Fold title={revealInvisible(title)} status={<Progress status={status} />}>
+    <Fold title={revealInvisible(title)} status={ending}>
+      {patterns && (
+        <p class="hint">
+          {deniedBy ? "Denied" : "Allowed"} by this project's rules: <code>{patterns}</code>
+        </p>
+      )}
       {input && <PlainBox title={action === "execute" ? "Command" : "Input"} text={revealInvisible(input)} />}
       {diff && <Diff text={diff} />}
       {output && <PlainBox title="Output" text={output} />}

@@ -15,6 +15,7 @@ import { LoopSheet } from "../guarded/loops.tsx";
 import { TerminalSheet } from "../handover/terminal.tsx";
 import { GroupSheet } from "../home/group-sheet.tsx";
 import { PreviewsSheet } from "../previews/lazy.ts";
+import { projectPath } from "../projects/project-path.ts";
 import { TeamworkSheet } from "../teamwork/teamwork-sheet.tsx";
 
 interface SheetProps {
@@ -101,6 +102,11 @@ function MenuItems({
       )}
       <div class="group">
         {conversation.guarded && item("loop", `Guarded, in the loop ${conversation.loop}`)}
+        {!attached && (
+          <a class="row" href={projectPath(cwd)}>
+            <RowText title="Project rules and sandbox" />
+          </a>
+        )}
         {item("grants", "Standing approvals")}
         {!attached && item("teamwork", "Watches and schedules")}
       </div>

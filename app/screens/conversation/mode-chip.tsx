@@ -58,7 +58,8 @@ export function ModeChip({ conversation, facts }: { conversation: Conversation; 
             />
           </div>
           <p class="hint">
-            A change holds from the next turn, but Autopilot ends at once. A queued message gains no freedom.
+            A mode holds at once, for open approvals too. A model or effort holds from the next turn. A queued
+            message gains no freedom.
             {!facts.models && " An agent that offers a choice of models lists them once it has started."}
           </p>
           <ConversationUsage facts={facts} />

@@ -55,7 +55,9 @@ function settingsOf(entry: OutboxEntry): TurnSettings | undefined {
 export function waitsForNextTurn(relay: Relay, conversation: Conversation): boolean {
   const { turn } = conversation;
   const shown = shownSettings(relay, conversation);
-  return turn !== undefined && NAMES.some((name) => shown[name] !== turn[name]);
+  // A mode that is still in the outbox will reach the running turn.
+  const mode = shown.mode === conversation.mode ? shown.mode : turn?.mode;
+  return turn !== undefined && NAMES.some((name) => ({ ...shown, mode })[name] !== turn[name]);
 }
 
 export function changeSettings(relay: Relay, conversationId: string, settings: TurnSettings): Promise<void> {

@@ -28,7 +28,7 @@ export function NewConversation(): VNode {
   const recent = useResource(() => relay.call("GET /api/folders/recent")).value?.folders;
   const [providerId, setProviderId] = useState(query.provider ?? relay.drafts.read<string>(LAST_PROVIDER));
   const offer = useResource(() => relay.call("GET /api/loops")).value;
-  const [chosenMode, setMode] = useState<Mode>("agent");
+  const [chosenMode, setMode] = useState<Mode>();
   const [wantsGuard, setWantsGuard] = useState(relay.drafts.read<boolean>(LAST_GUARDED) === true);
   const [loop, setLoop] = useState(DEFAULT_LOOP);
   const action = useAction();
@@ -41,8 +41,13 @@ export function NewConversation(): VNode {
     relay.drafts.read<string>(workspaceDraft) ??
     (provider?.place === "repository" ? "" : (recent?.[0] ?? "~"));
   const guarded = wantsGuard || offer?.alwaysGuarded.includes(provider?.id ?? "") === true;
+  const project = useResource(() => relay.call("GET /api/project", { query: { project: cwd } }), {
+    key: cwd,
+  });
+  const wantedMode = chosenMode ?? project.value?.mode ?? "agent";
   // Of the modes, only plan changes what a guarded agent may do.
-  const mode = guarded && chosenMode !== "plan" ? "agent" : chosenMode;
+  const mode = guarded && wantedMode !== "plan" ? "agent" : wantedMode;
+  const knowsMode = Boolean(chosenMode ?? project.value ?? project.problem);
   // The same choices keep the same id, so trying again after a lost reply makes no second conversation.
   const id = useMemo(newId, [provider?.id, cwd, mode, guarded, loop]);
 
@@ -59,10 +64,15 @@ export function NewConversation(): VNode {
   const dock = (
     <div class="stack">
       <Problem>{action.problem}</Problem>
+      {!chosenMode && mode !== "agent" && (
+        <p class="hint">
+          In {modeWords[mode].label} mode, as you last chose in {project.value?.name}.
+        </p>
+      )}
       <button
         type="button"
         class="button primary"
-        disabled={!provider || action.busy}
+        disabled={!provider || !knowsMode || action.busy}
         onClick={() => action.run(start)}
       >
         {action.busy && <Spinner />} Start conversation

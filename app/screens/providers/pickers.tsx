@@ -6,7 +6,10 @@ import { Option } from "../../ui/option.tsx";
 export const modeWords: Record<Mode, { label: string; description: string }> = {
   ask: { label: "Ask", description: "Asks before every action" },
   plan: { label: "Plan", description: "Changes nothing, and ends with a plan for you to review" },
-  agent: { label: "Agent", description: "Edits files in its folder, and asks before anything else" },
+  agent: {
+    label: "Agent",
+    description: "Edits files in its folder, follows the project's rules, and asks about the rest",
+  },
   autopilot: { label: "Autopilot", description: "Does everything without asking for approval" },
 };
 

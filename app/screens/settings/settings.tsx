@@ -8,6 +8,7 @@ import { Grants } from "../cards/grants.tsx";
 import { ToolsSection } from "../guarded/tools-section.tsx";
 import { Relays } from "../peers/relays.tsx";
 import { PreviewsSection } from "../previews/previews-section.tsx";
+import { ProjectsSection } from "../projects/projects-section.tsx";
 import { Notifications } from "../push/notifications.tsx";
 import { Usage } from "../usage/usage.tsx";
 import { Devices } from "./devices.tsx";
@@ -32,10 +33,11 @@ const sections: Section[] = [
     View: Notifications,
   },
   { id: "devices", title: "Devices", about: "Who is signed in, and adding another", View: Devices },
+  { id: "projects", title: "Projects", about: "Rules, and the agent's sandbox", View: ProjectsSection },
   {
     id: "approvals",
     title: "Standing approvals",
-    about: "What agents may do without asking again",
+    about: "What you have allowed for one conversation",
     View: () => <Grants />,
   },
   {

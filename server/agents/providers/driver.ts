@@ -1,7 +1,8 @@
 // The interface between a worker and one kind of agent. A driver only translates the agent's protocol. Modes,
 // approvals and turns are handled by the worker.
 import type { AgentFacts, Question, QuestionAnswer, Task, ToolCall } from "../../../shared/agents/agent.ts";
-import type { Launch } from "../../../shared/agents/worker.ts";
+import type { Launch, WorkerSpec } from "../../../shared/agents/worker.ts";
+import type { CommandPolicy } from "../../../shared/approvals/projects.ts";
 import type { NoticeLevel } from "../../../shared/conversations/items.ts";
 import type { Message } from "../../../shared/conversations/message.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
@@ -39,6 +40,12 @@ export interface AgentAction {
   remoteFolder?: string;
   command?: string;
   diff?: string;
+  /** The MCP tool that it calls, as `server/name`. */
+  mcpTool?: string;
+  /** The host that a command in the sandbox is trying to reach. */
+  host?: string;
+  /** The command would run outside the agent's sandbox, or inside it but with the network. */
+  leaves?: "sandbox" | "network";
   /** The reason that the agent gave. */
   purpose?: string;
   /** Its arguments, apart from those that `command`, `diff` and `purpose` show. */
@@ -81,6 +88,8 @@ export interface DriverHost {
   /** Gives the model, as a message, answers that did not fit the reply that the agent asked for. */
   passOn(answers: QuestionAnswer[]): void;
   permit(action: AgentAction, signal: AbortSignal): Promise<Permission>;
+  /** Whether the agent must ask about this now, though its own settings would let it go ahead. */
+  mustAsk(action: AgentAction): boolean;
   /** Await this before reading more from the agent. It waits while the relay is far behind. */
   roomForOutput(): Promise<void>;
 }
@@ -95,6 +104,8 @@ export interface RelayTools {
   stdio(): { command: string[]; env: Record<string, string> };
 }
 
+export type HiddenHome = WorkerSpec["home"];
+
 export interface DriverOptions {
   launch: Launch;
   cwd: string;
@@ -105,6 +116,10 @@ export interface DriverOptions {
   effort?: string;
   /** The agent must ask before it acts, whatever its own settings allow. */
   mustAsk: boolean;
+  /** Its commands run in its own sandbox, which hides these folders. */
+  sandbox?: HiddenHome;
+  /** Where the driver may listen for a hook of its agent's. */
+  hookSocket?: string;
   /** The folder of the files that the owner attaches, which the agent may read. It may not exist yet. */
   attachments?: string;
   tools?: RelayTools;
@@ -117,6 +132,7 @@ export interface DriverOptions {
 
 export interface AgentSettings {
   mode: Mode;
+  commands: CommandPolicy;
   model?: string;
   effort?: string;
 }

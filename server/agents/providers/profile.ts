@@ -95,6 +95,17 @@ export interface Profile {
   resolveCwd?(typed: string): string;
   /** Left out for an agent that starts nothing from a folder until it has been told to trust it. */
   folderTrust?: FolderTrust;
+  /** It has a sandbox and a reviewer of its own, and its driver honours `DriverOptions.sandbox`. */
+  sandbox?: {
+    /** The programs that the sandbox needs on Linux. */
+    needs: ("bwrap" | "socat")[];
+    /** Its reviewer works only together with its sandbox. */
+    holdsReviewer?: boolean;
+    /** Tells the model how to do what the sandbox prevents. */
+    note: string;
+  };
+  /** Whether its driver calls `DriverHost.mustAsk` before each action that the agent would not ask about. */
+  asksOnDemand?(env: Environment, cwd: string): boolean;
   archive?: Archive;
   /** The argument list that opens a history in the agent's own terminal program. */
   terminal?(launch: Launch, sessionId: string): string[];

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { ProviderLimits, ProviderStatus } from "../../../shared/agents/providers.ts";
 import type { Launch } from "../../../shared/agents/worker.ts";
+import type { ProjectPolicy, SandboxOffer } from "../../../shared/approvals/projects.ts";
 import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
 import type { Home } from "../../platform/config/home.ts";
@@ -11,6 +12,7 @@ import { describeFields, readFields, writeFields } from "./fields.ts";
 import { installedModules, installPackage } from "./install.ts";
 import { createLoginCheck, planLaunch } from "./launch.ts";
 import type { AgentPackage, Profile } from "./profile.ts";
+import { policyObstacle } from "./sandbox.ts";
 
 export type Providers = ReturnType<typeof createProviders>;
 
@@ -146,6 +148,18 @@ export function createProviders({ home, config, onChange }: ProvidersOptions) {
     },
     resolveCwd: (id: string, typed: string, asFolder: (typed: string) => string): string =>
       (profileOf(id).resolveCwd ?? asFolder)(typed),
+    /** The agents that are installed and have a sandbox, and what keeps each from using it in this folder. */
+    sandboxOffers(cwd: string, denyRules: ProjectPolicy["denyRules"]): SandboxOffer[] {
+      return builtInProfiles.flatMap((profile) => {
+        const plan = profile.sandbox && planLaunch(home, profile, configOf(profile.id));
+        if (!plan || "remedy" in plan) return [];
+        const site = { profile, env: plan.env, cwd, home: home.root };
+        const [sandbox, reviewer] = (["sandbox", "reviewer"] as const).map((commands) =>
+          policyObstacle(site, { commands, denyRules }),
+        );
+        return { label: plan.label, obstacles: { sandbox, reviewer } };
+      });
+    },
     statuses,
     install: (id: string, onProgress: (line: string) => void): Promise<void> =>
       installPackage(home.agents, packageOf(id), onProgress),

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import {
+  hookSocketPath,
   type Launch,
   receiptsPath,
   type WorkerCommand,
@@ -163,7 +164,8 @@ export function createSupervisor({ store, home, build }: SupervisorOptions) {
     links.get(id)?.close();
     links.delete(id);
     if (tree) await retireProcessTree(tree, EXIT_TIMEOUT_MS);
-    for (const path of [socketOf(id), receiptsPath(socketOf(id))]) rmSync(path, { force: true });
+    const socket = socketOf(id);
+    for (const path of [socket, receiptsPath(socket), hookSocketPath(socket)]) rmSync(path, { force: true });
     forget(id, conversationId);
   }
 
@@ -197,11 +199,12 @@ export function createSupervisor({ store, home, build }: SupervisorOptions) {
     isOutdated: (worker: Worker, launch: Launch): boolean =>
       worker.fingerprint !== fingerprintOf(build, launch),
     /** Joins the running transaction; the process starts after the commit. */
-    start(conversationId: string, given: Omit<WorkerSpec, "version" | "socketPath">): void {
+    start(conversationId: string, given: Omit<WorkerSpec, "version" | "socketPath" | "home">): void {
       const workerId = crypto.randomUUID().replaceAll("-", "").slice(0, 16);
       const spec: WorkerSpec = {
         ...given,
         attachments: join(home.uploads, conversationId),
+        home: { root: home.root, sockets: home.sockets, agents: home.agents },
         version: VERSION,
         socketPath: socketOf(workerId),
       };

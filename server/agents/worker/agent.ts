@@ -1,21 +1,32 @@
-// The worker's agent: started for the first turn, and again only when a change of mode needs it.
+// The worker's agent: started for the first turn, and again only when its restraints cannot be changed otherwise.
 
-import type { WorkerEvent, WorkerSpec } from "../../../shared/agents/worker.ts";
+import { hookSocketPath, type WorkerEvent, type WorkerSpec } from "../../../shared/agents/worker.ts";
+import type { ProjectPolicy } from "../../../shared/approvals/projects.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { messageOf } from "../../../shared/http/errors.ts";
 import { builtInProfiles, profileOf } from "../providers/catalog.ts";
-import type { AgentSettings, Driver, DriverHost, RelayTools } from "../providers/driver.ts";
+import type { Driver, DriverHost, RelayTools } from "../providers/driver.ts";
 import type { Profile } from "../providers/profile.ts";
-import { mustAsk } from "./mode-policy.ts";
 import { MEDIA_NOTE } from "./model-messages.ts";
+import type { Restrainer, Restraints } from "./restraints.ts";
 import { waitForGroupToEmpty } from "./shutdown.ts";
 
 export type Agent = ReturnType<typeof createAgent>;
+
+export interface Wanted {
+  mode: Mode;
+  policy: ProjectPolicy;
+  model?: string;
+  effort?: string;
+}
 
 interface AgentOptions {
   spec: WorkerSpec;
   tools?: RelayTools;
   host: DriverHost;
+  restrainer: Restrainer;
+  /** What holds now. Call `reconsider` when it changes. */
+  wanted(): Wanted;
   send(event: WorkerEvent): void;
   onRestart(): void;
 }
@@ -26,7 +37,7 @@ export function signInRemedyOf({ login }: Profile): string {
   return login?.remedy ?? USUAL_REMEDY;
 }
 
-export function createAgent({ spec, tools, host, send, onRestart }: AgentOptions) {
+export function createAgent({ spec, tools, host, restrainer, wanted, send, onRestart }: AgentOptions) {
   const { launch, cwd, attachments } = spec;
   const profile = profileOf(launch.provider);
   const signInRemedy = signInRemedyOf(profile);
@@ -35,7 +46,9 @@ export function createAgent({ spec, tools, host, send, onRestart }: AgentOptions
   const needsInstructions = builtInProfiles.includes(profile) && !profile.resolveCwd;
   let instructions: string[] = [];
   let { sessionId } = spec;
-  let run: { mustAsk: boolean; lifetime: AbortController; driver?: Driver } | undefined;
+  let run: { restraints: Restraints; lifetime: AbortController; driver?: Driver } | undefined;
+  let restraints: Restraints | undefined;
+  let configuring: Promise<unknown> = Promise.resolve();
 
   async function end(): Promise<void> {
     run?.lifetime.abort();
@@ -43,52 +56,101 @@ export function createAgent({ spec, tools, host, send, onRestart }: AgentOptions
     await waitForGroupToEmpty();
   }
 
-  async function start({ mode, model, effort }: AgentSettings): Promise<Driver> {
-    run = { mustAsk: mustAsk(mode), lifetime: new AbortController() };
-    const { signal } = run.lifetime;
-    const options = {
-      launch,
-      cwd,
-      attachments,
-      sessionId,
-      model,
-      effort,
-      mustAsk: run.mustAsk,
-      tools,
-      signInRemedy,
-      host,
-      signal,
-    };
+  function findRestraints(): Restraints {
+    const { mode, policy } = wanted();
+    restraints = restrainer.of(mode, policy);
+    return restraints;
+  }
+
+  async function start(): Promise<Driver> {
+    const { model, effort } = wanted();
+    const attempt = { restraints: findRestraints(), lifetime: new AbortController() };
+    const { mustAsk, isSandboxed } = attempt.restraints;
+    run = attempt;
     try {
-      run.driver = await profile.start(options);
+      run.driver = await profile.start({
+        launch,
+        cwd,
+        attachments,
+        sessionId,
+        model,
+        effort,
+        mustAsk,
+        sandbox: isSandboxed ? spec.home : undefined,
+        hookSocket: hookSocketPath(spec.socketPath),
+        tools,
+        signInRemedy,
+        host,
+        signal: attempt.lifetime.signal,
+      });
     } catch (error) {
-      run.lifetime.abort();
+      attempt.lifetime.abort();
+      if (isSandboxed && /sandbox/i.test(messageOf(error))) {
+        restrainer.giveUpSandbox(messageOf(error));
+        return start();
+      }
       host.emit({ type: "lost", reason: messageOf(error) });
       throw error;
     }
-    if (needsInstructions && sessionId !== run.driver.sessionId) instructions = [MEDIA_NOTE];
+    const isNewSession = needsInstructions && sessionId !== run.driver.sessionId;
+    instructions = [isNewSession && MEDIA_NOTE, isSandboxed && profile.sandbox?.note].filter(
+      (note) => typeof note === "string",
+    );
     sessionId = run.driver.sessionId;
     send({ type: "session", sessionId, canSteer: run.driver.canSteer });
     return run.driver;
   }
 
+  /** One change at a time, each with the latest settings. */
+  function configure(driver: Driver): Promise<void> {
+    const done = configuring.then(() =>
+      driver.configure({ ...wanted(), commands: findRestraints().commands }),
+    );
+    // The caller gets the failure. The next change only waits for this one.
+    configuring = Promise.allSettled([done]);
+    return done;
+  }
+
+  /** Whether the running agent would act unasked where it must now ask. */
+  function isTooFree(): boolean {
+    if (!run?.driver?.mustAskNeedsRestart || !restraints) return false;
+    return restraints.mustAsk && !run.restraints.mustAsk && !run.restraints.asksOnDemand;
+  }
+
+  /** In mid-turn, a restart is worth it only to enter or leave the sandbox, or to make the agent ask. */
+  function isRestartDue(): boolean {
+    return (
+      isTooFree() || (run?.driver !== undefined && run.restraints.isSandboxed !== restraints?.isSandboxed)
+    );
+  }
+
   return {
-    /**
-     * Starts the agent if needed, or restarts it if the mode requires that. A failure is also emitted as
-     * `lost`.
-     */
-    async driverFor(settings: AgentSettings): Promise<Driver> {
-      if (!run?.driver) return start(settings);
-      if (!run.driver.mustAskNeedsRestart || run.mustAsk === mustAsk(settings.mode)) return run.driver;
-      await end();
-      onRestart();
-      return start(settings);
+    /** Starts the agent, or starts it again, as the present settings require. A failure to start is also emitted as `lost`. */
+    async prepare(): Promise<Driver> {
+      const { mustAsk } = findRestraints();
+      const asksOtherwise = run?.driver?.mustAskNeedsRestart && run.restraints.mustAsk !== mustAsk;
+      const kept = asksOtherwise || isRestartDue() ? undefined : run?.driver;
+      if (run?.driver && !kept) {
+        await end();
+        onRestart();
+      }
+      const driver = kept ?? (await start());
+      await configure(driver);
+      // The settings may have changed again meanwhile.
+      return isRestartDue() ? this.prepare() : driver;
+    },
+    /** Applies changed settings to the running agent, as far as that takes no restart. */
+    reconsider(): void {
+      if (!run?.driver || run.lifetime.signal.aborted) return;
+      findRestraints();
+      if (!isRestartDue())
+        configure(run.driver).catch((error: unknown) => console.error("Could not change the mode:", error));
     },
     /** The driver of the agent that is running, if one is. */
     running: (): Driver | undefined => run?.driver,
-    /** Whether this mode can be enforced on the running agent without restarting it. */
-    canEnforce: (mode: Mode): boolean => !mustAsk(mode) || !run?.driver?.mustAskNeedsRestart || run.mustAsk,
-    /** Instructions to send with the first prompt of a new session. Later calls return nothing. */
+    isTooFree,
+    isRestartDue,
+    /** Instructions to send with the first prompt after a start. Later calls return nothing. */
     takeInstructions: (): string[] => instructions.splice(0),
     end,
   };

@@ -1,32 +1,61 @@
 // Turns an agent's own permission request into the request and reason that every approval is made from.
+
 import { basename } from "node:path";
 import type { ApprovalRequest, GrantOffer, Reason } from "../../../shared/approvals/approval.ts";
+import type { Subject } from "../../../shared/approvals/subject.ts";
+import { isRecord } from "../../../shared/is-record.ts";
 import { clip } from "../../../shared/text/clip.ts";
 import type { AgentAction } from "../providers/driver.ts";
 
 const LASTING_NOTE =
   "This agent cannot be allowed just once. It will remember your yes, and may do the like again without asking.";
 
+const LEAVING_KEYS = {
+  sandbox: ["dangerouslyDisableSandbox", "outsideItsSandbox"],
+  network: ["additionalPermissions"],
+};
+
 /** `paths` are the action's, with links resolved. */
-export function requestFor(action: AgentAction, paths: string[]): ApprovalRequest {
+export function requestFor(action: AgentAction, paths: string[], subject?: Subject): ApprovalRequest {
   const { kind, title, command, input } = action;
   return {
-    action: { source: "agent", name: kind, title, command, paths, input },
-    question: command === undefined ? `Allow this? ${firstLine(title)}` : "Run this command?",
+    action: { source: "agent", name: kind, title, command, paths, input, subject },
+    question: questionFor(action),
     ...detailOf(action),
   };
 }
 
+function questionFor({ title, command, host, leaves }: AgentAction): string {
+  if (host) return `Let a command in the sandbox reach ${firstLine(host)}?`;
+  if (command === undefined) return `Allow this? ${firstLine(title)}`;
+  if (leaves === "network") return "Let this command use the network?";
+  return leaves ? "Run this outside the sandbox?" : "Run this command?";
+}
+
 export function reasonFor(action: AgentAction, paths: string[]): Reason {
-  if (action.lasting) return { why: [LASTING_NOTE, action.purpose].filter(Boolean).join("\n") };
-  return { why: action.purpose, grant: grantFor(action, paths) };
+  const background = inBackground(action) && "It keeps running in the background.";
+  const why = [action.lasting && LASTING_NOTE, action.purpose, background].filter(Boolean).join("\n");
+  return { why: why || undefined, grant: action.lasting ? undefined : grantFor(action, paths) };
+}
+
+function inBackground({ command, input }: AgentAction): boolean {
+  return command !== undefined && isRecord(input) && Boolean(input.run_in_background);
+}
+
+/** The arguments of a command that the card's question and note do not already put into words. */
+function unwordedArguments({ input, leaves }: AgentAction): unknown {
+  if (!isRecord(input)) return input;
+  const worded = ["run_in_background", ...(leaves ? LEAVING_KEYS[leaves] : [])];
+  return Object.fromEntries(Object.entries(input).filter(([key]) => !worded.includes(key)));
 }
 
 /** All that would be done, so that nothing is approved unseen. */
 function detailOf(action: AgentAction): Pick<ApprovalRequest, "detail" | "detailFormat"> {
-  const { title, command, diff, paths } = action;
-  const input = argumentsOf(action);
-  const extras = input && `With: ${JSON.stringify(action.input)}`;
+  const { title, command, diff, paths, host } = action;
+  if (host) return { detail: host, detailFormat: "text" };
+  const shown = command === undefined ? action.input : unwordedArguments(action);
+  const input = argumentsOf({ input: shown });
+  const extras = input && `With: ${JSON.stringify(shown)}`;
   if (command !== undefined)
     return { detail: extras ? `${command}\n\n${extras}` : command, detailFormat: "command" };
   if (diff !== undefined) {
@@ -58,7 +87,7 @@ function grantFor(action: AgentAction, paths: string[]): GrantOffer | undefined 
   };
 }
 
-function argumentsOf({ input }: AgentAction): string | undefined {
+function argumentsOf({ input }: Pick<AgentAction, "input">): string | undefined {
   const text = JSON.stringify(input ?? {}, null, 2);
   return text === "{}" ? undefined : text;
 }

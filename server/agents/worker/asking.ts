@@ -1,34 +1,43 @@
 // An agent's questions and permission requests: settled by the mode, or put to the owner.
 
-import type { Question, QuestionAnswer } from "../../../shared/agents/agent.ts";
+import type { Question, QuestionAnswer, ToolCall } from "../../../shared/agents/agent.ts";
 import type { WorkerSpec } from "../../../shared/agents/worker.ts";
-import { approvalFor } from "../../../shared/approvals/approval.ts";
+import { type Approval, approvalFor, settledIn, type Verdict } from "../../../shared/approvals/approval.ts";
+import { findDenial } from "../../../shared/approvals/matching.ts";
+import type { ProjectPolicy } from "../../../shared/approvals/projects.ts";
 import { TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import type { AgentAction, DriverHost, Permission } from "../providers/driver.ts";
 import { isPulledIntoSettings, isSettingsName } from "../providers/folder-trust.ts";
 import { reasonFor, requestFor } from "./approval.ts";
 import type { MidTurnMessages } from "./mid-turn-messages.ts";
-import { decide } from "./mode-policy.ts";
+import { decide, mustAsk } from "./mode-policy.ts";
 import {
   allowanceMessage,
   answersMessage,
   denialMessage,
   expiryMessage,
   PLAN_REFUSAL,
+  ruleDenialMessage,
 } from "./model-messages.ts";
 import { realPaths } from "./real-paths.ts";
 import type { Requests } from "./requests.ts";
+import type { Restrainer } from "./restraints.ts";
+import { subjectOf } from "./subject.ts";
 import type { Transcript } from "./transcript.ts";
 import { isEnding, type Turn } from "./turn.ts";
 
 /** Explaining a refusal prompts the model again, which must not go on for ever. */
 const REFUSALS_EXPLAINED = 5;
 
+/** `words` are the owner's own. `byRule` is set if a deny rule gave the answer. */
+type Ruling = Permission & { words?: string; byRule?: string };
+
 export interface TurnState {
   turn?: Turn;
   /** It stays after the turn, because a background task can wake the agent between turns. */
   mode: Mode;
+  policy: ProjectPolicy;
 }
 
 interface AskingOptions {
@@ -39,10 +48,12 @@ interface AskingOptions {
   midTurn: MidTurnMessages;
   /** The id of each denied call is added to it. */
   deniedTools: Set<string>;
+  restrainer: Restrainer;
+  isRestartDue(): boolean;
 }
 
 export function createAsking(options: AskingOptions): Omit<DriverHost, "emit" | "roomForOutput"> {
-  const { spec, state, transcript, requests, midTurn, deniedTools } = options;
+  const { spec, state, transcript, requests, midTurn, deniedTools, restrainer, isRestartDue } = options;
   const { cwd } = spec;
 
   async function ask(questions: Question[], signal: AbortSignal): Promise<QuestionAnswer[] | undefined> {
@@ -53,8 +64,9 @@ export function createAsking(options: AskingOptions): Omit<DriverHost, "emit" | 
     return outcome.kind === "answers" ? outcome.answers : undefined;
   }
 
-  async function judge(action: AgentAction, signal: AbortSignal): Promise<Permission & { words?: string }> {
-    const { kind, command, lasting, remoteFolder } = action;
+  /** The mode's verdict, or an approval for the relay to settle: by a rule or a grant, or else with a card. */
+  function judge(action: AgentAction): Verdict | Approval {
+    const { kind, lasting, remoteFolder } = action;
     const folder = remoteFolder ?? realPaths(cwd, [cwd])[0] ?? cwd;
     const paths = remoteFolder ? action.paths : realPaths(cwd, action.paths);
     const [attachments] = spec.attachments ? realPaths(cwd, [spec.attachments]) : [];
@@ -62,42 +74,53 @@ export function createAsking(options: AskingOptions): Omit<DriverHost, "emit" | 
       kind === "edit" &&
       !remoteFolder &&
       (action.paths.some(isSettingsName) || paths.some((path) => isPulledIntoSettings(folder, path)));
-    const facts = { mode: state.mode, kind, command, lasting, folder, paths, attachments, changesSettings };
-    const verdict = decide(facts, reasonFor(action, paths));
-    if (verdict.decision === "allow") return { kind: "allowed" };
-    if (verdict.decision === "deny") return { kind: "denied", message: verdict.message };
+    const subject = subjectOf(action, folder);
+    const command = action.command === undefined ? undefined : subject;
+    const facts = { kind, command, lasting, folder, paths, attachments, changesSettings };
+    const reason = reasonFor(action, paths);
+    const verdictIn = (mode: Mode): Verdict => decide({ ...facts, mode }, reason);
+    const verdict = verdictIn(state.mode);
+    // The relay counts each use of a rule, so it is the one to apply a deny rule too.
+    const mayBeDenied = kind !== "own" && findDenial(state.policy.denyRules, subject);
+    if (verdict.decision !== "ask" && !mayBeDenied) return verdict;
+    const approval = approvalFor(requestFor(action, paths, subject), [reason]);
+    const offersSandbox = command && !action.leaves && restrainer.offersSandbox(state.policy);
+    return { ...approval, settledIn: settledIn(verdictIn), offersSandbox };
+  }
 
-    const outcome = await requests.open(approvalFor(requestFor(action, paths), verdict.reasons), signal);
+  async function obtain(action: AgentAction, signal: AbortSignal): Promise<Ruling> {
+    const judged = judge(action);
+    if ("decision" in judged)
+      return judged.decision === "deny" ? { kind: "denied", message: judged.message } : { kind: "allowed" };
+
+    const outcome = await requests.open(judged, signal);
     if (outcome.kind === "allowed") {
-      if (outcome.note) passOnNote(action, outcome.note);
+      const { note, byRules } = outcome;
+      if (note || isRestartDue()) countAsRunning(action);
+      if (note) midTurn.mention(allowanceMessage(action, note), note);
+      if (byRules) transcript.showRuling(action.id, { allowedBy: byRules }, callOf(action, "unknown"));
       return { kind: "allowed" };
     }
     if (outcome.kind !== "denied") return { kind: "cancelled" };
-    if (outcome.expired) return { kind: "denied", message: expiryMessage(action) };
-    const words = outcome.reason;
-    return { kind: "denied", message: words ? denialMessage(action, words) : undefined, words };
+    const { expired, byMode, byRule, reason: words } = outcome;
+    if (expired) return { kind: "denied", message: expiryMessage(action) };
+    if (byMode) return { kind: "denied", message: PLAN_REFUSAL };
+    if (!byRule) return { kind: "denied", message: words ? denialMessage(action, words) : undefined, words };
+    transcript.showRuling(action.id, { deniedBy: byRule }, callOf(action, "denied"));
+    return { kind: "denied", message: ruleDenialMessage(action, byRule), byRule };
   }
 
-  /** The note waits for a gap between tool calls, so the call must count as running, or the note would cut it short. */
-  function passOnNote(action: AgentAction, note: string): void {
-    const { id, kind, title, command: input, diff } = action;
-    if (!transcript.runningTools().includes(id)) {
-      const tool = {
-        title,
-        action: kind === "own" ? "other" : kind,
-        status: "running",
-        input,
-        diff,
-      } as const;
-      transcript.show({ type: "tool", id, tool });
-    }
-    midTurn.mention(allowanceMessage(action, note), note);
+  /** A note or a restart waits for a gap between tool calls. It would cut this call short unless that counts as running. */
+  function countAsRunning(action: AgentAction): void {
+    if (transcript.runningTools().includes(action.id)) return;
+    transcript.show({ type: "tool", id: action.id, tool: callOf(action, "running") });
   }
 
-  async function explainDenial(message: string, words?: string): Promise<void> {
+  async function explainDenial(message: string, { words, byRule }: Ruling): Promise<void> {
     const { turn } = state;
     if (turn?.driver?.explainsDenialBy === "verdict") return;
-    if (message === PLAN_REFUSAL && (!turn || ++turn.refusals > REFUSALS_EXPLAINED)) return;
+    const mayLoop = message === PLAN_REFUSAL || (byRule && turn?.driver?.explainsDenialBy === "prompt");
+    if (mayLoop && (!turn || ++turn.refusals > REFUSALS_EXPLAINED)) return;
     midTurn.explain(message, words);
     if (!turn?.driver?.forgetsCancelledPrompt) return;
     await turn.driver
@@ -119,16 +142,22 @@ export function createAsking(options: AskingOptions): Omit<DriverHost, "emit" | 
       });
       state.turn?.asides.push(told);
     },
+    mustAsk: (action) =>
+      mustAsk(state.mode) || findDenial(state.policy.denyRules, subjectOf(action, cwd)) !== undefined,
     async permit(action, signal) {
       if (isEnding(state.turn)) return { kind: "cancelled" };
       transcript.breakText();
-      const verdict = await judge(action, signal);
+      const verdict = await obtain(action, signal);
       if (verdict.kind === "denied") {
         deniedTools.add(action.id);
-        if (verdict.message) await explainDenial(verdict.message, verdict.words);
+        if (verdict.message) await explainDenial(verdict.message, verdict);
       }
       midTurn.nudge();
       return verdict;
     },
   };
+}
+
+function callOf({ kind, title, command, diff }: AgentAction, status: ToolCall["status"]): ToolCall {
+  return { title, action: kind === "own" ? "other" : kind, status, input: command, diff };
 }

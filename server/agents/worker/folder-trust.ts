@@ -75,5 +75,5 @@ function trustCard(cwd: string, project: string, files: SettingsFile[]): Approva
     detailFormat: "text",
   };
   const why = `What they start or allow runs as you, without asking. Allow trusts ${project} for every agent, until you remove it in Settings.`;
-  return { ...approvalFor(request, [{ why }]), trusts: project };
+  return { ...approvalFor(request, [{ why }]), trusts: project, settledIn: { autopilot: "allow" } };
 }

@@ -14,11 +14,19 @@ interface QueuedMessage {
 /** How long to wait for the reply to a steer after the prompt has ended. */
 const SETTLE_TIMEOUT_MS = 2000;
 
-export function createMidTurnMessages(isGap: () => boolean, warn: (text: string) => void) {
+interface MidTurnOptions {
+  isGap(): boolean;
+  /** The agent must start again before it acts, so its prompt is cancelled at the next gap. */
+  isRestartDue(): boolean;
+  warn(text: string): void;
+}
+
+export function createMidTurnMessages({ isGap, isRestartDue, warn }: MidTurnOptions) {
   const steers: { id: string; message: Message; onSettled(taken: boolean): void }[] = [];
   const reasons: QueuedMessage[] = [];
   const mentions: QueuedMessage[] = [];
   let activeDriver: Driver | undefined;
+  let wasInterrupted = false;
   let delivering = Promise.resolve();
   let giveUp: (() => void) | undefined;
 
@@ -33,11 +41,12 @@ export function createMidTurnMessages(isGap: () => boolean, warn: (text: string)
   }
 
   async function deliverReasons(driver: Driver): Promise<void> {
-    if (driver.explainsDenialBy === "prompt") {
-      activeDriver = undefined;
-      return driver.cancel();
-    }
-    await offerAll(driver, reasons);
+    await (driver.explainsDenialBy === "prompt" ? interrupt(driver) : offerAll(driver, reasons));
+  }
+
+  function interrupt(driver: Driver): Promise<void> {
+    activeDriver = undefined;
+    return driver.cancel();
   }
 
   async function offerAll(driver: Driver, waiting: QueuedMessage[]): Promise<void> {
@@ -49,6 +58,10 @@ export function createMidTurnMessages(isGap: () => boolean, warn: (text: string)
   const takeQueued = (): QueuedMessage[] => [...mentions.splice(0), ...reasons.splice(0)];
 
   async function deliver(): Promise<void> {
+    if (activeDriver && isRestartDue() && isGap()) {
+      wasInterrupted = true;
+      await interrupt(activeDriver);
+    }
     if (activeDriver?.canSteer && mentions.length > 0 && isGap()) await offerAll(activeDriver, mentions);
     if (activeDriver && reasons.length > 0 && isGap()) await deliverReasons(activeDriver);
     while (activeDriver && isGap()) {
@@ -68,7 +81,7 @@ export function createMidTurnMessages(isGap: () => boolean, warn: (text: string)
   }
 
   function nudge(): void {
-    if (steers.length + reasons.length + mentions.length === 0) return;
+    if (steers.length + reasons.length + mentions.length === 0 && !isRestartDue()) return;
     // The pause lets a denial reach the agent before its reason does.
     delivering = delivering
       .then(() => Bun.sleep(1))
@@ -98,7 +111,7 @@ export function createMidTurnMessages(isGap: () => boolean, warn: (text: string)
      * Like `explain`, but never cancels the prompt, which would make the agent forget its last tool result. An
      * agent that cannot be steered gets the message when it stops.
      */
-    mention(message: string, words: string): void {
+    mention(message: string, words?: string): void {
       mentions.push({ message, words });
       nudge();
     },
@@ -117,6 +130,12 @@ export function createMidTurnMessages(isGap: () => boolean, warn: (text: string)
         await delivering;
       }
     },
+    /** Whether the last prompt was cancelled for a restart. Later calls say no. */
+    takeInterruption(): boolean {
+      const answer = wasInterrupted;
+      wasInterrupted = false;
+      return answer;
+    },
     hasUndelivered: (): boolean => mentions.length + reasons.length > 0,
     /** Removes and returns the undelivered messages, apart from steers. The caller must send them. */
     takeUndelivered: (): string[] => takeQueued().map(({ message }) => message),
@@ -125,6 +144,7 @@ export function createMidTurnMessages(isGap: () => boolean, warn: (text: string)
      * delivered.
      */
     clear(): void {
+      wasInterrupted = false;
       for (const { words } of takeQueued())
         if (words) warn(`The turn ended before the agent was told what you wrote: ${words}`);
       for (const { onSettled } of steers.splice(0)) onSettled(false);

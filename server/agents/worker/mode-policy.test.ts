@@ -3,12 +3,14 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { modes } from "../../../shared/conversations/modes.ts";
+import { readCommand } from "../shell/read-command.ts";
 import { decide } from "./mode-policy.ts";
 import { realPaths } from "./real-paths.ts";
 
+const place = { cwd: "/app", isInProject: () => false };
 const rule = (facts) => decide(facts, {}).decision;
 const edit = (...paths) => ({ kind: "edit", paths });
-const run = (command) => ({ kind: "execute", command, paths: [] });
+const run = (command) => ({ kind: "execute", command: readCommand(command, place), paths: [] });
 
 test.each([
   // In the order ask, plan, agent, autopilot.
@@ -41,6 +43,7 @@ test.each([
   "git log --oneline",
   "tree -L 2",
   "ls *",
+  "git log | head -5 && git status",
 ])("plan mode asks about %s", (command) => expect(inPlanMode(command)).toBe("ask"));
 
 test.each([

@@ -1,16 +1,18 @@
 import { isAbsolute, relative, sep } from "node:path";
 import type { Reason, Verdict } from "../../../shared/approvals/approval.ts";
+import type { Subject } from "../../../shared/approvals/subject.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { isInside } from "../../platform/files/confine.ts";
 import type { AgentAction } from "../providers/driver.ts";
 import { isSettingsName } from "../providers/folder-trust.ts";
+import { isReadOnly } from "../shell/read-only-commands.ts";
 import { PLAN_REFUSAL } from "./model-messages.ts";
-import { isReadOnlyCommand } from "./read-only-commands.ts";
 
 export interface ModeFacts {
   mode: Mode;
   kind: AgentAction["kind"];
-  command?: string;
+  /** Present for a command. */
+  command?: Subject;
   lasting?: boolean;
   /** The conversation's folder, with links resolved. */
   folder: string;
@@ -31,8 +33,8 @@ export function decide(facts: ModeFacts, reason: Reason): Verdict {
   if (mode === "autopilot" || kind === "own" || readsAttachments(facts)) return { decision: "allow" };
   if (mode === "ask") return ask;
   if (mode === "plan") {
-    const isReadOnly = command === undefined ? READ_ONLY_KINDS.includes(kind) : isReadOnlyCommand(command);
-    return isReadOnly ? ask : { decision: "deny", message: PLAN_REFUSAL };
+    const onlyLooks = command ? isReadOnly(command) : READ_ONLY_KINDS.includes(kind);
+    return onlyLooks ? ask : { decision: "deny", message: PLAN_REFUSAL };
   }
   const isOrdinaryEdit =
     kind === "edit" && paths.length > 0 && paths.every((path) => isOrdinary(folder, path));

@@ -44,6 +44,21 @@ export function denialMessage(action: AgentAction, reason: string): string {
   return `${DENIAL_OPENING} your request (${nameOf(action)}) and said:\n${reason}`;
 }
 
+export function ruleDenialMessage(action: AgentAction, pattern: string): string {
+  const rule = `by a standing rule for this project, which denies: ${pattern}`;
+  return `${DENIAL_OPENING} your request (${nameOf(action)}) ${rule}\nDo not try another way. Go on without it, and say so in your reply.`;
+}
+
+export const LEFT_PLAN_MODE = "[The owner has ended plan mode. You may now make changes.]";
+
+/** `task` is the turn's prompt, for an agent that forgets it when it is interrupted. */
+export function restartMessage(task: string[]): string[] {
+  const cause =
+    "[The owner changed how your actions are approved, so you were interrupted and started again.";
+  const news = `${cause} Background commands have ended. Go on with your task from where you were.]`;
+  return task.length > 0 ? [news, "[This was the task. Some of it may be done already.]", ...task] : [news];
+}
+
 export function allowanceMessage(action: AgentAction, note: string): string {
   return `The owner allowed your request (${nameOf(action)}), so do not make it again, and said:\n${note}`;
 }

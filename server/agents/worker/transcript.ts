@@ -27,6 +27,7 @@ export function createTranscript(send: (event: WorkerEvent) => void) {
   const tasks = new Map<string, Task>();
   /** Agents reuse tool ids from turn to turn, so a key is made afresh in each. */
   const toolKeys = new Map<string, string>();
+  const rulings = new Map<string, Pick<ToolCall, "allowedBy" | "deniedBy">>();
   let items = 0;
   let open: OpenText | undefined;
   let reply = "";
@@ -63,7 +64,7 @@ export function createTranscript(send: (event: WorkerEvent) => void) {
       toolKeys.set(id, key);
       open = undefined;
     }
-    const tool = shortenTool(whole);
+    const tool = { ...shortenTool(whole), ...rulings.get(id) };
     // Some agents repeat an unchanged call as a heartbeat. Sending it on would hide that the turn has
     // stalled.
     if (Bun.deepEquals(tool, running.get(id))) return;
@@ -93,6 +94,11 @@ export function createTranscript(send: (event: WorkerEvent) => void) {
       else if (event.type === "tool") showTool(event.id, event.tool);
       else showTask(event.id, event.task);
     },
+    /** Names the rules that settled a call, now and in its later updates. `tool` is for a call that is not shown yet. */
+    showRuling(id: string, ruling: Pick<ToolCall, "allowedBy" | "deniedBy">, tool: ToolCall): void {
+      rulings.set(id, ruling);
+      showTool(id, running.get(id) ?? tool);
+    },
     /** Text after this begins a new item. */
     breakText(): void {
       open = undefined;
@@ -104,7 +110,8 @@ export function createTranscript(send: (event: WorkerEvent) => void) {
     beginTurn(): void {
       open = undefined;
       reply = "";
-      for (const id of toolKeys.keys()) if (!running.has(id)) toolKeys.delete(id);
+      for (const id of toolKeys.keys())
+        if (!running.has(id)) for (const map of [toolKeys, rulings]) map.delete(id);
     },
     /** Closes the tool calls that the agent left open. */
     endTurn(statusOf: (id: string) => ToolCall["status"]): void {

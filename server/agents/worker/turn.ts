@@ -8,7 +8,7 @@ import { messageOf } from "../../../shared/http/errors.ts";
 import type { Driver } from "../providers/driver.ts";
 import type { Agent } from "./agent.ts";
 import type { MidTurnMessages } from "./mid-turn-messages.ts";
-import { imagesOf, promptParts, withAttachments } from "./model-messages.ts";
+import { imagesOf, promptParts, restartMessage, withAttachments } from "./model-messages.ts";
 import { waitOutShutdown } from "./shutdown.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -36,6 +36,8 @@ export interface TurnContext {
   transcript: Transcript;
   midTurn: MidTurnMessages;
   isSlashCommand(name: string): Promise<boolean>;
+  /** The mode that holds now. It may change during a turn. */
+  mode(): Mode;
   warn(text: string): void;
   /** Rejects if the agent may not run in its folder. */
   checkTrust(prompt: Prompt): Promise<void>;
@@ -58,10 +60,9 @@ export async function endingOf(turn: Turn, running: Promise<Ending>): Promise<En
 
 export async function runPrompt(turn: Turn, prompt: Prompt, context: TurnContext): Promise<Ending> {
   const { agent, midTurn, isSlashCommand, label } = context;
-  const { text, mode, model, effort, files } = prompt;
+  const { text, files } = prompt;
   await context.checkTrust(prompt);
-  const driver = await agent.driverFor({ mode, model, effort });
-  await driver.configure({ mode, model, effort });
+  const driver = await agent.prepare();
   const command = commandNameOf(text);
   if (command !== undefined && !(await isSlashCommand(command))) {
     const remedy =
@@ -75,10 +76,9 @@ export async function runPrompt(turn: Turn, prompt: Prompt, context: TurnContext
   if (turn.stopping) return { outcome: "stopped" };
   turn.unsent = undefined;
   const message = driver.isRemote ? { text } : prompt;
-  const parts = command
-    ? [withAttachments(message).trimStart()]
-    : [...promptParts(message, mode), ...agent.takeInstructions(), ...midTurn.takeUndelivered()];
-  return follow(turn, driver, driver.prompt(parts, images, files), mode === "plan" && !command, context);
+  const task = command ? [withAttachments(message).trimStart()] : promptParts(message, context.mode());
+  const parts = command ? task : [...task, ...agent.takeInstructions(), ...midTurn.takeUndelivered()];
+  return follow(turn, driver, driver.prompt(parts, images, files), { task, mayPlan: !command }, context);
 }
 
 /**
@@ -88,46 +88,54 @@ export async function runPrompt(turn: Turn, prompt: Prompt, context: TurnContext
 export async function runUnprompted(
   turn: Turn,
   driver: Driver,
-  mode: Mode,
   work: Promise<string | undefined>,
   context: TurnContext,
 ): Promise<Ending> {
   turn.driver = driver;
-  if (!context.agent.canEnforce(mode)) {
+  if (context.agent.isTooFree()) {
     await driver.cancel();
     throw new Error(
-      `${context.label} was stopped, as it must start again in ${mode} mode. Send a message to go on.`,
+      `${context.label} was stopped, as it must start again in ${context.mode()} mode. Send a message to go on.`,
     );
   }
   const idle = work.then((error): End => {
     if (error) throw new Error(error);
     return "finished";
   });
-  return follow(turn, driver, idle, false, context);
+  return follow(turn, driver, idle, { task: [], mayPlan: false }, context);
 }
 
 type End = "finished" | "cancelled";
 
-/** Waits for the agent to stop, and prompts it again for as long as there are undelivered messages. */
+/** Waits for the agent to stop, and prompts it again after a restart, or for as long as there are undelivered messages. */
 async function follow(
   turn: Turn,
-  driver: Driver,
+  started: Driver,
   first: Promise<End>,
-  isPlanning: boolean,
-  { transcript, midTurn }: TurnContext,
+  { task, mayPlan }: { task: string[]; mayPlan: boolean },
+  { agent, transcript, midTurn, mode }: TurnContext,
 ): Promise<Ending> {
+  let driver = started;
   let end = await midTurn.during(driver, first);
   for (;;) {
-    if (!midTurn.hasUndelivered()) await Promise.all(turn.asides);
-    if (!midTurn.hasUndelivered() || isEnding(turn)) break;
+    const isInterrupted = midTurn.takeInterruption() && end === "cancelled";
+    if (!isInterrupted && !midTurn.hasUndelivered()) await Promise.all(turn.asides);
+    if ((!isInterrupted && !midTurn.hasUndelivered()) || isEnding(turn)) break;
+    const news = isInterrupted ? restartMessage(driver.forgetsCancelledPrompt ? task : []) : [];
+    if (agent.isRestartDue()) {
+      driver = await agent.prepare();
+      turn.driver = driver;
+      if (isEnding(turn)) break;
+    }
     transcript.breakText();
-    end = await midTurn.during(driver, driver.prompt(midTurn.takeUndelivered(), [], []));
+    const parts = [...news, ...agent.takeInstructions(), ...midTurn.takeUndelivered()];
+    end = await midTurn.during(driver, driver.prompt(parts, [], []));
   }
   if (turn.stopping) return { outcome: "stopped" };
   // Some agents report "cancelled" when they are terminated, so check that the machine is not shutting down.
   if (end === "cancelled" && turn.plan === undefined) await waitOutShutdown();
 
-  const endsInPlan = turn.plan !== undefined || (isPlanning && end === "finished");
+  const endsInPlan = turn.plan !== undefined || (mayPlan && mode() === "plan" && end === "finished");
   const plan = endsInPlan ? turn.plan?.trim() || transcript.lastReply().trim() : "";
   return { outcome: "finished", plan: plan || undefined };
 }

@@ -1,15 +1,19 @@
 // Applies the relay's commands to one agent, and turns the agent's output into events for the relay.
+
 import type { ToolCall } from "../../../shared/agents/agent.ts";
 import type { WorkerCommand, WorkerEvent, WorkerSpec } from "../../../shared/agents/worker.ts";
+import type { ProjectPolicy } from "../../../shared/approvals/projects.ts";
 import { type Mode, modeAfterChange } from "../../../shared/conversations/modes.ts";
 import { clipMiddle } from "../../../shared/text/clip.ts";
 import type { DriverEvent, DriverHost, RelayTools } from "../providers/driver.ts";
 import { createActivity } from "./activity.ts";
-import { createAgent } from "./agent.ts";
+import { createAgent, type Wanted } from "./agent.ts";
 import { createAsking, type TurnState } from "./asking.ts";
 import { trustObstacle } from "./folder-trust.ts";
 import { createMidTurnMessages } from "./mid-turn-messages.ts";
+import { LEFT_PLAN_MODE } from "./model-messages.ts";
 import { createRequests } from "./requests.ts";
+import { createRestrainer } from "./restraints.ts";
 import { waitOutShutdown } from "./shutdown.ts";
 import { createTranscript, OUTPUT_CHARACTERS } from "./transcript.ts";
 import { type Ending, endingOf, isEnding, type Prompt, runPrompt, runUnprompted, type Turn } from "./turn.ts";
@@ -29,8 +33,9 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   const requests = createRequests(send);
   const commands = createSlashCommandList();
   const deniedTools = new Set<string>();
-  const midTurn = createMidTurnMessages(isGap, warn);
-  const state: TurnState = { mode: "ask" };
+  const midTurn = createMidTurnMessages({ isGap, isRestartDue, warn });
+  const restrainer = createRestrainer(spec, warn);
+  const state: TurnState & Wanted = { mode: "ask", policy: { commands: "ask", denyRules: [] } };
   const activity = createActivity(() => requests.anyOpen() || transcript.runningTools().length > 0);
   /** The mode that holds once the running turn has ended. */
   let nextMode: Mode = state.mode;
@@ -41,15 +46,33 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   let waitingPrompt: { turn: Turn; prompt: Prompt } | undefined;
   let lossReason: string | undefined;
   let isHeld = false;
-  const asking = createAsking({ spec, state, transcript, requests, midTurn, deniedTools });
+  const asking = createAsking({
+    spec,
+    state,
+    transcript,
+    requests,
+    midTurn,
+    deniedTools,
+    restrainer,
+    isRestartDue,
+  });
   const host: DriverHost = { ...asking, emit, roomForOutput };
-  const agent = createAgent({ spec, tools, host, send, onRestart: forgetWork });
+  const agent = createAgent({
+    spec,
+    tools,
+    host,
+    restrainer,
+    wanted: () => state,
+    send,
+    onRestart: forgetWork,
+  });
   const turnContext = {
     label: spec.launch.label,
     agent,
     transcript,
     midTurn,
     isSlashCommand: commands.has,
+    mode: (): Mode => state.mode,
     warn,
     checkTrust,
   };
@@ -64,6 +87,10 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
 
   function warn(text: string): void {
     emit({ type: "notice", level: "warning", text });
+  }
+
+  function isRestartDue(): boolean {
+    return agent.isRestartDue();
   }
 
   function isGap(): boolean {
@@ -166,8 +193,14 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     const turn: Turn = { id: prompt.turnId, unsent: true, refusals: 0, asides: [] };
     nextMode = prompt.mode;
     isHeld = false;
+    state.policy = prompt.policy ?? state.policy;
     if (state.turn) waitingPrompt = { turn, prompt };
-    else void run(turn, () => runPrompt(turn, prompt, turnContext));
+    else startPrompt(turn, prompt);
+  }
+
+  function startPrompt(turn: Turn, prompt: Prompt): void {
+    Object.assign(state, { mode: prompt.mode, model: prompt.model, effort: prompt.effort });
+    void run(turn, () => runPrompt(turn, prompt, turnContext));
   }
 
   /** Starts a turn for work that the agent began without a prompt. */
@@ -177,7 +210,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     if (!work || !driver || state.turn || lossReason) return;
     const turn: Turn = { id: crypto.randomUUID(), refusals: 0, asides: [] };
     send({ type: "turn_started", turnId: turn.id, mode: nextMode });
-    void run(turn, () => runUnprompted(turn, driver, nextMode, work, turnContext));
+    void run(turn, () => runUnprompted(turn, driver, work, turnContext));
     if (!isHeld) return;
     emit({ type: "notice", level: "info", text: "You pressed Stop, so it waits for your next message." });
     stop(turn.id);
@@ -185,7 +218,6 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
 
   async function run(turn: Turn, runTurn: () => Promise<Ending>): Promise<void> {
     state.turn = turn;
-    state.mode = nextMode;
     transcript.beginTurn();
     let ending = await endingOf(turn, runTurn());
     if (lossReason && ending.outcome !== "stopped") ending = { outcome: "failed", error: lossReason };
@@ -200,7 +232,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
 
     const next = waitingPrompt;
     waitingPrompt = undefined;
-    if (next) void run(next.turn, () => runPrompt(next.turn, next.prompt, turnContext));
+    if (next) startPrompt(next.turn, next.prompt);
     else startUnpromptedTurn();
   }
 
@@ -228,16 +260,32 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     if (!turn?.driver?.reportsActivity) activity.end();
   }
 
-  function changeMode(mode: Mode): void {
+  function changeMode({ mode, byOwner }: Extract<WorkerCommand, { type: "mode" }>): void {
+    const before = state.mode;
     nextMode = mode;
-    state.mode = state.turn ? modeAfterChange(state.mode, mode) : mode;
+    state.mode = state.turn ? modeAfterChange(before, mode, byOwner) : mode;
+    if (waitingPrompt) waitingPrompt.prompt.mode = modeAfterChange(waitingPrompt.prompt.mode, mode, byOwner);
+    const hasPlanPrompt = before === "plan" && state.turn !== undefined && !state.turn.unsent;
+    if (hasPlanPrompt && state.mode !== "plan") midTurn.mention(LEFT_PLAN_MODE);
+    reconsider();
+  }
+
+  function changePolicy(policy: ProjectPolicy): void {
+    state.policy = policy;
+    reconsider();
+  }
+
+  function reconsider(): void {
+    agent.reconsider();
+    midTurn.nudge();
   }
 
   function handleCommand(command: WorkerCommand): void {
     if (command.type === "prompt") begin(command);
     if (command.type === "steer") steer(command);
     if (command.type === "withdraw") midTurn.withdraw(command.promptId);
-    if (command.type === "mode") changeMode(command.mode);
+    if (command.type === "mode") changeMode(command);
+    if (command.type === "policy") changePolicy(command.policy);
     if (command.type === "hold") isHeld = true;
     if (command.type === "answer") requests.answer(command.requestId, command.outcome);
     if (command.type === "stop") stop(command.turnId);

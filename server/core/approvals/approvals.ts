@@ -1,15 +1,22 @@
-// The relay's side of every approval: stored grants settle what they cover, and the owner's answer stores new ones.
+// The relay's side of every approval: rules, the mode and grants settle what they cover, and the owner's answer
+// stores new rules and grants.
+
 import { AWAITED_STEP, OWNER_NOTE_STEP, type ToolContext } from "../../../shared/agents/tool.ts";
 import { type Approval, askIfAny, type Verdict } from "../../../shared/approvals/approval.ts";
-import { chosenEffect, TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
-import { deriveId } from "../../platform/store/commands.ts";
+import { findDenial } from "../../../shared/approvals/matching.ts";
+import type { Subject } from "../../../shared/approvals/subject.ts";
+import { allows, chosenEffect, TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
+import type { Mode } from "../../../shared/conversations/modes.ts";
+import { type CommandSender, deriveId } from "../../platform/store/commands.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Cards } from "../cards/cards.ts";
 import type { Outcome } from "../cards/requests.ts";
 import type { Conversations } from "../conversations/conversations.ts";
+import type { Projects } from "../projects/projects.ts";
 import type { TrustedProjects } from "../projects/trusted-projects.ts";
 import { createGrants, grantRoutes } from "./grants.ts";
+import { offersOn, type Ruling, rulingOn, type Standing } from "./standing.ts";
 
 export interface Denial {
   allowed: false;
@@ -24,7 +31,8 @@ interface ApprovalsOptions {
   store: Store;
   events: EventLog;
   cards: Cards;
-  conversations: Pick<Conversations, "raiseCard">;
+  conversations: Pick<Conversations, "raiseCard" | "get" | "read" | "on" | "sendPolicy">;
+  projects: Projects;
   trustedProjects: Pick<TrustedProjects, "add">;
 }
 
@@ -32,7 +40,14 @@ export type Approvals = ReturnType<typeof createApprovals>;
 
 const EXPIRED = "Nobody answered the approval in time.";
 
-export function createApprovals({ store, events, cards, conversations, trustedProjects }: ApprovalsOptions) {
+export function createApprovals({
+  store,
+  events,
+  cards,
+  conversations,
+  projects,
+  trustedProjects,
+}: ApprovalsOptions) {
   const grants = createGrants(store, events);
 
   /** Drops each reason that a stored grant covers. With none left, the call is allowed. */
@@ -43,23 +58,82 @@ export function createApprovals({ store, events, cards, conversations, trustedPr
     );
   }
 
-  // A worker cannot read the database, so its verdicts meet the grants here, when they arrive as approvals.
+  function standingOf(conversationId: string): Standing {
+    const { cwd, mode, turn } = conversations.get(conversationId);
+    const project = projects.of(cwd);
+    const allowRules = projects.rules.allowing(project.path);
+    return { mode: turn?.mode ?? mode, project, allowRules, denyRules: projects.denyRules(cwd) };
+  }
+
+  /** Counts the rules as used. */
+  function carryOut({ decision, rules }: Ruling): Outcome {
+    for (const rule of rules) projects.rules.countUse(rule);
+    const patterns = rules.length > 0 ? rules.map(({ pattern }) => pattern) : undefined;
+    if (decision === "allow") return { kind: "allowed", byRules: patterns };
+    return patterns ? { kind: "denied", byRule: patterns[0] } : { kind: "denied", byMode: true };
+  }
+
+  function reconsider(conversationId: string, by: CommandSender): void {
+    for (const request of cards.unfinished(conversationId)) {
+      if (request.state !== "open" || request.body.kind !== "approval") continue;
+      const standing = standingOf(conversationId);
+      const ruling = rulingOn(request.body, standing);
+      if (ruling) cards.settleAs(request, carryOut(ruling), describe(ruling, standing.mode), by);
+    }
+  }
+
+  // A worker cannot read the database, so its verdicts meet the rules and grants here, when they arrive as approvals.
   cards.on.raising(({ conversationId, body }) => {
-    if (body.kind !== "approval" || !body.grant || body.firstTimeGrants) return undefined;
-    return grants.covers(conversationId, body.grant.key) ? { kind: "allowed" } : undefined;
+    if (body.kind !== "approval") return undefined;
+    const ruling = rulingOn(body, standingOf(conversationId));
+    if (ruling) return carryOut(ruling);
+    const isGranted = body.grant && !body.firstTimeGrants && grants.covers(conversationId, body.grant.key);
+    return isGranted ? { kind: "allowed" } : undefined;
   });
 
-  cards.on.answering(({ conversationId, body }, card, answer) => {
+  cards.on.showing(({ conversationId, body }, card) => {
+    if (body.kind !== "approval") return;
+    const { note, marks, choices } = offersOn(body, standingOf(conversationId));
+    card.note = [card.note, note].filter(Boolean).join("\n") || undefined;
+    card.marks = marks;
+    // Deny stays last.
+    card.choices = card.choices.toSpliced(-1, 0, ...choices);
+  });
+
+  cards.on.answering(({ conversationId, body }, card, answer, by) => {
     const effect = chosenEffect(card, answer);
-    if (body.kind !== "approval" || (effect !== "allow" && effect !== "allow_conversation")) return;
+    if (body.kind !== "approval" || !allows(effect)) return;
     for (const grant of body.firstTimeGrants ?? []) grants.add(conversationId, grant);
     if (body.grant && effect === "allow_conversation") grants.add(conversationId, body.grant);
     if (body.trusts) trustedProjects.add(body.trusts);
+    const { cwd } = conversations.get(conversationId);
+    if (effect === "allow_sandbox") projects.setCommands(cwd, "sandbox", by);
+    for (const pattern of answer.rule?.split("\n") ?? [])
+      projects.rules.add(
+        { id: crypto.randomUUID(), project: projects.of(cwd).path, pattern, effect: "allow" },
+        by,
+      );
+  });
+
+  conversations.on.modeChanged(reconsider);
+  projects.onChange((by) => {
+    for (const { id, openCards } of conversations.read.active()) {
+      conversations.sendPolicy(id);
+      // The card whose answer is adding a rule is still open at this point.
+      if (openCards > 0) store.beforeCommit(`approvals-${id}`, () => reconsider(id, by));
+    }
   });
 
   return {
     routes: grantRoutes(grants),
     applyGrants,
+    /** Puts a deny rule's refusal in the place of a declared tool's verdict. */
+    applyDenyRules(conversationId: string, subject: Subject, verdict: Verdict): Verdict {
+      const denial = findDenial(projects.denyRules(conversations.get(conversationId).cwd), subject);
+      if (!denial) return verdict;
+      projects.rules.countUse(denial.rule);
+      return { decision: "deny", message: ruleRefusal(denial.rule.pattern) };
+    },
     /**
      * Shows an approval on behalf of a tool call, and waits. Entering the call again with the same `step` finds
      * the same card. Throws if the caller hangs up.
@@ -83,7 +157,20 @@ export function createApprovals({ store, events, cards, conversations, trustedPr
   };
 }
 
+function describe({ decision, rules }: Ruling, mode: Mode): string {
+  const patterns = rules.map(({ pattern }) => pattern).join(" and ");
+  const cause = patterns ? `by the ${rules.length > 1 ? "rules" : "rule"} ${patterns}` : `in ${mode} mode`;
+  return `${decision === "allow" ? "Allowed" : "Denied"} ${cause}`;
+}
+
+function ruleRefusal(pattern: string): string {
+  return `The owner has a standing rule for this project, which denies: ${pattern}\nDo not try another way.`;
+}
+
 function denialOf(outcome: Outcome): Denial {
+  if (outcome.kind === "denied" && outcome.byRule) {
+    return { allowed: false, reason: `The rule ${outcome.byRule}`, message: ruleRefusal(outcome.byRule) };
+  }
   if (outcome.kind === "denied" && outcome.expired) {
     return { allowed: false, reason: EXPIRED, message: `${EXPIRED} ${TIMEOUT_LINE}` };
   }

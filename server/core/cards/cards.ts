@@ -39,6 +39,7 @@ interface CardsOptions {
 export function createCards({ store, events, alarms, timeoutSeconds, now }: CardsOptions) {
   const hooks = {
     raising: createHook<[request: CardRequest], Outcome | undefined>(),
+    showing: createHook<[request: CardRequest, card: Card]>(),
     answering: createHook<[request: CardRequest, card: Card, answer: QuestionAnswer, by: CommandSender]>(),
     outcome: createHook<[request: CardRequest, outcome: Outcome]>(),
     delivered: createHook<[request: CardRequest]>(),
@@ -88,6 +89,7 @@ export function createCards({ store, events, alarms, timeoutSeconds, now }: Card
       createdAt: iso(now()),
       expiresAt: blocking ? iso(now() + timeoutSeconds() * 1000) : undefined,
     };
+    hooks.showing.run(request, card);
     cards.insert(card, request.id);
     events.announce({ type: "card_opened", card: briefCard(card) }, card.conversationId);
     hooks.changed.run(card.conversationId);
@@ -113,6 +115,15 @@ export function createCards({ store, events, alarms, timeoutSeconds, now }: Card
         return settledCardOf(mustFind(cardId));
       },
     );
+  }
+
+  /** Settles an open request as a consequence of something else that `by` did. `answer` says what, for the history. */
+  function settleAs(request: CardRequest, outcome: Outcome, answer: string, by: CommandSender): void {
+    const row = cards.ofRequest(request.id).find(({ status }) => status === "open");
+    if (!row) return;
+    const read = { question: cardOf(row).question, answer, choices: [] };
+    settle(row, { status: "answered", answer: read, answerId: deriveId(row.id, "settled"), by });
+    conclude(request, outcome);
   }
 
   function expireOverdue(): void {
@@ -233,6 +244,8 @@ export function createCards({ store, events, alarms, timeoutSeconds, now }: Card
     on: {
       /** An outcome that it returns settles the request without a card. */
       raising: hooks.raising.add,
+      /** It may add to the card, which has yet to be stored. */
+      showing: hooks.showing.add,
       /** It may refuse the answer by throwing. */
       answering: hooks.answering.add,
       outcome: hooks.outcome.add,
@@ -241,6 +254,7 @@ export function createCards({ store, events, alarms, timeoutSeconds, now }: Card
     },
     raise,
     answer,
+    settleAs,
     delivered,
     retractDelivery,
     close,

@@ -1,5 +1,6 @@
 import type { QuestionAnswer } from "../../../shared/agents/agent.ts";
-import { type Answer, type Choice, joinAnswer } from "../../../shared/cards/cards.ts";
+import { tidyPattern } from "../../../shared/approvals/patterns.ts";
+import { type Answer, type Choice, joinAnswer, ruleLabel } from "../../../shared/cards/cards.ts";
 import { readForm } from "../../../shared/cards/form-values.ts";
 import type { FormSchema } from "../../../shared/cards/forms.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
@@ -7,6 +8,11 @@ import type { CardFace } from "./requests.ts";
 
 /** Validates an answer against its card, and returns it as the agent will get it. */
 export function readAnswer(card: CardFace, answer: Answer): QuestionAnswer {
+  if (
+    answer.rule !== undefined &&
+    findChoice(card.choices, answer.choices?.[0] ?? "").effect !== "allow_project"
+  )
+    throw misfit('Send "rule" only with the choice whose effect is allow_project.');
   if (answer.decline) return readDecline(card, answer);
   if (card.form) return readFormAnswer(card.question, card.form, answer);
 
@@ -24,7 +30,17 @@ export function readAnswer(card: CardFace, answer: Answer): QuestionAnswer {
   }
 
   const choices = card.choices.filter((choice) => picked.has(choice)).map((choice) => choice.label);
-  return { question: card.question, answer: joinAnswer(card.choices, choices, text), choices, text };
+  const read = { question: card.question, answer: joinAnswer(card.choices, choices, text), choices, text };
+  const [{ effect, rule: offered = "", projectName = "" } = {}] = picked;
+  if (effect !== "allow_project") return read;
+  const rule = readRule(answer.rule ?? offered);
+  return { ...read, rule, answer: [ruleLabel(rule, projectName), text].filter(Boolean).join(", ") };
+}
+
+function readRule(typed: string): string {
+  const lines = typed.split(/\r?\n/).filter((line) => line.trim() !== "");
+  if (lines.length === 0) throw misfit('The rule is empty. Type one, such as "bun test *", or pick Allow.');
+  return lines.map(tidyPattern).join("\n");
 }
 
 function readDecline({ question, form }: CardFace, { choices, text, values }: Answer): QuestionAnswer {

@@ -3,6 +3,7 @@
 import type { AgentRequest, Question, QuestionAnswer, RequestOutcome } from "../../../shared/agents/agent.ts";
 import type { Approval } from "../../../shared/approvals/approval.ts";
 import {
+  allows,
   type Card,
   type Choice,
   chosenEffect,
@@ -114,7 +115,7 @@ export function answeredOutcome(face: CardFace, answers: QuestionAnswer[]): Outc
   if (face.kind === "question") return { kind: "answers", answers, timedOut: false };
   const [answer] = answers;
   const effect = chosenEffect(face, answer) ?? "deny";
-  if (effect === "allow" || effect === "allow_conversation") return { kind: "allowed", note: answer?.text };
+  if (allows(effect)) return { kind: "allowed", note: answer?.text };
   if (effect === "deny") return { kind: "denied", reason: answer?.text };
   return { kind: "decision", effect, feedback: answer?.text };
 }

@@ -12,6 +12,7 @@ const answerSchema = z.object({
   choices: z.array(z.string().max(limits.labelCharacters)).max(limits.choicesPerCard).optional(),
   text: z.string().optional(),
   values: z.record(z.string(), z.unknown()).optional(),
+  rule: z.string().max(limits.questionCharacters).optional(),
   decline: z.boolean().optional(),
   seen: seenCursor,
 });

@@ -16,12 +16,14 @@ const GRANT_CHARACTERS = 300;
 /** With all of its detail, for a program. */
 export function wholeCard(card: Card): Card {
   if (card.kind !== "approval") return card;
-  const { question, note, detail, choices } = card;
+  const { question, note, detail, marks, choices } = card;
   return {
     ...card,
     question: revealInvisible(question),
     note: note && revealInvisible(clip(note, limits.questionCharacters)),
     detail: detail && revealInvisible(detail),
+    // Revealing moves what follows, and a command that needed it is best read as a whole.
+    marks: detail && revealInvisible(detail) === detail ? marks : undefined,
     choices: choices.map((choice) => ({
       ...choice,
       description: choice.description && shownGrant(choice.description),

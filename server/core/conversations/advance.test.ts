@@ -53,6 +53,7 @@ function startRelay(machine = newMachine(), register = (_on) => undefined) {
       launch: () => ({}),
       resolveCwd: (_id, cwd) => cwd,
     },
+    projects: { policyOf: () => undefined },
     trustedProjects: { covers: () => false },
     credentials: { issueForWorker: () => "token", revokeForWorker: () => undefined },
     config: () => ({ workerIdleSeconds: IDLE_SECONDS }),

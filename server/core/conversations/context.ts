@@ -1,4 +1,5 @@
 // Private to this folder. Everything else uses the operations in conversations.ts.
+
 import type { Providers } from "../../agents/providers/providers.ts";
 import type { Supervisor } from "../../agents/supervisor/supervisor.ts";
 import type { Credentials } from "../../platform/auth/credentials.ts";
@@ -7,6 +8,7 @@ import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 import type { Cards } from "../cards/cards.ts";
+import type { Projects } from "../projects/projects.ts";
 import type { TrustedProjects } from "../projects/trusted-projects.ts";
 import type { ConversationTable } from "./conversation-table.ts";
 import type { Hooks } from "./hooks.ts";
@@ -24,6 +26,7 @@ export interface ConversationsOptions {
   cards: Cards;
   supervisor: Supervisor;
   providers: Pick<Providers, "has" | "ids" | "label" | "limits" | "launch" | "resolveCwd">;
+  projects: Pick<Projects, "policyOf" | "rememberMode">;
   trustedProjects: Pick<TrustedProjects, "covers">;
   credentials: Pick<Credentials, "issueForWorker" | "revokeForWorker">;
   controlSocket: string;

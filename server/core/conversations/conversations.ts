@@ -10,7 +10,7 @@ import { deliverAnswers, raiseCard, withdrawCard } from "./answer-delivery.ts";
 import type { Context, ConversationsOptions } from "./context.ts";
 import { createConversationTable } from "./conversation-table.ts";
 import { createHooks, type Guard, type TurnHook } from "./hooks.ts";
-import { attach, change, create, setLent } from "./managing.ts";
+import { attach, change, create, sendPolicy, setLent } from "./managing.ts";
 import { createProviderFacts } from "./provider-facts.ts";
 import { createQueries } from "./queries.ts";
 import { createQueue } from "./queue.ts";
@@ -116,6 +116,7 @@ function operationsOn(context: Context) {
     cancel: operation(cancel),
     stop: operation(stop),
     setLent: operation(setLent),
+    sendPolicy: operation(sendPolicy),
     raiseCard: operation(raiseCard),
     withdrawCard: operation(withdrawCard),
     settleRestored: operation(settleRestored),
@@ -135,6 +136,8 @@ function operationsOn(context: Context) {
       afterTurn: (hook: TurnHook): void => void hooks.afterTurn.push(hook),
       archived: hooks.archived.add,
       deleted: hooks.deleted.add,
+      /** The running turn already has the mode that now holds for it. */
+      modeChanged: hooks.modeChanged.add,
       ownerMessage: hooks.ownerMessage.add,
       /** Turns the uploads that a message names into files. */
       attach: hooks.attach.add,

@@ -1,9 +1,11 @@
 // Where features take part in a conversation's life. The core knows no feature by name.
+
 import type { Launch } from "../../../shared/agents/worker.ts";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { Attachment } from "../../../shared/features/files.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { createHook } from "../../platform/hook.ts";
+import type { CommandSender } from "../../platform/store/commands.ts";
 
 export interface TurnWork {
   conversationId: string;
@@ -38,6 +40,7 @@ export function createHooks() {
     afterTurn: [] as TurnHook[],
     archived: createHook<[conversationId: string]>(),
     deleted: createHook<[conversationId: string]>(),
+    modeChanged: createHook<[conversationId: string, by: CommandSender]>(),
     ownerMessage: createHook<[conversationId: string, text: string]>(),
     attach: createHook<[conversationId: string, uploadIds: string[]], (Attachment & { path: string })[]>(),
     callDelivered: createHook<[conversationId: string, callId: string]>(),

@@ -1,9 +1,11 @@
 // Making, changing and deleting a conversation. All of it runs inside the caller's transaction.
+
 import { basename } from "node:path";
 import type { ConversationChanges, NewConversation } from "../../../shared/conversations/commands.ts";
 import { isFreer, type Mode, modeAfterChange } from "../../../shared/conversations/modes.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { resolveFolder } from "../../platform/files/folders.ts";
+import type { CommandSender } from "../../platform/store/commands.ts";
 import type { Context } from "./context.ts";
 import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
 import { checkSettings } from "./provider-limits.ts";
@@ -84,10 +86,12 @@ export function attach(context: Context, title: string, cwd: string | undefined,
   return id;
 }
 
+/** `owner` is the device or token that asked for it. It is left out for an agent. */
 export function change(
   context: Context,
   id: string,
   changes: Omit<ConversationChanges, "id" | "seen"> & { provider?: string },
+  owner?: CommandSender,
 ): void {
   const { cwd, title, archived, group, mayStart, unread, loop, provider, ...settings } = changes;
   const row = mustFind(context, id);
@@ -99,7 +103,7 @@ export function change(
   }
   checkSettings(context, row, settings);
   context.table.update(id, { ...settings, provider, group_name: group });
-  if (settings.mode) followMode(context, id, settings.mode);
+  if (settings.mode) followMode(context, id, settings.mode, owner);
   if (cwd !== undefined) move(context, row, cwd);
   if (loop !== undefined) switchLoop(context, row, loop);
   if (unread !== undefined) context.table.update(id, { unread: Number(unread) });
@@ -114,20 +118,32 @@ export function change(
   context.changed(id);
 }
 
-/** A stricter mode also applies to the running turn, as far as it can, and to queued messages that asked for a freer one. */
-function followMode({ turns, queue, supervisor }: Context, conversationId: string, mode: Mode): void {
+/** Passes a new mode on to the running turn and its approvals, and to queued messages that asked for a freer one. */
+function followMode(context: Context, conversationId: string, mode: Mode, owner?: CommandSender): void {
+  const { turns, queue, supervisor, hooks } = context;
+  const byOwner = owner !== undefined;
   const turn = turns.running(conversationId);
-  if (turn) turns.setMode(turn.id, modeAfterChange(turn.mode, mode));
-  supervisor.send(conversationId, { type: "mode", mode });
-  // If the running turn stays freer than the new mode, its steers are taken back and wait for a turn of their own.
-  if (turn && isFreer(modeAfterChange(turn.mode, mode), mode)) {
-    for (const { id } of queue.inState(conversationId, "steering"))
+  const running = turn && modeAfterChange(turn.mode, mode, byOwner);
+  if (turn && running) turns.setMode(turn.id, running);
+  // A steer that may run no freer than before is taken back, and waits for a turn of its own.
+  for (const { id, ceiling } of queue.inState(conversationId, "steering")) {
+    if (running && ceiling && isFreer(running, ceiling))
       supervisor.send(conversationId, { type: "withdraw", promptId: id });
   }
+  supervisor.send(conversationId, { type: "mode", mode, byOwner });
+  hooks.modeChanged.run(conversationId, owner ?? { name: "An agent" });
   for (const prompt of queue.waiting(conversationId)) {
     const { mode: own, ...settings } = prompt.settings;
     if (own && isFreer(own, mode)) queue.amend({ ...prompt, settings });
   }
+}
+
+/** Tells the conversation's worker, if it has one, what now holds for its project. */
+export function sendPolicy(context: Context, id: string): void {
+  context.supervisor.send(id, {
+    type: "policy",
+    policy: context.projects.policyOf(mustFind(context, id).cwd),
+  });
 }
 
 function move(context: Context, row: ConversationRow, typed: string): void {

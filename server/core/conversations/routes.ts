@@ -7,6 +7,7 @@ import {
   stopRequestSchema,
 } from "../../../shared/conversations/commands.ts";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import type { Mode } from "../../../shared/conversations/modes.ts";
 import { commandId } from "../../../shared/http/command-fields.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
@@ -31,12 +32,19 @@ export function conversationRoutes(context: Context) {
   const { store, table, transcript } = context;
   const read = (id: string): Conversation => summarize(context, mustFind(context, id));
 
+  /** Only the owner's choices come this way. A guarded conversation has no use for most modes. */
+  function rememberMode(id: string, mode: Mode | undefined): void {
+    const { cwd, guarded } = mustFind(context, id);
+    if (mode && !guarded) context.projects.rememberMode(cwd, mode);
+  }
+
   return createRoutes("Conversations")
     .post(
       "/api/conversations",
       ({ body }) =>
         runOnce(store, { id: body.id, conversationId: body.id, content: ["create", body] }, () => {
           create(context, body);
+          rememberMode(body.id, body.mode);
           return read(body.id);
         }),
       {
@@ -54,7 +62,8 @@ export function conversationRoutes(context: Context) {
       ({ params, body: { id, seen, ...changes }, caller }) => {
         const apply = (): null => {
           if (changes.mode) chooseMode(context, params.id, changes.mode, { ...caller, seen });
-          change(context, params.id, changes);
+          change(context, params.id, changes, caller);
+          rememberMode(params.id, changes.mode);
           return null;
         };
         if (id) runOnce(store, { id, conversationId: params.id, content: ["change", changes] }, apply);
@@ -91,6 +100,7 @@ export function conversationRoutes(context: Context) {
         }
         return runOnce(store, { id: body.id, conversationId: params.id, content: ["send", body] }, () => {
           send(context, params.id, body);
+          rememberMode(params.id, body.mode);
           recordChoice(context, params.id, "work", caller);
           return { id: body.id, status: "queued" };
         });

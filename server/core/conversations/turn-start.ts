@@ -3,7 +3,7 @@
 import { isAbsolute } from "node:path";
 import type { Launch } from "../../../shared/agents/worker.ts";
 import type { Message, Origin } from "../../../shared/conversations/message.ts";
-import { capMode, isFreer, type Mode, modeAfterChange } from "../../../shared/conversations/modes.ts";
+import { capMode, isFreer, type Mode } from "../../../shared/conversations/modes.ts";
 import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
 import { checkFolder } from "../../platform/files/folders.ts";
@@ -70,6 +70,7 @@ function sendToAgent(context: Context, row: ConversationRow, prompt: Prompt): vo
     model: model ?? undefined,
     effort: effort ?? undefined,
     isProjectTrusted: context.trustedProjects.covers(row.cwd),
+    policy: context.projects.policyOf(row.cwd),
   };
   supervisor.send(row.id, { type: "prompt", turnId: prompt.id, ...messageForAgent(prompt), ...settings });
 }
@@ -94,7 +95,7 @@ function hasFolder(context: Context, row: ConversationRow): boolean {
 export function adoptTurn(context: Context, conversationId: string, turnId: string, mode: Mode): void {
   if (context.turns.running(conversationId)) return;
   const row = mustFind(context, conversationId);
-  beginUnprompted(context, { ...row, mode: modeAfterChange(mode, row.mode) }, turnId);
+  beginUnprompted(context, { ...row, mode: capMode(mode, row.mode) }, turnId);
   const text = `${providerLabel(context, row)} went on by itself.`;
   context.transcript.put(conversationId, turnId, { kind: "notice", level: "info", text });
   context.table.update(conversationId, { failed: 0 });

@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { Approval } from "../../../shared/approvals/approval.ts";
+import type { Target } from "../../../shared/approvals/subject.ts";
 import type { Enforcement, SandboxStatus, Touch } from "../../../shared/features/guarded.ts";
 import type { CallContext } from "./call-context.ts";
 import type { FileChange } from "./changes.ts";
@@ -22,6 +23,8 @@ export interface ToolAction extends Pick<Approval, "question" | "detail" | "deta
   enforcement: Enforcement;
   /** One line, for the log. */
   summary: string;
+  /** The command or MCP tool behind it, for the project's deny rules. */
+  target?: Target;
   /**
    * Facts that the card does not show, such as a file's hash. If they change before the run, the approval is
    * void.

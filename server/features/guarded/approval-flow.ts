@@ -6,7 +6,7 @@ import { type Approval, approvalFor, type Verdict } from "../../../shared/approv
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { Approvals, Denial } from "../../core/approvals/approvals.ts";
 import type { ActionResult, ToolAction } from "./action.ts";
-import { fingerprintOf, requestFor } from "./approval.ts";
+import { fingerprintOf, requestFor, subjectOf } from "./approval.ts";
 import type { Note } from "./call-log.ts";
 
 /** A freshly prepared action, with the policy's verdict on it. */
@@ -78,7 +78,8 @@ async function begin(flow: ApprovalFlow, evaluated: EvaluatedAction): Promise<Ac
   const { tool, action } = evaluated;
   if (stage === "call")
     note({ summary: action.summary, enforcement: action.enforcement, decision: "passed" });
-  const verdict = approvals.applyGrants(context.conversationId, evaluated.verdict);
+  const granted = approvals.applyGrants(context.conversationId, evaluated.verdict);
+  const verdict = approvals.applyDenyRules(context.conversationId, subjectOf(action), granted);
   if (verdict.decision === "deny") throw new Refusal("forbidden", verdict.message);
   if (verdict.decision === "allow") {
     if (evaluated.verdict.decision === "ask") note({ decision: "granted" });

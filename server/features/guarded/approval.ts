@@ -1,5 +1,7 @@
 // Puts a declared tool's action, and the policy's ruling on it, in the terms that all approvals share.
+
 import type { ApprovalRequest, GrantOffer, Verdict } from "../../../shared/approvals/approval.ts";
+import { onlyDeniable, type Subject } from "../../../shared/approvals/subject.ts";
 import { inWords, type Touch } from "../../../shared/features/guarded.ts";
 import type { ToolAction } from "./action.ts";
 import { isChange, type Ruling } from "./policy.ts";
@@ -14,12 +16,15 @@ const ENFORCEMENT = {
   declared: "Only declared: no sandbox holds it to that.",
 };
 
-export function requestFor(
-  { summary, question, detail, detailFormat }: ToolAction,
-  tool: Named,
-): ApprovalRequest {
+/** A loop says what may pass, so no allow rule covers a declared tool. */
+export function subjectOf({ target }: ToolAction): Subject {
+  return onlyDeniable(target ? [target] : []);
+}
+
+export function requestFor(action: ToolAction, tool: Named): ApprovalRequest {
+  const { summary, question, detail, detailFormat } = action;
   return {
-    action: { source: "declared_tool", name: tool.name, title: summary },
+    action: { source: "declared_tool", name: tool.name, title: summary, subject: subjectOf(action) },
     question,
     detail,
     detailFormat,

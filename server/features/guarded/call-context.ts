@@ -33,7 +33,7 @@ interface Options {
   home: Home;
   store: Store;
   catalog: Catalog;
-  sandbox(): Promise<SandboxStatus>;
+  sandbox(): SandboxStatus;
 }
 
 const CACHE_KEPT_MS = 14 * 24 * 3600_000;
@@ -77,7 +77,7 @@ export function createCallContexts({ home, store, catalog, sandbox }: Options) {
         project,
         state,
         attachments,
-        sandbox: await sandbox(),
+        sandbox: sandbox(),
         scratch: join(sandboxRoot, Bun.SHA256.hash(permissions.root, "hex").slice(0, 16)),
       };
     },

@@ -44,8 +44,8 @@ export async function createGuarded(options: GuardedOptions) {
   const catalog = openCatalog(home);
   if (catalog.problems().length > 0) throw new Refusal("invalid_input", catalog.problems().join("\n"));
 
-  let probe: Promise<SandboxStatus> | undefined;
-  function sandbox(): Promise<SandboxStatus> {
+  let probe: SandboxStatus | undefined;
+  function sandbox(): SandboxStatus {
     probe ??= probeSandbox(config().sandbox);
     return probe;
   }

@@ -14,7 +14,7 @@ interface Options {
   servers: McpServers;
   callLog: CallLog;
   providers: Pick<Providers, "ids" | "label">;
-  sandbox(): Promise<SandboxStatus>;
+  sandbox(): SandboxStatus;
 }
 
 const callsQuery = z.object({

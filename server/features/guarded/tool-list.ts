@@ -203,6 +203,7 @@ function mcpTool(known: McpTool, servers: McpServers, gate: Gate): Tool<Record<s
             question: `Call ${listed.name} on ${server}?`,
             detail: `${listed.name} ${JSON.stringify(input, undefined, 2)}`,
             detailFormat: "text",
+            target: { tool: `${server}/${listed.name}` },
             touches: ["mcp"],
             enforcement: "declared",
             run: () => servers.call(tool, input, signal),

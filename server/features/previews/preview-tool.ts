@@ -37,7 +37,7 @@ export function createPreviewTool({ publisher, registry, status }: PreviewToolOp
       preview.link?.reach === "machine" &&
         "For a phone, they must give the lane an address in Settings → Previews.",
       !preview.online &&
-        "Nothing listens on that port yet. Start the server in the background and leave it running.",
+        "Nothing listens on that port yet. Start the server in the background and leave it running. If it runs in a sandbox, nothing can reach it: start it outside.",
     ];
     const text = [inWords(preview), ...advice.filter(Boolean)].join("\n");
     return { text, structured: { ok: true, ...summaryOf(preview) } };

@@ -11,6 +11,8 @@ interface AccessTable {
   heading: string;
   /** The column with the id of the conversation that gets a notice of the removal. */
   noticeIn?: string;
+  /** A SQL condition for the rows that grant something. The others always stay. */
+  grantsIf?: string;
   /** A SQL condition under which a row is removed even though it is unchanged. */
   alsoRemoveIf?: string;
 }
@@ -34,6 +36,20 @@ const ACCESS_TABLES: AccessTable[] = [
   },
   { table: "grants", key: "id", name: "covers", heading: "No longer allowed", noticeIn: "conversation_id" },
   { table: "trusted_projects", key: "id", name: "path", heading: "No longer trusted" },
+  {
+    table: "rules",
+    key: "json_array(id, pattern, effect)",
+    name: "pattern",
+    heading: "Rules removed",
+    grantsIf: "effect = 'allow'",
+  },
+  {
+    table: "projects",
+    key: "json_array(path, commands, mode = 'autopilot')",
+    name: "path",
+    heading: "Commands ask again in",
+    grantsIf: "commands != 'ask' OR mode = 'autopilot'",
+  },
   {
     table: "unlocks",
     key: "json_array(conversation_id, peer_id)",
@@ -91,10 +107,10 @@ export interface Removal {
 
 export function removeRevoked(store: Store, recorded: AccessKeys): Removal[] {
   const removals = ACCESS_TABLES.flatMap(
-    ({ table, key, name, heading, noticeIn = "NULL", alsoRemoveIf = "0" }) =>
+    ({ table, key, name, heading, noticeIn = "NULL", grantsIf = "1", alsoRemoveIf = "0" }) =>
       store
         .all<Omit<Removal, "heading">>(
-          `DELETE FROM ${table} WHERE ${key} NOT IN (SELECT value FROM json_each(?)) OR (${alsoRemoveIf})
+          `DELETE FROM ${table} WHERE ((${grantsIf}) AND ${key} NOT IN (SELECT value FROM json_each(?))) OR (${alsoRemoveIf})
          RETURNING ${name} AS name, ${noticeIn} AS conversationId`,
           JSON.stringify(recorded[table] ?? []),
         )

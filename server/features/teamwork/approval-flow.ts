@@ -1,5 +1,12 @@
 import type { ToolContext } from "../../../shared/agents/tool.ts";
-import { approvalFor, askIfAny, type Reason } from "../../../shared/approvals/approval.ts";
+import {
+  approvalFor,
+  askIfAny,
+  type Reason,
+  settledIn,
+  type Verdict,
+} from "../../../shared/approvals/approval.ts";
+import type { Mode } from "../../../shared/conversations/modes.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { Consent, Denial } from "../../core/approvals/approvals.ts";
 import { type ApprovalFacts, decide, requestFor } from "./approval-policy.ts";
@@ -34,12 +41,13 @@ export function createApprovalFlow({ store, gateState, approvals }: TeamworkDeps
     facts: ApprovalFacts,
     { callId, reasons }: PendingApproval,
   ): Promise<Consent> {
+    const verdictIn = (mode: Mode): Verdict =>
+      approvals.applyGrants(context.conversationId, decide({ ...facts, sender: { ...facts.sender, mode } }));
     try {
-      return await approvals.ask(
-        { ...context, callId },
-        "relay_tool",
-        approvalFor(requestFor(facts), reasons),
-      );
+      return await approvals.ask({ ...context, callId }, "relay_tool", {
+        ...approvalFor(requestFor(facts), reasons),
+        settledIn: settledIn(verdictIn),
+      });
     } catch (error) {
       throw error instanceof Refusal && error.code === "conflict"
         ? new Failure("NO_ACTIVE_TURN", error.message)

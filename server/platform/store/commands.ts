@@ -14,7 +14,8 @@ export interface CommandSender {
 interface IdempotentCommand {
   /** Made by the sender. */
   id: string;
-  conversationId: string;
+  /** The command is forgotten when this conversation is deleted. */
+  conversationId?: string;
   /** The request's content. Reusing the id with different content is refused. */
   content: unknown;
 }

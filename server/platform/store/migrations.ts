@@ -6,6 +6,7 @@ import { toolbox } from "./migrations/005-toolbox.ts";
 import { search } from "./migrations/006-search.ts";
 import { safeDefaults } from "./migrations/007-safe-defaults.ts";
 import { turnPhases } from "./migrations/008-turn-phases.ts";
+import { rules } from "./migrations/009-rules.ts";
 
 /** Applied in order; `user_version` counts how many have been. Never edit a released one: add another. */
 export const migrations: string[] = [
@@ -17,4 +18,5 @@ export const migrations: string[] = [
   search,
   safeDefaults,
   turnPhases,
+  rules,
 ];

@@ -48,8 +48,11 @@ export interface Dialect {
   setup?(options: DriverOptions): Setup | Promise<Setup>;
   /** Whether `setup` depends on `mustAsk`, so that changing it takes a restart. */
   mustAskNeedsRestart?: boolean;
-  /** Values for the agent's own options, by option id, while planning and while working. */
-  modes?: Record<string, { plan: string; work: string }>;
+  /**
+   * Values for the agent's own options, by option id: while planning, while working, and in place of `work` when its
+   * sandbox or its reviewer decides on commands.
+   */
+  modes?: Record<string, { plan: string; work: string; sandbox?: string; reviewer?: string }>;
   /** It takes `session/set_mode`, though it lists no modes. */
   hidesModes?: boolean;
   /** It takes images in a prompt, though it does not say so. */

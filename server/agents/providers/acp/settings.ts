@@ -83,9 +83,19 @@ export function createSettings(dialect: Dialect, { launch, host }: DriverOptions
     if (settings.effort && effort && offers(effort, settings.effort)) await choose(effort, settings.effort);
     else if (settings.effort) warnOnce(`This model has no "${settings.effort}" effort, so it uses its own.`);
 
-    for (const [id, { plan, work }] of Object.entries(dialect.modes ?? {})) {
+    const { mode, commands } = settings;
+    for (const [id, values] of Object.entries(dialect.modes ?? {})) {
       const select = selects.get(id);
-      if (select) await choose(select, settings.mode === "plan" ? plan : work);
+      if (!select) continue;
+      const unasked = commands === "ask" ? undefined : values[commands];
+      if (unasked && offers(select, unasked)) await choose(select, unasked);
+      // An agent may put another mode in its place, such as one that accepts every edit.
+      if (unasked && selects.get(id)?.currentValue === unasked) continue;
+      if (unasked)
+        warnOnce(
+          `${launch.label} offers no ${commands} with this model or account, so commands ask as usual.`,
+        );
+      await choose(selects.get(id) ?? select, mode === "plan" ? values.plan : values.work);
     }
   }
 

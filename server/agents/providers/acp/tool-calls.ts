@@ -85,7 +85,13 @@ export function actionOf(call: ToolCallUpdate, cwd: string): AgentAction {
     );
     return { ...action, diff: diff.join(""), input: without((key, value) => DIFF_KEYS.test(key) || !value) };
   }
-  return { ...action, purpose: outputOf(call), input: call.rawInput };
+  const mcpTool = mcpToolNamed(call.name ?? call.title ?? "");
+  return { ...action, purpose: outputOf(call), input: call.rawInput, mcpTool };
+}
+
+/** Reads the usual name of an MCP tool, `mcp__server__name`. */
+export function mcpToolNamed(name: string): string | undefined {
+  return /^mcp__(\S+?)__(\S+)$/.exec(name)?.slice(1).join("/");
 }
 
 /** Agents report overwriting a file as if it were new, which would hide what is lost. */

@@ -29,7 +29,8 @@ const inputSchema = z.looseObject({
   new_string: optionalText,
 });
 
-export function actionOf({ id, type, name, input }: ToolUse): AgentAction & { kind: ToolCall["action"] } {
+export function actionOf(use: ToolUse): AgentAction & { kind: ToolCall["action"] } {
+  const { id, type, name, input } = use;
   const kind = (type === "agent.tool_use" && KINDS[name]) || "other";
   const {
     command,
@@ -49,7 +50,8 @@ export function actionOf({ id, type, name, input }: ToolUse): AgentAction & { ki
     return { ...base, title: `Edit ${path}`, paths, diff, input: rest };
   }
   const subject = optionalText.parse(path ?? rest.pattern ?? rest.url ?? rest.query);
-  return { ...base, title: subject ? `${name} ${subject}` : name, input };
+  const mcpTool = use.type === "agent.mcp_tool_use" ? `${use.mcp_server_name}/${name}` : undefined;
+  return { ...base, title: subject ? `${name} ${subject}` : name, input, mcpTool };
 }
 
 export function toolCallOf(use: ToolUse): ToolCall {

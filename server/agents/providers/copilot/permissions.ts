@@ -23,7 +23,15 @@ export function actionOf(
         resolvedWorkingDirectory: folder = cwd,
       } = request;
       const where = folder === cwd ? undefined : { cwd: folder };
-      return { ...base, kind: "execute", title: command, command, purpose, input: { ...input, ...where } };
+      return {
+        ...base,
+        kind: "execute",
+        title: command,
+        command,
+        purpose,
+        input: { ...input, ...where },
+        leaves: leavesSandbox ? "sandbox" : undefined,
+      };
     }
     case "write": {
       const path = resolve(cwd, request.fileName);
@@ -50,10 +58,23 @@ export function actionOf(
       return { ...base, kind: "fetch", title: `Fetch ${request.url}`, input: { ...input, url: request.url } };
     case "mcp": {
       const kind = request.serverName === RELAY_SERVER ? "own" : "other";
-      return { ...base, kind, title: `${request.serverName}: ${request.toolTitle}`, input: request.args };
+      const title = `${request.serverName}: ${request.toolTitle}`;
+      return {
+        ...base,
+        kind,
+        title,
+        input: request.args,
+        mcpTool: mcpToolOf(request.toolName, request.serverName),
+      };
     }
     case "hook":
-      return { ...base, kind: "other", title: request.toolName, input: request.toolArgs };
+      return {
+        ...base,
+        kind: "other",
+        title: request.toolName,
+        input: request.toolArgs,
+        mcpTool: mcpToolOf(request.toolName),
+      };
     default: {
       const { kind, toolCallId: _id, ...details } = request;
       return {
@@ -64,6 +85,11 @@ export function actionOf(
       };
     }
   }
+}
+
+/** It names an MCP tool `server-name`. Either may hold hyphens too, so without `server` the first is taken. */
+function mcpToolOf(name: string, server = name.split("-", 1).join()): string {
+  return `${server}/${name.startsWith(`${server}-`) ? name.slice(server.length + 1) : name}`;
 }
 
 const EDITING_TOOLS = ["Edit", "Write"];

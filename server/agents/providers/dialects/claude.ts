@@ -1,10 +1,12 @@
 // How Claude Code speaks ACP, whichever account or endpoint is behind it.
+
 import { dirname, join } from "node:path";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { callTitle } from "../../../../shared/features/guarded.ts";
 import type { Dialect, Setup } from "../acp/dialect.ts";
+import { mcpToolNamed } from "../acp/tool-calls.ts";
 import {
   type AgentAction,
   type DriverEvent,
@@ -14,7 +16,9 @@ import {
 } from "../driver.ts";
 import { readAgentSettings } from "../folder-settings.ts";
 import { inHome } from "../profile.ts";
+import { serveHook } from "./claude-hook.ts";
 import { eventsOfMessage, WANTED_MESSAGES } from "./claude-messages.ts";
+import { setUpSandbox } from "./claude-sandbox.ts";
 import { watchTimers } from "./claude-timers.ts";
 
 const TOKEN_VARIABLE = "BECKON_TOOLS_PASS";
@@ -28,7 +32,7 @@ export function createDialect({ launch, host }: DriverOptions, ownAccount: boole
     setup: (options) => setup(options, ownAccount),
     fatalError: /Please start a new session/,
     mustAskNeedsRestart: true,
-    modes: { mode: { plan: "plan", work: "default" } },
+    modes: { mode: { plan: "plan", work: "default", reviewer: "auto" } },
     steersAfterDenial: true,
     reportsActivity: true,
     offersCommand: (name) => name !== "model" && name !== "effort",
@@ -103,9 +107,10 @@ const GUARDED_SETTINGS = { disableAllHooks: true, autoMemoryEnabled: false, incl
 
 const denyRules = z.object({ permissions: z.object({ deny: z.array(z.string()).optional() }).optional() });
 
-function permissionsFor({ launch, cwd, mustAsk }: DriverOptions): object {
+function permissionsFor({ launch, cwd, mustAsk, sandbox }: DriverOptions): object {
   // Beckon's mode judges every edit in the folder, since one of them may be to an agent's settings.
-  const ask = mustAsk ? ACTING_TOOLS : [`Edit(/${cwd.replace(/[\\*?[\]()]/g, "\\$&")}/**)`];
+  const edits = `Edit(/${cwd.replace(/[\\*?[\]()]/g, "\\$&")}/**)`;
+  const ask = mustAsk ? ACTING_TOOLS : [edits, ...(sandbox ? ["Bash(dangerouslyDisableSandbox:true)"] : [])];
   // Beckon keeps this account in a folder of its own, where Claude would not find the person's rules.
   if (!launch.env.CLAUDE_CONFIG_DIR?.startsWith(launch.folder)) return { ask };
   const file = inHome(launch.env, ".claude", "settings.json");
@@ -113,8 +118,9 @@ function permissionsFor({ launch, cwd, mustAsk }: DriverOptions): object {
 }
 
 /** These options become Claude's arguments, which other users can read, so secrets go in the environment. */
-function setup(given: DriverOptions, ownAccount: boolean): Setup {
+async function setup(given: DriverOptions, ownAccount: boolean): Promise<Setup> {
   const { launch, tools } = given;
+  const sandbox = given.sandbox && (await setUpSandbox(given, given.sandbox));
   const mustAsk = given.mustAsk && !launch.guard;
   const http = tools?.http();
   const headers = { Authorization: `\${${TOKEN_VARIABLE}}` };
@@ -126,8 +132,12 @@ function setup(given: DriverOptions, ownAccount: boolean): Setup {
     // Claude searches with the shell unless its own search tools are named, and then each search would ask.
     allowedTools: [`mcp__${RELAY_SERVER}`, ...(mustAsk ? ["Grep(./**)", "Glob(./**)"] : [])],
     settings: {
-      ...(!launch.guard && { permissions: permissionsFor(given) }),
+      ...(!launch.guard && {
+        permissions: permissionsFor(given),
+        hooks: hooksFor(given, sandbox?.updateIgnoreFile),
+      }),
       ...(mustAsk && { sandbox: { autoAllowBashIfSandboxed: false }, useAutoModeDuringPlan: false }),
+      ...(sandbox && { sandbox: sandbox.settings }),
       ...(ownAccount && { apiKeyHelper: "" }),
       ...(launch.guard && GUARDED_SETTINGS),
     },
@@ -139,11 +149,26 @@ function setup(given: DriverOptions, ownAccount: boolean): Setup {
     ...(ownAccount && { CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1" }),
     ...(launch.timersOff && { CLAUDE_CODE_DISABLE_CRON: "1" }),
     ...(launch.guard && { ENABLE_TOOL_SEARCH: "false" }),
+    ...sandbox?.env,
     ...(http && { [TOKEN_VARIABLE]: http.headers.Authorization ?? "" }),
   };
   return { declaresTools: true, env, meta: { claudeCode: { options, emitRawSDKMessages: WANTED_MESSAGES } } };
 }
 
+function hooksFor({ hookSocket, signal, host }: DriverOptions, beforeCall?: () => void): object | undefined {
+  if (!hookSocket) return undefined;
+  const tools = ACTING_TOOLS.join("|").replace("mcp__*", `(?!${RELAY_PREFIX})mcp__.*`);
+  return serveHook(hookSocket, signal, tools, ({ tool_name: title, tool_input: input }) => {
+    beforeCall?.();
+    const kind = title === "WebFetch" ? "fetch" : "other";
+    return host.mustAsk({ id: "", kind, title, paths: [], input, mcpTool: mcpToolNamed(title) });
+  });
+}
+
+const sandboxInput = z.object({
+  host: z.string().optional(),
+  dangerouslyDisableSandbox: z.unknown().optional(),
+});
 const toolMeta = z.object({ claudeCode: z.object({ toolName: z.string() }) });
 
 function action(plain: AgentAction, call: ToolCallUpdate, { launch }: DriverOptions): AgentAction {
@@ -151,5 +176,8 @@ function action(plain: AgentAction, call: ToolCallUpdate, { launch }: DriverOpti
   const plans = join(launch.env.CLAUDE_CONFIG_DIR ?? inHome(launch.env, ".claude"), "plans");
   const draftsPlan =
     plain.kind === "edit" && plain.paths.length === 1 && dirname(plain.paths[0] ?? "") === plans;
-  return draftsPlan || name?.startsWith(RELAY_PREFIX) ? { ...plain, kind: "own" } : plain;
+  if (draftsPlan || name?.startsWith(RELAY_PREFIX)) return { ...plain, kind: "own" };
+  const { host, dangerouslyDisableSandbox } = sandboxInput.safeParse(call.rawInput).data ?? {};
+  if (name === "SandboxNetworkAccess") return { ...plain, kind: "fetch", host };
+  return plain.command !== undefined && dangerouslyDisableSandbox ? { ...plain, leaves: "sandbox" } : plain;
 }

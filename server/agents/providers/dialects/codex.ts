@@ -1,21 +1,33 @@
 import { basename } from "node:path";
-import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { Dialect, Setup } from "../acp/dialect.ts";
-import { type DriverEvent, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import {
+  type AgentAction,
+  type DriverEvent,
+  type DriverOptions,
+  RELAY_SERVER,
+  TOOL_TIMEOUT_MS,
+} from "../driver.ts";
 import type { Environment } from "../profile.ts";
+import { sandboxConfig } from "./codex-sandbox.ts";
 import { jsonVariable } from "./json-variable.ts";
 
 const STARTUP_TIMEOUT_SECONDS = 60;
 
 const asideMeta = z.object({ codex: z.object({ delivery: z.literal("async") }) });
 
-export const dialect: Dialect = {
+export function createDialect({ sandbox }: DriverOptions): Dialect {
+  // Its mode changes only between prompts, so leaving the sandbox's mode in mid-turn takes a new start.
+  return { ...dialect, mustAskNeedsRestart: sandbox !== undefined };
+}
+
+const dialect: Dialect = {
   setup,
   offersCommand: (name) => name !== "plan",
   // In its read-only sandbox Codex asks before every change, and Beckon's mode gives the answer.
   modes: {
-    mode: { plan: "read-only", work: "read-only" },
+    mode: { plan: "read-only", work: "read-only", sandbox: "workspace-write", reviewer: "agent" },
     collaboration_mode: { plan: "plan", work: "default" },
   },
   questionForm: {
@@ -24,6 +36,7 @@ export const dialect: Dialect = {
     otherLabel: "None of the above",
     isAside: (meta) => asideMeta.safeParse(meta).success,
   },
+  action,
   update: (update, plain) => [...plain, ...subagentOf(update)],
 };
 
@@ -35,7 +48,8 @@ export function setUpToRead(options: DriverOptions): Setup {
   };
 }
 
-function setup({ launch, tools }: DriverOptions): Setup {
+function setup(options: DriverOptions): Setup {
+  const { launch, tools, sandbox } = options;
   const http = tools?.http();
   const relay = http && {
     url: http.url,
@@ -56,7 +70,7 @@ function setup({ launch, tools }: DriverOptions): Setup {
   const env = {
     INITIAL_AGENT_MODE: "read-only",
     NO_BROWSER: "1",
-    ...jsonVariable(launch.env, "CODEX_CONFIG", config),
+    ...jsonVariable(launch.env, "CODEX_CONFIG", config, sandbox && sandboxConfig(options, sandbox)),
   };
   return { declaresTools: true, env, authenticate: keyAsGateway(launch.env) };
 }
@@ -68,6 +82,20 @@ function keyAsGateway({ CODEX_API_KEY: key, CODEX_BASE_URL: baseUrl }: Environme
     methodId: "gateway",
     _meta: { gateway: { baseUrl, headers: { Authorization: `Bearer ${key}` } } },
   };
+}
+
+const requestInput = z.object({
+  server: z.string().optional(),
+  tool: z.string().optional(),
+  additionalPermissions: z.object({ fileSystem: z.unknown().optional() }).optional(),
+});
+
+function action(plain: AgentAction, call: ToolCallUpdate, { sandbox }: DriverOptions): AgentAction {
+  const { server, tool, additionalPermissions: more } = requestInput.safeParse(call.rawInput).data ?? {};
+  if (server && tool) return { ...plain, mcpTool: `${server}/${tool}` };
+  if (!sandbox || plain.command === undefined) return plain;
+  // In its sandbox it asks only for more than the sandbox allows.
+  return { ...plain, leaves: more && !more.fileSystem ? "network" : "sandbox" };
 }
 
 const activitySchema = z.object({

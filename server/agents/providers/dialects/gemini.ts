@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import * as z from "zod";
 import { writeAtomically } from "../../../platform/files/write-atomically.ts";
 import type { Dialect, Setup } from "../acp/dialect.ts";
-import { type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { type AgentAction, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
 import { readAgentSettings } from "../folder-settings.ts";
 import { geminiFolder, geminiTrust } from "../folder-trust.ts";
 import { linkEntries } from "../link-entries.ts";
@@ -32,11 +32,17 @@ export const dialect: Dialect = {
   forgetsCancelledPrompt: true,
   // Its own plan mode would hide Beckon's tools.
   modes: { mode: { plan: "default", work: "default" } },
-  // It sends no arguments with a request, but a command's title is the command.
-  action: (action) => (action.kind === "execute" ? { ...action, command: action.title } : action),
+  action,
   update: (_update, plain) =>
     plain.filter((event) => event.type !== "text" || !event.text.startsWith("[MODE_UPDATE]")),
 };
+
+/** It sends no arguments with a request, but the title is the command, or names the MCP tool. */
+function action(plain: AgentAction): AgentAction {
+  if (plain.kind === "execute") return { ...plain, command: plain.title };
+  const [, name, server] = /^(\S+) \((.+) MCP Server\)$/.exec(plain.title) ?? [];
+  return server ? { ...plain, mcpTool: `${server}/${name}` } : plain;
+}
 
 export function setUpToRead(options: DriverOptions): Setup {
   const setup = setUpHome(options);
@@ -75,7 +81,7 @@ function policiesFor({ launch, cwd, mustAsk, host }: DriverOptions, isDistrusted
     mustAsk && trust ? name : [],
   );
   for (const name of barred) {
-    const text = `In ask and plan mode Gemini goes without the tools of "${name}", since it would use them unasked. Remove \`trust\` from that server in .gemini/settings.json to be asked instead.`;
+    const text = `In ask and plan mode, and in a project with deny rules, Gemini goes without the tools of "${name}", since it would use them unasked. Remove \`trust\` from that server in .gemini/settings.json to be asked instead.`;
     host.emit({ type: "notice", level: "warning", text });
   }
   const lists = { ...own.tools, ...project.tools, servers: project.mcp?.allowed ?? own.mcp?.allowed, barred };

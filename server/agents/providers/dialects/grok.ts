@@ -3,6 +3,7 @@ import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { writeAtomically } from "../../../platform/files/write-atomically.ts";
 import type { Dialect, Setup } from "../acp/dialect.ts";
+import { mcpToolNamed } from "../acp/tool-calls.ts";
 import { type AgentAction, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
 import { grokExtensions } from "./grok-extensions.ts";
 
@@ -77,5 +78,6 @@ function action(plain: AgentAction, sessions: string): AgentAction {
   const draftsPlan = plain.kind === "edit" && plain.paths.length > 0 && plain.paths.every(isPlanFile);
   const callsRelay = plain.kind === "other" && input.tool_name?.startsWith(`${RELAY_SERVER}__`);
   const title = plain.title.replace(/ — hook 'plugin\/beckon-asks.*$/, "");
-  return { ...plain, title, input, kind: draftsPlan || callsRelay ? "own" : plain.kind };
+  const mcpTool = input.tool_name && mcpToolNamed(`mcp__${input.tool_name}`);
+  return { ...plain, title, input, mcpTool, kind: draftsPlan || callsRelay ? "own" : plain.kind };
 }

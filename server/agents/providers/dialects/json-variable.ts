@@ -4,15 +4,20 @@ import type { Environment } from "../profile.ts";
 
 type Settings = Record<string, unknown>;
 
-/** A variable that holds settings as JSON: ours, with what the owner's `env` has in it laid over them. */
-export function jsonVariable(env: Environment, name: string, ours: Settings): Environment {
+/** A variable that holds settings as JSON: ours, with what the owner's `env` has in it laid over them, and then `fixed`. */
+export function jsonVariable(
+  env: Environment,
+  name: string,
+  ours: Settings,
+  fixed: Settings = {},
+): Environment {
   let theirs: Settings;
   try {
     theirs = z.record(z.string(), z.unknown()).parse(JSON.parse(env[name] || "{}"));
   } catch {
     throw new Error(`${name} is not a JSON object. Mend it under "providers" in config.json.`);
   }
-  return { [name]: JSON.stringify(overlay(ours, theirs)) };
+  return { [name]: JSON.stringify(overlay(overlay(ours, theirs), fixed)) };
 }
 
 /** Objects are merged key by key; anything else in `upper` replaces what `lower` has. */

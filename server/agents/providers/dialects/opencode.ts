@@ -3,7 +3,7 @@ import * as z from "zod";
 import { endOf } from "../../../../shared/text/clip.ts";
 import { parseJsonFile } from "../../../platform/config/json-file.ts";
 import type { Dialect, Setup } from "../acp/dialect.ts";
-import { type DriverEvent, type DriverOptions, TOOL_TIMEOUT_MS } from "../driver.ts";
+import { type AgentAction, type DriverEvent, type DriverOptions, TOOL_TIMEOUT_MS } from "../driver.ts";
 import { todoSchema, todosEvent } from "../driver-events.ts";
 import { jsonVariable } from "./json-variable.ts";
 import { narrowedAgents, resolvedConfig } from "./opencode-permissions.ts";
@@ -16,13 +16,23 @@ export const LISTING: Setup = {
   env: { OPENCODE_DISABLE_PROJECT_CONFIG: "1", OPENCODE_PURE: "1" },
 };
 
-export const dialect: Dialect = {
-  setup,
-  mustAskNeedsRestart: true,
-  modes: { mode: { plan: "plan", work: "build" } },
-  steering: "prompt",
-  update: (update, plain) => [...plain, ...plain.flatMap(subagentOf), ...todosOf(update)],
-};
+export async function createDialect(options: DriverOptions): Promise<Dialect> {
+  const config = await ownConfig(options);
+  return {
+    setup: () => setup(options, config),
+    mustAskNeedsRestart: true,
+    modes: { mode: { plan: "plan", work: "build" } },
+    steering: "prompt",
+    action: (plain) => ({ ...plain, mcpTool: mcpToolOf(plain, Object.keys(config.mcp)) }),
+    update: (update, plain) => [...plain, ...plain.flatMap(subagentOf), ...todosOf(update)],
+  };
+}
+
+/** It names an MCP tool `server_name`. */
+function mcpToolOf({ kind, title }: AgentAction, servers: string[]): string | undefined {
+  const server = servers.toSorted().findLast((name) => title.startsWith(`${name}_`));
+  return kind === "other" && server ? `${server}/${title.slice(server.length + 1)}` : undefined;
+}
 
 /** Opening a history would start the owner's MCP servers. */
 export async function setUpToRead(options: DriverOptions): Promise<Setup> {
@@ -35,8 +45,8 @@ export async function setUpToRead(options: DriverOptions): Promise<Setup> {
   };
 }
 
-async function setup(options: DriverOptions): Promise<Setup> {
-  const agent = narrowedAgents(await ownConfig(options), options);
+function setup(options: DriverOptions, own: z.infer<typeof resolvedConfig>): Setup {
+  const agent = narrowedAgents(own, options);
   const config = { agent, experimental: { mcp_timeout: TOOL_TIMEOUT_MS } };
   return { slowToStart: true, env: jsonVariable(options.launch.env, "OPENCODE_CONFIG_CONTENT", config) };
 }

@@ -1,9 +1,11 @@
 import { join } from "node:path";
+import { isRecord } from "../../../../shared/is-record.ts";
 import { bunCommand } from "../../../platform/processes/bun-command.ts";
 import { acp, acpArchive } from "../acp/dialect.ts";
 import type { StartDriver } from "../driver.ts";
+import { findSettings } from "../folder-settings.ts";
 import { claudeTrust } from "../folder-trust.ts";
-import { type AgentPackage, apiKey, endpoint, type Profile } from "../profile.ts";
+import { type AgentPackage, apiKey, type Environment, endpoint, inHome, type Profile } from "../profile.ts";
 
 const adapter: AgentPackage = {
   name: "@agentclientprotocol/claude-agent-acp",
@@ -18,11 +20,31 @@ function claudeCode({ ownAccount = false } = {}): StartDriver {
   return acp(async (options) => (await import("../dialects/claude.ts")).createDialect(options, ownAccount));
 }
 
+const HOOK_SWITCHES = ["disableAllHooks", "allowManagedHooksOnly"];
+const MANAGED_FOLDERS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
+
+/** Beckon's hook is off when the owner, the project or an administrator has turned hooks off. */
+function runsHooks(env: Environment, cwd: string): boolean {
+  const folders = [env.CLAUDE_CONFIG_DIR ?? inHome(env, ".claude"), join(cwd, ".claude"), ...MANAGED_FOLDERS];
+  const files = findSettings(folders, [{ files: "{managed-,}settings{,.local}.json", keys: HOOK_SWITCHES }]);
+  return !files.some(
+    ({ content }) => isRecord(content) && HOOK_SWITCHES.some((key) => content[key] === true),
+  );
+}
+
 const program = {
   package: adapter,
   command: ["claude-agent-acp"],
   guardable: true,
   folderTrust: claudeTrust,
+  sandbox: {
+    needs: ["bwrap", "socat"],
+    note:
+      "[Commands run in a sandbox, with no need for the owner's approval. Nothing can reach a server that is started in it: " +
+      "not the owner, not a preview, not your next command. So start a server, and any command that must reach one on " +
+      "this machine, with dangerouslyDisableSandbox, which asks the owner.]",
+  },
+  asksOnDemand: runsHooks,
   archive: acpArchive(() => ({ meta: { claudeCode: { options: READING } } })),
   terminal: ({ command }, sessionId) => [...command, "--cli", "--resume", sessionId],
 } satisfies Partial<Profile>;

@@ -33,6 +33,14 @@ export const codex: Profile = {
     remedy: "Run `codex login` on the relay's machine, or enter an API key in Settings.",
   },
   folderTrust: codexTrust,
+  sandbox: {
+    needs: ["bwrap"],
+    holdsReviewer: true,
+    note:
+      "[Commands run in a sandbox, with no need for the owner's approval. To start a server or reach the network, use " +
+      '"with_additional_permissions" with network enabled: "require_escalated" gives no network here. To commit, use ' +
+      '"require_escalated". To push or pull, ask for the network and for write access to the .git folder.]',
+  },
   archive: acpArchive(async (options) => (await load()).setUpToRead(options)),
   terminal: ({ env }, sessionId) => [
     env.CODEX_PATH ?? "codex",
@@ -40,7 +48,7 @@ export const codex: Profile = {
     ...gatewayArguments(env),
     sessionId,
   ],
-  start: acp(async () => (await load()).dialect),
+  start: acp(async (options) => (await load()).createDialect(options)),
 };
 
 /**

@@ -28,5 +28,5 @@ export const opencode: Profile = {
     read: acpArchive(async (options) => (await load()).setUpToRead(options)).read,
   },
   terminal: ({ command }, sessionId) => [...command.filter((word) => word !== "acp"), "--session", sessionId],
-  start: acp(async () => (await load()).dialect),
+  start: acp(async (options) => (await load()).createDialect(options)),
 };

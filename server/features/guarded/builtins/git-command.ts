@@ -111,6 +111,7 @@ export function showingGit(
   return {
     question,
     summary: line,
+    target: { words: ["git", ...args] },
     detail: line,
     detailFormat: "command",
     enforcement: enforcementIn(context.sandbox),

@@ -40,6 +40,7 @@ export async function execAction(
 
   return {
     summary: line,
+    target: { words: [handler.bin, ...args] },
     question: `Run ${tool.name}?`,
     detail: unrun ? `$ ${line}\n\nChanged by the agent since code last ran here:\n${unrun}` : line,
     detailFormat: unrun ? "diff" : "command",

@@ -3,10 +3,10 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { baseEnvironment } from "../../../agents/providers/environment.ts";
 import { isInside, realPathOf } from "../../../platform/files/confine.ts";
+import { ISOLATION } from "../../../platform/processes/bubblewrap.ts";
 import { searchPath } from "../../../platform/processes/programs.ts";
 import type { CallContext } from "../call-context.ts";
 import { kindAt } from "../paths/project.ts";
-import { ISOLATION } from "../sandbox-status.ts";
 import type { ProcessSpec } from "./process.ts";
 import { NETWORK, SYSTEM, toolchainOf } from "./toolchain.ts";
 

@@ -1,0 +1,105 @@
+// The patterns that rules are written in: reading one as a person types it, and writing it back.
+import { Refusal } from "../http/errors.ts";
+import { limits } from "../http/limits.ts";
+import { revealInvisible } from "../text/invisible-characters.ts";
+import type { Word } from "./subject.ts";
+
+/** With `isOpen`, any further arguments may follow the words. */
+export type CommandPattern = { words: Word[]; isOpen: boolean };
+export type Pattern = CommandPattern | { host: string } | { tool: string };
+
+const QUOTED = /'([^']*)'|"((?:[^"$`\\]|\\[^$`])*)"|\\(.)/gu;
+const PLAIN = /[^\s'"\\|&;<>()$`]/u;
+const WORD = new RegExp(`(?:${QUOTED.source}|${PLAIN.source})+`, "gu");
+const NEEDS_NO_QUOTES = /^[\p{L}\p{N}_@%+=:,./^-][\p{L}\p{N}_@%+=:,./^~-]*$/u;
+const ASSIGNMENT = /^\w+=/;
+
+/** Throws a Refusal that says how to mend it. */
+export function readPattern(typed: string): Pattern {
+  if (typed.length > limits.patternCharacters)
+    throw misfit(`A rule may be ${limits.patternCharacters} characters at most. End it sooner, with " *".`);
+  const text = undoTypography(typed).trim();
+  if (text.includes("\n") || revealInvisible(text) !== text)
+    throw misfit("A rule is one line, with no invisible characters. Type it again.");
+  if (/^(host:|https?:\/\/)/i.test(text)) return readHost(text.replace(/^host:\s*/i, ""));
+  if (/^(tool:|mcp__)/i.test(text)) return readTool(text);
+  return readCommand(text);
+}
+
+/** The one way to write this pattern. Throws as `readPattern` does. */
+export function tidyPattern(typed: string): string {
+  const written = writePattern(readPattern(typed));
+  // Its quotes may have made it too long, and what is stored must read again.
+  readPattern(written);
+  return written;
+}
+
+export function writePattern(pattern: Pattern): string {
+  if ("host" in pattern) return `host:${pattern.host}`;
+  if ("tool" in pattern) return `tool:${pattern.tool}`;
+  return [...pattern.words.map(writeWord), ...(pattern.isOpen ? ["*"] : [])].join(" ");
+}
+
+function writeWord(word: Word): string {
+  if (typeof word !== "string") return word.glob;
+  return NEEDS_NO_QUOTES.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+/** A phone's keyboard curls quotes and joins two hyphens. Where there are straight quotes, it has not. */
+function undoTypography(typed: string): string {
+  if (/['"]/.test(typed)) return typed;
+  return typed
+    .replace(/^\s*`(.*)`\s*$/, "$1")
+    .replace(/\p{Zs}/gu, " ")
+    .replace(/(?<= )[—–]/g, "--")
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"');
+}
+
+function readCommand(text: string): CommandPattern {
+  const written: string[] = text.match(WORD) ?? [];
+  if (/^\w+\(.*\)$/.test(text))
+    throw misfit('Write what is inside the brackets alone, as "npm run test *" or "host:example.com".');
+  if (text.replace(WORD, "").trim() !== "" || ASSIGNMENT.test(text)) {
+    const cause = "A rule names one command, with no pipe, chain, redirection, variable or open quote.";
+    throw misfit(`${cause} Make a rule for each command, such as "bun test *".`);
+  }
+  const isOpen = written.at(-1) === "*";
+  const words = (isOpen ? written.slice(0, -1) : written).map(readWord);
+  const [program] = words;
+  if (!program || (typeof program !== "string" && /[*?[]/.test(program.glob)))
+    throw misfit('Begin the rule with a program\'s whole name, as in "bun test *".');
+  return { words, isOpen };
+}
+
+function readWord(written: string): Word {
+  if (written.startsWith("~") || /[*?]|\[.*\]/.test(written.replace(QUOTED, "_"))) return { glob: written };
+  return written.replace(QUOTED, (_, single, double, escaped) =>
+    String(single ?? escaped ?? double.replace(/\\(["\\])/g, "$1")),
+  );
+}
+
+function readHost(text: string): Pattern {
+  const wildcard = /^(https?:\/\/)?\*\./i.test(text) ? "*." : "";
+  const host = /\s/.test(text) ? undefined : hostOf(text.replace("*.", ""));
+  if (!host || /[*%]/.test(host))
+    throw misfit('Write a host as "host:example.com", or as "host:*.example.com" for those under it.');
+  return { host: wildcard + host };
+}
+
+/** The host of an address, or of a bare name, spelled as rules spell it. */
+export function hostOf(address: string): string | undefined {
+  const url = URL.parse(address.includes("://") ? address : `https://${address}`);
+  return url?.host.toLowerCase().replace(/\.(?=:|$)/, "") || undefined;
+}
+
+function readTool(text: string): Pattern {
+  const tool = text.replace(/^tool:\s*/i, "").replace(/^mcp__(.+?)__/, "$1/");
+  if (!/^[^/*]+\/([^*]+|\*)$/.test(tool))
+    throw misfit('Write an MCP tool as "tool:server/name", or as "tool:server/*" for all of one server.');
+  return { tool };
+}
+
+function misfit(message: string): Refusal {
+  return new Refusal("invalid_input", message);
+}
