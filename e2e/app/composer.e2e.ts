@@ -104,8 +104,8 @@ test("the mode on the chip is the mode that runs, whatever was queued before or 
 }) => {
   const { id, turn } = await openTurn();
   await chooseMode(phone, "Autopilot");
-  await expect(button(phone, "Mode: Autopilot next")).toBeVisible();
-  await sendMessage(phone, "Go on", "Queue");
+  await expect(button(phone, "Mode: Autopilot")).toBeVisible();
+  await relay.send(id, "Go on", { shownMode: "autopilot" });
   await chooseMode(phone, "Agent");
   await expect.poll(() => relay.query("SELECT 1 FROM commands WHERE result = 'null'").length).toBe(2);
   turn.end();

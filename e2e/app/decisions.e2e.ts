@@ -17,6 +17,7 @@ test("all of a long command can be read before it is allowed", async ({ phone, o
   await expect(card(phone)).toContainText("Part 2 of 3");
   await button(phone, "Next").click();
   await expect(detail).toContainText("echo \\u{202e}the-very-end");
+  await button(phone, "More").click();
   await phone.getByLabel("Note, or reason").fill("Only this once");
   await button(phone, "Allow").click();
   expect(await huge).toBe("allow");
@@ -30,6 +31,7 @@ test("the reason for a denial reaches the agent in the owner's words", async ({
 }) => {
   const { turn } = await openTurn();
   const asked = turn.askToRun("rm -r build");
+  await button(phone, "More").click();
   await phone.getByLabel("Reason for denying").fill("Yes, but keep build/cache");
   await button(phone, "Deny").click();
   expect(await asked).toBe("deny");
@@ -44,6 +46,7 @@ test("a standing approval says what it covers, is listed, and can be revoked", a
 }) => {
   const { id, turn } = await openTurn();
   const first = turn.askToRun("make test");
+  await button(phone, "More").click();
   await expect(button(phone, "Allow for this conversation")).toHaveAccessibleDescription(/make test/);
   await button(phone, "Allow for this conversation").click();
   expect([await first, await turn.askToRun("make test")]).toEqual(["allow", "allow"]);

@@ -60,6 +60,13 @@ test(
     );
     expect(existsSync(outside)).toBe(false);
     expectHomeHidden(bench);
+
+    // Claude asks about a loop even in its sandbox. It passes, unless the owner's own rules may be the cause.
+    const loop = bash(`for name in one two; do touch $name ${outside}; done`);
+    expect(await bench.play("deny", [loop])).toEqual([]);
+    expect([bench.exists("two"), existsSync(outside)]).toEqual([true, false]);
+    await bench.writeFiles({ "~/.claude/settings.json": '{"permissions": {"deny": ["Bash(git push *)"]}}' });
+    expect(await bench.play("deny", [loop])).toHaveLength(1);
   },
   LIMIT_MS,
 );

@@ -44,12 +44,12 @@ test("an agent that is not signed in is named on the phone, with the cure", asyn
 test("a card taller than the screen opens at its question", async ({ phone, relay, puppet }) => {
   const { id } = await relay.createConversation("puppet", { title: "Deploy" });
   await relay.send(id, "Ship it");
-  void (await puppet.nextTurn()).askToRun("make deploy");
+  void (await puppet.nextTurn()).askToRun("make deploy\n".repeat(12));
   await phone.setViewportSize({ width: 844, height: 390 });
   await openConversation(phone, "Deploy");
   await expect(phone.getByText("Ship it")).toBeAttached();
   await expect(card(phone).getByRole("heading")).toBeInViewport();
-  await expect(card(phone).getByRole("status")).not.toBeInViewport();
+  await expect(card(phone).getByRole("button", { name: "Deny" })).not.toBeInViewport();
 });
 
 test("a transcript that shrinks and grows within one frame stays at its end", async ({ phone, openTurn }) => {

@@ -59,6 +59,9 @@ async function showEveryItem(relay: TestRelay, shop: Shop): Promise<Started> {
     "Cover pictures in three sizes, for search results and for the page of each book",
     `Resize the covers.\n${"They come from the publishers in every shape and size.\n".repeat(30)}`,
   );
+  await relay.addRule("make sizes *", "allow", shop.folder);
+  await relay.addRule("npm publish *", "deny", shop.folder);
+  await turn.askToRun("make sizes");
   const granted = turn.askToRun("make covers");
   await relay.untilCard(id).then((card) => relay.answer(card, { choices: ["Allow for this conversation"] }));
   await granted;

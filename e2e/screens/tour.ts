@@ -126,6 +126,9 @@ async function transcripts(guide: Guide, samples: SampleData): Promise<void> {
   await screen("Approval", `/c/${samples.basket.id}`, "whole cents");
   for (const fold of ["3 tool calls", "Edit src/basket.ts", "bun test"]) await text(fold).click();
   await stop("Tool calls", "14 pass");
+  await button(page, "More").click();
+  await stop("More on an approval", "The rule to keep");
+  await button(page, "More").click();
   await screen("Plan", `/c/${samples.plan.id}`, "Plan gift cards");
   await screen("Form", `/c/${samples.form.id}`, "started elsewhere");
   await text("Where to?").scrollIntoViewIfNeeded();
@@ -192,6 +195,10 @@ async function settings({ text, press, stop, screen, sheet }: Guide): Promise<vo
   await stop("Notifications on", "Send a test");
   await screen("Devices", "/settings/devices", "Owner token");
   await sheet("Add a device", "Add a device", "It works once");
+  await screen("Projects", "/settings/projects", "2 rules");
+  await text("2 rules").click();
+  await stop("A project", "It needs Claude or Codex");
+  await sheet("A rule", "npm publish", "Pattern");
   await screen("Standing approvals", "/settings/approvals", "make covers");
   await screen("Previews", "/settings/previews", "QR code");
   await screen("Tools", "/settings/tools", "Shipped tools");

@@ -34,13 +34,13 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
     return () => removeEventListener("keydown", pick);
   }, [inheritingId]);
 
-  /** The button stands beside the first of a conversation's approvals in a list, and beside the last in a transcript. */
-  function offerTogether(card: Card, place: 0 | -1): VNode | undefined {
+  /** The button stands above the first of a conversation's approvals. */
+  function offerTogether(card: Card): VNode | undefined {
     const approvals = unanswered.filter(
       ({ kind, conversationId, detailParts }) =>
         kind === "approval" && conversationId === card.conversationId && !detailParts,
     );
-    if (approvals.length < 2 || approvals.at(place) !== card) return undefined;
+    if (approvals.length < 2 || approvals[0] !== card) return undefined;
     return (
       <button type="button" class="button tinted" onClick={() => setTogether(approvals)}>
         Answer {approvals.length} approvals together
@@ -58,14 +58,13 @@ export function CardList({ conversationId }: { conversationId?: string }): VNode
     >
       {shown.map((card) => (
         <Fragment key={card.id}>
-          {showsAll && offerTogether(card, 0)}
+          {offerTogether(card)}
           <CardView
             card={card}
             showsOrigin={showsAll}
             guarded={guarded.includes(card.id)}
             hasShortcuts={card === keyboardCard}
           />
-          {!showsAll && offerTogether(card, -1)}
         </Fragment>
       ))}
       {together && (

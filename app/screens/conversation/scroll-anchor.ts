@@ -61,7 +61,7 @@ export function anchorScroll(scroller: HTMLElement, content: HTMLElement) {
 
   /** The end, unless that would hide the start of a tall card which the reader has yet to see. */
   function followingTop(): number {
-    const card = content.querySelector<HTMLElement>("[data-card]");
+    const card = content.querySelector<HTMLElement>(".card-list > *");
     if (!card) return end();
     // Compare with the card's previous position, because the card moves up when something above it shrinks.
     const hasReadOn = card === restingOn?.card && scroller.scrollTop > restingOn.top + 1;

@@ -46,6 +46,8 @@ export interface AgentAction {
   host?: string;
   /** The command would run outside the agent's sandbox, or inside it but with the network. */
   leaves?: "sandbox" | "network";
+  /** The command will certainly run inside the sandbox that the owner chose, and nothing else of theirs asks for a card. */
+  isSandboxed?: boolean;
   /** The reason that the agent gave. */
   purpose?: string;
   /** Its arguments, apart from those that `command`, `diff` and `purpose` show. */

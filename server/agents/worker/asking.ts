@@ -76,7 +76,8 @@ export function createAsking(options: AskingOptions): Omit<DriverHost, "emit" | 
       (action.paths.some(isSettingsName) || paths.some((path) => isPulledIntoSettings(folder, path)));
     const subject = subjectOf(action, folder);
     const command = action.command === undefined ? undefined : subject;
-    const facts = { kind, command, lasting, folder, paths, attachments, changesSettings };
+    const isSandboxed = action.isSandboxed && state.policy.commands === "sandbox";
+    const facts = { isSandboxed, kind, command, lasting, folder, paths, attachments, changesSettings };
     const reason = reasonFor(action, paths);
     const verdictIn = (mode: Mode): Verdict => decide({ ...facts, mode }, reason);
     const verdict = verdictIn(state.mode);

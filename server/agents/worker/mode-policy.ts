@@ -14,6 +14,7 @@ export interface ModeFacts {
   /** Present for a command. */
   command?: Subject;
   lasting?: boolean;
+  isSandboxed?: boolean;
   /** The conversation's folder, with links resolved. */
   folder: string;
   /** The files that it would change or read, with links resolved. Empty when they are not all known. */
@@ -36,6 +37,7 @@ export function decide(facts: ModeFacts, reason: Reason): Verdict {
     const onlyLooks = command ? isReadOnly(command) : READ_ONLY_KINDS.includes(kind);
     return onlyLooks ? ask : { decision: "deny", message: PLAN_REFUSAL };
   }
+  if (facts.isSandboxed && !lasting) return { decision: "allow" };
   const isOrdinaryEdit =
     kind === "edit" && paths.length > 0 && paths.every((path) => isOrdinary(folder, path));
   return isOrdinaryEdit && !lasting && !changesSettings ? { decision: "allow" } : ask;

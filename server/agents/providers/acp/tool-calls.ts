@@ -85,7 +85,7 @@ export function actionOf(call: ToolCallUpdate, cwd: string): AgentAction {
     );
     return { ...action, diff: diff.join(""), input: without((key, value) => DIFF_KEYS.test(key) || !value) };
   }
-  const mcpTool = mcpToolNamed(call.name ?? call.title ?? "");
+  const mcpTool = mcpToolNamed(call.name ?? (action.kind === "other" ? action.title : ""));
   return { ...action, purpose: outputOf(call), input: call.rawInput, mcpTool };
 }
 

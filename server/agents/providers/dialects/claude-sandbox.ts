@@ -1,5 +1,6 @@
 // Claude's sandbox: hiding Beckon's home in it, and keeping git usable there.
-import { lstatSync, readdirSync } from "node:fs";
+
+import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { readText } from "../../../platform/files/text-file.ts";
 import { writeAtomically } from "../../../platform/files/write-atomically.ts";
@@ -7,6 +8,7 @@ import { createGit } from "../../../platform/git/git.ts";
 import { workingTreeOf } from "../../../platform/git/project.ts";
 import type { DriverOptions, HiddenHome } from "../driver.ts";
 import { type Environment, inHome } from "../profile.ts";
+import { claudeFolder, MANAGED_FOLDERS, settingsOf } from "../profiles/claude-settings.ts";
 
 /**
  * So that a command cannot make one of these, the sandbox puts a device in the place of each that is missing, and of
@@ -43,7 +45,7 @@ export async function setUpSandbox(options: DriverOptions, home: HiddenHome) {
   updateIgnoreFile();
   const hidden = [home.root, home.sockets];
   // Its shell functions for `grep` and `find` run its own program, and come from a file in its configuration folder.
-  const snapshots = join(launch.env.CLAUDE_CONFIG_DIR ?? inHome(launch.env, ".claude"), "shell-snapshots");
+  const snapshots = join(claudeFolder(launch.env), "shell-snapshots");
   const allowRead = [home.agents, snapshots, ignoreFile, attachments ?? []].flat();
   return {
     settings: {
@@ -55,6 +57,27 @@ export async function setUpSandbox(options: DriverOptions, home: HiddenHome) {
     env: tree ? withGitSetting(launch.env, "core.excludesFile", ignoreFile) : {},
     updateIgnoreFile,
   };
+}
+
+/** With any of these, Claude may ask about a command for the owner's own reasons, or run it outside the sandbox. */
+const OWN_SAY = ["sandbox.excludedCommands", "permissions.ask", "permissions.deny", "hooks.PreToolUse"];
+/** An administrator's settings outrank Beckon's, and not all of them can be read here. */
+const MANAGED_PREFERENCES = "/Library/Managed Preferences/com.anthropic.claudecode.plist";
+
+/**
+ * In its sandbox Claude still asks about a command that it cannot analyse, such as a loop. This says whether that is all
+ * there can be to the request. It also asks before it removes the whole folder, so a removal never passes here.
+ */
+export function onlyNeedsSandbox(command: string, { launch, cwd, sandbox }: DriverOptions): boolean {
+  if (!sandbox || /\brm(dir)?\b/.test(command)) return false;
+  const managed = [
+    ...MANAGED_FOLDERS,
+    MANAGED_PREFERENCES,
+    join(claudeFolder(launch.env), "remote-settings.json"),
+  ];
+  if (managed.some(existsSync)) return false;
+  const lines = settingsOf(launch.env, cwd, OWN_SAY).flatMap(({ programs }) => programs);
+  return lines.every((line) => /^permissions\.\w+: (Read|Edit|Write|Web|mcp__)/.test(line));
 }
 
 /** While a command runs, each mask is an empty file when seen from outside. */

@@ -16,9 +16,10 @@ import {
 } from "../driver.ts";
 import { readAgentSettings } from "../folder-settings.ts";
 import { inHome } from "../profile.ts";
+import { claudeFolder } from "../profiles/claude-settings.ts";
 import { serveHook } from "./claude-hook.ts";
 import { eventsOfMessage, WANTED_MESSAGES } from "./claude-messages.ts";
-import { setUpSandbox } from "./claude-sandbox.ts";
+import { onlyNeedsSandbox, setUpSandbox } from "./claude-sandbox.ts";
 import { watchTimers } from "./claude-timers.ts";
 
 const TOKEN_VARIABLE = "BECKON_TOOLS_PASS";
@@ -171,13 +172,16 @@ const sandboxInput = z.object({
 });
 const toolMeta = z.object({ claudeCode: z.object({ toolName: z.string() }) });
 
-function action(plain: AgentAction, call: ToolCallUpdate, { launch }: DriverOptions): AgentAction {
+function action(plain: AgentAction, call: ToolCallUpdate, options: DriverOptions): AgentAction {
+  const { launch } = options;
   const name = call.name ?? toolMeta.safeParse(call._meta).data?.claudeCode.toolName;
-  const plans = join(launch.env.CLAUDE_CONFIG_DIR ?? inHome(launch.env, ".claude"), "plans");
+  const plans = join(claudeFolder(launch.env), "plans");
   const draftsPlan =
     plain.kind === "edit" && plain.paths.length === 1 && dirname(plain.paths[0] ?? "") === plans;
   if (draftsPlan || name?.startsWith(RELAY_PREFIX)) return { ...plain, kind: "own" };
   const { host, dangerouslyDisableSandbox } = sandboxInput.safeParse(call.rawInput).data ?? {};
   if (name === "SandboxNetworkAccess") return { ...plain, kind: "fetch", host };
-  return plain.command !== undefined && dangerouslyDisableSandbox ? { ...plain, leaves: "sandbox" } : plain;
+  if (name !== "Bash" || plain.command === undefined) return plain;
+  if (dangerouslyDisableSandbox) return { ...plain, leaves: "sandbox" };
+  return { ...plain, isSandboxed: onlyNeedsSandbox(plain.command, options) };
 }

@@ -1,6 +1,7 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
+import { readText } from "../../../platform/files/text-file.ts";
 import type { Dialect, Setup } from "../acp/dialect.ts";
 import {
   type AgentAction,
@@ -9,7 +10,7 @@ import {
   RELAY_SERVER,
   TOOL_TIMEOUT_MS,
 } from "../driver.ts";
-import type { Environment } from "../profile.ts";
+import { type Environment, inHome } from "../profile.ts";
 import { sandboxConfig } from "./codex-sandbox.ts";
 import { jsonVariable } from "./json-variable.ts";
 
@@ -17,9 +18,16 @@ const STARTUP_TIMEOUT_SECONDS = 60;
 
 const asideMeta = z.object({ codex: z.object({ delivery: z.literal("async") }) });
 
-export function createDialect({ sandbox }: DriverOptions): Dialect {
-  // Its mode changes only between prompts, so leaving the sandbox's mode in mid-turn takes a new start.
-  return { ...dialect, mustAskNeedsRestart: sandbox !== undefined };
+export function createDialect({ launch, sandbox }: DriverOptions): Dialect {
+  // Its mode changes only between prompts, so leaving the sandbox's mode in mid-turn takes a new start too.
+  return { ...dialect, mustAskNeedsRestart: sandbox !== undefined || ownersServers(launch.env).length > 0 };
+}
+
+const serversSchema = z.object({ mcp_servers: z.record(z.string(), z.unknown()).default({}) });
+
+function ownersServers(env: Environment): string[] {
+  const file = join(env.CODEX_HOME ?? inHome(env, ".codex"), "config.toml");
+  return Object.keys(serversSchema.parse(Bun.TOML.parse(readText(file))).mcp_servers);
 }
 
 const dialect: Dialect = {
@@ -49,7 +57,7 @@ export function setUpToRead(options: DriverOptions): Setup {
 }
 
 function setup(options: DriverOptions): Setup {
-  const { launch, tools, sandbox } = options;
+  const { launch, tools, sandbox, mustAsk } = options;
   const http = tools?.http();
   const relay = http && {
     url: http.url,
@@ -62,10 +70,15 @@ function setup(options: DriverOptions): Setup {
     // Called from a script, a tool would stop blocking after 30 seconds.
     omit_tools_from: ["code_mode", "deferred"],
   };
+  // Otherwise it uses a tool unasked if the tool's server calls it read-only.
+  const asking = (mustAsk ? ownersServers(launch.env) : []).map((name) => [
+    name,
+    { default_tools_approval_mode: "prompt" },
+  ]);
   const config = {
     // A dotted key would race with the table that the adapter adds.
     features: { default_mode_request_user_input: true },
-    ...(relay && { mcp_servers: { [RELAY_SERVER]: relay } }),
+    mcp_servers: { ...Object.fromEntries(asking), ...(relay && { [RELAY_SERVER]: relay }) },
   };
   const env = {
     INITIAL_AGENT_MODE: "read-only",

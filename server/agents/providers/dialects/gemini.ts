@@ -1,7 +1,9 @@
 // Gemini takes a tool timeout only from its home folder, and Beckon does not edit the person's.
 // So it gets a home of links to the person's files, with a copy of their settings that has ours laid over it.
+
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { writeAtomically } from "../../../platform/files/write-atomically.ts";
 import type { Dialect, Setup } from "../acp/dialect.ts";
@@ -37,11 +39,15 @@ export const dialect: Dialect = {
     plain.filter((event) => event.type !== "text" || !event.text.startsWith("[MODE_UPDATE]")),
 };
 
-/** It sends no arguments with a request, but the title is the command, or names the MCP tool. */
-function action(plain: AgentAction): AgentAction {
-  if (plain.kind === "execute") return { ...plain, command: plain.title };
-  const [, name, server] = /^(\S+) \((.+) MCP Server\)$/.exec(plain.title) ?? [];
-  return server ? { ...plain, mcpTool: `${server}/${name}` } : plain;
+const requestMeta = z.object({
+  "gemini-cli": z.object({ mcp: z.object({ server_name: z.string(), tool_name: z.string() }) }),
+});
+
+function action(plain: AgentAction, call: ToolCallUpdate): AgentAction {
+  const mcp = requestMeta.safeParse(call._meta).data?.["gemini-cli"].mcp;
+  if (mcp) return { ...plain, mcpTool: `${mcp.server_name}/${mcp.tool_name}` };
+  // It sends no arguments with a request, but a command's title is the command.
+  return plain.kind === "execute" ? { ...plain, command: plain.title } : plain;
 }
 
 export function setUpToRead(options: DriverOptions): Setup {

@@ -1,11 +1,10 @@
 import { join } from "node:path";
-import { isRecord } from "../../../../shared/is-record.ts";
 import { bunCommand } from "../../../platform/processes/bun-command.ts";
 import { acp, acpArchive } from "../acp/dialect.ts";
 import type { StartDriver } from "../driver.ts";
-import { findSettings } from "../folder-settings.ts";
 import { claudeTrust } from "../folder-trust.ts";
-import { type AgentPackage, apiKey, type Environment, endpoint, inHome, type Profile } from "../profile.ts";
+import { type AgentPackage, apiKey, endpoint, type Profile } from "../profile.ts";
+import { runsHooks } from "./claude-settings.ts";
 
 const adapter: AgentPackage = {
   name: "@agentclientprotocol/claude-agent-acp",
@@ -18,18 +17,6 @@ const READING = { strictMcpConfig: true, settingSources: [], settings: { disable
 
 function claudeCode({ ownAccount = false } = {}): StartDriver {
   return acp(async (options) => (await import("../dialects/claude.ts")).createDialect(options, ownAccount));
-}
-
-const HOOK_SWITCHES = ["disableAllHooks", "allowManagedHooksOnly"];
-const MANAGED_FOLDERS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
-
-/** Beckon's hook is off when the owner, the project or an administrator has turned hooks off. */
-function runsHooks(env: Environment, cwd: string): boolean {
-  const folders = [env.CLAUDE_CONFIG_DIR ?? inHome(env, ".claude"), join(cwd, ".claude"), ...MANAGED_FOLDERS];
-  const files = findSettings(folders, [{ files: "{managed-,}settings{,.local}.json", keys: HOOK_SWITCHES }]);
-  return !files.some(
-    ({ content }) => isRecord(content) && HOOK_SWITCHES.some((key) => content[key] === true),
-  );
 }
 
 const program = {
