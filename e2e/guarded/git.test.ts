@@ -157,3 +157,22 @@ describe.each([true, false])("git, with the sandbox %p", (sandbox) => {
     expect((await posing.call("gitStatus")).text).toContain("safe.bareRepository");
   });
 });
+
+test("a project's deny rules hold for declared tools, and its allow rules do not", async () => {
+  await using guarded = await startGuarded();
+  const agent = await guarded.begin(PROJECT);
+  agent.write({ "a.txt": "two\n" });
+  await guarded.relay.addRule("git log *", "deny", agent.folder);
+  await guarded.relay.addRule("git add *", "allow", agent.folder);
+  expect(await agent.call("gitLog")).toMatchObject({
+    isError: true,
+    text: expect.stringContaining("denies: git log *"),
+    cards: [],
+  });
+
+  const adding = agent.send("gitAdd", { paths: ["a.txt"] });
+  expect(effectsOf(await agent.card())).not.toContain("allow_project");
+  await guarded.relay.addRule("git add *", "deny", agent.folder);
+  expect((await adding).text).toContain("denies: git add *");
+  expect(agent.git("diff", "--cached")).toBe("");
+});

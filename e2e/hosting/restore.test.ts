@@ -33,6 +33,9 @@ async function backUpAndGoOn() {
   await relay.api("POST /api/links");
   relay.query("INSERT INTO peers (id, name, url, key) VALUES ('box', 'box', 'http://127.0.0.1:1', 'key')");
   relay.query("INSERT INTO trusted_projects VALUES ('shop', '/srv/shop', 0)");
+  await relay.addRule("kept *");
+  const rules = [await relay.addRule("removed *"), await relay.addRule("denied *", "deny")];
+  await relay.setCommands("reviewer", relay.userHome);
   const lead = await team.agent();
   lead.turn.update({ sessionUpdate: "tool_call", toolCallId: "1", title: "make", status: "in_progress" });
   const allowed = lead.turn.askToRun("make");
@@ -56,6 +59,7 @@ async function backUpAndGoOn() {
   await relay.start();
 
   await relay.api("PATCH /api/conversations/:id", { ...free, body: { mode: "agent" } });
+  await relay.setCommands("ask", relay.userHome);
   await relay.answer(card, { text: "This" });
   await asking;
   lead.turn.end();
@@ -69,6 +73,7 @@ async function backUpAndGoOn() {
     ...(await relay.api("GET /api/grants")).grants.map(({ id }) => `/api/grants/${id}`),
     `/api/previews/${preview.id}`,
     `/api/schedules/${schedule}`,
+    ...rules.map(({ id }) => `/api/rules/${id}`),
     "/api/peers/box",
     "/api/trusted-projects/shop",
   ]) {
@@ -123,6 +128,8 @@ test.each([
   expect(relay.query("SELECT 1 FROM sign_in_links UNION SELECT 1 FROM trusted_projects")).toEqual([]);
   expect(await readEverything(relay)).toMatchObject({ cards: [], grants: [], peers: [], previews: [] });
   expect(relay.query("SELECT 1 FROM conversations WHERE mode = 'autopilot'")).toEqual([]);
+  expect((await relay.rules()).map(({ pattern }) => pattern)).toEqual(["denied *", "kept *"]);
+  expect(relay.query("SELECT 1 FROM projects WHERE commands != 'ask' OR mode = 'autopilot'")).toEqual([]);
   expect(relay.query("SELECT text FROM schedules")).toEqual([{ text: "Tidy up" }]);
   expect(await relay.items(past.id)).toEqual(
     expect.arrayContaining([

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import {
   existsSync,
+  mkdirSync,
   mkdtempSync,
   readFileSync,
   realpathSync,
@@ -39,6 +40,9 @@ async function project(files: Record<string, string | Uint8Array>, inside = "") 
 
 test("a folder that is no repository, one with no commit, and a detached one", async () => {
   const { folder, changes, diff } = await project({ "a.txt": "one\n" });
+  expect(await changes()).toEqual({ repository: false });
+  // As Codex's sandbox leaves it.
+  mkdirSync(join(folder, ".git"));
   expect(await changes()).toEqual({ repository: false });
 
   git(folder, "init", "--initial-branch=main");
