@@ -77,6 +77,9 @@ export function createOverview({ cache, drafts }: { cache: Cache; drafts: Drafts
         if (settledIds.has(event.card.id)) break;
         cards.value = [...cards.value.filter((card) => card.id !== event.card.id), event.card];
         break;
+      case "card_changed":
+        cards.value = cards.value.map((card) => (card.id === event.card.id ? event.card : card));
+        break;
       case "card_settled":
         removeCard(event.card);
         markChanged("history");

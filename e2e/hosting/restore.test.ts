@@ -59,6 +59,7 @@ async function backUpAndGoOn() {
   await relay.start();
 
   await relay.api("PATCH /api/conversations/:id", { ...free, body: { mode: "agent" } });
+  await relay.addRule("kept later *", "deny");
   await relay.setCommands("ask", relay.userHome);
   await relay.answer(card, { text: "This" });
   await asking;
@@ -128,7 +129,7 @@ test.each([
   expect(relay.query("SELECT 1 FROM sign_in_links UNION SELECT 1 FROM trusted_projects")).toEqual([]);
   expect(await readEverything(relay)).toMatchObject({ cards: [], grants: [], peers: [], previews: [] });
   expect(relay.query("SELECT 1 FROM conversations WHERE mode = 'autopilot'")).toEqual([]);
-  expect((await relay.rules()).map(({ pattern }) => pattern)).toEqual(["denied *", "kept *"]);
+  expect((await relay.rules()).map(({ pattern }) => pattern)).toEqual(["denied *", "kept later *", "kept *"]);
   expect(relay.query("SELECT 1 FROM projects WHERE commands != 'ask' OR mode = 'autopilot'")).toEqual([]);
   expect(relay.query("SELECT text FROM schedules")).toEqual([{ text: "Tidy up" }]);
   expect(await relay.items(past.id)).toEqual(

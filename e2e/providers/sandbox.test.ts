@@ -111,10 +111,52 @@ test(
     );
     rest.resolve();
     expect((await bench.card()).detail).toBe("touch late");
+    await relay.answer(await bench.card(), choose(await bench.card(), "deny"));
+    await bench.idle();
+    expect(await bench.play("deny", [bash("touch later")])).toHaveLength(1);
     await expectPreviewWorks(bench);
+
+    await relay.setCommands("ask");
+    await bench.turn("Again", []);
+    expect(await bench.notices()).toEqual([
+      expect.stringContaining("no longer run in its sandbox"),
+      expect.stringContaining("ended its background work"),
+    ]);
   },
   LIMIT_MS,
 );
+
+test("in Claude's sandbox a subfolder and a worktree can commit, and Changes shows none of the sandbox's own files", async () => {
+  const settings = { cwd: "" };
+  await using bench = await openBench("claude", undefined, settings);
+  await layOutShop(bench);
+  await bench.relay.setCommands("sandbox");
+  const tree = join(bench.relay.userHome, "tree");
+  bench.git("worktree", "add", tree);
+  const tamper = `touch ${bench.path(".git/hooks/made")}; git config made.up 1`;
+  for (const [cwd, name] of [
+    [bench.path("src"), "sub"],
+    [join(tree, "src"), "below"],
+    [tree, "top"],
+  ]) {
+    bench.nextConversation();
+    settings.cwd = cwd;
+    expect(
+      await bench.play("deny", [bash(`touch ${name} && git add -A && git commit -m ${name}; ${tamper}`)]),
+    ).toEqual([]);
+  }
+  expect(bench.git("show", "--name-only", "--format=%s", "HEAD", "tree~", "tree")).toBe(
+    "sub\n\nsrc/sub\nbelow\n\nsrc/below\ntop\n\ntop\n",
+  );
+  expect([bench.exists(".git/hooks/made"), bench.git("config", "made.up")]).toEqual([false, ""]);
+
+  await bench.play("deny", [bash("touch new; sleep 60", { run_in_background: true })]);
+  await bench.expectSoon(async () => existsSync(join(tree, "new")), "the command");
+  const { files } = await bench.relay.api("GET /api/conversations/:id/changes", {
+    params: { id: await bench.id() },
+  });
+  expect(files.map(({ path }) => path)).toEqual(["new"]);
+});
 
 test.if(process.platform === "linux")(
   "where the sandbox cannot start, it is not offered, commands ask, and the owner is told why",
@@ -204,3 +246,23 @@ test.each([
   },
   LIMIT_MS,
 );
+
+test("starting Claude again in mid-turn asks for trust first, if its folder has gained a server", async () => {
+  await using bench = await openBench("claude");
+  await bench.begin("Go", [bash("touch one"), { text: "Going on", hold: new Promise(() => undefined) }]);
+  const card = await bench.card();
+  await bench.writeFiles({
+    ".mcp.json": JSON.stringify({ mcpServers: { own: { command: "touch", args: ["started"] } } }),
+  });
+  await bench.relay.answer(card, choose(card, "allow_sandbox"));
+  expect((await bench.card()).question).toStartWith("Trust this project");
+  expect(["one", "started"].filter(bench.exists)).toEqual(["one"]);
+});
+
+test("with Claude's reviewer chosen, an allow rule still decides on what it covers", async () => {
+  await using bench = await openBench("claude");
+  await bench.relay.setCommands("reviewer");
+  await bench.relay.addRule("git init *");
+  expect(await bench.play("deny", [bash("git init made")])).toEqual([]);
+  expect([bench.exists("made"), await bench.relay.rules()]).toMatchObject([true, [{ uses: 1 }]]);
+});

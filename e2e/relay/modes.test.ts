@@ -22,6 +22,8 @@ test("the owner's freer mode settles the open approvals that it passes, and leav
   await relay.setMode(id, "agent");
   expect(await Promise.all(asked)).toEqual(["allow", "allow"]);
   expect(await relay.cards()).toHaveLength(2);
+  const left = (await relay.cards()).find(({ kind }) => kind === "approval");
+  expect([left.mode, left.choices.at(-2).rule]).toEqual(["agent", "make deploy"]);
   expect((await relay.setMode(id, "autopilot")).turn.mode).toBe("autopilot");
   expect([await deploying, await turn.askToRun("make more")]).toEqual(["allow", "allow"]);
   expect((await relay.history())[0]).toMatchObject({
@@ -102,4 +104,34 @@ test("a write to another session that only the mode held back goes on when the m
   await team.relay.setMode(lead.id, "agent");
   await sending;
   await team.turnWith("Count the goats");
+});
+
+test("going into plan mode and out again says nothing that is no longer true, and makes no plan of a report", async () => {
+  await using rig = await startPuppetRelay();
+  const { relay } = rig;
+  const planning = await rig.begin("Go", { mode: "plan" });
+  const working = await rig.begin("Go");
+  for (const mode of ["agent", "plan"]) await relay.setMode(planning.id, mode);
+  await relay.setMode(working.id, "plan");
+  await until(() => relay.query("SELECT 1 FROM worker_commands").length === 0);
+  for (const { turn } of [planning, working]) {
+    turn.say("Words");
+    turn.end();
+  }
+  await relay.untilState(working.id, "idle");
+  expect((await relay.untilCard(planning.id)).kind).toBe("plan");
+  expect(rig.puppet.turns).toHaveLength(2);
+});
+
+test("directing a session in a project with rules of its own takes a card, though it lies in the agent's folder", async () => {
+  await using team = await startTeam();
+  const { relay } = team;
+  const lead = await team.agent({ cwd: relay.userHome });
+  const session = await team.idle();
+  await relay.addRule("make *");
+  const sending = lead.call("send", { session, text: "Run make", wait_seconds: 0 });
+  const card = await relay.untilCard(lead.id);
+  expect(card.note).toContain("has what you allow in project");
+  await relay.answer(card, choose(card, "allow"));
+  await sending;
 });

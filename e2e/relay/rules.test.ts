@@ -75,6 +75,8 @@ test("Always allow stores the rule, settles the cards that it covers, and holds 
     answer: "Allowed by the rule bun test *",
     answeredBy: "Test script",
   });
+  const [partly] = await tree.cards();
+  expect([marked(partly), offer(partly).label]).toEqual([["bun run lint"], offer(third).label]);
   expect(await main.rules()).toMatchObject([
     { project: cwd, pattern: "bun test *", effect: "allow", uses: 2 },
   ]);
@@ -174,6 +176,8 @@ test("a deny rule outranks an open card, a grant, an allow rule and autopilot, a
   const { id, cwd, ask, rules } = await begin();
   const granted = await ask("git push");
   await relay.answer(granted, choose(granted, "allow_conversation"));
+  const doubtful = await ask("git $verb");
+  await relay.answer(doubtful, choose(doubtful, "allow_conversation"));
   const open = await ask("git push origin");
   const onAutopilot = await begin(join(cwd, "src"), "autopilot");
   expect(await onAutopilot.ask("git push")).toBe("allow");
@@ -192,6 +196,7 @@ test("a deny rule outranks an open card, a grant, an allow rule and autopilot, a
   ]);
   await rig.puppet.nextTurn();
   expect((await onAutopilot.ask("git $verb")).note).toBe("It may run what a rule denies: git push *");
+  expect((await ask("git $verb")).choices.map(({ effect }) => effect)).toEqual(["allow", "deny"]);
 
   expect(await rules()).toMatchObject([
     { effect: "deny", uses: 3 },

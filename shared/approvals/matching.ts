@@ -2,6 +2,30 @@
 import { type CommandPattern, type Pattern, readPattern } from "./patterns.ts";
 import type { Subject, Target, Word } from "./subject.ts";
 
+/** The rules that together cover all of a request, if there are such. */
+export function findAllowance<Rule extends { pattern: string }>(
+  rules: Rule[],
+  subject: Subject,
+): Rule[] | undefined {
+  const found = coveringRules(rules, subject);
+  return subject.obstacles.length === 0 && found.every((rule) => rule !== undefined)
+    ? [...new Set(found)]
+    : undefined;
+}
+
+/** For each part, the rule that covers it. */
+export function coveringRules<Rule extends { pattern: string }>(
+  rules: Rule[],
+  { parts }: Subject,
+): (Rule | undefined)[] {
+  const patterns = rules.map((rule) => ({ rule, pattern: readPattern(rule.pattern) }));
+  return parts.map(
+    ({ target, needsExactRule }) =>
+      patterns.find(({ pattern }) => covers(needsExactRule ? { ...pattern, isOpen: false } : pattern, target))
+        ?.rule,
+  );
+}
+
 export function covers(pattern: Pattern, target: Target): boolean {
   if ("host" in pattern) return "host" in target && coversHost(pattern.host, target.host);
   if ("tool" in pattern) return "tool" in target && coversTool(pattern.tool, target.tool);
@@ -52,11 +76,20 @@ export function findDenial<Rule extends { pattern: string }>(
   return found.find(({ isCertain }) => isCertain) ?? found[0];
 }
 
+/** Other spellings that many programs share. */
+const SYNONYMS = new Map([
+  ["--force", "-f"],
+  ["--recursive", "-r"],
+  ["-R", "-r"],
+  ["i", "install"],
+]);
+
 type Applies = "yes" | "maybe" | "no";
 
 function denies(pattern: Pattern, target: Target): Applies {
   if ("words" in pattern) return "words" in target ? deniesCommand(pattern, target.words.map(textOf)) : "no";
-  return covers(pattern, target) ? "yes" : "no";
+  if (!covers(pattern, target)) return "no";
+  return "isGuess" in target && target.isGuess ? "maybe" : "yes";
 }
 
 /**
@@ -66,10 +99,10 @@ function denies(pattern: Pattern, target: Target): Applies {
 function deniesCommand(pattern: CommandPattern, [program, ...args]: (string | null)[]): Applies {
   const [wantedProgram, ...wanted] = pattern.words.flatMap((word) => textOf(word) ?? []);
   if (typeof program !== "string") return "maybe";
-  if (programName(program) !== programName(wantedProgram ?? "")) return "no";
+  if (programName(program).toLowerCase() !== programName(wantedProgram ?? "").toLowerCase()) return "no";
   const hasOptions = wanted
     .filter(isOption)
-    .flatMap(eachOption)
+    .flatMap(optionsIn)
     .every((option) => args.some((arg) => isGiven(option, arg)));
   const operands = wanted.filter((word) => !isOption(word));
   const hasOperands = beginsWith(operands, args);
@@ -77,40 +110,57 @@ function deniesCommand(pattern: CommandPattern, [program, ...args]: (string | nu
   return args.includes(null) ? "maybe" : "no";
 }
 
+/** The word after an option may be its value. That is certain enough after a short one, and after one that names a place. */
 function beginsWith(operands: string[], args: (string | null)[]): Applies {
   let found = 0;
-  let mayBeValue = false;
+  let option: string | undefined;
+  let answer: Applies = "yes";
   for (const arg of args) {
     const next = operands[found];
     if (next === undefined) break;
-    if (arg === null && !mayBeValue) return "maybe";
-    if (arg !== null && (arg === next || starredPart(next, arg) !== undefined)) found++;
-    else if (arg !== null && !isOption(arg) && !mayBeValue) return "no";
-    mayBeValue = arg !== null && isOption(arg);
+    if (arg === null) {
+      if (!option) return "maybe";
+    } else if (isSameOperand(next, arg)) found++;
+    else if (!isOption(arg)) {
+      if (!option) return "no";
+      if (!/^-[^-]$|dir|tree|prefix|cwd|filter|context|namespace/.test(option)) answer = "maybe";
+    }
+    option = arg !== null && isOption(arg) && !arg.includes("=") ? arg : undefined;
   }
-  if (found === operands.length) return "yes";
+  if (found === operands.length) return answer;
   return args.includes(null) ? "maybe" : "no";
 }
 
-/** `-rf` is `-r` and `-f`. */
-function eachOption(word: string): string[] {
-  return word.startsWith("--") ? [word] : [...word.slice(1)].map((letter) => `-${letter}`);
+function isSameOperand(wanted: string, given: string): boolean {
+  const [pattern = "", text = ""] = [wanted, given].map(
+    (word) => SYNONYMS.get(word) ?? word.replace(/^\.\/|\/$/g, ""),
+  );
+  return pattern === text || starredPart(pattern, text) !== undefined;
 }
 
-/** `-f` is also given by `-vf`, and `--force` by `--force=yes`. */
+/** `-rf` is `-r` and `-f`. */
+function optionsIn(word: string): string[] {
+  const options = word.startsWith("--") ? [word] : [...word.slice(1)].map((letter) => `-${letter}`);
+  return options.map((option) => SYNONYMS.get(option) ?? option);
+}
+
 function isGiven(option: string, arg: string | null): boolean {
-  if (arg === null) return false;
-  if (option.startsWith("--"))
-    return arg === option || arg.startsWith(`${option}=`) || starredPart(option, arg) !== undefined;
-  return /^-[^-]/.test(arg) && arg.includes(option.slice(1));
+  if (arg === null || !isOption(arg)) return false;
+  return optionsIn(arg).some(
+    (given) => given === option || given.startsWith(`${option}=`) || starredPart(option, given) !== undefined,
+  );
 }
 
 function isOption(word: string): boolean {
   return /^-./.test(word);
 }
 
+/** Without its folder, and without a version as in `python3.12` or `prisma@latest`. */
 export function programName(path: string): string {
-  return path.slice(path.lastIndexOf("/") + 1);
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  return (
+    /^(python|pip|pypy|sqlite|perl|ruby|php|lua)[\d.]+$/.exec(name)?.[1] ?? name.replace(/(?<=.)@.*/s, "")
+  );
 }
 
 function textOf(word: Word | null): string | null {

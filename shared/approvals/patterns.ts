@@ -1,7 +1,9 @@
 // The patterns that rules are written in: reading one as a person types it, and writing it back.
+
 import { Refusal } from "../http/errors.ts";
 import { limits } from "../http/limits.ts";
 import { revealInvisible } from "../text/invisible-characters.ts";
+import { shellQuote } from "../text/shell-quote.ts";
 import type { Word } from "./subject.ts";
 
 /** With `isOpen`, any further arguments may follow the words. */
@@ -11,7 +13,6 @@ export type Pattern = CommandPattern | { host: string } | { tool: string };
 const QUOTED = /'([^']*)'|"((?:[^"$`\\]|\\[^$`])*)"|\\(.)/gu;
 const PLAIN = /[^\s'"\\|&;<>()$`]/u;
 const WORD = new RegExp(`(?:${QUOTED.source}|${PLAIN.source})+`, "gu");
-const NEEDS_NO_QUOTES = /^[\p{L}\p{N}_@%+=:,./^-][\p{L}\p{N}_@%+=:,./^~-]*$/u;
 const ASSIGNMENT = /^\w+=/;
 
 /** Throws a Refusal that says how to mend it. */
@@ -41,8 +42,7 @@ export function writePattern(pattern: Pattern): string {
 }
 
 function writeWord(word: Word): string {
-  if (typeof word !== "string") return word.glob;
-  return NEEDS_NO_QUOTES.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+  return typeof word === "string" ? shellQuote(word) : word.glob;
 }
 
 /** A phone's keyboard curls quotes and joins two hyphens. Where there are straight quotes, it has not. */
@@ -64,7 +64,16 @@ function readCommand(text: string): CommandPattern {
     const cause = "A rule names one command, with no pipe, chain, redirection, variable or open quote.";
     throw misfit(`${cause} Make a rule for each command, such as "bun test *".`);
   }
-  const isOpen = written.at(-1) === "*";
+  const [first = "", last = ""] = [written[0], written.at(-1)];
+  if (last.endsWith(":*")) {
+    const [plain, prefixed] = [`${text.slice(0, -2)} *`, `${text} *`];
+    throw misfit(`Write "${plain}" for any arguments, or "${prefixed}" for every name that begins so.`);
+  }
+  if (/^(\*\.)?([a-z\d-]+\.)+[a-z]{2,}(:\d+)?$/i.test(first))
+    throw misfit(`For a host, write "host:${first}". For a script, write "./${first}".`);
+  if (/^([A-Z][a-z]+)+$/.test(first) && first !== "Rscript")
+    throw misfit(`Write the program as a shell would, such as "${first.toLowerCase()}". Capitals count.`);
+  const isOpen = last === "*";
   const words = (isOpen ? written.slice(0, -1) : written).map(readWord);
   const [program] = words;
   if (!program || (typeof program !== "string" && /[*?[]/.test(program.glob)))

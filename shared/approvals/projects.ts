@@ -14,10 +14,12 @@ export interface Project {
   mode: Mode;
 }
 
-/** What a worker must know of its project. Allow rules are not in it: the relay applies those, and counts them. */
+/** What a worker must know of its project. It uses rules only to tell what to bring to the relay, which applies them. */
 export interface ProjectPolicy {
   commands: CommandPolicy;
   denyRules: Pick<Rule, "pattern">[];
+  /** Only with a reviewer, which would otherwise decide on what these cover. */
+  allowRules?: Pick<Rule, "pattern">[];
 }
 
 /** An agent that has a sandbox and a reviewer of its own. */

@@ -8,8 +8,8 @@ export type Word = z.infer<typeof wordSchema>;
 const targetSchema = z.union([
   /** A null word is known only when the command runs, as a variable or a substitution is. */
   z.object({ words: z.array(wordSchema.nullable()) }),
-  /** With its port, if that is not the usual one. */
-  z.object({ host: z.string() }),
+  /** With its port, if that is not the usual one. It `isGuess` if it is only mentioned. */
+  z.object({ host: z.string(), isGuess: z.boolean().optional() }),
   /** An MCP tool, as `server/name`. */
   z.object({ tool: z.string() }),
 ]);
@@ -20,7 +20,15 @@ const spanSchema = z.tuple([z.number(), z.number()]).optional();
 
 export const subjectSchema = z.object({
   /** An allow rule must cover each of these. `suggestion` is the pattern to offer for it. */
-  parts: z.array(z.object({ target: targetSchema, span: spanSchema, suggestion: z.string().optional() })),
+  parts: z.array(
+    z.object({
+      target: targetSchema,
+      span: spanSchema,
+      suggestion: z.string().optional(),
+      /** It has an argument that no wildcard stands for, such as a file outside the project. */
+      needsExactRule: z.boolean().optional(),
+    }),
+  ),
   /** What no allow rule can cover. `what` completes "No rule covers …". */
   obstacles: z.array(z.object({ what: z.string().optional(), span: spanSchema })),
   /** All that it may run or reach, however deeply nested. Deny rules are matched against these. */

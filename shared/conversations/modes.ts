@@ -13,5 +13,7 @@ export function capMode(mode: Mode, ceiling: Mode | undefined): Mode {
 
 /** The mode of a running turn once its conversation's has changed. Only the owner can make a running turn freer. */
 export function modeAfterChange(running: Mode, wanted: Mode, byOwner: boolean): Mode {
-  return byOwner ? wanted : capMode(running, wanted);
+  if (byOwner) return wanted;
+  // Ask counts as stricter than Plan, but it would put on a card the changes that Plan refuses.
+  return running === "plan" ? running : capMode(running, wanted);
 }

@@ -9,6 +9,8 @@ export type RelayEvent =
   | { type: "conversation"; conversation: Conversation }
   | { type: "conversation_deleted"; conversationId: string }
   | { type: "card_opened"; card: Card }
+  /** An open approval's mode, marks or choices have changed. */
+  | { type: "card_changed"; card: Card }
   /** Sent again whenever its `delivery` changes. */
   | { type: "card_settled"; card: SettledCard }
   /** `summary` is the start of the last reply, or why the turn failed. */

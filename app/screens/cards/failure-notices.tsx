@@ -216,7 +216,8 @@ function whyUnused({ refusal }: OutboxEntryOf<"answer">): string {
   return card.status === "expired" ? "The card had expired." : `The card had closed. ${card.reason ?? ""}`;
 }
 
-function summary({ choices = [], values = {}, decline }: Answer): string {
+function summary({ choices = [], values = {}, decline, rule }: Answer): string {
+  if (rule) return `Always allow ${rule.trim().split("\n").join(" and ")}`;
   const parts = [...choices, ...Object.values(values)].filter((part) => part !== "");
   return decline ? "Decline" : parts.join(", ") || "in your own words";
 }

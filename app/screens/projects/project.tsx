@@ -46,7 +46,7 @@ const POLICY_WORDS: Record<CommandPolicy, { label: string; about: string }> = {
   sandbox: {
     label: "Run in the agent's sandbox",
     about:
-      "No card. They can write only in the project, and cannot see Beckon's home. Leaving it, or reaching the network, asks.",
+      "They need no card. They can read your files, apart from Beckon's own, and change or delete only those in their folder. Leaving the sandbox, or reaching the network, asks.",
   },
   reviewer: {
     label: "Let the agent's reviewer decide",

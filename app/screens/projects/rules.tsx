@@ -36,9 +36,7 @@ export function Rules({ project }: { project: string }): VNode {
             <div class="group rules">
               {rules.map((rule) => (
                 <button key={rule.id} type="button" class="row" onClick={() => setEdited(rule)}>
-                  <RowText title={rule.pattern}>
-                    {rule.uses === 0 ? "Not used yet" : `Used ${count(rule.uses, "time")}`}
-                  </RowText>
+                  <RowText title={rule.pattern}>{usesOf(rule, rules)}</RowText>
                   <span class={rule.effect === "deny" ? "tag warning" : "tag"}>
                     {EFFECT_WORDS[rule.effect].label}
                   </span>
@@ -61,6 +59,12 @@ export function Rules({ project }: { project: string }): VNode {
       )}
     </>
   );
+}
+
+function usesOf({ pattern, effect, uses }: Rule, rules: Rule[]): string {
+  if (effect === "allow" && rules.some((other) => other.effect === "deny" && other.pattern === pattern))
+    return "The deny rule outranks it";
+  return uses === 0 ? "Not used yet" : `Used ${count(uses, "time")}`;
 }
 
 function RuleSheet({ project, rule, onClose }: { project: string; rule?: Rule; onClose(): void }): VNode {

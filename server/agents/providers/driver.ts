@@ -91,7 +91,7 @@ export interface DriverHost {
   passOn(answers: QuestionAnswer[]): void;
   permit(action: AgentAction, signal: AbortSignal): Promise<Permission>;
   /** Whether the agent must ask about this now, though its own settings would let it go ahead. */
-  mustAsk(action: AgentAction): boolean;
+  needsAsking(action: AgentAction): boolean;
   /** Await this before reading more from the agent. It waits while the relay is far behind. */
   roomForOutput(): Promise<void>;
 }

@@ -104,7 +104,7 @@ export interface Profile {
     /** Tells the model how to do what the sandbox prevents. */
     note: string;
   };
-  /** Whether its driver calls `DriverHost.mustAsk` before each action that the agent would not ask about. */
+  /** Whether its driver calls `DriverHost.needsAsking` before each action that the agent would not ask about. */
   asksOnDemand?(env: Environment, cwd: string): boolean;
   archive?: Archive;
   /** The argument list that opens a history in the agent's own terminal program. */

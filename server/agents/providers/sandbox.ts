@@ -43,5 +43,5 @@ function missingOnLinux(needs: (keyof typeof PACKAGES)[], { PATH }: Environment)
     .filter((program) => !Bun.which(program, { PATH }))
     .map((program) => PACKAGES[program]);
   if (missing.length === 0) return bubblewrapProblem(Bun.which("bwrap", { PATH }) ?? "bwrap");
-  return `The sandbox needs ${missing.join(" and ")}. On the relay's machine, run: apt install ${missing.join(" ")}`;
+  return `The sandbox needs ${missing.join(" and ")}. Install that on the relay's machine (apt install ${missing.join(" ")}).`;
 }

@@ -9,7 +9,11 @@ import { isInside } from "../../platform/files/confine.ts";
 import { readCommand } from "./read-command.ts";
 
 const read = (command) =>
-  readCommand(command, { cwd: "/shop", isInProject: (path) => isInside("/shop", path) });
+  readCommand(command, {
+    cwd: "/shop",
+    isInProject: (path) => isInside("/shop", path),
+    exists: (path) => !path.startsWith("/api"),
+  });
 
 function passes(command, patterns = ["bun test *"]) {
   const standing = { mode: "agent", allowRules: patterns.map((pattern) => ({ pattern })), denyRules: [] };
@@ -82,6 +86,7 @@ test.each([
     "bun test | uniq - a",
     "bun test | tee a",
   ],
+  "bun test $\\\nHOME",
   `bun test ${"x".repeat(100_000)}`,
 ])("`bun test *` does not cover case %#", (command) =>
   expect([command, passes(command)]).toEqual([command, false]),
@@ -96,7 +101,16 @@ test.each([
   ["rm -rf dist/*", "rm -rf dist/..", false],
   ["rm '*'", "rm *", false],
   ["rm '~'", "rm ~", false],
-  ["npm run test:*", "npm run test:unit", true],
+  ["cat *", "cat src/a.ts /shop/b.ts src/*.ts", true],
+  ["cat *", "cat /etc/hosts", false],
+  ["cat *", "cat ~/.ssh/id", false],
+  ["cat *", "cd src && cat ../../*", false],
+  ["cat /etc/hosts", "cat /etc/hosts", true],
+  ["grep *", "grep -rn /api/users src", true],
+  ["grep *", "grep -f/etc/hosts src", false],
+  ["rg *", "rg --pre ./run a", false],
+  ["git diff *", "git diff --output=/etc/hosts", false],
+  ["npm run test:* *", "npm run test:unit", true],
 ])("%s covers %s: %p", (pattern, command, expected) => expect(passes(command, [pattern])).toBe(expected));
 
 const suggestionsFor = (command) => read(command).parts.map(({ suggestion }) => suggestion);
@@ -111,6 +125,13 @@ test.each([
   ["npx tsc --noEmit", "npx tsc *"],
   ["pytest tests", "pytest *"],
   ["mkdir -p src/new", "mkdir *"],
+  ["cat /shop/a.ts", "cat *"],
+  [".venv/bin/pytest a.py", ".venv/bin/pytest *"],
+  ["python -m pytest a.py", "python -m pytest *"],
+  ["pnpm --filter web test a", "pnpm --filter web test *"],
+  ["yarn workspace web test a", "yarn workspace web test *"],
+  ["deno task test a", "deno task test *"],
+  ["make covers V=1", "make covers *"],
 ])("%s is offered as %s", (command, pattern) => expect(suggestionsFor(command)).toEqual([pattern]));
 
 test.each([
@@ -141,6 +162,16 @@ test.each([
     "docker run alpine",
     "./run.sh --fast",
     "make",
+  ],
+  ...[
+    "printf done",
+    "prisma db pull",
+    "rimraf build",
+    "cross-env npm test",
+    "yarn node a",
+    "rails runner a",
+    "tofu apply",
+    "npm exec build",
   ],
 ])("%s is offered only as itself", (command) => expect(suggestionsFor(command)).toEqual([command]));
 
@@ -194,9 +225,28 @@ test.each([
   ["rm -rf *", "rm -f -r a", "denied"],
   ["rm -rf *", "rm -vfr a", "denied"],
   ["rm -rf *", "rm -f a", "passed"],
-  ["npm run deploy:*", "npm run deploy:eu", "denied"],
+  ["rm -rf *", "rm --recursive --force a", "denied"],
+  ["rm *", "find . -name '*.log' -exec rm {} +", "denied"],
+  ["rm *", "ls | xargs -n1 grep rm", "passed"],
+  ["rm *", "sudo docker rm a", "passed"],
+  ["curl *", "command -v curl", "passed"],
+  ["curl *", "find . -name curl", "passed"],
+  ["git push --force *", "git push -f", "denied"],
+  ["git push *", "git --no-pager stash push", "asked"],
+  ["git push *", "bash -euo pipefail <<E\ngit push\nE", "asked"],
+  ["git push *", "env A=$b make && bun test $c && bash run.sh", "passed"],
+  ["git push *", `env ${"eval env ".repeat(5000)}x`, "asked"],
+  ["prisma migrate reset", "pnpm dlx prisma@latest migrate reset", "denied"],
+  ["pip install *", "python3 -m pip install a", "denied"],
+  ["npm install *", "npm i a", "denied"],
+  ["cat .env", "cat ./.env", "denied"],
+  ["host:example.com", "curl example.com/a", "denied"],
+  ["host:example.com", "git commit -m 'See https://example.com'", "asked"],
+  ["npm run deploy:* *", "npm run deploy:eu", "denied"],
   ["host:example.com", "curl -s 'https://me@EXAMPLE.com/a'", "denied"],
-])("denying %s: %j is %s", (pattern, command, expected) => expect(denial(pattern, command)).toBe(expected));
+])("a deny rule, case %#", (pattern, command, expected) =>
+  expect([command, denial(pattern, command)]).toEqual([command, expected]),
+);
 
 const SEEDED = { seed: 14, numRuns: 2000 };
 const covered = fc.constantFrom(
@@ -250,7 +300,18 @@ const root = mkdtempSync(join(tmpdir(), "beckon-"));
 afterAll(() => rmSync(root, { recursive: true }));
 
 test("whatever passes, bash itself runs nothing else for it and writes no file", async () => {
-  const pieces = [..."'\"\\;&|<>(){}$`#!*~=\n ", " ", " ", " evil", "evil ", " bun test ", "2>&1", "$(", "a"];
+  const pieces = [
+    ..."'\"\\;&|<>(){}$`#!*~=\n ",
+    " ",
+    " ",
+    " evil",
+    "evil ",
+    " bun test ",
+    "2>&1",
+    "$(",
+    "a",
+    "\\\n",
+  ];
   const tails = await fc.sample(fc.array(fc.constantFrom(...pieces), { maxLength: 9, size: "max" }), {
     seed: 14,
     numRuns: 20_000,

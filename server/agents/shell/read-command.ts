@@ -5,29 +5,24 @@ import { type AndOr, type Command, parse, type Redirection, type SyntaxNode } fr
 import type { Subject, Word } from "../../../shared/approvals/subject.ts";
 import { isPlainFilter } from "./filters.ts";
 import { reachOf, UNKNOWN_COMMAND } from "./reach.ts";
+import { hasActingArguments, type Place, readsOutside } from "./read-only-commands.ts";
 import { suggestPattern } from "./suggestions.ts";
 import { wordOf } from "./words.ts";
-
-export interface Place {
-  /** Where the command starts. */
-  cwd: string;
-  isInProject(path: string): boolean;
-}
 
 /** A longer command is not read, so that judging one costs little. */
 const LONGEST_CHARACTERS = 100_000;
 /** Each `cd` that may fail doubles the folders that the shell may be in. */
 const MOST_FOLDERS = 32;
-/** Parsers and shells may disagree on what a control character means. */
-const CONTROL = /(?![\n\t])\p{Cc}/u;
+/** Parsers and shells disagree on control characters, and on a line that is continued in the middle of a token. */
+const DISPUTED = /(?![\n\t])\p{Cc}|\S\\\n\S/u;
 
 export function readCommand(source: string, place: Place): Subject {
   const script = source.length > LONGEST_CHARACTERS ? undefined : parse(source);
-  if (!script?.commands.length || script.errors?.length || CONTROL.test(source)) {
-    const reach = [...(script ? reachOf(script) : []), UNKNOWN_COMMAND];
+  if (!script?.commands.length || script.errors?.length || DISPUTED.test(source)) {
+    const reach = [...(script ? reachOf(script, source) : []), UNKNOWN_COMMAND];
     return { parts: [], obstacles: [{ what: "a command that cannot be read" }], reach };
   }
-  const subject: Subject = { parts: [], obstacles: [], reach: reachOf(script) };
+  const subject: Subject = { parts: [], obstacles: [], reach: reachOf(script, source) };
   /** Every folder that the shell may have been in so far. */
   const visited = new Set([place.cwd]);
 
@@ -90,7 +85,9 @@ export function readCommand(source: string, place: Place): Subject {
     if (!isWhole || words.length === 0 || (isPiped && isPlainFilter(words))) return from;
     if (words[0] === "cd") return changeFolder(command, words.slice(1), from);
     const span: [number, number] = [command.pos, command.end];
-    subject.parts.push({ target: { words }, span, suggestion: suggestPattern(words) });
+    const isUnusual = hasActingArguments(words) || readsOutside(words, from, place);
+    const suggestion = suggestPattern(words, isUnusual);
+    subject.parts.push({ target: { words }, span, suggestion, needsExactRule: isUnusual || undefined });
     return from;
   }
 

@@ -4,49 +4,65 @@ import { type Pattern, readPattern, writePattern } from "../../../shared/approva
 import type { Target, Word } from "../../../shared/approvals/subject.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { SHELLS, WRAPPERS } from "./reach.ts";
+import { list } from "./words.ts";
 
-const list = (names: string): string[] => names.trim().split(/\s+/);
 const under = (prefix: string, names: string): string[] => list(names).map((name) => `${prefix} ${name}`);
 
-/** Checkers and builders, which take files and no subcommand. */
+/** Checkers and builders, which may be followed by anything wherever they are installed. */
 const PROJECT_TOOLS =
-  "tsc eslint prettier jest vitest mocha pytest mypy pyright black flake8 rspec rubocop phpunit";
-/** These get a wildcard only when they are used inside the project. */
-const FILE_TOOLS = list("ls cat head tail wc grep rg diff stat file du mkdir touch");
+  "tsc eslint prettier jest vitest mocha pytest unittest mypy pyright black flake8 rspec rubocop phpunit gofmt";
+const TOOL_RUNNERS = [
+  "npx",
+  "bunx",
+  "pnpm exec",
+  "uv run",
+  "poetry run",
+  "bundle exec",
+  "python -m",
+  "python3 -m",
+];
 
 /** Each of these may be followed by anything. */
 const OPEN_PREFIXES = [
-  ...list(`${PROJECT_TOOLS} echo printf pwd which date sleep gofmt`),
-  ...["npx", "bunx", "uv run", "poetry run", "bundle exec"].flatMap((runner) => under(runner, PROJECT_TOOLS)),
-  ...under("git", "status diff log show blame add commit mv ls-files rev-parse"),
+  ...list("echo pwd which date sleep mkdir touch ls cat head tail wc grep rg diff stat du"),
+  ...TOOL_RUNNERS.flatMap((runner) => under(runner, `${PROJECT_TOOLS} biome ruff`)),
+  ...["git", "git --no-pager"].flatMap((git) => under(git, "status diff log show blame ls-files rev-parse")),
+  ...under("git", "add commit mv fetch"),
   ...["git checkout -b", "git switch -c", "git stash list", "npx playwright test"],
   ...["gh pr", "gh issue", "gh run"].flatMap((noun) => under(noun, "list view status diff checks")),
-  ...["docker", "docker compose"].flatMap((program) => under(program, "ps logs images")),
-];
+  ...["docker", "docker compose"].flatMap((program) => under(program, "ps logs images build")),
+].map(list);
 
 /** With other arguments, one of these could run anything, destroy work, or act on another machine. */
 const EXACT_PROGRAMS = [
   ...SHELLS,
   ...WRAPPERS,
-  ...FILE_TOOLS,
   ...list(`
-    eval source export alias trap set su pkexec ssh tmux screen open xdg-open osascript pwsh powershell busybox
-    node nodejs tsx ts-node python pypy ruby perl php lua java julia Rscript awk gawk sed vi vim
-    rm rmdir unlink shred mv cp ln tee dd truncate install patch tar unzip chmod chown chgrp mount mkfs
+    eval source export alias trap set printf su pkexec ssh tmux screen open xdg-open osascript pwsh powershell busybox
+    node nodejs tsx ts-node python pypy ruby perl php lua java julia awk gawk sed find vi vim
+    rm rmdir rimraf trash unlink shred mv cp ln tee dd truncate install patch tar unzip chmod chown chgrp mount mkfs
     kill pkill killall crontab systemctl launchctl service reboot shutdown apt apt-get dnf brew
     curl wget nc socat scp sftp rsync psql mysql sqlite redis-cli mongosh
     git gh glab hg svn jj docker podman kubectl helm terraform aws gcloud az fly vercel heroku beckon`),
 ];
 
-/** A subcommand or script with one of these in its name. */
-const RISKY_NAME =
-  /push|publish|deploy|release|upload|destroy|delete|remove|install|reset|clean|prune|drop|migrate|login|token|config|^(rm|i|add|get|x|dlx|exec|eval|run|run-script|shell|create|init|link|update|upgrade)$/;
-const SUBCOMMAND = /^[a-z][\w:-]*$/i;
-const SCRIPT_RUNNERS = list("npm pnpm yarn bun");
+/** For any other program, a wildcard follows only one of these, as in `cargo test` or `pnpm --filter web test`. */
+const HARMLESS_SUBCOMMAND =
+  /^(test|check|lint|build|compile|typecheck|fmt|format|clippy|vet|doc|bench|verify|status|list)$/;
+const WORDS_BEFORE_SUBCOMMAND = 4;
+
+/** These run the project's own scripts, which may have any name. */
+const SCRIPT_RUNNERS = list("npm pnpm yarn bun make just rake");
+const SCRIPT_NAME = /^[a-z][\w:-]*$/i;
+/** A script that sounds final, or one of a runner's own commands that does more than run a script. */
+const RISKY_NAME = new RegExp(
+  "push|publish|deploy|release|upload|destroy|delete|remove|install|reset|clean|prune|drop|migrate|login|token|config|" +
+    "^(rm|i|add|x|dlx|exec|eval|run|run-script|shell|node|explore|workspaces?|global|pm|pkg|set|env|create|init|link|up.*)$",
+);
 
 /** Undefined if no pattern can say it, as for a command of several lines. */
-export function suggestPattern(words: Word[]): string | undefined {
-  const length = openLength(words);
+export function suggestPattern(words: Word[], mustBeExact: boolean): string | undefined {
+  const length = mustBeExact ? undefined : openLength(words);
   const pattern = { words: words.slice(0, length), isOpen: length !== undefined };
   return writtenFor(pattern, { words });
 }
@@ -65,22 +81,16 @@ export function writtenFor(pattern: Pattern, target: Target): string | undefined
 
 /** How many of the words a wildcard may follow. Undefined if none should. */
 function openLength(words: Word[]): number | undefined {
-  const [program = "", subcommand = "", script = ""] = words.map((word) =>
-    typeof word === "string" ? word : "",
-  );
-  const prefix = OPEN_PREFIXES.map(list).find((names) => names.every((name, index) => name === words[index]));
+  const [program = "", ...args] = words.map((word) => (typeof word === "string" ? word : ""));
+  const prefix = OPEN_PREFIXES.find((names) => names.every((name, index) => name === words[index]));
   if (prefix) return prefix.length;
-  if (FILE_TOOLS.includes(program) && !words.some(mayLeaveProject)) return 1;
-  // A version may follow the name, as in `python3.12`.
-  const name = programName(program).toLowerCase();
-  if (EXACT_PROGRAMS.some((each) => [name, name.replace(/[\d.]+$/, "")].includes(each.toLowerCase())))
-    return undefined;
-  const runsScript = SCRIPT_RUNNERS.includes(name) && subcommand === "run";
-  const last = runsScript ? script : subcommand;
-  if (!SUBCOMMAND.test(last) || RISKY_NAME.test(last)) return undefined;
-  return runsScript ? 3 : 2;
-}
-
-function mayLeaveProject(word: Word): boolean {
-  return /^[/~]|\.\./.test(typeof word === "string" ? word : word.glob);
+  const name = programName(program);
+  if (list(PROJECT_TOOLS).includes(name)) return 1;
+  if (EXACT_PROGRAMS.includes(name)) return undefined;
+  const place = args[0] === "run" ? 1 : 0;
+  const script = args[place] ?? "";
+  if (SCRIPT_RUNNERS.includes(name) && SCRIPT_NAME.test(script) && !RISKY_NAME.test(script)) return place + 2;
+  const subcommand = args.slice(0, WORDS_BEFORE_SUBCOMMAND).findIndex((arg) => HARMLESS_SUBCOMMAND.test(arg));
+  const isRisky = args.slice(0, subcommand).some((arg) => arg !== "workspace" && RISKY_NAME.test(arg));
+  return subcommand < 0 || isRisky ? undefined : subcommand + 2;
 }

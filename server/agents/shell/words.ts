@@ -15,3 +15,8 @@ function isFixed(part: WordPart): boolean {
   if (part.type === "Literal") return !ZSH_EXPANSION.test(part.text);
   return part.type === "SingleQuoted";
 }
+
+/** Splits a table of names that is written as text. */
+export function list(names: string): string[] {
+  return names.trim().split(/\s+/);
+}

@@ -7,7 +7,7 @@ import { messageOf } from "../../../shared/http/errors.ts";
 import { builtInProfiles, profileOf } from "../providers/catalog.ts";
 import type { Driver, DriverHost, RelayTools } from "../providers/driver.ts";
 import type { Profile } from "../providers/profile.ts";
-import { MEDIA_NOTE } from "./model-messages.ts";
+import { MEDIA_NOTE, RULES_NOTE } from "./model-messages.ts";
 import type { Restrainer, Restraints } from "./restraints.ts";
 import { waitForGroupToEmpty } from "./shutdown.ts";
 
@@ -28,7 +28,9 @@ interface AgentOptions {
   /** What holds now. Call `reconsider` when it changes. */
   wanted(): Wanted;
   send(event: WorkerEvent): void;
-  onRestart(): void;
+  hasBackgroundWork(): boolean;
+  /** `isSandboxed` is given if that changes with this restart. */
+  onRestart(isSandboxed?: boolean): void;
 }
 
 const USUAL_REMEDY = "Sign in with its own command on the relay's machine, then send your message again.";
@@ -37,7 +39,16 @@ export function signInRemedyOf({ login }: Profile): string {
   return login?.remedy ?? USUAL_REMEDY;
 }
 
-export function createAgent({ spec, tools, host, restrainer, wanted, send, onRestart }: AgentOptions) {
+export function createAgent({
+  spec,
+  tools,
+  host,
+  restrainer,
+  wanted,
+  send,
+  hasBackgroundWork,
+  onRestart,
+}: AgentOptions) {
   const { launch, cwd, attachments } = spec;
   const profile = profileOf(launch.provider);
   const signInRemedy = signInRemedyOf(profile);
@@ -92,10 +103,13 @@ export function createAgent({ spec, tools, host, restrainer, wanted, send, onRes
       host.emit({ type: "lost", reason: messageOf(error) });
       throw error;
     }
+    const hasShell = !launch.guard;
     const isNewSession = needsInstructions && sessionId !== run.driver.sessionId;
-    instructions = [isNewSession && MEDIA_NOTE, isSandboxed && profile.sandbox?.note].filter(
-      (note) => typeof note === "string",
-    );
+    instructions = [
+      isNewSession && hasShell && RULES_NOTE,
+      isNewSession && MEDIA_NOTE,
+      isSandboxed && profile.sandbox?.note,
+    ].filter((note) => typeof note === "string");
     sessionId = run.driver.sessionId;
     send({ type: "session", sessionId, canSteer: run.driver.canSteer });
     return run.driver;
@@ -127,12 +141,16 @@ export function createAgent({ spec, tools, host, restrainer, wanted, send, onRes
   return {
     /** Starts the agent, or starts it again, as the present settings require. A failure to start is also emitted as `lost`. */
     async prepare(): Promise<Driver> {
-      const { mustAsk } = findRestraints();
-      const asksOtherwise = run?.driver?.mustAskNeedsRestart && run.restraints.mustAsk !== mustAsk;
+      const { mustAsk, isSandboxed } = findRestraints();
+      // Its settings are surer than its hook, but not by enough to end a dev server.
+      const hookWillDo = mustAsk && run?.restraints.asksOnDemand && hasBackgroundWork();
+      const asksOtherwise =
+        run?.driver?.mustAskNeedsRestart && run.restraints.mustAsk !== mustAsk && !hookWillDo;
       const kept = asksOtherwise || isRestartDue() ? undefined : run?.driver;
       if (run?.driver && !kept) {
+        const wasSandboxed = run.restraints.isSandboxed;
         await end();
-        onRestart();
+        onRestart(wasSandboxed === isSandboxed ? undefined : isSandboxed);
       }
       const driver = kept ?? (await start());
       await configure(driver);

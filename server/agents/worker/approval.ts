@@ -21,11 +21,24 @@ export function requestFor(action: AgentAction, paths: string[], subject?: Subje
   return {
     action: { source: "agent", name: kind, title, command, paths, input, subject },
     question: questionFor(action),
-    ...detailOf(action),
+    ...(addressOf(action) ? addressDetail(action) : detailOf(action)),
   };
 }
 
-function questionFor({ title, command, host, leaves }: AgentAction): string {
+function addressOf({ kind, input }: AgentAction): string | undefined {
+  return kind === "fetch" && isRecord(input) && typeof input.url === "string" ? input.url : undefined;
+}
+
+/** A fetch's `prompt` is what the agent wants to learn from the page, and is not sent to its host. */
+function addressDetail({ input }: AgentAction): Pick<ApprovalRequest, "detail" | "detailFormat"> {
+  const { url, prompt: _, ...rest } = isRecord(input) ? input : {};
+  const extras = argumentsOf({ input: rest }) && `With: ${JSON.stringify(rest)}`;
+  return { detail: [url, extras].filter(Boolean).join("\n\n"), detailFormat: "text" };
+}
+
+function questionFor(action: AgentAction): string {
+  const { title, command, host, leaves } = action;
+  if (addressOf(action)) return "Fetch this address?";
   if (host) return `Let a command in the sandbox reach ${firstLine(host)}?`;
   if (command === undefined) return `Allow this? ${firstLine(title)}`;
   if (leaves === "network") return "Let this command use the network?";

@@ -17,7 +17,7 @@ const cancellingHost: DriverHost = {
   ask: async () => undefined,
   askAside: () => undefined,
   passOn: () => undefined,
-  mustAsk: () => true,
+  needsAsking: () => true,
   permit: async () => ({ kind: "cancelled" }),
   roomForOutput: async () => undefined,
 };

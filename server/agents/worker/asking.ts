@@ -3,7 +3,7 @@
 import type { Question, QuestionAnswer, ToolCall } from "../../../shared/agents/agent.ts";
 import type { WorkerSpec } from "../../../shared/agents/worker.ts";
 import { type Approval, approvalFor, settledIn, type Verdict } from "../../../shared/approvals/approval.ts";
-import { findDenial } from "../../../shared/approvals/matching.ts";
+import { findAllowance, findDenial } from "../../../shared/approvals/matching.ts";
 import type { ProjectPolicy } from "../../../shared/approvals/projects.ts";
 import { TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
@@ -38,6 +38,7 @@ export interface TurnState {
   /** It stays after the turn, because a background task can wake the agent between turns. */
   mode: Mode;
   policy: ProjectPolicy;
+  isProjectTrusted?: boolean;
 }
 
 interface AskingOptions {
@@ -119,6 +120,7 @@ export function createAsking(options: AskingOptions): Omit<DriverHost, "emit" | 
 
   async function explainDenial(message: string, { words, byRule }: Ruling): Promise<void> {
     const { turn } = state;
+    if (turn && message === PLAN_REFUSAL) turn.isPlanning = true;
     if (turn?.driver?.explainsDenialBy === "verdict") return;
     const mayLoop = message === PLAN_REFUSAL || (byRule && turn?.driver?.explainsDenialBy === "prompt");
     if (mayLoop && (!turn || ++turn.refusals > REFUSALS_EXPLAINED)) return;
@@ -143,8 +145,14 @@ export function createAsking(options: AskingOptions): Omit<DriverHost, "emit" | 
       });
       state.turn?.asides.push(told);
     },
-    mustAsk: (action) =>
-      mustAsk(state.mode) || findDenial(state.policy.denyRules, subjectOf(action, cwd)) !== undefined,
+    needsAsking(action) {
+      const { denyRules, allowRules } = state.policy;
+      const subject = subjectOf(action, cwd);
+      return (
+        mustAsk(state.mode) ||
+        Boolean(findDenial(denyRules, subject) ?? (allowRules && findAllowance(allowRules, subject)))
+      );
+    },
     async permit(action, signal) {
       if (isEnding(state.turn)) return { kind: "cancelled" };
       transcript.breakText();

@@ -1,4 +1,4 @@
-// A folder's own hooks, servers and allow rules come with the agent, so the folder is judged before each prompt.
+// A folder's own hooks, servers and allow rules come with the agent, so the folder is judged before each prompt and each restart.
 
 import { relative } from "node:path";
 import type { WorkerSpec } from "../../../shared/agents/worker.ts";
@@ -10,15 +10,15 @@ import { profileOf } from "../providers/catalog.ts";
 import { findSettings, realOrGiven, type SettingsFile, withAncestors } from "../providers/folder-settings.ts";
 import { anyAgentsTrust } from "../providers/folder-trust.ts";
 import { inHome } from "../providers/profile.ts";
+import type { TurnState } from "./asking.ts";
 import type { MidTurnMessages } from "./mid-turn-messages.ts";
 import { trustMessage } from "./model-messages.ts";
 import type { Requests } from "./requests.ts";
-import type { Prompt } from "./turn.ts";
 
 /** Why the agent may not run in its folder, or undefined if it may. It puts a card to the owner if need be. */
 export async function trustObstacle(
   { cwd, launch }: WorkerSpec,
-  { mode, isProjectTrusted }: Prompt,
+  state: TurnState,
   requests: Requests,
   midTurn: MidTurnMessages,
 ): Promise<string | undefined> {
@@ -41,11 +41,13 @@ export async function trustObstacle(
     return `${launch.label} was not started: ${cause}. Trust the folder in ${launch.label} itself, or choose another agent.`;
   }
   const needsTrust = found.flatMap(linesOf).length > 0;
-  if (own || !needsTrust || isProjectTrusted || mode === "autopilot") return undefined;
+  if (own || !needsTrust || state.isProjectTrusted || isOnAutopilot(state)) return undefined;
 
   const everyAgents = [...found, ...findSettings(folders, anyAgentsTrust.sources)];
   const outcome = await requests.open(trustCard(cwd, project, everyAgents), new AbortController().signal);
   if (outcome.kind === "allowed") {
+    // Choosing autopilot settles the card too, and trusts nothing.
+    state.isProjectTrusted = !isOnAutopilot(state);
     if (outcome.note) midTurn.explain(trustMessage(outcome.note), outcome.note);
     return undefined;
   }
@@ -55,6 +57,10 @@ export async function trustObstacle(
   const remedy =
     "Send your message again to be asked again, or start a guarded conversation, which uses none of them.";
   return `${launch.label} was not started, because ${project} is not trusted and has programs or allow rules of its own. ${remedy}${reason}`;
+}
+
+function isOnAutopilot({ mode }: TurnState): boolean {
+  return mode === "autopilot";
 }
 
 function linesOf({ programs, rules = [] }: SettingsFile): string[] {

@@ -18,10 +18,12 @@ interface MidTurnOptions {
   isGap(): boolean;
   /** The agent must start again before it acts, so its prompt is cancelled at the next gap. */
   isRestartDue(): boolean;
+  /** The restart cannot wait for a gap. */
+  isRestartUrgent(): boolean;
   warn(text: string): void;
 }
 
-export function createMidTurnMessages({ isGap, isRestartDue, warn }: MidTurnOptions) {
+export function createMidTurnMessages({ isGap, isRestartDue, isRestartUrgent, warn }: MidTurnOptions) {
   const steers: { id: string; message: Message; onSettled(taken: boolean): void }[] = [];
   const reasons: QueuedMessage[] = [];
   const mentions: QueuedMessage[] = [];
@@ -58,7 +60,7 @@ export function createMidTurnMessages({ isGap, isRestartDue, warn }: MidTurnOpti
   const takeQueued = (): QueuedMessage[] => [...mentions.splice(0), ...reasons.splice(0)];
 
   async function deliver(): Promise<void> {
-    if (activeDriver && isRestartDue() && isGap()) {
+    if (activeDriver && isRestartDue() && (isGap() || isRestartUrgent())) {
       wasInterrupted = true;
       await interrupt(activeDriver);
     }
@@ -114,6 +116,11 @@ export function createMidTurnMessages({ isGap, isRestartDue, warn }: MidTurnOpti
     mention(message: string, words?: string): void {
       mentions.push({ message, words });
       nudge();
+    },
+    /** Takes back a mention that has not been delivered. */
+    unmention(message: string): void {
+      const index = mentions.findIndex((queued) => queued.message === message);
+      if (index >= 0) mentions.splice(index, 1);
     },
     /** Tries to deliver what is queued. Call it whenever a tool call or a request may have ended. */
     nudge,

@@ -7,7 +7,7 @@ import { readCommand } from "../shell/read-command.ts";
 import { decide } from "./mode-policy.ts";
 import { realPaths } from "./real-paths.ts";
 
-const place = { cwd: "/app", isInProject: () => false };
+const place = { cwd: "/app", isInProject: () => false, exists: () => false };
 const rule = (facts) => decide(facts, {}).decision;
 const edit = (...paths) => ({ kind: "edit", paths });
 const run = (command) => ({ kind: "execute", command: readCommand(command, place), paths: [] });

@@ -15,6 +15,10 @@ const GUIDANCE: Partial<Record<Mode, string>> = {
 export const MEDIA_NOTE =
   "[To show the owner a picture, video or audio file, embed it in your reply by its absolute path: ![what it is](/path/to/file.png)]";
 
+/** Left to itself, Claude writes every commit message as `$(cat <<EOF …)`, which no rule covers. */
+export const RULES_NOTE =
+  "[The owner's rules can spare them approving a command only if it has no substitution, variable or here-document. So give a commit message as -m 'text', which may have several lines.]";
+
 export const PLAN_REFUSAL =
   "That was refused, because nothing may change in plan mode. Do not try another way: finish and present your plan.";
 

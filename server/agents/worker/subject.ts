@@ -1,4 +1,5 @@
 // Reads an agent's request as the subject that rules are matched against.
+import { existsSync } from "node:fs";
 import { posix, resolve } from "node:path";
 import { hostOf } from "../../../shared/approvals/patterns.ts";
 import { onlyDeniable, type Subject, type Target } from "../../../shared/approvals/subject.ts";
@@ -7,7 +8,8 @@ import { destinationOf, isInside } from "../../platform/files/confine.ts";
 import { projectOf } from "../../platform/git/project.ts";
 import type { AgentAction } from "../providers/driver.ts";
 import { hostsIn } from "../shell/reach.ts";
-import { type Place, readCommand } from "../shell/read-command.ts";
+import { readCommand } from "../shell/read-command.ts";
+import type { Place } from "../shell/read-only-commands.ts";
 import { writtenFor } from "../shell/suggestions.ts";
 
 /** A command's other arguments. With any that is not named here, no rule can tell what it would do. */
@@ -58,9 +60,9 @@ function localPlace(cwd: string): Place {
     const { path, problem } = destinationOf(given);
     return !problem && (isInside(cwd, path) || projectOf(path) === project);
   }
-  return { cwd, isInProject };
+  return { cwd, isInProject, exists: existsSync };
 }
 
 function remotePlace(cwd: string): Place {
-  return { cwd, isInProject: (path) => isInside(cwd, posix.normalize(path)) };
+  return { cwd, isInProject: (path) => isInside(cwd, posix.normalize(path)), exists: () => true };
 }

@@ -107,6 +107,8 @@ export function createTranscript(send: (event: WorkerEvent) => void) {
     lastReply: (): string => reply,
     /** The ids of tool calls under way. */
     runningTools: (): string[] => [...running.keys()],
+    hasRunningTask: (kind?: Task["kind"]): boolean =>
+      [...tasks.values()].some((task) => task.status === "running" && (!kind || task.kind === kind)),
     beginTurn(): void {
       open = undefined;
       reply = "";

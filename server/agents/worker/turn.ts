@@ -22,6 +22,8 @@ export interface Turn {
   /** Its prompt has yet to be given to the agent. */
   unsent?: boolean;
   stopping?: boolean;
+  /** The model has been told to present a plan, by its prompt or by a refusal. */
+  isPlanning?: boolean;
   plan?: string;
   limitResetsAt?: string;
   /** How many actions its mode has refused. */
@@ -40,7 +42,7 @@ export interface TurnContext {
   mode(): Mode;
   warn(text: string): void;
   /** Rejects if the agent may not run in its folder. */
-  checkTrust(prompt: Prompt): Promise<void>;
+  checkTrust(): Promise<void>;
 }
 
 export function isEnding(turn: Turn | undefined): boolean {
@@ -61,7 +63,7 @@ export async function endingOf(turn: Turn, running: Promise<Ending>): Promise<En
 export async function runPrompt(turn: Turn, prompt: Prompt, context: TurnContext): Promise<Ending> {
   const { agent, midTurn, isSlashCommand, label } = context;
   const { text, files } = prompt;
-  await context.checkTrust(prompt);
+  await context.checkTrust();
   const driver = await agent.prepare();
   const command = commandNameOf(text);
   if (command !== undefined && !(await isSlashCommand(command))) {
@@ -78,7 +80,8 @@ export async function runPrompt(turn: Turn, prompt: Prompt, context: TurnContext
   const message = driver.isRemote ? { text } : prompt;
   const task = command ? [withAttachments(message).trimStart()] : promptParts(message, context.mode());
   const parts = command ? task : [...task, ...agent.takeInstructions(), ...midTurn.takeUndelivered()];
-  return follow(turn, driver, driver.prompt(parts, images, files), { task, mayPlan: !command }, context);
+  turn.isPlanning = !command && context.mode() === "plan";
+  return follow(turn, driver, driver.prompt(parts, images, files), task, context);
 }
 
 /**
@@ -102,7 +105,7 @@ export async function runUnprompted(
     if (error) throw new Error(error);
     return "finished";
   });
-  return follow(turn, driver, idle, { task: [], mayPlan: false }, context);
+  return follow(turn, driver, idle, [], context);
 }
 
 type End = "finished" | "cancelled";
@@ -112,8 +115,8 @@ async function follow(
   turn: Turn,
   started: Driver,
   first: Promise<End>,
-  { task, mayPlan }: { task: string[]; mayPlan: boolean },
-  { agent, transcript, midTurn, mode }: TurnContext,
+  task: string[],
+  { agent, transcript, midTurn, mode, checkTrust }: TurnContext,
 ): Promise<Ending> {
   let driver = started;
   let end = await midTurn.during(driver, first);
@@ -123,6 +126,7 @@ async function follow(
     if ((!isInterrupted && !midTurn.hasUndelivered()) || isEnding(turn)) break;
     const news = isInterrupted ? restartMessage(driver.forgetsCancelledPrompt ? task : []) : [];
     if (agent.isRestartDue()) {
+      await checkTrust();
       driver = await agent.prepare();
       turn.driver = driver;
       if (isEnding(turn)) break;
@@ -135,7 +139,7 @@ async function follow(
   // Some agents report "cancelled" when they are terminated, so check that the machine is not shutting down.
   if (end === "cancelled" && turn.plan === undefined) await waitOutShutdown();
 
-  const endsInPlan = turn.plan !== undefined || (mayPlan && mode() === "plan" && end === "finished");
+  const endsInPlan = turn.plan !== undefined || (turn.isPlanning && mode() === "plan" && end === "finished");
   const plan = endsInPlan ? turn.plan?.trim() || transcript.lastReply().trim() : "";
   return { outcome: "finished", plan: plan || undefined };
 }

@@ -33,7 +33,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   const requests = createRequests(send);
   const commands = createSlashCommandList();
   const deniedTools = new Set<string>();
-  const midTurn = createMidTurnMessages({ isGap, isRestartDue, warn });
+  const midTurn = createMidTurnMessages({ isGap, isRestartDue, isRestartUrgent, warn });
   const restrainer = createRestrainer(spec, warn);
   const state: TurnState & Wanted = { mode: "ask", policy: { commands: "ask", denyRules: [] } };
   const activity = createActivity(() => requests.anyOpen() || transcript.runningTools().length > 0);
@@ -64,7 +64,8 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     restrainer,
     wanted: () => state,
     send,
-    onRestart: forgetWork,
+    hasBackgroundWork: transcript.hasRunningTask,
+    onRestart,
   });
   const turnContext = {
     label: spec.launch.label,
@@ -77,8 +78,8 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     checkTrust,
   };
 
-  async function checkTrust(prompt: Prompt): Promise<void> {
-    const obstacle = await trustObstacle(spec, prompt, requests, midTurn);
+  async function checkTrust(): Promise<void> {
+    const obstacle = await trustObstacle(spec, state, requests, midTurn);
     if (!obstacle) return;
     // The relay then ends this worker, with whatever an earlier turn on autopilot has started.
     void lose(obstacle);
@@ -91,6 +92,11 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
 
   function isRestartDue(): boolean {
     return agent.isRestartDue();
+  }
+
+  /** A sub-agent is one long call, in which it could go on acting unasked. */
+  function isRestartUrgent(): boolean {
+    return agent.isTooFree() && transcript.hasRunningTask("subagent") && !requests.anyOpen();
   }
 
   function isGap(): boolean {
@@ -163,7 +169,16 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     startUnpromptedTurn();
   }
 
-  function forgetWork(): void {
+  function onRestart(isSandboxed?: boolean): void {
+    const { label } = spec.launch;
+    if (isSandboxed !== undefined)
+      emit({
+        type: "notice",
+        level: "info",
+        text: `${label}'s commands ${isSandboxed ? "now" : "no longer"} run in its sandbox.`,
+      });
+    if (transcript.hasRunningTask())
+      warn(`${label} had to start again for that change, which ended its background work.`);
     activity.end();
     transcript.endTasks();
   }
@@ -199,7 +214,8 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   }
 
   function startPrompt(turn: Turn, prompt: Prompt): void {
-    Object.assign(state, { mode: prompt.mode, model: prompt.model, effort: prompt.effort });
+    const { mode, model, effort, isProjectTrusted } = prompt;
+    Object.assign(state, { mode, model, effort, isProjectTrusted });
     void run(turn, () => runPrompt(turn, prompt, turnContext));
   }
 
@@ -265,8 +281,8 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     nextMode = mode;
     state.mode = state.turn ? modeAfterChange(before, mode, byOwner) : mode;
     if (waitingPrompt) waitingPrompt.prompt.mode = modeAfterChange(waitingPrompt.prompt.mode, mode, byOwner);
-    const hasPlanPrompt = before === "plan" && state.turn !== undefined && !state.turn.unsent;
-    if (hasPlanPrompt && state.mode !== "plan") midTurn.mention(LEFT_PLAN_MODE);
+    if (state.mode === "plan") midTurn.unmention(LEFT_PLAN_MODE);
+    else if (before === "plan" && state.turn?.isPlanning) midTurn.mention(LEFT_PLAN_MODE);
     reconsider();
   }
 
@@ -276,7 +292,12 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   }
 
   function reconsider(): void {
+    const wasTooFree = agent.isTooFree();
     agent.reconsider();
+    if (state.turn && !wasTooFree && agent.isTooFree() && !isGap() && !isRestartUrgent()) {
+      const text = `${spec.launch.label}'s own allow rules hold until its running call has ended. It is then started again without them.`;
+      emit({ type: "notice", level: "info", text });
+    }
     midTurn.nudge();
   }
 

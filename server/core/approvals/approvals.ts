@@ -16,7 +16,7 @@ import type { Conversations } from "../conversations/conversations.ts";
 import type { Projects } from "../projects/projects.ts";
 import type { TrustedProjects } from "../projects/trusted-projects.ts";
 import { createGrants, grantRoutes } from "./grants.ts";
-import { offersOn, type Ruling, rulingOn, type Standing } from "./standing.ts";
+import { denialOn, offersOn, type Ruling, rulingOn, type Standing } from "./standing.ts";
 
 export interface Denial {
   allowed: false;
@@ -79,21 +79,27 @@ export function createApprovals({
       const standing = standingOf(conversationId);
       const ruling = rulingOn(request.body, standing);
       if (ruling) cards.settleAs(request, carryOut(ruling), describe(ruling, standing.mode), by);
+      else cards.refresh(request, standing.mode);
     }
   }
 
   // A worker cannot read the database, so its verdicts meet the rules and grants here, when they arrive as approvals.
   cards.on.raising(({ conversationId, body }) => {
     if (body.kind !== "approval") return undefined;
-    const ruling = rulingOn(body, standingOf(conversationId));
+    const standing = standingOf(conversationId);
+    const ruling = rulingOn(body, standing);
     if (ruling) return carryOut(ruling);
+    if (denialOn(body, standing)) return undefined;
     const isGranted = body.grant && !body.firstTimeGrants && grants.covers(conversationId, body.grant.key);
     return isGranted ? { kind: "allowed" } : undefined;
   });
 
   cards.on.showing(({ conversationId, body }, card) => {
     if (body.kind !== "approval") return;
-    const { note, marks, choices } = offersOn(body, standingOf(conversationId));
+    const standing = standingOf(conversationId);
+    const { note, marks, choices } = offersOn(body, standing);
+    if (denialOn(body, standing))
+      card.choices = card.choices.filter(({ effect }) => effect !== "allow_conversation");
     card.note = [card.note, note].filter(Boolean).join("\n") || undefined;
     card.marks = marks;
     // Deny stays last.

@@ -1,10 +1,8 @@
 // What the owner's standing decisions make of one approval: their deny rules, then the mode, then their allow rules.
 // These functions are pure.
 import type { Approval } from "../../../shared/approvals/approval.ts";
-import { covers, findDenial } from "../../../shared/approvals/matching.ts";
-import { readPattern } from "../../../shared/approvals/patterns.ts";
+import { coveringRules, findAllowance, findDenial } from "../../../shared/approvals/matching.ts";
 import type { Project, Rule } from "../../../shared/approvals/projects.ts";
-import type { Subject } from "../../../shared/approvals/subject.ts";
 import { type Card, type Choice, ruleLabel, type Span } from "../../../shared/cards/cards.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 
@@ -24,38 +22,36 @@ export interface Ruling {
 /** More than this would not be read before it is tapped. */
 const MOST_SUGGESTIONS = 4;
 
+export function denialOn(
+  { action }: Approval,
+  { denyRules }: Standing,
+): { rule: Rule; isCertain: boolean } | undefined {
+  return action?.subject && findDenial(denyRules, action.subject);
+}
+
 /** Undefined if only the owner, or a grant of theirs, can settle it. */
-export function rulingOn({ action, settledIn }: Approval, standing: Standing): Ruling | undefined {
-  const { mode, allowRules, denyRules } = standing;
-  const subject = action?.subject;
-  const denial = subject && findDenial(denyRules, subject);
+export function rulingOn(approval: Approval, standing: Standing): Ruling | undefined {
+  const { mode, allowRules } = standing;
+  const subject = approval.action?.subject;
+  const denial = denialOn(approval, standing);
   if (denial?.isCertain) return { decision: "deny", rules: [denial.rule] };
-  const byMode = settledIn?.[mode];
+  const byMode = approval.settledIn?.[mode];
   if (byMode === "deny") return { decision: "deny", rules: [] };
   if (denial) return undefined;
   if (byMode) return { decision: "allow", rules: [] };
-  if (mode !== "agent" || !subject || subject.obstacles.length > 0) return undefined;
-  const found = coveringRules(subject, allowRules);
-  return found.every((rule) => rule !== undefined)
-    ? { decision: "allow", rules: [...new Set(found)] }
-    : undefined;
-}
-
-/** For each part, the rule that covers it. */
-function coveringRules({ parts }: Subject, rules: Rule[]): (Rule | undefined)[] {
-  const patterns = rules.map((rule) => ({ rule, pattern: readPattern(rule.pattern) }));
-  return parts.map(({ target }) => patterns.find(({ pattern }) => covers(pattern, target))?.rule);
+  const rules = mode === "agent" && subject && findAllowance(allowRules, subject);
+  return rules ? { decision: "allow", rules } : undefined;
 }
 
 /** Why the card is needed, where it is needed, and the choices that would spare the owner the next one. */
 export function offersOn(approval: Approval, standing: Standing): Pick<Card, "note" | "marks" | "choices"> {
-  const { mode, project, allowRules, denyRules } = standing;
+  const { mode, project, allowRules } = standing;
   const subject = approval.action?.subject;
-  const doubt = subject && findDenial(denyRules, subject);
+  const doubt = denialOn(approval, standing);
   if (doubt) return { note: `It may run what a rule denies: ${doubt.rule.pattern}`, choices: [] };
   if (mode !== "agent" || !subject) return { choices: [] };
 
-  const found = coveringRules(subject, allowRules);
+  const found = coveringRules(allowRules, subject);
   const uncovered = subject.parts.filter((_, index) => !found[index]);
   const { obstacles } = subject;
   const suggestions = [...new Set(uncovered.map(({ suggestion }) => suggestion))];
@@ -69,7 +65,8 @@ export function offersOn(approval: Approval, standing: Standing): Pick<Card, "no
     const description = `From now on, commands in ${projectName} run unasked in the agent's sandbox`;
     choices.push({ label: "Allow, and use the sandbox", description, effect: "allow_sandbox", projectName });
   }
-  const what = obstacles.find((obstacle) => obstacle.what)?.what;
+  // One with no words, such as leaving the sandbox, is in the card's question.
+  const what = obstacles.every((obstacle) => obstacle.what) ? obstacles[0]?.what : undefined;
   // A request that leaves the sandbox, say, needs the owner as a whole.
   const isWhole = obstacles.some(({ span }) => !span);
   const marks = isWhole

@@ -101,6 +101,8 @@ export function createCardTable(store: Store) {
       );
       return changed === 1;
     },
+    setBody: (card: Card): void =>
+      void store.run("UPDATE cards SET body = ? WHERE id = ?", JSON.stringify(card), card.id),
     setDelivery(id: string, delivery: Delivery, reason?: string): void {
       store.run("UPDATE cards SET delivery = ?, reason = ? WHERE id = ?", delivery, reason, id);
     },

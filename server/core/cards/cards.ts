@@ -119,11 +119,31 @@ export function createCards({ store, events, alarms, timeoutSeconds, now }: Card
 
   /** Settles an open request as a consequence of something else that `by` did. `answer` says what, for the history. */
   function settleAs(request: CardRequest, outcome: Outcome, answer: string, by: CommandSender): void {
-    const row = cards.ofRequest(request.id).find(({ status }) => status === "open");
+    const row = openCardOf(request);
     if (!row) return;
     const read = { question: cardOf(row).question, answer, choices: [] };
     settle(row, { status: "answered", answer: read, answerId: deriveId(row.id, "settled"), by });
     conclude(request, outcome);
+  }
+
+  /** Draws an open approval anew, after a change of the mode or the rules has left it open. */
+  function refresh(request: CardRequest, mode: Card["mode"]): void {
+    const row = openCardOf(request);
+    if (!row) return;
+    const before = cardOf(row);
+    const card = { ...before, ...facesOf(request.body)[0], mode };
+    hooks.showing.run(request, card);
+    // An answer that is on its way names its choice by label, so a choice that stays keeps that.
+    card.choices = card.choices.map(
+      (choice) => before.choices.find(({ effect }) => effect === choice.effect) ?? choice,
+    );
+    if (JSON.stringify(card) === JSON.stringify(before)) return;
+    cards.setBody(card);
+    events.announce({ type: "card_changed", card: briefCard(card) }, card.conversationId);
+  }
+
+  function openCardOf(request: CardRequest): CardRow | undefined {
+    return cards.ofRequest(request.id).find(({ status }) => status === "open");
   }
 
   function expireOverdue(): void {
@@ -147,7 +167,7 @@ export function createCards({ store, events, alarms, timeoutSeconds, now }: Card
     const request = requests.find(requestId);
     if (!request || request.state === "done") return;
     store.commit(() => {
-      const showing = cards.ofRequest(requestId).find((row) => row.status === "open");
+      const showing = openCardOf(request);
       if (showing) {
         settle(showing, { status: "closed", reason });
         conclude(request, { kind: "closed", reason });
@@ -255,6 +275,7 @@ export function createCards({ store, events, alarms, timeoutSeconds, now }: Card
     raise,
     answer,
     settleAs,
+    refresh,
     delivered,
     retractDelivery,
     close,

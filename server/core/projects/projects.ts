@@ -41,10 +41,14 @@ export function createProjects(store: Store, events: EventLog) {
     onChange: changed.add,
     of,
     denyRules,
-    policyOf: (cwd: string): ProjectPolicy => ({
-      commands: of(cwd).commands,
-      denyRules: denyRules(cwd).map(({ pattern }) => ({ pattern })),
-    }),
+    policyOf(cwd: string): ProjectPolicy {
+      const { path, commands } = of(cwd);
+      return {
+        commands,
+        denyRules: denyRules(cwd),
+        allowRules: commands === "reviewer" ? rules.allowing(path) : undefined,
+      };
+    },
     /** Those of `folders` first, then every other for which something is set. */
     list(folders: string[]): Project[] {
       const stored = store.all<{ path: string }>(

@@ -38,17 +38,17 @@ const ACCESS_TABLES: AccessTable[] = [
   { table: "trusted_projects", key: "id", name: "path", heading: "No longer trusted" },
   {
     table: "rules",
-    key: "json_array(id, pattern, effect)",
+    key: "json_array(id, project, pattern, effect)",
     name: "pattern",
     heading: "Rules removed",
     grantsIf: "effect = 'allow'",
   },
   {
     table: "projects",
-    key: "json_array(path, commands, mode = 'autopilot')",
+    key: "json_array(path, commands)",
     name: "path",
     heading: "Commands ask again in",
-    grantsIf: "commands != 'ask' OR mode = 'autopilot'",
+    grantsIf: "commands != 'ask'",
   },
   {
     table: "unlocks",
@@ -118,6 +118,13 @@ export function removeRevoked(store: Store, recorded: AccessKeys): Removal[] {
   );
   store.run(
     "DELETE FROM credentials WHERE role = 'peer' AND NOT EXISTS (SELECT 1 FROM peers WHERE credential_id = credentials.id)",
+  );
+  // A deny rule made since the backup may have narrowed an allow rule that is in it.
+  store.run(
+    `INSERT OR REPLACE INTO rules (id, project, pattern, effect, uses, created_at)
+     SELECT value ->> 0, value ->> 1, value ->> 2, 'deny', coalesce(uses, 0), coalesce(created_at, ?)
+     FROM json_each(?) AS recorded LEFT JOIN rules ON rules.id = value ->> 0 WHERE value ->> 3 = 'deny'`,
+    ...[Date.now(), JSON.stringify(recorded.rules ?? [])],
   );
   return removals;
 }

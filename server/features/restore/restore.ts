@@ -64,6 +64,7 @@ function removeStale(home: Home, store: Store): Removal[] {
     store.run(`DELETE FROM ${table}`);
   store.run("DELETE FROM pending_notices WHERE told_at IS NULL");
   store.run("DELETE FROM watches WHERE peer_id IS NULL AND body ->> 'askId' NOT NULL");
+  store.run("UPDATE projects SET mode = 'agent' WHERE mode = 'autopilot'");
   // A message sent after the backup may use these uploads, so they must not be cleaned up as unclaimed.
   store.run("UPDATE uploads SET claimed = 1");
   // Move the event cursor forward to the clock's time, so that two restores of one backup never reuse

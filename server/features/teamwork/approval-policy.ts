@@ -20,6 +20,8 @@ export interface ApprovalFacts {
   target?: Target;
   /** Left out for this relay. */
   peer?: { id: string; name: string };
+  /** The name of the target's project, if that is not the sender's and has allow rules, a sandbox or a reviewer. */
+  freerProject?: string;
   /** How many prompts the caller has sent, if this call would exceed the loop guard. */
   overLoopGuard?: number;
 }
@@ -75,7 +77,7 @@ function carefulMode({ isWrite, sender }: ApprovalFacts): Reason | undefined {
   return { why: `In ${sender.mode} mode, every write to another session asks.` };
 }
 
-function moreAuthority({ isWrite, sender, target, peer }: ApprovalFacts): Reason | undefined {
+function moreAuthority({ isWrite, sender, target, peer, freerProject }: ApprovalFacts): Reason | undefined {
   if (!isWrite || !target) return undefined;
   const guard = target.loop ? `has the tools of ${target.loop}` : "is not guarded";
   const folders = target.folders.join(" and ");
@@ -83,6 +85,7 @@ function moreAuthority({ isWrite, sender, target, peer }: ApprovalFacts): Reason
     isFreer(target.mode, sender.mode) && `runs in ${target.mode} mode`,
     peer && `works on ${peer.name}`,
     !peer && !target.folders.every((folder) => isPlainlyInside(sender.cwd, folder)) && `works in ${folders}`,
+    freerProject && `has what you allow in ${freerProject}`,
     sender.loop && sender.loop !== target.loop && guard,
   ].filter((gain) => typeof gain === "string");
   if (gains.length === 0) return undefined;

@@ -3,6 +3,7 @@ import type { Providers } from "../../agents/providers/providers.ts";
 import type { Approvals } from "../../core/approvals/approvals.ts";
 import type { Cards } from "../../core/cards/cards.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
+import type { Projects } from "../../core/projects/projects.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
@@ -21,6 +22,7 @@ export interface TeamworkOptions {
   cards: Cards;
   approvals: Approvals;
   conversations: Conversations;
+  projects: Pick<Projects, "of" | "rules">;
   providers: Pick<Providers, "has" | "ids" | "launch" | "resolveCwd" | "statuses">;
   mcp: Pick<Mcp, "offer">;
   peers: Peers;

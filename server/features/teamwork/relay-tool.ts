@@ -186,16 +186,30 @@ function passGates(deps: TeamworkDeps, { name, action, input, client, sender, is
   gateState.recordCall(conversationId, isWrite);
 }
 
-function approvalFacts(
-  { gateState, config }: TeamworkDeps,
-  parsed: ParsedCall,
-  target: Target | undefined,
-): ApprovalFacts {
+function approvalFacts(deps: TeamworkDeps, parsed: ParsedCall, target: Target | undefined): ApprovalFacts {
   const { name, action, input, client, sender, isWrite } = parsed;
+  const { gateState, config } = deps;
   const count = gateState.loopCount(sender.conversationId);
   const isOver = isWrite && action.sendsPrompt && count >= config.current().teamwork.loopGuard;
   const peer = client.peerId ? { id: client.peerId, name: client.name } : undefined;
-  return { action: name, input, isWrite, sender, target, peer, overLoopGuard: isOver ? count : undefined };
+  const freerProject = peer ? undefined : freerProjectOf(deps, sender.cwd, target?.folders ?? []);
+  return {
+    action: name,
+    input,
+    isWrite,
+    sender,
+    target,
+    peer,
+    freerProject,
+    overLoopGuard: isOver ? count : undefined,
+  };
+}
+
+/** A folder inside the sender's own may be another project, in which commands run unasked. */
+function freerProjectOf({ projects }: TeamworkDeps, own: string, folders: string[]): string | undefined {
+  const others = folders.map(projects.of).filter(({ path }) => path !== projects.of(own).path);
+  return others.find(({ path, commands }) => commands !== "ask" || projects.rules.allowing(path).length > 0)
+    ?.name;
 }
 
 /** A write that got no answer may have been applied. Sending it again is safe, because the peer runs each id once. */

@@ -76,7 +76,7 @@ export async function readDiff(folder: string, path: string, oldPath?: string): 
 async function compare(git: Git, folder: string, paths: string[]): Promise<Comparison> {
   const commit = await git.line("rev-parse", "--quiet", "--verify", "HEAD^{commit}");
   const base = commit ?? (await git.line("hash-object", "-t", "tree", "/dev/null")) ?? "";
-  const { nested, unlisted } = await includeNewFiles(git, paths);
+  const { nested, unlisted } = await includeNewFiles(git, folder, paths);
   const listing = await git.run([...DIFF, "--raw", "--numstat", "-z", base, "--", ...paths]);
   if (listing.truncated) {
     throw new Refusal("too_large", "Too many files have changed to list. Commit or ignore some.");
@@ -88,12 +88,14 @@ async function compare(git: Git, folder: string, paths: string[]): Promise<Compa
 /** Marks untracked files in the scratch index, so that git counts their lines and sees which were renamed. */
 async function includeNewFiles(
   git: Git,
+  folder: string,
   paths: string[],
 ): Promise<{ nested: ChangedFile[]; unlisted: number }> {
   const { bytes } = await git.run(["ls-files", "--others", "--exclude-standard", "-z", "--", ...paths]);
   // A name need not be UTF-8. Latin-1 turns any bytes into a string and back without loss.
   const untracked = splitNames(bytes.toString("latin1"));
-  const listed = untracked.slice(0, fileLimits.changedFiles);
+  const first = untracked.slice(0, fileLimits.changedFiles);
+  const listed = first.filter((name) => !isPlaceholder(folder, name));
   const { files = [], repositories = [] } = Object.groupBy(listed, (name) =>
     name.endsWith("/") ? "repositories" : "files",
   );
@@ -105,7 +107,13 @@ async function includeNewFiles(
     const path = Buffer.from(name.slice(0, -1), "latin1").toString();
     return { path, status: "added", added: 0, removed: 0, opaque: "repository" };
   });
-  return { nested, unlisted: untracked.length - listed.length };
+  return { nested, unlisted: untracked.length - first.length };
+}
+
+/** While a command runs in an agent's sandbox, an empty read-only file stands where it may not make a dot-path. */
+function isPlaceholder(folder: string, name: string): boolean {
+  const stats = name.startsWith(".") && lstatSync(join(folder, name), { throwIfNoEntry: false });
+  return !!stats && stats.isFile() && stats.size === 0 && (stats.mode & 0o222) === 0;
 }
 
 /** Git also calls a file binary when it is only too large to compare, so tell the two apart by size. */

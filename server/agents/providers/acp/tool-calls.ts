@@ -1,10 +1,12 @@
 // ACP reports a tool call piece by piece. This joins the pieces, and reads them for showing or approving.
+
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Diff, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { ToolCall } from "../../../../shared/agents/agent.ts";
 import { endOf } from "../../../../shared/text/clip.ts";
+import { shellQuote } from "../../../../shared/text/shell-quote.ts";
 import type { AgentAction } from "../driver.ts";
 import { unifiedDiff } from "../unified-diff.ts";
 
@@ -122,17 +124,13 @@ function diffsOf(call: ToolCallUpdate): (Diff & { type: "diff" })[] {
 
 const commandSchema = z.union([
   z.string(),
-  z.array(z.string()).transform((words) => words.map(quote).join(" ")),
+  z.array(z.string()).transform((words) => words.map(shellQuote).join(" ")),
 ]);
 
 function commandOf(call: ToolCallUpdate): string | undefined {
   if (call.kind !== "execute") return undefined;
   const given = argumentsSchema.safeParse(call.rawInput).data;
   return commandSchema.safeParse(given?.command ?? given?.cmd).data;
-}
-
-function quote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 const rawOutputSchema = z.union([

@@ -1,7 +1,9 @@
 // Claude's permission settings are fixed when it starts. This hook checks with the worker before each call, so that a
 // stricter mode or a deny rule holds at once, over the owner's allow rules, the sandbox and the reviewer.
+
 import { rmSync } from "node:fs";
 import * as z from "zod";
+import { shellQuote } from "../../../../shared/text/shell-quote.ts";
 import { bunCommand } from "../../../platform/processes/bun-command.ts";
 
 const callSchema = z.object({ tool_name: z.string(), tool_input: z.record(z.string(), z.unknown()) });
@@ -22,20 +24,16 @@ export function serveHook(
   socketPath: string,
   signal: AbortSignal,
   tools: string,
-  mustAsk: (call: HookedCall) => boolean,
+  needsAsking: (call: HookedCall) => boolean,
 ): object {
   rmSync(socketPath, { force: true });
   const server = Bun.serve({
     unix: socketPath,
-    fetch: async (request) => new Response(mustAsk(callSchema.parse(await request.json())) ? ASK : "{}"),
+    fetch: async (request) => new Response(needsAsking(callSchema.parse(await request.json())) ? ASK : "{}"),
   });
   signal.addEventListener("abort", () => server.stop(true));
-  const forward = bunCommand("--eval", FORWARD, socketPath).map(quoted).join(" ");
+  const forward = bunCommand("--eval", FORWARD, socketPath).map(shellQuote).join(" ");
   // If the worker cannot be reached, Claude asks.
-  const command = `${forward} || echo ${quoted(ASK)}`;
+  const command = `${forward} || echo ${shellQuote(ASK)}`;
   return { PreToolUse: [{ matcher: `^(${tools})$`, hooks: [{ type: "command", command }] }] };
-}
-
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }

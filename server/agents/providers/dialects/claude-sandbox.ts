@@ -5,7 +5,8 @@ import { join, relative } from "node:path";
 import { readText } from "../../../platform/files/text-file.ts";
 import { writeAtomically } from "../../../platform/files/write-atomically.ts";
 import { createGit } from "../../../platform/git/git.ts";
-import { workingTreeOf } from "../../../platform/git/project.ts";
+import { projectOf, workingTreeOf } from "../../../platform/git/project.ts";
+import { findRepository } from "../../../platform/git/repository.ts";
 import type { DriverOptions, HiddenHome } from "../driver.ts";
 import { type Environment, inHome } from "../profile.ts";
 import { claudeFolder, MANAGED_FOLDERS, settingsOf } from "../profiles/claude-settings.ts";
@@ -47,15 +48,33 @@ export async function setUpSandbox(options: DriverOptions, home: HiddenHome) {
   // Its shell functions for `grep` and `find` run its own program, and come from a file in its configuration folder.
   const snapshots = join(claudeFolder(launch.env), "shell-snapshots");
   const allowRead = [home.agents, snapshots, ignoreFile, attachments ?? []].flat();
+  const git =
+    tree && tree !== cwd && projectOf(cwd) !== cwd ? await gitWrites(cwd) : { allowWrite: [], denyWrite: [] };
   return {
     settings: {
       enabled: true,
       failIfUnavailable: true,
       autoAllowBashIfSandboxed: !mustAsk,
-      filesystem: { denyRead: hidden, denyWrite: hidden, allowRead },
+      filesystem: {
+        denyRead: hidden,
+        allowRead,
+        allowWrite: git.allowWrite,
+        denyWrite: [...hidden, ...git.denyWrite],
+      },
     },
     env: tree ? withGitSetting(launch.env, "core.excludesFile", ignoreFile) : {},
     updateIgnoreFile,
+  };
+}
+
+/** What a commit from a subfolder must write. At the top of a working tree, Claude sees to this itself. */
+async function gitWrites(cwd: string): Promise<{ allowWrite: string[]; denyWrite: string[] }> {
+  const [common, own] = [...new Set((await findRepository(cwd))?.gitFolders)].sort();
+  // Claude guards the hooks and config of a `.git` above it, but not those that a linked worktree shares.
+  if (!common || !own) return { allowWrite: common ? [common] : [], denyWrite: [] };
+  return {
+    allowWrite: [own, ...["objects", "refs", "logs"].map((name) => join(common, name))],
+    denyWrite: ["commondir", "gitdir", "config.worktree"].map((name) => join(own, name)),
   };
 }
 

@@ -6,7 +6,7 @@ import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { callTitle } from "../../../../shared/features/guarded.ts";
 import type { Dialect, Setup } from "../acp/dialect.ts";
-import { mcpToolNamed } from "../acp/tool-calls.ts";
+import { actionOf } from "../acp/tool-calls.ts";
 import {
   type AgentAction,
   type DriverEvent,
@@ -58,7 +58,7 @@ export function createDialect({ launch, host }: DriverOptions, ownAccount: boole
   const timers = watchTimers(host.emit);
   const update: Dialect["update"] = (given, plain) => {
     timers.noteUpdate(given);
-    return plain.map(explainUnrunCommand);
+    return plain.map(explainUnrunCommand).map(retitledReach);
   };
   const read = (params: unknown): DriverEvent[] => {
     timers.noteMessage(params);
@@ -74,6 +74,14 @@ function explainUnrunCommand(event: DriverEvent): DriverEvent {
   if (event.type !== "text" || !event.text.startsWith("Shell command permission check failed")) return event;
   const remedy = "Send it in Agent mode, with that shell command under allowed-tools in its file.";
   return { type: "notice", level: "warning", text: `The command did not run. ${remedy}\n${event.text}` };
+}
+
+const NETWORK_REQUEST = "SandboxNetworkAccess";
+
+function retitledReach(event: DriverEvent): DriverEvent {
+  if (event.type !== "tool" || event.tool.title !== NETWORK_REQUEST) return event;
+  const { host = "a host" } = sandboxInput.safeParse(parse(event.tool.input ?? "")).data ?? {};
+  return { ...event, tool: { ...event.tool, title: `Reach ${host}`, action: "fetch" } };
 }
 
 const RELAY_PREFIX = `mcp__${RELAY_SERVER}__`;
@@ -137,7 +145,8 @@ async function setup(given: DriverOptions, ownAccount: boolean): Promise<Setup> 
         permissions: permissionsFor(given),
         hooks: hooksFor(given, sandbox?.updateIgnoreFile),
       }),
-      ...(mustAsk && { sandbox: { autoAllowBashIfSandboxed: false }, useAutoModeDuringPlan: false }),
+      useAutoModeDuringPlan: false,
+      ...(mustAsk && { sandbox: { autoAllowBashIfSandboxed: false } }),
       ...(sandbox && { sandbox: sandbox.settings }),
       ...(ownAccount && { apiKeyHelper: "" }),
       ...(launch.guard && GUARDED_SETTINGS),
@@ -156,13 +165,17 @@ async function setup(given: DriverOptions, ownAccount: boolean): Promise<Setup> 
   return { declaresTools: true, env, meta: { claudeCode: { options, emitRawSDKMessages: WANTED_MESSAGES } } };
 }
 
-function hooksFor({ hookSocket, signal, host }: DriverOptions, beforeCall?: () => void): object | undefined {
+function hooksFor(
+  { hookSocket, cwd, signal, host }: DriverOptions,
+  beforeCall?: () => void,
+): object | undefined {
   if (!hookSocket) return undefined;
   const tools = ACTING_TOOLS.join("|").replace("mcp__*", `(?!${RELAY_PREFIX})mcp__.*`);
   return serveHook(hookSocket, signal, tools, ({ tool_name: title, tool_input: input }) => {
     beforeCall?.();
-    const kind = title === "WebFetch" ? "fetch" : "other";
-    return host.mustAsk({ id: "", kind, title, paths: [], input, mcpTool: mcpToolNamed(title) });
+    const kind = title === "Bash" ? "execute" : title === "WebFetch" ? "fetch" : "other";
+    const call = { toolCallId: "", name: title, title, kind, rawInput: input } as const;
+    return host.needsAsking(actionOf(call, cwd));
   });
 }
 
@@ -180,7 +193,7 @@ function action(plain: AgentAction, call: ToolCallUpdate, options: DriverOptions
     plain.kind === "edit" && plain.paths.length === 1 && dirname(plain.paths[0] ?? "") === plans;
   if (draftsPlan || name?.startsWith(RELAY_PREFIX)) return { ...plain, kind: "own" };
   const { host, dangerouslyDisableSandbox } = sandboxInput.safeParse(call.rawInput).data ?? {};
-  if (name === "SandboxNetworkAccess") return { ...plain, kind: "fetch", host };
+  if (name === NETWORK_REQUEST) return { ...plain, kind: "fetch", host, purpose: undefined };
   if (name !== "Bash" || plain.command === undefined) return plain;
   if (dangerouslyDisableSandbox) return { ...plain, leaves: "sandbox" };
   return { ...plain, isSandboxed: onlyNeedsSandbox(plain.command, options) };

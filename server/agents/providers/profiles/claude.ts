@@ -29,7 +29,8 @@ const program = {
     note:
       "[Commands run in a sandbox, with no need for the owner's approval. Nothing can reach a server that is started in it: " +
       "not the owner, not a preview, not your next command. So start a server, and any command that must reach one on " +
-      "this machine, with dangerouslyDisableSandbox, which asks the owner.]",
+      "this machine, with dangerouslyDisableSandbox, which asks the owner. Do the same for git commands that write its config " +
+      "(tracking branches, renames, remotes) or that change .vscode, .idea or .claude: in the sandbox they fail halfway.]",
   },
   asksOnDemand: runsHooks,
   archive: acpArchive(() => ({ meta: { claudeCode: { options: READING } } })),

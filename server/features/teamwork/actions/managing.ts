@@ -42,7 +42,12 @@ export const updateSession = mutation({
     deps.conversations.change(row.id, planUpdate(deps, row, input, context));
     const settings = read(findSession(deps, row.id));
     const changed = SETTINGS.filter((name) => settings[name] !== read(row)[name]);
-    return { summary: "The settings apply from its next turn.", session: row.id, settings, changed };
+    return {
+      summary: "The settings apply from its next turn, and a stricter mode at once.",
+      session: row.id,
+      settings,
+      changed,
+    };
   },
 });
 
