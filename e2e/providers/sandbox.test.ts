@@ -1,6 +1,6 @@
 // Claude's and Codex's own sandboxes and reviewers. They need Linux with bubblewrap and socat, or a Mac.
 
-import { expect, test } from "bun:test";
+import { afterAll, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { LANE_ON, visit } from "../previews/rig.ts";
@@ -12,6 +12,9 @@ import { ownSettings } from "./own-settings.ts";
 import { codexScript } from "./rows.ts";
 
 const LIMIT_MS = 180_000;
+
+// Codex makes these while a command runs, and leaves them if it is killed. `rmdir` takes only empty ones.
+afterAll(() => Bun.spawnSync(["rmdir", "/tmp/.git", "/tmp/.codex", "/tmp/.agents"]));
 
 const bash = (command: string, more = {}) => ({ tool: { name: "Bash", input: { command, ...more } } });
 const exec = (cmd: string, more = {}) => ({ tool: codexScript("exec_command", { cmd, ...more }) });

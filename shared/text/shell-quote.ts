@@ -1,6 +1,4 @@
-/** A word as a shell must be given it, in quotes only if it needs them. */
+/** A word as a shell must be given it. Stored grants are keyed on commands written so, so this must not change. */
 export function shellQuote(word: string): string {
-  return /^[\p{L}\p{N}_@%+=:,./^-][\p{L}\p{N}_@%+=:,./^~-]*$/u.test(word)
-    ? word
-    : `'${word.replaceAll("'", "'\\''")}'`;
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -21,7 +21,7 @@ export function requestFor(action: AgentAction, paths: string[], subject?: Subje
   return {
     action: { source: "agent", name: kind, title, command, paths, input, subject },
     question: questionFor(action),
-    ...(addressOf(action) ? addressDetail(action) : detailOf(action)),
+    ...(placeDetail(action) ?? detailOf(action)),
   };
 }
 
@@ -29,9 +29,11 @@ function addressOf({ kind, input }: AgentAction): string | undefined {
   return kind === "fetch" && isRecord(input) && typeof input.url === "string" ? input.url : undefined;
 }
 
-/** A fetch's `prompt` is what the agent wants to learn from the page, and is not sent to its host. */
-function addressDetail({ input }: AgentAction): Pick<ApprovalRequest, "detail" | "detailFormat"> {
-  const { url, prompt: _, ...rest } = isRecord(input) ? input : {};
+/** Shows a host or an address alone. A fetch's `prompt` is what the agent wants of the page, and is not sent there. */
+function placeDetail(action: AgentAction): Pick<ApprovalRequest, "detail" | "detailFormat"> | undefined {
+  if (action.host) return { detail: action.host, detailFormat: "text" };
+  if (!addressOf(action) || !isRecord(action.input)) return undefined;
+  const { url, prompt: _, ...rest } = action.input;
   const extras = argumentsOf({ input: rest }) && `With: ${JSON.stringify(rest)}`;
   return { detail: [url, extras].filter(Boolean).join("\n\n"), detailFormat: "text" };
 }
@@ -64,8 +66,7 @@ function unwordedArguments({ input, leaves }: AgentAction): unknown {
 
 /** All that would be done, so that nothing is approved unseen. */
 function detailOf(action: AgentAction): Pick<ApprovalRequest, "detail" | "detailFormat"> {
-  const { title, command, diff, paths, host } = action;
-  if (host) return { detail: host, detailFormat: "text" };
+  const { title, command, diff, paths } = action;
   const shown = command === undefined ? action.input : unwordedArguments(action);
   const input = argumentsOf({ input: shown });
   const extras = input && `With: ${JSON.stringify(shown)}`;
@@ -95,7 +96,7 @@ function grantFor(action: AgentAction, paths: string[]): GrantOffer | undefined 
   // Without arguments there is no telling one call from the next.
   if (diff !== undefined || !input) return undefined;
   return {
-    key: keyOf(kind, detailOf(action).detail),
+    key: keyOf(action.host ? "other" : kind, detailOf(action).detail),
     covers: `this very call, with the same arguments: ${firstLine(title)}`,
   };
 }

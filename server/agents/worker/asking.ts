@@ -2,16 +2,10 @@
 
 import type { Question, QuestionAnswer, ToolCall } from "../../../shared/agents/agent.ts";
 import type { WorkerSpec } from "../../../shared/agents/worker.ts";
-import { type Approval, approvalFor, settledIn, type Verdict } from "../../../shared/approvals/approval.ts";
-import { findAllowance, findDenial } from "../../../shared/approvals/matching.ts";
-import type { ProjectPolicy } from "../../../shared/approvals/projects.ts";
 import { TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
-import type { Mode } from "../../../shared/conversations/modes.ts";
 import type { AgentAction, DriverHost, Permission } from "../providers/driver.ts";
-import { isPulledIntoSettings, isSettingsName } from "../providers/folder-trust.ts";
-import { reasonFor, requestFor } from "./approval.ts";
+import { createJudge } from "./judge.ts";
 import type { MidTurnMessages } from "./mid-turn-messages.ts";
-import { decide, mustAsk } from "./mode-policy.ts";
 import {
   allowanceMessage,
   answersMessage,
@@ -20,26 +14,16 @@ import {
   PLAN_REFUSAL,
   ruleDenialMessage,
 } from "./model-messages.ts";
-import { realPaths } from "./real-paths.ts";
 import type { Requests } from "./requests.ts";
 import type { Restrainer } from "./restraints.ts";
-import { subjectOf } from "./subject.ts";
 import type { Transcript } from "./transcript.ts";
-import { isEnding, type Turn } from "./turn.ts";
+import { isEnding, type TurnState } from "./turn.ts";
 
 /** Explaining a refusal prompts the model again, which must not go on for ever. */
 const REFUSALS_EXPLAINED = 5;
 
 /** `words` are the owner's own. `byRule` is set if a deny rule gave the answer. */
 type Ruling = Permission & { words?: string; byRule?: string };
-
-export interface TurnState {
-  turn?: Turn;
-  /** It stays after the turn, because a background task can wake the agent between turns. */
-  mode: Mode;
-  policy: ProjectPolicy;
-  isProjectTrusted?: boolean;
-}
 
 interface AskingOptions {
   spec: WorkerSpec;
@@ -55,7 +39,7 @@ interface AskingOptions {
 
 export function createAsking(options: AskingOptions): Omit<DriverHost, "emit" | "roomForOutput"> {
   const { spec, state, transcript, requests, midTurn, deniedTools, restrainer, isRestartDue } = options;
-  const { cwd } = spec;
+  const { judge, needsAsking } = createJudge(spec, state, restrainer);
 
   async function ask(questions: Question[], signal: AbortSignal): Promise<QuestionAnswer[] | undefined> {
     if (isEnding(state.turn)) return undefined;
@@ -63,31 +47,6 @@ export function createAsking(options: AskingOptions): Omit<DriverHost, "emit" | 
     const outcome = await requests.open({ kind: "question", questions }, signal);
     midTurn.nudge();
     return outcome.kind === "answers" ? outcome.answers : undefined;
-  }
-
-  /** The mode's verdict, or an approval for the relay to settle: by a rule or a grant, or else with a card. */
-  function judge(action: AgentAction): Verdict | Approval {
-    const { kind, lasting, remoteFolder } = action;
-    const folder = remoteFolder ?? realPaths(cwd, [cwd])[0] ?? cwd;
-    const paths = remoteFolder ? action.paths : realPaths(cwd, action.paths);
-    const [attachments] = spec.attachments ? realPaths(cwd, [spec.attachments]) : [];
-    const changesSettings =
-      kind === "edit" &&
-      !remoteFolder &&
-      (action.paths.some(isSettingsName) || paths.some((path) => isPulledIntoSettings(folder, path)));
-    const subject = subjectOf(action, folder);
-    const command = action.command === undefined ? undefined : subject;
-    const isSandboxed = action.isSandboxed && state.policy.commands === "sandbox";
-    const facts = { isSandboxed, kind, command, lasting, folder, paths, attachments, changesSettings };
-    const reason = reasonFor(action, paths);
-    const verdictIn = (mode: Mode): Verdict => decide({ ...facts, mode }, reason);
-    const verdict = verdictIn(state.mode);
-    // The relay counts each use of a rule, so it is the one to apply a deny rule too.
-    const mayBeDenied = kind !== "own" && findDenial(state.policy.denyRules, subject);
-    if (verdict.decision !== "ask" && !mayBeDenied) return verdict;
-    const approval = approvalFor(requestFor(action, paths, subject), [reason]);
-    const offersSandbox = command && !action.leaves && restrainer.offersSandbox(state.policy);
-    return { ...approval, settledIn: settledIn(verdictIn), offersSandbox };
   }
 
   async function obtain(action: AgentAction, signal: AbortSignal): Promise<Ruling> {
@@ -145,14 +104,7 @@ export function createAsking(options: AskingOptions): Omit<DriverHost, "emit" | 
       });
       state.turn?.asides.push(told);
     },
-    needsAsking(action) {
-      const { denyRules, allowRules } = state.policy;
-      const subject = subjectOf(action, cwd);
-      return (
-        mustAsk(state.mode) ||
-        Boolean(findDenial(denyRules, subject) ?? (allowRules && findAllowance(allowRules, subject)))
-      );
-    },
+    needsAsking,
     async permit(action, signal) {
       if (isEnding(state.turn)) return { kind: "cancelled" };
       transcript.breakText();

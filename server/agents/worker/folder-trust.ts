@@ -10,10 +10,10 @@ import { profileOf } from "../providers/catalog.ts";
 import { findSettings, realOrGiven, type SettingsFile, withAncestors } from "../providers/folder-settings.ts";
 import { anyAgentsTrust } from "../providers/folder-trust.ts";
 import { inHome } from "../providers/profile.ts";
-import type { TurnState } from "./asking.ts";
 import type { MidTurnMessages } from "./mid-turn-messages.ts";
 import { trustMessage } from "./model-messages.ts";
 import type { Requests } from "./requests.ts";
+import type { TurnState } from "./turn.ts";
 
 /** Why the agent may not run in its folder, or undefined if it may. It puts a card to the owner if need be. */
 export async function trustObstacle(

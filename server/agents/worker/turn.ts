@@ -2,6 +2,7 @@
 // prompt.
 
 import type { WorkerCommand, WorkerEvent } from "../../../shared/agents/worker.ts";
+import type { ProjectPolicy } from "../../../shared/approvals/projects.ts";
 import { commandNameOf } from "../../../shared/conversations/message.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { messageOf } from "../../../shared/http/errors.ts";
@@ -30,6 +31,14 @@ export interface Turn {
   refusals: number;
   /** Questions that the agent asked without waiting. The turn stays open until they are answered. */
   asides: Promise<void>[];
+}
+
+export interface TurnState {
+  turn?: Turn;
+  /** It stays after the turn, because a background task can wake the agent between turns. */
+  mode: Mode;
+  policy: ProjectPolicy;
+  isProjectTrusted?: boolean;
 }
 
 export interface TurnContext {

@@ -8,7 +8,7 @@ import { clipMiddle } from "../../../shared/text/clip.ts";
 import type { DriverEvent, DriverHost, RelayTools } from "../providers/driver.ts";
 import { createActivity } from "./activity.ts";
 import { createAgent, type Wanted } from "./agent.ts";
-import { createAsking, type TurnState } from "./asking.ts";
+import { createAsking } from "./asking.ts";
 import { trustObstacle } from "./folder-trust.ts";
 import { createMidTurnMessages } from "./mid-turn-messages.ts";
 import { LEFT_PLAN_MODE } from "./model-messages.ts";
@@ -16,7 +16,16 @@ import { createRequests } from "./requests.ts";
 import { createRestrainer } from "./restraints.ts";
 import { waitOutShutdown } from "./shutdown.ts";
 import { createTranscript, OUTPUT_CHARACTERS } from "./transcript.ts";
-import { type Ending, endingOf, isEnding, type Prompt, runPrompt, runUnprompted, type Turn } from "./turn.ts";
+import {
+  type Ending,
+  endingOf,
+  isEnding,
+  type Prompt,
+  runPrompt,
+  runUnprompted,
+  type Turn,
+  type TurnState,
+} from "./turn.ts";
 
 interface WorkerOptions {
   spec: WorkerSpec;
@@ -287,6 +296,8 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   }
 
   function changePolicy(policy: ProjectPolicy): void {
+    // Every worker hears of a change to any project.
+    if (JSON.stringify(policy) === JSON.stringify(state.policy)) return;
     state.policy = policy;
     reconsider();
   }

@@ -136,7 +136,7 @@ export function createApprovals({
     /** Puts a deny rule's refusal in the place of a declared tool's verdict. */
     applyDenyRules(conversationId: string, subject: Subject, verdict: Verdict): Verdict {
       const denial = findDenial(projects.denyRules(conversations.get(conversationId).cwd), subject);
-      if (!denial) return verdict;
+      if (!denial?.isCertain) return verdict;
       projects.rules.countUse(denial.rule);
       return { decision: "deny", message: ruleRefusal(denial.rule.pattern) };
     },

@@ -1,6 +1,6 @@
 // What the owner has chosen for each project: its rules, who decides on its commands, and its last mode.
 import { basename, isAbsolute } from "node:path";
-import type { CommandPolicy, Project, ProjectPolicy } from "../../../shared/approvals/projects.ts";
+import type { CommandPolicy, Project, ProjectPolicy, Rule } from "../../../shared/approvals/projects.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { projectOf } from "../../platform/git/project.ts";
 import { createHook } from "../../platform/hook.ts";
@@ -43,11 +43,9 @@ export function createProjects(store: Store, events: EventLog) {
     denyRules,
     policyOf(cwd: string): ProjectPolicy {
       const { path, commands } = of(cwd);
-      return {
-        commands,
-        denyRules: denyRules(cwd),
-        allowRules: commands === "reviewer" ? rules.allowing(path) : undefined,
-      };
+      const patternsOf = (some: Rule[]) => some.map(({ pattern }) => ({ pattern }));
+      const allowRules = commands === "reviewer" ? patternsOf(rules.allowing(path)) : undefined;
+      return { commands, denyRules: patternsOf(denyRules(cwd)), allowRules };
     },
     /** Those of `folders` first, then every other for which something is set. */
     list(folders: string[]): Project[] {

@@ -1,5 +1,5 @@
 // Finds the repository that a folder is in, and prepares git for commands that read the content of its files.
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { copyFile, mkdir, stat, utimes } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { fileLimits } from "../../../shared/features/files.ts";
@@ -70,15 +70,12 @@ export async function findRepository(folder: string): Promise<Repository | undef
   };
 }
 
-function isEmptyFolder(path: string): boolean {
-  const stats = statSync(path);
-  return stats.isDirectory() && stats.uid === process.getuid?.() && readdirSync(path).length === 0;
-}
-
 function hasGitAbove(folder: string): boolean {
   const path = join(folder, ".git");
-  // Codex's sandbox makes an empty one in each folder that it may write to, `/tmp` too, and may leave it there.
-  const isThere = existsSync(path) && !isEmptyFolder(path);
+  // An agent's sandbox makes a hollow one where it may write, `/tmp` too, and may leave it there.
+  const isHollow =
+    existsSync(`${path}/.`) && !["HEAD", "objects"].some((name) => existsSync(join(path, name)));
+  const isThere = existsSync(path) && !isHollow;
   return isThere || (dirname(folder) !== folder && hasGitAbove(dirname(folder)));
 }
 

@@ -1,5 +1,7 @@
 // Fills a tool's argument template. A value is only ever one argument, or a part of one.
+
 import { Refusal } from "../../../../shared/http/errors.ts";
+import { shellQuote } from "../../../../shared/text/shell-quote.ts";
 import type { Value } from "../definitions/parameters.ts";
 import { PLACEHOLDER } from "../definitions/tool-file.ts";
 import type { Argument } from "../definitions/tool-schema.ts";
@@ -42,6 +44,5 @@ function fill(argument: string, templateValues: Record<string, TemplateValue>): 
 
 /** Quotes a command for display on cards and in the log. No shell ever runs the result. */
 export function commandLine(argv: string[]): string {
-  const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
-  return argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quoted(word))).join(" ");
+  return argv.map(shellQuote).join(" ");
 }
