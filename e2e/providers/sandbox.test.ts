@@ -269,3 +269,14 @@ test("with Claude's reviewer chosen, an allow rule still decides on what it cove
   expect(await bench.play("deny", [bash("git init made")])).toEqual([]);
   expect([bench.exists("made"), await bench.relay.rules()]).toMatchObject([true, [{ uses: 1 }]]);
 });
+
+test("a deny rule closes a host that Claude's sandbox has already been let through to", async () => {
+  await using bench = await openBench("claude");
+  await bench.relay.setCommands("sandbox");
+  await bench.writeFiles({ "get.sh": "curl -s http://once.test/" });
+  const [card] = await bench.play("allow", [bash("sh get.sh")]);
+  expect(card.note).toContain("later commands reach it too");
+  await bench.relay.addRule("host:once.test", "deny");
+  expect(await bench.play("allow", [bash("sh get.sh")])).toEqual([]);
+  expect(await bench.relay.rules()).toMatchObject([{ uses: 1 }]);
+});

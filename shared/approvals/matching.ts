@@ -42,7 +42,9 @@ function coversHost(pattern: string, host: string): boolean {
   );
 }
 
-function coversTool(pattern: string, tool: string): boolean {
+/** Agents put `_` for a character that a model does not take in a name. */
+function coversTool(...names: [pattern: string, tool: string]): boolean {
+  const [pattern = "", tool = ""] = names.map((name) => name.replace(/[^\w/*-]/g, "_"));
   return pattern.endsWith("/*") ? tool.startsWith(pattern.slice(0, -1)) : tool === pattern;
 }
 
@@ -88,25 +90,34 @@ type Applies = "yes" | "maybe" | "no";
 
 function denies(pattern: Pattern, target: Target): Applies {
   if ("words" in pattern) return "words" in target ? deniesCommand(pattern, target.words.map(textOf)) : "no";
-  if (!covers(pattern, target)) return "no";
+  // Claude's sandbox names a host without its port.
+  const mayHavePort = "host" in pattern && "host" in target && !/:\d+$/.test(target.host);
+  if (!covers(pattern, target))
+    return mayHavePort && coversHost(pattern.host.replace(/:\d+$/, ""), target.host) ? "maybe" : "no";
   return "isGuess" in target && target.isGuess ? "maybe" : "yes";
 }
 
 /**
- * The program may have any path, the pattern's options may stand anywhere, other options may come between its words,
+ * The program may have any path, the pattern's options and files may stand anywhere, other options may come between its words,
  * and anything may follow. So `git push -f` also refuses `/usr/bin/git -C app push origin -fu`.
  */
 function deniesCommand(pattern: CommandPattern, [program, ...args]: (string | null)[]): Applies {
   const [wantedProgram, ...wanted] = pattern.words.flatMap((word) => textOf(word) ?? []);
   if (typeof program !== "string") return "maybe";
   if (programName(program).toLowerCase() !== programName(wantedProgram ?? "").toLowerCase()) return "no";
-  const hasOptions = wanted
-    .filter(isOption)
-    .flatMap(optionsIn)
-    .every((option) => args.some((arg) => isGiven(option, arg)));
-  const operands = wanted.filter((word) => !isOption(word));
+  const {
+    options = [],
+    files = [],
+    operands = [],
+  } = Object.groupBy(wanted, (word) =>
+    isOption(word) ? "options" : /[./*~]/.test(word) ? "files" : "operands",
+  );
+  const known = args.filter((arg) => arg !== null);
+  const hasRest =
+    options.flatMap(optionsIn).every((option) => known.some((arg) => isGiven(option, arg))) &&
+    files.every((file) => known.some((arg) => isSameOperand(file, arg)));
   const hasOperands = beginsWith(operands, args);
-  if (hasOptions || hasOperands === "no") return hasOperands;
+  if (hasRest || hasOperands === "no") return hasOperands;
   return args.includes(null) ? "maybe" : "no";
 }
 
@@ -135,7 +146,7 @@ function isSameOperand(wanted: string, given: string): boolean {
   const [pattern = "", text = ""] = [wanted, given].map(
     (word) => SYNONYMS.get(word) ?? word.replace(/^\.\/|\/$/g, ""),
   );
-  return pattern === text || starredPart(pattern, text) !== undefined;
+  return pattern === text || `${pattern}/*` === text || starredPart(pattern, text) !== undefined;
 }
 
 /** `-rf` is `-r` and `-f`. */
@@ -144,9 +155,11 @@ function optionsIn(word: string): string[] {
   return options.map((option) => SYNONYMS.get(option) ?? option);
 }
 
-function isGiven(option: string, arg: string | null): boolean {
-  if (arg === null || !isOption(arg)) return false;
-  return optionsIn(arg).some(
+function isGiven(option: string, arg: string): boolean {
+  if (!isOption(arg)) return false;
+  // `--force` is also given by `--force=yes` and by `--force-with-lease`.
+  const spellings = [arg, ...optionsIn(arg), ...optionsIn(arg.replace(/(?<=^--\w+)[=-].*|=.*/s, ""))];
+  return spellings.some(
     (given) => given === option || given.startsWith(`${option}=`) || starredPart(option, given) !== undefined,
   );
 }

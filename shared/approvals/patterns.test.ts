@@ -35,6 +35,8 @@ test.each([
   ["bun \u202etest", "invisible"],
   ["npm run test:*", '"npm run test *" for any arguments'],
   ["example.com", "host:example.com"],
+  [".env", "not a file"],
+  ["git push, git reset", "a list"],
   ["Git push", "Capitals count"],
   ["host:*", "Write a host"],
   ["host:a b", "Write a host"],
@@ -54,6 +56,7 @@ test.each([
   ["host:example.com", { words: ["host:example.com"] }, false],
   ["tool:docs/find", { tool: "docs/find" }, true],
   ["tool:docs/find", { tool: "docs/find_and_delete" }, false],
+  ["tool:my.docs/find", { tool: "my_docs/find" }, true],
   ["tool:docs/*", { tool: "docs/find" }, true],
   ["tool:docs/*", { tool: "docs2/find" }, false],
 ])("%s covers %j: %p", (pattern, target, expected) =>

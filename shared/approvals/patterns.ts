@@ -71,8 +71,11 @@ function readCommand(text: string): CommandPattern {
   }
   if (/^(\*\.)?([a-z\d-]+\.)+[a-z]{2,}(:\d+)?$/i.test(first))
     throw misfit(`For a host, write "host:${first}". For a script, write "./${first}".`);
-  if (/^([A-Z][a-z]+)+$/.test(first) && first !== "Rscript")
+  if (/^[A-Z][A-Za-z]+$/.test(first) && first !== "Rscript")
     throw misfit(`Write the program as a shell would, such as "${first.toLowerCase()}". Capitals count.`);
+  if (/^\.\w[^/]*$/.test(first))
+    throw misfit(`A rule names a command, not a file. Write one such as "cat ${first}".`);
+  if (text.includes(`, ${first} `)) throw misfit("That is a list. Make a rule for each command.");
   const isOpen = last === "*";
   const words = (isOpen ? written.slice(0, -1) : written).map(readWord);
   const [program] = words;

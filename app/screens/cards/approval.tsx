@@ -87,7 +87,10 @@ export function Approval({ answering }: BodyProps): VNode {
         <div id={id} class="stack">
           {forProject && (
             <label class="field">
-              <small>The rule to keep. A * at the end stands for any arguments.</small>
+              <small>
+                The rule to keep.
+                {card.detailFormat === "command" && " A * at the end stands for any arguments."}
+              </small>
               <textarea
                 {...verbatim}
                 class="text-box pattern"

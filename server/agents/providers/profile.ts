@@ -101,6 +101,8 @@ export interface Profile {
     needs: ("bwrap" | "socat")[];
     /** Its reviewer works only together with its sandbox. */
     holdsReviewer?: boolean;
+    /** It cannot ask about each command in it, so it does without in Ask and Plan mode. */
+    neverAsks?: boolean;
     /** Tells the model how to do what the sandbox prevents. */
     note: string;
   };

@@ -1,6 +1,7 @@
 // The worker's agent: started for the first turn, and again only when its restraints cannot be changed otherwise.
 
 import { hookSocketPath, type WorkerEvent, type WorkerSpec } from "../../../shared/agents/worker.ts";
+import { findDenial } from "../../../shared/approvals/matching.ts";
 import type { ProjectPolicy } from "../../../shared/approvals/projects.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { messageOf } from "../../../shared/http/errors.ts";
@@ -16,6 +17,7 @@ export type Agent = ReturnType<typeof createAgent>;
 export interface Wanted {
   mode: Mode;
   policy: ProjectPolicy;
+  openHosts: Set<string>;
   model?: string;
   effort?: string;
 }
@@ -127,6 +129,9 @@ export function createAgent({
 
   /** Whether the running agent would act unasked where it must now ask. */
   function isTooFree(): boolean {
+    const { policy, openHosts } = wanted();
+    const reach = [...openHosts].map((host) => ({ host }));
+    if (findDenial(policy.denyRules, { reach })?.isCertain) return true;
     if (!run?.driver?.mustAskNeedsRestart || !restraints) return false;
     return restraints.mustAsk && !run.restraints.mustAsk && !run.restraints.asksOnDemand;
   }

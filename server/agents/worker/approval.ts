@@ -10,6 +10,8 @@ import type { AgentAction } from "../providers/driver.ts";
 const LASTING_NOTE =
   "This agent cannot be allowed just once. It will remember your yes, and may do the like again without asking.";
 
+const HOST_NOTE = "If you allow it, later commands reach it too, until this agent next starts.";
+
 const LEAVING_KEYS = {
   sandbox: ["dangerouslyDisableSandbox", "outsideItsSandbox"],
   network: ["additionalPermissions"],
@@ -29,9 +31,11 @@ function addressOf({ kind, input }: AgentAction): string | undefined {
   return kind === "fetch" && isRecord(input) && typeof input.url === "string" ? input.url : undefined;
 }
 
-/** Shows a host or an address alone. A fetch's `prompt` is what the agent wants of the page, and is not sent there. */
+/** Shows a host, an address or an MCP tool without the agent's own names for them. A fetch's `prompt` is what the agent wants of the page, and is not sent there. */
 function placeDetail(action: AgentAction): Pick<ApprovalRequest, "detail" | "detailFormat"> | undefined {
   if (action.host) return { detail: action.host, detailFormat: "text" };
+  if (action.mcpTool)
+    return { detail: `${action.mcpTool}\n${argumentsOf(action) ?? action.title}`, detailFormat: "text" };
   if (!addressOf(action) || !isRecord(action.input)) return undefined;
   const { url, prompt: _, ...rest } = action.input;
   const extras = argumentsOf({ input: rest }) && `With: ${JSON.stringify(rest)}`;
@@ -39,8 +43,9 @@ function placeDetail(action: AgentAction): Pick<ApprovalRequest, "detail" | "det
 }
 
 function questionFor(action: AgentAction): string {
-  const { title, command, host, leaves } = action;
+  const { title, command, host, leaves, mcpTool } = action;
   if (addressOf(action)) return "Fetch this address?";
+  if (mcpTool) return `Use ${firstLine(mcpTool.replace(/^(.*?)\/(.*)/s, "$2 from $1"))}?`;
   if (host) return `Let a command in the sandbox reach ${firstLine(host)}?`;
   if (command === undefined) return `Allow this? ${firstLine(title)}`;
   if (leaves === "network") return "Let this command use the network?";
@@ -49,7 +54,9 @@ function questionFor(action: AgentAction): string {
 
 export function reasonFor(action: AgentAction, paths: string[]): Reason {
   const background = inBackground(action) && "It keeps running in the background.";
-  const why = [action.lasting && LASTING_NOTE, action.purpose, background].filter(Boolean).join("\n");
+  const why = [action.lasting && LASTING_NOTE, action.host && HOST_NOTE, action.purpose, background]
+    .filter(Boolean)
+    .join("\n");
   return { why: why || undefined, grant: action.lasting ? undefined : grantFor(action, paths) };
 }
 

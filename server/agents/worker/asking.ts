@@ -109,6 +109,7 @@ export function createAsking(options: AskingOptions): Omit<DriverHost, "emit" | 
       if (isEnding(state.turn)) return { kind: "cancelled" };
       transcript.breakText();
       const verdict = await obtain(action, signal);
+      if (verdict.kind === "allowed" && action.host) state.openHosts.add(action.host);
       if (verdict.kind === "denied") {
         deniedTools.add(action.id);
         if (verdict.message) await explainDenial(verdict.message, verdict);

@@ -55,12 +55,18 @@ export function ruleDenialMessage(action: AgentAction, pattern: string): string 
 
 export const LEFT_PLAN_MODE = "[The owner has ended plan mode. You may now make changes.]";
 
-/** `task` is the turn's prompt, for an agent that forgets it when it is interrupted. */
-export function restartMessage(task: string[]): string[] {
+/** `forgotten` is for an agent that loses its turn when it is interrupted: the prompt, and the titles of its calls. */
+export function restartMessage(forgotten?: { task: string[]; calls: string[] }): string[] {
   const cause =
     "[The owner changed how your actions are approved, so you were interrupted and started again.";
-  const news = `${cause} Background commands have ended. Go on with your task from where you were.]`;
-  return task.length > 0 ? [news, "[This was the task. Some of it may be done already.]", ...task] : [news];
+  const news = `${cause} Background commands have ended, and a call that had just begun was cut off. Go on from where you were.]`;
+  if (!forgotten) return [news];
+  return [
+    news,
+    "[This was your task:]",
+    ...forgotten.task,
+    `[You had made these calls for it:\n${forgotten.calls.join("\n")}]`,
+  ];
 }
 
 export function allowanceMessage(action: AgentAction, note: string): string {

@@ -44,7 +44,7 @@ export function createRestrainer({ launch, cwd, home }: WorkerSpec, warn: (text:
         return { mustAsk: mustAsk(mode), asksOnDemand: false, isSandboxed: false, commands: "ask" };
       const asksOnDemand = profile.asksOnDemand?.(launch.env, cwd) === true;
       const chosen = commandsUnder(policy);
-      const isSandboxed = usesSandbox(profile, chosen);
+      const isSandboxed = usesSandbox(profile, chosen) && !(mustAsk(mode) && profile.sandbox?.neverAsks);
       // On autopilot nobody reviews, since everything passes.
       const onAutopilot = isSandboxed ? "sandbox" : "ask";
       return {

@@ -6,6 +6,7 @@ import type { DriverEvent } from "../providers/driver.ts";
 
 const TITLE_CHARACTERS = 300;
 export const OUTPUT_CHARACTERS = 16_000;
+const RECALLED_CALLS = 50;
 const DIFF_CHARACTERS = 64_000;
 /** Longer text continues in a new item, so that no item grows without limit. */
 const TEXT_BYTES = 2_000_000;
@@ -28,6 +29,7 @@ export function createTranscript(send: (event: WorkerEvent) => void) {
   /** Agents reuse tool ids from turn to turn, so a key is made afresh in each. */
   const toolKeys = new Map<string, string>();
   const rulings = new Map<string, Pick<ToolCall, "allowedBy" | "deniedBy">>();
+  const calls = new Map<string, string>();
   let items = 0;
   let open: OpenText | undefined;
   let reply = "";
@@ -70,6 +72,7 @@ export function createTranscript(send: (event: WorkerEvent) => void) {
     if (Bun.deepEquals(tool, running.get(id))) return;
     if (tool.status === "running") running.set(id, tool);
     else running.delete(id);
+    calls.set(id, `${tool.title} (${tool.status})`);
     send({ type: "tool", key, tool });
   }
 
@@ -107,11 +110,14 @@ export function createTranscript(send: (event: WorkerEvent) => void) {
     lastReply: (): string => reply,
     /** The ids of tool calls under way. */
     runningTools: (): string[] => [...running.keys()],
+    /** The title and status of the latest calls of this turn. */
+    callsOfTurn: (): string[] => [...calls.values()].slice(-RECALLED_CALLS),
     hasRunningTask: (kind?: Task["kind"]): boolean =>
       [...tasks.values()].some((task) => task.status === "running" && (!kind || task.kind === kind)),
     beginTurn(): void {
       open = undefined;
       reply = "";
+      calls.clear();
       for (const id of toolKeys.keys())
         if (!running.has(id)) for (const map of [toolKeys, rulings]) map.delete(id);
     },

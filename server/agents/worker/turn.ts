@@ -9,6 +9,7 @@ import { messageOf } from "../../../shared/http/errors.ts";
 import type { Driver } from "../providers/driver.ts";
 import type { Agent } from "./agent.ts";
 import type { MidTurnMessages } from "./mid-turn-messages.ts";
+import { mustAsk } from "./mode-policy.ts";
 import { imagesOf, promptParts, restartMessage, withAttachments } from "./model-messages.ts";
 import { waitOutShutdown } from "./shutdown.ts";
 import type { Transcript } from "./transcript.ts";
@@ -39,6 +40,8 @@ export interface TurnState {
   mode: Mode;
   policy: ProjectPolicy;
   isProjectTrusted?: boolean;
+  /** Once Claude's sandbox may reach a host, it does not ask again until Claude starts again. */
+  openHosts: Set<string>;
 }
 
 export interface TurnContext {
@@ -104,7 +107,7 @@ export async function runUnprompted(
   context: TurnContext,
 ): Promise<Ending> {
   turn.driver = driver;
-  if (context.agent.isTooFree()) {
+  if (mustAsk(context.mode()) && context.agent.isRestartDue()) {
     await driver.cancel();
     throw new Error(
       `${context.label} was stopped, as it must start again in ${context.mode()} mode. Send a message to go on.`,
@@ -133,7 +136,9 @@ async function follow(
     const isInterrupted = midTurn.takeInterruption() && end === "cancelled";
     if (!isInterrupted && !midTurn.hasUndelivered()) await Promise.all(turn.asides);
     if ((!isInterrupted && !midTurn.hasUndelivered()) || isEnding(turn)) break;
-    const news = isInterrupted ? restartMessage(driver.forgetsCancelledPrompt ? task : []) : [];
+    const news = isInterrupted
+      ? restartMessage(driver.forgetsCancelledPrompt ? { task, calls: transcript.callsOfTurn() } : undefined)
+      : [];
     if (agent.isRestartDue()) {
       await checkTrust();
       driver = await agent.prepare();

@@ -44,7 +44,11 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   const deniedTools = new Set<string>();
   const midTurn = createMidTurnMessages({ isGap, isRestartDue, isRestartUrgent, warn });
   const restrainer = createRestrainer(spec, warn);
-  const state: TurnState & Wanted = { mode: "ask", policy: { commands: "ask", denyRules: [] } };
+  const state: TurnState & Wanted = {
+    mode: "ask",
+    openHosts: new Set(),
+    policy: { commands: "ask", denyRules: [] },
+  };
   const activity = createActivity(() => requests.anyOpen() || transcript.runningTools().length > 0);
   /** The mode that holds once the running turn has ended. */
   let nextMode: Mode = state.mode;
@@ -190,6 +194,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
       warn(`${label} had to start again for that change, which ended its background work.`);
     activity.end();
     transcript.endTasks();
+    state.openHosts.clear();
   }
 
   /** Handles the agent's exit. If a turn is running, `run` reports it as that turn's failure instead. */
@@ -306,7 +311,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     const wasTooFree = agent.isTooFree();
     agent.reconsider();
     if (state.turn && !wasTooFree && agent.isTooFree() && !isGap() && !isRestartUrgent()) {
-      const text = `${spec.launch.label}'s own allow rules hold until its running call has ended. It is then started again without them.`;
+      const text = `For that change to hold in full, ${spec.launch.label} is started again once its running call has ended.`;
       emit({ type: "notice", level: "info", text });
     }
     midTurn.nudge();

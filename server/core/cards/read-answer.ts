@@ -70,6 +70,8 @@ function findChoice(choices: Choice[], label: string): Choice {
     choices.find((each) => each.label === label) ??
     choices.find((each) => loosely(each.label) === loosely(label));
   if (choice) return choice;
+  if (label.startsWith("Always allow ") && !choices.some(({ effect }) => effect === "allow_project"))
+    throw misfit("This card offers no rule now, as the mode or the rules have changed. Allow it or deny it.");
   const remedy = choices.length > 0 ? `Pick one of: ${listOf(choices)}.` : 'It has none: send "text".';
   throw misfit(`"${label}" is not a choice on this card. ${remedy}`);
 }

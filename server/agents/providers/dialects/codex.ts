@@ -18,9 +18,8 @@ const STARTUP_TIMEOUT_SECONDS = 60;
 
 const asideMeta = z.object({ codex: z.object({ delivery: z.literal("async") }) });
 
-export function createDialect({ launch, sandbox }: DriverOptions): Dialect {
-  // Its mode changes only between prompts, so leaving the sandbox's mode in mid-turn takes a new start too.
-  return { ...dialect, mustAskNeedsRestart: sandbox !== undefined || ownersServers(launch.env).length > 0 };
+export function createDialect({ launch }: DriverOptions): Dialect {
+  return { ...dialect, mustAskNeedsRestart: ownersServers(launch.env).length > 0 };
 }
 
 const serversSchema = z.object({ mcp_servers: z.record(z.string(), z.unknown()).default({}) });

@@ -61,6 +61,11 @@ export function narrowedPolicies(folder: string, paths: string[], lists: Lists, 
   });
 }
 
+export function hasAllowRules(paths: string[]): boolean {
+  const rules = paths.flatMap(policyFiles).flatMap((file) => readPolicy(file).rule);
+  return rules.some(({ decision }) => decision === "allow");
+}
+
 function askFor(rule: Rule, tools: string[]): Rule[] {
   if (rule.decision !== "allow" || rule.mcpName === RELAY_SERVER) return [];
   const names = [rule.toolName ?? "*"].flat();

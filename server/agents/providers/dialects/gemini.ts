@@ -12,7 +12,13 @@ import { readAgentSettings } from "../folder-settings.ts";
 import { geminiFolder, geminiTrust } from "../folder-trust.ts";
 import { linkEntries } from "../link-entries.ts";
 import { inHome } from "../profile.ts";
-import { ACTING_TOOLS, EDITING_TOOLS, narrowedPolicies, toolLists } from "./gemini-policies.ts";
+import {
+  ACTING_TOOLS,
+  EDITING_TOOLS,
+  hasAllowRules,
+  narrowedPolicies,
+  toolLists,
+} from "./gemini-policies.ts";
 import { overlay } from "./json-variable.ts";
 
 const SETTINGS = "settings.json";
@@ -28,9 +34,17 @@ type Settings = z.infer<typeof settingsSchema>;
 /** Gemini's own safe mode: no settings from the folder, and no hook or MCP server at all. */
 const UNTRUSTED = { GEMINI_CLI_TRUST_WORKSPACE: "false" };
 
-export const dialect: Dialect = {
+/** A restart in mid-turn costs Gemini that turn's history, and gains nothing unless its settings let it act unasked. */
+export function createDialect(options: DriverOptions): Dialect {
+  const { own, project, paths } = settingsFor(options);
+  const allows = ({ tools, mcp, mcpServers = {} }: Settings): boolean =>
+    Boolean(tools?.allowed ?? tools?.core ?? mcp?.allowed) ||
+    Object.values(mcpServers).some(({ trust }) => trust);
+  return { ...dialect, mustAskNeedsRestart: allows(own) || allows(project) || hasAllowRules(paths) };
+}
+
+const dialect: Dialect = {
   setup: setUpToWork,
-  mustAskNeedsRestart: true,
   forgetsCancelledPrompt: true,
   // Its own plan mode would hide Beckon's tools.
   modes: { mode: { plan: "default", work: "default" } },
@@ -64,14 +78,16 @@ function setUpToWork(options: DriverOptions): Setup {
   }
   const setup = isDistrusted ? setUpToRead(options) : setUpHome(options);
   // An argument outranks the `policyPaths` of the project's settings.
-  const args = policiesFor(options, isDistrusted).map((path) => `--policy=${path}`);
+  const args = policiesFor(options).map((path) => `--policy=${path}`);
   if (!attachments) return { ...setup, args };
   // Its tools refuse to read outside the folders that it was started with, and it skips one that is missing.
   mkdirSync(attachments, { recursive: true, mode: 0o700 });
   return { ...setup, args: [...args, `--include-directories=${attachments}`] };
 }
 
-function policiesFor({ launch, cwd, mustAsk, host }: DriverOptions, isDistrusted: boolean): string[] {
+/** The owner's settings, the project's, and the policies that they name. */
+function settingsFor({ launch, cwd }: DriverOptions): { own: Settings; project: Settings; paths: string[] } {
+  const isDistrusted = geminiTrust.own(launch.env, [cwd]) === "distrusted";
   const theirs = geminiFolder(launch.env);
   const own = readAgentSettings(join(theirs, SETTINGS), settingsSchema);
   const project: Settings = isDistrusted
@@ -82,6 +98,12 @@ function policiesFor({ launch, cwd, mustAsk, host }: DriverOptions, isDistrusted
     ...(project.policyPaths ?? []),
   ];
   const paths = named.map((path) => resolve(cwd, path.replace(/^~(?=\/)/, inHome(launch.env))));
+  return { own, project, paths };
+}
+
+function policiesFor(options: DriverOptions): string[] {
+  const { launch, mustAsk, host } = options;
+  const { own, project, paths } = settingsFor(options);
   // A server with `trust` never asks, and only root can write settings that outrank the project's.
   const barred = Object.entries(project.mcpServers ?? {}).flatMap(([name, { trust }]) =>
     mustAsk && trust ? name : [],

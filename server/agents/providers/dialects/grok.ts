@@ -30,6 +30,12 @@ export function createDialect(home: string): Dialect {
     hidesModes: true,
     hidesImages: true,
     action: (plain) => action(plain, join(home, "sessions", "/")),
+    update: (_update, plain) =>
+      plain.map((event) =>
+        event.type === "tool"
+          ? { ...event, tool: { ...event.tool, title: withoutHook(event.tool.title) } }
+          : event,
+      ),
     ...grokExtensions,
   };
 }
@@ -77,7 +83,12 @@ function action(plain: AgentAction, sessions: string): AgentAction {
     normalize(path).startsWith(sessions) && basename(path) === "plan.md";
   const draftsPlan = plain.kind === "edit" && plain.paths.length > 0 && plain.paths.every(isPlanFile);
   const callsRelay = plain.kind === "other" && input.tool_name?.startsWith(`${RELAY_SERVER}__`);
-  const title = plain.title.replace(/ — hook 'plugin\/beckon-asks.*$/, "");
+  const title = withoutHook(plain.title);
   const mcpTool = input.tool_name && mcpToolNamed(`mcp__${input.tool_name}`);
   return { ...plain, title, input, mcpTool, kind: draftsPlan || callsRelay ? "own" : plain.kind };
+}
+
+/** Grok adds to a call's title that Beckon's hook has made it ask. */
+function withoutHook(title: string): string {
+  return title.replace(/ — hook 'plugin\/beckon-asks.*$/, "");
 }

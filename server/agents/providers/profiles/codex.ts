@@ -36,6 +36,7 @@ export const codex: Profile = {
   sandbox: {
     needs: ["bwrap"],
     holdsReviewer: true,
+    neverAsks: true,
     note:
       "[Commands run in a sandbox, with no need for the owner's approval. To start a server or reach the network, use " +
       '"with_additional_permissions" with network enabled: "require_escalated" gives no network here. To commit, use ' +

@@ -37,7 +37,7 @@ export const gemini: Profile = {
     "--resume",
     sessionId,
   ],
-  start: acp(async () => (await load()).dialect),
+  start: acp(async (options) => (await load()).createDialect(options)),
 };
 
 const OWN_NOTES = /<session_context>.*?<\/session_context>\s*|^\[Function Response: .*?\]$/gms;
