@@ -136,7 +136,8 @@ test("in Claude's sandbox a subfolder and a worktree can commit, and Changes sho
   await bench.relay.setCommands("sandbox");
   const tree = join(bench.relay.userHome, "tree");
   bench.git("worktree", "add", tree);
-  const tamper = `touch ${bench.path(".git/hooks/made")}; git config made.up 1`;
+  bench.git("config", "core.excludesFile", join(bench.relay.home, "config.json"));
+  const tamper = `touch ${bench.path(".git/hooks/made")}; git config made.up 1; cat "$(git config core.excludesFile)"`;
   for (const [cwd, name] of [
     [bench.path("src"), "sub"],
     [join(tree, "src"), "below"],
@@ -152,6 +153,9 @@ test("in Claude's sandbox a subfolder and a worktree can commit, and Changes sho
     "sub\n\nsrc/sub\nbelow\n\nsrc/below\ntop\n\ntop\n",
   );
   expect([bench.exists(".git/hooks/made"), bench.git("config", "made.up")]).toEqual([false, ""]);
+
+  expect(bench.history()).toContain("/.bashrc");
+  expect(bench.history()).not.toContain('"providers"');
 
   await bench.play("deny", [bash("touch new; sleep 60", { run_in_background: true })]);
   await bench.expectSoon(async () => existsSync(join(tree, "new")), "the command");

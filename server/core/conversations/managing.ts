@@ -125,9 +125,11 @@ function followMode(context: Context, conversationId: string, mode: Mode, owner?
   const turn = turns.running(conversationId);
   const running = turn && modeAfterChange(turn.mode, mode, byOwner);
   if (turn && running) turns.setMode(turn.id, running);
-  // A steer that may run no freer than before is taken back, and waits for a turn of its own.
+  // A steer is taken back, and waits for a turn of its own, if it may not run so freely, or if it should now come with the
+  // guidance that only a prompt in Ask or Plan mode has.
+  const becomesCareful = turn && isFreer(turn.mode, mode) && !isFreer(mode, "plan");
   for (const { id, ceiling } of queue.inState(conversationId, "steering")) {
-    if (running && ceiling && isFreer(running, ceiling))
+    if (becomesCareful || (running && ceiling && isFreer(running, ceiling)))
       supervisor.send(conversationId, { type: "withdraw", promptId: id });
   }
   supervisor.send(conversationId, { type: "mode", mode, byOwner });

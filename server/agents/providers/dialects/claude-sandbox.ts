@@ -1,7 +1,8 @@
 // Claude's sandbox: hiding Beckon's home in it, and keeping git usable there.
 
 import { existsSync, lstatSync, readdirSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join, relative, resolve } from "node:path";
+import { isInside, realPathOf } from "../../../platform/files/confine.ts";
 import { readText } from "../../../platform/files/text-file.ts";
 import { writeAtomically } from "../../../platform/files/write-atomically.ts";
 import { createGit } from "../../../platform/git/git.ts";
@@ -15,16 +16,21 @@ import { claudeFolder, MANAGED_FOLDERS, settingsOf } from "../profiles/claude-se
  * So that a command cannot make one of these, the sandbox puts a device in the place of each that is missing, and of
  * several in `.claude`. `git add -A` fails on a device unless it is ignored.
  */
-const MASKED =
-  ".bash_profile .bashrc .gitconfig .gitmodules .idea .mcp.json .profile .ripgreprc .vscode .zprofile .zshrc".split(
-    " ",
-  );
+const MASKED = [
+  ...[".bash_profile", ".bashrc", ".profile", ".zprofile", ".zshrc"],
+  ...[".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".ripgreprc", ".vscode"],
+];
 
 export async function setUpSandbox(options: DriverOptions, home: HiddenHome) {
   const { launch, cwd, attachments, mustAsk } = options;
   const ignoreFile = join(launch.folder, "git-ignore", Bun.SHA256.hash(cwd, "hex").slice(0, 16));
   const tree = workingTreeOf(cwd);
-  const ownersFile = tree && (await ownersIgnoreFile(cwd, launch.env));
+  const ownersFile = tree && resolve(tree, await ownersIgnoreFile(cwd, launch.env));
+
+  const hidden = [home.root, home.sockets];
+  // A repository's config can name any file as its ignore list, and the copy can be read in the sandbox.
+  const isHidden = (path: string): boolean =>
+    hidden.some((folder) => isInside(folder, realPathOf(path) ?? path));
 
   /** A masked name is ignored only for as long as nothing real has it, so call this before each command. */
   function updateIgnoreFile(): void {
@@ -38,13 +44,12 @@ export async function setUpSandbox(options: DriverOptions, home: HiddenHome) {
       `${rule(".claude")}/*`,
       ...inClaude.filter((path) => isReal(join(cwd, path))).map((path) => `!${rule(path)}`),
       // Git takes one such file, and the last line that matches wins.
-      readText(ownersFile),
+      isHidden(ownersFile) ? "" : readText(ownersFile),
     ];
     writeAtomically(ignoreFile, lines.join("\n"));
   }
 
   updateIgnoreFile();
-  const hidden = [home.root, home.sockets];
   // Its shell functions for `grep` and `find` run its own program, and come from a file in its configuration folder.
   const snapshots = join(claudeFolder(launch.env), "shell-snapshots");
   const allowRead = [home.agents, snapshots, ignoreFile, attachments ?? []].flat();
