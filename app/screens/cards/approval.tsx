@@ -1,7 +1,7 @@
 // An approval is small: Deny and Allow side by side, one line to remember it, and the rest on request.
 import type { VNode } from "preact";
 import { useId, useState } from "preact/hooks";
-import { type Choice, ruleLabel } from "../../../shared/cards/cards.ts";
+import type { Choice } from "../../../shared/cards/cards.ts";
 import { verbatim } from "../../ui/form.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { shortcutAt, typedText } from "./answering.ts";
@@ -61,13 +61,7 @@ export function Approval({ answering }: BodyProps): VNode {
       </div>
       <div class="remember">
         {remember && (
-          <button
-            type="button"
-            class="button plain"
-            title={remember.description}
-            aria-label={forProject && ruleLabel(rule.trim(), forProject.projectName ?? "")}
-            {...propsOf(remember, 1)}
-          >
+          <button type="button" class="button plain" title={remember.description} {...propsOf(remember, 1)}>
             {forProject ? <RuleLine rule={rule} projectName={forProject.projectName} /> : remember.label}
             {digit(1)}
           </button>
