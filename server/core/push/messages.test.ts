@@ -38,6 +38,16 @@ test.each([
   expect(messageFor(body).card).toMatchObject({ buttons, takesReply });
 });
 
+test("a notification offers neither a rule nor the sandbox, which are chosen in the app", () => {
+  const [face] = facesOf(approval("bun test"));
+  const offers = [
+    { label: "Always allow bun test * in shop", effect: "allow_project" },
+    { label: "Allow, and use the sandbox", effect: "allow_sandbox" },
+  ];
+  const card = { ...face, conversationTitle: "Shop", choices: face.choices.toSpliced(-1, 0, ...offers) };
+  expect(cardContent(card).notification.card.buttons).toEqual(["Allow", "Deny"]);
+});
+
 test("an approval's notification shows the command", () => {
   expect(messageFor(approval("bun test"))).toMatchObject({ title: "Shop: Run this?", body: "bun test" });
 });
