@@ -112,7 +112,7 @@ export function useAnswering(card: Card): Omit<Answering, "guarded" | "hasShortc
 }
 
 /** The typed text, or nothing if there is only white space. */
-export function typedText({ draft }: Answering): string | undefined {
+export function typedText({ draft }: Pick<Answering, "draft">): string | undefined {
   return draft.text?.trim() || undefined;
 }
 

@@ -7,7 +7,7 @@ import { Problem } from "../../ui/feedback.tsx";
 import { Option, toggled } from "../../ui/option.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { useAction } from "../../ui/use-action.ts";
-import { sendAnswer } from "./answering.ts";
+import { sendAnswer, typedText } from "./answering.ts";
 import { Detail } from "./detail.tsx";
 
 interface TogetherProps {
@@ -23,7 +23,7 @@ export function Together({ cards, waiting, onClose }: TogetherProps): VNode {
   const [unticked, setUnticked] = useState<string[]>([]);
   const action = useAction();
   const ticked = cards.filter(({ id }) => waiting.includes(id) && !unticked.includes(id));
-  const noteOn = ({ id }: Card): string | undefined => relay.drafts.card(id).text?.trim() || undefined;
+  const noteOn = ({ id }: Card): string | undefined => typedText({ draft: relay.drafts.card(id) });
 
   async function answerAll(wanted: "allow" | "deny"): Promise<void> {
     for (const card of ticked) {

@@ -59,6 +59,10 @@ const codexProjects = z.object({
   projects: z.record(z.string(), z.object({ trust_level: z.string().optional() })).default({}),
 });
 
+export function codexFolder(env: Environment): string {
+  return env.CODEX_HOME ?? inHome(env, ".codex");
+}
+
 /** Codex's ACP adapter treats every folder as trusted, so Beckon checks Codex's own list. */
 export const codexTrust: FolderTrust = {
   sources: [
@@ -67,7 +71,7 @@ export const codexTrust: FolderTrust = {
     { files: ".codex/rules/*.rules" },
   ],
   own(env, folders) {
-    const file = join(env.CODEX_HOME ?? inHome(env, ".codex"), "config.toml");
+    const file = join(codexFolder(env), "config.toml");
     const { projects } = codexProjects.parse(Bun.TOML.parse(readText(file)));
     const levels = new Map(
       Object.entries(projects).map(([path, entry]) => [realOrGiven(path), entry.trust_level]),

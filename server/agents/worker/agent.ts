@@ -2,8 +2,6 @@
 
 import { hookSocketPath, type WorkerEvent, type WorkerSpec } from "../../../shared/agents/worker.ts";
 import { findDenial } from "../../../shared/approvals/matching.ts";
-import type { ProjectPolicy } from "../../../shared/approvals/projects.ts";
-import type { Mode } from "../../../shared/conversations/modes.ts";
 import { messageOf } from "../../../shared/http/errors.ts";
 import { builtInProfiles, profileOf } from "../providers/catalog.ts";
 import type { Driver, DriverHost, RelayTools } from "../providers/driver.ts";
@@ -11,16 +9,9 @@ import type { Profile } from "../providers/profile.ts";
 import { MEDIA_NOTE, RULES_NOTE } from "./model-messages.ts";
 import type { Restrainer, Restraints } from "./restraints.ts";
 import { waitForGroupToEmpty } from "./shutdown.ts";
+import type { TurnState } from "./turn.ts";
 
 export type Agent = ReturnType<typeof createAgent>;
-
-export interface Wanted {
-  mode: Mode;
-  policy: ProjectPolicy;
-  openHosts: Set<string>;
-  model?: string;
-  effort?: string;
-}
 
 interface AgentOptions {
   spec: WorkerSpec;
@@ -28,7 +19,7 @@ interface AgentOptions {
   host: DriverHost;
   restrainer: Restrainer;
   /** What holds now. Call `reconsider` when it changes. */
-  wanted(): Wanted;
+  state: TurnState;
   send(event: WorkerEvent): void;
   hasBackgroundWork(): boolean;
   /** `isSandboxed` is given if that changes with this restart. */
@@ -46,7 +37,7 @@ export function createAgent({
   tools,
   host,
   restrainer,
-  wanted,
+  state,
   send,
   hasBackgroundWork,
   onRestart,
@@ -70,13 +61,12 @@ export function createAgent({
   }
 
   function findRestraints(): Restraints {
-    const { mode, policy } = wanted();
-    restraints = restrainer.of(mode, policy);
+    restraints = restrainer.of(state.mode, state.policy);
     return restraints;
   }
 
   async function start(): Promise<Driver> {
-    const { model, effort } = wanted();
+    const { model, effort } = state;
     const attempt = { restraints: findRestraints(), lifetime: new AbortController() };
     const { mustAsk, isSandboxed } = attempt.restraints;
     run = attempt;
@@ -119,9 +109,7 @@ export function createAgent({
 
   /** One change at a time, each with the latest settings. */
   function configure(driver: Driver): Promise<void> {
-    const done = configuring.then(() =>
-      driver.configure({ ...wanted(), commands: findRestraints().commands }),
-    );
+    const done = configuring.then(() => driver.configure({ ...state, commands: findRestraints().commands }));
     // The caller gets the failure. The next change only waits for this one.
     configuring = Promise.allSettled([done]);
     return done;
@@ -129,7 +117,7 @@ export function createAgent({
 
   /** Whether the running agent would act unasked where it must now ask. */
   function isTooFree(): boolean {
-    const { policy, openHosts } = wanted();
+    const { policy, openHosts } = state;
     const reach = [...openHosts].map((host) => ({ host }));
     if (findDenial(policy.denyRules, { reach })?.isCertain) return true;
     if (!run?.driver?.mustAskNeedsRestart || !restraints) return false;

@@ -41,12 +41,12 @@ export function createJudge(spec: WorkerSpec, state: TurnState, restrainer: Rest
   }
 
   function needsAsking(action: AgentAction): boolean {
+    if (mustAsk(state.mode)) return true;
     const { denyRules, allowRules } = state.policy;
+    // This runs before each of Claude's calls, and most projects give it nothing to read the command for.
+    if (denyRules.length === 0 && !allowRules) return false;
     const subject = subjectOf(action, cwd);
-    return (
-      mustAsk(state.mode) ||
-      Boolean(findDenial(denyRules, subject) ?? (allowRules && findAllowance(allowRules, subject)))
-    );
+    return Boolean(findDenial(denyRules, subject) ?? (allowRules && findAllowance(allowRules, subject)));
   }
 
   return { judge, needsAsking };

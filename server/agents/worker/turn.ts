@@ -39,6 +39,8 @@ export interface TurnState {
   /** It stays after the turn, because a background task can wake the agent between turns. */
   mode: Mode;
   policy: ProjectPolicy;
+  model?: string;
+  effort?: string;
   isProjectTrusted?: boolean;
   /** Once Claude's sandbox may reach a host, it does not ask again until Claude starts again. */
   openHosts: Set<string>;

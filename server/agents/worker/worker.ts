@@ -7,7 +7,7 @@ import { type Mode, modeAfterChange } from "../../../shared/conversations/modes.
 import { clipMiddle } from "../../../shared/text/clip.ts";
 import type { DriverEvent, DriverHost, RelayTools } from "../providers/driver.ts";
 import { createActivity } from "./activity.ts";
-import { createAgent, type Wanted } from "./agent.ts";
+import { createAgent } from "./agent.ts";
 import { createAsking } from "./asking.ts";
 import { trustObstacle } from "./folder-trust.ts";
 import { createMidTurnMessages } from "./mid-turn-messages.ts";
@@ -15,6 +15,7 @@ import { LEFT_PLAN_MODE } from "./model-messages.ts";
 import { createRequests } from "./requests.ts";
 import { createRestrainer } from "./restraints.ts";
 import { waitOutShutdown } from "./shutdown.ts";
+import { createSlashCommandList } from "./slash-commands.ts";
 import { createTranscript, OUTPUT_CHARACTERS } from "./transcript.ts";
 import {
   type Ending,
@@ -44,7 +45,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   const deniedTools = new Set<string>();
   const midTurn = createMidTurnMessages({ isGap, isRestartDue, isRestartUrgent, warn });
   const restrainer = createRestrainer(spec, warn);
-  const state: TurnState & Wanted = {
+  const state: TurnState = {
     mode: "ask",
     openHosts: new Set(),
     policy: { commands: "ask", denyRules: [] },
@@ -75,7 +76,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     tools,
     host,
     restrainer,
-    wanted: () => state,
+    state,
     send,
     hasBackgroundWork: transcript.hasRunningTask,
     onRestart,
@@ -331,25 +332,5 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   return {
     handleCommand,
     end: agent.end,
-  };
-}
-
-/** An agent lists its commands a moment after its session opens, or never. */
-const LISTING_WAIT_MS = 5000;
-
-/** The agent's slash commands. `has` waits briefly for the agent to list them. */
-function createSlashCommandList() {
-  const listed = Promise.withResolvers<void>();
-  let known: string[] = [];
-  return {
-    replace(names: string[]): void {
-      known = names;
-      listed.resolve();
-    },
-    async has(name: string): Promise<boolean> {
-      setTimeout(listed.resolve, LISTING_WAIT_MS).unref();
-      await listed.promise;
-      return known.includes(name);
-    },
   };
 }

@@ -60,9 +60,7 @@ export function createApprovals({
 
   function standingOf(conversationId: string): Standing {
     const { cwd, mode, turn } = conversations.get(conversationId);
-    const project = projects.of(cwd);
-    const allowRules = projects.rules.allowing(project.path);
-    return { mode: turn?.mode ?? mode, project, allowRules, denyRules: projects.denyRules(cwd) };
+    return { mode: turn?.mode ?? mode, ...projects.withRules(cwd) };
   }
 
   /** Counts the rules as used. */
@@ -135,7 +133,7 @@ export function createApprovals({
     applyGrants,
     /** Puts a deny rule's refusal in the place of a declared tool's verdict. */
     applyDenyRules(conversationId: string, subject: Subject, verdict: Verdict): Verdict {
-      const denial = findDenial(projects.denyRules(conversations.get(conversationId).cwd), subject);
+      const denial = findDenial(standingOf(conversationId).denyRules, subject);
       if (!denial?.isCertain) return verdict;
       projects.rules.countUse(denial.rule);
       return { decision: "deny", message: ruleRefusal(denial.rule.pattern) };

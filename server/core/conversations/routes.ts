@@ -34,8 +34,9 @@ export function conversationRoutes(context: Context) {
 
   /** Only the owner's choices come this way. A guarded conversation has no use for most modes. */
   function rememberMode(id: string, mode: Mode | undefined): void {
+    if (!mode) return;
     const { cwd, guarded } = mustFind(context, id);
-    if (mode && !guarded) context.projects.rememberMode(cwd, mode);
+    if (!guarded) context.projects.rememberMode(cwd, mode);
   }
 
   return createRoutes("Conversations")

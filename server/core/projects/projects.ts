@@ -32,20 +32,25 @@ export function createProjects(store: Store, events: EventLog) {
     );
   }
 
-  const of = (cwd: string): Project => at(pathOf(cwd));
-  const denyRules = (cwd: string) => rules.denying([cwd, pathOf(cwd)]);
+  function withRules(cwd: string): { project: Project; allowRules: Rule[]; denyRules: Rule[] } {
+    const path = pathOf(cwd);
+    return { project: at(path), allowRules: rules.allowing(path), denyRules: rules.denying([cwd, path]) };
+  }
 
   return {
     rules,
     /** Rules or `commands` have changed somewhere. It runs inside the transaction. */
     onChange: changed.add,
-    of,
-    denyRules,
+    of: (cwd: string): Project => at(pathOf(cwd)),
+    withRules,
     policyOf(cwd: string): ProjectPolicy {
-      const { path, commands } = of(cwd);
+      const { project, allowRules, denyRules } = withRules(cwd);
       const patternsOf = (some: Rule[]) => some.map(({ pattern }) => ({ pattern }));
-      const allowRules = commands === "reviewer" ? patternsOf(rules.allowing(path)) : undefined;
-      return { commands, denyRules: patternsOf(denyRules(cwd)), allowRules };
+      return {
+        commands: project.commands,
+        denyRules: patternsOf(denyRules),
+        allowRules: project.commands === "reviewer" ? patternsOf(allowRules) : undefined,
+      };
     },
     /** Those of `folders` first, then every other for which something is set. */
     list(folders: string[]): Project[] {
@@ -64,5 +69,10 @@ export function createProjects(store: Store, events: EventLog) {
 }
 
 function pathOf(cwd: string): string {
-  return isAbsolute(cwd) ? projectOf(cwd) : cwd.replace(/#.*/s, "");
+  return isAbsolute(cwd) ? projectOf(cwd) : withoutBranch(cwd);
+}
+
+/** `owner/name#branch` becomes `owner/name`. In a folder's path, `#` is an ordinary character. */
+export function withoutBranch(cwd: string): string {
+  return isAbsolute(cwd) ? cwd : cwd.replace(/#.*/s, "");
 }

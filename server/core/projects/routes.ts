@@ -8,7 +8,7 @@ import { createRoutes } from "../../platform/http/routes.ts";
 import { runOnce } from "../../platform/store/commands.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Conversations } from "../conversations/conversations.ts";
-import type { Projects } from "./projects.ts";
+import { type Projects, withoutBranch } from "./projects.ts";
 
 interface ProjectRoutesOptions {
   store: Store;
@@ -26,7 +26,7 @@ export function projectRoutes({ store, projects, providers, conversations }: Pro
 
   /** A project that is listed need not be a folder any more, or ever have been one. */
   function find(typed: string): Project {
-    const named = typed.startsWith("/") ? typed : typed.replace(/#.*/s, "");
+    const named = withoutBranch(typed);
     return list().find(({ path }) => path === named) ?? projects.of(resolveFolder(typed));
   }
 
@@ -46,7 +46,7 @@ export function projectRoutes({ store, projects, providers, conversations }: Pro
       "/api/project/offers",
       ({ query }) => {
         const { path } = find(query.project);
-        return { offers: providers.sandboxOffers(path, projects.denyRules(path)) };
+        return { offers: providers.sandboxOffers(path, projects.withRules(path).denyRules) };
       },
       {
         access: "owner",

@@ -21,7 +21,7 @@ export interface Repository {
   git: Git;
   /** The top of the working tree. */
   top: string;
-  /** Where its history is stored. A linked worktree has two such folders. */
+  /** Where its history is stored. A linked worktree has two such folders: the shared one, then its own. */
   gitFolders: string[];
   index: string;
   objects: string;

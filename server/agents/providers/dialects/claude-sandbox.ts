@@ -74,7 +74,7 @@ export async function setUpSandbox(options: DriverOptions, home: HiddenHome) {
 
 /** What a commit from a subfolder must write. At the top of a working tree, Claude sees to this itself. */
 async function gitWrites(cwd: string): Promise<{ allowWrite: string[]; denyWrite: string[] }> {
-  const [common, own] = [...new Set((await findRepository(cwd))?.gitFolders)].sort();
+  const [common, own] = (await findRepository(cwd))?.gitFolders ?? [];
   // Claude guards the hooks and config of a `.git` above it, but not those that a linked worktree shares.
   if (!common || !own) return { allowWrite: common ? [common] : [], denyWrite: [] };
   return {

@@ -6,7 +6,7 @@ import { isInside } from "../../../platform/files/confine.ts";
 import { readText } from "../../../platform/files/text-file.ts";
 import type { DriverOptions, HiddenHome } from "../driver.ts";
 import { withAncestors } from "../folder-settings.ts";
-import { inHome } from "../profile.ts";
+import { codexFolder } from "../folder-trust.ts";
 
 const PROFILE = "beckon";
 /** These may not exist yet when Codex starts. */
@@ -33,9 +33,7 @@ export function sandboxConfig(options: DriverOptions, home: HiddenHome): Record<
 /** The built-in profiles deny nothing, and the mode decides on the rest. */
 function ownersProfile({ launch: { env }, cwd }: DriverOptions): string {
   const folders = withAncestors(cwd).map((folder) => join(folder, ".codex"));
-  const files = [...folders, env.CODEX_HOME ?? inHome(env, ".codex")].map((each) =>
-    join(each, "config.toml"),
-  );
+  const files = [...folders, codexFolder(env)].map((each) => join(each, "config.toml"));
   const layers = [
     JSON.parse(env.CODEX_CONFIG || "{}"),
     ...files.map((file) => Bun.TOML.parse(readText(file))),

@@ -10,7 +10,8 @@ import {
   RELAY_SERVER,
   TOOL_TIMEOUT_MS,
 } from "../driver.ts";
-import { type Environment, inHome } from "../profile.ts";
+import { codexFolder } from "../folder-trust.ts";
+import type { Environment } from "../profile.ts";
 import { sandboxConfig } from "./codex-sandbox.ts";
 import { jsonVariable } from "./json-variable.ts";
 
@@ -25,7 +26,7 @@ export function createDialect({ launch }: DriverOptions): Dialect {
 const serversSchema = z.object({ mcp_servers: z.record(z.string(), z.unknown()).default({}) });
 
 function ownersServers(env: Environment): string[] {
-  const file = join(env.CODEX_HOME ?? inHome(env, ".codex"), "config.toml");
+  const file = join(codexFolder(env), "config.toml");
   return Object.keys(serversSchema.parse(Bun.TOML.parse(readText(file))).mcp_servers);
 }
 

@@ -2,8 +2,8 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { bunCommand } from "../../../platform/processes/bun-command.ts";
 import { acp, acpArchive } from "../acp/dialect.ts";
-import { codexTrust } from "../folder-trust.ts";
-import { apiKey, type Environment, endpoint, inHome, PLATFORM, type Profile } from "../profile.ts";
+import { codexFolder, codexTrust } from "../folder-trust.ts";
+import { apiKey, type Environment, endpoint, PLATFORM, type Profile } from "../profile.ts";
 
 const ADAPTER = "@agentclientprotocol/codex-acp";
 
@@ -28,8 +28,7 @@ export const codex: Profile = {
   login: {
     variables: ["CODEX_API_KEY"],
     // Its settings may name a keychain, or another company's models.
-    files: (env) =>
-      ["auth.json", "config.toml"].map((name) => join(env.CODEX_HOME ?? inHome(env, ".codex"), name)),
+    files: (env) => ["auth.json", "config.toml"].map((name) => join(codexFolder(env), name)),
     remedy: "Run `codex login` on the relay's machine, or enter an API key in Settings.",
   },
   folderTrust: codexTrust,
