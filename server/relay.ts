@@ -17,16 +17,20 @@ import { createTrustedProjects } from "./core/projects/trusted-projects.ts";
 import { createPush } from "./core/push/push.ts";
 import { createLive } from "./core/sync/live.ts";
 import { createPresence } from "./core/sync/presence.ts";
+import { createCheckpoints } from "./features/checkpoints/checkpoints.ts";
 import { createErasure } from "./features/erasure/erasure.ts";
 import { createGuarded } from "./features/guarded/guarded.ts";
 import { createHandover } from "./features/handover/handover.ts";
 import { createHosting } from "./features/hosting/hosting.ts";
+import { createJobs } from "./features/jobs/jobs.ts";
+import { newProjectRoutes } from "./features/new-project/new-project.ts";
 import { createPeers } from "./features/peers/peers.ts";
 import { createPreviews } from "./features/previews/previews.ts";
 import { beginRestore } from "./features/restore/restore.ts";
 import { settingsRoutes } from "./features/settings/routes.ts";
 import { createTeamwork } from "./features/teamwork/teamwork.ts";
 import { createWorkspace } from "./features/workspace/workspace.ts";
+import { createWorktrees } from "./features/worktrees/worktrees.ts";
 import { createCredentials } from "./platform/auth/credentials.ts";
 import { createDeviceCookie } from "./platform/auth/device-cookie.ts";
 import { createIdentify } from "./platform/auth/identify.ts";
@@ -149,10 +153,13 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
   const core = { ...platform, providers, supervisor, projects, cards, conversations, approvals, mcp };
 
   // Features
-  const workspace = createWorkspace(core);
+  const { jobs, ...jobRunner } = createJobs(core);
+  const checkpoints = createCheckpoints({ ...core, isSettingUp: (id): boolean => worktrees.isSettingUp(id) });
+  const worktrees = createWorktrees({ ...core, jobs, checkpoints });
+  const workspace = createWorkspace({ ...core, baseOf: worktrees.baseOf });
   const previews = createPreviews(core);
   const peers = createPeers(core);
-  const teamwork = createTeamwork({ ...core, peers });
+  const teamwork = createTeamwork({ ...core, peers, sourceOf: worktrees.sourceOf });
   const guarded = await createGuarded(core);
   const hosting = createHosting({ ...core, previews });
   const handover = createHandover(core);
@@ -179,6 +186,10 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     .use(mcp.routes)
     .use(live.routes)
     .use(push.routes)
+    .use(jobRunner.routes)
+    .use(worktrees.routes)
+    .use(newProjectRoutes({ ...core, jobs }))
+    .use(checkpoints.routes)
     .use(workspace.routes)
     .use(previews.routes)
     .use(peers.routes)
@@ -192,6 +203,9 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
   supervisor.recover();
   cards.expireOverdue();
   previews.start();
+  jobRunner.start();
+  worktrees.start();
+  checkpoints.start();
   engine.recover();
   for (const part of [push, teamwork, handover, hosting, erasure]) part.start();
 
@@ -207,12 +221,13 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     firstLink: (): SignInLink | undefined =>
       credentials.list("device").length === 0 ? links.create(origin()) : undefined,
     working,
-    /** Workers live on, unless `all`. */
+    /** Workers and jobs live on, unless `all`. */
     async stop(all: boolean): Promise<void> {
       reserve.releaseIfFull();
       engine.close(all);
       teamwork.stop();
-      await supervisor.release();
+      worktrees.stop();
+      await Promise.all([supervisor.release(), jobRunner.close(all)]);
       await Promise.all([http, previews, push, guarded, hosting, handover].map((part) => part.stop()));
       erasure.finish();
       alarms.clearAll();

@@ -1,5 +1,6 @@
 // bun run bench [name...]: prints each figure beside its baseline from the same run. Linux only.
 import { cpus, loadavg, totalmem } from "node:os";
+import { checkpoint } from "./checkpoint.ts";
 import { footprint } from "./footprint.ts";
 import { lane } from "./lane.ts";
 import { phone } from "./phone.ts";
@@ -7,7 +8,7 @@ import { roundTrip } from "./round-trip.ts";
 import { scale } from "./scale.ts";
 import { streaming } from "./streaming.ts";
 
-const benchmarks = { phone, footprint, "round-trip": roundTrip, streaming, lane, scale };
+const benchmarks = { phone, footprint, "round-trip": roundTrip, streaming, lane, scale, checkpoint };
 const wanted = process.argv.slice(2);
 const unknown = wanted.find((name) => !Object.hasOwn(benchmarks, name));
 if (unknown)

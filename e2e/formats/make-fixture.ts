@@ -54,6 +54,16 @@ await relay.api("POST /api/previews", {
 });
 lead.turn.say("Twelve **sheep** 🐑");
 await lead.rest();
+const undone = await team.agent({ cwd: "/" }, "Count the wolves");
+undone.turn.say("None");
+await undone.rest();
+const { id: messageId } = await relay.send(undone.id, "Count the foxes");
+(await team.turnWith("Count the foxes")).end();
+await relay.untilState(undone.id, "idle");
+await relay.api("POST /api/conversations/:id/undo", {
+  params: undone,
+  body: { id: crypto.randomUUID(), messageId },
+});
 const archived = await team.idle({ cwd: "/" });
 await relay.api("PATCH /api/conversations/:id", {
   params: { id: archived },

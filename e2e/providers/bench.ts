@@ -52,7 +52,10 @@ export async function openBench(
   async function begin(text: string, steps: Step[], settings: Partial<NewMessage> = {}) {
     model.script(...steps);
     const before = model.requests.length;
+    const plan = (await relay.cards()).find(({ kind }) => kind === "plan");
     await relay.send(await id(), text, settings);
+    // The last turn's plan stays open until the message begins, which waits for that turn's checkpoint.
+    if (plan) await until(async () => !(await relay.cards()).some((card) => card.id === plan.id));
     // Starting an agent on a busy machine may take longer than `until` waits. The test's own timeout bounds
     // this.
     while (model.requests.length === before && (await state()) === "working") await Bun.sleep(50);
@@ -87,6 +90,10 @@ export async function openBench(
     /** From here on, all of this is about a new conversation in the same folder. */
     nextConversation() {
       conversation = undefined;
+    },
+    /** From here on, all of this is about that conversation. */
+    switchTo(id: string) {
+      conversation = Promise.resolve({ id });
     },
     notices: async () => (await items()).flatMap(({ kind, text }) => (kind === "notice" ? text : [])),
     git(...args: string[]) {

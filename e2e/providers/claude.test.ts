@@ -83,6 +83,14 @@ test("its own timer keeps it past the idle limit, until the owner stops its task
   const id = await bench.id();
   expect(holders()).toEqual([id]);
 
+  const fork = await bench.relay.api("POST /api/conversations/:id/fork", {
+    params: { id },
+    body: { id: crypto.randomUUID() },
+  });
+  expect((await bench.relay.items(fork.id)).map(({ text }) => text)).toContainEqual(
+    expect.stringContaining("Timers stopped"),
+  );
+
   await bench.relay.api("POST /api/conversations/:id/stop", {
     params: { id },
     body: { id: crypto.randomUUID(), tasks: true },

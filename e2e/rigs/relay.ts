@@ -14,6 +14,7 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { callRelay } from "../../server/cli/control.ts";
+import { jobFolder } from "../../server/features/jobs/job-folder.ts";
 import { openHome } from "../../server/platform/config/home.ts";
 import { endProcessTree, type ProcessTree } from "../../server/platform/processes/process-tree.ts";
 import { type ApiClient, createApiClient } from "./api-client.ts";
@@ -110,12 +111,22 @@ export function createScratch(options: RelayOptions = {}) {
     ).map((row) => ({ ...JSON.parse(row.process_tree), conversationId: row.conversation_id }));
   }
 
+  /** The runners of all jobs that have started, living or not. */
+  function jobs(): (ProcessTree & { jobId: string })[] {
+    const folders = join(home, "jobs");
+    return (existsSync(folders) ? readdirSync(folders) : []).flatMap((jobId) => {
+      const tree = jobFolder(join(folders, jobId)).runner();
+      return tree ? { ...tree, jobId } : [];
+    });
+  }
+
   async function close(): Promise<void> {
     for (const child of children) child.kill("SIGKILL");
     await Promise.all([...children].map((child) => child.exited));
     const logs = existsSync(join(home, "logs")) ? readdirSync(join(home, "logs")) : [];
     if (logs.some((name) => name.startsWith("worker-")))
       for (const worker of workers()) endProcessTree(worker);
+    for (const job of jobs()) endProcessTree(job);
     for (const path of [openHome(home).sockets, root])
       rmSync(path, { recursive: true, force: true, maxRetries: 5 });
   }
@@ -131,6 +142,7 @@ export function createScratch(options: RelayOptions = {}) {
     run,
     query,
     workers,
+    jobs,
     close,
     [Symbol.asyncDispose]: close,
   };

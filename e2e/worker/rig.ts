@@ -22,17 +22,18 @@ import { until } from "../rigs/until.ts";
 
 /** `command` runs in place of the puppet. */
 export async function startLoneWorker(
-  options: { command?: string[]; sessionId?: string; steers?: boolean } = {},
+  options: { command?: string[]; steers?: boolean } & Pick<WorkerSpec, "sessionId" | "inheritance"> = {},
 ) {
   const puppet = await createPuppet({ steers: options.steers });
   const home = openHome(mkdtempSync(join(tmpdir(), "beckon-")));
-  const { command = puppet.providers.puppet.command, sessionId } = options;
+  const { command = puppet.providers.puppet.command, sessionId, inheritance } = options;
   const spec: WorkerSpec = {
     version: "1",
     socketPath: join(home.sockets, "worker.sock"),
     cwd: home.root,
     home,
     sessionId,
+    inheritance,
     launch: {
       provider: "puppet",
       label: "Puppet",

@@ -29,7 +29,13 @@ test("a newer connection replaces the older, gets what was not acknowledged, and
   await newer.first("turn_ended");
   expect(newer.events).toEqual([
     text,
-    { type: "turn_ended", turnId: "turn", outcome: "finished", number: text.number + 1 },
+    {
+      type: "turn_ended",
+      turnId: "turn",
+      outcome: "finished",
+      endedAt: expect.any(Number),
+      number: text.number + 1,
+    },
   ]);
   expect(worker.puppet.turns).toHaveLength(1);
 });

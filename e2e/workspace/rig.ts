@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Page } from "@playwright/test";
 import { ROOT } from "../rigs/relay.ts";
 
@@ -58,4 +58,11 @@ export function commitAll(folder: string): void {
   git(folder, "init", "--initial-branch=main");
   git(folder, "add", "--all");
   git(folder, "commit", "--message=Begin");
+}
+
+export function writeFiles(folder: string, files: Record<string, string | Buffer>): void {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content);
+  }
 }

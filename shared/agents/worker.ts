@@ -36,6 +36,18 @@ export interface Launch {
   guard?: { instructions: string };
 }
 
+/** Where an agent's own history can be forked, to keep all up to the end of a turn. Only its driver reads `at`. */
+const forkPointSchema = z.object({ sessionId: z.string(), cwd: z.string(), at: z.string() });
+export type ForkPoint = z.infer<typeof forkPointSchema>;
+
+/** What the agent of a forked or undone conversation is to know. */
+export interface Inheritance {
+  /** `unseen` is an account of what the transcript holds after that point, and is usually empty. */
+  fork?: ForkPoint & { unseen: string };
+  /** An account of the whole transcript, for when there is no `fork` or it fails. Empty if nothing was said. */
+  account: string;
+}
+
 /** Written to a new worker's standard input, so that no secret shows in its arguments. */
 export interface WorkerSpec {
   version: string;
@@ -49,6 +61,10 @@ export interface WorkerSpec {
   launch: Launch;
   /** The agent's own id for the history to resume. */
   sessionId?: string;
+  /** The folder in which that history began, if the agent has since entered a worktree of its own. */
+  movedFrom?: string;
+  /** In place of `sessionId`. */
+  inheritance?: Inheritance;
   /** Where the bridge finds Beckon's tools. Left out, the agent gets none. */
   tools?: { controlSocket: string; token: string };
 }
@@ -63,7 +79,12 @@ export type WorkerCommand =
       effort?: string;
       isProjectTrusted?: boolean;
       policy?: ProjectPolicy;
+      /** For the model, after the message. */
+      note?: string;
+      /** The agent is started, but gets the prompt only after `go`. */
+      waitsForGo?: boolean;
     } & Message)
+  | { type: "go"; turnId: string }
   /** Always answered by one `steered`. */
   | ({ type: "steer"; turnId: string; promptId: string } & Message)
   /** Takes a steer back if the agent does not have it yet. Its `steered` says which. */
@@ -113,7 +134,12 @@ export const workerEventSchema = z.discriminatedUnion("type", [
     plan: z.string().optional(),
     /** The agent is gone or of no more use, so the next turn needs a new worker. */
     spent: z.boolean().optional(),
+    forkPoint: forkPointSchema.optional(),
+    /** The relay may hear of it much later. */
+    endedAt: z.number().optional(),
   }),
+  /** The agent has entered or left a worktree of its own, and now works in this folder. */
+  z.object({ type: z.literal("moved"), cwd: z.string() }),
   /** The agent went away between turns. */
   z.object({ type: z.literal("agent_exited") }),
 ]);

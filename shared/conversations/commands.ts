@@ -14,6 +14,15 @@ const settings = z.object({ mode, model: name, effort: name });
 /** Left out means unchanged. */
 export type TurnSettings = z.infer<typeof settings>;
 
+const revision = z.string().trim().min(1).max(250).optional();
+
+/** `branch` is checked out if it exists, and otherwise made from `base`. */
+export const worktreeSchema = z
+  .union([z.boolean(), z.strictObject({ base: revision, branch: revision })], {
+    error: "expected true, or an object with a base or a branch",
+  })
+  .optional();
+
 export const newConversationSchema = z.object({
   id: commandId,
   provider: z.string().max(200),
@@ -21,6 +30,8 @@ export const newConversationSchema = z.object({
   title: title.optional(),
   guarded: flag,
   loop: name,
+  worktree: worktreeSchema,
+  group: title.min(1).optional(),
   ...settings.shape,
 });
 export type NewConversation = z.infer<typeof newConversationSchema>;

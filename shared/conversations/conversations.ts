@@ -27,6 +27,14 @@ export interface Conversation {
   provider: string;
   providerLabel: string;
   cwd: string;
+  /** The main folder of its repository, or else its own folder. */
+  project: string;
+  /** As of its last turn. */
+  branch?: string;
+  /** If it works in a worktree of Beckon's: the folder that the worktree was made for. */
+  sourceCwd?: string;
+  /** If its agent has entered a worktree of its own: the folder that it came from. */
+  movedFrom?: string;
   mode: Mode;
   model?: string;
   effort?: string;

@@ -32,6 +32,8 @@ export type ItemContent =
       ceiling?: Mode;
       /** It was written while the queue was held, and is not held itself. */
       passesHold?: boolean;
+      /** In a fork: the id that it had where it was sent. */
+      sentAs?: string;
     }
   | { kind: "agent" | "thought"; text: string }
   /** `text` is the title. */
@@ -39,7 +41,19 @@ export type ItemContent =
   | { kind: "task"; text: string; task: Task; updatedAt?: string }
   /** `text` is its label. */
   | { kind: "preview"; text: string; previewId: string }
-  | { kind: "notice"; text: string; level: NoticeLevel };
+  /** Its id is the job's, and `text` its title. */
+  | { kind: "job"; text: string }
+  /** The owner took back turns, or discarded a change. Its id is that request's. `text` says what happened. */
+  | {
+      kind: "undo";
+      text: string;
+      isDiscard?: boolean;
+      /** It took the conversation back. */
+      rewinds?: boolean;
+      /** What the agent is told of it. */
+      agentNote?: string;
+    }
+  | { kind: "notice"; text: string; level: NoticeLevel; agentNote?: string };
 
 export type Item = ItemContent & {
   id: string;

@@ -10,6 +10,7 @@ export interface ConversationPage {
 export interface ConversationFilter {
   archived?: boolean;
   state?: ConversationState;
+  /** A conversation in a worktree also fits the folder that the worktree was made for. */
   cwd?: string;
   group?: string;
   unread?: boolean;
@@ -50,6 +51,7 @@ export function isBefore(cursor: string | undefined, { activityAt }: Conversatio
 }
 
 export function fitsFilter(conversation: Conversation, filter: ConversationFilter): boolean {
-  const keys = ["archived", "state", "cwd", "group", "unread"] as const;
-  return keys.every((key) => filter[key] === undefined || filter[key] === conversation[key]);
+  const keys = ["archived", "state", "group", "unread"] as const;
+  const fitsFolder = [undefined, conversation.cwd, conversation.sourceCwd].includes(filter.cwd);
+  return fitsFolder && keys.every((key) => filter[key] === undefined || filter[key] === conversation[key]);
 }

@@ -35,7 +35,11 @@ export interface ChangedFile {
   opaque?: "binary" | "huge" | "repository";
 }
 
-/** What differs from the last commit, staged or not. */
+/** `uncommitted` is measured from the last commit, and `branch` from where the branch left its base. */
+export const changeScopes = ["uncommitted", "branch"] as const;
+export type ChangeScope = (typeof changeScopes)[number];
+
+/** What differs within a scope, staged or not. */
 export type Changes =
   | { repository: false }
   | {
@@ -44,6 +48,8 @@ export type Changes =
       branch?: string;
       /** Abbreviated. Missing before the first commit. */
       commit?: string;
+      /** In the scope `branch`. Missing if it has none, and then only uncommitted work is listed. */
+      base?: string;
       files: ChangedFile[];
       /** How many more files there are. */
       omitted: number;
@@ -57,7 +63,16 @@ export interface HunkLine {
   ending: "lf" | "crlf" | "none";
 }
 
+/** Which lines a hunk covers, as in its `@@` line. */
+export interface HunkRange {
+  oldStart: number;
+  oldLines: number;
+  newStart: number;
+  newLines: number;
+}
+
 export interface Hunk {
+  range: HunkRange;
   /** The function or section that it lies in, if git can tell. */
   heading: string;
   lines: HunkLine[];
@@ -65,6 +80,8 @@ export interface Hunk {
 
 export interface FileDiff {
   file: ChangedFile;
+  /** Changes when the file or the last commit does. */
+  version: string;
   hunks: Hunk[];
   truncated: boolean;
 }

@@ -24,6 +24,8 @@ export interface ErrorDetails {
   card?: SettledCard;
   /** With `invalid_answer` on a form: every field that does not fit. */
   problems?: FormProblem[];
+  /** With `conflict` on an undo: the files that need a yes. */
+  paths?: string[];
   retryAfterSeconds?: number;
 }
 

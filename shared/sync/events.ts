@@ -1,7 +1,7 @@
 import type { AgentFacts, Task } from "../agents/agent.ts";
 import type { Card, SettledCard } from "../cards/cards.ts";
 import type { Conversation, TurnOutcome } from "../conversations/conversations.ts";
-import type { Item } from "../conversations/items.ts";
+import type { Item, ItemPage } from "../conversations/items.ts";
 import type { Origin } from "../conversations/message.ts";
 
 /** Sent to every device. */
@@ -40,6 +40,8 @@ export type RelayEvent =
         | "teamwork"
         | "peers"
         | "tools"
+        | "jobs"
+        | "worktrees"
         | "hosting";
     };
 
@@ -47,6 +49,8 @@ export type RelayEvent =
 export type TranscriptEvent =
   /** Replaces the item with the same id. */
   | { type: "item"; item: Item }
+  /** Replaces the whole transcript with its newest page, as after an undo. */
+  | ({ type: "page" } & ItemPage)
   | { type: "append"; position: number; text: string }
   /** Replaces the keys that it holds. */
   | { type: "facts"; facts: AgentFacts };

@@ -10,8 +10,34 @@ const CUT_OFF = "This call was cut off, so its outcome is unknown. Look before y
 /** The messages that the model has seen. Each change is saved at once, so a new process can resume. */
 export type History = ReturnType<typeof openHistory>;
 
+function fileOf(folder: string, sessionId: string): string {
+  return join(folder, `${z.uuid().parse(sessionId)}.json`);
+}
+
+function readMessages(file: string): ModelMessage[] {
+  return ai.modelMessageSchema.array().parse(JSON.parse(readFileSync(file, "utf8")));
+}
+
+/** It holds a digest, because a compaction rewrites the messages that came before. */
+function pointAfter(messages: ModelMessage[]): string {
+  return `${messages.length}:${Bun.SHA256.hash(JSON.stringify(messages), "hex")}`;
+}
+
+export function forkPointOf(folder: string, sessionId: string): string {
+  return pointAfter(readMessages(fileOf(folder, sessionId)));
+}
+
+/** Copies a history up to a point that `forkPointOf` gave, and gives the copy's id. */
+export function forkHistory(folder: string, sessionId: string, at: string): string {
+  const kept = readMessages(fileOf(folder, sessionId)).slice(0, Number.parseInt(at, 10));
+  if (pointAfter(kept) !== at) throw new Error("The history has been shortened since that turn.");
+  const id = crypto.randomUUID();
+  writeAtomically(fileOf(folder, id), JSON.stringify(kept));
+  return id;
+}
+
 export function openHistory(folder: string, sessionId: string, resume: boolean) {
-  const file = join(folder, `${z.uuid().parse(sessionId)}.json`);
+  const file = fileOf(folder, sessionId);
   let messages: ModelMessage[] = [];
 
   function replace(next: ModelMessage[]): void {
@@ -19,7 +45,7 @@ export function openHistory(folder: string, sessionId: string, resume: boolean) 
     writeAtomically(file, JSON.stringify(messages));
   }
 
-  replace(resume ? ai.modelMessageSchema.array().parse(JSON.parse(readFileSync(file, "utf8"))) : []);
+  replace(resume ? readMessages(file) : []);
   return {
     messages: (): ModelMessage[] => messages,
     add: (...more: ModelMessage[]): void => replace([...messages, ...more]),

@@ -11,7 +11,7 @@ import {
 import type { UserModelMessage } from "ai";
 import * as z from "zod";
 import { messageOf } from "../../../shared/http/errors.ts";
-import { openHistory } from "./history.ts";
+import { forkHistory, forkPointOf, openHistory } from "./history.ts";
 import { explainFailure, readEndpoint } from "./model.ts";
 import { connectRelay } from "./relay-tools.ts";
 import { runTurn, type Session } from "./turn.ts";
@@ -22,6 +22,7 @@ const metaSchema = z.object({ instructions: z.string() });
 const blocksSchema = z.array(
   z.object({ type: z.string(), text: z.string(), data: z.string(), mimeType: z.string() }).partial(),
 );
+const sessionSchema = z.object({ sessionId: z.string() });
 const steerSchema = z.object({ prompt: blocksSchema });
 
 interface SessionParams {
@@ -35,6 +36,10 @@ let running: { stop: AbortController; steers: UserModelMessage[] } | undefined;
 
 // The AI SDK prints its first warning on standard output, which would corrupt the ACP stream.
 globalThis.AI_SDK_LOG_WARNINGS = ({ warnings }) => console.error("The model client warns:", warnings);
+
+function sessionsFolder(): string {
+  return z.string().parse(process.env.HARNESS_SESSIONS);
+}
 
 function opened(): Session {
   if (!session) throw new RequestError(INTERNAL_ERROR, "Session not found");
@@ -70,7 +75,7 @@ async function open(
       endpoint,
       model: endpoint.models[0],
       instructions: `${metaSchema.parse(_meta).instructions}\n\nThe project is the folder ${cwd}.`,
-      history: openHistory(z.string().parse(process.env.HARNESS_SESSIONS), id, resume),
+      history: openHistory(sessionsFolder(), id, resume),
       relay: await connectRelay(mcpServers),
       undercount: 0,
     };
@@ -97,6 +102,12 @@ const connection = agent({ name: "beckon-harness" })
     return { sessionId, ...offer(await open(sessionId, params, false)) };
   })
   .onRequest("session/resume", async ({ params }) => offer(await open(params.sessionId, params, true)))
+  .onRequest("_beckon/fork_point", sessionSchema, ({ params }) =>
+    forkPointOf(sessionsFolder(), params.sessionId),
+  )
+  .onRequest("_beckon/fork", sessionSchema.extend({ at: z.string() }), ({ params }) =>
+    forkHistory(sessionsFolder(), params.sessionId, params.at),
+  )
   .onRequest("session/set_config_option", ({ params }) => {
     opened().model = String(params.value);
     return offer(opened());

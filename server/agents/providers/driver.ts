@@ -1,7 +1,7 @@
 // The interface between a worker and one kind of agent. A driver only translates the agent's protocol. Modes,
 // approvals and turns are handled by the worker.
 import type { AgentFacts, Question, QuestionAnswer, Task, ToolCall } from "../../../shared/agents/agent.ts";
-import type { Launch, WorkerSpec } from "../../../shared/agents/worker.ts";
+import type { ForkPoint, Launch, WorkerSpec } from "../../../shared/agents/worker.ts";
 import type { CommandPolicy } from "../../../shared/approvals/projects.ts";
 import type { NoticeLevel } from "../../../shared/conversations/items.ts";
 import type { Message } from "../../../shared/conversations/message.ts";
@@ -24,6 +24,8 @@ export type DriverEvent =
   | { type: "idle"; error?: string }
   /** A usage limit has been reached. It counts only if the prompt then fails. */
   | { type: "limit"; resetsAt: string }
+  /** The agent says that it now works in this folder. The worker decides whether to follow. */
+  | { type: "moved"; cwd: string }
   /** The agent has exited or is unusable. `reason` names the cause and the remedy. */
   | { type: "lost"; reason: string };
 
@@ -113,6 +115,8 @@ export interface DriverOptions {
   cwd: string;
   /** The history to resume. If that fails the driver starts afresh and emits a notice. */
   sessionId?: string;
+  /** In place of `sessionId`: the history to copy up to this point. If that fails the driver starts afresh, with no notice. */
+  fork?: ForkPoint;
   /** The first prompt's model and effort, for an agent that cannot change them later. */
   model?: string;
   effort?: string;
@@ -142,6 +146,8 @@ export interface AgentSettings {
 /** One running agent. A rejection's message is shown to the owner, so it names the cause and the remedy. */
 export interface Driver {
   sessionId: string;
+  /** Its history began as the copy that `DriverOptions.fork` asked for. */
+  isFork?: boolean;
   canSteer: boolean;
   /** How a denial's message reaches the model: in the verdict itself, steered in, or as a new prompt. */
   explainsDenialBy: "verdict" | "steer" | "prompt";
@@ -164,6 +170,8 @@ export interface Driver {
   /** False means that the agent certainly did not take it. */
   steer(text: string, images: Image[]): Promise<boolean>;
   cancel(): Promise<void>;
+  /** The `at` of a fork that would keep exactly the history as it now stands, if there is one. */
+  forkPoint?(): Promise<string | undefined>;
   /** Resolves once the agent has gone. */
   ended: Promise<unknown>;
 }

@@ -1,11 +1,17 @@
 // The worker's agent: started for the first turn, and again only when its restraints cannot be changed otherwise.
 
-import { hookSocketPath, type WorkerEvent, type WorkerSpec } from "../../../shared/agents/worker.ts";
+import {
+  type ForkPoint,
+  hookSocketPath,
+  type WorkerEvent,
+  type WorkerSpec,
+} from "../../../shared/agents/worker.ts";
 import { findDenial } from "../../../shared/approvals/matching.ts";
 import { messageOf } from "../../../shared/http/errors.ts";
 import { builtInProfiles, profileOf } from "../providers/catalog.ts";
 import type { Driver, DriverHost, RelayTools } from "../providers/driver.ts";
 import type { Profile } from "../providers/profile.ts";
+import { type Briefing, briefingFor } from "./briefing.ts";
 import { MEDIA_NOTE, RULES_NOTE } from "./model-messages.ts";
 import type { Restrainer, Restraints } from "./restraints.ts";
 import { waitForGroupToEmpty } from "./shutdown.ts";
@@ -42,7 +48,7 @@ export function createAgent({
   hasBackgroundWork,
   onRestart,
 }: AgentOptions) {
-  const { launch, cwd, attachments } = spec;
+  const { launch, attachments } = spec;
   const profile = profileOf(launch.provider);
   const signInRemedy = signInRemedyOf(profile);
   // Other agents learn how to embed media from Beckon's MCP server. Several built-in ones hide that from the
@@ -50,7 +56,8 @@ export function createAgent({
   const needsInstructions = builtInProfiles.includes(profile) && !profile.resolveCwd;
   let instructions: string[] = [];
   let { sessionId } = spec;
-  let run: { restraints: Restraints; lifetime: AbortController; driver?: Driver } | undefined;
+  let briefing: Briefing | undefined;
+  let run: { cwd: string; restraints: Restraints; lifetime: AbortController; driver?: Driver } | undefined;
   let restraints: Restraints | undefined;
   let configuring: Promise<unknown> = Promise.resolve();
 
@@ -66,9 +73,10 @@ export function createAgent({
   }
 
   async function start(): Promise<Driver> {
-    const { model, effort } = state;
-    const attempt = { restraints: findRestraints(), lifetime: new AbortController() };
+    const { cwd, model, effort } = state;
+    const attempt = { cwd, restraints: findRestraints(), lifetime: new AbortController() };
     const { mustAsk, isSandboxed } = attempt.restraints;
+    const inheritance = sessionId ? undefined : spec.inheritance;
     run = attempt;
     try {
       run.driver = await profile.start({
@@ -76,6 +84,7 @@ export function createAgent({
         cwd,
         attachments,
         sessionId,
+        fork: inheritance?.fork,
         model,
         effort,
         mustAsk,
@@ -96,15 +105,42 @@ export function createAgent({
       throw error;
     }
     const hasShell = !launch.guard;
-    const isNewSession = needsInstructions && sessionId !== run.driver.sessionId;
+    const { isFork } = run.driver;
+    const isNewSession = needsInstructions && !isFork && sessionId !== run.driver.sessionId;
     instructions = [
       isNewSession && hasShell && RULES_NOTE,
       isNewSession && MEDIA_NOTE,
       isSandboxed && profile.sandbox?.note,
     ].filter((note) => typeof note === "string");
-    sessionId = run.driver.sessionId;
-    send({ type: "session", sessionId, canSteer: run.driver.canSteer });
+    if (inheritance) briefing = briefingFor(inheritance, { label: launch.label, cwd, isFork });
+    // A session that has yet to be briefed is not worth resuming, so the next start inherits again.
+    if (!inheritance || !briefing) adoptSession(run.driver);
     return run.driver;
+  }
+
+  function adoptSession(driver: Driver): void {
+    sessionId = driver.sessionId;
+    send({ type: "session", sessionId, canSteer: driver.canSteer });
+  }
+
+  function takeBriefing(driver: Driver): string[] {
+    if (!briefing) return [];
+    const { parts, notice } = briefing;
+    if (notice) host.emit({ type: "notice", level: "info", text: notice });
+    adoptSession(driver);
+    briefing = driver.forgetsCancelledPrompt ? { parts } : undefined;
+    return parts;
+  }
+
+  async function forkPoint(driver: Driver): Promise<ForkPoint | undefined> {
+    if (briefing) return undefined;
+    try {
+      const at = await driver.forkPoint?.();
+      return at === undefined ? undefined : { sessionId: driver.sessionId, cwd: state.cwd, at };
+    } catch (error) {
+      console.error("Could not find where to fork this turn:", error);
+      return undefined;
+    }
   }
 
   /** One change at a time, each with the latest settings. */
@@ -124,10 +160,13 @@ export function createAgent({
     return restraints.mustAsk && !run.restraints.mustAsk && !run.restraints.asksOnDemand;
   }
 
-  /** In mid-turn, a restart is worth it only to enter or leave the sandbox, or to make the agent ask. */
+  /** In mid-turn, a restart is worth it only to enter, leave or move the sandbox, or to make the agent ask. */
   function isRestartDue(): boolean {
+    if (isTooFree()) return true;
+    if (!run?.driver) return false;
+    const { isSandboxed, asksOnDemand } = run.restraints;
     return (
-      isTooFree() || (run?.driver !== undefined && run.restraints.isSandboxed !== restraints?.isSandboxed)
+      isSandboxed !== restraints?.isSandboxed || (run.cwd !== state.cwd && (isSandboxed || !asksOnDemand))
     );
   }
 
@@ -163,6 +202,13 @@ export function createAgent({
     isRestartDue,
     /** Instructions to send with the first prompt after a start. Later calls return nothing. */
     takeInstructions: (): string[] => instructions.splice(0),
+    /** What goes before the next message. An agent that forgets a cancelled prompt gets it until `confirmBriefing`. */
+    takeBriefing,
+    confirmBriefing(): void {
+      if (sessionId) briefing = undefined;
+    },
+    /** Where the history can be forked to keep the turn that has just finished. */
+    forkPoint,
     end,
   };
 }

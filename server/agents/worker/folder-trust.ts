@@ -17,13 +17,14 @@ import type { TurnState } from "./turn.ts";
 
 /** Why the agent may not run in its folder, or undefined if it may. It puts a card to the owner if need be. */
 export async function trustObstacle(
-  { cwd, launch }: WorkerSpec,
+  { launch }: WorkerSpec,
   state: TurnState,
   requests: Requests,
   midTurn: MidTurnMessages,
 ): Promise<string | undefined> {
   const trust = profileOf(launch.provider).folderTrust;
   if (!trust || launch.guard) return undefined;
+  const { cwd } = state;
   const project = projectOf(cwd);
   // Agents look upward for settings. Those in the home folder are the owner's own.
   const home = realOrGiven(inHome(launch.env));

@@ -13,10 +13,9 @@ import { subjectOf } from "./subject.ts";
 import type { TurnState } from "./turn.ts";
 
 export function createJudge(spec: WorkerSpec, state: TurnState, restrainer: Restrainer) {
-  const { cwd } = spec;
-
   /** The mode's verdict, or an approval for the relay to settle: by a rule or a grant, or else with a card. */
   function judge(action: AgentAction): Verdict | Approval {
+    const { cwd } = state;
     const { kind, lasting, remoteFolder } = action;
     const folder = remoteFolder ?? realPaths(cwd, [cwd])[0] ?? cwd;
     const paths = remoteFolder ? action.paths : realPaths(cwd, action.paths);
@@ -45,7 +44,7 @@ export function createJudge(spec: WorkerSpec, state: TurnState, restrainer: Rest
     const { denyRules, allowRules } = state.policy;
     // This runs before each of Claude's calls, and most projects give it nothing to read the command for.
     if (denyRules.length === 0 && !allowRules) return false;
-    const subject = subjectOf(action, cwd);
+    const subject = subjectOf(action, state.cwd);
     return Boolean(findDenial(denyRules, subject) ?? (allowRules && findAllowance(allowRules, subject)));
   }
 

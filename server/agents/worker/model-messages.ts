@@ -23,12 +23,11 @@ export const PLAN_REFUSAL =
   "That was refused, because nothing may change in plan mode. Do not try another way: finish and present your plan.";
 
 /** The parts of a prompt that is not one of the agent's commands. */
-export function promptParts(prompt: Message, mode: Mode): string[] {
+export function promptParts(prompt: Message & { note?: string }, mode: Mode): string[] {
   const text = withAttachments(prompt);
   // An agent takes any leading slash for a command, and drops the message if it knows none by that name.
   const message = text.trimStart().startsWith("/") ? `Message: ${text}` : text;
-  const guidance = GUIDANCE[mode];
-  return guidance ? [message, guidance] : [message];
+  return [message, prompt.note, GUIDANCE[mode]].filter((part) => part !== undefined);
 }
 
 /** Marks a steer as an addition. Without that, a model drops the task that it was working on. */
@@ -53,12 +52,16 @@ export function ruleDenialMessage(action: AgentAction, pattern: string): string 
   return `${DENIAL_OPENING} your request (${nameOf(action)}) ${rule}\nDo not try another way. Go on without it, and say so in your reply.`;
 }
 
+export function newFolderMessage(before: string, now: string): string {
+  return `[You now work in the folder ${now}, and no longer in ${before}. Use the new folder in place of the old in every path.]`;
+}
+
 export const LEFT_PLAN_MODE = "[The owner has ended plan mode. You may now make changes.]";
 
 /** `forgotten` is for an agent that loses its turn when it is interrupted: the prompt, and the titles of its calls. */
 export function restartMessage(forgotten?: { task: string[]; calls: string[] }): string[] {
   const cause =
-    "[The owner changed how your actions are approved, so you were interrupted and started again.";
+    "[Your folder, or how your actions are approved, has changed, so you were interrupted and started again.";
   const news = `${cause} Background commands have ended, and a call that had just begun was cut off. Go on from where you were.]`;
   if (!forgotten) return [news];
   return [

@@ -18,13 +18,17 @@ export interface Restraints {
 
 export type Restrainer = ReturnType<typeof createRestrainer>;
 
-export function createRestrainer({ launch, cwd, home }: WorkerSpec, warn: (text: string) => void) {
+export function createRestrainer(
+  { launch, home }: WorkerSpec,
+  state: { cwd: string },
+  warn: (text: string) => void,
+) {
   const profile = profileOf(launch.provider);
-  const site = { profile, env: launch.env, cwd, home: home.root };
   let startFailure: string | undefined;
   let lastWarning: string | undefined;
 
   function obstacleTo(policy: ProjectPolicy): string | undefined {
+    const site = { profile, env: launch.env, cwd: state.cwd, home: home.root };
     return (usesSandbox(profile, policy.commands) && startFailure) || policyObstacle(site, policy);
   }
 
@@ -42,7 +46,7 @@ export function createRestrainer({ launch, cwd, home }: WorkerSpec, warn: (text:
       // A guarded agent has no tools of its own, and the relay applies deny rules to the declared ones.
       if (launch.guard)
         return { mustAsk: mustAsk(mode), asksOnDemand: false, isSandboxed: false, commands: "ask" };
-      const asksOnDemand = profile.asksOnDemand?.(launch.env, cwd) === true;
+      const asksOnDemand = profile.asksOnDemand?.(launch.env, state.cwd) === true;
       const chosen = commandsUnder(policy);
       const isSandboxed = usesSandbox(profile, chosen) && !(mustAsk(mode) && profile.sandbox?.neverAsks);
       // On autopilot nobody reviews, since everything passes.

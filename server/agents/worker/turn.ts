@@ -24,6 +24,8 @@ export interface Turn {
   /** Its prompt has yet to be given to the agent. */
   unsent?: boolean;
   stopping?: boolean;
+  /** Its prompt waits for this, which the relay's `go` or a Stop resolves. */
+  go?: PromiseWithResolvers<void>;
   /** The model has been told to present a plan, by its prompt or by a refusal. */
   isPlanning?: boolean;
   plan?: string;
@@ -36,6 +38,8 @@ export interface Turn {
 
 export interface TurnState {
   turn?: Turn;
+  /** The conversation's folder, which follows the agent into a worktree. */
+  cwd: string;
   /** It stays after the turn, because a background task can wake the agent between turns. */
   mode: Mode;
   policy: ProjectPolicy;
@@ -89,10 +93,13 @@ export async function runPrompt(turn: Turn, prompt: Prompt, context: TurnContext
 
   // Agents treat a slash command with an image as plain text, so a command gets only the image's path.
   const images = command ? [] : await imagesOf(prompt, driver, context.warn);
+  await turn.go?.promise;
   if (turn.stopping) return { outcome: "stopped" };
   turn.unsent = undefined;
   const message = driver.isRemote ? { text } : prompt;
-  const task = command ? [withAttachments(message).trimStart()] : promptParts(message, context.mode());
+  const task = command
+    ? [withAttachments(message).trimStart()]
+    : [...agent.takeBriefing(driver), ...promptParts(message, context.mode())];
   const parts = command ? task : [...task, ...agent.takeInstructions(), ...midTurn.takeUndelivered()];
   turn.isPlanning = !command && context.mode() === "plan";
   return follow(turn, driver, driver.prompt(parts, images, files), task, context);
@@ -157,5 +164,7 @@ async function follow(
 
   const endsInPlan = turn.plan !== undefined || (turn.isPlanning && mode() === "plan" && end === "finished");
   const plan = endsInPlan ? turn.plan?.trim() || transcript.lastReply().trim() : "";
-  return { outcome: "finished", plan: plan || undefined };
+  if (end === "finished") agent.confirmBriefing();
+  const forkPoint = end === "finished" ? await agent.forkPoint(driver) : undefined;
+  return { outcome: "finished", plan: plan || undefined, forkPoint };
 }

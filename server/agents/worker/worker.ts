@@ -12,6 +12,7 @@ import { createAsking } from "./asking.ts";
 import { trustObstacle } from "./folder-trust.ts";
 import { createMidTurnMessages } from "./mid-turn-messages.ts";
 import { LEFT_PLAN_MODE } from "./model-messages.ts";
+import { folderAfterMove } from "./moving.ts";
 import { createRequests } from "./requests.ts";
 import { createRestrainer } from "./restraints.ts";
 import { waitOutShutdown } from "./shutdown.ts";
@@ -44,12 +45,13 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   const commands = createSlashCommandList();
   const deniedTools = new Set<string>();
   const midTurn = createMidTurnMessages({ isGap, isRestartDue, isRestartUrgent, warn });
-  const restrainer = createRestrainer(spec, warn);
   const state: TurnState = {
+    cwd: spec.cwd,
     mode: "ask",
     openHosts: new Set(),
     policy: { commands: "ask", denyRules: [] },
   };
+  const restrainer = createRestrainer(spec, state, warn);
   const activity = createActivity(() => requests.anyOpen() || transcript.runningTools().length > 0);
   /** The mode that holds once the running turn has ended. */
   let nextMode: Mode = state.mode;
@@ -164,9 +166,27 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
       case "limit":
         if (turn) turn.limitResetsAt = event.resetsAt;
         break;
+      case "moved":
+        if (event.cwd !== state.cwd) followAgent(event.cwd);
+        break;
       case "lost":
         void lose(event.reason);
     }
+  }
+
+  function followAgent(claimed: string): void {
+    const cwd = folderAfterMove(spec.movedFrom ?? spec.cwd, claimed);
+    if (!cwd) {
+      const cause = `${spec.launch.label} has gone to ${claimed}, which is no linked worktree of this project`;
+      warn(
+        `${cause}, so the conversation stays in ${state.cwd}. Tell it to come back, or start a conversation there.`,
+      );
+    }
+    if (!cwd || cwd === state.cwd) return;
+    state.cwd = cwd;
+    send({ type: "moved", cwd });
+    agent.reconsider();
+    midTurn.nudge();
   }
 
   function cancel(turn: Turn | undefined): void {
@@ -221,6 +241,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
 
   function begin(prompt: Prompt): void {
     const turn: Turn = { id: prompt.turnId, unsent: true, refusals: 0, asides: [] };
+    if (prompt.waitsForGo) turn.go = Promise.withResolvers();
     nextMode = prompt.mode;
     isHeld = false;
     state.policy = prompt.policy ?? state.policy;
@@ -259,7 +280,15 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     const error = ending.error && clipMiddle(ending.error, OUTPUT_CHARACTERS);
     // On the wire, `spent` means that the agent has gone, so this worker takes no more turns.
     const spent = lossReason ? true : undefined;
-    send({ type: "turn_ended", turnId: turn.id, ...ending, error, unsent: turn.unsent, spent });
+    send({
+      type: "turn_ended",
+      turnId: turn.id,
+      ...ending,
+      error,
+      unsent: turn.unsent,
+      spent,
+      endedAt: Date.now(),
+    });
 
     const next = waitingPrompt;
     waitingPrompt = undefined;
@@ -277,8 +306,13 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     else settle(false);
   }
 
+  function go(turnId: string): void {
+    [state.turn, waitingPrompt?.turn].find((turn) => turn?.id === turnId)?.go?.resolve();
+  }
+
   function stop(turnId: string): void {
     const { turn } = state;
+    go(turnId);
     if (waitingPrompt?.turn.id === turnId) waitingPrompt.turn.stopping = true;
     else if (turn?.id !== turnId) return;
     if (turn?.driver?.forgetsCancelledPrompt && !turn.unsent && isGap()) {
@@ -320,6 +354,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
 
   function handleCommand(command: WorkerCommand): void {
     if (command.type === "prompt") begin(command);
+    if (command.type === "go") go(command.turnId);
     if (command.type === "steer") steer(command);
     if (command.type === "withdraw") midTurn.withdraw(command.promptId);
     if (command.type === "mode") changeMode(command);

@@ -4,7 +4,7 @@ import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
 import { releaseIfEmpty } from "./queue-hold.ts";
 import { dismissWorker, endTurn, finishTurn } from "./turn-end.ts";
 import { dropPreparedTurn } from "./turn-hooks.ts";
-import { isStillNeeded, startTurn, steer } from "./turn-start.ts";
+import { clearPrompt, isStillNeeded, startTurn, steer } from "./turn-start.ts";
 import type { TurnRow } from "./turn-table.ts";
 
 /**
@@ -33,7 +33,7 @@ export function advance(context: Context, conversationId: string): void {
 
 function duringTurn(context: Context, row: ConversationRow, turn: TurnRow): void {
   if (turn.stop_by === null) {
-    steer(context, row, turn);
+    if (turn.cleared_prompt !== null || clearPrompt(context, turn, turn.id)) steer(context, row, turn);
     watchSilence(context, row, turn);
     return;
   }

@@ -1,6 +1,9 @@
+import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import type { AgentFacts } from "../../../shared/agents/agent.ts";
 import type { QueueHold } from "../../../shared/conversations/conversations.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
+import { branchOf, projectOf } from "../../platform/git/project.ts";
 import type { Store } from "../../platform/store/store.ts";
 
 /** The provider of a conversation whose agent was started elsewhere. */
@@ -13,6 +16,12 @@ export interface ConversationRow {
   titled: number;
   provider: string;
   cwd: string;
+  project: string | null;
+  branch: string | null;
+  /** The folder that its worktree was made for. */
+  source_cwd: string | null;
+  /** Where its agent was started, if that has since entered a worktree of its own. */
+  moved_from: string | null;
   mode: Mode;
   model: string | null;
   effort: string | null;
@@ -26,6 +35,10 @@ export interface ConversationRow {
   unread: number;
   /** The agent's own id for its history. */
   session_id: string | null;
+  /** Its next agent must be given the transcript, as after a fork or an undo. */
+  inherits: number;
+  /** What to tell its agent with the next prompt. */
+  agent_note: string | null;
   can_steer: number;
   /** The last turn failed. */
   failed: number;
@@ -48,7 +61,7 @@ export type ConversationTable = ReturnType<typeof createConversationTable>;
 
 export const COLUMNS = `id, title, titled, provider, cwd, mode, model, effort, group_name, creator, may_start,
   guarded, loop, lent, unread, session_id, can_steer, failed, waits_for_card, paused_until, queue_hold, timers_off, archived,
-  created_at, activity_at`;
+  project, branch, source_cwd, moved_from, inherits, agent_note, created_at, activity_at`;
 
 export function createConversationTable(store: Store, now: () => number) {
   let lastActivity = 0;
@@ -91,6 +104,13 @@ export function createConversationTable(store: Store, now: () => number) {
       ),
     update,
     markActive: (id: string): void => update(id, { activity_at: activityTime() }),
+    /** Reads its project and its branch from its folder, if that is there. */
+    locate(id: string, cwd: string): void {
+      if (isAbsolute(cwd) && existsSync(cwd))
+        update(id, { project: projectOf(cwd), branch: branchOf(cwd) ?? null });
+    },
+    endInheritance: (id: string): void =>
+      void store.run("UPDATE conversations SET inherits = 0 WHERE id = ? AND inherits", id),
     remove: (id: string): void => void store.run("DELETE FROM conversations WHERE id = ?", id),
     /** Those with a worker, an unfinished turn, a waiting prompt or an unfinished request. */
     active: (): string[] =>
@@ -110,12 +130,19 @@ export function createConversationTable(store: Store, now: () => number) {
         ...Object.values(filter),
       );
     },
+    under: (folder: string): ConversationRow[] =>
+      store.all(
+        `SELECT ${COLUMNS} FROM conversations WHERE instr(cwd || '/', ?1) = 1 OR instr(moved_from || '/', ?1) = 1
+         ORDER BY activity_at DESC`,
+        `${folder}/`,
+      ),
     recentFolders: (): string[] =>
       store
-        .all<{ cwd: string }>(
-          "SELECT cwd FROM conversations GROUP BY cwd ORDER BY max(activity_at) DESC LIMIT 8",
+        .all<{ folder: string }>(
+          `SELECT coalesce(source_cwd, moved_from, cwd) AS folder FROM conversations
+           GROUP BY folder ORDER BY max(activity_at) DESC LIMIT 8`,
         )
-        .map(({ cwd }) => cwd),
+        .map(({ folder }) => folder),
     groups: (): string[] =>
       store
         .all<{ name: string }>(

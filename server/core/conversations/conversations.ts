@@ -2,15 +2,16 @@
 // No other file of this folder is imported from outside it, and only this folder writes its tables.
 import type { Tool } from "../../../shared/agents/tool.ts";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
-import type { ItemContent, NoticeLevel } from "../../../shared/conversations/items.ts";
+import type { Item, ItemContent, NoticeLevel } from "../../../shared/conversations/items.ts";
 import { log } from "../../platform/config/log.ts";
 import { advance } from "./advance.ts";
 import { settleRestored } from "./after-restore.ts";
 import { deliverAnswers, raiseCard, withdrawCard } from "./answer-delivery.ts";
 import type { Context, ConversationsOptions } from "./context.ts";
 import { createConversationTable } from "./conversation-table.ts";
+import { copyHistory, findInHistory, rewind, tellAgent } from "./history.ts";
 import { createHooks, type Guard, type TurnHook } from "./hooks.ts";
-import { attach, change, create, sendPolicy, setLent } from "./managing.ts";
+import { attach, change, create, placeInWorktree, sendPolicy, setLent } from "./managing.ts";
 import { createProviderFacts } from "./provider-facts.ts";
 import { createQueries } from "./queries.ts";
 import { createQueue } from "./queue.ts";
@@ -19,13 +20,14 @@ import { purgeSearchIndex } from "./search/indexer.ts";
 import { cancel, enqueue } from "./sending.ts";
 import { createSilences } from "./silence.ts";
 import { shutDown, stop } from "./stopping.ts";
-import { mustFind, summarize } from "./summary.ts";
+import { folderOf, mustFind, summarize } from "./summary.ts";
 import { createTranscript } from "./transcript.ts";
+import { dismissWorker } from "./turn-end.ts";
 import { createTurnTable } from "./turn-table.ts";
 import { followWorkers } from "./worker-events.ts";
 
 export type { Guard } from "./hooks.ts";
-export type { TurnRecord } from "./queries.ts";
+export type { ConversationRecord, TurnRecord } from "./queries.ts";
 
 /** What a feature gets. */
 export type Conversations = ReturnType<typeof operationsOn>;
@@ -107,16 +109,26 @@ function operationsOn(context: Context) {
     },
     /** Throws a Refusal if there is no such conversation. */
     get: (id: string): Conversation => summarize(context, mustFind(context, id)),
+    /** Throws a Refusal unless an undo or a fork can go back to this item. */
+    findInHistory: (id: string, itemId: string): Item => findInHistory(context, id, itemId),
+    /** Its `cwd`. Throws a Refusal if that is in a worktree that is not there now. */
+    folderOf: (id: string): string => folderOf(mustFind(context, id)),
     read: createQueries(context),
 
     create: operation(create),
     attach: operation(attach),
+    placeInWorktree: operation(placeInWorktree),
     change: operation(change),
     send: operation(enqueue),
     cancel: operation(cancel),
     stop: operation(stop),
+    /** Between turns only. The next message starts it again. */
+    endAgent: operation(dismissWorker),
     setLent: operation(setLent),
     sendPolicy: operation(sendPolicy),
+    rewind: operation(rewind),
+    copyHistory: operation(copyHistory),
+    tellAgent: operation(tellAgent),
     raiseCard: operation(raiseCard),
     withdrawCard: operation(withdrawCard),
     settleRestored: operation(settleRestored),
@@ -132,15 +144,28 @@ function operationsOn(context: Context) {
     on: {
       /** The message stays queued, and can be cancelled, until these are done. If one throws, the turn fails. */
       beforeTurn: (hook: TurnHook): void => void hooks.beforeTurn.push(hook),
+      /**
+       * These run while the agent starts, which gets a turn's message or a steer only once they are done. If one throws,
+       * the turn goes on. A turn that the agent began by itself does not wait for them.
+       */
+      beforePrompt: (hook: TurnHook): void => void hooks.beforePrompt.push(hook),
       /** However the turn ended. The next message waits until these are done, so each must limit its own time. */
       afterTurn: (hook: TurnHook): void => void hooks.afterTurn.push(hook),
+      /** Its `cwd` is a real path by now. A listener refuses the conversation by throwing. */
+      created: hooks.created.add,
+      /** Its agent has entered or left a worktree of its own, or it was given another folder between turns. */
+      moved: hooks.moved.add,
       archived: hooks.archived.add,
+      /** By the owner, or by a new message. */
+      unarchived: hooks.unarchived.add,
       deleted: hooks.deleted.add,
       /** The running turn already has the mode that now holds for it. */
       modeChanged: hooks.modeChanged.add,
       ownerMessage: hooks.ownerMessage.add,
       /** Turns the uploads that a message names into files. */
       attach: hooks.attach.add,
+      /** Gives a fork an attachment of its own. */
+      copyAttachment: hooks.copyAttachment.add,
       /** The agent has been given the result of this call of one of Beckon's tools. */
       callDelivered: hooks.callDelivered.add,
       /** Return true to keep an idle worker, and the processes that its agent started. */

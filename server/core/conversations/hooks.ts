@@ -1,6 +1,7 @@
 // Where features take part in a conversation's life. The core knows no feature by name.
 
 import type { Launch } from "../../../shared/agents/worker.ts";
+import type { NewConversation } from "../../../shared/conversations/commands.ts";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { Attachment } from "../../../shared/features/files.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
@@ -10,6 +11,8 @@ import type { CommandSender } from "../../platform/store/commands.ts";
 export interface TurnWork {
   conversationId: string;
   turnId: string;
+  /** The message that waits for this work. It is the turn's own id, unless the message steers the turn. */
+  messageId: string;
   /** Aborts when the work is no longer wanted: the message was taken back, or the relay is stopping. */
   signal: AbortSignal;
 }
@@ -37,12 +40,17 @@ export type Hooks = ReturnType<typeof createHooks>;
 export function createHooks() {
   return {
     beforeTurn: [] as TurnHook[],
+    beforePrompt: [] as TurnHook[],
     afterTurn: [] as TurnHook[],
+    created: createHook<[wanted: NewConversation]>(),
+    moved: createHook<[conversationId: string, startedIn: string]>(),
+    unarchived: createHook<[conversationId: string]>(),
     archived: createHook<[conversationId: string]>(),
     deleted: createHook<[conversationId: string]>(),
     modeChanged: createHook<[conversationId: string, by: CommandSender]>(),
     ownerMessage: createHook<[conversationId: string, text: string]>(),
     attach: createHook<[conversationId: string, uploadIds: string[]], (Attachment & { path: string })[]>(),
+    copyAttachment: createHook<[from: string, to: string, attachment: Attachment], Attachment>(),
     callDelivered: createHook<[conversationId: string, callId: string]>(),
     keepsWorker: createHook<[conversationId: string], boolean>(),
     guard: NO_GUARD,

@@ -37,7 +37,7 @@ export function listConversations(
   const { archived = false, cwd, group, unread, state } = filter;
   const rows = context.store.all<ConversationRow>(
     `SELECT ${COLUMNS} FROM conversations WHERE archived = ?1 AND (activity_at, id) < (?2, ?3)
-       AND (?4 IS NULL OR cwd = ?4) AND (?5 IS NULL OR group_name = ?5) AND (?6 IS NULL OR unread = ?6)
+       AND (?4 IS NULL OR ?4 IN (cwd, source_cwd)) AND (?5 IS NULL OR group_name = ?5) AND (?6 IS NULL OR unread = ?6)
        AND (${state ? MAY_BE[state] : "TRUE"})
      ORDER BY activity_at DESC, id DESC LIMIT ?7`,
     ...[archived, Number(activityAt), id, cwd, group, unread, state ? NO_LIMIT : limit + 1],
@@ -55,7 +55,7 @@ export function listConversations(
 }
 
 export function listingRoutes(context: Context) {
-  function valuesOf(column: "cwd" | "group_name"): string[] {
+  function valuesOf(column: "coalesce(source_cwd, cwd)" | "group_name"): string[] {
     const sql = `SELECT ${column} AS value FROM conversations WHERE NOT archived AND value NOT NULL
                  GROUP BY value ORDER BY max(activity_at) DESC`;
     return context.store.all<{ value: string }>(sql).map(({ value }) => value);
@@ -82,8 +82,12 @@ export function listingRoutes(context: Context) {
         summary: "`{conversations, nextCursor?}`, latest activity first. 50 unless `limit` says.",
       },
     )
-    .get("/api/filters", () => ({ folders: valuesOf("cwd"), groups: valuesOf("group_name") }), {
-      access: "owner",
-      summary: "`{folders, groups}`: what there is to filter by, latest activity first.",
-    });
+    .get(
+      "/api/filters",
+      () => ({ folders: valuesOf("coalesce(source_cwd, cwd)"), groups: valuesOf("group_name") }),
+      {
+        access: "owner",
+        summary: "`{folders, groups}`: what there is to filter by, latest activity first.",
+      },
+    );
 }

@@ -2,6 +2,7 @@
 
 import { basename } from "node:path";
 import type { ConversationChanges, NewConversation } from "../../../shared/conversations/commands.ts";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { isFreer, type Mode, modeAfterChange } from "../../../shared/conversations/modes.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { resolveFolder } from "../../platform/files/folders.ts";
@@ -19,7 +20,6 @@ import { dropPreparedTurn } from "./turn-hooks.ts";
 export interface Provenance {
   /** The conversation whose agent starts it. It may start no others until the owner allows that. */
   creator?: string;
-  group?: string;
   /** A history of the agent's own to go on from. */
   sessionId?: string;
 }
@@ -63,6 +63,33 @@ export function create(context: Context, wanted: NewConversation & Provenance): 
   if (loop) context.table.update(id, { guarded: 1, loop });
   if (creator) context.table.update(id, { creator, may_start: 0 });
   context.table.update(id, { group_name: group, session_id: sessionId });
+  context.table.locate(id, folder);
+  context.hooks.created.run({ ...wanted, cwd: folder });
+  context.changed(id);
+}
+
+/** Says where a worktree of Beckon's puts the conversation. The folder need not exist yet. */
+export function placeInWorktree(
+  context: Context,
+  id: string,
+  {
+    cwd,
+    sourceCwd,
+    project,
+    branch,
+  }: Partial<Pick<Conversation, "cwd" | "sourceCwd" | "project" | "branch">>,
+): void {
+  context.table.update(id, { cwd, source_cwd: sourceCwd, project, branch });
+  context.changed(id);
+}
+
+/** The agent has entered or left a worktree of its own. */
+export function followAgent(context: Context, id: string, cwd: string): void {
+  const row = mustFind(context, id);
+  const home = row.moved_from ?? row.cwd;
+  context.table.update(id, { cwd, moved_from: cwd === home ? null : home });
+  context.table.locate(id, cwd);
+  context.hooks.moved.run(id, home);
   context.changed(id);
 }
 
@@ -82,6 +109,7 @@ export function attach(context: Context, title: string, cwd: string | undefined,
     model: null,
     effort: null,
   });
+  context.table.locate(id, folder);
   context.changed(id);
   return id;
 }
@@ -110,6 +138,7 @@ export function change(
   if (mayStart !== undefined) context.table.update(id, { may_start: Number(mayStart) });
   if (title !== undefined) context.table.update(id, { title, titled: 1 });
   if (archived !== undefined) context.table.update(id, { archived: Number(archived) });
+  if (archived === false && row.archived) context.hooks.unarchived.run(id);
   if (archived && !row.archived) {
     context.hooks.archived.run(id);
     retire(context, id, "The conversation was archived.");
@@ -157,9 +186,11 @@ function move(context: Context, row: ConversationRow, typed: string): void {
       "conflict",
       "The folder can change only while its agent rests. Wait for that, or stop it.",
     );
-  context.table.update(row.id, { cwd });
+  context.table.update(row.id, { cwd, source_cwd: null, moved_from: null });
+  context.table.locate(row.id, cwd);
   dropPreparedTurn(context, row.id);
   dismissWorker(context, row.id);
+  context.hooks.moved.run(row.id, row.moved_from ?? row.cwd);
 }
 
 function switchLoop({ table, turns, hooks }: Context, row: ConversationRow, loop: string): void {

@@ -6,6 +6,7 @@ import type { ItemPage } from "../../../shared/conversations/items.ts";
 import type { ConversationPage } from "../../../shared/conversations/listing.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import type { Context } from "./context.ts";
+import type { ConversationRow } from "./conversation-table.ts";
 import { listConversations } from "./listing.ts";
 import type { PromptState } from "./queue.ts";
 import type { Silence } from "./silence.ts";
@@ -15,6 +16,9 @@ import { isAboutToWork, providerLabel, summarize } from "./summary.ts";
 export interface ConversationRecord {
   id: string;
   title: string;
+  cwd: string;
+  /** Where its agent was started, if that has since entered a worktree of its own. */
+  movedFrom?: string;
   archived: boolean;
   activityAt: number;
   /** The conversation whose agent started it, after its relay's id and a slash if that is a peer. */
@@ -28,6 +32,8 @@ export interface TurnRecord {
   conversationId: string;
   startedAt: number;
   endedAt?: number;
+  /** Up to ten seconds behind. */
+  lastOutputAt?: number;
   /** Undefined while it runs. */
   outcome?: TurnOutcome;
   /** Its last reply, or why it did not finish. */
@@ -36,6 +42,13 @@ export interface TurnRecord {
 
 const FIRST_PAGE = 50;
 const OPENING_BYTES = 1_000_000;
+
+/** It reaches back to the oldest waiting prompt, so that the owner can still cancel that in a long turn. */
+export function openingPage({ queue, transcript }: Context, id: string): ItemPage {
+  const sinceWaiting = queue.waiting(id).map((prompt) => transcript.countFrom(id, prompt.id));
+  const limit = Math.min(Math.max(FIRST_PAGE, ...sinceWaiting), limits.itemsPerPage);
+  return transcript.page(id, limit, undefined, OPENING_BYTES);
+}
 
 export function createQueries(context: Context) {
   const { table, turns, queue, transcript, providerFacts } = context;
@@ -47,11 +60,8 @@ export function createQueries(context: Context) {
       const row = table.find(id);
       if (!row) return undefined;
       const { models, efforts, seesPictures } = providerFacts.of(row.provider);
-      // The page reaches back to the oldest waiting prompt, so that the owner can still cancel it in a long turn.
-      const sinceWaiting = queue.waiting(id).map((prompt) => transcript.countFrom(id, prompt.id));
-      const limit = Math.min(Math.max(FIRST_PAGE, ...sinceWaiting), limits.itemsPerPage);
       return {
-        ...transcript.page(id, limit, undefined, OPENING_BYTES),
+        ...openingPage(context, id),
         facts: { models, efforts, seesPictures, ...table.facts(id) },
       };
     },
@@ -63,14 +73,9 @@ export function createQueries(context: Context) {
         .map((row) => summarize(context, row)),
     /** Archived ones too, latest activity first. */
     records: (filter: { id?: string; creator?: string; lent?: 1 } = {}): ConversationRecord[] =>
-      table.where(filter).map((row) => ({
-        id: row.id,
-        title: row.title,
-        archived: row.archived === 1,
-        activityAt: row.activity_at,
-        creator: row.creator ?? undefined,
-        sessionId: row.session_id ?? undefined,
-      })),
+      table.where(filter).map(recordOf),
+    /** Those that work in this folder or below it, or whose agent was started there. */
+    recordsUnder: (folder: string): ConversationRecord[] => table.under(folder).map(recordOf),
     /** Whether a turn is running or about to, even if it waits for a card. */
     isBusy(id: string): boolean {
       const row = table.find(id);
@@ -90,6 +95,7 @@ export function createQueries(context: Context) {
           conversationId: turn.conversation_id,
           startedAt: turn.started_at,
           endedAt: turn.ended_at ?? undefined,
+          lastOutputAt: turn.last_output_at ?? undefined,
           outcome: turn.outcome ?? undefined,
           closingText: transcript.find(turn.conversation_id, turn.closing_item ?? "")?.text ?? "",
         }
@@ -101,11 +107,25 @@ export function createQueries(context: Context) {
     lastOrigin: queue.lastOrigin,
     item: transcript.find,
     itemsOfKinds: transcript.ofKinds,
+    turnsFrom: transcript.turnsFrom,
     countMessages: transcript.countMessages,
     runningTasks: transcript.runningTasks,
     recentFolders: table.recentFolders,
     groups: table.groups,
     providerFacts: providerFacts.of,
     usage: (): ProviderUsage[] => providerFacts.usage((provider) => providerLabel(context, { provider })),
+  };
+}
+
+function recordOf(row: ConversationRow): ConversationRecord {
+  return {
+    id: row.id,
+    title: row.title,
+    cwd: row.cwd,
+    movedFrom: row.moved_from ?? undefined,
+    archived: row.archived === 1,
+    activityAt: row.activity_at,
+    creator: row.creator ?? undefined,
+    sessionId: row.session_id ?? undefined,
   };
 }

@@ -7,6 +7,7 @@ import { commandNameOf } from "../../../shared/conversations/message.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { startOf } from "../../../shared/text/clip.ts";
+import { deriveId } from "../../platform/store/commands.ts";
 import type { Context } from "./context.ts";
 import { ATTACHED } from "./conversation-table.ts";
 import { checkAttachments, checkSettings } from "./provider-limits.ts";
@@ -44,11 +45,16 @@ export function send(context: Context, conversationId: string, message: NewMessa
   context.hooks.ownerMessage.run(conversationId, text);
 }
 
-function markResent({ queue }: Context, conversationId: string, messageId: string): void {
+function markResent(context: Context, conversationId: string, messageId: string): void {
+  const { queue, turns } = context;
   const earlier = queue.find(messageId);
-  if (earlier?.conversationId !== conversationId || !RESENDABLE.includes(earlier.state))
+  const hasFailed = earlier?.state === "sent" && turns.find(messageId)?.outcome === "failed";
+  if (earlier?.conversationId !== conversationId || !(hasFailed || RESENDABLE.includes(earlier.state)))
     throw new Refusal("conflict", "That message has been sent again already, or the agent has it.");
   queue.setState(earlier, "resent");
+  // The relay would otherwise go on with the same work once a usage limit lifts.
+  const continuation = queue.find(deriveId(messageId, "limit"));
+  if (continuation?.state === "queued") discard(context, continuation, "cancelled");
 }
 
 /** Queues a message, whether the owner's, an agent's or a schedule's. It brings an archived conversation back. */
@@ -76,6 +82,7 @@ export function enqueue(
   const title = row.titled ? "" : titleFrom(prompt.text);
   if (title) table.update(row.id, { title, titled: 1 });
   table.update(row.id, { archived: 0 });
+  if (row.archived) context.hooks.unarchived.run(row.id);
   table.markActive(row.id);
   // A slash command is never steered into a turn, because the agent would read it there as plain text.
   const isCommand = !prompt.origin && commandNameOf(prompt.text) !== undefined;

@@ -56,18 +56,19 @@ export function stop(
 
 /** Ends the agent. When resumed it would restart the timers in its history, so timers are turned off. */
 function endTasks(context: Context, conversationId: string): void {
-  const { transcript, table } = context;
-  if (
-    transcript.runningTasks(conversationId).some((item) => item.kind === "task" && item.task.kind === "timer")
-  ) {
-    table.update(conversationId, { timers_off: 1 });
-    transcript.notice(
-      conversationId,
-      "info",
-      "Timers stopped. The agent can set no more in this conversation.",
-    );
-  }
+  const tasks = context.transcript.runningTasks(conversationId);
+  if (tasks.some((item) => item.kind === "task" && item.task.kind === "timer"))
+    turnOffTimers(context, conversationId);
   dismissWorker(context, conversationId);
+}
+
+export function turnOffTimers({ table, transcript }: Context, conversationId: string): void {
+  table.update(conversationId, { timers_off: 1 });
+  transcript.notice(
+    conversationId,
+    "info",
+    "Timers stopped. The agent can set no more in this conversation.",
+  );
 }
 
 /** The messages that Stop discards: in a turn, those that were to steer it; between turns, the one about to run. */

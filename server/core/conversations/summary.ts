@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Conversation, ConversationState, Turn } from "../../../shared/conversations/conversations.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { iso } from "../../platform/store/time.ts";
@@ -10,6 +11,18 @@ export function mustFind({ table }: Pick<Context, "table">, id: string): Convers
   const row = table.find(id);
   if (!row) throw new Refusal("not_found", "There is no such conversation. It may have been deleted.");
   return row;
+}
+
+export function folderOf({ cwd, source_cwd, archived }: ConversationRow): string {
+  if (source_cwd === null || (!archived && existsSync(cwd))) return cwd;
+  const away =
+    "An archived conversation gives up its worktree. Unarchive it to have that back, with its work.";
+  throw new Refusal(
+    "conflict",
+    archived
+      ? away
+      : "Its worktree is not there. Wait if it is being made. If it was deleted, send a message to make it again.",
+  );
 }
 
 export function providerLabel(
@@ -29,7 +42,7 @@ export function summarize(
   const turn = context.turns.running(row.id);
 
   let state: ConversationState = row.failed ? "failed" : "idle";
-  if (turn || isAboutToWork(context, row)) state = "working";
+  if (turn || context.turns.finishing(row.id) || isAboutToWork(context, row)) state = "working";
   if (cards.blocking > 0) state = "waiting";
 
   return {
@@ -38,6 +51,10 @@ export function summarize(
     provider: row.provider,
     providerLabel: providerLabel(context, row),
     cwd: row.cwd,
+    project: row.project ?? row.cwd,
+    branch: row.branch ?? undefined,
+    movedFrom: row.moved_from ?? undefined,
+    sourceCwd: row.source_cwd ?? undefined,
     mode: row.mode,
     model: row.model ?? undefined,
     effort: row.effort ?? undefined,

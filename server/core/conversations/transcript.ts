@@ -1,4 +1,5 @@
 import type { ToolCall } from "../../../shared/agents/agent.ts";
+import type { ForkPoint } from "../../../shared/agents/worker.ts";
 import type { Item, ItemContent, ItemPage, NoticeLevel } from "../../../shared/conversations/items.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
@@ -114,6 +115,40 @@ export function createTranscript(store: Store, events: EventLog, now: () => numb
         )
         .reverse()
         .map(itemOf),
+    /** Oldest first. */
+    all: (conversationId: string, before: number = Number.MAX_SAFE_INTEGER): Item[] =>
+      store
+        .all<ItemRow>(
+          "SELECT * FROM items WHERE conversation_id = ? AND position < ? ORDER BY position",
+          conversationId,
+          before,
+        )
+        .map(itemOf),
+    firstMessageAfter: (conversationId: string, position: number): Item | undefined =>
+      store
+        .all<ItemRow>(
+          "SELECT * FROM items WHERE conversation_id = ? AND position > ? AND kind = 'user' ORDER BY position LIMIT 1",
+          ...[conversationId, position],
+        )
+        .map(itemOf)[0],
+    /** The ids of the turns that have an item at this position or later, oldest first. */
+    turnsFrom: (conversationId: string, position: number): string[] =>
+      store
+        .all<{ turn_id: string }>(
+          `SELECT turn_id FROM items WHERE conversation_id = ? AND position >= ? AND turn_id NOT NULL
+           AND (kind != 'notice' AND details ->> 'status' IS NOT 'unsent') GROUP BY turn_id ORDER BY min(position)`,
+          ...[conversationId, position],
+        )
+        .map(({ turn_id }) => turn_id),
+    /** Notes it on the last thing said or done in the turn, with which it is then copied and taken back. */
+    setForkPoint(conversationId: string, turnId: string, point: ForkPoint & { provider: string }): void {
+      store.run(
+        `UPDATE items SET fork_point = ? WHERE position = (
+           SELECT position FROM items WHERE conversation_id = ? AND turn_id = ? AND kind IN ('user', 'agent', 'tool')
+           ORDER BY position DESC LIMIT 1)`,
+        ...[JSON.stringify(point), conversationId, turnId],
+      );
+    },
     countMessages: (conversationId: string): number =>
       store.one<{ count: number }>(
         "SELECT count(*) AS count FROM items WHERE conversation_id = ? AND kind IN ('user', 'agent')",

@@ -1,10 +1,12 @@
 // Every way in which a turn ends comes through here. All of it runs inside the caller's transaction.
+import type { ForkPoint } from "../../../shared/agents/worker.ts";
 import type { TurnOutcome } from "../../../shared/conversations/conversations.ts";
 import { deriveId } from "../../platform/store/commands.ts";
 import { raiseCard, releaseRequests, STOPPED, settleCarriedAnswer } from "./answer-delivery.ts";
 import type { Context } from "./context.ts";
 import type { Prompt } from "./queue.ts";
 import { holdQueue } from "./queue-hold.ts";
+import { mustFind } from "./summary.ts";
 import { hooksFor, runHooks } from "./turn-hooks.ts";
 import type { TurnRow } from "./turn-table.ts";
 
@@ -15,6 +17,8 @@ export interface TurnEnding {
   /** The agent was never given the prompt. */
   unsent?: boolean;
   limitResetsAt?: string;
+  forkPoint?: ForkPoint;
+  endedAt?: number;
 }
 
 /** Providers lift a limit a little after the time that they name. */
@@ -33,7 +37,7 @@ export function endTurn(context: Context, turn: TurnRow, ending: TurnEnding): vo
       ? transcript.replyAfter(conversationId, turnId)
       : explain(context, conversationId, outcome, ending.error);
   const hasHooks = hooksFor(context, "afterTurn", conversationId).length > 0;
-  context.turns.end(turnId, hasHooks ? "finishing" : "ended", outcome, closing?.id);
+  context.turns.end(turnId, hasHooks ? "finishing" : "ended", outcome, closing?.id, ending.endedAt);
   context.silences.forget(turnId);
   const didNothing = ending.unsent || turn.last_output_at === null;
   if (outcome === "failed" && ending.limitResetsAt) pause(context, turn, Date.parse(ending.limitResetsAt));
@@ -52,6 +56,11 @@ export function endTurn(context: Context, turn: TurnRow, ending: TurnEnding): vo
     unread: Number(outcome !== "stopped"),
   });
   table.markActive(conversationId);
+  const { cwd, provider, inherits } = mustFind(context, conversationId);
+  table.locate(conversationId, cwd);
+  if (ending.forkPoint) transcript.setForkPoint(conversationId, turnId, { ...ending.forkPoint, provider });
+  // An agent that has said nothing may not have kept what it inherited, so the next one inherits anew.
+  if (inherits) dismissWorker(context, conversationId);
   const ended = {
     conversationId,
     turnId,

@@ -1,4 +1,4 @@
-// Runs the hooks that a turn waits for in its `preparing` and `finishing` phases.
+// Runs the hooks that a turn waits for before it begins, before its agent gets a message, and after it ends.
 import { messageOf } from "../../../shared/http/errors.ts";
 import { log } from "../../platform/config/log.ts";
 import type { Context } from "./context.ts";
@@ -12,9 +12,11 @@ export interface HookRun {
   abort: AbortController;
 }
 
+const HOOKS_BY_PHASE = { preparing: "beforeTurn", running: "beforePrompt" } as const;
+
 export function hooksFor(
   context: Context,
-  when: "beforeTurn" | "afterTurn",
+  when: "beforeTurn" | "beforePrompt" | "afterTurn",
   conversationId: string,
 ): TurnHook[] {
   const hooks = context.hooks[when];
@@ -28,24 +30,30 @@ export function hooksFor(
  * Runs a turn's hooks one after another, once the present transaction is stored. `done` then runs in a transaction,
  * with the error of a hook that failed. It does not run if the hooks were aborted.
  */
-export function runHooks(context: Context, turn: TurnRow, done: (error?: string) => void): void {
+export function runHooks(
+  context: Context,
+  turn: TurnRow,
+  done: (error?: string) => void,
+  messageId: string = turn.id,
+): void {
   const { store, hookRuns, alarms } = context;
   const { id: turnId, conversation_id: conversationId } = turn;
-  const isBefore = turn.phase === "preparing";
+  const { phase } = turn;
+  const when = phase === "preparing" || phase === "running" ? HOOKS_BY_PHASE[phase] : "afterTurn";
   const abort = new AbortController();
   const signal = AbortSignal.any([abort.signal, context.closing]);
 
   async function run(): Promise<string | undefined> {
     let failure: string | undefined;
-    for (const hook of hooksFor(context, isBefore ? "beforeTurn" : "afterTurn", conversationId)) {
+    for (const hook of hooksFor(context, when, conversationId)) {
       try {
-        await hook.run({ conversationId, turnId, signal });
+        await hook.run({ conversationId, turnId, messageId, signal });
       } catch (error) {
         if (!signal.aborted) log(`A hook failed while ${turn.phase} a turn`, error);
         failure ??= messageOf(error);
       }
       // A turn that cannot begin needs no more preparing. After a turn, each feature still has its own work to do.
-      if (signal.aborted || (failure !== undefined && isBefore)) break;
+      if (signal.aborted || (failure !== undefined && when === "beforeTurn")) break;
     }
     return failure;
   }

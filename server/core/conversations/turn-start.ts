@@ -2,7 +2,7 @@
 
 import { isAbsolute } from "node:path";
 import type { Launch } from "../../../shared/agents/worker.ts";
-import type { Message, Origin } from "../../../shared/conversations/message.ts";
+import { commandNameOf, type Message, type Origin } from "../../../shared/conversations/message.ts";
 import { capMode, isFreer, type Mode } from "../../../shared/conversations/modes.ts";
 import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
@@ -10,6 +10,7 @@ import { checkFolder } from "../../platform/files/folders.ts";
 import { isAgentWaiting } from "./answer-delivery.ts";
 import type { Context } from "./context.ts";
 import type { ConversationRow } from "./conversation-table.ts";
+import { inheritanceOf } from "./history.ts";
 import type { Prompt } from "./queue.ts";
 import { holdQueue } from "./queue-hold.ts";
 import { mustFind, providerLabel } from "./summary.ts";
@@ -62,17 +63,40 @@ function sendToAgent(context: Context, row: ConversationRow, prompt: Prompt): vo
   if (!worker) {
     const { controlSocket, credentials } = context;
     const tools = launch.toolless ? undefined : { controlSocket, token: credentials.issueForWorker(row.id) };
-    supervisor.start(row.id, { cwd: row.cwd, launch, sessionId: row.session_id ?? undefined, tools });
+    const history = row.inherits
+      ? { inheritance: inheritanceOf(context, row) }
+      : { sessionId: row.session_id ?? undefined, movedFrom: row.moved_from ?? undefined };
+    supervisor.start(row.id, { cwd: row.cwd, launch, tools, ...history });
   }
+  const note = (commandNameOf(prompt.text) === undefined && row.agent_note) || undefined;
+  if (note) context.table.update(row.id, { agent_note: null });
   const { mode, model, effort } = begin(context, prompt);
+  const waitsForGo = hooksFor(context, "beforePrompt", row.id).length > 0;
+  if (!waitsForGo) context.turns.setClearedPrompt(prompt.id, prompt.id);
   const settings = {
     mode,
     model: model ?? undefined,
     effort: effort ?? undefined,
     isProjectTrusted: context.trustedProjects.covers(row.cwd),
     policy: context.projects.policyOf(row.cwd),
+    note,
+    waitsForGo,
   };
   supervisor.send(row.id, { type: "prompt", turnId: prompt.id, ...messageForAgent(prompt), ...settings });
+}
+
+/** Whether the running turn's agent may be given this message. If not, this runs the hooks that it waits for. */
+export function clearPrompt(context: Context, turn: TurnRow, promptId: string): boolean {
+  if (turn.cleared_prompt === promptId) return true;
+  const { id: turnId, conversation_id: conversationId } = turn;
+  const clear = (): void => {
+    context.turns.setClearedPrompt(turnId, promptId);
+    if (promptId === turnId) context.supervisor.send(conversationId, { type: "go", turnId });
+  };
+  const hasHooks = hooksFor(context, "beforePrompt", conversationId).length > 0;
+  if (hasHooks) runHooks(context, turn, clear, promptId);
+  else clear();
+  return !hasHooks;
 }
 
 /** Without its folder a turn fails before it takes a prompt, so every prompt keeps its place. */
@@ -126,6 +150,7 @@ export function steer(context: Context, row: ConversationRow, turn: TurnRow): vo
   const { mode = row.mode, model = row.model, effort = row.effort } = prompt.settings;
   if (mode !== turn.mode || model !== turn.model || effort !== turn.effort) return;
   if (prompt.ceiling && isFreer(turn.mode, prompt.ceiling)) return;
+  if (!clearPrompt(context, turn, prompt.id)) return;
 
   queue.setState(prompt, "steering", turn.id);
   supervisor.send(row.id, {

@@ -24,12 +24,20 @@ export interface TurnRow {
   stop_by: number | null;
   /** The request whose answer the agent was last given, if it has done nothing since. */
   unconfirmed_answer: string | null;
+  /** Where the conversation was when it began. */
+  cwd: string | null;
+  moved_from: string | null;
+  /** The last message for which the hooks before a prompt have run. */
+  cleared_prompt: string | null;
   outcome: TurnOutcome | null;
   ended_at: number | null;
   closing_item: string | null;
 }
 
-type NewTurn = Pick<TurnRow, "id" | "conversation_id" | "phase" | "mode" | "model" | "effort" | "unprompted">;
+type NewTurn = Pick<
+  TurnRow,
+  "id" | "conversation_id" | "phase" | "mode" | "model" | "effort" | "unprompted" | "cwd" | "moved_from"
+>;
 
 export type TurnTable = ReturnType<typeof createTurnTable>;
 
@@ -44,11 +52,21 @@ export function createTurnTable(store: Store, now: () => number) {
   }
 
   return {
-    begin: ({ id, conversation_id, phase, mode, model, effort, unprompted }: NewTurn): TurnRow =>
+    begin: ({
+      id,
+      conversation_id,
+      phase,
+      mode,
+      model,
+      effort,
+      unprompted,
+      cwd,
+      moved_from,
+    }: NewTurn): TurnRow =>
       store.one(
-        `INSERT INTO turns (id, conversation_id, phase, mode, model, effort, unprompted, started_at)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
-        ...[id, conversation_id, phase, mode, model, effort, unprompted, now()],
+        `INSERT INTO turns (id, conversation_id, phase, mode, model, effort, unprompted, cwd, moved_from, started_at)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
+        ...[id, conversation_id, phase, mode, model, effort, unprompted, cwd, moved_from, now()],
       ),
     /** One that has begun. */
     find: (id: string): TurnRow | undefined =>
@@ -64,14 +82,22 @@ export function createTurnTable(store: Store, now: () => number) {
       void store.run("UPDATE turns SET mode = ? WHERE id = ?", mode, id),
     setLastOutput: (id: string, at: number): void =>
       void store.run("UPDATE turns SET last_output_at = ? WHERE id = ?", at, id),
+    setClearedPrompt: (id: string, promptId: string): void =>
+      void store.run("UPDATE turns SET cleared_prompt = ? WHERE id = ?", promptId, id),
     setStopBy: (id: string, at: number): void =>
       void store.run("UPDATE turns SET stop_by = ? WHERE id = ?", at, id),
     setUnconfirmedAnswer: (id: string, requestId: string | null): void =>
       void store.run("UPDATE turns SET unconfirmed_answer = ? WHERE id = ?", requestId, id),
-    end(id: string, phase: "finishing" | "ended", outcome: TurnOutcome, closingItem?: string): void {
+    end(
+      id: string,
+      phase: "finishing" | "ended",
+      outcome: TurnOutcome,
+      closingItem?: string,
+      at: number = now(),
+    ): void {
       store.run(
         "UPDATE turns SET phase = ?, outcome = ?, ended_at = ?, closing_item = ? WHERE id = ?",
-        ...[phase, outcome, now(), closingItem, id],
+        ...[phase, outcome, at, closingItem, id],
       );
     },
     /** As if it had never begun. */

@@ -15,6 +15,7 @@ import {
   withdrawCard,
 } from "./answer-delivery.ts";
 import type { Context } from "./context.ts";
+import { followAgent } from "./managing.ts";
 import { mustFind } from "./summary.ts";
 import { dismissWorker, endTurn } from "./turn-end.ts";
 import { adoptTurn } from "./turn-start.ts";
@@ -39,6 +40,7 @@ function apply(context: Context, worker: Worker, event: WorkerEvent): void {
     noteOutput(context, conversationId);
 
   if (isSignOfLife(event)) {
+    table.endInheritance(conversationId);
     const turn = context.turns.running(conversationId);
     if (turn?.unconfirmed_answer) context.turns.setUnconfirmedAnswer(turn.id, null);
   }
@@ -93,6 +95,9 @@ function apply(context: Context, worker: Worker, event: WorkerEvent): void {
       else if (isAgentGone) agentExited(context, conversationId);
       break;
     }
+    case "moved":
+      followAgent(context, conversationId, event.cwd);
+      break;
     case "agent_exited":
       agentExited(context, conversationId);
       break;

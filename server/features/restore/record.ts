@@ -23,24 +23,20 @@ type RelayRecord = z.infer<typeof recordSchema>;
 /** The count is written over in place, which takes no new room on a full disk. */
 const COUNT_DIGITS = 16;
 
-function readMeta(store: Store, key: string): string | undefined {
-  return store.get<{ value: string }>("SELECT value FROM meta WHERE key = ?", key)?.value;
-}
-
 const fileOf = (home: Home, store: Store, extension: "json" | "count"): string =>
-  join(home.records, `${readMeta(store, "relay_id")}.${extension}`);
+  join(home.records, `${store.meta("relay_id")}.${extension}`);
 
 const recordFiles = (home: Home): string[] =>
   existsSync(home.records) ? readdirSync(home.records).map((name) => join(home.records, name)) : [];
 
 const parseRecord = (file: string): RelayRecord => parseJsonFile(file, readText(file), recordSchema);
 
-const syncedChanges = (store: Store): number => Number(readMeta(store, "synced_changes") ?? 0);
+const syncedChanges = (store: Store): number => Number(store.meta("synced_changes") ?? 0);
 
 /** Whether this database is not the one that the relay last wrote to in this home folder. */
 export function isRestored(home: Home, store: Store): boolean {
-  if (!readMeta(store, "relay_id")) return false;
-  if (readMeta(store, COPIED_KEY)) return true;
+  if (!store.meta("relay_id")) return false;
+  if (store.meta(COPIED_KEY)) return true;
   const count = fileOf(home, store, "count");
   if (existsSync(count)) return syncedChanges(store) < Number(readText(count));
   // There is no count file. If the database has no count either and no other relay has left one, the database
@@ -50,7 +46,7 @@ export function isRestored(home: Home, store: Store): boolean {
 
 /** Whether this database is new, in a home folder that has had another. */
 export function isNewInUsedHome(home: Home, store: Store): boolean {
-  return !readMeta(store, "relay_id") && recordFiles(home).length > 0;
+  return !store.meta("relay_id") && recordFiles(home).length > 0;
 }
 
 /** Marks the restore as complete. Call it inside the transaction that repairs the database. */

@@ -6,6 +6,7 @@ import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { log } from "../../platform/config/log.ts";
 import { leaderLives, retireProcessTree } from "../../platform/processes/process-tree.ts";
+import { REPLACED_AT_KEY } from "../../platform/store/database.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { describeRemovals, type Removal, removeRevoked } from "./access-rows.ts";
@@ -39,7 +40,10 @@ const CURSOR_GAP = 1e9;
 /** Call this before anything else reads the store. */
 export async function beginRestore(home: Home, store: Store) {
   const removals = isRestored(home, store) ? store.commit(() => removeStale(home, store)) : undefined;
-  if (isNewInUsedHome(home, store)) log(NEW_DATABASE);
+  const isNew = isNewInUsedHome(home, store);
+  if (isNew) log(NEW_DATABASE);
+  if (removals || isNew)
+    store.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", REPLACED_AT_KEY, String(Date.now()));
   await endUnknownWorkers(home, store);
   return {
     /**

@@ -11,6 +11,7 @@ export interface ActionInput extends Record<string, unknown> {
   session?: string;
   sessions?: string[];
   text?: string;
+  worktree?: boolean;
 }
 
 /** A call, on the relay that executes it. */

@@ -22,6 +22,11 @@ export interface ApprovalFacts {
   peer?: { id: string; name: string };
   /** The name of the target's project, if that is not the sender's and has allow rules, a sandbox or a reviewer. */
   freerProject?: string;
+  /**
+   * Worktrees, by the folders of the owner's that they stand in for. `targets` goes with the target's folders, and has
+   * undefined for one that is in no worktree.
+   */
+  sources?: { sender: string; targets: (string | undefined)[] };
   /** How many prompts the caller has sent, if this call would exceed the loop guard. */
   overLoopGuard?: number;
 }
@@ -77,14 +82,16 @@ function carefulMode({ isWrite, sender }: ApprovalFacts): Reason | undefined {
   return { why: `In ${sender.mode} mode, every write to another session asks.` };
 }
 
-function moreAuthority({ isWrite, sender, target, peer, freerProject }: ApprovalFacts): Reason | undefined {
+function moreAuthority(facts: ApprovalFacts): Reason | undefined {
+  const { isWrite, input, sender, target, peer, freerProject } = facts;
   if (!isWrite || !target) return undefined;
   const guard = target.loop ? `has the tools of ${target.loop}` : "is not guarded";
-  const folders = target.folders.join(" and ");
+  const places = input.worktree ? target.folders.map((folder) => `a worktree of ${folder}`) : target.folders;
+  const folders = places.join(" and ");
   const gains = [
     isFreer(target.mode, sender.mode) && `runs in ${target.mode} mode`,
     peer && `works on ${peer.name}`,
-    !peer && !target.folders.every((folder) => isPlainlyInside(sender.cwd, folder)) && `works in ${folders}`,
+    !peer && !isWithinReach(facts, target) && `works in ${folders}`,
     freerProject && `has what you allow in ${freerProject}`,
     sender.loop && sender.loop !== target.loop && guard,
   ].filter((gain) => typeof gain === "string");
@@ -93,7 +100,7 @@ function moreAuthority({ isWrite, sender, target, peer, freerProject }: Approval
   return {
     why: `That session can do what this one cannot: it ${gains.join(", and ")}.`,
     grant: {
-      key: `relay_tool/reach/${JSON.stringify([peer?.id, target.mode, target.folders, target.loop])}`,
+      key: `relay_tool/reach/${JSON.stringify([peer?.id, target.mode, places, target.loop])}`,
       covers: `directing ${kind} in ${target.mode} mode in ${folders} on ${nameOf(peer)}`,
     },
   };
@@ -112,6 +119,16 @@ function firstTime(key: string, covers: string): Reason {
     grant: { key: `relay_tool/${key}`, covers },
     isFirstTime: true,
   };
+}
+
+/** A worktree of what the sender can reach is no gain. For a sender in a worktree, the owner's own checkout is one. */
+function isWithinReach({ sender, sources }: ApprovalFacts, { folders }: Target): boolean {
+  return folders.every((folder, index) => {
+    const source = sources?.targets[index];
+    return (
+      isPlainlyInside(sender.cwd, folder) || (sources && source && isPlainlyInside(sources.sender, source))
+    );
+  });
 }
 
 /** A dot-path counts as outside: the caller needs a card to edit there, and a session started there would not. */

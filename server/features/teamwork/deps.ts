@@ -26,6 +26,8 @@ export interface TeamworkOptions {
   providers: Pick<Providers, "has" | "ids" | "launch" | "resolveCwd" | "statuses">;
   mcp: Pick<Mcp, "offer">;
   peers: Peers;
+  /** For a folder in a worktree of Beckon's, the same folder of the owner's working tree. */
+  sourceOf(folder: string): string | undefined;
   origin(): string;
 }
 

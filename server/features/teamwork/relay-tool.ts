@@ -192,7 +192,17 @@ function approvalFacts(deps: TeamworkDeps, parsed: ParsedCall, target: Target | 
   const count = gateState.loopCount(sender.conversationId);
   const isOver = isWrite && action.sendsPrompt && count >= config.current().teamwork.loopGuard;
   const peer = client.peerId ? { id: client.peerId, name: client.name } : undefined;
-  const freerProject = peer ? undefined : freerProjectOf(deps, sender.cwd, target?.folders ?? []);
+  const folders = peer ? [] : (target?.folders ?? []);
+  const sources = {
+    sender: deps.sourceOf(sender.cwd) ?? sender.cwd,
+    targets: folders.map((folder) => deps.sourceOf(folder) ?? (input.worktree ? folder : undefined)),
+  };
+  // A worktree's own folder may not be there, and would then pass for a project without rules.
+  const freerProject = freerProjectOf(
+    deps,
+    sender.cwd,
+    folders.map((folder, index) => sources.targets[index] ?? folder),
+  );
   return {
     action: name,
     input,
@@ -201,6 +211,7 @@ function approvalFacts(deps: TeamworkDeps, parsed: ParsedCall, target: Target | 
     target,
     peer,
     freerProject,
+    sources,
     overLoopGuard: isOver ? count : undefined,
   };
 }

@@ -70,6 +70,7 @@ export function settingsOf(row: Conversation): Record<string, string | undefined
     effort: row.effort,
     mode,
     cwd,
+    branch: row.branch,
     group: row.group,
   };
 }

@@ -9,10 +9,12 @@ import {
   type HunkLine,
 } from "../../../shared/features/files.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
+import { isPlaceholder, stampOf, statsAt } from "../../platform/files/stats.ts";
 import { decodeText } from "../../platform/files/text.ts";
 import type { GitOutput } from "../../platform/git/git.ts";
 import { type Git, splitNames } from "../../platform/git/git.ts";
 import { openScratchRepository } from "../../platform/git/repository.ts";
+import { findBranchPoint, type WorktreeBase } from "./branch-base.ts";
 
 /** Submodules are not entered, because that would run git there under the submodule's own config. */
 const DIFF = [
@@ -26,9 +28,16 @@ const DIFF = [
   "--relative",
 ];
 
+/** Measures from where the branch left its base, and not from the last commit. */
+export interface BranchScope {
+  /** A worktree's base. */
+  base?: WorktreeBase;
+}
+
 interface Comparison {
-  /** The last commit, or the empty tree before there is one. */
+  /** The commit that is measured from, or the empty tree before there is one. */
   base: string;
+  baseName?: string;
   commit?: string;
   files: ChangedFile[];
   /** New files that were left out. */
@@ -37,52 +46,62 @@ interface Comparison {
 
 const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted", R: "renamed" };
 const LINE_KINDS: Record<string, HunkLine["kind"]> = { "+": "added", "-": "removed", " ": "context" };
-const HUNK_HEADER = /^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)/;
+const HUNK_HEADER = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)/;
 
-export async function listChanges(folder: string): Promise<Changes> {
+export async function listChanges(folder: string, branch?: BranchScope): Promise<Changes> {
   await using git = await openScratchRepository(folder);
   if (!git) return { repository: false };
-  const { commit, files, unlisted } = await compare(git, folder, []);
+  const { commit, baseName, files, unlisted } = await compare(git, folder, [], branch);
   return {
     repository: true,
     branch: await git.line("symbolic-ref", "--quiet", "--short", "HEAD"),
     commit: commit?.slice(0, 7),
+    base: baseName,
     files: files.slice(0, fileLimits.changedFiles),
     omitted: unlisted + Math.max(0, files.length - fileLimits.changedFiles),
   };
 }
 
 /** A rename shows as one only if `oldPath` is given too. */
-export async function readDiff(folder: string, path: string, oldPath?: string): Promise<FileDiff> {
+export async function readDiff(
+  folder: string,
+  path: string,
+  oldPath?: string,
+  branch?: BranchScope,
+): Promise<FileDiff> {
   const paths = oldPath ? [path, oldPath] : [path];
   if (paths.some((each) => isAbsolute(each) || each.split("/").includes("..") || each.includes("\0"))) {
     throw new Refusal("invalid_input", "path: expected a path from the list of changes");
   }
+  const stamp = stampOf(statsAt(join(folder, path)));
   await using git = await openScratchRepository(folder);
-  const comparison = git && (await compare(git, folder, paths));
+  const comparison = git && (await compare(git, folder, paths, branch));
   const file = comparison?.files.find((each) => each.path === path);
   if (!git || !comparison || !file) {
-    throw new Refusal("not_found", `${path} does not differ from the last commit. Go back to the list.`);
+    const from = comparison?.baseName ?? "the last commit";
+    throw new Refusal("not_found", `${path} does not differ from ${from}. Go back to the list.`);
   }
-  if (file.opaque) return { file, hunks: [], truncated: false };
+  const version = `${comparison.base}/${stamp}`;
+  if (file.opaque) return { file, version, hunks: [], truncated: false };
 
   const ownPaths = file.oldPath ? [path, file.oldPath] : [path];
   const patch = await git.run([...DIFF, "--unified=3", comparison.base, "--", ...ownPaths], {
     maxBytes: fileLimits.shownBytes,
   });
-  return { file, ...parseHunks(patch) };
+  return { file, version, ...parseHunks(patch) };
 }
 
-async function compare(git: Git, folder: string, paths: string[]): Promise<Comparison> {
+async function compare(git: Git, folder: string, paths: string[], branch?: BranchScope): Promise<Comparison> {
   const commit = await git.line("rev-parse", "--quiet", "--verify", "HEAD^{commit}");
-  const base = commit ?? (await git.line("hash-object", "-t", "tree", "/dev/null")) ?? "";
+  const point = branch && commit ? await findBranchPoint(git, branch.base) : undefined;
+  const base = point?.commit ?? commit ?? (await git.line("hash-object", "-t", "tree", "/dev/null")) ?? "";
   const { nested, unlisted } = await includeNewFiles(git, folder, paths);
   const listing = await git.run([...DIFF, "--raw", "--numstat", "-z", base, "--", ...paths]);
   if (listing.truncated) {
     throw new Refusal("too_large", "Too many files have changed to list. Commit or ignore some.");
   }
   const files = parseChangedFiles(listing.bytes.toString()).map((file) => markHuge(folder, file));
-  return { base, commit, files: [...files, ...nested], unlisted };
+  return { base, baseName: point?.base, commit, files: [...files, ...nested], unlisted };
 }
 
 /** Marks untracked files in the scratch index, so that git counts their lines and sees which were renamed. */
@@ -95,7 +114,9 @@ async function includeNewFiles(
   // A name need not be UTF-8. Latin-1 turns any bytes into a string and back without loss.
   const untracked = splitNames(bytes.toString("latin1"));
   const first = untracked.slice(0, fileLimits.changedFiles);
-  const listed = first.filter((name) => !isPlaceholder(folder, name));
+  const listed = first.filter(
+    (name) => !(name.startsWith(".") && isPlaceholder(statsAt(join(folder, name)))),
+  );
   const { files = [], repositories = [] } = Object.groupBy(listed, (name) =>
     name.endsWith("/") ? "repositories" : "files",
   );
@@ -108,12 +129,6 @@ async function includeNewFiles(
     return { path, status: "added", added: 0, removed: 0, opaque: "repository" };
   });
   return { nested, unlisted: untracked.length - first.length };
-}
-
-/** While a command runs in an agent's sandbox, an empty read-only file stands where it may not make a dot-path. */
-function isPlaceholder(folder: string, name: string): boolean {
-  const stats = name.startsWith(".") && lstatSync(join(folder, name), { throwIfNoEntry: false });
-  return !!stats && stats.isFile() && stats.size === 0 && (stats.mode & 0o222) === 0;
 }
 
 /** Git also calls a file binary when it is only too large to compare, so tell the two apart by size. */
@@ -159,10 +174,13 @@ function parseHunks(patch: GitOutput): { hunks: Hunk[]; truncated: boolean } {
     const header = HUNK_HEADER.exec(row);
     const kind = LINE_KINDS[row.charAt(0)];
     if (header) {
-      oldNumber = Number(header[1]);
-      newNumber = Number(header[2]);
+      const [oldStart = 0, oldLines = 0, newStart = 0, newLines = 0] = [1, 2, 3, 4].map((at) =>
+        Number(header[at] ?? 1),
+      );
+      oldNumber = oldStart;
+      newNumber = newStart;
       lines = [];
-      hunks.push({ heading: header[3] ?? "", lines });
+      hunks.push({ range: { oldStart, oldLines, newStart, newLines }, heading: header[5] ?? "", lines });
     } else if (lines && kind) {
       const ending = row.endsWith("\r") ? "crlf" : "lf";
       const number = kind === "removed" ? oldNumber : newNumber;

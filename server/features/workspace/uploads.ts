@@ -1,11 +1,12 @@
 // Photos and files that the owner sends. Each lies in `uploads/<conversation>/<upload>/` under its own name.
-import { mkdirSync, renameSync, rmSync } from "node:fs";
+import { constants, copyFileSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { open, rm } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
 import { type Attachment, fileLimits } from "../../../shared/features/files.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { isReadablePicture } from "../../agents/providers/pictures.ts";
 import type { Home } from "../../platform/config/home.ts";
+import { statsAt } from "../../platform/files/stats.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { sniff } from "./media-type.ts";
 
@@ -78,6 +79,17 @@ export function createUploads(store: Store, home: Home) {
         store.run("UPDATE uploads SET claimed = 1 WHERE id = ?", id);
         return upload;
       }),
+    /** Gives another conversation a copy of its own, which outlasts the first. One that is gone keeps only its name. */
+    copy(from: string, to: string, attachment: Attachment): Attachment {
+      const row = rowOf(attachment.id);
+      if (row?.conversationId !== from || !statsAt(pathOf(row))?.isFile()) return attachment;
+      mkdirSync(incoming, { recursive: true, mode: 0o700 });
+      const draft = join(incoming, crypto.randomUUID());
+      copyFileSync(pathOf(row), draft, constants.COPYFILE_FICLONE);
+      const copy = keep({ ...row, id: crypto.randomUUID(), conversationId: to }, draft);
+      store.run("UPDATE uploads SET claimed = 1 WHERE id = ?", copy.id);
+      return copy;
+    },
     /** Removes what no message has claimed in time. A file that the database does not know is left alone. */
     sweep(): void {
       const sql = `DELETE FROM uploads WHERE NOT claimed AND created_at < ? RETURNING ${COLUMNS}`;

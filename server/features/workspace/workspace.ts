@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import * as z from "zod";
+import { type ChangeScope, changeScopes } from "../../../shared/features/files.ts";
 import { commandId } from "../../../shared/http/command-fields.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
@@ -8,6 +9,7 @@ import { logged } from "../../platform/config/log.ts";
 import type { Bounds } from "../../platform/files/confine.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import type { Store } from "../../platform/store/store.ts";
+import type { BranchScope } from "./changes.ts";
 import { findFile, findMedia, viewFile } from "./files.ts";
 import { sniff } from "./media-type.ts";
 import { sendFile } from "./send-file.ts";
@@ -17,28 +19,34 @@ export interface WorkspaceOptions {
   store: Store;
   home: Home;
   conversations: Conversations;
+  /** What a conversation's worktree was made from, if it has one. */
+  baseOf(conversationId: string): BranchScope["base"];
 }
 
 const SWEEP_EVERY_MS = 24 * 3600 * 1000;
 
 const path = z.string().min(1).max(limits.pathCharacters);
+const scope = z.enum(changeScopes).optional();
 
-export function createWorkspace({ store, home, conversations }: WorkspaceOptions) {
+export function createWorkspace({ store, home, conversations, baseOf }: WorkspaceOptions) {
   const uploads = createUploads(store, home);
   const sweep = logged("removing old uploads", uploads.sweep);
   sweep();
   setInterval(sweep, SWEEP_EVERY_MS).unref();
 
   conversations.on.attach(uploads.claim);
+  conversations.on.copyAttachment(uploads.copy);
 
-  const boundsOf = (id: string): Bounds => ({ folder: conversations.get(id).cwd, home: home.root });
+  const boundsOf = (id: string): Bounds => ({ folder: conversations.folderOf(id), home: home.root });
+  const branchScope = (id: string, wanted?: ChangeScope): BranchScope | undefined =>
+    wanted === "branch" ? { base: baseOf(id) } : undefined;
 
   const routes = createRoutes("Files")
     .get(
       "/api/conversations/:id/paths",
       async ({ params, query }) => {
         const { findPaths } = await import("./find-paths.ts");
-        return { paths: await findPaths(conversations.get(params.id).cwd, query.q ?? "") };
+        return { paths: await findPaths(conversations.folderOf(params.id), query.q ?? "") };
       },
       {
         access: "owner",
@@ -48,24 +56,26 @@ export function createWorkspace({ store, home, conversations }: WorkspaceOptions
     )
     .get(
       "/api/conversations/:id/changes",
-      async ({ params }) => {
+      async ({ params, query }) => {
         const { listChanges } = await import("./changes.ts");
-        return listChanges(conversations.get(params.id).cwd);
+        return listChanges(conversations.folderOf(params.id), branchScope(params.id, query.scope));
       },
       {
         access: "owner",
-        summary: "`{repository: false}`, or `{repository, branch?, commit?, files, omitted}`.",
+        query: z.object({ scope }),
+        summary: "`{repository: false}`, or `{repository, branch?, commit?, base?, files, omitted}`.",
       },
     )
     .get(
       "/api/conversations/:id/diff",
       async ({ params, query }) => {
         const { readDiff } = await import("./changes.ts");
-        return readDiff(conversations.get(params.id).cwd, query.path, query.oldPath);
+        const branch = branchScope(params.id, query.scope);
+        return readDiff(conversations.folderOf(params.id), query.path, query.oldPath, branch);
       },
       {
         access: "owner",
-        query: z.object({ path, oldPath: path.optional() }),
+        query: z.object({ path, oldPath: path.optional(), scope }),
         summary: "`{file, hunks, truncated}`.",
       },
     )

@@ -48,6 +48,8 @@ export async function buildRelay(folder: string): Promise<void> {
     outdir: dirname(join(folder, RELAY)),
     sourcemap: "external",
     plugins: [leaveOut],
+    // Deeper functions are compiled when first called, which many never are. That saves a megabyte for 10 ms of the start.
+    bytecodeDepth: 1,
   });
   // Left beside the bundle, the map would be loaded by Bun for the first refused request, and cost 4 MB from then on.
   const map = outputs.find(({ kind }) => kind === "sourcemap");

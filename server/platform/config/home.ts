@@ -15,6 +15,7 @@ export interface Home {
   /** The records from which the relay detects a restored database. See `features/restore/record.ts`. */
   records: string;
   uploads: string;
+  checkpoints: string;
   /** A folder for each provider. */
   providers: string;
   /** The built app and relay. */
@@ -49,6 +50,7 @@ export function openHome(path: string | undefined = process.env.BECKON_HOME): Ho
     backups: join(root, "backups"),
     records: join(root, "restore-records"),
     uploads: join(root, "uploads"),
+    checkpoints: join(root, "checkpoints"),
     providers: join(root, "providers"),
     cache: join(root, "cache"),
     sockets,

@@ -131,6 +131,12 @@ export const configSchema = z.object({
       funnel: laneFields.funnel.default(false),
     })
     .prefault({}),
+  /** The default is beside the home folder. */
+  worktreesFolder: z
+    .string()
+    .trim()
+    .regex(/^~?\//, 'expected a whole path, such as "~/worktrees"')
+    .optional(),
   agentSessions: z.boolean().default(false),
   teamwork: z
     .object({

@@ -78,26 +78,28 @@ function isNewEnough(program: string): boolean {
  * commands that read only names, refs or config. A command that reads or writes a file's content also needs
  * `disabledPrograms` among its settings, as in `openScratchRepository`.
  */
-export function createGit(project: string, defaults: { settings?: GitSetting[]; env?: GitEnvironment } = {}) {
+export function createGit(
+  project: string,
+  defaults: { settings?: GitSetting[]; env?: GitEnvironment; signal?: AbortSignal } = {},
+) {
   const program = findGit(project);
-  const PATH = searchPath(project).join(delimiter);
+  const basics = basicEnvironment(project);
 
   async function run(args: string[], options: GitOptions = {}): Promise<GitOutput> {
     const { cwd = project, input, maxBytes = OUTPUT_BYTES, mayBeEmpty } = options;
+    defaults.signal?.throwIfAborted();
     const child = Bun.spawn([program, ...args], {
       cwd,
       env: {
-        PATH,
-        // Git finds the owner's own config and ignore rules through HOME.
-        HOME: homedir(),
-        GIT_LITERAL_PATHSPECS: "1",
+        ...basics,
         ...defaults.env,
-        ...options.env,
         ...gitEnvironment(defaults.settings),
+        ...options.env,
         ...NO_TRANSPORTS,
       },
       stdio: [input === undefined ? "ignore" : Buffer.from(input), "pipe", "pipe"],
       timeout: TIMEOUT_MS,
+      signal: defaults.signal,
       maxBuffer: maxBytes,
     });
     const [stdout, stderr, code] = await Promise.all([
@@ -109,6 +111,7 @@ export function createGit(project: string, defaults: { settings?: GitSetting[]; 
     if (code === 0 || truncated || (code === 1 && mayBeEmpty)) {
       return { bytes: Buffer.from(stdout).subarray(0, maxBytes), truncated };
     }
+    defaults.signal?.throwIfAborted();
     const cause = child.signalCode ? `it took over ${TIMEOUT_MS / 1000} s` : clipMiddle(stderr.trim(), 500);
     throw new Refusal(
       "conflict",
@@ -140,6 +143,11 @@ export function createGit(project: string, defaults: { settings?: GitSetting[]; 
   };
 }
 
+/** What every git that Beckon starts needs, beside its settings. It finds the owner's config and ignore rules through HOME. */
+export function basicEnvironment(project: string): GitEnvironment {
+  return { PATH: searchPath(project).join(delimiter), HOME: homedir(), GIT_LITERAL_PATHSPECS: "1" };
+}
+
 /** A temporary folder for an index, objects or a whole repository. */
 export function scratchFolder(): Promise<DisposableTempDir> {
   return mkdtempDisposable(join(tmpdir(), "beckon-git-"));
@@ -165,11 +173,6 @@ export function disabledPrograms(config: GitSetting[]): GitSetting[] {
 
 /** The variables that give any git process these settings and the safe ones. They outrank every config file. */
 export function gitEnvironment(settings: GitSetting[] = []): GitEnvironment {
-  const all = [...settings, ...SAFE_SETTINGS];
-  const pairs = all.flatMap(([key, value], index) => [
-    [`GIT_CONFIG_KEY_${index}`, key],
-    [`GIT_CONFIG_VALUE_${index}`, value],
-  ]);
   return {
     XDG_CONFIG_HOME: process.env.XDG_CONFIG_HOME ?? join(homedir(), ".config"),
     LC_ALL: "C",
@@ -177,7 +180,15 @@ export function gitEnvironment(settings: GitSetting[] = []): GitEnvironment {
     GIT_OPTIONAL_LOCKS: "0",
     GIT_TERMINAL_PROMPT: "0",
     GIT_NO_LAZY_FETCH: "1",
-    GIT_CONFIG_COUNT: String(all.length),
-    ...Object.fromEntries(pairs),
+    ...configVariables([...settings, ...SAFE_SETTINGS]),
   };
+}
+
+/** The variables that give a git process these settings and no others. */
+export function configVariables(settings: GitSetting[]): GitEnvironment {
+  const pairs = settings.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${index}`, key],
+    [`GIT_CONFIG_VALUE_${index}`, value],
+  ]);
+  return { GIT_CONFIG_COUNT: String(settings.length), ...Object.fromEntries(pairs) };
 }

@@ -1,7 +1,8 @@
 // A project is a repository with all its worktrees, or a plain folder.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { hasCode } from "../../../shared/http/errors.ts";
 import { isInside, realPathOf } from "../files/confine.ts";
 
 /** The top of the working tree that holds this folder, if one does. */
@@ -10,13 +11,29 @@ export function workingTreeOf(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : workingTreeOf(dirname(folder));
 }
 
+/** The same, unless the home folder is in it. A repository of dotfiles does not make one project of all the folders there. */
+export function repositoryTopOf(folder: string): string | undefined {
+  const top = isAbsolute(folder) ? workingTreeOf(folder) : undefined;
+  return top && !isInside(top, realPathOf(homedir()) ?? homedir()) ? top : undefined;
+}
+
 /** The folder that stands for the project: a repository's main working tree, or the plain folder itself. */
 export function projectOf(folder: string): string {
+  const top = repositoryTopOf(folder);
+  return top ? (mainTreeOf(top) ?? top) : folder;
+}
+
+/** Git's own folder for the working tree that holds this folder. */
+export function gitFolderOf(folder: string): string | undefined {
   const top = workingTreeOf(folder);
-  // If the home folder is itself a repository, as for dotfiles, the folders in it are still separate
-  // projects.
-  if (!top || isInside(top, realPathOf(homedir()) ?? homedir())) return folder;
-  return mainTreeOf(top) ?? top;
+  return top && (pathNamedIn(join(top, ".git")) ?? join(top, ".git"));
+}
+
+/** The branch that is checked out where this folder lies. Undefined outside a repository, or if HEAD is detached. */
+export function branchOf(folder: string): string | undefined {
+  const own = gitFolderOf(folder);
+  // A repository that keeps its refs in a reftable has the name `.invalid` here.
+  return own && /^ref: refs\/heads\/([^.].*)/.exec(readIfFile(join(own, "HEAD")) ?? "")?.[1];
 }
 
 /**
@@ -32,7 +49,17 @@ function mainTreeOf(top: string): string | undefined {
 }
 
 function pathNamedIn(file: string): string | undefined {
-  if (!statSync(realPathOf(file) ?? "", { throwIfNoEntry: false })?.isFile()) return undefined;
-  const named = readFileSync(file, "utf8").replace(/^gitdir: /, "");
-  return realPathOf(resolve(dirname(file), named.trimEnd()));
+  const named = readIfFile(file)?.replace(/^gitdir: /, "");
+  return named === undefined ? undefined : realPathOf(resolve(dirname(file), named.trimEnd()));
+}
+
+/** A job may move a worktree at any moment, so the file can go between the look and the read. */
+function readIfFile(path: string): string | undefined {
+  if (!statSync(realPathOf(path) ?? "", { throwIfNoEntry: false })?.isFile()) return undefined;
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    if (hasCode(error, "ENOENT")) return undefined;
+    throw error;
+  }
 }

@@ -118,7 +118,7 @@ export async function openScratchRepository(folder: string): Promise<(Git & Asyn
 }
 
 /** Keeps the index's time. Git uses it to decide which files it must read again, and a later one hides edits. */
-async function copyIndex(from: string, to: string): Promise<void> {
+export async function copyIndex(from: string, to: string): Promise<void> {
   try {
     const { atime, mtime } = await stat(from);
     await copyFile(from, to);

@@ -65,6 +65,11 @@ export function endProcessTree(
   }
 }
 
+/** Signals every member but the caller. */
+export function signalMembers(tree: ProcessTree, name: NodeJS.Signals): void {
+  for (const { pid } of membersOf(tree)) if (pid !== process.pid) signal(pid, name);
+}
+
 /** Sends the leader SIGTERM, waits up to `timeoutMs` for it to exit, and kills whatever is left. */
 export async function retireProcessTree(tree: ProcessTree, timeoutMs: number): Promise<void> {
   // List the members first, because the leader's children get another parent once it exits.

@@ -11,7 +11,7 @@ export interface CommandSender {
   seen?: number;
 }
 
-interface IdempotentCommand {
+export interface IdempotentCommand {
   /** Made by the sender. */
   id: string;
   /** The command is forgotten when this conversation is deleted. */
@@ -48,6 +48,11 @@ export function runOnce<Result>(store: Store, command: IdempotentCommand, run: (
     );
     return result;
   });
+}
+
+/** For a command that must do slow work before `runOnce`, and only the first time. */
+export function hasRun(store: Store, id: string): boolean {
+  return store.get("SELECT 1 FROM commands WHERE id = ?", id) !== undefined;
 }
 
 /** Derives a UUID from its parts, so that a step which runs again reuses its ids and creates no duplicates. */

@@ -20,6 +20,8 @@ import { migrations } from "./migrations.ts";
  * complete.
  */
 export const COPIED_KEY = "copied";
+/** In `meta`: when this database took the place of another in its home folder. */
+export const REPLACED_AT_KEY = "replaced_at";
 
 /** In SQLite's header, this byte is 2 for a database with a write-ahead log, and otherwise 1. */
 const WRITE_VERSION_OFFSET = 18;

@@ -7,6 +7,7 @@ import { search } from "./migrations/006-search.ts";
 import { safeDefaults } from "./migrations/007-safe-defaults.ts";
 import { turnPhases } from "./migrations/008-turn-phases.ts";
 import { rules } from "./migrations/009-rules.ts";
+import { worktrees } from "./migrations/010-worktrees.ts";
 
 /** Applied in order; `user_version` counts how many have been. Never edit a released one: add another. */
 export const migrations: string[] = [
@@ -19,4 +20,5 @@ export const migrations: string[] = [
   safeDefaults,
   turnPhases,
   rules,
+  worktrees,
 ];

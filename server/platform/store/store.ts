@@ -85,7 +85,12 @@ export function createStore(db: Database) {
     runningEffects = false;
   }
 
+  function meta(key: string): string | undefined {
+    return get<{ value: string }>("SELECT value FROM meta WHERE key = ?", key)?.value;
+  }
+
   return {
+    meta,
     get,
     one,
     all: <Row>(sql: string, ...values: Value[]): Row[] => prepared(sql).all(...values) as Row[],
@@ -108,8 +113,8 @@ export function createStore(db: Database) {
     },
     /** Reads a value from `meta`. If it is missing, stores what `make` returns. */
     constant(key: string, make: () => string): string {
-      const kept = get<{ value: string }>("SELECT value FROM meta WHERE key = ?", key);
-      if (kept) return kept.value;
+      const kept = meta(key);
+      if (kept !== undefined) return kept;
       const value = make();
       run("INSERT INTO meta (key, value) VALUES (?, ?)", key, value);
       return value;

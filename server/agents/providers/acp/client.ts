@@ -11,6 +11,7 @@ import * as z from "zod";
 import type { DriverOptions, Permission } from "../driver.ts";
 import type { Dialect } from "./dialect.ts";
 import { elicit } from "./elicitation.ts";
+import { closingMessageAfter } from "./forking.ts";
 import type { Settings } from "./settings.ts";
 import { actionOf, createToolCallJoiner } from "./tool-calls.ts";
 import { eventsOf } from "./updates.ts";
@@ -24,6 +25,8 @@ export interface SessionState {
    * While true, the agent may be replaying its history. The transcript already has that, so it is dropped.
    */
   replaying: boolean;
+  /** The id of the agent's last message, until anything else joins its history. */
+  closingMessageId?: string;
 }
 
 export function createClient(
@@ -47,7 +50,9 @@ export function createClient(
       );
     const plain = eventsOf(update, join);
     for (const event of dialect.update?.(update, plain) ?? plain) {
-      if (event.type === "facts" || !state.replaying) host.emit(event);
+      if (event.type !== "facts" && state.replaying) continue;
+      state.closingMessageId = closingMessageAfter(event, state.closingMessageId);
+      host.emit(event);
     }
   }
 

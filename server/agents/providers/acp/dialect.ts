@@ -4,6 +4,7 @@ import type { Question } from "../../../../shared/agents/agent.ts";
 import type { Archive } from "../archive.ts";
 import type { AgentAction, DriverEvent, DriverHost, DriverOptions, StartDriver } from "../driver.ts";
 import type { Environment } from "../profile.ts";
+import type { Forking } from "./forking.ts";
 
 export interface Setup {
   env?: Environment;
@@ -72,6 +73,7 @@ export interface Dialect {
    * history.
    */
   forgetsCancelledPrompt?: boolean;
+  forking?: Forking;
   /** How its own question tool encodes a question as two form fields: the choices, and free text. */
   questionForm?: {
     textSuffix: string;

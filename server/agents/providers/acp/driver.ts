@@ -3,6 +3,7 @@ import type { Driver, DriverOptions } from "../driver.ts";
 import { createClient, type SessionState } from "./client.ts";
 import { connect } from "./connection.ts";
 import type { Dialect } from "./dialect.ts";
+import type { Call } from "./forking.ts";
 import { createPrompting } from "./prompting.ts";
 import { OPEN_TIMEOUT_MS, openSession } from "./session.ts";
 import { createSettings } from "./settings.ts";
@@ -13,7 +14,7 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
   const setup = (await dialect.setup?.(options)) ?? {};
   const settings = createSettings(dialect, options);
   // Some agents go on replaying after they have answered `session/load`.
-  const state: SessionState = { replaying: options.sessionId !== undefined };
+  const state: SessionState = { replaying: (options.sessionId ?? options.fork) !== undefined };
   const client = createClient(dialect, options, settings, state);
   const toolsConnected = new Promise<void>((resolve) => {
     if (!options.tools || !dialect.toolsConnected) resolve();
@@ -21,7 +22,7 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
   });
 
   const agent = connect(client, options, setup);
-  const session = await openSession(agent, setup, options);
+  const session = await openSession(agent, setup, options, dialect.forking);
   state.sessionId = session.id;
   settings.mergeOffer(session.offer);
   if (setup.afterOpening) {
@@ -33,8 +34,11 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
   const seesPictures = session.takesImages || dialect.hidesImages === true;
   options.host.emit({ type: "facts", facts: { seesPictures } });
 
+  const call: Call = (...given) => agent.call(...given, OPEN_TIMEOUT_MS);
+
   return {
     sessionId: session.id,
+    isFork: session.isFork,
     canSteer,
     explainsDenialBy: canSteer && dialect.steersAfterDenial ? "steer" : "prompt",
     forgetsCancelledPrompt: dialect.forgetsCancelledPrompt,
@@ -44,9 +48,14 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
     configure: (wanted) => settings.apply(agent, session.id, wanted),
     prompt(...message) {
       state.replaying = false;
+      state.closingMessageId = undefined;
       return prompt(...message);
     },
-    steer,
+    steer(...message) {
+      state.closingMessageId = undefined;
+      return steer(...message);
+    },
+    forkPoint: async () => dialect.forking?.pointOf(call, session.id, state.closingMessageId),
     cancel: () => agent.notify("session/cancel", { sessionId: session.id }),
     ended: agent.ended,
   };

@@ -6,6 +6,7 @@ import { type DriverOptions, RELAY_SERVER, type RelayTools } from "../driver.ts"
 import { freshStartNotice } from "../driver-events.ts";
 import { type Connection, Declined } from "./connection.ts";
 import type { Setup } from "./dialect.ts";
+import type { Call, Forking } from "./forking.ts";
 import { type Offer, offerSchema } from "./settings.ts";
 
 const INITIALIZE_TIMEOUT_MS = 20_000;
@@ -31,6 +32,7 @@ type Capabilities = InitializeResult["agentCapabilities"];
 export interface Session {
   id: string;
   offer: Offer;
+  isFork?: boolean;
   advertisesSteering: boolean;
   takesImages: boolean;
 }
@@ -52,7 +54,8 @@ export async function initialize(agent: Connection, setup: Setup): Promise<Initi
 export async function openSession(
   agent: Connection,
   setup: Setup,
-  { launch, cwd, sessionId, tools, host }: DriverOptions,
+  { launch, cwd, sessionId, fork, tools, host }: DriverOptions,
+  forking?: Forking,
 ): Promise<Session> {
   const initialized = await initialize(agent, setup);
   const capabilities = initialized.agentCapabilities;
@@ -63,22 +66,21 @@ export async function openSession(
 
   const mcpServers = tools && !setup.declaresTools ? [relayServer(tools, capabilities)] : [];
   const params = { cwd, mcpServers, _meta: setup.meta };
-  if (sessionId) {
-    try {
-      const offer = await agent.call(
-        resumeMethod(capabilities),
-        { ...params, sessionId },
-        offerSchema,
-        OPEN_TIMEOUT_MS,
-      );
-      return { id: sessionId, offer, ...abilities };
-    } catch (error) {
-      if (!(error instanceof Declined)) throw error;
-      host.emit(freshStartNotice(launch.label, error.message));
+  const call: Call = (method, given, answer) => agent.call(method, given, answer, OPEN_TIMEOUT_MS);
+  try {
+    // Codex opens its fork at once, but lists its commands only when it resumes.
+    const id = sessionId ?? (fork && (await forking?.fork(call, fork, params)));
+    if (id) {
+      const offer = await call(resumeMethod(capabilities), { ...params, sessionId: id }, offerSchema);
+      return { id, offer, isFork: !sessionId, ...abilities };
     }
+  } catch (error) {
+    if (!(error instanceof Declined)) throw error;
+    if (sessionId) host.emit(freshStartNotice(launch.label, error.message));
+    else console.error("Could not fork the history:", error.message);
   }
   const created = offerSchema.extend({ sessionId: z.string() });
-  const offer = await agent.call("session/new", params, created, OPEN_TIMEOUT_MS);
+  const offer = await call("session/new", params, created);
   return { id: offer.sessionId, offer, ...abilities };
 }
 

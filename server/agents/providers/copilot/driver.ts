@@ -4,6 +4,7 @@ import type { AgentSettings, Driver, DriverOptions, Image } from "../driver.ts";
 import { freshStartNotice } from "../driver-events.ts";
 import { listModels, type OfferedModel, planWindows } from "./account.ts";
 import { createEventReader } from "./events.ts";
+import { forkSession } from "./forking.ts";
 import { createLookups } from "./lookups.ts";
 import { createPrompting, type Expand, offerCommands, type SessionError } from "./prompting.ts";
 import { startRuntime } from "./runtime.ts";
@@ -21,10 +22,15 @@ export async function startCopilotDriver(options: DriverOptions): Promise<Driver
   if (!config.provider && !(await whileAlive(client.getAuthStatus())).isAuthenticated) {
     throw new Error(`${launch.label} is not signed in. ${signInRemedy}`);
   }
-  const session: CopilotSession = await whileAlive(openSession(client, config, options));
+  const forked = await whileAlive(openFork(client, config, options));
+  const session: CopilotSession = forked ?? (await whileAlive(openSession(client, config, options)));
+  // A plugin brings hooks and servers of its own, and no session setting leaves plugins out.
+  if (launch.guard) await whileAlive(session.rpc.options.update({ installedPlugins: [] }));
+  let lastEventId: string | undefined;
   const read = createEventReader();
   const lookups = createLookups(session, host);
   session.on((event) => {
+    if (!event.ephemeral) lastEventId = event.id;
     for (const shown of read(event)) host.emit(shown);
     lookups.onEvent(event);
   });
@@ -87,6 +93,7 @@ export async function startCopilotDriver(options: DriverOptions): Promise<Driver
 
   return {
     sessionId: session.sessionId,
+    isFork: forked !== undefined,
     canSteer: true,
     explainsDenialBy: "verdict",
     mustAskNeedsRestart: true,
@@ -95,8 +102,22 @@ export async function startCopilotDriver(options: DriverOptions): Promise<Driver
     prompt: (parts, images) => whileAlive(prompt(parts, images)),
     steer: (text, images) => whileAlive(prompting.steer(text, images)),
     cancel: prompting.cancel,
+    forkPoint: async () => lastEventId,
     ended: gone,
   };
+}
+
+async function openFork(
+  client: CopilotClient,
+  config: SessionConfig,
+  { fork }: DriverOptions,
+): Promise<CopilotSession | undefined> {
+  try {
+    return fork && (await client.resumeSession(await forkSession(client, fork), config));
+  } catch (error) {
+    console.error("Could not fork the history:", messageOf(error));
+    return undefined;
+  }
 }
 
 async function openSession(
@@ -104,14 +125,10 @@ async function openSession(
   config: SessionConfig,
   { sessionId, launch, host }: DriverOptions,
 ): Promise<CopilotSession> {
-  let session: CopilotSession | undefined;
   try {
-    if (sessionId) session = await client.resumeSession(sessionId, config);
+    if (sessionId) return await client.resumeSession(sessionId, config);
   } catch (error) {
     host.emit(freshStartNotice(launch.label, messageOf(error)));
   }
-  session ??= await client.createSession(config);
-  // A plugin brings hooks and servers of its own, and no session setting leaves plugins out.
-  if (launch.guard) await session.rpc.options.update({ installedPlugins: [] });
-  return session;
+  return client.createSession(config);
 }

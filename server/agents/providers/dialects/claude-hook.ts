@@ -6,7 +6,11 @@ import * as z from "zod";
 import { shellQuote } from "../../../../shared/text/shell-quote.ts";
 import { bunCommand } from "../../../platform/processes/bun-command.ts";
 
-const callSchema = z.object({ tool_name: z.string(), tool_input: z.record(z.string(), z.unknown()) });
+const callSchema = z.object({
+  cwd: z.string(),
+  tool_name: z.string(),
+  tool_input: z.record(z.string(), z.unknown()),
+});
 export type HookedCall = z.infer<typeof callSchema>;
 
 const ASK = JSON.stringify({

@@ -11,6 +11,7 @@ export const WANTED_MESSAGES = [
   { type: "system", subtype: "task_progress" },
   { type: "system", subtype: "task_notification" },
   { type: "system", subtype: "status" },
+  { type: "system", subtype: "init" },
   { type: "result" },
   { type: "command_lifecycle" },
   { type: "rate_limit_event" },

@@ -5,7 +5,9 @@ import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { callTitle } from "../../../../shared/features/guarded.ts";
+import { isInside } from "../../../platform/files/confine.ts";
 import type { Dialect, Setup } from "../acp/dialect.ts";
+import { forkingByMessage } from "../acp/forking.ts";
 import { actionOf } from "../acp/tool-calls.ts";
 import {
   type AgentAction,
@@ -21,19 +23,30 @@ import { serveHook } from "./claude-hook.ts";
 import { eventsOfMessage, WANTED_MESSAGES } from "./claude-messages.ts";
 import { onlyNeedsSandbox, setUpSandbox } from "./claude-sandbox.ts";
 import { watchTimers } from "./claude-timers.ts";
+import { MOVING_TOOLS, watchWorktrees } from "./claude-worktrees.ts";
 
 const TOKEN_VARIABLE = "BECKON_TOOLS_PASS";
 
+const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
 /** An "ask" rule outranks every "allow" rule in the person's or the project's settings. */
-const ACTING_TOOLS = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit", "WebFetch", "mcp__*"];
+const ACTING_TOOLS = [
+  "Bash",
+  "PowerShell",
+  "Monitor",
+  ...EDITING_TOOLS,
+  ...MOVING_TOOLS,
+  "WebFetch",
+  "mcp__*",
+];
 
 /** With `ownAccount`, the key, endpoint and models are Beckon's, and no settings file may change them. */
-export function createDialect({ launch, host }: DriverOptions, ownAccount: boolean): Dialect {
+export function createDialect({ launch, cwd, host }: DriverOptions, ownAccount: boolean): Dialect {
   const dialect: Dialect = {
     setup: (options) => setup(options, ownAccount),
     fatalError: /Please start a new session/,
     mustAskNeedsRestart: true,
     modes: { mode: { plan: "plan", work: "default", reviewer: "auto" } },
+    forking: forkingByMessage,
     steersAfterDenial: true,
     reportsActivity: true,
     offersCommand: (name) => name !== "model" && name !== "effort",
@@ -56,13 +69,19 @@ export function createDialect({ launch, host }: DriverOptions, ownAccount: boole
     };
   }
   const timers = watchTimers(host.emit);
+  const worktrees = watchWorktrees(cwd);
+  const fromNewFolder = (event: DriverEvent): DriverEvent =>
+    event.type === "tool" && event.tool.action !== "execute"
+      ? { ...event, tool: { ...event.tool, title: worktrees.retitle(event.tool.title) } }
+      : event;
   const update: Dialect["update"] = (given, plain) => {
     timers.noteUpdate(given);
-    return plain.map(explainUnrunCommand).map(retitledReach);
+    const shown = plain.map(explainUnrunCommand).map(retitledReach).map(fromNewFolder);
+    return [...worktrees.eventsOfUpdate(given), ...shown];
   };
   const read = (params: unknown): DriverEvent[] => {
     timers.noteMessage(params);
-    return eventsOfMessage(params);
+    return [...worktrees.eventsOfMessage(params), ...eventsOfMessage(params)];
   };
   return { ...dialect, update, notifications: { "_claude/sdkMessage": read } };
 }
@@ -119,7 +138,11 @@ const denyRules = z.object({ permissions: z.object({ deny: z.array(z.string()).o
 function permissionsFor({ launch, cwd, mustAsk, sandbox }: DriverOptions): object {
   // Beckon's mode judges every edit in the folder, since one of them may be to an agent's settings.
   const edits = `Edit(/${cwd.replace(/[\\*?[\]()]/g, "\\$&")}/**)`;
-  const ask = mustAsk ? ACTING_TOOLS : [edits, ...(sandbox ? ["Bash(dangerouslyDisableSandbox:true)"] : [])];
+  const risks = [
+    "ExitWorktree(discard_changes:true)",
+    ...(sandbox ? ["Bash(dangerouslyDisableSandbox:true)"] : []),
+  ];
+  const ask = mustAsk ? ACTING_TOOLS : [edits, ...risks];
   // Beckon keeps this account in a folder of its own, where Claude would not find the person's rules.
   if (!launch.env.CLAUDE_CONFIG_DIR?.startsWith(launch.folder)) return { ask };
   const file = inHome(launch.env, ".claude", "settings.json");
@@ -171,8 +194,12 @@ function hooksFor(
 ): object | undefined {
   if (!hookSocket) return undefined;
   const tools = ACTING_TOOLS.join("|").replace("mcp__*", `(?!${RELAY_PREFIX})mcp__.*`);
-  return serveHook(hookSocket, signal, tools, ({ tool_name: title, tool_input: input }) => {
+  let mayHaveMoved = false;
+  return serveHook(hookSocket, signal, tools, ({ tool_name: title, tool_input: input, cwd: standsIn }) => {
     beforeCall?.();
+    // The rule that makes it ask about edits names only the folder in which it was started.
+    mayHaveMoved ||= MOVING_TOOLS.includes(title) || !isInside(cwd, standsIn);
+    if (mayHaveMoved && EDITING_TOOLS.includes(title)) return true;
     const kind = title === "Bash" ? "execute" : title === "WebFetch" ? "fetch" : "other";
     const call = { toolCallId: "", name: title, title, kind, rawInput: input } as const;
     return host.needsAsking(actionOf(call, cwd));

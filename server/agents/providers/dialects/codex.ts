@@ -3,6 +3,7 @@ import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { readText } from "../../../platform/files/text-file.ts";
 import type { Dialect, Setup } from "../acp/dialect.ts";
+import { forkingByMessage } from "../acp/forking.ts";
 import {
   type AgentAction,
   type DriverEvent,
@@ -32,6 +33,7 @@ function ownersServers(env: Environment): string[] {
 
 const dialect: Dialect = {
   setup,
+  forking: forkingByMessage,
   offersCommand: (name) => name !== "plan",
   // In its read-only sandbox Codex asks before every change, and Beckon's mode gives the answer.
   modes: {

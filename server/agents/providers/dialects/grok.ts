@@ -6,6 +6,7 @@ import type { Dialect, Setup } from "../acp/dialect.ts";
 import { mcpToolNamed } from "../acp/tool-calls.ts";
 import { type AgentAction, type DriverOptions, RELAY_SERVER, TOOL_TIMEOUT_MS } from "../driver.ts";
 import { grokExtensions } from "./grok-extensions.ts";
+import { grokForking } from "./grok-forking.ts";
 
 const storedUpdates = z.object({
   updates: z.array(z.object({ method: z.string(), params: z.object({ update: z.custom<SessionUpdate>() }) })),
@@ -27,6 +28,7 @@ export function createDialect(home: string): Dialect {
     setup,
     mustAskNeedsRestart: true,
     modes: { mode: { plan: "plan", work: "default" } },
+    forking: grokForking,
     hidesModes: true,
     hidesImages: true,
     action: (plain) => action(plain, join(home, "sessions", "/")),

@@ -1,8 +1,15 @@
 import { join } from "node:path";
+import * as z from "zod";
 import { PACKAGE_ROOT } from "../../../platform/config/version.ts";
 import { bunCommand } from "../../../platform/processes/bun-command.ts";
 import { acp } from "../acp/dialect.ts";
+import type { Forking } from "../acp/forking.ts";
 import { apiKey, endpoint, type Profile } from "../profile.ts";
+
+const forking: Forking = {
+  pointOf: (call, sessionId) => call("_beckon/fork_point", { sessionId }, z.string()),
+  fork: (call, { sessionId, at }) => call("_beckon/fork", { sessionId, at }, z.string()),
+};
 
 export const harness: Profile = {
   id: "harness",
@@ -31,5 +38,8 @@ export const harness: Profile = {
     },
   ],
   env: ({ folder }) => ({ HARNESS_SESSIONS: join(folder, "sessions") }),
-  start: acp(({ launch }) => ({ setup: () => ({ meta: { instructions: launch.guard?.instructions } }) })),
+  start: acp(({ launch }) => ({
+    forking,
+    setup: () => ({ meta: { instructions: launch.guard?.instructions } }),
+  })),
 };

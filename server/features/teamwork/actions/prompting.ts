@@ -9,7 +9,7 @@ import { Failure } from "../failure.ts";
 import { awaitOutcome, pollOutcome, readOutcome } from "../outcome.ts";
 import { findPromptable, findSession, settingsOf, stateOf, targetOf } from "../sessions.ts";
 import type { Result, Target } from "../wire.ts";
-import { agentSettings, clamped, id, oneOf, sessionSettings, text } from "./fields.ts";
+import { agentSettings, clamped, flag, id, oneOf, sessionSettings, text } from "./fields.ts";
 import { checkCwd, checkGroup, checkModel, checkProvider } from "./settings.ts";
 
 export const MOST_RUNNING = 4;
@@ -84,6 +84,8 @@ const createInput = z.strictObject({
   provider: id.optional(),
   ...sessionSettings,
   repo: text(300).describe("claude-cloud only").optional(),
+  worktree: flag.describe("On a new branch, without uncommitted changes").optional(),
+  base: text(250).optional(),
   branch: text(300).optional(),
 });
 type CreateInput = z.infer<typeof createInput>;
@@ -143,17 +145,23 @@ function planSession(
     effort,
     guarded: loop === undefined ? undefined : true,
     loop,
+    worktree: input.worktree && { base: input.base, branch: input.branch },
     group: input.group && checkGroup(deps, input.group),
   };
 }
 
 function requestedCwd(
   { conversations }: TeamworkDeps,
-  { cwd, repo, branch }: CreateInput,
+  { cwd, repo, worktree, base, branch }: CreateInput,
   { peer, sender }: ActionContext,
 ): string {
+  if (base && !worktree) throw new Failure("INVALID_INPUT", "base: it goes with worktree.");
   if (repo) return branch ? `${repo}#${branch}` : repo;
-  if (branch) throw new Failure("INVALID_INPUT", "branch: it goes with repo, for the provider claude-cloud.");
+  if (branch && !worktree)
+    throw new Failure(
+      "INVALID_INPUT",
+      "branch: it goes with worktree, or with repo for the provider claude-cloud.",
+    );
   const folder = cwd ?? (peer ? conversations.read.recentFolders()[0] : sender.cwd);
   if (folder) return folder;
   throw new Failure(

@@ -1,0 +1,74 @@
+import { afterAll, beforeAll, expect, test } from "bun:test";
+import { join } from "node:path";
+import { writeFiles } from "../previews/rig.ts";
+import { type PuppetRelay, startPuppetRelay } from "../rigs/puppet-relay.ts";
+import { git } from "../workspace/rig.ts";
+import { makeRepository } from "./rig.ts";
+
+let rig: PuppetRelay;
+beforeAll(async () => {
+  rig = await startPuppetRelay();
+});
+afterAll(() => rig.close());
+
+function commit(folder: string, name: string): void {
+  writeFiles(folder, { [name]: "One\n" });
+  git(folder, "add", name);
+  git(folder, "commit", `--message=${name}`);
+}
+
+async function changed(id: string, scope?: string): Promise<[string | undefined, string[]]> {
+  const { base, files } = await rig.relay.api("GET /api/conversations/:id/changes", {
+    params: { id },
+    query: { scope },
+  });
+  return [base, files.map(({ path }) => path)];
+}
+
+test("a worktree's branch is measured from where it left its base, uncommitted work included", async () => {
+  const shop = makeRepository(rig.relay, "shop");
+  git(shop, "switch", "--create", "next");
+  commit(shop, "before.txt");
+  git(shop, "switch", "main");
+  const { id } = await rig.begin("Go", { cwd: shop, worktree: { base: "next" } });
+  const { cwd } = await rig.relay.conversation(id);
+  commit(cwd, "both.txt");
+  commit(cwd, "committed.txt");
+  writeFiles(cwd, { "both.txt": "One\nTwo\n", "new.txt": "New\n" });
+  git(shop, "switch", "next");
+  commit(shop, "since.txt");
+
+  const own = ["both.txt", "committed.txt", "new.txt"];
+  expect(await changed(id)).toEqual([undefined, ["both.txt", "new.txt"]]);
+  expect(await changed(id, "branch")).toEqual(["next", own]);
+  const query = { path: "both.txt", scope: "branch" };
+  const { file } = await rig.relay.api("GET /api/conversations/:id/diff", { params: { id }, query });
+  expect(file).toMatchObject({ status: "added", added: 2 });
+
+  git(shop, "switch", "main");
+  git(cwd, "merge", "--no-edit", "next");
+  expect(await changed(id, "branch")).toEqual(["next", own]);
+  git(shop, "branch", "--delete", "--force", "next");
+  expect((await changed(id, "branch"))[1]).toEqual([...own, "since.txt"]);
+
+  expect((await rig.relay.api("GET /api/filters")).folders).toEqual([shop]);
+  expect(
+    (await rig.relay.api("GET /api/conversations", { query: { cwd: shop } })).conversations,
+  ).toMatchObject([{ id }]);
+});
+
+test("elsewhere the base is the default branch, and on that branch its upstream", async () => {
+  const origin = makeRepository(rig.relay, "origin");
+  const cwd = join(rig.relay.userHome, "copy");
+  git(origin, "clone", origin, cwd);
+  const { id } = await rig.relay.createConversation("puppet", { cwd });
+  commit(cwd, "unpushed.txt");
+  expect(await changed(id, "branch")).toEqual(["origin/main", ["unpushed.txt"]]);
+  git(cwd, "switch", "--create", "topic");
+  commit(cwd, "topic.txt");
+  expect(await changed(id, "branch")).toEqual(["main", ["topic.txt"]]);
+
+  const alone = await rig.relay.createConversation("puppet", { cwd: origin });
+  writeFiles(origin, { "new.txt": "New\n" });
+  expect(await changed(alone.id, "branch")).toEqual([undefined, ["new.txt"]]);
+});

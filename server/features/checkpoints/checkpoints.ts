@@ -1,0 +1,92 @@
+// Checkpoints, undo and forks. docs/undo.md has the rules. What reads and writes files is loaded at first use.
+
+import { existsSync } from "node:fs";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import { log } from "../../platform/config/log.ts";
+import { repositoryTopOf } from "../../platform/git/project.ts";
+import type { Alarms } from "../../platform/store/time.ts";
+import { type CheckpointsOptions, createContext } from "./context.ts";
+import { checkpointRoutes } from "./routes.ts";
+
+const SWEEP_EVERY_MS = 24 * 3600 * 1000;
+const RETRY_MS = 2000;
+
+export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & { alarms: Alarms }) {
+  const context = createContext(options);
+  const { store, conversations, table, inOrder } = context;
+  const isRecorded = ({ cwd }: Conversation): boolean => repositoryTopOf(cwd) !== undefined;
+  const isAtWork = (id: string): boolean => context.isAtWork(id) || table.unfinishedUndos(id).length > 0;
+
+  function inBackground(doing: string, work: Promise<unknown>): void {
+    work.catch((error: unknown) => log(`Failed while ${doing}`, error));
+  }
+
+  /** Finishes what a killed relay, or a full disk, left half done. */
+  function finishUndos(conversationId: string): Promise<void> {
+    return inOrder(conversationId, async () =>
+      (await import("./apply.ts")).finishUndos(context, conversationId),
+    );
+  }
+
+  function sweepIn(delay: number): void {
+    alarms.set("checkpoints", Date.now() + delay, () => {
+      sweepIn(SWEEP_EVERY_MS);
+      if (!existsSync(options.home.checkpoints)) return;
+      const sweeping = import("./sweep.ts").then(
+        async ({ sweep }) => (await sweep(context)) || sweepIn(RETRY_MS),
+      );
+      inBackground("removing old checkpoints", sweeping);
+    });
+  }
+
+  conversations.on.beforeTurn({
+    appliesTo: ({ id }) => isAtWork(id),
+    run: ({ conversationId }) => finishUndos(conversationId),
+  });
+  conversations.on.beforePrompt({
+    appliesTo: isRecorded,
+    run: ({ conversationId, turnId, messageId }) =>
+      inOrder(conversationId, async () => {
+        const { closeCheckpoints, openCheckpoint } = await import("./recording.ts");
+        const ends = await closeCheckpoints(
+          context,
+          conversationId,
+          (row) => row.item_id !== messageId || row.turn_id !== turnId,
+        );
+        await openCheckpoint(context, conversationId, turnId, messageId, ends);
+      }),
+  });
+  conversations.on.afterTurn({
+    appliesTo: (conversation) => isRecorded(conversation) || table.stillOpen(conversation.id).length > 0,
+    run: ({ conversationId, turnId }) =>
+      inOrder(conversationId, async () => {
+        const { closeCheckpoints } = await import("./recording.ts");
+        await closeCheckpoints(context, conversationId, (row) => row.turn_id === turnId);
+      }),
+  });
+  conversations.on.moved((id) => {
+    const turnId = conversations.get(id).turn?.id;
+    if (!turnId) return;
+    const open = async (): Promise<void> =>
+      (await import("./recording.ts")).openCheckpoint(context, id, turnId, turnId);
+    store.afterCommit(() => inBackground("recording a checkpoint", inOrder(id, open)));
+  });
+  conversations.on.deleted(() => store.afterCommit(() => sweepIn(0)));
+
+  return {
+    routes: checkpointRoutes(context),
+    /** Whether it is reading or writing the files of a conversation, or is about to. */
+    isAtWork,
+    willSeed: (conversationId: string): boolean => table.unseededFork(conversationId) !== undefined,
+    /** Gives a new worktree its fork's files, if it is a fork's. */
+    seedWorktree: (conversationId: string, top: string): Promise<string[]> =>
+      inOrder(conversationId, async () =>
+        (await import("./fork.ts")).seedWorktree(context, conversationId, top),
+      ),
+    start(): void {
+      for (const { conversation_id } of table.unfinishedUndos())
+        inBackground("finishing an undo", finishUndos(conversation_id));
+      sweepIn(RETRY_MS);
+    },
+  };
+}

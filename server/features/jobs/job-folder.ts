@@ -1,0 +1,90 @@
+// A job's folder, which is all that the relay and the job's runner share besides a socket.
+
+import { appendFileSync, linkSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { hasCode } from "../../../shared/http/errors.ts";
+import { writeAtomically } from "../../platform/files/write-atomically.ts";
+import type { ProcessTree } from "../../platform/processes/process-tree.ts";
+
+export interface JobSpec {
+  command: string[];
+  cwd: string;
+  env: Record<string, string | undefined>;
+  /** A power cut can lose a claim, so a job never starts after the boot in which it was asked for. */
+  boot: string;
+}
+
+export type JobResult = { exitCode: number } | { cause: string };
+
+export type JobFolder = ReturnType<typeof jobFolder>;
+
+/** The output is cut back to this when it has grown to twice as much. */
+const KEPT_BYTES = 256 * 1024;
+
+export function jobSocket(sockets: string, runnerPid: number): string {
+  return join(sockets, `job-${runnerPid}`);
+}
+
+export function jobFolder(path: string) {
+  const spec = join(path, "spec.json");
+  const claim = join(path, "claim.json");
+  const result = join(path, "result.json");
+  const output = join(path, "output");
+  /** Made from the path, so that a copy of the home folder takes none of the original's processes for its own. */
+  const mark = `job-${Bun.hash(path).toString(36)}`;
+
+  return {
+    path,
+    mark,
+    writeSpec: (wanted: JobSpec): void => writeAtomically(spec, JSON.stringify(wanted)),
+    /** Undefined once the job is claimed, since the command may hold a secret. */
+    spec: (): JobSpec | undefined => readJson(spec),
+    /**
+     * Of all who call this, one gets true: a runner, which then runs the command, or with null a relay, so that
+     * nobody does. A link makes the file appear whole, and fails if it exists.
+     */
+    claim(runner: ProcessTree | null): boolean {
+      const draft = `${claim}.${process.pid}`;
+      try {
+        writeFileSync(draft, JSON.stringify(runner), { mode: 0o600 });
+        linkSync(draft, claim);
+        rmSync(spec, { force: true });
+        return true;
+      } catch (error) {
+        if (hasCode(error, "EEXIST", "ENOENT")) return false;
+        throw error;
+      } finally {
+        rmSync(draft, { force: true });
+      }
+    },
+    runner(): ProcessTree | undefined {
+      const tree = readJson<ProcessTree | null>(claim);
+      return tree?.mark === mark ? tree : undefined;
+    },
+    writeResult: (ending: JobResult): void => writeAtomically(result, JSON.stringify(ending)),
+    result: (): JobResult | undefined => readJson(result),
+    append(bytes: Uint8Array): void {
+      appendFileSync(output, bytes, { mode: 0o600 });
+      if (statSync(output).size > 2 * KEPT_BYTES)
+        writeAtomically(output, readFileSync(output).subarray(-KEPT_BYTES));
+    },
+    /** As it was printed, with its colours. */
+    output: (): string => read(output),
+    remove: (): void => rmSync(path, { recursive: true, force: true }),
+  };
+}
+
+function read(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR")) return "";
+    throw error;
+  }
+}
+
+/** A power cut can leave a file empty. */
+function readJson<Content>(path: string): Content | undefined {
+  const text = read(path);
+  return text ? JSON.parse(text) : undefined;
+}

@@ -1,0 +1,250 @@
+// Slow work that the owner has asked for. The table says which jobs exist and how they ended; each one's
+// command, claim and output are in its folder.
+
+import { existsSync, readdirSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Job, JobState } from "../../../shared/features/jobs.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { baseEnvironment } from "../../agents/providers/environment.ts";
+import type { Conversations } from "../../core/conversations/conversations.ts";
+import type { Home } from "../../platform/config/home.ts";
+import { log, logged } from "../../platform/config/log.ts";
+import { createRoutes } from "../../platform/http/routes.ts";
+import { bootId } from "../../platform/processes/process-table.ts";
+import type { EventLog } from "../../platform/store/event-log.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { Alarms } from "../../platform/store/time.ts";
+import { endJob, followJob } from "./follow.ts";
+import { type JobFolder, type JobResult, jobFolder } from "./job-folder.ts";
+import { plainOutput } from "./plain-output.ts";
+
+export interface NewJob {
+  /** A UUID. */
+  id: string;
+  /** With one, it shows in that transcript, and is stopped and erased with the conversation. */
+  conversationId?: string;
+  title: string;
+  /** The whole argument list. No shell reads it. */
+  command: string[];
+  cwd: string;
+  /** Added to the owner's environment. */
+  env?: Record<string, string>;
+  /** A folder of the job's own making, which is removed however the job ends. */
+  scratch?: string;
+}
+
+export type Jobs = ReturnType<typeof createJobs>["jobs"];
+
+interface JobsOptions {
+  home: Home;
+  store: Store;
+  events: EventLog;
+  alarms: Alarms;
+  conversations: Pick<Conversations, "on" | "addItem">;
+  now(): number;
+}
+
+interface JobRow {
+  id: string;
+  title: string;
+  state: JobState;
+  stopping: number;
+  exit_code: number | null;
+  cause: string | null;
+  scratch: string | null;
+}
+
+/** For a job without a conversation, from its end. */
+const KEPT_MS = 7 * 24 * 3600_000;
+const RETRY_MS = 1000;
+
+export function createJobs({ home, store, events, alarms, conversations, now }: JobsOptions) {
+  const folders = join(home.root, "jobs");
+  const write = events.listWriter("jobs");
+  /** By job, until its end is stored. */
+  const following = new Map<string, Promise<void>>();
+  /** Jobs whose new output has been announced and not yet fetched. So a job that nobody watches costs one event. */
+  const unread = new Set<string>();
+  const erasing = new Set<string>();
+  const waiters = new Set<() => void>();
+  let isClosed = false;
+
+  const folderOf = (id: string): JobFolder => jobFolder(join(folders, id));
+  const rowOf = (id: string): JobRow | undefined => store.get("SELECT * FROM jobs WHERE id = ?", id);
+  const idsWhere = (condition: string, ...values: (string | number)[]): string[] =>
+    store.all<{ id: string }>(`SELECT id FROM jobs WHERE ${condition}`, ...values).map(({ id }) => id);
+
+  function find(id: string): Job | undefined {
+    const row = rowOf(id);
+    if (!row) return undefined;
+    const { title, state, exit_code, cause } = row;
+    const output = plainOutput(folderOf(id).output());
+    return { id, title, state, exitCode: exit_code ?? undefined, cause: cause ?? undefined, output };
+  }
+
+  function get(id: string): Job {
+    const job = find(id);
+    if (!job) throw new Refusal("not_found", "There is no such job. It may have been removed since.");
+    return job;
+  }
+
+  function start({ id, conversationId, title, command, cwd, env, scratch }: NewJob): void {
+    if (rowOf(id)) return;
+    const sql = "INSERT INTO jobs (id, conversation_id, title, scratch) VALUES (?, ?, ?, ?)";
+    write(sql, id, conversationId, title, scratch);
+    if (conversationId) conversations.addItem(conversationId, { kind: "job", text: title }, id);
+    const whole = { ...baseEnvironment(), GIT_TERMINAL_PROMPT: "0", ...env };
+    folderOf(id).writeSpec({ command, cwd, env: whole, boot: bootId() });
+    store.afterCommit(() => follow(id));
+  }
+
+  function follow(id: string): void {
+    const followed = followToEnd(id).catch((error: unknown) => {
+      log("Could not follow a job", error);
+      alarms.set(`job-${id}`, now() + RETRY_MS, () => follow(id));
+    });
+    following.set(
+      id,
+      followed.finally(() => following.delete(id)),
+    );
+  }
+
+  async function followToEnd(id: string): Promise<void> {
+    const folder = folderOf(id);
+    if (rowOf(id)?.stopping) await endJob(folder);
+    const result = await followJob(home, folder, () => announceOutput(id));
+    if (isClosed) return;
+    const row = rowOf(id);
+    // The runner ends with the command, and what that started may still be there.
+    if (row?.stopping) await endJob(folder);
+    if (row?.scratch) {
+      await rm(row.scratch, { recursive: true, force: true, maxRetries: 3 }).catch((error: unknown) =>
+        log(`Could not remove ${row.scratch}`, error),
+      );
+    }
+    if (isClosed) return;
+    if (row) storeEnd(row, result);
+    unread.delete(id);
+    for (const waiter of waiters) waiter();
+    forgetOld();
+  }
+
+  const announceOutput = logged("announcing a job's output", (id: string): void => {
+    if (isClosed || unread.has(id)) return;
+    unread.add(id);
+    events.announce({ type: "changed", topic: "jobs" });
+  });
+
+  function storeEnd({ id, stopping }: JobRow, result: JobResult): void {
+    const exitCode = "exitCode" in result ? result.exitCode : undefined;
+    const cause = "cause" in result && !stopping ? result.cause : undefined;
+    const state: JobState = stopping ? "stopped" : exitCode === 0 ? "done" : "failed";
+    const sql = "UPDATE jobs SET state = ?, exit_code = ?, cause = ?, ended_at = ? WHERE id = ?";
+    write(sql, state, exitCode, cause, now(), id);
+  }
+
+  function stop(id: string): void {
+    if (rowOf(id)?.state !== "running" || folderOf(id).result()) return;
+    store.run("UPDATE jobs SET stopping = 1 WHERE id = ?", id);
+    store.afterCommit(() => {
+      endJob(folderOf(id)).catch((error: unknown) => log("Could not stop a job", error));
+    });
+  }
+
+  async function ended(id: string, signal: AbortSignal): Promise<Job> {
+    while (rowOf(id)?.state === "running") {
+      signal.throwIfAborted();
+      const { promise, resolve } = Promise.withResolvers<void>();
+      const wake = (): void => resolve();
+      waiters.add(wake);
+      signal.addEventListener("abort", wake);
+      await promise;
+      waiters.delete(wake);
+      signal.removeEventListener("abort", wake);
+      signal.throwIfAborted();
+    }
+    return get(id);
+  }
+
+  function forget(id: string): void {
+    write("DELETE FROM jobs WHERE id = ?", id);
+    store.afterCommit(() => removeFolder(id));
+  }
+
+  function forgetOld(): void {
+    for (const id of idsWhere("conversation_id IS NULL AND ended_at < ?", now() - KEPT_MS))
+      store.commit(() => forget(id));
+  }
+
+  function removeFolder(id: string): void {
+    const folder = folderOf(id);
+    if (folder.result()) folder.remove();
+    else {
+      erasing.add(id);
+      endJob(folder)
+        .then(folder.remove)
+        .catch((error: unknown) => log("Could not erase a job", error))
+        .finally(() => erasing.delete(id));
+    }
+  }
+
+  conversations.on.archived((id) => idsWhere("conversation_id = ?", id).forEach(stop));
+  conversations.on.deleted((id) => idsWhere("conversation_id = ?", id).forEach(forget));
+
+  const jobs = {
+    /** Joins the running transaction, and starts after the commit. Does nothing if the id is known. */
+    start: (job: NewJob): void => store.commit(() => start(job)),
+    find,
+    /** Resolves when it has ended, across restarts of the relay too. Rejects if `signal` aborts, or the job is gone. */
+    ended,
+    isRunningIn: (conversationId: string): boolean =>
+      idsWhere("conversation_id = ? AND state = 'running'", conversationId).length > 0,
+    /** Whether a job that has been forgotten, as with its conversation, may still have processes. */
+    isErasing: (): boolean => erasing.size > 0,
+    /** It is `running` until its processes have gone. */
+    stop: (id: string): void => store.commit(() => stop(id)),
+  };
+
+  const routes = createRoutes("Jobs")
+    .get(
+      "/api/jobs/:id",
+      ({ params }): Job => {
+        unread.delete(params.id);
+        return get(params.id);
+      },
+      {
+        access: "owner",
+        summary: "A [job](jobs.md): `{id, title, state, exitCode?, cause?, output}`.",
+      },
+    )
+    .post(
+      "/api/jobs/:id/stop",
+      async ({ params }): Promise<Job> => {
+        jobs.stop(params.id);
+        await following.get(params.id);
+        return get(params.id);
+      },
+      { access: "owner", summary: "Ends the job and all that it started, and answers with the job." },
+    );
+
+  return {
+    jobs,
+    routes,
+    /** Goes on where an earlier relay stopped. */
+    start(): void {
+      // A folder without a row is left by a rollback, by a relay that died while erasing, or by a restore.
+      for (const id of existsSync(folders) ? readdirSync(folders) : []) if (!rowOf(id)) removeFolder(id);
+      for (const id of idsWhere("state = 'running'")) if (!following.has(id)) follow(id);
+      logged("removing old jobs", forgetOld)();
+    },
+    /** Jobs live on, unless `all`. */
+    async close(all: boolean): Promise<void> {
+      if (all) {
+        for (const id of idsWhere("state = 'running'")) jobs.stop(id);
+        await Promise.all(following.values());
+      }
+      isClosed = true;
+    },
+  };
+}

@@ -1,0 +1,64 @@
+// What Settings shows of worktrees.
+import { existsSync } from "node:fs";
+import type { Worktree, WorktreeState } from "../../../shared/features/worktrees.ts";
+import { branchOf } from "../../platform/git/project.ts";
+import { findProgram } from "../../platform/processes/programs.ts";
+import type { WorktreeDeps } from "./deps.ts";
+import { annexOf, hasSpares } from "./places.ts";
+import { usersOf } from "./users.ts";
+import { type Phase, versionOf, type WorktreeRow } from "./worktree-table.ts";
+
+const STATES: Record<Phase, WorktreeState> = {
+  away: "kept",
+  opening: "preparing",
+  checked_out: "preparing",
+  setting_up: "preparing",
+  failed: "failed",
+  ready: "ready",
+  closing: "closing",
+  left: "left",
+};
+
+/** One that was put away with everything committed has nothing on disk, and is not listed. */
+function listedRows({ table }: WorktreeDeps): WorktreeRow[] {
+  return table.all().filter(({ state, unsaved }) => state !== "away" || unsaved !== null);
+}
+
+function branchOnDisk({ path }: WorktreeRow): string | undefined {
+  return existsSync(`${path}/.git`) ? branchOf(path) : undefined;
+}
+
+function stateOf({ state, problem, path }: WorktreeRow): WorktreeState {
+  if (state === "ready" && hasSpares(path)) return "preparing";
+  return state === "left" && problem === null ? "closing" : STATES[state];
+}
+
+export function listWorktrees(deps: WorktreeDeps): Worktree[] {
+  return listedRows(deps).map((row) => ({
+    id: row.id,
+    path: row.path,
+    project: row.project,
+    branch: branchOnDisk(row) ?? row.branch,
+    state: stateOf(row),
+    problem: row.problem ?? undefined,
+    conversations: usersOf(deps, row).map(({ id, title, archived }) => ({ id, title, archived })),
+    unsaved: row.unsaved === null ? undefined : JSON.parse(row.unsaved),
+    version: versionOf(row),
+  }));
+}
+
+/** By id. One `du` for each, since one for all would count a hard-linked dependency only for the first. */
+export async function measureWorktrees(
+  deps: WorktreeDeps,
+  signal: AbortSignal,
+): Promise<Record<string, number>> {
+  const bytes: Record<string, number> = {};
+  for (const { id, path } of listedRows(deps)) {
+    if (signal.aborted) break;
+    const command = [findProgram("du") ?? "du", "-sk", path, annexOf(path).folder];
+    // It complains of what is missing or vanishes meanwhile, and still adds up the rest.
+    const printed = await Bun.spawn(command, { cwd: "/", env: {}, stderr: "ignore", signal }).stdout.text();
+    bytes[id] = [...printed.matchAll(/^(\d+)\t/gm)].reduce((sum, [, size]) => sum + Number(size) * 1024, 0);
+  }
+  return bytes;
+}
