@@ -16,6 +16,7 @@ const Conversation = lazy(
 const Changes = lazy(async () => (await import("./screens/changes/changes.tsx")).ChangesScreen);
 const FileScreen = lazy(async () => (await import("./screens/changes/file.tsx")).FileScreen);
 const NewConversation = lazy(async () => (await import("./screens/new/new.tsx")).NewConversation);
+const Compare = lazy(async () => (await import("./screens/compare/compare.tsx")).Compare);
 const Archived = lazy(async () => (await import("./screens/home/archived.tsx")).Archived);
 const Search = lazy(async () => (await import("./screens/search/search.tsx")).Search);
 const Histories = lazy(async () => (await import("./screens/handover/histories.tsx")).Histories);
@@ -55,6 +56,7 @@ function Screens(): VNode {
           <Route path="/c/:id/changes" component={Changes} />
           <Route path="/c/:id/file" component={FileScreen} />
           <Route path="/new" component={NewConversation} />
+          <Route path="/compare" component={Compare} />
           <Route path="/archived" component={Archived} />
           <Route path="/search" component={Search} />
           <Route path="/continue" component={Histories} />

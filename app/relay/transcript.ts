@@ -53,6 +53,7 @@ export function createTranscript(relay: Relay, conversationId: string) {
 
   function applyEvent(event: TranscriptEvent): void {
     if (event.type === "item") put(event.item);
+    if (event.type === "page") replace({ ...event, facts: facts.value });
     if (event.type === "facts") facts.value = { ...facts.value, ...event.facts };
     if (event.type === "append") {
       const item = items.value.findLast((each) => each.value.position === event.position);

@@ -15,6 +15,20 @@ export function Form({ onSubmit, ...rest }: FormProps): VNode {
   return <form noValidate onSubmit={submit} {...rest} />;
 }
 
+/** Submits its form, and says when what is shown has been saved. */
+export function SaveButton({ disabled, isSaved }: { disabled: boolean; isSaved: boolean }): VNode {
+  return (
+    <>
+      <button type="submit" class="button primary" disabled={disabled}>
+        Save
+      </button>
+      <p class="hint" role="status">
+        {isSaved && "Saved"}
+      </p>
+    </>
+  );
+}
+
 /** Props for a field that holds a path or a code, which a phone's keyboard must not correct or capitalise. */
 export const verbatim = {
   autocapitalize: "none",

@@ -1,4 +1,5 @@
 // The bookshop, with something more of everything that the app can draw.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { publish, setLane, writeFiles } from "../previews/rig.ts";
 import { connectAgent } from "../rigs/agent-client.ts";
@@ -152,6 +153,9 @@ async function pairWith(relay: TestRelay, peer: TestRelay): Promise<void> {
 }
 
 async function putAway(relay: TestRelay, shop: Shop): Promise<void> {
-  const { id } = await relay.createConversation("puppet", { title: "Winter sale", cwd: shop.folder });
+  const wanted = { title: "Winter sale", cwd: shop.folder, worktree: true };
+  const { id, cwd } = await relay.createConversation("puppet", wanted);
+  await until(() => existsSync(cwd));
+  writeFiles(cwd, { "site/sale.html": "<h1>Sale</h1>" });
   await relay.api("PATCH /api/conversations/:id", { params: { id }, body: { archived: true } });
 }

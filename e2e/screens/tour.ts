@@ -8,11 +8,12 @@ import { startRelay } from "../rigs/relay.ts";
 import { PNG } from "../workspace/rig.ts";
 import { createSampleData, type SampleData } from "./sample-data.ts";
 import { asCoder } from "./shop.ts";
+import { starting } from "./starting.ts";
 
 /** Called at each stop, once it is drawn. */
 export type OnStop = (name: string) => Promise<void>;
 
-type Guide = ReturnType<typeof createGuide>;
+export type Guide = ReturnType<typeof createGuide>;
 
 interface Fixtures {
   pushService: ReturnType<typeof startPushService>;
@@ -42,7 +43,9 @@ export const test = base.extend<Fixtures>({
       await using peer = await startRelay({ config: { name: "build-box" } });
       const samples = await createSampleData(relay, puppet, peer);
       for (const part of [lists, transcripts, menu, files, settings, relays]) await part(guide, samples);
+      await worktrees(guide);
       await offline(guide, samples, link);
+      await starting(guide, relay, puppet);
       await signOut(guide);
     });
   },
@@ -171,9 +174,15 @@ async function menu({ page, go, sheet }: Guide, samples: SampleData): Promise<vo
   await entry("Previews", "Port or folder");
   await entry("Continue in a terminal", "terminal");
   await entry("Standing approvals", "make covers");
+  await entry("Fork", "knows all of this one");
+  await entry("Continue with another agent", "shortened account");
   await entry("Rename", "Save");
   await entry("Move to group", "Releases");
   await entry("Delete", "gone for good");
+  await go(`/c/${samples.failed.id}`);
+  await sheet("A message's actions", "Actions", "Try another way");
+  await button(page, "Actions").click();
+  await sheet("Undo", "Undo to here", "forgets this message");
   await go(`/c/${samples.lead.id}`);
   await entry("Watches and schedules", "Check the build");
   await go(`/c/${samples.guarded.id}`);
@@ -208,6 +217,11 @@ async function settings({ text, press, stop, screen, sheet }: Guide): Promise<vo
   await stop("Calls", "No calls yet");
   await screen("Usage", "/settings/usage", "$1.42");
   await screen("General", "/settings/general", "How long cards wait");
+}
+
+async function worktrees({ screen, sheet }: Guide): Promise<void> {
+  await screen("Worktrees", "/settings/worktrees", "1 uncommitted file");
+  await sheet("Remove a worktree", "Remove winter-sale", "You will lose");
 }
 
 async function relays({ press, stop, screen, sheet }: Guide): Promise<void> {

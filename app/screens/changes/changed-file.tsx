@@ -1,12 +1,14 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { ChangedFile, FileDiff } from "../../../shared/features/files.ts";
+import type { ChangedFile, ChangeScope, FileDiff } from "../../../shared/features/files.ts";
+import { count } from "../../../shared/text/count.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { folderName } from "../../ui/file-labels.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { fileScreenUrl } from "../../ui/markdown/file-mentions.ts";
 import { RowText } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
+import type { Discard } from "../undo/discarding.tsx";
 import { Lines } from "./lines.tsx";
 
 const STATUSES = { added: "New", deleted: "Deleted", renamed: "Renamed", modified: undefined };
@@ -19,11 +21,15 @@ const NOT_COMPARED = {
 interface FileProps {
   conversationId: string;
   file: ChangedFile;
+  scope?: ChangeScope;
+  onDiscard?: Discard;
 }
 
 export function ChangedFileView({
   conversationId,
   file,
+  scope,
+  onDiscard,
   startsOpen,
 }: FileProps & { startsOpen: boolean }): VNode {
   const [open, setOpen] = useState(startsOpen);
@@ -37,8 +43,18 @@ export function ChangedFileView({
         <RowText title={name}>{facts.filter(Boolean).join(" · ")}</RowText>
         {file.opaque ? <small>{file.opaque}</small> : <Counts {...file} />}
       </summary>
-      {open && <Patch conversationId={conversationId} file={file} />}
+      {open && <Patch conversationId={conversationId} file={file} scope={scope} onDiscard={onDiscard} />}
     </details>
+  );
+}
+
+/** How many files and lines have changed in all. */
+export function Totals({ files, omitted }: { files: ChangedFile[]; omitted: number }): VNode {
+  const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);
+  return (
+    <>
+      {count(files.length + omitted, "file")} <Counts added={total("added")} removed={total("removed")} />
+    </>
   );
 }
 
@@ -50,14 +66,14 @@ export function Counts({ added, removed }: { added: number; removed: number }): 
   );
 }
 
-function Patch({ conversationId, file }: FileProps): VNode {
+function Patch({ conversationId, file, scope, onDiscard }: FileProps): VNode {
   const relay = useRelay();
   const { path, oldPath } = file;
   const diff = useResource(
     () =>
       relay.call("GET /api/conversations/:id/diff", {
         params: { id: conversationId },
-        query: { path, oldPath },
+        query: { path, oldPath, scope },
       }),
     { key: `${conversationId} ${path}`, refreshOn: file },
   );
@@ -66,9 +82,19 @@ function Patch({ conversationId, file }: FileProps): VNode {
     <Fetched from={diff}>
       {(value) => (
         <>
-          <Lines conversationId={conversationId} path={path} hunks={value.hunks} />
+          <Lines
+            conversationId={conversationId}
+            path={path}
+            hunks={value.hunks}
+            onDiscard={onDiscard && value.hunks.length > 1 ? (hunk) => onDiscard(value, hunk) : undefined}
+          />
           <p class="row">
             <small class="row-text">{remarkOn(value)}</small>
+            {onDiscard && file.opaque !== "repository" && (
+              <button type="button" class="button plain" onClick={() => onDiscard(value)}>
+                Discard file
+              </button>
+            )}
             {canOpen && (
               <a class="button plain" href={fileScreenUrl(conversationId, { path })}>
                 View file

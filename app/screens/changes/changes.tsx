@@ -6,7 +6,8 @@ import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
-import { ChangedFileView, Counts } from "./changed-file.tsx";
+import { type Discard, useDiscarding } from "../undo/discarding.tsx";
+import { ChangedFileView, Totals } from "./changed-file.tsx";
 import { draftReminder } from "./quoting.tsx";
 
 /** With no more than this, every diff is open from the start. */
@@ -15,18 +16,32 @@ const FEW_FILES = 3;
 export function ChangesScreen({ id }: { id: string }): VNode {
   const relay = useRelay();
   const [refreshes, setRefreshes] = useState(0);
+  const refresh = (): void => setRefreshes((times) => times + 1);
+  const { discard, isBusy, outcome } = useDiscarding(id, refresh);
+  const reminder = draftReminder(relay, id);
   const turnState = relay.overview.conversations.value.get(id)?.state;
   const changes = useResource(() => relay.call("GET /api/conversations/:id/changes", { params: { id } }), {
     key: id,
     refreshOn: `${turnState} ${refreshes}`,
   });
   return (
-    <Screen title="Changes" parent={`/c/${id}`} dock={draftReminder(relay, id)}>
-      <Fetched from={changes}>
-        {(value) => (
-          <Listing conversationId={id} changes={value} onRefresh={() => setRefreshes(refreshes + 1)} />
-        )}
-      </Fetched>
+    <Screen
+      title="Changes"
+      parent={`/c/${id}`}
+      dock={
+        (outcome ?? reminder) && (
+          <div class="stack">
+            {outcome}
+            {reminder}
+          </div>
+        )
+      }
+    >
+      <fieldset class="discardable" disabled={isBusy}>
+        <Fetched from={changes}>
+          {(value) => <Listing conversationId={id} changes={value} onRefresh={refresh} onDiscard={discard} />}
+        </Fetched>
+      </fieldset>
     </Screen>
   );
 }
@@ -35,9 +50,10 @@ interface ListingProps {
   conversationId: string;
   changes: Changes;
   onRefresh(): void;
+  onDiscard: Discard;
 }
 
-function Listing({ conversationId, changes, onRefresh }: ListingProps): VNode {
+function Listing({ conversationId, changes, onRefresh, onDiscard }: ListingProps): VNode {
   if (!changes.repository) {
     return (
       <Empty title="This folder is not a git repository">
@@ -48,15 +64,13 @@ function Listing({ conversationId, changes, onRefresh }: ListingProps): VNode {
     );
   }
   const { branch, commit, files, omitted } = changes;
-  const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);
   return (
     <>
       <div class="changes-summary">
         <p class="row-text">
           <b>{branch ?? `Detached at ${commit}`}</b>
           <small>
-            {count(files.length + omitted, "file")}{" "}
-            <Counts added={total("added")} removed={total("removed")} />
+            <Totals files={files} omitted={omitted} />
             {!commit && " · no commits yet"}
           </small>
         </p>
@@ -70,6 +84,7 @@ function Listing({ conversationId, changes, onRefresh }: ListingProps): VNode {
             key={file.path}
             conversationId={conversationId}
             file={file}
+            onDiscard={onDiscard}
             startsOpen={files.length <= FEW_FILES}
           />
         ))}

@@ -85,6 +85,7 @@ function Content({
 
 function asHunk(lines: string[]): Hunk {
   return {
+    range: { oldStart: 1, oldLines: lines.length, newStart: 1, newLines: lines.length },
     heading: "",
     lines: lines.map((text, index) => ({ kind: "context", number: index + 1, text, ending: "lf" })),
   };

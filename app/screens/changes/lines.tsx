@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Hunk, HunkLine } from "../../../shared/features/files.ts";
+import type { Hunk, HunkLine, HunkRange } from "../../../shared/features/files.ts";
 import { revealInvisible } from "../../../shared/text/invisible-characters.ts";
 import { QuoteSheet } from "./quoting.tsx";
 
@@ -13,10 +13,12 @@ interface LinesProps {
   hunks: Hunk[];
   /** The number of a line to scroll to. */
   marked?: number;
+  /** Offered above each hunk. */
+  onDiscard?(hunk: HunkRange): void;
 }
 
 /** Numbered lines that wrap. Tapping one quotes it. */
-export function Lines({ conversationId, path, hunks, marked }: LinesProps): VNode {
+export function Lines({ conversationId, path, hunks, marked, onDiscard }: LinesProps): VNode {
   const [quoted, setQuoted] = useState<HunkLine>();
   const box = useRef<HTMLDivElement>(null);
 
@@ -24,11 +26,24 @@ export function Lines({ conversationId, path, hunks, marked }: LinesProps): VNod
     box.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "center" });
   }, [marked]);
 
+  // The rows are drawn once for each diff, and must call the latest listener.
+  const discard = useRef(onDiscard);
+  discard.current = onDiscard;
+
   const rows = useMemo(() => {
     const hasBareEndings = hunks.some(({ lines }) => lines.some(({ ending }) => ending === "lf"));
-    return hunks.map(({ heading, lines }, index) => (
+    return hunks.map(({ heading, lines, range }, index) => (
       <>
-        {(index > 0 || heading) && <p class="hunk-heading">⋯ {heading}</p>}
+        {(index > 0 || heading || onDiscard) && (
+          <p class="hunk-heading">
+            <span>⋯ {heading}</span>
+            {onDiscard && (
+              <button type="button" class="button plain" onClick={() => discard.current?.(range)}>
+                Discard this change
+              </button>
+            )}
+          </p>
+        )}
         {lines.map((line) => (
           <button
             type="button"

@@ -21,11 +21,13 @@ export interface BubbleProps {
   waiting?: boolean;
   problem?: string;
   action?: { label: string; run(): Promise<unknown> };
+  /** Stands beside it. */
+  menu?: VNode;
 }
 
 /** A message to the agent: the owner's, unless it has an origin. */
 export function Bubble(props: BubbleProps): VNode {
-  const { conversationId, text, attachments = [], origin, note, waiting, problem, action } = props;
+  const { conversationId, text, attachments = [], origin, note, waiting, problem, action, menu } = props;
   const acting = useAction();
   if (origin?.kind === "event")
     return <EventRows text={text} note={waiting ? "The agent gets this next" : undefined} />;
@@ -33,7 +35,7 @@ export function Bubble(props: BubbleProps): VNode {
     <div class="message">
       {origin && <OriginBadge origin={origin} />}
       {attachments.length > 0 && <Attachments conversationId={conversationId} attachments={attachments} />}
-      {text.trim() !== "" && <BubbleText text={text} waiting={waiting} />}
+      {text.trim() === "" ? menu : <BubbleText text={text} waiting={waiting} menu={menu} />}
       <Problem>{acting.problem ?? problem}</Problem>
       {note && (
         <p class="message-note">
@@ -54,14 +56,17 @@ export function Bubble(props: BubbleProps): VNode {
   );
 }
 
-function BubbleText({ text, waiting }: Pick<BubbleProps, "text" | "waiting">): VNode {
+function BubbleText({ text, waiting, menu }: Pick<BubbleProps, "text" | "waiting" | "menu">): VNode {
   const [showsAll, setShowsAll] = useState(false);
   const isLong = text.length > LONG.characters || text.split("\n").length > LONG.lines;
   return (
     <>
-      <p class={waiting ? "bubble as-typed unsent" : "bubble as-typed"} dir="auto">
-        {isLong && !showsAll ? <span class="shortened">{text}</span> : text}
-      </p>
+      <div class="bubble-row">
+        {menu}
+        <p class={waiting ? "bubble as-typed unsent" : "bubble as-typed"} dir="auto">
+          {isLong && !showsAll ? <span class="shortened">{text}</span> : text}
+        </p>
+      </div>
       {isLong && (
         <button type="button" class="button plain show-all" onClick={() => setShowsAll(!showsAll)}>
           {showsAll ? "Show less" : "Show all"}

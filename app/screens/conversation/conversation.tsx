@@ -35,13 +35,15 @@ function Unlisted({ id }: { id: string }): VNode {
 
 function Opened({ conversation }: { conversation: Conversation }): VNode {
   const relay = useRelay();
-  const { id, title, providerLabel, cwd, attached } = conversation;
+  const { id, title, providerLabel, cwd, sourceCwd, movedFrom, branch, attached } = conversation;
   const transcript = useMemo(() => createTranscript(relay, id), [relay, id]);
   useLayoutEffect(transcript.open, [transcript]);
 
   const status = (
     <>
-      <StateLabel conversation={conversation} /> · {providerLabel} · {folderName(cwd)}
+      <StateLabel conversation={conversation} /> · {providerLabel} ·{" "}
+      {folderName(sourceCwd ?? movedFrom ?? cwd)}
+      {branch && ` · ${branch}`}
     </>
   );
   return (

@@ -15,6 +15,7 @@ import { ReplyContext, ReplyMedia } from "../../ui/markdown/file-links.tsx";
 import { unembeddedMedia } from "../../ui/markdown/file-mentions.ts";
 import { StreamedMarkdown } from "../../ui/markdown/streamed.tsx";
 import { localAddresses } from "../previews/addresses.ts";
+import { MessageActions, UndoItem } from "../undo/message-actions.tsx";
 import { Bubble } from "./bubble.tsx";
 import { sendMessage } from "./outbox-commands.ts";
 
@@ -36,6 +37,8 @@ const views: { [Kind in Item["kind"]]?: FunctionComponent<ItemProps<Kind>> } = {
   tool: ToolCallView,
   task: TaskView,
   notice: Notice,
+  undo: UndoItem,
+  job: lazy(async () => (await import("../jobs/job.tsx")).JobItem),
   preview: lazy(async () => (await import("../previews/preview-card.tsx")).PreviewItem),
 };
 
@@ -75,6 +78,7 @@ function Prompt({ item, conversationId }: ItemProps<"user">): VNode {
       origin={origin}
       note={notes[status]}
       action={unanswered ? { label: "Resend", run: resend } : undefined}
+      menu={<MessageActions item={item} conversationId={conversationId} />}
     />
   );
 }

@@ -17,6 +17,7 @@ import { GroupSheet } from "../home/group-sheet.tsx";
 import { PreviewsSheet } from "../previews/lazy.ts";
 import { projectPath } from "../projects/project-path.ts";
 import { TeamworkSheet } from "../teamwork/teamwork-sheet.tsx";
+import { ForkSheet } from "../undo/fork-sheet.tsx";
 
 interface SheetProps {
   conversation: Conversation;
@@ -28,6 +29,8 @@ const sheets = {
   terminal: TerminalSheet,
   teamwork: TeamworkSheet,
   group: GroupSheet,
+  fork: ForkSheet,
+  handOver: HandOver,
   rename: Rename,
   loop: LoopSheet,
   grants: StandingApprovals,
@@ -64,7 +67,7 @@ function MenuItems({
   const relay = useRelay();
   const { route } = useLocation();
   const action = useAction();
-  const { id, title, cwd, archived, attached, state } = conversation;
+  const { id, title, cwd, sourceCwd, archived, attached, state } = conversation;
   const isOnThisHost = cwd.startsWith("/");
   const busy = state === "working" || state === "waiting";
 
@@ -100,10 +103,16 @@ function MenuItems({
           {!attached && item("terminal", "Continue in a terminal")}
         </div>
       )}
+      {!attached && (
+        <div class="group">
+          {item("fork", "Fork")}
+          {item("handOver", "Continue with another agent")}
+        </div>
+      )}
       <div class="group">
         {conversation.guarded && item("loop", `Guarded, in the loop ${conversation.loop}`)}
         {!attached && (
-          <a class="row" href={projectPath(cwd)}>
+          <a class="row" href={projectPath(sourceCwd ?? cwd)}>
             <RowText title="Project rules and sandbox" />
           </a>
         )}
@@ -118,7 +127,12 @@ function MenuItems({
         </button>
         <button type="button" class="row" disabled={action.busy} onClick={() => action.run(toggleArchived)}>
           <RowText title={archived ? "Unarchive" : "Archive"}>
-            {busy && "Stops the agent and closes its cards"}
+            {[
+              busy && "Stops the agent and closes its cards",
+              sourceCwd && !archived && "Frees its worktree, and keeps the work",
+            ]
+              .filter(Boolean)
+              .join(". ")}
           </RowText>
         </button>
         <button type="button" class="row urgent" onClick={() => onChoose("delete")}>
@@ -132,6 +146,10 @@ function MenuItems({
 
 function Previews({ conversation, onClose }: SheetProps): VNode {
   return <PreviewsSheet conversationId={conversation.id} onClose={onClose} />;
+}
+
+function HandOver(props: SheetProps): VNode {
+  return <ForkSheet {...props} handsOver />;
 }
 
 function Rename({ conversation, onClose }: SheetProps): VNode {
@@ -173,7 +191,7 @@ function StandingApprovals({ conversation, onClose }: SheetProps): VNode {
   );
 }
 
-function Delete({ conversation: { id, title }, onClose }: SheetProps): VNode {
+function Delete({ conversation: { id, title, sourceCwd }, onClose }: SheetProps): VNode {
   const relay = useRelay();
   const { route } = useLocation();
 
@@ -185,7 +203,10 @@ function Delete({ conversation: { id, title }, onClose }: SheetProps): VNode {
 
   return (
     <Confirm title="Delete this conversation?" verb="Delete" onConfirm={remove} onClose={onClose}>
-      Its agent stops, and the transcript of “{title}” is gone for good. Files in its folder stay.
+      Its agent stops, and the transcript of “{title}” is gone for good, with its checkpoints.{" "}
+      {sourceCwd
+        ? "Its branch and uncommitted work stay, in Settings under Worktrees."
+        : "Files in its folder stay."}
     </Confirm>
   );
 }

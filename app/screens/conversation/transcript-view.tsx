@@ -12,6 +12,7 @@ import { useAction } from "../../ui/use-action.ts";
 import { CardList } from "../cards/card-list.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
 import { useFoundItem } from "../search/found-item.ts";
+import { FailedTurn } from "../undo/message-actions.tsx";
 import { Rows } from "./rows.tsx";
 import { anchorScroll, type ScrollAnchor } from "./scroll-anchor.ts";
 import { WaitingMessages } from "./waiting-messages.tsx";
@@ -69,6 +70,7 @@ export function TranscriptView({ conversation, transcript }: Props): VNode {
           gap={gap}
         />
         <Problem>{found.problem}</Problem>
+        <FailedTurn conversation={conversation} transcript={transcript} />
         <WaitingMessages conversation={conversation} transcript={transcript} />
         <Outcomes conversationId={id} />
         <CardList conversationId={id} />

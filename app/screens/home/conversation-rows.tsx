@@ -7,6 +7,7 @@ import { perRelay, useRelay } from "../../relay/relay.ts";
 import { folderName } from "../../ui/file-labels.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { age } from "../../ui/time.ts";
+import { comparePath, isComparable } from "../compare/compare-path.ts";
 import { hasStateToShow, StateLabel } from "./state-label.tsx";
 
 const foldedGroups = perRelay(({ storage }) => {
@@ -60,6 +61,13 @@ function GroupRows({ group: { name, threads } }: { group: Group }): VNode {
       {!isFolded && (
         <ul class="members" aria-label={name}>
           {threads.map(threadRows)}
+          {members.filter(isComparable).length > 1 && (
+            <li>
+              <a class="button plain" href={comparePath(name)}>
+                Compare their changes
+              </a>
+            </li>
+          )}
         </ul>
       )}
     </li>
@@ -68,7 +76,7 @@ function GroupRows({ group: { name, threads } }: { group: Group }): VNode {
 
 /** Memoised, so that a change redraws one row of a list that may have thousands. */
 function Row({ conversation }: { conversation: Conversation }): VNode {
-  const { id, title, state, openCards, unread, providerLabel, cwd, activityAt } = conversation;
+  const { id, title, state, openCards, unread, providerLabel, activityAt } = conversation;
   const current = useLocation().path === `/c/${id}`;
   const when = age(activityAt);
   return useMemo(
@@ -82,7 +90,7 @@ function Row({ conversation }: { conversation: Conversation }): VNode {
               <StateLabel conversation={conversation} /> ·{" "}
             </>
           )}
-          {providerLabel} · {folderName(cwd)}
+          {providerLabel} · {placeOf(conversation)}
         </small>
         {openCards > 0 ? (
           <span class="badge">{openCards} open</span>
@@ -93,6 +101,13 @@ function Row({ conversation }: { conversation: Conversation }): VNode {
     ),
     [conversation, current, when],
   );
+}
+
+/** The name of a worktree's folder means nothing to the owner. */
+function placeOf({ cwd, sourceCwd, movedFrom, project, branch }: Conversation): string {
+  return (sourceCwd ?? movedFrom)
+    ? [folderName(project), branch].filter(Boolean).join(" · ")
+    : folderName(cwd);
 }
 
 interface Thread {

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { ConversationState } from "../../../shared/conversations/conversations.ts";
+import type { Conversation, ConversationState } from "../../../shared/conversations/conversations.ts";
 import type { ConversationFilter } from "../../../shared/conversations/listing.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
@@ -23,10 +23,15 @@ function narrow(relay: Relay, change: ConversationFilter): void {
 export function useFilterValues(): { folders: string[]; groups: string[] } {
   const relay = useRelay();
   const fetched = useResource(() => relay.call("GET /api/filters")).value;
-  const distinct = (key: "cwd" | "group"): string[] => [
-    ...new Set(relay.overview.latestFirst.value.flatMap((each) => each[key] ?? [])),
+  const distinct = (pick: (each: Conversation) => string | undefined): string[] => [
+    ...new Set(relay.overview.latestFirst.value.flatMap((each) => pick(each) ?? [])),
   ];
-  return fetched ?? { folders: distinct("cwd"), groups: distinct("group") };
+  return (
+    fetched ?? {
+      folders: distinct(({ sourceCwd, cwd }) => sourceCwd ?? cwd),
+      groups: distinct(({ group }) => group),
+    }
+  );
 }
 
 export function FilterSheet({ onClose }: { onClose(): void }): VNode {

@@ -3,13 +3,41 @@ import { useState } from "preact/hooks";
 import type { ProviderStatus } from "../../../shared/agents/providers.ts";
 import { count } from "../../../shared/text/count.ts";
 import { Icon } from "../../ui/icon.tsx";
-import { Option, RowText } from "../../ui/option.tsx";
+import { Option, RowText, toggled } from "../../ui/option.tsx";
 import { Remedy, stateWords } from "../providers/status.tsx";
 
 interface Props {
   providers: ProviderStatus[];
   chosen?: ProviderStatus;
   onChoose(id: string): void;
+}
+
+/** Only an agent that is ready, and works on this machine, can have a worktree. */
+export function canCompete({ state, place }: ProviderStatus): boolean {
+  return state === "ready" && place !== "repository";
+}
+
+interface SeveralProps {
+  providers: ProviderStatus[];
+  ticked: string[];
+  onChange(ticked: string[]): void;
+}
+
+export function SeveralPicker({ providers, ticked, onChange }: SeveralProps): VNode {
+  return (
+    <div class="group">
+      {providers.map(({ id, label, description }) => (
+        <Option
+          key={id}
+          type="checkbox"
+          label={label}
+          description={description}
+          checked={ticked.includes(id)}
+          onChange={(checked) => onChange(toggled(ticked, id, checked))}
+        />
+      ))}
+    </div>
+  );
 }
 
 export function ProviderPicker({ providers, chosen, onChoose }: Props): VNode {

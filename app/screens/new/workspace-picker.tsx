@@ -2,12 +2,13 @@ import type { VNode } from "preact";
 import type { ProviderStatus } from "../../../shared/agents/providers.ts";
 import { verbatim } from "../../ui/form.tsx";
 import { FolderPicker } from "./folder-picker.tsx";
+import { NewProject } from "./new-project.tsx";
 
 interface Props {
   provider?: ProviderStatus;
   value: string;
   recent: string[];
-  onChange(value: string): void;
+  onChange(value?: string): void;
 }
 
 /** Where the agent works: a folder here, or a repository for one that runs elsewhere. */
@@ -17,6 +18,7 @@ export function WorkspacePicker({ provider, value, recent, onChange }: Props): V
     <>
       <h2 class="caption">Folder</h2>
       <FolderPicker path={value} recent={recent} onChange={onChange} />
+      <NewProject path={value} recent={recent} onChange={onChange} />
       {provider?.listsHistories && provider.state === "ready" && (
         <a class="button" href={`/continue?provider=${encodeURIComponent(provider.id)}`}>
           Continue one from your desk

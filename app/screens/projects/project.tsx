@@ -1,4 +1,4 @@
-// One project's rules, and who decides on its other commands.
+// One project's rules, who decides on its other commands, and its set-up command.
 import type { VNode } from "preact";
 import { useLocation } from "preact-iso";
 import {
@@ -13,6 +13,7 @@ import { Option } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
 import { useAction } from "../../ui/use-action.ts";
+import { SetupCommand } from "../worktrees/setup-command.tsx";
 import { Rules } from "./rules.tsx";
 
 export function ProjectScreen(): VNode {
@@ -34,6 +35,7 @@ export function ProjectScreen(): VNode {
             <Rules project={project.path} />
             <h2 class="caption">Other commands, in Agent mode</h2>
             <Commands project={project} />
+            <SetupCommand project={project.path} />
           </>
         )}
       </Fetched>

@@ -3,7 +3,7 @@ import type { Settings } from "../../../shared/features/settings.ts";
 import { count } from "../../../shared/text/count.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
-import { Form } from "../../ui/form.tsx";
+import { Form, SaveButton } from "../../ui/form.tsx";
 import { Option } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { useAction } from "../../ui/use-action.ts";
@@ -71,12 +71,7 @@ function Editor({ stored }: { stored: Settings }): VNode {
         />
       </div>
       <Problem>{action.problem}</Problem>
-      <button type="submit" class="button primary" disabled={action.busy}>
-        Save
-      </button>
-      <p class="hint" role="status">
-        {isSaved && "Saved"}
-      </p>
+      <SaveButton disabled={action.busy} isSaved={isSaved} />
     </Form>
   );
 }

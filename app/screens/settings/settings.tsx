@@ -11,6 +11,7 @@ import { PreviewsSection } from "../previews/previews-section.tsx";
 import { ProjectsSection } from "../projects/projects-section.tsx";
 import { Notifications } from "../push/notifications.tsx";
 import { Usage } from "../usage/usage.tsx";
+import { WorktreesSection } from "../worktrees/worktrees-section.tsx";
 import { Devices } from "./devices.tsx";
 import { General } from "./general.tsx";
 import { Providers } from "./providers.tsx";
@@ -33,7 +34,18 @@ const sections: Section[] = [
     View: Notifications,
   },
   { id: "devices", title: "Devices", about: "Who is signed in, and adding another", View: Devices },
-  { id: "projects", title: "Projects", about: "Rules, and the agent's sandbox", View: ProjectsSection },
+  {
+    id: "projects",
+    title: "Projects",
+    about: "Rules, the agent's sandbox, and set-up",
+    View: ProjectsSection,
+  },
+  {
+    id: "worktrees",
+    title: "Worktrees",
+    about: "Their size on disk, and work that was kept",
+    View: WorktreesSection,
+  },
   {
     id: "approvals",
     title: "Standing approvals",

@@ -1,0 +1,200 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Locator, Page } from "@playwright/test";
+import { writeFiles } from "../previews/rig.ts";
+import {
+  test as base,
+  button,
+  conversationRow,
+  expect,
+  openConversation,
+  sendMessage,
+  stored,
+} from "../rigs/browser.ts";
+import { git } from "../workspace/rig.ts";
+import { AT_GATE, jobsOf, makeRepository, openGate, standInForSsh } from "./rig.ts";
+
+const test = base.extend({
+  relayOptions: async ({ puppet }, use) =>
+    use({ config: { providers: { rival: { ...puppet.providers.puppet, label: "Rival" } } } }),
+});
+
+const folderField = (page: Page): Locator => page.getByRole("textbox", { name: "Folder" });
+const checkbox = (page: Page, name: string): Locator => page.getByRole("checkbox", { name });
+
+async function openNew(page: Page, folder?: string): Promise<void> {
+  await page.getByRole("link", { name: "New conversation" }).click();
+  await page.getByRole("radio", { name: "Puppet" }).check();
+  if (folder) await folderField(page).fill(folder);
+}
+
+test("a clone fails, is mended, survives a reload, and becomes the folder", async ({ phone, relay }) => {
+  const shop = makeRepository(relay, "shop");
+  standInForSsh(relay, `echo Counting objects >&2; ${AT_GATE}`);
+  await openNew(phone);
+  await button(phone, "Clone a repository").click();
+  await phone.getByLabel("Address").fill("~/shpo");
+  await button(phone, "Clone").click();
+  await expect(phone.getByRole("alert")).toContainText("There is no repository at that address");
+
+  await button(phone, "Try again").click();
+  await expect(phone.getByLabel("Address")).toHaveValue("~/shpo");
+  await phone.getByLabel("Address").fill(`git@desk:${shop}`);
+  await button(phone, "Clone").click();
+  await expect(phone.getByRole("alert")).toContainText("exists already");
+  await phone.getByLabel("Name").fill("copy");
+  await button(phone, "Clone").click();
+  await expect(phone.getByText("Counting objects")).toBeVisible();
+  await expect(button(phone, "Start conversation")).toBeDisabled();
+  await phone.reload();
+  await expect(phone.getByText("Counting objects")).toBeVisible();
+
+  await button(phone, "Back").click();
+  openGate(relay);
+  await openNew(phone);
+  await expect(checkbox(phone, "Its own worktree")).not.toBeChecked();
+  await expect(folderField(phone)).toHaveValue(join(relay.userHome, "copy"));
+  expect(await stored(phone)).not.toContain("git@desk");
+});
+
+test("a new project is made once though the reply is lost, and takes a worktree at once", async ({
+  phone,
+  relay,
+  link,
+  puppet,
+}) => {
+  await openNew(phone);
+  await button(phone, "New project").click();
+  await phone.getByLabel("Name").fill("garden");
+  void link.lose("reply", /^POST \/api\/folders/);
+  await button(phone, "Create").click();
+  await expect(phone.getByRole("alert")).toContainText("cannot be reached");
+  link.restore();
+  await phone.reload();
+  await expect(folderField(phone)).toHaveValue(join(relay.userHome, "garden"));
+
+  await phone.getByRole("radio", { name: "Puppet" }).check();
+  await checkbox(phone, "Its own worktree").check();
+  await button(phone, "Start conversation").click();
+  await sendMessage(phone, "Plant beans");
+  await puppet.nextTurn();
+  await button(phone, "Back").click();
+  await expect(conversationRow(phone, "Plant beans")).toContainText(/garden · \S*plant-beans/);
+});
+
+test("a folder in use gets a worktree, on a chosen branch, with a set-up that the owner accepted", async ({
+  phone,
+  relay,
+}) => {
+  const shop = makeRepository(relay, "shop", { "package.json": "{}", "bun.lock": "" });
+  git(shop, "branch", "spring");
+  await relay.createConversation("puppet", { cwd: shop, title: "Release notes" });
+  const facts = () => relay.api("GET /api/repository", { query: { cwd: shop } });
+  await openNew(phone, shop);
+  await expect(checkbox(phone, "Its own worktree")).toBeChecked();
+  await expect(phone.getByText("Because “Release notes” is using this folder")).toBeVisible();
+  await checkbox(phone, "Its own worktree").uncheck();
+  await expect(phone.getByText("may overwrite each other's edits")).toBeVisible();
+  await checkbox(phone, "Its own worktree").check();
+  await phone.getByRole("combobox", { name: "Branch" }).selectOption({ label: "Work on spring" });
+  await button(phone, "Start conversation").click();
+  await expect(phone).toHaveURL(/\/c\//);
+  expect((await relay.conversation(phone.url().split("/c/")[1])).branch).toBe("spring");
+  expect((await facts()).setup).toBeUndefined();
+
+  await button(phone, "Back").click();
+  await openNew(phone, shop);
+  await checkbox(phone, "Run bun install").check();
+  await button(phone, "Start conversation").click();
+  await expect(phone.getByText("Set up: bun install")).toBeVisible();
+  expect((await facts()).setup).toContain("bun install");
+});
+
+test("a job shows its output as it comes, stops, stays open if it failed, and folds if it succeeded", async ({
+  phone,
+  relay,
+}) => {
+  const shop = makeRepository(relay, "shop");
+  const jobs = jobsOf(relay);
+  const job = phone.getByRole("group").filter({ hasText: "Set up:" });
+  await jobs.setUp(shop, `seq 100; ${AT_GATE}; expr 400 + 56; sleep 60`, "Slow");
+  await openConversation(phone, "Slow");
+  await expect(job.locator("pre")).toContainText("99");
+  openGate(relay);
+  await expect(job.locator("pre")).toContainText("456");
+  expect(
+    await job.locator("pre").evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight),
+  ).toBeLessThan(2);
+  await job.getByRole("button", { name: "Stop" }).click();
+  await expect(job).toContainText("stopped");
+
+  for (const code of [3, 0]) {
+    await button(phone, "Back").click();
+    await jobs.setUp(shop, `echo Hello; exit ${code}`, `Exit ${code}`);
+    await openConversation(phone, `Exit ${code}`);
+    await expect(job.locator("summary")).toContainText(code ? "failed · exit 3" : "done");
+    await expect(job.locator("pre")).toHaveCount(code ? 1 : 0);
+  }
+});
+
+test("one prompt goes to two agents once, their work is compared live, and one is kept", async ({
+  phone,
+  relay,
+  link,
+  puppet,
+}) => {
+  const shop = makeRepository(relay, "shop");
+  await relay.createConversation("puppet", { group: "Fix the total", title: "Earlier" });
+  await openNew(phone, shop);
+  await checkbox(phone, "Compare several agents").check();
+  await checkbox(phone, "Rival").check();
+  await phone.getByRole("textbox", { name: "Prompt" }).fill("Fix the total");
+  void link.lose("reply", /^POST \/api\/conversations /);
+  await button(phone, "Start 2 agents").click();
+  await expect(phone.getByRole("alert")).toContainText("cannot be reached");
+  link.restore();
+  await phone.reload();
+  await expect(phone.getByRole("textbox", { name: "Prompt" })).toHaveValue("Fix the total");
+  await button(phone, "Start 2 agents").click();
+  await expect(phone.getByText("Fix the total (2)")).toBeVisible();
+
+  const turns = [await puppet.nextTurn(), await puppet.nextTurn()];
+  const { conversations } = await relay.api("GET /api/conversations", {
+    query: { group: "Fix the total (2)" },
+  });
+  expect((await relay.api("GET /api/conversations")).conversations).toHaveLength(3);
+  const [first, second] = ["puppet", "rival"].map((id) =>
+    conversations.find(({ provider }) => provider === id),
+  );
+  const [kept, other] = ["Puppet", "Rival"].map((name) => phone.getByRole("region", { name }));
+  writeFiles(first.cwd, { "README.md": "A shop that counts cents\n" });
+  git(first.cwd, "commit", "--all", "--message=Count cents");
+  writeFiles(second.cwd, { "round.ts": "Math.round\n" });
+  await kept.getByText("README.md").click();
+  await expect(kept.getByText("A shop that counts cents")).toBeVisible();
+  await expect(other).toContainText("round.ts");
+  await expect(kept).toContainText(`Working · ${first.branch}`);
+  for (const turn of turns) {
+    turn.say("The total is right now.");
+    turn.end();
+  }
+  await expect(other).toContainText("The total is right now.");
+
+  await button(phone, "Back").click();
+  await phone.getByRole("link", { name: "Compare their changes" }).click();
+  await button(other, "Keep this one").click();
+  const archive = (archived) =>
+    relay.api("PATCH /api/conversations/:id", { params: second, body: { archived } });
+  await archive(true);
+  await expect(phone.getByRole("dialog")).toBeHidden();
+  await archive(false);
+  await button(kept, "Keep this one").click();
+  await expect(phone.getByRole("dialog")).toContainText("No work is lost");
+  await button(phone, "Archive the other").click();
+  await expect(phone).toHaveURL(new RegExp(`/c/${first.id}`));
+  await expect.poll(() => existsSync(second.cwd)).toBe(false);
+  expect(puppet.turns).toHaveLength(2);
+  await relay.send(second.id, "Go on");
+  await puppet.nextTurn();
+  expect(existsSync(join(second.cwd, "round.ts"))).toBe(true);
+});
