@@ -137,3 +137,13 @@ test("a fork says that it lacks a merge in progress, and is refused from before 
   expect((await rig.texts(fork.id, "notice")).join()).toContain("A merge was in progress");
   expect(rig.puppet.turns.at(-1).text).toContain("conflict markers");
 });
+
+test("a fork in a worktree names a repository that lies inside its source", async () => {
+  await using rig = await startInRepository();
+  rig.addSubmodule("library");
+  rig.write({ "site/index.html": "x" });
+  commitAll(rig.path("site"));
+  const { body: fork } = await rig.post("fork", { worktree: true });
+  await rig.turn(() => undefined, "Go on", fork.id);
+  expect(rig.puppet.turns.at(-1).text).toContain("did not come along to the fork: the repository site/]");
+});

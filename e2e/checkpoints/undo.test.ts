@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { endProcessTree } from "../../server/platform/processes/process-tree.ts";
@@ -475,3 +475,91 @@ test("an undo names what stays staged", async () => {
   expect((await rig.post("undo", { messageId })).body.text).toEqual(warning);
   expect(rig.tree()).toEqual({ "a.txt": "644 one\n" });
 });
+
+test.each([
+  ["in place", undefined],
+  ["in a worktree", true],
+])("an undo brings back the sub-folder that the agent worked in and renamed, %s", async (_, worktree) => {
+  await using rig = await startInRepository({ "web/a.txt": "one\n" });
+  const { relay, puppet } = rig;
+  const { id, cwd } = await relay.createConversation("puppet", { cwd: rig.path("web"), worktree });
+  const messageId = await rig.turn(() => renameSync(cwd, join(cwd, "../app")), "Rename", id);
+  await relay.send(id, "Held");
+  await until(async () => (await relay.conversation(id)).hold === "folder_missing");
+
+  expect((await rig.post("undo", { messageId, history: false }, id)).status).toBe(200);
+  expect(readTree(join(cwd, ".."))).toEqual({ "web/a.txt": "644 one\n" });
+  const { text, agent } = await puppet.nextTurn();
+  expect([text.includes("Held"), agent.pid === puppet.turns[0].agent.pid]).toEqual([true, false]);
+});
+
+test("an undo names what loses its line in a .gitignore, and nothing that stays ignored", async () => {
+  await using rig = await startInRepository({ ".gitignore": "*.log\r\n" });
+  const messageId = await rig.turn(() =>
+    rig.write({
+      ".gitignore": "*.log\r\n*.key\r\n",
+      "web/.gitignore": "node_modules/\n",
+      "web/node_modules/a.js": "a",
+      ":secret.key": "key",
+      "run.log": "log",
+    }),
+  );
+  expect((await rig.preview(messageId)).warnings).toEqual([
+    expect.stringMatching(/keep them out of the next commit: :secret\.key, web\/node_modules$/),
+  ]);
+});
+
+test("a new link is not taken for the copy of an ignored file of its size", async () => {
+  await using rig = await startInRepository({ ".gitignore": ".env\n" });
+  rig.write({ ".env": "KEY=1" });
+  const messageId = await rig.turn(() => {
+    rig.write({ ".env": "KEY=22" });
+    symlinkSync("a.txt", rig.path("link"));
+  });
+  expect((await rig.preview(messageId)).files).toEqual([{ path: "link", action: "remove" }]);
+});
+
+test("discarding a file in conflict says that git still counts it so", async () => {
+  await using rig = await startInRepository();
+  for (const branch of ["theirs", "ours"]) {
+    rig.git("switch", "-c", branch, branch === "ours" ? "HEAD^" : "HEAD");
+    rig.write({ "a.txt": branch });
+    rig.git("commit", "-am", branch);
+  }
+  expect(() => rig.git("merge", "theirs")).toThrow();
+  expect((await rig.post("discard", { path: "a.txt" })).body.text).toContain(
+    "in conflict until it is staged",
+  );
+  expect(rig.read("a.txt")).toBe("ours");
+});
+
+test.each(["a message", "archiving"])(
+  "a worktree that was deleted by hand offers its recorded work back, found by %s",
+  async (way) => {
+    await using rig = await startInRepository();
+    const { relay } = rig;
+    const { id, cwd } = await relay.createConversation("puppet", { worktree: true });
+    await rig.turn(
+      () => writeFiles(cwd, { "a.txt": "two\n", "b.txt": "first\n", "no.txt": "no" }),
+      "One",
+      id,
+    );
+    await rig.turn(() => writeFiles(cwd, { "b.txt": "second\n", "new/c.txt": "c" }), "Two", id);
+    await rig.post("discard", { path: "no.txt" }, id);
+    const work = readTree(cwd);
+    rmSync(cwd, { recursive: true });
+    expect((await relay.api("GET /api/worktrees")).worktrees).toMatchObject([
+      { state: "failed", problem: expect.stringContaining("has been deleted") },
+    ]);
+    if (way === "archiving") {
+      await relay.api("PATCH /api/conversations/:id", { params: { id }, body: { archived: true } });
+      await until(() => relay.query("SELECT 1 FROM worktrees WHERE state = 'away'").length);
+    }
+
+    await rig.turn(() => expect(readTree(cwd)).toEqual({ "a.txt": "644 one\n" }), "Three", id);
+    const offers = (await relay.items(id)).filter(({ text }) => text?.includes("has copies of the work"));
+    expect(offers).toHaveLength(1);
+    await rig.post("undo", { messageId: offers[0].id, overwrite: ["a.txt"] }, id);
+    expect(readTree(cwd)).toEqual(work);
+  },
+);

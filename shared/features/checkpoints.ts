@@ -15,8 +15,8 @@ export interface UndoneFile {
   /** Relative to the conversation's folder. */
   path: string;
   action: "restore" | "remove" | "bring_back";
-  /** Why it needs a yes: someone else has changed it since, or it changed while another conversation was at work, or while git ignored it. A `copy` may be all that is left of an unrecorded file. */
-  conflict?: "changed" | "shared" | "ignored" | "copy";
+  /** Why it needs a yes: someone else has changed it since, or it changed while another conversation was at work, or between turns while a background task ran, or while git ignored it. A `copy` may be all that is left of an unrecorded file. */
+  conflict?: "changed" | "shared" | "background" | "ignored" | "copy";
 }
 
 export interface UntouchedFile {

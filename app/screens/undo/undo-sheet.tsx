@@ -20,7 +20,8 @@ const ACTIONS: Record<UndoneFile["action"], string> = {
   bring_back: "Brought back",
 };
 const CONFLICTS = {
-  changed: "Someone else has changed it since",
+  changed: "Something else has changed it since",
+  background: "It changed between turns, by a background task or someone else",
   ignored: "It changed while git ignored it",
   copy: "It may be all that is left of a file that was not recorded",
   shared: "Another conversation may have changed it",

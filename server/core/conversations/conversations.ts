@@ -168,6 +168,8 @@ function operationsOn(context: Context) {
       copyAttachment: hooks.copyAttachment.add,
       /** The agent has been given the result of this call of one of Beckon's tools. */
       callDelivered: hooks.callDelivered.add,
+      /** One or all of its agent's tasks may have ended. */
+      taskEnded: hooks.taskEnded.add,
       /** Return true to keep an idle worker, and the processes that its agent started. */
       keepsWorker: hooks.keepsWorker.add,
     },

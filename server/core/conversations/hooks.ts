@@ -52,6 +52,7 @@ export function createHooks() {
     attach: createHook<[conversationId: string, uploadIds: string[]], (Attachment & { path: string })[]>(),
     copyAttachment: createHook<[from: string, to: string, attachment: Attachment], Attachment>(),
     callDelivered: createHook<[conversationId: string, callId: string]>(),
+    taskEnded: createHook<[conversationId: string]>(),
     keepsWorker: createHook<[conversationId: string], boolean>(),
     guard: NO_GUARD,
   };

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Conversation, ConversationState, Turn } from "../../../shared/conversations/conversations.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
+import { repositoryTopOf } from "../../platform/git/project.ts";
 import { iso } from "../../platform/store/time.ts";
 import type { Context } from "./context.ts";
 import { ATTACHED, type ConversationRow } from "./conversation-table.ts";
@@ -14,7 +15,7 @@ export function mustFind({ table }: Pick<Context, "table">, id: string): Convers
 }
 
 export function folderOf({ cwd, source_cwd, archived }: ConversationRow): string {
-  if (source_cwd === null || (!archived && existsSync(cwd))) return cwd;
+  if (source_cwd === null || (!archived && (existsSync(cwd) || repositoryTopOf(cwd)))) return cwd;
   const away =
     "An archived conversation gives up its worktree. Unarchive it to have that back, with its work.";
   throw new Refusal(

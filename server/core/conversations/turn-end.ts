@@ -105,6 +105,7 @@ export function dismissWorker(context: Context, conversationId: string): void {
   context.supervisor.retire(conversationId);
   context.credentials.revokeForWorker(conversationId);
   context.transcript.endRunning(conversationId, "task");
+  context.hooks.taskEnded.run(conversationId);
   context.transcript.endRunning(conversationId, "tool");
   for (const prompt of context.queue.inState(conversationId, "steering"))
     context.queue.setState(prompt, "unknown");

@@ -119,7 +119,7 @@ function noteOutput(context: Context, conversationId: string): void {
 }
 
 function showTask(
-  { transcript, events, changed, now }: Context,
+  { transcript, events, hooks, changed, now }: Context,
   conversationId: string,
   taskId: string,
   task: Task,
@@ -132,6 +132,7 @@ function showTask(
     updatedAt: iso(now()),
   });
   if (before?.kind === "task" && before.task.status === task.status) return;
+  if (task.status !== "running") hooks.taskEnded.run(conversationId);
   events.announce(
     {
       type: "task",

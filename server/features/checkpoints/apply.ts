@@ -99,6 +99,7 @@ async function finish(context: Context, row: Checkpoint): Promise<void> {
   if (cwd === undefined) return;
   const changes = (await blobs.getJson<Change[]>(row.changes)) ?? [];
   const since = row.prunes_after ?? 0;
+  const wasMissing = !existsSync(cwd);
   // A folder that is older than what is being taken back was there before, even if it was empty.
   const mayPrune = (folder: string): boolean =>
     !isInside(folder, raw(cwd)) && (statsAt(bytesOf(folder))?.birthtimeMs ?? 0) >= since - CLOCK_LAG_MS;
@@ -137,6 +138,12 @@ async function finish(context: Context, row: Checkpoint): Promise<void> {
       agentNote,
     };
     conversations.addItem(id, { kind: "undo", ...content }, row.item_id);
+    if (wasMissing && statsAt(cwd)?.isDirectory()) {
+      const { turn, hold } = conversations.get(id);
+      // An agent that is still running would stay in the folder that went.
+      if (!turn) conversations.endAgent(id);
+      if (hold === "folder_missing") conversations.change(id, { cwd });
+    }
     conversations.reconsider(id);
   });
 }

@@ -4,14 +4,17 @@ import type { Store } from "../../platform/store/store.ts";
 export interface Checkpoint {
   number: number;
   conversation_id: string;
-  /** A `turn` has one for its message and one for each steer. A `fork` holds the files that its worktree begins with. */
-  kind: "turn" | "undo" | "discard" | "fork";
-  /** The transcript item with which it begins. */
+  /**
+   * A `turn` has one for its message and one for each steer. `background` is the time between turns in which a task of the
+   * agent's runs on. A `fork` holds the files that its worktree begins with.
+   */
+  kind: "turn" | "background" | "undo" | "discard" | "fork";
+  /** The transcript item with which it begins, or else the conversation's id. */
   item_id: string;
   turn_id: string | null;
   /** The top of the working tree. */
   folder: string;
-  /** An `open` turn is still running. Any other kind is open until its files are written. */
+  /** An `open` turn or background task is still running. Any other kind is open until its files are written. */
   state: "open" | "done" | "failed";
   /** The blob of a `Snapshot`, from its start. */
   snapshot: string | null;
@@ -82,6 +85,13 @@ export function createCheckpointTable(store: Store) {
         "SELECT snapshot FROM checkpoints WHERE conversation_id = ? AND snapshot NOT NULL ORDER BY number DESC LIMIT 1",
         conversationId,
       )?.snapshot ?? null,
+    /** In whichever conversation: the last that recorded this folder, and all after it. */
+    latestIn: (folder: string): Checkpoint[] =>
+      where(
+        `folder = ?1 AND kind != 'fork' AND number >= (
+           SELECT max(number) FROM checkpoints WHERE folder = ?1 AND kind != 'fork' AND snapshot NOT NULL)`,
+        folder,
+      ),
     othersSince,
     all: (): Checkpoint[] => where("TRUE"),
     removeEndedBefore: (time: number): void =>

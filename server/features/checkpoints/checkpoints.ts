@@ -21,6 +21,11 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
     work.catch((error: unknown) => log(`Failed while ${doing}`, error));
   }
 
+  /** Does `work` in the conversation's order, once the running transaction is stored. */
+  function later(conversationId: string, doing: string, work: () => Promise<void>): void {
+    store.afterCommit(() => inBackground(doing, inOrder(conversationId, work)));
+  }
+
   /** Finishes what a killed relay, or a full disk, left half done. */
   function finishUndos(conversationId: string): Promise<void> {
     return inOrder(conversationId, async () =>
@@ -58,18 +63,26 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
   });
   conversations.on.afterTurn({
     appliesTo: (conversation) => isRecorded(conversation) || table.stillOpen(conversation.id).length > 0,
-    run: ({ conversationId, turnId }) =>
-      inOrder(conversationId, async () => {
-        const { closeCheckpoints } = await import("./recording.ts");
-        await closeCheckpoints(context, conversationId, (row) => row.turn_id === turnId);
-      }),
+    run: ({ conversationId }) =>
+      inOrder(conversationId, async () =>
+        (await import("./recording.ts")).recordSoFar(context, conversationId),
+      ),
+  });
+  conversations.on.taskEnded((id) => {
+    // Work that is under way may be about to begin such a checkpoint.
+    if (!context.isAtWork(id) && !table.stillOpen(id).some(({ kind }) => kind === "background")) return;
+    later(id, "recording a checkpoint", async () => {
+      const { closeCheckpoints, worksInBackground } = await import("./recording.ts");
+      if (!worksInBackground(context, id))
+        await closeCheckpoints(context, id, ({ kind }) => kind === "background");
+    });
   });
   conversations.on.moved((id) => {
     const turnId = conversations.get(id).turn?.id;
     if (!turnId) return;
-    const open = async (): Promise<void> =>
-      (await import("./recording.ts")).openCheckpoint(context, id, turnId, turnId);
-    store.afterCommit(() => inBackground("recording a checkpoint", inOrder(id, open)));
+    later(id, "recording a checkpoint", async () =>
+      (await import("./recording.ts")).openCheckpoint(context, id, turnId, turnId),
+    );
   });
   conversations.on.deleted(() => store.afterCommit(() => sweepIn(0)));
 
@@ -82,6 +95,11 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
     seedWorktree: (conversationId: string, top: string): Promise<string[]> =>
       inOrder(conversationId, async () =>
         (await import("./fork.ts")).seedWorktree(context, conversationId, top),
+      ),
+    /** Offers back what the checkpoints hold of a working tree that has been deleted. Call it in a transaction. */
+    offerDeleted: (conversationId: string, top: string): void =>
+      later(conversationId, "looking for a deleted folder's files", async () =>
+        (await import("./deleted-folder.ts")).offerDeleted(context, conversationId, top),
       ),
     start(): void {
       for (const { conversation_id } of table.unfinishedUndos())

@@ -64,7 +64,7 @@ export async function prepareDiscard(
   if (changes.length === 0)
     throw new Refusal("conflict", `${path} does not differ from the last commit. Go back to the list.`);
   const staging = await unstage(git, cwd, names);
-  const summary = `Discarded ${hunk ? "a change in" : "the changes to"} ${oneLine(path, 200)}.${staging}`;
+  const summary = `Discarded ${hunk ? `a change near line ${Math.max(hunk.newStart, 1)} of` : "the changes to"} ${oneLine(path, 200)}.${staging}`;
   return { kind: "discard", changes, summary };
 }
 
@@ -82,6 +82,8 @@ async function unstage(scratch: Git, cwd: string, names: string[]): Promise<stri
       ...names,
     );
   if (!(await differs("--cached"))) return "";
+  if (await differs("--cached", "--diff-filter=U"))
+    return " Git counts it as in conflict until it is staged.";
   if (await differs()) return " Another version of it is staged, and would go into the next commit.";
   const git = createGit(cwd, { settings: disabledPrograms(await scratch.config()) });
   await git.run(["reset", "--quiet", "--no-refresh", "--", ...names]);

@@ -112,6 +112,8 @@ export async function seedWorktree(context: Context, conversationId: string, top
       changes.push({ path, before: await readVersion(blobs, path, fileAt(path)), after });
     else missing.push(readable(name));
   }
+  for (const name of snapshot?.repositories ?? [])
+    if (!existsSync(join(top, readable(name)))) missing.push(`the repository ${readable(name)}`);
   for (const [name, { head }] of snapshot?.submodules ?? []) {
     const folder = join(top, readable(name));
     if (!existsSync(folder) || head !== (await headOf(folder)))

@@ -4,20 +4,13 @@ import { existsSync, readdirSync, type Stats } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { Item } from "../../../shared/conversations/items.ts";
-import {
-  checkpointLimits,
-  type UndoneFile,
-  type UntouchedFile,
-} from "../../../shared/features/checkpoints.ts";
+import type { UndoneFile, UntouchedFile } from "../../../shared/features/checkpoints.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { isInside } from "../../platform/files/confine.ts";
 import { statsAt } from "../../platform/files/stats.ts";
 import { repositoryTopOf } from "../../platform/git/project.ts";
-import { openScratchRepository } from "../../platform/git/repository.ts";
-import { unfinishedAt } from "../../platform/git/unfinished.ts";
 import type { Checkpoint } from "./checkpoint-table.ts";
 import type { Context } from "./context.ts";
-import { names } from "./private-index.ts";
 import { followFiles, type Trail } from "./trails.ts";
 import {
   bytesOf,
@@ -27,12 +20,11 @@ import {
   hasPlainParents,
   isAlike,
   isContent,
-  raw,
   readable,
   readVersion,
   type Version,
 } from "./versions.ts";
-import { listed } from "./wording.ts";
+import { warningsFor } from "./warnings.ts";
 
 export interface Plan {
   steps: Checkpoint[];
@@ -71,7 +63,8 @@ export async function planUndo(
   const { id } = conversation;
   const steps = stepsFrom(context, id, item);
   const cwd = steps.length > 0 ? context.conversations.folderOf(id) : conversation.cwd;
-  if (steps.length > 0 && !existsSync(cwd))
+  // Those turns may have removed or renamed the sub-folder in which they worked.
+  if (steps.length > 0 && !existsSync(repositoryTopOf(cwd) ?? cwd))
     throw new Refusal(
       "conflict",
       `The folder ${cwd} is not there, so its files cannot be taken back. Put it back first.`,
@@ -120,7 +113,7 @@ export async function planUndo(
   spareUnrecorded(plan, trails);
   const removed = new Set(plan.files.flatMap(({ change }) => (change.after === null ? change.path : [])));
   leaveAlone(plan, "blocked", ({ path, before }) => before === null && isBlocked(path, removed));
-  plan.warnings = await warningsFor(cwd, item, plan, missing);
+  plan.warnings = await warningsFor(context.blobs, cwd, item, plan, missing);
   if (item.kind === "undo" && item.isDiscard) return plan;
   const turns = context.conversations.read.turnsFrom(id, item.position);
   const failed = steps.filter(({ state }) => state === "failed").map(({ turn_id }) => turn_id);
@@ -163,8 +156,9 @@ function spareUnrecorded(plan: Plan, trails: Map<string, Trail>): void {
 
   leaveAlone(plan, "moved", (change) => change.after === null && wasMovedIn(change));
   for (const { change, shown } of plan.files) {
-    const size = change.after === null && statsIfUnknown(change)?.size;
-    if (size ? isAnyGone || sizes.has(size) : wasMovedIn(change)) shown.conflict ??= "copy";
+    const stats = change.after === null ? statsIfUnknown(change) : undefined;
+    if (stats?.size ? isAnyGone || (stats.isFile() && sizes.has(stats.size)) : wasMovedIn(change))
+      shown.conflict ??= "copy";
   }
 }
 
@@ -178,49 +172,4 @@ function isBlocked(path: string, removed: Set<string>): boolean {
   let obstacle = dirname(path);
   while (!hasPlainParents(obstacle)) obstacle = dirname(obstacle);
   return stays(obstacle);
-}
-
-/** What an undo cannot take back, other than single files. */
-async function warningsFor(
-  cwd: string,
-  item: Item,
-  { steps, files }: Plan,
-  missing: Set<string>,
-): Promise<string[]> {
-  const warnings = [...missing].map(
-    (folder) =>
-      `What was changed in ${folder} stays, as that folder is no longer there. If you moved it, put it back first.`,
-  );
-  if (item.kind === "undo" && steps[0]?.item_id !== item.id)
-    warnings.push(
-      `Copies are kept for ${checkpointLimits.keptDays} days, so any files that this replaced are gone.`,
-    );
-  const operation = unfinishedAt(cwd);
-  if (operation)
-    warnings.push(
-      `A ${operation} is in progress there, and stays so. Finish or abort it before the next commit.`,
-    );
-  else if (!(item.kind === "undo" && item.isDiscard)) warnings.push(...(await stagedAmong(cwd, files)));
-  return warnings;
-}
-
-/** An undo leaves the index alone, and Changes does not show it, so the next commit could bring back what was undone. */
-async function stagedAmong(cwd: string, files: Plan["files"]): Promise<string[]> {
-  const top = files.length > 0 && repositoryTopOf(cwd);
-  if (!top) return [];
-  try {
-    await using git = await openScratchRepository(top);
-    const staged = git
-      ? await names(git, ["diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules", "-z"])
-      : [];
-    const paths = new Set(staged.map((name) => join(raw(top), name)));
-    const left = files.flatMap(({ change, shown }) => (paths.has(change.path) ? shown.path : []));
-    if (left.length === 0) return [];
-    return [
-      `What is staged stays, and would go into the next commit. To unstage it, run “git reset”: ${listed(left)}`,
-    ];
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    return [`What is staged stays, and could not be listed. ${error.message}`];
-  }
 }

@@ -1,4 +1,4 @@
-// Records the files when an agent gets a message, and what has changed when its turn ends.
+// Records the files when an agent gets a message, and what has changed when its turn ends or its background tasks do.
 // Call these in the conversation's order.
 
 import { existsSync } from "node:fs";
@@ -20,11 +20,14 @@ import { listed } from "./wording.ts";
 /** How each folder was when its checkpoint ended. */
 type Ends = Map<string, { snapshot: Snapshot; at: number }>;
 
-/** Begins a checkpoint in the conversation's folder, unless the turn has one open there. With `ends`, where another ended. */
+/**
+ * Begins a checkpoint in the conversation's folder, unless the turn has one open there. With no turn, it is for background
+ * tasks. With `ends`, it begins where another ended.
+ */
 export async function openCheckpoint(
   context: Context,
   conversationId: string,
-  turnId: string,
+  turnId: string | null,
   messageId: string,
   ends?: Ends,
 ): Promise<void> {
@@ -38,7 +41,7 @@ export async function openCheckpoint(
     return;
   const row = {
     conversation_id: conversationId,
-    kind: "turn",
+    kind: turnId === null ? "background" : "turn",
     item_id: messageId,
     turn_id: turnId,
     folder,
@@ -66,7 +69,46 @@ export async function openCheckpoint(
   }
 }
 
-/** Ends the open checkpoints of turns that `isOver` picks. */
+/** Whether a task of the agent's may be changing files, turn or no turn. */
+export function worksInBackground({ conversations }: Context, conversationId: string): boolean {
+  return conversations.read
+    .runningTasks(conversationId)
+    .some((item) => item.kind === "task" && item.task.kind !== "timer");
+}
+
+/** Ends every checkpoint but the running turn's, and goes on recording if background tasks run. */
+export async function recordSoFar(context: Context, conversationId: string): Promise<void> {
+  // Asked first, so that a task which ends during the look leaves nothing out.
+  const goesOn = worksInBackground(context, conversationId);
+  const ends = await closeEnded(context, conversationId);
+  if (goesOn) await recordBackground(context, conversationId, ends);
+}
+
+/** Keeps what `write` does to the files out of the record of any turn or task. */
+export async function withoutRecording(
+  context: Context,
+  conversationId: string,
+  write: () => Promise<void>,
+): Promise<void> {
+  await closeEnded(context, conversationId);
+  try {
+    await write();
+  } finally {
+    if (worksInBackground(context, conversationId)) await recordBackground(context, conversationId);
+  }
+}
+
+async function recordBackground(context: Context, conversationId: string, ends?: Ends): Promise<void> {
+  if (!context.conversations.find(conversationId)?.turn)
+    await openCheckpoint(context, conversationId, null, conversationId, ends);
+}
+
+function closeEnded(context: Context, conversationId: string): Promise<Ends> {
+  const running = context.conversations.find(conversationId)?.turn?.id;
+  return closeCheckpoints(context, conversationId, (row) => row.turn_id !== running);
+}
+
+/** Ends the open checkpoints of turns and background tasks that `isOver` picks. */
 export async function closeCheckpoints(
   context: Context,
   conversationId: string,
@@ -74,12 +116,17 @@ export async function closeCheckpoints(
 ): Promise<Ends> {
   const { conversations, table, blobs } = context;
   const ends: Ends = new Map();
-  for (const row of table.stillOpen(conversationId).filter((each) => each.kind === "turn" && isOver(each))) {
+  const recording = table
+    .stillOpen(conversationId)
+    .filter(({ kind }) => kind === "turn" || kind === "background");
+  for (const row of recording.filter(isOver)) {
     const endedAt = endOf(conversations.read.turn(row.turn_id ?? ""));
     const start = await blobs.getJson<Snapshot>(row.snapshot);
     // An agent may remove a worktree of its own as it leaves, and then nothing is left to take back.
+    // A folder that goes between turns was more likely moved or deleted by the owner.
     const hasLeft =
-      !existsSync(row.folder) && !isInside(row.folder, conversations.find(conversationId)?.cwd ?? "");
+      !existsSync(row.folder) &&
+      (row.kind === "background" || !isInside(row.folder, conversations.find(conversationId)?.cwd ?? ""));
     try {
       if (!start) throw new Refusal("conflict", "The record of its start is gone.");
       const at = Date.now();
@@ -122,10 +169,11 @@ function fail({ conversations, table }: Context, row: Checkpoint, error: unknown
   const slow = `Recording them took over ${checkpointLimits.seconds} s. Have git ignore any large folder that is not yours to keep.`;
   const cause = isSlow ? slow : (explainStorageFault(error) ?? messageOf(error));
   const but = salvaged ? ", except those to files that were not committed" : "";
+  const whose = row.kind === "turn" ? "This turn's" : "A background task's";
   if (table.close(row, "failed", salvaged ?? null))
     conversations.notice(
       row.conversation_id,
       "warning",
-      `This turn's changes to files cannot be undone${but}. ${cause}`,
+      `${whose} changes to files cannot be undone${but}. ${cause}`,
     );
 }

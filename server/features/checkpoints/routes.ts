@@ -71,7 +71,10 @@ export function checkpointRoutes(context: Context) {
     if (!hasRun(store, body.id)) checkResting(id);
     return inOrder(id, async () => {
       const { carryOutOnce } = await import("./apply.ts");
-      await carryOutOnce(context, command, () => prepare(conversations.get(id)));
+      const { withoutRecording } = await import("./recording.ts");
+      await withoutRecording(context, id, () =>
+        carryOutOnce(context, command, () => prepare(conversations.get(id))),
+      );
       const text = conversations.read.item(id, body.id)?.text;
       if (context.table.hasFailed(id, body.id)) throw new Refusal("conflict", text ?? "It was not finished.");
       return { id: body.id, text };

@@ -38,7 +38,8 @@ export async function followFiles(
       // What the owner discarded of their own work is none of these turns' business.
       if (!trail && step.kind === "discard" && steps.length > 1) continue;
       const isChanged = isLate || (trail && !isAlike(trail.last, before));
-      const conflict = trail?.conflict ?? (isChanged ? "changed" : isShared(path) ? "shared" : undefined);
+      const doubt = step.kind === "background" ? step.kind : isShared(path) ? "shared" : undefined;
+      const conflict = trail?.conflict ?? (isChanged ? "changed" : doubt);
       trails.set(path, {
         first: trail ? trail.first : before,
         last: after,

@@ -9,7 +9,7 @@ import type { Prepared } from "./apply.ts";
 import type { Context } from "./context.ts";
 import { type Plan, planUndo } from "./plan.ts";
 import { lastPosition, previewOf } from "./preview.ts";
-import { closeCheckpoints } from "./recording.ts";
+import { recordSoFar } from "./recording.ts";
 import type { UndoRequest } from "./routes.ts";
 import { listed } from "./wording.ts";
 
@@ -18,8 +18,9 @@ export async function previewUndo(
   conversationId: string,
   messageId: string,
 ): Promise<UndoPreview> {
+  await recordSoFar(context, conversationId);
   const conversation = context.conversations.get(conversationId);
-  const item = await findTarget(context, conversationId, messageId);
+  const item = findTarget(context, conversationId, messageId);
   return previewOf(context, conversation, await planUndo(context, conversation, item, false));
 }
 
@@ -29,7 +30,7 @@ export async function prepareUndo(
   request: UndoRequest,
 ): Promise<Prepared> {
   const { messageId, files = true, overwrite = false, keep = [], seen } = request;
-  const item = await findTarget(context, conversation.id, messageId);
+  const item = findTarget(context, conversation.id, messageId);
   const history = request.history ?? (item.kind === "user" || item.rewinds === true);
   const isDiscard = item.kind === "undo" && item.isDiscard;
   if (!files && (!history || isDiscard))
@@ -69,17 +70,11 @@ export async function prepareUndo(
   };
 }
 
-async function findTarget(
-  context: Context,
+function findTarget(
+  { conversations }: Context,
   conversationId: string,
   messageId: string,
-): Promise<Item & { kind: "user" | "undo" }> {
-  const { conversations } = context;
-  await closeCheckpoints(
-    context,
-    conversationId,
-    (row) => row.turn_id !== conversations.get(conversationId).turn?.id,
-  );
+): Item & { kind: "user" | "undo" } {
   const item = conversations.findInHistory(conversationId, messageId);
   if (item.kind === "user" || item.kind === "undo") return item;
   throw new Refusal("invalid_input", "messageId: expected the id of a message to the agent, or of an undo");

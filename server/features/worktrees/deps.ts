@@ -22,6 +22,8 @@ export interface WorktreesOptions {
     isAtWork(conversationId: string): boolean;
     /** It is a fork whose worktree has yet to get its files. */
     willSeed(conversationId: string): boolean;
+    /** Its folder has been deleted by hand. */
+    offerDeleted(conversationId: string, top: string): void;
     /** A new worktree has its base's files, and its set-up command waits for this. It runs again if the relay dies. Gives the files that it wrote. */
     seedWorktree(conversationId: string, top: string): Promise<string[]>;
   };

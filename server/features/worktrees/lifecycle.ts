@@ -17,7 +17,7 @@ import { annexOf, hasSpares } from "./places.ts";
 import type { SetAside } from "./spare-copies.ts";
 import { trustOnReturn } from "./trust.ts";
 import { activeUsersOf, usersOf } from "./users.ts";
-import { factsOf, type Phase, type WorktreeRow } from "./worktree-table.ts";
+import { factsOf, type Phase, type WorktreeRow, wasDeleted } from "./worktree-table.ts";
 
 export type Lifecycle = ReturnType<typeof createLifecycle>;
 
@@ -307,23 +307,21 @@ export function createLifecycle(deps: WorktreeDeps) {
     /** A conversation in it has been archived or deleted, or has changed folder. */
     release(row: WorktreeRow, conversationId: string): void {
       if (row.job_id) interrupted.add(row.job_id);
+      if (wasDeleted(row)) checkpoints.offerDeleted(conversationId, row.path);
       departed.set(row.id, [...(departed.get(row.id) ?? []), conversationId]);
       retry(row);
     },
     /** Resolves once an agent can work there. Throws the cause if it cannot. */
     async ensureReady(row: WorktreeRow, conversationId: string): Promise<void> {
-      if (row.state === "ready" && !existsSync(join(row.path, ".git"))) {
+      if (wasDeleted(row)) {
         store.commit(() => {
           table.update(row.id, { state: "left", branch: conversations.get(conversationId).branch });
           // An agent that is still running would stay in the deleted folder.
           for (const { id } of usersOf(deps, row))
             if (!conversations.get(id).turn) conversations.endAgent(id);
           if (existsSync(annexOf(row.path).files)) return;
-          tell(
-            row,
-            "warning",
-            `${WAS_DELETED} A fork from an earlier message has the files as they were before it.`,
-          );
+          tell(row, "warning", WAS_DELETED);
+          checkpoints.offerDeleted(conversationId, row.path);
           for (const { id } of usersOf(deps, row)) conversations.tellAgent(id, `[${WAS_DELETED}]`);
         });
       } else if (row.state === "failed") retry(row);

@@ -6,7 +6,7 @@ import { findProgram } from "../../platform/processes/programs.ts";
 import type { WorktreeDeps } from "./deps.ts";
 import { annexOf, hasSpares } from "./places.ts";
 import { usersOf } from "./users.ts";
-import { type Phase, versionOf, type WorktreeRow } from "./worktree-table.ts";
+import { type Phase, versionOf, type WorktreeRow, wasDeleted } from "./worktree-table.ts";
 
 const STATES: Record<Phase, WorktreeState> = {
   away: "kept",
@@ -28,7 +28,9 @@ function branchOnDisk({ path }: WorktreeRow): string | undefined {
   return existsSync(`${path}/.git`) ? branchOf(path) : undefined;
 }
 
-function stateOf({ state, problem, path }: WorktreeRow): WorktreeState {
+function stateOf(row: WorktreeRow): WorktreeState {
+  const { state, problem, path } = row;
+  if (wasDeleted(row)) return "failed";
   if (state === "ready" && hasSpares(path)) return "preparing";
   return state === "left" && problem === null ? "closing" : STATES[state];
 }
@@ -40,7 +42,9 @@ export function listWorktrees(deps: WorktreeDeps): Worktree[] {
     project: row.project,
     branch: branchOnDisk(row) ?? row.branch,
     state: stateOf(row),
-    problem: row.problem ?? undefined,
+    problem:
+      row.problem ??
+      (wasDeleted(row) ? "Its folder has been deleted. The next message makes it again." : undefined),
     conversations: usersOf(deps, row).map(({ id, title, archived }) => ({ id, title, archived })),
     unsaved: row.unsaved === null ? undefined : JSON.parse(row.unsaved),
     version: versionOf(row),

@@ -48,7 +48,7 @@ export function planWorktree(deps: WorktreeDeps, { id, cwd, title, worktree }: N
   const head = existing?.commit ?? base.commit;
   const within = relative(top, cwd);
   if (within && git.ask("cat-file", "-t", `${head}:${within}`) !== "tree") {
-    const remedy = `Commit it, choose another base, or start in ${top}.`;
+    const remedy = `Commit it, start in ${top}, or do without a worktree.`;
     const where = existing?.name ?? base.ref ?? head.slice(0, 8);
     throw new Refusal("conflict", `The folder ${within} is not in ${where}. ${remedy}`);
   }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { isInside } from "../../platform/files/confine.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
@@ -121,4 +122,9 @@ export function factsOf(row: WorktreeFacts): WorktreeFacts {
 
 export function versionOf({ state, unsaved }: WorktreeRow): string {
   return Bun.hash(`${state} ${unsaved}`).toString(36);
+}
+
+/** Beckon takes it to be on disk, and it is not. */
+export function wasDeleted({ state, path }: WorktreeRow): boolean {
+  return state === "ready" && !existsSync(join(path, ".git"));
 }
