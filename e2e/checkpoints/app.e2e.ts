@@ -171,3 +171,32 @@ test("a sheet that waits for a set-up command shows the undo once that has ended
   writeFiles(relay.folder, { go: "" });
   await expect(sheet(phone, "Undo to here")).toContainText("1 file will change");
 });
+
+test("files that need a yes and are too many to list stay, or are ticked together", async ({
+  phone,
+  relay,
+  openTurn,
+}) => {
+  const { id, turn } = await openTurn();
+  const before = readTree(relay.folder);
+  const many = (text) =>
+    Object.fromEntries(Array.from({ length: 502 }, (_, index) => [`many/${index}`, text]));
+  writeFiles(relay.folder, { "a.txt": "two\n", ...many("theirs") });
+  turn.end();
+  await relay.untilState(id, "idle");
+  writeFiles(relay.folder, many("mine"));
+
+  await choose(phone, "Begin", "Undo to here");
+  const undo = sheet(phone, "Undo to here");
+  await expect(undo).toContainText("1 file will change");
+  await undo.getByRole("checkbox", { name: /^Conversation/ }).uncheck();
+  await button(undo, "Undo").click();
+  await expect(phone.getByText(/Took 1 file back.* and 492 more/)).toBeVisible();
+
+  await choose(phone, "Begin", "Undo to here");
+  await button(undo, "Tick all").click();
+  await expect(undo).toContainText("502 files will change");
+  await button(undo, "Undo").click();
+  await expect(phone.getByText("Took the conversation and 502 files back to here.")).toBeVisible();
+  expect(readTree(relay.folder)).toEqual(before);
+});

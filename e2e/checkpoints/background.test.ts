@@ -24,12 +24,13 @@ async function startInBackground(...parts: string[]) {
     relay.request("POST", `/api/conversations/${params.id}/${action}`, { id: crypto.randomUUID(), ...body });
   return Object.assign(bench, {
     post,
+    gates,
     next: () => writeFile(gates.shift(), ""),
     undo: (more = {}) => post("undo", { messageId, ...more }),
-    doubts: async () =>
-      (await relay.api("GET /api/conversations/:id/undo", { params, query: { messageId } })).files.map(
-        ({ path, conflict }) => `${path} ${conflict}`,
-      ),
+    doubts: async (id = params.id, from = messageId) =>
+      (
+        await relay.api("GET /api/conversations/:id/undo", { params: { id }, query: { messageId: from } })
+      ).files.map(({ path, conflict }) => `${path} ${conflict}`),
   });
 }
 
@@ -65,4 +66,33 @@ test("a command that runs on is recorded through a look and a discard, and no lo
   await until(() => relay.query("SELECT 1 FROM checkpoints WHERE state = 'open'").length === 0);
   writeFiles(relay.folder, { "later.txt": "mine\n" });
   expect(await bench.doubts()).toEqual(["c.txt background", "d.txt background"]);
+});
+
+test("another conversation's undo needs a yes for what changed while the command ran", async () => {
+  await using bench = await startInBackground("touch c.txt", "true");
+  bench.nextConversation();
+  await bench.turn("Wait", [
+    {
+      tool: {
+        name: "Bash",
+        input: { command: `: > ${bench.gates[0]}; until [ -e c.txt ]; do sleep 0.05; done` },
+      },
+    },
+  ]);
+  const [{ id: messageId }] = await bench.items();
+  expect(await bench.doubts(await bench.id(), messageId)).toEqual(["c.txt shared"]);
+});
+
+test("an undo ends a command before it writes, and a refused one leaves it running", async () => {
+  await using bench = await startInBackground(
+    "for i in $(seq 3000); do echo $i > a.txt; touch c.txt; sleep 0.01; done",
+  );
+  await bench.next();
+  await until(() => bench.exists("c.txt"));
+  expect((await bench.undo()).status).toBe(409);
+  expect(await bench.tasks()).toMatchObject([{ status: "running" }]);
+  const { body } = await bench.undo({ overwrite: ["a.txt"], keepDoubtful: true });
+  expect(body.text).toBe("Took the conversation and 1 file back to here. Left alone: c.txt");
+  expect(bench.relay.query("SELECT 1 FROM workers")).toEqual([]);
+  expect(readTree(bench.relay.folder)["a.txt"]).toBe("644 mine\n");
 });

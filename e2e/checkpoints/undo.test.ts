@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { endProcessTree } from "../../server/platform/processes/process-tree.ts";
 import { limitFileSize } from "../rigs/full-disk.ts";
 import { until } from "../rigs/until.ts";
-import { git, writeFiles } from "../workspace/rig.ts";
+import { commitAll, git, writeFiles } from "../workspace/rig.ts";
 import { readTree, startInRepository, type UndoRig } from "./rig.ts";
 
 const said = async (rig: UndoRig, id = rig.id) =>
@@ -489,6 +489,11 @@ test.each([
 
   expect((await rig.post("undo", { messageId, history: false }, id)).status).toBe(200);
   expect(readTree(join(cwd, ".."))).toEqual({ "web/a.txt": "644 one\n" });
+  expect(await relay.conversation(id)).toMatchObject({
+    hold: "undone",
+    state: expect.not.stringMatching("working"),
+  });
+  await rig.post("resume", {}, id);
   const { text, agent } = await puppet.nextTurn();
   expect([text.includes("Held"), agent.pid === puppet.turns[0].agent.pid]).toEqual([true, false]);
 });
@@ -507,6 +512,8 @@ test("an undo names what loses its line in a .gitignore, and nothing that stays 
   expect((await rig.preview(messageId)).warnings).toEqual([
     expect.stringMatching(/keep them out of the next commit: :secret\.key, web\/node_modules$/),
   ]);
+  const { body } = await rig.post("undo", { messageId, keep: [".gitignore"] });
+  expect(body.text).toMatch(/next commit: web\/node_modules$/);
 });
 
 test("a new link is not taken for the copy of an ignored file of its size", async () => {
@@ -533,10 +540,23 @@ test("discarding a file in conflict says that git still counts it so", async () 
   expect(rig.read("a.txt")).toBe("ours");
 });
 
+test("an undo that empties the conversation's sub-folder says so", async () => {
+  await using rig = await startInRepository({ "web/a.txt": "one\n" });
+  const messageId = await rig.turn(() => renameSync(rig.path("web"), rig.path("site")));
+  await rig.relay.api("PATCH /api/conversations/:id", {
+    params: { id: rig.id },
+    body: { cwd: rig.path("site") },
+  });
+  expect((await rig.post("undo", { messageId })).body.text).toContain("works in site, which is now empty");
+});
+
+const offersIn = async (rig: UndoRig, id: string) =>
+  (await rig.relay.items(id)).filter(({ text }) => text?.includes("deleted folder's changes"));
+
 test.each(["a message", "archiving"])(
   "a worktree that was deleted by hand offers its recorded work back, found by %s",
   async (way) => {
-    await using rig = await startInRepository();
+    await using rig = await startInRepository({ "a.txt": "one\n", "old.txt": "old\n" });
     const { relay } = rig;
     const { id, cwd } = await relay.createConversation("puppet", { worktree: true });
     await rig.turn(
@@ -544,7 +564,7 @@ test.each(["a message", "archiving"])(
       "One",
       id,
     );
-    await rig.turn(() => writeFiles(cwd, { "b.txt": "second\n", "new/c.txt": "c" }), "Two", id);
+    await rig.turn(() => writeFiles(cwd, { "b.txt": "second\n" }) ?? rmSync(join(cwd, "old.txt")), "Two", id);
     await rig.post("discard", { path: "no.txt" }, id);
     const work = readTree(cwd);
     rmSync(cwd, { recursive: true });
@@ -556,10 +576,31 @@ test.each(["a message", "archiving"])(
       await until(() => relay.query("SELECT 1 FROM worktrees WHERE state = 'away'").length);
     }
 
-    await rig.turn(() => expect(readTree(cwd)).toEqual({ "a.txt": "644 one\n" }), "Three", id);
-    const offers = (await relay.items(id)).filter(({ text }) => text?.includes("has copies of the work"));
+    await rig.turn(() => expect(readTree(cwd)).toEqual(rig.tree()), "Three", id);
+    const offers = await offersIn(rig, id);
     expect(offers).toHaveLength(1);
-    await rig.post("undo", { messageId: offers[0].id, overwrite: ["a.txt"] }, id);
+    expect((await rig.post("undo", { messageId: offers[0].id }, id)).body).toMatchObject({
+      text: "Took 3 files back to before that.",
+    });
     expect(readTree(cwd)).toEqual(work);
   },
 );
+
+test("a deleted worktree offers nothing that its branch has, and what was committed since needs a yes", async () => {
+  await using rig = await startInRepository();
+  const { id, cwd } = await rig.relay.createConversation("puppet", { worktree: true });
+  const commit = (name: string) => () => writeFiles(cwd, { [name]: "new" }) ?? commitAll(cwd);
+  await rig.turn(commit("b.txt"), "One", id);
+  rmSync(cwd, { recursive: true });
+  await rig.turn(commit("c.txt"), "Two", id);
+  expect(await offersIn(rig, id)).toEqual([]);
+
+  rmSync(join(cwd, "c.txt"));
+  commitAll(cwd);
+  rmSync(cwd, { recursive: true });
+  await rig.turn(() => undefined, "Three", id);
+  const [offer] = await offersIn(rig, id);
+  expect((await rig.preview(offer.id, id)).files).toEqual([
+    { path: "c.txt", action: "bring_back", conflict: "changed" },
+  ]);
+});

@@ -8,7 +8,7 @@ export type TurnOutcome = "finished" | "stopped" | "failed" | "interrupted";
 export type StalledOn = "idle" | "model" | "tool";
 
 /** Why queued messages wait for the owner to let them go on. */
-export type QueueHold = "stopped" | "failed" | "folder_missing" | "restored";
+export type QueueHold = "stopped" | "failed" | "folder_missing" | "undone" | "restored";
 
 export interface Turn extends TurnSettings {
   id: string;

@@ -31,8 +31,9 @@ export interface UntouchedFile {
 export interface UndoPreview {
   /** Those that need a yes come first. */
   files: UndoneFile[];
-  /** How many more there are. */
+  /** How many more there are that need no yes, and how many that do. */
   omitted: number;
+  omittedDoubtful: number;
   leftAlone: UntouchedFile[];
   /** How many turns it goes back, and how many of those have no checkpoint. */
   turns: number;

@@ -13,6 +13,7 @@ const REASONS: Record<QueueHold, string> = {
   stopped: "Queue held since you pressed Stop",
   failed: "Queue held since a turn failed",
   folder_missing: "Queue held: the folder is missing",
+  undone: "Queue held since an undo",
   restored: "Queue held since a backup was restored",
 };
 

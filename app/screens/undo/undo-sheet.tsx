@@ -19,9 +19,14 @@ const ACTIONS: Record<UndoneFile["action"], string> = {
   remove: "Removed",
   bring_back: "Brought back",
 };
+const TICK_TO: Record<UndoneFile["action"], string> = {
+  restore: "overwrite it",
+  remove: "remove it",
+  bring_back: "bring it back",
+};
 const CONFLICTS = {
   changed: "Something else has changed it since",
-  background: "It changed between turns, by a background task or someone else",
+  background: "It changed while a background task ran",
   ignored: "It changed while git ignored it",
   copy: "It may be all that is left of a file that was not recorded",
   shared: "Another conversation may have changed it",
@@ -35,6 +40,8 @@ const REASONS: Record<UntouchedFile["reason"], string> = {
   blocked: "Something else is in its place",
   lost: "No copy of it is stored",
 };
+/** Among the ticked paths, this stands for the files that need a yes and are too many to list. */
+const UNLISTED = "";
 
 export interface UndoSheetProps {
   conversation: Conversation;
@@ -57,13 +64,27 @@ export function UndoSheet({ conversation, item, edits, onClose }: UndoSheetProps
   const isDiscard = item.kind === "undo" && item.isDiscard;
   const [wantsFiles, setWantsFiles] = useState(true);
   const [wantsHistory, setWantsHistory] = useState(item.kind === "user" || item.rewinds === true);
-  const [overwrite, setOverwrite] = useState<string[]>([]);
+  const [ticked, setTicked] = useState<string[]>([]);
   const shown = preview.value;
   const files = wantsFiles && Boolean(shown?.files.length);
   const history = wantsHistory && !isDiscard;
   const keep =
-    shown?.files.flatMap(({ path, conflict }) => (conflict && !overwrite.includes(path) ? path : [])) ?? [];
-  const choices = { messageId: item.id, files: wantsFiles, history, overwrite, keep, seen: shown?.seen };
+    shown?.files.flatMap(({ path, conflict }) => (conflict && !ticked.includes(path) ? path : [])) ?? [];
+  const overwrite = ticked.includes(UNLISTED) || ticked;
+  const changing = shown
+    ? shown.files.length - keep.length + shown.omitted + (overwrite === true ? shown.omittedDoubtful : 0)
+    : 0;
+  // Then the list cannot be whole, and a refusal over what it lacks would come again each time.
+  const keepDoubtful = runningTasks > 0 || Boolean(shown?.omittedDoubtful);
+  const choices = {
+    messageId: item.id,
+    files: wantsFiles,
+    history,
+    overwrite,
+    keep,
+    keepDoubtful,
+    seen: shown?.seen,
+  };
   // The same choices keep the same id, so trying again after a lost reply undoes nothing twice.
   const requestId = useMemo(newId, [JSON.stringify(choices)]);
 
@@ -109,7 +130,7 @@ export function UndoSheet({ conversation, item, edits, onClose }: UndoSheetProps
                 <Option
                   type="checkbox"
                   label="Files"
-                  description={filesLine(value, keep.length)}
+                  description={filesLine(value, changing)}
                   checked={files}
                   disabled={value.files.length === 0}
                   onChange={setWantsFiles}
@@ -123,7 +144,7 @@ export function UndoSheet({ conversation, item, edits, onClose }: UndoSheetProps
                 />
               </div>
             )}
-            {wantsFiles && <Files preview={value} overwrite={overwrite} onOverwrite={setOverwrite} />}
+            {wantsFiles && <Files preview={value} ticked={ticked} onTick={setTicked} />}
             {isDiscard && value.files.length === 0 && <p>Nothing is left to bring back.</p>}
           </>
         )}
@@ -133,7 +154,7 @@ export function UndoSheet({ conversation, item, edits, onClose }: UndoSheetProps
         <button
           type="button"
           class="button primary"
-          disabled={!shown || action.busy || !(history || (files && keep.length < shown.files.length))}
+          disabled={!shown || action.busy || !(history || (files && changing > 0))}
           onClick={() => action.run(undo)}
         >
           {action.busy && <Spinner />} {edits ? "Undo and edit" : "Undo"}
@@ -144,21 +165,20 @@ export function UndoSheet({ conversation, item, edits, onClose }: UndoSheetProps
   );
 }
 
-function filesLine({ files, omitted, unrecordedTurns, inRepository }: UndoPreview, kept: number): string {
-  const changing = files.length + omitted - kept;
+function filesLine({ files, unrecordedTurns, inRepository }: UndoPreview, changing: number): string {
   if (changing > 0) return `${count(changing, "file")} will change`;
-  if (kept > 0) return "Only those that you tick will change";
+  if (files.length > 0) return "Only those that you tick will change";
   if (!inRepository) return "Not recorded, as this folder is not a git repository";
   return unrecordedTurns > 0 ? "Nothing recorded to take back" : "Nothing to take back";
 }
 
 interface FilesProps {
   preview: UndoPreview;
-  overwrite: string[];
-  onOverwrite(paths: string[]): void;
+  ticked: string[];
+  onTick(paths: string[]): void;
 }
 
-function Files({ preview, overwrite, onOverwrite }: FilesProps): VNode {
+function Files({ preview, ticked, onTick }: FilesProps): VNode {
   const { files, omitted, leftAlone, unrecordedTurns, inheritedTurns, inRepository, commits, others } =
     preview;
   const { doubtful = [], plain = [] } = Object.groupBy(files, ({ conflict }) =>
@@ -199,17 +219,28 @@ function Files({ preview, overwrite, onOverwrite }: FilesProps): VNode {
             key={path}
             type="checkbox"
             label={revealInvisible(path)}
-            description={`${CONFLICTS[conflict]}. Tick to ${action === "remove" ? "remove" : "overwrite"} it`}
-            checked={overwrite.includes(path)}
-            onChange={(checked) => onOverwrite(toggled(overwrite, path, checked))}
+            description={`${CONFLICTS[conflict]}. Tick to ${TICK_TO[action]}`}
+            checked={ticked.includes(path)}
+            onChange={(checked) => onTick(toggled(ticked, path, checked))}
           />
         ))}
+        {preview.omittedDoubtful > 0 && (
+          <Option
+            type="checkbox"
+            label={`And ${count(preview.omittedDoubtful, "more file")}`}
+            description="Too many to list. Tick to take them back"
+            checked={ticked.includes(UNLISTED)}
+            onChange={(checked) => onTick(toggled(ticked, UNLISTED, checked))}
+          />
+        )}
       </div>
       {doubtful.length > 2 && (
         <button
           type="button"
           class="button plain"
-          onClick={() => onOverwrite(doubtful.map(({ path }) => path))}
+          onClick={() =>
+            onTick([...doubtful.map(({ path }) => path), ...(preview.omittedDoubtful > 0 ? [UNLISTED] : [])])
+          }
         >
           Tick all
         </button>

@@ -15,6 +15,7 @@ import { attach, change, create, placeInWorktree, sendPolicy, setLent } from "./
 import { createProviderFacts } from "./provider-facts.ts";
 import { createQueries } from "./queries.ts";
 import { createQueue } from "./queue.ts";
+import { holdQueue } from "./queue-hold.ts";
 import { conversationRoutes } from "./routes.ts";
 import { purgeSearchIndex } from "./search/indexer.ts";
 import { cancel, enqueue } from "./sending.ts";
@@ -122,6 +123,7 @@ function operationsOn(context: Context) {
     send: operation(enqueue),
     cancel: operation(cancel),
     stop: operation(stop),
+    holdQueue: operation(holdQueue),
     /** Between turns only. The next message starts it again. */
     endAgent: operation(dismissWorker),
     setLent: operation(setLent),

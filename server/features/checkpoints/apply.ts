@@ -1,7 +1,7 @@
 // Carries out an undo or a discard. Its changes are stored first, with both sides of each, so a relay that is killed
 // halfway finishes at its next start, and what it replaced can always be brought back.
 
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import { log } from "../../platform/config/log.ts";
@@ -112,6 +112,8 @@ async function finish(context: Context, row: Checkpoint): Promise<void> {
         cause: `The folder ${row.folder} is not there. Put it back.`,
       };
   const named = (some: Change[]): string => listed(some.map(({ path }) => relative(cwd, readable(path))));
+  const isEmptied =
+    cwd !== row.folder && made.length > 0 && statsAt(cwd)?.isDirectory() && readdirSync(cwd).length === 0;
   const stored = made.length === changes.length ? row.changes : await blobs.put(JSON.stringify(made), true);
 
   store.commit(() => {
@@ -130,6 +132,7 @@ async function finish(context: Context, row: Checkpoint): Promise<void> {
         ? `Not finished. ${cause} Then do it again. Still as they were: ${named(failed)}`
         : row.summary,
       skipped.length > 0 && `Left alone, as something else had taken its place: ${named(skipped)}`,
+      isEmptied && `This conversation works in ${relative(row.folder, cwd)}, which is now empty.`,
     ];
     const content = {
       text: text.filter(Boolean).join("\n"),
@@ -142,7 +145,7 @@ async function finish(context: Context, row: Checkpoint): Promise<void> {
       const { turn, hold } = conversations.get(id);
       // An agent that is still running would stay in the folder that went.
       if (!turn) conversations.endAgent(id);
-      if (hold === "folder_missing") conversations.change(id, { cwd });
+      if (hold === "folder_missing") conversations.holdQueue(id, "undone");
     }
     conversations.reconsider(id);
   });

@@ -6,15 +6,15 @@ export interface Checkpoint {
   conversation_id: string;
   /**
    * A `turn` has one for its message and one for each steer. `background` is the time between turns in which a task of the
-   * agent's runs on. A `fork` holds the files that its worktree begins with.
+   * agent's runs on. A `fork` holds the files that its worktree begins with. `deleted` marks where its worktree was deleted by hand.
    */
-  kind: "turn" | "background" | "undo" | "discard" | "fork";
+  kind: "turn" | "background" | "undo" | "discard" | "fork" | "deleted";
   /** The transcript item with which it begins, or else the conversation's id. */
   item_id: string;
   turn_id: string | null;
   /** The top of the working tree. */
   folder: string;
-  /** An `open` turn or background task is still running. Any other kind is open until its files are written. */
+  /** An `open` turn or background task is still running. Any other kind is open until its files are written or offered. */
   state: "open" | "done" | "failed";
   /** The blob of a `Snapshot`, from its start. */
   snapshot: string | null;
@@ -26,7 +26,7 @@ export interface Checkpoint {
   summary: string | null;
   /** A folder that it empties is removed if it was made after this time. Without one, any is. */
   prunes_after: number | null;
-  /** How many turns of other conversations ran in its folder while it was open. */
+  /** How many turns and background tasks of other conversations ran in its folder while it was open. */
   overlaps: number;
   started_at: number;
   ended_at: number | null;
@@ -41,10 +41,10 @@ export function createCheckpointTable(store: Store) {
   const where = (condition: string, ...values: (string | number | null)[]): Checkpoint[] =>
     store.all(`SELECT * FROM checkpoints WHERE ${condition} ORDER BY number`, ...values);
 
-  /** The turns of other conversations in its folder that had not ended when it began. */
+  /** The turns and background tasks of other conversations in its folder that had not ended when it began. */
   function othersSince({ folder, conversation_id, started_at }: Checkpoint): Checkpoint[] {
     const condition =
-      "folder = ? AND conversation_id != ? AND kind = 'turn' AND (ended_at IS NULL OR ended_at > ?)";
+      "folder = ? AND conversation_id != ? AND kind IN ('turn', 'background') AND (ended_at IS NULL OR ended_at > ?)";
     return where(condition, folder, conversation_id, started_at);
   }
 
@@ -85,13 +85,12 @@ export function createCheckpointTable(store: Store) {
         "SELECT snapshot FROM checkpoints WHERE conversation_id = ? AND snapshot NOT NULL ORDER BY number DESC LIMIT 1",
         conversationId,
       )?.snapshot ?? null,
-    /** In whichever conversation: the last that recorded this folder, and all after it. */
-    latestIn: (folder: string): Checkpoint[] =>
-      where(
-        `folder = ?1 AND kind != 'fork' AND number >= (
-           SELECT max(number) FROM checkpoints WHERE folder = ?1 AND kind != 'fork' AND snapshot NOT NULL)`,
-        folder,
-      ),
+    /** In whichever conversation: the last before this one that recorded its folder, and all between them. */
+    leadingTo({ folder, number }: Checkpoint): Checkpoint[] {
+      const earlier = "folder = ?1 AND kind != 'fork' AND number < ?2";
+      const last = `SELECT max(number) FROM checkpoints WHERE ${earlier} AND snapshot NOT NULL`;
+      return where(`${earlier} AND number >= (${last})`, folder, number);
+    },
     othersSince,
     all: (): Checkpoint[] => where("TRUE"),
     removeEndedBefore: (time: number): void =>

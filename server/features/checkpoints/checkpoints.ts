@@ -5,6 +5,7 @@ import type { Conversation } from "../../../shared/conversations/conversations.t
 import { log } from "../../platform/config/log.ts";
 import { repositoryTopOf } from "../../platform/git/project.ts";
 import type { Alarms } from "../../platform/store/time.ts";
+import type { Checkpoint } from "./checkpoint-table.ts";
 import { type CheckpointsOptions, createContext } from "./context.ts";
 import { checkpointRoutes } from "./routes.ts";
 
@@ -16,14 +17,16 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
   const { store, conversations, table, inOrder } = context;
   const isRecorded = ({ cwd }: Conversation): boolean => repositoryTopOf(cwd) !== undefined;
   const isAtWork = (id: string): boolean => context.isAtWork(id) || table.unfinishedUndos(id).length > 0;
+  const deletionIn = (id: string, cwd: string): Checkpoint | undefined =>
+    table.stillOpen(id).find(({ kind, folder }) => kind === "deleted" && folder === repositoryTopOf(cwd));
 
   function inBackground(doing: string, work: Promise<unknown>): void {
     work.catch((error: unknown) => log(`Failed while ${doing}`, error));
   }
 
   /** Does `work` in the conversation's order, once the running transaction is stored. */
-  function later(conversationId: string, doing: string, work: () => Promise<void>): void {
-    store.afterCommit(() => inBackground(doing, inOrder(conversationId, work)));
+  function recordLater(conversationId: string, work: () => Promise<void>): void {
+    store.afterCommit(() => inBackground("recording a checkpoint", inOrder(conversationId, work)));
   }
 
   /** Finishes what a killed relay, or a full disk, left half done. */
@@ -49,6 +52,14 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
     run: ({ conversationId }) => finishUndos(conversationId),
   });
   conversations.on.beforePrompt({
+    appliesTo: ({ id, cwd }) => deletionIn(id, cwd) !== undefined,
+    run: ({ conversationId }) =>
+      inOrder(conversationId, async () => {
+        const mark = deletionIn(conversationId, conversations.get(conversationId).cwd);
+        if (mark) await (await import("./deleted-folder.ts")).offerDeleted(context, mark);
+      }),
+  });
+  conversations.on.beforePrompt({
     appliesTo: isRecorded,
     run: ({ conversationId, turnId, messageId }) =>
       inOrder(conversationId, async () => {
@@ -71,7 +82,7 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
   conversations.on.taskEnded((id) => {
     // Work that is under way may be about to begin such a checkpoint.
     if (!context.isAtWork(id) && !table.stillOpen(id).some(({ kind }) => kind === "background")) return;
-    later(id, "recording a checkpoint", async () => {
+    recordLater(id, async () => {
       const { closeCheckpoints, worksInBackground } = await import("./recording.ts");
       if (!worksInBackground(context, id))
         await closeCheckpoints(context, id, ({ kind }) => kind === "background");
@@ -80,9 +91,7 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
   conversations.on.moved((id) => {
     const turnId = conversations.get(id).turn?.id;
     if (!turnId) return;
-    later(id, "recording a checkpoint", async () =>
-      (await import("./recording.ts")).openCheckpoint(context, id, turnId, turnId),
-    );
+    recordLater(id, async () => (await import("./recording.ts")).openCheckpoint(context, id, turnId, turnId));
   });
   conversations.on.deleted(() => store.afterCommit(() => sweepIn(0)));
 
@@ -96,11 +105,16 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
       inOrder(conversationId, async () =>
         (await import("./fork.ts")).seedWorktree(context, conversationId, top),
       ),
-    /** Offers back what the checkpoints hold of a working tree that has been deleted. Call it in a transaction. */
-    offerDeleted: (conversationId: string, top: string): void =>
-      later(conversationId, "looking for a deleted folder's files", async () =>
-        (await import("./deleted-folder.ts")).offerDeleted(context, conversationId, top),
-      ),
+    /** What the checkpoints hold of this working tree is offered back before the conversation's next turn. */
+    noteDeleted(conversationId: string, top: string): void {
+      const row = {
+        conversation_id: conversationId,
+        item_id: conversationId,
+        folder: top,
+        started_at: Date.now(),
+      };
+      table.open({ ...row, kind: "deleted" });
+    },
     start(): void {
       for (const { conversation_id } of table.unfinishedUndos())
         inBackground("finishing an undo", finishUndos(conversation_id));

@@ -1,32 +1,59 @@
 // A worktree that was deleted by hand is stored as a discard of what its checkpoints last held, so an undo brings that back.
 import { join } from "node:path";
+import { count } from "../../../shared/text/count.ts";
+import { createGit } from "../../platform/git/git.ts";
+import type { Checkpoint } from "./checkpoint-table.ts";
 import type { Context } from "./context.ts";
+import { names } from "./private-index.ts";
 import { filesOf, type Snapshot } from "./snapshot.ts";
-import { type Change, isContent, raw, type Version } from "./versions.ts";
+import { type Change, fileAt, isAlike, raw, readVersion, type Version } from "./versions.ts";
 
-const TEXT =
-  "The worktree's folder was deleted, but its last checkpoint has copies of the work. Undo this to have them back.";
-
-/** Call it in the conversation's order. A repeat finds nothing more to offer. */
-export async function offerDeleted(context: Context, conversationId: string, top: string): Promise<void> {
+/** Call it in the conversation's order, once the worktree has been made again. */
+export async function offerDeleted(context: Context, mark: Checkpoint): Promise<void> {
   const { store, table, blobs, conversations } = context;
-  const latest = new Map<string, Version>();
-  for (const row of table.latestIn(top)) {
-    const snapshot = await blobs.getJson<Snapshot>(row.snapshot);
-    for (const [name, version] of snapshot ? filesOf(snapshot) : [])
-      latest.set(join(raw(top), name), version);
-    for (const { path, after } of (await blobs.getJson<Change[]>(row.changes)) ?? []) latest.set(path, after);
-  }
-  const gone = [...latest].flatMap(([path, before]): Change[] =>
-    isContent(before) ? [{ path, before, after: null }] : [],
-  );
-  if (gone.length === 0) return;
-  const changes = await blobs.put(JSON.stringify(gone), true);
+  const { conversation_id, folder, started_at } = mark;
+  const lost = await lostWork(context, mark);
+  const changes = await blobs.put(JSON.stringify(lost), true);
   store.commit(() => {
-    if (!conversations.find(conversationId)) return;
-    const itemId = crypto.randomUUID();
-    const row = { conversation_id: conversationId, item_id: itemId, folder: top, started_at: Date.now() };
-    table.close(table.open({ ...row, kind: "discard" }), "done", changes);
-    conversations.addItem(conversationId, { kind: "undo", text: TEXT, isDiscard: true }, itemId);
+    if (!table.close(mark, "done", null) || lost.length === 0) return;
+    const item_id = crypto.randomUUID();
+    const row = table.open({ conversation_id, kind: "discard", item_id, folder, started_at });
+    table.close(row, "done", changes);
+    const text = `The last checkpoint still has the deleted folder's changes to ${count(lost.length, "file")}. Undo this to have them back.`;
+    conversations.addItem(conversation_id, { kind: "undo", text, isDiscard: true }, item_id);
   });
+}
+
+/** How the files differ now from how they were last recorded. */
+async function lostWork({ table, blobs }: Context, mark: Checkpoint): Promise<Change[]> {
+  const top = raw(mark.folder);
+  const rows = table.leadingTo(mark);
+  const start = await blobs.getJson<Snapshot>(rows[0]?.snapshot ?? null);
+  if (!start?.head) return [];
+  const latest = new Map<string, Version>(
+    filesOf(start).map(([name, version]) => [join(top, name), version]),
+  );
+  for (const row of rows)
+    for (const { path, after } of (await blobs.getJson<Change[]>(row.changes)) ?? []) latest.set(path, after);
+
+  // A file that has been committed since may be newer than its copy, so it needs a yes.
+  const since = [
+    "log",
+    "-z",
+    "--format=",
+    "--name-only",
+    "--no-renames",
+    "--ignore-missing",
+    "HEAD",
+    `^${start.head}`,
+    "--",
+  ];
+  const committed = new Set((await names(createGit(mark.folder), since)).map((name) => join(top, name)));
+  const lost: Change[] = [];
+  for (const [path, before] of latest) {
+    if (typeof before === "string") continue;
+    const after = await readVersion(blobs, path, fileAt(path));
+    if (!isAlike(before, after)) lost.push({ path, before, after, isLate: committed.has(path) });
+  }
+  return lost;
 }

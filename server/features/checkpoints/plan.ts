@@ -24,7 +24,6 @@ import {
   readVersion,
   type Version,
 } from "./versions.ts";
-import { warningsFor } from "./warnings.ts";
 
 export interface Plan {
   steps: Checkpoint[];
@@ -34,7 +33,8 @@ export interface Plan {
   turns: number;
   unrecordedTurns: number;
   inheritedTurns: number;
-  warnings: string[];
+  /** The folders that were changed and have gone. */
+  missing: Set<string>;
 }
 
 /** The checkpoints from an item on. A discard is taken back by itself. */
@@ -77,7 +77,7 @@ export async function planUndo(
     turns: 0,
     unrecordedTurns: 0,
     inheritedTurns: 0,
-    warnings: [],
+    missing,
   };
   const folders = new Map<string, boolean>();
 
@@ -113,7 +113,6 @@ export async function planUndo(
   spareUnrecorded(plan, trails);
   const removed = new Set(plan.files.flatMap(({ change }) => (change.after === null ? change.path : [])));
   leaveAlone(plan, "blocked", ({ path, before }) => before === null && isBlocked(path, removed));
-  plan.warnings = await warningsFor(context.blobs, cwd, item, plan, missing);
   if (item.kind === "undo" && item.isDiscard) return plan;
   const turns = context.conversations.read.turnsFrom(id, item.position);
   const failed = steps.filter(({ state }) => state === "failed").map(({ turn_id }) => turn_id);

@@ -1,6 +1,7 @@
 // Describes a planned undo for the owner, with what else has happened in the folder since.
 import { join, relative } from "node:path";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import type { Item } from "../../../shared/conversations/items.ts";
 import { checkpointLimits, type UndoPreview } from "../../../shared/features/checkpoints.ts";
 import { createGit } from "../../platform/git/git.ts";
 import { branchOf, repositoryTopOf } from "../../platform/git/project.ts";
@@ -8,15 +9,18 @@ import type { Context } from "./context.ts";
 import type { Plan } from "./plan.ts";
 import { largeFiles, type Snapshot } from "./snapshot.ts";
 import { readable } from "./versions.ts";
+import { warningsFor } from "./warnings.ts";
 
 const NAMED_COMMITS = 20;
 
 export async function previewOf(
   context: Context,
   { id, cwd }: Conversation,
+  item: Item,
   plan: Plan,
 ): Promise<UndoPreview> {
-  const { steps, files, turns, unrecordedTurns, inheritedTurns, warnings } = plan;
+  const { steps, files, turns, unrecordedTurns, inheritedTurns } = plan;
+  const warnings = await warningsFor(context.blobs, cwd, item, plan);
   const start = steps.find(({ snapshot }) => snapshot !== null);
   const snapshot = await context.blobs.getJson<Snapshot>(start?.snapshot ?? null);
   const large =
@@ -25,14 +29,16 @@ export async function previewOf(
       : [];
   const leftAlone = [...large.map((path) => ({ path, reason: "large" }) as const), ...plan.leftAlone];
   const others = steps[0] ? context.table.othersSince(steps[0]).map((row) => row.conversation_id) : [];
-  const shown = files.map((file) => file.shown).toSorted((a, b) => Number(!a.conflict) - Number(!b.conflict));
+  const { doubtful = [], plain = [] } = Object.groupBy(
+    files.map(({ shown }) => shown),
+    ({ conflict }) => (conflict ? "doubtful" : "plain"),
+  );
+  const { listedFiles } = checkpointLimits;
   return {
-    files: shown.slice(0, checkpointLimits.listedFiles),
-    omitted: Math.max(0, shown.length - checkpointLimits.listedFiles),
-    leftAlone: [...new Map(leftAlone.map((file) => [file.path, file])).values()].slice(
-      0,
-      checkpointLimits.listedFiles,
-    ),
+    files: [...doubtful.slice(0, listedFiles), ...plain.slice(0, listedFiles)],
+    omitted: Math.max(0, plain.length - listedFiles),
+    omittedDoubtful: Math.max(0, doubtful.length - listedFiles),
+    leftAlone: [...new Map(leftAlone.map((file) => [file.path, file])).values()].slice(0, listedFiles),
     turns,
     unrecordedTurns,
     inheritedTurns,

@@ -34,14 +34,17 @@ export async function openCheckpoint(
   const { conversations, table, blobs } = context;
   const cwd = conversations.find(conversationId)?.cwd;
   const folder = cwd && repositoryTopOf(cwd);
+  const kind = turnId === null ? "background" : "turn";
   if (
     !folder ||
-    table.stillOpen(conversationId).some((row) => row.turn_id === turnId && row.folder === folder)
+    table
+      .stillOpen(conversationId)
+      .some((row) => row.kind === kind && row.turn_id === turnId && row.folder === folder)
   )
     return;
   const row = {
     conversation_id: conversationId,
-    kind: turnId === null ? "background" : "turn",
+    kind,
     item_id: messageId,
     turn_id: turnId,
     folder,

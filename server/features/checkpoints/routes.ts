@@ -22,6 +22,8 @@ const undoSchema = z.object({
   overwrite: z.union([z.boolean(), z.array(path)]).optional(),
   /** Files to leave as they are. */
   keep: z.array(path).optional(),
+  /** Also leave those that need a yes and were given none. */
+  keepDoubtful: z.boolean().optional(),
   /** From the preview. */
   seen: z.int().optional(),
 });

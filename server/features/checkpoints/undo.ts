@@ -9,9 +9,13 @@ import type { Prepared } from "./apply.ts";
 import type { Context } from "./context.ts";
 import { type Plan, planUndo } from "./plan.ts";
 import { lastPosition, previewOf } from "./preview.ts";
-import { recordSoFar } from "./recording.ts";
+import { recordSoFar, worksInBackground } from "./recording.ts";
 import type { UndoRequest } from "./routes.ts";
+import { warningsFor } from "./warnings.ts";
 import { listed } from "./wording.ts";
+
+/** A plan with only the files that the owner chose. `kept` has the paths of the others. */
+type Chosen = Plan & { kept: string[] };
 
 export async function previewUndo(
   context: Context,
@@ -21,7 +25,7 @@ export async function previewUndo(
   await recordSoFar(context, conversationId);
   const conversation = context.conversations.get(conversationId);
   const item = findTarget(context, conversationId, messageId);
-  return previewOf(context, conversation, await planUndo(context, conversation, item, false));
+  return previewOf(context, conversation, item, await planUndo(context, conversation, item, false));
 }
 
 export async function prepareUndo(
@@ -29,7 +33,7 @@ export async function prepareUndo(
   conversation: Conversation,
   request: UndoRequest,
 ): Promise<Prepared> {
-  const { messageId, files = true, overwrite = false, keep = [], seen } = request;
+  const { messageId, files = true, seen } = request;
   const item = findTarget(context, conversation.id, messageId);
   const history = request.history ?? (item.kind === "user" || item.rewinds === true);
   const isDiscard = item.kind === "undo" && item.isDiscard;
@@ -41,33 +45,43 @@ export async function prepareUndo(
       "More has happened here since you looked, so nothing was undone. Check the list again.",
     );
 
-  const plan = files ? await planUndo(context, conversation, item, true) : undefined;
-  if (plan && !history && plan.files.length === 0 && plan.unrecordedTurns > 0)
+  const rewinds = history && !isDiscard;
+  const planChosen = async (): Promise<Chosen> =>
+    choose(await planUndo(context, conversation, item, true), request, history);
+  let plan = files ? await planChosen() : undefined;
+  // Going back ends the agent's tasks. They must not write over the undo, but a refusal above leaves them running.
+  if (plan && rewinds && worksInBackground(context, conversation.id)) {
+    await context.endAgent(conversation.id);
+    plan = await planChosen();
+  }
+  const warnings = plan ? await warningsFor(context.blobs, conversation.cwd, item, plan) : [];
+  return {
+    // Neither a discard nor its undoing is the work of any turn.
+    kind: isDiscard ? "discard" : "undo",
+    changes: plan?.files.map(({ change }) => change) ?? [],
+    rewinds_to: rewinds ? item.id : null,
+    summary: [summaryOf(item, rewinds, plan), ...warnings].join("\n"),
+    prunes_after: plan?.steps[0]?.started_at,
+  };
+}
+
+/** Refuses if a file needs a yes that it was not given. */
+function choose(plan: Plan, { overwrite, keep = [], keepDoubtful }: UndoRequest, history: boolean): Chosen {
+  if (!history && plan.files.length === 0 && plan.unrecordedTurns > 0)
     throw new Refusal(
       "conflict",
       "Those turns have no checkpoint, so only the conversation can be taken back.",
     );
   const [kept, allowed] = [new Set(keep), new Set(Array.isArray(overwrite) ? overwrite : [])];
-  const chosen = plan?.files.filter(({ shown }) => !kept.has(shown.path)) ?? [];
-  const paths = chosen.flatMap(({ shown }) =>
-    shown.conflict && overwrite !== true && !allowed.has(shown.path) ? shown.path : [],
+  const paths = plan.files.flatMap(({ shown: { path, conflict } }) =>
+    conflict && overwrite !== true && !allowed.has(path) && !kept.has(path) ? path : [],
   );
-  if (paths.length > 0) {
+  if (paths.length > 0 && !keepDoubtful) {
     const cause = `Nothing was undone, as it could destroy work that is not those turns' own: ${listed(paths)}.`;
     throw new Refusal("conflict", `${cause} Choose which of these to take back.`, { paths });
   }
-  const rewinds = history && !isDiscard;
-  return {
-    // Neither a discard nor its undoing is the work of any turn.
-    kind: isDiscard ? "discard" : "undo",
-    changes: chosen.map(({ change }) => change),
-    rewinds_to: rewinds ? item.id : null,
-    summary: [
-      summaryOf(item, rewinds, plan && { ...plan, files: chosen }, keep),
-      ...(plan?.warnings ?? []),
-    ].join("\n"),
-    prunes_after: plan?.steps[0]?.started_at,
-  };
+  for (const path of paths) kept.add(path);
+  return { ...plan, files: plan.files.filter(({ shown }) => !kept.has(shown.path)), kept: [...kept] };
 }
 
 function findTarget(
@@ -80,11 +94,11 @@ function findTarget(
   throw new Refusal("invalid_input", "messageId: expected the id of a message to the agent, or of an undo");
 }
 
-function summaryOf(item: Item, rewinds: boolean, plan: Plan | undefined, kept: string[]): string {
+function summaryOf(item: Item, rewinds: boolean, plan: Chosen | undefined): string {
   const { harmed = [], whole = [] } = Object.groupBy(plan?.leftAlone ?? [], ({ harm }) =>
     harm ? "harmed" : "whole",
   );
-  const left = plan ? [...kept, ...whole.map(({ path }) => path)] : [];
+  const left = plan ? [...plan.kept, ...whole.map(({ path }) => path)] : [];
   const files = plan && (plan.files.length > 0 || !rewinds) && count(plan.files.length, "file");
   const what = [rewinds && "the conversation", files].filter(Boolean).join(" and ");
   const undone = item.kind === "undo" && (item.isDiscard ? "that" : "the undo");

@@ -21,7 +21,7 @@ export interface Change {
   after: Version;
   /** Of an unrecorded file, before it was written to. */
   size?: number;
-  /** It changed after the turn had ended, and before the relay could look. */
+  /** Something else may have changed it before the relay could look, as after the turn had ended. */
   isLate?: boolean;
 }
 

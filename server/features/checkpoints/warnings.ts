@@ -13,13 +13,11 @@ import { names } from "./private-index.ts";
 import { bytesOf, isContent, raw, readable } from "./versions.ts";
 import { listed } from "./wording.ts";
 
-/** `missing` has the folders that were changed and have gone. */
 export async function warningsFor(
   blobs: Blobs,
   cwd: string,
   item: Item,
-  { steps, files }: Plan,
-  missing: Set<string>,
+  { steps, files, missing }: Plan,
 ): Promise<string[]> {
   const warnings = [...missing].map(
     (folder) =>
@@ -49,7 +47,7 @@ export async function warningsFor(
     );
     if (exposed.length > 0)
       warnings.push(
-        `These stay, but lose their lines in .gitignore, so keep them out of the next commit: ${listed(exposed)}`,
+        `With .gitignore taken back, git may no longer ignore these. They stay, so keep them out of the next commit: ${listed(exposed)}`,
       );
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

@@ -23,7 +23,7 @@ export interface WorktreesOptions {
     /** It is a fork whose worktree has yet to get its files. */
     willSeed(conversationId: string): boolean;
     /** Its folder has been deleted by hand. */
-    offerDeleted(conversationId: string, top: string): void;
+    noteDeleted(conversationId: string, top: string): void;
     /** A new worktree has its base's files, and its set-up command waits for this. It runs again if the relay dies. Gives the files that it wrote. */
     seedWorktree(conversationId: string, top: string): Promise<string[]>;
   };

@@ -307,7 +307,7 @@ export function createLifecycle(deps: WorktreeDeps) {
     /** A conversation in it has been archived or deleted, or has changed folder. */
     release(row: WorktreeRow, conversationId: string): void {
       if (row.job_id) interrupted.add(row.job_id);
-      if (wasDeleted(row)) checkpoints.offerDeleted(conversationId, row.path);
+      if (wasDeleted(row)) checkpoints.noteDeleted(conversationId, row.path);
       departed.set(row.id, [...(departed.get(row.id) ?? []), conversationId]);
       retry(row);
     },
@@ -321,7 +321,7 @@ export function createLifecycle(deps: WorktreeDeps) {
             if (!conversations.get(id).turn) conversations.endAgent(id);
           if (existsSync(annexOf(row.path).files)) return;
           tell(row, "warning", WAS_DELETED);
-          checkpoints.offerDeleted(conversationId, row.path);
+          checkpoints.noteDeleted(conversationId, row.path);
           for (const { id } of usersOf(deps, row)) conversations.tellAgent(id, `[${WAS_DELETED}]`);
         });
       } else if (row.state === "failed") retry(row);

@@ -50,7 +50,7 @@ CREATE TABLE rewound_items (
 CREATE TABLE checkpoints (
   number INTEGER PRIMARY KEY AUTOINCREMENT,
   conversation_id TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
-  -- 'turn', 'background', 'undo', 'discard' or 'fork'.
+  -- 'turn', 'background', 'undo', 'discard', 'fork' or 'deleted'.
   kind TEXT NOT NULL,
   -- The transcript item with which it begins.
   item_id TEXT NOT NULL,
