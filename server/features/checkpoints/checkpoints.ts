@@ -17,8 +17,8 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
   const { store, conversations, table, inOrder } = context;
   const isRecorded = ({ cwd }: Conversation): boolean => repositoryTopOf(cwd) !== undefined;
   const isAtWork = (id: string): boolean => context.isAtWork(id) || table.unfinishedUndos(id).length > 0;
-  const deletionIn = (id: string, cwd: string): Checkpoint | undefined =>
-    table.stillOpen(id).find(({ kind, folder }) => kind === "deleted" && folder === repositoryTopOf(cwd));
+  const deletionIn = (id: string, top: string | undefined): Checkpoint | undefined =>
+    table.stillOpen(id).find(({ kind, folder }) => kind === "deleted" && folder === top);
 
   function inBackground(doing: string, work: Promise<unknown>): void {
     work.catch((error: unknown) => log(`Failed while ${doing}`, error));
@@ -52,10 +52,10 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
     run: ({ conversationId }) => finishUndos(conversationId),
   });
   conversations.on.beforePrompt({
-    appliesTo: ({ id, cwd }) => deletionIn(id, cwd) !== undefined,
+    appliesTo: ({ id, cwd }) => deletionIn(id, repositoryTopOf(cwd)) !== undefined,
     run: ({ conversationId }) =>
       inOrder(conversationId, async () => {
-        const mark = deletionIn(conversationId, conversations.get(conversationId).cwd);
+        const mark = deletionIn(conversationId, repositoryTopOf(conversations.get(conversationId).cwd));
         if (mark) await (await import("./deleted-folder.ts")).offerDeleted(context, mark);
       }),
   });
@@ -113,7 +113,7 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
         folder: top,
         started_at: Date.now(),
       };
-      table.open({ ...row, kind: "deleted" });
+      if (!deletionIn(conversationId, top)) table.open({ ...row, kind: "deleted" });
     },
     start(): void {
       for (const { conversation_id } of table.unfinishedUndos())
