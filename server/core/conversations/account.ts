@@ -8,6 +8,8 @@ const CALL_CHARACTERS = 200;
 
 /** Enough items to fill an account. */
 export const ACCOUNT_ITEMS = 1000;
+/** Only a message with one of these statuses is part of the history. */
+export const REACHED_AGENT = ["sent", "steered", "resent"];
 
 const OPENING =
   "[Earlier in this conversation. This is a shortened record, given so that you can go on from it: do not do any of it again. Each line is one entry.]";
@@ -31,7 +33,7 @@ function entryOf(item: Item): string | undefined {
   if (item.kind === "undo" || item.kind === "notice") return item.agentNote;
   if (item.kind === "tool")
     return `Agent's call (${item.tool.status}): ${quoted(oneLine(item.text, CALL_CHARACTERS))}`;
-  if (item.kind !== "user" || !["sent", "steered", "resent"].includes(item.status)) return undefined;
+  if (item.kind !== "user" || !REACHED_AGENT.includes(item.status)) return undefined;
   const names = item.attachments?.map(({ name }) => `[Attached: ${name}]`) ?? [];
   return `${item.origin ? "Automated message, not the owner's" : "Owner"}: ${quoted([item.text, ...names].join("\n"))}`;
 }

@@ -8,7 +8,7 @@ import type { Attachment } from "../../../shared/features/files.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { deriveId } from "../../platform/store/commands.ts";
 import { iso } from "../../platform/store/time.ts";
-import { ACCOUNT_ITEMS, accountOf } from "./account.ts";
+import { ACCOUNT_ITEMS, accountOf, REACHED_AGENT } from "./account.ts";
 import { closeCards } from "./answer-delivery.ts";
 import type { Context } from "./context.ts";
 import type { ConversationRow } from "./conversation-table.ts";
@@ -143,7 +143,7 @@ function inFork({
 }: Item): ItemContent | undefined {
   switch (item.kind) {
     case "user":
-      return ["sent", "steered", "resent"].includes(item.status) ? item : undefined;
+      return REACHED_AGENT.includes(item.status) ? item : undefined;
     case "tool":
       return item.tool.status === "running" ? { ...item, tool: { ...item.tool, status: "unknown" } } : item;
     case "task":

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { log } from "../../platform/config/log.ts";
+import { isInside } from "../../platform/files/confine.ts";
 import { repositoryTopOf } from "../../platform/git/project.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 import type { Checkpoint } from "./checkpoint-table.ts";
@@ -17,8 +18,8 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
   const { store, conversations, table, inOrder } = context;
   const isRecorded = ({ cwd }: Conversation): boolean => repositoryTopOf(cwd) !== undefined;
   const isAtWork = (id: string): boolean => context.isAtWork(id) || table.unfinishedUndos(id).length > 0;
-  const deletionIn = (id: string, top: string | undefined): Checkpoint | undefined =>
-    table.stillOpen(id).find(({ kind, folder }) => kind === "deleted" && folder === top);
+  const deletionIn = (id: string, cwd: string): Checkpoint | undefined =>
+    table.stillOpen(id).find(({ kind, folder }) => kind === "deleted" && isInside(folder, cwd));
 
   function inBackground(doing: string, work: Promise<unknown>): void {
     work.catch((error: unknown) => log(`Failed while ${doing}`, error));
@@ -52,10 +53,10 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
     run: ({ conversationId }) => finishUndos(conversationId),
   });
   conversations.on.beforePrompt({
-    appliesTo: ({ id, cwd }) => deletionIn(id, repositoryTopOf(cwd)) !== undefined,
+    appliesTo: ({ id, cwd }) => deletionIn(id, cwd) !== undefined,
     run: ({ conversationId }) =>
       inOrder(conversationId, async () => {
-        const mark = deletionIn(conversationId, repositoryTopOf(conversations.get(conversationId).cwd));
+        const mark = deletionIn(conversationId, conversations.get(conversationId).cwd);
         if (mark) await (await import("./deleted-folder.ts")).offerDeleted(context, mark);
       }),
   });

@@ -3,9 +3,8 @@ import type { Driver, DriverOptions } from "../driver.ts";
 import { createClient, type SessionState } from "./client.ts";
 import { connect } from "./connection.ts";
 import type { Dialect } from "./dialect.ts";
-import type { Call } from "./forking.ts";
 import { createPrompting } from "./prompting.ts";
-import { OPEN_TIMEOUT_MS, openSession } from "./session.ts";
+import { OPEN_TIMEOUT_MS, openSession, timedCall } from "./session.ts";
 import { createSettings } from "./settings.ts";
 
 const TOOLS_CONNECTED_TIMEOUT_MS = 10_000;
@@ -34,8 +33,6 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
   const seesPictures = session.takesImages || dialect.hidesImages === true;
   options.host.emit({ type: "facts", facts: { seesPictures } });
 
-  const call: Call = (...given) => agent.call(...given, OPEN_TIMEOUT_MS);
-
   return {
     sessionId: session.id,
     isFork: session.isFork,
@@ -55,7 +52,7 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
       state.closingMessageId = undefined;
       return steer(...message);
     },
-    forkPoint: async () => dialect.forking?.pointOf(call, session.id, state.closingMessageId),
+    forkPoint: async () => dialect.forking?.pointOf(timedCall(agent), session.id, state.closingMessageId),
     cancel: () => agent.notify("session/cancel", { sessionId: session.id }),
     ended: agent.ended,
   };

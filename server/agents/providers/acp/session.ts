@@ -66,7 +66,7 @@ export async function openSession(
 
   const mcpServers = tools && !setup.declaresTools ? [relayServer(tools, capabilities)] : [];
   const params = { cwd, mcpServers, _meta: setup.meta };
-  const call: Call = (method, given, answer) => agent.call(method, given, answer, OPEN_TIMEOUT_MS);
+  const call = timedCall(agent);
   try {
     // Codex opens its fork at once, but lists its commands only when it resumes.
     const id = sessionId ?? (fork && (await forking?.fork(call, fork, params)));
@@ -102,4 +102,9 @@ function relayServer(tools: RelayTools, capabilities: Capabilities): McpServer {
 
 function namedValues(record: Record<string, string>): { name: string; value: string }[] {
   return Object.entries(record).map(([name, value]) => ({ name, value }));
+}
+
+/** Gives each call the time limit for opening a session. */
+export function timedCall(agent: Connection): Call {
+  return (method, params, answer) => agent.call(method, params, answer, OPEN_TIMEOUT_MS);
 }
