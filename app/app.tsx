@@ -14,7 +14,7 @@ const Conversation = lazy(
   async () => (await import("./screens/conversation/conversation.tsx")).ConversationScreen,
 );
 const Changes = lazy(async () => (await import("./screens/changes/changes.tsx")).ChangesScreen);
-const FileScreen = lazy(async () => (await import("./screens/changes/file.tsx")).FileScreen);
+const FileScreen = lazy(async () => (await import("./screens/files/file.tsx")).FileScreen);
 const NewConversation = lazy(async () => (await import("./screens/new/new.tsx")).NewConversation);
 const Compare = lazy(async () => (await import("./screens/compare/compare.tsx")).Compare);
 const Archived = lazy(async () => (await import("./screens/home/archived.tsx")).Archived);

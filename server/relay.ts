@@ -27,7 +27,9 @@ import { newProjectRoutes } from "./features/new-project/new-project.ts";
 import { createPeers } from "./features/peers/peers.ts";
 import { createPreviews } from "./features/previews/previews.ts";
 import { beginRestore } from "./features/restore/restore.ts";
+import { createReview } from "./features/review/review.ts";
 import { settingsRoutes } from "./features/settings/routes.ts";
+import { createShipping } from "./features/shipping/shipping.ts";
 import { createTeamwork } from "./features/teamwork/teamwork.ts";
 import { createWorkspace } from "./features/workspace/workspace.ts";
 import { createWorktrees } from "./features/worktrees/worktrees.ts";
@@ -156,7 +158,14 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
   const { jobs, ...jobRunner } = createJobs(core);
   const checkpoints = createCheckpoints({ ...core, isSettingUp: (id): boolean => worktrees.isSettingUp(id) });
   const worktrees = createWorktrees({ ...core, jobs, checkpoints });
-  const workspace = createWorkspace({ ...core, baseOf: worktrees.baseOf });
+  const review = createReview({ ...core, baseOf: worktrees.baseOf });
+  const workspace = createWorkspace(core);
+  const shipping = createShipping({
+    ...core,
+    jobs,
+    baseOf: worktrees.baseOf,
+    uncommittedIn: review.uncommittedIn,
+  });
   const previews = createPreviews(core);
   const peers = createPeers(core);
   const teamwork = createTeamwork({ ...core, peers, sourceOf: worktrees.sourceOf });
@@ -190,7 +199,9 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     .use(worktrees.routes)
     .use(newProjectRoutes({ ...core, jobs }))
     .use(checkpoints.routes)
+    .use(review.routes)
     .use(workspace.routes)
+    .use(shipping.routes)
     .use(previews.routes)
     .use(peers.routes)
     .use(teamwork.routes)

@@ -1,5 +1,6 @@
 import type { Task, ToolCall } from "../agents/agent.ts";
 import type { Attachment } from "../features/files.ts";
+import type { GitAction } from "../features/shipping.ts";
 import type { Origin } from "./message.ts";
 import type { Mode } from "./modes.ts";
 
@@ -42,7 +43,7 @@ export type ItemContent =
   /** `text` is its label. */
   | { kind: "preview"; text: string; previewId: string }
   /** Its id is the job's, and `text` its title. */
-  | { kind: "job"; text: string }
+  | { kind: "job"; text: string; git?: GitAction }
   /** The owner took back turns, or discarded a change. Its id is that request's. `text` says what happened. */
   | {
       kind: "undo";

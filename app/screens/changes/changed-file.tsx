@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { ChangedFile, ChangeScope, FileDiff } from "../../../shared/features/files.ts";
+import type { ChangedFile, ChangeScope, FileDiff } from "../../../shared/features/changes.ts";
 import { count } from "../../../shared/text/count.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { folderName } from "../../ui/file-labels.ts";
@@ -16,6 +16,7 @@ const NOT_COMPARED = {
   binary: "A binary file has no lines to compare. Text in UTF-16 counts as binary.",
   huge: "This file is too large to compare.",
   repository: "This folder is a repository of its own.",
+  folder: "A large folder of new files.",
 };
 
 interface FileProps {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Hunk, HunkLine, HunkRange } from "../../../shared/features/files.ts";
+import type { Hunk, HunkLine, HunkRange } from "../../../shared/features/changes.ts";
 import { revealInvisible } from "../../../shared/text/invisible-characters.ts";
 import { QuoteSheet } from "./quoting.tsx";
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { HunkLine } from "../../../shared/features/files.ts";
+import type { HunkLine } from "../../../shared/features/changes.ts";
 import { clip } from "../../../shared/text/clip.ts";
 import { MESSAGE_DRAFT } from "../../relay/drafts.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { Item } from "../../../shared/conversations/items.ts";
-import type { Changes } from "../../../shared/features/files.ts";
+import type { Changes } from "../../../shared/features/changes.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
 import { count } from "../../../shared/text/count.ts";
 import { useRelay } from "../../relay/relay.ts";

@@ -29,6 +29,9 @@ export interface ItemProps<Kind extends Item["kind"] = Item["kind"]> {
   growing: boolean;
 }
 
+const JobItem = lazy(async () => (await import("../jobs/job.tsx")).JobItem);
+const GitJobItem = lazy(async () => (await import("../shipping/git-job.tsx")).GitJobItem);
+
 /** A kind that has no view here, such as one from a newer relay, is shown as its text. */
 const views: { [Kind in Item["kind"]]?: FunctionComponent<ItemProps<Kind>> } = {
   user: Prompt,
@@ -38,7 +41,7 @@ const views: { [Kind in Item["kind"]]?: FunctionComponent<ItemProps<Kind>> } = {
   task: TaskView,
   notice: Notice,
   undo: UndoItem,
-  job: lazy(async () => (await import("../jobs/job.tsx")).JobItem),
+  job: ({ item }) => (item.git ? <GitJobItem item={item} /> : <JobItem item={item} />),
   preview: lazy(async () => (await import("../previews/preview-card.tsx")).PreviewItem),
 };
 

@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Job } from "../../../shared/features/jobs.ts";
 import { isRefusal } from "../../relay/client.ts";
@@ -44,8 +44,8 @@ export function useJob(id: string): Resource<Job | null> {
   return { value: job, problem: useResource(load, { topic: "jobs" }).problem };
 }
 
-/** Open while it runs and when it has failed, unless the owner says otherwise. */
-export function JobView({ job }: { job: Job }): VNode {
+/** Open while it runs and when it has failed, unless the owner says otherwise. `actions` go below its output. */
+export function JobView({ job, actions }: { job: Job; actions?: ComponentChildren }): VNode {
   const relay = useRelay();
   const stop = useAction();
   const [chosen, setChosen] = useState<boolean>();
@@ -71,6 +71,7 @@ export function JobView({ job }: { job: Job }): VNode {
             !cause && <p class="hint">{state === "running" ? "No output yet." : "It printed nothing."}</p>
           )}
           <Problem>{cause ?? stop.problem}</Problem>
+          {actions}
           {state === "running" && (
             <button
               type="button"

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { FileDiff, HunkRange } from "../../../shared/features/files.ts";
+import type { FileDiff, HunkRange } from "../../../shared/features/changes.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { newId } from "../../relay/id.ts";
 import { useRelay } from "../../relay/relay.ts";

@@ -2,8 +2,8 @@
 import { constants } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import type { HunkRange } from "../../../shared/features/changes.ts";
 import { checkpointLimits } from "../../../shared/features/checkpoints.ts";
-import type { HunkRange } from "../../../shared/features/files.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
 import { isInside } from "../../platform/files/confine.ts";

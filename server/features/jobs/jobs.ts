@@ -5,11 +5,13 @@ import { existsSync, readdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Job, JobState } from "../../../shared/features/jobs.ts";
+import type { GitAction } from "../../../shared/features/shipping.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { baseEnvironment } from "../../agents/providers/environment.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { log, logged } from "../../platform/config/log.ts";
+import { createHook } from "../../platform/hook.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import { bootId } from "../../platform/processes/process-table.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
@@ -32,6 +34,10 @@ export interface NewJob {
   env?: Record<string, string>;
   /** A folder of the job's own making, which is removed however the job ends. */
   scratch?: string;
+  /** It runs on a pseudo-terminal, where the owner can type. */
+  terminal?: boolean;
+  /** Marks its transcript item as a step of shipping. */
+  git?: GitAction;
 }
 
 export type Jobs = ReturnType<typeof createJobs>["jobs"];
@@ -68,6 +74,7 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
   const unread = new Set<string>();
   const erasing = new Set<string>();
   const waiters = new Set<() => void>();
+  const endHook = createHook<[jobId: string, state: JobState]>();
   let isClosed = false;
 
   const folderOf = (id: string): JobFolder => jobFolder(join(folders, id));
@@ -89,11 +96,11 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
     return job;
   }
 
-  function start({ id, conversationId, title, command, cwd, env, scratch }: NewJob): void {
+  function start({ id, conversationId, title, command, cwd, env, scratch, git }: NewJob): void {
     if (rowOf(id)) return;
     const sql = "INSERT INTO jobs (id, conversation_id, title, scratch) VALUES (?, ?, ?, ?)";
     write(sql, id, conversationId, title, scratch);
-    if (conversationId) conversations.addItem(conversationId, { kind: "job", text: title }, id);
+    if (conversationId) conversations.addItem(conversationId, { kind: "job", text: title, git }, id);
     const whole = { ...baseEnvironment(), GIT_TERMINAL_PROMPT: "0", ...env };
     folderOf(id).writeSpec({ command, cwd, env: whole, boot: bootId() });
     store.afterCommit(() => follow(id));
@@ -141,7 +148,10 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
     const cause = "cause" in result && !stopping ? result.cause : undefined;
     const state: JobState = stopping ? "stopped" : exitCode === 0 ? "done" : "failed";
     const sql = "UPDATE jobs SET state = ?, exit_code = ?, cause = ?, ended_at = ? WHERE id = ?";
-    write(sql, state, exitCode, cause, now(), id);
+    store.commit(() => {
+      write(sql, state, exitCode, cause, now(), id);
+      endHook.run(id, state);
+    });
   }
 
   function stop(id: string): void {
@@ -198,6 +208,8 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
     find,
     /** Resolves when it has ended, across restarts of the relay too. Rejects if `signal` aborts, or the job is gone. */
     ended,
+    /** The listener runs inside the transaction that stores any job's end. */
+    onEnded: endHook.add,
     isRunningIn: (conversationId: string): boolean =>
       idsWhere("conversation_id = ? AND state = 'running'", conversationId).length > 0,
     /** Whether a job that has been forgotten, as with its conversation, may still have processes. */

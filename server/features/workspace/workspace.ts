@@ -1,6 +1,5 @@
 import { dirname } from "node:path";
 import * as z from "zod";
-import { type ChangeScope, changeScopes } from "../../../shared/features/files.ts";
 import { commandId } from "../../../shared/http/command-fields.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
@@ -9,7 +8,6 @@ import { logged } from "../../platform/config/log.ts";
 import type { Bounds } from "../../platform/files/confine.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import type { Store } from "../../platform/store/store.ts";
-import type { BranchScope } from "./changes.ts";
 import { findFile, findMedia, viewFile } from "./files.ts";
 import { sniff } from "./media-type.ts";
 import { sendFile } from "./send-file.ts";
@@ -19,16 +17,13 @@ export interface WorkspaceOptions {
   store: Store;
   home: Home;
   conversations: Conversations;
-  /** What a conversation's worktree was made from, if it has one. */
-  baseOf(conversationId: string): BranchScope["base"];
 }
 
 const SWEEP_EVERY_MS = 24 * 3600 * 1000;
 
 const path = z.string().min(1).max(limits.pathCharacters);
-const scope = z.enum(changeScopes).optional();
 
-export function createWorkspace({ store, home, conversations, baseOf }: WorkspaceOptions) {
+export function createWorkspace({ store, home, conversations }: WorkspaceOptions) {
   const uploads = createUploads(store, home);
   const sweep = logged("removing old uploads", uploads.sweep);
   sweep();
@@ -38,8 +33,6 @@ export function createWorkspace({ store, home, conversations, baseOf }: Workspac
   conversations.on.copyAttachment(uploads.copy);
 
   const boundsOf = (id: string): Bounds => ({ folder: conversations.folderOf(id), home: home.root });
-  const branchScope = (id: string, wanted?: ChangeScope): BranchScope | undefined =>
-    wanted === "branch" ? { base: baseOf(id) } : undefined;
 
   const routes = createRoutes("Files")
     .get(
@@ -52,31 +45,6 @@ export function createWorkspace({ store, home, conversations, baseOf }: Workspac
         access: "owner",
         query: z.object({ q: path.optional() }),
         summary: "`{paths}`: the folder's files whose path holds `q`, best first, for completion.",
-      },
-    )
-    .get(
-      "/api/conversations/:id/changes",
-      async ({ params, query }) => {
-        const { listChanges } = await import("./changes.ts");
-        return listChanges(conversations.folderOf(params.id), branchScope(params.id, query.scope));
-      },
-      {
-        access: "owner",
-        query: z.object({ scope }),
-        summary: "`{repository: false}`, or `{repository, branch?, commit?, base?, files, omitted}`.",
-      },
-    )
-    .get(
-      "/api/conversations/:id/diff",
-      async ({ params, query }) => {
-        const { readDiff } = await import("./changes.ts");
-        const branch = branchScope(params.id, query.scope);
-        return readDiff(conversations.folderOf(params.id), query.path, query.oldPath, branch);
-      },
-      {
-        access: "owner",
-        query: z.object({ path, oldPath: path.optional(), scope }),
-        summary: "`{file, hunks, truncated}`.",
       },
     )
     .get("/api/conversations/:id/file", ({ params, query }) => viewFile(boundsOf(params.id), query.path), {

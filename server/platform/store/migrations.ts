@@ -8,6 +8,7 @@ import { safeDefaults } from "./migrations/007-safe-defaults.ts";
 import { turnPhases } from "./migrations/008-turn-phases.ts";
 import { rules } from "./migrations/009-rules.ts";
 import { worktrees } from "./migrations/010-worktrees.ts";
+import { shipping } from "./migrations/011-shipping.ts";
 
 /** Applied in order; `user_version` counts how many have been. Never edit a released one: add another. */
 export const migrations: string[] = [
@@ -21,4 +22,5 @@ export const migrations: string[] = [
   turnPhases,
   rules,
   worktrees,
+  shipping,
 ];

@@ -1,20 +1,14 @@
 import { lstatSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import {
-  type ChangedFile,
-  type Changes,
-  type FileDiff,
-  fileLimits,
-  type Hunk,
-  type HunkLine,
-} from "../../../shared/features/files.ts";
+import type { ChangedFile, Changes, FileDiff, Hunk, HunkLine } from "../../../shared/features/changes.ts";
+import { fileLimits } from "../../../shared/features/files.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { isPlaceholder, stampOf, statsAt } from "../../platform/files/stats.ts";
 import { decodeText } from "../../platform/files/text.ts";
+import { findBranchPoint, type WorktreeBase } from "../../platform/git/branch-base.ts";
 import type { GitOutput } from "../../platform/git/git.ts";
 import { type Git, splitNames } from "../../platform/git/git.ts";
 import { openScratchRepository } from "../../platform/git/repository.ts";
-import { findBranchPoint, type WorktreeBase } from "./branch-base.ts";
 
 /** Submodules are not entered, because that would run git there under the submodule's own config. */
 const DIFF = [

@@ -1,15 +1,16 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { useLocation } from "preact-iso";
-import { type FileView, fileUrls, type Hunk } from "../../../shared/features/files.ts";
+import type { Hunk } from "../../../shared/features/changes.ts";
+import { type FileView, fileUrls } from "../../../shared/features/files.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { folderName, sizeInWords } from "../../ui/file-labels.ts";
 import { Media } from "../../ui/media.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
-import { Lines } from "./lines.tsx";
-import { draftReminder } from "./quoting.tsx";
+import { Lines } from "../changes/lines.tsx";
+import { draftReminder } from "../changes/quoting.tsx";
 
 /** One file of a conversation's folder, read-only. */
 export function FileScreen({ id }: { id: string }): VNode {

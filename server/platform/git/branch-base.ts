@@ -1,4 +1,4 @@
-import type { Git } from "../../platform/git/git.ts";
+import type { Git } from "./git.ts";
 
 /** What a worktree was made from. The ref may have moved on since, or be gone. */
 export interface WorktreeBase {
@@ -11,6 +11,8 @@ export interface BranchPoint {
   commit: string;
   /** The base, as a person would name it. */
   base: string;
+  /** The base's full ref, or a commit if it has none. */
+  ref: string;
 }
 
 /**
@@ -49,5 +51,9 @@ async function pointAmong(git: Git, names: string[]): Promise<BranchPoint | unde
   const base = names.find((_, index) => tips[index]);
   const commit = base && (await git.line("merge-base", "HEAD", ...tips.filter((tip) => tip !== undefined)));
   if (!base || !commit) return undefined;
-  return { commit, base: base.replace(/^refs\/(heads|remotes|tags)\/|(?<=^[\da-f]{7})[\da-f]{33,}$/, "") };
+  return {
+    commit,
+    ref: base,
+    base: base.replace(/^refs\/(heads|remotes|tags)\/|(?<=^[\da-f]{7})[\da-f]{33,}$/, ""),
+  };
 }

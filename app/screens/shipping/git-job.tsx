@@ -1,0 +1,1 @@
+export { JobItem as GitJobItem } from "../jobs/job.tsx";

@@ -1,0 +1,6 @@
+export const shipping = `
+-- Jobs
+
+
+-- Shipping
+`;
