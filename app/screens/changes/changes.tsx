@@ -6,6 +6,7 @@ import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
+import { ShipBar } from "../shipping/ship-bar.tsx";
 import { type Discard, useDiscarding } from "../undo/discarding.tsx";
 import { ChangedFileView, Totals } from "./changed-file.tsx";
 import { draftReminder } from "./quoting.tsx";
@@ -29,12 +30,11 @@ export function ChangesScreen({ id }: { id: string }): VNode {
       title="Changes"
       parent={`/c/${id}`}
       dock={
-        (outcome ?? reminder) && (
-          <div class="stack">
-            {outcome}
-            {reminder}
-          </div>
-        )
+        <div class="stack">
+          {outcome}
+          {reminder}
+          <ShipBar conversationId={id} refreshOn={changes.value} />
+        </div>
       }
     >
       <fieldset class="discardable" disabled={isBusy}>
