@@ -3,4 +3,5 @@ export const shipping = `
 
 
 -- Shipping
+SELECT 1;
 `;
