@@ -3,7 +3,8 @@ export interface DiffLine {
   text: string;
 }
 
-const HUNK = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
+/** A question mark stands for a line number that is not known. */
+const HUNK = /^@@ -[\d?]+(?:,(\d+))? \+[\d?]+(?:,(\d+))? @@/;
 
 /**
  * Classifies every line of a unified diff. The owner may be approving it, so no line may be dropped, and

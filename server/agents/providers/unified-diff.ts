@@ -14,6 +14,13 @@ export function unifiedDiff(path: string, before: string | undefined, after: str
   return patch(before ?? "", after) ?? wholeReplacement(oldName, path, before ?? "", after);
 }
 
+/** For a part of a file whose place is not known. It claims no line numbers, and nothing of how the file ends. */
+export function excerptDiff(path: string, before: string, after: string): string {
+  const ending = [before, after].every((text) => text === "" || text.endsWith("\n")) ? "" : "\n";
+  const diff = unifiedDiff(path, before + ending, after && after + ending);
+  return diff.replace(/^@@ -\d+(,\d+) \+\d+(,\d+) @@$/gm, "@@ -?$1 +?$2 @@");
+}
+
 /** A diff that replaces every line, for texts that differ too much to compare in time. */
 function wholeReplacement(oldName: string, newName: string, before: string, after: string): string {
   const marked = (sign: string, text: string): string[] =>

@@ -36,7 +36,7 @@ export function createClient(
   state: SessionState,
 ): ClientApp {
   const { host, cwd } = options;
-  const join = createToolCallJoiner();
+  const join = createToolCallJoiner(cwd);
 
   function onUpdate({ sessionId, update }: SessionNotification): void {
     // A sub-agent has its own session id. Its tool calls are shown, but its text is not part of the reply.

@@ -1,14 +1,14 @@
 // ACP reports a tool call piece by piece. This joins the pieces, and reads them for showing or approving.
 
-import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Diff, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { ToolCall } from "../../../../shared/agents/agent.ts";
 import { endOf } from "../../../../shared/text/clip.ts";
 import { shellQuote } from "../../../../shared/text/shell-quote.ts";
 import type { AgentAction } from "../driver.ts";
 import { unifiedDiff } from "../unified-diff.ts";
+import { diffOf, type Edit, isUnplaced, placeEdits, textOnDisk } from "./edits.ts";
 
 /** A finished call may still get an update, such as its final diff. */
 const FINISHED_CALLS_KEPT = 8;
@@ -23,7 +23,8 @@ const terminalOutput = z.object({ terminal_output_delta: z.object({ data: z.stri
  */
 export type Join = (piece: ToolCallUpdate, opens: boolean) => ToolCallUpdate;
 
-export function createToolCallJoiner(): Join {
+/** Leave `cwd` out for a history, whose edits are no longer to be found in the files. */
+export function createToolCallJoiner(cwd?: string): Join {
   const calls = new Map<string, ToolCallUpdate>();
   return (piece, opens) => {
     const known = calls.get(piece.toolCallId);
@@ -37,6 +38,7 @@ export function createToolCallJoiner(): Join {
     if (earlier && piece.content && diffsOf(piece).length === 0) {
       call.content = [...diffsOf(earlier), ...piece.content];
     }
+    if (cwd && diffsOf(call).some(isUnplaced)) call.content = withPlacedEdits(call, earlier, cwd);
     const printed = terminalOutput.safeParse(piece._meta).data?.terminal_output_delta.data;
     if (printed) call.rawOutput = endOf(`${earlier?.rawOutput ?? ""}${printed}`, TERMINAL_CHARACTERS_KEPT);
     calls.set(call.toolCallId, call);
@@ -46,10 +48,25 @@ export function createToolCallJoiner(): Join {
   };
 }
 
+function withPlacedEdits(
+  call: ToolCallUpdate,
+  earlier: ToolCallUpdate | undefined,
+  cwd: string,
+): ToolCallUpdate["content"] {
+  const given = argumentsSchema.safeParse(call.rawInput).data;
+  const replacesAll = Boolean(given?.replace_all ?? given?.replaceAll);
+  const isApplied = statusOf(call) === "done";
+  const placed = placeEdits(diffsOf(call), { cwd, isApplied, replacesAll });
+  // Some edits, such as a deletion, can be found only before they are made.
+  const known = earlier && placed.some(isUnplaced) ? diffsOf(earlier) : [];
+  const isMade = ({ path, newText }: Edit): boolean =>
+    isApplied || newText === textOnDisk(resolve(cwd, path));
+  const wasPlaced = known.length > 0 && known.every((edit) => edit.isPlaced && isMade(edit));
+  return [...(wasPlaced ? known : placed), ...(call.content ?? []).filter(({ type }) => type !== "diff")];
+}
+
 export function toolCallOf(call: ToolCallUpdate): ToolCall {
-  const diff = diffsOf(call).map(({ path, oldText, newText }) =>
-    unifiedDiff(path, oldText ?? undefined, newText),
-  );
+  const diff = diffsOf(call).map(diffOf);
   const showsArguments = diff.length === 0 && Object.keys(call.rawInput ?? {}).length > 0;
   return {
     title: titleOf(call),
@@ -81,12 +98,15 @@ export function actionOf(call: ToolCallUpdate, cwd: string): AgentAction {
     const input = without((key, value) => COMMAND_KEYS.includes(key) || value === cwd || !value);
     return { ...action, command, purpose, input };
   }
-  if (diffs.length > 0) {
-    const diff = diffs.map(({ path, oldText, newText }) =>
-      unifiedDiff(path, oldText ?? textOnDisk(resolve(cwd, path)), newText),
-    );
-    return { ...action, diff: diff.join(""), input: without((key, value) => DIFF_KEYS.test(key) || !value) };
-  }
+  // Agents report overwriting a file as if it were new, which would hide what is lost.
+  const edits = diffs.map((edit) =>
+    edit.oldText
+      ? diffOf(edit)
+      : unifiedDiff(edit.path, textOnDisk(resolve(cwd, edit.path), Infinity), edit.newText),
+  );
+  // OpenCode gives a patch among the arguments, and often nothing else.
+  const diff = edits.join("") || (action.kind === "edit" && z.string().safeParse(given.diff).data);
+  if (diff) return { ...action, diff, input: without((key, value) => DIFF_KEYS.test(key) || !value) };
   const mcpTool = mcpToolNamed(call.name ?? (action.kind === "other" ? action.title : ""));
   return { ...action, purpose: outputOf(call), input: call.rawInput, mcpTool };
 }
@@ -94,15 +114,6 @@ export function actionOf(call: ToolCallUpdate, cwd: string): AgentAction {
 /** Reads the usual name of an MCP tool, `mcp__server__name`. */
 export function mcpToolNamed(name: string): string | undefined {
   return /^mcp__(\S+?)__(\S+)$/.exec(name)?.slice(1).join("/");
-}
-
-/** Agents report overwriting a file as if it were new, which would hide what is lost. */
-function textOnDisk(path: string): string | undefined {
-  try {
-    return statSync(path).isFile() ? readFileSync(path, "utf8") : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function titleOf(call: ToolCallUpdate): string {
@@ -118,7 +129,7 @@ function statusOf({ status }: ToolCallUpdate): ToolCall["status"] {
   return status === "failed" ? "failed" : "running";
 }
 
-function diffsOf(call: ToolCallUpdate): (Diff & { type: "diff" })[] {
+function diffsOf(call: ToolCallUpdate): Edit[] {
   return (call.content ?? []).filter((content) => content.type === "diff");
 }
 

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import * as z from "zod";
 import type { ToolCall } from "../../../../shared/agents/agent.ts";
 import type { AgentAction } from "../driver.ts";
-import { unifiedDiff } from "../unified-diff.ts";
+import { excerptDiff, unifiedDiff } from "../unified-diff.ts";
 import type { EventOf, StreamedEvent } from "./api.ts";
 import { MOUNT_PATH } from "./repository.ts";
 
@@ -46,7 +46,9 @@ export function actionOf(use: ToolUse): AgentAction & { kind: ToolCall["action"]
     // The API does not document what a relative path is relative to, so only an absolute one can pass without
     // a card.
     const paths = posix.isAbsolute(path) ? [posix.normalize(path)] : [];
-    const diff = unifiedDiff(path, before, after ?? content ?? "");
+    const diff = before
+      ? excerptDiff(path, before, after ?? "")
+      : unifiedDiff(path, undefined, after ?? content ?? "");
     return { ...base, title: `Edit ${path}`, paths, diff, input: rest };
   }
   const subject = optionalText.parse(path ?? rest.pattern ?? rest.url ?? rest.query);
