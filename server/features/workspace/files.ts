@@ -6,8 +6,8 @@ import { type FileView, fileLimits } from "../../../shared/features/files.ts";
 import { namedMedia } from "../../../shared/features/named-media.ts";
 import { hasCode, Refusal } from "../../../shared/http/errors.ts";
 import { type Bounds, locate, realPathOf } from "../../platform/files/confine.ts";
+import { type ContentType, sniff } from "../../platform/files/media-type.ts";
 import { decodeText, isBinary } from "../../platform/files/text.ts";
-import { type ContentType, sniff } from "./media-type.ts";
 
 /** The real path of a readable file inside the bounds. */
 export function findFile(bounds: Bounds, given: string): string {

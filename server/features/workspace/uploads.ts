@@ -6,9 +6,9 @@ import { type Attachment, fileLimits } from "../../../shared/features/files.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { isReadablePicture } from "../../agents/providers/pictures.ts";
 import type { Home } from "../../platform/config/home.ts";
+import { sniff } from "../../platform/files/media-type.ts";
 import { statsAt } from "../../platform/files/stats.ts";
 import type { Store } from "../../platform/store/store.ts";
-import { sniff } from "./media-type.ts";
 
 export type StoredUpload = Attachment & { path: string };
 

@@ -6,11 +6,11 @@ import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { logged } from "../../platform/config/log.ts";
 import type { Bounds } from "../../platform/files/confine.ts";
+import { sniff } from "../../platform/files/media-type.ts";
+import { sendFile } from "../../platform/files/send-file.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { findFile, findMedia, viewFile } from "./files.ts";
-import { sniff } from "./media-type.ts";
-import { sendFile } from "./send-file.ts";
 import { createUploads } from "./uploads.ts";
 
 export interface WorkspaceOptions {

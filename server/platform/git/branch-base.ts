@@ -13,6 +13,8 @@ export interface BranchPoint {
   base: string;
   /** The base's full ref, or a commit if it has none. */
   ref: string;
+  /** The commits that the base is at, here and on its remote. Nothing that they hold is the branch's own work. */
+  tips: string[];
 }
 
 /**
@@ -20,7 +22,16 @@ export interface BranchPoint {
  * its upstream. Undefined if there is none, or it shares no history with HEAD.
  */
 export async function findBranchPoint(git: Git, chosen?: WorktreeBase): Promise<BranchPoint | undefined> {
-  return pointAmong(git, chosen ? [chosen.ref ?? chosen.commit, chosen.commit] : await usualBases(git));
+  if (!chosen) return pointAmong(git, await usualBases(git));
+  const names = chosen.ref ? [chosen.ref, ...(await remoteNamesOf(git, chosen.ref))] : [];
+  return pointAmong(git, names, chosen.commit);
+}
+
+/** A branch may be updated from the remote while the local base stays behind. */
+async function remoteNamesOf(git: Git, ref: string): Promise<string[]> {
+  if (!ref.startsWith("refs/heads/")) return [];
+  const upstream = await git.line("for-each-ref", "--count=1", "--format=%(upstream)", ref);
+  return [upstream ?? ref.replace("refs/heads/", "refs/remotes/origin/")];
 }
 
 async function usualBases(git: Git): Promise<string[]> {
@@ -43,16 +54,22 @@ async function usualBases(git: Git): Promise<string[]> {
   return upstream ? [upstream] : [];
 }
 
-/** Given two names for the base, such as a local branch and its remote one, git finds the later point. */
-async function pointAmong(git: Git, names: string[]): Promise<BranchPoint | undefined> {
-  const tips = await Promise.all(
+/**
+ * Given two names for the base, such as a local branch and its remote one, git finds the later point. `start`
+ * is the commit that a worktree began at, which stands for a base that is gone.
+ */
+async function pointAmong(git: Git, refs: string[], start?: string): Promise<BranchPoint | undefined> {
+  const names = start ? [...refs, start] : refs;
+  const found = await Promise.all(
     names.map((name) => git.line("rev-parse", "--quiet", "--verify", "--end-of-options", `${name}^{commit}`)),
   );
-  const base = names.find((_, index) => tips[index]);
-  const commit = base && (await git.line("merge-base", "HEAD", ...tips.filter((tip) => tip !== undefined)));
+  const known = found.filter((tip) => tip !== undefined);
+  const base = names.find((_, index) => found[index]);
+  const commit = base && (await git.line("merge-base", "HEAD", ...known));
   if (!base || !commit) return undefined;
   return {
     commit,
+    tips: base === start ? known : found.slice(0, refs.length).filter((tip) => tip !== undefined),
     ref: base,
     base: base.replace(/^refs\/(heads|remotes|tags)\/|(?<=^[\da-f]{7})[\da-f]{33,}$/, ""),
   };

@@ -10,19 +10,22 @@ const PDF_POLICY = "frame-ancestors 'none'";
 /** Sends a file that an agent or the owner wrote, from the relay's origin. Bun handles range requests itself. */
 export function sendFile(request: Request, path: string, type: ContentType | undefined): Response {
   const file = Bun.file(path);
+  const etag = `"${file.size}-${file.lastModified}"`;
+  const headers = { ...contentHeaders(path, type), "accept-ranges": "bytes", etag };
+  if (request.headers.get("if-none-match") === etag) return new Response(null, { status: 304, headers });
+  return new Response(file, { headers });
+}
+
+/** The headers that make a file's content safe to serve from the relay's origin. */
+export function contentHeaders(path: string, type: ContentType | undefined): Record<string, string> {
   const isPdf = type?.mimeType === "application/pdf";
   const shownAs = isPdf || type?.media ? type?.mimeType : undefined;
-  const etag = `"${file.size}-${file.lastModified}"`;
-  const headers = {
-    "accept-ranges": "bytes",
+  return {
     "cache-control": "private, no-cache",
     "content-disposition": `${shownAs ? "inline" : "attachment"}; ${fileNameParameters(basename(path))}`,
     "content-security-policy": isPdf ? PDF_POLICY : SANDBOX,
     "content-type": shownAs ?? "application/octet-stream",
-    etag,
   };
-  if (request.headers.get("if-none-match") === etag) return new Response(null, { status: 304, headers });
-  return new Response(file, { headers });
 }
 
 /** A header holds only ASCII, so RFC 6266 sends a plain fallback and the percent-encoded name. */
