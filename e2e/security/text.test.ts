@@ -9,7 +9,7 @@ import { actions } from "../../server/features/teamwork/actions/catalog.ts";
 import { Failure } from "../../server/features/teamwork/failure.ts";
 import { readInput } from "../../server/features/teamwork/input.ts";
 import { lineOf } from "../../server/features/teamwork/watches/wording.ts";
-import { sendFile } from "../../server/features/workspace/send-file.ts";
+import { sendFile } from "../../server/platform/files/send-file.ts";
 import { readNumber } from "../../shared/cards/typed-number.ts";
 import { oneLine } from "../../shared/text/clip.ts";
 import { createLineSplitter } from "../../shared/text/lines.ts";
