@@ -14,6 +14,7 @@ const Conversation = lazy(
   async () => (await import("./screens/conversation/conversation.tsx")).ConversationScreen,
 );
 const Changes = lazy(async () => (await import("./screens/changes/changes.tsx")).ChangesScreen);
+const Files = lazy(async () => (await import("./screens/files/files.tsx")).FilesScreen);
 const FileScreen = lazy(async () => (await import("./screens/files/file.tsx")).FileScreen);
 const NewConversation = lazy(async () => (await import("./screens/new/new.tsx")).NewConversation);
 const Compare = lazy(async () => (await import("./screens/compare/compare.tsx")).Compare);
@@ -54,6 +55,7 @@ function Screens(): VNode {
           <Route path="/" component={Home} />
           <Route path="/c/:id" component={Conversation} />
           <Route path="/c/:id/changes" component={Changes} />
+          <Route path="/c/:id/files" component={Files} />
           <Route path="/c/:id/file" component={FileScreen} />
           <Route path="/new" component={NewConversation} />
           <Route path="/compare" component={Compare} />

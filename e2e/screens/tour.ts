@@ -193,6 +193,8 @@ async function files({ screen, sheet }: Guide, { basket }: SampleData): Promise<
   await screen("Changes", `/c/${basket.id}/changes`, "keeps every cent");
   await sheet("Comment on a line", "let cents", "Add to message");
   await screen("File", `/c/${basket.id}/file?path=src/basket.ts&line=4`, "Download");
+  await screen("Files", `/c/${basket.id}/files`, "src");
+  await screen("Found in files", `/c/${basket.id}/files?q=basket`, "import");
 }
 
 async function settings({ text, press, stop, screen, sheet }: Guide): Promise<void> {

@@ -9,6 +9,13 @@ export const fileLimits = {
   /** A larger file is not compared. */
   comparedBytes: 8 * MEBIBYTE,
   changedFiles: 1000,
+  folderEntries: 2000,
+  foundNames: 100,
+  foundFiles: 50,
+  foundLinesInFile: 20,
+  /** How many names one request may ask about, and how long each may be. */
+  mentions: 500,
+  mentionCharacters: 500,
 } as const;
 
 /** A photo or file that the owner sent with a message. */
@@ -24,8 +31,37 @@ export interface Attachment {
 
 export type MediaKind = "image" | "video" | "audio";
 
+export interface FolderContents {
+  /** Folders first. */
+  entries: { name: string; isFolder: boolean }[];
+  omitted: number;
+}
+
+export interface ContentMatches {
+  files: {
+    path: string;
+    /** A long line is cut down to the match and its surroundings. */
+    lines: { number: number; before: string; match: string; after: string }[];
+    /** How many more of its lines match. */
+    omitted: number;
+  }[];
+  /** More files match. */
+  truncated: boolean;
+}
+
+/** Consecutive lines of a file. */
+export interface FilePart {
+  /** The number of the first. */
+  from: number;
+  lines: string[];
+  /** More follows. */
+  truncated: boolean;
+  /** It is a single line, of which the end is missing. */
+  isCut?: true;
+}
+
 export type FileView = { path: string; size: number } & (
-  | { kind: "text"; lines: string[]; truncated: boolean }
+  | ({ kind: "text" } & FilePart)
   | { kind: MediaKind | "binary" }
 );
 

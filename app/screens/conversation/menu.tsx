@@ -99,6 +99,9 @@ function MenuItems({
           <a class="row" href={`/c/${id}/changes`}>
             <RowText title="Changes" />
           </a>
+          <a class="row" href={`/c/${id}/files`}>
+            <RowText title="Files" />
+          </a>
           {item("previews", "Previews")}
           {!attached && item("terminal", "Continue in a terminal")}
         </div>

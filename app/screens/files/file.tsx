@@ -1,7 +1,5 @@
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
 import { useLocation } from "preact-iso";
-import type { Hunk } from "../../../shared/features/changes.ts";
 import { type FileView, fileUrls } from "../../../shared/features/files.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
@@ -9,19 +7,17 @@ import { folderName, sizeInWords } from "../../ui/file-labels.ts";
 import { Media } from "../../ui/media.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
-import { Lines } from "../changes/lines.tsx";
 import { draftReminder } from "../changes/quoting.tsx";
+import { FileParts, fetchAround } from "./file-parts.tsx";
 
 /** One file of a conversation's folder, read-only. */
 export function FileScreen({ id }: { id: string }): VNode {
   const relay = useRelay();
   const { path = "", line } = useLocation().query;
-  const file = useResource(
-    () => relay.call("GET /api/conversations/:id/file", { params: { id }, query: { path } }),
-    {
-      key: `${id} ${path}`,
-    },
-  );
+  const marked = /^[1-9]\d{0,8}$/.test(line ?? "") ? Number(line) : undefined;
+  const file = useResource(() => fetchAround(relay, id, path, marked ?? 1), {
+    key: `${id} ${path} ${marked}`,
+  });
   return (
     <Screen title={folderName(path)} parent={`/c/${id}`} dock={draftReminder(relay, id)}>
       <Fetched from={file}>
@@ -35,7 +31,7 @@ export function FileScreen({ id }: { id: string }): VNode {
                 Download
               </a>
             </div>
-            <Content conversationId={id} view={view} marked={Number(line)} />
+            <Content conversationId={id} view={view} marked={marked} />
           </>
         )}
       </Fetched>
@@ -50,21 +46,20 @@ function Content({
 }: {
   conversationId: string;
   view: FileView;
-  marked: number;
+  marked?: number;
 }): VNode {
   const relay = useRelay();
-  const hunks = useMemo(() => (view.kind === "text" ? [asHunk(view.lines)] : []), [view]);
   if (view.size === 0) return <Empty title="This file is empty" />;
   if (view.kind === "text") {
+    // Parts of an earlier content would not fit the new one.
     return (
-      <>
-        <div class="group changed-files">
-          <Lines conversationId={conversationId} path={view.path} hunks={hunks} marked={marked} />
-        </div>
-        {view.truncated && (
-          <p class="hint">The rest is too long to show here. Download the file to read it.</p>
-        )}
-      </>
+      <FileParts
+        key={view.size}
+        conversationId={conversationId}
+        path={view.path}
+        first={view}
+        marked={marked}
+      />
     );
   }
   const unshown = (
@@ -82,12 +77,4 @@ function Content({
       {unshown}
     </Media>
   );
-}
-
-function asHunk(lines: string[]): Hunk {
-  return {
-    range: { oldStart: 1, oldLines: lines.length, newStart: 1, newLines: lines.length },
-    heading: "",
-    lines: lines.map((text, index) => ({ kind: "context", number: index + 1, text, ending: "lf" })),
-  };
 }

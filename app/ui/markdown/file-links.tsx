@@ -7,7 +7,8 @@ import { mediaKindOf } from "../../../shared/features/named-media.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { folderName } from "../file-labels.ts";
 import { Media } from "../media.tsx";
-import { fileScreenUrl, locationInFolder } from "./file-mentions.ts";
+import { fileScreenUrl, filesScreenUrl, locationInFolder } from "./file-mentions.ts";
+import { useMentionedFiles } from "./mentioned-files.ts";
 
 export const ReplyContext = createContext<
   { conversationId: string; itemId: string; folder: string } | undefined
@@ -18,12 +19,30 @@ interface PathProps {
   children?: ComponentChildren;
 }
 
-/** Opens a file read-only, if it is inside the conversation's folder. */
+/** A link, once the relay has found such a file in the conversation's folder. If it has found several, it lists them. */
 export function FileLink({ path, children }: PathProps): VNode {
   const reply = useContext(ReplyContext);
   const target = reply && locationInFolder(path, reply.folder);
   if (!target) return <>{children}</>;
-  return <a href={fileScreenUrl(reply.conversationId, target)}>{children}</a>;
+  return (
+    <LinkIfFound conversationId={reply.conversationId} {...target}>
+      {children}
+    </LinkIfFound>
+  );
+}
+
+function LinkIfFound({
+  conversationId,
+  path,
+  line,
+  children,
+}: PathProps & { conversationId: string; line?: number }): VNode {
+  const [found, another] = useMentionedFiles(conversationId, path);
+  if (!found) return <>{children}</>;
+  const url = another
+    ? filesScreenUrl(conversationId, path)
+    : fileScreenUrl(conversationId, { path: found, line });
+  return <a href={url}>{children}</a>;
 }
 
 /** `children` are drawn instead if the file cannot be shown. */

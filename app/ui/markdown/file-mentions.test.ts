@@ -1,15 +1,23 @@
 import { expect, test } from "bun:test";
-import { locationInFolder, looksLikeFile, unembeddedMedia } from "./file-mentions.ts";
+import { locationInFolder, splitAtPaths, unembeddedMedia } from "./file-mentions.ts";
 
 test("media is shown below a reply only if it is neither embedded nor in a block of code", () => {
   const text = "![a](/t/a.png) ![b](</t/b 1.png>) ![c](/t/c 1.png)\n```css\nurl(/logo.png)\n```\n/t/d.mp4";
   expect(unembeddedMedia(text)).toEqual(["/t/c 1.png", "/t/d.mp4"]);
 });
 
-test("files are told from other code", () => {
-  const files = ["src/a.ts:12", "README.md", "docs/my notes/说明.rst", "/srv/.env.local"];
-  const others = ["console.log", "bun test src/a.ts", "src/*.ts", ".ts", "text/html", "a = b/c.d"];
-  expect([...files, ...others].filter(looksLikeFile)).toEqual(files);
+test.each([
+  ["See src/a.ts:12, then (math.ts) and the Makefile.", ["src/a.ts:12", "math.ts", "Makefile"]],
+  [
+    "In app/[id]/page.tsx, app/(shop)/[[...all]]/page.tsx or /srv/.env.local...",
+    ["app/[id]/page.tsx", "app/(shop)/[[...all]]/page.tsx", "/srv/.env.local"],
+  ],
+  ["Edit .gitignore and 文档/说明.md。", [".gitignore", "文档/说明.md"]],
+  ["It took 1.5 s. Done.", []],
+])("the words that may be files in %s", (text, paths) => {
+  const parts = splitAtPaths(text);
+  expect(parts.filter((_, index) => index % 2 === 1)).toEqual(paths);
+  expect(parts.join("")).toBe(text);
 });
 
 test.each([

@@ -1,17 +1,16 @@
 // What a reply says about files on the relay's machine.
+import { fileLimits } from "../../../shared/features/files.ts";
 import { namedMedia, pathOfLink } from "../../../shared/features/named-media.ts";
 
 const FENCED_CODE = /^ *```[^`]*?\n.*?^ *```/gms;
 const EMBED = /!\[[^\]\n]{0,500}\]\((?:<(\/[^>\n]+)>|(\/\S+))(?: +"[^"\n]*")?\)/g;
 const PATH_AND_LINE = /^(.*?)(?:(?::|#L)(\d+)(?:[:-]L?\d+)?)?$/s;
 
-/** In a name with no folder, only a known extension tells `main.ts` from `console.log`. */
-const KNOWN_EXTENSION =
-  /\.(c|cpp|cs|css|csv|go|h|html|java|jpe?g|[cm]?[jt]sx?|jsonc?|kt|md|pdf|php|png|py|rb|rs|sh|sql|svelte|svg|swift|toml|txt|vue|xml|ya?ml)$/i;
-
-/** Splits prose so that every second part is a path with a folder and an extension. */
-export const PATH_IN_PROSE =
-  /(?<=^|[\s(])(\/?(?:[\p{L}\p{N}_.@-]+\/)+[\p{L}\p{N}_.@-]*\.[a-z]\w{0,7}(?::\d+)?)(?![\w/])/u;
+/** A part of a path may be or hold `[id]`, `[...rest]` or `(group)`, as in the routes of web frameworks. */
+const SEGMENT = String.raw`(?:[\p{L}\p{M}\p{N}_.@+$-]|\[{1,2}[\w.]{1,50}\]{1,2}|\(\w{1,50}\)(?=/)){1,255}`;
+const WORD = new RegExp(String.raw`/?${SEGMENT}(?:/${SEGMENT}){0,50}(?::\d+(?:[:-]\d+)?)?`, "gu");
+/** It has a folder or an extension, or is named as `Makefile` and `LICENSE` are. */
+const LIKE_A_FILE = /.\/|\.[a-z]|^([A-Z][a-z]+file|[A-Z]{6,})\b/;
 
 interface FileLocation {
   path: string;
@@ -33,16 +32,25 @@ export function locationInFolder(written: string, folder: string): FileLocation 
   const isElsewhere = path.startsWith("/")
     ? !path.startsWith(`${folder}/`)
     : /^(\.\.\/|~|#|\w+:|$)/.test(path);
+  if (path.length > fileLimits.mentionCharacters) return undefined;
   return isElsewhere ? undefined : { path, line: line ? Number(line) : undefined };
 }
 
-/** Whether a span of code is more likely a file than a command or an expression. */
-export function looksLikeFile(code: string): boolean {
-  const [, path = ""] = PATH_AND_LINE.exec(code) ?? [];
-  if (/[*=<>|$"'{};\n]/.test(path) || /^[^/]*\s/.test(path)) return false;
-  return path.includes("/")
-    ? /\.[a-z]\w{0,7}$/i.test(path)
-    : KNOWN_EXTENSION.test(path) && !/^\.\w+$/.test(path);
+/** Splits prose so that every second part may name a file. */
+export function splitAtPaths(text: string): string[] {
+  const parts: string[] = [];
+  let end = 0;
+  for (const { 0: word, index } of text.matchAll(WORD)) {
+    const path = word.replace(/\.{1,3}$/, "");
+    if (!LIKE_A_FILE.test(path)) continue;
+    parts.push(text.slice(end, index), path);
+    end = index + path.length;
+  }
+  return [...parts, text.slice(end)];
+}
+
+export function filesScreenUrl(conversationId: string, sought = ""): string {
+  return `/c/${conversationId}/files${sought && `?q=${encodeURIComponent(sought)}`}`;
 }
 
 export function fileScreenUrl(

@@ -7,7 +7,7 @@ import { CodeBox } from "../code-box.tsx";
 import { Diff } from "../diff.tsx";
 import { lazy } from "../lazy.tsx";
 import { FileLink, ReplyMedia } from "./file-links.tsx";
-import { looksLikeFile, PATH_IN_PROSE } from "./file-mentions.ts";
+import { splitAtPaths } from "./file-mentions.ts";
 
 const syntax = { extensions: [gfm()], htmlExtensions: [gfmHtml()] };
 
@@ -65,15 +65,16 @@ function draw(node: Node): ComponentChild {
 
 function drawText(node: Node): ComponentChild {
   const text = node.textContent ?? "";
-  if (!text.includes("/") || node.parentElement?.closest("a")) return text;
-  const parts = text.split(PATH_IN_PROSE);
+  if (node.parentElement?.closest("a")) return text;
+  const parts = splitAtPaths(text);
+  if (parts.length === 1) return text;
   return parts.map((part, index) => (index % 2 === 0 ? part : <FileLink path={part}>{part}</FileLink>));
 }
 
 function inlineCode(node: Element): ComponentChild {
   const text = node.textContent;
   const code = <code>{text}</code>;
-  return looksLikeFile(text) && !node.closest("a") ? <FileLink path={text}>{code}</FileLink> : code;
+  return node.closest("a") ? code : <FileLink path={text}>{code}</FileLink>;
 }
 
 /** Fetching a picture from elsewhere would tell its host that, and when, the owner is reading. */

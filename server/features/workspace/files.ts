@@ -1,18 +1,30 @@
 // What the owner may read: files inside a conversation's folder, and media that a reply names.
 import { accessSync, constants, statSync } from "node:fs";
-import { basename, relative } from "node:path";
+import { readdir } from "node:fs/promises";
+import { basename, join, relative } from "node:path";
 import type { Item } from "../../../shared/conversations/items.ts";
-import { type FileView, fileLimits } from "../../../shared/features/files.ts";
+import {
+  type FilePart,
+  type FileView,
+  type FolderContents,
+  fileLimits,
+} from "../../../shared/features/files.ts";
 import { namedMedia } from "../../../shared/features/named-media.ts";
 import { hasCode, Refusal } from "../../../shared/http/errors.ts";
 import { type Bounds, locate, realPathOf } from "../../platform/files/confine.ts";
 import { type ContentType, sniff } from "../../platform/files/media-type.ts";
-import { decodeText, isBinary } from "../../platform/files/text.ts";
+import { BINARY_CHECK_BYTES, decodeText, isBinary } from "../../platform/files/text.ts";
+
+const NEWLINE = 0x0a;
 
 /** The real path of a readable file inside the bounds. */
 export function findFile(bounds: Bounds, given: string): string {
+  return checkReadable(findInside(bounds, given));
+}
+
+function findInside(bounds: Bounds, given: string): string {
   const location = locate(bounds, given);
-  if (location.found === "inside") return checkReadable(location.path);
+  if (location.found === "inside") return location.path;
   if (location.found === "nothing") throw missing(given);
   throw new Refusal(
     "forbidden",
@@ -20,27 +32,72 @@ export function findFile(bounds: Bounds, given: string): string {
   );
 }
 
-export async function viewFile(bounds: Bounds, given: string): Promise<FileView> {
+export async function viewFile(
+  bounds: Bounds,
+  given: string,
+  from = 1,
+  limit: number = fileLimits.shownLines,
+): Promise<FileView> {
   const path = findFile(bounds, given);
   const file = Bun.file(path);
   const facts = { path: relative(bounds.folder, path), size: file.size };
-  const bytes = await file.slice(0, fileLimits.shownBytes).bytes();
-  const binary = isBinary(bytes);
+  const binary = isBinary(await file.slice(0, BINARY_CHECK_BYTES).bytes());
   const type = await sniff(path);
   // Text can look like media by chance, since "BM" is all that marks a bitmap. So only SVG may be both.
   if (type?.media && (binary || type.mimeType === "image/svg+xml")) return { ...facts, kind: type.media };
   if (binary || type?.mimeType === "application/pdf") return { ...facts, kind: "binary" };
+  return { ...facts, kind: "text", ...(await readPart(file, from, limit)) };
+}
 
-  const isCut = file.size > fileLimits.shownBytes;
-  const text = decodeText(bytes, { truncated: isCut }).replace(/^\uFEFF/, "");
-  const lines = text.split("\n", fileLimits.shownLines + 2);
-  if (lines.at(-1) === "") lines.pop();
-  return {
-    ...facts,
-    kind: "text",
-    lines: lines.slice(0, fileLimits.shownLines).map((line) => line.replace(/\r$/, "")),
-    truncated: isCut || lines.length > fileLimits.shownLines,
+async function readPart(file: Bun.BunFile, from: number, limit: number): Promise<FilePart> {
+  const start = await offsetOfLine(file, from);
+  const end = start + fileLimits.shownBytes;
+  const goesOn = end < file.size;
+  const text = decodeText(await file.slice(start, end).bytes(), { truncated: goesOn });
+  const lines = text.replace(/^\uFEFF/, "").split(/\r?\n/, limit + 2);
+  const isCut = goesOn && lines.length === 1;
+  // After the last line break comes nothing, or the start of a line that belongs to the next part.
+  if (!isCut && (goesOn || lines.at(-1) === "")) lines.pop();
+  const truncated = goesOn || lines.length > limit;
+  return { from, lines: lines.slice(0, limit), truncated, isCut: isCut || undefined };
+}
+
+/** The file's size, if it has no such line. */
+async function offsetOfLine(file: Bun.BunFile, number: number): Promise<number> {
+  let breaksLeft = number - 1;
+  let offset = 0;
+  while (breaksLeft > 0 && offset < file.size) {
+    const chunk = await file.slice(offset, offset + fileLimits.shownBytes).bytes();
+    // The file has shrunk.
+    if (chunk.length === 0) break;
+    for (let at = chunk.indexOf(NEWLINE); at !== -1; at = chunk.indexOf(NEWLINE, at + 1))
+      if (--breaksLeft === 0) return offset + at + 1;
+    offset += chunk.length;
+  }
+  return offset;
+}
+
+/** All that is in it, ignored files too, except git's own folder. */
+export async function listFolder(bounds: Bounds, given: string): Promise<FolderContents> {
+  const path = findInside(bounds, given);
+  const found = await readdir(path, { withFileTypes: true }).catch((error: unknown) => {
+    if (hasCode(error, "ENOTDIR")) throw new Refusal("invalid_input", `${given} is a file. Name a folder.`);
+    throw hasCode(error, "EACCES", "EPERM") ? unreadable(path) : error;
+  });
+  const byName = new Intl.Collator("en", { numeric: true }).compare;
+  const leadsToFolder = (name: string): boolean => {
+    const target = realPathOf(join(path, name));
+    return target !== undefined && statSync(target).isDirectory();
   };
+  const entries = found
+    .filter(({ name }) => name !== ".git")
+    .map((entry) => ({
+      name: entry.name,
+      isFolder: entry.isSymbolicLink() ? leadsToFolder(entry.name) : entry.isDirectory(),
+    }))
+    .sort((a, b) => Number(b.isFolder) - Number(a.isFolder) || byName(a.name, b.name));
+  const shown = entries.slice(0, fileLimits.folderEntries);
+  return { entries: shown, omitted: entries.length - shown.length };
 }
 
 /**
@@ -73,9 +130,13 @@ function checkReadable(path: string): string {
     accessSync(path, constants.R_OK);
   } catch (error) {
     if (!hasCode(error, "EACCES", "EPERM")) throw error;
-    throw new Refusal("forbidden", `The relay may not read ${path}. Change its permissions.`);
+    throw unreadable(path);
   }
   return path;
+}
+
+function unreadable(path: string): Refusal {
+  return new Refusal("forbidden", `The relay may not read ${path}. Change its permissions.`);
 }
 
 function missing(given: string): Refusal {

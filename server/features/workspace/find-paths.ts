@@ -1,22 +1,60 @@
-// Finds a folder's files by part of their name, for completion in the composer.
+// Finds a folder's files by name: by a part that the owner types, or by what a reply calls them.
+import { statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { basename, join, normalize, relative } from "node:path";
 import { hasCode } from "../../../shared/http/errors.ts";
+import { type Bounds, locate } from "../../platform/files/confine.ts";
 import { splitNames } from "../../platform/git/git.ts";
 import { openScratchRepository } from "../../platform/git/repository.ts";
 
-const MATCHES = 20;
-const WALKED_FILES = 5000;
-const WALKED_FOLDERS = 500;
+const WALKED_FILES = 50_000;
+const WALKED_FOLDERS = 5000;
 
-/** Paths relative to `folder`, best first. What git ignores is left out. */
-export async function findPaths(folder: string, typed: string): Promise<string[]> {
-  const wanted = typed.toLowerCase();
-  const misses = (path: string): number => Number(!basename(path).toLowerCase().startsWith(wanted));
-  return (await listFiles(folder))
-    .filter((path) => path.toLowerCase().includes(wanted))
-    .sort((a, b) => misses(a) - misses(b) || a.length - b.length)
-    .slice(0, MATCHES);
+/** A name such as `test` or `build` is more likely a word than a file somewhere below. */
+const PLAIN_WORD = /^[^./A-Z]*$/;
+
+/** Paths that hold every typed word, relative to the folder and best first. What git ignores is left out. */
+export async function findPaths(bounds: Bounds, typed: string, limit: number): Promise<string[]> {
+  const words = folded(typed).trim().split(/\s+/);
+  const ranked = (await listFiles(bounds.folder))
+    .filter((path) => words.every((word) => folded(path).includes(word)))
+    .map((path) => ({ path, misses: Number(!folded(basename(path)).startsWith(words.at(-1) ?? "")) }))
+    .sort((a, b) => a.misses - b.misses || a.path.length - b.path.length);
+  return firstPresent(
+    bounds,
+    ranked.map(({ path }) => path),
+    limit,
+  );
+}
+
+/** For each name, the file at that path, or else up to two whose paths end in it. */
+export async function resolveMentions(bounds: Bounds, names: string[]): Promise<string[][]> {
+  const exact = names.map((name) => fileAt(bounds, name));
+  const isSought = (name: string, index: number): boolean => !exact[index] && !PLAIN_WORD.test(name);
+  const files = names.some(isSought) ? await listFiles(bounds.folder) : [];
+  const byName = Map.groupBy(files, (path) => basename(path));
+  return names.map((name, index) => {
+    if (!isSought(name, index)) return exact[index] ? [relative(bounds.folder, exact[index])] : [];
+    const endings = (byName.get(basename(name)) ?? []).filter((path) => path.endsWith(`/${normalize(name)}`));
+    return firstPresent(bounds, endings, 2);
+  });
+}
+
+/** The real path, if it is a file that the owner may read here. */
+export function fileAt(bounds: Bounds, path: string): string | undefined {
+  const location = locate(bounds, path);
+  return location.found === "inside" && statSync(location.path).isFile() ? location.path : undefined;
+}
+
+/** Git still lists a file that has been deleted. */
+function firstPresent(bounds: Bounds, paths: string[], limit: number): string[] {
+  const present = paths.values().filter((path) => fileAt(bounds, `./${path}`));
+  return present.take(limit).toArray();
+}
+
+/** A Mac may store an accent as a character of its own. */
+function folded(text: string): string {
+  return text.normalize().toLowerCase();
 }
 
 async function listFiles(folder: string): Promise<string[]> {

@@ -1,5 +1,7 @@
 import { dirname } from "node:path";
 import * as z from "zod";
+import { QUERY_CHARACTERS } from "../../../shared/conversations/listing.ts";
+import { fileLimits } from "../../../shared/features/files.ts";
 import { commandId } from "../../../shared/http/command-fields.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
@@ -8,9 +10,10 @@ import { logged } from "../../platform/config/log.ts";
 import type { Bounds } from "../../platform/files/confine.ts";
 import { sniff } from "../../platform/files/media-type.ts";
 import { sendFile } from "../../platform/files/send-file.ts";
+import { pageSize } from "../../platform/http/input.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import type { Store } from "../../platform/store/store.ts";
-import { findFile, findMedia, viewFile } from "./files.ts";
+import { findFile, findMedia, listFolder, viewFile } from "./files.ts";
 import { createUploads } from "./uploads.ts";
 
 export interface WorkspaceOptions {
@@ -36,23 +39,72 @@ export function createWorkspace({ store, home, conversations }: WorkspaceOptions
 
   const routes = createRoutes("Files")
     .get(
+      "/api/conversations/:id/folder",
+      ({ params, query }) => listFolder(boundsOf(params.id), query.path ?? "."),
+      {
+        access: "owner",
+        query: z.object({ path: path.optional() }),
+        summary: "`{entries: [{name, isFolder}], omitted}`: what is in the folder, or in `path` below it.",
+      },
+    )
+    .get(
       "/api/conversations/:id/paths",
       async ({ params, query }) => {
         const { findPaths } = await import("./find-paths.ts");
-        return { paths: await findPaths(conversations.folderOf(params.id), query.q ?? "") };
+        return { paths: await findPaths(boundsOf(params.id), query.q ?? "", query.limit ?? 20) };
       },
       {
         access: "owner",
-        query: z.object({ q: path.optional() }),
-        summary: "`{paths}`: the folder's files whose path holds `q`, best first, for completion.",
+        query: z.object({ q: path.optional(), limit: pageSize(fileLimits.foundNames) }),
+        summary:
+          "`{paths}`: the files whose path holds each word of `q`, best first. 20 unless `limit` says.",
       },
     )
-    .get("/api/conversations/:id/file", ({ params, query }) => viewFile(boundsOf(params.id), query.path), {
-      access: "owner",
-      query: z.object({ path }),
-      summary:
-        "`{path, size, kind}`, and for text `lines` and `truncated`. `path` is absolute, or relative to the folder.",
-    })
+    .post(
+      "/api/conversations/:id/mentions",
+      async ({ params, body }) => {
+        const { resolveMentions } = await import("./find-paths.ts");
+        return { paths: await resolveMentions(boundsOf(params.id), body.names) };
+      },
+      {
+        access: "owner",
+        body: z.object({
+          names: z.array(z.string().max(fileLimits.mentionCharacters)).max(fileLimits.mentions),
+        }),
+        summary: "`{paths}`: for each of `names`, up to two files that it may mean. It changes nothing.",
+      },
+    )
+    .get(
+      "/api/conversations/:id/grep",
+      async ({ params, query, request }) => {
+        const { searchContents } = await import("./search-contents.ts");
+        return searchContents(boundsOf(params.id), query.q, request.signal);
+      },
+      {
+        access: "owner",
+        query: z.object({
+          q: z
+            .string()
+            .max(QUERY_CHARACTERS)
+            .regex(/^[^\0\n]+$/, "expected one line of text"),
+        }),
+        summary: "`{files: [{path, lines, omitted}], truncated}`: the lines that hold `q`, in any case.",
+      },
+    )
+    .get(
+      "/api/conversations/:id/file",
+      ({ params, query }) => viewFile(boundsOf(params.id), query.path, query.from, query.limit),
+      {
+        access: "owner",
+        query: z.object({
+          path,
+          from: z.coerce.number().int().min(1).optional(),
+          limit: pageSize(fileLimits.shownLines),
+        }),
+        summary:
+          "`{path, size, kind}`, and for text `lines` from line `from` on, and `truncated`. `path` is absolute, or relative to the folder.",
+      },
+    )
     .get(
       "/api/conversations/:id/file/content",
       async ({ params, query, request }) => {

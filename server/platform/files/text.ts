@@ -1,7 +1,7 @@
 // The content of a project's files as text. It is always read as UTF-8, and no other encoding is guessed.
 
 /** As far as git looks. */
-const BINARY_CHECK_BYTES = 8000;
+export const BINARY_CHECK_BYTES = 8000;
 
 /** Git's rule: there is a NUL near the start. That makes text in UTF-16 binary too. */
 export function isBinary(bytes: Uint8Array): boolean {

@@ -1,0 +1,66 @@
+// Asks the relay which of the names in replies lead to files. What a page wants to know is gathered into one request.
+
+import { signal, useComputed } from "@preact/signals";
+import { useEffect } from "preact/hooks";
+import { fileLimits } from "../../../shared/features/files.ts";
+import { inBackground } from "../../relay/background.ts";
+import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
+
+/** While a reply streams, its last name grows letter by letter. */
+const GATHER_MS = 200;
+
+/** By conversation. They are kept, so that a reply that is drawn again has its links at once. */
+const finders = perRelay(() => new Map<string, ReturnType<typeof createFinder>>());
+
+/** Up to two files that a name may mean. None until the relay has answered. */
+export function useMentionedFiles(conversationId: string, name: string): string[] {
+  const relay = useRelay();
+  const finder = finders(relay).get(conversationId) ?? createFinder(relay, conversationId);
+  finders(relay).set(conversationId, finder);
+  // A turn makes and removes files, so its start and its end are the times to ask again.
+  const turnId = useComputed(() => relay.overview.conversations.value.get(conversationId)?.turn?.id).value;
+  const isLive = relay.connection.value === "live";
+  useEffect(() => {
+    if (isLive) finder.seek(name);
+  }, [finder, name, turnId, isLive]);
+  return finder.found.value.get(name) ?? [];
+}
+
+function createFinder(relay: Relay, id: string) {
+  const found = signal(new Map<string, string[]>());
+  const wanted = new Set<string>();
+  let isAsking = false;
+
+  async function askAll(): Promise<void> {
+    isAsking = true;
+    try {
+      while (wanted.size > 0) {
+        await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
+        // The newest replies are the ones on screen.
+        await ask([...wanted].slice(-fileLimits.mentions));
+      }
+    } finally {
+      isAsking = false;
+    }
+  }
+
+  async function ask(names: string[]): Promise<void> {
+    for (const name of names) wanted.delete(name);
+    const { paths } = await relay.call("POST /api/conversations/:id/mentions", {
+      params: { id },
+      body: { names },
+    });
+    const changed = names
+      .map((name, index) => [name, paths[index] ?? []] as const)
+      .filter(([name, files]) => files.join() !== (found.value.get(name) ?? []).join());
+    if (changed.length > 0) found.value = new Map([...found.value, ...changed]);
+  }
+
+  return {
+    found,
+    seek(name: string): void {
+      wanted.add(name);
+      if (!isAsking) inBackground("look for the files that a reply names", askAll());
+    },
+  };
+}

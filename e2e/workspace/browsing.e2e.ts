@@ -1,0 +1,56 @@
+import { button, expect, test } from "../rigs/browser.ts";
+import { commitAll, writeFiles } from "./rig.ts";
+
+test("files are reached from a reply, the tree and a search, and a long one opens at its line", async ({
+  relay,
+  phone,
+  openTurn,
+}) => {
+  const rows = Array.from({ length: 9000 }, (_, index) => `export const row${index + 1} = ${index + 1};\n`);
+  const many = Array.from({ length: 40 }, (_, index) => [`src/parts/part${index}.ts`, ""]);
+  writeFiles(relay.folder, {
+    "src/math.ts": rows.join(""),
+    Makefile: "all:\n",
+    "app/[id]/page.tsx": "<b>page</b>\n",
+    ...Object.fromEntries(many),
+  });
+  commitAll(relay.folder);
+  const { turn } = await openTurn();
+  const link = (name: string) => phone.getByRole("link", { name, exact: true });
+  const line = (number: number) => phone.getByRole("button", { name: `row${number} =` });
+
+  turn.say("With Node.js and `Node.js`: see `math.ts:7000`, the Makefile, app/[id]/page.tsx and `later.md`.");
+  const links = phone.locator(".prose a");
+  await expect(links).toHaveText(["math.ts:7000", "Makefile", "app/[id]/page.tsx"]);
+  writeFiles(relay.folder, { "docs/later.md": "" });
+  turn.end();
+  await expect(links.last()).toHaveText("later.md");
+
+  await link("math.ts:7000").click();
+  await expect(phone.locator("[aria-current=location]")).toContainText("row7000 =");
+  await expect(phone.locator("[aria-current=location]")).toBeInViewport();
+  await button(phone, "Show earlier lines").scrollIntoViewIfNeeded();
+  const top = (await line(6800).boundingBox()).y;
+  await button(phone, "Show earlier lines").click();
+  await expect(phone.getByText("row5800")).toBeAttached();
+  expect((await line(6800).boundingBox()).y).toBeCloseTo(top, -1);
+  await button(phone, "Show later lines").click();
+  await expect(phone.getByText("row8799")).toBeAttached();
+
+  await button(phone, "Back").click();
+  await button(phone, "Menu").click();
+  await link("Files").click();
+  await button(phone, "src").click();
+  await button(phone, "parts").click();
+  await link("part39.ts").click();
+  await expect(phone.getByText("This file is empty")).toBeVisible();
+  await button(phone, "Back").click();
+  await expect(link("part39.ts")).toBeInViewport();
+
+  await phone.getByRole("searchbox").fill("page");
+  await expect(phone.getByRole("link", { name: "page.tsx" })).toHaveCount(2);
+  await link("1 <b>page</b>").click();
+  await expect(phone.locator("[aria-current=location]")).toContainText("<b>page</b>");
+  await button(phone, "Back").click();
+  await expect(phone.getByRole("searchbox")).toHaveValue("page");
+});
