@@ -44,9 +44,13 @@ function matchesIn(content: string, pattern: RegExp): Omit<ContentMatches["files
   });
   const lines = matching.slice(0, fileLimits.foundLinesInFile).map(({ number, hit }) => ({
     number,
-    before: endOf(hit.input.slice(0, hit.index).trimStart(), CHARACTERS_BEFORE),
+    before: clipStart(hit.input.slice(0, hit.index).trimStart()),
     match: hit[0],
     after: clip(hit.input.slice(hit.index + hit[0].length), CHARACTERS_AFTER),
   }));
   return { lines, omitted: matching.length - lines.length };
+}
+
+function clipStart(text: string): string {
+  return text.length > CHARACTERS_BEFORE ? `…${endOf(text, CHARACTERS_BEFORE)}` : text;
 }
