@@ -215,7 +215,7 @@ pushTest(
   async ({ phone, link, relay, optedIn }) => {
     const [first, second] = optedIn;
     const stored = () => relay.query("SELECT endpoint, topics FROM push_subscriptions");
-    const topics = JSON.stringify(["questions", "plans", "failed"]);
+    const topics = JSON.stringify(["questions", "plans", "failed", "checks"]);
     await phone.getByRole("checkbox", { name: "Finished" }).uncheck();
     await expect.poll(stored).toMatchObject([{ topics }]);
 

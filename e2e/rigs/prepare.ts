@@ -5,7 +5,7 @@ import { ensureChromium } from "./chromium.ts";
 import { startRelay } from "./relay.ts";
 import { ensureProgram } from "./system-packages.ts";
 
-for (const program of ["curl", "git", "nginx", "openssl"]) ensureProgram(program);
+for (const program of ["curl", "gh", "git", "nginx", "openssl"]) ensureProgram(program);
 if (process.platform === "linux") {
   ensureProgram("bwrap", "bubblewrap");
   ensureProgram("socat");

@@ -1,3 +1,4 @@
+import type { PullRequestSummary } from "../features/shipping.ts";
 import type { TurnSettings } from "./commands.ts";
 import type { Mode } from "./modes.ts";
 
@@ -35,6 +36,8 @@ export interface Conversation {
   sourceCwd?: string;
   /** If its agent has entered a worktree of its own: the folder that it came from. */
   movedFrom?: string;
+  /** Its branch's, as last seen. */
+  pullRequest?: PullRequestSummary;
   mode: Mode;
   model?: string;
   effort?: string;

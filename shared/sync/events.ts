@@ -24,6 +24,8 @@ export type RelayEvent =
     }
   /** A sub-agent or background command has begun or ended. */
   | { type: "task"; conversationId: string; taskId: string; task: Task }
+  /** The checks of its pull request have all passed, or one has failed. */
+  | { type: "checks_ended"; conversationId: string; summary: string }
   | { type: "conversation_archived"; conversationId: string }
   /** A list that is fetched when shown has changed. */
   | {
@@ -42,6 +44,7 @@ export type RelayEvent =
         | "tools"
         | "jobs"
         | "worktrees"
+        | "shipping"
         | "hosting";
     };
 

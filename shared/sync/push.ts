@@ -1,4 +1,4 @@
-export const pushTopics = ["questions", "plans", "finished", "failed"] as const;
+export const pushTopics = ["questions", "plans", "finished", "failed", "checks"] as const;
 export type PushTopic = (typeof pushTopics)[number];
 
 export interface PushPreferences {

@@ -23,6 +23,7 @@ const topicLabels: Record<PushTopic, string> = {
   plans: "Plans",
   finished: "Finished",
   failed: "Failed",
+  checks: "Checks of pull requests",
 };
 
 export function Notifications(): VNode {

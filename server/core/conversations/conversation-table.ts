@@ -22,6 +22,8 @@ export interface ConversationRow {
   source_cwd: string | null;
   /** Where its agent was started, if that has since entered a worktree of its own. */
   moved_from: string | null;
+  /** A `PullRequestSummary`, as JSON. */
+  pull_request: string | null;
   mode: Mode;
   model: string | null;
   effort: string | null;
@@ -61,7 +63,7 @@ export type ConversationTable = ReturnType<typeof createConversationTable>;
 
 export const COLUMNS = `id, title, titled, provider, cwd, mode, model, effort, group_name, creator, may_start,
   guarded, loop, lent, unread, session_id, can_steer, failed, waits_for_card, paused_until, queue_hold, timers_off, archived,
-  project, branch, source_cwd, moved_from, inherits, agent_note, created_at, activity_at`;
+  project, branch, source_cwd, moved_from, pull_request, inherits, agent_note, created_at, activity_at`;
 
 export function createConversationTable(store: Store, now: () => number) {
   let lastActivity = 0;

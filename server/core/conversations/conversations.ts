@@ -11,7 +11,7 @@ import type { Context, ConversationsOptions } from "./context.ts";
 import { createConversationTable } from "./conversation-table.ts";
 import { copyHistory, findInHistory, rewind, tellAgent } from "./history.ts";
 import { createHooks, type Guard, type TurnHook } from "./hooks.ts";
-import { attach, change, create, placeInWorktree, sendPolicy, setLent } from "./managing.ts";
+import { attach, change, create, placeInWorktree, sendPolicy, setLent, setPullRequest } from "./managing.ts";
 import { createProviderFacts } from "./provider-facts.ts";
 import { createQueries } from "./queries.ts";
 import { createQueue } from "./queue.ts";
@@ -127,6 +127,7 @@ function operationsOn(context: Context) {
     /** Between turns only. The next message starts it again. */
     endAgent: operation(dismissWorker),
     setLent: operation(setLent),
+    setPullRequest: operation(setPullRequest),
     sendPolicy: operation(sendPolicy),
     rewind: operation(rewind),
     copyHistory: operation(copyHistory),

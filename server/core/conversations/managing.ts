@@ -83,6 +83,11 @@ export function placeInWorktree(
   context.changed(id);
 }
 
+export function setPullRequest(context: Context, id: string, summary: Conversation["pullRequest"]): void {
+  context.table.update(id, { pull_request: JSON.stringify(summary) });
+  context.changed(id);
+}
+
 /** The agent has entered or left a worktree of its own. */
 export function followAgent(context: Context, id: string, cwd: string): void {
   const row = mustFind(context, id);

@@ -56,6 +56,7 @@ export function summarize(
     branch: row.branch ?? undefined,
     movedFrom: row.moved_from ?? undefined,
     sourceCwd: row.source_cwd ?? undefined,
+    pullRequest: row.pull_request === null ? undefined : JSON.parse(row.pull_request),
     mode: row.mode,
     model: row.model ?? undefined,
     effort: row.effort ?? undefined,

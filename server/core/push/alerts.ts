@@ -8,7 +8,7 @@ import {
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 import type { Presence } from "../sync/presence.ts";
-import { cardContent, type PushContent, turnContent } from "./messages.ts";
+import { cardContent, checksContent, type PushContent, turnContent } from "./messages.ts";
 import type { Outgoing } from "./outgoing.ts";
 import { nextStep, type Stage } from "./timing.ts";
 
@@ -32,7 +32,7 @@ interface AlertRow {
 }
 
 /**
- * Follows the event log from a stored cursor. Stores an alert for each card or ended turn that the owner
+ * Follows the event log from a stored cursor. Stores an alert for each card, ended turn or result of checks that the owner
  * should hear of, and pushes it when `nextStep` says so.
  */
 export function followAlerts(options: AlertsOptions): void {
@@ -58,6 +58,8 @@ export function followAlerts(options: AlertsOptions): void {
       outgoing.withdraw(event.card.id, event.card.answeredById);
     }
     if (event.type === "conversation_deleted") outgoing.forget(event.conversationId);
+    const checked = event.type === "checks_ended" && findConversation(event.conversationId);
+    if (checked) add(checked.id, cursor, checksContent(checked, event.summary, cursor, Date.now()));
     if (event.type !== "turn_ended" || event.outcome === "stopped") return;
     // Another agent started this turn and is told of the result, so the owner needs no push.
     if (event.origin === "agent") return;
@@ -96,7 +98,7 @@ export function followAlerts(options: AlertsOptions): void {
 
     const content: PushContent = JSON.parse(row.subject);
     if (step.do !== "watch") outgoing.add(row.id, content);
-    if (content.topic === "finished" || content.topic === "failed") {
+    if (content.topic !== "questions" && content.topic !== "plans") {
       store.run("DELETE FROM alerts WHERE id = ?", row.id);
       return undefined;
     }

@@ -1,6 +1,7 @@
 // What a notification says and offers. Pure.
 
 import type { Card } from "../../../shared/cards/cards.ts";
+import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import {
   conversationPath,
   type PushMessage,
@@ -33,6 +34,7 @@ const HIDDEN_TEXT: Record<PushTopic, string> = {
   plans: "A plan is ready.",
   finished: "An agent has finished.",
   failed: "An agent has failed.",
+  checks: "A pull request has a result from its checks.",
 };
 
 export function cardContent(card: Card): PushContent {
@@ -98,6 +100,21 @@ export function turnContent(
       body,
       path: conversationPath(conversationId),
     },
+  };
+}
+
+export function checksContent(
+  { id, title }: Conversation,
+  summary: string,
+  cursor: number,
+  now: number,
+): PushContent {
+  const text = { title: clipLine(title, TITLE_CHARACTERS), body: clipLine(summary, BODY_CHARACTERS) };
+  return {
+    topic: "checks",
+    urgency: "normal",
+    expiresAt: now + LIFETIME_MS,
+    notification: { type: "show", tag: `checks-${cursor}`, ...text, path: conversationPath(id) },
   };
 }
 

@@ -8,7 +8,13 @@ import { PACKAGE_ROOT } from "../../platform/config/version.ts";
 import { isInside } from "../../platform/files/confine.ts";
 import { resolveFolder } from "../../platform/files/folders.ts";
 import { statsAt } from "../../platform/files/stats.ts";
-import { configVariables, findGit, type GitEnvironment, type GitSetting } from "../../platform/git/git.ts";
+import {
+  configVariables,
+  findGit,
+  type GitEnvironment,
+  type GitSetting,
+  UNATTENDED,
+} from "../../platform/git/git.ts";
 import { bunCommand } from "../../platform/processes/bun-command.ts";
 import type { NewJob } from "../jobs/jobs.ts";
 import { type Address, parseAddress } from "./address.ts";
@@ -22,9 +28,6 @@ interface NewProject {
 
 const PROGRAM = join(PACKAGE_ROOT, "server", "features", "new-project", "make.ts");
 const LONGEST_NAME_BYTES = 255;
-
-/** Nobody is at the desk to answer a window that asks for a password. In English, git's failures can be explained. */
-const UNATTENDED = { GIT_ASKPASS: "", SSH_ASKPASS_REQUIRE: "never", GCM_INTERACTIVE: "never", LC_ALL: "C" };
 
 export function planProject(wanted: NewProject, home: Home): { folder: string; job: NewJob } {
   const address = wanted.clone === undefined ? undefined : parseAddress(wanted.clone);
@@ -49,7 +52,7 @@ export function planProject(wanted: NewProject, home: Home): { folder: string; j
     title: address ? `Clone ${address.url}` : `Create ${name}`,
     command: bunCommand(PROGRAM, scratch, folder, ...(address ? [address.url] : [])),
     cwd: parent,
-    env: { ...UNATTENDED, ...(address?.login && loginVariables(address.login)) },
+    env: { ...UNATTENDED, LC_ALL: "C", ...(address?.login && loginVariables(address.login)) },
     scratch,
   };
   return { folder, job };

@@ -1,3 +1,4 @@
+import { withoutOutsideText } from "../../../shared/text/outside-text.ts";
 import type { Batch } from "../../platform/store/event-log.ts";
 import type { TeamworkDeps, TeamworkOptions } from "./deps.ts";
 import { createGateState } from "./gate-state.ts";
@@ -53,7 +54,7 @@ export function createTeamwork(options: TeamworkOptions) {
   conversations.on.ownerMessage((conversationId, text) => {
     gateState.resetLoop(conversationId);
     for (const peer of peers.table.all())
-      if (mentions(text, peer)) gateState.setUnlocked(conversationId, peer.id, "owner");
+      if (mentions(withoutOutsideText(text), peer)) gateState.setUnlocked(conversationId, peer.id, "owner");
   });
   conversations.on.archived((conversationId) => {
     watches.cancelAllOf(conversationId);

@@ -6,6 +6,7 @@ import { delimiter, join } from "node:path";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { clipMiddle } from "../../../shared/text/clip.ts";
 import { findProgram, searchPath } from "../processes/programs.ts";
+import { foldersOfProject } from "./project.ts";
 
 export type GitSetting = [key: string, value: string];
 export type GitEnvironment = Record<string, string>;
@@ -49,6 +50,14 @@ const SAFE_SETTINGS: GitSetting[] = [
 /** A partial clone would otherwise fetch a missing object, through a command that the repository chooses. */
 export const NO_TRANSPORTS: GitEnvironment = { GIT_ALLOW_PROTOCOL: "" };
 
+/** For a job. Nobody is at the desk to answer a window that asks for a password. In English, git's failures can be explained. */
+export const UNATTENDED: GitEnvironment = {
+  GIT_ASKPASS: "",
+  SSH_ASKPASS_REQUIRE: "never",
+  GCM_INTERACTIVE: "never",
+  LANGUAGE: "en",
+};
+
 /** Filters, and hooks that are declared in config. Git has no single switch that turns these off. */
 const PROGRAM_KEYS = /^(filter\..*|hook\..*\.event)$/s;
 
@@ -56,7 +65,7 @@ const checkedPrograms = new Set<string>();
 
 /** The path of a git that is new enough and lies outside the project. Refuses if there is none. */
 export function findGit(project?: string): string {
-  const program = findProgram("git", project);
+  const program = findProgram("git", project ? foldersOfProject(project) : []);
   if (program && (checkedPrograms.has(program) || isNewEnough(program))) {
     checkedPrograms.add(program);
     return program;
@@ -145,7 +154,11 @@ export function createGit(
 
 /** What every git that Beckon starts needs, beside its settings. It finds the owner's config and ignore rules through HOME. */
 export function basicEnvironment(project: string): GitEnvironment {
-  return { PATH: searchPath(project).join(delimiter), HOME: homedir(), GIT_LITERAL_PATHSPECS: "1" };
+  return {
+    PATH: searchPath(foldersOfProject(project)).join(delimiter),
+    HOME: homedir(),
+    GIT_LITERAL_PATHSPECS: "1",
+  };
 }
 
 /** A temporary folder for an index, objects or a whole repository. */

@@ -23,6 +23,12 @@ export function projectOf(folder: string): string {
   return top ? (mainTreeOf(top) ?? top) : folder;
 }
 
+/** A folder, its working tree and the main one. An agent may have written to any, so no program is taken from them. */
+export function foldersOfProject(folder: string): string[] {
+  const top = repositoryTopOf(folder);
+  return top ? [folder, top, mainTreeOf(top) ?? top] : [folder];
+}
+
 /** Git's own folder for the working tree that holds this folder. */
 export function gitFolderOf(folder: string): string | undefined {
   const top = workingTreeOf(folder);

@@ -22,12 +22,12 @@ export function extendedPath({ PATH = "", HOME = homedir() }: NodeJS.ProcessEnv)
 }
 
 /** The relay's PATH without relative folders, and without folders inside the project. */
-export function searchPath(project?: string): string[] {
+export function searchPath(project: string | string[] = []): string[] {
   return FOLDERS.filter((folder) => !isInProject(folder, project));
 }
 
-/** The absolute path of a program that lies outside the project. */
-export function findProgram(name: string, project?: string): string | undefined {
+/** The absolute path of a program that lies outside all of the project's folders. */
+export function findProgram(name: string, project: string | string[] = []): string | undefined {
   const among = (folders: string[]): string | null =>
     Bun.which(expandTilde(name), { PATH: folders.join(delimiter) });
   // This runs for every tool at every call, and filtering PATH resolves each folder's links. So try it unfiltered first.
@@ -37,6 +37,8 @@ export function findProgram(name: string, project?: string): string | undefined 
   return found && !isInProject(found, project) ? found : undefined;
 }
 
-function isInProject(path: string, project: string | undefined): boolean {
-  return project !== undefined && [path, realPathOf(path) ?? path].some((each) => isInside(project, each));
+function isInProject(path: string, project: string | string[]): boolean {
+  const folders = [project].flat();
+  const names = folders.length > 0 ? [path, realPathOf(path) ?? path] : [];
+  return names.some((name) => folders.some((folder) => isInside(folder, name)));
 }

@@ -24,6 +24,7 @@ const NOTABLE_TYPES = [
   "card_settled",
   "turn_ended",
   "task",
+  "checks_ended",
   "conversation_archived",
   "conversation_deleted",
 ] as const;

@@ -100,6 +100,8 @@ function describeEvent(deps: TeamworkDeps, event: NotableEvent): EventDetails | 
         text,
       };
     }
+    case "checks_ended":
+      return undefined;
     case "conversation_archived":
     case "conversation_deleted":
       return { type: "gone", key: "gone", fields: {} };

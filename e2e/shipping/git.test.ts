@@ -1,0 +1,256 @@
+// Commit, push, update and the local merge, with real git.
+import { afterAll, expect, test } from "bun:test";
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { remedies } from "../../shared/features/shipping.ts";
+import { AT_GATE, jobsOf, openGate, setGitConfig } from "../jobs/rig.ts";
+import { git } from "../workspace/rig.ts";
+import { commit, line, read, snapshot, startRig, write } from "../worktrees/rig.ts";
+import { pushElsewhere, setHook, shippingOf } from "./rig.ts";
+
+const rig = await startRig();
+const { relay, repository } = rig;
+afterAll(rig.close);
+setGitConfig(relay, "user.name", "Owner");
+setGitConfig(relay, "user.email", "owner@example.test");
+
+const lastCommit = (folder: string) => line(folder, "show", "--name-status", "--format=%an: %B").split(/\n+/);
+
+async function shipIn(cwd: string, title = "Fix the total") {
+  const { id } = await relay.createConversation("puppet", { cwd, title });
+  return { id, ...shippingOf(relay, id) };
+}
+
+function addRemote(folder: string): string {
+  const bare = `${folder}.git`;
+  git(folder, "clone", "--bare", folder, bare);
+  git(folder, "remote", "add", "origin", bare);
+  git(folder, "push", "--set-upstream", "origin", "main");
+  return bare;
+}
+
+test("a commit takes the chosen files, then all that Changes lists, and never what is only staged", async () => {
+  const names = ["edited", "gone", "old", "staged", "unseen", "untracked-now"];
+  const folder = repository("chosen", Object.fromEntries(names.map((name) => [name, `${name}\n`.repeat(9)])));
+  write(folder, {
+    unseen: "secret\n",
+    "unseen-new": "secret\n",
+    staged: "half\n",
+    ".gitignore": "untracked-now\n",
+  });
+  git(folder, "add", "unseen", "unseen-new", "staged");
+  git(folder, "rm", "--cached", "untracked-now");
+  write(folder, {
+    unseen: "unseen\n".repeat(9),
+    staged: "whole\n",
+    edited: "new\n",
+    "*": "star\n",
+    "-n é": "x\n",
+  });
+  for (const name of ["gone", "unseen-new"]) rmSync(join(folder, name));
+  renameSync(join(folder, "old"), join(folder, "new"));
+  setGitConfig(relay, "commit.cleanup", "strip");
+  const ship = await shipIn(folder);
+  expect(await ship.status()).toMatchObject({
+    next: "commit",
+    proposals: { commit: { subject: "Fix the total" } },
+  });
+  expect((await ship.request("commit", { paths: ["unseen"] })).status).toBe(409);
+  expect((await ship.request("commit", { paths: [] })).status).toBe(422);
+  expect((await ship.request("commit", { message: " \n" })).status).toBe(422);
+
+  const message = "--amend $(touch ran) `x`\n\n#12 is fixed";
+  expect(await ship.run("commit", { message, paths: ["*", "new", "gone"] })).toMatchObject({ state: "done" });
+  expect(lastCommit(folder)).toEqual([
+    ...["Owner: --amend $(touch ran) `x`", "#12 is fixed"],
+    ...["A\t*", "D\tgone", "R100\told\tnew"],
+  ]);
+  expect(git(folder, "show", ":staged")).toBe("half\n");
+
+  await ship.run("commit");
+  expect(lastCommit(folder)).toEqual([
+    ...["Owner: Fix the total", 'A\t"-n \\303\\251"', "A\t.gitignore"],
+    ...["M\tedited", "M\tstaged", "D\tuntracked-now"],
+  ]);
+  expect(git(folder, "status", "--short")).toBe("MM unseen\nAD unseen-new\n");
+  expect((await ship.request("commit")).body.error.message).toContain("Nothing has changed");
+});
+
+test("a first commit, one from a sub-folder and one on no branch take only their own files", async () => {
+  const folder = join(relay.userHome, "fresh");
+  const packages = Object.fromEntries(
+    Array.from({ length: 300 }, (_, n) => [`app/node_modules/p/${n}.js`, ""]),
+  );
+  write(folder, { "top.txt": "", "app/a.ts": "a\n", ...packages });
+  git(folder, "init", "--initial-branch=main");
+  git(folder, "add", "top.txt");
+  const ship = await shipIn(join(folder, "app"));
+  expect((await ship.request("push")).body.error.message).toContain("Commit first");
+  await ship.run("commit", { paths: ["a.ts"] });
+  expect(lastCommit(folder)).toEqual(["Owner: Fix the total", "A\tapp/a.ts"]);
+
+  git(folder, "checkout", "--detach");
+  await ship.run("commit");
+  expect(lastCommit(folder)).toHaveLength(301);
+  expect(git(folder, "status", "--short")).toBe("A  top.txt\n");
+  expect((await ship.request("push")).body.error.message).toContain("on no branch");
+});
+
+test("a refusing hook loses nothing, and an id commits once, through a restart and beside a second device", async () => {
+  const folder = repository("hooked");
+  write(folder, { "a.txt": "two\n", "b.txt": "new\n" });
+  setHook(folder, "pre-commit", "echo 'lint: a.txt is untidy'; exit 1");
+  const ship = await shipIn(folder);
+  const before = snapshot(folder);
+  const refused = await ship.run("commit", { message: "Typed with care" });
+  expect(refused).toMatchObject({ state: "failed", exitCode: remedies.agent });
+  expect(refused.output).toContain("a.txt is untidy");
+  expect(snapshot(folder)).toEqual(before);
+  expect(await ship.status()).toMatchObject({
+    job: { id: refused.id },
+    unsent: { commit: { message: "Typed with care" } },
+  });
+
+  setHook(folder, "pre-commit", `echo waiting; ${AT_GATE}; echo tidy > c.txt; git add c.txt`);
+  const id = crypto.randomUUID();
+  const both = await Promise.all([ship.request("commit", { id }), ship.request("commit", { id })]);
+  expect(both.map(({ status }) => status)).toEqual([200, 200]);
+  expect((await (await shipIn(folder)).request("commit")).body.error.message).toContain("still running");
+  await jobsOf(relay).printed(id, "waiting");
+  await relay.restart();
+  openGate(relay);
+  expect(await ship.run("commit", { id })).toMatchObject({ state: "done" });
+  expect(git(folder, "status", "--short")).toBe("");
+
+  write(folder, { "a.txt": "three\n" });
+  await ship.run("commit", { id });
+  expect((await ship.request("commit", { id, message: "Other" })).body.error.code).toBe("id_reused");
+  expect(line(folder, "rev-list", "--count", "HEAD")).toBe("2");
+  expect(await ship.status()).toMatchObject({ unsent: {}, proposals: { commit: {} } });
+  expect((await relay.items(ship.id)).map((item) => item.git)).toEqual(["commit", "commit"]);
+});
+
+test("a rejected push leads to an update, whose conflict is mended and committed whole", async () => {
+  const folder = repository("pushed", { "a.txt": "one\n", "b.txt": "one\n" });
+  const bare = addRemote(folder);
+  const branch = "fix/$(id);é";
+  // It tracks the base, which a plain `git push` could then move.
+  git(folder, "checkout", "-b", branch, "origin/main");
+  commit(folder, { "a.txt": "mine\n" });
+  const ship = await shipIn(folder);
+  expect(await ship.status()).toMatchObject({ next: "push", unpushed: 1, base: "main" });
+  await ship.run("push");
+  expect(line(folder, "rev-parse", "--abbrev-ref", "@{upstream}")).toBe(`origin/${branch}`);
+  expect(line(bare, "rev-list", "--count", "main")).toBe("1");
+
+  pushElsewhere(bare, branch, { "c.txt": "theirs\n" });
+  pushElsewhere(bare, "main", { "a.txt": "theirs\n", "b.txt": "theirs\n" });
+  const theirs = line(bare, "rev-parse", branch);
+  commit(folder, { "d.txt": "mine\n" });
+  expect(await ship.run("push")).toMatchObject({ state: "failed", exitCode: remedies.update });
+  expect(line(bare, "rev-parse", branch)).toBe(theirs);
+  expect(await ship.status()).toMatchObject({ next: "update", incoming: 1 });
+
+  await relay.send(ship.id, "Go on with it");
+  const turn = await rig.turnWith("Go on with it");
+  expect((await ship.request("update")).body.error.message).toContain("under the agent");
+  turn.end();
+  await relay.untilState(ship.id, "idle");
+  const update = await ship.run("update");
+  expect(update).toMatchObject({ exitCode: remedies.agent, output: expect.stringContaining("CONFLICT") });
+  expect(await ship.status()).toMatchObject({ steps: ["resolve"], conflicts: ["a.txt"] });
+  expect((await ship.request("commit")).body.error.message).toContain("conflict markers");
+
+  write(folder, { "a.txt": "both\n" });
+  expect((await ship.run("commit", { paths: ["a.txt"] })).output).toContain("Choose these too: b.txt");
+  await ship.run("commit");
+  expect(line(folder, "log", "-1", "--format=%s %p")).toMatch(/^Merge origin\/main into \S+ \w+ \w+$/);
+  expect(git(folder, "status", "--short")).toBe("");
+  await ship.run("push");
+  expect(git(bare, "show", `${branch}:a.txt`, `${branch}:b.txt`, `${branch}:c.txt`)).toBe(
+    "both\ntheirs\ntheirs\n",
+  );
+});
+
+test("with no remote it merges here, and the owner's checkout keeps its work wherever it stands", async () => {
+  const project = repository("local", { "a.txt": "one\n", "b.txt": "one\n" });
+  const { id, cwd } = await rig.ready(project);
+  const ship = shippingOf(relay, id);
+  const seen = commit(cwd, { "a.txt": "mine\n" });
+  expect(await ship.status()).toMatchObject({ next: "merge", steps: ["update", "merge"], head: seen });
+  commit(cwd, { "later.txt": "" });
+  expect((await ship.request("merge", { head: seen })).body.error.message).toContain("has moved");
+
+  commit(project, { "c.txt": "the base goes on\n" });
+  write(project, { "a.txt": "the owner's\n", "b.txt": "the owner's\n" });
+  setGitConfig(relay, "merge.autoStash", "true");
+  const before = snapshot(project);
+  expect((await ship.run("merge")).output).toContain("is in the way, and was left alone");
+  expect(snapshot(project)).toEqual(before);
+
+  git(project, "restore", "a.txt");
+  expect(await ship.run("merge")).toMatchObject({ state: "done" });
+  expect([read(project, "a.txt"), git(project, "status", "--short")]).toEqual(["mine\n", " M b.txt\n"]);
+  expect((await ship.status()).next).toBe("archive");
+
+  git(project, "checkout", "-b", "elsewhere");
+  const away = snapshot(project);
+  const head = commit(cwd, { "a.txt": "again\n" });
+  await ship.run("merge", { head });
+  expect(line(project, "rev-parse", "main")).toBe(head);
+  expect(snapshot(project)).toEqual(away);
+});
+
+test("a passphrase or a password fails at once, and names the terminal", async () => {
+  const folder = repository("locked");
+  const key = join(relay.userHome, "key");
+  Bun.spawnSync(["ssh-keygen", "-q", "-t", "ed25519", "-a", "1", "-N", "open sesame", "-f", key], {
+    env: relay.env,
+  });
+  const signing = { "commit.gpgSign": "true", "gpg.format": "ssh", "user.signingKey": key };
+  for (const [name, value] of Object.entries(signing)) git(folder, "config", name, value);
+  using server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    fetch: () => new Response(null, { status: 401, headers: { "www-authenticate": 'Basic realm="git"' } }),
+  });
+  git(folder, "remote", "add", "origin", `${server.url}shop.git`);
+  write(folder, { "a.txt": "two\n" });
+  const ship = await shipIn(folder);
+  for (const action of ["commit", "push"] as const)
+    expect(await ship.run(action)).toMatchObject({
+      exitCode: remedies.terminal,
+      output: expect.stringContaining("terminal"),
+    });
+});
+
+test("looking runs nothing that the repository names, and no git or gh is taken from the project", async () => {
+  await using own = await startRig();
+  const project = own.repository("planted", { "app/a.txt": "one\n", ".gitattributes": "* filter=x\n" });
+  const ran = join(own.relay.userHome, "ran");
+  const script = `#!/bin/sh\necho "$0" >> ${ran}\n`;
+  git(project, "remote", "add", "origin", "https://github.com/owner/planted.git");
+  git(project, "update-ref", "refs/remotes/origin/fix", "HEAD");
+  git(project, "checkout", "-b", "fix");
+  write(project, { "bin/.keep": "", "app/a.txt": "two\n" });
+  for (const name of ["git", "gh", "named"])
+    writeFileSync(join(project, "bin", name), script, { mode: 0o755 });
+  for (const key of [
+    "core.fsmonitor",
+    "filter.x.clean",
+    "core.sshCommand",
+    "credential.helper",
+    "gpg.program",
+  ])
+    git(project, "config", key, join(project, "bin", "named"));
+  own.relay.env.PATH = `${join(project, "bin")}:${own.relay.env.PATH}`;
+  await own.relay.restart();
+  const { id } = await own.relay.createConversation("puppet", { cwd: join(project, "app") });
+  const ship = shippingOf(own.relay, id);
+  expect(await ship.status()).toMatchObject({
+    next: "commit",
+    requestPage: { reason: expect.stringContaining("gh auth login") },
+  });
+  await ship.refresh();
+  expect(existsSync(ran) && readFileSync(ran, "utf8")).toBe(false);
+});

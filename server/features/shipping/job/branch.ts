@@ -1,0 +1,118 @@
+// Push, update, and the merge that needs no host. None of them forces anything or rewrites a commit.
+import { unfinishedAt } from "../../../platform/git/unfinished.ts";
+import { trackingRef } from "../position.ts";
+import { Failure, type StepOf } from "./order.ts";
+import type { OwnersGit } from "./owners-git.ts";
+
+const IN_THE_WAY = /would be overwritten by merge/;
+
+export async function push(
+  git: OwnersGit,
+  { branch, remote }: { branch: string; remote: string },
+): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  const pushed = commitAt(git, ref) ?? "";
+  const refused = (): Failure =>
+    new Failure("agent", "Nothing was pushed: a hook refused it. The reason is above.");
+  try {
+    await git.run(["push", "--set-upstream", "--", remote, `${ref}:${ref}`], refused);
+  } catch (error) {
+    // Once those commits are known here, Update is the next step.
+    if (error instanceof Failure && error.remedy === "update") git.ask(...fetching(remote, [branch]));
+    throw error;
+  }
+  // A clone of a single branch keeps track of no other, so this one would look unpushed for ever.
+  const tracking = trackingRef(remote, branch);
+  if (!git.ask("for-each-ref", `--contains=${pushed}`, tracking)) git.ask("update-ref", tracking, pushed);
+}
+
+/** Merges what the remote has of this branch, and then the base. */
+export async function update(git: OwnersGit, { branch, remote, base }: StepOf<"update">): Promise<void> {
+  const own = remote ? [{ remote, name: branch }] : [];
+  const wanted = [...own, ...(base?.remote ? [{ remote: base.remote, name: base.name }] : [])];
+  for (const [from, branches] of Map.groupBy(wanted, (each) => each.remote)) {
+    const failed = (): Failure =>
+      new Failure("owner", `Nothing could be fetched from ${from}. The reason is above.`);
+    await git.run(
+      fetching(
+        from,
+        branches.map(({ name }) => name),
+      ),
+      failed,
+    );
+  }
+  const refs = [...wanted.map((each) => trackingRef(each.remote, each.name)), ...(base?.refs ?? [])];
+  if (!(await mergeIn(git, branch, refs))) console.log(`${branch} is up to date.`);
+}
+
+/**
+ * The base is first merged into the branch, where the agent can mend a conflict and hooks find the project set up.
+ * The base itself then only moves forward, so the checkout that has it is never left in the middle of a merge.
+ */
+export async function mergeHere(git: OwnersGit, { branch, head, base }: StepOf<"merge_here">): Promise<void> {
+  if (commitAt(git, "HEAD") !== head)
+    throw new Failure(
+      "owner",
+      `${branch} has moved since you looked at it. Review its changes, and merge again.`,
+    );
+  const ref = `refs/heads/${base.name}`;
+  const checkout = git.ask("for-each-ref", "--format=%(worktreepath)", ref);
+  const unfinished = checkout && unfinishedAt(checkout);
+  if (unfinished)
+    throw new Failure("owner", `A ${unfinished} is in progress in ${checkout}. Finish it first.`);
+  const merged = (await mergeIn(git, branch, base.refs)) ? (commitAt(git, "HEAD") ?? head) : head;
+
+  const failed = (said: string): Failure =>
+    new Failure(
+      "owner",
+      IN_THE_WAY.test(said)
+        ? `Uncommitted work in ${checkout} is in the way, and was left alone. Commit or stash it there, and merge again.`
+        : `${base.name} was left as it is. The reason is above.`,
+    );
+  const inCheckout = ["merge", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", merged];
+  // A fetch moves a branch only forward, and not while a rebase or a bisect has it.
+  const asRef = [
+    "fetch",
+    "--quiet",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+    ".",
+    `${merged}:${ref}`,
+  ];
+  await git.run(checkout ? ["-C", checkout, ...inCheckout] : asRef, failed);
+  console.log(`Merged ${branch} into ${base.name}.`);
+}
+
+/** The arguments that fetch these branches. As patterns, they are no error for one that the remote lacks. */
+export function fetching(remote: string, branches: string[]): string[] {
+  const refspecs = branches.map((name) => `+refs/heads/${name}*:${trackingRef(remote, name)}*`);
+  return ["fetch", "--no-prune", "--", remote, ...refspecs];
+}
+
+/** False if the branch had all of them already. */
+async function mergeIn(git: OwnersGit, branch: string, refs: string[]): Promise<boolean> {
+  let hasMerged = false;
+  for (const ref of refs) {
+    if (!commitAt(git, ref) || git.ask("merge-base", "--is-ancestor", ref, "HEAD") !== undefined) continue;
+    const name = ref.replace(/^refs\/(heads|remotes)\//, "");
+    // These outrank settings under which the merge would not be made, or would stash the owner's work.
+    const flags = ["--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash", "--no-overwrite-ignore"];
+    await git.run(["merge", ...flags, `--message=Merge ${name} into ${branch}`, ref], (said) => {
+      if (IN_THE_WAY.test(said))
+        return new Failure("owner", "Uncommitted work is in the way. Commit it first.");
+      const cause = git.read(["ls-files", "--unmerged"])
+        ? `${name} conflicts with ${branch}`
+        : "Git or a hook refused";
+      const state = unfinishedAt(git.top)
+        ? "The merge waits here to be mended and committed."
+        : "Nothing has changed.";
+      return new Failure("agent", `${cause}. ${state}`);
+    });
+    hasMerged = true;
+  }
+  return hasMerged;
+}
+
+function commitAt(git: OwnersGit, ref: string): string | undefined {
+  return git.ask("rev-parse", "--quiet", "--verify", `${ref}^{commit}`);
+}
