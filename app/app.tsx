@@ -16,6 +16,7 @@ const Conversation = lazy(
 const Changes = lazy(async () => (await import("./screens/changes/changes.tsx")).ChangesScreen);
 const Files = lazy(async () => (await import("./screens/files/files.tsx")).FilesScreen);
 const FileScreen = lazy(async () => (await import("./screens/files/file.tsx")).FileScreen);
+const Terminal = lazy(async () => (await import("./screens/terminal/terminal.tsx")).TerminalScreen);
 const NewConversation = lazy(async () => (await import("./screens/new/new.tsx")).NewConversation);
 const Compare = lazy(async () => (await import("./screens/compare/compare.tsx")).Compare);
 const Archived = lazy(async () => (await import("./screens/home/archived.tsx")).Archived);
@@ -57,6 +58,7 @@ function Screens(): VNode {
           <Route path="/c/:id/changes" component={Changes} />
           <Route path="/c/:id/files" component={Files} />
           <Route path="/c/:id/file" component={FileScreen} />
+          <Route path="/c/:id/terminal" component={Terminal} />
           <Route path="/new" component={NewConversation} />
           <Route path="/compare" component={Compare} />
           <Route path="/archived" component={Archived} />

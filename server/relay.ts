@@ -23,6 +23,7 @@ import { createGuarded } from "./features/guarded/guarded.ts";
 import { createHandover } from "./features/handover/handover.ts";
 import { createHosting } from "./features/hosting/hosting.ts";
 import { createJobs } from "./features/jobs/jobs.ts";
+import { jobRoutes } from "./features/jobs/routes.ts";
 import { newProjectRoutes } from "./features/new-project/new-project.ts";
 import { createPeers } from "./features/peers/peers.ts";
 import { createPreviews } from "./features/previews/previews.ts";
@@ -195,7 +196,7 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     .use(mcp.routes)
     .use(live.routes)
     .use(push.routes)
-    .use(jobRunner.routes)
+    .use(jobRoutes({ ...core, jobs, isSettingUp: worktrees.isSettingUp }))
     .use(worktrees.routes)
     .use(newProjectRoutes({ ...core, jobs }))
     .use(checkpoints.routes)

@@ -91,7 +91,8 @@ export function createDrafts(storage: RelayStorage) {
   function restoreMessage(conversationId: string, text: string, attachments: Attachment[] = []): void {
     const since = message(conversationId);
     editMessage(conversationId, {
-      text: [text, since.text].filter(Boolean).join("\n\n"),
+      // The space keeps a message that begins with "!" from becoming a command.
+      text: [text, since.text].filter(Boolean).join("\n\n").replace(/^!/, " !"),
       attachments: [...attachments, ...(since.attachments ?? [])],
     });
   }

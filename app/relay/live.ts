@@ -38,7 +38,7 @@ interface Dependencies {
 
 export function createLive({ client, session, cache, overview, receipts, outbox }: Dependencies) {
   const { connection, signedOut, fault } = session;
-  const socket = createSocket({ url, onFrame, onDown, onRevoked });
+  const socket = createSocket<ServerFrame, ClientFrame>({ url, onFrame, onDown, onRevoked });
   const presence = createPresence(socket.send);
   /** Counts calls of `wake`, so that an earlier attempt's failure does not mark a later attempt as offline. */
   let wakes = 0;

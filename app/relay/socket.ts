@@ -1,6 +1,6 @@
 // A WebSocket that reconnects by itself. A dead link often sends no close event, so a missing pong counts as failure.
 import { backoff } from "../../shared/backoff.ts";
-import { CLOSE_REVOKED, type ClientFrame, type ServerFrame } from "../../shared/sync/live.ts";
+import { CLOSE_REVOKED } from "../../shared/sync/live.ts";
 
 const PING_AFTER_MS = 7000;
 const PONG_WITHIN_MS = 4000;
@@ -10,16 +10,17 @@ const OPEN_WITHIN_MS = 5000;
 const FIRST_FRAME_WITHIN_MS = 20_000;
 const retryDelay = backoff(250, 4000);
 
-interface SocketOwner {
+interface SocketOwner<Incoming> {
   url(): string;
   /** `first` marks the frame that brings a new connection up to date. */
-  onFrame(frame: ServerFrame, first: boolean): void;
+  onFrame(frame: Incoming, first: boolean): void;
   /** `wasLive` is false when an attempt to connect has failed. */
   onDown(wasLive: boolean): void;
   onRevoked(): void;
 }
 
-export function createSocket(owner: SocketOwner) {
+/** The other end must answer `{type: "ping"}` with `{type: "pong"}`. */
+export function createSocket<Incoming extends { type: string }, Outgoing>(owner: SocketOwner<Incoming>) {
   let socket: WebSocket | undefined;
   let live = false;
   let failures = 0;
@@ -42,7 +43,7 @@ export function createSocket(owner: SocketOwner) {
     after(OPEN_WITHIN_MS, fail);
   }
 
-  function receive(frame: ServerFrame): void {
+  function receive(frame: Incoming): void {
     const first = !live;
     live = true;
     failures = 0;
@@ -83,7 +84,7 @@ export function createSocket(owner: SocketOwner) {
   }
 
   /** Does nothing unless connected. The caller sends its state again on each new connection. */
-  function send(frame: ClientFrame): void {
+  function send(frame: Outgoing | { type: "ping" }): void {
     if (live) socket?.send(JSON.stringify(frame));
   }
 

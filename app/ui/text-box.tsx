@@ -1,4 +1,4 @@
-import type { TargetedKeyboardEvent, VNode } from "preact";
+import type { TargetedInputEvent, TargetedKeyboardEvent, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
 interface TextBoxProps {
@@ -10,10 +10,31 @@ interface TextBoxProps {
   onSend?(): void;
   /** Enter alone sends too, and Shift+Enter breaks the line. */
   enterSends?: boolean;
+  /** Whether this text is code, which a phone's keyboard must not improve. */
+  isCode?(text: string): boolean;
 }
 
+const AS_TYPED: Record<string, string> = {
+  "“": '"',
+  "”": '"',
+  "„": '"',
+  "‘": "'",
+  "’": "'",
+  "‚": "'",
+  "—": "--",
+  "–": "--",
+};
+const IMPROVED = new RegExp(`[${Object.keys(AS_TYPED).join("")}]`, "g");
+const UNAIDED = {
+  autocapitalize: "off",
+  autocorrect: "off",
+  autocomplete: "off",
+  spellcheck: false,
+} as const;
+
 /** A box that grows with its text, up to the height that the style sheet allows. */
-export function TextBox({ label, placeholder, value, onInput, onSend, enterSends }: TextBoxProps): VNode {
+export function TextBox(props: TextBoxProps): VNode {
+  const { label, placeholder, value, onInput, onSend, enterSends, isCode } = props;
   const box = useRef<HTMLTextAreaElement>(null);
 
   useLayoutEffect(() => {
@@ -30,6 +51,21 @@ export function TextBox({ label, placeholder, value, onInput, onSend, enterSends
     }
   }
 
+  /** A keyboard that is already up may go on with its curly quotes. What is pasted stays as it is. */
+  function onEdit({ currentTarget: field, inputType, data }: TargetedInputEvent<HTMLTextAreaElement>): void {
+    const start = field.selectionStart - (data?.length ?? 0);
+    const typed = data?.replace(IMPROVED, (sign) => AS_TYPED[sign] ?? sign);
+    if (
+      typed &&
+      typed !== data &&
+      inputType !== "insertFromPaste" &&
+      isCode?.(field.value) &&
+      field.value.startsWith(data ?? "", start)
+    )
+      field.setRangeText(typed, start, field.selectionStart, "end");
+    onInput(field.value);
+  }
+
   return (
     <textarea
       ref={box}
@@ -39,7 +75,8 @@ export function TextBox({ label, placeholder, value, onInput, onSend, enterSends
       aria-label={label}
       placeholder={placeholder}
       value={value}
-      onInput={(event) => onInput(event.currentTarget.value)}
+      {...(isCode?.(value) && UNAIDED)}
+      onInput={onEdit}
       onKeyDown={onKeyDown}
     />
   );

@@ -67,7 +67,20 @@ export function jobsOf(relay: TestRelay) {
     return { id, folder: folder as string };
   }
 
+  /** Runs a command as `!command` does, and gives its job's id. */
+  async function run(
+    conversationId: string,
+    command: string,
+    more: { replaces?: string } = {},
+  ): Promise<string> {
+    const body = { id: crypto.randomUUID(), command, ...more };
+    await relay.api("POST /api/conversations/:id/jobs", { params: { id: conversationId }, body });
+    return body.id;
+  }
+
   return {
+    run,
+    when,
     read,
     setUp,
     startProject,

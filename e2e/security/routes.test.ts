@@ -3,7 +3,6 @@ import { afterAll, expect, test } from "bun:test";
 import { createRoutes } from "../../server/platform/http/routes.ts";
 import { createHttpServer } from "../../server/platform/http/server.ts";
 import { signInDevice } from "../rigs/device.ts";
-import { openLive } from "../rigs/live-client.ts";
 import { startRelay } from "../rigs/relay.ts";
 import { pair } from "../teamwork/rig.ts";
 import { listRoutes, REFERENCE, routeReference } from "./route-reference.ts";
@@ -62,8 +61,15 @@ async function getsIn(line: string, caller: string): Promise<boolean> {
   const [method = "", pattern = ""] = line.split(" ");
   const headers = callers[caller] ?? {};
   if (method === "WS") {
-    using socket = await openLive(relay.url, headers);
-    return socket.frames.length > 0;
+    const socket = new WebSocket(relay.url.replace("http", "ws") + pattern.replace(":id", "none"), {
+      headers,
+    });
+    const opened = await new Promise<boolean>((resolve) => {
+      socket.onopen = () => resolve(true);
+      socket.onclose = () => resolve(false);
+    });
+    socket.close();
+    return opened;
   }
   // An agent tries its own conversation, and the owner's requests must change nothing.
   const id = caller.includes("agent") ? own?.id : undefined;

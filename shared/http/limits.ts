@@ -20,5 +20,8 @@ export const limits = {
   openCardsPerConversation: 50,
   itemsPerPage: 500,
   conversationsPerPage: 200,
+  commandCharacters: 10_000,
+  /** Commands and terminals that the owner runs by hand, over all conversations. */
+  runningJobs: 20,
   socketFrameBytes: 4096,
 } as const;

@@ -43,6 +43,7 @@ export type RelayEvent =
         | "peers"
         | "tools"
         | "jobs"
+        | "running_jobs"
         | "worktrees"
         | "shipping"
         | "hosting";

@@ -114,10 +114,12 @@ function useSuggestions(
   const hasFolder = cwd.startsWith("/");
   const relays = useLookup(isMention && hasFolder ? "" : undefined, () => findRelays(relay));
   const files = useLookup(isMention && hasFolder ? typed : undefined, (q) => findFiles(relay, id, q));
+  const scripts = useLookup(word?.sigil === "!" && hasFolder ? "" : undefined, () => findScripts(relay, id));
   if (!word) return [];
 
   const matches = ({ name }: Suggestion): boolean => name.toLowerCase().includes(typed);
   if (isMention) return [...relays, ...files].filter(matches);
+  if (word.sigil === "!") return scripts.filter(matches);
   const misses = ({ name }: Suggestion): number => Number(!name.toLowerCase().startsWith(typed));
   const offered = commands.filter(({ name }) => name !== PREVIEW.name);
   return [...offered, ...(hasFolder ? [PREVIEW] : [])]
@@ -151,6 +153,11 @@ function useLookup(query: string | undefined, find: (query: string) => Promise<S
 async function findRelays(relay: Relay): Promise<Suggestion[]> {
   const { peers } = await relay.call("GET /api/peers");
   return peers.filter(({ url }) => url).map(({ name }) => ({ name, about: "A paired relay" }));
+}
+
+async function findScripts(relay: Relay, id: string): Promise<Suggestion[]> {
+  const { scripts } = await relay.call("GET /api/conversations/:id/scripts", { params: { id } });
+  return scripts.map(({ command, about }) => ({ name: command, about }));
 }
 
 async function findFiles(relay: Relay, id: string, q: string): Promise<Suggestion[]> {

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { NewMessage } from "../../../shared/conversations/commands.ts";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { commandNameOf } from "../../../shared/conversations/message.ts";
 import { limits } from "../../../shared/http/limits.ts";
+import { newId } from "../../relay/id.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import type { Transcript } from "../../relay/transcript.ts";
 import { Problem } from "../../ui/feedback.tsx";
@@ -11,6 +12,8 @@ import { TextBox } from "../../ui/text-box.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { AttachButton } from "../attachments/attach-button.tsx";
 import { PendingAttachments } from "../attachments/attachments.tsx";
+import { runCommand } from "../jobs/commands.ts";
+import { RunningJobs } from "../jobs/running-jobs.tsx";
 import { PreviewsSheet } from "../previews/lazy.ts";
 import { Activity } from "./activity.tsx";
 import { Completions } from "./completions.tsx";
@@ -18,6 +21,7 @@ import { HeldQueue } from "./held-queue.tsx";
 import { ModeChip } from "./mode-chip.tsx";
 import { migrateDraft, sendMessage, waitsForNextTurn } from "./outbox-commands.ts";
 import { TodosAndTasks } from "./todos.tsx";
+import { shellCommandOf } from "./word-at-caret.ts";
 
 const PREVIEW_COMMAND = /^\/preview(?: +(.*))?$/i;
 
@@ -41,12 +45,13 @@ export function Composer({
   const { id } = conversation;
   const { text = "", attachments = [] } = relay.drafts.message(id);
   const facts = transcript.facts.value;
-  const isCommand = PREVIEW_COMMAND.test(text.trim());
-  const { label, delivery, explanation } = isCommand ? COMMAND_BUTTON : sendButton(relay, conversation, text);
+  const { label, delivery, explanation } = sendButton(relay, conversation, text);
   const element = useRef<HTMLDivElement>(null);
   const setText = (typed: string): void => relay.drafts.editMessage(id, { text: typed });
   const [showsPreviews, setShowsPreviews] = useState(false);
   const sending = useAction();
+  /** However often Run is tapped, the same text is one job. */
+  const jobId = useMemo(newId, [text]);
   const refused = SHOWN_NOWHERE_ELSE.flatMap((type) => relay.outbox.entriesOf(type, id)).find(
     ({ refusal }) => refusal,
   );
@@ -55,7 +60,7 @@ export function Composer({
 
   useEffect(() => void sending.run(() => migrateDraft(relay, id)), [id]);
 
-  async function runCommand(text: string, given = ""): Promise<void> {
+  async function preview(text: string, given = ""): Promise<void> {
     relay.drafts.editMessage(id, { text: "" });
     try {
       const { runPreviewCommand } = await import("../previews/publishing.ts");
@@ -66,11 +71,20 @@ export function Composer({
     }
   }
 
+  /** A command is in no outbox, so its text stays in the box until the relay has it. */
+  async function runInShell(text: string, command: string): Promise<void> {
+    if (command === "") return;
+    await runCommand(relay, id, { id: jobId, command });
+    if (relay.drafts.message(id).text === text) setText("");
+  }
+
   async function sendDraft(): Promise<void> {
     // Read the draft again: a second tap can come before the page is redrawn, and must not send it twice.
     const { text = "", attachments = [] } = relay.drafts.message(id);
     const command = PREVIEW_COMMAND.exec(text.trim());
-    if (command) return runCommand(text, command[1]);
+    if (command) return preview(text, command[1]);
+    const shellCommand = shellCommandOf(text);
+    if (shellCommand !== undefined) return runInShell(text, shellCommand);
     if (relay.uploads.inConversation(id).length > 0) throw new Error(NOT_UPLOADED);
     if (text.trim() === "" && attachments.length === 0) return;
     if (new Blob([text]).size > limits.promptBytes) {
@@ -80,7 +94,7 @@ export function Composer({
     }
     relay.drafts.editMessage(id, { text: "", attachments: [] });
     try {
-      await sendMessage(relay, conversation, { text, delivery }, attachments);
+      await sendMessage(relay, conversation, { text: text.replace(/^ !/, "!"), delivery }, attachments);
     } catch (error) {
       relay.drafts.restoreMessage(id, text, attachments);
       throw error;
@@ -103,6 +117,7 @@ export function Composer({
         </Problem>
       )}
       <HeldQueue conversation={conversation} />
+      <RunningJobs conversationId={id} />
       <TodosAndTasks transcript={transcript} isWorking={conversation.state === "working"} />
       <Completions
         conversation={conversation}
@@ -123,6 +138,7 @@ export function Composer({
           placeholder={`Message ${conversation.providerLabel}…`}
           value={text}
           enterSends={hasKeyboard.matches}
+          isCode={(typed) => shellCommandOf(typed) !== undefined}
           onInput={setText}
           onSend={() => sending.run(sendDraft)}
         />
@@ -144,16 +160,22 @@ export function Composer({
 }
 
 interface SendButton {
-  label: "Send" | "Steer" | "Queue";
+  label: "Send" | "Steer" | "Queue" | "Run";
   delivery: NewMessage["delivery"];
   explanation?: string;
 }
 
 /** For `/preview`, which never reaches the agent. */
-const COMMAND_BUTTON: SendButton = {
+const PREVIEW_BUTTON: SendButton = {
   label: "Send",
   delivery: "queue",
   explanation: "/preview takes a port or a folder, “list” or “close”",
+};
+
+const RUN_BUTTON: SendButton = {
+  label: "Run",
+  delivery: "queue",
+  explanation: "Runs in your shell. For a message, put a space first",
 };
 
 const queued = (explanation: string): SendButton => ({ label: "Queue", delivery: "queue", explanation });
@@ -161,6 +183,8 @@ const queued = (explanation: string): SendButton => ({ label: "Queue", delivery:
 /** What sending a message would do just now. */
 function sendButton(relay: Relay, conversation: Conversation, text: string): SendButton {
   const { turn, state, canSteer, lent, pausedUntil, hold, providerLabel } = conversation;
+  if (PREVIEW_COMMAND.test(text.trim())) return PREVIEW_BUTTON;
+  if (shellCommandOf(text) !== undefined) return RUN_BUTTON;
   if (lent) return queued("Will be sent once it is back from the terminal");
   if (!turn && hold && hold !== "folder_missing")
     return { label: "Send", delivery: "queue", explanation: "Goes alone: what is held stays held" };

@@ -14,6 +14,8 @@ import { lazy } from "../../ui/lazy.tsx";
 import { ReplyContext, ReplyMedia } from "../../ui/markdown/file-links.tsx";
 import { unembeddedMedia } from "../../ui/markdown/file-mentions.ts";
 import { StreamedMarkdown } from "../../ui/markdown/streamed.tsx";
+import { OutputBox } from "../../ui/output-box.tsx";
+import { JobItem } from "../jobs/running-jobs.tsx";
 import { localAddresses } from "../previews/addresses.ts";
 import { MessageActions, UndoItem } from "../undo/message-actions.tsx";
 import { Bubble } from "./bubble.tsx";
@@ -29,7 +31,6 @@ export interface ItemProps<Kind extends Item["kind"] = Item["kind"]> {
   growing: boolean;
 }
 
-const JobItem = lazy(async () => (await import("../jobs/job.tsx")).JobItem);
 const GitJobItem = lazy(async () => (await import("../shipping/git-job.tsx")).GitJobItem);
 
 /** A kind that has no view here, such as one from a newer relay, is shown as its text. */
@@ -155,7 +156,7 @@ function ToolCallView({ item: { tool } }: ItemProps<"tool">): VNode {
       )}
       {input && <PlainBox title={action === "execute" ? "Command" : "Input"} text={revealInvisible(input)} />}
       {diff && <Diff text={diff} />}
-      {output && <PlainBox title="Output" text={output} />}
+      {output && <OutputBox printed={output} />}
       {!input && !diff && !output && <p class="hint">The agent gave no details.</p>}
     </Fold>
   );

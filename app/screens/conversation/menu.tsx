@@ -17,6 +17,7 @@ import { GroupSheet } from "../home/group-sheet.tsx";
 import { PreviewsSheet } from "../previews/lazy.ts";
 import { projectPath } from "../projects/project-path.ts";
 import { TeamworkSheet } from "../teamwork/teamwork-sheet.tsx";
+import { terminalPath } from "../terminal/terminal-path.ts";
 import { ForkSheet } from "../undo/fork-sheet.tsx";
 
 interface SheetProps {
@@ -101,6 +102,9 @@ function MenuItems({
           </a>
           <a class="row" href={`/c/${id}/files`}>
             <RowText title="Files" />
+          </a>
+          <a class="row" href={terminalPath(id)}>
+            <RowText title="Terminal" />
           </a>
           {item("previews", "Previews")}
           {!attached && item("terminal", "Continue in a terminal")}

@@ -1,7 +1,7 @@
 // The word under the caret, if it is one that can be completed.
 export interface Word {
-  /** `/` begins a command, and `@` a file or a relay. */
-  sigil: "/" | "@";
+  /** `/` begins a command, and `@` a file or a relay. `!` begins a shell command, which is completed as a whole. */
+  sigil: "/" | "@" | "!";
   /** What follows the sigil, up to the caret. */
   typed: string;
   start: number;
@@ -10,7 +10,14 @@ export interface Word {
 
 const LONGEST_WORD = 200;
 
+/** The shell command that the text is, if it is one. "![" begins a picture in Markdown. */
+export function shellCommandOf(text: string): string | undefined {
+  return /^!(?!\[\S)/.test(text) ? text.slice(1).trim() : undefined;
+}
+
 export function wordAt(text: string, caret: number): Word | undefined {
+  if (shellCommandOf(text) !== undefined)
+    return { sigil: "!", typed: text.slice(1), start: 0, end: text.length };
   const before =
     text
       .slice(Math.max(0, caret - LONGEST_WORD), caret)
@@ -27,6 +34,7 @@ export function wordAt(text: string, caret: number): Word | undefined {
 
 /** The text with `name` in place of the word, and where the caret then goes. */
 export function complete(text: string, word: Word, name: string): { text: string; caret: number } {
-  const head = `${text.slice(0, word.start)}${word.sigil}${/\s/.test(name) ? `"${name}"` : name} `;
+  const isQuoted = word.sigil !== "!" && /\s/.test(name);
+  const head = `${text.slice(0, word.start)}${word.sigil}${isQuoted ? `"${name}"` : name} `;
   return { text: head + text.slice(word.end).replace(/^ /, ""), caret: head.length };
 }

@@ -1,20 +1,26 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Job } from "../../../shared/features/jobs.ts";
 import { isRefusal } from "../../relay/client.ts";
 import { useRelay } from "../../relay/relay.ts";
-import { CodeBox } from "../../ui/code-box.tsx";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
+import { lazy } from "../../ui/lazy.tsx";
+import { OutputBox } from "../../ui/output-box.tsx";
 import { type Resource, useResource } from "../../ui/resource.tsx";
 import { useAction } from "../../ui/use-action.ts";
+import { terminalPath } from "../terminal/terminal-path.ts";
+import { CommandActions } from "./command-actions.tsx";
 
-/** How far from the end of the output a reader may be, in pixels, and still be taken along. */
-const AT_END = 24;
+const Offers = lazy(
+  async () => (await import("../previews/offers.tsx")).Offers,
+  () => null,
+);
 
 export function JobItem({ item }: { item: { id: string; text: string } }): VNode {
   const { value: job } = useJob(item.id);
-  return job ? <JobView job={job} /> : <p class="hint">{item.text}</p>;
+  if (!job) return <p class="hint">{item.text}</p>;
+  return <JobView job={job} actions={job.kind === "command" && <CommandActions job={job} />} />;
 }
 
 /** Follows one job until it has ended. The value is null if the relay has no such job, as in a fork. */
@@ -44,13 +50,23 @@ export function useJob(id: string): Resource<Job | null> {
   return { value: job, problem: useResource(load, { topic: "jobs" }).problem };
 }
 
-/** Open while it runs and when it has failed, unless the owner says otherwise. `actions` go below its output. */
-export function JobView({ job, actions }: { job: Job; actions?: ComponentChildren }): VNode {
+interface JobViewProps {
+  job: Job;
+  /** Buttons, which go below its output. */
+  actions?: ComponentChildren;
+  /** It begins open even if it has succeeded. */
+  isOpen?: boolean;
+}
+
+/** Open while it runs, when it has failed and if the owner typed it, unless they say otherwise. */
+export function JobView({ job, actions, isOpen }: JobViewProps): VNode {
   const relay = useRelay();
   const stop = useAction();
-  const [chosen, setChosen] = useState<boolean>();
-  const { id, title, state, cause, output } = job;
-  const open = chosen ?? (state === "running" || state === "failed");
+  const [chosen, setChosen] = useState(isOpen);
+  const { id, title, conversationId, kind, state, cause, output, coloured = output, ports } = job;
+  const open =
+    chosen ?? (state === "running" || state === "failed" || (kind === "command" && state === "done"));
+  const nothing = state === "running" ? "No output yet." : "It printed nothing.";
 
   return (
     <details
@@ -60,36 +76,46 @@ export function JobView({ job, actions }: { job: Job; actions?: ComponentChildre
     >
       <summary>
         <Icon name="next" />
-        <span class="fold-title">{title}</span>
+        <span class={kind === "command" ? "fold-title job-command" : "fold-title"}>{title}</span>
         <Ending job={job} />
       </summary>
       {open && (
         <div class="fold-body">
           {output.trim() ? (
-            <Output text={output.trimEnd()} />
+            <OutputBox printed={coloured} follows />
           ) : (
-            !cause && <p class="hint">{state === "running" ? "No output yet." : "It printed nothing."}</p>
+            !cause && kind !== "shell" && <p class="hint">{nothing}</p>
+          )}
+          {ports && conversationId && (
+            <Offers conversationId={conversationId} addresses={ports.map((port) => ({ port, page: "" }))} />
           )}
           <Problem>{cause ?? stop.problem}</Problem>
-          {actions}
-          {state === "running" && (
-            <button
-              type="button"
-              class="button"
-              aria-label={`Stop ${title}`}
-              disabled={stop.busy}
-              onClick={() => stop.run(() => relay.call("POST /api/jobs/:id/stop", { params: { id } }))}
-            >
-              {stop.busy ? "Stopping…" : "Stop"}
-            </button>
-          )}
+          <div class="job-actions">
+            {state === "running" && job.terminal && conversationId && (
+              <a class="button" href={terminalPath(conversationId, id)}>
+                Open terminal
+              </a>
+            )}
+            {state === "running" && (
+              <button
+                type="button"
+                class="button"
+                aria-label={`Stop ${title}`}
+                disabled={stop.busy}
+                onClick={() => stop.run(() => relay.call("POST /api/jobs/:id/stop", { params: { id } }))}
+              >
+                {stop.busy ? "Stopping…" : "Stop"}
+              </button>
+            )}
+            {actions}
+          </div>
         </div>
       )}
     </details>
   );
 }
 
-function Ending({ job: { state, exitCode } }: { job: Job }): VNode {
+function Ending({ job: { kind, state, exitCode } }: { job: Job }): VNode {
   if (state === "running") {
     return (
       <span role="img" aria-label="running">
@@ -97,25 +123,7 @@ function Ending({ job: { state, exitCode } }: { job: Job }): VNode {
       </span>
     );
   }
+  if (state === "done" && kind === "command") return <span class="ending">exit 0</span>;
   if (state !== "failed") return <span class="ending">{state}</span>;
   return <span class="ending urgent">failed{exitCode !== undefined && ` · exit ${exitCode}`}</span>;
-}
-
-/** Shows the end as it grows, unless the reader has scrolled back. */
-function Output({ text }: { text: string }): VNode {
-  const frame = useRef<HTMLDivElement>(null);
-  const earlierHeight = useRef(0);
-  useLayoutEffect(() => {
-    const box = frame.current?.querySelector("pre");
-    if (!box) return;
-    if (box.scrollTop + box.clientHeight >= earlierHeight.current - AT_END) box.scrollTop = box.scrollHeight;
-    earlierHeight.current = box.scrollHeight;
-  }, [text]);
-  return (
-    <div ref={frame}>
-      <CodeBox title="Output" text={() => text} wrap>
-        {text}
-      </CodeBox>
-    </div>
-  );
 }

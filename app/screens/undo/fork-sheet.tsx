@@ -58,7 +58,7 @@ export function ForkSheet({ conversation, messageId, handsOver, onClose }: ForkS
       body,
     });
     relay.overview.addConversations([made]);
-    relay.drafts.editMessage(forkId, message ?? (handsOver ? { text: GO_ON } : {}));
+    relay.drafts.restoreMessage(forkId, message?.text ?? (handsOver ? GO_ON : ""), message?.attachments);
     if (stopsSource)
       await relay.outbox.send({
         type: "stop",

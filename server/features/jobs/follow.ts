@@ -8,7 +8,7 @@ import { PACKAGE_ROOT } from "../../platform/config/version.ts";
 import { bunCommand } from "../../platform/processes/bun-command.ts";
 import { bootId } from "../../platform/processes/process-table.ts";
 import { endProcessTree, leaderLives, retireProcessTree } from "../../platform/processes/process-tree.ts";
-import { type JobFolder, type JobResult, jobSocket } from "./job-folder.ts";
+import { type JobFolder, type JobResult, type JobSpec, jobSocket } from "./job-folder.ts";
 
 const RUNNER = join(PACKAGE_ROOT, "server", "features", "jobs", "runner.ts");
 const GRACE_MS = 3000;
@@ -21,7 +21,7 @@ const UNKNOWN = "Nothing is known of how it ended, as after a restore from a cop
 /** Starts the job unless that has been done, and resolves when it has ended. */
 export async function followJob(home: Home, folder: JobFolder, onOutput: () => void): Promise<JobResult> {
   const spec = folder.spec();
-  const complaint = spec?.boot === bootId() ? await spawnRunner(home, folder) : "";
+  const complaint = spec?.boot === bootId() ? await spawnRunner(home, folder, spec) : "";
   const tree = folder.runner();
   if (!tree) {
     folder.claim(null);
@@ -48,11 +48,12 @@ export async function endJob(folder: JobFolder): Promise<void> {
 }
 
 /** Resolves once the job is claimed, or the runner has exited. In that case it gives what the runner said. */
-async function spawnRunner(home: Home, folder: JobFolder): Promise<string> {
+async function spawnRunner(home: Home, folder: JobFolder, { terminal }: JobSpec): Promise<string> {
   makeSocketFolder(home.sockets);
   const child = Bun.spawn(bunCommand("--smol", RUNNER, folder.path, home.sockets), {
     cwd: home.root,
-    env: { HOME: process.env.HOME, DO_NOT_TRACK: "1", BUN_JSC_useJIT: "0" },
+    // Without the compiler it takes less memory, but could not keep up with a terminal's screen.
+    env: { HOME: process.env.HOME, DO_NOT_TRACK: "1", BUN_JSC_useJIT: terminal ? "1" : "0" },
     // In a session of its own it has no terminal, so nothing can wait there for a password.
     detached: true,
     stdio: ["ignore", "pipe", "pipe"],

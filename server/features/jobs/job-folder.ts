@@ -2,6 +2,7 @@
 
 import { appendFileSync, linkSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { JobKind } from "../../../shared/features/jobs.ts";
 import { hasCode } from "../../../shared/http/errors.ts";
 import { writeAtomically } from "../../platform/files/write-atomically.ts";
 import type { ProcessTree } from "../../platform/processes/process-tree.ts";
@@ -12,6 +13,8 @@ export interface JobSpec {
   env: Record<string, string | undefined>;
   /** A power cut can lose a claim, so a job never starts after the boot in which it was asked for. */
   boot: string;
+  kind?: JobKind;
+  terminal?: boolean;
 }
 
 export type JobResult = { exitCode: number } | { cause: string };
@@ -19,10 +22,14 @@ export type JobResult = { exitCode: number } | { cause: string };
 export type JobFolder = ReturnType<typeof jobFolder>;
 
 /** The output is cut back to this when it has grown to twice as much. */
-const KEPT_BYTES = 256 * 1024;
+export const KEPT_BYTES = 256 * 1024;
 
 export function jobSocket(sockets: string, runnerPid: number): string {
   return join(sockets, `job-${runnerPid}`);
+}
+
+export function terminalSocket(sockets: string, runnerPid: number): string {
+  return `${jobSocket(sockets, runnerPid)}.tty`;
 }
 
 export function jobFolder(path: string) {
@@ -30,6 +37,7 @@ export function jobFolder(path: string) {
   const claim = join(path, "claim.json");
   const result = join(path, "result.json");
   const output = join(path, "output");
+  const ports = join(path, "ports.json");
   /** Made from the path, so that a copy of the home folder takes none of the original's processes for its own. */
   const mark = `job-${Bun.hash(path).toString(36)}`;
 
@@ -63,6 +71,8 @@ export function jobFolder(path: string) {
     },
     writeResult: (ending: JobResult): void => writeAtomically(result, JSON.stringify(ending)),
     result: (): JobResult | undefined => readJson(result),
+    writePorts: (listening: number[]): void => writeAtomically(ports, JSON.stringify(listening)),
+    ports: (): number[] => readJson(ports) ?? [],
     append(bytes: Uint8Array): void {
       appendFileSync(output, bytes, { mode: 0o600 });
       if (statSync(output).size > 2 * KEPT_BYTES)

@@ -4,27 +4,27 @@
 import { existsSync, readdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Job, JobState } from "../../../shared/features/jobs.ts";
+import type { Job, JobKind, JobState, RunningJob } from "../../../shared/features/jobs.ts";
 import type { GitAction } from "../../../shared/features/shipping.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
+import { colouredOutput, withoutColours } from "../../../shared/text/printed.ts";
 import { baseEnvironment } from "../../agents/providers/environment.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { log, logged } from "../../platform/config/log.ts";
+import { isInside } from "../../platform/files/confine.ts";
 import { createHook } from "../../platform/hook.ts";
-import { createRoutes } from "../../platform/http/routes.ts";
 import { bootId } from "../../platform/processes/process-table.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 import { endJob, followJob } from "./follow.ts";
-import { type JobFolder, type JobResult, jobFolder } from "./job-folder.ts";
-import { plainOutput } from "./plain-output.ts";
+import { type JobFolder, type JobResult, jobFolder, terminalSocket } from "./job-folder.ts";
 
 export interface NewJob {
   /** A UUID. */
   id: string;
-  /** With one, it shows in that transcript, and is stopped and erased with the conversation. */
+  /** With one, it shows in that transcript unless it is a shell, and is stopped and erased with the conversation. */
   conversationId?: string;
   title: string;
   /** The whole argument list. No shell reads it. */
@@ -38,6 +38,9 @@ export interface NewJob {
   terminal?: boolean;
   /** Marks its transcript item as a step of shipping. */
   git?: GitAction;
+  kind?: JobKind;
+  /** It starts once this job has ended. */
+  after?: string;
 }
 
 export type Jobs = ReturnType<typeof createJobs>["jobs"];
@@ -53,7 +56,12 @@ interface JobsOptions {
 
 interface JobRow {
   id: string;
+  conversation_id: string | null;
   title: string;
+  kind: JobKind | null;
+  terminal: number;
+  cwd: string | null;
+  after_id: string | null;
   state: JobState;
   stopping: number;
   exit_code: number | null;
@@ -61,9 +69,11 @@ interface JobRow {
   scratch: string | null;
 }
 
-/** For a job without a conversation, from its end. */
+/** For a job that no transcript shows, from its end. */
 const KEPT_MS = 7 * 24 * 3600_000;
 const RETRY_MS = 1000;
+/** From here on the system hands out ports to whoever asks for any, as tests and debuggers do. */
+const FIRST_EPHEMERAL_PORT = 32_768;
 
 export function createJobs({ home, store, events, alarms, conversations, now }: JobsOptions) {
   const folders = join(home.root, "jobs");
@@ -81,13 +91,30 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
   const rowOf = (id: string): JobRow | undefined => store.get("SELECT * FROM jobs WHERE id = ?", id);
   const idsWhere = (condition: string, ...values: (string | number)[]): string[] =>
     store.all<{ id: string }>(`SELECT id FROM jobs WHERE ${condition}`, ...values).map(({ id }) => id);
+  const runningByHand = (): { cwd: string }[] =>
+    store.all("SELECT cwd FROM jobs WHERE state = 'running' AND kind NOT NULL");
 
   function find(id: string): Job | undefined {
     const row = rowOf(id);
     if (!row) return undefined;
-    const { title, state, exit_code, cause } = row;
-    const output = plainOutput(folderOf(id).output());
-    return { id, title, state, exitCode: exit_code ?? undefined, cause: cause ?? undefined, output };
+    const folder = folderOf(id);
+    const coloured = colouredOutput(folder.output());
+    const output = withoutColours(coloured);
+    const listening = row.state === "running" ? folder.ports() : [];
+    const ports = listening.filter((port) => port < FIRST_EPHEMERAL_PORT || output.includes(String(port)));
+    return {
+      id,
+      title: row.title,
+      conversationId: row.conversation_id ?? undefined,
+      kind: row.kind ?? undefined,
+      terminal: row.terminal === 1 || undefined,
+      state: row.state,
+      exitCode: row.exit_code ?? undefined,
+      cause: row.cause ?? undefined,
+      output,
+      coloured: coloured === output ? undefined : coloured,
+      ports: ports.length > 0 ? ports : undefined,
+    };
   }
 
   function get(id: string): Job {
@@ -96,13 +123,24 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
     return job;
   }
 
-  function start({ id, conversationId, title, command, cwd, env, scratch, git }: NewJob): void {
+  function start(job: NewJob): void {
+    const { id, conversationId, title, command, cwd, scratch, git, kind, terminal = false, after } = job;
     if (rowOf(id)) return;
-    const sql = "INSERT INTO jobs (id, conversation_id, title, scratch) VALUES (?, ?, ?, ?)";
-    write(sql, id, conversationId, title, scratch);
-    if (conversationId) conversations.addItem(conversationId, { kind: "job", text: title, git }, id);
-    const whole = { ...baseEnvironment(), GIT_TERMINAL_PROMPT: "0", ...env };
-    folderOf(id).writeSpec({ command, cwd, env: whole, boot: bootId() });
+    write(
+      `INSERT INTO jobs (id, conversation_id, title, scratch, kind, terminal, cwd, after_id)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[id, conversationId, title, scratch, kind, Number(terminal), cwd, after],
+    );
+    events.announce({ type: "changed", topic: "running_jobs" });
+    if (conversationId && kind !== "shell")
+      conversations.addItem(conversationId, { kind: "job", text: title, git }, id);
+    const env = {
+      ...baseEnvironment(),
+      ...(!terminal && { GIT_TERMINAL_PROMPT: "0" }),
+      ...((terminal || kind) && { TERM: "xterm-256color", COLORTERM: "truecolor", CLICOLOR: "1" }),
+      ...job.env,
+    };
+    folderOf(id).writeSpec({ command, cwd, env, kind, terminal, boot: bootId() });
     store.afterCommit(() => follow(id));
   }
 
@@ -119,6 +157,8 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
 
   async function followToEnd(id: string): Promise<void> {
     const folder = folderOf(id);
+    await following.get(rowOf(id)?.after_id ?? "");
+    if (isClosed) return;
     if (rowOf(id)?.stopping) await endJob(folder);
     const result = await followJob(home, folder, () => announceOutput(id));
     if (isClosed) return;
@@ -150,6 +190,7 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
     const sql = "UPDATE jobs SET state = ?, exit_code = ?, cause = ?, ended_at = ? WHERE id = ?";
     store.commit(() => {
       write(sql, state, exitCode, cause, now(), id);
+      events.announce({ type: "changed", topic: "running_jobs" });
       endHook.run(id, state);
     });
   }
@@ -183,7 +224,10 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
   }
 
   function forgetOld(): void {
-    for (const id of idsWhere("conversation_id IS NULL AND ended_at < ?", now() - KEPT_MS))
+    for (const id of idsWhere(
+      "(conversation_id IS NULL OR kind = 'shell') AND ended_at < ?",
+      now() - KEPT_MS,
+    ))
       store.commit(() => forget(id));
   }
 
@@ -210,44 +254,47 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
     ended,
     /** The listener runs inside the transaction that stores any job's end. */
     onEnded: endHook.add,
+    /** Whether one of Beckon's own jobs runs there. What the owner runs by hand may never end, and does not count. */
     isRunningIn: (conversationId: string): boolean =>
-      idsWhere("conversation_id = ? AND state = 'running'", conversationId).length > 0,
+      idsWhere("conversation_id = ? AND state = 'running' AND kind IS NULL", conversationId).length > 0,
+    /** Whether the owner runs something by hand that began in this folder or below it. */
+    usesFolder: (folder: string): boolean => runningByHand().some(({ cwd }) => isInside(folder, cwd)),
+    countByHand: (): number => runningByHand().length,
+    /** Oldest first, and without those that are being stopped. With `cwd`, only those that began there. */
+    runningIn: (conversationId: string, cwd?: string): RunningJob[] =>
+      store
+        .all<JobRow>(
+          "SELECT * FROM jobs WHERE conversation_id = ? AND state = 'running' AND NOT stopping ORDER BY rowid",
+          conversationId,
+        )
+        .filter((row) => cwd === undefined || row.cwd === cwd)
+        .map(({ id, title, kind }) => ({ id, title, kind: kind ?? undefined })),
+    /** For a device, which is then told of the job's next output. Throws a Refusal if there is no such job. */
+    fetch(id: string): Job {
+      unread.delete(id);
+      return get(id);
+    },
+    /** Resolves once this relay no longer follows it. */
+    followed: async (id: string): Promise<void> => following.get(id),
+    /** Undefined unless it is running on a terminal. */
+    terminalSocketOf(id: string): string | undefined {
+      const row = rowOf(id);
+      const runner = row?.terminal && row.state === "running" ? folderOf(id).runner() : undefined;
+      return runner && terminalSocket(home.sockets, runner.pid);
+    },
     /** Whether a job that has been forgotten, as with its conversation, may still have processes. */
     isErasing: (): boolean => erasing.size > 0,
     /** It is `running` until its processes have gone. */
     stop: (id: string): void => store.commit(() => stop(id)),
   };
 
-  const routes = createRoutes("Jobs")
-    .get(
-      "/api/jobs/:id",
-      ({ params }): Job => {
-        unread.delete(params.id);
-        return get(params.id);
-      },
-      {
-        access: "owner",
-        summary: "A [job](jobs.md): `{id, title, state, exitCode?, cause?, output}`.",
-      },
-    )
-    .post(
-      "/api/jobs/:id/stop",
-      async ({ params }): Promise<Job> => {
-        jobs.stop(params.id);
-        await following.get(params.id);
-        return get(params.id);
-      },
-      { access: "owner", summary: "Ends the job and all that it started, and answers with the job." },
-    );
-
   return {
     jobs,
-    routes,
     /** Goes on where an earlier relay stopped. */
     start(): void {
       // A folder without a row is left by a rollback, by a relay that died while erasing, or by a restore.
       for (const id of existsSync(folders) ? readdirSync(folders) : []) if (!rowOf(id)) removeFolder(id);
-      for (const id of idsWhere("state = 'running'")) if (!following.has(id)) follow(id);
+      for (const id of idsWhere("state = 'running' ORDER BY rowid")) if (!following.has(id)) follow(id);
       logged("removing old jobs", forgetOld)();
     },
     /** Jobs live on, unless `all`. */

@@ -211,6 +211,7 @@ export function createLifecycle(deps: WorktreeDeps) {
   }
 
   function isQuiet(row: WorktreeRow): boolean {
+    if (jobs.usesFolder(row.path)) return false;
     const users = usersOf(deps, row).map(({ id }) => id);
     return ![row.id, ...(departed.get(row.id) ?? []), ...users].some((id) => {
       const worker = supervisor.find(id);

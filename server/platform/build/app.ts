@@ -77,7 +77,9 @@ async function readPublic(): Promise<Files> {
 }
 
 async function bundleServiceWorker(files: Files): Promise<Buffer> {
-  const precache = [...files].map(([url, content]) => ({
+  // A terminal is of no use offline, and xterm.js is large.
+  const wanted = [...files].filter(([url]) => !url.startsWith("/assets/xterm-view-"));
+  const precache = wanted.map(([url, content]) => ({
     url,
     revision: url.startsWith("/assets/") ? null : revisionOf(content),
   }));

@@ -1,6 +1,9 @@
 export const shipping = `
 -- Jobs
-
+ALTER TABLE jobs ADD COLUMN kind TEXT;
+ALTER TABLE jobs ADD COLUMN terminal INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE jobs ADD COLUMN cwd TEXT;
+ALTER TABLE jobs ADD COLUMN after_id TEXT;
 
 -- Shipping
 CREATE TABLE git_jobs (

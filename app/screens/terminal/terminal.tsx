@@ -1,0 +1,99 @@
+import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
+import { useLocation } from "preact-iso";
+import { useRelay } from "../../relay/relay.ts";
+import { Empty, Problem } from "../../ui/feedback.tsx";
+import { folderName } from "../../ui/file-labels.ts";
+import { Header } from "../../ui/header.tsx";
+import { lazy } from "../../ui/lazy.tsx";
+import { Fetched, useResource } from "../../ui/resource.tsx";
+import { OpenQuestions, Screen } from "../../ui/screen.tsx";
+import { useAction } from "../../ui/use-action.ts";
+import { JobView, useJob } from "../jobs/job.tsx";
+import { terminalPath } from "./terminal-path.ts";
+
+const TerminalView = lazy(async () => (await import("./xterm-view.tsx")).TerminalView);
+
+export function TerminalScreen({ id }: { id: string }): VNode {
+  const { job } = useLocation().query;
+  return job ? <JobTerminal key={job} conversationId={id} jobId={job} /> : <OpeningShell id={id} />;
+}
+
+/** Goes on to the address of the shell's job, so that a reload never starts another. */
+function OpeningShell({ id }: { id: string }): VNode {
+  const relay = useRelay();
+  const { route } = useLocation();
+  const shell = useResource(() => relay.call("POST /api/conversations/:id/shell", { params: { id } }), {
+    key: id,
+  });
+  useEffect(() => {
+    if (shell.value) route(terminalPath(id, shell.value.id), true);
+  }, [shell.value]);
+  return (
+    <Screen title="Terminal" parent={`/c/${id}`}>
+      <Fetched from={shell}>{() => null}</Fetched>
+    </Screen>
+  );
+}
+
+function JobTerminal({ conversationId, jobId }: { conversationId: string; jobId: string }): VNode {
+  const relay = useRelay();
+  const { route } = useLocation();
+  const stop = useAction();
+  const found = useJob(jobId);
+  const parent = `/c/${conversationId}`;
+  const conversation = relay.overview.conversations.value.get(conversationId);
+
+  if (found.value?.state === "running" && found.value.terminal) {
+    const { title } = found.value;
+    const folder = conversation && folderName(conversation.sourceCwd ?? conversation.cwd);
+    return (
+      <>
+        <Header
+          title={title}
+          status={[folder, conversation?.branch].filter(Boolean).join(" · ")}
+          parent={parent}
+        >
+          <OpenQuestions />
+          <button
+            type="button"
+            class="button plain"
+            aria-label={`Stop ${title}`}
+            disabled={stop.busy}
+            onClick={() => stop.run(() => relay.call("POST /api/jobs/:id/stop", { params: { id: jobId } }))}
+          >
+            Stop
+          </button>
+        </Header>
+        <Problem>{stop.problem}</Problem>
+        <TerminalView jobId={jobId} />
+      </>
+    );
+  }
+
+  const ways = (
+    <div class="job-actions">
+      {(!found.value || found.value.kind === "shell") && (
+        <button type="button" class="button" onClick={() => route(terminalPath(conversationId), true)}>
+          New terminal
+        </button>
+      )}
+      <button type="button" class="button" onClick={() => route(parent, true)}>
+        Go to the conversation
+      </button>
+    </div>
+  );
+  return (
+    <Screen title="Terminal" parent={parent} dock={found.value !== undefined && ways}>
+      <Fetched from={found}>
+        {(job) =>
+          job && job.kind !== "shell" ? (
+            <JobView job={job} isOpen />
+          ) : (
+            <Empty title="This terminal has ended">{job?.cause && <p>{job.cause}</p>}</Empty>
+          )
+        }
+      </Fetched>
+    </Screen>
+  );
+}
