@@ -25,9 +25,7 @@ HTMLSpanElement.prototype.setAttribute = function (this: HTMLSpanElement, name: 
 };
 
 export function openXterm(parent: HTMLElement) {
-  const sheets: CSSStyleSheet[] = [];
   const terminal = new Terminal({
-    documentOverride: documentWithoutStyleElements(sheets),
     fontFamily: variable("--mono"),
     fontSize: 13,
     lineHeight: 1.15,
@@ -39,7 +37,7 @@ export function openXterm(parent: HTMLElement) {
   const fit = new FitAddon();
   const listening = new AbortController();
   terminal.loadAddon(fit);
-  terminal.open(parent);
+  const sheets = withoutStyleElements(() => terminal.open(parent));
   for (const question of CSI_QUESTIONS) terminal.parser.registerCsiHandler(question, () => true);
   for (const code of OSC_COLOURS) terminal.parser.registerOscHandler(code, (data) => data.includes("?"));
   terminal.parser.registerDcsHandler({ intermediates: "$", final: "q" }, () => true);
@@ -67,22 +65,26 @@ export function openXterm(parent: HTMLElement) {
   };
 }
 
-/** The policy forbids style elements too. In place of each, this document makes one that fills a constructed sheet. */
-function documentWithoutStyleElements(sheets: CSSStyleSheet[]): Document {
-  function createElement(name: string): HTMLElement {
-    if (name !== "style") return document.createElement(name);
+/**
+ * The policy forbids style elements too. For each that `draw` asks for, it gets a stand-in that fills a constructed
+ * sheet. The option `documentOverride` would reach only some of them.
+ */
+function withoutStyleElements(draw: () => void): CSSStyleSheet[] {
+  const sheets: CSSStyleSheet[] = [];
+  const create = document.createElement.bind(document);
+  document.createElement = (name: string): HTMLElement => {
+    if (name !== "style") return create(name);
     const sheet = new CSSStyleSheet();
     sheets.push(sheet);
-    document.adoptedStyleSheets.push(sheet);
-    const set = (css: string): void => sheet.replaceSync(css);
-    return Object.defineProperty(document.createElement("template"), "textContent", { set });
+    return Object.defineProperty(create("template"), "textContent", { set: (css) => sheet.replaceSync(css) });
+  };
+  try {
+    draw();
+  } finally {
+    Reflect.deleteProperty(document, "createElement");
   }
-  return new Proxy(document, {
-    get(_, key) {
-      const value: unknown = key === "createElement" ? createElement : Reflect.get(document, key);
-      return typeof value === "function" ? value.bind(document) : value;
-    },
-  });
+  document.adoptedStyleSheets.push(...sheets);
+  return sheets;
 }
 
 /** xterm.js scrolls only by wheel. A full-screen program has no lines above, and gets a wheel's events instead. */
