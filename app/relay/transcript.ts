@@ -59,7 +59,9 @@ export function createTranscript(relay: Relay, conversationId: string) {
       const item = items.value.findLast((each) => each.value.position === event.position);
       if (item) item.value = { ...item.value, text: item.value.text + event.text };
     }
-    lastEventAt = Date.now();
+    const isBackground =
+      event.type === "item" && event.item.kind === "task" && event.item.task.kind === "background";
+    if (!isBackground) lastEventAt = Date.now();
   }
 
   function apply(frame: TranscriptFrame, log: string): void {

@@ -6,7 +6,7 @@ import { DUMMY_KEY } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
 import { FULL_RUN } from "../rigs/full-run.ts";
 import { CLOSING_REPLY } from "../rigs/model.ts";
-import { untilGone } from "../rigs/puppet-relay.ts";
+import { isAlive, untilGone } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
 import { type Bench, openBench } from "./bench.ts";
 import { HEIC, largePhoto } from "./picture.ts";
@@ -384,6 +384,35 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
         output: expect.stringContaining("dry now"),
       });
       await bench.expectSoon(async () => (await bench.replies()).includes("It has dried"), "the late reply");
+    },
+    row.background !== undefined,
+  );
+
+  scenario(
+    "a background command shows its output while it runs, and is stopped by itself",
+    async (bench) => {
+      const steps = ["first", "second"].map((name) => ({
+        tool: row.background?.(name, `sleep 600 & echo $! > ${name}; sleep 0.5; echo ${name} is up; wait`),
+      }));
+      await bench.turn("Start them", steps, { mode: "autopilot" });
+      const showBoth = async () =>
+        (await bench.tasks()).filter(({ output }) => /is up/.test(output)).length === 2;
+      await bench.expectSoon(showBoth, "the output of both");
+      const [first, second] = [
+        await Bun.file(bench.path("first")).text(),
+        await Bun.file(bench.path("second")).text(),
+      ];
+      const { id: itemId } = (await bench.items()).find(({ kind }) => kind === "task");
+      const params = { id: await bench.id(), itemId };
+      await bench.relay.api("POST /api/conversations/:id/tasks/:itemId/stop", { params });
+
+      await untilGone(Number(first));
+      await bench.expectSoon(async () => (await bench.tasks())[0].status !== "running", "the task's end");
+      expect(await bench.tasks()).toMatchObject([
+        { status: "stopped", output: expect.stringContaining("first is up") },
+        { status: "running" },
+      ]);
+      expect(isAlive(Number(second))).toBe(true);
     },
     row.background !== undefined,
   );

@@ -41,6 +41,8 @@ export const taskSchema = z.object({
   kind: z.enum(["subagent", "background", "timer"]),
   status: workStatusSchema,
   output: z.string().optional(),
+  /** Set while it can be stopped by itself. Only its driver reads it. */
+  stopId: z.string().optional(),
 });
 export type Task = z.infer<typeof taskSchema>;
 

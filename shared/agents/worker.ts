@@ -95,6 +95,7 @@ export type WorkerCommand =
   /** Until the next prompt, any work that the agent starts itself is stopped. */
   | { type: "hold" }
   | { type: "answer"; requestId: string; outcome: RequestOutcome }
+  | { type: "stop_task"; stopId: string }
   /** Asks the agent to end the turn. The relay holds the deadline. */
   | { type: "stop"; turnId: string };
 

@@ -118,7 +118,11 @@ export function Composer({
       )}
       <HeldQueue conversation={conversation} />
       <RunningJobs conversationId={id} />
-      <TodosAndTasks transcript={transcript} isWorking={conversation.state === "working"} />
+      <TodosAndTasks
+        conversationId={id}
+        transcript={transcript}
+        isWorking={conversation.state === "working"}
+      />
       <Completions
         conversation={conversation}
         commands={facts.commands}

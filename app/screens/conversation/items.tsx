@@ -8,13 +8,14 @@ import { useRelay } from "../../relay/relay.ts";
 import type { LiveItem } from "../../relay/transcript.ts";
 import { PlainBox } from "../../ui/code-box.tsx";
 import { Diff } from "../../ui/diff.tsx";
-import { Spinner, withCode } from "../../ui/feedback.tsx";
+import { Problem, Spinner, withCode } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { lazy } from "../../ui/lazy.tsx";
 import { ReplyContext, ReplyMedia } from "../../ui/markdown/file-links.tsx";
 import { unembeddedMedia } from "../../ui/markdown/file-mentions.ts";
 import { StreamedMarkdown } from "../../ui/markdown/streamed.tsx";
 import { OutputBox } from "../../ui/output-box.tsx";
+import { useAction } from "../../ui/use-action.ts";
 import { JobItem } from "../jobs/running-jobs.tsx";
 import { localAddresses } from "../previews/addresses.ts";
 import { MessageActions, UndoItem } from "../undo/message-actions.tsx";
@@ -168,18 +169,35 @@ const KINDS: Record<Task["kind"], string> = {
   timer: "Timer",
 };
 
-function TaskView({ item }: ItemProps<"task">): VNode {
-  return <TaskFold task={item.task} />;
-}
-
-export function TaskFold({ task }: { task: Task }): VNode {
+export function TaskView({ item: { id, task }, conversationId }: Omit<ItemProps<"task">, "growing">): VNode {
+  const relay = useRelay();
+  const stop = useAction();
+  const title = revealInvisible(task.title);
   const nothing = task.status === "running" ? "No output yet." : "It reported no output.";
+  const params = { id: conversationId, itemId: id };
   return (
-    <Fold
-      title={`${KINDS[task.kind]}: ${revealInvisible(task.title)}`}
-      status={<Progress status={task.status} />}
-    >
-      {task.output ? <PlainBox title="Output" text={task.output} /> : <p class="hint">{nothing}</p>}
+    <Fold title={`${KINDS[task.kind]}: ${title}`} status={<Progress status={task.status} />}>
+      {task.output ? (
+        <OutputBox printed={task.output} follows={task.kind === "background"} />
+      ) : (
+        <p class="hint">{nothing}</p>
+      )}
+      <Problem>{stop.problem}</Problem>
+      {task.status === "running" && task.stopId && (
+        <div class="job-actions">
+          <button
+            type="button"
+            class="button"
+            aria-label={`Stop ${title}`}
+            disabled={stop.busy}
+            onClick={() =>
+              stop.run(() => relay.call("POST /api/conversations/:id/tasks/:itemId/stop", { params }))
+            }
+          >
+            Stop
+          </button>
+        </div>
+      )}
     </Fold>
   );
 }

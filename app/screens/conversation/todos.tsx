@@ -6,7 +6,7 @@ import type { Transcript } from "../../relay/transcript.ts";
 import { Spinner } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
-import { TaskFold } from "./items.tsx";
+import { TaskView } from "./items.tsx";
 
 type Todo = NonNullable<AgentFacts["todos"]>[number];
 
@@ -18,9 +18,11 @@ const STATUS_WORDS: Record<Todo["status"], string> = {
 
 /** One line for the agent's to-do list and its running tasks, which opens to all of them. */
 export function TodosAndTasks({
+  conversationId,
   transcript,
   isWorking,
 }: {
+  conversationId: string;
   transcript: Transcript;
   isWorking: boolean;
 }): VNode {
@@ -55,8 +57,8 @@ export function TodosAndTasks({
             ))}
           </ol>
           <div>
-            {tasks.toReversed().map(({ id, task }) => (
-              <TaskFold key={id} task={task} />
+            {tasks.toReversed().map((item) => (
+              <TaskView key={item.id} item={item} conversationId={conversationId} />
             ))}
           </div>
         </Sheet>

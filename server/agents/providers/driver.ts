@@ -170,6 +170,8 @@ export interface Driver {
   /** False means that the agent certainly did not take it. */
   steer(text: string, images: Image[]): Promise<boolean>;
   cancel(): Promise<void>;
+  /** Ends the task that has this `stopId`. Its end is reported like any other. */
+  stopTask?(stopId: string): Promise<unknown>;
   /** The `at` of a fork that would keep exactly the history as it now stands, if there is one. */
   forkPoint?(): Promise<string | undefined>;
   /** Resolves once the agent has gone. */

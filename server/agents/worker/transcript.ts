@@ -26,6 +26,7 @@ export type Transcript = ReturnType<typeof createTranscript>;
 export function createTranscript(send: (event: WorkerEvent) => void) {
   const running = new Map<string, ToolCall>();
   const tasks = new Map<string, Task>();
+  const stopping = new Set<string>();
   /** Agents reuse tool ids from turn to turn, so a key is made afresh in each. */
   const toolKeys = new Map<string, string>();
   const rulings = new Map<string, Pick<ToolCall, "allowedBy" | "deniedBy">>();
@@ -77,14 +78,22 @@ export function createTranscript(send: (event: WorkerEvent) => void) {
   }
 
   function showTask(id: string, change: Partial<Task>): void {
-    const { title, kind = "background", status = "running", output } = { ...tasks.get(id), ...change };
+    const {
+      title,
+      kind = "background",
+      status = "running",
+      output,
+      stopId,
+    } = { ...tasks.get(id), ...change };
     if (title === undefined) return;
     if (!tasks.has(id)) open = undefined;
     const task = {
       title: shortenTitle(title),
       kind,
-      status,
+      // Agents report a command that was stopped by its exit code.
+      status: status !== "running" && stopping.has(id) ? "stopped" : status,
       output: output && clipMiddle(output, OUTPUT_CHARACTERS),
+      stopId: status === "running" ? stopId : undefined,
     };
     if (Bun.deepEquals(task, tasks.get(id))) return;
     tasks.set(id, status === "running" ? task : { ...task, output: undefined });
@@ -125,6 +134,12 @@ export function createTranscript(send: (event: WorkerEvent) => void) {
     endTurn(statusOf: (id: string) => ToolCall["status"]): void {
       open = undefined;
       for (const [id, tool] of running) showTool(id, { ...tool, status: statusOf(id) });
+    },
+    /** False if no running task has this `stopId`. */
+    beginStopping(stopId: string): boolean {
+      const [id] = [...tasks].find(([, task]) => task.stopId === stopId) ?? [];
+      if (id !== undefined) stopping.add(id);
+      return id !== undefined;
     },
     /** The agent has gone, and its tasks with it. */
     endTasks(): void {

@@ -4,6 +4,7 @@ import type { ToolCall } from "../../../shared/agents/agent.ts";
 import type { WorkerCommand, WorkerEvent, WorkerSpec } from "../../../shared/agents/worker.ts";
 import type { ProjectPolicy } from "../../../shared/approvals/projects.ts";
 import { type Mode, modeAfterChange } from "../../../shared/conversations/modes.ts";
+import { messageOf } from "../../../shared/http/errors.ts";
 import { clipMiddle } from "../../../shared/text/clip.ts";
 import type { DriverEvent, DriverHost, RelayTools } from "../providers/driver.ts";
 import { createActivity } from "./activity.ts";
@@ -325,6 +326,16 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     if (!turn?.driver?.reportsActivity) activity.end();
   }
 
+  function stopTask(stopId: string): void {
+    if (!transcript.beginStopping(stopId)) return;
+    agent
+      .running()
+      ?.stopTask?.(stopId)
+      .catch((error: unknown) => {
+        warn(`That task could not be stopped: ${messageOf(error)}. Use Stop tasks, which ends them all.`);
+      });
+  }
+
   function changeMode({ mode, byOwner }: Extract<WorkerCommand, { type: "mode" }>): void {
     const before = state.mode;
     nextMode = mode;
@@ -362,6 +373,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     if (command.type === "hold") isHeld = true;
     if (command.type === "answer") requests.answer(command.requestId, command.outcome);
     if (command.type === "stop") stop(command.turnId);
+    if (command.type === "stop_task") stopTask(command.stopId);
   }
 
   return {

@@ -23,7 +23,7 @@ import { change, create, remove } from "./managing.ts";
 import { releaseQueue } from "./queue-hold.ts";
 import { searchRoutes } from "./search/routes.ts";
 import { cancel, send } from "./sending.ts";
-import { stop } from "./stopping.ts";
+import { stop, stopTask } from "./stopping.ts";
 import { mustFind, providerLabel, summarize } from "./summary.ts";
 
 const CANCEL_TIMEOUT_MS = 5000;
@@ -157,6 +157,15 @@ export function conversationRoutes(context: Context) {
         access: "owner",
         body: stopRequestSchema,
         summary: "Stops the turn, and returns `{stopping}` at once. With `turnId`, only that turn.",
+      },
+    )
+    .post(
+      "/api/conversations/:id/tasks/:itemId/stop",
+      ({ params }) => ({ stopping: store.commit(() => stopTask(context, params.id, params.itemId)) }),
+      {
+        access: "owner",
+        summary:
+          "Stops one [background task](jobs.md#an-agents-background-commands), and returns `{stopping}` at once.",
       },
     )
     .post(

@@ -1,5 +1,6 @@
 // Stopping a turn, or all that a conversation has going. All of it runs inside the caller's transaction.
 import type { StopRequest } from "../../../shared/conversations/commands.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
 import type { CommandSender } from "../../platform/store/commands.ts";
 import { closeCards, STOPPED } from "./answer-delivery.ts";
 import type { Context } from "./context.ts";
@@ -52,6 +53,20 @@ export function stop(
   context.table.update(conversationId, { paused_until: null });
   context.changed(conversationId);
   return turn !== undefined;
+}
+
+/** False if the task has ended already. */
+export function stopTask(context: Context, conversationId: string, itemId: string): boolean {
+  mustFind(context, conversationId);
+  const item = context.transcript.find(conversationId, itemId);
+  if (item?.kind !== "task")
+    throw new Refusal("not_found", "There is no such task. It may have been undone.");
+  const { status, stopId } = item.task;
+  if (status !== "running") return false;
+  if (!stopId)
+    throw new Refusal("conflict", "This task cannot be stopped by itself. Stop tasks ends them all.");
+  context.supervisor.send(conversationId, { type: "stop_task", stopId });
+  return true;
 }
 
 /** Ends the agent. When resumed it would restart the timers in its history, so timers are turned off. */

@@ -36,7 +36,8 @@ function apply(context: Context, worker: Worker, event: WorkerEvent): void {
   const { conversationId } = worker;
   const itemId = (key: string): string => `${worker.id}-${key}`;
   const isAgentsRequest = event.type === "request" && !asksForTrust(event.request);
-  if (isAgentsRequest || ["text", "tool", "task", "request_closed"].includes(event.type))
+  const isTaskProgress = event.type === "task" && !isRunningCommand(event.task);
+  if (isAgentsRequest || isTaskProgress || ["text", "tool", "request_closed"].includes(event.type))
     noteOutput(context, conversationId);
 
   if (isSignOfLife(event)) {
@@ -107,6 +108,11 @@ function apply(context: Context, worker: Worker, event: WorkerEvent): void {
 /** A failed or stopped call proves nothing, as the worker reports those itself for an agent that has died. */
 function isSignOfLife(event: WorkerEvent): boolean {
   return event.type === "text" || (event.type === "tool" && ["running", "done"].includes(event.tool.status));
+}
+
+/** What a background command prints, as a dev server may for ever, is no sign that its agent is at work. */
+function isRunningCommand({ kind, status }: Task): boolean {
+  return kind === "background" && status === "running";
 }
 
 function noteOutput(context: Context, conversationId: string): void {

@@ -4,7 +4,7 @@ import type { Question } from "../../../../shared/agents/agent.ts";
 import type { Archive } from "../archive.ts";
 import type { AgentAction, DriverEvent, DriverHost, DriverOptions, StartDriver } from "../driver.ts";
 import type { Environment } from "../profile.ts";
-import type { Forking } from "./forking.ts";
+import type { Call, Forking } from "./forking.ts";
 
 export interface Setup {
   env?: Environment;
@@ -95,6 +95,8 @@ export interface Dialect {
   action?(action: AgentAction, call: ToolCallUpdate, options: DriverOptions): AgentAction;
   /** Adjusts or adds to the default events for an update. */
   update?(update: SessionUpdate, plain: DriverEvent[]): DriverEvent[];
+  /** As `Driver.stopTask`. */
+  stopTask?(id: string, call: Call, sessionId: string): Promise<unknown>;
   requests?: Record<string, VendorRequest>;
   notifications?: Record<string, (params: unknown) => DriverEvent[]>;
 }

@@ -54,6 +54,7 @@ export async function startAcpDriver(dialect: Dialect, options: DriverOptions): 
     },
     forkPoint: async () => dialect.forking?.pointOf(timedCall(agent), session.id, state.closingMessageId),
     cancel: () => agent.notify("session/cancel", { sessionId: session.id }),
+    stopTask: async (id) => dialect.stopTask?.(id, timedCall(agent), session.id),
     ended: agent.ended,
   };
 }

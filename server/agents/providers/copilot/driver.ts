@@ -28,7 +28,7 @@ export async function startCopilotDriver(options: DriverOptions): Promise<Driver
   if (launch.guard) await whileAlive(session.rpc.options.update({ installedPlugins: [] }));
   let lastEventId: string | undefined;
   const read = createEventReader();
-  const lookups = createLookups(session, host);
+  const lookups = createLookups(session, options);
   session.on((event) => {
     if (!event.ephemeral) lastEventId = event.id;
     for (const shown of read(event)) host.emit(shown);
@@ -102,6 +102,7 @@ export async function startCopilotDriver(options: DriverOptions): Promise<Driver
     prompt: (parts, images) => whileAlive(prompt(parts, images)),
     steer: (text, images) => whileAlive(prompting.steer(text, images)),
     cancel: prompting.cancel,
+    stopTask: (id) => whileAlive(session.rpc.tasks.cancel({ id })),
     forkPoint: async () => lastEventId,
     ended: gone,
   };

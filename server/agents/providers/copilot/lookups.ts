@@ -1,7 +1,8 @@
 // Copilot's events say only that its tasks or to-dos have changed, so this fetches the new lists.
 import type { CopilotSession, SessionEvent } from "@github/copilot-sdk";
 import type { AgentFacts, Task } from "../../../../shared/agents/agent.ts";
-import type { DriverHost } from "../driver.ts";
+import type { DriverOptions } from "../driver.ts";
+import { createTaskOutputs } from "../task-output.ts";
 
 const TASK_STATUSES: Record<string, Task["status"]> = {
   running: "running",
@@ -14,7 +15,8 @@ const TASK_STATUSES: Record<string, Task["status"]> = {
 type Todo = NonNullable<AgentFacts["todos"]>[number];
 const TODO_STATUSES: Record<string, Todo["status"]> = { in_progress: "in_progress", done: "completed" };
 
-export function createLookups({ rpc }: CopilotSession, host: DriverHost) {
+export function createLookups({ rpc }: CopilotSession, { host, signal }: DriverOptions) {
+  const outputs = createTaskOutputs(host, signal);
   const shown = new Map<string, Task["status"]>();
   const due = new Set<() => Promise<void>>();
   let work = Promise.resolve();
@@ -26,6 +28,7 @@ export function createLookups({ rpc }: CopilotSession, host: DriverHost) {
       if (status !== "running" || tasks.some((task) => task.id === id)) continue;
       host.emit({ type: "task", id, task: { status: "stopped" } });
       shown.delete(id);
+      outputs.end(id);
     }
     for (const info of tasks) {
       const { id, description: title } = info;
@@ -35,12 +38,18 @@ export function createLookups({ rpc }: CopilotSession, host: DriverHost) {
         const output = info.error ?? info.result ?? info.latestResponse ?? undefined;
         host.emit({ type: "task", id, task: { title, kind: "subagent", status, output } });
       } else if (info.type === "shell" && info.executionMode === "background") {
-        const { progress } = await rpc.tasks.getProgress({ id });
-        const output = progress?.type === "shell" ? progress.recentOutput : undefined;
-        host.emit({ type: "task", id, task: { title, kind: "background", status, output } });
+        if (status === "running") outputs.follow(id, () => outputOf(id));
+        else outputs.end(id);
+        const output = await outputOf(id);
+        host.emit({ type: "task", id, task: { title, kind: "background", status, output, stopId: id } });
       } else continue;
       shown.set(id, status);
     }
+  }
+
+  async function outputOf(id: string): Promise<string> {
+    const { progress } = await rpc.tasks.getProgress({ id });
+    return progress?.type === "shell" ? progress.recentOutput : "";
   }
 
   async function showTodos(): Promise<void> {

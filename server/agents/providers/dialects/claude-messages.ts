@@ -1,10 +1,7 @@
 // Claude Code's activity, tasks and usage limits. ACP carries them only in part, so its own messages are read.
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import * as z from "zod";
-import { hasCode } from "../../../../shared/http/errors.ts";
 import type { DriverEvent } from "../driver.ts";
-
-const OUTPUT_TAIL_BYTES = 8192;
+import { tailOf } from "../task-output.ts";
 
 export const WANTED_MESSAGES = [
   { type: "system", subtype: "task_started" },
@@ -70,20 +67,6 @@ function taskEvents(given: unknown): DriverEvent[] {
   const printed = message.output_file && !message.usage ? tailOf(message.output_file) : "";
   const status = message.status === "completed" ? "done" : message.status;
   return [{ type: "task", id, task: { status, output: `${printed}\n${message.summary}`.trim() } }];
-}
-
-function tailOf(path: string): string {
-  let file: number;
-  try {
-    file = openSync(path, "r");
-  } catch (error) {
-    if (hasCode(error, "ENOENT")) return "";
-    throw error;
-  }
-  const tail = Buffer.alloc(OUTPUT_TAIL_BYTES);
-  const length = readSync(file, tail, 0, tail.length, Math.max(0, fstatSync(file).size - tail.length));
-  closeSync(file);
-  return tail.toString("utf8", 0, length);
 }
 
 const isoTime = z.number().transform((seconds) => new Date(seconds * 1000).toISOString());

@@ -19,6 +19,7 @@ import {
 import { readAgentSettings } from "../folder-settings.ts";
 import { inHome } from "../profile.ts";
 import { claudeFolder } from "../profiles/claude-settings.ts";
+import { watchBackground } from "./claude-background.ts";
 import { serveHook } from "./claude-hook.ts";
 import { eventsOfMessage, WANTED_MESSAGES } from "./claude-messages.ts";
 import { onlyNeedsSandbox, setUpSandbox } from "./claude-sandbox.ts";
@@ -40,9 +41,10 @@ const ACTING_TOOLS = [
 ];
 
 /** With `ownAccount`, the key, endpoint and models are Beckon's, and no settings file may change them. */
-export function createDialect({ launch, cwd, host }: DriverOptions, ownAccount: boolean): Dialect {
+export function createDialect(options: DriverOptions, ownAccount: boolean): Dialect {
+  const { launch, cwd, host } = options;
   const dialect: Dialect = {
-    setup: (options) => setup(options, ownAccount),
+    setup: (given) => setup(given, ownAccount),
     fatalError: /Please start a new session/,
     mustAskNeedsRestart: true,
     modes: { mode: { plan: "plan", work: "default", reviewer: "auto" } },
@@ -70,6 +72,7 @@ export function createDialect({ launch, cwd, host }: DriverOptions, ownAccount: 
   }
   const timers = watchTimers(host.emit);
   const worktrees = watchWorktrees(cwd);
+  const background = watchBackground(options);
   const fromNewFolder = (event: DriverEvent): DriverEvent =>
     event.type === "tool" && event.tool.action !== "execute"
       ? { ...event, tool: { ...event.tool, title: worktrees.retitle(event.tool.title) } }
@@ -77,13 +80,14 @@ export function createDialect({ launch, cwd, host }: DriverOptions, ownAccount: 
   const update: Dialect["update"] = (given, plain) => {
     timers.noteUpdate(given);
     const shown = plain.map(explainUnrunCommand).map(retitledReach).map(fromNewFolder);
-    return [...worktrees.eventsOfUpdate(given), ...shown];
+    return [...worktrees.eventsOfUpdate(given), ...shown, ...background.eventsOfUpdate(given, plain)];
   };
   const read = (params: unknown): DriverEvent[] => {
     timers.noteMessage(params);
+    background.noteMessage(params);
     return [...worktrees.eventsOfMessage(params), ...eventsOfMessage(params)];
   };
-  return { ...dialect, update, notifications: { "_claude/sdkMessage": read } };
+  return { ...dialect, update, stopTask: background.stop, notifications: { "_claude/sdkMessage": read } };
 }
 
 /**

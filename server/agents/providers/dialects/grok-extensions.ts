@@ -1,7 +1,8 @@
 // The requests and notifications that Grok adds to ACP.
 import * as z from "zod";
 import type { Dialect, VendorRequest } from "../acp/dialect.ts";
-import { type DriverEvent, PLAN_RECEIVED } from "../driver.ts";
+import { type DriverEvent, type DriverOptions, PLAN_RECEIVED } from "../driver.ts";
+import { createTaskOutputs, type TaskOutputs, tailOf } from "../task-output.ts";
 
 const questionsSchema = z.object({
   questions: z.array(
@@ -52,6 +53,7 @@ const taskUpdateSchema = z.discriminatedUnion("sessionUpdate", [
     task_id: z.string(),
     command: z.string(),
     description: z.string().nullish(),
+    output_file: z.string().nullish(),
   }),
   z.object({
     sessionUpdate: z.literal("task_completed"),
@@ -59,7 +61,7 @@ const taskUpdateSchema = z.discriminatedUnion("sessionUpdate", [
   }),
 ]);
 
-function taskEvents(params: unknown): DriverEvent[] {
+function taskEvents(params: unknown, outputs: TaskOutputs): DriverEvent[] {
   const update = z.object({ update: taskUpdateSchema }).safeParse(params).data?.update;
   switch (update?.sessionUpdate) {
     case "subagent_spawned":
@@ -71,11 +73,13 @@ function taskEvents(params: unknown): DriverEvent[] {
       return [{ type: "task", id: update.subagent_id, task: { status, output: update.output ?? undefined } }];
     }
     case "task_backgrounded": {
-      const title = update.description || update.command;
-      return [{ type: "task", id: update.task_id, task: { kind: "background", title } }];
+      const { task_id: id, description, command, output_file: path } = update;
+      if (path) outputs.follow(id, () => tailOf(path));
+      return [{ type: "task", id, task: { kind: "background", title: description || command, stopId: id } }];
     }
     case "task_completed": {
       const { task_id: id, output, exit_code } = update.task_snapshot;
+      outputs.end(id);
       return [{ type: "task", id, task: { status: exit_code === 0 ? "done" : "failed", output } }];
     }
     default:
@@ -91,20 +95,22 @@ function queueEvents(params: unknown): DriverEvent[] {
 
 const turnEndSchema = z.object({ update: z.object({ sessionUpdate: z.literal("turn_completed") }) });
 
-function sessionEvents(params: unknown): DriverEvent[] {
-  return turnEndSchema.safeParse(params).success ? [{ type: "idle" }] : taskEvents(params);
+export function grokExtensions({ host, signal }: DriverOptions): Dialect {
+  const outputs = createTaskOutputs(host, signal);
+  const ofTasks = (params: unknown): DriverEvent[] => taskEvents(params, outputs);
+  return {
+    steering: { method: "_x.ai/interject", textOnly: true, params: (text) => ({ text }) },
+    toolsConnected: "_x.ai/mcp_initialized",
+    requests: { "_x.ai/ask_user_question": askQuestions, "_x.ai/exit_plan_mode": reviewPlan },
+    reportsActivity: true,
+    offersCommand: (name) => name !== "always-approve",
+    stopTask: (taskId, call, sessionId) => call("_x.ai/task/kill", { sessionId, taskId }, z.unknown()),
+    notifications: {
+      "_x.ai/queue/changed": queueEvents,
+      "_x.ai/session_notification": (params) =>
+        turnEndSchema.safeParse(params).success ? [{ type: "idle" }] : ofTasks(params),
+      "_x.ai/task_backgrounded": ofTasks,
+      "_x.ai/task_completed": ofTasks,
+    },
+  };
 }
-
-export const grokExtensions: Dialect = {
-  steering: { method: "_x.ai/interject", textOnly: true, params: (text) => ({ text }) },
-  toolsConnected: "_x.ai/mcp_initialized",
-  requests: { "_x.ai/ask_user_question": askQuestions, "_x.ai/exit_plan_mode": reviewPlan },
-  reportsActivity: true,
-  offersCommand: (name) => name !== "always-approve",
-  notifications: {
-    "_x.ai/queue/changed": queueEvents,
-    "_x.ai/session_notification": sessionEvents,
-    "_x.ai/task_backgrounded": taskEvents,
-    "_x.ai/task_completed": taskEvents,
-  },
-};

@@ -23,7 +23,7 @@ export const READING: Setup["readsBy"] = {
 };
 
 /** `home` is Grok's own folder. */
-export function createDialect(home: string): Dialect {
+export function createDialect(home: string, options: DriverOptions): Dialect {
   return {
     setup,
     mustAskNeedsRestart: true,
@@ -38,7 +38,7 @@ export function createDialect(home: string): Dialect {
           ? { ...event, tool: { ...event.tool, title: withoutHook(event.tool.title) } }
           : event,
       ),
-    ...grokExtensions,
+    ...grokExtensions(options),
   };
 }
 

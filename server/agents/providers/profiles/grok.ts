@@ -34,7 +34,7 @@ export const grok: Profile = {
     "--resume",
     sessionId,
   ],
-  start: acp(async ({ launch }) => (await load()).createDialect(grokFolder(launch.env))),
+  start: acp(async (options) => (await load()).createDialect(grokFolder(options.launch.env), options)),
 };
 
 function grokFolder(env: Environment): string {
