@@ -159,7 +159,12 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
   const { jobs, ...jobRunner } = createJobs(core);
   const checkpoints = createCheckpoints({ ...core, isSettingUp: (id): boolean => worktrees.isSettingUp(id) });
   const worktrees = createWorktrees({ ...core, jobs, checkpoints });
-  const review = createReview({ ...core, baseOf: worktrees.baseOf });
+  const review = createReview({
+    ...core,
+    jobs,
+    baseOf: worktrees.baseOf,
+    changesOfTurn: checkpoints.changesOfTurn,
+  });
   const workspace = createWorkspace(core);
   const shipping = createShipping({
     ...core,

@@ -6,6 +6,8 @@ import type { RelayStorage } from "./storage.ts";
 
 /** The key of a conversation's next message is this, followed by the conversation's id. */
 export const MESSAGE_DRAFT = "conversation:";
+/** Added to that key, it names the comments of a review: a list of objects, each with its `text`. */
+export const REVIEW_DRAFT = ":review";
 const CARD_DRAFT = "card:";
 
 /** The next message of a conversation, as far as it has been written. */

@@ -9,7 +9,7 @@ import type { Cache, CachedOverview, LogPosition } from "./cache.ts";
 import { type Drafts, MESSAGE_DRAFT, unsentText } from "./drafts.ts";
 
 /** Anything that a screen fetches when it is shown, and fetches again when it has changed. */
-export type Topic = (RelayEvent & { type: "changed" })["topic"] | "history";
+export type Topic = (RelayEvent & { type: "changed" })["topic"] | "history" | `files:${string}`;
 
 /** The cache is written at every change and read before anything is drawn, so it must stay small. */
 const CACHED_CONVERSATIONS = 200;
@@ -83,6 +83,9 @@ export function createOverview({ cache, drafts }: { cache: Cache; drafts: Drafts
       case "card_settled":
         removeCard(event.card);
         markChanged("history");
+        break;
+      case "files_changed":
+        markChanged(`files:${event.conversationId}`);
         break;
       case "changed":
         markChanged(event.topic);

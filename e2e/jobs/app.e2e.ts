@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator, Page } from "@playwright/test";
 import { writeFiles } from "../previews/rig.ts";
+import { finishTool } from "../review/rig.ts";
 import {
   test as base,
   button,
@@ -170,6 +171,7 @@ test("one prompt goes to two agents once, their work is compared live, and one i
   writeFiles(first.cwd, { "README.md": "A shop that counts cents\n" });
   git(first.cwd, "commit", "--all", "--message=Count cents");
   writeFiles(second.cwd, { "round.ts": "Math.round\n" });
+  for (const turn of turns) finishTool(turn);
   await kept.getByText("README.md").click();
   await expect(kept.getByText("A shop that counts cents")).toBeVisible();
   await expect(other).toContainText("round.ts");

@@ -189,9 +189,23 @@ async function menu({ page, go, sheet }: Guide, samples: SampleData): Promise<vo
   await entry("Guarded", "navigator");
 }
 
-async function files({ screen, sheet }: Guide, { basket }: SampleData): Promise<void> {
+async function files(
+  { screen, sheet, page, text, press, stop }: Guide,
+  { basket }: SampleData,
+): Promise<void> {
   await screen("Changes", `/c/${basket.id}/changes`, "keeps every cent");
-  await sheet("Comment on a line", "let cents", "Add to message");
+  await sheet("Comment on a line", "let cents", "Add to review");
+  await press("Last turn");
+  await stop("A turn's changes", "Some baskets are a cent off");
+  await text("let cents").click();
+  await page.getByRole("textbox", { name: "Comment" }).fill("Round once, at the end.");
+  await press("Add to review");
+  await stop("A comment at its line", "Send review");
+  await sheet("The review", "1 comment", "Your review");
+  await press("1 comment");
+  await press("Remove");
+  await press("Branch");
+  await stop("The branch's changes", "commit");
   await screen("File", `/c/${basket.id}/file?path=src/basket.ts&line=4`, "Download");
   await screen("Files", `/c/${basket.id}/files`, "src");
   await screen("Found in files", `/c/${basket.id}/files?q=basket`, "import");

@@ -123,7 +123,7 @@ testWithServiceWorker(
   },
 );
 
-test("a changed line is quoted into the composer, and a path in a reply opens its file", async ({
+test("a changed line gets a comment, and a path in a reply opens its file", async ({
   relay,
   phone,
   openTurn,
@@ -142,9 +142,9 @@ test("a changed line is quoted into the composer, and a path in a reply opens it
   expect(wide.x + wide.width).toBeLessThanOrEqual(390);
   await phone.getByRole("button", { name: "const b = 2;" }).click();
   await phone.keyboard.type("Keep this");
-  await button(phone, "Add to message").click();
-  await phone.getByRole("link", { name: "Go to your message" }).click();
-  await expect(composer(phone)).toHaveValue("src/sum.ts:2 (removed line)\n> const b = 2;\nKeep this");
+  await button(phone, "Add to review").click();
+  await button(phone, "Send review").click();
+  await expect(phone.getByText("src/sum.ts:2 (removed line)\n> const b = 2;\nKeep this")).toBeVisible();
 
   turn.say(
     `See \`src/sum.ts:2\` and ${relay.folder}/new.txt, not \`${relay.home}/config.json\` or \`console.log\`.`,

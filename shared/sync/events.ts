@@ -27,6 +27,8 @@ export type RelayEvent =
   /** The checks of its pull request have all passed, or one has failed. */
   | { type: "checks_ended"; conversationId: string; summary: string }
   | { type: "conversation_archived"; conversationId: string }
+  /** Its files or commits may have changed. Sent once after each fetch of its changes, and otherwise never. */
+  | { type: "files_changed"; conversationId: string }
   /** A list that is fetched when shown has changed. */
   | {
       type: "changed";

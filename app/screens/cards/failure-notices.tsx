@@ -4,7 +4,7 @@ import type { Answer, SettledCard } from "../../../shared/cards/cards.ts";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import { inBackground } from "../../relay/background.ts";
 import { isRefusal } from "../../relay/client.ts";
-import { MESSAGE_DRAFT, unsentText } from "../../relay/drafts.ts";
+import { MESSAGE_DRAFT, REVIEW_DRAFT, unsentText } from "../../relay/drafts.ts";
 import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import type { Upload } from "../../relay/uploads.ts";
@@ -118,13 +118,16 @@ function DraftIfDeleted({ conversationId: id }: { conversationId: string }): VNo
     ),
   );
   const { text, attachments } = relay.drafts.message(id);
-  const words = withFileNames(text, attachments);
+  const comments = relay.drafts.read<{ text: string }[]>(MESSAGE_DRAFT + id + REVIEW_DRAFT) ?? [];
+  const words = [withFileNames(text, attachments), ...comments.map((each) => each.text)]
+    .filter(Boolean)
+    .join("\n\n");
   if (!isDeleted.value || !words) return null;
   return (
     <FailureNotice
       title="Your draft was not sent"
       words={words}
-      onDismiss={() => relay.drafts.write(MESSAGE_DRAFT + id, undefined)}
+      onDismiss={() => relay.drafts.clear(MESSAGE_DRAFT + id)}
     >
       Its conversation no longer exists.
     </FailureNotice>

@@ -38,7 +38,9 @@ function findFailures(
   const isOpen = (cardId: string): boolean => overview.cards.value.some(({ id }) => id === cardId);
   const closed = overview.known.value ? overview.closedCardsWithDrafts() : [];
   const listsAll = overview.known.value && !conversationId;
-  const drafted = listsAll ? drafts.keys(MESSAGE_DRAFT).map((key) => key.slice(MESSAGE_DRAFT.length)) : [];
+  const drafted = listsAll
+    ? [...new Set(drafts.keys(MESSAGE_DRAFT).map((key) => key.split(":")[1] ?? ""))]
+    : [];
   return {
     cardIds: closed.filter((id) => !conversationId || drafts.card(id).conversationId === conversationId),
     messages: outbox.entriesOf("message").filter(({ refusal }) => listsAll && refusal),

@@ -1,102 +1,110 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import type { Changes } from "../../../shared/features/changes.ts";
-import { count } from "../../../shared/text/count.ts";
+import { useEffect, useState } from "preact/hooks";
+import { useLocation } from "preact-iso";
+import { type ChangeScope, changeScopes } from "../../../shared/features/changes.ts";
 import { useRelay } from "../../relay/relay.ts";
-import { Empty } from "../../ui/feedback.tsx";
+import { Empty, Waiting } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
 import { ShipBar } from "../shipping/ship-bar.tsx";
-import { type Discard, useDiscarding } from "../undo/discarding.tsx";
-import { ChangedFileView, Totals } from "./changed-file.tsx";
-import { draftReminder } from "./quoting.tsx";
+import { useDiscarding } from "../undo/discarding.tsx";
+import { useChanges } from "./file-list.tsx";
+import { keyOf, type Source } from "./patch.tsx";
+import { useKeptPlace } from "./place.ts";
+import { pendingReview } from "./review.tsx";
+import { BranchScope, type ScopeProps, TurnScope, UncommittedScope } from "./scopes.tsx";
 
-/** With no more than this, every diff is open from the start. */
-const FEW_FILES = 3;
+const SCOPES = {
+  turn: { label: "Last turn", View: TurnScope },
+  uncommitted: { label: "Uncommitted", View: UncommittedScope },
+  branch: { label: "Branch", View: BranchScope },
+};
 
 export function ChangesScreen({ id }: { id: string }): VNode {
+  const { query, route } = useLocation();
+  const scope = changeScopes.find((each) => each === query.scope);
+  // It replaces the address, so that Back leaves Changes however many scopes were looked at.
+  const show: ScopeProps["show"] = (wanted, turnId) =>
+    route(`/c/${id}/changes?${new URLSearchParams({ scope: wanted, ...(turnId && { turnId }) })}`, true);
+  if (!scope) return <FindingWork key={id} id={id} show={show} />;
+  return (
+    <Scoped key={id} id={id} scope={scope} turnId={scope === "turn" ? query.turnId : undefined} show={show} />
+  );
+}
+
+/** Asks which scope shows the work, and goes there. */
+function FindingWork({ id, show }: { id: string; show: ScopeProps["show"] }): VNode {
   const relay = useRelay();
-  const [refreshes, setRefreshes] = useState(0);
-  const refresh = (): void => setRefreshes((times) => times + 1);
-  const { discard, isBusy, outcome } = useDiscarding(id, refresh);
-  const reminder = draftReminder(relay, id);
-  const turnState = relay.overview.conversations.value.get(id)?.state;
-  const changes = useResource(() => relay.call("GET /api/conversations/:id/changes", { params: { id } }), {
-    key: id,
-    refreshOn: `${turnState} ${refreshes}`,
-  });
+  const { value, problem } = useResource(() =>
+    relay.call("GET /api/conversations/:id/changes", { params: { id } }),
+  );
+  useEffect(() => {
+    if (value || problem) show((value?.repository && value.workIn) || "uncommitted");
+  }, [value, problem]);
+  return (
+    <Screen title="Changes" parent={`/c/${id}`}>
+      <Waiting />
+    </Screen>
+  );
+}
+
+interface ScopedProps extends Pick<ScopeProps, "show"> {
+  id: string;
+  scope: ChangeScope;
+  turnId?: string;
+}
+
+function Scoped({ id, scope, turnId, show }: ScopedProps): VNode {
+  const [discards, setDiscards] = useState(0);
+  const { discard, isBusy, outcome } = useDiscarding(id, () => setDiscards((times) => times + 1));
+  const source: Source = {
+    conversationId: id,
+    query: { scope, turnId },
+    onDiscard: scope === "uncommitted" ? discard : undefined,
+  };
+  const changes = useChanges(source, { refreshOn: discards });
+  const tabs = useKeptPlace(keyOf(source));
+  const isPlainFolder = changes.value?.repository === false;
+  const { View } = SCOPES[scope];
   return (
     <Screen
       title="Changes"
       parent={`/c/${id}`}
       dock={
-        <div class="stack">
+        <div class="stack next-steps">
           {outcome}
-          {reminder}
+          <PendingReview id={id} />
           <ShipBar conversationId={id} refreshOn={changes.value} />
         </div>
       }
     >
+      <div ref={tabs} class="scopes" hidden={isPlainFolder}>
+        {changeScopes.map((each) => (
+          <button key={each} type="button" aria-pressed={each === scope} onClick={() => show(each)}>
+            {each === "turn" && turnId ? "Turn" : SCOPES[each].label}
+          </button>
+        ))}
+      </div>
       <fieldset class="discardable" disabled={isBusy}>
         <Fetched from={changes}>
-          {(value) => <Listing conversationId={id} changes={value} onRefresh={refresh} onDiscard={discard} />}
+          {(value) =>
+            value.repository ? (
+              <View source={source} changes={value} show={show} />
+            ) : (
+              <Empty title="This folder is not a git repository">
+                <p>
+                  Changes are found with git. Ask the agent to run <code>git init</code> and commit.
+                </p>
+              </Empty>
+            )
+          }
         </Fetched>
       </fieldset>
     </Screen>
   );
 }
 
-interface ListingProps {
-  conversationId: string;
-  changes: Changes;
-  onRefresh(): void;
-  onDiscard: Discard;
-}
-
-function Listing({ conversationId, changes, onRefresh, onDiscard }: ListingProps): VNode {
-  if (!changes.repository) {
-    return (
-      <Empty title="This folder is not a git repository">
-        <p>
-          Changes are measured from the last commit. Ask the agent to run <code>git init</code> and commit.
-        </p>
-      </Empty>
-    );
-  }
-  const { branch, commit, files, omitted } = changes;
-  return (
-    <>
-      <div class="changes-summary">
-        <p class="row-text">
-          <b>{branch ?? `Detached at ${commit}`}</b>
-          <small>
-            <Totals files={files} omitted={omitted} />
-            {!commit && " · no commits yet"}
-          </small>
-        </p>
-        <button type="button" class="button plain" onClick={onRefresh}>
-          Refresh
-        </button>
-      </div>
-      <div class="group changed-files">
-        {files.map((file) => (
-          <ChangedFileView
-            key={file.path}
-            conversationId={conversationId}
-            file={file}
-            onDiscard={onDiscard}
-            startsOpen={files.length <= FEW_FILES}
-          />
-        ))}
-      </div>
-      {omitted > 0 && (
-        <p class="hint">And {count(omitted, "more file")}. Ignore or commit some to see the rest.</p>
-      )}
-      {files.length === 0 ? (
-        <Empty title="Nothing has changed since the last commit" />
-      ) : (
-        <p class="hint">Tap a line to comment on it.</p>
-      )}
-    </>
-  );
+/** A component of its own, so that typing a comment does not redraw the screen. */
+function PendingReview({ id }: { id: string }): VNode | null {
+  return pendingReview(useRelay(), id) ?? null;
 }

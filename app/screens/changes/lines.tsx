@@ -1,8 +1,12 @@
-import type { VNode } from "preact";
+import type { ComponentChild, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Hunk, HunkLine, HunkRange } from "../../../shared/features/changes.ts";
-import { revealInvisible } from "../../../shared/text/invisible-characters.ts";
-import { QuoteSheet } from "./quoting.tsx";
+import { type Hunk, type HunkLine, oldSpan } from "../../../shared/features/changes.ts";
+import { newId } from "../../relay/id.ts";
+import { useRelay } from "../../relay/relay.ts";
+import { drawParts } from "../../ui/markdown/highlight.tsx";
+import { colourLines } from "./colours.ts";
+import { type Comment, commentsOf, describeLine, findLine } from "./comments.ts";
+import { CommentSheet, CommentView } from "./review.tsx";
 
 const SIGNS = { added: "+", removed: "−", context: "" };
 const DEEPEST_INDENT = 16;
@@ -13,71 +17,111 @@ interface LinesProps {
   hunks: Hunk[];
   /** The number of a line to scroll to. */
   marked?: number;
-  /** Offered above each hunk. */
-  onDiscard?(hunk: HunkRange): void;
+  /** The commit whose diff this is. */
+  commit?: string;
+  /** What stands above each hunk, and with the index after the last, below them all. */
+  between?(index: number): ComponentChild;
+  /** Also draws the file's comments that are on none of these lines. */
+  showsAllComments?: boolean;
 }
 
-/** Numbered lines that wrap. Tapping one quotes it. */
-export function Lines({ conversationId, path, hunks, marked, onDiscard }: LinesProps): VNode {
-  const [quoted, setQuoted] = useState<HunkLine>();
+/** Numbered lines that wrap, in colour, each with its comment. Tapping one comments on it. */
+export function Lines({
+  conversationId,
+  path,
+  hunks,
+  marked,
+  commit,
+  between,
+  showsAllComments,
+}: LinesProps): VNode {
+  const { drafts } = useRelay();
+  const [edited, setEdited] = useState<Comment>();
   const box = useRef<HTMLDivElement>(null);
+  const runs = useMemo(() => runsOf(hunks), [hunks]);
+  const comments = commentsOf(drafts, conversationId).filter((comment) => comment.path === path);
+  const byLine = Map.groupBy(comments, (comment) => findLine(runs, comment));
 
   useLayoutEffect(() => {
     box.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "center" });
   }, [marked]);
 
   // The rows are drawn once for each diff, and must call the latest listener.
-  const discard = useRef(onDiscard);
-  discard.current = onDiscard;
+  const onTap = useRef<(line: HunkLine) => void>(undefined);
+  onTap.current = (line) => {
+    if (getSelection()?.isCollapsed === false) return;
+    const described = describeLine(runs.find((run) => run.includes(line)) ?? [line], line);
+    setEdited(
+      byLine.get(line)?.[0] ?? { id: newId(), path, number: line.number, line: described, commit, text: "" },
+    );
+  };
+  const rows = useMemo(
+    () => drawRows(path, runs, marked, (line) => onTap.current?.(line)),
+    [path, runs, marked],
+  );
 
-  const rows = useMemo(() => {
-    const hasBareEndings = hunks.some(({ lines }) => lines.some(({ ending }) => ending === "lf"));
-    return hunks.map(({ heading, lines, range }, index) => (
-      <>
-        {(index > 0 || heading || onDiscard) && (
-          <p class="hunk-heading">
-            <span>⋯ {heading}</span>
-            {onDiscard && (
-              <button type="button" class="button plain" onClick={() => discard.current?.(range)}>
-                Discard this change
-              </button>
-            )}
-          </p>
-        )}
-        {lines.map((line) => (
-          <button
-            type="button"
-            class={`line ${line.kind}`}
-            aria-current={line.number === marked ? "location" : undefined}
-            onClick={() => getSelection()?.isCollapsed !== false && setQuoted(line)}
-          >
-            <span class="line-number">{line.number}</span>
-            <span>{SIGNS[line.kind]}</span>
-            <span class="line-text" style={{ "--indent": indentOf(line.text) }}>
-              {revealInvisible(line.text).replaceAll("\t", "  ")}
-              {line.ending === "crlf" && hasBareEndings && <small> CRLF</small>}
-              {line.ending === "none" && <small> no final newline</small>}
-            </span>
-          </button>
-        ))}
-      </>
+  const commentsOn = (line?: HunkLine): VNode[] =>
+    (byLine.get(line) ?? []).map((comment) => (
+      <CommentView key={comment.id} comment={comment} isApart={!line} onEdit={setEdited} />
     ));
-  }, [hunks, marked]);
-
   return (
     <>
       <div ref={box} class="lines">
-        {rows}
+        {hunks.flatMap(({ lines }, index) => [
+          between?.(index),
+          ...lines.flatMap((line) => [rows.get(line), ...commentsOn(line)]),
+        ])}
+        {between?.(hunks.length)}
+        {showsAllComments && commentsOn(undefined)}
       </div>
-      {quoted && (
-        <QuoteSheet
-          conversationId={conversationId}
-          path={path}
-          line={quoted}
-          onClose={() => setQuoted(undefined)}
-        />
+      {edited && (
+        <CommentSheet conversationId={conversationId} comment={edited} onClose={() => setEdited(undefined)} />
       )}
     </>
+  );
+}
+
+/** Joins the lines of hunks that have no gap between them. */
+function runsOf(hunks: Hunk[]): HunkLine[][] {
+  const runs: HunkLine[][] = [];
+  let reached: number | undefined;
+  for (const { range, lines } of hunks) {
+    const [start, end] = oldSpan(range);
+    runs.push(start === reached ? [...(runs.pop() ?? []), ...lines] : lines);
+    reached = end;
+  }
+  return runs;
+}
+
+function drawRows(
+  path: string,
+  runs: HunkLine[][],
+  marked: number | undefined,
+  onTap: (line: HunkLine) => void,
+): Map<HunkLine, VNode> {
+  const colours = colourLines(path, runs);
+  const lines = runs.flat();
+  const hasBareEndings = lines.some(({ ending }) => ending === "lf");
+  return new Map(
+    lines.map((line) => [
+      line,
+      <button
+        key={`${line.kind} ${line.number}`}
+        type="button"
+        class={`line ${line.kind}`}
+        data-line={line.number}
+        aria-current={line.number === marked ? "location" : undefined}
+        onClick={() => onTap(line)}
+      >
+        <span class="line-number">{line.number}</span>
+        <span>{SIGNS[line.kind]}</span>
+        <span class="line-text" style={{ "--indent": indentOf(line.text) }}>
+          {drawParts(colours.get(line) ?? [])}
+          {line.ending === "crlf" && hasBareEndings && <small> CRLF</small>}
+          {line.ending === "none" && <small> no final newline</small>}
+        </span>
+      </button>,
+    ]),
   );
 }
 

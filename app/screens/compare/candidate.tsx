@@ -1,19 +1,18 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { Item } from "../../../shared/conversations/items.ts";
 import type { Changes } from "../../../shared/features/changes.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
-import { count } from "../../../shared/text/count.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Problem, withCode } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
-import { Fetched, useResource } from "../../ui/resource.tsx";
-import { ChangedFileView, Totals } from "../changes/changed-file.tsx";
-import { draftReminder } from "../changes/quoting.tsx";
+import { Fetched } from "../../ui/resource.tsx";
+import { FileList, Totals, useChanges } from "../changes/file-list.tsx";
+import { useFilesRevision, useLatest } from "../changes/following.ts";
+import type { Source } from "../changes/patch.tsx";
+import { pendingReview } from "../changes/review.tsx";
 import { StateLabel } from "../home/state-label.tsx";
 
-const REFRESH_MS = 3000;
 const LAST_ITEMS = 30;
 const WORDS_SHOWN = 200;
 
@@ -51,31 +50,14 @@ export function Candidate({ conversation, onKeep }: Props): VNode {
 
 function Work({ conversation }: { conversation: Conversation }): VNode {
   const relay = useRelay();
-  const [refreshes, setRefreshes] = useState(0);
-  const { id, state, activityAt, branch } = conversation;
-  const params = { id };
-  const options = { key: id, refreshOn: `${state} ${activityAt} ${branch} ${refreshes}` };
-  const page = useResource(
-    () => relay.call("GET /api/conversations/:id/items", { params, query: { limit: LAST_ITEMS } }),
-    options,
+  const { id } = conversation;
+  const source: Source = { conversationId: id, query: { scope: "branch" } };
+  const changes = useChanges(source);
+  const page = useLatest(
+    () => relay.call("GET /api/conversations/:id/items", { params: { id }, query: { limit: LAST_ITEMS } }),
+    `items ${id}`,
+    `${useFilesRevision(id)} ${conversation.state}`,
   );
-  const changes = useResource(
-    () => relay.call("GET /api/conversations/:id/changes", { params, query: { scope: "branch" } }),
-    options,
-  );
-
-  // No event tells of a changed file, and a socket follows only one transcript. Each wait begins at an answer, so
-  // that a slow repository is never asked twice at once.
-  const isAtWork = state === "working" || conversation.runningTasks > 0;
-  useEffect(() => {
-    if (!isAtWork) return;
-    const timer = setInterval(() => {
-      if (document.hidden) return;
-      clearInterval(timer);
-      setRefreshes((before) => before + 1);
-    }, REFRESH_MS);
-    return () => clearInterval(timer);
-  }, [isAtWork, changes]);
 
   const items = page.value?.items ?? [];
   const words = lastWords(items);
@@ -93,9 +75,9 @@ function Work({ conversation }: { conversation: Conversation }): VNode {
       {isPreparing ? (
         <p class="row muted">It has not begun yet.</p>
       ) : (
-        <Fetched from={changes}>{(value) => <Files conversationId={id} changes={value} />}</Fetched>
+        <Fetched from={changes}>{(value) => <Files source={source} changes={value} />}</Fetched>
       )}
-      {draftReminder(relay, id)}
+      {pendingReview(relay, id)}
     </>
   );
 }
@@ -113,7 +95,7 @@ function glimpseOf(markdown: string): (string | VNode)[] {
   return withCode(oneLine(markdown.replace(/^```.*?(^```|$(?!\n))|^#+ |\*\*/gms, ""), WORDS_SHOWN));
 }
 
-function Files({ conversationId, changes }: { conversationId: string; changes: Changes }): VNode {
+function Files({ source, changes }: { source: Source; changes: Changes }): VNode {
   if (!changes.repository || changes.files.length === 0) return <p class="row muted">No changes yet</p>;
   const { files, omitted, base } = changes;
   return (
@@ -124,16 +106,7 @@ function Files({ conversationId, changes }: { conversationId: string; changes: C
           {base && ` since ${base}`}
         </small>
       </p>
-      {files.map((file) => (
-        <ChangedFileView
-          key={file.path}
-          conversationId={conversationId}
-          file={file}
-          scope="branch"
-          startsOpen={false}
-        />
-      ))}
-      {omitted > 0 && <p class="row muted">And {count(omitted, "more file")}</p>}
+      <FileList source={source} files={files} omitted={omitted} />
     </>
   );
 }

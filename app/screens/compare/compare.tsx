@@ -7,6 +7,7 @@ import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
 import { Confirm } from "../../ui/sheet.tsx";
+import { useKeptPlace } from "../changes/place.ts";
 import { fetchPage, listed } from "../home/listing.ts";
 import { Candidate } from "./candidate.tsx";
 import { isComparable } from "./compare-path.ts";
@@ -17,6 +18,7 @@ export function Compare(): VNode {
   const { query, route } = useLocation();
   const group = query.group ?? "";
   const [kept, setKept] = useState<Conversation>();
+  const inPage = useKeptPlace(`compare ${group}`);
   const fetched = useResource(
     () => Promise.all([false, true].map((archived) => fetchPage(relay, { group, archived }))),
     { key: group },
@@ -45,7 +47,9 @@ export function Compare(): VNode {
 
   return (
     <Screen title="Compare">
-      <p class="compared-task">{group}</p>
+      <div ref={inPage} class="compared-task">
+        {group}
+      </div>
       {all.map((conversation) => (
         <Candidate
           key={conversation.id}

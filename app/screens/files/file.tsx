@@ -7,7 +7,7 @@ import { folderName, sizeInWords } from "../../ui/file-labels.ts";
 import { Media } from "../../ui/media.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
-import { draftReminder } from "../changes/quoting.tsx";
+import { pendingReview } from "../changes/review.tsx";
 import { FileParts, fetchAround } from "./file-parts.tsx";
 
 /** One file of a conversation's folder, read-only. */
@@ -19,7 +19,7 @@ export function FileScreen({ id }: { id: string }): VNode {
     key: `${id} ${path} ${marked}`,
   });
   return (
-    <Screen title={folderName(path)} parent={`/c/${id}`} dock={draftReminder(relay, id)}>
+    <Screen title={folderName(path)} parent={`/c/${id}`} dock={pendingReview(relay, id)}>
       <Fetched from={file}>
         {(view) => (
           <>

@@ -7,21 +7,14 @@ import { messageOf, Refusal } from "../../../shared/http/errors.ts";
 import { log } from "../../platform/config/log.ts";
 import { explainStorageFault } from "../../platform/config/storage-faults.ts";
 import { isInside } from "../../platform/files/confine.ts";
+import { bytesOf, raw, readable } from "../../platform/files/raw-paths.ts";
 import { statsAt } from "../../platform/files/stats.ts";
 import { repositoryTopOf } from "../../platform/git/project.ts";
 import { hasRun, type IdempotentCommand, runOnce } from "../../platform/store/commands.ts";
 import type { Blobs } from "./blobs.ts";
 import type { Checkpoint } from "./checkpoint-table.ts";
 import type { Context } from "./context.ts";
-import {
-  bytesOf,
-  type Change,
-  CLOCK_LAG_MS,
-  raw,
-  readable,
-  removeEmptyFolder,
-  writeVersion,
-} from "./versions.ts";
+import { type Change, CLOCK_LAG_MS, removeEmptyFolder, writeVersion } from "./versions.ts";
 import { listed } from "./wording.ts";
 
 /** An undo or a discard that is ready to be stored. */

@@ -9,6 +9,9 @@ import type { Alarms } from "../../platform/store/time.ts";
 import type { Checkpoint } from "./checkpoint-table.ts";
 import { type CheckpointsOptions, createContext } from "./context.ts";
 import { checkpointRoutes } from "./routes.ts";
+import type { TurnChanges } from "./turn-record.ts";
+
+export type { RecordedChange, TurnChanges } from "./turn-record.ts";
 
 const SWEEP_EVERY_MS = 24 * 3600 * 1000;
 const RETRY_MS = 2000;
@@ -100,6 +103,9 @@ export function createCheckpoints({ alarms, ...options }: CheckpointsOptions & {
     routes: checkpointRoutes(context),
     /** Whether it is reading or writing the files of a conversation, or is about to. */
     isAtWork,
+    /** What a turn changed, or has changed so far. */
+    changesOfTurn: async (conversationId: string, turnId: string): Promise<TurnChanges> =>
+      (await import("./turn-record.ts")).changesOfTurn(context, conversationId, turnId),
     willSeed: (conversationId: string): boolean => table.unseededFork(conversationId) !== undefined,
     /** Gives a new worktree its fork's files, if it is a fork's. */
     seedWorktree: (conversationId: string, top: string): Promise<string[]> =>

@@ -1,10 +1,11 @@
 // Reads what a commit holds, for the files that a snapshot did not have to copy.
 import { constants } from "node:fs";
 import { checkpointLimits } from "../../../shared/features/checkpoints.ts";
+import { raw, readable } from "../../platform/files/raw-paths.ts";
 import type { Git } from "../../platform/git/git.ts";
 import type { Blobs } from "./blobs.ts";
 import { names } from "./private-index.ts";
-import { isContent, isLink, raw, readable, type Version } from "./versions.ts";
+import { isContent, isLink, type Version } from "./versions.ts";
 
 interface TreeEntry {
   mode: number;

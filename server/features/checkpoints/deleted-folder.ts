@@ -1,12 +1,13 @@
 // A worktree that was deleted by hand is stored as a discard of what its checkpoints last held, so an undo brings that back.
 import { join } from "node:path";
 import { count } from "../../../shared/text/count.ts";
+import { raw } from "../../platform/files/raw-paths.ts";
 import { createGit } from "../../platform/git/git.ts";
 import type { Checkpoint } from "./checkpoint-table.ts";
 import type { Context } from "./context.ts";
 import { names } from "./private-index.ts";
 import { filesOf, type Snapshot } from "./snapshot.ts";
-import { type Change, fileAt, isAlike, raw, readVersion, type Version } from "./versions.ts";
+import { type Change, fileAt, isAlike, readVersion, type Version } from "./versions.ts";
 
 /** Call it in the conversation's order, once the worktree has been made again. */
 export async function offerDeleted(context: Context, mark: Checkpoint): Promise<void> {

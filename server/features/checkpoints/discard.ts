@@ -7,6 +7,7 @@ import { checkpointLimits } from "../../../shared/features/checkpoints.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
 import { isInside } from "../../platform/files/confine.ts";
+import { raw } from "../../platform/files/raw-paths.ts";
 import { stampOf, statsAt } from "../../platform/files/stats.ts";
 import { createGit, disabledPrograms, type Git } from "../../platform/git/git.ts";
 import { workingTreeOf } from "../../platform/git/project.ts";
@@ -15,7 +16,7 @@ import type { Prepared } from "./apply.ts";
 import { entriesOf, modeOf } from "./committed.ts";
 import type { Context } from "./context.ts";
 import type { DiscardRequest } from "./routes.ts";
-import { type Change, fileAt, hasPlainParents, isContent, raw, readVersion } from "./versions.ts";
+import { type Change, fileAt, hasPlainParents, isContent, readVersion } from "./versions.ts";
 
 export async function prepareDiscard(
   context: Context,

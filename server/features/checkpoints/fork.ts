@@ -8,6 +8,7 @@ import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { clip } from "../../../shared/text/clip.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
+import { raw, readable } from "../../platform/files/raw-paths.ts";
 import { createGit } from "../../platform/git/git.ts";
 import { repositoryTopOf } from "../../platform/git/project.ts";
 import { writeChanges } from "./apply.ts";
@@ -15,7 +16,7 @@ import type { Context } from "./context.ts";
 import { stepsFrom } from "./plan.ts";
 import type { ForkRequest } from "./routes.ts";
 import { filesOf, type Snapshot, takeSnapshot } from "./snapshot.ts";
-import { type Change, fileAt, isContent, raw, readable, readVersion } from "./versions.ts";
+import { type Change, fileAt, isContent, readVersion } from "./versions.ts";
 import { listed } from "./wording.ts";
 
 /** Does what takes time, in the source's order, and gives what makes the fork inside a transaction. */

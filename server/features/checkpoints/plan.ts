@@ -7,20 +7,19 @@ import type { Item } from "../../../shared/conversations/items.ts";
 import type { UndoneFile, UntouchedFile } from "../../../shared/features/checkpoints.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { isInside } from "../../platform/files/confine.ts";
+import { bytesOf, readable } from "../../platform/files/raw-paths.ts";
 import { statsAt } from "../../platform/files/stats.ts";
 import { repositoryTopOf } from "../../platform/git/project.ts";
 import type { Checkpoint } from "./checkpoint-table.ts";
 import type { Context } from "./context.ts";
 import { followFiles, type Trail } from "./trails.ts";
 import {
-  bytesOf,
   type Change,
   CLOCK_LAG_MS,
   fileAt,
   hasPlainParents,
   isAlike,
   isContent,
-  readable,
   readVersion,
   type Version,
 } from "./versions.ts";

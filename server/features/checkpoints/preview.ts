@@ -3,12 +3,12 @@ import { join, relative } from "node:path";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { Item } from "../../../shared/conversations/items.ts";
 import { checkpointLimits, type UndoPreview } from "../../../shared/features/checkpoints.ts";
+import { readable } from "../../platform/files/raw-paths.ts";
 import { createGit } from "../../platform/git/git.ts";
 import { branchOf, repositoryTopOf } from "../../platform/git/project.ts";
 import type { Context } from "./context.ts";
 import type { Plan } from "./plan.ts";
 import { largeFiles, type Snapshot } from "./snapshot.ts";
-import { readable } from "./versions.ts";
 import { warningsFor } from "./warnings.ts";
 
 const NAMED_COMMITS = 20;

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Refusal } from "../../../shared/http/errors.ts";
+import { raw } from "../../platform/files/raw-paths.ts";
 import { stampOf, statsAt } from "../../platform/files/stats.ts";
 import {
   createGit,
@@ -14,7 +15,7 @@ import {
 } from "../../platform/git/git.ts";
 import { workingTreeOf } from "../../platform/git/project.ts";
 import { copyIndex, findRepository } from "../../platform/git/repository.ts";
-import { fileAt, raw } from "./versions.ts";
+import { fileAt } from "./versions.ts";
 
 /** All paths are raw, and relative to the top. A folder's ends in a slash. */
 export interface Status {

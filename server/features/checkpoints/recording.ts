@@ -9,12 +9,12 @@ import type { TurnRecord } from "../../core/conversations/conversations.ts";
 import { log } from "../../platform/config/log.ts";
 import { explainStorageFault } from "../../platform/config/storage-faults.ts";
 import { isInside } from "../../platform/files/confine.ts";
+import { readable } from "../../platform/files/raw-paths.ts";
 import { repositoryTopOf } from "../../platform/git/project.ts";
 import type { Checkpoint } from "./checkpoint-table.ts";
 import type { Context } from "./context.ts";
 import { largeFiles, type Snapshot, takeSnapshot } from "./snapshot.ts";
 import { changesSince, changesWithoutGit } from "./turn-changes.ts";
-import { readable } from "./versions.ts";
 import { listed } from "./wording.ts";
 
 /** How each folder was when its checkpoint ended. */

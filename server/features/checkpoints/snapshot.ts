@@ -6,21 +6,13 @@ import { join } from "node:path";
 import { checkpointLimits } from "../../../shared/features/checkpoints.ts";
 import { hasCode } from "../../../shared/http/errors.ts";
 import { isInside, realPathOf } from "../../platform/files/confine.ts";
+import { bytesOf, raw, readable } from "../../platform/files/raw-paths.ts";
 import { isPlaceholder, stampOf, statsAt } from "../../platform/files/stats.ts";
 import { branchOf, workingTreeOf } from "../../platform/git/project.ts";
 import { unfinishedAt } from "../../platform/git/unfinished.ts";
 import type { Blobs } from "./blobs.ts";
 import { readStatus, type Status } from "./private-index.ts";
-import {
-  bytesOf,
-  type Content,
-  fileAt,
-  isContent,
-  raw,
-  readable,
-  readVersion,
-  type Version,
-} from "./versions.ts";
+import { type Content, fileAt, isContent, readVersion, type Version } from "./versions.ts";
 
 /** All paths are raw, and relative to the top. */
 export interface Snapshot {

@@ -2,10 +2,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { UndoneFile } from "../../../shared/features/checkpoints.ts";
+import { raw } from "../../platform/files/raw-paths.ts";
 import type { Checkpoint } from "./checkpoint-table.ts";
 import type { Context } from "./context.ts";
 import { filesOf, type Snapshot } from "./snapshot.ts";
-import { type Change, isAlike, isContent, raw, type Version } from "./versions.ts";
+import { type Change, isAlike, isContent, type Version } from "./versions.ts";
 
 /** All that some steps did to one file. */
 export interface Trail {

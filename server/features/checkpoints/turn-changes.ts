@@ -2,12 +2,13 @@
 // needs nothing of the repository, whose history may be rewritten and pruned.
 import { dirname, join } from "node:path";
 import { checkpointLimits } from "../../../shared/features/checkpoints.ts";
+import { bytesOf, raw } from "../../platform/files/raw-paths.ts";
 import { statsAt } from "../../platform/files/stats.ts";
 import { createGit } from "../../platform/git/git.ts";
 import { committedBetween, entriesOf, modeOf, storeBlobs } from "./committed.ts";
 import { readStatus } from "./private-index.ts";
 import { filesOf, type Look, lookInto, readFiles, type Snapshot, snapshotOf } from "./snapshot.ts";
-import { bytesOf, type Change, raw, type Version } from "./versions.ts";
+import type { Change, Version } from "./versions.ts";
 
 /** `endedAt` is when the turn ended, if it has. `end` is the tree as this look found it, so a checkpoint that begins with it leaves no gap. */
 export async function changesSince(

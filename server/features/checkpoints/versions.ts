@@ -1,10 +1,11 @@
 // Reads and writes one file exactly: its bytes and mode, or a link's target.
-// A name need not be UTF-8, so every path here is raw: its bytes as Latin-1, which loses nothing.
+// A name need not be UTF-8, so every path here is raw.
 import { constants, mkdirSync, renameSync, rmdirSync, rmSync, type Stats } from "node:fs";
 import { chmod, readFile, readlink, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { checkpointLimits } from "../../../shared/features/checkpoints.ts";
 import { hasCode } from "../../../shared/http/errors.ts";
+import { bytesOf } from "../../platform/files/raw-paths.ts";
 import { stampOf, statsAt } from "../../platform/files/stats.ts";
 import type { Blobs } from "./blobs.ts";
 
@@ -29,10 +30,6 @@ export interface Change {
 export const CLOCK_LAG_MS = 10;
 const DRAFT_NAME = ".beckon-undo.tmp";
 const EXECUTABLE = 0o100;
-
-export const raw = (text: string): string => Buffer.from(text).toString("latin1");
-export const bytesOf = (path: string): Buffer => Buffer.from(path, "latin1");
-export const readable = (path: string): string => bytesOf(path).toString();
 
 export function isContent(version: Version | undefined): version is Content {
   return typeof version === "object" && version !== null;

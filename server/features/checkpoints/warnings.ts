@@ -3,6 +3,7 @@ import { basename, join, relative } from "node:path";
 import type { Item } from "../../../shared/conversations/items.ts";
 import { checkpointLimits } from "../../../shared/features/checkpoints.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
+import { bytesOf, raw, readable } from "../../platform/files/raw-paths.ts";
 import type { Git } from "../../platform/git/git.ts";
 import { repositoryTopOf } from "../../platform/git/project.ts";
 import { openScratchRepository } from "../../platform/git/repository.ts";
@@ -10,7 +11,7 @@ import { unfinishedAt } from "../../platform/git/unfinished.ts";
 import type { Blobs } from "./blobs.ts";
 import type { Plan } from "./plan.ts";
 import { names } from "./private-index.ts";
-import { bytesOf, isContent, raw, readable } from "./versions.ts";
+import { isContent } from "./versions.ts";
 import { listed } from "./wording.ts";
 
 export async function warningsFor(

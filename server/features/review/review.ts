@@ -1,54 +1,88 @@
-// What has changed in a conversation's folder. See docs/review.md.
+// What has changed in a conversation's folder. See docs/review.md. All that runs git is loaded at first use.
 import * as z from "zod";
-import { type ChangeScope, type Changes, changeScopes } from "../../../shared/features/changes.ts";
+import { type Changes, type ChangesQuery, changeScopes } from "../../../shared/features/changes.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
-import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { WorktreeBase } from "../../platform/git/branch-base.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
-import type { BranchScope } from "./changes.ts";
+import type { TurnChanges } from "../checkpoints/checkpoints.ts";
+import { type ChangeEventsOptions, createChangeEvents } from "./change-events.ts";
+import type { Subject } from "./comparison.ts";
 
-export interface ReviewOptions {
-  conversations: Conversations;
+export interface ReviewOptions extends ChangeEventsOptions {
   /** What a conversation's worktree was made from, if it has one. */
   baseOf(conversationId: string): WorktreeBase | undefined;
+  changesOfTurn(conversationId: string, turnId: string): Promise<TurnChanges>;
 }
 
 const path = z.string().min(1).max(limits.pathCharacters);
-const scope = z.enum(changeScopes).optional();
+const compared = z.object({
+  scope: z.enum(changeScopes).optional(),
+  turnId: z.string().optional(),
+  commit: z
+    .string()
+    .regex(/^[\da-f]{7,64}$/, "expected a commit's id")
+    .optional(),
+});
+const oneFile = compared.extend({ path, oldPath: path.optional() });
+const lineRanges = z
+  .string()
+  .regex(/^\d{1,9}-\d{1,9}( \d{1,9}-\d{1,9}){0,499}$/, "expected ranges of lines, such as 1-20 45-60");
 
-export function createReview({ conversations, baseOf }: ReviewOptions) {
-  const branchScope = (id: string, wanted?: ChangeScope): BranchScope | undefined =>
-    wanted === "branch" ? { base: baseOf(id) } : undefined;
+export function createReview(options: ReviewOptions) {
+  const { conversations, baseOf, changesOfTurn } = options;
+  const announceNextChange = createChangeEvents(options);
+
+  function subjectOf(id: string, query: ChangesQuery = {}): Subject {
+    if (query.turnId !== undefined && query.scope !== "turn")
+      throw new Refusal("invalid_input", "turnId: it needs scope=turn");
+    return {
+      ...query,
+      conversationId: id,
+      folder: conversations.folderOf(id),
+      base: baseOf(id),
+      read: conversations.read,
+      changesOfTurn: (turnId) => changesOfTurn(id, turnId),
+    };
+  }
 
   async function uncommittedIn(conversationId: string): Promise<Changes> {
-    const { listChanges } = await import("./changes.ts");
-    return listChanges(conversations.folderOf(conversationId));
+    return (await import("./changes.ts")).listChanges(subjectOf(conversationId));
   }
 
   const routes = createRoutes("Changes")
     .get(
       "/api/conversations/:id/changes",
-      async ({ params, query }) => {
-        const { listChanges } = await import("./changes.ts");
-        return listChanges(conversations.folderOf(params.id), branchScope(params.id, query.scope));
+      async ({ params, query: { under, ...query } }): Promise<Changes> => {
+        announceNextChange(conversations.get(params.id));
+        return (await import("./changes.ts")).describeChanges(subjectOf(params.id, query), under);
       },
       {
         access: "owner",
-        query: z.object({ scope }),
-        summary: "`{repository: false}`, or `{repository, branch?, commit?, base?, files, omitted}`.",
+        query: compared.extend({ under: path.optional() }),
+        summary:
+          "`{repository: false}`, or [the changes](review.md#routes) in a scope or a commit. `under` lists one folder.",
       },
     )
     .get(
       "/api/conversations/:id/diff",
-      async ({ params, query }) => {
-        const { readDiff } = await import("./changes.ts");
-        const branch = branchScope(params.id, query.scope);
-        return readDiff(conversations.folderOf(params.id), query.path, query.oldPath, branch);
-      },
+      async ({ params, query: { path, oldPath, context, ...query } }) =>
+        (await import("./diff.ts")).readDiff(subjectOf(params.id, query), { path, oldPath }, context),
       {
         access: "owner",
-        query: z.object({ path, oldPath: path.optional(), scope }),
-        summary: "`{file, hunks, truncated}`.",
+        query: oneFile.extend({ context: lineRanges.optional() }),
+        summary:
+          "`{file, version, hunks, oldLineCount?, truncated}`. `context` adds lines of the old file, such as `1-20 45-60`.",
+      },
+    )
+    .get(
+      "/api/conversations/:id/diff/picture",
+      async ({ params, query: { path, oldPath, side, ...query } }) =>
+        (await import("./diff.ts")).sendPicture(subjectOf(params.id, query), { path, oldPath }, side),
+      {
+        access: "owner",
+        query: oneFile.extend({ side: z.enum(["before", "after"]) }),
+        summary: "The bytes of a changed picture.",
       },
     );
   return { routes, uncommittedIn };

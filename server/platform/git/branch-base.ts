@@ -23,15 +23,15 @@ export interface BranchPoint {
  */
 export async function findBranchPoint(git: Git, chosen?: WorktreeBase): Promise<BranchPoint | undefined> {
   if (!chosen) return pointAmong(git, await usualBases(git));
-  const names = chosen.ref ? [chosen.ref, ...(await remoteNamesOf(git, chosen.ref))] : [];
+  const names = chosen.ref ? [chosen.ref, await remoteNameOf(git, chosen.ref)] : [];
   return pointAmong(git, names, chosen.commit);
 }
 
 /** A branch may be updated from the remote while the local base stays behind. */
-async function remoteNamesOf(git: Git, ref: string): Promise<string[]> {
-  if (!ref.startsWith("refs/heads/")) return [];
-  const upstream = await git.line("for-each-ref", "--count=1", "--format=%(upstream)", ref);
-  return [upstream ?? ref.replace("refs/heads/", "refs/remotes/origin/")];
+async function remoteNameOf(git: Git, ref: string): Promise<string> {
+  const name = ref.replace(/^refs\/heads\//, "");
+  const upstream = await git.line("for-each-ref", "--count=1", "--format=%(upstream)", `refs/heads/${name}`);
+  return upstream ?? `refs/remotes/origin/${name}`;
 }
 
 async function usualBases(git: Git): Promise<string[]> {

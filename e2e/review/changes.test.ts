@@ -15,7 +15,8 @@ import { join } from "node:path";
 import { fileLimits } from "../../shared/features/files.ts";
 import { writeFiles } from "../previews/rig.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
-import { commitAll, git, PNG, STRAY_BYTE } from "./rig.ts";
+import { commitAll, git, PNG, SCRIPTED_SVG, STRAY_BYTE } from "../workspace/rig.ts";
+import { code, manyFiles } from "./rig.ts";
 
 let relay: TestRelay;
 beforeAll(async () => {
@@ -32,9 +33,18 @@ async function project(files: Record<string, string | Uint8Array>, inside = "") 
   const params = { id: (await relay.createConversation("demo", { cwd: join(folder, inside) })).id };
   return {
     folder,
-    changes: () => relay.api("GET /api/conversations/:id/changes", { params }),
-    diff: (path: string, oldPath?: string) =>
-      relay.api("GET /api/conversations/:id/diff", { params, query: { path, oldPath } }),
+    changes: (query = {}) => relay.api("GET /api/conversations/:id/changes", { params, query }),
+    diff: (path: string, oldPath?: string, more = {}) =>
+      relay.api("GET /api/conversations/:id/diff", { params, query: { path, oldPath, ...more } }),
+    post: (action: string, body: object) =>
+      relay.request("POST", `/api/conversations/${params.id}/${action}`, {
+        id: crypto.randomUUID(),
+        ...body,
+      }),
+    picture: (query: Record<string, string>) =>
+      fetch(`${relay.url}/api/conversations/${params.id}/diff/picture?${new URLSearchParams(query)}`, {
+        headers: { authorization: `Bearer ${relay.token}` },
+      }),
   };
 }
 
@@ -46,7 +56,8 @@ test("a folder that is no repository, one with no commit, and a detached one", a
   expect(await changes()).toEqual({ repository: false });
 
   git(folder, "init", "--initial-branch=main");
-  const files = [{ path: "a.txt", status: "added", added: 1, removed: 0 }];
+  const marks = { digest: expect.any(String), version: expect.any(String) };
+  const files = [{ path: "a.txt", status: "added", added: 1, removed: 0, ...marks }];
   expect(await changes()).toEqual({ repository: true, branch: "main", files, omitted: 0 });
   expect((await diff("a.txt")).hunks[0].lines).toEqual([
     { kind: "added", number: 1, text: "one", ending: "lf" },
@@ -147,6 +158,83 @@ test("only so many files are listed", async () => {
   expect(await changes()).toMatchObject({ files: { length: fileLimits.changedFiles }, omitted: 7 });
 });
 
+test("a large untracked folder is one entry, which can be looked into and not discarded", async () => {
+  const { folder, changes, diff, post } = await project({ "src/a.ts": "1\n" });
+  commitAll(folder);
+  writeFiles(folder, {
+    ...manyFiles("node_modules/left-pad", fileLimits.changedFiles),
+    ...manyFiles("src/généré", 101),
+    ...manyFiles("small", 2),
+    "node_modules/README": "Hello\n",
+    "src/a.ts": "2\n",
+    "zebra.ts": "new\n",
+  });
+  const { files, omitted } = await changes();
+  expect([files.map((file) => [file.path, file.opaque, file.files].join(" ").trim()), omitted]).toEqual([
+    ["small/0.js", "small/1.js", "src/a.ts", "zebra.ts", "node_modules folder 1001", "src/généré folder 101"],
+    0,
+  ]);
+  expect((await changes({ under: "node_modules" })).files).toMatchObject([
+    { path: "node_modules/README", added: 1 },
+    { path: "node_modules/left-pad", files: 1000 },
+  ]);
+  expect((await changes({ under: "src/généré" })).files).toHaveLength(101);
+  expect(await diff("node_modules/left-pad")).toMatchObject({ file: { opaque: "folder" }, hunks: [] });
+  expect((await diff("node_modules/README")).hunks).toHaveLength(1);
+  await expect(changes({ under: "../elsewhere" })).rejects.toThrow("422");
+  expect((await post("discard", { path: "node_modules" })).status).toBe(409);
+  expect(existsSync(join(folder, "node_modules/README"))).toBe(true);
+});
+
+test("more context has the new file's numbers, and a hunk among it is still discarded exactly", async () => {
+  const { folder, diff, post } = await project({ "a.ts": code(60) });
+  commitAll(folder);
+  const edited = code(60, { 10: "one\ntwo\nthree", 40: "forty" });
+  writeFiles(folder, { "a.ts": edited });
+  const whole = await diff("a.ts", undefined, { context: "30-999 1-35" });
+  const shown = whole.hunks.flatMap(({ lines }) => lines).filter(({ kind }) => kind !== "removed");
+  expect(shown.map(({ number, text }) => [number, text])).toEqual(
+    edited.split("\n", 62).map((text, at) => [at + 1, text]),
+  );
+  expect(whole.oldLineCount).toBe(60);
+  await expect(diff("a.ts", undefined, { context: "9-1" })).rejects.toThrow("422");
+  await expect(diff("a.ts", undefined, { context: "1-5001" })).rejects.toThrow("413");
+
+  await post("discard", { path: "a.ts", hunk: whole.hunks[1].range, version: whole.version });
+  expect(readFileSync(join(folder, "a.ts"), "utf8")).toBe(code(60, { 40: "forty" }));
+});
+
+test("a digest changes with the diff, and not with a rewrite of the same bytes or a commit", async () => {
+  const { folder, changes } = await project({ "a.txt": "1\n" });
+  commitAll(folder);
+  async function digestAfter(text: string): Promise<string> {
+    writeFiles(folder, { "a.txt": text });
+    return (await changes()).files[0].digest;
+  }
+  const [other, first] = [await digestAfter("3\n"), await digestAfter("2\n")];
+  expect(other).not.toBe(first);
+  expect(await digestAfter("2\n")).toBe(first);
+  git(folder, "commit", "--all", "--message=Two");
+  const { commits } = await changes({ scope: "branch" });
+  expect((await changes({ commit: commits[0].id })).files[0].digest).toBe(first);
+  expect((await changes({ commit: commits[1].id })).files).toMatchObject([{ status: "added" }]);
+});
+
+test("a picture is served before and after, in a sandbox, and nothing else is", async () => {
+  const { folder, picture } = await project({ "logo.png": PNG, "same.png": PNG });
+  commitAll(folder);
+  writeFiles(folder, { "logo.png": SCRIPTED_SVG, "page.png": "<script>alert(1)</script>" });
+  symlinkSync(join(folder, "same.png"), join(folder, "link.png"));
+  const before = await picture({ path: "logo.png", side: "before" });
+  expect(Buffer.from(await before.arrayBuffer())).toEqual(PNG);
+  const after = await picture({ path: "logo.png", side: "after" });
+  expect(await after.text()).toBe(SCRIPTED_SVG);
+  expect(after.headers.get("content-type")).toBe("image/svg+xml");
+  expect(after.headers.get("content-security-policy")).toStartWith("sandbox;");
+  for (const path of ["page.png", "link.png", "same.png"])
+    expect((await picture({ path, side: "after" })).status).toBe(404);
+});
+
 test("a conversation in a subfolder sees only that folder", async () => {
   const { folder, changes, diff } = await project({ "web/a.txt": "1\n", "b.txt": "1\n" }, "web");
   commitAll(folder);
@@ -215,6 +303,9 @@ test("no program that the repository's configuration names is run", async () => 
   expect((await changes()).files).toHaveLength(3);
   for (const path of ["a.txt", "b.md"])
     expect((await diff(path)).hunks[0].lines).toMatchObject([{ text: "1" }, { text: "2" }]);
+  const { commits } = await changes({ scope: "branch" });
+  await diff("a.txt", undefined, { commit: commits[0].id });
+  await diff("a.txt", undefined, { scope: "branch", context: "1-9" });
   expect(existsSync(marker)).toBe(false);
   git(folder, "diff", "a.txt");
   expect(existsSync(marker)).toBe(true);

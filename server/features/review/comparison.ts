@@ -1,0 +1,121 @@
+// Turns a scope into two things that git can compare, in a scratch repository.
+import { isAbsolute, join } from "node:path";
+import type { ChangedFile, ChangesQuery, ReviewedTurn } from "../../../shared/features/changes.ts";
+import { fileLimits } from "../../../shared/features/files.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import type { Conversations } from "../../core/conversations/conversations.ts";
+import { readable } from "../../platform/files/raw-paths.ts";
+import { isPlaceholder, statsAt } from "../../platform/files/stats.ts";
+import { type BranchPoint, findBranchPoint, type WorktreeBase } from "../../platform/git/branch-base.ts";
+import { type Git, splitNames } from "../../platform/git/git.ts";
+import type { TurnChanges } from "../checkpoints/checkpoints.ts";
+import { foldLargeFolders } from "./large-folders.ts";
+import { compareTurn } from "./turn.ts";
+
+/** What is asked about, and what answering needs to know of its conversation. */
+export interface Subject extends ChangesQuery {
+  conversationId: string;
+  folder: string;
+  /** A worktree's base. */
+  base?: WorktreeBase;
+  read: Conversations["read"];
+  changesOfTurn(turnId: string): Promise<TurnChanges>;
+}
+
+/** A part of the folder. */
+export interface Selection {
+  /** Files or folders. With none, all of it. */
+  paths: string[];
+  /** The folder that is being looked into. Only those below it can become one entry. */
+  under?: string;
+}
+
+export interface Comparison {
+  /** A commit or a tree. */
+  from: string;
+  /** Missing for the files as they are now. */
+  to?: string;
+  /** Entries that git is not asked to compare. */
+  uncompared: ChangedFile[];
+  /** How many files were left out. */
+  unlisted: number;
+  head?: string;
+  point?: BranchPoint;
+  turn?: ReviewedTurn;
+}
+
+/** It changes the index, so `git` must be that of a scratch repository, and serves one comparison. */
+export async function compare(git: Git, subject: Subject, selection: Selection): Promise<Comparison> {
+  if (
+    selection.paths.some((path) => isAbsolute(path) || path.split("/").includes("..") || path.includes("\0"))
+  )
+    throw new Refusal("invalid_input", "path: expected a path from the list of changes");
+  const head = await commitId(git, "HEAD");
+  if (subject.commit) return { head, ...(await compareCommit(git, subject.commit)) };
+  if (subject.scope === "turn") return { head, ...(await compareTurn(git, subject, selection)) };
+
+  const point = subject.scope === "branch" && head ? await findBranchPoint(git, subject.base) : undefined;
+  const from = point ? await startOfBranch(git, point) : (head ?? (await emptyTree(git)));
+  return { head, point, from, ...(await includeNewFiles(git, subject.folder, selection)) };
+}
+
+function commitId(git: Git, name: string): Promise<string | undefined> {
+  return git.line("rev-parse", "--quiet", "--verify", `${name}^{commit}`);
+}
+
+async function emptyTree(git: Git): Promise<string> {
+  return (await git.line("hash-object", "-t", "tree", "/dev/null")) ?? "";
+}
+
+async function compareCommit(git: Git, given: string): Promise<Comparison> {
+  const to = await commitId(git, given);
+  if (!to) throw new Refusal("not_found", `This repository has no commit ${given}. Go back to the list.`);
+  return { from: (await commitId(git, `${to}^`)) ?? (await emptyTree(git)), to, uncompared: [], unlisted: 0 };
+}
+
+/**
+ * A branch may hold commits from both a local base and its remote one, of which neither has the other's. Then no one
+ * commit has all that is not the branch's own, so the two are merged, unless that could run a program that config names.
+ */
+async function startOfBranch(git: Git, { commit, tips }: BranchPoint): Promise<string> {
+  const points =
+    new Set(tips).size > 1 ? (await git.line("merge-base", "--all", "HEAD", ...tips))?.split("\n") : [];
+  if (points?.length !== 2 || (await git.config()).some(([key]) => /^merge\..*\.driver$/s.test(key)))
+    return commit;
+  const merged = await git.line("merge-tree", "--write-tree", "--allow-unrelated-histories", ...points);
+  return merged?.split("\n")[0] ?? commit;
+}
+
+/** Marks untracked files in the scratch index, so that git counts their lines and sees which were renamed. */
+async function includeNewFiles(
+  git: Git,
+  folder: string,
+  { paths, under }: Selection,
+): Promise<Pick<Comparison, "uncompared" | "unlisted">> {
+  const others = await git.run(["ls-files", "--others", "--exclude-standard", "-z", "--", ...paths]);
+  if (others.truncated)
+    throw new Refusal("too_large", "There are too many new files to list. Have git ignore some.");
+  const untracked = splitNames(others.bytes.toString("latin1"))
+    .filter((path) => !(path.startsWith(".") && isPlaceholder(statsAt(join(folder, path)))))
+    .map((path) => ({ path, status: "added" as const }));
+  const { folders, rest } = await foldLargeFolders(git, untracked, under);
+
+  const listed = rest.slice(0, fileLimits.changedFiles).map(({ path }) => path);
+  const { files = [], repositories = [] } = Object.groupBy(listed, (path) =>
+    path.endsWith("/") ? "repositories" : "files",
+  );
+  if (files.length > 0) {
+    const add = ["add", "--intent-to-add", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
+    await git.run(add, { input: Buffer.from(files.join("\0"), "latin1") });
+  }
+  const nested = repositories.map(
+    (path): ChangedFile => ({
+      path: readable(path.slice(0, -1)),
+      status: "added",
+      added: 0,
+      removed: 0,
+      opaque: "repository",
+    }),
+  );
+  return { uncompared: [...nested, ...folders], unlisted: rest.length - listed.length };
+}
