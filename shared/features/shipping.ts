@@ -1,4 +1,5 @@
 import type { ChangedFile } from "./changes.ts";
+import type { JobState } from "./jobs.ts";
 
 export const gitActions = ["commit", "push", "update", "pull_request", "merge"] as const;
 export type GitAction = (typeof gitActions)[number];
@@ -71,7 +72,7 @@ export interface ShipStatus {
   /** The latest request of each kind, if it has not succeeded. So a refusing hook loses nothing that was typed. */
   unsent: { commit?: GitRequest; pull_request?: GitRequest };
   /** The latest git job, while it runs, and after a failure until the branch moves. */
-  job?: GitJob;
+  job?: GitJob & { state: JobState };
 }
 
 export type CheckState = "running" | "passed" | "failed" | "skipped";

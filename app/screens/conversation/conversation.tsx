@@ -5,6 +5,7 @@ import { useRelay } from "../../relay/relay.ts";
 import { createTranscript } from "../../relay/transcript.ts";
 import { folderName } from "../../ui/file-labels.ts";
 import { Header } from "../../ui/header.tsx";
+import { lazy } from "../../ui/lazy.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { OpenQuestions, Screen } from "../../ui/screen.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
@@ -12,6 +13,11 @@ import { StateLabel } from "../home/state-label.tsx";
 import { Composer } from "./composer.tsx";
 import { Menu } from "./menu.tsx";
 import { TranscriptView } from "./transcript-view.tsx";
+
+const PullRequestLine = lazy(
+  async () => (await import("../shipping/pull-request.tsx")).PullRequestLine,
+  () => null,
+);
 
 export function ConversationScreen({ id }: { id: string }): VNode {
   const relay = useRelay();
@@ -54,6 +60,7 @@ function Opened({ conversation }: { conversation: Conversation }): VNode {
       </Header>
       <TranscriptView conversation={conversation} transcript={transcript} />
       <div class="dock">
+        {conversation.pullRequest && <PullRequestLine conversation={conversation} />}
         {attached ? (
           <p class="hint">
             This agent was started elsewhere. It can ask you here, but you prompt it where it runs.

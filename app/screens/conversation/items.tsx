@@ -43,7 +43,7 @@ const views: { [Kind in Item["kind"]]?: FunctionComponent<ItemProps<Kind>> } = {
   task: TaskView,
   notice: Notice,
   undo: UndoItem,
-  job: ({ item }) => (item.git ? <GitJobItem item={item} /> : <JobItem item={item} />),
+  job: (props) => (props.item.git ? <GitJobItem {...props} /> : <JobItem {...props} />),
   preview: lazy(async () => (await import("../previews/preview-card.tsx")).PreviewItem),
 };
 

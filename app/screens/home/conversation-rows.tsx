@@ -8,6 +8,7 @@ import { folderName } from "../../ui/file-labels.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { age } from "../../ui/time.ts";
 import { comparePath, isComparable } from "../compare/compare-path.ts";
+import { PullRequestLabel } from "../shipping/pull-request-label.tsx";
 import { hasStateToShow, StateLabel } from "./state-label.tsx";
 
 const foldedGroups = perRelay(({ storage }) => {
@@ -76,7 +77,7 @@ function GroupRows({ group: { name, threads } }: { group: Group }): VNode {
 
 /** Memoised, so that a change redraws one row of a list that may have thousands. */
 function Row({ conversation }: { conversation: Conversation }): VNode {
-  const { id, title, state, openCards, unread, providerLabel, activityAt } = conversation;
+  const { id, title, state, openCards, unread, providerLabel, activityAt, pullRequest } = conversation;
   const current = useLocation().path === `/c/${id}`;
   const when = age(activityAt);
   return useMemo(
@@ -96,6 +97,11 @@ function Row({ conversation }: { conversation: Conversation }): VNode {
           <span class="badge">{openCards} open</span>
         ) : (
           unread && <span class="tag">Unread</span>
+        )}
+        {pullRequest && (
+          <small class="row-pull-request">
+            <PullRequestLabel pullRequest={pullRequest} />
+          </small>
         )}
       </a>
     ),

@@ -73,7 +73,8 @@ export async function survey(
   const hasRequestHead = pullRequest !== undefined && (await headHas(git, pullRequest.head));
   // After a squash the base has none of the branch's commits, so counting them does not tell.
   const hasNothingNewer = hasRequestHead ? pullRequest.head === head : counts.unpushed === 0;
-  const wasMergedThere = pullRequest?.state === "merged" && (hasNothingNewer || counts.ahead === 0);
+  const wasMergedThere =
+    (pullRequest?.state === "merged" && hasNothingNewer) || (position.isPublished && counts.ahead === 0);
   const wasMergedHere = merge?.state === "done" && (hosted ? merge.head === head : counts.ahead === 0);
   const facts: Facts = {
     ...shown,
@@ -93,7 +94,7 @@ export async function survey(
     ...stepsFor(facts),
     proposals: { commit, pull_request },
     unsent: { commit: unsent("commit"), pull_request: unsent("pull_request") },
-    job: isShown ? latest.job : undefined,
+    job: isShown ? { ...latest.job, state: latest.state } : undefined,
   };
   return { status, position };
 }

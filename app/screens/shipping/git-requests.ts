@@ -1,0 +1,79 @@
+// Starts git jobs. They do not go through the outbox: a commit that was tapped offline must not happen hours later.
+import { useLocation } from "preact-iso";
+import type { GitJob, GitRequest } from "../../../shared/features/shipping.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
+import { isRefusal } from "../../relay/client.ts";
+import { newId } from "../../relay/id.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
+import { useResource } from "../../ui/resource.tsx";
+import { terminalPath } from "../terminal/terminal-path.ts";
+
+/** What has been entered for a commit or a pull request. Once the relay has it, the relay keeps it until it succeeds. */
+export interface ShipDraft {
+  message?: string;
+  /** By path, where the owner has chosen. */
+  ticks?: Record<string, boolean>;
+}
+
+export type StartGit = (request: GitRequest) => Promise<void>;
+
+export function draftKey(conversationId: string, action: GitRequest["action"]): string {
+  return `ship:${conversationId}:${action}`;
+}
+
+/**
+ * A request keeps its id until the relay is known to have it, so a tap after a lost reply repeats nothing.
+ * `onStarted` is called then, which may be after a reconnection.
+ */
+export function useStartGit(conversationId: string, onStarted?: () => void): StartGit {
+  const relay = useRelay();
+  const { route } = useLocation();
+  const params = { id: conversationId };
+
+  useResource(
+    async () => {
+      const waiting = relay.drafts.read<GitJob>(unansweredKey(conversationId));
+      if (waiting && (await hasJob(relay, waiting.id))) settle(waiting);
+    },
+    { key: conversationId, topic: "shipping" },
+  );
+
+  function settle({ id, request }: GitJob): void {
+    if (relay.drafts.read<GitJob>(unansweredKey(conversationId))?.id !== id) return;
+    relay.drafts.write(unansweredKey(conversationId), undefined);
+    const key = draftKey(conversationId, request.action);
+    const typed = relay.drafts.read<ShipDraft>(key)?.message;
+    if (typed === undefined || typed === request.message) relay.drafts.write(key, undefined);
+    onStarted?.();
+  }
+
+  return async (request) => {
+    const earlier = relay.drafts.read<GitJob>(unansweredKey(conversationId));
+    const isRepeat = earlier && JSON.stringify(earlier.request) === JSON.stringify(request);
+    const job = { id: isRepeat ? earlier.id : newId(), request };
+    relay.drafts.write(unansweredKey(conversationId), job);
+    try {
+      await relay.call("POST /api/conversations/:id/git", { params, body: { id: job.id, ...request } });
+    } catch (error) {
+      if (error instanceof Refusal && error.code !== "internal")
+        relay.drafts.write(unansweredKey(conversationId), undefined);
+      throw error;
+    }
+    settle(job);
+    if (request.terminal) route(terminalPath(conversationId, job.id));
+  };
+}
+
+function unansweredKey(conversationId: string): string {
+  return `ship:${conversationId}:unanswered`;
+}
+
+async function hasJob(relay: Relay, id: string): Promise<boolean> {
+  try {
+    await relay.call("GET /api/jobs/:id", { params: { id } });
+    return true;
+  } catch (error) {
+    if (isRefusal(error, "not_found")) return false;
+    throw error;
+  }
+}
