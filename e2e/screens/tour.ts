@@ -7,6 +7,7 @@ import { startPushService } from "../rigs/push-service.ts";
 import { startRelay } from "../rigs/relay.ts";
 import { PNG } from "../workspace/rig.ts";
 import { createSampleData, type SampleData } from "./sample-data.ts";
+import { shipping } from "./shipping.ts";
 import { asCoder } from "./shop.ts";
 import { starting } from "./starting.ts";
 
@@ -46,6 +47,7 @@ export const test = base.extend<Fixtures>({
       await worktrees(guide);
       await offline(guide, samples, link);
       await starting(guide, relay, puppet);
+      await shipping(guide, relay);
       await signOut(guide);
     });
   },

@@ -4,6 +4,7 @@ import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { remedies } from "../../shared/features/shipping.ts";
 import { AT_GATE, jobsOf, openGate, setGitConfig } from "../jobs/rig.ts";
+import { openTerminal } from "../jobs/terminal-client.ts";
 import { git } from "../workspace/rig.ts";
 import { commit, line, read, snapshot, startRig, write } from "../worktrees/rig.ts";
 import { pushElsewhere, setHook, shippingOf } from "./rig.ts";
@@ -201,7 +202,7 @@ test("with no remote it merges here, and the owner's checkout keeps its work whe
   expect(snapshot(project)).toEqual(away);
 });
 
-test("a passphrase or a password fails at once, and names the terminal", async () => {
+test("a passphrase or a password fails at once, and can be typed in a terminal", async () => {
   const folder = repository("locked");
   const key = join(relay.userHome, "key");
   Bun.spawnSync(["ssh-keygen", "-q", "-t", "ed25519", "-a", "1", "-N", "open sesame", "-f", key], {
@@ -222,6 +223,19 @@ test("a passphrase or a password fails at once, and names the terminal", async (
       exitCode: remedies.terminal,
       output: expect.stringContaining("terminal"),
     });
+
+  for (const [action, prompt] of [
+    ["commit", "Enter passphrase"],
+    ["push", "Username for"],
+  ] as const) {
+    const { id } = (await ship.request(action, { terminal: true })).body;
+    using terminal = await openTerminal(relay, id);
+    await terminal.shows(prompt);
+    if (action === "push") await jobsOf(relay).stop(id);
+    else terminal.type("open sesame\r");
+    await jobsOf(relay).ended(id);
+  }
+  expect(git(folder, "cat-file", "commit", "HEAD")).toContain("BEGIN SSH SIGNATURE");
 });
 
 test("looking runs nothing that the repository names, and no git or gh is taken from the project", async () => {

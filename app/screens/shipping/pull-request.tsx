@@ -9,7 +9,7 @@ import { useRelay } from "../../relay/relay.ts";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
-import { Fetched, useResource } from "../../ui/resource.tsx";
+import { Fetched, type Resource, useResource } from "../../ui/resource.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { formatTime } from "../../ui/time.ts";
 import { useAction } from "../../ui/use-action.ts";
@@ -55,12 +55,7 @@ export function PullRequestSheet({
 }): VNode {
   const relay = useRelay();
   const params = { id: conversation.id };
-  const asked = useResource(() =>
-    relay.call("POST /api/conversations/:id/pull-request/refresh", {
-      params,
-      signal: AbortSignal.timeout(GITHUB_MS),
-    }),
-  );
+  const asked = useFreshPullRequest(conversation.id);
   const stored = useResource(() => relay.call("GET /api/conversations/:id/pull-request", { params }), {
     topic: "shipping",
     refreshOn: asked.value,
@@ -81,6 +76,17 @@ export function PullRequestSheet({
         )}
       </Fetched>
     </Sheet>
+  );
+}
+
+/** Has the relay ask GitHub once. If anything has changed, all devices hear of it. */
+export function useFreshPullRequest(id: string): Resource<unknown> {
+  const relay = useRelay();
+  return useResource(() =>
+    relay.call("POST /api/conversations/:id/pull-request/refresh", {
+      params: { id },
+      signal: AbortSignal.timeout(GITHUB_MS),
+    }),
   );
 }
 

@@ -29,7 +29,7 @@ export function ShipBar({ conversationId: id, refreshOn }: ShipBarProps): VNode 
   const relay = useRelay();
   const conversation = relay.overview.conversations.value.get(id);
   const params = { id };
-  // Changes says why, if the repository cannot be read. A conversation that is not in the overview is fetched into it.
+  // If the repository cannot be read, Changes says why.
   const status = useResource(
     async () => {
       if (!conversation)
@@ -168,13 +168,15 @@ function describe(step: ShipStep, status: ShipStatus): { label: string; detail: 
     }
     case "pull_request":
       return { label: "Open pull request", detail: `${count(ahead, "commit")} into ${base}` };
-    case "merge":
+    case "merge": {
+      const what = pullRequest
+        ? `#${pullRequest.number} into ${pullRequest.base}`
+        : `${count(ahead, "commit")} into ${base}`;
       return {
         label: "Merge",
-        detail: pullRequest
-          ? `#${pullRequest.number} into ${pullRequest.base}`
-          : `${count(ahead, "commit")} into ${base}`,
+        detail: pullRequest?.checksState === "running" ? "Its checks are still running" : what,
       };
+    }
     case "checks": {
       const failed = pullRequest?.checks.filter(({ state }) => state === "failed") ?? [];
       return { label: "See what failed", detail: failed.map(({ name }) => name).join(", ") };

@@ -21,7 +21,7 @@ import { Sheet } from "../../ui/sheet.tsx";
 import { TextBox } from "../../ui/text-box.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { draftKey, type ShipDraft, type StartGit } from "./git-requests.ts";
-import { describeObstacle } from "./pull-request.tsx";
+import { describeObstacle, useFreshPullRequest } from "./pull-request.tsx";
 
 interface StepProps {
   conversation: Conversation;
@@ -46,7 +46,7 @@ export function CommitSheet({ conversation, status, start, onClose }: StepProps)
     draft.ticks?.[file.path] ?? refused?.has(file.path) ?? isUsuallyCommitted(file);
   const chosen = files.filter(isTicked);
   const proposed = commitMessage(proposals.commit, chosen);
-  const message = draft.message ?? (unfinished ? undefined : unsent.commit?.message) ?? proposed;
+  const message = draft.message ?? unsent.commit?.message ?? proposed;
   const tick = (some: ChangedFile[], value: boolean): void =>
     edit({ ticks: { ...draft.ticks, ...Object.fromEntries(some.map(({ path }) => [path, value])) } });
   const isAll = files.filter(isUsuallyCommitted).every(isTicked);
@@ -65,6 +65,14 @@ export function CommitSheet({ conversation, status, start, onClose }: StepProps)
         value={message}
         onInput={(text) => edit({ message: text })}
       />
+      {draft.message === undefined && message !== proposed && (
+        <div class="list-heading">
+          <p class="hint">As in your last try.</p>
+          <button type="button" class="button plain" onClick={() => edit({ message: proposed })}>
+            Propose another
+          </button>
+        </div>
+      )}
       {conversation.turn && (
         <p class="hint warning">The agent is still working. Files are committed as they are when you tap.</p>
       )}
@@ -149,10 +157,11 @@ export function OpenRequestSheet({ conversation, status, start, onClose }: StepP
   );
 }
 
-export function MergeSheet({ status, start, onClose }: StepProps): VNode {
+export function MergeSheet({ conversation, status, start, onClose }: StepProps): VNode {
   // A commit that arrives while this is open has not been seen, and must not be merged along.
   const [{ head, ahead }] = useState(status);
   const [chosen, setChosen] = useState<MergeMethod>();
+  useFreshPullRequest(conversation.id);
   const { branch, base, behind } = status;
   const open = status.pullRequest && isOpen(status.pullRequest) ? status.pullRequest : undefined;
   const method = chosen ?? open?.methods[0];
@@ -240,8 +249,9 @@ function useDraft(
 function describeFile({ status, oldPath, added, removed, opaque, files }: ChangedFile): string {
   if (opaque === "folder") return `A new folder of ${files ?? "many"} files. Perhaps it should be ignored.`;
   if (opaque === "repository") return "Another repository. Only a link to its commit would be committed.";
+  const counts = [added && `+${added}`, removed && `−${removed}`];
   const what = { added: "New", deleted: "Deleted", renamed: `Moved from ${oldPath}`, modified: "" }[status];
-  return [what, opaque ? "" : `+${added} −${removed}`].filter(Boolean).join(" · ");
+  return [what, counts.filter(Boolean).join(" ")].filter(Boolean).join(" · ");
 }
 
 function doubtAbout(pullRequest: PullRequest): string | undefined {

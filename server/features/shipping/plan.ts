@@ -59,7 +59,7 @@ export async function startGitJob(deps: ShippingDeps, conversationId: string, jo
       ...(Object.fromEntries(owners) as Record<string, string>),
       ...ghVariables(hosted && hostOf(hosted.into)),
       ...UNATTENDED,
-      ...(terminal && { GIT_TERMINAL_PROMPT: "1", GCM_INTERACTIVE: "auto" }),
+      ...(terminal && { GCM_INTERACTIVE: "auto" }),
     };
     // A message and a list of files may be too long for a command line.
     writeAtomically(join(scratch, "order.json"), JSON.stringify({ step, terminal } satisfies Order));
@@ -103,7 +103,10 @@ function plan(situation: Situation): Plan {
       if (!base && !remote)
         refuse(`${branch} has no base and no remote, so there is nothing to update from.`);
       mustBeIdle(situation);
-      return { title: `Update from ${base?.name ?? remote}`, step: { do: "update", branch, remote, base } };
+      return {
+        title: `Update from ${base && !status.incoming ? base.name : remote}`,
+        step: { do: "update", branch, remote, base },
+      };
     case "merge":
       return planMerge(situation, branch, head);
     case "pull_request": {

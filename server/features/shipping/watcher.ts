@@ -63,6 +63,7 @@ export function createWatcher(deps: ShippingDeps, signal: AbortSignal) {
     try {
       seen = (why !== "poll" ? await discover(id, cwd, before) : undefined) ?? (await readAgain(cwd, before));
     } catch (error) {
+      if (signal.aborted) return;
       if (!(error instanceof Refusal)) log("Could not read a pull request", error);
       problem =
         error instanceof Refusal ? error.message : "GitHub's answer was not understood. See `beckon logs`.";

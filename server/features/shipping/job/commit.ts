@@ -21,7 +21,7 @@ export async function commit(git: OwnersGit, step: StepOf<"commit">, scratch: st
   await copyIndex(resolve(git.top, git.ask("rev-parse", "--git-path", "index") ?? ""), copy.GIT_INDEX_FILE);
   const within = relative(git.top, git.folder);
   const isChosen = filterOf(step.files, within);
-  const before = git.ask("rev-parse", "--quiet", "--verify", "HEAD") ?? emptyTree(git);
+  const before = tipOf(git);
 
   if (step.isMerge) stageMerge(git, copy, isChosen, within);
   else {
@@ -34,6 +34,9 @@ export async function commit(git: OwnersGit, step: StepOf<"commit">, scratch: st
       );
   }
 
+  // An agent may have committed meanwhile, and this index would take that back.
+  if (tipOf(git) !== before)
+    throw new Failure("owner", "Another commit was made meanwhile. Look at the changes, and commit again.");
   const message = join(scratch, "message");
   writeAtomically(message, `${step.message}\n`);
   // Under the owner's `commit.cleanup`, a line such as "#12 is fixed" could be dropped as a comment.
@@ -97,8 +100,10 @@ function resetTo(git: OwnersGit, env: GitEnvironment, commit: string, isWanted: 
   git.read(["update-index", "--replace", "-z", "--index-info"], { env, input });
 }
 
-function emptyTree(git: OwnersGit): string {
-  return git.read(["hash-object", "-t", "tree", "/dev/null"]).trim();
+/** Before the first commit, the empty tree. */
+function tipOf(git: OwnersGit): string {
+  const head = git.ask("rev-parse", "--quiet", "--verify", "HEAD");
+  return head ?? git.read(["hash-object", "-t", "tree", "/dev/null"]).trim();
 }
 
 /** An editor's or the agent's git may hold the index for a moment. The commit is made by now, so this cannot fail it. */
