@@ -8,6 +8,8 @@ import type { RelayStorage } from "./storage.ts";
 export const MESSAGE_DRAFT = "conversation:";
 /** Added to that key, it names the comments of a review: a list of objects, each with its `text`. */
 export const REVIEW_DRAFT = ":review";
+/** The keys of what is entered to ship a conversation's work begin with this, and its id. */
+export const SHIP_DRAFT = "ship:";
 const CARD_DRAFT = "card:";
 
 /** The next message of a conversation, as far as it has been written. */

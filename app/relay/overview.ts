@@ -6,7 +6,7 @@ import { cursorAfter, isBefore } from "../../shared/conversations/listing.ts";
 import type { RelayEvent } from "../../shared/sync/events.ts";
 import { inBackground } from "./background.ts";
 import type { Cache, CachedOverview, LogPosition } from "./cache.ts";
-import { type Drafts, MESSAGE_DRAFT, unsentText } from "./drafts.ts";
+import { type Drafts, MESSAGE_DRAFT, SHIP_DRAFT, unsentText } from "./drafts.ts";
 
 /** Anything that a screen fetches when it is shown, and fetches again when it has changed. */
 export type Topic = (RelayEvent & { type: "changed" })["topic"] | "history" | `files:${string}`;
@@ -107,6 +107,7 @@ export function createOverview({ cache, drafts }: { cache: Cache; drafts: Drafts
   function removeConversation(id: string): void {
     forgetConversation(id);
     drafts.clear(MESSAGE_DRAFT + id);
+    drafts.clear(SHIP_DRAFT + id);
   }
 
   function forgetConversation(id: string): void {

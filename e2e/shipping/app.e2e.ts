@@ -34,6 +34,10 @@ test("from a refusing hook, through a lost reply and a failed check, to the merg
   await button(phone, "Commit").click();
   await button(phone, "Commit 1 file").click();
   await expect(phone.getByText("no magic numbers")).toBeVisible();
+  await button(phone, "Commit").click();
+  await button(phone, "Commit 1 file").click();
+  await expect(sheet(phone)).toBeHidden();
+  await expect(button(phone, "Commit")).toBeEnabled();
   await button(phone, "Ask the agent to fix it").click();
   const fixing = await puppet.nextTurn();
   expect(fixing.text).toMatch(/failed\..*outside-text\nsrc\/cart.ts:1 no magic numbers/s);

@@ -3,6 +3,7 @@ import type { Job } from "../../../shared/features/jobs.ts";
 import { Unreachable } from "../../../shared/http/client.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { endOf } from "../../../shared/text/clip.ts";
+import { fenced } from "../../../shared/text/outside-text.ts";
 import type { Relay } from "../../relay/relay.ts";
 
 /** Less than a request waits for its answer, so that a command never starts after the owner was told of a failure. */
@@ -58,10 +59,4 @@ export function reportOf({ title, state, exitCode, cause, output }: Job): string
     ? `${end === whole ? "Its output" : "The end of its output"}:\n${fenced(end)}`
     : "It printed nothing.";
   return `I ran this command:\n${fenced(title)}\n${endings[state]} ${printed}`;
-}
-
-/** The fence is longer than any in the text, so that no output can pass for the owner's words. */
-function fenced(text: string): string {
-  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-  return `${fence}\n${text}\n${fence}`;
 }

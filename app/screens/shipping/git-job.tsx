@@ -84,7 +84,7 @@ export function useAskAgent(conversationId: string): ((text: string) => Promise<
   const conversation = relay.overview.conversations.value.get(conversationId);
   if (!conversation || conversation.attached) return undefined;
   return async (text) => {
-    await sendMessage(relay, conversation, { text });
+    await sendMessage(relay, conversation, { text, delivery: "queue" });
     route(`/c/${conversationId}`, true);
   };
 }

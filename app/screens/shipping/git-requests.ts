@@ -1,8 +1,9 @@
 // Starts git jobs. They do not go through the outbox: a commit that was tapped offline must not happen hours later.
 import { useLocation } from "preact-iso";
-import type { GitJob, GitRequest } from "../../../shared/features/shipping.ts";
+import type { GitAction, GitJob, GitRequest } from "../../../shared/features/shipping.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { isRefusal } from "../../relay/client.ts";
+import { SHIP_DRAFT } from "../../relay/drafts.ts";
 import { newId } from "../../relay/id.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import { useResource } from "../../ui/resource.tsx";
@@ -17,30 +18,36 @@ export interface ShipDraft {
 
 export type StartGit = (request: GitRequest) => Promise<void>;
 
-export function draftKey(conversationId: string, action: GitRequest["action"]): string {
-  return `ship:${conversationId}:${action}`;
+const OFFLINE = "You are offline, and this is not queued. Tap it again when you are back online.";
+
+export function draftKey(
+  conversationId: string,
+  name: GitAction | "unanswered" | "dismissed" | "sent",
+): string {
+  return `${SHIP_DRAFT}${conversationId}:${name}`;
 }
 
 /**
  * A request keeps its id until the relay is known to have it, so a tap after a lost reply repeats nothing.
- * `onStarted` is called then, which may be after a reconnection.
+ * `onStarted` is called then, which may be after a reconnection. Only one caller on a screen may give it.
  */
 export function useStartGit(conversationId: string, onStarted?: () => void): StartGit {
   const relay = useRelay();
   const { route } = useLocation();
   const params = { id: conversationId };
+  const unanswered = draftKey(conversationId, "unanswered");
 
   useResource(
     async () => {
-      const waiting = relay.drafts.read<GitJob>(unansweredKey(conversationId));
-      if (waiting && (await hasJob(relay, waiting.id))) settle(waiting);
+      const waiting = relay.drafts.read<GitJob>(unanswered);
+      if (onStarted && waiting && (await hasJob(relay, waiting.id))) settle(waiting);
     },
     { key: conversationId, topic: "shipping" },
   );
 
   function settle({ id, request }: GitJob): void {
-    if (relay.drafts.read<GitJob>(unansweredKey(conversationId))?.id !== id) return;
-    relay.drafts.write(unansweredKey(conversationId), undefined);
+    if (relay.drafts.read<GitJob>(unanswered)?.id !== id) return;
+    relay.drafts.write(unanswered, undefined);
     const key = draftKey(conversationId, request.action);
     const typed = relay.drafts.read<ShipDraft>(key)?.message;
     if (typed === undefined || typed === request.message) relay.drafts.write(key, undefined);
@@ -48,24 +55,20 @@ export function useStartGit(conversationId: string, onStarted?: () => void): Sta
   }
 
   return async (request) => {
-    const earlier = relay.drafts.read<GitJob>(unansweredKey(conversationId));
+    if (relay.connection.value === "offline") throw new Error(OFFLINE);
+    const earlier = relay.drafts.read<GitJob>(unanswered);
     const isRepeat = earlier && JSON.stringify(earlier.request) === JSON.stringify(request);
     const job = { id: isRepeat ? earlier.id : newId(), request };
-    relay.drafts.write(unansweredKey(conversationId), job);
+    relay.drafts.write(unanswered, job);
     try {
       await relay.call("POST /api/conversations/:id/git", { params, body: { id: job.id, ...request } });
     } catch (error) {
-      if (error instanceof Refusal && error.code !== "internal")
-        relay.drafts.write(unansweredKey(conversationId), undefined);
+      if (error instanceof Refusal && error.code !== "internal") relay.drafts.write(unanswered, undefined);
       throw error;
     }
     settle(job);
     if (request.terminal) route(terminalPath(conversationId, job.id));
   };
-}
-
-function unansweredKey(conversationId: string): string {
-  return `ship:${conversationId}:unanswered`;
 }
 
 async function hasJob(relay: Relay, id: string): Promise<boolean> {

@@ -15,6 +15,7 @@ import { formatTime } from "../../ui/time.ts";
 import { useAction } from "../../ui/use-action.ts";
 import { sendMessage } from "../conversation/outbox-commands.ts";
 import { aboutCheck, aboutComment, placeOf } from "./ask-agent.ts";
+import { draftKey } from "./git-requests.ts";
 import { PullRequestLabel } from "./pull-request-label.tsx";
 
 interface Props {
@@ -193,12 +194,12 @@ interface SendProps {
 function SendToAgent({ conversation, id, about, write }: SendProps): VNode | null {
   const relay = useRelay();
   const action = useAction();
-  const key = `ship:${conversation.id}:sent`;
+  const key = draftKey(conversation.id, "sent");
   const sent = (): string[] => relay.drafts.read(key) ?? [];
   const label = sent().includes(id) ? "Sent · send again" : "Send to agent";
 
   async function send(): Promise<void> {
-    await sendMessage(relay, conversation, { text: await write() });
+    await sendMessage(relay, conversation, { text: await write(), delivery: "queue" });
     relay.drafts.write(key, [...sent(), id].slice(-REMEMBERED_SENDS));
   }
 

@@ -14,7 +14,7 @@ import { useAction } from "../../ui/use-action.ts";
 import { JobView, useJob } from "../jobs/job.tsx";
 import { aboutUnfinished } from "./ask-agent.ts";
 import { Remedies, useAskAgent } from "./git-job.tsx";
-import { useStartGit } from "./git-requests.ts";
+import { draftKey, useStartGit } from "./git-requests.ts";
 import { PullRequestLine, PullRequestSheet } from "./pull-request.tsx";
 import { CommitSheet, MergeSheet, OpenRequestSheet } from "./step-sheets.tsx";
 
@@ -137,7 +137,7 @@ function AllSteps({ status, onChoose, onClose }: AllStepsProps): VNode {
 function LatestJob({ conversationId, started }: { conversationId: string; started: GitJob }): VNode | null {
   const { drafts } = useRelay();
   const { value: job } = useJob(started.id);
-  const key = `ship:${conversationId}:dismissed`;
+  const key = draftKey(conversationId, "dismissed");
   const dismiss = (): void => drafts.write(key, started.id);
   if (!job || drafts.read(key) === started.id) return null;
   const actions = job.state === "failed" && (
