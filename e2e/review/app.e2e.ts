@@ -202,4 +202,11 @@ test("comments stay on their lines, and go as one message, once, though written 
   link.restore();
   expect((await puppet.nextTurn()).text).toBe("Review comments:\n\na.ts:21\n> more();\nFrom the train");
   expect((await relay.items(id)).filter(({ kind }) => kind === "user")).toHaveLength(3);
+
+  await open(phone, `/c/${id}/changes`);
+  await comment(phone, "more()", "Too late");
+  await relay.api("DELETE /api/conversations/:id", { params: { id } });
+  await open(phone, "/");
+  await expect(phone.getByText("Your draft was not sent")).toBeVisible();
+  await expect(phone.getByText("Too late")).toBeVisible();
 });

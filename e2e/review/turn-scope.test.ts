@@ -6,7 +6,7 @@ import { makeRepository } from "../jobs/rig.ts";
 import { type PuppetRelay, startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
 import { git, writeFiles } from "../workspace/rig.ts";
-import { code, manyFiles } from "./rig.ts";
+import { code, finishTool, manyFiles } from "./rig.ts";
 
 let rig: PuppetRelay;
 beforeAll(async () => {
@@ -123,4 +123,30 @@ test("a turn in a subfolder lists a large folder as one, and says what it cannot
 
   const plain = await rig.begin();
   expect(await reading(plain.id).changes()).toEqual({ repository: false });
+});
+
+test("a fetch earns one event, for work in its own folder by whichever conversation, an undo included", async () => {
+  const { relay } = rig;
+  const [cwd, elsewhere] = ["shared", "apart"].map((name) => makeRepository(relay, name));
+  const { id, turn } = await rig.begin("Go", { cwd });
+  const [beside, apart] = await Promise.all(
+    [cwd, elsewhere].map((cwd) => relay.createConversation("puppet", { cwd })),
+  );
+  const announced = (conversationId: string): number =>
+    relay.query(
+      `SELECT 1 FROM events WHERE body ->> 'type' = 'files_changed' AND conversation_id = '${conversationId}'`,
+    ).length;
+
+  for (const each of [apart, beside]) await reading(each.id).changes();
+  writeFiles(cwd, { "a.txt": "new\n" });
+  for (let times = 0; times < 20; times++) finishTool(turn);
+  turn.end();
+  await relay.untilState(id, "idle");
+  await until(() => announced(beside.id) > 0, "the event");
+
+  const messageId = (await reading(id).changes()).turn.id;
+  const body = { id: crypto.randomUUID(), messageId, history: false };
+  await relay.api("POST /api/conversations/:id/undo", { params: { id }, body });
+  await until(() => announced(id) > 0, "the undo's event");
+  expect([id, beside.id, apart.id].map(announced)).toEqual([1, 1, 0]);
 });

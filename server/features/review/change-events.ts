@@ -27,9 +27,10 @@ export function createChangeEvents({ conversations, events, alarms, jobs }: Chan
   function announce(conversationId: string): void {
     const at = (watched.get(conversationId)?.fetchedAt ?? 0) + LEAST_GAP_MS;
     watched.delete(conversationId);
-    alarms.set(`files-${conversationId}`, at, () =>
-      events.announce({ type: "files_changed", conversationId }),
-    );
+    alarms.set(`files-${conversationId}`, at, () => {
+      if (conversations.find(conversationId))
+        events.announce({ type: "files_changed", conversationId }, conversationId);
+    });
   }
 
   function announceAll(): void {
