@@ -1,6 +1,6 @@
 // Commit, push, update and the local merge, with real git.
 import { afterAll, expect, test } from "bun:test";
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { remedies } from "../../shared/features/shipping.ts";
 import { AT_GATE, jobsOf, openGate, setGitConfig } from "../jobs/rig.ts";
@@ -75,6 +75,20 @@ test("a commit takes the chosen files, then all that Changes lists, and never wh
   ]);
   expect(git(folder, "status", "--short")).toBe("MM unseen\nAD unseen-new\n");
   expect((await ship.request("commit")).body.error.message).toContain("Nothing has changed");
+});
+
+test("a commit takes a file that became a folder, the reverse, a link, a mode and any name", async () => {
+  const folder = repository("kinds", { "was-folder/x": "1", "was-file": "2", run: "3" });
+  for (const name of ["was-folder", "was-file"]) rmSync(join(folder, name), { recursive: true });
+  write(folder, { "was-folder": "4", "was-file/x": "5", "line\nbreak": "6" });
+  writeFileSync(
+    Buffer.concat([Buffer.from(`${folder}/latin`), Buffer.from(process.platform === "linux" ? [0xe9] : [])]),
+    "7",
+  );
+  symlinkSync("nowhere", join(folder, "link"));
+  chmodSync(join(folder, "run"), 0o755);
+  expect(await (await shipIn(folder)).run("commit")).toMatchObject({ state: "done" });
+  expect(git(folder, "status", "--short", "--untracked-files=all")).toBe("");
 });
 
 test("a first commit, one from a sub-folder and one on no branch take only their own files", async () => {

@@ -140,3 +140,15 @@ test("a refused token says so, and without a sign-in or on another host it links
   expect(status.requestPage.url).toStartWith("https://gitlab.example.test/team/shop/-/merge_requests/new?");
   expect(JSON.stringify(status)).not.toContain("secret");
 });
+
+test("from a fork, it is pushed there and opened on the base's repository", async () => {
+  const { folder, hosted, ship } = await begin("forked");
+  // The stand-in keeps a fork's branches with those of its parent.
+  git(folder, "config", `url.${hosted.bare}.insteadOf`, "git@github.com:me/forked.git");
+  git(folder, "remote", "add", "mine", "git@github.com:me/forked.git");
+  git(folder, "config", "remote.pushDefault", "mine");
+  await ship.run("pull_request");
+  expect(hosted.pulls).toMatchObject([{ owner: "me", branch: "fix", base: "main", title: "More" }]);
+  await ship.refresh();
+  expect(await ship.status()).toMatchObject({ remote: "mine", next: "merge" });
+});

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useId, useState } from "preact/hooks";
+import { useId, useMemo, useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { GitJob, ShipStatus, ShipStep } from "../../../shared/features/shipping.ts";
@@ -8,9 +8,9 @@ import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
-import { useResource } from "../../ui/resource.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { useAction } from "../../ui/use-action.ts";
+import { useLatest } from "../changes/following.ts";
 import { JobView, useJob } from "../jobs/job.tsx";
 import { aboutUnfinished } from "./ask-agent.ts";
 import { Remedies, useAskAgent } from "./git-job.tsx";
@@ -29,14 +29,17 @@ export function ShipBar({ conversationId: id, refreshOn }: ShipBarProps): VNode 
   const relay = useRelay();
   const conversation = relay.overview.conversations.value.get(id);
   const params = { id };
+  const shipped = relay.overview.revisions.value.shipping;
+  const revision = useMemo(() => ({}), [refreshOn, shipped]);
   // If the repository cannot be read, Changes says why.
-  const status = useResource(
+  const status = useLatest(
     async () => {
       if (!conversation)
         relay.overview.addConversations([await relay.call("GET /api/conversations/:id", { params })]);
       return (await relay.call("GET /api/conversations/:id/git", { params })).status;
     },
-    { key: id, refreshOn, topic: "shipping" },
+    `shipping ${id}`,
+    revision,
   ).value;
   return status && conversation ? <Steps key={id} conversation={conversation} status={status} /> : null;
 }

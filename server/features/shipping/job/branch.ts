@@ -99,7 +99,10 @@ async function mergeIn(git: OwnersGit, branch: string, refs: string[]): Promise<
     const flags = ["--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash", "--no-overwrite-ignore"];
     await git.run(["merge", ...flags, `--message=Merge ${name} into ${branch}`, ref], (said) => {
       if (IN_THE_WAY.test(said))
-        return new Failure("owner", "Uncommitted work is in the way. Commit it first.");
+        return new Failure(
+          "agent",
+          "Work that is uncommitted, or only staged, is in the way. Commit or unstage it first.",
+        );
       const cause = git.read(["ls-files", "--unmerged"])
         ? `${name} conflicts with ${branch}`
         : "Git or a hook refused";

@@ -62,10 +62,14 @@ function filterOf(files: ChangedFile[], within: string): Filter {
 }
 
 function stage(git: OwnersGit, env: GitEnvironment, isWanted: Filter): void {
-  const differing = git.read(["ls-files", "-z", "--modified", "--others", "--exclude-standard"], { env });
-  const unmerged = git.read(["diff-files", "-z", "--name-only", "--diff-filter=U"], { env });
+  // Tracked names come first, so that a file which has become a folder is gone before that folder's files are added.
+  const listings = [
+    ["ls-files", "-z", "--modified"],
+    ["diff-files", "-z", "--name-only", "--diff-filter=U"],
+    ["ls-files", "-z", "--others", "--exclude-standard"],
+  ].flatMap((args) => splitNames(git.read(args, { env })));
   // Another repository is listed with a slash.
-  const names = new Set(splitNames(differing + unmerged).map((name) => name.replace(/\/$/, "")));
+  const names = new Set(listings.map((name) => name.replace(/\/$/, "")));
   const input = [...names]
     .filter(isWanted)
     .map((name) => `${name}\0`)
