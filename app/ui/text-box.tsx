@@ -25,12 +25,7 @@ const AS_TYPED: Record<string, string> = {
   "–": "--",
 };
 const IMPROVED = new RegExp(`[${Object.keys(AS_TYPED).join("")}]`, "g");
-const UNAIDED = {
-  autocapitalize: "off",
-  autocorrect: "off",
-  autocomplete: "off",
-  spellcheck: false,
-} as const;
+const UNAIDED = { autocapitalize: "off", autocorrect: "off", autocomplete: "off", spellcheck: "false" };
 
 /** A box that grows with its text, up to the height that the style sheet allows. */
 export function TextBox(props: TextBoxProps): VNode {
@@ -42,6 +37,15 @@ export function TextBox(props: TextBoxProps): VNode {
     box.current.style.height = "auto";
     box.current.style.height = `${box.current.scrollHeight + 2 * box.current.clientTop}px`;
   }, [value]);
+
+  // As props these would become properties, for which "off" means true and there is no way back to the default.
+  const holdsCode = isCode?.(value);
+  useLayoutEffect(() => {
+    for (const [name, setting] of Object.entries(UNAIDED)) {
+      if (holdsCode) box.current?.setAttribute(name, setting);
+      else box.current?.removeAttribute(name);
+    }
+  }, [holdsCode]);
 
   function onKeyDown(event: TargetedKeyboardEvent<HTMLTextAreaElement>): void {
     if (event.key !== "Enter" || event.isComposing || !onSend) return;
@@ -75,7 +79,6 @@ export function TextBox(props: TextBoxProps): VNode {
       aria-label={label}
       placeholder={placeholder}
       value={value}
-      {...(isCode?.(value) && UNAIDED)}
       onInput={onEdit}
       onKeyDown={onKeyDown}
     />

@@ -36,13 +36,14 @@ test("a command is offered, run, sent to the agent, run again, published and res
   await expect(phone.locator(".ansi-ink")).toHaveText("12 pass");
 
   await composer(phone).pressSequentially("!ch");
-  await expect(composer(phone)).toHaveAttribute("autocapitalize", "off");
+  await expect(composer(phone)).toHaveAttribute("autocorrect", "off");
   await phone.getByRole("option", { name: "bun run check" }).click();
   await button(phone, "Run").click();
   const job = phone.locator(".job").last();
   await expect(job).toContainText("failed · exit 3");
   await expect(job).toContainText("red <b>plain</b>");
   expect(await colourOf(job.getByText("red", { exact: true }))).not.toBe(await colourOf(job.locator("code")));
+  await expect(composer(phone)).not.toHaveAttribute("spellcheck");
   await button(job, "Send to agent").click();
   const told = await puppet.nextTurn();
   expect(told.text).toMatch(/bun run check\n```\nIt exited with code 3\..*red <b>plain/s);
@@ -134,7 +135,7 @@ test("the terminal loads when opened, has a phone's missing keys, comes back wit
   await expect(phone.getByRole("alert")).toContainText("will not be sent later");
   link.restore();
   await connected();
-  await enter(String.raw`printf '\e[?1049hfull %s' screen; read; printf '\e[?1049l'`);
+  await enter(String.raw`printf '\e[?1004h\e[?1049hfull %s' screen; read; printf '\e[?1049l'`);
   await expect(screen(phone)).toContainText("full screen");
   await relay.restart();
   await phone.reload();
@@ -143,6 +144,8 @@ test("the terminal loads when opened, has a phone's missing keys, comes back wit
   const desk = await addDevice(DESKTOP);
   await desk.goto(relay.url + new URL(phone.url()).pathname);
   await expect(screen(desk)).toContainText("full screen");
+  await expect(screen(phone)).toContainText("full screen");
+  await expect(screen(desk)).not.toContainText("^[");
   await desk.keyboard.type("\n");
   await expect(screen(phone)).toContainText("ready>");
   await enter("exit");

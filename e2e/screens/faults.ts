@@ -13,10 +13,10 @@ export async function findViolations(page: Page): Promise<string[]> {
 
 /**
  * The app clips what is too wide where a plain page would scroll, so every box that clips is measured.
- * Code, tables and fields may scroll, and a line may end in an ellipsis.
+ * Code, tables, terminals and fields may scroll, and a line may end in an ellipsis.
  */
 export function findOverflow(page: Page): Promise<string[]> {
-  return page.locator("body, body :not(pre, .table-box, input, textarea, select, svg)").evaluateAll((boxes) =>
+  return page.locator("body, body :not(pre, .table-box, input, textarea, select, svg, .xterm *)").evaluateAll((boxes) =>
     boxes
       .filter((box) => box.scrollWidth > box.clientWidth)
       .filter((box) => {
@@ -27,9 +27,9 @@ export function findOverflow(page: Page): Promise<string[]> {
   );
 }
 
-/** A link in a sentence and a line of code are as tall as their text. */
+/** A link in a sentence and a line of code are as tall as their text. A terminal's field is never seen or tapped. */
 export function findSmallTargets(page: Page): Promise<string[]> {
-  const targets = "a, button:not(.line), summary, select, textarea, label:has(input)";
+  const targets = "a, button:not(.line), summary, select, textarea:not(.xterm *), label:has(input)";
   return page.locator(targets).evaluateAll((elements) =>
     elements
       .filter((element) => element.checkVisibility() && getComputedStyle(element).display !== "inline")

@@ -6,6 +6,7 @@ import { offerSubscriptions } from "../rigs/notifications.ts";
 import { startPushService } from "../rigs/push-service.ts";
 import { startRelay } from "../rigs/relay.ts";
 import { PNG } from "../workspace/rig.ts";
+import { running } from "./running.ts";
 import { createSampleData, type SampleData } from "./sample-data.ts";
 import { shipping } from "./shipping.ts";
 import { asCoder } from "./shop.ts";
@@ -48,6 +49,7 @@ export const test = base.extend<Fixtures>({
       await offline(guide, samples, link);
       await starting(guide, relay, puppet);
       await shipping(guide, relay);
+      await running(guide, relay);
       await signOut(guide);
     });
   },

@@ -13,6 +13,8 @@ const SILENT_AFTER_MS = INPUT_LIFETIME_MS / 2;
 const PIECE = /.{1,600}/gsu;
 const MOST_PASTED = 64_000;
 const RESET = "\x1bc";
+/** xterm.js makes one up with each whole screen. Taken for typing, they would make two devices fight over the size. */
+const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
 const NOT_SENT = "Some typing may not have arrived, and will not be sent later. Check the line.";
 const TOO_LONG = "That is too long to paste: the most is 64,000 characters. Attach it as a file instead.";
 
@@ -66,6 +68,7 @@ export function attach(relay: Relay, jobId: string, parent: HTMLElement) {
   }
 
   function type(typed: string): void {
+    if (FOCUS_REPORTS.includes(typed)) return;
     const data = holdsCtrl.value ? withCtrl(typed) : typed;
     holdsCtrl.value = false;
     if (data.length > MOST_PASTED) problem.value = TOO_LONG;

@@ -6,8 +6,8 @@ import { oneLine } from "../../../shared/text/clip.ts";
 import { type Home, makeSocketFolder } from "../../platform/config/home.ts";
 import { PACKAGE_ROOT } from "../../platform/config/version.ts";
 import { bunCommand } from "../../platform/processes/bun-command.ts";
-import { bootId } from "../../platform/processes/process-table.ts";
-import { endProcessTree, leaderLives, retireProcessTree } from "../../platform/processes/process-tree.ts";
+import { bootId, findProcess, type ProcessRow } from "../../platform/processes/process-table.ts";
+import { endProcessTree, leaderLives, membersOf, retireProcessTree } from "../../platform/processes/process-tree.ts";
 import { type JobFolder, type JobResult, type JobSpec, jobSocket } from "./job-folder.ts";
 
 const RUNNER = join(PACKAGE_ROOT, "server", "features", "jobs", "runner.ts");
@@ -44,7 +44,13 @@ export async function followJob(home: Home, folder: JobFolder, onOutput: () => v
 /** Keeps a job from starting, or else asks its processes to end, and kills those that have not after a while. */
 export async function endJob(folder: JobFolder): Promise<void> {
   const tree = folder.runner() ?? (folder.claim(null) ? undefined : folder.runner());
-  if (tree) await retireProcessTree(tree, GRACE_MS);
+  if (!tree) return;
+  const members = membersOf(tree);
+  await retireProcessTree(tree, GRACE_MS);
+  // A large process takes a while to die, and holds its ports until then.
+  const deadline = performance.now() + GRACE_MS;
+  const isLeft = ({ pid, started }: ProcessRow): boolean => findProcess(pid)?.started === started;
+  while (members.some(isLeft) && performance.now() < deadline) await Bun.sleep(20);
 }
 
 /** Resolves once the job is claimed, or the runner has exited. In that case it gives what the runner said. */

@@ -71,7 +71,7 @@ export function spawnOnTerminal(command: string[], options: TerminalOptions): Bu
     screen.resize({ cols, rows });
     child.terminal?.resize(cols, rows);
     for (const viewer of viewers) {
-      if (viewer.undrawn === 0) sendScreen(viewer);
+      if (viewer.undrawn < MOST_UNDRAWN) sendScreen(viewer);
       else viewer.isBehind = true;
     }
   }

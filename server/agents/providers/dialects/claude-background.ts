@@ -1,5 +1,6 @@
 // Follows and stops Claude Code's background commands. Its adapter stops a task only for one vendor's editor, so this
 // ends the command's processes, and Claude then reports it as ended.
+import { appendFileSync, closeSync, constants, openSync } from "node:fs";
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { printingTo } from "../../../platform/processes/open-files.ts";
@@ -24,7 +25,7 @@ export function watchBackground({ host, signal }: DriverOptions) {
   const outputs = createTaskOutputs(host, signal);
   /** The call that started each running task. */
   const calls = new Map<string, string | undefined>();
-  const trees = new Map<string, ProcessTree>();
+  const trees = new Map<string, ProcessTree & { path: string }>();
 
   return {
     /** Takes one of Claude's own messages. */
@@ -43,17 +44,32 @@ export function watchBackground({ host, signal }: DriverOptions) {
       if (!path || !id || calls.get(id) !== update.toolCallId || trees.has(id)) return [];
       outputs.follow(id, () => tailOf(path));
       const tree = treePrintingTo(path);
-      if (tree) trees.set(id, tree);
+      if (tree) trees.set(id, { ...tree, path });
       return tree ? [{ type: "task", id, task: { stopId: id } }] : [];
     },
     async stop(id: string): Promise<void> {
       const tree = trees.get(id);
       if (!tree) return;
+      noteStop(tree.path);
       const retired = retireProcessTree(tree, GRACE_MS);
       signalMembers(tree, "SIGTERM");
       await retired;
     },
   };
+}
+
+/** Claude is told only the exit code, and reads the file for the cause. Without this line it may run the command again. */
+function noteStop(path: string): void {
+  try {
+    const file = openSync(
+      path,
+      constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW | constants.O_NONBLOCK,
+    );
+    appendFileSync(file, "\n[The owner stopped this command on purpose.]\n");
+    closeSync(file);
+  } catch (error) {
+    console.error("Could not note that a command was stopped:", error);
+  }
 }
 
 /** Only this worker's own processes are looked at. The mark is one that no process has. */
