@@ -46,7 +46,7 @@ test("a command is offered, run, sent to the agent, run again, published and res
   await expect(composer(phone)).not.toHaveAttribute("spellcheck");
   await button(job, "Send to agent").click();
   const told = await puppet.nextTurn();
-  expect(told.text).toMatch(/bun run check\n```\nIt exited with code 3\..*red <b>plain/s);
+  expect(told.text).toMatch(/bun run check\n```\nIt exited with code 3\..*outside-text.*red <b>plain/s);
   told.end();
   await button(job, "Run again").click();
   await expect(phone.getByText("failed · exit 3")).toHaveCount(2);

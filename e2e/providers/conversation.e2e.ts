@@ -54,6 +54,18 @@ test("a model and an effort go with the next message, and the sheet shows contex
   await expect(phone.getByText("task running")).toBeHidden();
 });
 
+test("a background command shows its output as it runs, and has Stop", async ({ phone, relay, model }) => {
+  await relay.createConversation("claude", { title: "Shed", mode: "autopilot" });
+  await openConversation(phone, "Shed");
+  model.script({ tool: claude.background("Serve", "echo up at $((6 + 1)); sleep 600") });
+  await sendMessage(phone, "Start it");
+  await phone.getByText("In the background: Serve").click({ timeout: 30_000 });
+  await expect(phone.getByText("up at 7")).toBeVisible();
+  await button(phone, "Stop Serve").click();
+  await expect(phone.getByText("stopped", { exact: true })).toBeVisible();
+  await expect(phone.getByText("The owner stopped this command")).toBeVisible();
+});
+
 test("the to-do list shows live, and goes once it is done", async ({ phone, openTurn }) => {
   const { turn } = await openTurn();
   const list = (...statuses: string[]) => {

@@ -16,15 +16,17 @@ export async function findViolations(page: Page): Promise<string[]> {
  * Code, tables, terminals and fields may scroll, and a line may end in an ellipsis.
  */
 export function findOverflow(page: Page): Promise<string[]> {
-  return page.locator("body, body :not(pre, .table-box, input, textarea, select, svg, .xterm *)").evaluateAll((boxes) =>
-    boxes
-      .filter((box) => box.scrollWidth > box.clientWidth)
-      .filter((box) => {
-        const { overflowX, textOverflow } = getComputedStyle(box);
-        return box === document.body || (overflowX !== "visible" && textOverflow !== "ellipsis");
-      })
-      .map((box) => `<${box.localName} class="${box.className}"> is too wide`),
-  );
+  return page
+    .locator("body, body :not(pre, .table-box, input, textarea, select, svg, .xterm *)")
+    .evaluateAll((boxes) =>
+      boxes
+        .filter((box) => box.scrollWidth > box.clientWidth)
+        .filter((box) => {
+          const { overflowX, textOverflow } = getComputedStyle(box);
+          return box === document.body || (overflowX !== "visible" && textOverflow !== "ellipsis");
+        })
+        .map((box) => `<${box.localName} class="${box.className}"> is too wide`),
+    );
 }
 
 /** A link in a sentence and a line of code are as tall as their text. A terminal's field is never seen or tapped. */

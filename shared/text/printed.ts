@@ -4,13 +4,13 @@ import { endOf } from "./clip.ts";
 
 const MOST_CHARACTERS = 32_000;
 
-const COLOUR = /\x1b\[[\d;:]*m/g;
+const COLOUR = /\x1b\[[\d;]*m/g;
 const TO_FIRST_COLUMN = /\x1b\[[01]?G/g;
 const LINES_UP = /\x1b\[(\d*)[AF]/;
 const CLEARED_SCREEN = /\x1b\[(?:1;1)?H\x1b\[0?J|\x1b\[2J|\x1bc/g;
 /** Any escape sequence, even a cut one, but those that set a colour or erase a line. */
-const OTHER_ESCAPE = /\x1b(?!\[[\d;:]*[mK])(?:\][^\x07\x1b\n]*|\[[0-?]*[ -/]*[@-~]?|[ -/]*[0-~]?)/g;
-const ERASE = /\x1b\[[\d;:]*K/g;
+const OTHER_ESCAPE = /\x1b(?!\[[\d;]*[mK])(?:\][^\x07\x1b\n]*|\[[0-?]*[ -/]*[@-~]?|[ -/]*[0-~]?)/g;
+const ERASE = /\x1b\[[\d;]*K/g;
 /** A character and a backspace. An "m" may be the end of a colour. */
 const RUBBED_OUT = /[^\n\x08m]\x08/gu;
 const CONTROL = /[^\P{Cc}\n\t\x1b]/gu;

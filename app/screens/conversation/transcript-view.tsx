@@ -11,6 +11,7 @@ import { revealCard } from "../../ui/screen.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { CardList } from "../cards/card-list.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
+import { lastCommand } from "../jobs/commands.ts";
 import { useFoundItem } from "../search/found-item.ts";
 import { FailedTurn } from "../undo/message-actions.tsx";
 import { Rows } from "./rows.tsx";
@@ -39,6 +40,10 @@ export function TranscriptView({ conversation, transcript }: Props): VNode {
   useLayoutEffect(() => {
     if (newestMessage && !newestMessage.refusal) scroll.current?.toEnd();
   }, [newestMessage?.id]);
+  const earlierCommand = useRef(lastCommand.peek());
+  useLayoutEffect(() => {
+    if (lastCommand.value !== earlierCommand.current) scroll.current?.toEnd();
+  }, [lastCommand.value]);
 
   const wanted = useLocation().query.card;
   const wantedIsOpen = relay.overview.cards.value.some((card) => card.id === wanted);

@@ -1,9 +1,10 @@
 // `!command` in the composer, and what can be done with such a job afterwards.
+import { signal } from "@preact/signals";
 import type { Job } from "../../../shared/features/jobs.ts";
 import { Unreachable } from "../../../shared/http/client.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { endOf } from "../../../shared/text/clip.ts";
-import { fenced } from "../../../shared/text/outside-text.ts";
+import { fenced, quoteOutsideText } from "../../../shared/text/outside-text.ts";
 import type { Relay } from "../../relay/relay.ts";
 
 /** Less than a request waits for its answer, so that a command never starts after the owner was told of a failure. */
@@ -12,6 +13,9 @@ const REPORTED_CHARACTERS = 6000;
 const OFFLINE = "You are offline, and commands are not queued. Run it when you are back online.";
 const UNCONFIRMED =
   "The relay did not answer, so it may or may not be running. Try again: it will not run twice.";
+
+/** The id of the command that this page started last. */
+export const lastCommand = signal<string | undefined>(undefined);
 
 export interface CommandRequest {
   /** A request that is made again, after it got no answer, must keep its id. */
@@ -37,6 +41,7 @@ export async function runCommand(
   const notAfter = new Date(Date.parse(now) + ARRIVES_WITHIN_MS).toISOString();
   const body = { ...request, notAfter };
   await relay.call("POST /api/conversations/:id/jobs", { params, body }).catch(sayIfUnreachable(UNCONFIRMED));
+  lastCommand.value = request.id;
 }
 
 function sayIfUnreachable(message: string): (error: unknown) => never {
@@ -55,8 +60,7 @@ export function reportOf({ title, state, exitCode, cause, output }: Job): string
   };
   const whole = output.trimEnd();
   const end = endOf(whole, REPORTED_CHARACTERS);
-  const printed = end
-    ? `${end === whole ? "Its output" : "The end of its output"}:\n${fenced(end)}`
-    : "It printed nothing.";
+  const kept = end === whole ? "Its output follows." : "The end of its output follows.";
+  const printed = end ? `${kept} ${quoteOutsideText(end)}` : "It printed nothing.";
   return `I ran this command:\n${fenced(title)}\n${endings[state]} ${printed}`;
 }

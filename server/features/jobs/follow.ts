@@ -7,7 +7,12 @@ import { type Home, makeSocketFolder } from "../../platform/config/home.ts";
 import { PACKAGE_ROOT } from "../../platform/config/version.ts";
 import { bunCommand } from "../../platform/processes/bun-command.ts";
 import { bootId, findProcess, type ProcessRow } from "../../platform/processes/process-table.ts";
-import { endProcessTree, leaderLives, membersOf, retireProcessTree } from "../../platform/processes/process-tree.ts";
+import {
+  endProcessTree,
+  leaderLives,
+  membersOf,
+  retireProcessTree,
+} from "../../platform/processes/process-tree.ts";
 import { type JobFolder, type JobResult, type JobSpec, jobSocket } from "./job-folder.ts";
 
 const RUNNER = join(PACKAGE_ROOT, "server", "features", "jobs", "runner.ts");

@@ -7,7 +7,6 @@ import { join } from "node:path";
 import type { Job, JobKind, JobState, RunningJob } from "../../../shared/features/jobs.ts";
 import type { GitAction } from "../../../shared/features/shipping.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
-import { colouredOutput, withoutColours } from "../../../shared/text/printed.ts";
 import { baseEnvironment } from "../../agents/providers/environment.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { Home } from "../../platform/config/home.ts";
@@ -20,6 +19,7 @@ import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 import { endJob, followJob } from "./follow.ts";
 import { type JobFolder, type JobResult, jobFolder, terminalSocket } from "./job-folder.ts";
+import { type JobRow, jobOf } from "./job-row.ts";
 
 export interface NewJob {
   /** A UUID. */
@@ -54,26 +54,9 @@ interface JobsOptions {
   now(): number;
 }
 
-interface JobRow {
-  id: string;
-  conversation_id: string | null;
-  title: string;
-  kind: JobKind | null;
-  terminal: number;
-  cwd: string | null;
-  after_id: string | null;
-  state: JobState;
-  stopping: number;
-  exit_code: number | null;
-  cause: string | null;
-  scratch: string | null;
-}
-
 /** For a job that no transcript shows, from its end. */
 const KEPT_MS = 7 * 24 * 3600_000;
 const RETRY_MS = 1000;
-/** From here on the system hands out ports to whoever asks for any, as tests and debuggers do. */
-const FIRST_EPHEMERAL_PORT = 32_768;
 
 export function createJobs({ home, store, events, alarms, conversations, now }: JobsOptions) {
   const folders = join(home.root, "jobs");
@@ -96,25 +79,7 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
 
   function find(id: string): Job | undefined {
     const row = rowOf(id);
-    if (!row) return undefined;
-    const folder = folderOf(id);
-    const coloured = colouredOutput(folder.output());
-    const output = withoutColours(coloured);
-    const listening = row.state === "running" ? folder.ports() : [];
-    const ports = listening.filter((port) => port < FIRST_EPHEMERAL_PORT || output.includes(String(port)));
-    return {
-      id,
-      title: row.title,
-      conversationId: row.conversation_id ?? undefined,
-      kind: row.kind ?? undefined,
-      terminal: row.terminal === 1 || undefined,
-      state: row.state,
-      exitCode: row.exit_code ?? undefined,
-      cause: row.cause ?? undefined,
-      output,
-      coloured: coloured === output ? undefined : coloured,
-      ports: ports.length > 0 ? ports : undefined,
-    };
+    return row && jobOf(row, folderOf(id));
   }
 
   function get(id: string): Job {
