@@ -140,6 +140,24 @@ test("a command is refused when it is late, empty or one too many, or its folder
   expect(existsSync(join(relay.userHome, "refused"))).toBe(false);
 });
 
+test("a worktree that its conversation has left waits for a command that runs in it, and for no other", async () => {
+  const id = await newConversation({ cwd: makeRepository(relay, "library"), worktree: true });
+  const { cwd } = await relay.conversation(id);
+  const inside = crypto.randomUUID();
+  await until(
+    async () => (await post(id, { id: inside, command: `${AT_GATE}; cat README.md` })).status === 200,
+  );
+  await relay.api("PATCH /api/conversations/:id", { params: { id }, body: { cwd: relay.folder } });
+  const outside = await jobs.run(id, "pwd; sleep 60");
+  await jobs.printed(outside, relay.folder);
+  const states = relay.query("SELECT state FROM worktrees WHERE id = ?", id);
+  expect(states).toEqual([{ state: "ready" }]);
+  openGate(relay);
+  expect((await jobs.ended(inside)).output).toBe("A shop\n");
+  await until(() => !existsSync(cwd));
+  expect((await jobs.stop(outside)).state).toBe("stopped");
+});
+
 test("a project's scripts are read from files as they really are", async () => {
   const { parent } = makeParent(relay);
   writeFiles(parent, {
