@@ -34,7 +34,7 @@ test("a bug is fixed in a worktree, reviewed, tested, committed, pushed, checked
     await expect(phone.getByText(text)).toBeVisible(AGENT);
     await relay.untilState(id, "idle");
   }
-  const allow = () => button(card(phone, "git commit"), "Allow").click(AGENT);
+  const allow = () => button(card(phone, "Run this command?"), "Allow").click(AGENT);
   const edit = (name: string, old_string: string, new_string: string) => ({
     tool: { name: "Edit", input: { file_path: join(cwd, name), old_string, new_string } },
   });
@@ -112,6 +112,9 @@ test("a bug is fixed in a worktree, reviewed, tested, committed, pushed, checked
     );
     await phone.getByRole("button", { name: "Pull request #1" }).click();
     await button(sheet, "Send to agent: lint").click();
+    await expect(button(sheet, "Sent · send again: lint")).toBeVisible();
+    await button(sheet, "Close").click();
+    await button(phone, "Back").click();
     await allow();
     await untilReply("It is exported.");
     expect(model.requests.at(-1).history).toContain("CENTS is not exported");
@@ -128,7 +131,7 @@ test("a bug is fixed in a worktree, reviewed, tested, committed, pushed, checked
     await button(phone, "Merge").click();
     await button(phone, "Merge into main").click();
     await button(phone, "Archive").click();
-    await expect(phone.getByText("No conversations")).toBeVisible();
+    await expect(phone.getByRole("link", { name: "Archived" })).toBeVisible();
   });
 
   expect(git(shop.bare, "show", "main:src/cart.ts")).toContain("export const CENTS = 100;");
