@@ -24,13 +24,7 @@ const leaveOut: Bun.BunPlugin = {
   },
 };
 
-const BYTECODE = {
-  target: "bun",
-  format: "cjs",
-  bytecode: true,
-  // Names are kept for stack traces, and for Elysia, which reads the source of handlers and hooks.
-  minify: { whitespace: true, syntax: true },
-} as const;
+const BYTECODE = { target: "bun", format: "cjs", bytecode: true } as const;
 
 export async function buildWorker(folder: string): Promise<void> {
   await Bun.build({
@@ -38,6 +32,7 @@ export async function buildWorker(folder: string): Promise<void> {
     entrypoints: [join(PACKAGE_ROOT, "server", "agents", "worker", "main.ts")],
     outdir: dirname(join(folder, WORKER)),
     sourcemap: "linked",
+    minify: { whitespace: true, syntax: true },
   });
 }
 
@@ -48,6 +43,8 @@ export async function buildRelay(folder: string): Promise<void> {
     outdir: dirname(join(folder, RELAY)),
     sourcemap: "external",
     plugins: [leaveOut],
+    // Short names save half a megabyte. A stack trace in the log still has the source's files and lines.
+    minify: true,
     // Deeper functions are compiled when first called, which many never are. That saves a megabyte for 10 ms of the start.
     bytecodeDepth: 1,
   });
