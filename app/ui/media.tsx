@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { MediaKind } from "../../shared/features/files.ts";
+import { useRelay } from "../relay/relay.ts";
 
 interface MediaProps {
   kind: MediaKind;
@@ -12,8 +13,11 @@ interface MediaProps {
 
 /** A picture that opens at full size, or a player. */
 export function Media({ kind, url, label, children }: MediaProps): VNode {
+  const isLive = useRelay().connection.value === "live";
   const [failedUrl, setFailedUrl] = useState<string>();
   const onError = (): void => setFailedUrl(url);
+  // It may have been the connection that failed.
+  useEffect(() => void (isLive && setFailedUrl(undefined)), [isLive]);
   if (failedUrl === url) return <>{children}</>;
   if (kind === "image") {
     return (

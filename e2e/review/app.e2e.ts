@@ -29,6 +29,7 @@ test("Changes follows the agent, and keeps the reader's place, open diffs and ti
   }
   await open(phone, `/c/${id}/changes`);
   await expect(phone.getByText("Nothing has changed since the last commit")).toBeVisible();
+  await expect(button(phone, "See the commits")).toBeHidden();
 
   const edits = Object.fromEntries(
     [40, 80, 120, 160, 200, 240].map((at) => [at, `const line${at} = cents;`]),
@@ -47,7 +48,7 @@ test("Changes follows the agent, and keeps the reader's place, open diffs and ti
   await expect(line(phone, "two")).toBeAttached();
   expect(await topOf(phone, "line160 = cents")).toBeCloseTo(top, -0.5);
   await phone.getByRole("link", { name: "View file" }).last().dispatchEvent("click");
-  await expect(phone.getByRole("heading", { name: "long.ts" })).toBeVisible();
+  await expect(phone.locator("[aria-current=location]")).toContainText("above");
   await button(phone, "Back").click();
   await expect(line(phone, "and above")).toHaveClass(/added/);
   await expect.poll(() => topOf(phone, "line160 = cents")).toBeCloseTo(top, -0.5);
@@ -131,6 +132,12 @@ test("a busy agent causes few fetches, a slow answer is still shown, and a job's
   writeFiles(relay.folder, { "a.ts": "in an editor\n" });
   await phone.evaluate(() => dispatchEvent(new Event("focus")));
   await expect(line(phone, "in an editor")).toBeVisible();
+
+  writeFiles(relay.folder, { "a.ts": `${"minified;".repeat(1000)}the end\n` });
+  await phone.evaluate(() => dispatchEvent(new Event("focus")));
+  await expect(line(phone, "minified")).not.toContainText("the end");
+  await button(phone, "Show more of this line").click();
+  await expect(line(phone, "minified")).toContainText("the end");
 });
 
 test("comments stay on their lines, and go as one message, once, though written offline", async ({
@@ -178,6 +185,14 @@ test("comments stay on their lines, and go as one message, once, though written 
   await phone.getByRole("link", { name: "View file" }).click();
   await expect(phone.getByRole("heading", { name: "a.ts" })).toBeVisible();
   await expect(phone.locator(".comment")).toHaveText([/Name it/]);
+  await open(phone, `/c/${id}`);
+  await phone.getByRole("link", { name: "3 review comments not sent yet" }).click();
+  await expect(beneath("second()")).toBeVisible();
+  git(relay.folder, "mv", "a.ts", "moved.ts");
+  writeFiles(relay.folder, { "1.txt": "", "2.txt": "", "icon.png": PNG });
+  await phone.evaluate(() => dispatchEvent(new Event("focus")));
+  await expect(phone.getByText("Renamed from a.ts")).toBeVisible();
+  await expect(beneath("second()")).toContainText("Name it");
   await button(phone, "3 comments").click();
   await phone.getByRole("textbox", { name: "Comment on b.ts:7" }).fill("Old words, kept");
   await button(phone, "Close").click();
@@ -195,12 +210,21 @@ test("comments stay on their lines, and go as one message, once, though written 
   await open(phone, `/c/${id}/changes`);
   await expect(line(phone, "more()")).toBeVisible();
   await expect(button(phone, "Send review")).toBeHidden();
+  await phone.route("**/diff/picture?*", (route) => route.abort());
+  await phone.getByRole("button", { name: "icon.png" }).click();
+  await expect(phone.getByText("It cannot be shown")).toBeVisible();
+  link.cut();
+  await expect(phone.getByText("It needs a connection")).toBeVisible();
+  await expect(phone.getByText("The relay cannot be reached")).toBeHidden();
+  await phone.unrouteAll();
+  link.restore();
+  await expect(phone.getByRole("img", { name: "After: icon.png" })).toHaveJSProperty("naturalWidth", 192);
   link.cut();
   await comment(phone, "more()", "From the train");
   await button(phone, "Send review").click();
   await expect(phone).toHaveURL(new RegExp(`/c/${id}$`));
   link.restore();
-  expect((await puppet.nextTurn()).text).toBe("Review comments:\n\na.ts:21\n> more();\nFrom the train");
+  expect((await puppet.nextTurn()).text).toBe("Review comments:\n\nmoved.ts:21\n> more();\nFrom the train");
   expect((await relay.items(id)).filter(({ kind }) => kind === "user")).toHaveLength(3);
 
   await open(phone, `/c/${id}/changes`);

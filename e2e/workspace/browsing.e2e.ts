@@ -4,6 +4,7 @@ import { commitAll, writeFiles } from "./rig.ts";
 test("files are reached from a reply, the tree and a search, and a long one opens at its line", async ({
   relay,
   phone,
+  puppet,
   openTurn,
 }) => {
   const rows = Array.from({ length: 9000 }, (_, index) => `export const row${index + 1} = ${index + 1};\n`);
@@ -11,11 +12,13 @@ test("files are reached from a reply, the tree and a search, and a long one open
   writeFiles(relay.folder, {
     "src/math.ts": rows.join(""),
     Makefile: "all:\n",
+    "src/index.ts": "one\ntwo\n",
+    "app/index.ts": "",
     "app/[id]/page.tsx": "<b>page</b>\n",
     ...Object.fromEntries(many),
   });
   commitAll(relay.folder);
-  const { turn } = await openTurn();
+  const { id, turn } = await openTurn();
   const link = (name: string) => phone.getByRole("link", { name, exact: true });
   const line = (number: number) => phone.getByRole("button", { name: `row${number} =` });
 
@@ -37,6 +40,21 @@ test("files are reached from a reply, the tree and a search, and a long one open
   await button(phone, "Show later lines").click();
   await expect(phone.getByText("row8799")).toBeAttached();
 
+  // Every part that is shown follows the agent, and the reader stays where they are.
+  const reading = (await line(7790).boundingBox()).y;
+  await relay.send(id, "Again");
+  const second = await puppet.nextTurn();
+  writeFiles(relay.folder, { "src/math.ts": rows.join("").replace(/= (7001|8001);/g, "= edited$1;") });
+  second.say("Now index.ts:2.");
+  second.end();
+  await expect(phone.getByText(/edited\d+/)).toHaveCount(2);
+  expect((await line(7790).boundingBox()).y).toBeCloseTo(reading, -1);
+
+  await button(phone, "Back").click();
+  await link("index.ts:2").click();
+  await link("index.ts src/").click();
+  await expect(phone.locator("[aria-current=location]")).toContainText("two");
+  await button(phone, "Back").click();
   await button(phone, "Back").click();
   await button(phone, "Menu").click();
   await link("Files").click();

@@ -10,7 +10,7 @@ import { RowText } from "../../ui/option.tsx";
 import { Fetched, type Resource } from "../../ui/resource.tsx";
 import { useFilesRevision, useLatest } from "./following.ts";
 import { isPicture, keyOf, Patch, type Source } from "./patch.tsx";
-import { useRemembered } from "./place.ts";
+import { recall, useRemembered } from "./place.ts";
 
 const STATUSES = { added: "New", deleted: "Deleted", renamed: "Renamed", modified: undefined };
 /** The digests of the diffs that were ticked on this device, in any conversation. The oldest are dropped. */
@@ -92,12 +92,14 @@ interface EntryProps {
 }
 
 function FileEntry({ source, file, isViewed, mayStartOpen }: EntryProps): VNode {
-  const { drafts } = useRelay();
+  const relay = useRelay();
+  const { drafts } = relay;
   const { path, oldPath, status, opaque, digest } = file;
   const place = keyOf(source, path);
+  const wasOpen = oldPath ? recall<boolean>(relay, `open ${keyOf(source, oldPath)}`) : undefined;
   const [isOpen, setIsOpen] = useRemembered(
     `open ${place}`,
-    mayStartOpen && !isViewed && opaque !== "folder",
+    wasOpen ?? (mayStartOpen && !isViewed && opaque !== "folder"),
   );
   const name = folderName(path);
   const facts = [oldPath ? `Renamed from ${oldPath}` : STATUSES[status], path.slice(0, -name.length)];

@@ -41,7 +41,9 @@ export function useLatest<T>(load: () => Promise<T>, key: string, revision: unkn
   useEffect(fetcher.refresh, [fetcher, revision]);
   useEffect(fetcher.catchUp, [returns.value]);
   useEffect(() => void (hasFailed && isLive && fetcher.refresh()), [isLive]);
-  return fetcher.resource.value;
+  // The header says "Offline". What was last seen stays as it was, with no banner above each part of it.
+  const { value, problem } = fetcher.resource.value;
+  return { value, problem: isLive || value === undefined ? problem : undefined };
 }
 
 function createFetcher<T>(relay: Relay, key: string, load: () => Promise<T>) {

@@ -1,19 +1,25 @@
 import type { ComponentChild, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type Hunk, type HunkLine, oldSpan } from "../../../shared/features/changes.ts";
+import { clip } from "../../../shared/text/clip.ts";
 import { newId } from "../../relay/id.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { drawParts } from "../../ui/markdown/highlight.tsx";
+import type { TextPart } from "../../ui/markdown/syntax.ts";
 import { colourLines } from "./colours.ts";
 import { type Comment, commentsOf, describeLine, findLine } from "./comments.ts";
 import { CommentSheet, CommentView } from "./review.tsx";
 
 const SIGNS = { added: "+", removed: "−", context: "" };
 const DEEPEST_INDENT = 16;
+/** A minified line would otherwise fill hundreds of screens. */
+const FOLDED_ABOVE = 2000;
 
 interface LinesProps {
   conversationId: string;
   path: string;
+  /** What the file was called, and so what earlier comments call it. */
+  oldPath?: string;
   hunks: Hunk[];
   /** The number of a line to scroll to. */
   marked?: number;
@@ -29,6 +35,7 @@ interface LinesProps {
 export function Lines({
   conversationId,
   path,
+  oldPath,
   hunks,
   marked,
   commit,
@@ -39,7 +46,9 @@ export function Lines({
   const [edited, setEdited] = useState<Comment>();
   const box = useRef<HTMLDivElement>(null);
   const runs = useMemo(() => runsOf(hunks), [hunks]);
-  const comments = commentsOf(drafts, conversationId).filter((comment) => comment.path === path);
+  const comments = commentsOf(drafts, conversationId).filter((comment) =>
+    [path, oldPath].includes(comment.path),
+  );
   const byLine = Map.groupBy(comments, (comment) => findLine(runs, comment));
 
   useLayoutEffect(() => {
@@ -102,26 +111,59 @@ function drawRows(
   const colours = colourLines(path, runs);
   const lines = runs.flat();
   const hasBareEndings = lines.some(({ ending }) => ending === "lf");
+  const draw = (line: HunkLine, parts: TextPart[]): VNode => (
+    <button
+      key={keyOf(line)}
+      type="button"
+      class={`line ${line.kind}`}
+      data-line={line.number}
+      aria-current={line.number === marked ? "location" : undefined}
+      onClick={() => onTap(line)}
+    >
+      <span class="line-number">{line.number}</span>
+      <span>{SIGNS[line.kind]}</span>
+      <span class="line-text" style={{ "--indent": indentOf(line.text) }}>
+        {drawParts(parts)}
+        {line.ending === "crlf" && hasBareEndings && <small> CRLF</small>}
+        {line.ending === "none" && <small> no final newline</small>}
+      </span>
+    </button>
+  );
   return new Map(
-    lines.map((line) => [
-      line,
-      <button
-        key={`${line.kind} ${line.number}`}
-        type="button"
-        class={`line ${line.kind}`}
-        data-line={line.number}
-        aria-current={line.number === marked ? "location" : undefined}
-        onClick={() => onTap(line)}
-      >
-        <span class="line-number">{line.number}</span>
-        <span>{SIGNS[line.kind]}</span>
-        <span class="line-text" style={{ "--indent": indentOf(line.text) }}>
-          {drawParts(colours.get(line) ?? [])}
-          {line.ending === "crlf" && hasBareEndings && <small> CRLF</small>}
-          {line.ending === "none" && <small> no final newline</small>}
-        </span>
-      </button>,
-    ]),
+    lines.map((line) => {
+      const parts = colours.get(line) ?? [];
+      const isLong = line.text.length > FOLDED_ABOVE;
+      return [
+        line,
+        isLong ? <LongLine key={keyOf(line)} line={line} parts={parts} draw={draw} /> : draw(line, parts),
+      ];
+    }),
+  );
+}
+
+function keyOf({ kind, number }: HunkLine): string {
+  return `${kind} ${number}`;
+}
+
+interface LongLineProps {
+  line: HunkLine;
+  parts: TextPart[];
+  draw(line: HunkLine, parts: TextPart[]): VNode;
+}
+
+/** Only its start, until the rest is asked for. */
+function LongLine({ line, parts, draw }: LongLineProps): VNode {
+  const [isWhole, setIsWhole] = useState(false);
+  if (isWhole) return draw(line, parts);
+  return (
+    <>
+      {draw(line, [{ text: clip(parts.map(({ text }) => text).join(""), FOLDED_ABOVE) }])}
+      <p class="hunk-heading">
+        <button type="button" class="more-context" onClick={() => setIsWhole(true)}>
+          <b>Show more of this line</b>
+        </button>
+      </p>
+    </>
   );
 }
 

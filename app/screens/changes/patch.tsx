@@ -63,6 +63,8 @@ export function Patch({ source, file }: { source: Source; file: ChangedFile }): 
     `${file.digest} ${file.version} ${context}`,
   );
   const isFile = opaque !== "repository";
+  // The lines of a turn or a commit may have moved since.
+  const isOfNow = !query.commit && query.scope !== "turn";
 
   function between(value: FileDiff, index: number): VNode | undefined {
     const hunk = value.hunks[index];
@@ -98,6 +100,7 @@ export function Patch({ source, file }: { source: Source; file: ChangedFile }): 
           <Lines
             conversationId={conversationId}
             path={path}
+            oldPath={oldPath}
             hunks={value.hunks}
             commit={query.commit}
             between={(index) => between(value, index)}
@@ -111,7 +114,10 @@ export function Patch({ source, file }: { source: Source; file: ChangedFile }): 
               </button>
             )}
             {status !== "deleted" && isFile && (
-              <a class="button plain" href={fileScreenUrl(conversationId, { path })}>
+              <a
+                class="button plain"
+                href={fileScreenUrl(conversationId, { path, line: isOfNow ? firstChange(value) : undefined })}
+              >
                 View file
               </a>
             )}
@@ -139,6 +145,13 @@ function gapAbove(
   return { lines: last - first + 1, edges: edges.filter((edge) => edge !== undefined) };
 }
 
+/** Where the first change is in the file. A new file has none that stands out. */
+function firstChange({ file, hunks }: FileDiff): number | undefined {
+  const lines = hunks.flatMap((hunk) => hunk.lines);
+  const at = lines.findIndex(({ kind }) => kind !== "context");
+  return file.status === "added" ? undefined : lines.slice(at).find(({ kind }) => kind !== "removed")?.number;
+}
+
 /** Only one of several, and only one that is shown whole. A file that became a link has two that cannot be parted. */
 function isDiscardable({ hunks, truncated, oldLineCount }: FileDiff, hunk: Hunk): boolean {
   const changed = hunks.filter(({ lines }) => lines.some(({ kind }) => kind !== "context"));
@@ -147,7 +160,7 @@ function isDiscardable({ hunks, truncated, oldLineCount }: FileDiff, hunk: Hunk)
 }
 
 function Pictures({ source, file }: { source: Source; file: ChangedFile }): VNode {
-  const { client } = useRelay();
+  const { client, connection } = useRelay();
   const { path, oldPath, status, digest } = file;
   const sides = [status !== "added" && "Before", status !== "deleted" && "After"].filter(
     (side) => side !== false,
@@ -164,7 +177,9 @@ function Pictures({ source, file }: { source: Source; file: ChangedFile }): VNod
         <figure key={side}>
           <figcaption>{side}</figcaption>
           <Media kind="image" url={urlOf(side)} label={`${side}: ${path}`}>
-            <small>It cannot be shown as a picture.</small>
+            <small>
+              {connection.value === "live" ? "It cannot be shown as a picture." : "It needs a connection."}
+            </small>
           </Media>
         </figure>
       ))}

@@ -12,7 +12,7 @@ interface Place {
   line?: { text: string; number: number; top: number };
 }
 
-function recall<T>({ storage }: Relay, key: string): T | undefined {
+export function recall<T>({ storage }: Relay, key: string): T | undefined {
   return JSON.parse(sessionStorage.getItem(`${storage.key}:changes:${key}`) ?? "null") ?? undefined;
 }
 

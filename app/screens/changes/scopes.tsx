@@ -57,13 +57,13 @@ export function TurnScope({ source, changes, show }: ScopeProps): VNode {
 }
 
 export function UncommittedScope({ source, changes, show }: ScopeProps): VNode {
-  const { commit, workIn = "branch" } = changes;
+  const { commit, workIn } = changes;
   return (
     <>
       <Heading title={branchName(changes)} changes={changes} note={!commit && "no commits yet"} />
       <Files source={source} changes={changes}>
         <Empty title={commit ? "Nothing has changed since the last commit" : "This folder has no files yet"}>
-          {commit && (
+          {workIn && (
             <button type="button" class="button" onClick={() => show(workIn)}>
               {workIn === "turn" ? "See what the last turn did" : "See the commits"}
             </button>

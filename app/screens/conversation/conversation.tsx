@@ -9,6 +9,7 @@ import { lazy } from "../../ui/lazy.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { OpenQuestions, Screen } from "../../ui/screen.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
+import { UnsentReview } from "../changes/unsent-review.tsx";
 import { StateLabel } from "../home/state-label.tsx";
 import { Composer } from "./composer.tsx";
 import { Menu } from "./menu.tsx";
@@ -61,6 +62,7 @@ function Opened({ conversation }: { conversation: Conversation }): VNode {
       <TranscriptView conversation={conversation} transcript={transcript} />
       <div class="dock">
         {conversation.pullRequest && <PullRequestLine conversation={conversation} />}
+        <UnsentReview conversationId={id} />
         {attached ? (
           <p class="hint">
             This agent was started elsewhere. It can ask you here, but you prompt it where it runs.

@@ -1,9 +1,10 @@
 // A text file, of which only the parts that the owner asks for are fetched and drawn.
 
 import type { VNode } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Hunk } from "../../../shared/features/changes.ts";
 import type { FilePart, FileView } from "../../../shared/features/files.ts";
+import { inBackground } from "../../relay/background.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import { MoreButton } from "../../ui/more-button.tsx";
 import { Lines } from "../changes/lines.tsx";
@@ -56,6 +57,23 @@ export function FileParts({ conversationId, path, first, marked }: PartsProps): 
     fromEnd.current = undefined;
   }, [others]);
 
+  // A new first part means that the file was read again, and it may have changed.
+  useEffect(() => {
+    for (const part of others) inBackground("read a file again", reload(part));
+  }, [first]);
+
+  async function reload({ from, lines, truncated }: FilePart): Promise<void> {
+    const view = await fetchPart(
+      relay,
+      conversationId,
+      `./${path}`,
+      from,
+      truncated ? lines.length : PART_LINES,
+    );
+    const now = view.kind === "text" && view.lines.length > 0 ? [view] : [];
+    setOthers((shown) => shown.flatMap((part) => (part.from === from ? now : [part])));
+  }
+
   async function load(from: number, until: number, isAbove: boolean): Promise<void> {
     const view = await fetchPart(relay, conversationId, `./${path}`, from, until - from);
     if (view.kind !== "text") throw new Error("This file is no longer text. Open it again.");
@@ -97,7 +115,7 @@ function Part({ part, ...rest }: Omit<PartsProps, "first"> & { part: FilePart })
     <>
       <Lines {...rest} hunks={hunks} />
       {part.isCut && (
-        <p class="row hint">The rest of this line is too long to show. Download the file to read it.</p>
+        <p class="row muted">This line is too long to show whole. Download the file to read its end.</p>
       )}
     </>
   );

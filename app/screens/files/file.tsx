@@ -4,6 +4,7 @@ import { type FileView, fileUrls } from "../../../shared/features/files.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { folderName, sizeInWords } from "../../ui/file-labels.ts";
+import { lineInQuery } from "../../ui/markdown/file-mentions.ts";
 import { Media } from "../../ui/media.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
@@ -13,10 +14,12 @@ import { FileParts, fetchAround } from "./file-parts.tsx";
 /** One file of a conversation's folder, read-only. */
 export function FileScreen({ id }: { id: string }): VNode {
   const relay = useRelay();
-  const { path = "", line } = useLocation().query;
-  const marked = /^[1-9]\d{0,8}$/.test(line ?? "") ? Number(line) : undefined;
+  const { query } = useLocation();
+  const { path = "" } = query;
+  const marked = lineInQuery(query);
   const file = useResource(() => fetchAround(relay, id, path, marked ?? 1), {
     key: `${id} ${path} ${marked}`,
+    refreshOn: relay.overview.conversations.value.get(id)?.turn?.id,
   });
   return (
     <Screen title={folderName(path)} parent={`/c/${id}`} dock={pendingReview(relay, id)}>
@@ -51,10 +54,10 @@ function Content({
   const relay = useRelay();
   if (view.size === 0) return <Empty title="This file is empty" />;
   if (view.kind === "text") {
-    // Parts of an earlier content would not fit the new one.
+    // If the first part has moved, the others would not fit around it.
     return (
       <FileParts
-        key={view.size}
+        key={view.from}
         conversationId={conversationId}
         path={view.path}
         first={view}

@@ -4,7 +4,7 @@ import { useLocation } from "preact-iso";
 import { QUERY_CHARACTERS } from "../../../shared/conversations/listing.ts";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { Header } from "../../ui/header.tsx";
-import { filesScreenUrl } from "../../ui/markdown/file-mentions.ts";
+import { filesScreenUrl, lineInQuery } from "../../ui/markdown/file-mentions.ts";
 import { rememberScroll } from "../../ui/remember-scroll.ts";
 import { OpenQuestions } from "../../ui/screen.tsx";
 import { Found } from "./found.tsx";
@@ -18,6 +18,7 @@ const scrollRef = rememberScroll();
 export function FilesScreen({ id }: { id: string }): VNode {
   const { query, route } = useLocation();
   const q = query.q ?? "";
+  const line = lineInQuery(query);
   const [typed, setTyped] = useState(q);
 
   useEffect(() => {
@@ -42,8 +43,9 @@ export function FilesScreen({ id }: { id: string }): VNode {
             <Found
               conversationId={id}
               q={q.trim()}
+              line={line}
               showsAllNames={"all" in query}
-              onAllNames={() => route(`${filesScreenUrl(id, q)}&all`, true)}
+              onAllNames={() => route(`${filesScreenUrl(id, q, line)}&all`, true)}
             />
           ) : (
             <Tree conversationId={id} />

@@ -14,12 +14,14 @@ const FIRST_NAMES = 5;
 interface FoundProps {
   conversationId: string;
   q: string;
+  /** Where a file that is found by its name opens. */
+  line?: number;
   showsAllNames: boolean;
   onAllNames(): void;
 }
 
 /** The files whose name holds a text, and those whose contents do. */
-export function Found({ conversationId: id, q, showsAllNames, onAllNames }: FoundProps): VNode {
+export function Found({ conversationId: id, q, line, showsAllNames, onAllNames }: FoundProps): VNode {
   const relay = useRelay();
   const names = useListing(id, `names ${q}`, () =>
     relay.call("GET /api/conversations/:id/paths", {
@@ -38,7 +40,7 @@ export function Found({ conversationId: id, q, showsAllNames, onAllNames }: Foun
           <>
             <div class="group">
               {paths.slice(0, showsAllNames ? undefined : FIRST_NAMES).map((path) => (
-                <FileRow key={path} conversationId={id} path={path} />
+                <FileRow key={path} conversationId={id} path={path} line={line} />
               ))}
             </div>
             {paths.length === 0 && <p class="hint">No file has such a name.</p>}
@@ -78,7 +80,7 @@ function Matches({ conversationId, files, truncated }: ContentMatches & { conver
               </code>
             </a>
           ))}
-          {omitted > 0 && <p class="row hint">And {count(omitted, "more line")}.</p>}
+          {omitted > 0 && <p class="row muted">And {count(omitted, "more line")}.</p>}
         </div>
       ))}
       {truncated && <FirstOnly amount={files.length} />}
@@ -86,10 +88,18 @@ function Matches({ conversationId, files, truncated }: ContentMatches & { conver
   );
 }
 
-function FileRow({ conversationId, path }: { conversationId: string; path: string }): VNode {
+function FileRow({
+  conversationId,
+  path,
+  line,
+}: {
+  conversationId: string;
+  path: string;
+  line?: number;
+}): VNode {
   const name = folderName(path);
   return (
-    <a class="row" href={fileScreenUrl(conversationId, { path: `./${path}` })}>
+    <a class="row" href={fileScreenUrl(conversationId, { path: `./${path}`, line })}>
       <RowText title={name}>{path.slice(0, -name.length)}</RowText>
     </a>
   );

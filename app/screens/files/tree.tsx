@@ -45,8 +45,8 @@ function Entries({ conversationId: id, path }: FolderProps): VNode {
               )}
             </li>
           ))}
-          {entries.length === 0 && <li class="row hint">This folder is empty.</li>}
-          {omitted > 0 && <li class="row hint">And {count(omitted, "more file")}. Find one by its name.</li>}
+          {entries.length === 0 && <li class="row muted">This folder is empty.</li>}
+          {omitted > 0 && <li class="row muted">And {count(omitted, "more file")}. Find one by its name.</li>}
         </ul>
       )}
     </Fetched>

@@ -35,7 +35,7 @@ export function PullRequestLine({ conversation }: { conversation: Conversation }
   if (!pullRequest) return null;
   return (
     <div>
-      <button type="button" class="pull-request-line" aria-haspopup="dialog" onClick={() => setShown(true)}>
+      <button type="button" class="dock-line" aria-haspopup="dialog" onClick={() => setShown(true)}>
         <span>
           Pull request <PullRequestLabel pullRequest={pullRequest} />
         </span>

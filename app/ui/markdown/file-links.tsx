@@ -40,7 +40,7 @@ function LinkIfFound({
   const [found, another] = useMentionedFiles(conversationId, path);
   if (!found) return <>{children}</>;
   const url = another
-    ? filesScreenUrl(conversationId, path)
+    ? filesScreenUrl(conversationId, path, line)
     : fileScreenUrl(conversationId, { path: found, line });
   return <a href={url}>{children}</a>;
 }

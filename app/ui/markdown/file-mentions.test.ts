@@ -13,6 +13,7 @@ test.each([
     ["app/[id]/page.tsx", "app/(shop)/[[...all]]/page.tsx", "/srv/.env.local"],
   ],
   ["Edit .gitignore and 文档/说明.md。", [".gitignore", "文档/说明.md"]],
+  ["At a.ts#L4 and b.ts#L4-L9.", ["a.ts#L4", "b.ts#L4-L9"]],
   ["It took 1.5 s. Done.", []],
 ])("the words that may be files in %s", (text, paths) => {
   const parts = splitAtPaths(text);

@@ -8,7 +8,7 @@ const PATH_AND_LINE = /^(.*?)(?:(?::|#L)(\d+)(?:[:-]L?\d+)?)?$/s;
 
 /** A part of a path may be or hold `[id]`, `[...rest]` or `(group)`, as in the routes of web frameworks. */
 const SEGMENT = String.raw`(?:[\p{L}\p{M}\p{N}_.@+$-]|\[{1,2}[\w.]{1,50}\]{1,2}|\(\w{1,50}\)(?=/)){1,255}`;
-const WORD = new RegExp(String.raw`/?${SEGMENT}(?:/${SEGMENT}){0,50}(?::\d+(?:[:-]\d+)?)?`, "gu");
+const WORD = new RegExp(String.raw`/?${SEGMENT}(?:/${SEGMENT}){0,50}(?:(?::|#L)\d+(?:[:-]L?\d+)?)?`, "gu");
 /** It has a folder or an extension, or is named as `Makefile` and `LICENSE` are. */
 const LIKE_A_FILE = /.\/|\.[a-z]|^([A-Z][a-z]+file|[A-Z]{6,})\b/;
 
@@ -49,8 +49,14 @@ export function splitAtPaths(text: string): string[] {
   return [...parts, text.slice(end)];
 }
 
-export function filesScreenUrl(conversationId: string, sought = ""): string {
-  return `/c/${conversationId}/files${sought && `?q=${encodeURIComponent(sought)}`}`;
+/** A file that is found by its name opens at `line`. */
+export function filesScreenUrl(conversationId: string, sought = "", line?: number): string {
+  return `/c/${conversationId}/files${sought && `?q=${encodeURIComponent(sought)}${line ? `&line=${line}` : ""}`}`;
+}
+
+/** Reads the `line` of either screen's address. */
+export function lineInQuery({ line = "" }: Record<string, string>): number | undefined {
+  return /^[1-9]\d{0,8}$/.test(line) ? Number(line) : undefined;
 }
 
 export function fileScreenUrl(
