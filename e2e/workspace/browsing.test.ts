@@ -83,6 +83,7 @@ describe.each(["a repository", "a plain folder"])("in %s", (kind) => {
       ["app/[id]/page.tsx"],
       ["bin/test"],
     ]);
+    expect(await shop.resolve("shop/src/math.ts")).toEqual([["src/math.ts"]]);
     expect((await shop.resolve("index.ts"))[0].sort()).toEqual(["app/index.ts", "src/index.ts"]);
     const none = ["Node.js", "ath.ts", "gone.ts", "test", "src", "linked.txt", "../beside.txt", "a\0b", ""];
     expect(await shop.resolve(...none)).toEqual(none.map(() => []));

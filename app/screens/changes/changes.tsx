@@ -86,7 +86,8 @@ function Scoped({ id, scope, turnId, show }: ScopedProps): VNode {
         ))}
       </div>
       <fieldset class="discardable" disabled={isBusy}>
-        <Fetched from={changes}>
+        {/* A turn that has been undone must not go on showing its diff. */}
+        <Fetched from={turnId && changes.problem ? { problem: changes.problem } : changes}>
           {(value) =>
             value.repository ? (
               <View source={source} changes={value} show={show} />

@@ -35,7 +35,9 @@ export async function resolveMentions(bounds: Bounds, names: string[]): Promise<
   const byName = Map.groupBy(files, (path) => basename(path));
   return names.map((name, index) => {
     if (!isSought(name, index)) return exact[index] ? [relative(bounds.folder, exact[index])] : [];
-    const endings = (byName.get(basename(name)) ?? []).filter((path) => path.endsWith(`/${normalize(name)}`));
+    const endings = (byName.get(basename(name)) ?? []).filter((path) =>
+      join(bounds.folder, path).endsWith(`/${normalize(name)}`),
+    );
     return firstPresent(bounds, endings, 2);
   });
 }
