@@ -32,6 +32,10 @@ test("from a refusing hook, through a lost reply and a failed check, to the merg
   await sheet(phone).getByRole("checkbox", { name: "notes.md" }).uncheck();
   await phone.reload();
   await button(phone, "Commit").click();
+  writeFiles(folder, { "src/cart.ts": "export const total = 31;\n", ".env": "KEY=1\n" });
+  await button(phone, "Commit 1 file").click();
+  await expect(sheet(phone)).toContainText("Unticked: 2 files that changed while this was open");
+  await sheet(phone).getByRole("checkbox", { name: "src/cart.ts" }).check();
   await button(phone, "Commit 1 file").click();
   await expect(phone.getByText("no magic numbers")).toBeVisible();
   await button(phone, "Commit").click();
@@ -42,7 +46,12 @@ test("from a refusing hook, through a lost reply and a failed check, to the merg
   const fixing = await puppet.nextTurn();
   expect(fixing.text).toMatch(/failed\..*outside-text\nsrc\/cart.ts:1 no magic numbers/s);
   setHook(folder, "pre-commit", "");
+  git(folder, "clean", "--force", ".env");
+  fixing.say("It counts in **cents** now, as [the guide](https://example.test) says.");
   fixing.end();
+  await relay.untilState(id, "idle");
+  const { proposals } = await shippingOf(relay, id).status();
+  expect(proposals.commit.body).toBe("It counts in cents now, as the guide says.");
 
   await phone.getByRole("link", { name: "Open Changes" }).click();
   await button(phone, "Commit").click();
@@ -141,6 +150,10 @@ test("a password leads to the terminal, and a conflict to the agent, before a me
   await openChanges();
   await button(phone, "Update from main").click();
   await expect(phone.getByText("CONFLICT (content)")).toBeVisible();
+  await expect(phone.getByRole("button", { name: "Ask the agent" })).toHaveText(/to resolve it/);
+  await button(phone, "Other steps").click();
+  await sheet(phone).getByRole("button", { name: "Give up the merge" }).click();
+  await button(phone, "Update from main").click();
   await button(phone, "Ask the agent to resolve it").click();
   const turn = await puppet.nextTurn();
   expect(turn.text).toContain("- README.md");
@@ -152,7 +165,9 @@ test("a password leads to the terminal, and a conflict to the agent, before a me
   await sheet(phone)
     .getByRole("button", { name: /^Merge/ })
     .click();
-  await button(phone, "Merge into main").click();
+  await expect(button(phone, "Merge into main")).toBeVisible();
+  await shippingOf(relay, id).run("merge");
+  await expect(sheet(phone)).toBeHidden();
   await expect(button(phone, "Archive")).toBeVisible();
   expect(git(folder, "show", "main:README.md")).toBe("Both\n");
 });

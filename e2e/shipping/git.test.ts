@@ -60,8 +60,15 @@ test("a commit takes the chosen files, then all that Changes lists, and never wh
   expect((await ship.request("commit", { paths: [] })).status).toBe(422);
   expect((await ship.request("commit", { message: " \n" })).status).toBe(422);
 
+  const seen = (await ship.status()).files.map(({ digest }) => digest);
+  write(folder, { edited: "newer\n" });
+  expect((await ship.request("commit", { seen })).body.error.message).toContain("edited has changed since");
+  expect((await ship.request("commit", { branch: "fix" })).body.error.message).toContain("no longer on fix");
+
   const message = "--amend $(touch ran) `x`\n\n#12 is fixed";
-  expect(await ship.run("commit", { message, paths: ["*", "new", "gone"] })).toMatchObject({ state: "done" });
+  expect(await ship.run("commit", { message, seen, paths: ["*", "new", "gone"] })).toMatchObject({
+    state: "done",
+  });
   expect(lastCommit(folder)).toEqual([
     ...["Owner: --amend $(touch ran) `x`", "#12 is fixed"],
     ...["A\t*", "D\tgone", "R100\told\tnew"],
@@ -143,6 +150,13 @@ test("a refusing hook loses nothing, and an id commits once, through a restart a
   expect(line(folder, "rev-list", "--count", "HEAD")).toBe("2");
   expect(await ship.status()).toMatchObject({ unsent: {}, proposals: { commit: {} } });
   expect((await relay.items(ship.id)).map((item) => item.git)).toEqual(["commit", "commit"]);
+
+  setHook(folder, "post-commit", "echo hanging; sleep 100");
+  const hanging = (await ship.request("commit")).body.id;
+  await jobsOf(relay).printed(hanging, "hanging");
+  await jobsOf(relay).stop(hanging);
+  await jobsOf(relay).ended(hanging);
+  expect([git(folder, "show", "HEAD:a.txt"), git(folder, "status", "--short")]).toEqual(["three\n", ""]);
 });
 
 test("a rejected push leads to an update, whose conflict is mended and committed whole", async () => {
@@ -173,8 +187,9 @@ test("a rejected push leads to an update, whose conflict is mended and committed
   await relay.untilState(ship.id, "idle");
   const update = await ship.run("update");
   expect(update).toMatchObject({ exitCode: remedies.agent, output: expect.stringContaining("CONFLICT") });
-  expect(await ship.status()).toMatchObject({ steps: ["resolve"], conflicts: ["a.txt"] });
-  expect((await ship.request("commit")).body.error.message).toContain("conflict markers");
+  expect(await ship.status()).toMatchObject({ steps: ["resolve", "abort_merge"], conflicts: ["a.txt"] });
+  git(folder, "add", "a.txt");
+  expect((await ship.request("commit")).body.error.message).toContain("Still in conflict: a.txt");
 
   write(folder, { "a.txt": "both\n" });
   expect((await ship.run("commit", { paths: ["a.txt"] })).output).toContain("Choose these too: b.txt");
@@ -185,6 +200,31 @@ test("a rejected push leads to an update, whose conflict is mended and committed
   expect(git(bare, "show", `${branch}:a.txt`, `${branch}:b.txt`, `${branch}:c.txt`)).toBe(
     "both\ntheirs\ntheirs\n",
   );
+});
+
+test("a conflict without markers is not passed over, and giving the merge up destroys no work", async () => {
+  const files = { "app/a.txt": "one\n", "logo.png": "one\0", "gone.txt": "one\n", "mine.txt": "one\n" };
+  const folder = repository("given-up", files);
+  git(folder, "branch", "fix");
+  git(folder, "rm", "gone.txt");
+  commit(folder, { "app/a.txt": "theirs\n", "logo.png": "theirs\0", "new é.txt": "theirs\n" });
+  git(folder, "checkout", "fix");
+  commit(folder, { "logo.png": "mine\0", "gone.txt": "mine\n" });
+  write(folder, { "mine.txt": "uncommitted\n", "notes.txt": "untracked\n" });
+  const before = git(folder, "status", "--short");
+  const ship = await shipIn(join(folder, "app"));
+  expect((await ship.request("abort_merge")).body.error.message).toContain("No merge");
+  await ship.run("update");
+  expect(await ship.status()).toMatchObject({ next: "resolve", conflicts: ["gone.txt", "logo.png"] });
+
+  // After this, `git merge --abort` would take the uncommitted work with it.
+  git(folder, "add", "--all");
+  write(folder, { "app/a.txt": "half mended\n" });
+  expect(await ship.run("abort_merge")).toMatchObject({ state: "done" });
+  expect(git(folder, "status", "--short")).toBe(before);
+  expect(read(folder, "mine.txt")).toBe("uncommitted\n");
+  expect(git(folder, "show", "refs/beckon/given-up:app/a.txt")).toBe("half mended\n");
+  expect((await ship.status()).unfinished).toBeUndefined();
 });
 
 test("with no remote it merges here, and the owner's checkout keeps its work wherever it stands", async () => {

@@ -17,6 +17,7 @@ interface Pull {
   state: "OPEN" | "MERGED" | "CLOSED";
   isDraft: boolean;
   mergedHead?: string;
+  mergeCommit?: { oid: string };
   comments: object[];
   threads: object[];
 }
@@ -114,7 +115,7 @@ export function createRepository(path: string, bare: string) {
     const parents = ["-p", base, ...(merge_method === "merge" ? ["-p", head] : [])];
     const commit = line("commit-tree", tree, ...parents, "-m", `${pull.title} (#${number})`);
     line("update-ref", `refs/heads/${pull.base}`, commit, base);
-    Object.assign(pull, { state: "MERGED", mergedHead: head });
+    Object.assign(pull, { state: "MERGED", mergedHead: head, mergeCommit: { oid: commit } });
     return { sha: commit, merged: true, message: "Pull Request successfully merged" };
   }
 

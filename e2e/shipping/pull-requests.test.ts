@@ -89,8 +89,25 @@ test("it is opened once, its checks notify once, and only the head that was seen
   await until(async () => (await summaryOf(id)).state === "merged");
   expect(phone.received).toHaveLength(2);
 
-  commit(folder, { "c.txt": "more\n" });
+  // To git, this line has been changed on both sides since they parted.
+  commit(folder, { "a.txt": "fixed again\n" });
+  pushElsewhere(hosted.bare, "main", { ".github/PULL_REQUEST_TEMPLATE.md": "## Tests\r\n- [ ] Added\r\n" });
+  expect((await ship.status()).next).toBe("update");
+  expect(await ship.run("update")).toMatchObject({ state: "done" });
   expect((await ship.status()).next).toBe("push");
+  await ship.run("pull_request");
+  expect(hosted.pulls[1]).toMatchObject({ title: "More", body: "## Tests\n- [ ] Added" });
+  hosted.setCheck(2, "test", "SUCCESS");
+  hosted.merge(2, { merge_method: "squash" });
+  expect(git(hosted.bare, "show", "main:a.txt")).toBe("fixed again\n");
+  await ship.refresh();
+  await ship.run("update");
+  expect((await ship.status()).next).toBe("archive");
+
+  git(folder, "reset", "--hard", "origin/main");
+  commit(folder, { "c.txt": "begun afresh\n" });
+  git(folder, "push", "--force");
+  expect((await ship.status()).next).toBe("pull_request");
 });
 
 test("one that is opened elsewhere is found, and after a restart only open, unarchived ones are polled", async () => {
@@ -134,6 +151,9 @@ test("a refused token says so, and without a sign-in or on another host it links
   expect((await ship.run("pull_request")).output).toContain(page);
   expect(hosted.pulls).toEqual([]);
 
+  commit(folder, { "b.txt": "" });
+  expect((await ship.status()).steps).toEqual(["push", "update"]);
+
   github.signIn();
   git(folder, "remote", "set-url", "origin", "https://me:glpat-secret@gitlab.example.test/team/shop.git");
   const status = await ship.status();
@@ -151,4 +171,7 @@ test("from a fork, it is pushed there and opened on the base's repository", asyn
   expect(hosted.pulls).toMatchObject([{ owner: "me", branch: "fix", base: "main", title: "More" }]);
   await ship.refresh();
   expect(await ship.status()).toMatchObject({ remote: "mine", next: "merge" });
+  git(folder, "checkout", "main");
+  await ship.run("push");
+  expect(git(folder, "config", "branch.main.remote")).toBe("origin\n");
 });

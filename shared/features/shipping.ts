@@ -1,7 +1,7 @@
 import type { ChangedFile } from "./changes.ts";
 import type { JobState } from "./jobs.ts";
 
-export const gitActions = ["commit", "push", "update", "pull_request", "merge"] as const;
+export const gitActions = ["commit", "push", "update", "pull_request", "merge", "abort_merge"] as const;
 export type GitAction = (typeof gitActions)[number];
 
 export const mergeMethods = ["merge", "squash", "rebase"] as const;
@@ -19,6 +19,10 @@ export interface GitRequest {
   /** A commit's message, or a pull request's title and, from the next line, its description. */
   message?: string;
   paths?: string[];
+  /** For a commit: the digests of the files that the owner saw. If one has changed since, nothing is committed. */
+  seen?: string[];
+  /** The branch that the owner saw. If the folder is on another by now, nothing is done. */
+  branch?: string;
   /** For a merge: the commit that the owner saw. If the branch has moved since, nothing is merged. */
   head?: string;
   method?: MergeMethod;
@@ -60,7 +64,7 @@ export interface ShipStatus {
   incoming: number;
   /** The merge, rebase or the like that has stopped halfway. */
   unfinished?: string;
-  /** Files that still hold conflict markers. */
+  /** Files that are still in conflict, from the top of the working tree. */
   conflicts: string[];
   files: ChangedFile[];
   /** How many more uncommitted files there are. */
@@ -105,6 +109,8 @@ export interface PullRequest {
   branch: string;
   base: string;
   head: string;
+  /** What the base became when it was merged. */
+  mergeCommit?: string;
   /** Why GitHub may refuse to merge it. `rules` are those that protect the base. */
   obstacle?: "conflicts" | "behind" | "rules";
   review?: "approved" | "changes_requested" | "review_required";

@@ -51,11 +51,20 @@ interface RemediesProps {
   request: GitJob["request"];
   conversationId: string;
   onAsked?(): void;
+  /** The screen has another button that asks the agent. */
+  isAskedElsewhere?: boolean;
   children: ComponentChildren;
 }
 
 /** The button that fits a failed job's exit code, before any others. */
-export function Remedies({ job, request, conversationId, onAsked, children }: RemediesProps): VNode {
+export function Remedies({
+  job,
+  request,
+  conversationId,
+  onAsked,
+  isAskedElsewhere,
+  children,
+}: RemediesProps): VNode {
   const start = useStartGit(conversationId);
   const ask = useAskAgent(conversationId);
   const action = useAction();
@@ -70,6 +79,7 @@ export function Remedies({ job, request, conversationId, onAsked, children }: Re
         offer("Run it in a terminal", () => start({ ...request, terminal: true }))}
       {job.exitCode === remedies.agent &&
         ask &&
+        !isAskedElsewhere &&
         offer("Ask the agent to fix it", () => ask(aboutFailedJob(job)).then(onAsked))}
       {children}
       <Problem>{action.problem}</Problem>

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useId, useMemo, useState } from "preact/hooks";
+import { useEffect, useId, useMemo, useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { GitJob, ShipStatus, ShipStep } from "../../../shared/features/shipping.ts";
@@ -14,7 +14,7 @@ import { useLatest } from "../changes/following.ts";
 import { JobView, useJob } from "../jobs/job.tsx";
 import { aboutUnfinished } from "./ask-agent.ts";
 import { Remedies, useAskAgent } from "./git-job.tsx";
-import { draftKey, useStartGit } from "./git-requests.ts";
+import { draftKey, type StartGit, useStartGit } from "./git-requests.ts";
 import { PullRequestLine, PullRequestSheet } from "./pull-request.tsx";
 import { CommitSheet, MergeSheet, OpenRequestSheet } from "./step-sheets.tsx";
 
@@ -32,7 +32,7 @@ export function ShipBar({ conversationId: id, refreshOn }: ShipBarProps): VNode 
   const shipped = relay.overview.revisions.value.shipping;
   const revision = useMemo(() => ({}), [refreshOn, shipped]);
   // If the repository cannot be read, Changes says why.
-  const status = useLatest(
+  const { value: status, problem } = useLatest(
     async () => {
       if (!conversation)
         relay.overview.addConversations([await relay.call("GET /api/conversations/:id", { params })]);
@@ -40,26 +40,41 @@ export function ShipBar({ conversationId: id, refreshOn }: ShipBarProps): VNode 
     },
     `shipping ${id}`,
     revision,
-  ).value;
-  return status && conversation ? <Steps key={id} conversation={conversation} status={status} /> : null;
+  );
+  // The answer from an earlier visit is drawn at once, but its step and its files may be out of date.
+  const earlier = useMemo(() => status, [id]);
+  if (!status || !conversation) return null;
+  return (
+    <Steps key={id} conversation={conversation} status={status} isWaiting={status === earlier && !problem} />
+  );
 }
 
-function Steps({ conversation, status }: { conversation: Conversation; status: ShipStatus }): VNode | null {
+interface StepsProps {
+  conversation: Conversation;
+  status: ShipStatus;
+  isWaiting: boolean;
+}
+
+function Steps({ conversation, status, isWaiting }: StepsProps): VNode | null {
   const relay = useRelay();
   const { route } = useLocation();
   const { id } = conversation;
   const [sheet, setSheet] = useState<ShipStep | "all">();
   const onClose = (): void => setSheet(undefined);
-  const start = useStartGit(id, onClose);
+  const startGit = useStartGit(id, onClose);
+  const start: StartGit = (request) => startGit({ branch: status.branch, ...request });
   const ask = useAskAgent(id);
   const action = useAction();
   const detailId = useId();
   const { job, next, steps } = status;
-  const isBusy = action.busy || job?.state === "running";
+  const isBusy = isWaiting || action.busy || job?.state === "running";
+  // Another device or the agent may take the step whose sheet is open.
+  const isTaken = sheet !== undefined && sheet !== "all" && sheet !== "checks" && !steps.includes(sheet);
+  useEffect(() => void (isTaken && onClose()), [isTaken]);
 
   async function take(step: ShipStep): Promise<void> {
     onClose();
-    if (step === "push" || step === "update") await start({ action: step });
+    if (step === "push" || step === "update" || step === "abort_merge") await start({ action: step });
     else if (step === "resolve" && ask) await ask(aboutUnfinished(status));
     else if (step === "resolve") throw new Error("This agent was started elsewhere. Ask it where it runs.");
     else if (step === "archive") {
@@ -73,7 +88,7 @@ function Steps({ conversation, status }: { conversation: Conversation; status: S
   return (
     <div class="ship-bar">
       <PullRequestLine conversation={conversation} />
-      {job && <LatestJob key={job.id} conversationId={id} started={job} />}
+      {job && <LatestJob key={job.id} conversationId={id} started={job} next={next} />}
       <Problem>{action.problem}</Problem>
       <div class="ship-buttons">
         {next && shown && (
@@ -136,15 +151,27 @@ function AllSteps({ status, onChoose, onClose }: AllStepsProps): VNode {
   );
 }
 
+interface LatestJobProps {
+  conversationId: string;
+  started: GitJob;
+  next?: ShipStep;
+}
+
 /** Its output while it runs, and after a failure until that is dismissed. */
-function LatestJob({ conversationId, started }: { conversationId: string; started: GitJob }): VNode | null {
+function LatestJob({ conversationId, started, next }: LatestJobProps): VNode | null {
   const { drafts } = useRelay();
   const { value: job } = useJob(started.id);
   const key = draftKey(conversationId, "dismissed");
   const dismiss = (): void => drafts.write(key, started.id);
   if (!job || drafts.read(key) === started.id) return null;
   const actions = job.state === "failed" && (
-    <Remedies job={job} request={started.request} conversationId={conversationId} onAsked={dismiss}>
+    <Remedies
+      job={job}
+      request={started.request}
+      conversationId={conversationId}
+      onAsked={dismiss}
+      isAskedElsewhere={next === "resolve"}
+    >
       <button type="button" class="button" onClick={dismiss}>
         Dismiss
       </button>
@@ -192,6 +219,8 @@ function describe(step: ShipStep, status: ShipStatus): { label: string; detail: 
           : `A ${unfinished} has stopped halfway`;
       return { label: "Ask the agent to resolve it", detail };
     }
+    case "abort_merge":
+      return { label: "Give up the merge", detail: "Puts its files back, and leaves your other work" };
     case "archive":
       return { label: "Archive", detail: `Merged into ${base}` };
   }

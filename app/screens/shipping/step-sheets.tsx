@@ -42,21 +42,31 @@ export function CommitSheet({ conversation, status, start, onClose }: StepProps)
   // After a refusal the same files are ticked again, unless they have been committed in another way.
   const earlier = new Set(unsent.commit?.paths);
   const refused = !unfinished && files.some(({ path }) => earlier.has(path)) ? earlier : undefined;
-  const isTicked = (file: ChangedFile): boolean =>
+  const isWanted = (file: ChangedFile): boolean =>
     draft.ticks?.[file.path] ?? refused?.has(file.path) ?? isUsuallyCommitted(file);
+  // What changes while this is open has not been seen, and is committed only if the owner ticks it.
+  const [seen, setSeen] = useState(() => new Set(digestsOf(files)));
+  const isSeen = ({ digest }: ChangedFile): boolean => digest === undefined || seen.has(digest);
+  const isTicked = (file: ChangedFile): boolean => isWanted(file) && isSeen(file);
   const chosen = files.filter(isTicked);
+  const unseen = files.filter((file) => isWanted(file) && !isSeen(file));
   const proposed = commitMessage(proposals.commit, chosen);
   const message = draft.message ?? unsent.commit?.message ?? proposed;
-  const tick = (some: ChangedFile[], value: boolean): void =>
-    edit({ ticks: { ...draft.ticks, ...Object.fromEntries(some.map(({ path }) => [path, value])) } });
   const isAll = files.filter(isUsuallyCommitted).every(isTicked);
+
+  function tick(some: ChangedFile[], value: boolean): void {
+    setSeen(new Set([...seen, ...digestsOf(some)]));
+    edit({ ticks: { ...draft.ticks, ...Object.fromEntries(some.map(({ path }) => [path, value])) } });
+  }
 
   return (
     <StepSheet
       title={branch ? `Commit to ${branch}` : "Commit, on no branch"}
       verb={unfinished ? "Commit the merge" : `Commit ${count(chosen.length, "file")}`}
       isReady={message.trim() !== "" && (chosen.length > 0 || unfinished !== undefined)}
-      onSubmit={() => start({ action: "commit", message, paths: chosen.map(({ path }) => path) })}
+      onSubmit={() =>
+        start({ action: "commit", message, paths: chosen.map(({ path }) => path), seen: digestsOf(chosen) })
+      }
       onClose={onClose}
     >
       <TextBox
@@ -73,8 +83,11 @@ export function CommitSheet({ conversation, status, start, onClose }: StepProps)
           </button>
         </div>
       )}
-      {conversation.turn && (
-        <p class="hint warning">The agent is still working. Files are committed as they are when you tap.</p>
+      {conversation.turn && <p class="hint warning">The agent is still working.</p>}
+      {unseen.length > 0 && (
+        <p class="notice notice-warning" role="status">
+          Unticked: {count(unseen.length, "file")} that changed while this was open.
+        </p>
       )}
       {files.length > 1 && (
         <div class="list-heading">
@@ -94,7 +107,7 @@ export function CommitSheet({ conversation, status, start, onClose }: StepProps)
             key={file.path}
             type="checkbox"
             label={revealInvisible(file.path)}
-            description={describeFile(file)}
+            description={isSeen(file) ? describeFile(file) : `Just changed · ${describeFile(file)}`}
             checked={isTicked(file)}
             onChange={(value) => tick([file], value)}
           />
@@ -113,7 +126,7 @@ export function OpenRequestSheet({ conversation, status, start, onClose }: StepP
   const write = (first: string, rest: string): void =>
     edit({ message: `${first.replaceAll("\n", " ")}\n\n${rest}` });
 
-  if (requestPage && unpushed === 0) {
+  if (requestPage) {
     return (
       <Sheet title="Open pull request" onClose={onClose}>
         <p>{withCode(requestPage.reason)}</p>
@@ -246,11 +259,15 @@ function useDraft(
   return [draft, (change) => drafts.write(key, { ...draft, ...change })];
 }
 
+function digestsOf(files: ChangedFile[]): string[] {
+  return files.flatMap(({ digest }) => digest ?? []);
+}
+
 function describeFile({ status, oldPath, added, removed, opaque, files }: ChangedFile): string {
   if (opaque === "folder") return `A new folder of ${files ?? "many"} files. Perhaps it should be ignored.`;
   if (opaque === "repository") return "Another repository. Only a link to its commit would be committed.";
   const counts = [added && `+${added}`, removed && `−${removed}`];
-  const what = { added: "New", deleted: "Deleted", renamed: `Moved from ${oldPath}`, modified: "" }[status];
+  const what = { added: "New", deleted: "Deleted", renamed: `Renamed from ${oldPath}`, modified: "" }[status];
   return [what, counts.filter(Boolean).join(" ")].filter(Boolean).join(" · ");
 }
 

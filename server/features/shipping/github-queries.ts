@@ -32,6 +32,7 @@ export const READ_QUERY = `query ($owner: String!, $name: String!, $number: Int!
     mergeCommitAllowed squashMergeAllowed rebaseMergeAllowed viewerDefaultMergeMethod
     pullRequest(number: $number) {
       number url title state isDraft headRefName baseRefName headRefOid mergeable mergeStateStatus reviewDecision
+      mergeCommit { oid }
       commits(last: 1) { nodes { commit { statusCheckRollup { state contexts(first: 100) { nodes {
         ... on CheckRun {
           id databaseId name status conclusion detailsUrl title summary checkSuite { app { slug } }
@@ -122,6 +123,7 @@ const readSchema = answerOf({
     ...{ number: z.int(), url: z.httpUrl(), title: text, state: text, isDraft: z.boolean() },
     ...{ headRefName: text, baseRefName: text, headRefOid: text },
     ...{ mergeable: text, mergeStateStatus: text, reviewDecision: maybeText },
+    mergeCommit: z.object({ oid: text }).nullable(),
     commits: nodesOf(z.object({ commit: z.object({ statusCheckRollup: rollup.nullable() }) })),
     reviews: posts,
     comments: posts,
@@ -165,6 +167,7 @@ export function pullRequestIn(answer: unknown): PullRequest {
     branch: read.headRefName,
     base: read.baseRefName,
     head: read.headRefOid,
+    ...(read.mergeCommit && { mergeCommit: read.mergeCommit.oid }),
     obstacle: read.mergeable === "CONFLICTING" ? "conflicts" : OBSTACLES[read.mergeStateStatus],
     review: REVIEWS[read.reviewDecision ?? ""],
     methods: mergeMethods

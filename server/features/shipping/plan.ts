@@ -1,5 +1,6 @@
 // Checks a request for a git action against where the branch stands, and starts the job that carries it out.
 import { join } from "node:path";
+import type { ChangedFile } from "../../../shared/features/changes.ts";
 import { commitMessage, splitMessage } from "../../../shared/features/commit-message.ts";
 import { type GitJob, type GitRequest, isOpen, type ShipStatus } from "../../../shared/features/shipping.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
@@ -38,9 +39,19 @@ const OWNERS_VARIABLES =
   /^GIT_(SSH(_COMMAND|_VARIANT)?|(AUTHOR|COMMITTER)_(NAME|EMAIL)|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
 
 export async function startGitJob(deps: ShippingDeps, conversationId: string, job: GitJob): Promise<void> {
-  const { home, store, conversations, jobs, tables } = deps;
+  const { home, store, events, conversations, jobs, tables } = deps;
   const { id, request } = job;
+  if (request.message?.includes("\0"))
+    throw new Refusal("invalid_input", "message: expected text, without NUL");
+  if (request.paths && request.action !== "commit")
+    throw new Refusal("invalid_input", "paths: only a commit takes them");
   const surveyed = hasRun(store, id) ? undefined : await survey(deps, conversationId);
+  const outdated = surveyed && whyOutdated(request, surveyed.status);
+  if (outdated) {
+    // Nothing has told devices of a change that was made outside Beckon.
+    events.announce({ type: "files_changed", conversationId }, conversationId);
+    refuse(outdated);
+  }
 
   runOnce(store, { id, conversationId, content: ["git", request] }, () => {
     const cwd = conversations.folderOf(conversationId);
@@ -79,17 +90,38 @@ export async function startGitJob(deps: ShippingDeps, conversationId: string, jo
   });
 }
 
+/** Undefined if the folder is still as the owner saw it. */
+function whyOutdated({ branch, paths, seen }: GitRequest, status: ShipStatus): string | undefined {
+  if (branch !== undefined && branch !== status.branch)
+    return `This folder is no longer on ${oneLine(branch, 200)}. Look at its changes again.`;
+  const gone = paths?.find(
+    (each) => !status.files.some(({ path, oldPath }) => each === path || each === oldPath),
+  );
+  if (gone) return `${oneLine(gone, 200)} is not among the changes. Look at them again.`;
+  const changed = chosenAmong(status.files, paths).find(
+    ({ digest }) => digest && seen && !seen.includes(digest),
+  );
+  return (
+    changed &&
+    `${oneLine(changed.path, 200)} has changed since it was shown, so nothing was committed. Look at it again.`
+  );
+}
+
+function chosenAmong(files: ChangedFile[], paths?: string[]): ChangedFile[] {
+  const names = new Set(paths);
+  return paths ? files.filter(({ path, oldPath = path }) => names.has(path) || names.has(oldPath)) : files;
+}
+
 function plan(situation: Situation): Plan {
   const { request, status, position } = situation;
   const { unfinished, conflicts } = status;
-  if (request.message?.includes("\0"))
-    throw new Refusal("invalid_input", "message: expected text, without NUL");
-  if (request.paths && request.action !== "commit")
-    throw new Refusal("invalid_input", "paths: only a commit takes them");
+  if (request.action === "abort_merge") {
+    if (unfinished !== "merge") refuse("No merge is waiting here, so there is none to give up.");
+    mustBeIdle(situation);
+    return { title: "Give up the merge", step: { do: "abort_merge" } };
+  }
   if (conflicts.length > 0)
-    refuse(
-      `${oneLine(conflicts.join(", "), 200)} still has conflict markers. Ask the agent to resolve them.`,
-    );
+    refuse(`Still in conflict: ${oneLine(conflicts.join(", "), 200)}. Ask the agent to resolve it.`);
   if (request.action === "commit" && (unfinished ?? "merge") === "merge") return planCommit(situation);
   if (unfinished) refuse(`A ${unfinished} has stopped halfway here. Finish it, or ask the agent to.`);
 
@@ -105,7 +137,7 @@ function plan(situation: Situation): Plan {
       mustBeIdle(situation);
       return {
         title: `Update from ${base && !status.incoming ? base.name : remote}`,
-        step: { do: "update", branch, remote, base },
+        step: { do: "update", branch, remote, base, pullRequest: status.pullRequest },
       };
     case "merge":
       return planMerge(situation, branch, head);
@@ -140,14 +172,7 @@ function plan(situation: Situation): Plan {
 }
 
 function planCommit({ request, status }: Situation): Plan {
-  const listed = new Map(
-    status.files.flatMap((file) => [file.oldPath, file.path].map((path) => [path, file])),
-  );
-  const chosen = request.paths?.map(
-    (path) =>
-      listed.get(path) ?? refuse(`${oneLine(path, 200)} is not among the changes. Look at them again.`),
-  );
-  const files = chosen ? [...new Set(chosen)] : status.files;
+  const files = chosenAmong(status.files, request.paths);
   const isMerge = status.unfinished === "merge";
   if (files.length === 0 && !isMerge) {
     if (status.files.length > 0) throw new Refusal("invalid_input", "Choose at least one file to commit.");
@@ -193,7 +218,7 @@ function messageIn({ message }: GitRequest, proposed: string): string {
 }
 
 function mustBeIdle({ isBusy }: Situation): void {
-  if (isBusy) refuse("An update would change files under the agent. Wait for its turn to end, or stop it.");
+  if (isBusy) refuse("This would change files under the agent. Wait for its turn to end, or stop it.");
 }
 
 function refuse(message: string): never {

@@ -17,6 +17,8 @@ const gitRequest = z.object({
   action: z.enum(gitActions),
   message: z.string().max(MESSAGE_CHARACTERS).optional(),
   paths: z.array(z.string().min(1).max(limits.pathCharacters)).max(fileLimits.changedFiles).optional(),
+  seen: z.array(z.string().max(64)).max(fileLimits.changedFiles).optional(),
+  branch: z.string().max(limits.pathCharacters).optional(),
   head: z.string().min(7).max(64).optional(),
   method: z.enum(mergeMethods).optional(),
   terminal: z.boolean().optional(),

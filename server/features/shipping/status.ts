@@ -1,23 +1,18 @@
 // What the button in Changes shows: the steps that can be taken, which of them is next, and the words proposed for it.
-import { basename, join } from "node:path";
 import {
-  type CommitProposal,
   type GitRequest,
   isOpen,
   isUsuallyCommitted,
-  MESSAGE_CHARACTERS,
   type ShipStatus,
   type ShipStep,
 } from "../../../shared/features/shipping.ts";
-import { clip } from "../../../shared/text/clip.ts";
-import { readText } from "../../platform/files/text-file.ts";
-import { createGit, type Git, splitNames } from "../../platform/git/git.ts";
-import { gitFolderOf } from "../../platform/git/project.ts";
+import { createGit } from "../../platform/git/git.ts";
 import { unfinishedAt } from "../../platform/git/unfinished.ts";
-import { conflictsIn } from "./conflicts.ts";
+import { findConflicts } from "./conflicts.ts";
 import { whyNoGh } from "./github.ts";
 import { requestPageOf } from "./hosts.ts";
-import { countCommits, headHas, type Position, readPosition } from "./position.ts";
+import { commitAt, countCommits, headHas, type Position, readPosition } from "./position.ts";
+import { proposeCommit, proposePullRequest } from "./proposals.ts";
 import type { ShippingDeps } from "./tables.ts";
 
 export type Facts = Omit<ShipStatus, "steps" | "next" | "proposals" | "unsent" | "job"> & {
@@ -26,11 +21,9 @@ export type Facts = Omit<ShipStatus, "steps" | "next" | "proposals" | "unsent" |
   isMerged: boolean;
   /** The open pull request has commits that this branch lacks. */
   lacksRequestHead: boolean;
+  /** Its pull request has been merged, and the branch has not been updated from the base since. */
+  lacksMergeCommit: boolean;
 };
-
-const SUBJECT_CHARACTERS = 72;
-const BODY_CHARACTERS = 600;
-const LISTED_COMMITS = 50;
 
 /** Undefined outside a repository. */
 export async function readStatus(deps: ShippingDeps, id: string): Promise<ShipStatus | undefined> {
@@ -50,37 +43,54 @@ export async function survey(
   const git = createGit(folder);
   const position = await readPosition(git, deps.baseOf(id));
   const { branch, head, remote, base, hosted } = position;
-  const [counts, unmerged, reason, commit, pull_request] = await Promise.all([
-    countCommits(git, position),
-    git.text(["ls-files", "--unmerged", "-z"]),
-    hosted && whyNoGh(hosted.into, folder),
-    proposeCommit(deps, id, git, position),
-    proposePullRequest(git, position, conversations.get(id).title),
-  ]);
-
   const seen = tables.pullRequestOf(id)?.pullRequest;
   const pullRequest = seen?.branch === branch ? seen : undefined;
+  const hasRequestHead = pullRequest !== undefined && (await headHas(git, pullRequest.head));
+  const merged = pullRequest?.state === "merged" ? pullRequest : undefined;
+  // Unknown here if its last commit was pushed from elsewhere.
+  const mergedHead = merged && (await commitAt(git, merged.head));
+  // After a squash the base has none of the merged commits, so it alone does not tell which are new.
+  const newWork = [
+    "--no-merges",
+    "HEAD",
+    "--not",
+    ...(base?.refs ?? []),
+    ...(mergedHead ? [mergedHead] : []),
+  ];
+  const [counts, conflicts, reason, commit, pull_request] = await Promise.all([
+    countCommits(git, position),
+    findConflicts(git, folder),
+    hosted && whyNoGh(hosted.into, folder),
+    proposeCommit(deps, id, git, position),
+    proposePullRequest(git, position, newWork, conversations.get(id).title),
+  ]);
+
   const merge = tables.latestJob(id, "merge");
   const shown = {
     ...{ branch, head, remote, base: base?.name, ...counts },
     unfinished: unfinishedAt(folder),
-    conflicts: conflictsIn(folder, splitNames(unmerged)),
+    conflicts,
     files: changes.files,
     omitted: changes.omitted,
     pullRequest,
     requestPage: hosted && reason ? { url: requestPageOf(hosted), reason } : undefined,
   };
-  const hasRequestHead = pullRequest !== undefined && (await headHas(git, pullRequest.head));
-  // After a squash the base has none of the branch's commits, so counting them does not tell.
-  const hasNothingNewer = hasRequestHead ? pullRequest.head === head : counts.unpushed === 0;
+  const hasNothingNewer = mergedHead
+    ? !(await git.line("rev-list", "-1", ...newWork, "--"))
+    : counts.unpushed === 0;
   const wasMergedThere =
-    (pullRequest?.state === "merged" && hasNothingNewer) || (position.isPublished && counts.ahead === 0);
+    (merged !== undefined && hasNothingNewer) || (position.isPublished && counts.ahead === 0);
   const wasMergedHere = merge?.state === "done" && (hosted ? merge.head === head : counts.ahead === 0);
   const facts: Facts = {
     ...shown,
     isHosted: hosted !== undefined,
     isMerged: base !== undefined && (wasMergedThere || wasMergedHere),
     lacksRequestHead: pullRequest !== undefined && isOpen(pullRequest) && !hasRequestHead,
+    lacksMergeCommit:
+      hasRequestHead &&
+      merged?.mergeCommit !== undefined &&
+      merged.base === base?.name &&
+      !(await headHas(git, merged.mergeCommit)),
   };
 
   function unsent(action: "commit" | "pull_request"): GitRequest | undefined {
@@ -101,9 +111,11 @@ export async function survey(
 
 export function stepsFor(facts: Facts): Pick<ShipStatus, "steps" | "next"> {
   const { unfinished, files, base, remote, ahead, unpushed, incoming, isHosted, isMerged } = facts;
-  if (facts.conflicts.length > 0 || (unfinished && unfinished !== "merge"))
-    return { steps: ["resolve"], next: "resolve" };
-  if (unfinished) return { steps: ["commit"], next: "commit" };
+  if (unfinished === "merge") {
+    const next = facts.conflicts.length > 0 ? "resolve" : "commit";
+    return { steps: [next, "abort_merge"], next };
+  }
+  if (unfinished || facts.conflicts.length > 0) return { steps: ["resolve"], next: "resolve" };
 
   const open = facts.pullRequest && isOpen(facts.pullRequest) ? facts.pullRequest : undefined;
   const hasWork = ahead > 0 && !isMerged;
@@ -111,7 +123,8 @@ export function stepsFor(facts: Facts): Pick<ShipStatus, "steps" | "next"> {
     ["commit", files.length > 0],
     ["push", unpushed > 0 && !isMerged],
     ["update", Boolean(base ?? remote)],
-    ["pull_request", isHosted && hasWork && !open],
+    // A host's page can open one only for what has been pushed.
+    ["pull_request", isHosted && hasWork && !open && !(facts.requestPage && unpushed > 0)],
     ["checks", open?.checksState === "failed"],
     ["merge", isHosted ? open?.state === "open" && !unpushed && !isMerged : hasWork],
     ["archive", isMerged],
@@ -124,7 +137,7 @@ export function stepsFor(facts: Facts): Pick<ShipStatus, "steps" | "next"> {
   const wanted: (ShipStep | false)[] = [
     files.some(isUsuallyCommitted) && "commit",
     "archive",
-    (incoming > 0 || facts.lacksRequestHead) && "update",
+    (incoming > 0 || facts.lacksRequestHead || facts.lacksMergeCommit) && "update",
     "push",
     hasWork && isBehindBase && "update",
     "pull_request",
@@ -132,40 +145,4 @@ export function stepsFor(facts: Facts): Pick<ShipStatus, "steps" | "next"> {
     "merge",
   ];
   return { steps, next: wanted.find((step): step is ShipStep => step !== false && steps.includes(step)) };
-}
-
-/** The conversation's title names its first commit. The agent's last words, unless the last commit has them, say why. */
-async function proposeCommit(
-  { conversations }: ShippingDeps,
-  id: string,
-  git: Git,
-  { head }: Position,
-): Promise<CommitProposal> {
-  const { title, cwd } = conversations.get(id);
-  if (unfinishedAt(cwd) === "merge")
-    return { subject: readText(join(gitFolderOf(cwd) ?? "", "MERGE_MSG")).split("\n")[0] || "Merge" };
-  const isTitleUsed = head !== undefined && (await subjectsOf(git, ["HEAD"])).includes(title);
-  const isTitleFit = title !== basename(cwd) && title.length <= SUBJECT_CHARACTERS && !title.endsWith("…");
-  const [reply] = conversations.read.itemsOfKinds(id, ["agent"], 1);
-  const paragraph = reply?.text.trim().split(/\n\s*\n/)[0] ?? "";
-  const isProse = !/^[#|]|```|[:?]$/.test(paragraph) && paragraph.length <= BODY_CHARACTERS;
-  const isSaid = head !== undefined && (await git.text(["log", "-1", "--format=%b"])).includes(paragraph);
-  return {
-    subject: isTitleFit && !isTitleUsed ? title : undefined,
-    body: isProse && !isSaid ? paragraph : undefined,
-  };
-}
-
-/** A single commit speaks for itself. Several are listed under the conversation's title. */
-async function proposePullRequest(git: Git, { base, hosted }: Position, title: string): Promise<string> {
-  if (!base || !hosted) return title;
-  const range = ["--no-merges", "HEAD", "--not", ...base.refs];
-  const subjects = await subjectsOf(git, range);
-  const only = subjects.length === 1 && (await git.line("log", "--format=%B", ...range, "--"));
-  const listed = subjects.reverse().map((subject) => `- ${subject}`);
-  return clip(only || [title, "", ...listed].join("\n").trim(), MESSAGE_CHARACTERS);
-}
-
-async function subjectsOf(git: Git, range: string[]): Promise<string[]> {
-  return splitNames(await git.text(["log", "-z", `-${LISTED_COMMITS}`, "--format=%s", ...range, "--"]));
 }

@@ -14,8 +14,10 @@ export async function push(
   const pushed = commitAt(git, ref) ?? "";
   const refused = (): Failure =>
     new Failure("agent", "Nothing was pushed: a hook refused it. The reason is above.");
+  // In a fork, a branch may track its namesake on one remote and be pushed to another.
+  const upstream = git.ask("config", `branch.${branch}.merge`) === ref ? [] : ["--set-upstream"];
   try {
-    await git.run(["push", "--set-upstream", "--", remote, `${ref}:${ref}`], refused);
+    await git.run(["push", ...upstream, "--", remote, `${ref}:${ref}`], refused);
   } catch (error) {
     // Once those commits are known here, Update is the next step.
     if (error instanceof Failure && error.remedy === "update") git.ask(...fetching(remote, [branch]));
@@ -27,7 +29,8 @@ export async function push(
 }
 
 /** Merges what the remote has of this branch, and then the base. */
-export async function update(git: OwnersGit, { branch, remote, base }: StepOf<"update">): Promise<void> {
+export async function update(git: OwnersGit, step: StepOf<"update">): Promise<void> {
+  const { branch, remote, base } = step;
   const own = remote ? [{ remote, name: branch }] : [];
   const wanted = [...own, ...(base?.remote ? [{ remote: base.remote, name: base.name }] : [])];
   for (const [from, branches] of Map.groupBy(wanted, (each) => each.remote)) {
@@ -41,8 +44,27 @@ export async function update(git: OwnersGit, { branch, remote, base }: StepOf<"u
       failed,
     );
   }
+  const before = commitAt(git, "HEAD");
+  await joinSquash(git, step);
   const refs = [...wanted.map((each) => trackingRef(each.remote, each.name)), ...(base?.refs ?? [])];
-  if (!(await mergeIn(git, branch, refs))) console.log(`${branch} is up to date.`);
+  for (const ref of refs) await mergeIn(git, branch, ref);
+  if (commitAt(git, "HEAD") === before) console.log(`${branch} is up to date.`);
+}
+
+/**
+ * Git cannot tell that a squash or a rebase holds the pull request's commits, so further work on the same lines would
+ * conflict with itself. A merge of the two that has the base's files tells it.
+ */
+async function joinSquash(git: OwnersGit, { branch, base, pullRequest }: StepOf<"update">): Promise<void> {
+  if (!pullRequest?.mergeCommit || pullRequest.base !== base?.name) return;
+  const { number, head, mergeCommit } = pullRequest;
+  const isSquashed = commitAt(git, mergeCommit) && !holds(git, mergeCommit, head);
+  if (!isSquashed || !holds(git, "HEAD", head) || holds(git, "HEAD", mergeCommit)) return;
+  const signing = git.ask("config", "--type=bool", "commit.gpgSign") === "true" ? ["-S"] : [];
+  const parents = ["-p", head, "-p", mergeCommit];
+  const message = `Record that ${base.name} has #${number}`;
+  const joined = git.read(["commit-tree", ...signing, ...parents, "-m", message, `${mergeCommit}^{tree}`]);
+  await mergeIn(git, branch, joined.trim(), base.name);
 }
 
 /**
@@ -60,7 +82,8 @@ export async function mergeHere(git: OwnersGit, { branch, head, base }: StepOf<"
   const unfinished = checkout && unfinishedAt(checkout);
   if (unfinished)
     throw new Failure("owner", `A ${unfinished} is in progress in ${checkout}. Finish it first.`);
-  const merged = (await mergeIn(git, branch, base.refs)) ? (commitAt(git, "HEAD") ?? head) : head;
+  let merged = head;
+  for (const each of base.refs) if (await mergeIn(git, branch, each)) merged = commitAt(git, "HEAD") ?? head;
 
   const failed = (said: string): Failure =>
     new Failure(
@@ -89,31 +112,35 @@ export function fetching(remote: string, branches: string[]): string[] {
   return ["fetch", "--no-prune", "--", remote, ...refspecs];
 }
 
-/** False if the branch had all of them already. */
-async function mergeIn(git: OwnersGit, branch: string, refs: string[]): Promise<boolean> {
-  let hasMerged = false;
-  for (const ref of refs) {
-    if (!commitAt(git, ref) || git.ask("merge-base", "--is-ancestor", ref, "HEAD") !== undefined) continue;
-    const name = ref.replace(/^refs\/(heads|remotes)\//, "");
-    // These outrank settings under which the merge would not be made, or would stash the owner's work.
-    const flags = ["--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash", "--no-overwrite-ignore"];
-    await git.run(["merge", ...flags, `--message=Merge ${name} into ${branch}`, ref], (said) => {
-      if (IN_THE_WAY.test(said))
-        return new Failure(
-          "agent",
-          "Work that is uncommitted, or only staged, is in the way. Commit or unstage it first.",
-        );
-      const cause = git.read(["ls-files", "--unmerged"])
-        ? `${name} conflicts with ${branch}`
-        : "Git or a hook refused";
-      const state = unfinishedAt(git.top)
-        ? "The merge waits here to be mended and committed."
-        : "Nothing has changed.";
-      return new Failure("agent", `${cause}. ${state}`);
-    });
-    hasMerged = true;
-  }
-  return hasMerged;
+/** False if there was nothing to merge. */
+async function mergeIn(
+  git: OwnersGit,
+  branch: string,
+  ref: string,
+  name = ref.replace(/^refs\/(heads|remotes)\//, ""),
+): Promise<boolean> {
+  if (!commitAt(git, ref) || holds(git, "HEAD", ref)) return false;
+  // These outrank settings under which the merge would not be made, or would stash the owner's work.
+  const flags = ["--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash", "--no-overwrite-ignore"];
+  await git.run(["merge", ...flags, `--message=Merge ${name} into ${branch}`, ref], (said) => {
+    if (IN_THE_WAY.test(said))
+      return new Failure(
+        "agent",
+        "Work that is uncommitted, or only staged, is in the way. Commit or unstage it first.",
+      );
+    const cause = git.read(["ls-files", "--unmerged"])
+      ? `${name} conflicts with ${branch}`
+      : "Git or a hook refused";
+    const state = unfinishedAt(git.top)
+      ? "The merge waits here to be mended and committed."
+      : "Nothing has changed.";
+    return new Failure("agent", `${cause}. ${state}`);
+  });
+  return true;
+}
+
+function holds(git: OwnersGit, tip: string, commit: string): boolean {
+  return git.ask("merge-base", "--is-ancestor", commit, tip) !== undefined;
 }
 
 function commitAt(git: OwnersGit, ref: string): string | undefined {

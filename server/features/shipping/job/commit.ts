@@ -39,12 +39,18 @@ export async function commit(git: OwnersGit, step: StepOf<"commit">, scratch: st
     throw new Failure("owner", "Another commit was made meanwhile. Look at the changes, and commit again.");
   const message = join(scratch, "message");
   writeAtomically(message, `${step.message}\n`);
+  // Stop also ends git, perhaps in a hook that runs after the commit. This process stays to bring the index up to
+  // date, since the next commit would otherwise take this one back.
+  for (const signal of ["SIGTERM", "SIGHUP", "SIGINT"]) process.on(signal, () => undefined);
   // Under the owner's `commit.cleanup`, a line such as "#12 is fixed" could be dropped as a comment.
-  await git.run(
-    ["commit", "--cleanup=whitespace", "--file", message],
-    () => new Failure("agent", REFUSED),
-    copy,
-  );
+  const args = ["commit", "--cleanup=whitespace", "--file", message];
+  try {
+    await git.run(args, () => new Failure("agent", REFUSED), copy);
+  } catch (error) {
+    const isCommitted = tipOf(git) !== before && stagedIn(git, copy, "HEAD").length === 0;
+    if (!isCommitted) throw error;
+    console.log("It was stopped after the commit was made.");
+  }
 
   // A hook may have added files of its own.
   const committed = new Set(splitNames(git.read(["diff-tree", "-r", "-z", "--name-only", before, "HEAD"])));

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { remedies } from "../../../../shared/features/shipping.ts";
 import { messageOf } from "../../../../shared/http/errors.ts";
+import { abortMerge } from "./abort-merge.ts";
 import { mergeHere, push, update } from "./branch.ts";
 import { commit } from "./commit.ts";
 import { Failure, type Order, type Step } from "./order.ts";
@@ -16,6 +17,8 @@ async function carryOut(git: OwnersGit, step: Step, scratch: string): Promise<vo
       return push(git, step);
     case "update":
       return update(git, step);
+    case "abort_merge":
+      return abortMerge(git, scratch);
     case "merge_here":
       return mergeHere(git, step);
     case "open":

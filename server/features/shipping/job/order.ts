@@ -1,13 +1,14 @@
 // What the relay asks of a git job, and how the job says what went wrong.
 import type { ChangedFile } from "../../../../shared/features/changes.ts";
-import type { MergeMethod, Remedy, ShipStatus } from "../../../../shared/features/shipping.ts";
+import type { MergeMethod, PullRequest, Remedy, ShipStatus } from "../../../../shared/features/shipping.ts";
 import type { BranchPair } from "../hosts.ts";
 import type { Base } from "../position.ts";
 
 export type Step =
   | { do: "commit"; message: string; files: ChangedFile[]; isMerge: boolean }
   | { do: "push"; branch: string; remote: string }
-  | { do: "update"; branch: string; remote?: string; base?: Base }
+  | { do: "update"; branch: string; remote?: string; base?: Base; pullRequest?: PullRequest }
+  | { do: "abort_merge" }
   | { do: "merge_here"; branch: string; head: string; base: Base }
   | {
       do: "open";

@@ -11,6 +11,8 @@ interface Options {
   env?: GitEnvironment;
   /** Latin-1, like the output of `read`. */
   input?: string;
+  /** Accept exit code 1, by which a trial merge says that it has conflicts. */
+  mayConflict?: boolean;
 }
 
 /** What git, ssh and gpg say, matched closely, since a hook's output comes the same way. The first match counts. */
@@ -53,6 +55,11 @@ const EXPLANATIONS: [RegExp, Remedy, string][] = [
   ],
 ];
 
+function knownFailure(said: string): Failure | undefined {
+  const [, remedy, message = ""] = EXPLANATIONS.find(([sign]) => sign.test(said)) ?? [];
+  return remedy && new Failure(remedy, message);
+}
+
 /** Runs at the top of the working tree that holds `folder`. */
 export function createOwnersGit(folder: string) {
   const program = findGit(folder);
@@ -83,15 +90,15 @@ export function createOwnersGit(folder: string) {
       const code = await git.exited;
       // What a hook left in the background, or a shared SSH connection, may hold the pipe open.
       await Promise.race([copied, new Promise((resolve) => setTimeout(resolve, 500).unref())]);
-      if (code === 0) return;
-      const [, remedy, message] = EXPLANATIONS.find(([sign]) => sign.test(said)) ?? [];
-      throw remedy && message ? new Failure(remedy, message) : otherwise(said);
+      if (git.signalCode) throw new Failure("owner", "Git was stopped before it had finished.");
+      if (code !== 0) throw knownFailure(said) ?? otherwise(said);
     },
     /** Quietly. The output is Latin-1, which carries a name that is not UTF-8 without loss. */
     read(args: string[], options: Options = {}): string {
       const { stdout, stderr, exitCode } = spawn(args, options);
-      if (exitCode !== 0) throw new Failure("agent", `git ${args[0]} failed: ${stderr.toString().trim()}`);
-      return stdout.toString("latin1");
+      if (exitCode === 0 || (exitCode === 1 && options.mayConflict)) return stdout.toString("latin1");
+      const said = stderr.toString().trim();
+      throw knownFailure(said) ?? new Failure("agent", `git ${args[0]} failed: ${said}`);
     },
     /** For a question to which git says no by failing. */
     ask(...args: string[]): string | undefined {
