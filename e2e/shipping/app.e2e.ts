@@ -157,6 +157,9 @@ test("a password leads to the terminal, and a conflict to the agent, before a me
   await button(phone, "Ask the agent to resolve it").click();
   const turn = await puppet.nextTurn();
   expect(turn.text).toContain("- README.md");
+  await openChanges();
+  await expect(button(phone, "Other steps")).toBeEnabled();
+  await expect(phone.locator(".ship-bar .job")).toHaveCount(0);
   commit(folder, { "README.md": "Both\n" });
   turn.end();
 
@@ -165,7 +168,7 @@ test("a password leads to the terminal, and a conflict to the agent, before a me
   await sheet(phone)
     .getByRole("button", { name: /^Merge/ })
     .click();
-  await expect(button(phone, "Merge into main")).toBeVisible();
+  await expect(sheet(phone)).toContainText("This does not push main to origin.");
   await shippingOf(relay, id).run("merge");
   await expect(sheet(phone)).toBeHidden();
   await expect(button(phone, "Archive")).toBeVisible();

@@ -75,8 +75,10 @@ function Steps({ conversation, status, isWaiting }: StepsProps): VNode | null {
   async function take(step: ShipStep): Promise<void> {
     onClose();
     if (step === "push" || step === "update" || step === "abort_merge") await start({ action: step });
-    else if (step === "resolve" && ask) await ask(aboutUnfinished(status));
-    else if (step === "resolve") throw new Error("This agent was started elsewhere. Ask it where it runs.");
+    else if (step === "resolve" && ask) {
+      await ask(aboutUnfinished(status));
+      relay.drafts.write(draftKey(id, "dismissed"), job?.id);
+    } else if (step === "resolve") throw new Error("This agent was started elsewhere. Ask it where it runs.");
     else if (step === "archive") {
       await relay.call("PATCH /api/conversations/:id", { params: { id }, body: { archived: true } });
       route("/", true);

@@ -175,7 +175,7 @@ export function MergeSheet({ conversation, status, start, onClose }: StepProps):
   const [{ head, ahead }] = useState(status);
   const [chosen, setChosen] = useState<MergeMethod>();
   useFreshPullRequest(conversation.id);
-  const { branch, base, behind } = status;
+  const { branch, base, remote, behind } = status;
   const open = status.pullRequest && isOpen(status.pullRequest) ? status.pullRequest : undefined;
   const method = chosen ?? open?.methods[0];
   const doubt = open && doubtAbout(open);
@@ -193,6 +193,7 @@ export function MergeSheet({ conversation, status, start, onClose }: StepProps):
         {count(ahead, "commit")} of <b>{branch}</b>, up to <code>{head?.slice(0, 7)}</code>.
         {!open && behind > 0 && ` It is first updated from ${base}.`}
         {!open && ` A checkout that is on ${base} moves along, and keeps its uncommitted work.`}
+        {!open && remote && ` This does not push ${base} to ${remote}.`}
       </p>
       {doubt && <p class="notice notice-warning">{doubt}</p>}
       {open && (
