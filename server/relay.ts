@@ -174,7 +174,7 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
   });
   const previews = createPreviews(core);
   const peers = createPeers(core);
-  const teamwork = createTeamwork({ ...core, peers, sourceOf: worktrees.sourceOf });
+  const teamwork = createTeamwork({ ...core, peers, jobs, sourceOf: worktrees.sourceOf });
   const guarded = await createGuarded(core);
   const hosting = createHosting({ ...core, previews });
   const handover = createHandover(core);

@@ -46,7 +46,7 @@ test("a command is offered, run, sent to the agent, run again, published and res
   await expect(composer(phone)).not.toHaveAttribute("spellcheck");
   await button(job, "Send to agent").click();
   const told = await puppet.nextTurn();
-  expect(told.text).toMatch(/bun run check\n```\nIt exited with code 3\..*outside-text.*red <b>plain/s);
+  expect(told.text).toMatch(/^I ran `bun run check`\nIt exited with code 3\..*outside-text.*red <b>plain/s);
   told.end();
   await button(job, "Run again").click();
   await expect(phone.getByText("failed · exit 3")).toHaveCount(2);
@@ -59,7 +59,7 @@ test("a command is offered, run, sent to the agent, run again, published and res
   link.cut();
   await composer(phone).pressSequentially("!echo “it’s” —ran >> ran");
   await button(phone, "Run").click();
-  await expect(phone.getByRole("alert")).toContainText("commands are not queued");
+  await expect(phone.getByRole("alert")).toContainText("It was not run");
   await expect(composer(phone)).toHaveValue(`!echo "it's" --ran >> ran`);
   link.restore();
   await expect(phone.getByText("Offline", { exact: true })).toBeHidden();
@@ -69,12 +69,21 @@ test("a command is offered, run, sent to the agent, run again, published and res
   await lost;
   await expect(phone.getByRole("alert")).toContainText("will not run twice");
   link.restore();
+  await expect(phone.getByText("Offline", { exact: true })).toBeHidden();
+  const { promise: released, resolve: release } = Promise.withResolvers<void>();
+  await phone.route("**/jobs", (route) => released.then(() => route.continue()), { times: 1 });
   await button(phone, "Run").click();
+  await expect(phone.getByText("Starting…")).toBeVisible();
+  release();
   await expect(composer(phone)).toHaveValue("");
   await expect(job).toContainText("exit 0");
   expect(readFileSync(join(relay.folder, "ran"), "utf8")).toBe("it's --ran\n");
 
   await sendMessage(phone, "!bun run dev", "Run");
+  await expect(phone.getByText("1 job running")).toBeVisible();
+  await button(phone, "Menu").click();
+  await expect(phone.getByRole("button", { name: /^Archive/ })).toContainText("Stops bun run dev");
+  await phone.keyboard.press("Escape");
   await phone.getByRole("button", { name: "1 job running" }).click();
   const sheet = phone.getByRole("dialog");
   await button(sheet, `Publish localhost:${port}`).click();
@@ -84,7 +93,12 @@ test("a command is offered, run, sent to the agent, run again, published and res
   await expect(sheet.locator(".job").first()).toContainText(String(port));
   await button(sheet, "Stop bun run dev").click();
   await expect(sheet.getByText("stopped")).toHaveCount(2);
+  await expect(button(sheet, "Run again")).toBeVisible();
   await expect(phone.getByText("job running")).toBeHidden();
+  await phone.keyboard.press("Escape");
+
+  await sendMessage(phone, "!echo one\necho two", "Run");
+  await expect.poll(() => job.locator(".job-command").innerText()).toBe("echo one\necho two");
 });
 
 test("the terminal loads when opened, has a phone's missing keys, comes back with its screen and replays nothing", async ({

@@ -94,23 +94,24 @@ test("a flood keeps its end, and fills neither disk nor memory", async () => {
   expect((await jobs.stop(id)).state).toBe("stopped");
 });
 
-test("a server's port is found, and Restart waits until the old one has gone", async () => {
+test("a server's port is found, even if it ends in &, and Restart lets the old one clean up first", async () => {
   const [conversation, port] = [await newConversation(), await vacantPort()];
   const server = `Bun.serve({ hostname: "127.0.0.1", port: ${port}, reusePort: false, fetch: () => new Response() });
-    process.on("SIGTERM", () => setTimeout(process.exit, 400)); console.log("on ${port}")`;
-  const command = `bun -e '${server}'`;
+    process.on("SIGTERM", () => setTimeout(() => process.exit(console.log("tidied")), 400)); console.log("on ${port}")`;
+  // With two programs, the shell stays as their parent, and is the first to exit.
+  const command = `sleep 60 & bun -e '${server}' &`;
   const first = await jobs.run(conversation, command);
   expect((await jobs.when(first, ({ ports }) => ports !== undefined)).ports).toEqual([port]);
   const second = await jobs.run(conversation, command, { replaces: first });
   expect((await post(conversation, { command, replaces: first })).status).toBe(409);
   await jobs.when(second, ({ ports, state }) => ports !== undefined || state !== "running");
   expect(await jobs.read(second)).toMatchObject({ state: "running", ports: [port] });
-  expect((await jobs.read(first)).state).toBe("stopped");
+  expect(await jobs.read(first)).toMatchObject({ state: "stopped", output: `on ${port}\ntidied\n` });
   expect((await jobs.stop(second)).ports).toBeUndefined();
 });
 
 test("a command is refused when it is late, empty or one too many, or its folder is not ready", async () => {
-  const conversation = await newConversation();
+  const conversation = await newConversation({ title: "Forgotten" });
   const refusal = async (id: string, body = {}): Promise<string> =>
     (await post(id, { command: "touch ~/refused", ...body })).body.error.message;
   expect(await refusal(conversation, { notAfter: new Date(Date.now() - 1).toISOString() })).toContain(
@@ -120,8 +121,9 @@ test("a command is refused when it is late, empty or one too many, or its folder
     expect((await post(conversation, { command })).status).toBe(422);
 
   relay.query(`WITH RECURSIVE n (i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT ${limits.runningJobs})
-    INSERT INTO jobs (id, title, kind, cwd) SELECT i, 'Filler', 'command', '/nowhere' FROM n`);
-  expect(await refusal(conversation)).toContain("20 commands and terminals are running");
+    INSERT INTO jobs (id, conversation_id, title, kind, cwd)
+    SELECT i, '${conversation}', 'Filler', 'command', '/nowhere' FROM n`);
+  expect(await refusal(conversation)).toMatch(/20 commands and terminals are running.*“Forgotten”/);
   relay.query("DELETE FROM jobs WHERE title = 'Filler'");
 
   const { conversationId } = await jobs.setUp(makeRepository(relay, "shop"), AT_GATE);
@@ -165,7 +167,8 @@ test("a project's scripts are read from files as they really are", async () => {
     "web/package.json":
       '\uFEFF{\r\n"scripts": {"test": "vitest", "x; rm -rf .": "", "-v": "", "dev:é": "vite",\r\n',
     "web/Makefile":
-      "\uFEFFall lint: deps ## Both\r\nA := b:c\r\nB ?= x\r\n.PHONY: all\r\n%.o: %.c\r\n\techo a: b\r\n",
+      "\uFEFFall lint: deps ## Both\r\nA := b:c\r\nB ?= x\r\n.PHONY: all\r\n%.o: %.c\r\n\techo a: b\r\n" +
+      "define HELP\r\nUsage: make\r\nendef\r\nall: more\r\n",
     "web/justfile": "set shell := ['sh']\nserve port='80': build\n",
     "web/deno.json": "<<<<<<< HEAD",
   });
@@ -247,9 +250,10 @@ test("late input is dropped with all that follows it, a flood skips ahead, and a
   expect((await jobs.stop(id)).state).toBe("stopped");
 });
 
-test("no agent hears of a job: not its own, not through relay_tool, and not a fork's", async () => {
+test("no agent hears of a job or ends it: not its own, not through relay_tool, and not a fork's", async () => {
   const conversation = await newConversation();
-  await jobs.ended(await jobs.run(conversation, "echo owners-secret"));
+  const job = await jobs.run(conversation, "echo owners-secret; sleep 60");
+  await jobs.printed(job, "owners-secret");
   const forkId = crypto.randomUUID();
   await relay.api("POST /api/conversations/:id/fork", { params: { id: conversation }, body: { id: forkId } });
   const heard: unknown[] = [];
@@ -266,9 +270,14 @@ test("no agent hears of a job: not its own, not through relay_tool, and not a fo
       expect(result).toMatchObject({ ok: true });
       heard.push(result);
     }
+    if (id === forkId) heard.push(await callTool(await turn.tools(), "archive", { session: conversation }));
     turn.end();
+    await relay.untilState(id, "idle");
   }
+  expect(heard.at(-1)).toMatchObject({ ok: false, code: "REMOTE_RELAY_BUSY" });
   expect(JSON.stringify(heard)).not.toContain("owners-secret");
+  expect(await running(conversation)).toEqual([job]);
+  await jobs.stop(job);
 });
 
 test("a job that an earlier version recorded still opens", async () => {

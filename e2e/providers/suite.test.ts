@@ -392,8 +392,12 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     "a background command shows its output while it runs, and is stopped by itself",
     async (bench) => {
       const steps = ["first", "second"].map((name) => ({
-        tool: row.background?.(name, `sleep 600 & echo $! > ${name}; sleep 0.5; echo ${name} is up; wait`),
+        tool: row.background?.(name, `sh server.sh ${name}`),
       }));
+      await bench.writeFiles({
+        "server.sh": `trap 'sleep 0.2; touch tidied; exit' TERM
+          sleep 600 & echo $! > $1; sleep 0.5; echo $1 is up; wait`,
+      });
       await bench.turn("Start them", steps, { mode: "autopilot" });
       const showBoth = async () =>
         (await bench.tasks()).filter(({ output }) => /is up/.test(output)).length === 2;
@@ -413,6 +417,9 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
         { status: "running" },
       ]);
       expect(isAlive(Number(second))).toBe(true);
+      // The other agents end a command in their own way.
+      const isEndedByBeckon = (await bench.tasks())[0].output.includes("The owner stopped");
+      if (isEndedByBeckon) await bench.expectSoon(async () => bench.exists("tidied"), "its clean-up");
     },
     row.background !== undefined,
   );

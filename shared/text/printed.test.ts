@@ -13,6 +13,7 @@ test.each([
   ["a block that is redrawn", "one\na 1%\nb 1%\n\x1b[2Aa 9%\nb 9%\n", "one\na 9%\nb 9%\n"],
   ["a spinner that was erased", "one\n|\r\x1b[K", "one\n"],
   ["a spinner that steps back", "wait |\b/\bdone", "wait done"],
+  ["a number that steps back", "\x1b[1m10 m\x1b[0m\b\b\b\b20 m\n\bnext", "20 m\nnext"],
   ["a cleared screen", "one\n\n\n\n\x1b[1;1H\x1b[0Jtwo", "one\n\ntwo"],
   ["a title, a hidden cursor and a cut sequence", "\x1b]0;title\x1b\\\x1b[?25l\x1b(Bone\x1b[3", "one"],
 ])("plain output of %s", (_, printed, shown) => {

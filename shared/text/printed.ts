@@ -11,8 +11,7 @@ const CLEARED_SCREEN = /\x1b\[(?:1;1)?H\x1b\[0?J|\x1b\[2J|\x1bc/g;
 /** Any escape sequence, even a cut one, but those that set a colour or erase a line. */
 const OTHER_ESCAPE = /\x1b(?!\[[\d;]*[mK])(?:\][^\x07\x1b\n]*|\[[0-?]*[ -/]*[@-~]?|[ -/]*[0-~]?)/g;
 const ERASE = /\x1b\[[\d;]*K/g;
-/** A character and a backspace. An "m" may be the end of a colour. */
-const RUBBED_OUT = /[^\n\x08m]\x08/gu;
+const COLOUR_OR_CHARACTER = new RegExp(`${COLOUR.source}|.`, "gsu");
 const CONTROL = /[^\P{Cc}\n\t\x1b]/gu;
 
 /**
@@ -29,8 +28,10 @@ export function colouredOutput(printed: string): string {
     if (index % 2 === 1) lines.splice(-1 - Number(part || 1), Infinity, "");
     else for (const line of `${lines.pop()}${part.replace(OTHER_ESCAPE, "")}`.split("\n")) lines.push(line);
   }
-  const text = lines.slice(-MOST_CHARACTERS).map(lastState).join("\n").replace(ERASE, "");
-  return endInColour(text.replace(RUBBED_OUT, "").replace(CONTROL, ""));
+  const final = lines
+    .slice(-MOST_CHARACTERS)
+    .map((line) => afterBackspaces(lastState(line).replace(ERASE, "")));
+  return endInColour(final.join("\n").replace(CONTROL, ""));
 }
 
 export function withoutColours(coloured: string): string {
@@ -43,6 +44,18 @@ function lastState(line: string): string {
   const last = Math.max(0, states.map(withoutColours).findLastIndex(Boolean));
   // A colour that was set or ended in the state before still holds.
   return (states[last - 1]?.match(COLOUR)?.at(-1) ?? "") + states.slice(last).join("");
+}
+
+/** Each backspace rubs out a character, and leaves colours alone. */
+function afterBackspaces(line: string): string {
+  if (!line.includes("\b")) return line;
+  const pieces = line.match(COLOUR_OR_CHARACTER) ?? [];
+  const characters: number[] = [];
+  for (const [index, piece] of pieces.entries()) {
+    if (piece === "\b") pieces[characters.pop() ?? index] = "";
+    else if (!piece.startsWith("\x1b")) characters.push(index);
+  }
+  return pieces.join("");
 }
 
 /** Colours take up no room, unless they are most of the text. No cut falls inside one. */

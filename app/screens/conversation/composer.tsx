@@ -157,7 +157,9 @@ export function Composer({
           {label}
         </button>
       </div>
-      {ready && explanation && <p class="hint">{explanation}</p>}
+      {ready && explanation && (
+        <p class="hint">{label === "Run" && sending.busy ? "Starting…" : explanation}</p>
+      )}
       {showsPreviews && <PreviewsSheet conversationId={id} onClose={() => setShowsPreviews(false)} />}
     </div>
   );

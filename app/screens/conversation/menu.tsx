@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { limits } from "../../../shared/http/limits.ts";
+import { oneLine } from "../../../shared/text/clip.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Form } from "../../ui/form.tsx";
@@ -14,6 +15,7 @@ import { Grants } from "../cards/grants.tsx";
 import { LoopSheet } from "../guarded/loops.tsx";
 import { TerminalSheet } from "../handover/terminal.tsx";
 import { GroupSheet } from "../home/group-sheet.tsx";
+import { useRunningJobs } from "../jobs/running-jobs.tsx";
 import { PreviewsSheet } from "../previews/lazy.ts";
 import { projectPath } from "../projects/project-path.ts";
 import { TeamworkSheet } from "../teamwork/teamwork-sheet.tsx";
@@ -70,6 +72,7 @@ function MenuItems({
   const action = useAction();
   const { id, title, cwd, sourceCwd, archived, attached, state } = conversation;
   const isOnThisHost = cwd.startsWith("/");
+  const running = useRunningJobs(id).map((job) => oneLine(job.title, 30));
   const busy = state === "working" || state === "waiting";
 
   async function toggleArchived(): Promise<void> {
@@ -136,6 +139,7 @@ function MenuItems({
           <RowText title={archived ? "Unarchive" : "Archive"}>
             {[
               busy && "Stops the agent and closes its cards",
+              running.length > 0 && `Stops ${running.join(", ")}`,
               sourceCwd && !archived && "Frees its worktree, and keeps the work",
             ]
               .filter(Boolean)

@@ -10,7 +10,7 @@ import type { Relay } from "../../relay/relay.ts";
 /** Less than a request waits for its answer, so that a command never starts after the owner was told of a failure. */
 const ARRIVES_WITHIN_MS = 7000;
 const REPORTED_CHARACTERS = 6000;
-const OFFLINE = "You are offline, and commands are not queued. Run it when you are back online.";
+const OFFLINE = "It was not run: the relay could not be reached, and commands are not queued. Try again.";
 const UNCONFIRMED =
   "The relay did not answer, so it may or may not be running. Try again: it will not run twice.";
 
@@ -62,5 +62,7 @@ export function reportOf({ title, state, exitCode, cause, output }: Job): string
   const end = endOf(whole, REPORTED_CHARACTERS);
   const kept = end === whole ? "Its output follows." : "The end of its output follows.";
   const printed = end ? `${kept} ${quoteOutsideText(end)}` : "It printed nothing.";
-  return `I ran this command:\n${fenced(title)}\n${endings[state]} ${printed}`;
+  // The first line of a first message names the conversation, and its worktree's branch.
+  const command = /[\n`]/.test(title) ? `a script:\n${fenced(title)}` : `\`${title}\``;
+  return `I ran ${command}\n${endings[state]} ${printed}`;
 }

@@ -68,6 +68,11 @@ export function JobView({ job, actions, isOpen }: JobViewProps): VNode {
     chosen ?? (state === "running" || state === "failed" || (kind === "command" && state === "done"));
   const nothing = state === "running" ? "No output yet." : "It printed nothing.";
 
+  function stopAndKeepOpen(): void {
+    setChosen(true);
+    void stop.run(() => relay.call("POST /api/jobs/:id/stop", { params: { id } }));
+  }
+
   return (
     <details
       class="fold job"
@@ -102,7 +107,7 @@ export function JobView({ job, actions, isOpen }: JobViewProps): VNode {
                 class="button"
                 aria-label={`Stop ${title}`}
                 disabled={stop.busy}
-                onClick={() => stop.run(() => relay.call("POST /api/jobs/:id/stop", { params: { id } }))}
+                onClick={stopAndKeepOpen}
               >
                 {stop.busy ? "Stopping…" : "Stop"}
               </button>

@@ -10,14 +10,19 @@ import { Sheet } from "../../ui/sheet.tsx";
 
 export const JobItem = lazy(async () => (await import("./job.tsx")).JobItem);
 
-/** One line for what the owner has running, which opens to all of it, wherever the transcript has got to. */
-export function RunningJobs({ conversationId: id }: { conversationId: string }): VNode {
+/** The commands and shells that the owner has running in a conversation. */
+export function useRunningJobs(id: string): RunningJob[] {
   const relay = useRelay();
   const { value } = useResource(() => relay.call("GET /api/conversations/:id/jobs", { params: { id } }), {
     key: id,
     topic: "running_jobs",
   });
-  const running = value?.jobs.filter(({ kind }) => kind) ?? [];
+  return value?.jobs.filter(({ kind }) => kind) ?? [];
+}
+
+/** One line for what the owner has running, which opens to all of it, wherever the transcript has got to. */
+export function RunningJobs({ conversationId }: { conversationId: string }): VNode {
+  const running = useRunningJobs(conversationId);
   /** While the sheet is open, a job that ends stays in it. */
   const [opened, setOpened] = useState<RunningJob[]>();
   const added = running.filter((job) => !opened?.some((each) => each.id === job.id));

@@ -15,6 +15,8 @@ export interface CommandRequest {
 
 /** Nobody could leave a pager or an editor. */
 const WITHOUT_INPUT = { PAGER: "cat", GIT_PAGER: "cat", GIT_EDITOR: "false", EDITOR: "false" };
+/** A job is in the background already. With this the shell would exit at once, and take the command with it. */
+const TO_BACKGROUND = /(?<![&\\])&(\s*disown)?\s*$/;
 
 /** Call it inside a transaction. */
 export function runCommand(options: JobRoutesOptions, conversationId: string, request: CommandRequest): void {
@@ -34,7 +36,7 @@ export function runCommand(options: JobRoutesOptions, conversationId: string, re
     conversationId,
     kind: "command",
     title: command,
-    command: [ownersShell(), "-c", command],
+    command: [ownersShell(), "-c", command.replace(TO_BACKGROUND, "")],
     cwd,
     env: WITHOUT_INPUT,
     after: replaces,
@@ -69,10 +71,13 @@ function readyFolder({ conversations, isSettingUp }: JobRoutesOptions, conversat
   throw new Refusal("conflict", `The folder ${cwd} is missing. Put it back and try again.`);
 }
 
-function checkRoom({ jobs }: JobRoutesOptions): void {
-  if (jobs.countByHand() < limits.runningJobs) return;
+function checkRoom({ jobs, conversations }: JobRoutesOptions): void {
+  const running = jobs.runningByHand();
+  if (running.length < limits.runningJobs) return;
+  const ids = [...new Set(running.map(({ conversationId }) => conversationId))];
+  const oldest = ids.slice(0, 3).map((id) => `“${conversations.get(id).title}”`);
   const cause = `${limits.runningJobs} commands and terminals are running, which is the most.`;
-  throw new Refusal("conflict", `${cause} Stop one, or archive its conversation.`);
+  throw new Refusal("conflict", `${cause} Stop one. The oldest are in ${oldest.join(", ")}.`);
 }
 
 /** A service may have no SHELL. */

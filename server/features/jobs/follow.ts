@@ -6,17 +6,17 @@ import { oneLine } from "../../../shared/text/clip.ts";
 import { type Home, makeSocketFolder } from "../../platform/config/home.ts";
 import { PACKAGE_ROOT } from "../../platform/config/version.ts";
 import { bunCommand } from "../../platform/processes/bun-command.ts";
-import { bootId, findProcess, type ProcessRow } from "../../platform/processes/process-table.ts";
+import { bootId } from "../../platform/processes/process-table.ts";
 import {
   endProcessTree,
   leaderLives,
   membersOf,
   retireProcessTree,
+  untilExited,
 } from "../../platform/processes/process-tree.ts";
-import { type JobFolder, type JobResult, type JobSpec, jobSocket } from "./job-folder.ts";
+import { GRACE_MS, type JobFolder, type JobResult, type JobSpec, jobSocket } from "./job-folder.ts";
 
 const RUNNER = join(PACKAGE_ROOT, "server", "features", "jobs", "runner.ts");
-const GRACE_MS = 3000;
 const RECONNECT_MS = 200;
 
 const REBOOTED = "The machine restarted before it had finished. Try again.";
@@ -53,9 +53,7 @@ export async function endJob(folder: JobFolder): Promise<void> {
   const members = membersOf(tree);
   await retireProcessTree(tree, GRACE_MS);
   // A large process takes a while to die, and holds its ports until then.
-  const deadline = performance.now() + GRACE_MS;
-  const isLeft = ({ pid, started }: ProcessRow): boolean => findProcess(pid)?.started === started;
-  while (members.some(isLeft) && performance.now() < deadline) await Bun.sleep(20);
+  await untilExited(members, GRACE_MS);
 }
 
 /** Resolves once the job is claimed, or the runner has exited. In that case it gives what the runner said. */

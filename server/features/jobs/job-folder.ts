@@ -23,6 +23,8 @@ export type JobFolder = ReturnType<typeof jobFolder>;
 
 /** The output is cut back to this when it has grown to twice as much. */
 export const KEPT_BYTES = 256 * 1024;
+/** How long a stopped job's processes have to clean up. */
+export const GRACE_MS = 3000;
 
 export function jobSocket(sockets: string, runnerPid: number): string {
   return join(sockets, `job-${runnerPid}`);

@@ -74,8 +74,10 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
   const rowOf = (id: string): JobRow | undefined => store.get("SELECT * FROM jobs WHERE id = ?", id);
   const idsWhere = (condition: string, ...values: (string | number)[]): string[] =>
     store.all<{ id: string }>(`SELECT id FROM jobs WHERE ${condition}`, ...values).map(({ id }) => id);
-  const runningByHand = (): { cwd: string }[] =>
-    store.all("SELECT cwd FROM jobs WHERE state = 'running' AND kind NOT NULL");
+  const runningByHand = (): { cwd: string; conversationId: string }[] =>
+    store.all(
+      "SELECT cwd, conversation_id AS conversationId FROM jobs WHERE state = 'running' AND kind NOT NULL ORDER BY rowid",
+    );
 
   function find(id: string): Job | undefined {
     const row = rowOf(id);
@@ -224,7 +226,8 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
       idsWhere("conversation_id = ? AND state = 'running' AND kind IS NULL", conversationId).length > 0,
     /** Whether the owner runs something by hand that began in this folder or below it. */
     usesFolder: (folder: string): boolean => runningByHand().some(({ cwd }) => isInside(folder, cwd)),
-    countByHand: (): number => runningByHand().length,
+    /** The owner's commands and shells in all conversations, oldest first. */
+    runningByHand,
     /** Oldest first, and without those that are being stopped. With `cwd`, only those that began there. */
     runningIn: (conversationId: string, cwd?: string): RunningJob[] =>
       store

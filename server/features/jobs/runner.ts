@@ -4,8 +4,14 @@
 import { existsSync, rmSync } from "node:fs";
 import { hasCode, messageOf } from "../../../shared/http/errors.ts";
 import { listeningPorts } from "../../platform/processes/open-files.ts";
-import { membersOf, signalMembers, treeOf, WORKER_VARIABLE } from "../../platform/processes/process-tree.ts";
 import {
+  membersOf,
+  terminateMembers,
+  treeOf,
+  WORKER_VARIABLE,
+} from "../../platform/processes/process-tree.ts";
+import {
+  GRACE_MS,
   type JobResult,
   type JobSpec,
   jobFolder,
@@ -34,6 +40,7 @@ const relays = new Set<Bun.Socket>();
 const unwritten = { chunks: [] as Uint8Array[], bytes: 0 };
 let nextFlush: Timer | undefined;
 let printedAt = 0;
+let stopping: Promise<void> | undefined;
 
 function publish(write: () => void): void {
   try {
@@ -110,6 +117,7 @@ async function run(spec: JobSpec): Promise<JobResult> {
   const { child, drained } = await spawn(spec);
   if (spec.kind) watchPorts(PORT_PAUSE_MS.first);
   const exitCode = await child.exited;
+  await stopping;
   await Promise.race([drained(), Bun.sleep(DRAIN_MS)]);
   flush();
   // After a crash or Ctrl+C the code is 128 plus the signal's number, as in a shell.
@@ -132,7 +140,9 @@ Bun.listen({
     data: () => undefined,
   },
 });
-process.on("SIGTERM", () => tree && signalMembers(tree, "SIGTERM"));
+process.on("SIGTERM", () => {
+  stopping = tree && terminateMembers(tree, GRACE_MS);
+});
 try {
   const spec = folder.spec();
   if (spec && tree && folder.claim(tree)) {

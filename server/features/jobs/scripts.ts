@@ -28,6 +28,7 @@ const USUAL_COMMANDS = {
 /** A name that needs no quotes in any shell, and is no option. Others are left out. */
 const PLAIN_NAME = /^[\p{L}\d_][\p{L}\d_:./@+-]{0,99}$/u;
 const MAKE_RULE = /^(\w[^:=#\n]*)::?(?![:=])(?:[^#=\n]*##(.*))?/gm;
+const MAKE_DEFINITION = /^define\b.*?^endef\b/gms;
 const JUST_RECIPE = /^@?([a-z][\w-]*)(?: [^:\n]*)?:(?!=)/gim;
 
 export async function scriptsIn(folder: string): Promise<Script[]> {
@@ -37,7 +38,8 @@ export async function scriptsIn(folder: string): Promise<Script[]> {
     readFirst(folder, "GNUmakefile", "makefile", "Makefile"),
     readFirst(folder, "justfile", "Justfile", ".justfile"),
   ]);
-  const targets = [...makefile.matchAll(MAKE_RULE)].flatMap(([, names = "", about]) =>
+  const rules = [...makefile.replace(MAKE_DEFINITION, "").matchAll(MAKE_RULE)];
+  const targets = rules.flatMap(([, names = "", about]) =>
     names.split(/\s+/).map((name): Entry => [name, about]),
   );
   const recipes = [...justfile.matchAll(JUST_RECIPE)].map(([, name = ""]): Entry => [name, undefined]);
@@ -55,8 +57,9 @@ export async function scriptsIn(folder: string): Promise<Script[]> {
 
 type Entry = [name: string, about: unknown];
 
+/** A make target may have several rules, of which one describes it. */
 function named(program: string, entries: Entry[]): Script[] {
-  return [...new Map(entries)]
+  return [...new Map([...entries, ...entries.filter(([, about]) => about)])]
     .filter(([name]) => PLAIN_NAME.test(name))
     .map(([name, about]) => ({
       command: `${program} ${name}`,

@@ -8,6 +8,7 @@ import type { ConfigFile } from "../../platform/config/config-file.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
+import type { Jobs } from "../jobs/jobs.ts";
 import type { Peers } from "../peers/peers.ts";
 import type { GateState } from "./gate-state.ts";
 import type { ScheduleTable } from "./schedules/schedule-table.ts";
@@ -26,6 +27,7 @@ export interface TeamworkOptions {
   providers: Pick<Providers, "has" | "ids" | "launch" | "resolveCwd" | "statuses">;
   mcp: Pick<Mcp, "offer">;
   peers: Peers;
+  jobs: Pick<Jobs, "runningIn">;
   /** For a folder in a worktree of Beckon's, the same folder of the owner's working tree. */
   sourceOf(folder: string): string | undefined;
   origin(): string;

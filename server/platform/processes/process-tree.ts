@@ -65,19 +65,35 @@ export function endProcessTree(
   }
 }
 
-/** Signals every member but the caller. */
-export function signalMembers(tree: ProcessTree, name: NodeJS.Signals): void {
-  for (const { pid } of membersOf(tree)) if (pid !== process.pid) signal(pid, name);
+/**
+ * Sends every member but the caller SIGTERM, waits up to `timeoutMs` for all of them, and kills whatever is left.
+ * This suits a command, whose shell exits at once while the programs that it ran are still cleaning up.
+ */
+export async function terminateMembers(tree: ProcessTree, timeoutMs: number): Promise<void> {
+  const known = membersOf(tree).filter(({ pid }) => pid !== process.pid);
+  for (const { pid } of known) signal(pid, "SIGTERM");
+  await untilExited(known, timeoutMs);
+  endProcessTree(tree, known);
+}
+
+/** Gives up after `timeoutMs`. It polls, because only its parent hears of a process's exit. */
+export async function untilExited(
+  processes: Pick<ProcessRow, "pid" | "started">[],
+  timeoutMs: number,
+): Promise<void> {
+  const deadline = performance.now() + timeoutMs;
+  const someLive = (): boolean => processes.some(({ pid, started }) => findProcess(pid)?.started === started);
+  while (someLive() && performance.now() < deadline) await Bun.sleep(20);
 }
 
 /** Sends the leader SIGTERM, waits up to `timeoutMs` for it to exit, and kills whatever is left. */
 export async function retireProcessTree(tree: ProcessTree, timeoutMs: number): Promise<void> {
   // List the members first, because the leader's children get another parent once it exits.
   const known = membersOf(tree);
-  if (leaderLives(tree)) signal(tree.pid, "SIGTERM");
-  // Poll, because the leader may be an earlier relay's child, whose exit sends this process no event.
-  const deadline = performance.now() + timeoutMs;
-  while (leaderLives(tree) && performance.now() < deadline) await Bun.sleep(20);
+  if (leaderLives(tree)) {
+    signal(tree.pid, "SIGTERM");
+    await untilExited([tree], timeoutMs);
+  }
   endProcessTree(tree, known);
 }
 

@@ -7,8 +7,7 @@ import { printingTo } from "../../../platform/processes/open-files.ts";
 import {
   membersOf,
   type ProcessTree,
-  retireProcessTree,
-  signalMembers,
+  terminateMembers,
   treeOf,
 } from "../../../platform/processes/process-tree.ts";
 import type { DriverEvent, DriverOptions } from "../driver.ts";
@@ -51,9 +50,7 @@ export function watchBackground({ host, signal }: DriverOptions) {
       const tree = trees.get(id);
       if (!tree) return;
       noteStop(tree.path);
-      const retired = retireProcessTree(tree, GRACE_MS);
-      signalMembers(tree, "SIGTERM");
-      await retired;
+      await terminateMembers(tree, GRACE_MS);
     },
   };
 }
@@ -72,7 +69,10 @@ function noteStop(path: string): void {
   }
 }
 
-/** Only this worker's own processes are looked at. The mark is one that no process has. */
+/**
+ * Claude gives each command a process group. Only this worker's own processes are looked at, and the mark is one that
+ * no process has.
+ */
 function treePrintingTo(path: string): ProcessTree | undefined {
   const mark = crypto.randomUUID();
   const worker = treeOf(process.pid, mark);
@@ -81,6 +81,8 @@ function treePrintingTo(path: string): ProcessTree | undefined {
     path,
     members.map(({ pid }) => pid),
   );
-  const top = members.find(({ pid, parent }) => printing.includes(pid) && !printing.includes(parent));
+  const top = members.find(
+    ({ pid, group, parent }) => pid === group && printing.includes(pid) && !printing.includes(parent),
+  );
   return top && treeOf(top.pid, mark);
 }

@@ -155,6 +155,9 @@ export const archive = mutation({
         "That session is working, or has a card open. Stop it or wait, then archive it.",
       );
     }
+    // Archiving would end it, and a job is the owner's alone.
+    if (deps.jobs.runningIn(row.id).some(({ kind }) => kind))
+      throw new Failure("BUSY", "The owner has a command or a terminal running there. Leave it to them.");
     return targetOf(deps, row, context);
   },
   run(deps, { session }) {
