@@ -3,6 +3,7 @@ import { Database } from "bun:sqlite";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { migrations } from "../../server/platform/store/migrations.ts";
+import { jobsOf } from "../jobs/rig.ts";
 import { choose } from "../rigs/api-client.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { until } from "../rigs/until.ts";
@@ -54,6 +55,7 @@ await relay.api("POST /api/previews", {
 });
 lead.turn.say("Twelve **sheep** 🐑");
 await lead.rest();
+await jobsOf(relay).ended(await jobsOf(relay).run(lead.id, "echo 12"));
 const undone = await team.agent({ cwd: "/" }, "Count the wolves");
 undone.turn.say("None");
 await undone.rest();

@@ -1,5 +1,5 @@
 import type { Locator, Page } from "@playwright/test";
-import { makeRepository, setGitConfig, standInForSsh } from "../jobs/rig.ts";
+import { jobsOf, makeRepository, setGitConfig, standInForSsh } from "../jobs/rig.ts";
 import { button, conversationRow, expect, test } from "../rigs/browser.ts";
 import { git, writeFiles } from "../workspace/rig.ts";
 import { commit } from "../worktrees/rig.ts";
@@ -114,6 +114,8 @@ test("from a refusing hook, through a lost reply and a failed check, to the merg
   await expect(sheet(phone).getByRole("radio")).toHaveCount(2);
   await phone.getByRole("radio", { name: "Squash" }).check();
   await button(phone, "Merge into main").click();
+  await jobsOf(relay).run(id, "sleep 60");
+  await expect(button(phone, "Archive")).toContainText("stops 1 job");
   await button(phone, "Archive").click();
   await expect.poll(async () => (await relay.conversation(id)).archived).toBe(true);
   expect(git(shop.bare, "log", "--format=%s", "main")).toBe("Count in whole cents (#1)\nBegin\n");

@@ -12,6 +12,7 @@ import { Sheet } from "../../ui/sheet.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { useLatest } from "../changes/following.ts";
 import { JobView, useJob } from "../jobs/job.tsx";
+import { useRunningJobs } from "../jobs/running-jobs.tsx";
 import { aboutUnfinished } from "./ask-agent.ts";
 import { Remedies, useAskAgent } from "./git-job.tsx";
 import { draftKey, type StartGit, useStartGit } from "./git-requests.ts";
@@ -66,6 +67,7 @@ function Steps({ conversation, status, isWaiting }: StepsProps): VNode | null {
   const ask = useAskAgent(id);
   const action = useAction();
   const detailId = useId();
+  const running = useRunningJobs(id).length;
   const { job, next, steps } = status;
   const isBusy = isWaiting || action.busy || job?.state === "running";
   // Another device or the agent may take the step whose sheet is open.
@@ -103,6 +105,7 @@ function Steps({ conversation, status, isWaiting }: StepsProps): VNode | null {
           >
             <RowText title={shown.label} id={detailId}>
               {shown.detail}
+              {next === "archive" && running > 0 && ` · stops ${count(running, "job")}`}
             </RowText>
           </button>
         )}
