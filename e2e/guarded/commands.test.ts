@@ -99,6 +99,10 @@ async function start(sandbox: boolean): Promise<Guarded> {
     ".local/bin/gh": GH,
     "notes.txt": SECRET,
   });
+  // Ahead of a real gh that the machine may have.
+  const { env, userHome } = guarded.relay;
+  env.PATH = `${join(userHome, ".local/bin")}:${env.PATH}`;
+  await guarded.relay.restart();
   guarded.define(TOOLS);
   return guarded;
 }

@@ -6,9 +6,9 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
 import type { HostingStatus } from "../../shared/features/hosting.ts";
-import { hasCode } from "../../shared/http/errors.ts";
 import { createApiClient } from "../rigs/api-client.ts";
 import { restoreBuild } from "../rigs/builds.ts";
+import { freePort } from "../rigs/ports.ts";
 import { createScratch, type RelayOptions } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
 import { makeCertificate } from "./certificate.ts";
@@ -17,25 +17,6 @@ import { isAlive, stateIn } from "./stand-ins/state.ts";
 
 export const TAILNET_NAME = "laptop.tail1234.ts.net";
 const PROGRAMS = ["tailscale", "cloudflared", "systemctl", "loginctl", "launchctl"];
-
-/** Each test process has a hundred ports of its own, below those that the system gives to a listener on port 0. */
-let nextPort = 11_000 + (process.pid % 200) * 100;
-
-/** A port that stays free until this test uses it. */
-export function freePort(): number {
-  for (;;) {
-    try {
-      using listener = Bun.listen({
-        hostname: "127.0.0.1",
-        port: nextPort++,
-        socket: { data: () => undefined },
-      });
-      return listener.port;
-    } catch (error) {
-      if (!hasCode(error, "EADDRINUSE")) throw error;
-    }
-  }
-}
 
 export function writeProgram(path: string, command: string[]): void {
   mkdirSync(join(path, ".."), { recursive: true });

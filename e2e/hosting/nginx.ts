@@ -1,11 +1,11 @@
 // A real nginx with TLS in front of a relay, with the settings that docs/setup.md gives.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { freePort } from "../rigs/ports.ts";
 import { ROOT } from "../rigs/relay.ts";
 import { onPath } from "../rigs/system-packages.ts";
 import { until } from "../rigs/until.ts";
 import { makeCertificate } from "./certificate.ts";
-import { freePort } from "./machine.ts";
 
 /** Each site is where to pass requests, and a change to the documented settings. */
 export async function startNginx(root: string, sites: { target: string; edit?(server: string): string }[]) {

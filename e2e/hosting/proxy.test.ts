@@ -2,8 +2,9 @@ import { expect, test } from "bun:test";
 import { once } from "node:events";
 import { get } from "node:http";
 import { signInDevice } from "../rigs/device.ts";
+import { freePort } from "../rigs/ports.ts";
 import { startRelay } from "../rigs/relay.ts";
-import { consultDoctor, freePort } from "./machine.ts";
+import { consultDoctor } from "./machine.ts";
 import { startNginx } from "./nginx.ts";
 
 test("setup checks a real proxy, and says what is wrong with one that is set up badly", async () => {

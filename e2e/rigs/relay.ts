@@ -19,6 +19,7 @@ import { openHome } from "../../server/platform/config/home.ts";
 import { endProcessTree, type ProcessTree } from "../../server/platform/processes/process-tree.ts";
 import { type ApiClient, createApiClient } from "./api-client.ts";
 import { cacheBuild, restoreBuild } from "./builds.ts";
+import { freePort } from "./ports.ts";
 import { until } from "./until.ts";
 
 export const ROOT = join(import.meta.dirname, "..", "..");
@@ -72,7 +73,7 @@ export function createScratch(options: RelayOptions = {}) {
     DO_NOT_TRACK: "1",
     BUN_RUNTIME_TRANSPILER_CACHE_PATH: TRANSPILED,
     BECKON_HOME: home,
-    BECKON_PORT: "0",
+    BECKON_PORT: String(freePort()),
     ...options.env,
   };
   const children = new Set<Bun.Subprocess>();
