@@ -1,24 +1,18 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
-import {
-  QUERY_CHARACTERS,
-  type SearchHit,
-  type SearchResults,
-} from "../../../shared/conversations/listing.ts";
+import type { SearchHit, SearchResults } from "../../../shared/conversations/listing.ts";
 import { count } from "../../../shared/text/count.ts";
 import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
-import { Form, verbatim } from "../../ui/form.tsx";
 import { Header } from "../../ui/header.tsx";
 import { MoreButton } from "../../ui/more-button.tsx";
 import { rememberScroll } from "../../ui/remember-scroll.ts";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { OpenQuestions } from "../../ui/screen.tsx";
+import { SearchDock } from "../../ui/search-dock.tsx";
 import { age } from "../../ui/time.ts";
 import { ConversationRows } from "../home/conversation-rows.tsx";
-
-const TYPING_PAUSE_MS = 150;
 
 type Found = SearchResults & { q: string };
 
@@ -31,20 +25,7 @@ export function Search(): VNode {
   const { query, route } = useLocation();
   const q = query.q ?? "";
   const last = remembered(relay);
-  const [typed, setTyped] = useState(q);
   const [shown, setShown] = useState(last.found?.q === q ? last.found : undefined);
-  const field = useRef<HTMLInputElement>(null);
-
-  useLayoutEffect(() => {
-    verbatim.ref(field.current);
-    if (q === "") field.current?.focus();
-  }, []);
-
-  useEffect(() => {
-    if (typed === q) return;
-    const timer = setTimeout(route, TYPING_PAUSE_MS, `/search?${new URLSearchParams({ q: typed })}`, true);
-    return () => clearTimeout(timer);
-  }, [typed, q]);
 
   const fetched = useResource(async () => (last.found?.q === q ? last.found : await find(relay, q)), {
     key: q,
@@ -74,20 +55,13 @@ export function Search(): VNode {
           )}
         </div>
       </div>
-      <search class="dock">
-        <Form onSubmit={() => field.current?.blur()}>
-          <input
-            {...verbatim}
-            ref={field}
-            type="search"
-            aria-label="Search for"
-            placeholder="Search"
-            maxLength={QUERY_CHARACTERS}
-            value={typed}
-            onInput={(event) => setTyped(event.currentTarget.value)}
-          />
-        </Form>
-      </search>
+      <SearchDock
+        label="Search for"
+        placeholder="Search"
+        q={q}
+        takesFocus={q === ""}
+        onSearch={(typed) => route(`/search?${new URLSearchParams({ q: typed })}`, true)}
+      />
     </>
   );
 }
