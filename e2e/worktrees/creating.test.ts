@@ -136,6 +136,26 @@ test("an existing branch is checked out, a remote one is tracked, and a new one 
   expect([read(fresh.cwd, "b.txt"), read(fresh.cwd, "hooked")]).toEqual(["theirs", "1\n"]);
 });
 
+test("a new branch has what was merged on the remote, unless the base has commits of its own", async () => {
+  const origin = rig.repository("hosted");
+  git(rig.relay.userHome, "clone", origin, "lagging");
+  const clone = join(rig.relay.userHome, "lagging");
+  const headOf = (folder: string): string => line(folder, "rev-parse", "HEAD");
+  const startOf = async (worktree: true | { base: string }): Promise<string> =>
+    headOf((await rig.ready(clone, { worktree })).cwd);
+  const before = headOf(clone);
+  commit(origin, { "fix.txt": "merged" });
+  git(clone, "fetch");
+
+  const { id, cwd } = await rig.ready(clone);
+  expect([headOf(cwd), headOf(clone)]).toEqual([headOf(origin), before]);
+  expect(JSON.stringify(await rig.relay.items(id))).toContain("starts from origin/main");
+  expect(await startOf({ base: "main" })).toBe(headOf(origin));
+  expect(await startOf({ base: "HEAD" })).toBe(before);
+  commit(clone, { "mine.txt": "not pushed" });
+  expect(await startOf(true)).toBe(headOf(clone));
+});
+
 test("bad input gets its cause and remedy, and makes nothing", async () => {
   const { userHome, folder } = rig.relay;
   const bad = rig.repository("bad");

@@ -6,6 +6,7 @@ import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import type { NewConversation } from "../../../shared/conversations/commands.ts";
 import { hasCode, Refusal } from "../../../shared/http/errors.ts";
 import { isInside } from "../../platform/files/confine.ts";
+import type { WorktreeBase } from "../../platform/git/branch-base.ts";
 import { projectOf, repositoryTopOf } from "../../platform/git/project.ts";
 import { type Unfinished, unfinishedIn } from "../../platform/git/unfinished.ts";
 import { clashes, type KnownBranch, LIST_BRANCHES, parseBranches, slugOf, unusedName } from "./branches.ts";
@@ -45,11 +46,15 @@ export function planWorktree(deps: WorktreeDeps, { id, cwd, title, worktree }: N
     checkIsFree(branch, existing?.checkedOutAt ?? (unfinished?.branch === branch ? top : holder?.path));
     if (!existing) checkNewName(git, branch, branches);
   }
-  const head = existing?.commit ?? base.commit;
+  const conversation = conversations.get(id);
+  const mayCatchUp = !existing && !unfinished && asked.base !== "HEAD" && !conversation.startedByAgent;
+  const upstream = mayCatchUp ? findNewerUpstream(git, base) : undefined;
+  const start = upstream?.commit ?? base.commit;
+  const head = existing?.commit ?? start;
   const within = relative(top, cwd);
   if (within && git.ask("cat-file", "-t", `${head}:${within}`) !== "tree") {
     const remedy = `Commit it, start in ${top}, or do without a worktree.`;
-    const where = existing?.name ?? base.ref ?? head.slice(0, 8);
+    const where = existing?.name ?? upstream?.ref ?? base.ref ?? head.slice(0, 8);
     throw new Refusal("conflict", `The folder ${within} is not in ${where}. ${remedy}`);
   }
 
@@ -57,7 +62,6 @@ export function planWorktree(deps: WorktreeDeps, { id, cwd, title, worktree }: N
   const name = `${slugOf(asked.branch ?? slug) || "task"}-${suffix}`;
   const path = join(root, basename(project).replace(/^\.+/, "") || "project", name);
   const source = sourceOf(table, top) ?? top;
-  const conversation = conversations.get(id);
   const isFork = asked.base === head;
   const trust = trustInNew(deps, git, conversation, { head, isFork });
   // A fork's changes are measured from where those of its source are.
@@ -73,7 +77,7 @@ export function planWorktree(deps: WorktreeDeps, { id, cwd, title, worktree }: N
     own_branch: existing ? null : branch,
     upstream: existing?.remote ?? null,
     base_ref: forked?.base_ref ?? base.ref ?? null,
-    base_commit: forked?.base_commit ?? base.commit,
+    base_commit: forked?.base_commit ?? start,
     head,
     state: "away",
     is_new: 1,
@@ -89,6 +93,12 @@ export function planWorktree(deps: WorktreeDeps, { id, cwd, title, worktree }: N
   });
   if (unfinished && !existing && asked.base === undefined)
     conversations.notice(id, "warning", describeUnfinished(unfinished, top));
+  if (upstream)
+    conversations.notice(
+      id,
+      "info",
+      `This worktree starts from ${upstream.ref}, which is ahead of your ${base.ref}.`,
+    );
 }
 
 /** For a conversation without a worktree, whose agent may later ask for one. */
@@ -141,7 +151,7 @@ function findBase(
   branches: KnownBranch[],
   wanted: string | undefined,
   existing: KnownBranch | undefined,
-): { ref?: string; commit: string } {
+): WorktreeBase {
   if (wanted === undefined || wanted === "HEAD") {
     const commit = git.commitOf("HEAD");
     if (commit) return { ref: git.branch(), commit };
@@ -154,6 +164,15 @@ function findBase(
   if (commit) return { ref: git.ask("rev-parse", "--verify", "--abbrev-ref", wanted) || undefined, commit };
   const remedy = "Check the spelling, or fetch it first.";
   throw new Refusal("invalid_input", `The repository has no branch, tag or commit "${wanted}". ${remedy}`);
+}
+
+/** Merging a pull request moves only the remote's branch, and the next task should have that work. */
+function findNewerUpstream(git: SyncGit, base: WorktreeBase): WorktreeBase | undefined {
+  const ref = base.ref && git.ask("rev-parse", "--verify", "--abbrev-ref", `${base.ref}@{upstream}`);
+  const commit = ref && git.commitOf(ref);
+  return commit && commit !== base.commit && git.isAncestor(base.commit, commit)
+    ? { ref, commit }
+    : undefined;
 }
 
 function checkIsFree(branch: string, holder: string | undefined): void {
