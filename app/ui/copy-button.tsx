@@ -3,7 +3,13 @@ import { useEffect, useState } from "preact/hooks";
 
 const OUTCOME_SHOWN_MS = 2000;
 
-export function CopyButton({ text, label = "Copy" }: { text(): string; label?: string }): VNode {
+interface CopyButtonProps {
+  text(): string;
+  label?: string;
+  look?: "plain" | "primary";
+}
+
+export function CopyButton({ text, label = "Copy", look = "plain" }: CopyButtonProps): VNode {
   const [outcome, setOutcome] = useState<string>();
 
   useEffect(() => {
@@ -22,7 +28,7 @@ export function CopyButton({ text, label = "Copy" }: { text(): string; label?: s
   }
 
   return (
-    <button type="button" class="button plain" aria-live="polite" onClick={copy}>
+    <button type="button" class={`button ${look}`} aria-live="polite" onClick={copy}>
       {outcome ?? label}
     </button>
   );

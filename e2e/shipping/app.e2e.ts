@@ -73,8 +73,19 @@ test("from a refusing hook, through a lost reply and a failed check, to the merg
   expect((await relay.items(id)).findLast(({ kind }) => kind === "job").id).toBe([...ids][0]);
   expect(git(folder, "status", "--short")).toBe("?? node_modules/\n?? notes.md\n");
 
-  await button(phone, "Other steps").click();
-  await sheet(phone).getByRole("button", { name: "Push" }).click();
+  async function push(): Promise<void> {
+    await button(phone, "Other steps").click();
+    await sheet(phone).getByRole("button", { name: "Push" }).click();
+  }
+  await expect(button(phone, "Commit")).toContainText("2 changed files");
+  await expect(button(phone, "Other steps")).toBeEnabled();
+  link.cut();
+  await expect(phone.getByText("Offline", { exact: true })).toBeVisible();
+  await push();
+  link.restore();
+  await expect(phone.getByText("Offline", { exact: true })).toBeHidden();
+  await expect(phone.getByRole("alert")).toContainText("not started: you were offline");
+  await push();
   await expect.poll(() => shop.tip("fix/cents")).not.toBe("");
   git(folder, "clean", "--force", "notes.md");
   await openChanges();
@@ -107,6 +118,12 @@ test("from a refusing hook, through a lost reply and a failed check, to the merg
     await relay.untilState(id, "idle");
   }
 
+  await jobsOf(relay).run(id, "sleep 60");
+  await button(sheet(phone), "Close").click();
+  await button(phone, "Menu").click();
+  await button(sheet(phone), "Delete").click();
+  await expect(sheet(phone)).toContainText(/also stops sleep 60\..*Pull request #1 stays open/);
+
   for (const name of ["test", "build (ubuntu-latest)"]) shop.setCheck(1, name, "SUCCESS");
   await shippingOf(relay, id).refresh();
   await openChanges();
@@ -114,7 +131,6 @@ test("from a refusing hook, through a lost reply and a failed check, to the merg
   await expect(sheet(phone).getByRole("radio")).toHaveCount(2);
   await phone.getByRole("radio", { name: "Squash" }).check();
   await button(phone, "Merge into main").click();
-  await jobsOf(relay).run(id, "sleep 60");
   await expect(button(phone, "Archive")).toContainText("stops 1 job");
   await button(phone, "Archive").click();
   await expect.poll(async () => (await relay.conversation(id)).archived).toBe(true);
@@ -175,4 +191,9 @@ test("a password leads to the terminal, and a conflict to the agent, before a me
   await expect(sheet(phone)).toBeHidden();
   await expect(button(phone, "Archive")).toBeVisible();
   expect(git(folder, "show", "main:README.md")).toBe("Both\n");
+
+  await relay.api("DELETE /api/conversations/:id", { params: { id } });
+  await expect(phone.locator(".discardable")).toHaveText(
+    "There is no such conversation. It may have been deleted.",
+  );
 });

@@ -1,8 +1,9 @@
 // Keeps what is shown of a folder up to date, with no polling.
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { Unreachable } from "../../../shared/http/client.ts";
 import { messageOf } from "../../../shared/http/errors.ts";
+import { isRefusal } from "../../relay/client.ts";
 import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
 import type { Resource } from "../../ui/resource.tsx";
 
@@ -21,8 +22,14 @@ document.addEventListener("visibilitychange", noteReturn);
 /** Changes whenever the conversation's files or commits may have, provided that its changes are then fetched. */
 export function useFilesRevision(conversationId: string): string {
   const { overview, connection } = useRelay();
+  // A deleted conversation has no more events.
+  const isListed = useMemo(
+    () => computed(() => overview.conversations.value.has(conversationId)),
+    [overview, conversationId],
+  );
+  const announced = overview.revisions.value[`files:${conversationId}`];
   // A relay that has restarted does not know who was looking.
-  return `${overview.revisions.value[`files:${conversationId}`]} ${returns.value} ${connection.value}`;
+  return `${announced} ${returns.value} ${connection.value} ${isListed.value}`;
 }
 
 /**
@@ -39,7 +46,7 @@ export function useLatest<T>(load: () => Promise<T>, key: string, revision: unkn
 
   useEffect(() => fetcher.stop, [fetcher]);
   useEffect(fetcher.refresh, [fetcher, revision]);
-  useEffect(fetcher.catchUp, [returns.value]);
+  useEffect(fetcher.catchUp, [returns.value, isLive]);
   useEffect(() => void (hasFailed && isLive && fetcher.refresh()), [isLive]);
   // The header says "Offline". What was last seen stays as it was, with no banner above each part of it.
   const { value, problem } = fetcher.resource.value;
@@ -71,10 +78,17 @@ function createFetcher<T>(relay: Relay, key: string, load: () => Promise<T>) {
         keep(await load());
         restMs = Math.min(performance.now() - startedAt, RETRY_MS);
       } catch (error) {
-        resource.value = { value: resource.peek().value, problem: messageOf(error) };
+        const isOffline = error instanceof Unreachable && relay.connection.peek() !== "live";
+        // It is fetched once the connection is back, when this failure would be no news.
+        if (isOffline && resource.peek().value !== undefined) {
+          isDue = true;
+          break;
+        }
+        const isGone = isRefusal(error, "not_found");
+        if (isGone) answers.delete(key);
+        resource.value = { value: isGone ? undefined : resource.peek().value, problem: messageOf(error) };
         // The relay announces a change only after a request that reached it.
-        if (error instanceof Unreachable && relay.connection.peek() === "live")
-          [isDue, restMs] = [true, RETRY_MS];
+        if (error instanceof Unreachable && !isOffline) [isDue, restMs] = [true, RETRY_MS];
       }
       if (isDue) await new Promise((resolve) => setTimeout(resolve, restMs));
     }

@@ -134,7 +134,7 @@ function ReviewBar({ conversationId: id, comments }: { conversationId: string; c
           {count(comments.length, "comment")}
         </button>
         {listed?.attached ? (
-          <CopyButton label="Copy review" text={() => reviewMessage(comments)} />
+          <CopyButton label="Copy review" look="primary" text={() => reviewMessage(comments)} />
         ) : (
           <button type="button" class="button primary" onClick={() => sending.run(send)}>
             Send review

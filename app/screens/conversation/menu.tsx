@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import { isOpen } from "../../../shared/features/shipping.ts";
 import { limits } from "../../../shared/http/limits.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
 import { useRelay } from "../../relay/relay.ts";
@@ -72,7 +73,7 @@ function MenuItems({
   const action = useAction();
   const { id, title, cwd, sourceCwd, archived, attached, state } = conversation;
   const isOnThisHost = cwd.startsWith("/");
-  const running = useRunningJobs(id).map((job) => oneLine(job.title, 30));
+  const running = useRunningTitles(id);
   const busy = state === "working" || state === "waiting";
 
   async function toggleArchived(): Promise<void> {
@@ -139,7 +140,7 @@ function MenuItems({
           <RowText title={archived ? "Unarchive" : "Archive"}>
             {[
               busy && "Stops the agent and closes its cards",
-              running.length > 0 && `Stops ${running.join(", ")}`,
+              running && `Stops ${running}`,
               sourceCwd && !archived && "Frees its worktree, and keeps the work",
             ]
               .filter(Boolean)
@@ -153,6 +154,13 @@ function MenuItems({
       <Problem>{action.problem}</Problem>
     </Sheet>
   );
+}
+
+/** Empty if no job runs. */
+function useRunningTitles(id: string): string {
+  return useRunningJobs(id)
+    .map(({ title }) => oneLine(title, 30))
+    .join(", ");
 }
 
 function Previews({ conversation, onClose }: SheetProps): VNode {
@@ -202,9 +210,10 @@ function StandingApprovals({ conversation, onClose }: SheetProps): VNode {
   );
 }
 
-function Delete({ conversation: { id, title, sourceCwd }, onClose }: SheetProps): VNode {
+function Delete({ conversation: { id, title, sourceCwd, pullRequest }, onClose }: SheetProps): VNode {
   const relay = useRelay();
   const { route } = useLocation();
+  const running = useRunningTitles(id);
 
   async function remove(): Promise<void> {
     await relay.call("DELETE /api/conversations/:id", { params: { id } });
@@ -215,9 +224,11 @@ function Delete({ conversation: { id, title, sourceCwd }, onClose }: SheetProps)
   return (
     <Confirm title="Delete this conversation?" verb="Delete" onConfirm={remove} onClose={onClose}>
       Its agent stops, and the transcript of “{title}” is gone for good, with its checkpoints.{" "}
+      {running && `This also stops ${running}. `}
       {sourceCwd
         ? "Its branch and uncommitted work stay, in Settings under Worktrees."
         : "Files in its folder stay."}
+      {pullRequest && isOpen(pullRequest) && ` Pull request #${pullRequest.number} stays open.`}
     </Confirm>
   );
 }

@@ -18,7 +18,8 @@ export interface ShipDraft {
 
 export type StartGit = (request: GitRequest) => Promise<void>;
 
-const OFFLINE = "You are offline, and this is not queued. Tap it again when you are back online.";
+/** It stays on the screen once the connection is back, so it tells what happened and not how things are. */
+const OFFLINE = "It was not started: you were offline, and steps are not queued. Try again.";
 
 export function draftKey(
   conversationId: string,
