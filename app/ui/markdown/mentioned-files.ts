@@ -6,8 +6,8 @@ import { fileLimits } from "../../../shared/features/files.ts";
 import { inBackground } from "../../relay/background.ts";
 import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
 
-/** While a reply streams, its last name grows letter by letter. */
-const GATHER_MS = 200;
+/** The relay is asked once no new name has come for this long, so a streaming reply makes few requests. */
+const GATHER_MS = 300;
 
 /** By conversation. They are kept, so that a reply that is drawn again has its links at once. */
 const finders = perRelay(() => new Map<string, ReturnType<typeof createFinder>>());
@@ -35,7 +35,9 @@ function createFinder(relay: Relay, id: string) {
     isAsking = true;
     try {
       while (wanted.size > 0) {
+        const known = wanted.size;
         await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
+        if (wanted.size > known) continue;
         // The newest replies are the ones on screen.
         await ask([...wanted].slice(-fileLimits.mentions));
       }
