@@ -23,8 +23,6 @@ interface Props {
   pullRequest: PullRequest;
 }
 
-/** Longer than the relay waits for gh. */
-const GITHUB_MS = 70_000;
 const REMEMBERED_SENDS = 200;
 const CHECK_ORDER: CheckState[] = ["failed", "running", "passed", "skipped"];
 const STATES = { open: "Open", draft: "Draft", merged: "Merged", closed: "Closed" };
@@ -84,10 +82,7 @@ export function PullRequestSheet({
 export function useFreshPullRequest(id: string): Resource<unknown> {
   const relay = useRelay();
   return useResource(() =>
-    relay.call("POST /api/conversations/:id/pull-request/refresh", {
-      params: { id },
-      signal: AbortSignal.timeout(GITHUB_MS),
-    }),
+    relay.call("POST /api/conversations/:id/pull-request/refresh", { params: { id } }),
   );
 }
 
@@ -139,11 +134,7 @@ function CheckRow({ conversation, pullRequest, check }: Props & { check: Check }
   const { id, name, state, url } = check;
 
   async function write(): Promise<string> {
-    const input = {
-      params: { id: conversation.id },
-      query: { check: id },
-      signal: AbortSignal.timeout(GITHUB_MS),
-    };
+    const input = { params: { id: conversation.id }, query: { check: id } };
     const { log } = await relay.call("GET /api/conversations/:id/pull-request/log", input);
     return aboutCheck(pullRequest, check, log);
   }

@@ -27,7 +27,7 @@ export async function prepareDiscard(
   await using git = await openScratchRepository(cwd);
   if (!git)
     throw new Refusal("conflict", "This folder is not a git repository, so it has no changes to discard.");
-  const head = await git.line("rev-parse", "--quiet", "--verify", "HEAD^{commit}");
+  const head = await git.commitOf("HEAD");
   const names = oldPath ? [path, oldPath] : [path];
   for (const name of names) checkPath(context, cwd, name);
   if (version !== undefined && version !== `${head}/${stampOf(statsAt(join(cwd, path)))}`)

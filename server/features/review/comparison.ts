@@ -4,7 +4,7 @@ import type { ChangedFile, ChangesQuery, ReviewedTurn } from "../../../shared/fe
 import { fileLimits } from "../../../shared/features/files.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
-import { readable } from "../../platform/files/raw-paths.ts";
+import { bytesOf, readable } from "../../platform/files/raw-paths.ts";
 import { isPlaceholder, statsAt } from "../../platform/files/stats.ts";
 import { type BranchPoint, findBranchPoint, type WorktreeBase } from "../../platform/git/branch-base.ts";
 import { type Git, splitNames } from "../../platform/git/git.ts";
@@ -50,7 +50,7 @@ export async function compare(git: Git, subject: Subject, selection: Selection):
     selection.paths.some((path) => isAbsolute(path) || path.split("/").includes("..") || path.includes("\0"))
   )
     throw new Refusal("invalid_input", "path: expected a path from the list of changes");
-  const head = await commitId(git, "HEAD");
+  const head = await git.commitOf("HEAD");
   if (subject.commit) return { head, ...(await compareCommit(git, subject.commit)) };
   if (subject.scope === "turn") return { head, ...(await compareTurn(git, subject, selection)) };
 
@@ -59,18 +59,14 @@ export async function compare(git: Git, subject: Subject, selection: Selection):
   return { head, point, from, ...(await includeNewFiles(git, subject.folder, selection)) };
 }
 
-function commitId(git: Git, name: string): Promise<string | undefined> {
-  return git.line("rev-parse", "--quiet", "--verify", `${name}^{commit}`);
-}
-
 async function emptyTree(git: Git): Promise<string> {
   return (await git.line("hash-object", "-t", "tree", "/dev/null")) ?? "";
 }
 
 async function compareCommit(git: Git, given: string): Promise<Comparison> {
-  const to = await commitId(git, given);
+  const to = await git.commitOf(given);
   if (!to) throw new Refusal("not_found", `This repository has no commit ${given}. Go back to the list.`);
-  return { from: (await commitId(git, `${to}^`)) ?? (await emptyTree(git)), to, uncompared: [], unlisted: 0 };
+  return { from: (await git.commitOf(`${to}^`)) ?? (await emptyTree(git)), to, uncompared: [], unlisted: 0 };
 }
 
 /**
@@ -106,7 +102,7 @@ async function includeNewFiles(
   );
   if (files.length > 0) {
     const add = ["add", "--intent-to-add", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
-    await git.run(add, { input: Buffer.from(files.join("\0"), "latin1") });
+    await git.run(add, { input: bytesOf(files.join("\0")) });
   }
   const nested = repositories.map(
     (path): ChangedFile => ({

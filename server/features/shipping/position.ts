@@ -30,14 +30,10 @@ type Settings = Map<string, string>;
 
 export const trackingRef = (remote: string, branch: string): string => `refs/remotes/${remote}/${branch}`;
 
-export function commitAt(git: Git, revision: string): Promise<string | undefined> {
-  return git.line("rev-parse", "--quiet", "--verify", "--end-of-options", `${revision}^{commit}`);
-}
-
 export async function readPosition(git: Git, chosen?: WorktreeBase): Promise<Position> {
   const [ref, head, config] = await Promise.all([
     git.line("symbolic-ref", "--quiet", "HEAD"),
-    commitAt(git, "HEAD"),
+    git.commitOf("HEAD"),
     git.config(),
   ]);
   const branch = ref?.replace("refs/heads/", "");
@@ -49,8 +45,7 @@ export async function readPosition(git: Git, chosen?: WorktreeBase): Promise<Pos
     names.find((name) => name !== undefined && remotes.includes(name));
   const keys = [`branch.${branch}.pushremote`, "remote.pushdefault", `branch.${branch}.remote`];
   const remote = firstRemote(...keys.map((key) => settings.get(key)), "origin", remotes[0]);
-  const isPublished =
-    remote !== undefined && (await commitAt(git, trackingRef(remote, branch))) !== undefined;
+  const isPublished = remote !== undefined && (await git.commitOf(trackingRef(remote, branch))) !== undefined;
   const position = { branch, head, remote, isPublished };
 
   const found = await findBase(git, remotes, chosen);
@@ -62,7 +57,7 @@ export async function readPosition(git: Git, chosen?: WorktreeBase): Promise<Pos
   );
   const hosted = into && from && { into, from, base: name, branch };
   const candidates = [...(baseRemote ? [trackingRef(baseRemote, name)] : []), `refs/heads/${name}`];
-  const tips = await Promise.all(candidates.map((each) => commitAt(git, each)));
+  const tips = await Promise.all(candidates.map((each) => git.commitOf(each)));
   // A pull request is measured against the host's base. Commits that only the local one has do not belong in it.
   const refs = candidates.filter((_, index) => tips[index]).slice(0, hosted ? 1 : 2);
   return { ...position, base: { name, remote: baseRemote, refs }, hosted };
@@ -84,7 +79,7 @@ export async function countCommits(git: Git, position: Position): Promise<Counts
 
 /** Whether HEAD has that commit. False if the repository has never seen it. */
 export async function headHas(git: Git, commit: string): Promise<boolean> {
-  const known = await commitAt(git, commit);
+  const known = await git.commitOf(commit);
   return known !== undefined && (await git.line("merge-base", known, "HEAD")) === known;
 }
 

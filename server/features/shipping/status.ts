@@ -11,7 +11,7 @@ import { unfinishedAt } from "../../platform/git/unfinished.ts";
 import { findConflicts } from "./conflicts.ts";
 import { whyNoGh } from "./github.ts";
 import { requestPageOf } from "./hosts.ts";
-import { commitAt, countCommits, headHas, type Position, readPosition } from "./position.ts";
+import { countCommits, headHas, type Position, readPosition } from "./position.ts";
 import { proposeCommit, proposePullRequest } from "./proposals.ts";
 import type { ShippingDeps } from "./tables.ts";
 
@@ -48,7 +48,7 @@ export async function survey(
   const hasRequestHead = pullRequest !== undefined && (await headHas(git, pullRequest.head));
   const merged = pullRequest?.state === "merged" ? pullRequest : undefined;
   // Unknown here if its last commit was pushed from elsewhere.
-  const mergedHead = merged && (await commitAt(git, merged.head));
+  const mergedHead = merged && (await git.commitOf(merged.head));
   // After a squash the base has none of the merged commits, so it alone does not tell which are new.
   const newWork = [
     "--no-merges",

@@ -60,9 +60,7 @@ async function usualBases(git: Git): Promise<string[]> {
  */
 async function pointAmong(git: Git, refs: string[], start?: string): Promise<BranchPoint | undefined> {
   const names = start ? [...refs, start] : refs;
-  const found = await Promise.all(
-    names.map((name) => git.line("rev-parse", "--quiet", "--verify", "--end-of-options", `${name}^{commit}`)),
-  );
+  const found = await Promise.all(names.map(git.commitOf));
   const known = found.filter((tip) => tip !== undefined);
   const base = names.find((_, index) => found[index]);
   const commit = base && (await git.line("merge-base", "HEAD", ...known));

@@ -135,13 +135,19 @@ export function createGit(
     throw new Refusal("too_large", `git ${args[0]} printed too much for ${project}. Use a smaller folder.`);
   }
 
+  /** The one line that git printed, or undefined if there is no such ref or setting. */
+  async function line(...args: string[]): Promise<string | undefined> {
+    return (await text(args, { mayBeEmpty: true })).trim() || undefined;
+  }
+
   return {
     program,
     run,
     text,
-    /** The one line that git printed, or undefined if there is no such ref or setting. */
-    line: async (...args: string[]): Promise<string | undefined> =>
-      (await text(args, { mayBeEmpty: true })).trim() || undefined,
+    line,
+    /** Undefined if the revision names no commit. */
+    commitOf: (revision: string): Promise<string | undefined> =>
+      line("rev-parse", "--quiet", "--verify", "--end-of-options", `${revision}^{commit}`),
     /** Every setting that applies in the project: the system's, the owner's and the repository's. */
     async config(): Promise<GitSetting[]> {
       return splitNames(await text(["config", "-z", "--list"])).map((entry) => {

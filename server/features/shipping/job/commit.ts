@@ -3,6 +3,7 @@
 import { join, relative, resolve } from "node:path";
 import type { ChangedFile } from "../../../../shared/features/changes.ts";
 import { oneLine } from "../../../../shared/text/clip.ts";
+import { readable } from "../../../platform/files/raw-paths.ts";
 import { writeAtomically } from "../../../platform/files/write-atomically.ts";
 import { type GitEnvironment, splitNames } from "../../../platform/git/git.ts";
 import { copyIndex } from "../../../platform/git/repository.ts";
@@ -13,8 +14,6 @@ import type { OwnersGit } from "./owners-git.ts";
 type Filter = (name: string) => boolean;
 
 const REFUSED = "Nothing was committed: a hook refused it, or git did. The reason is above.";
-
-const decoded = (name: string): string => Buffer.from(name, "latin1").toString();
 
 export async function commit(git: OwnersGit, step: StepOf<"commit">, scratch: string): Promise<void> {
   const copy = { GIT_INDEX_FILE: join(scratch, "index") };
@@ -64,7 +63,7 @@ function filterOf(files: ChangedFile[], within: string): Filter {
   const fromTop = (path: string): string => join(within, path).replace(/\/$/, "");
   const names = new Set(files.flatMap(({ path, oldPath }) => [path, oldPath ?? path]).map(fromTop));
   const folders = files.filter(({ opaque }) => opaque === "folder").map(({ path }) => `${fromTop(path)}/`);
-  return (name) => names.has(decoded(name)) || folders.some((folder) => decoded(name).startsWith(folder));
+  return (name) => names.has(readable(name)) || folders.some((folder) => readable(name).startsWith(folder));
 }
 
 function stage(git: OwnersGit, env: GitEnvironment, isWanted: Filter): void {
@@ -85,12 +84,12 @@ function stage(git: OwnersGit, env: GitEnvironment, isWanted: Filter): void {
 
 /** A merge commit that left out one of the merge's files would silently undo the other side's change to it. */
 function stageMerge(git: OwnersGit, env: GitEnvironment, isChosen: Filter, within: string): void {
-  const isInFolder: Filter = (name) => within === "" || decoded(name).startsWith(`${within}/`);
+  const isInFolder: Filter = (name) => within === "" || readable(name).startsWith(`${within}/`);
   const merged = new Set(stagedIn(git, env, "HEAD").map(({ name }) => name));
   stage(git, env, (name) => isChosen(name) || (merged.has(name) && isInFolder(name)));
   const left = stagedIn(git, env, "HEAD").filter(({ name }) => isInFolder(name) && !isChosen(name));
   if (left.length === 0) return;
-  const names = oneLine(left.map(({ name }) => decoded(name)).join(", "), 300);
+  const names = oneLine(left.map(({ name }) => readable(name)).join(", "), 300);
   throw new Failure("owner", `A merge is committed whole. Choose these too: ${names}`);
 }
 
