@@ -93,8 +93,7 @@ async function readFirst(folder: string, ...names: string[]): Promise<string> {
   for (const path of names.map((name) => join(folder, name))) {
     try {
       if (!(await stat(path)).isFile()) continue;
-      const bytes = await Bun.file(path).slice(0, MOST_BYTES).bytes();
-      return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16" : "utf-8").decode(bytes);
+      return new TextDecoder().decode(await Bun.file(path).slice(0, MOST_BYTES).bytes());
     } catch (error) {
       if (!hasCode(error, "ENOENT", "ENOTDIR", "EACCES", "ELOOP")) throw error;
     }
