@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { remedies } from "../../shared/features/shipping.ts";
 import { AT_GATE, jobsOf, openGate, setGitConfig } from "../jobs/rig.ts";
 import { openTerminal } from "../jobs/terminal-client.ts";
+import { until } from "../rigs/until.ts";
 import { git } from "../workspace/rig.ts";
 import { commit, line, read, snapshot, startRig, write } from "../worktrees/rig.ts";
 import { pushElsewhere, setHook, shippingOf } from "./rig.ts";
@@ -290,6 +291,24 @@ test("a passphrase or a password fails at once, and can be typed in a terminal",
     await jobsOf(relay).ended(id);
   }
   expect(git(folder, "cat-file", "commit", "HEAD")).toContain("BEGIN SSH SIGNATURE");
+});
+
+test("a conversation that is deleted while its branch is being read leaves the relay running", async () => {
+  await using own = await startRig();
+  const [folder, home] = [own.repository("deleted"), own.relay.userHome];
+  // This git waits at the first look at the branch, until the conversation has gone.
+  const wait = `case "$*" in *"symbolic-ref --quiet HEAD") touch "$HOME/waiting"; ${AT_GATE};; esac`;
+  write(home, { "bin/git": `#!/bin/sh\n${wait}\nexec ${Bun.which("git")} "$@"\n` });
+  chmodSync(join(home, "bin/git"), 0o755);
+  own.relay.env.PATH = `${join(home, "bin")}:${own.relay.env.PATH}`;
+  await own.relay.restart();
+  const { id } = await own.relay.createConversation("puppet", { cwd: folder });
+  const reading = own.relay.request("GET", `/api/conversations/${id}/git`);
+  await until(() => existsSync(join(home, "waiting")), "git to wait");
+  await own.relay.api("DELETE /api/conversations/:id", { params: { id } });
+  openGate(own.relay);
+  expect((await reading).status).toBe(404);
+  expect(await own.relay.cards()).toEqual([]);
 });
 
 test("looking runs nothing that the repository names, and no git or gh is taken from the project", async () => {

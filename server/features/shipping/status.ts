@@ -36,6 +36,7 @@ export async function survey(
 ): Promise<{ status: ShipStatus; position: Position } | undefined> {
   const { conversations, tables } = deps;
   const folder = conversations.folderOf(id);
+  const { title } = conversations.get(id);
   // Read first: if a job ends meanwhile, the rest may be from before its end, and must not be offered.
   const latest = tables.latestJob(id);
   const changes = await deps.uncommittedIn(id);
@@ -62,7 +63,7 @@ export async function survey(
     findConflicts(git, folder),
     hosted && whyNoGh(hosted.into, folder),
     proposeCommit(deps, id, git, position),
-    proposePullRequest(git, position, newWork, conversations.get(id).title),
+    proposePullRequest(git, position, newWork, title),
   ]);
 
   const merge = tables.latestJob(id, "merge");
