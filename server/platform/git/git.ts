@@ -3,7 +3,7 @@
 import { type DisposableTempDir, mkdtempDisposable } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { Refusal } from "../../../shared/http/errors.ts";
+import { hasCode, Refusal } from "../../../shared/http/errors.ts";
 import { clipMiddle } from "../../../shared/text/clip.ts";
 import { findProgram, searchPath } from "../processes/programs.ts";
 import { foldersOfProject } from "./project.ts";
@@ -82,6 +82,22 @@ function isNewEnough(program: string): boolean {
   return version !== undefined && Bun.semver.order(version, OLDEST_GIT) >= 0;
 }
 
+/** Git has just been found, so it is the folder that is missing, though the system's error names the program. */
+function spawnGit(
+  command: string[],
+  options: Bun.Spawn.SpawnOptions<"ignore" | Buffer, "pipe", "pipe">,
+): Bun.Subprocess<"ignore" | Buffer, "pipe", "pipe"> {
+  try {
+    return Bun.spawn(command, options);
+  } catch (error) {
+    if (!hasCode(error, "ENOENT")) throw error;
+    throw new Refusal(
+      "conflict",
+      `${options.cwd} is no longer there. Put it back, or choose another folder.`,
+    );
+  }
+}
+
 /**
  * Runs git for one project, with the safe settings and with pathspecs taken literally. That is enough for
  * commands that read only names, refs or config. A command that reads or writes a file's content also needs
@@ -97,7 +113,7 @@ export function createGit(
   async function run(args: string[], options: GitOptions = {}): Promise<GitOutput> {
     const { cwd = project, input, maxBytes = OUTPUT_BYTES, mayBeEmpty } = options;
     defaults.signal?.throwIfAborted();
-    const child = Bun.spawn([program, ...args], {
+    const child = spawnGit([program, ...args], {
       cwd,
       env: {
         ...basics,
