@@ -7,7 +7,7 @@ import { ensureBuild } from "../../server/platform/build/builds.ts";
 import { restoreBuild } from "../rigs/builds.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { isAlive, startPuppetRelay, untilGone } from "../rigs/puppet-relay.ts";
-import { createScratch, ROOT, startRelay } from "../rigs/relay.ts";
+import { BECKON, createScratch, ROOT, startRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
 
 test("the first start prints a link with a QR code, and later starts do not once a device is in", async () => {
@@ -162,6 +162,19 @@ test("a stack trace in the log names the lines of the source, not of the bundle"
   const [, path, line] = /(server\/\S+\/grants\.ts):(\d+):/.exec(log) ?? [];
   const source = (await Bun.file(join(ROOT, path)).text()).split("\n");
   expect(source.slice(line - 1, Number(line) + 4).join()).toContain("FROM grants");
+});
+
+test("a failed promise that nothing waits for is logged and fails its test, and the relay goes on", async () => {
+  const preload = join(import.meta.dirname, "stray-rejection.ts");
+  const relay = await startRelay({ command: BECKON.toSpliced(1, 0, "--preload", preload) });
+  try {
+    process.kill(relay.pid(), "SIGUSR2");
+    await until(() => relay.output().stderr.includes("Nobody waits for this"), "the failure");
+    expect(await relay.cards()).toEqual([]);
+    expect(readFileSync(join(relay.home, "logs", "relay.log"), "utf8")).toContain("Nobody waits for this");
+  } finally {
+    await expect(relay.close()).rejects.toThrow("Nobody waits for this");
+  }
 });
 
 test("a stack trace of a worker names the lines of the source too", async () => {

@@ -6,6 +6,7 @@ import {
   mkdirSync,
   mkdtempSync,
   readdirSync,
+  readFileSync,
   realpathSync,
   rmSync,
   symlinkSync,
@@ -16,6 +17,7 @@ import { dirname, join } from "node:path";
 import { callRelay } from "../../server/cli/control.ts";
 import { jobFolder } from "../../server/features/jobs/job-folder.ts";
 import { openHome } from "../../server/platform/config/home.ts";
+import { UNHANDLED } from "../../server/platform/config/log-files.ts";
 import { endProcessTree, type ProcessTree } from "../../server/platform/processes/process-tree.ts";
 import { type ApiClient, createApiClient } from "./api-client.ts";
 import { cacheBuild, restoreBuild } from "./builds.ts";
@@ -121,6 +123,7 @@ export function createScratch(options: RelayOptions = {}) {
     });
   }
 
+  /** Fails if the relay left a failure unhandled, which a test would not notice otherwise. */
   async function close(): Promise<void> {
     for (const child of children) child.kill("SIGKILL");
     await Promise.all([...children].map((child) => child.exited));
@@ -128,8 +131,10 @@ export function createScratch(options: RelayOptions = {}) {
     if (logs.some((name) => name.startsWith("worker-")))
       for (const worker of workers()) endProcessTree(worker);
     for (const job of jobs()) endProcessTree(job);
+    const log = logs.includes("relay.log") ? readFileSync(join(home, "logs", "relay.log"), "utf8") : "";
     for (const path of [openHome(home).sockets, root])
       rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+    if (log.includes(UNHANDLED)) throw new Error(log.slice(log.indexOf(UNHANDLED)));
   }
 
   const run = (...args: string[]) => spawn(args).done;

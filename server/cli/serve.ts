@@ -5,7 +5,7 @@ import { sourceLines } from "../platform/build/stack-traces.ts";
 import { openConfig } from "../platform/config/config-file.ts";
 import type { Home } from "../platform/config/home.ts";
 import { log, logLine, sendLogTo, toStandardError } from "../platform/config/log.ts";
-import { relayLogPath, rotatingLog, START_FAILED } from "../platform/config/log-files.ts";
+import { relayLogPath, rotatingLog, START_FAILED, UNHANDLED } from "../platform/config/log-files.ts";
 import { VERSION } from "../platform/config/version.ts";
 import { type Relay, startRelay } from "../relay.ts";
 import { callRelay, untilTunnelsSettle } from "./control.ts";
@@ -50,6 +50,8 @@ export async function serve(home: Home, build: string, quiet: boolean): Promise<
     logToFile(START_FAILED + messageOf(error));
     throw error;
   });
+  // A failed promise leaves no transaction half done, and ending here would cut the owner off from every card.
+  process.on("unhandledRejection", (error) => log(UNHANDLED, error));
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stopping.resolve(false));
   logToFile(`Beckon ${VERSION} is listening on ${relay.address}`);
 

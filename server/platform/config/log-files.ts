@@ -5,6 +5,7 @@ import { readText } from "../files/text-file.ts";
 import type { Home } from "./home.ts";
 
 export const START_FAILED = "The relay could not start: ";
+export const UNHANDLED = "A failure was not handled, which is a bug in Beckon";
 
 const FILE_BYTES = 1024 * 1024;
 const OLDER_FILES = 3;
