@@ -1,8 +1,9 @@
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
-import { LANE_ON, lanePort, publish, writeFiles } from "../previews/rig.ts";
+import { LANE_ON, lanePort, publish } from "../previews/rig.ts";
 import { memoryOf } from "../rigs/memory.ts";
 import { startRelay } from "../rigs/relay.ts";
+import { writeFiles } from "../workspace/rig.ts";
 import { compare, report, timed } from "./figures.ts";
 
 const MEBIBYTE = 2 ** 20;

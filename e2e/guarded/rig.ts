@@ -1,12 +1,14 @@
 // Guarded conversations whose agent is a puppet, so that a test makes each call itself.
-import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+
+import { chmodSync, existsSync, mkdtempSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { snakeCase } from "../../server/features/guarded/definitions/tool-file.ts";
 import type { Card } from "../../shared/cards/cards.ts";
 import type { NewConversation } from "../../shared/conversations/commands.ts";
 import { choose } from "../rigs/api-client.ts";
 import { createPuppet } from "../rigs/puppet.ts";
 import { type RelayOptions, startRelay } from "../rigs/relay.ts";
+import { writeFiles as write } from "../workspace/rig.ts";
 
 export type Files = Record<string, string>;
 export type Guarded = Awaited<ReturnType<typeof startGuarded>>;
@@ -22,9 +24,8 @@ export interface Outcome {
 export const SECRET = "hunter2-do-not-show";
 
 export function writeFiles(folder: string, files: Files): void {
+  write(folder, files);
   for (const [name, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), text);
     if (text.startsWith("#!")) chmodSync(join(folder, name), 0o755);
   }
 }

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator, Page } from "@playwright/test";
-import { writeFiles } from "../previews/rig.ts";
 import { finishTool } from "../review/rig.ts";
 import {
   test as base,
@@ -12,7 +11,7 @@ import {
   sendMessage,
   stored,
 } from "../rigs/browser.ts";
-import { git } from "../workspace/rig.ts";
+import { git, writeFiles } from "../workspace/rig.ts";
 import { AT_GATE, jobsOf, makeRepository, openGate, standInForSsh } from "./rig.ts";
 
 const test = base.extend({

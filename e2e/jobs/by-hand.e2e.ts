@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator, Page } from "@playwright/test";
-import { setLane, vacantPort, writeFiles } from "../previews/rig.ts";
+import { setLane, vacantPort } from "../previews/rig.ts";
 import { button, composer, DESKTOP, expect, sendMessage, test } from "../rigs/browser.ts";
+import { writeFiles } from "../workspace/rig.ts";
 
 const screen = (page: Page): Locator => page.locator(".xterm-rows");
 const colourOf = (text: Locator): Promise<string> => text.evaluate((span) => getComputedStyle(span).color);

@@ -6,13 +6,14 @@ import { jobFolder } from "../../server/features/jobs/job-folder.ts";
 import { INPUT_LIFETIME_MS } from "../../shared/features/jobs.ts";
 import { limits } from "../../shared/http/limits.ts";
 import { CLOSE_REVOKED } from "../../shared/sync/live.ts";
-import { vacantPort, writeFiles } from "../previews/rig.ts";
+import { vacantPort } from "../previews/rig.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { privateMemory } from "../rigs/memory.ts";
 import { createPuppet, type Puppet } from "../rigs/puppet.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
 import { callTool } from "../teamwork/rig.ts";
+import { writeFiles } from "../workspace/rig.ts";
 import { AT_GATE, jobsOf, makeParent, makeRepository, openGate } from "./rig.ts";
 import { openTerminal } from "./terminal-client.ts";
 

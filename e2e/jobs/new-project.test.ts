@@ -1,9 +1,8 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "bun:test";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { writeFiles } from "../previews/rig.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
-import { git } from "../workspace/rig.ts";
+import { git, writeFiles } from "../workspace/rig.ts";
 import { AT_GATE, jobsOf, makeParent, makeRepository, openGate, setGitConfig, standInForSsh } from "./rig.ts";
 
 const TOKEN = "dummy-t0ken";

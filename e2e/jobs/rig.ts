@@ -1,10 +1,9 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Job } from "../../shared/features/jobs.ts";
-import { writeFiles } from "../previews/rig.ts";
 import type { TestRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
-import { commitAll, git } from "../workspace/rig.ts";
+import { commitAll, git, writeFiles } from "../workspace/rig.ts";
 
 /** A shell command that waits until `openGate` is called. */
 export const AT_GATE = 'until [ -e "$HOME/gate" ]; do sleep 0.02; done';

@@ -1,6 +1,7 @@
 import type { Locator, Page } from "@playwright/test";
 import { button, composer, expect, sendMessage, test } from "../rigs/browser.ts";
-import { setLane, vacantPort, writeFiles } from "./rig.ts";
+import { writeFiles } from "../workspace/rig.ts";
+import { setLane, vacantPort } from "./rig.ts";
 import { startVite } from "./vite.ts";
 
 async function follow(phone: Page, link: Locator): Promise<Page> {

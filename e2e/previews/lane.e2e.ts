@@ -1,7 +1,8 @@
 import type { Page } from "@playwright/test";
 import { testWithServiceWorker as base, expect } from "../rigs/browser.ts";
 import { startLink } from "../rigs/link.ts";
-import { LANE_ON, publish, setLane, startApp, unpublish, vacantPort, writeFiles } from "./rig.ts";
+import { writeFiles } from "../workspace/rig.ts";
+import { LANE_ON, publish, setLane, startApp, unpublish, vacantPort } from "./rig.ts";
 import { startVite } from "./vite.ts";
 
 /** Browsers trust it no more than any other name on plain HTTP. */

@@ -5,18 +5,8 @@ import { join } from "node:path";
 import { OWN_HEADER } from "../../shared/http/own-header.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
-import { git } from "../workspace/rig.ts";
-import {
-  LANE_ON,
-  lanePort,
-  publish,
-  setLane,
-  startApp,
-  unpublish,
-  vacantPort,
-  visit,
-  writeFiles,
-} from "./rig.ts";
+import { git, writeFiles } from "../workspace/rig.ts";
+import { LANE_ON, lanePort, publish, setLane, startApp, unpublish, vacantPort, visit } from "./rig.ts";
 
 let relay: TestRelay;
 let conversationId: string;

@@ -1,17 +1,8 @@
 // What the preview tests share: an app to publish, and a visitor with no browser.
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import type { LaneSettings, PreviewRequest } from "../../shared/features/previews.ts";
 import type { TestRelay } from "../rigs/relay.ts";
 
 export const LANE_ON = { previews: { enabled: true, port: 0 } };
-
-export function writeFiles(folder: string, files: Record<string, string | Uint8Array>): void {
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content);
-  }
-}
 
 /** Answers with the request's headers unless `respond` has an answer, and echoes on WebSockets. */
 export function startApp(

@@ -5,7 +5,8 @@ import { type AgentClient, connectAgent } from "../rigs/agent-client.ts";
 import { createPuppet, type Puppet } from "../rigs/puppet.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
-import { lanePort, setLane, startApp, vacantPort, visit, writeFiles } from "./rig.ts";
+import { writeFiles } from "../workspace/rig.ts";
+import { lanePort, setLane, startApp, vacantPort, visit } from "./rig.ts";
 
 let puppet: Puppet;
 let relay: TestRelay;

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import { ROOT, type TestRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
-import { PNG } from "../workspace/rig.ts";
-import { vacantPort, writeFiles } from "./rig.ts";
+import { PNG, writeFiles } from "../workspace/rig.ts";
+import { vacantPort } from "./rig.ts";
 
 const MAIN = `
   import "./style.css";

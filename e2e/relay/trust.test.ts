@@ -3,9 +3,9 @@ import { afterAll, expect, test } from "bun:test";
 import { mkdirSync, mkdtempSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { NewMessage } from "../../shared/conversations/commands.ts";
-import { writeFiles } from "../previews/rig.ts";
 import { choose } from "../rigs/api-client.ts";
 import { startPuppetRelay, untilGone } from "../rigs/puppet-relay.ts";
+import { writeFiles } from "../workspace/rig.ts";
 
 const rig = await startPuppetRelay();
 const { relay, puppet } = rig;

@@ -2,9 +2,8 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { makeRepository } from "../jobs/rig.ts";
-import { writeFiles } from "../previews/rig.ts";
 import { type PuppetRelay, startPuppetRelay } from "../rigs/puppet-relay.ts";
-import { git } from "../workspace/rig.ts";
+import { git, writeFiles } from "../workspace/rig.ts";
 
 let rig: PuppetRelay;
 beforeAll(async () => {

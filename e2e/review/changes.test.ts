@@ -13,9 +13,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { fileLimits } from "../../shared/features/files.ts";
-import { writeFiles } from "../previews/rig.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
-import { commitAll, git, PNG, SCRIPTED_SVG, STRAY_BYTE } from "../workspace/rig.ts";
+import { commitAll, git, PNG, SCRIPTED_SVG, STRAY_BYTE, writeFiles } from "../workspace/rig.ts";
 import { code, manyFiles } from "./rig.ts";
 
 let relay: TestRelay;

@@ -1,7 +1,7 @@
 // The bookshop, with something more of everything that the app can draw.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { publish, setLane, writeFiles } from "../previews/rig.ts";
+import { publish, setLane } from "../previews/rig.ts";
 import { connectAgent } from "../rigs/agent-client.ts";
 import { linkHarness } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
@@ -9,7 +9,7 @@ import type { Puppet } from "../rigs/puppet.ts";
 import type { TestRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
 import { callTool, teamOf } from "../teamwork/rig.ts";
-import { PNG } from "../workspace/rig.ts";
+import { PNG, writeFiles } from "../workspace/rig.ts";
 import { openShop, type Shop, type Started, showCall } from "./shop.ts";
 
 export type SampleData = Awaited<ReturnType<typeof createSampleData>>;

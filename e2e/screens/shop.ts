@@ -3,12 +3,11 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { NewConversation } from "../../shared/conversations/commands.ts";
-import { writeFiles } from "../previews/rig.ts";
 import type { AgentClient } from "../rigs/agent-client.ts";
 import type { Puppet, PuppetTurn } from "../rigs/puppet.ts";
 import type { TestRelay } from "../rigs/relay.ts";
 import { teamOf } from "../teamwork/rig.ts";
-import { commitAll } from "../workspace/rig.ts";
+import { commitAll, writeFiles } from "../workspace/rig.ts";
 
 export type Shop = Awaited<ReturnType<typeof openShop>>;
 

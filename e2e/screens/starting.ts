@@ -1,10 +1,10 @@
 // The tour's stops for starting a project, and for several agents on one prompt.
 import { AT_GATE, jobsOf, makeRepository, standInForSsh } from "../jobs/rig.ts";
-import { writeFiles } from "../previews/rig.ts";
 import { button } from "../rigs/browser.ts";
 import type { Puppet } from "../rigs/puppet.ts";
 import type { TestRelay } from "../rigs/relay.ts";
 import { teamOf } from "../teamwork/rig.ts";
+import { writeFiles } from "../workspace/rig.ts";
 import type { Guide } from "./tour.ts";
 
 const PROMPT = "Sort the shelves by author, then by title";

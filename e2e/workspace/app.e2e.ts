@@ -1,10 +1,9 @@
 import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { writeFiles } from "../previews/rig.ts";
 import { HEIC } from "../providers/picture.ts";
 import { button, composer, expect, test, testWithServiceWorker } from "../rigs/browser.ts";
-import { commitAll, PNG, recordVideo, SCRIPTED_SVG, silence } from "./rig.ts";
+import { commitAll, PNG, recordVideo, SCRIPTED_SVG, silence, writeFiles } from "./rig.ts";
 
 async function openCamera(phone: Page) {
   await button(phone, "Attach").click();

@@ -3,10 +3,9 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { fileLimits, fileUrls } from "../../shared/features/files.ts";
-import { writeFiles } from "../previews/rig.ts";
 import { createPuppet, type Puppet } from "../rigs/puppet.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
-import { PNG, SCRIPTED_SVG, STRAY_BYTE, silence } from "./rig.ts";
+import { PNG, SCRIPTED_SVG, STRAY_BYTE, silence, writeFiles } from "./rig.ts";
 
 let puppet: Puppet;
 let relay: TestRelay;
