@@ -36,3 +36,27 @@ export interface PeerCards {
   cards: PeerCard[];
   problem?: string;
 }
+
+/** A peer that this relay can reach, as its devices see it. */
+export interface Machine {
+  id: string;
+  name: string;
+  url: string;
+  /** Whether it lets this relay's devices show and control it, at `machinePath`. */
+  devices: boolean;
+  /** One that has not been heard from since this relay started keeps the state that it last had. */
+  state: "online" | "asleep" | "other_version" | "unpaired";
+  /** Its open cards when it was last heard from. Empty if the app gets them from it directly: with `devices`, at the same version. */
+  cards: PeerCard[];
+}
+
+/** This relay's name, and the other machines. */
+export interface Machines {
+  name: string;
+  others: Machine[];
+}
+
+/** Goes before `/api` to reach a route of a peer that has granted `devices`. */
+export function machinePath(id: string): string {
+  return `/api/peers/${id}/relay`;
+}

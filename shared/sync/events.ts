@@ -3,6 +3,7 @@ import type { Card, SettledCard } from "../cards/cards.ts";
 import type { Conversation, TurnOutcome } from "../conversations/conversations.ts";
 import type { Item, ItemPage, TurnEnd } from "../conversations/items.ts";
 import type { Origin } from "../conversations/message.ts";
+import type { Machines } from "../features/peers.ts";
 
 /** Sent to every device. */
 export type RelayEvent =
@@ -29,6 +30,7 @@ export type RelayEvent =
   | { type: "conversation_archived"; conversationId: string }
   /** Its files or commits may have changed. Sent once after each fetch of its changes, and otherwise never. */
   | { type: "files_changed"; conversationId: string }
+  | { type: "machines"; machines: Machines }
   /** A list that is fetched when shown has changed. */
   | {
       type: "changed";

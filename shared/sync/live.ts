@@ -3,6 +3,7 @@ import type { AgentFacts } from "../agents/agent.ts";
 import type { Card } from "../cards/cards.ts";
 import type { ItemPage } from "../conversations/items.ts";
 import type { ConversationPage } from "../conversations/listing.ts";
+import type { Machines } from "../features/peers.ts";
 import type { RelayEvent, TranscriptEvent } from "./events.ts";
 
 /** The close code for a device or token that was revoked. */
@@ -13,6 +14,7 @@ export interface Snapshot extends ConversationPage {
   log: string;
   cursor: number;
   cards: Card[];
+  machines?: Machines;
 }
 
 /** The first frame is always `snapshot` or `events`, and brings the client up to date. */

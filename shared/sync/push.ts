@@ -32,6 +32,8 @@ export interface PushNotification {
   card?: {
     id: string;
     conversationId: string;
+    /** The peer that holds the card, unless it is the relay that sent the push. */
+    machineId?: string;
     /** Labels that one press may answer with, the most wanted first. */
     buttons: string[];
     takesReply: boolean;

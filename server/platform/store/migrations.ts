@@ -10,6 +10,7 @@ import { rules } from "./migrations/009-rules.ts";
 import { worktrees } from "./migrations/010-worktrees.ts";
 import { shipping } from "./migrations/011-shipping.ts";
 import { overview } from "./migrations/012-overview.ts";
+import { everywhere } from "./migrations/013-everywhere.ts";
 
 /** Applied in order; `user_version` counts how many have been. Never edit a released one: add another. */
 export const migrations: string[] = [
@@ -25,4 +26,5 @@ export const migrations: string[] = [
   worktrees,
   shipping,
   overview,
+  everywhere,
 ];

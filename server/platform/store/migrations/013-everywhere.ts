@@ -1,0 +1,11 @@
+export const everywhere = `
+-- Terminal sessions
+
+
+-- Peers
+
+
+-- Schedules
+
+SELECT 1;
+`;
