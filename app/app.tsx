@@ -1,13 +1,15 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useErrorBoundary } from "preact/hooks";
 import { LocationProvider, Route, Router, useLocation } from "preact-iso";
 import { messageOf } from "../shared/http/errors.ts";
 import { useRelay } from "./relay/relay.ts";
+import { relayOf, relays } from "./relay/relays.ts";
 import { Home, Sidebar } from "./screens/home/home.tsx";
 import { SignIn } from "./screens/signin/signin.tsx";
 import { Empty, Waiting } from "./ui/feedback.tsx";
 import { wide } from "./ui/layout.ts";
 import { lazy } from "./ui/lazy.tsx";
+import { On } from "./ui/on-machine.tsx";
 import { reloadIfOutdated } from "./updates.ts";
 
 const Conversation = lazy(
@@ -57,23 +59,41 @@ function Screens(): VNode {
       {(hasMouse || wide.value) && <Keyboard />}
       {wide.value && <Sidebar />}
       <main id="main">
-        <Router onRouteChange={reloadIfOutdated}>
-          <Route path="/" component={Home} />
-          <Route path="/c/:id/terminal" component={Terminal} />
-          <Route path="/c/:id/:view?" component={Conversation} />
-          <Route path="/new" component={NewConversation} />
-          <Route path="/share" component={Share} />
-          <Route path="/compare" component={Compare} />
-          <Route path="/archived" component={Archived} />
-          <Route path="/search" component={Search} />
-          <Route path="/continue" component={Histories} />
-          <Route path="/inbox" component={Inbox} />
-          <Route path="/settings/:section?" component={Settings} />
-          <Route path="/project" component={Project} />
-          <Route default component={NotFound} />
-        </Router>
+        <ScreenRelay>
+          <Router onRouteChange={reloadIfOutdated}>
+            <Route path="/" component={Home} />
+            <Route path="/c/:id/terminal" component={Terminal} />
+            <Route path="/c/:id/:view?" component={Conversation} />
+            <Route path="/new" component={NewConversation} />
+            <Route path="/share" component={Share} />
+            <Route path="/compare" component={Compare} />
+            <Route path="/archived" component={Archived} />
+            <Route path="/search" component={Search} />
+            <Route path="/continue" component={Histories} />
+            <Route path="/inbox" component={Inbox} />
+            <Route path="/settings/:section?" component={Settings} />
+            <Route path="/project" component={Project} />
+            <Route default component={NotFound} />
+          </Router>
+        </ScreenRelay>
       </main>
     </>
+  );
+}
+
+const NoMachine = lazy(async () => (await import("./screens/peers/machines.tsx")).NoMachine);
+
+/** A screen is about its conversation's relay, or the one that its address names, or else the home relay. */
+function ScreenRelay({ children }: { children: ComponentChildren }): VNode {
+  const { path, query } = useLocation();
+  const [, kind, id = ""] = path.split("/");
+  const relay = kind === "c" ? relayOf(id) : relays.value.find(({ machineId }) => machineId === query.on);
+  return relay ? (
+    <On key={relay} relay={relay}>
+      {children}
+    </On>
+  ) : (
+    <NoMachine />
   );
 }
 

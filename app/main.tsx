@@ -2,29 +2,39 @@ import { effect } from "@preact/signals";
 import { render } from "preact";
 import { App } from "./app.tsx";
 import { inBackground } from "./relay/background.ts";
-import { HOME_RELAY } from "./relay/client.ts";
-import { createRelay, RelayContext } from "./relay/relay.ts";
+import { hasPeers, openCount, homeRelay as relay } from "./relay/relays.ts";
 import { keepPushWorking } from "./screens/push/health.tsx";
 import { redeemEarly } from "./screens/signin/signin.tsx";
 import { fitAboveKeyboard } from "./ui/layout.ts";
+import { On } from "./ui/on-machine.tsx";
 import { keepUpToDate } from "./updates.ts";
 
-const relay = createRelay(HOME_RELAY);
 redeemEarly(relay);
 
 // Not a top-level await: the lazy screens import from this bundle, and Safari can run them too early.
-void relay.start().then(() => {
+void startRelays().then(() => {
   fitAboveKeyboard();
   render(
-    <RelayContext.Provider value={relay}>
+    <On relay={relay}>
       <App />
-    </RelayContext.Provider>,
+    </On>,
     document.getElementById("app") ?? document.body,
   );
-  effect(() => showCardCount(relay.overview.cards.value.length));
+  effect(() => showCardCount(openCount.value));
   keepUpToDate(relay);
   keepPushWorking(relay);
 });
+
+/** Resolves once each relay's cache and outbox are read. */
+async function startRelays(): Promise<void> {
+  await relay.start();
+  let following: Promise<void> | undefined;
+  effect(() => {
+    if (hasPeers.value)
+      following ??= import("./relay/peer-relays.ts").then((peers) => peers.followPeers()).catch(reportError);
+  });
+  await following;
+}
 
 /** Shows the number of open cards on the app's icon and in its tab. */
 function showCardCount(open: number): void {

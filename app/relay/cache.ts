@@ -4,6 +4,7 @@ import type { AgentFacts } from "../../shared/agents/agent.ts";
 import type { Card } from "../../shared/cards/cards.ts";
 import type { ItemPage } from "../../shared/conversations/items.ts";
 import type { ConversationPage } from "../../shared/conversations/listing.ts";
+import type { Machines } from "../../shared/features/peers.ts";
 import type { RelayStorage } from "./storage.ts";
 
 /** Raise it when a cached shape changes. Everything cached is then dropped and fetched again. */
@@ -18,6 +19,7 @@ export interface LogPosition {
 
 export interface CachedOverview extends ConversationPage, LogPosition {
   cards: Card[];
+  machines?: Machines;
 }
 
 export interface CachedTranscript extends ItemPage, LogPosition {

@@ -1,5 +1,6 @@
 // HTTP calls to one relay. The service worker uses this file too, so it must not touch the page.
 import type { Api } from "../../server/relay.ts";
+import { machinePath } from "../../shared/features/peers.ts";
 import { type AnswerOf, edenClient, type InputOf, type Routes } from "../../shared/http/client.ts";
 import { type ErrorCode, Refusal } from "../../shared/http/errors.ts";
 
@@ -12,10 +13,17 @@ export interface RelayAddress {
   storageKey: string;
   /** Goes before `/api` in every URL of the relay. It has no slash at its end. */
   basePath: string;
+  /** Left out for the home relay. */
+  machineId?: string;
 }
 
 /** The relay that serves the app. Devices hold data under this key, so it must never change. */
 export const HOME_RELAY: RelayAddress = { storageKey: "beckon", basePath: "" };
+
+/** A peer that has granted `devices`, as the home relay passes it through. */
+export function peerAddress(machineId: string): RelayAddress {
+  return { storageKey: `beckon@${machineId}`, basePath: machinePath(machineId), machineId };
+}
 
 export function isRefusal(error: unknown, code: ErrorCode): boolean {
   return error instanceof Refusal && error.code === code;

@@ -42,6 +42,7 @@ export function createLive({ client, session, cache, overview, receipts, outbox 
   const presence = createPresence(socket.send);
   /** Counts calls of `wake`, so that an earlier attempt's failure does not mark a later attempt as offline. */
   let wakes = 0;
+  let isPaused = false;
   let follower: Follower | undefined;
   /** Equals `follower` once every frame meant for the previous follower has arrived. Until then frames are dropped. */
   let confirmedFollower: Follower | undefined;
@@ -59,8 +60,21 @@ export function createLive({ client, session, cache, overview, receipts, outbox 
   function wake(): void {
     if (signedOut.value) return;
     wakes += 1;
-    socket.wake();
+    if (!isPaused) socket.wake();
     outbox.sendWaiting();
+  }
+
+  /** Keeps the socket closed until `resume`. The outbox goes on trying. */
+  function pause(state: "connecting" | "offline"): void {
+    isPaused = true;
+    socket.close();
+    connection.value = state;
+  }
+
+  function resume(): void {
+    if (!isPaused) return;
+    isPaused = false;
+    wake();
   }
 
   function disconnect(): void {
@@ -153,7 +167,7 @@ export function createLive({ client, session, cache, overview, receipts, outbox 
     signedOut.value = true;
   }
 
-  return { start, wake, disconnect, follow };
+  return { start, wake, pause, resume, disconnect, follow };
 }
 
 /** The relay sends a notification only when no device reports that someone is looking. */

@@ -4,6 +4,7 @@ import type { Card, SettledCard } from "../../shared/cards/cards.ts";
 import type { Conversation } from "../../shared/conversations/conversations.ts";
 import { cursorAfter, isBefore } from "../../shared/conversations/listing.ts";
 import { sectionOf } from "../../shared/conversations/sections.ts";
+import type { Machines } from "../../shared/features/peers.ts";
 import type { RelayEvent } from "../../shared/sync/events.ts";
 import { inBackground } from "./background.ts";
 import type { Cache, CachedOverview, LogPosition } from "./cache.ts";
@@ -30,6 +31,7 @@ export function createOverview({ cache, drafts }: { cache: Cache; drafts: Drafts
   const filteredPages = signal<Record<string, { next?: string }>>({});
   /** Oldest first. */
   const cards = signal<Card[]>([]);
+  const machines = signal<Machines | undefined>(undefined);
   /** Counts the changes of each topic. */
   const revisions = signal<Partial<Record<Topic, number>>>({});
 
@@ -49,6 +51,7 @@ export function createOverview({ cache, drafts }: { cache: Cache; drafts: Drafts
       nextPage.value = overview?.nextCursor;
       filteredPages.value = {};
       cards.value = overview?.cards.filter((card) => !settledIds.has(card.id)) ?? [];
+      machines.value = overview?.machines;
       known.value = overview !== undefined;
     });
     if (overview) closedCardsWithDrafts().forEach(dropDraftUnlessUnsent);
@@ -87,6 +90,9 @@ export function createOverview({ cache, drafts }: { cache: Cache; drafts: Drafts
       case "card_settled":
         removeCard(event.card);
         markChanged("history");
+        break;
+      case "machines":
+        machines.value = event.machines;
         break;
       case "files_changed":
         markChanged(`files:${event.conversationId}`);
@@ -156,6 +162,7 @@ export function createOverview({ cache, drafts }: { cache: Cache; drafts: Drafts
       ),
       nextCursor: last && isBefore(nextPage.value, last) ? cursorAfter(last) : nextPage.value,
       cards: cards.value,
+      machines: machines.value,
     };
     inBackground("cache the conversations", cache.saveOverview(overview));
   }
@@ -167,6 +174,7 @@ export function createOverview({ cache, drafts }: { cache: Cache; drafts: Drafts
     nextPage,
     filteredPages,
     cards,
+    machines,
     revisions,
     position,
     replace,

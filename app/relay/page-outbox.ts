@@ -40,7 +40,7 @@ export type PageOutbox = ReturnType<typeof createPageOutbox>;
 export function createPageOutbox({ stored, session, drafts, overview, receipts, clock }: Dependencies) {
   /** Oldest first. */
   const entries = signal<OutboxEntry[]>([]);
-  const waitingCount = computed(() => entries.value.filter((entry) => !entry.refusal).length);
+  const waiting = computed(() => entries.value.filter((entry) => !entry.refusal));
 
   /** Commands on their way into the outbox, which are shown as if they were there. */
   const arriving = new Map<string, OutboxEntry>();
@@ -150,7 +150,7 @@ export function createPageOutbox({ stored, session, drafts, overview, receipts, 
   const { discard, retry, takeBackAnswer, clear, watch } = stored;
   return {
     entries,
-    waitingCount,
+    waiting,
     entriesOf,
     isUnmade,
     send,

@@ -6,6 +6,8 @@ import type { RelayClient } from "./client.ts";
 export interface CloseNotifications {
   type: "close" | "keep";
   cardIds: string[];
+  /** The notifications of these peers stay in any case. */
+  machineIds?: string[];
 }
 
 /** Subscribes this browser, or renews its subscription, and tells the relay. */

@@ -168,7 +168,7 @@ describe("the outbox", () => {
     expect(page.outbox.entries.value).toMatchObject([
       { id: "refused", refusal: { code: "conflict", message: "It is archived." } },
     ]);
-    expect(page.outbox.waitingCount.value).toBe(0);
+    expect(page.outbox.waiting.value).toEqual([]);
     expect(page.timers.size).toBe(0);
 
     await page.reconnect();

@@ -28,6 +28,7 @@ export type Relay = ReturnType<typeof createRelay>;
 export function createRelay({
   storageKey,
   basePath,
+  machineId,
   storage = createStorage(storageKey),
   client = createClient(basePath),
   clock = systemClock,
@@ -49,7 +50,9 @@ export function createRelay({
     overview.replace(cached);
     live.start();
     effect(() => untracked(session.signedOut.value ? forgetWhatWasRead : live.wake));
-    uploads.resume().catch(reportError);
+    const resuming = uploads.resume().catch(reportError);
+    // Whether a peer may be forgotten depends on its files too.
+    if (machineId) await resuming;
   }
 
   /** A revoked phone may be a lost one, so it drops what it got from the relay. Drafts and the outbox stay. */
@@ -61,7 +64,32 @@ export function createRelay({
     inBackground("clear its cache", cache.clear());
   }
 
-  return { ...session, storage, client, cache, drafts, overview, receipts, outbox, uploads, live, start };
+  async function clearUnsent(): Promise<void> {
+    drafts.clear();
+    await Promise.all([outbox.clear(), uploads.clear()]);
+  }
+
+  /** The address of a screen that is about this relay, and about none of its conversations. */
+  function link(path: string): string {
+    return machineId ? `${path}${path.includes("?") ? "&" : "?"}on=${machineId}` : path;
+  }
+
+  return {
+    ...session,
+    machineId,
+    link,
+    clearUnsent,
+    storage,
+    client,
+    cache,
+    drafts,
+    overview,
+    receipts,
+    outbox,
+    uploads,
+    live,
+    start,
+  };
 }
 
 export const RelayContext = createContext<Relay | undefined>(undefined);

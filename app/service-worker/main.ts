@@ -3,12 +3,13 @@ import { createHandlerBoundToURL, type PrecacheEntry, precacheAndRoute } from "w
 import { NavigationRoute, registerRoute } from "workbox-routing";
 import type { PushMessage } from "../../shared/sync/push.ts";
 import { createClient, HOME_RELAY } from "../relay/client.ts";
-import { createOutbox, SYNC_TAG } from "../relay/outbox.ts";
+import { SYNC_TAG } from "../relay/outbox.ts";
 import { type CloseNotifications, subscribe } from "../relay/push-subscription.ts";
 import { createShares } from "../relay/shares.ts";
 import { createStorage } from "../relay/storage.ts";
 import { closeSent, onNotificationClick, showRefusals } from "./notification-click.ts";
 import { closeWhere, show } from "./notifications.ts";
+import { outboxOf, peersWithOutbox } from "./outboxes.ts";
 
 declare const self: ServiceWorkerGlobalScope;
 /** Every file of this build, filled in by the bundler. */
@@ -28,9 +29,7 @@ declare global {
 type Payload = PushMessage | { web_push: number; notification: { data: PushMessage } };
 
 const client = createClient(HOME_RELAY.basePath);
-const storage = createStorage(HOME_RELAY.storageKey);
-const outbox = createOutbox({ storage, client });
-const shares = createShares(storage);
+const shares = createShares(createStorage(HOME_RELAY.storageKey));
 
 precacheAndRoute(PRECACHE);
 registerRoute("/share", ({ request }) => receiveShare(request), "POST");
@@ -51,13 +50,18 @@ self.addEventListener("push", (event) => {
   const payload: Payload | undefined = event.data?.json();
   if (payload) event.waitUntil(receive("web_push" in payload ? payload.notification.data : payload));
 });
-self.addEventListener("notificationclick", (event) => event.waitUntil(onNotificationClick(outbox, event)));
+self.addEventListener("notificationclick", (event) => event.waitUntil(onNotificationClick(event)));
 self.addEventListener("pushsubscriptionchange", (event) => event.waitUntil(subscribeAgain()));
 self.addEventListener("message", (event) => {
-  const { type, cardIds }: Partial<CloseNotifications> = event.data ?? {};
+  const { type, cardIds, machineIds = [] }: Partial<CloseNotifications> = event.data ?? {};
   if (!cardIds) return;
   event.waitUntil(
-    closeWhere(({ card }) => card !== undefined && cardIds.includes(card.id) === (type === "close")),
+    closeWhere(
+      ({ card }) =>
+        card !== undefined &&
+        !machineIds.includes(card.machineId ?? "") &&
+        cardIds.includes(card.id) === (type === "close"),
+    ),
   );
 });
 
@@ -67,14 +71,22 @@ self.addEventListener("sync", (event) => {
 
 /** The browser tries a failed sync again later. */
 async function flushOrFail(): Promise<void> {
+  const machineIds = [undefined, ...(await peersWithOutbox())];
+  const failures = await Promise.all(machineIds.map(flush));
+  const [failure] = failures.flat();
+  if (failure) throw failure;
+}
+
+async function flush(machineId: string | undefined): Promise<Error[]> {
+  const outbox = outboxOf(machineId);
   const waiting = (await outbox.read()).filter((entry) => !entry.refusal);
-  const [failure] = await outbox.flush();
-  const explained = await closeSent(outbox);
+  const failures = await outbox.flush();
+  const explained = await closeSent(machineId);
   await showRefusals(
     outbox,
     waiting.filter((entry) => entry.type !== "answer" || !explained.includes(entry.cardId)),
   );
-  if (failure) throw failure;
+  return failures;
 }
 
 /** The manifest's share target. The page that it leads to asks where the share should go. */

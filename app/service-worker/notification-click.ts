@@ -5,6 +5,7 @@ import { withoutButtons } from "../../shared/sync/push.ts";
 import { type Outbox, SYNC_TAG } from "../relay/outbox.ts";
 import type { OutboxCommand, OutboxEntry } from "../relay/outbox-format.ts";
 import { closeWhere, type NotificationData, show } from "./notifications.ts";
+import { outboxOf } from "./outboxes.ts";
 
 declare const self: ServiceWorkerGlobalScope & {
   registration: { sync?: { register(tag: string): Promise<void> } };
@@ -17,7 +18,6 @@ const SEND_WAIT_MS = 4000;
 const QUEUED = "You are offline. Answer queued — it will send when the connection returns.";
 
 export async function onNotificationClick(
-  outbox: Outbox,
   event: NotificationEvent & { reply?: string | null },
 ): Promise<void> {
   const data: NotificationData = event.notification.data;
@@ -25,7 +25,7 @@ export async function onNotificationClick(
   const command = commandOf(data, event.action, event.reply?.trim());
   if (!command) return open(data.message.path);
 
-  const problem = await answer(outbox, command).catch(
+  const problem = await answer(outboxOf(data.message.card?.machineId), command).catch(
     (error: unknown) => `Your answer was not sent: ${messageOf(error)}`,
   );
   if (!problem) return;
@@ -37,10 +37,12 @@ export async function onNotificationClick(
  * Closes the "Answer queued" notifications whose answers no longer wait. If the relay refused one, its
  * notification shows the reason instead. Resolves with the ids of their cards.
  */
-export async function closeSent(outbox: Outbox): Promise<string[]> {
-  const answers = (await outbox.read()).filter((entry) => entry.type === "answer");
+export async function closeSent(machineId: string | undefined): Promise<string[]> {
+  const answers = (await outboxOf(machineId).read()).filter((entry) => entry.type === "answer");
   const waiting = answers.filter((entry) => !entry.refusal).map((entry) => entry.cardId);
-  const closed = await closeWhere(({ body, tag }) => body === QUEUED && !waiting.includes(tag));
+  const closed = await closeWhere(
+    ({ body, tag, card }) => body === QUEUED && card?.machineId === machineId && !waiting.includes(tag),
+  );
   for (const message of closed) {
     const refusal = answers.findLast((entry) => entry.cardId === message.tag)?.refusal;
     if (refusal) await show({ ...message, body: refusal.message }, { silent: true });

@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLocation } from "preact-iso";
 import { type Relay, useRelay } from "../relay/relay.ts";
+import { fromEach, isAsleep, machineName } from "../relay/relays.ts";
 import { Problem } from "./feedback.tsx";
 import { Icon } from "./icon.tsx";
 import { wide } from "./layout.ts";
@@ -18,6 +19,7 @@ export function Header({ title, status, parent, children }: HeaderProps): VNode 
   const relay = useRelay();
   const besideParent = wide.value && parent === "/";
   const trouble = connectionTrouble(relay);
+  const machine = relay.machineId && machineName(relay);
   return (
     <>
       <header class="header">
@@ -27,6 +29,8 @@ export function Header({ title, status, parent, children }: HeaderProps): VNode 
             <bdi>{title}</bdi>
           </h1>
           <p role="status" class={trouble ? "warning" : undefined}>
+            {machine && <bdi>{machine}</bdi>}
+            {machine && (trouble ?? status) && " · "}
             {trouble ?? status}
           </p>
         </div>
@@ -39,10 +43,10 @@ export function Header({ title, status, parent, children }: HeaderProps): VNode 
 
 function connectionTrouble(relay: Relay): string | undefined {
   if (relay.connection.value === "live") return undefined;
-  const state = relay.connection.value === "offline" ? "Offline" : "Connecting…";
-  return relay.outbox.waitingCount.value > 0
-    ? `${state} · ${relay.outbox.waitingCount.value} waiting to send`
-    : state;
+  const offline = isAsleep(relay) ? "Asleep" : "Offline";
+  const state = relay.connection.value === "offline" ? offline : "Connecting…";
+  const waiting = fromEach((each) => (relay.machineId && each !== relay ? [] : each.outbox.waiting.value));
+  return waiting.length > 0 ? `${state} · ${waiting.length} waiting to send` : state;
 }
 
 /** Goes back, or up when the app was opened on this screen. */

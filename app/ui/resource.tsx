@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
 import { messageOf } from "../../shared/http/errors.ts";
 import type { Topic } from "../relay/overview.ts";
-import { useRelay } from "../relay/relay.ts";
+import { perRelay, type Relay, useRelay } from "../relay/relay.ts";
 import { Problem, Waiting } from "./feedback.tsx";
 
 export interface Resource<T> {
@@ -21,31 +21,48 @@ interface ResourceOptions {
 }
 
 /** Fetches now, when one of the options says so, and when the connection comes or goes. */
-export function useResource<T>(
-  load: () => Promise<T>,
+export function useResource<T>(load: () => Promise<T>, options?: ResourceOptions): Resource<T> {
+  return useResources([useRelay()], load, options)[0] ?? {};
+}
+
+/** The same from each of several relays. None waits for another. */
+export function useResources<T>(
+  relays: Relay[],
+  load: (relay: Relay) => Promise<T>,
   { key, refreshOn, topic }: ResourceOptions = {},
-): Resource<T> {
-  const relay = useRelay();
+): Resource<T>[] {
   // Made while drawing, not in the effect, so that the first frame under a new key is already empty.
-  const resource = useMemo(() => signal<Resource<T>>({}), [relay, key]);
-  const revision = topic && relay.overview.revisions.value[topic];
-  const offline = relay.connection.value === "offline";
+  const resourceOf = useMemo(() => perRelay(() => signal<Resource<T>>({})), [key]);
+  const states = relays.map(({ machineId, overview, connection }) => [
+    machineId,
+    topic && overview.revisions.value[topic],
+    connection.value === "offline",
+  ]);
 
   useEffect(() => {
     let wanted = true;
-    function show(result: Resource<T>): void {
-      if (wanted) resource.value = result;
+    for (const relay of relays) {
+      const resource = resourceOf(relay);
+      const show = (result: Resource<T>): void => {
+        if (wanted) resource.value = result;
+      };
+      load(relay).then(
+        (value) => show({ value }),
+        (error: unknown) => show({ value: resource.value.value, problem: messageOf(error) }),
+      );
     }
-    load().then(
-      (value) => show({ value }),
-      (error: unknown) => show({ value: resource.value.value, problem: messageOf(error) }),
-    );
     return () => {
       wanted = false;
     };
-  }, [resource, refreshOn, revision, offline]);
+  }, [resourceOf, refreshOn, states.join()]);
 
-  return resource.value;
+  return relays.map((relay) => resourceOf(relay).value);
+}
+
+/** What has arrived so far, and the first failure. */
+export function together<T>(resources: Resource<T>[]): Resource<NonNullable<T>[]> {
+  const values = resources.flatMap(({ value }) => (value == null ? [] : [value]));
+  return { value: values[0] && values, problem: resources.find(({ problem }) => problem)?.problem };
 }
 
 /** A resource's progress, its failure, or what `children` makes of it. */

@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLocation } from "preact-iso";
 import { conversationPath } from "../../shared/sync/push.ts";
 import { count } from "../../shared/text/count.ts";
-import { useRelay } from "../relay/relay.ts";
+import { openCards } from "../relay/relays.ts";
 import { Empty } from "./feedback.tsx";
 import { Header } from "./header.tsx";
 
@@ -40,11 +40,10 @@ export function Page({ dock, children }: Pick<ScreenProps, "dock" | "children">)
 
 /** A button that counts the open cards and leads to the newest. */
 export function OpenQuestions({ conversationId }: { conversationId?: string }): VNode | null {
-  const relay = useRelay();
   const { route } = useLocation();
-  const latest = relay.overview.cards.value.at(-1);
+  const latest = openCards.value.at(-1);
   if (!latest) return null;
-  const amount = relay.overview.cards.value.length;
+  const amount = openCards.value.length;
   const here = latest.conversationId === conversationId;
   const where = here ? "" : ` latest in ${latest.conversationTitle}`;
   return (

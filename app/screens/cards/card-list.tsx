@@ -1,10 +1,13 @@
-import { Fragment, type RefObject, type VNode } from "preact";
+import type { RefObject, VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Card } from "../../../shared/cards/cards.ts";
 import { kept } from "../../relay/kept.ts";
+import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
 import { perRelay, useRelay } from "../../relay/relay.ts";
+import { fromEach, openCards, relayOf } from "../../relay/relays.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { lazy } from "../../ui/lazy.tsx";
+import { On } from "../../ui/on-machine.tsx";
 import { AgentText } from "./agent-text.tsx";
 import { questionOf } from "./answering.ts";
 import { CardView } from "./card.tsx";
@@ -31,22 +34,20 @@ export function CardList({ conversationId, folds }: CardListProps): VNode {
   const list = useRef<HTMLElement>(null);
   const showsAll = conversationId === undefined;
   const guarded = useTapGuard(list, !showsAll);
-  const shown = relay.overview.cards.value.filter(
-    (card) => showsAll || card.conversationId === conversationId,
-  );
-  const attempts = relay.outbox.entriesOf("answer");
+  const shown = openCards.value.filter((card) => showsAll || card.conversationId === conversationId);
+  const attempts = fromEach(({ outbox }) => outbox.entriesOf("answer"));
   const answered = attempts.filter((entry) => !entry.refusal);
   const unanswered = shown.filter((card) => !answered.some((entry) => entry.cardId === card.id));
   const [focusedId, setFocusedId] = useState<string>();
   const [together, setTogether] = useState<Card[]>();
   const keyboardCard = shown.find((card) => card.id === focusedId) ?? unanswered[0];
-  const inheritingId = useInheritingCard(keyboardCard?.id, unanswered);
+  const inheritingId = useInheritingCard(keyboardCard?.id, unanswered, attempts);
   const opened = openedCards(relay);
   // What the owner has begun or sent is never folded away.
   const begun = [
     unanswered[0]?.id,
     ...(opened.value ?? []),
-    ...relay.drafts.cardIds(),
+    ...fromEach(({ drafts }) => drafts.cardIds()),
     ...attempts.map(({ cardId }) => cardId),
   ];
   const folded = shown.filter(({ id }) => folds && !begun.includes(id));
@@ -116,7 +117,7 @@ export function CardList({ conversationId, folds }: CardListProps): VNode {
         folded.includes(card) ? (
           line(card)
         ) : (
-          <Fragment key={card.id}>
+          <On key={card.id} relay={relayOf(card.conversationId)}>
             {offerTogether(card)}
             <CardView
               card={card}
@@ -124,7 +125,7 @@ export function CardList({ conversationId, folds }: CardListProps): VNode {
               guarded={guarded.includes(card.id)}
               hasShortcuts={card === keyboardCard}
             />
-          </Fragment>
+          </On>
         ),
       )}
       {together && (
@@ -143,12 +144,14 @@ export function CardList({ conversationId, folds }: CardListProps): VNode {
  * meant for that earlier card, so it must not answer this one. This happens when a card is closed from
  * elsewhere, or when a key is pressed twice with two cards on screen.
  */
-function useInheritingCard(keyboardId: string | undefined, unanswered: Card[]): string | undefined {
-  const relay = useRelay();
+function useInheritingCard(
+  keyboardId: string | undefined,
+  unanswered: Card[],
+  attempts: OutboxEntryOf<"answer">[],
+): string | undefined {
   const last = useRef<{ id?: string; inheritingId?: string; waiting: string[] }>({ waiting: [] }).current;
   const answeredHere = useRef(new Set<string>()).current;
-  for (const { cardId, refusal } of relay.outbox.entriesOf("answer"))
-    answeredHere[refusal ? "delete" : "add"](cardId);
+  for (const { cardId, refusal } of attempts) answeredHere[refusal ? "delete" : "add"](cardId);
   if (!keyboardId) return undefined;
   const waiting = unanswered.map((card) => card.id);
   if (last.id && last.id !== keyboardId && !waiting.includes(last.id)) {

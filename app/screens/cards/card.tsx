@@ -3,6 +3,7 @@ import { useId } from "preact/hooks";
 import type { Card, CardKind } from "../../../shared/cards/cards.ts";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import { useRelay } from "../../relay/relay.ts";
+import { isAsleep, machineName } from "../../relay/relays.ts";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { lazy } from "../../ui/lazy.tsx";
@@ -34,6 +35,7 @@ interface CardViewProps {
 
 export function CardView({ card, guarded, hasShortcuts, showsOrigin }: CardViewProps): VNode {
   const questionId = useId();
+  const machine = machineName(useRelay());
   const answering = { ...useAnswering(card), guarded, hasShortcuts };
   const isApproval = card.kind === "approval";
   // What is to be approved is shown character for character.
@@ -52,7 +54,10 @@ export function CardView({ card, guarded, hasShortcuts, showsOrigin }: CardViewP
           <span class={card.blocking ? "urgent" : undefined} dir="auto">
             {card.conversationTitle}
           </span>
-          {isApproval && <small>{card.asker} is waiting</small>}
+          {isApproval && (
+            <small>{machine ? `${card.asker} on ${machine}` : `${card.asker} is waiting`}</small>
+          )}
+          {!isApproval && machine && <small>on {machine}</small>}
           <Icon name="next" />
         </a>
       )}
@@ -120,7 +125,9 @@ function Sending({ unsent }: { unsent?: boolean }): VNode {
   if (relay.connection.value === "offline") {
     return (
       <span class="warning">
-        You are offline. Answer queued — it will send when the connection returns.
+        {isAsleep(relay)
+          ? `${machineName(relay)} is asleep. Answer queued — it will send when it wakes.`
+          : "You are offline. Answer queued — it will send when the connection returns."}
         {!unsent && " The relay may have it already."}
       </span>
     );

@@ -235,7 +235,7 @@ interface FailureNoticeProps {
 }
 
 /** Says that something of the owner's did not reach the agent. It stays until it is dismissed. */
-function FailureNotice({ title, words, action, onDismiss, children }: FailureNoticeProps): VNode {
+export function FailureNotice({ title, words, action, onDismiss, children }: FailureNoticeProps): VNode {
   return (
     <div class="outcome failure-notice">
       <Icon name="alert" />

@@ -3,8 +3,10 @@ import { useRef } from "preact/hooks";
 import type { SettledCard } from "../../../shared/cards/cards.ts";
 import { MESSAGE_DRAFT } from "../../relay/drafts.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
+import { relays } from "../../relay/relays.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { LoadFailed, lazy } from "../../ui/lazy.tsx";
+import { On } from "../../ui/on-machine.tsx";
 import { Answer } from "./agent-text.tsx";
 import type { Failures } from "./failure-notices.tsx";
 
@@ -18,16 +20,28 @@ const FailureNotices = lazy<Failures>(
  * no card: above the cards in a transcript, which is anchored at its end, and below the page on other screens.
  */
 export function Outcomes({ conversationId }: { conversationId?: string }): VNode {
+  return (
+    <div class="outcomes" role="status">
+      {relays.value.map((relay) => (
+        <On key={relay} relay={relay}>
+          <OwnOutcomes conversationId={conversationId} />
+        </On>
+      ))}
+    </div>
+  );
+}
+
+function OwnOutcomes({ conversationId }: { conversationId?: string }): VNode {
   const relay = useRelay();
   const receipts = relay.receipts.shown.value.filter(
     (card) => !conversationId || card.conversationId === conversationId,
   );
   const failures = findFailures(relay, receipts, conversationId);
   return (
-    <div class="outcomes" role="status">
+    <>
       {Object.values(failures).some((found) => found.length > 0) && <FailureNotices {...failures} />}
       {receipts.map((card) => card.delivery !== "undeliverable" && <Received key={card.id} card={card} />)}
-    </div>
+    </>
   );
 }
 

@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Card } from "../../../shared/cards/cards.ts";
-import { useRelay } from "../../relay/relay.ts";
+import { relayOf } from "../../relay/relays.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Option, toggled } from "../../ui/option.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
@@ -19,7 +19,7 @@ interface TogetherProps {
 }
 
 export function Together({ cards, waiting, onClose }: TogetherProps): VNode {
-  const relay = useRelay();
+  const relay = relayOf(cards[0]?.conversationId ?? "");
   const [unticked, setUnticked] = useState<string[]>([]);
   const action = useAction();
   const ticked = cards.filter(({ id }) => waiting.includes(id) && !unticked.includes(id));

@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { useRelay } from "../../relay/relay.ts";
+import { relayOf } from "../../relay/relays.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
@@ -25,7 +26,8 @@ export function Compare(): VNode {
     { key: group },
   );
   // By age, so that none changes its place while they work.
-  const all = listed(relay, { group }, undefined)
+  const all = listed({ group }, undefined)
+    .filter(({ id }) => relayOf(id) === relay)
     .filter(isComparable)
     .sort((a, b) => Number(a.archived) - Number(b.archived) || a.createdAt.localeCompare(b.createdAt));
   const isWaiting = relay.outbox.entriesOf("create").some(({ conversation }) => conversation.group === group);

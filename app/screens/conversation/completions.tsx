@@ -173,6 +173,8 @@ function useLookup(query: string | undefined, find: (query: string) => Promise<S
 }
 
 async function findRelays(relay: Relay): Promise<Suggestion[]> {
+  // A peer does not tell this device whom else it is paired with.
+  if (relay.machineId) return [];
   const { peers } = await relay.call("GET /api/peers");
   return peers.filter(({ url }) => url).map(({ name }) => ({ name, about: "A paired relay" }));
 }

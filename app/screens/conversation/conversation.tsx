@@ -4,17 +4,19 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { type Conversation, isFolderAway } from "../../../shared/conversations/conversations.ts";
 import { useRelay } from "../../relay/relay.ts";
+import { awakeRelays, machines } from "../../relay/relays.ts";
 import { createTranscript } from "../../relay/transcript.ts";
 import { folderName } from "../../ui/file-labels.ts";
 import { Header } from "../../ui/header.tsx";
 import { mediaSignal } from "../../ui/layout.ts";
 import { lazy } from "../../ui/lazy.tsx";
 import { LazyIcon } from "../../ui/lazy-icon.tsx";
-import { Fetched, useResource } from "../../ui/resource.tsx";
+import { Fetched, useResources } from "../../ui/resource.tsx";
 import { NotFound, OpenQuestions, Screen } from "../../ui/screen.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
 import { UnsentReview } from "../changes/unsent-review.tsx";
 import { StateLabel } from "../home/state-label.tsx";
+import { CardsElsewhere, MachineNotes } from "../peers/machines.tsx";
 import { Composer } from "./composer.tsx";
 import { FolderAway } from "./folder-away.tsx";
 import { Menu } from "./menu.tsx";
@@ -48,16 +50,22 @@ export function ConversationScreen({ id, view: named = "chat" }: { id: string; v
   return <Opened key={id} conversation={conversation} view={view} />;
 }
 
-/** A conversation that is not in the overview, because it is old, archived or deleted. */
+/** A conversation that is in no overview, because it is old, archived or deleted. Every machine is asked for it. */
 function Unlisted({ id }: { id: string }): VNode {
-  const relay = useRelay();
-  const found = useResource(async () =>
+  const answers = useResources(awakeRelays.value, async (relay) =>
     relay.overview.addConversations([await relay.call("GET /api/conversations/:id", { params: { id } })]),
   );
+  const problem = answers.every((answer) => answer.problem) ? answers[0]?.problem : undefined;
+  const isElsewhere = machines.value.some(({ cards }) => cards.some((card) => card.conversationId === id));
   return (
     <Screen title="Conversation">
-      <Fetched from={found}>{() => null}</Fetched>
-      {found.problem && <Outcomes />}
+      {problem && <MachineNotes />}
+      {isElsewhere ? (
+        <CardsElsewhere conversationId={id} />
+      ) : (
+        <Fetched from={{ problem }}>{() => null}</Fetched>
+      )}
+      {problem && <Outcomes />}
     </Screen>
   );
 }

@@ -124,7 +124,7 @@ function MenuItems({
         {!attached && item("swap", "Continue with another agent", "handOver")}
         {!attached && isOnThisHost && item("laptop", "Continue in a terminal", "terminal")}
         {conversation.guarded && item("lock", `Guarded, in the loop ${conversation.loop}`, "loop")}
-        {!attached && link("shield", "Project rules and sandbox", projectPath(sourceCwd ?? cwd))}
+        {!attached && link("shield", "Project rules and sandbox", projectPath(relay, sourceCwd ?? cwd))}
         {item("checked", "Standing approvals", "grants")}
         {!attached && item("task", "Watches and schedules", "teamwork")}
         <hr />

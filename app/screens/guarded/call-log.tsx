@@ -30,7 +30,7 @@ async function fetchCalls(relay: Relay, before: number | undefined): Promise<Pag
 export function CallLog(): VNode {
   const relay = useRelay();
   return (
-    <FetchedPages topic="tools" load={(before?: number) => fetchCalls(relay, before)}>
+    <FetchedPages from={[relay]} topic="tools" load={fetchCalls} timeOf={({ at }) => at}>
       {(calls) => (
         <>
           {calls.length === 0 && (

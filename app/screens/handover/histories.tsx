@@ -32,20 +32,21 @@ function canList({ listsHistories, state }: ProviderStatus): boolean {
 }
 
 function Chooser({ providers }: { providers: ProviderStatus[] }): VNode {
+  const relay = useRelay();
   const { query, route } = useLocation();
   const [typed, setTyped] = useState(query.cwd ?? "");
   const chosen = providers.find(({ id }) => id === query.provider) ?? providers[0];
   if (!chosen) {
     return (
       <Empty title="No agent here keeps conversations">
-        <a class="button" href="/settings/providers">
+        <a class="button" href={relay.link("/settings/providers")}>
           Set one up
         </a>
       </Empty>
     );
   }
   const show = (provider: string): void =>
-    route(`/continue?${new URLSearchParams({ provider, cwd: typed })}`, true);
+    route(relay.link(`/continue?${new URLSearchParams({ provider, cwd: typed })}`), true);
   return (
     <>
       <OfferPicker label="Agent" offered={providers} value={chosen.id} onChange={show} />

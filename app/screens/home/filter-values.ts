@@ -1,18 +1,21 @@
-import type { Conversation } from "../../../shared/conversations/conversations.ts";
-import { useRelay } from "../../relay/relay.ts";
-import { useResource } from "../../ui/resource.tsx";
+import { awakeRelays, latestFirst } from "../../relay/relays.ts";
+import { together, useResources } from "../../ui/resource.tsx";
 
-/** The relay's folders and groups, or until it answers those that this device knows. */
+/** Each relay's folders and groups, and those that this device knows, which is all that it has offline. */
 export function useFilterValues(): { folders: string[]; groups: string[] } {
-  const relay = useRelay();
-  const fetched = useResource(() => relay.call("GET /api/filters")).value;
-  const distinct = (pick: (each: Conversation) => string | undefined): string[] => [
-    ...new Set(relay.overview.latestFirst.value.flatMap((each) => pick(each) ?? [])),
+  const fetched = together(useResources(awakeRelays.value, (relay) => relay.call("GET /api/filters")));
+  const known = latestFirst.value;
+  const distinct = (name: "folders" | "groups", more: string[]): string[] => [
+    ...new Set([...(fetched.value ?? []).flatMap((values) => values[name]), ...more]),
   ];
-  return (
-    fetched ?? {
-      folders: distinct(({ sourceCwd, cwd }) => sourceCwd ?? cwd),
-      groups: distinct(({ group }) => group),
-    }
-  );
+  return {
+    folders: distinct(
+      "folders",
+      known.map(({ sourceCwd, cwd }) => sourceCwd ?? cwd),
+    ),
+    groups: distinct(
+      "groups",
+      known.flatMap(({ group }) => group ?? []),
+    ),
+  };
 }

@@ -2,6 +2,7 @@ import { signal } from "@preact/signals";
 import type { VNode } from "preact";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { perRelay, useRelay } from "../../relay/relay.ts";
+import { relayOf, relays } from "../../relay/relays.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { comparePath, isComparable } from "../compare/compare-path.ts";
 import type { Group, Thread } from "./conversation-rows.tsx";
@@ -20,12 +21,15 @@ export function GroupRows({ name, threads, children }: Group & { children: VNode
   const members = membersOf(threads);
   const waiting = members.filter(({ state }) => state === "waiting").length;
   const unread = members.filter((member) => member.unread).length;
-  const known = listed(relay, { group: name, archived: false }, undefined);
+  const known = listed({ group: name, archived: false }, undefined);
   const filter = homeFilter(relay);
   const isOnlyFilter =
     filter.value?.group === name && Object.values(filter.value).filter(Boolean).length === 1;
   const mayHaveOthers =
-    known.some((each) => !members.includes(each)) || relay.overview.nextPage.value !== undefined;
+    known.some((each) => !members.includes(each)) ||
+    relays.value.some(({ overview }) => overview.nextPage.value);
+  const comparable = Map.groupBy(known.filter(isComparable), ({ id }) => relayOf(id));
+  const comparing = [...comparable].find(([, own]) => own.length > 1)?.[0];
 
   function toggle(): void {
     folded.value = isFolded ? folded.value.filter((each) => each !== name) : [...folded.value, name];
@@ -48,8 +52,8 @@ export function GroupRows({ name, threads, children }: Group & { children: VNode
         <ul class="members" aria-label={name}>
           {children}
           <li class="group-links">
-            {known.filter(isComparable).length > 1 && (
-              <a class="button plain" href={comparePath(name)}>
+            {comparing && (
+              <a class="button plain" href={comparing.link(comparePath(name))}>
                 Compare changes
               </a>
             )}

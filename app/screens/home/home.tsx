@@ -2,7 +2,8 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { sectionOf } from "../../../shared/conversations/sections.ts";
 import { count } from "../../../shared/text/count.ts";
-import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
+import { perRelay, useRelay } from "../../relay/relay.ts";
+import { fromEach, latestFirst, openCount } from "../../relay/relays.ts";
 import { Empty, Waiting } from "../../ui/feedback.tsx";
 import { Header } from "../../ui/header.tsx";
 import { Icon } from "../../ui/icon.tsx";
@@ -14,7 +15,7 @@ import { CardList } from "../cards/card-list.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
 import { BrokenPush } from "../push/health.tsx";
 import { RowActions } from "./row.tsx";
-import { Sections } from "./sections.tsx";
+import { OnMachines, Sections } from "./sections.tsx";
 
 const scrollRefs = perRelay(({ storage }) => ({
   home: rememberScroll(`${storage.key}-home-scroll`),
@@ -26,7 +27,7 @@ export function Home(): VNode {
   const relay = useRelay();
   return (
     <>
-      <Header title={wide.value ? "Home" : "Beckon"} status={relay.overview.known.value && summary(relay)}>
+      <Header title={wide.value ? "Home" : "Beckon"} status={relay.overview.known.value && summary()}>
         {!wide.value && <ListButtons />}
       </Header>
       <div class="scroller" ref={scrollRefs(relay).home}>
@@ -56,10 +57,10 @@ export function Sidebar(): VNode {
   );
 }
 
-function summary(relay: Relay): string {
-  if (relay.overview.cards.value.length > 0) return count(relay.overview.cards.value.length, "open question");
-  const sections = relay.overview.latestFirst.value.map((each) => sectionOf(each, roughlyNow.value));
-  const refused = relay.outbox.entriesOf("create").filter(({ refusal }) => refusal);
+function summary(): string {
+  if (openCount.value > 0) return count(openCount.value, "open question");
+  const sections = latestFirst.value.map((each) => sectionOf(each, roughlyNow.value));
+  const refused = fromEach(({ outbox }) => outbox.entriesOf("create")).filter(({ refusal }) => refusal);
   const stuck = sections.filter((name) => name === "needsYou").length + refused.length;
   if (stuck > 0) return `${stuck} stopped, and waiting for you`;
   const working = sections.filter((name) => name === "working").length;
@@ -67,14 +68,16 @@ function summary(relay: Relay): string {
 }
 
 function Overview(): VNode {
-  const relay = useRelay();
-  const firstRun = relay.overview.conversations.value.size + relay.outbox.entriesOf("create").length === 0;
+  const unmade = fromEach(({ outbox }) => outbox.entriesOf("create"));
+  const firstRun = latestFirst.value.length + unmade.length + openCount.value === 0;
   return (
     <>
       <BrokenPush />
+      <OnMachines part="notes" />
       {firstRun && <Welcome />}
       {wide.value ? <CardList /> : <Sections withCards />}
-      {wide.value && !firstRun && relay.overview.cards.value.length === 0 && (
+      {wide.value && <OnMachines part="cards" />}
+      {wide.value && !firstRun && openCount.value === 0 && (
         <Empty title="No open questions">
           <p>When an agent needs a decision, its question appears here.</p>
         </Empty>
@@ -110,8 +113,7 @@ function NothingYet(): VNode {
 }
 
 function MainNav(): VNode {
-  const relay = useRelay();
-  const open = relay.overview.cards.value.length;
+  const open = openCount.value;
   return (
     <div class="dock">
       <RowActions />

@@ -8,6 +8,8 @@ import { isRefusal } from "../../relay/client.ts";
 import { kept } from "../../relay/kept.ts";
 import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
 
+import { awakeRelays, latestFirst, relayOf } from "../../relay/relays.ts";
+
 /** The filter that is applied to Home. */
 export const homeFilter = perRelay((relay) => kept<ConversationFilter>(relay, "filter"));
 
@@ -21,14 +23,17 @@ const askedFor = perRelay(() => new Set<string>());
  * Leaves out conversations older than the pages fetched so far, such as one opened from a search, so that the
  * list has no gaps.
  */
-export function listed(
-  relay: Relay,
-  filter: ConversationFilter,
-  nextCursor: string | undefined,
-): Conversation[] {
-  return relay.overview.latestFirst.value.filter(
-    (each) => fitsFilter(each, filter) && isBefore(nextCursor, each),
-  );
+export function listed(filter: ConversationFilter, nextCursor: string | undefined): Conversation[] {
+  return latestFirst.value.filter((each) => fitsFilter(each, filter) && isBefore(nextCursor, each));
+}
+
+/** The relays' lists are shown as one, which is whole only as far back as the shortest of them reaches. */
+export function nearestCursor(cursorOf: (relay: Relay) => string | undefined): string | undefined {
+  return awakeRelays.value.map(cursorOf).sort((a, b) => timeOf(b) - timeOf(a))[0];
+}
+
+function timeOf(cursor = "0"): number {
+  return Number.parseInt(cursor, 10);
 }
 
 /** Fetches a page into the overview, and returns where the next one begins. */
@@ -54,7 +59,6 @@ export function useReach(
   const relay = useRelay();
   const reach = reaches(relay);
   const isLive = relay.connection.value === "live";
-  const timeOf = (cursor = "0"): number => Number.parseInt(cursor, 10);
   useEffect(() => {
     if (isLive && next && timeOf(next) > (reach.value?.[list] ?? Infinity))
       inBackground("fetch a page", fetchNext());
@@ -66,10 +70,11 @@ export function useReach(
 }
 
 /** Adds the creators that lie on later pages, and fetches those that this device does not know. */
-export function withCreators(relay: Relay, rows: Conversation[]): Conversation[] {
+export function withCreators(rows: Conversation[]): Conversation[] {
   const all = new Set(rows);
-  for (const { parentId } of all) {
+  for (const { id, parentId } of all) {
     if (!parentId) continue;
+    const relay = relayOf(id);
     const creator = relay.overview.conversations.value.get(parentId);
     if (creator && !creator.archived) all.add(creator);
     if (!creator && !askedFor(relay).has(parentId))

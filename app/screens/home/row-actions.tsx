@@ -7,9 +7,11 @@ import { sectionOf } from "../../../shared/conversations/sections.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
 import { count } from "../../../shared/text/count.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
+import { relayOf } from "../../relay/relays.ts";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { LazyIcon, type LazyIconName } from "../../ui/lazy-icon.tsx";
+import { On } from "../../ui/on-machine.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { useAction } from "../../ui/use-action.ts";
@@ -37,7 +39,13 @@ export function Actions({ request }: { request: Signal<RowRequest | undefined> }
     },
     [],
   );
-  return asked && <Steps key={asked} {...asked} onClose={close} />;
+  return (
+    asked && (
+      <On relay={relayOf(asked.conversation.id)}>
+        <Steps key={asked} {...asked} onClose={close} />
+      </On>
+    )
+  );
 }
 
 function Steps({ conversation: asked, skipsMenu, onClose }: RowRequest & { onClose(): void }): VNode {

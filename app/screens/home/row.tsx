@@ -5,6 +5,7 @@ import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { count } from "../../../shared/text/count.ts";
 import { perRelay, useRelay } from "../../relay/relay.ts";
+import { isAsleep, machineName, relayOf } from "../../relay/relays.ts";
 import { Counts } from "../../ui/counts.tsx";
 import { folderName } from "../../ui/file-labels.ts";
 import { Icon } from "../../ui/icon.tsx";
@@ -39,6 +40,8 @@ export function Row({ conversation }: { conversation: Conversation }): VNode {
   const request = requested(useRelay());
   const current = useLocation().path.split("/")[2] === id;
   const when = age(activityAt);
+  const relay = relayOf(id);
+  const machine = isAsleep(relay) ? `${machineName(relay)} (asleep)` : machineName(relay);
 
   function ask(skipsMenu: boolean): void {
     request.value = { conversation, skipsMenu };
@@ -59,7 +62,7 @@ export function Row({ conversation }: { conversation: Conversation }): VNode {
             {when}
           </time>
           <span class="row-words">{wordsOf(conversation)}</span>
-          {factsOf(conversation)}
+          {factsOf(conversation, machine)}
           <span class="provider-mark" role="img" aria-label={providerLabel} title={providerLabel}>
             {MARKS[providerLabel] ?? [...providerLabel].slice(0, 2).join("")}
           </span>
@@ -76,7 +79,7 @@ export function Row({ conversation }: { conversation: Conversation }): VNode {
         </button>
       </div>
     ),
-    [conversation, current, when],
+    [conversation, current, when, machine],
   );
 }
 
@@ -92,10 +95,10 @@ function wordsOf(conversation: Conversation): VNode[] {
   ].filter((part) => typeof part === "object");
 }
 
-function factsOf({ project, branch, changes, pullRequest, servers }: Conversation): VNode {
+function factsOf({ project, branch, changes, pullRequest, servers }: Conversation, machine?: string): VNode {
   return (
     <small class="row-facts">
-      <bdi>{[folderName(project), branch].filter(Boolean).join(" · ")}</bdi>
+      <bdi>{[machine, folderName(project), branch].filter(Boolean).join(" · ")}</bdi>
       {changes &&
         (changes.added + changes.removed > 0 ? (
           <Counts {...changes} />

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Delivery, SettledCard } from "../../../shared/cards/cards.ts";
-import { type Relay, useRelay } from "../../relay/relay.ts";
+import type { Relay } from "../../relay/relay.ts";
+import { awakeRelays, machineName, openCount } from "../../relay/relays.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { FetchedPages, type Page } from "../../ui/fetched-pages.tsx";
 import { Header } from "../../ui/header.tsx";
@@ -8,19 +9,18 @@ import { formatTime } from "../../ui/time.ts";
 import { AgentText, Answer } from "../cards/agent-text.tsx";
 import { CardList } from "../cards/card-list.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
-import { PeerCardList, usePeerCards } from "../peers/peer-cards.tsx";
+import { CardsElsewhere, MachineNotes } from "../peers/machines.tsx";
 
 export function Inbox(): VNode {
-  const relay = useRelay();
-  const relays = usePeerCards();
   return (
     <>
       <Header title="Inbox" parent="/" />
       <div class="scroller">
         <div class="page">
+          <MachineNotes />
           <CardList />
-          <PeerCardList relays={relays} />
-          {relay.overview.cards.value.length === 0 && relays.length === 0 && (
+          <CardsElsewhere />
+          {openCount.value === 0 && (
             <Empty title="Nothing waits for you">
               <p>Questions, approvals and plans from every conversation gather here.</p>
             </Empty>
@@ -39,17 +39,23 @@ const deliveryWords: Record<Delivery, string> = {
   undeliverable: "Could not be delivered",
 };
 
-async function fetchHistory(relay: Relay, cursor: string | undefined): Promise<Page<SettledCard, string>> {
+type HistoryRow = SettledCard & { relay: Relay };
+
+async function fetchHistory(relay: Relay, cursor: string | undefined): Promise<Page<HistoryRow, string>> {
   const { cards, nextCursor } = await relay.call("GET /api/cards/history", { query: { cursor } });
-  return { rows: cards, next: nextCursor };
+  return { rows: cards.map((card) => ({ ...card, relay })), next: nextCursor };
 }
 
 function History(): VNode {
-  const relay = useRelay();
   return (
     <section class="stack" aria-label="History">
       <h2 class="caption">History</h2>
-      <FetchedPages topic="history" load={(cursor?: string) => fetchHistory(relay, cursor)}>
+      <FetchedPages
+        from={awakeRelays.value}
+        topic="history"
+        load={fetchHistory}
+        timeOf={({ settledAt }) => settledAt}
+      >
         {(cards) => (
           <>
             {cards.length === 0 && <p class="hint">Answers are kept here, with who gave them.</p>}
@@ -65,7 +71,7 @@ function History(): VNode {
   );
 }
 
-function Settled({ card }: { card: SettledCard }): VNode {
+function Settled({ card }: { card: HistoryRow }): VNode {
   const { status, answeredBy, delivery } = card;
   const outcome = {
     answered: <Answer card={card} />,
@@ -78,7 +84,8 @@ function Settled({ card }: { card: SettledCard }): VNode {
         {/* biome-ignore lint/a11y/useAnchorContent: it covers the row, and has a label */}
         <a href={`/c/${card.conversationId}`} aria-label={`Open ${card.conversationTitle}`} />
         <small>
-          <bdi>{card.conversationTitle}</bdi> · {formatTime(card.settledAt)}
+          <bdi>{card.conversationTitle}</bdi> ·{" "}
+          {[machineName(card.relay), formatTime(card.settledAt)].filter(Boolean).join(" · ")}
         </small>
         <div dir="auto">
           {card.kind === "approval" ? (

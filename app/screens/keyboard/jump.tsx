@@ -5,10 +5,10 @@ import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { QUERY_CHARACTERS } from "../../../shared/conversations/listing.ts";
 import { conversationPath } from "../../../shared/sync/push.ts";
-import { type Relay, useRelay } from "../../relay/relay.ts";
+import { awakeRelays, latestFirst, machineName, openCards, relayOf } from "../../relay/relays.ts";
 import { folderName } from "../../ui/file-labels.ts";
 import { RowText } from "../../ui/option.tsx";
-import { useResource } from "../../ui/resource.tsx";
+import { together, useResources } from "../../ui/resource.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { SETTINGS_PAGES } from "../settings/pages.ts";
 
@@ -30,17 +30,18 @@ const SCREENS: Destination[] = [
 ];
 
 export function Jump({ onClose }: { onClose(): void }): VNode {
-  const relay = useRelay();
   const { path, route } = useLocation();
   const [typed, setTyped] = useState("");
   const [pickedHref, setPickedHref] = useState<string>();
   const list = useRef<HTMLDivElement>(null);
   const q = typed.trim();
   // This device has only the latest conversations. Offline, those are all that is offered.
-  const older = useResource(async () => q && (await relay.call("GET /api/search", { query: { q } })), {
-    refreshOn: q,
-  }).value;
-  const all = destinations(relay, path, older ? older.conversations : []);
+  const older = useResources(
+    awakeRelays.value,
+    async (relay) => (q ? (await relay.call("GET /api/search", { query: { q } })).conversations : []),
+    { refreshOn: q },
+  );
+  const all = destinations(path, together(older).value?.flat() ?? []);
   const search: Destination = {
     title: q ? `Search messages for “${q}”` : "Search",
     href: `/search?${new URLSearchParams({ q })}`,
@@ -108,20 +109,22 @@ export function Jump({ onClose }: { onClose(): void }): VNode {
 }
 
 /** In the order in which they are offered before anything is typed. */
-function destinations({ overview }: Relay, path: string, older: Conversation[]): Destination[] {
-  const known = overview.conversations.value;
+function destinations(path: string, older: Conversation[]): Destination[] {
+  const known = new Map(latestFirst.value.map((each) => [each.id, each]));
   const here = known.get(path.split("/")[2] ?? "");
   const parts = here?.cwd.startsWith("/") ? ["Changes", "Files", "Terminal"] : [];
-  const conversations = [...overview.latestFirst.value, ...older.filter(({ id }) => !known.has(id))];
+  const conversations = [...latestFirst.value, ...older.filter(({ id }) => !known.has(id))];
   return [
-    ...overview.cards.value.map(({ id, conversationId, question, conversationTitle }) => ({
+    ...openCards.value.map(({ id, conversationId, question, conversationTitle }) => ({
       title: question,
       about: `Waiting in ${conversationTitle}`,
       href: conversationPath(conversationId, id),
     })),
     ...conversations.map(({ id, title, project, branch, archived }) => ({
       title,
-      about: [folderName(project), branch, archived && "Archived"].filter(Boolean).join(" · "),
+      about: [known.has(id) && machineName(relayOf(id)), folderName(project), branch, archived && "Archived"]
+        .filter(Boolean)
+        .join(" · "),
       href: `/c/${id}`,
     })),
     ...parts.map((title) => ({

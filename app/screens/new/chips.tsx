@@ -1,6 +1,8 @@
 // New's chips, and the smaller of the sheets that they open.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { useRelay } from "../../relay/relay.ts";
+import { machineName } from "../../relay/relays.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { folderName } from "../../ui/file-labels.ts";
 import { Icon } from "../../ui/icon.tsx";
@@ -12,12 +14,13 @@ import { LoopPicker } from "../guarded/loops.tsx";
 import { labelIn, ModePicker, modeWords } from "../providers/pickers.tsx";
 import { AgentSheet } from "./agent-sheet.tsx";
 import type { Choices } from "./choices.ts";
+import { MachineSheet } from "./machine.tsx";
 import { ModelSheet, useModels } from "./model-sheet.tsx";
 import type { ProjectKind } from "./new-project.tsx";
 import { ProjectSheet, RepositorySheet } from "./project-sheet.tsx";
 import { branchInWords, WorktreePicker } from "./worktree-picker.tsx";
 
-type Subject = "Project" | "Branch" | "Agent" | "Model" | "Mode" | "Options";
+type Subject = "Machine" | "Project" | "Branch" | "Agent" | "Model" | "Mode" | "Options";
 
 export interface SheetProps {
   choices: Choices;
@@ -30,7 +33,12 @@ interface ModeChipsProps {
   onStartEmpty?(): Promise<void>;
 }
 
-const ICONS: Partial<Record<Subject, LazyIconName>> = { Project: "folder", Branch: "branch", Agent: "spark" };
+const ICONS: Partial<Record<Subject, LazyIconName>> = {
+  Machine: "swap",
+  Project: "folder",
+  Branch: "branch",
+  Agent: "spark",
+};
 
 /** Above the box: where the work is done, and by whom. */
 export function PlaceChips({
@@ -41,9 +49,15 @@ export function PlaceChips({
   onMake(kind: ProjectKind): void;
 }): VNode {
   const { agents, cwd, isRemote, worktree } = choices;
+  const machine = machineName(useRelay());
   const [repository, ...branch] = cwd.split("#");
   return (
     <div class="new-chips">
+      {machine && (
+        <Chip subject="Machine" words={machine}>
+          {(onClose) => <MachineSheet onClose={onClose} />}
+        </Chip>
+      )}
       {isRemote ? (
         <>
           <Chip subject="Project" words={repository || "Repository"}>
@@ -160,6 +174,7 @@ function ModeSheet({ choices: { mode, allGuarded, pick }, onClose }: SheetProps)
 /** Guarded stays on for an agent that cannot be guarded. Otherwise choosing that agent would silently give it a shell. */
 function OptionsSheet({ choices, onClose, onStartEmpty }: SheetProps & ModeChipsProps): VNode {
   const { agents, guarded, offer, wantsGuard, loop, pick } = choices;
+  const relay = useRelay();
   const action = useAction();
   const always = agents.filter(({ id }) => offer?.alwaysGuarded.includes(id));
   const obstacle = guarded.map(({ id }) => offer?.unguardable[id]).find(Boolean);
@@ -189,7 +204,10 @@ function OptionsSheet({ choices, onClose, onStartEmpty }: SheetProps & ModeChips
         </>
       )}
       <div class="group">
-        <a class="row" href={`/continue?${new URLSearchParams({ provider: agents[0]?.id ?? "" })}`}>
+        <a
+          class="row"
+          href={relay.link(`/continue?${new URLSearchParams({ provider: agents[0]?.id ?? "" })}`)}
+        >
           <RowText title="Continue one from your desk">A conversation that you began in a terminal</RowText>
           <Icon name="next" />
         </a>

@@ -7,16 +7,18 @@ import { newId } from "../../relay/id.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { folderName } from "../../ui/file-labels.ts";
+import { On } from "../../ui/on-machine.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
 import { comparePath } from "../compare/compare-path.ts";
 import { AgentRemedy } from "./agent-sheet.tsx";
 import { ModeChips, PlaceChips } from "./chips.tsx";
 import { type Choices, clearPicks, useChoices } from "./choices.ts";
+import { newRelay } from "./machine.tsx";
 import { MessageBox } from "./message-box.tsx";
 import { NewProject, type ProjectKind } from "./new-project.tsx";
 import { WaitingShares } from "./share.tsx";
-import { start, startSeveral, type Written } from "./starting.ts";
+import { onceReachable, start, startSeveral, type Written } from "./starting.ts";
 import { SharedFolderWarning } from "./worktree-picker.tsx";
 
 /** Kept until the relay has answered, so that a reload starts no second tour. */
@@ -25,7 +27,13 @@ const DEMO_DRAFT = "new:demo";
 const OLD_PROMPT_DRAFT = "new:prompt";
 
 export function NewConversation(): VNode {
-  return useLocation().query.provider === "demo" ? <Demo /> : <Compose />;
+  return useLocation().query.provider === "demo" ? (
+    <Demo />
+  ) : (
+    <On key={newRelay()} relay={newRelay()}>
+      <Compose />
+    </On>
+  );
 }
 
 function Compose(): VNode {
@@ -48,7 +56,7 @@ function Compose(): VNode {
     if (!first) throw new Error("Choose an agent.");
     const path =
       picks.agents && written
-        ? comparePath(await startSeveral(relay, starts, written))
+        ? relay.link(comparePath(await startSeveral(relay, starts, written)))
         : conversationPath(await start(relay, first, written));
     return () => {
       route(path, true);
@@ -91,7 +99,7 @@ function Compose(): VNode {
         {worktree.isOn && worktree.users && !picks.agents && (
           <p class="hint">On a branch of its own, as the folder is in use.</p>
         )}
-        {relay.connection.value === "offline" && <p class="hint">It starts when the connection returns.</p>}
+        {relay.connection.value === "offline" && <p class="hint">It starts {onceReachable(relay)}.</p>}
       </div>
       <WaitingShares />
       <NewProject

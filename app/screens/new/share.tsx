@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import { NEW_CONVERSATION } from "../../relay/drafts.ts";
-import { perRelay, useRelay } from "../../relay/relay.ts";
+import { homeRelay, latestFirst, machineName, relayOf } from "../../relay/relays.ts";
 import { createShares, type Share, WAITING_SHARES } from "../../relay/shares.ts";
 import { Empty, Problem } from "../../ui/feedback.tsx";
 import { folderName } from "../../ui/file-labels.ts";
@@ -14,17 +14,17 @@ import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { Bubble } from "../conversation/bubble.tsx";
+import { newRelay } from "./machine.tsx";
 
 const LISTED_CONVERSATIONS = 30;
 const LOST = `That share was not kept. Share it again now that Beckon is open. If it fails again, the device is out of room, or ${WAITING_SHARES} earlier shares are waiting here.`;
 
-const sharesOf = perRelay(({ storage }) => createShares(storage));
+const shares = createShares(homeRelay.storage);
 
 export function ShareScreen(): VNode {
-  const relay = useRelay();
   const { query } = useLocation();
   const [discarded, setDiscarded] = useState(0);
-  const waiting = useResource(sharesOf(relay).read, { refreshOn: discarded });
+  const waiting = useResource(shares.read, { refreshOn: discarded });
   const latest = waiting.value?.at(-1);
   return (
     <Screen title="Add to a message">
@@ -49,23 +49,21 @@ export function ShareScreen(): VNode {
 }
 
 function Destinations({ share, onDiscarded }: { share: Share; onDiscarded(): void }): VNode {
-  const relay = useRelay();
   const { route } = useLocation();
   const action = useAction();
-  const conversations = relay.overview.latestFirst.value.filter(
-    ({ attached, archived }) => !attached && !archived,
-  );
+  const conversations = latestFirst.value.filter(({ attached, archived }) => !attached && !archived);
 
   async function addTo(id: string): Promise<void> {
+    const relay = id === NEW_CONVERSATION ? newRelay() : relayOf(id);
     const text = [relay.drafts.message(id).text, share.text].filter(Boolean).join("\n\n");
     // The space keeps another app's text that begins with "!" from becoming a command.
     relay.drafts.editMessage(id, { text: share.text ? text.replace(/^!/, " !") : text });
     await relay.uploads.attach(id, share.files);
-    await sharesOf(relay).remove(share);
+    await shares.remove(share);
     route(id === NEW_CONVERSATION ? "/new" : conversationPath(id), true);
   }
 
-  const discard = (): Promise<void> => sharesOf(relay).remove(share).then(onDiscarded);
+  const discard = (): Promise<void> => shares.remove(share).then(onDiscarded);
   return (
     <>
       <Bubble
@@ -96,7 +94,7 @@ function Destinations({ share, onDiscarded }: { share: Share; onDiscarded(): voi
             onClick={() => action.run(() => addTo(id))}
           >
             <RowText title={title}>
-              {providerLabel} · {folderName(project)}
+              {[machineName(relayOf(id)), providerLabel, folderName(project)].filter(Boolean).join(" · ")}
             </RowText>
             <Icon name="next" />
           </button>
@@ -108,7 +106,7 @@ function Destinations({ share, onDiscarded }: { share: Share; onDiscarded(): voi
 
 /** Leads back to a share that was left before it had a place. */
 export function WaitingShares(): VNode | null {
-  const waiting = useResource(sharesOf(useRelay()).read).value;
+  const waiting = useResource(shares.read).value;
   if (!waiting?.length) return null;
   return (
     <a class="button tinted" href="/share">

@@ -6,6 +6,7 @@ import { NEW_CONVERSATION } from "../../relay/drafts.ts";
 import { newId } from "../../relay/id.ts";
 import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
 import type { Relay } from "../../relay/relay.ts";
+import { isAsleep, machineName } from "../../relay/relays.ts";
 import { folderName } from "../../ui/file-labels.ts";
 
 export type Start = Pick<OutboxEntryOf<"create">, "conversation" | "setup" | "providerLabel">;
@@ -131,4 +132,8 @@ async function unusedGroup(relay: Relay, name: string): Promise<string> {
     if (error instanceof Unreachable) return dated;
     throw error;
   }
+}
+
+export function onceReachable(relay: Relay): string {
+  return isAsleep(relay) ? `when ${machineName(relay)} wakes` : "when the connection returns";
 }

@@ -4,6 +4,7 @@ import { useLocation } from "preact-iso";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
+import { fromEach, machineName, relayOf } from "../../relay/relays.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { folderName } from "../../ui/file-labels.ts";
 import { Header } from "../../ui/header.tsx";
@@ -12,8 +13,9 @@ import { OpenQuestions } from "../../ui/screen.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { Bubble } from "../conversation/bubble.tsx";
 import { restorePicks } from "./choices.ts";
+import { pickMachine } from "./machine.tsx";
 import { MessageBox } from "./message-box.tsx";
-import { follow, takeBack, waitingTitle } from "./starting.ts";
+import { follow, onceReachable, takeBack, waitingTitle } from "./starting.ts";
 
 type Entry = OutboxEntryOf<"create">;
 
@@ -31,6 +33,7 @@ export function WaitingConversation({ entry }: { entry: Entry }): VNode {
       .filter(
         (each) => each.id === id || (conversation.group && each.conversation.group === conversation.group),
       );
+    await pickMachine(relay);
     if (!(await takeBack(relay, together))) return;
     restorePicks(relay, together);
     route("/new", true);
@@ -60,7 +63,9 @@ export function WaitingConversation({ entry }: { entry: Entry }): VNode {
           <div class="start-state">
             <p role="status">
               <b class={refusal && "urgent"}>{stateOf(relay, entry)}</b>
-              {!refusal && isHeldUp && <small>It is kept on this device until the connection returns.</small>}
+              {!refusal && isHeldUp && (
+                <small>It is kept on this device, and sent {onceReachable(relay)}.</small>
+              )}
             </p>
             <Problem>{action.problem ?? refusal?.message}</Problem>
             {isHeldUp && (
@@ -101,13 +106,14 @@ export function WaitingConversation({ entry }: { entry: Entry }): VNode {
 
 /** Latest first. With `group`, only the members of that group. */
 export function WaitingRows({ group }: { group?: string }): VNode {
-  const relay = useRelay();
-  const entries = relay.outbox
-    .entriesOf("create")
-    .filter(
-      ({ id, conversation }) =>
-        !relay.overview.conversations.value.has(id) && (!group || conversation.group === group),
-    );
+  const entries = fromEach(({ outbox, overview }) =>
+    outbox
+      .entriesOf("create")
+      .filter(
+        ({ id, conversation }) =>
+          !overview.conversations.value.has(id) && (!group || conversation.group === group),
+      ),
+  );
   return (
     <section aria-label="Not started yet" hidden={entries.length === 0}>
       <h2 class="section-heading">
@@ -120,10 +126,10 @@ export function WaitingRows({ group }: { group?: string }): VNode {
               <span class="provider-mark unstarted" aria-hidden="true">
                 <Icon name={entry.refusal ? "alert" : "up"} />
               </span>
-              <bdi class="row-title">{waitingTitle(relay, entry)}</bdi>
+              <bdi class="row-title">{waitingTitle(relayOf(entry.id), entry)}</bdi>
               <small class="row-words">
-                <span class={entry.refusal ? "urgent" : "warning"}>{stateOf(relay, entry)}</span>
-                <bdi>{factsOf(entry)}</bdi>
+                <span class={entry.refusal ? "urgent" : "warning"}>{stateOf(relayOf(entry.id), entry)}</span>
+                <bdi>{[machineName(relayOf(entry.id)), factsOf(entry)].filter(Boolean).join(" · ")}</bdi>
               </small>
             </a>
           </li>

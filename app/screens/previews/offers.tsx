@@ -60,7 +60,7 @@ function Offer({ conversationId, address: { port, page }, status, link }: OfferP
     return (
       <li class="row">
         <RowText title={name}>Turn on previews to open it from here</RowText>
-        <a class="button plain" href="/settings/previews">
+        <a class="button plain" href={relay.link("/settings/previews")}>
           Set up
         </a>
       </li>

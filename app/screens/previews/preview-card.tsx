@@ -82,6 +82,7 @@ export function PreviewCard({
 
 /** The transcript holds only the preview's id. Its link and its state are fetched. */
 export function PreviewItem({ item, conversationId }: ItemProps<"preview">): VNode {
+  const relay = useRelay();
   const { value, problem } = usePreviews(conversationId);
   const preview = value?.previews.find(({ id }) => id === item.previewId);
   if (!preview) {
@@ -95,7 +96,7 @@ export function PreviewItem({ item, conversationId }: ItemProps<"preview">): VNo
   return (
     <PreviewCard preview={preview}>
       {(preview.link?.reach ?? "machine") === "machine" && (
-        <a href="/settings/previews">Set up for a phone</a>
+        <a href={relay.link("/settings/previews")}>Set up for a phone</a>
       )}
     </PreviewCard>
   );

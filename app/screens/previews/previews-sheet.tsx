@@ -25,6 +25,7 @@ export function PreviewsSheet({
   conversationId: string;
   onClose(): void;
 }): VNode {
+  const relay = useRelay();
   return (
     <Sheet title="Previews" onClose={onClose}>
       <Fetched from={usePreviews(conversationId)}>
@@ -38,7 +39,7 @@ export function PreviewsSheet({
             ) : (
               <>
                 <p>A preview is a link to a dev server or a folder on the relay's machine.</p>
-                <a class="button primary" href="/settings/previews">
+                <a class="button primary" href={relay.link("/settings/previews")}>
                   Set up previews
                 </a>
               </>

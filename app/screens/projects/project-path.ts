@@ -1,4 +1,6 @@
+import type { Relay } from "../../relay/relay.ts";
+
 /** The address of the screen for the project that holds this folder. */
-export function projectPath(folder: string): string {
-  return `/project?folder=${encodeURIComponent(folder)}`;
+export function projectPath(relay: Relay, folder: string): string {
+  return relay.link(`/project?folder=${encodeURIComponent(folder)}`);
 }

@@ -24,7 +24,7 @@ export function ProjectScreen(): VNode {
     topic: "projects",
   });
   return (
-    <Screen title={found.value?.name ?? "Project"} parent="/settings/projects">
+    <Screen title={found.value?.name ?? "Project"} parent={relay.link("/settings/projects")}>
       <Fetched from={found}>
         {(project) => (
           <>

@@ -25,7 +25,7 @@ export function ProjectsSection(): VNode {
         {([{ projects }, { rules }]) => (
           <nav class="group" aria-label="Projects">
             {projects.map(({ path, name, commands }) => (
-              <a key={path} class="row" href={projectPath(path)}>
+              <a key={path} class="row" href={projectPath(relay, path)}>
                 <RowText title={name}>
                   {count(rules.filter(({ project }) => project === path).length, "rule")}
                   {commands !== "ask" && ` · ${commands}`} · {path}
@@ -52,7 +52,7 @@ function AnotherFolder(): VNode {
   const action = useAction();
 
   async function open(): Promise<void> {
-    route(projectPath((await relay.call("GET /api/project", { query: { project } })).path));
+    route(projectPath(relay, (await relay.call("GET /api/project", { query: { project } })).path));
   }
 
   return (

@@ -7,6 +7,7 @@ import type { PushStatus } from "../../../shared/sync/push.ts";
 import { inBackground } from "../../relay/background.ts";
 import { type CloseNotifications, subscribe } from "../../relay/push-subscription.ts";
 import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
+import { fromEach, machines, openCards, relays } from "../../relay/relays.ts";
 import { Problem } from "../../ui/feedback.tsx";
 
 export const pushHealth = perRelay(() => ({
@@ -31,21 +32,26 @@ export function keepPushWorking(relay: Relay): void {
 
   // The notification of an answer that was taken back would go on saying "queued".
   effect(() => {
-    const cardIds = relay.outbox
-      .entriesOf("answer")
-      .flatMap(({ takenBack, cardId }) => (takenBack ? cardId : []));
+    const cardIds = fromEach(({ outbox }) => outbox.entriesOf("answer")).flatMap(({ takenBack, cardId }) =>
+      takenBack ? cardId : [],
+    );
     if (cardIds.length > 0) tell({ type: "close", cardIds });
   });
 
   let known: string[] = [];
   effect(() => {
-    const open = relay.overview.cards.value.map(({ id }) => id);
+    const open = openCards.value.map(({ id }) => id);
     const closed = known.filter((id) => !open.includes(id));
     known = open;
+    const heard = relays.value.filter(({ connection }) => connection.value === "live");
+    const unheard = machines.value.filter(
+      ({ id, devices }) => devices && !heard.some(({ machineId }) => machineId === id),
+    );
     // A hidden or disconnected page may not know of new cards, so it closes only the notifications of cards
     // that it saw close.
     if (relay.signedOut.value) tell({ type: "keep", cardIds: [] });
-    else if (relay.connection.value === "live" && !document.hidden) tell({ type: "keep", cardIds: open });
+    else if (heard.includes(relay) && !document.hidden)
+      tell({ type: "keep", cardIds: open, machineIds: unheard.map(({ id }) => id) });
     else if (closed.length > 0) tell({ type: "close", cardIds: closed });
   });
 }

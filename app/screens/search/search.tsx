@@ -1,60 +1,62 @@
+import { type Signal, signal } from "@preact/signals";
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { SearchHit, SearchResults } from "../../../shared/conversations/listing.ts";
 import { count } from "../../../shared/text/count.ts";
 import { directionOfText } from "../../../shared/text/direction.ts";
-import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
+import { perRelay, type Relay } from "../../relay/relay.ts";
+import { awakeRelays, machineName } from "../../relay/relays.ts";
 import { Empty } from "../../ui/feedback.tsx";
+import { asOneList } from "../../ui/fetched-pages.tsx";
 import { Header } from "../../ui/header.tsx";
 import { wide } from "../../ui/layout.ts";
 import { MoreButton } from "../../ui/more-button.tsx";
 import { rememberScroll } from "../../ui/remember-scroll.ts";
-import { Fetched, useResource } from "../../ui/resource.tsx";
+import { Fetched, together, useResources } from "../../ui/resource.tsx";
 import { OpenQuestions } from "../../ui/screen.tsx";
 import { SearchDock } from "../../ui/search-dock.tsx";
 import { age } from "../../ui/time.ts";
 import { ConversationRows } from "../home/conversation-rows.tsx";
 import { RowActions } from "../home/row.tsx";
+import { MachineNotes } from "../peers/machines.tsx";
 
-type Found = SearchResults & { q: string };
+/** One relay's results. "Show more" adds to them. */
+type Found = Signal<SearchResults & { q: string; relay: Relay }>;
 
 /** Set when a result is opened, so that Back finds the list as it was left. */
 const remembered = perRelay((): { found?: Found } => ({}));
-const scrollRef = perRelay(({ storage }) => rememberScroll(`${storage.key}-search-scroll`));
+const scrollRef = rememberScroll("search-scroll");
 
 export function Search(): VNode {
-  const relay = useRelay();
   const { query, route } = useLocation();
   const q = query.q ?? "";
-  const last = remembered(relay);
-  const [shown, setShown] = useState(last.found?.q === q ? last.found : undefined);
+  const asked = awakeRelays.value;
+  const last = useMemo(() => new Map(asked.map((relay) => [relay, recall(relay, q)])), [q]);
+  const fetched = useResources(asked, async (relay) => last.get(relay) ?? find(relay, q), { refreshOn: q });
+  // The results of the last words stay while the next are fetched, unless that fails.
+  const { value, problem } = together(
+    asked.map((relay, index) => {
+      const { value = last.get(relay), problem } = fetched[index] ?? {};
+      return { value: problem && value?.value.q !== q ? undefined : value, problem };
+    }),
+  );
 
-  const fetched = useResource(async () => (last.found?.q === q ? last.found : await find(relay, q)), {
-    key: q,
-  });
-  useEffect(() => {
-    if (!fetched.value) return;
-    setShown(fetched.value);
-    last.found = undefined;
-  }, [fetched.value]);
-
-  const results = q.trim() === "" || (fetched.problem && shown?.q !== q) ? undefined : shown;
+  const results = q.trim() === "" ? undefined : value;
   return (
     <>
       <Header title="Search" parent="/" status={results && resultCount(results)}>
         <OpenQuestions />
       </Header>
-      <div class="scroller" ref={scrollRef(relay)}>
+      <div class="scroller" ref={scrollRef}>
         <div class="page">
+          <MachineNotes />
           {q.trim() === "" ? (
             <Empty title="Search every conversation">
               <p>It finds titles, your messages and your agents' replies, archived ones too.</p>
             </Empty>
           ) : (
-            <Fetched from={{ value: results, problem: fetched.problem }}>
-              {(found) => <Results found={found} onMore={setShown} />}
-            </Fetched>
+            <Fetched from={{ value: results, problem }}>{(all) => <Results all={all} />}</Fetched>
           )}
         </div>
       </div>
@@ -70,45 +72,69 @@ export function Search(): VNode {
   );
 }
 
-async function find(relay: Relay, q: string, cursor?: string): Promise<Found | undefined> {
-  if (q.trim() === "") return undefined;
-  return { q, ...(await relay.call("GET /api/search", { query: { q, cursor } })) };
+function recall(relay: Relay, q: string): Found | undefined {
+  const { found } = remembered(relay);
+  remembered(relay).found = undefined;
+  return found?.value.q === q ? found : undefined;
 }
 
-function resultCount({ hits, conversations, moreTitles = 0, nextCursor, indexing }: Found): string {
-  if (indexing) return "Still indexing: search again shortly";
-  const messages = nextCursor ? `Over ${hits.length} messages` : count(hits.length, "message");
+async function find(relay: Relay, q: string): Promise<Found | undefined> {
+  if (q.trim() === "") return undefined;
+  const results = await relay.call("GET /api/search", { query: { q } });
+  relay.overview.addConversations(results.conversations);
+  return signal({ ...results, q, relay });
+}
+
+async function findMoreMessages(found: Found): Promise<void> {
+  const { relay, q, nextCursor: cursor } = found.value;
+  if (!cursor) return;
+  const { hits, nextCursor } = await relay.call("GET /api/search", { query: { q, cursor } });
+  found.value = { ...found.value, hits: [...found.value.hits, ...hits], nextCursor };
+}
+
+async function findMoreTitles(found: Found): Promise<void> {
+  const { relay, q, conversations, moreTitles } = found.value;
+  if (!moreTitles) return;
+  const page = await relay.call("GET /api/search", {
+    query: { q, limit: 1, titlesFrom: conversations.length },
+  });
+  const added = page.conversations.filter(({ id }) => !conversations.some((each) => each.id === id));
+  relay.overview.addConversations(added);
+  found.value = { ...found.value, conversations: [...conversations, ...added], moreTitles: page.moreTitles };
+}
+
+function joined(all: Found[]) {
+  const parts = all.map(({ value }) => value);
+  const lists = parts.map(({ hits, nextCursor, relay }) => ({
+    rows: hits.map((hit) => ({ ...hit, machine: machineName(relay) })),
+    next: nextCursor,
+  }));
+  return {
+    hits: asOneList(lists, ({ createdAt }) => createdAt),
+    hasMore: parts.some(({ nextCursor }) => nextCursor),
+    conversations: parts.flatMap(({ conversations, relay }) =>
+      conversations.map((each) => relay.overview.conversations.value.get(each.id) ?? each),
+    ),
+    moreTitles: parts.reduce((sum, { moreTitles = 0 }) => sum + moreTitles, 0),
+  };
+}
+
+function resultCount(all: Found[]): string {
+  if (all.some(({ value }) => value.indexing)) return "Still indexing: search again shortly";
+  const { hits, hasMore, conversations, moreTitles } = joined(all);
+  const messages = hasMore ? `Over ${hits.length} messages` : count(hits.length, "message");
   const titles = conversations.length + moreTitles;
   return titles > 0 ? `${count(titles, "title")} · ${messages}` : messages;
 }
 
-interface ResultsProps {
-  found: Found;
-  onMore(update: (shown: Found | undefined) => Found | undefined): void;
-}
-
-function Results({ found, onMore }: ResultsProps): VNode {
-  const relay = useRelay();
-  const { q, hits, conversations, moreTitles, nextCursor } = found;
-
-  async function showMore(): Promise<void> {
-    const page = await find(relay, q, nextCursor);
-    if (!page) return;
-    const longer = { ...found, hits: [...hits, ...page.hits], nextCursor: page.nextCursor };
-    onMore((shown) => (shown === found ? longer : shown));
-  }
-
-  async function showMoreTitles(): Promise<void> {
-    const page = await relay.call("GET /api/search", {
-      query: { q, limit: 1, titlesFrom: conversations.length },
-    });
-    const added = page.conversations.filter(({ id }) => !conversations.some((each) => each.id === id));
-    const longer = { ...found, conversations: [...conversations, ...added], moreTitles: page.moreTitles };
-    onMore((shown) => (shown === found ? longer : shown));
-  }
+function Results({ all }: { all: Found[] }): VNode {
+  const { hits, hasMore, conversations, moreTitles } = joined(all);
+  const forEach = (more: (found: Found) => Promise<void>) => async (): Promise<void> => {
+    await Promise.all(all.map(more));
+  };
 
   function remember(): void {
-    remembered(relay).found = found;
+    for (const found of all) remembered(found.value.relay).found = found;
   }
 
   if (hits.length + conversations.length === 0) {
@@ -122,13 +148,10 @@ function Results({ found, onMore }: ResultsProps): VNode {
     <>
       {conversations.length > 0 && <h2 class="caption">Titles</h2>}
       <div onClickCapture={remember}>
-        <ConversationRows
-          rows={conversations.map((each) => relay.overview.conversations.value.get(each.id) ?? each)}
-          isFlat
-        />
+        <ConversationRows rows={conversations} isFlat />
       </div>
-      {moreTitles && (
-        <MoreButton load={showMoreTitles}>{`Show ${count(moreTitles, "more title")}`}</MoreButton>
+      {moreTitles > 0 && (
+        <MoreButton load={forEach(findMoreTitles)}>{`Show ${count(moreTitles, "more title")}`}</MoreButton>
       )}
       {hits.length > 0 && <h2 class="caption">Messages</h2>}
       <ul class="conversation-rows" aria-label="Messages">
@@ -136,13 +159,15 @@ function Results({ found, onMore }: ResultsProps): VNode {
           <li key={hit.itemId}>
             <a class="conversation-row hit" href={linkTo(hit)} onClick={remember}>
               <bdi class="row-title">{hit.title}</bdi>
-              <time dateTime={hit.createdAt}>{age(hit.createdAt)}</time>
+              <time dateTime={hit.createdAt}>
+                {[hit.machine, age(hit.createdAt)].filter(Boolean).join(" · ")}
+              </time>
               <small dir={directionOfText(hit.snippet)}>{marked(hit)}</small>
             </a>
           </li>
         ))}
       </ul>
-      {nextCursor && <MoreButton load={showMore}>Show more</MoreButton>}
+      {hasMore && <MoreButton load={forEach(findMoreMessages)}>Show more</MoreButton>}
     </>
   );
 }

@@ -2,7 +2,9 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { Device } from "../../../shared/http/access.ts";
+import { forgetAllPeers } from "../../relay/peer-relays.ts";
 import { useRelay } from "../../relay/relay.ts";
+import { fromEach } from "../../relay/relays.ts";
 import { createShares } from "../../relay/shares.ts";
 import { CopyButton } from "../../ui/copy-button.tsx";
 import { Problem } from "../../ui/feedback.tsx";
@@ -170,11 +172,12 @@ function SignOut(): VNode {
   const relay = useRelay();
   const { route } = useLocation();
   const [asking, setAsking] = useState(false);
+  const waiting = fromEach(({ outbox }) => outbox.waiting.value).length;
 
   async function signOut(): Promise<void> {
     await relay.call("POST /api/signout");
-    relay.drafts.clear();
-    await Promise.all([relay.outbox.clear(), relay.uploads.clear(), createShares(relay.storage).clear()]);
+    await forgetAllPeers();
+    await Promise.all([relay.clearUnsent(), createShares(relay.storage).clear()]);
     relay.signedOut.value = true;
     route("/", true);
   }
@@ -192,9 +195,7 @@ function SignOut(): VNode {
           onClose={() => setAsking(false)}
         >
           Its copies of your conversations and its drafts are cleared
-          {relay.outbox.waitingCount.value > 0 &&
-            `, along with ${relay.outbox.waitingCount.value} waiting to send`}
-          . Your agents keep working.
+          {waiting > 0 && `, along with ${waiting} waiting to send`}. Your agents keep working.
         </Confirm>
       )}
     </>

@@ -38,3 +38,6 @@ export const SETTINGS_PAGES = [
   { id: "usage", icon: "chart", title: "Usage", about: "Plan limits and cost, as agents report them" },
   { id: "general", icon: "sliders", title: "General", about: "This relay's name, and how long cards wait" },
 ] as const;
+
+/** These are about a relay's own devices and keys, which a peer's grant does not reach. */
+export const HOME_ONLY_PAGES: string[] = ["notifications", "devices", "relays", "general"];

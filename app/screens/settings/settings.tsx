@@ -1,5 +1,6 @@
 import type { FunctionComponent, VNode } from "preact";
-import { useRelay } from "../../relay/relay.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
+import { machineName, relays } from "../../relay/relays.ts";
 import { LazyIcon } from "../../ui/lazy-icon.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { useResource } from "../../ui/resource.tsx";
@@ -14,7 +15,7 @@ import { Usage } from "../usage/usage.tsx";
 import { WorktreesSection } from "../worktrees/worktrees-section.tsx";
 import { Devices } from "./devices.tsx";
 import { General } from "./general.tsx";
-import { SETTINGS_PAGES } from "./pages.ts";
+import { HOME_ONLY_PAGES, SETTINGS_PAGES } from "./pages.ts";
 import { Providers } from "./providers.tsx";
 import { TrustedProjects } from "./trusted-projects.tsx";
 
@@ -34,14 +35,19 @@ const VIEWS: Record<(typeof SETTINGS_PAGES)[number]["id"], FunctionComponent> = 
 };
 
 export function Settings({ section }: { section?: string }): VNode {
-  const shown = SETTINGS_PAGES.find(({ id }) => id === section);
+  const relay = useRelay();
+  const shown = pagesOf(relay).find(({ id }) => id === section);
   if (!shown) return <Contents />;
   const View = VIEWS[shown.id];
   return (
-    <Screen title={shown.title} parent="/settings">
+    <Screen title={shown.title} parent={relay.link("/settings")}>
       <View />
     </Screen>
   );
+}
+
+function pagesOf({ machineId }: Relay): (typeof SETTINGS_PAGES)[number][] {
+  return SETTINGS_PAGES.filter(({ id }) => !machineId || !HOME_ONLY_PAGES.includes(id));
 }
 
 function Contents(): VNode {
@@ -49,14 +55,23 @@ function Contents(): VNode {
   const version = useResource(() => relay.call("GET /api/health")).value?.version;
   const name = useResource(() => relay.call("GET /api/settings")).value?.name;
   return (
-    <Screen title="Settings">
+    <Screen title="Settings" parent={relay.machineId && "/settings"}>
       <nav class="menu settings-pages" aria-label="Settings">
-        {SETTINGS_PAGES.map(({ id, icon, title, about }) => (
-          <a key={id} class="row" href={`/settings/${id}`}>
+        {pagesOf(relay).map(({ id, icon, title, about }) => (
+          <a key={id} class="row" href={relay.link(`/settings/${id}`)}>
             <LazyIcon name={icon} />
             <RowText title={title}>{about}</RowText>
           </a>
         ))}
+        {!relay.machineId &&
+          relays.value.slice(1).map((peer) => (
+            <a key={peer} class="row" href={peer.link("/settings")}>
+              <LazyIcon name="swap" />
+              <RowText title={`Settings on ${machineName(peer)}`}>
+                Its providers, projects and worktrees
+              </RowText>
+            </a>
+          ))}
       </nav>
       {version && name && (
         <p class="hint">

@@ -87,8 +87,8 @@ export function SignIn(): VNode {
           </button>
         </Form>
         {url === "/share" && <p>What you shared is kept until you have signed in.</p>}
-        {relay.outbox.waitingCount.value > 0 && (
-          <p>{relay.outbox.waitingCount.value} waiting to send once you have signed in.</p>
+        {relay.outbox.waiting.value.length > 0 && (
+          <p>{relay.outbox.waiting.value.length} waiting to send once you have signed in.</p>
         )}
       </div>
     </main>

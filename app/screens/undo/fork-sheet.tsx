@@ -97,7 +97,7 @@ export function ForkSheet({ conversation, messageId, handsOver, onClose }: ForkS
       </Fetched>
       {offered?.length === 0 && (
         <p>
-          No other agent is ready. <a href="/settings/providers">Set one up in Settings.</a>
+          No other agent is ready. <a href={relay.link("/settings/providers")}>Set one up in Settings.</a>
         </p>
       )}
       {canBranch && (

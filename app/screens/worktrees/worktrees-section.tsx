@@ -9,6 +9,7 @@ import { RowText } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Confirm } from "../../ui/sheet.tsx";
 import { useAction } from "../../ui/use-action.ts";
+import { pickMachine } from "../new/machine.tsx";
 
 /** Where the New screen keeps the folder that has been chosen. */
 const NEW_FOLDER_DRAFT = "new:folder";
@@ -117,7 +118,13 @@ function Row({ worktree, bytes, onStale }: { worktree: Worktree; bytes?: number;
       ))}
       {conversations.length === 0 && <small>Its conversation was deleted, or works elsewhere now.</small>}
       {isUnused && (state === "ready" || state === "left") && (
-        <a href="/new" onClick={() => relay.drafts.write(NEW_FOLDER_DRAFT, path)}>
+        <a
+          href="/new"
+          onClick={() => {
+            relay.drafts.write(NEW_FOLDER_DRAFT, path);
+            pickMachine(relay).catch(reportError);
+          }}
+        >
           Start a conversation in it
         </a>
       )}
