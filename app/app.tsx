@@ -1,6 +1,5 @@
-import type { ComponentChildren, VNode } from "preact";
-import { useErrorBoundary } from "preact/hooks";
-import { LocationProvider, Route, Router, useLocation } from "preact-iso";
+import type { ComponentType, VNode } from "preact";
+import { useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { messageOf } from "../shared/http/errors.ts";
 import { useRelay } from "./relay/relay.ts";
 import { relayOf, relays } from "./relay/relays.ts";
@@ -9,6 +8,7 @@ import { SignIn } from "./screens/signin/signin.tsx";
 import { Empty, Waiting } from "./ui/feedback.tsx";
 import { wide } from "./ui/layout.ts";
 import { lazy } from "./ui/lazy.tsx";
+import { useLocation } from "./ui/location.ts";
 import { On } from "./ui/on-machine.tsx";
 import { reloadIfOutdated } from "./updates.ts";
 
@@ -33,18 +33,27 @@ const Keyboard = lazy(
   () => null,
 );
 const NotFound = lazy(async () => (await import("./ui/screen.tsx")).NotFound);
+const NoMachine = lazy(async () => (await import("./screens/peers/machines.tsx")).NoMachine);
+
+/** The first whose pattern matches the whole path is shown. Its named groups become the screen's props. */
+const ROUTES: [pattern: string, screen: ComponentType<{ id: string; section?: string }>][] = [
+  ["/", Home],
+  ["/c/(?<id>[^/]+)/terminal", Terminal],
+  ["/c/(?<id>[^/]+)(/(?<view>[^/]+))?", Conversation],
+  ["/new", NewConversation],
+  ["/share", Share],
+  ["/compare", Compare],
+  ["/archived", Archived],
+  ["/search", Search],
+  ["/continue", Histories],
+  ["/inbox", Inbox],
+  ["/settings(/(?<section>[^/]+))?", Settings],
+  ["/project", Project],
+];
 
 const hasMouse = matchMedia("(any-pointer: fine)").matches;
 
 export function App(): VNode {
-  return (
-    <LocationProvider>
-      <Screens />
-    </LocationProvider>
-  );
-}
-
-function Screens(): VNode {
   const relay = useRelay();
   const { path } = useLocation();
   // Preact calls the listener as a method, which the browser's `reportError` refuses.
@@ -59,41 +68,27 @@ function Screens(): VNode {
       {(hasMouse || wide.value) && <Keyboard />}
       {wide.value && <Sidebar />}
       <main id="main">
-        <ScreenRelay>
-          <Router onRouteChange={reloadIfOutdated}>
-            <Route path="/" component={Home} />
-            <Route path="/c/:id/terminal" component={Terminal} />
-            <Route path="/c/:id/:view?" component={Conversation} />
-            <Route path="/new" component={NewConversation} />
-            <Route path="/share" component={Share} />
-            <Route path="/compare" component={Compare} />
-            <Route path="/archived" component={Archived} />
-            <Route path="/search" component={Search} />
-            <Route path="/continue" component={Histories} />
-            <Route path="/inbox" component={Inbox} />
-            <Route path="/settings/:section?" component={Settings} />
-            <Route path="/project" component={Project} />
-            <Route default component={NotFound} />
-          </Router>
-        </ScreenRelay>
+        <CurrentScreen />
       </main>
     </>
   );
 }
 
-const NoMachine = lazy(async () => (await import("./screens/peers/machines.tsx")).NoMachine);
-
 /** A screen is about its conversation's relay, or the one that its address names, or else the home relay. */
-function ScreenRelay({ children }: { children: ComponentChildren }): VNode {
+function CurrentScreen(): VNode {
   const { path, query } = useLocation();
-  const [, kind, id = ""] = path.split("/");
-  const relay = kind === "c" ? relayOf(id) : relays.value.find(({ machineId }) => machineId === query.on);
-  return relay ? (
+  useLayoutEffect(reloadIfOutdated, [path]);
+  const match = (pattern: string): RegExpMatchArray | null => path.match(`^${pattern}$`);
+  const [pattern = "", Screen = NotFound] = ROUTES.find(([each]) => match(each)) ?? [];
+  const params = { id: "", ...match(pattern)?.groups };
+  const relay = pattern.startsWith("/c/")
+    ? relayOf(params.id)
+    : relays.value.find(({ machineId }) => machineId === query.on);
+  if (!relay) return <NoMachine />;
+  return (
     <On key={relay} relay={relay}>
-      {children}
+      <Screen {...params} />
     </On>
-  ) : (
-    <NoMachine />
   );
 }
 

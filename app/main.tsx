@@ -6,6 +6,7 @@ import { hasPeers, openCount, homeRelay as relay } from "./relay/relays.ts";
 import { keepPushWorking } from "./screens/push/health.tsx";
 import { redeemEarly } from "./screens/signin/signin.tsx";
 import { fitAboveKeyboard } from "./ui/layout.ts";
+import { followLinks } from "./ui/location.ts";
 import { On } from "./ui/on-machine.tsx";
 import { keepUpToDate } from "./updates.ts";
 
@@ -14,6 +15,7 @@ redeemEarly(relay);
 // Not a top-level await: the lazy screens import from this bundle, and Safari can run them too early.
 void startRelays().then(() => {
   fitAboveKeyboard();
+  followLinks();
   render(
     <On relay={relay}>
       <App />

@@ -1,10 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useLocation } from "preact-iso";
 import { type Relay, useRelay } from "../relay/relay.ts";
 import { fromEach, isAsleep, machineName } from "../relay/relays.ts";
 import { Problem } from "./feedback.tsx";
 import { Icon } from "./icon.tsx";
 import { wide } from "./layout.ts";
+import { useLocation } from "./location.ts";
 
 interface HeaderProps {
   title: string;

@@ -1,10 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useLocation } from "preact-iso";
 import { conversationPath } from "../../shared/sync/push.ts";
 import { count } from "../../shared/text/count.ts";
 import { openCards } from "../relay/relays.ts";
 import { Empty } from "./feedback.tsx";
 import { Header } from "./header.tsx";
+import { useLocation } from "./location.ts";
 
 interface ScreenProps {
   title: string;

@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import { Problem } from "./feedback.tsx";
 import { Icon } from "./icon.tsx";
+import { useLocation } from "./location.ts";
 import { useAction } from "./use-action.ts";
 
 interface SheetProps {

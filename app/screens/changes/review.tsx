@@ -1,12 +1,12 @@
 // Writing a comment, and sending them all.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import { count } from "../../../shared/text/count.ts";
 import { revealInvisible } from "../../../shared/text/invisible-characters.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import { CopyButton } from "../../ui/copy-button.tsx";
 import { Problem } from "../../ui/feedback.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { Sheet } from "../../ui/sheet.tsx";
 import { TextBox } from "../../ui/text-box.tsx";
 import { useAction } from "../../ui/use-action.ts";

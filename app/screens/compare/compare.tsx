@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { relayOf } from "../../relay/relays.ts";
 import { Empty } from "../../ui/feedback.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
 import { Confirm } from "../../ui/sheet.tsx";

@@ -1,11 +1,11 @@
 // Back and a reload return to the row that was being read. A conversation that is opened afresh shows its end.
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import { inBackground } from "../../relay/background.ts";
 import { recall, remember } from "../../relay/kept.ts";
 import { useRelay } from "../../relay/relay.ts";
 import type { Transcript } from "../../relay/transcript.ts";
+import { useLocation } from "../../ui/location.ts";
 import type { RowPlace, ScrollAnchor } from "./scroll-anchor.ts";
 
 /** Marks an entry of the history. A new entry has no state. */

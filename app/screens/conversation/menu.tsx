@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { isOpen } from "../../../shared/features/shipping.ts";
 import { limits } from "../../../shared/http/limits.ts";
@@ -10,6 +9,7 @@ import { Problem } from "../../ui/feedback.tsx";
 import { Form } from "../../ui/form.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { LazyIcon, type LazyIconName } from "../../ui/lazy-icon.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { Confirm, Sheet } from "../../ui/sheet.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { Grants } from "../cards/grants.tsx";

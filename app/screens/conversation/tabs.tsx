@@ -1,6 +1,6 @@
 // Chat, Changes and Files: the address at which each was left, and the row of links between them.
 import type { ComponentChildren, VNode } from "preact";
-import { useLocation } from "preact-iso";
+import { useLocation } from "../../ui/location.ts";
 import { useRemembered } from "../changes/place.ts";
 
 export const TAB_LABELS = { chat: "Chat", changes: "Changes", files: "Files" };

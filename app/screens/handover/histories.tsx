@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import type { ProviderStatus } from "../../../shared/agents/providers.ts";
 import type { ListedHistory } from "../../../shared/features/handover.ts";
 import { newId } from "../../relay/id.ts";
@@ -8,6 +7,7 @@ import { useRelay } from "../../relay/relay.ts";
 import { Empty, Problem, Spinner } from "../../ui/feedback.tsx";
 import { folderName } from "../../ui/file-labels.ts";
 import { Form, verbatim } from "../../ui/form.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { RowText } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";

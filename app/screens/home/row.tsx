@@ -1,7 +1,6 @@
 import { signal } from "@preact/signals";
 import type { TargetedPointerEvent, VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { count } from "../../../shared/text/count.ts";
 import { perRelay, useRelay } from "../../relay/relay.ts";
@@ -10,6 +9,7 @@ import { Counts } from "../../ui/counts.tsx";
 import { folderName } from "../../ui/file-labels.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { lazy } from "../../ui/lazy.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { age } from "../../ui/time.ts";
 import { PullRequestLabel } from "../shipping/pull-request-label.tsx";
 import { hasStateToShow, StateLabel } from "./state-label.tsx";

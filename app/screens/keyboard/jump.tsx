@@ -1,12 +1,12 @@
 // Ctrl/Cmd+K: type a few letters of any conversation, question, screen or setting, and go there.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { QUERY_CHARACTERS } from "../../../shared/conversations/listing.ts";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import { awakeRelays, latestFirst, machineName, openCards, relayOf } from "../../relay/relays.ts";
 import { folderName } from "../../ui/file-labels.ts";
+import { useLocation } from "../../ui/location.ts";
 import { RowText } from "../../ui/option.tsx";
 import { together, useResources } from "../../ui/resource.tsx";
 import { Sheet } from "../../ui/sheet.tsx";

@@ -1,7 +1,7 @@
 // What a device with a keyboard gets: a skip link, Ctrl/Cmd+K, arrows in the list, and a focus that is never lost.
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
+import { useLocation } from "../../ui/location.ts";
 import { focusScreen, keepFocus, messageBox } from "./focus.ts";
 import { Jump } from "./jump.tsx";
 

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import { NEW_CONVERSATION } from "../../relay/drafts.ts";
 import { newId } from "../../relay/id.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { folderName } from "../../ui/file-labels.ts";
+import { useLocation } from "../../ui/location.ts";
 import { On } from "../../ui/on-machine.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";

@@ -1,7 +1,6 @@
 // Where a share from another app arrives. It is added to a draft of the owner's choice, and never sent from here.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import { NEW_CONVERSATION } from "../../relay/drafts.ts";
 import { homeRelay, latestFirst, machineName, relayOf } from "../../relay/relays.ts";
@@ -9,6 +8,7 @@ import { createShares, type Share, WAITING_SHARES } from "../../relay/shares.ts"
 import { Empty, Problem } from "../../ui/feedback.tsx";
 import { folderName } from "../../ui/file-labels.ts";
 import { Icon } from "../../ui/icon.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { RowText } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";

@@ -1,6 +1,5 @@
 // A conversation that is still in the outbox: its own screen, and its row in a list.
 import type { VNode } from "preact";
-import { useLocation } from "preact-iso";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
@@ -9,6 +8,7 @@ import { Problem } from "../../ui/feedback.tsx";
 import { folderName } from "../../ui/file-labels.ts";
 import { Header } from "../../ui/header.tsx";
 import { Icon } from "../../ui/icon.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { OpenQuestions } from "../../ui/screen.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { Bubble } from "../conversation/bubble.tsx";

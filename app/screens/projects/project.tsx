@@ -1,6 +1,5 @@
 // One project's rules, who decides on its other commands, and its set-up command.
 import type { VNode } from "preact";
-import { useLocation } from "preact-iso";
 import {
   type CommandPolicy,
   commandPolicies,
@@ -9,6 +8,7 @@ import {
 } from "../../../shared/approvals/projects.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { Option } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";

@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import { count } from "../../../shared/text/count.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { Icon } from "../../ui/icon.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { RowText } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { useAction } from "../../ui/use-action.ts";

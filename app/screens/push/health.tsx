@@ -5,7 +5,7 @@ import type { VNode } from "preact";
 import { Unreachable } from "../../../shared/http/client.ts";
 import type { PushStatus } from "../../../shared/sync/push.ts";
 import { inBackground } from "../../relay/background.ts";
-import { type CloseNotifications, subscribe } from "../../relay/push-subscription.ts";
+import type { CloseNotifications } from "../../relay/push-subscription.ts";
 import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
 import { fromEach, machines, openCards, relays } from "../../relay/relays.ts";
 import { Problem } from "../../ui/feedback.tsx";
@@ -69,6 +69,7 @@ async function readStatus(relay: Relay): Promise<PushStatus> {
 async function check(relay: Relay): Promise<void> {
   const status = await readStatus(relay);
   if (!status.subscription) return;
+  const { subscribe } = await import("../../relay/push-subscription.ts");
   try {
     if (Notification.permission !== "granted") throw new Error("Notifications are no longer allowed.");
     const { pushManager } = await navigator.serviceWorker.ready;

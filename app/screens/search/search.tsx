@@ -1,7 +1,6 @@
 import { type Signal, signal } from "@preact/signals";
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import type { SearchHit, SearchResults } from "../../../shared/conversations/listing.ts";
 import { count } from "../../../shared/text/count.ts";
 import { directionOfText } from "../../../shared/text/direction.ts";
@@ -11,6 +10,7 @@ import { Empty } from "../../ui/feedback.tsx";
 import { asOneList } from "../../ui/fetched-pages.tsx";
 import { Header } from "../../ui/header.tsx";
 import { wide } from "../../ui/layout.ts";
+import { useLocation } from "../../ui/location.ts";
 import { MoreButton } from "../../ui/more-button.tsx";
 import { rememberScroll } from "../../ui/remember-scroll.ts";
 import { Fetched, together, useResources } from "../../ui/resource.tsx";

@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import type { Device } from "../../../shared/http/access.ts";
 import { forgetAllPeers } from "../../relay/peer-relays.ts";
 import { useRelay } from "../../relay/relay.ts";
@@ -11,6 +10,7 @@ import { Problem } from "../../ui/feedback.tsx";
 import { Form } from "../../ui/form.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { lazy } from "../../ui/lazy.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { OneTimeLink } from "../../ui/one-time-link.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";

@@ -1,9 +1,9 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useLocation } from "preact-iso";
 import type { Job } from "../../../shared/features/jobs.ts";
 import { type GitJob, remedies } from "../../../shared/features/shipping.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { useResource } from "../../ui/resource.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { sendMessage } from "../conversation/outbox-commands.ts";

@@ -1,11 +1,12 @@
 // Starts git jobs. They do not go through the outbox: a commit that was tapped offline must not happen hours later.
-import { useLocation } from "preact-iso";
+
 import type { GitAction, GitJob, GitRequest } from "../../../shared/features/shipping.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { isRefusal } from "../../relay/client.ts";
 import { SHIP_DRAFT } from "../../relay/drafts.ts";
 import { newId } from "../../relay/id.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
+import { useLocation } from "../../ui/location.ts";
 import { useResource } from "../../ui/resource.tsx";
 import { terminalPath } from "../terminal/terminal-path.ts";
 

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useEffect, useId, useMemo, useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import type { GitJob, ShipStatus, ShipStep } from "../../../shared/features/shipping.ts";
 import { count } from "../../../shared/text/count.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { RowText } from "../../ui/option.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { useAction } from "../../ui/use-action.ts";

@@ -1,12 +1,12 @@
 import { batch } from "@preact/signals";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { Snapshot } from "../../../shared/sync/live.ts";
 import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
 import { Problem, Waiting } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { useAction } from "../../ui/use-action.ts";
 
 export function SignIn(): VNode {

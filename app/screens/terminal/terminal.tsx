@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import { useRelay } from "../../relay/relay.ts";
 import { Empty, Problem } from "../../ui/feedback.tsx";
 import { folderName } from "../../ui/file-labels.ts";
 import { Header } from "../../ui/header.tsx";
 import { lazy } from "../../ui/lazy.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { OpenQuestions, Screen } from "../../ui/screen.tsx";
 import { useAction } from "../../ui/use-action.ts";

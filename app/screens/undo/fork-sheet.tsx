@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { useLocation } from "preact-iso";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { newId } from "../../relay/id.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
+import { useLocation } from "../../ui/location.ts";
 import { Option } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
