@@ -175,9 +175,11 @@ test("a screen that cannot be drawn says so, reports the cause, and leads back t
       document.documentElement.dataset.reported = event.error.name;
     }),
   );
-  await phone.goto(`${relay.url}/settings/100%`);
+  await phone.goto(relay.url);
+  await phone.evaluate(() => localStorage.setItem("beckon:draft:new:folder", "{damaged"));
+  await phone.getByRole("link", { name: "New conversation" }).click();
   await expect(phone.getByText("Beckon could not draw this screen")).toBeVisible();
-  await expect(phone.locator("html")).toHaveAttribute("data-reported", "URIError");
+  await expect(phone.locator("html")).toHaveAttribute("data-reported", "SyntaxError");
   await button(phone, "Start again").click();
   await expect(phone.getByRole("link", { name: "New conversation" })).toBeVisible();
 });
