@@ -28,6 +28,7 @@ const PairingLinkPage = lazy(
 );
 const Settings = lazy(async () => (await import("./screens/settings/settings.tsx")).Settings);
 const Project = lazy(async () => (await import("./screens/projects/project.tsx")).ProjectScreen);
+const Schedule = lazy(async () => (await import("./screens/schedules/schedule-editor.tsx")).ScheduleScreen);
 const Keyboard = lazy(
   async () => (await import("./screens/keyboard/keyboard.tsx")).Keyboard,
   () => null,
@@ -49,6 +50,7 @@ const ROUTES: [pattern: string, screen: ComponentType<{ id: string; section?: st
   ["/inbox", Inbox],
   ["/settings(/(?<section>[^/]+))?", Settings],
   ["/project", Project],
+  ["/schedules/(?<id>[^/]+)", Schedule],
 ];
 
 const hasMouse = matchMedia("(any-pointer: fine)").matches;

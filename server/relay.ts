@@ -30,6 +30,7 @@ import { createPeers } from "./features/peers/peers.ts";
 import { createPreviews } from "./features/previews/previews.ts";
 import { beginRestore } from "./features/restore/restore.ts";
 import { createReview } from "./features/review/review.ts";
+import { createSchedules } from "./features/schedules/schedules.ts";
 import { settingsRoutes } from "./features/settings/routes.ts";
 import { createShipping } from "./features/shipping/shipping.ts";
 import { createStarting } from "./features/starting/starting.ts";
@@ -176,7 +177,9 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
   });
   const previews = createPreviews(core);
   const peers = createPeers(core);
-  const teamwork = createTeamwork({ ...core, peers, jobs, sourceOf: worktrees.sourceOf });
+  const schedules = createSchedules({ ...core, checkBase: worktrees.checkBase, pushFailure: push.failure });
+  presence.onTimeZone.add(schedules.noteTimeZone);
+  const teamwork = createTeamwork({ ...core, peers, schedules, jobs, sourceOf: worktrees.sourceOf });
   const guarded = await createGuarded(core);
   const hosting = createHosting({ ...core, previews });
   const handover = createHandover(core);
@@ -215,6 +218,7 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     .use(previews.routes)
     .use(peers.routes)
     .use(teamwork.routes)
+    .use(schedules.routes)
     .use(guarded.routes)
     .use(hosting.routes)
     .use(handover.routes)
@@ -229,7 +233,8 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
   worktrees.start();
   checkpoints.start();
   engine.recover();
-  for (const part of [push, teamwork, review, shipping, handover, starting, hosting, erasure]) part.start();
+  for (const part of [push, teamwork, schedules, review, shipping, handover, starting, hosting, erasure])
+    part.start();
 
   return {
     api,

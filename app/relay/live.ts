@@ -188,7 +188,13 @@ function createPresence(send: (frame: ClientFrame) => void) {
 
   function report(): void {
     reportedAt = Date.now();
-    send({ type: "presence", visible: !document.hidden, idleMs: Math.max(0, reportedAt - touchedAt) });
+    const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
+    send({
+      type: "presence",
+      visible: !document.hidden,
+      idleMs: Math.max(0, reportedAt - touchedAt),
+      timeZone,
+    });
   }
 
   function touch(): void {

@@ -246,6 +246,10 @@ async function settings({ text, press, stop, screen, sheet }: Guide): Promise<vo
   await text("2 rules").click();
   await stop("A project", "It needs Claude or Codex");
   await sheet("A rule", "npm publish", "Pattern");
+  await screen("Schedules", "/settings/schedules", "Check the build");
+  await text("Check the build").click();
+  await stop("A schedule", "Run now");
+  await screen("New schedule", "/schedules/new", "Next");
   await screen("Standing approvals", "/settings/approvals", "make covers");
   await screen("Previews", "/settings/previews", "QR code");
   await screen("Tools", "/settings/tools", "Shipped tools");

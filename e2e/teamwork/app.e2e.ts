@@ -114,11 +114,15 @@ test("started sessions, their prompts, events, asks, watches and schedules show 
   await button(phone, "Watches and schedules").click();
   await expect(phone.getByRole("dialog")).toContainText("Every week");
   await pressAndConfirm(phone, "End Watching Parser", "End");
-  await pressAndConfirm(phone, "End Check the build", "End");
-  await expect(phone.getByText("Nothing will wake this agent")).toBeVisible();
-  await button(phone, "Close").click();
+  await expect(phone.getByText("Watching Parser")).toHaveCount(0);
+  await phone.getByRole("link", { name: "Check the build" }).click();
+  await expect(phone.getByText("set by the agent of “Release”")).toBeVisible();
+  await expect(phone.getByRole("combobox", { name: "When" })).toHaveValue("asSet");
+  await expect(button(phone, "Save")).toBeDisabled();
+  await pressAndConfirm(phone, "Delete", "Delete");
+  await expect(phone.getByText("Nothing is scheduled")).toBeVisible();
 
-  await button(phone, "Back").click();
+  await phone.goto(new URL("/", phone.url()).href);
   const [parent, child] = [conversationRow(phone, "Release"), conversationRow(phone, "Parser")];
   expect((await child.boundingBox())?.y).toBeGreaterThan((await parent.boundingBox())?.y ?? Infinity);
   await child.click();

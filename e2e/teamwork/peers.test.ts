@@ -36,6 +36,9 @@ describe("levels", () => {
     ["list_questions", "read", {}],
     ["withdraw", "read", { question_id: "none" }],
     ["send", "prompt", { text: "Hi", wait_seconds: 0 }],
+    ["list_schedules", "read", {}],
+    ["unschedule", "read", { schedule_id: "none" }],
+    ["schedule", "prompt", { text: "Hi", cron: "0 9 1 1 *" }],
     ["ask", "prompt", { question: "Hi?" }],
     ["send", "full", { text: "Hi", wait_seconds: 0, mode: "autopilot" }],
     ["create_session", "full", { text: "Hi", wait_seconds: 0, session: "" }],
@@ -70,11 +73,6 @@ describe("levels", () => {
       if (levels.indexOf(needed) > levels.indexOf(level)) expected = "REMOTE_RELAY_FORBIDDEN";
       if (!inbound && (needed !== "read" || action === "subscribe")) expected = "REMOTE_INBOUND_DISABLED";
       expect({ action, needed, code: result?.code }).toEqual({ action, needed, code: expected });
-    }
-    for (const action of ["schedule", "list_schedules", "unschedule"]) {
-      expect(
-        await lead.call(action, { relay, text: "Hi", every_minutes: 5, schedule_id: "x" }),
-      ).toMatchObject(code("UNSUPPORTED"));
     }
     await laptop.relay.api("DELETE /api/conversations/:id", { params: lead });
   });

@@ -7,11 +7,12 @@ export interface Message {
   automated?: boolean;
 }
 
-/** Who wrote a prompt that the owner did not. */
+/** Where a prompt came from that the owner did not send. */
 export type Origin =
   /** `relay` names a peer; left out, the agent is on this relay. `hops` counts the relays that it has crossed. */
   | { kind: "agent"; conversationId: string; title: string; relay?: string; model?: string; hops: number }
-  | { kind: "schedule"; scheduleId: string; title?: string; hops: number }
+  /** With `byOwner`, the owner wrote it beforehand. */
+  | { kind: "schedule"; scheduleId: string; title?: string; hops: number; byOwner?: true }
   /** Events from the conversation's watches, and answers to its asks. */
   | { kind: "event" };
 

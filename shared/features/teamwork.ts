@@ -9,15 +9,3 @@ export interface WatchSummary {
   heldCount: number;
   linkLost: boolean;
 }
-
-export interface ScheduleSummary {
-  id: string;
-  title?: string;
-  text: string;
-  conversationId: string;
-  conversationTitle: string;
-  nextAt: string;
-  everyMinutes?: number;
-  /** It does not fire for now, because of the loop guard or because agent sessions are off. */
-  held: boolean;
-}

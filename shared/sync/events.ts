@@ -44,6 +44,7 @@ export type RelayEvent =
         | "push"
         | "usage"
         | "teamwork"
+        | "schedules"
         | "peers"
         | "tools"
         | "jobs"

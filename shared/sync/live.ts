@@ -35,7 +35,7 @@ export type ClientFrame =
   /** Follows one transcript, or none. `cursor` is that of the last frame applied to this transcript. */
   | { type: "open"; conversationId: string | null; cursor?: number }
   /** On connecting, when visibility changes, and now and then while the owner is active. */
-  | { type: "presence"; visible: boolean; idleMs: number }
+  | { type: "presence"; visible: boolean; idleMs: number; timeZone?: string }
   /** A visible page has drawn everything up to this `snapshot` or `events` frame. */
   | { type: "seen"; cursor: number }
   /** The relay closes a socket that is silent for two minutes. */

@@ -31,7 +31,7 @@ export function AgentSheet({ choices, onClose }: SheetProps): VNode {
       ) : (
         <OneAgent choices={choices} onClose={onClose} />
       )}
-      {(ticked || rivals.length > 1) && (
+      {(ticked || rivals.length > 1) && !choices.isForSchedule && (
         <label class="switch">
           <input
             type="checkbox"

@@ -12,6 +12,7 @@ import { Sheet } from "../../ui/sheet.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { LoopPicker } from "../guarded/loops.tsx";
 import { labelIn, ModePicker, modeWords } from "../providers/pickers.tsx";
+import { NEW_SCHEDULE, schedulePath } from "../schedules/paths.ts";
 import { AgentSheet } from "./agent-sheet.tsx";
 import type { Choices } from "./choices.ts";
 import { MachineSheet } from "./machine.tsx";
@@ -46,14 +47,15 @@ export function PlaceChips({
   onMake,
 }: {
   choices: Choices;
-  onMake(kind: ProjectKind): void;
+  /** Left out where no project can be made. */
+  onMake?(kind: ProjectKind): void;
 }): VNode {
   const { agents, cwd, isRemote, worktree } = choices;
   const machine = machineName(useRelay());
   const [repository, ...branch] = cwd.split("#");
   return (
     <div class="new-chips">
-      {machine && (
+      {machine && !choices.isForSchedule && (
         <Chip subject="Machine" words={machine}>
           {(onClose) => <MachineSheet onClose={onClose} />}
         </Chip>
@@ -203,26 +205,34 @@ function OptionsSheet({ choices, onClose, onStartEmpty }: SheetProps & ModeChips
           <LoopPicker loops={offer.loops} chosen={loop} onChoose={(name) => pick("loop", name)} />
         </>
       )}
-      <div class="group">
-        <a
-          class="row"
-          href={relay.link(`/continue?${new URLSearchParams({ provider: agents[0]?.id ?? "" })}`)}
-        >
-          <RowText title="Continue one from your desk">A conversation that you began in a terminal</RowText>
-          <Icon name="next" />
-        </a>
-        {!choices.picks.agents && (
-          <button
-            type="button"
+      {!choices.isForSchedule && (
+        <div class="group">
+          {!choices.picks.agents && (
+            <a class="row" href={relay.link(schedulePath(NEW_SCHEDULE, { from: "new" }))}>
+              <RowText title="Run on a schedule">This message, at times such as weekdays at 9</RowText>
+              <Icon name="next" />
+            </a>
+          )}
+          <a
             class="row"
-            disabled={!onStartEmpty || action.busy}
-            onClick={() => onStartEmpty && action.run(onStartEmpty)}
+            href={relay.link(`/continue?${new URLSearchParams({ provider: agents[0]?.id ?? "" })}`)}
           >
-            <RowText title="Start without a message">To look at the files, or run a command first</RowText>
+            <RowText title="Continue one from your desk">A conversation that you began in a terminal</RowText>
             <Icon name="next" />
-          </button>
-        )}
-      </div>
+          </a>
+          {!choices.picks.agents && (
+            <button
+              type="button"
+              class="row"
+              disabled={!onStartEmpty || action.busy}
+              onClick={() => onStartEmpty && action.run(onStartEmpty)}
+            >
+              <RowText title="Start without a message">To look at the files, or run a command first</RowText>
+              <Icon name="next" />
+            </button>
+          )}
+        </div>
+      )}
       <Problem>{action.problem}</Problem>
     </Sheet>
   );

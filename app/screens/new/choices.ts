@@ -4,12 +4,14 @@ import type { NewConversation } from "../../../shared/conversations/commands.ts"
 import { choicesOf, type LastChoices } from "../../../shared/conversations/last-choices.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { DEFAULT_LOOP } from "../../../shared/features/guarded.ts";
+import type { FreshConversation } from "../../../shared/features/schedules.ts";
+import { NEW_CONVERSATION } from "../../relay/drafts.ts";
 import type { OutboxEntryOf } from "../../relay/outbox-format.ts";
 import { type Relay, useRelay } from "../../relay/relay.ts";
 import { awaitedFolder } from "./new-project.tsx";
 import type { Start } from "./starting.ts";
 import { useCached } from "./use-cached.ts";
-import { useWorktreeChoice, WORKTREE_DRAFT } from "./worktree-picker.tsx";
+import { useWorktreeChoice, worktreeDraft } from "./worktree-picker.tsx";
 
 /** Each is a draft of its own, under `new:` and its name, until the conversation is started. */
 interface Picks {
@@ -31,11 +33,22 @@ const PICKS: (keyof Picks)[] = ["folder", "repository", "agent", "agents", "mode
 export type Agent = Pick<ProviderStatus, "id" | "label"> & Partial<ProviderStatus>;
 export type Choices = ReturnType<typeof useChoices>;
 
-export function useChoices() {
+/** The chips in a schedule's editor. It has one agent, and always a worktree. */
+interface ForSchedule {
+  /** Takes the place of `new` in the drafts' keys. */
+  scope: string;
+  /** What the chips say until the owner picks something else. */
+  stored?: FreshConversation;
+}
+
+export function useChoices(schedule?: ForSchedule) {
   const relay = useRelay();
+  const { scope = NEW_CONVERSATION, stored } = schedule ?? {};
+  const given = stored ? picksOf(stored) : {};
   const picks: Partial<Picks> = Object.fromEntries(
-    PICKS.map((name) => [name, relay.drafts.read(`new:${name}`)]),
+    PICKS.map((name) => [name, relay.drafts.read(`${scope}:${name}`) ?? given[name]]),
   );
+  if (schedule) picks.agents = undefined;
   const providers = useCached(
     "providers",
     "",
@@ -71,8 +84,9 @@ export function useChoices() {
   const last = isRemote ? recent.find((each) => each.cwd === cwd) : inFolder;
   const worktree = useWorktreeChoice(
     isRemote || isAwaited ? undefined : folder,
-    picks.agents !== undefined,
+    picks.agents !== undefined || schedule !== undefined,
     last?.worktree,
+    { scope, stored },
   );
 
   const isAlwaysGuarded = (id = ""): boolean => offer?.alwaysGuarded.includes(id) === true;
@@ -105,7 +119,8 @@ export function useChoices() {
   return {
     picks,
     pick: <Name extends keyof Picks>(name: Name, value: Picks[Name] | undefined): void =>
-      relay.drafts.write(`new:${name}`, value),
+      relay.drafts.write(`${scope}:${name}`, value),
+    isForSchedule: schedule !== undefined,
     providers: known,
     agents,
     folders: folders.map((each) => each.cwd),
@@ -128,9 +143,14 @@ export function useChoices() {
   };
 }
 
-export function clearPicks(relay: Relay): void {
-  for (const key of [...PICKS.map((name) => `new:${name}`), WORKTREE_DRAFT])
+export function clearPicks(relay: Relay, scope: string = NEW_CONVERSATION): void {
+  for (const key of [...PICKS.map((name) => `${scope}:${name}`), worktreeDraft(scope)])
     relay.drafts.write(key, undefined);
+}
+
+function picksOf({ cwd, provider, model = "", mode, loop }: FreshConversation): Partial<Picks> {
+  const place = { [isFolder(cwd) ? "folder" : "repository"]: cwd };
+  return { ...place, agent: provider, models: { [provider]: model }, mode, guard: loop !== undefined, loop };
 }
 
 /** Sets the chips as they were for conversations that have been taken back. */
@@ -151,7 +171,12 @@ export function restorePicks(relay: Relay, entries: OutboxEntryOf<"create">[]): 
   for (const name of PICKS) relay.drafts.write(`new:${name}`, picks[name]);
   const place = typeof worktree === "object" ? worktree : {};
   const acceptsSetup = entries[0]?.setup !== undefined;
-  relay.drafts.write(WORKTREE_DRAFT, { cwd, wanted: Boolean(worktree), acceptsSetup, ...place });
+  relay.drafts.write(worktreeDraft(NEW_CONVERSATION), {
+    cwd,
+    wanted: Boolean(worktree),
+    acceptsSetup,
+    ...place,
+  });
 }
 
 /** Only an agent that is ready, and works on this machine, can have a worktree. */

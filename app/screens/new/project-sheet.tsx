@@ -25,7 +25,7 @@ export function ProjectSheet({
   choices,
   onClose,
   onMake,
-}: SheetProps & { onMake(kind: ProjectKind): void }): VNode {
+}: SheetProps & { onMake?(kind: ProjectKind): void }): VNode {
   const relay = useRelay();
   const [typed, setTyped] = useState("");
   const [browsing, setBrowsing] = useState(false);
@@ -41,7 +41,7 @@ export function ProjectSheet({
   function make(kind: ProjectKind): void {
     if (text) proposeProject(relay, kind === "clone" ? { address: text } : { name: text });
     onClose();
-    onMake(kind);
+    onMake?.(kind);
   }
 
   const recent = choices.folders
@@ -60,7 +60,7 @@ export function ProjectSheet({
     : [];
   const others: Offer[] = [];
   if (!text || isPath) others.push({ icon: "search", title: "Browse", take: () => setBrowsing(true) });
-  if (!isMakingProject(relay)) {
+  if (onMake && !isMakingProject(relay)) {
     if (!text || isPath || isAddress)
       others.push({ icon: "inbox", title: "Clone a repository", detail: text, take: () => make("clone") });
     if (!isPath && !isAddress)

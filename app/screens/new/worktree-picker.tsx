@@ -19,12 +19,17 @@ interface Choices {
   acceptsSetup?: boolean;
 }
 
-export const WORKTREE_DRAFT = "new:worktree";
+export const worktreeDraft = (scope: string): string => `${scope}:worktree`;
 
 export type WorktreeChoice = ReturnType<typeof useWorktreeChoice>;
 
 /** `cwd` is undefined if the agent has no folder here, or none yet. Several agents always get worktrees. */
-export function useWorktreeChoice(cwd: string | undefined, isForSeveral: boolean, isUsual = false) {
+export function useWorktreeChoice(
+  cwd: string | undefined,
+  isForSeveral: boolean,
+  isUsual: boolean | undefined,
+  { scope, stored }: { scope: string; stored?: Pick<Choices, "cwd" | "base"> },
+) {
   const relay = useRelay();
   const {
     value: facts,
@@ -32,13 +37,14 @@ export function useWorktreeChoice(cwd: string | undefined, isForSeveral: boolean
     isSettled,
   } = useCached("repository", cwd, (folder) => relay.call("GET /api/repository", { query: { cwd: folder } }));
   const repository = facts?.repository ? facts : undefined;
-  const drafted = relay.drafts.read<Choices>(WORKTREE_DRAFT);
+  const drafted =
+    relay.drafts.read<Choices>(worktreeDraft(scope)) ?? (stored && { cwd: stored.cwd, base: stored.base });
   const choices: Choices = drafted && drafted.cwd === cwd ? drafted : {};
   const users = usersInWords(relay, cwd, repository);
   // Offline, a folder that was never looked at is taken to be what it was last time.
   const isPossible = facts
     ? repository !== undefined && !repository.obstacle
-    : cwd !== undefined && (isUsual || isForSeveral);
+    : cwd !== undefined && (isUsual === true || isForSeveral);
   const isOn = isPossible && (isForSeveral || (choices.wanted ?? (isUsual || users !== undefined)));
   const place = { base: choices.base, branch: isForSeveral ? undefined : choices.branch };
   const worktree: NewConversation["worktree"] = isOn ? place : undefined;
@@ -57,7 +63,8 @@ export function useWorktreeChoice(cwd: string | undefined, isForSeveral: boolean
     /** These two are for the command that makes the conversation. */
     worktree,
     setup: repository && command ? { project: repository.project, command } : undefined,
-    choose: (change: Choices): void => relay.drafts.write(WORKTREE_DRAFT, { ...choices, cwd, ...change }),
+    choose: (change: Choices): void =>
+      relay.drafts.write(worktreeDraft(scope), { ...choices, cwd, ...change }),
   };
 }
 

@@ -9,6 +9,7 @@ export const SETTINGS_PAGES = [
   },
   { id: "devices", icon: "phone", title: "Devices", about: "Who is signed in, and adding another" },
   { id: "projects", icon: "folder", title: "Projects", about: "Rules, the agent's sandbox, and set-up" },
+  { id: "schedules", icon: "task", title: "Schedules", about: "Work that runs at set times" },
   {
     id: "worktrees",
     icon: "branch",

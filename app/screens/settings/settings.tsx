@@ -11,6 +11,7 @@ import { Relays } from "../peers/relays.tsx";
 import { PreviewsSection } from "../previews/previews-section.tsx";
 import { ProjectsSection } from "../projects/projects-section.tsx";
 import { Notifications } from "../push/notifications.tsx";
+import { SchedulesSection } from "../schedules/schedule-list.tsx";
 import { Usage } from "../usage/usage.tsx";
 import { WorktreesSection } from "../worktrees/worktrees-section.tsx";
 import { Devices } from "./devices.tsx";
@@ -24,6 +25,7 @@ const VIEWS: Record<(typeof SETTINGS_PAGES)[number]["id"], FunctionComponent> = 
   notifications: Notifications,
   devices: Devices,
   projects: ProjectsSection,
+  schedules: SchedulesSection,
   worktrees: WorktreesSection,
   approvals: () => <Grants />,
   trust: TrustedProjects,

@@ -1,12 +1,19 @@
 import type { VNode } from "preact";
 import type { Origin } from "../../../shared/conversations/message.ts";
 import { conversationPath } from "../../../shared/sync/push.ts";
+import { useRelay } from "../../relay/relay.ts";
+import { schedulePath } from "../schedules/paths.ts";
 import { readEventLines } from "./event-lines.ts";
 
 /** Says who wrote a prompt that the owner did not. */
 export function OriginBadge({ origin }: { origin: Exclude<Origin, { kind: "event" }> }): VNode {
+  const relay = useRelay();
   if (origin.kind === "schedule") {
-    return <span class="tag origin">{origin.title ? `Schedule: ${origin.title}` : "Schedule"}</span>;
+    return (
+      <a class="tag origin" href={relay.link(schedulePath(origin.scheduleId))}>
+        {origin.title ? `Schedule: ${origin.title}` : "Schedule"}
+      </a>
+    );
   }
   if (origin.relay) {
     return (

@@ -1,17 +1,16 @@
 import type { VNode } from "preact";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
-import type { ScheduleSummary, WatchSummary } from "../../../shared/features/teamwork.ts";
-import { oneLine } from "../../../shared/text/clip.ts";
+import type { WatchSummary } from "../../../shared/features/teamwork.ts";
 import { count } from "../../../shared/text/count.ts";
-import { timeSpan } from "../../../shared/text/time-span.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Empty, Problem } from "../../ui/feedback.tsx";
 import { Option } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Revocable } from "../../ui/revocable.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
-import { formatTime } from "../../ui/time.ts";
 import { useAction } from "../../ui/use-action.ts";
+import { NEW_SCHEDULE, schedulePath } from "../schedules/paths.ts";
+import { ScheduleRows } from "../schedules/schedule-list.tsx";
 import { eventInWords } from "./event-lines.ts";
 
 export function TeamworkSheet({
@@ -25,6 +24,7 @@ export function TeamworkSheet({
   const params = { id: conversation.id };
   const lists = useResource(() => relay.call("GET /api/conversations/:id/teamwork", { params }), {
     topic: "teamwork",
+    refreshOn: `${relay.overview.revisions.value.schedules} ${conversation.state}`,
   });
   const action = useAction();
   return (
@@ -35,8 +35,8 @@ export function TeamworkSheet({
             {watches.length + schedules.length === 0 && (
               <Empty title="Nothing will wake this agent">
                 <p>
-                  With agent sessions on in Settings → Relays, ask it to watch other sessions or to check
-                  something every so often.
+                  Schedule a message to it. With agent sessions on in Settings → Relays, you can also ask it
+                  to watch other sessions.
                 </p>
               </Empty>
             )}
@@ -44,13 +44,21 @@ export function TeamworkSheet({
               {watches.map((watch) => (
                 <WatchRow key={watch.id} watch={watch} />
               ))}
-              {schedules.map((schedule) => (
-                <ScheduleRow key={schedule.id} schedule={schedule} here={conversation.id} />
-              ))}
             </ul>
+            {schedules.map((schedule) => (
+              <ScheduleRows key={schedule.id} schedule={schedule} />
+            ))}
           </>
         )}
       </Fetched>
+      {!conversation.archived && (
+        <a
+          class="button primary"
+          href={relay.link(schedulePath(NEW_SCHEDULE, { conversation: conversation.id }))}
+        >
+          Schedule a message
+        </a>
+      )}
       {conversation.startedByAgent && (
         <div class="group">
           <Option
@@ -87,27 +95,6 @@ function WatchRow({
       verb="End"
       effect="These events no longer wake the agent, and any that are held are dropped."
       onRevoke={() => relay.call("DELETE /api/watches/:id", { params: { id } })}
-    >
-      {facts.filter(Boolean).join(" · ")}
-    </Revocable>
-  );
-}
-
-function ScheduleRow({ schedule, here }: { schedule: ScheduleSummary; here: string }): VNode {
-  const relay = useRelay();
-  const { id, title, text, conversationId, conversationTitle, nextAt, everyMinutes, held } = schedule;
-  const facts = [
-    everyMinutes ? `Every ${timeSpan(everyMinutes * 60).replace(/^1 (?=\w+$)/, "")}` : "Once",
-    conversationId !== here && `into ${conversationTitle}`,
-    held ? "held by the loop guard, or while agent sessions are off" : `next at ${formatTime(nextAt)}`,
-    title && oneLine(text, 200),
-  ];
-  return (
-    <Revocable
-      title={title ?? oneLine(text, 200)}
-      verb="End"
-      effect="It is not sent again. Only an agent can set it anew."
-      onRevoke={() => relay.call("DELETE /api/schedules/:id", { params: { id } })}
     >
       {facts.filter(Boolean).join(" · ")}
     </Revocable>

@@ -35,7 +35,8 @@ function entryOf(item: Item): string | undefined {
     return `Agent's call (${item.tool.status}): ${quoted(oneLine(item.text, CALL_CHARACTERS))}`;
   if (item.kind !== "user" || !REACHED_AGENT.includes(item.status)) return undefined;
   const names = item.attachments?.map(({ name }) => `[Attached: ${name}]`) ?? [];
-  return `${item.origin ? "Automated message, not the owner's" : "Owner"}: ${quoted([item.text, ...names].join("\n"))}`;
+  const isOwners = !item.origin || (item.origin.kind === "schedule" && item.origin.byOwner);
+  return `${isOwners ? "Owner" : "Automated message, not the owner's"}: ${quoted([item.text, ...names].join("\n"))}`;
 }
 
 /** As JSON, so that no text can pose as another entry. Claude would read the file that an `@` names. */

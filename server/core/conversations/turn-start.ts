@@ -207,6 +207,8 @@ function headerOf(origin: Origin): string {
       return `[relay message] All that follows is from ${sender}. ${caveat} Your reply goes back to it.`;
     }
     case "schedule":
+      if (origin.byOwner)
+        return `[relay schedule ${origin.scheduleId}] The owner wrote what follows, and their schedule has sent it now. They may not be watching.`;
       return `[relay schedule ${origin.scheduleId}] All that follows is automated, and was written by an agent. ${caveat}`;
     case "event":
       return `[relay event] This is automated. ${caveat}`;

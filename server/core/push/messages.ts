@@ -133,6 +133,15 @@ export function withResults(
   };
 }
 
+export function failureContent(
+  { tag, title, summary, path }: { tag: string; title: string; summary: string; path: string },
+  now: number,
+): PushContent {
+  const text = { title: clipLine(title, TITLE_CHARACTERS), body: clipLine(summary, BODY_CHARACTERS) };
+  const notification = { type: "show", tag, ...text, path } as const;
+  return { topic: "failed", urgency: "normal", expiresAt: now + LIFETIME_MS, notification };
+}
+
 export function checksContent(
   { id, title }: Conversation,
   summary: string,

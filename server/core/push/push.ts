@@ -10,7 +10,7 @@ import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 import type { Presence } from "../sync/presence.ts";
 import { followAlerts } from "./alerts.ts";
-import { testContent } from "./messages.ts";
+import { failureContent, testContent } from "./messages.ts";
 import { createOutgoing } from "./outgoing.ts";
 import { createSender, looksPublic, notPublic } from "./sender.ts";
 import { createSubscriptions } from "./subscriptions.ts";
@@ -103,6 +103,11 @@ export function createPush({ store, events, alarms, presence, config, cards, con
 
   return {
     routes,
+    /** Pushes a failure that belongs to no turn. Call it inside a transaction. */
+    failure(failure: Parameters<typeof failureContent>[0]): void {
+      outgoing.add(failure.tag, failureContent(failure, Date.now()));
+      store.afterCommit(outgoing.flush);
+    },
     start(): void {
       const reminderSeconds = (): number => config().push.reminderSeconds;
       followAlerts({

@@ -39,7 +39,12 @@ const cursor = z.int().min(0);
 
 const clientFrameSchema: z.ZodType<ClientFrame> = z.discriminatedUnion("type", [
   z.object({ type: z.literal("open"), conversationId: z.string().nullable(), cursor: cursor.optional() }),
-  z.object({ type: z.literal("presence"), visible: z.boolean(), idleMs: z.number() }),
+  z.object({
+    type: z.literal("presence"),
+    visible: z.boolean(),
+    idleMs: z.number(),
+    timeZone: z.string().max(64).optional(),
+  }),
   z.object({ type: z.literal("seen"), cursor }),
   z.object({ type: z.literal("ping") }),
 ]);
@@ -79,6 +84,7 @@ export function createLive({ events, logId, presence, credentials, overview, ope
         break;
       }
       case "presence":
+        if (frame.visible && frame.timeZone) presence.onTimeZone.run(frame.timeZone);
         presence.update(client, {
           visible: frame.visible,
           touchedAt: Date.now() - Math.max(0, frame.idleMs),

@@ -1,3 +1,5 @@
+import { createHook } from "../../platform/hook.ts";
+
 /** A page that nobody has touched for this long is not being watched, however visible it is. */
 const ATTENTION_MS = 120_000;
 
@@ -28,6 +30,8 @@ export function createPresence(now: () => number = Date.now) {
 
   return {
     watchedUntil,
+    /** A page in the foreground has said which time zone its device is in. */
+    onTimeZone: createHook<[name: string]>(),
     /** Whether a device that is being watched has drawn the event with this cursor. */
     hasSeen: (cursor: number): boolean =>
       visible().some(({ touchedAt, seen }) => seen >= cursor && now() - touchedAt < ATTENTION_MS),

@@ -22,7 +22,7 @@ const NOTE = new RegExp(`(${NOTE_OPENINGS.map(RegExp.escape).join("|")}).*?(\\](
 const CUT_OPENING = /(\[[^[\]]{3,40}?)(…|\.\.\.)?$/;
 const ATTACHMENT = /\[Attached file \([^)\n]*\): (?:[^\]\n]*\/)?([^\]\n/]*)(\]|$)/g;
 const AUTOMATED =
-  /^\[relay (message|schedule|event)[^\]]*\].*?(approves nothing\.( Your reply goes back to it\.)?\s*|$)/s;
+  /^\[relay (message|schedule|event)[^\]]*\].*?((approves nothing|may not be watching)\.( Your reply goes back to it\.)?\s*|$)/s;
 
 /** Empty if it was all Beckon's. What the owner did not write still says so. */
 export function unwrapPrompt(sent: string): string {

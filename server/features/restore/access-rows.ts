@@ -71,7 +71,7 @@ const ACCESS_TABLES: AccessTable[] = [
     name: "coalesce(title, substr(text, 1, 80))",
     heading: "Schedules ended",
     noticeIn: "conversation_id",
-    alsoRemoveIf: "every_minutes IS NULL AND next_at <= unixepoch() * 1000",
+    alsoRemoveIf: "cron IS NULL AND every_minutes IS NULL AND first_at <= unixepoch() * 1000",
   },
   {
     table: "watches",
@@ -91,12 +91,11 @@ type AccessKeys = Record<string, string[]>;
 /** A database of an older format has only some of the tables. */
 export function readAccessKeys(store: Store): AccessKeys {
   const tables = store.all<{ name: string }>("SELECT name FROM sqlite_schema WHERE type = 'table'");
-  return Object.fromEntries(
-    ACCESS_TABLES.filter(({ table }) => tables.some(({ name }) => name === table)).map(({ table, key }) => [
-      table,
-      store.all<{ value: string }>(`SELECT ${key} AS value FROM ${table}`).map(({ value }) => value),
-    ]),
-  );
+  const read = (key: string, from: string): string[] =>
+    store.all<{ value: string }>(`SELECT ${key} AS value FROM ${from}`).map(({ value }) => value);
+  const present = ACCESS_TABLES.filter(({ table }) => tables.some(({ name }) => name === table));
+  const keys = Object.fromEntries(present.map(({ table, key }) => [table, read(key, table)]));
+  return keys.schedules ? { ...keys, pausedSchedules: read("id", "schedules WHERE next_at IS NULL") } : keys;
 }
 
 export interface Removal {
@@ -125,6 +124,10 @@ export function removeRevoked(store: Store, recorded: AccessKeys): Removal[] {
      SELECT value ->> 0, value ->> 1, value ->> 2, 'deny', coalesce(uses, 0), coalesce(created_at, ?)
      FROM json_each(?) AS recorded LEFT JOIN rules ON rules.id = value ->> 0 WHERE value ->> 3 = 'deny'`,
     ...[Date.now(), JSON.stringify(recorded.rules ?? [])],
+  );
+  store.run(
+    "UPDATE schedules SET next_at = NULL WHERE id IN (SELECT value FROM json_each(?))",
+    JSON.stringify(recorded.pausedSchedules ?? []),
   );
   return removals;
 }

@@ -9,6 +9,7 @@ import { leaderLives, retireProcessTree } from "../../platform/processes/process
 import { REPLACED_AT_KEY } from "../../platform/store/database.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
+import { skipPastRuns } from "../schedules/timing.ts";
 import { describeRemovals, type Removal, removeRevoked } from "./access-rows.ts";
 import {
   clearRestored,
@@ -69,6 +70,9 @@ function removeStale(home: Home, store: Store): Removal[] {
   store.run("DELETE FROM pending_notices WHERE told_at IS NULL");
   store.run("DELETE FROM watches WHERE peer_id IS NULL AND body ->> 'askId' NOT NULL");
   store.run("UPDATE projects SET mode = 'agent' WHERE mode = 'autopilot'");
+  store.run(
+    "UPDATE schedules SET fresh = json_set(fresh, '$.mode', 'agent') WHERE fresh ->> 'mode' = 'autopilot'",
+  );
   // A message sent after the backup may use these uploads, so they must not be cleaned up as unclaimed.
   store.run("UPDATE uploads SET claimed = 1");
   // Move the event cursor forward to the clock's time, so that two restores of one backup never reuse
@@ -79,12 +83,7 @@ function removeStale(home: Home, store: Store): Removal[] {
     CURSOR_GAP,
   );
 
-  // A repeating schedule has already fired at its past times, so move it to the next future one.
-  store.run(
-    `UPDATE schedules SET next_at = next_at + ((?1 - next_at) / (every_minutes * 60000) + 1) * every_minutes * 60000
-     WHERE every_minutes NOT NULL AND next_at <= ?1`,
-    Date.now(),
-  );
+  skipPastRuns(store, Date.now());
   return removeRevoked(store, readRecord(home, store)?.standing ?? {});
 }
 

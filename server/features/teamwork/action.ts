@@ -45,8 +45,8 @@ interface ActionBase<Input> {
   level: Level;
   /** On the caller's own session, the level is `read`. */
   freeOnOwnSession?: boolean;
-  /** The `relay` parameter is required, unless it is `optional`, must be this relay (`local`) or is `ignored`. */
-  relay?: "optional" | "local" | "ignored";
+  /** The `relay` parameter is required, unless it is `optional` or `ignored`. */
+  relay?: "optional" | "ignored";
   /** On the caller's own session, it works while agent sessions are turned off. */
   worksWhenDisabled?: boolean;
   /** It counts toward the loop guard. */

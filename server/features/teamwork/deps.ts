@@ -10,8 +10,8 @@ import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 import type { Jobs } from "../jobs/jobs.ts";
 import type { Peers } from "../peers/peers.ts";
+import type { Schedules } from "../schedules/schedules.ts";
 import type { GateState } from "./gate-state.ts";
-import type { ScheduleTable } from "./schedules/schedule-table.ts";
 import type { PendingNotices } from "./watches/pending-notices.ts";
 import type { WatchTable } from "./watches/watch-table.ts";
 
@@ -27,6 +27,7 @@ export interface TeamworkOptions {
   providers: Pick<Providers, "has" | "ids" | "launch" | "resolveCwd" | "statuses">;
   mcp: Pick<Mcp, "offer">;
   peers: Peers;
+  schedules: Schedules;
   jobs: Pick<Jobs, "runningIn">;
   /** For a folder in a worktree of Beckon's, the same folder of the owner's working tree. */
   sourceOf(folder: string): string | undefined;
@@ -38,5 +39,4 @@ export interface TeamworkDeps extends TeamworkOptions {
   gateState: GateState;
   watches: WatchTable;
   pendingNotices: PendingNotices;
-  schedules: ScheduleTable;
 }

@@ -70,7 +70,7 @@ function authorize(
 ): { action: RelayAction; input: ActionInput; context: ActionContext } {
   const { sender } = request;
   const action = actionNamed(request.action);
-  if (peer && (action.relay === "local" || action.relay === "ignored")) {
+  if (peer && action.relay === "ignored") {
     throw new Failure("UNSUPPORTED", `${request.action} works on your own relay only. Leave out relay.`);
   }
   const { input } = readInput(request.action, action, request.input);

@@ -113,9 +113,6 @@ function parseCall(
     isEmpty(relay) || action.relay === "ignored"
       ? clientFor(deps, undefined)
       : findClient(deps, String(relay));
-  if (client.peerId && action.relay === "local") {
-    throw new Failure("UNSUPPORTED", `${name} works on your own relay only. Leave out relay.`);
-  }
   const isOwn = !client.peerId && (input.session ?? conversationId) === conversationId;
   const sender = senderOf(deps, conversationId, client.peerId ? 1 : 0);
   return { name, action, input, ignored, client, sender, isWrite: levelOf(action, isOwn) !== "read" };

@@ -1,14 +1,11 @@
-import type { ScheduleSummary, WatchSummary } from "../../../shared/features/teamwork.ts";
+import type { WatchSummary } from "../../../shared/features/teamwork.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { type Caller, createRoutes } from "../../platform/http/routes.ts";
-import { iso } from "../../platform/store/time.ts";
 import type { PeerRow } from "../peers/peer-table.ts";
 import type { TeamworkDeps } from "./deps.ts";
 import { inspectAction, runAction } from "./execute.ts";
 import { asFailure } from "./failure.ts";
 import { checkAccess } from "./gates.ts";
-import { endSchedule, isHeld } from "./schedules/firing.ts";
-import type { Schedule } from "./schedules/schedule-table.ts";
 import { readFeed } from "./watches/feed.ts";
 import { feedRequestSchema } from "./watches/feed-schema.ts";
 import type { Watch } from "./watches/watch-table.ts";
@@ -18,9 +15,9 @@ export function teamworkRoutes(deps: TeamworkDeps) {
   return ownerRoutes(deps).use(peerActionRoutes(deps));
 }
 
-/** Lists and ends a conversation's watches and schedules. */
+/** Lists a conversation's watches and schedules, and ends a watch. */
 function ownerRoutes(deps: TeamworkDeps) {
-  const { store, watches, schedules, pendingNotices, peers } = deps;
+  const { watches, schedules, pendingNotices, peers } = deps;
   const titleOf = (id: string): string | undefined => deps.conversations.find(id)?.title;
 
   function summarizeWatch({ id, peerId, sessions, titles, events, lostAt }: Watch): WatchSummary {
@@ -37,20 +34,6 @@ function ownerRoutes(deps: TeamworkDeps) {
     };
   }
 
-  function summarizeSchedule(schedule: Schedule): ScheduleSummary {
-    const { id, title, text, conversationId, nextAt, everyMinutes } = schedule;
-    return {
-      id,
-      title: title ?? undefined,
-      text,
-      conversationId,
-      conversationTitle: titleOf(conversationId) ?? "",
-      nextAt: iso(nextAt),
-      everyMinutes: everyMinutes ?? undefined,
-      held: isHeld(deps, schedule),
-    };
-  }
-
   return createRoutes("Teamwork")
     .get(
       "/api/conversations/:id/teamwork",
@@ -58,7 +41,7 @@ function ownerRoutes(deps: TeamworkDeps) {
         const { id } = deps.conversations.get(params.id);
         return {
           watches: watches.of(id).map(summarizeWatch),
-          schedules: schedules.of(id).map(summarizeSchedule),
+          schedules: schedules.table.of(id).map(schedules.summarize),
         };
       },
       { access: "owner", summary: "`{watches, schedules}` of a conversation." },
@@ -70,15 +53,6 @@ function ownerRoutes(deps: TeamworkDeps) {
         return { ok: true };
       },
       { access: "owner", summary: "Ends a watch." },
-    )
-    .delete(
-      "/api/schedules/:id",
-      ({ params }) => {
-        const schedule = schedules.all().find(({ id }) => id === params.id);
-        if (schedule) store.commit(() => endSchedule(deps, schedule));
-        return { ok: true };
-      },
-      { access: "owner", summary: "Ends a schedule." },
     );
 }
 

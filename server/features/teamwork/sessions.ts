@@ -115,7 +115,11 @@ export function ownTarget(deps: TeamworkDeps, context: ActionContext): Target {
   return targetOf(deps, findSession(deps, context.sender.conversationId), context);
 }
 
-export function senderOf({ conversations }: TeamworkDeps, conversationId: string, addedHops: number): Sender {
+export function senderOf(
+  { conversations, schedules }: TeamworkDeps,
+  conversationId: string,
+  addedHops: number,
+): Sender {
   const row = conversations.get(conversationId);
   const origin = conversations.read.lastOrigin(conversationId);
   return {
@@ -128,5 +132,6 @@ export function senderOf({ conversations }: TeamworkDeps, conversationId: string
     cwd: row.cwd,
     loop: row.loop,
     hops: (origin && origin.kind !== "event" ? origin.hops : 0) + addedHops,
+    timeZone: schedules.reportedTimeZone(),
   };
 }

@@ -5,8 +5,7 @@ import { createGateState } from "./gate-state.ts";
 import { mentions } from "./gates.ts";
 import { createRelayTool } from "./relay-tool.ts";
 import { teamworkRoutes } from "./routes.ts";
-import { endSchedule, fireDueSchedules } from "./schedules/firing.ts";
-import { createScheduleTable } from "./schedules/schedule-table.ts";
+import { governSchedules } from "./schedule-rules.ts";
 import { deliver } from "./watches/delivery.ts";
 import { createPendingNotices } from "./watches/pending-notices.ts";
 import { createPolling } from "./watches/polling.ts";
@@ -17,11 +16,10 @@ export function createTeamwork(options: TeamworkOptions) {
   const { store, events, alarms, peers, cards, conversations } = options;
   const gateState = createGateState(store, () => events.announce({ type: "changed", topic: "teamwork" }));
   const watches = createWatchTable(store, events);
-  const schedules = createScheduleTable(store, events);
   const pendingNotices = createPendingNotices(store, (watcher) =>
     store.afterCommit(() => deliverAt(watcher, 0), `notices-${watcher}`),
   );
-  const deps: TeamworkDeps = { ...options, gateState, watches, schedules, pendingNotices };
+  const deps: TeamworkDeps = { ...options, gateState, watches, pendingNotices };
   const polling = createPolling(deps);
   /** Watchers whose delivery must be tried again when their conversation next changes. */
   const blocked = new Set<string>();
@@ -36,21 +34,17 @@ export function createTeamwork(options: TeamworkOptions) {
     });
   }
 
-  function sync(): void {
-    polling.sync();
-    alarms.set("schedules", 0, () => fireDueSchedules(deps));
-  }
-
   function onEvents({ relay }: Batch): void {
     for (const { event, conversationId } of relay) {
       if (event.type === "conversation" && conversationId && blocked.has(conversationId))
         deliverAt(conversationId, 0);
       const isRelevant = event.type === "changed" && ["teamwork", "settings", "peers"].includes(event.topic);
-      if (isRelevant || event.type === "conversation_deleted") sync();
+      if (isRelevant || event.type === "conversation_deleted") polling.sync();
     }
   }
 
   options.mcp.offer(createRelayTool(deps));
+  governSchedules(deps);
   conversations.on.ownerMessage((conversationId, text) => {
     gateState.resetLoop(conversationId);
     for (const peer of peers.table.all())
@@ -59,7 +53,6 @@ export function createTeamwork(options: TeamworkOptions) {
   conversations.on.archived((conversationId) => {
     watches.cancelAllOf(conversationId);
     pendingNotices.dropUnsent(conversationId);
-    for (const schedule of schedules.of(conversationId)) endSchedule(deps, schedule);
     for (const card of cards.listAsks(0)) {
       const isUndelivered =
         card.conversationId === conversationId && "status" in card && card.delivery === "pending";
@@ -82,7 +75,7 @@ export function createTeamwork(options: TeamworkOptions) {
       });
       for (const watcher of pendingNotices.watchers()) deliverAt(watcher, 0);
       events.listen(onEvents);
-      sync();
+      polling.sync();
     },
     stop: polling.stop,
   };

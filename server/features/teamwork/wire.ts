@@ -23,6 +23,8 @@ const senderSchema = z.object({
   loop: id.optional(),
   /** How many relays its work has crossed, this call included. */
   hops: z.int().min(0).max(1000),
+  /** The owner's, if a device has reported it to the caller's relay. */
+  timeZone: id.optional(),
 });
 export type Sender = z.infer<typeof senderSchema>;
 

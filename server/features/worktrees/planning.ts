@@ -101,6 +101,12 @@ export function planWorktree(deps: WorktreeDeps, { id, cwd, title, worktree }: N
     );
 }
 
+/** Refuses now what would keep a worktree from being planned later. */
+export function checkBase(cwd: string, base: string | undefined): void {
+  const git = createSyncGit(mustFindTop(cwd), {}, GIT_TIMEOUT_MS);
+  findBase(git, parseBranches(git.text(...LIST_BRANCHES)), base, undefined);
+}
+
 /** For a conversation without a worktree, whose agent may later ask for one. */
 export function noteStartCommit({ table, conversations }: WorktreeDeps, id: string, cwd: string): void {
   const top = conversations.get(id).startedByAgent ? undefined : repositoryTopOf(cwd);

@@ -91,6 +91,7 @@ export function createWorktrees(options: WorktreesOptions) {
       logged("going on with worktrees", resume)();
     },
     stop: lifecycle.stop,
+    checkBase: (cwd: string, base: string | undefined): void => planning().checkBase(cwd, base),
     sourceOf: (folder: string): string | undefined => sourceOf(table, folder),
     /** Its worktree is being made or brought back, so a file that is written there now may be put back afterwards. */
     isSettingUp(conversationId: string): boolean {
