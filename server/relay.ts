@@ -1,5 +1,6 @@
 // Builds the layers from the bottom up. Each part is handed only what was built before it, and calls upward through hooks.
 
+import type { Machines } from "../shared/features/peers.ts";
 import type { WorkingAgent } from "../shared/features/settings.ts";
 import type { SignInLink } from "../shared/http/access.ts";
 import { Refusal } from "../shared/http/errors.ts";
@@ -153,9 +154,16 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     logId: `${relayId}.${bootId().slice(0, 8)}`,
     presence,
     overview: () => ({ ...conversations.read.firstPage(), cards: cards.listOpen() }),
+    machines: (): Machines | undefined => peers.machines.shown(),
     opening: conversations.read.opening,
   });
-  const push = createPush({ ...platform, config: settings, presence, cards, conversations });
+  const push = createPush({
+    ...platform,
+    config: settings,
+    presence,
+    conversations,
+    openCards: (): number => cards.countOpen() + peers.machines.countOpenCards(),
+  });
   const core = { ...platform, providers, supervisor, projects, cards, conversations, approvals, mcp };
 
   // Features
@@ -176,7 +184,7 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     uncommittedIn: review.uncommittedIn,
   });
   const previews = createPreviews(core);
-  const peers = createPeers(core);
+  const peers = createPeers({ ...core, pushes: push.passing });
   const schedules = createSchedules({ ...core, checkBase: worktrees.checkBase, pushFailure: push.failure });
   presence.onTimeZone.add(schedules.noteTimeZone);
   const teamwork = createTeamwork({ ...core, peers, schedules, jobs, sourceOf: worktrees.sourceOf });
@@ -233,7 +241,7 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
   worktrees.start();
   checkpoints.start();
   engine.recover();
-  for (const part of [push, teamwork, schedules, review, shipping, handover, starting, hosting, erasure])
+  for (const part of [push, peers, teamwork, schedules, review, shipping, handover, starting, hosting, erasure])
     part.start();
 
   return {
@@ -252,6 +260,7 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
     async stop(all: boolean): Promise<void> {
       reserve.releaseIfFull();
       engine.close(all);
+      peers.stop();
       teamwork.stop();
       worktrees.stop();
       review.stop();

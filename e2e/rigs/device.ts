@@ -11,6 +11,8 @@ export async function signInDevice(relay: TestRelay, name = "Phone") {
   const headers = { ...origin, cookie };
   return {
     cookie,
+    headers,
+    snapshot: response.body.snapshot,
     setCookie,
     request: (method: string, path: string, body?: unknown) => relay.request(method, path, body, headers),
     openLive: (query = "") => openLive(relay.url, headers, query),

@@ -11,19 +11,21 @@ import { listRoutes, REFERENCE, routeReference } from "./route-reference.ts";
 const DOORS: [RegExp, string[]][] = [
   [/^GET \/(\*|api\/health|api\/hosting\/probe)?$|^POST \/share$/, ["everyone"]],
   [
-    /^POST \/(api\/signin|peer\/pair)$/,
-    ["none", "revoked cookie", "agent", "another agent", "peer", "owner", "device"],
+    /^POST \/(api\/signin|peer\/pair|peer\/unpaired)$/,
+    ["none", "revoked cookie", "agent", "another agent", "peer", "peer's devices", "owner", "device"],
   ],
   [/^\w+ \/mcp$/, ["agent", "another agent"]],
   [/^POST \/peer\//, ["peer"]],
   [/^\w+ \/api\/(push|signout)/, ["device"]],
   // These are for the control socket.
   [/^POST \/api\/(tokens|shutdown)$|^PUT \/api\/hosting$|^(POST|PATCH) .*\/loan$/, []],
+  // A paired relay's devices get nothing that would outlast their grant, or pass it on.
+  [/^\w+ \/api\/(links|devices|tokens|peers|hosting)|^PATCH \/api\/previews\/lane$/, ["owner", "device"]],
 ];
 
 const relay = await startRelay();
 const other = await startRelay();
-const link = await pair(other, relay, "full");
+const link = await pair(other, relay, "full", undefined, { there: true });
 afterAll(() => Promise.all([relay.close(), other.close(), link.close()]));
 
 const bearer = (token = "") => ({ authorization: `Bearer ${token}` });
@@ -45,6 +47,7 @@ const callers: Record<string, Record<string, string>> = {
   agent,
   "another agent": bearer(await relay.createToken("agent", "Another")),
   peer: bearer(other.query<{ key: string }>("SELECT key FROM peers")[0]?.key),
+  "peer's devices": bearer(other.query<{ key: string }>("SELECT key FROM devices_there")[0]?.key),
   "owner from a foreign page": { ...bearer(relay.token), ...foreign },
   "device from a foreign page": { cookie: device.cookie, ...foreign },
   owner: bearer(relay.token),
@@ -92,7 +95,11 @@ test("the list of routes is the real one", () => {
 });
 
 test.each(lines)("%s", async (line) => {
-  const expected = DOORS.find(([pattern]) => pattern.test(line))?.[1] ?? ["owner", "device"];
+  const expected = DOORS.find(([pattern]) => pattern.test(line))?.[1] ?? [
+    "peer's devices",
+    "owner",
+    "device",
+  ];
   const admitted: string[] = [];
   for (const caller of Object.keys(callers)) if (await getsIn(line, caller)) admitted.push(caller);
   expect(admitted).toEqual(expected.includes("everyone") ? Object.keys(callers) : expected);

@@ -109,9 +109,9 @@ test("a link pairs once, a key opens only the peer routes, and unpairing ends bo
   expect(JSON.stringify([await peersOf(laptop), await lead.call("list_relays")])).not.toContain(key);
   expect(await lead.call("list_sessions")).toMatchObject(code("LOCAL_DISABLED"));
   expect(await lead.call("ask", { question: "No switch needed?" })).toMatchObject({ ok: true });
-  expect((await box.relay.api("GET /api/peers/cards")).relays).toMatchObject([
-    { name: "laptop", cards: [{ question: "No switch needed?" }] },
-  ]);
+  const peerCards = async () => (await box.relay.api("GET /api/peers/cards")).relays;
+  await until(async () => (await peerCards())[0].cards.length > 0);
+  expect(await peerCards()).toMatchObject([{ name: "laptop", cards: [{ question: "No switch needed?" }] }]);
   await laptop.relay.answer(await laptop.relay.untilCard(), { text: "None" });
 
   await lead.allowed("subscribe", { relay, sessions: ["all"] });

@@ -90,12 +90,21 @@ export function callTool(tools: AgentClient, action: string, parameters: object 
   return result;
 }
 
+/** Whether the devices of `from` may control `to`, and the other way. */
+type Devices = { there?: boolean; back?: boolean };
+
 /** Lets `from` reach `to` through a link that can be cut. */
-export async function pair(from: TestRelay, to: TestRelay, level: Level, back?: Level) {
+export async function pair(
+  from: TestRelay,
+  to: TestRelay,
+  level: Level,
+  back?: Level,
+  devices: Devices = {},
+) {
   const link = await startLink(to.url);
-  const { url } = await to.api("POST /api/peers/links", { body: { level } });
+  const { url } = await to.api("POST /api/peers/links", { body: { level, devices: devices.there } });
   const peer = await from.api("POST /api/peers", {
-    body: { link: url.replace(to.url, link.url), level: back },
+    body: { link: url.replace(to.url, link.url), level: back, devices: devices.back },
   });
   return { ...link, peer, [Symbol.asyncDispose]: link.close };
 }

@@ -21,7 +21,11 @@ export interface Peer {
   url?: string;
   /** What its agents may do here. Present if it can reach this relay. */
   level?: Level;
-  /** The result of the last check. */
+  /** Whether its devices may control this relay. */
+  devicesHere: boolean;
+  /** Whether this relay's devices may control it. */
+  devicesThere: boolean;
+  /** As last heard. */
   health?: PeerHealth;
 }
 
@@ -45,7 +49,7 @@ export interface Machine {
   /** Whether it lets this relay's devices show and control it, at `machinePath`. */
   devices: boolean;
   /** One that has not been heard from since this relay started keeps the state that it last had. */
-  state: "online" | "asleep" | "other_version" | "unpaired";
+  state: "online" | "asleep" | "other_version";
   /** Its open cards when it was last heard from. Empty if the app gets them from it directly: with `devices`, at the same version. */
   cards: PeerCard[];
 }

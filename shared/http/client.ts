@@ -71,7 +71,7 @@ function errorOf(failure: unknown): Error {
   if (failure instanceof Refusal) return failure;
   const error = (failure as Partial<ErrorBody> | null)?.error;
   // An error of any other shape comes from a tunnel or a proxy on the way.
-  if (typeof error?.code !== "string") return new Unreachable(failure);
+  if (typeof error?.code !== "string" || error.code === "unreachable") return new Unreachable(failure);
   const { code, message, ...details } = error;
   return new Refusal(code, message, details);
 }

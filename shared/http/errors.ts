@@ -15,6 +15,8 @@ export const errorStatus = {
   invalid_answer: 422,
   rate_limited: 429,
   internal: 500,
+  /** A paired relay did not answer a request that was passed on. It may have got it all the same. */
+  unreachable: 503,
 } as const;
 
 export type ErrorCode = keyof typeof errorStatus;

@@ -131,6 +131,7 @@ export function createApprovals({
   return {
     routes: grantRoutes(grants),
     applyGrants,
+    revokeGrantsWhere: grants.revokeWhere,
     /** Puts a deny rule's refusal in the place of a declared tool's verdict. */
     applyDenyRules(conversationId: string, subject: Subject, verdict: Verdict): Verdict {
       const denial = findDenial(standingOf(conversationId).denyRules, subject);

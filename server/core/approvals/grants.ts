@@ -31,6 +31,10 @@ export function createGrants(store: Store, events: EventLog) {
           conversationId,
         )
         .map((row) => ({ ...row, covers: shownGrant(row.covers), createdAt: iso(row.createdAt) })),
+    revokeWhere(matches: (key: string) => boolean): void {
+      for (const { key } of store.all<{ key: string }>("SELECT DISTINCT key FROM grants"))
+        if (matches(key)) change("DELETE FROM grants WHERE key = ?", key);
+    },
     revoke: (id: string): void => change("DELETE FROM grants WHERE id = ?", id),
   };
 }

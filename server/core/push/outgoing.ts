@@ -1,5 +1,6 @@
 import { backoff } from "../../../shared/backoff.ts";
 import { log } from "../../platform/config/log.ts";
+import { createHook } from "../../platform/hook.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
@@ -10,6 +11,8 @@ import type { Subscription, Subscriptions } from "./subscriptions.ts";
 
 /** The queue of pushes. Each is stored, and retried until the push service accepts it or it expires. */
 export type Outgoing = ReturnType<typeof createOutgoing>;
+
+export type PushPassing = Outgoing["passing"];
 
 interface OutgoingOptions {
   store: Store;
@@ -34,6 +37,9 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
   /** One at a time for each device, so that a clearing push never overtakes what it clears. */
   const inFlight = new Map<string, { number: number; done: Promise<void> }>();
   const stopped = new AbortController();
+  const added = createHook<[alertId: string, content: PushContent]>();
+  const withdrawn = createHook<[alertId: string, exceptDeviceId?: string]>();
+  const forgotten = createHook<[conversationId: string]>();
 
   function enqueue(deviceId: string, alertId: string, content: PushContent): void {
     store.run(
@@ -100,31 +106,54 @@ export function createOutgoing({ store, events, alarms, subscriptions, sender }:
     return result;
   }
 
+  /** Queues a push for every device that has chosen its topic. The next `flush` sends it. */
+  function add(alertId: string, content: PushContent): void {
+    for (const { deviceId, topics } of subscriptions.active()) {
+      if (content.topic && topics.includes(content.topic)) enqueue(deviceId, alertId, content);
+    }
+  }
+
   /** Drops a card's unsent pushes, and takes its notification off the devices that show it. */
-  function withdraw(cardId: string, exceptDeviceId?: string): void {
-    const sql = "DELETE FROM pushes WHERE alert_id = ? RETURNING number, device_id, was_sent";
-    for (const row of store.all<PushRow & { was_sent: number }>(sql, cardId)) {
+  function withdraw(alertId: string, exceptDeviceId?: string): void {
+    const sql = "DELETE FROM pushes WHERE alert_id = ? RETURNING number, device_id, subject, was_sent";
+    for (const row of store.all<PushRow & { was_sent: number }>(sql, alertId)) {
       const subscription = subscriptions.find(row.device_id);
       const mayShow = row.was_sent === 1 || inFlight.get(row.device_id)?.number === row.number;
       // Safari ends a subscription whose pushes show nothing.
       if (!mayShow || !subscription || isApple(subscription.endpoint) || row.device_id === exceptDeviceId)
         continue;
-      enqueue(row.device_id, `clear-${cardId}`, clearContent(cardId, Date.now()));
+      const { notification }: PushContent = JSON.parse(row.subject);
+      enqueue(row.device_id, `clear-${alertId}`, clearContent(notification.tag, Date.now()));
     }
   }
 
   return {
-    /** Queues a push for every device that has chosen its topic. The next `flush` sends it. */
     add(alertId: string, content: PushContent): void {
-      for (const { deviceId, topics } of subscriptions.active()) {
-        if (content.topic && topics.includes(content.topic)) enqueue(deviceId, alertId, content);
-      }
+      add(alertId, content);
+      added.run(alertId, content);
     },
-    withdraw,
+    withdraw(alertId: string, exceptDeviceId?: string): void {
+      withdraw(alertId, exceptDeviceId);
+      withdrawn.run(alertId, exceptDeviceId);
+    },
     /** Withdraws every push about a deleted conversation. */
     forget(conversationId: string): void {
       const sql = "SELECT DISTINCT alert_id AS id FROM pushes WHERE instr(subject, ?)";
       for (const { id } of store.all<{ id: string }>(sql, conversationId)) withdraw(id);
+      forgotten.run(conversationId);
+    },
+    /** Between paired relays. The hooks tell only of this relay's own pushes, so a peer's go no further. */
+    passing: {
+      onAdded: added.add,
+      onWithdrawn: withdrawn.add,
+      onForgotten: forgotten.add,
+      add,
+      withdraw,
+      withdrawStartingWith(prefix: string): void {
+        const sql = "SELECT DISTINCT alert_id AS id FROM pushes WHERE instr(alert_id, ?) = 1";
+        for (const { id } of store.all<{ id: string }>(sql, prefix)) withdraw(id);
+      },
+      flush,
     },
     sendNow,
     flush,

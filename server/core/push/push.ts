@@ -21,7 +21,8 @@ interface PushOptions {
   alarms: Alarms;
   presence: Presence;
   config(): Config;
-  cards: { countOpen(): number };
+  /** On this relay and its peers. */
+  openCards(): number;
   conversations: { find(id: string): Conversation | undefined; read: { isFinishing(id: string): boolean } };
 }
 
@@ -35,9 +36,17 @@ const subscriptionSchema = z.object({
   hideText: z.boolean(),
 });
 
-export function createPush({ store, events, alarms, presence, config, cards, conversations }: PushOptions) {
+export function createPush({
+  store,
+  events,
+  alarms,
+  presence,
+  config,
+  openCards,
+  conversations,
+}: PushOptions) {
   const subscriptions = createSubscriptions(store);
-  const sender = createSender({ store, config: () => config().push, openCards: cards.countOpen });
+  const sender = createSender({ store, config: () => config().push, openCards });
   const outgoing = createOutgoing({ store, events, alarms, subscriptions, sender });
 
   function status(deviceId: string): PushStatus {
@@ -108,6 +117,7 @@ export function createPush({ store, events, alarms, presence, config, cards, con
       outgoing.add(failure.tag, failureContent(failure, Date.now()));
       store.afterCommit(outgoing.flush);
     },
+    passing: outgoing.passing,
     start(): void {
       const reminderSeconds = (): number => config().push.reminderSeconds;
       followAlerts({

@@ -3,6 +3,8 @@ import type { AgentFacts } from "../../../shared/agents/agent.ts";
 import type { Card } from "../../../shared/cards/cards.ts";
 import type { ItemPage } from "../../../shared/conversations/items.ts";
 import type { ConversationPage } from "../../../shared/conversations/listing.ts";
+import type { Machines } from "../../../shared/features/peers.ts";
+import type { RelayEvent } from "../../../shared/sync/events.ts";
 import {
   CLOSE_REVOKED,
   type ClientFrame,
@@ -12,7 +14,7 @@ import {
 import type { Credentials } from "../../platform/auth/credentials.ts";
 import { log, logged } from "../../platform/config/log.ts";
 import { explainStorageFault } from "../../platform/config/storage-faults.ts";
-import { createRoutes } from "../../platform/http/routes.ts";
+import { type Caller, createRoutes, credentialIdOf } from "../../platform/http/routes.ts";
 import type { Batch, EventLog } from "../../platform/store/event-log.ts";
 import type { Presence } from "./presence.ts";
 
@@ -23,6 +25,7 @@ interface LiveOptions {
   presence: Presence;
   credentials: Pick<Credentials, "onRevoked">;
   overview(): ConversationPage & { cards: Card[] };
+  machines(): Machines | undefined;
   opening(conversationId: string): (ItemPage & { facts: AgentFacts }) | undefined;
 }
 
@@ -30,7 +33,7 @@ type Socket = Pick<Bun.ServerWebSocket, "sendText" | "close" | "terminate">;
 
 interface Client {
   socket: Socket;
-  credentialId: string;
+  caller: Caller;
   following: string | null;
 }
 
@@ -50,19 +53,33 @@ const clientFrameSchema: z.ZodType<ClientFrame> = z.discriminatedUnion("type", [
 ]);
 
 /** Catching up and following are both synchronous, so no event can fall between them. */
-export function createLive({ events, logId, presence, credentials, overview, opening }: LiveOptions) {
+export function createLive({
+  events,
+  logId,
+  presence,
+  credentials,
+  overview,
+  machines,
+  opening,
+}: LiveOptions) {
   const clients = new Map<Socket, Client>();
 
-  const snapshot = (): Snapshot => ({ log: logId, cursor: events.latest(), ...overview() });
+  const ownSnapshot = (): Snapshot => ({ log: logId, cursor: events.latest(), ...overview() });
+  const snapshot = (): Snapshot => ({ ...ownSnapshot(), machines: machines() });
 
-  function catchUp(query: URLSearchParams): ServerFrame {
+  function catchUp(client: Client, query: URLSearchParams): ServerFrame {
     const from =
       query.get("log") === logId
         ? cursor.safeParse(Number(query.get("cursor") || Number.NaN)).data
         : undefined;
     const missed = from === undefined ? undefined : events.since(from);
-    if (missed) return { type: "events", cursor: events.latest(), events: missed };
-    return { type: "snapshot", ...snapshot() };
+    if (missed)
+      return {
+        type: "events",
+        cursor: events.latest(),
+        events: isPassedOn(client) ? ownEvents(missed) : missed,
+      };
+    return { type: "snapshot", ...(isPassedOn(client) ? ownSnapshot() : snapshot()) };
   }
 
   function catchUpTranscript(conversationId: string, from: number | undefined): ServerFrame {
@@ -100,7 +117,7 @@ export function createLive({ events, logId, presence, credentials, overview, ope
   }
 
   function broadcast({ cursor, relay, transcript }: Batch): void {
-    const forAll: ServerFrame = { type: "events", cursor, events: relay.map(({ event }) => event) };
+    const forAll = { type: "events", cursor, events: relay.map(({ event }) => event) } satisfies ServerFrame;
     const text = relay.length > 0 && JSON.stringify(forAll);
     for (const client of clients.values()) {
       const own = transcript.filter(({ conversationId }) => conversationId === client.following);
@@ -112,15 +129,16 @@ export function createLive({ events, logId, presence, credentials, overview, ope
           events: own.map(({ event }) => event),
         });
       }
-      if (text) client.socket.sendText(text, true);
+      if (text && isPassedOn(client)) send(client, { ...forAll, events: ownEvents(forAll.events) });
+      else if (text) client.socket.sendText(text, true);
     }
   }
 
-  function connect(socket: Socket, credentialId: string, url: string): void {
-    const client: Client = { socket, credentialId, following: null };
+  function connect(socket: Socket, caller: Caller, url: string): void {
+    const client: Client = { socket, caller, following: null };
     try {
       // A client that could not catch up is not registered. Its ping then gets no pong, so it reconnects.
-      if (sendStored(client, () => catchUp(new URL(url).searchParams))) clients.set(socket, client);
+      if (sendStored(client, () => catchUp(client, new URL(url).searchParams))) clients.set(socket, client);
     } catch (error) {
       log("Could not open a socket", error);
       socket.terminate();
@@ -143,8 +161,8 @@ export function createLive({ events, logId, presence, credentials, overview, ope
 
   events.listen(broadcast);
   credentials.onRevoked((id) => {
-    for (const { socket, credentialId } of clients.values()) {
-      if (credentialId === id) socket.close(CLOSE_REVOKED, "Signed out");
+    for (const { socket, caller } of clients.values()) {
+      if (credentialIdOf(caller) === id) socket.close(CLOSE_REVOKED, "Signed out");
     }
   });
 
@@ -153,11 +171,20 @@ export function createLive({ events, logId, presence, credentials, overview, ope
     routes: createRoutes("Events").ws("/api/live", {
       access: "owner",
       summary: "The [live socket](api.md#the-live-socket).",
-      open: ({ raw, data }) => connect(raw, data.caller.id, data.request.url),
+      open: ({ raw, data }) => connect(raw, data.caller, data.request.url),
       message: ({ raw }, message) => logged("reading a socket", read)(raw, message),
       close: ({ raw }) => logged("closing a socket", forget)(raw),
     }),
   };
+}
+
+/** A device of a paired relay. It may control this relay, and learns nothing of this relay's other peers. */
+function isPassedOn({ caller }: Client): boolean {
+  return caller.role === "peer_devices";
+}
+
+function ownEvents(events: RelayEvent[]): RelayEvent[] {
+  return events.filter(({ type }) => type !== "machines");
 }
 
 /** Sends the frame that `read` returns. If the database cannot be read, sends a fault and returns false. */

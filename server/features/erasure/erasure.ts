@@ -52,7 +52,9 @@ export function createErasure({ home, store, conversations, alarms, reserve, sup
    * text.
    */
   function isStillInUse(id: string): boolean {
-    return Boolean(supervisor.find(id) ?? store.get("SELECT 1 FROM pushes WHERE instr(subject, ?)", id));
+    const sql =
+      "SELECT 1 FROM (SELECT subject FROM pushes UNION ALL SELECT subject FROM peer_pushes) WHERE instr(subject, ?)";
+    return Boolean(supervisor.find(id) ?? store.get(sql, id));
   }
 
   function removeFiles(conversationId: string): void {

@@ -111,7 +111,7 @@ export function createHosting(options: HostingOptions) {
   return {
     routes: createRoutes("Hosting")
       .get("/api/hosting", status, {
-        access: "owner",
+        access: "direct",
         summary: "The relay's version, addresses and tunnels, and who is working.",
       })
       .put(

@@ -6,7 +6,7 @@ import { CLOSE_REVOKED } from "../../../shared/sync/live.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { Credentials } from "../../platform/auth/credentials.ts";
 import { log } from "../../platform/config/log.ts";
-import { createRoutes } from "../../platform/http/routes.ts";
+import { createRoutes, credentialIdOf } from "../../platform/http/routes.ts";
 import { runOnce } from "../../platform/store/commands.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Jobs } from "./jobs.ts";
@@ -131,7 +131,7 @@ export function jobRoutes(options: JobRoutesOptions) {
     .ws("/api/jobs/:id/terminal", {
       access: "owner",
       summary: "The [socket](jobs.md#the-terminals-socket) of a job's terminal.",
-      open: ({ raw, data }) => void attach(raw, data.caller.id, data.params.id),
+      open: ({ raw, data }) => void attach(raw, credentialIdOf(data.caller), data.params.id),
       message: ({ raw }, message) => viewers.get(raw)?.bridge?.pass(message),
       close: ({ raw }) => detach(raw),
     });

@@ -29,13 +29,15 @@ interface PeerRequest<Answer> {
   holdMs?: number;
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** False to use a new connection. A pooled one may have died unnoticed while either machine slept. */
+  keepalive?: boolean;
 }
 
 const errorSchema = z.object({ error: z.object({ message: z.string() }) });
 
 export async function callPeer<Answer>(
   { name, url, key }: { name: string; url: string | null; key: string | null },
-  { path, body = {}, answer, holdMs = 0, timeoutMs = TIMEOUT_MS, signal }: PeerRequest<Answer>,
+  { path, body = {}, answer, holdMs = 0, timeoutMs = TIMEOUT_MS, signal, keepalive }: PeerRequest<Answer>,
 ): Promise<Answer> {
   if (!url)
     throw new PeerFailure(
@@ -52,6 +54,7 @@ export async function callPeer<Answer>(
       body: JSON.stringify(body),
       // A redirect would carry the key to an address that nobody checked.
       redirect: "error",
+      keepalive,
       signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
     });
     if (response.status >= 500) throw new Error(`it answered ${response.status}`);

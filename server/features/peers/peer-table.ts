@@ -46,6 +46,11 @@ export function createPeerTable(store: Store) {
     save({ id, name, url, key, credential_id, level }: PeerRow): void {
       const sql = "UPDATE peers SET name = ?, url = ?, key = ?, credential_id = ?, level = ? WHERE id = ?";
       store.run(sql, name, url, key, credential_id, level, id);
+      // The history names a peer's devices after this credential.
+      store.run(
+        "UPDATE credentials SET name = ? WHERE id = (SELECT credential_id FROM devices_here WHERE peer_id = ?)",
+        ...[name, id],
+      );
     },
     remove: (id: string): void => void store.run("DELETE FROM peers WHERE id = ?", id),
   };

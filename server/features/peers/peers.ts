@@ -1,79 +1,105 @@
 import { hostname } from "node:os";
-import * as z from "zod";
-import { levels, type Peer, type PeerHealth } from "../../../shared/features/peers.ts";
-import { messageOf, Refusal } from "../../../shared/http/errors.ts";
+import type { Peer, PeerHealth } from "../../../shared/features/peers.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
 import type { Cards } from "../../core/cards/cards.ts";
+import type { PushPassing } from "../../core/push/outgoing.ts";
 import type { Credentials } from "../../platform/auth/credentials.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
 import { createHook } from "../../platform/hook.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
-import { callPeer, SHORT_TIMEOUT_MS } from "./client.ts";
+import type { Alarms } from "../../platform/store/time.ts";
+import { createDeviceGrants } from "./device-grants.ts";
+import { createFarewells } from "./farewells.ts";
+import { createFollowing } from "./following.ts";
+import { createMachines } from "./machines.ts";
 import { createPairing, type Identity } from "./pairing.ts";
+import { passRoutes } from "./pass-routes.ts";
+import { createPeerPushes } from "./peer-pushes.ts";
 import { createPeerTable, type PeerRow } from "./peer-table.ts";
 import { peerRoutes } from "./routes.ts";
 
 export interface PeersOptions {
   store: Store;
   events: EventLog;
+  alarms: Alarms;
   config: ConfigFile;
   credentials: Credentials;
   cards: Cards;
+  pushes: PushPassing;
   relayId: string;
   origin(): string;
 }
 
 export type Peers = ReturnType<typeof openPeers>;
 
-const helloSchema = z.object({ version: z.string().max(100), level: z.enum(levels) });
-
 export function createPeers(options: PeersOptions) {
   const peers = openPeers(options);
-  return { ...peers, routes: peerRoutes(peers, options) };
+  return { ...peers, routes: peerRoutes(peers, options).use(passRoutes(peers, options)) };
 }
 
-function openPeers({ store, events, config, credentials, relayId, origin }: PeersOptions) {
+function openPeers({ store, events, alarms, config, credentials, pushes, relayId, origin }: PeersOptions) {
+  const stopped = new AbortController();
   const table = createPeerTable(store);
+  const grants = createDeviceGrants(store, credentials);
+  const farewells = createFarewells(store, alarms, stopped.signal);
+  const peerPushes = createPeerPushes(store, grants, pushes);
   const unpairing = createHook<[peer: PeerRow]>();
-  const health = new Map<string, PeerHealth>();
   const identity = (): Identity => ({ id: relayId, name: config.current().name ?? hostname() });
-  const changed = (): void => events.announce({ type: "changed", topic: "peers" });
+  const machines = createMachines({ store, events, table, grants, identity });
+  const following = createFollowing({ store, table, grants, machines, peerPushes, relayId, changed, remove });
 
-  async function probe(peer: PeerRow): Promise<PeerHealth> {
-    try {
-      return {
-        online: true,
-        ...(await callPeer(peer, { path: "/peer/hello", answer: helloSchema, timeoutMs: SHORT_TIMEOUT_MS })),
-      };
-    } catch (error) {
-      return { ...health.get(peer.id), online: false, problem: messageOf(error) };
-    }
+  function changed(): void {
+    events.announce({ type: "changed", topic: "peers" });
+    store.beforeCommit("machines", machines.announce);
+    store.afterCommit(following.sync, "following");
+  }
+
+  function remove(peer: PeerRow): void {
+    store.commit(() => {
+      unpairing.run(peer);
+      grants.setHere(peer, undefined);
+      grants.setThere(peer.id, undefined);
+      if (peer.credential_id) credentials.revoke(peer.credential_id);
+      table.remove(peer.id);
+      changed();
+    });
+  }
+
+  function paired(peerId: string): void {
+    farewells.cancel(peerId);
+    changed();
   }
 
   return {
     table,
+    grants,
+    machines,
+    following,
+    peerPushes,
     identity,
     /** The listener runs inside the transaction, while the peer is still stored. */
     onUnpairing: unpairing.add,
-    pairing: createPairing({ store, table, credentials, identity, origin, changed }),
+    pairing: createPairing({ store, table, credentials, grants, identity, origin, paired, remove }),
     /** The peer that was issued this credential. */
     requireByCredential(credentialId: string): PeerRow {
       const peer = table.findByCredential(credentialId);
       if (!peer) throw new Refusal("forbidden", "This pairing is not complete. Try again in a moment.");
       return peer;
     },
-    /** Asks a peer for its version and level, and remembers the result. Never rejects. */
-    async check(peer: PeerRow): Promise<PeerHealth> {
-      const found = await probe(peer);
-      health.set(peer.id, found);
-      return found;
+    /** Asks a peer for its version and level now. Never rejects. */
+    async check({ id }: PeerRow): Promise<PeerHealth> {
+      await following.askNow(id);
+      return machines.reportOf(id)?.health ?? { online: false };
     },
     describe: ({ id, name, url, level }: PeerRow): Peer => ({
       id,
       name,
       url: url ?? undefined,
       level: level ?? undefined,
-      health: url ? health.get(id) : undefined,
+      devicesHere: grants.credentialHere(id) !== undefined,
+      devicesThere: grants.keyThere(id) !== undefined,
+      health: machines.reportOf(id)?.health,
     }),
     save(peer: PeerRow): void {
       store.commit(() => {
@@ -81,14 +107,23 @@ function openPeers({ store, events, config, credentials, relayId, origin }: Peer
         changed();
       });
     },
-    remove(peer: PeerRow): void {
+    /** Forgets a peer that knows of it already. */
+    remove,
+    /** Forgets a peer, and tells it so. */
+    unpair(peer: PeerRow): void {
       store.commit(() => {
-        unpairing.run(peer);
-        if (peer.credential_id) credentials.revoke(peer.credential_id);
-        table.remove(peer.id);
-        changed();
+        remove(peer);
+        farewells.add(peer);
       });
-      health.delete(peer.id);
+    },
+    start(): void {
+      machines.start();
+      following.sync();
+      farewells.start();
+    },
+    stop(): void {
+      stopped.abort();
+      following.stop();
     },
   };
 }

@@ -1,35 +1,20 @@
 import * as z from "zod";
-import { levels, type PeerCard, type PeerCards } from "../../../shared/features/peers.ts";
-import { messageOf, Refusal } from "../../../shared/http/errors.ts";
-import { oneLine } from "../../../shared/text/clip.ts";
+import { levels } from "../../../shared/features/peers.ts";
+import { Refusal } from "../../../shared/http/errors.ts";
 import { createGuesses } from "../../platform/auth/guesses.ts";
-import { log } from "../../platform/config/log.ts";
 import { VERSION } from "../../platform/config/version.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
-import { callPeer, SHORT_TIMEOUT_MS } from "./client.ts";
 import { pairRequestSchema } from "./pairing.ts";
 import { asName, type PeerRow, THIS_RELAY } from "./peer-table.ts";
 import type { Peers, PeersOptions } from "./peers.ts";
+import { answerFollower, followRequestSchema, summarizeCards } from "./reporting.ts";
 
 const level = z.enum(levels);
-const CARDS_SHOWN = 200;
-const QUESTION_CHARACTERS = 300;
+const revoked = z.literal(false, "expected false. To grant it, pair the relays again").optional();
 
-const cardsSchema = z.object({
-  cards: z.array(
-    z.object({
-      id: z.guid(),
-      conversationId: z.guid(),
-      conversationTitle: z.string(),
-      kind: z.enum(["question", "approval", "plan"]),
-      question: z.string(),
-      createdAt: z.iso.datetime(),
-    }),
-  ),
-});
-
-export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions) {
-  const { table, pairing } = peers;
+export function peerRoutes(peers: Peers, options: PeersOptions) {
+  const { store, config, events, cards } = options;
+  const { table, pairing, grants, machines } = peers;
   const guesses = createGuesses();
 
   function rename(peer: PeerRow, typed: string): string {
@@ -48,7 +33,7 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
         return { peers: table.all().map(peers.describe), inbound: config.current().teamwork.inbound };
       },
       {
-        access: "owner",
+        access: "direct",
         query: z.object({ check: z.stringbool().optional() }),
         summary: "`{peers, inbound}`. With `check`, each peer is asked for its health first.",
       },
@@ -61,31 +46,44 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
         return { ok: true };
       },
       {
-        access: "owner",
+        access: "direct",
         body: z.object({ inbound: z.boolean() }),
         summary: "With `inbound` off, peers may only read and wait.",
       },
     )
-    .post("/api/peers/links", ({ body }) => pairing.makeLink(body.level), {
-      access: "owner",
-      body: z.object({ level }),
-      summary: "`{id, url, expiresAt}`: a pairing link. Whoever uses it may reach this relay at `level`.",
+    .post("/api/peers/links", ({ body }) => pairing.makeLink({ devices: false, ...body }), {
+      access: "direct",
+      body: z.object({ level, devices: z.boolean().optional() }),
+      summary:
+        "`{id, url, expiresAt}`: a pairing link. Whoever uses it may reach this relay at `level`, and with `devices` [control it](machines.md).",
     })
     .get("/api/peers/links/:id", ({ params }) => ({ valid: pairing.isLinkValid(params.id) }), {
-      access: "owner",
+      access: "direct",
       summary: "`{valid}`: false once the pairing link is used or too old.",
     })
     .post(
       "/api/peers",
       async ({ body }) => {
-        const peer = await pairing.join(body.link, body.level);
+        const { link, level, devices = false } = body;
+        if (devices && !level) {
+          throw new Refusal(
+            "invalid_input",
+            "devices: the other relay must be able to reach this one. Give a `level` too.",
+          );
+        }
+        const peer = await pairing.join(link, level && { level, devices });
         await peers.check(peer);
         return peers.describe(peer);
       },
       {
-        access: "owner",
-        body: z.object({ link: z.string().max(2000), level: level.optional() }),
-        summary: "Pairs with another relay's link. With `level`, that relay may reach this one too.",
+        access: "direct",
+        body: z.object({
+          link: z.string().max(2000),
+          level: level.optional(),
+          devices: z.boolean().optional(),
+        }),
+        summary:
+          "Pairs with another relay's link. With `level`, that relay may reach this one too, and with `devices` control it.",
       },
     )
     .patch(
@@ -101,32 +99,36 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
         }
         const name = body.name === undefined ? peer.name : rename(peer, body.name);
         const changed = { ...peer, name, level: body.level ?? peer.level };
-        peers.save(changed);
+        store.commit(() => {
+          if (body.devicesHere === false) grants.setHere(peer, undefined);
+          if (body.devicesThere === false) grants.setThere(peer.id, undefined);
+          peers.save(changed);
+        });
         return peers.describe(changed);
       },
       {
-        access: "owner",
-        body: z.object({ name: z.string().max(200).optional(), level: level.optional() }),
-        summary: "Renames a peer, or changes its level.",
+        access: "direct",
+        body: z.object({
+          name: z.string().max(200).optional(),
+          level: level.optional(),
+          devicesHere: revoked,
+          devicesThere: revoked,
+        }),
+        summary: "Renames a peer, changes its level, or revokes a grant of `devices`.",
       },
     )
     .delete(
       "/api/peers/:id",
       ({ params }) => {
         const peer = table.find(params.id);
-        if (peer) peers.remove(peer);
-        if (peer?.url) {
-          callPeer(peer, { path: "/peer/unpair", answer: z.unknown() }).catch((error: unknown) =>
-            log("A relay was not told that it is unpaired", messageOf(error)),
-          );
-        }
+        if (peer) peers.unpair(peer);
         return { ok: true };
       },
-      { access: "owner", summary: "Unpairs a relay, and revokes its key." },
+      { access: "direct", summary: "Unpairs a relay, and revokes its keys and the approvals that name it." },
     )
-    .get("/api/peers/cards", async () => ({ relays: await Promise.all(table.reachable().map(cardsOn)) }), {
-      access: "owner",
-      summary: "`{relays}`, each with its open `cards`.",
+    .get("/api/peers/cards", () => ({ relays: machines.cards() }), {
+      access: "direct",
+      summary: "`{relays}`, each with its open `cards` as last heard.",
     })
     .post(
       "/peer/pair",
@@ -151,10 +153,28 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
       ({ caller }) => ({ version: VERSION, level: peers.requireByCredential(caller.id).level }),
       { access: "peer", summary: "`{version, level}`: the calling relay's level here." },
     )
-    .post("/peer/cards", () => ({ cards: cards.listOpen().slice(-CARDS_SHOWN).map(summarizeCard) }), {
+    .post("/peer/cards", () => ({ cards: summarizeCards(cards) }), {
       access: "peer",
       summary: "`{cards}`: a summary of each open card.",
     })
+    .post(
+      "/peer/follow",
+      ({ body, caller, request }) => answerFollower(peers, options, caller.id, body, request.signal),
+      {
+        access: "peer",
+        body: followRequestSchema,
+        summary: "A long poll for this relay's version and open cards, and with `devicesKey` its pushes.",
+      },
+    )
+    .post(
+      "/peer/unpaired",
+      ({ body }) => ({ unpaired: body.to === peers.identity().id && !table.find(body.from) }),
+      {
+        access: "open",
+        body: z.object({ from: z.string().max(64), to: z.string().max(64) }),
+        summary: "`{unpaired}`: whether this is the relay `to`, and holds no pairing with the relay `from`.",
+      },
+    )
     .post(
       "/peer/unpair",
       ({ caller }) => {
@@ -163,34 +183,4 @@ export function peerRoutes(peers: Peers, { config, events, cards }: PeersOptions
       },
       { access: "peer", summary: "Unpairs the calling relay." },
     );
-}
-
-async function cardsOn(peer: PeerRow): Promise<PeerCards> {
-  const relay = { name: peer.name, url: peer.url ?? "" };
-  try {
-    return {
-      ...relay,
-      ...(await callPeer(peer, { path: "/peer/cards", answer: cardsSchema, timeoutMs: SHORT_TIMEOUT_MS })),
-    };
-  } catch (error) {
-    return { ...relay, cards: [], problem: messageOf(error) };
-  }
-}
-
-function summarizeCard({
-  id,
-  conversationId,
-  conversationTitle,
-  kind,
-  question,
-  createdAt,
-}: PeerCard): PeerCard {
-  return {
-    id,
-    conversationId,
-    conversationTitle,
-    kind,
-    question: oneLine(question, QUESTION_CHARACTERS),
-    createdAt,
-  };
 }

@@ -72,7 +72,7 @@ export function previewRoutes({ store, config, lane, registry, publisher, config
         return report();
       },
       {
-        access: "owner",
+        access: "direct",
         body: z.strictObject(laneFields).partial(),
         summary: "Changes the lane's [settings](previews.md#settings) at once.",
       },

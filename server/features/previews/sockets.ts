@@ -1,5 +1,6 @@
 // Proxies WebSockets. When one side reads slowly, the other is paused, so that the relay's buffers stay
 // small.
+import { BUFFERED_BYTES, GOING_AWAY, pauseUntilDrained, sendable } from "../../platform/http/socket-proxy.ts";
 import { headersForApp, type Visit } from "./headers.ts";
 import { pages } from "./pages.ts";
 import type { Ports } from "./ports.ts";
@@ -10,10 +11,7 @@ export interface SocketPair {
 }
 
 const OPEN_TIMEOUT_MS = 10_000;
-const BUFFERED_BYTES = 1024 * 1024;
-const DRAIN_CHECK_MS = 10;
 const MESSAGE_BYTES = 64 * 1024 * 1024;
-const GOING_AWAY = 1001;
 
 /** Connects to the app first, since the browser must be told which subprotocol the app chose. */
 export async function proxySocket(
@@ -74,27 +72,10 @@ export const socketHandlers: Bun.WebSocketHandler<SocketPair> = {
     const { app } = browser.data;
     if (app.readyState !== WebSocket.OPEN) return;
     app.send(message);
-    if (app.bufferedAmount > BUFFERED_BYTES) pauseUntilDrained(browser);
+    if (app.bufferedAmount > BUFFERED_BYTES) pauseUntilDrained(browser, app);
   },
   close({ data: { app } }, code, reason) {
     app.resume();
     app.close(sendable(code), reason);
   },
 };
-
-/** Polls, because a client socket has no event for a drained buffer. */
-function pauseUntilDrained(browser: Bun.ServerWebSocket<SocketPair>): void {
-  const { app } = browser.data;
-  browser.pause();
-  const timer = setInterval(() => {
-    if (app.readyState === WebSocket.OPEN && app.bufferedAmount > BUFFERED_BYTES) return;
-    clearInterval(timer);
-    browser.resume();
-  }, DRAIN_CHECK_MS);
-}
-
-/** Some codes only describe how a socket ended, and may not be sent. */
-function sendable(code: number): number {
-  const isReserved = code < 1000 || (code >= 1004 && code <= 1006) || (code >= 1015 && code < 3000);
-  return isReserved ? GOING_AWAY : code;
-}

@@ -18,6 +18,7 @@ interface AccessTable {
 }
 
 const CONVERSATION = "(SELECT title FROM conversations WHERE id = conversation_id)";
+const PEER = "(SELECT name FROM peers WHERE peers.id = peer_id)";
 
 /** The order matters, because deleting a row may cascade to later tables. */
 const ACCESS_TABLES: AccessTable[] = [
@@ -27,6 +28,13 @@ const ACCESS_TABLES: AccessTable[] = [
     name: "name",
     heading: "Unpaired",
   },
+  {
+    table: "devices_here",
+    key: "credential_id",
+    name: PEER,
+    heading: "No longer controlled from the devices of",
+  },
+  { table: "devices_there", key: "id", name: PEER, heading: "Your devices no longer control" },
   { table: "credentials", key: "id", name: "name", heading: "Signed out or revoked" },
   {
     table: "push_subscriptions",
@@ -117,6 +125,9 @@ export function removeRevoked(store: Store, recorded: AccessKeys): Removal[] {
   );
   store.run(
     "DELETE FROM credentials WHERE role = 'peer' AND NOT EXISTS (SELECT 1 FROM peers WHERE credential_id = credentials.id)",
+  );
+  store.run(
+    "DELETE FROM credentials WHERE role = 'peer_devices' AND id NOT IN (SELECT credential_id FROM devices_here)",
   );
   // A deny rule made since the backup may have narrowed an allow rule that is in it.
   store.run(

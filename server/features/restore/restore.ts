@@ -65,7 +65,7 @@ function removeStale(home: Home, store: Store): Removal[] {
   store.run("DELETE FROM workers");
   store.run("UPDATE tool_log SET process_tree = NULL");
   store.run("DELETE FROM credentials WHERE NOT listed");
-  for (const table of ["sign_in_links", "pairing_links", "alerts", "pushes"])
+  for (const table of ["sign_in_links", "pairing_links", "alerts", "pushes", "peer_pushes"])
     store.run(`DELETE FROM ${table}`);
   store.run("DELETE FROM pending_notices WHERE told_at IS NULL");
   store.run("DELETE FROM watches WHERE peer_id IS NULL AND body ->> 'askId' NOT NULL");

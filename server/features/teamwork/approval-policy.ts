@@ -118,6 +118,11 @@ function loopGuard({ overLoopGuard }: ApprovalFacts): Reason | undefined {
   };
 }
 
+/** Whether a grant's key, as made in this file, is about this peer. */
+export function isGrantOn(peerId: string, key: string): boolean {
+  return /^relay_tool\/[\w-]+\/(?:\[")?([\w-]+)/.exec(key)?.[1] === peerId;
+}
+
 function firstTime(key: string, covers: string): Reason {
   return {
     why: `Allow also covers ${covers}, for the rest of this conversation.`,

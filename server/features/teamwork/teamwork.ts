@@ -1,5 +1,6 @@
 import { withoutOutsideText } from "../../../shared/text/outside-text.ts";
 import type { Batch } from "../../platform/store/event-log.ts";
+import { isGrantOn } from "./approval-policy.ts";
 import type { TeamworkDeps, TeamworkOptions } from "./deps.ts";
 import { createGateState } from "./gate-state.ts";
 import { mentions } from "./gates.ts";
@@ -61,6 +62,7 @@ export function createTeamwork(options: TeamworkOptions) {
   });
   peers.onUnpairing((peer) => {
     for (const watch of watches.on(peer.id)) endWithNotice(deps, watch, "The relays were unpaired.");
+    options.approvals.revokeGrantsWhere((key) => isGrantOn(peer.id, key));
   });
 
   return {

@@ -3,7 +3,8 @@ import type { EventLog } from "../store/event-log.ts";
 import type { Store } from "../store/store.ts";
 import { hashSecret, newSecret } from "./secrets.ts";
 
-export type Role = "device" | "owner" | "agent" | "peer";
+/** `peer` is for a paired relay's agents, and `peer_devices` for the devices that are signed in to it. */
+export type Role = "device" | "owner" | "agent" | "peer" | "peer_devices";
 
 export interface Credential {
   id: string;
@@ -19,6 +20,10 @@ export type Credentials = ReturnType<typeof createCredentials>;
 const COLUMNS =
   "id, role, name, conversation_id AS conversationId, created_at AS createdAt, last_seen_at AS lastSeenAt";
 
+export function newKey(): string {
+  return `beckon_${newSecret(32)}`;
+}
+
 export function createCredentials(store: Store, events: EventLog) {
   const revoked = createHook<[id: string]>();
 
@@ -27,9 +32,9 @@ export function createCredentials(store: Store, events: EventLog) {
     name: string,
     listed: boolean,
     conversationId?: string,
+    secret: string = newKey(),
   ): { id: string; secret: string } {
     const id = crypto.randomUUID();
-    const secret = `beckon_${newSecret(32)}`;
     store.run(
       `INSERT INTO credentials (id, role, name, hash, conversation_id, listed, created_at, last_seen_at)
        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7)`,
@@ -56,6 +61,8 @@ export function createCredentials(store: Store, events: EventLog) {
         events.announce({ type: "changed", topic: "devices" });
         return insert(role, name, true, conversationId);
       }),
+    /** Makes a key from `newKey` valid, and returns the credential's id. */
+    admit: (role: Role, name: string, key: string): string => insert(role, name, true, undefined, key).id,
     /** A token for a conversation's worker. It is not listed, and replaces that of any earlier worker. */
     issueForWorker(conversationId: string): string {
       revokeForWorker(conversationId);

@@ -3,6 +3,7 @@ import { logged } from "../config/log.ts";
 import type { Config } from "../config/schema.ts";
 import type { Caller } from "../http/routes.ts";
 import type { IncomingRequest } from "../http/server.ts";
+import { passedCaller } from "./acting-device.ts";
 import type { Credential, Credentials } from "./credentials.ts";
 import type { DeviceCookie } from "./device-cookie.ts";
 import { createGuesses } from "./guesses.ts";
@@ -30,11 +31,11 @@ export function createIdentify({
   // Counted apart from sign-in, so that a script with a stale token does not lock the owner out.
   const guesses = createGuesses();
 
-  function byToken(token: string, address: string): Caller {
+  function byToken(token: string, { request, address }: IncomingRequest): Caller {
     const credential = credentials.find(token);
     if (credential && credential.role !== "device") {
       noteVisit(credential);
-      return callerOf(credential);
+      return callerOf(credential, request);
     }
     guesses.check(address);
     guesses.wrong(address);
@@ -49,7 +50,7 @@ export function createIdentify({
       const credential = credentials.find(secret);
       if (credential?.role !== "device") continue;
       if (noteVisit(credential)) responseHeaders["set-cookie"] = cookie.header(request, secret);
-      return callerOf(credential);
+      return callerOf(credential, request);
     }
     return NOBODY;
   }
@@ -65,9 +66,9 @@ export function createIdentify({
   }
 
   return (incoming) => {
-    const { request, access, address, onControlSocket } = incoming;
+    const { request, access, onControlSocket } = incoming;
     const token = /^Bearer\s+(\S+)/i.exec(request.headers.get("authorization") ?? "")?.[1];
-    if (onControlSocket) return token ? byToken(token, address) : HOST;
+    if (onControlSocket) return token ? byToken(token, incoming) : HOST;
 
     checkHost(request, config());
     // Any site may link to the app, so reading an open route skips the origin check.
@@ -78,10 +79,11 @@ export function createIdentify({
     if (isFromAnotherOrigin(request, config())) {
       throw new Refusal("forbidden", "A page of another origin may not use this relay. Open the app itself.");
     }
-    return token ? byToken(token, address) : byCookie(incoming);
+    return token ? byToken(token, incoming) : byCookie(incoming);
   };
 }
 
-function callerOf({ role, id, name, conversationId }: Credential): Caller {
+function callerOf({ role, id, name, conversationId }: Credential, request: Request): Caller {
+  if (role === "peer_devices") return passedCaller({ id, name }, request);
   return role === "agent" ? { role, id, name, conversationId: conversationId ?? "" } : { role, id, name };
 }

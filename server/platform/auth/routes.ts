@@ -91,11 +91,11 @@ export function authRoutes({
       { access: "device", summary: "Revokes the calling device." },
     )
     .post("/api/links", () => links.create(origin()), {
-      access: "owner",
+      access: "direct",
       summary: "`{id, url, code, expiresAt}`: a new sign-in link.",
     })
     .get("/api/links/:id", ({ params }) => ({ valid: links.isValid(params.id) }), {
-      access: "owner",
+      access: "direct",
       summary: "`{valid}`: false once the sign-in link is used or too old.",
     })
     .get(
@@ -106,7 +106,7 @@ export function authRoutes({
           current: caller.role === "device" && caller.id === device.id,
         })),
       }),
-      { access: "owner", summary: "`{devices}`: those that are signed in." },
+      { access: "direct", summary: "`{devices}`: those that are signed in." },
     )
     .patch(
       "/api/devices/:id",
@@ -115,10 +115,10 @@ export function authRoutes({
           throw new Refusal("not_found", "That device is no longer signed in. Add it again to name it.");
         return { ok: true };
       },
-      { access: "owner", body: z.object({ name }), summary: "Renames a device." },
+      { access: "direct", body: z.object({ name }), summary: "Renames a device." },
     )
     .delete("/api/devices/:id", ({ params }) => revoke(params.id, "device"), {
-      access: "owner",
+      access: "direct",
       summary: "Revokes a device.",
     })
     .get(
@@ -128,10 +128,10 @@ export function authRoutes({
           .list("owner", "agent")
           .map((token): Token => ({ ...summaryOf(token), role: token.role === "owner" ? "owner" : "agent" })),
       }),
-      { access: "owner", summary: "`{tokens}`, without their secrets." },
+      { access: "direct", summary: "`{tokens}`, without their secrets." },
     )
     .delete("/api/tokens/:id", ({ params }) => revoke(params.id, "owner", "agent"), {
-      access: "owner",
+      access: "direct",
       summary: "Revokes a token.",
     })
     .post(

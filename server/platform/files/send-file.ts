@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { ContentType } from "./media-type.ts";
 
+const PDF = "application/pdf";
 /** If a file is opened as a page, it runs no script and does not get the relay's origin. */
 const SANDBOX =
   "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'";
@@ -18,14 +19,17 @@ export function sendFile(request: Request, path: string, type: ContentType | und
 
 /** The headers that make a file's content safe to serve from the relay's origin. */
 export function contentHeaders(path: string, type: ContentType | undefined): Record<string, string> {
-  const isPdf = type?.mimeType === "application/pdf";
-  const shownAs = isPdf || type?.media ? type?.mimeType : undefined;
+  const shownAs = type?.mimeType === PDF || type?.media ? type?.mimeType : undefined;
   return {
     "cache-control": "private, no-cache",
     "content-disposition": `${shownAs ? "inline" : "attachment"}; ${fileNameParameters(basename(path))}`,
-    "content-security-policy": isPdf ? PDF_POLICY : SANDBOX,
+    "content-security-policy": policyFor(shownAs),
     "content-type": shownAs ?? "application/octet-stream",
   };
+}
+
+export function policyFor(mimeType: string | undefined): string {
+  return mimeType === PDF ? PDF_POLICY : SANDBOX;
 }
 
 /** A header holds only ASCII, so RFC 6266 sends a plain fallback and the percent-encoded name. */

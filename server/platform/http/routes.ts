@@ -6,12 +6,23 @@ import { readJson } from "./input.ts";
 export type Caller = { id: string; name: string } & (
   | { role: "nobody" | "host" | "device" | "owner" | "peer" }
   | { role: "agent"; conversationId: string }
+  | { role: "peer_devices"; credentialId: string }
 );
+
+/** The credential whose revocation must close the caller's sockets. */
+export function credentialIdOf(caller: Caller): string {
+  return caller.role === "peer_devices" ? caller.credentialId : caller.id;
+}
 
 /** Every route names one of these rules. */
 export const accessRules = {
-  open: { roles: ["nobody", "host", "device", "owner", "agent", "peer"], who: "anyone" },
-  owner: { roles: ["host", "device", "owner"], who: "the owner: a signed-in device or an owner token" },
+  open: { roles: ["nobody", "host", "device", "owner", "agent", "peer", "peer_devices"], who: "anyone" },
+  owner: {
+    roles: ["host", "device", "owner", "peer_devices"],
+    who: "the owner: a signed-in device or an owner token, here or on a relay that was granted `devices`",
+  },
+  // For what would outlast that grant or pass it on.
+  direct: { roles: ["host", "device", "owner"], who: "the owner, signed in to this relay itself" },
   device: { roles: ["device"], who: "a signed-in device" },
   agent: { roles: ["host", "agent"], who: "an agent token, from `beckon token create --role agent`" },
   peer: { roles: ["peer"], who: "a paired relay" },

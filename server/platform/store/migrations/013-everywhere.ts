@@ -3,6 +3,50 @@ export const everywhere = `
 
 
 -- Peers
+ALTER TABLE pairing_links ADD COLUMN devices INTEGER NOT NULL DEFAULT 0;
+
+-- The peers whose devices may control this relay.
+CREATE TABLE devices_here (
+  peer_id TEXT PRIMARY KEY REFERENCES peers ON DELETE CASCADE,
+  credential_id TEXT NOT NULL UNIQUE REFERENCES credentials ON DELETE CASCADE
+) STRICT;
+
+-- The peers that this relay's devices may control.
+CREATE TABLE devices_there (
+  peer_id TEXT PRIMARY KEY REFERENCES peers ON DELETE CASCADE,
+  id TEXT NOT NULL,
+  key TEXT NOT NULL,
+  -- The ids of the pushes that were last taken from it, which the next poll acknowledges.
+  taken TEXT NOT NULL DEFAULT '[]'
+) STRICT;
+
+-- Pushes and withdrawals that wait for a peer to take them to its devices.
+CREATE TABLE peer_pushes (
+  id TEXT PRIMARY KEY,
+  peer_id TEXT NOT NULL REFERENCES devices_here ON DELETE CASCADE,
+  alert_id TEXT NOT NULL,
+  -- Null for a withdrawal.
+  subject TEXT,
+  except_device TEXT,
+  -- A card's row is kept after it is taken, to withdraw its notification when the card closes.
+  taken INTEGER NOT NULL DEFAULT 0,
+  UNIQUE (alert_id, peer_id)
+) STRICT;
+
+-- What each reachable peer last said of itself.
+CREATE TABLE peer_reports (
+  peer_id TEXT PRIMARY KEY REFERENCES peers ON DELETE CASCADE,
+  body TEXT NOT NULL
+) STRICT;
+
+-- Relays that have not yet been told that they are unpaired.
+CREATE TABLE farewells (
+  id TEXT PRIMARY KEY,
+  name TEXT NOT NULL,
+  url TEXT NOT NULL,
+  key TEXT NOT NULL,
+  expires_at INTEGER NOT NULL
+) STRICT;
 
 
 -- Schedules
