@@ -38,7 +38,7 @@ const showSchema = z.object({
   lifetimeMs: z.number(),
   title: text(100),
   body: text(500),
-  path: z.string().regex(/^\/c\/[\w/?=&-]{1,200}$/),
+  path: z.string().regex(/^\/(c\/[\w/?=&-]{1,200}|schedules\/[\w-]{1,100})$/),
   card: z
     .object({
       id: z.guid(),

@@ -67,6 +67,7 @@ export function passRoutes(peers: Peers, { credentials }: PeersOptions) {
     }
   });
 
+  // Elysia writes into the options that it is given, so each route gets a copy.
   const route = {
     access: "direct",
     summary: "[Passed on](machines.md#from-a-script) to a relay that has granted `devices`.",
@@ -76,11 +77,11 @@ export function passRoutes(peers: Peers, { credentials }: PeersOptions) {
     pass({ request, caller, params });
 
   return createRoutes("Peers")
-    .get(PATH, handle, route)
-    .post(PATH, handle, route)
-    .put(PATH, handle, route)
-    .patch(PATH, handle, route)
-    .delete(PATH, handle, route)
+    .get(PATH, handle, { ...route })
+    .post(PATH, handle, { ...route })
+    .put(PATH, handle, { ...route })
+    .patch(PATH, handle, { ...route })
+    .delete(PATH, handle, { ...route })
     .ws(PATH, {
       ...route,
       open: ({ raw, data }) => void open(deviceOf(raw), data),

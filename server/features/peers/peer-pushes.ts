@@ -143,7 +143,8 @@ function contentOf(peer: PeerRow, alertId: string, show: Show): PushContent {
       tag: card?.id ?? deriveId(alertId),
       title: `${clip(peer.name, NAME_CHARACTERS)} · ${title}`,
       body,
-      path,
+      // The app finds a conversation's machine by its id. Any other screen must be told.
+      path: path.startsWith("/c/") ? path : `${path}?on=${peer.id}`,
       card: card && { ...card, machineId: peer.id },
     },
   };
