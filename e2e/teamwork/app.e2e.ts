@@ -36,7 +36,7 @@ test("relays are paired in Settings, and a peer's cards show in the Inbox", asyn
 
   await box.relay.kill();
   await phone.goto(new URL("/settings/relays", phone.url()).href);
-  await expect(row).toContainText("Offline");
+  await expect(row).toContainText("Asleep");
   await row.click();
   await expect(phone.getByRole("alert")).toContainText(
     /did not answer \((nothing is listening there|the connection was cut)\)/,

@@ -12,13 +12,6 @@ import { Screen } from "../../ui/screen.tsx";
 import { formatTime } from "../../ui/time.ts";
 import { FailureNotice } from "../cards/failure-notices.tsx";
 
-export const stateWords: Record<Machine["state"], string> = {
-  online: "Online",
-  asleep: "Asleep",
-  other_version: "Another version",
-  unpaired: "Unpaired",
-};
-
 export function MachineParts({ part }: { part: "notes" | "cards" }): VNode {
   return part === "notes" ? <MachineNotes /> : <CardsElsewhere />;
 }
@@ -49,7 +42,7 @@ export function MachineNotes(): VNode {
   );
 }
 
-export function troubleOf({ id, state }: Machine): string | undefined {
+function troubleOf({ id, state }: Machine): string | undefined {
   if (state === "other_version") return "runs another version of Beckon. Update both to the same one.";
   if (state !== "asleep") return undefined;
   const waiting = relays.value.find(({ machineId }) => machineId === id)?.outbox.waiting.value.length;

@@ -14,10 +14,11 @@ import { useAction } from "../../ui/use-action.ts";
 export function MakeLink({ onClose }: { onClose(): void }): VNode {
   const relay = useRelay();
   const [level, setLevel] = useState<Level>("prompt");
+  const [devices, setDevices] = useState(false);
   const [link, setLink] = useState<{ id: string; url: string; expiresAt: string }>();
   const action = useAction();
   const make = async (): Promise<void> =>
-    setLink(await relay.call("POST /api/peers/links", { body: { level } }));
+    setLink(await relay.call("POST /api/peers/links", { body: { level, devices } }));
 
   return (
     <Sheet title="Make a pairing link" onClose={onClose}>
@@ -37,6 +38,7 @@ export function MakeLink({ onClose }: { onClose(): void }): VNode {
       ) : (
         <Form class="stack roomy" onSubmit={() => action.run(make)}>
           <p>The relay that uses the link can reach this one.</p>
+          <DevicesOption checked={devices} onChange={setDevices} />
           <LevelPicker level={level} onChange={(picked) => picked && setLevel(picked)} />
           <Problem>{action.problem}</Problem>
           <button type="submit" class="button primary" disabled={action.busy}>
@@ -52,10 +54,11 @@ export function UseLink({ onClose }: { onClose(): void }): VNode {
   const relay = useRelay();
   const [link, setLink] = useState("");
   const [level, setLevel] = useState<Level>();
+  const [devices, setDevices] = useState(false);
   const action = useAction();
 
   async function pair(): Promise<void> {
-    await relay.call("POST /api/peers", { body: { link, level } });
+    await relay.call("POST /api/peers", { body: { link, level, devices: level && devices } });
     onClose();
   }
 
@@ -74,12 +77,26 @@ export function UseLink({ onClose }: { onClose(): void }): VNode {
           />
         </label>
         <LevelPicker level={level} none="One way: only this relay reaches the other" onChange={setLevel} />
+        {level && <DevicesOption checked={devices} onChange={setDevices} />}
         <Problem>{action.problem}</Problem>
         <button type="submit" class="button primary" disabled={action.busy || link.trim() === ""}>
           Pair
         </button>
       </Form>
     </Sheet>
+  );
+}
+
+function DevicesOption(props: { checked: boolean; onChange(checked: boolean): void }): VNode {
+  return (
+    <div class="group">
+      <Option
+        type="checkbox"
+        label="Its devices may control this machine"
+        description="Whoever is signed in there can read every conversation here, answer and approve, change files and run any command as you. Its agents get none of this."
+        {...props}
+      />
+    </div>
   );
 }
 

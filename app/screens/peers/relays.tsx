@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Peer } from "../../../shared/features/peers.ts";
+import type { Machine, Peer } from "../../../shared/features/peers.ts";
 import { useRelay } from "../../relay/relay.ts";
+import { machines } from "../../relay/relays.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Option, RowText } from "../../ui/option.tsx";
@@ -11,21 +12,21 @@ import { ToolsOff } from "../settings/tools-off.tsx";
 import { MakeLink, UseLink } from "./pairing.tsx";
 import { describeWays, PeerSheet } from "./peer-sheet.tsx";
 
+const STATE_WORDS: Record<Machine["state"], string> = {
+  online: "Online",
+  asleep: "Asleep",
+  other_version: "Another version",
+};
+
 /** Settings → Relays. */
 export function Relays(): VNode {
   const relay = useRelay();
   const settings = useResource(() => relay.call("GET /api/settings"), { topic: "settings" });
-  const known = useResource(() => relay.call("GET /api/peers"), { topic: "peers" });
-  const checked = useResource(() => relay.call("GET /api/peers", { query: { check: true } }), {
-    topic: "peers",
-  });
+  const known = useResource(() => relay.call("GET /api/peers"), { topic: "peers", refreshOn: machines.value });
   const [open, setOpen] = useState<string>();
   const action = useAction();
   const close = (): void => setOpen(undefined);
-  const peers = (known.value?.peers ?? []).map((peer) => ({
-    ...peer,
-    health: checked.value?.peers.find(({ id }) => id === peer.id)?.health ?? peer.health,
-  }));
+  const peers = known.value?.peers ?? [];
   const chosen = peers.find(({ id }) => id === open);
 
   return (
@@ -64,7 +65,7 @@ export function Relays(): VNode {
           <p class="hint">
             {peers[0]
               ? `An agent can reach a relay only once you have written its name in that conversation, as in @${peers[0].name}.`
-              : "Pair Beckon on another machine, and agents on one can work with those on the other. Make a link on one relay, and paste it on the other."}
+              : "Pair Beckon on another machine, to see both in this app, or to let their agents work together. Make a link on one relay, and paste it on the other."}
           </p>
           <button type="button" class="button" onClick={() => setOpen("make")}>
             Make a pairing link
@@ -82,15 +83,18 @@ export function Relays(): VNode {
 }
 
 function PeerRow({ peer, onOpen }: { peer: Peer; onOpen(): void }): VNode {
-  const { name, health } = peer;
+  const { id, name, health, devicesHere, devicesThere } = peer;
+  const state = machines.value.find((machine) => machine.id === id)?.state;
   return (
     <button type="button" class="row" onClick={onOpen}>
       <RowText title={name}>
         {describeWays(peer)}
         {health?.version && ` · Beckon ${health.version}`}
+        {devicesThere && " · Shown in this app"}
+        {devicesHere && " · Its devices control this machine"}
       </RowText>
-      {health && (
-        <span class={health.online ? "tag" : "tag warning"}>{health.online ? "Online" : "Offline"}</span>
+      {state && (
+        <span class={state === "online" ? "tag" : "tag warning"}>{STATE_WORDS[state]}</span>
       )}
       <Icon name="next" />
     </button>

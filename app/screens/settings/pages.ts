@@ -34,7 +34,7 @@ export const SETTINGS_PAGES = [
     id: "relays",
     icon: "swap",
     title: "Relays",
-    about: "Agents that work together, here and on other machines",
+    about: "Other machines, and agents that work together",
   },
   { id: "usage", icon: "chart", title: "Usage", about: "Plan limits and cost, as agents report them" },
   { id: "general", icon: "sliders", title: "General", about: "This relay's name, and how long cards wait" },
