@@ -1,6 +1,7 @@
 import type { Page } from "@playwright/test";
 import { button, card, expect, sendMessage, stored, testWithServiceWorker as test } from "../rigs/browser.ts";
 import { offerSubscriptions, openTray } from "../rigs/notifications.ts";
+import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { startPushService } from "../rigs/push-service.ts";
 
 const DATABASE = { question: "Which database?", options: ["PostgreSQL", "SQLite"] };
@@ -82,6 +83,28 @@ pushTest(
     link.restore();
     await locked.sync();
     expect((await asked).structuredContent?.answers?.[0].answer).toBe("PostgreSQL");
+    await expect.poll(locked.shown).toEqual([]);
+  },
+);
+
+pushTest(
+  "another machine's card is pushed, and its button answers there once the phone is back online",
+  async ({ relay, link, locked }) => {
+    await using box = await startPuppetRelay({ config: { name: "build-box" } });
+    const { url } = await box.relay.api("POST /api/peers/links", { body: { level: "read", devices: true } });
+    await relay.api("POST /api/peers", { body: { link: url } });
+    const asked = (await box.begin("Begin", { title: "Shop" })).turn.askToRun("make deploy");
+    await locked.receive();
+    expect(await locked.shown()).toEqual([
+      { title: expect.stringContaining("build-box"), body: "make deploy", actions: ["Allow", "Deny"] },
+    ]);
+    link.cut();
+    await locked.press("Allow");
+    expect(await locked.shown()).toMatchObject([{ body: expect.stringContaining("Answer queued") }]);
+
+    link.restore();
+    await locked.sync();
+    expect(await asked).toBe("allow");
     await expect.poll(locked.shown).toEqual([]);
   },
 );
