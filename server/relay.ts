@@ -241,7 +241,18 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
   worktrees.start();
   checkpoints.start();
   engine.recover();
-  for (const part of [push, peers, teamwork, schedules, review, shipping, handover, starting, hosting, erasure])
+  for (const part of [
+    push,
+    peers,
+    teamwork,
+    schedules,
+    review,
+    shipping,
+    handover,
+    starting,
+    hosting,
+    erasure,
+  ])
     part.start();
 
   return {

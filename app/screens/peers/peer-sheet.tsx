@@ -32,7 +32,8 @@ export function PeerSheet({ peer, onClose }: { peer: Peer; onClose(): void }): V
     const unpair = (): Promise<unknown> => relay.call("DELETE /api/peers/:id", { params });
     return (
       <Confirm title={`Unpair ${peer.name}?`} verb="Unpair" onConfirm={unpair} onClose={onClose}>
-        Its keys stop working at once. Every watch between the two relays ends, and so does every standing approval for one on the other.
+        Its keys stop working at once. Every watch between the two relays ends, and so does every standing
+        approval for one on the other.
       </Confirm>
     );
   }
@@ -95,7 +96,8 @@ function DeviceGrants({ peer: { id, name, devicesHere, devicesThere } }: { peer:
       </ul>
       {!devicesThere && (
         <p class="hint">
-          To see its conversations in this app, make a new link on <bdi>{name}</bdi> with “Its devices may control this machine” ticked, and paste it here.
+          To see its conversations in this app, make a new link on <bdi>{name}</bdi> with “Its devices may
+          control this machine” ticked, and paste it here.
         </p>
       )}
     </>

@@ -22,7 +22,10 @@ const STATE_WORDS: Record<Machine["state"], string> = {
 export function Relays(): VNode {
   const relay = useRelay();
   const settings = useResource(() => relay.call("GET /api/settings"), { topic: "settings" });
-  const known = useResource(() => relay.call("GET /api/peers"), { topic: "peers", refreshOn: machines.value });
+  const known = useResource(() => relay.call("GET /api/peers"), {
+    topic: "peers",
+    refreshOn: machines.value,
+  });
   const [open, setOpen] = useState<string>();
   const action = useAction();
   const close = (): void => setOpen(undefined);
@@ -93,9 +96,7 @@ function PeerRow({ peer, onOpen }: { peer: Peer; onOpen(): void }): VNode {
         {devicesThere && " · Shown in this app"}
         {devicesHere && " · Its devices control this machine"}
       </RowText>
-      {state && (
-        <span class={state === "online" ? "tag" : "tag warning"}>{STATE_WORDS[state]}</span>
-      )}
+      {state && <span class={state === "online" ? "tag" : "tag warning"}>{STATE_WORDS[state]}</span>}
       <Icon name="next" />
     </button>
   );
