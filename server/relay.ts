@@ -205,7 +205,14 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
   Bun.gc(false);
   const api = http.app
     .use(settingsRoutes({ ...core, working, stopSoon: (all) => setTimeout(onStopRequest, 0, all) }))
-    .use(authRoutes({ ...core, attach: conversations.attach, snapshot: live.snapshot }))
+    .use(
+      authRoutes({
+        ...core,
+        attach: conversations.attach,
+        conversationAbove: handover.conversationAbove,
+        snapshot: live.snapshot,
+      }),
+    )
     .use(providers.routes)
     .use(engine.routes)
     .use(cardRoutes(cards))

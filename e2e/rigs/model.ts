@@ -26,6 +26,8 @@ export interface Step {
   text?: string;
   /** Calls the first tool on offer that has this name. */
   tool?: { name: string | RegExp; input: object | ((request: ModelRequest) => object) };
+  /** Calls that tool again in the same reply, with each of these inputs. Only on Anthropic's wire. */
+  alongside?: object[];
   /** Pauses after the first word of `text` until this settles. */
   hold?: Promise<unknown>;
   /** Fails with this status, and `text` as the message. */
@@ -115,7 +117,11 @@ function stringsIn(value: unknown): string[] {
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
 
-function replyOf({ think, text = "", tool }: Step, request: ModelRequest, offered: OfferedTool[]): Reply {
+function replyOf(
+  { think, text = "", tool, alongside }: Step,
+  request: ModelRequest,
+  offered: OfferedTool[],
+): Reply {
   const reply = { model: request.model, think, words: text.match(/\S+\s*/g) ?? [] };
   if (!tool) return reply;
   const { name, input } = tool;
@@ -125,7 +131,11 @@ function replyOf({ think, text = "", tool }: Step, request: ModelRequest, offere
   if (!found)
     return { ...reply, words: [`The script calls ${name}, but the tools on offer are ${request.tools}.`] };
   const id = `call_${crypto.randomUUID().slice(0, 8)}`;
-  return { ...reply, call: { ...found, id, input: typeof input === "function" ? input(request) : input } };
+  return {
+    ...reply,
+    alongside,
+    call: { ...found, id, input: typeof input === "function" ? input(request) : input },
+  };
 }
 
 function stream(wire: Wire, reply: Reply, { hold, headers }: Step): Response {

@@ -19,7 +19,8 @@ export function openAttachedBridge(home: Home, kind: "Agent" | "Script") {
       const cwd = process.cwd();
       const name = startOf(`${kind} in ${basename(cwd) || cwd}`, limits.titleCharacters);
       // A script may ask many times a day, so it reuses one conversation instead of filling the list.
-      const body = { role: "agent", name, cwd, reuse: kind === "Script" } as const;
+      const own = kind === "Script" ? { reuse: true } : { pid: process.pid };
+      const body = { role: "agent", name, cwd, ...own } as const;
       const { id, token } = await callRelay(home, "POST /api/tokens", { body });
       tokenId = id;
       return token;

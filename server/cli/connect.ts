@@ -1,45 +1,86 @@
-import { mkdirSync, statSync } from "node:fs";
+import { lstatSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import * as z from "zod";
 import { Refusal } from "../../shared/http/errors.ts";
 import { limits } from "../../shared/http/limits.ts";
 import { isRecord } from "../../shared/is-record.ts";
+import { HOOKED_AGENTS } from "../features/handover/hooks/agents.ts";
 import { openConfig } from "../platform/config/config-file.ts";
 import { type Home, openHome } from "../platform/config/home.ts";
-import { withKey } from "../platform/config/json-edit.ts";
+import { withKey, withoutKey } from "../platform/config/json-edit.ts";
 import { parseSettingsFile } from "../platform/config/json-file.ts";
 import { PACKAGE_ROOT } from "../platform/config/version.ts";
-import { editSettingsText } from "../platform/files/text-file.ts";
-import { clients, type Setting, type StdioServer } from "./connect/clients.ts";
-import { hasTomlHeader, parseToml, withTomlKey } from "./connect/toml.ts";
+import { editSettingsText, readSettingsText } from "../platform/files/text-file.ts";
+import { clients, LONGEST_TIMEOUT_SECONDS, type Setting, type StdioServer } from "./connect/clients.ts";
+import { hooksFile, withHooks, withoutHooks } from "./connect/hooks.ts";
+import { hasTomlHeader, parseToml, withoutTomlTable, withTomlKey } from "./connect/toml.ts";
 
-/** A timer holds at most 2³¹ milliseconds, and fires at once when given more. */
-const LONGEST_TIMEOUT_SECONDS = 24 * 24 * 3600;
+interface FileEdit {
+  path: string;
+  edit(text: string): string;
+}
 
 export async function run(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({
     args,
     allowPositionals: true,
-    options: { write: { type: "boolean" } },
+    options: { write: { type: "boolean" }, remove: { type: "boolean" } },
   });
   const [name = ""] = positionals;
   const client = Object.hasOwn(clients, name) ? clients[name] : undefined;
   if (!client)
     throw new Refusal("invalid_input", `Name the agent to connect: ${Object.keys(clients).join(", ")}.`);
+  if (values.write && values.remove)
+    throw new Refusal("invalid_input", "Give --write or --remove, not both.");
 
+  const home = openHome();
   const path = client.file(process.env);
-  const settings = client.settings(stdioServer(openHome()));
+  const settings = client.settings(stdioServer(home));
+  const ofServer: FileEdit = {
+    path,
+    edit: (text) => (values.remove ? withoutSettings : withSettings)(path, text, settings),
+  };
+  const ofHooks = HOOKED_AGENTS.filter((agent) => agent === name).map((agent): FileEdit => {
+    const file = hooksFile(agent);
+    return {
+      path: file,
+      edit: (text) => (values.remove ? withoutHooks(agent, file, text) : withHooks(home, agent, file, text)),
+    };
+  });
+
+  if (values.remove) {
+    const changed = editFiles([ofServer, ...ofHooks]);
+    console.log(
+      changed ? `Took Beckon out of ${changed}.` : `The settings of ${name} have nothing of Beckon's.`,
+    );
+    return;
+  }
   if (values.write) {
-    mkdirSync(dirname(path), { recursive: true });
-    const mode = statSync(path, { throwIfNoEntry: false })?.mode;
-    editSettingsText(path, (text) => withSettings(path, text, settings), mode);
-    console.log(`Wrote ${path}. Start ${name} again, and it can ask you on your phone.`);
+    const changed = editFiles([ofServer, ...ofHooks]);
+    const done = `Wrote ${changed}. Start ${name} again, and it can ask you on your phone.`;
+    console.log(changed ? done : `${name} is connected already.`);
   } else {
     console.error(`Add this to ${path}, or run \`beckon connect ${name} --write\`:\n`);
-    console.log(withSettings(path, "", settings).trimEnd());
+    console.log(ofServer.edit("").trimEnd());
+    for (const hooks of ofHooks)
+      console.error(`\nAnd these hooks to ${hooks.path}:\n\n${hooks.edit("").trimEnd()}`);
   }
   if (client.note) console.error(`\n${client.note}`);
+}
+
+/** Changes no file unless it can change them all. Names those that it changed. */
+function editFiles(edits: FileEdit[]): string {
+  const needed = edits.filter(({ path, edit }) => {
+    const text = readSettingsText(path);
+    return edit(text) !== text;
+  });
+  for (const { path, edit } of needed) {
+    mkdirSync(dirname(path), { recursive: true });
+    editSettingsText(path, edit, statSync(path, { throwIfNoEntry: false })?.mode);
+    if (/^\s*(\{\})?\s*$/.test(readSettingsText(path)) && !lstatSync(path).isSymbolicLink()) rmSync(path);
+  }
+  return [...new Set(needed.map(({ path }) => path))].join(" and ");
 }
 
 function stdioServer(home: Home): StdioServer {
@@ -71,9 +112,25 @@ function withSettings(path: string, text: string, settings: Setting[]): string {
       const remedy = "Remove or rename it, and run this again.";
       throw new Refusal("conflict", `${path} has a "${entry.join(".")}" of your own, with a URL. ${remedy}`);
     }
-    edited = (isToml ? withTomlKey : withKey)(path, edited, keys, value);
+    edited = isToml ? withTomlKey(path, edited, keys, value) : withKey(path, edited, keys, value, true);
   }
   return edited;
+}
+
+/** Beckon's server goes as a whole. A setting outside it goes only while it has the value that Beckon gave it. */
+function withoutSettings(path: string, text: string, settings: Setting[]): string {
+  const isToml = path.endsWith(".toml");
+  const document = isToml ? parseToml(path, text) : parseSettingsFile(path, text, z.looseObject({}));
+  const entry = settings[0]?.keys.slice(0, -1) ?? [];
+  // An entry with a URL is the owner's own.
+  if (!valueAt(document, [...entry, "command"])) return text;
+  if (isToml) return withoutTomlTable(path, text, entry);
+  const timeout = valueAt(document, [...entry, "timeout"]);
+  const outside = settings.filter(({ keys }) => keys[0] !== entry[0] && valueAt(document, keys) === timeout);
+  return [entry, ...outside.map(({ keys }) => keys)].reduce(
+    (edited, keys) => withoutKey(path, edited, keys),
+    text,
+  );
 }
 
 function joined(theirs: unknown, ours: unknown): unknown {

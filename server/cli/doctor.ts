@@ -6,6 +6,7 @@ import type { HostingStatus } from "../../shared/features/hosting.ts";
 import { messageOf, Refusal } from "../../shared/http/errors.ts";
 import { createProviders } from "../agents/providers/providers.ts";
 import { probeSandbox } from "../features/guarded/sandbox-status.ts";
+import { HOOKED_AGENTS } from "../features/handover/hooks/agents.ts";
 import { keepAwakeProgram } from "../features/hosting/keep-awake.ts";
 import { isLocalOrigin } from "../features/previews/origins.ts";
 import { presentBuild } from "../platform/build/builds.ts";
@@ -13,11 +14,13 @@ import { type ConfigFile, openConfig } from "../platform/config/config-file.ts";
 import { type Home, openHome } from "../platform/config/home.ts";
 import type { Config } from "../platform/config/schema.ts";
 import { explainStorageFault } from "../platform/config/storage-faults.ts";
+import { readSettingsText } from "../platform/files/text-file.ts";
 import { findGit } from "../platform/git/git.ts";
 import { findProgram } from "../platform/processes/programs.ts";
 import { openToRead } from "../platform/store/database.ts";
 import { migrations } from "../platform/store/migrations.ts";
 import { checkLaneAddress, checkRelayAddress } from "./check-address.ts";
+import { hasHooks, hooksFile, withHooks } from "./connect/hooks.ts";
 import { callRelay, relayStatus } from "./control.ts";
 import { plain } from "./print.ts";
 import { serviceOf } from "./service.ts";
@@ -60,6 +63,7 @@ export async function run(args: string[]): Promise<void> {
     Relay: async () => checkRelay(await status),
     Service: () => checkService(home),
     HTTPS: () => checkHttps(relay),
+    Hooks: () => checkHooks(home),
   });
   const isBroken = (name: string): boolean =>
     first.some(({ subject, level }) => subject === name && level === "fault");
@@ -95,6 +99,30 @@ function checkBun(): Finding {
   const wanted = manifest.engines.bun;
   if (Bun.semver.satisfies(Bun.version, wanted)) return ok(Bun.version);
   return fault(`Beckon needs Bun ${wanted}, and this is ${Bun.version}. Run \`bun upgrade\`.`);
+}
+
+function checkHooks(home: Home): Finding | Finding[] {
+  const findings = HOOKED_AGENTS.flatMap((agent): Finding | [] => {
+    const path = hooksFile(agent);
+    try {
+      const text = readSettingsText(path);
+      if (!hasHooks(path, text)) return [];
+      if (withHooks(home, agent, path, text) !== text) {
+        const cause = "are stale: they are of another version, Bun, checkout or home folder";
+        return fault(`Beckon's hooks in ${path} ${cause}. Run \`beckon connect ${agent} --write\`.`);
+      }
+      const isOff = /"disableAllHooks"\s*:\s*true/.test(text);
+      return isOff
+        ? warning(`${path} turns all hooks off. Remove "disableAllHooks".`)
+        : ok(`${agent}, in ${path}`);
+    } catch (error) {
+      if (error instanceof Refusal) return warning(error.message);
+      throw error;
+    }
+  });
+  return findings.length > 0
+    ? findings
+    : off("No terminal reports to Beckon. Run `beckon connect claude --write`.");
 }
 
 function checkConfig(home: Home, config: ConfigFile): Finding {

@@ -58,8 +58,11 @@ async function openTerminal(
 
 async function giveBack(home: Home, id: string): Promise<void> {
   try {
-    await callRelay(home, "DELETE /api/conversations/:id/loan", { params: { id } });
-    console.error("The conversation is back in Beckon.");
+    const { lent } = await callRelay(home, "DELETE /api/conversations/:id/loan", {
+      params: { id },
+      query: { quit: true },
+    });
+    console.error(lent ? "It is still open in another terminal." : "The conversation is back in Beckon.");
   } catch (error) {
     if (!(error instanceof RelayNotRunning)) throw error;
     console.error("The relay is not running. It takes the conversation back when it starts.");

@@ -108,9 +108,14 @@ export const subcommands: Record<string, Subcommand> = {
     load: () => import("./ask.ts"),
   },
   connect: {
-    usage: "connect claude|codex|copilot|cursor|gemini|opencode [--write]",
-    summary: "Print or write the settings that let an agent in your terminal ask you",
+    usage: "connect claude|codex|copilot|cursor|gemini|opencode [--write|--remove]",
+    summary: "Print, write or remove the settings and hooks that let an agent in your terminal ask you",
     load: () => import("./connect.ts"),
+  },
+  away: {
+    usage: "away [on|off]",
+    summary: "Have Codex and Copilot in your terminal ask on your phone, or stop that",
+    load: () => import("./away.ts"),
   },
   mcp: {
     usage: "mcp",

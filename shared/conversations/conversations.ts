@@ -29,6 +29,15 @@ export interface Turn extends TurnSettings {
   progress?: { done: number; of: number };
 }
 
+export interface TerminalSession {
+  /** `waiting` is for a prompt that has no card, and can be answered only in the terminal. */
+  state: ConversationState;
+  /** False if its program cannot be ended without ending other sessions. */
+  canTakeOver: boolean;
+  /** Notifications wait until then, for someone at the desk. Each new state or request sets it anew. */
+  quietUntil: string;
+}
+
 export interface ChangeCounts {
   files: number;
   added: number;
@@ -78,6 +87,8 @@ export interface Conversation {
   loop?: string;
   /** It is open in the agent's own terminal program. Messages wait until it is back. */
   lent: boolean;
+  /** Set while it is lent to a terminal whose hooks report to Beckon. */
+  terminal?: TerminalSession;
   /** A turn has ended since the owner last looked. */
   unread: boolean;
   /** Since its last turn, the owner has marked it as reviewed or merged its work. */

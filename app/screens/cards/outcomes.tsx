@@ -71,11 +71,12 @@ function findFailures(
 
 function Received({ card }: { card: SettledCard }): VNode {
   const relay = useRelay();
-  const { attached, turn } = relay.overview.conversations.value.get(card.conversationId) ?? {};
+  const { attached, terminal, turn } = relay.overview.conversations.value.get(card.conversationId) ?? {};
   // The turn that took the answer. A later one is other work.
   const taker = useRef<string>(undefined);
   if (card.delivery !== "pending") taker.current ??= turn?.id ?? "";
-  const goesOn = attached || (turn && turn.id === taker.current && !turn.stopping);
+  const goesOn =
+    attached || terminal?.state === "working" || (turn && turn.id === taker.current && !turn.stopping);
   return (
     <div class="outcome received">
       <Icon name="check" />

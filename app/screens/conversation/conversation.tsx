@@ -15,6 +15,7 @@ import { Fetched, useResources } from "../../ui/resource.tsx";
 import { NotFound, OpenQuestions, Screen } from "../../ui/screen.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
 import { UnsentReview } from "../changes/unsent-review.tsx";
+import { TakeOver } from "../handover/terminal.tsx";
 import { StateLabel } from "../home/state-label.tsx";
 import { CardsElsewhere, MachineNotes } from "../peers/machines.tsx";
 import { Composer } from "./composer.tsx";
@@ -185,6 +186,8 @@ function Chat({ conversation, query, isShown }: ChatProps): VNode {
           <p class="hint">
             This agent was started elsewhere. It can ask you here, but you prompt it where it runs.
           </p>
+        ) : conversation.terminal ? (
+          <TakeOver conversation={conversation} />
         ) : (
           <Composer conversation={conversation} transcript={transcript} />
         )}

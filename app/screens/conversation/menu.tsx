@@ -122,7 +122,10 @@ function MenuItems({
       </div>
       <div class="menu">
         {!attached && item("swap", "Continue with another agent", "handOver")}
-        {!attached && isOnThisHost && item("laptop", "Continue in a terminal", "terminal")}
+        {!attached &&
+          !conversation.terminal &&
+          isOnThisHost &&
+          item("laptop", "Continue in a terminal", "terminal")}
         {conversation.guarded && item("lock", `Guarded, in the loop ${conversation.loop}`, "loop")}
         {!attached && link("shield", "Project rules and sandbox", projectPath(relay, sourceCwd ?? cwd))}
         {item("checked", "Standing approvals", "grants")}

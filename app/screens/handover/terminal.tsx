@@ -4,8 +4,10 @@ import type { Conversation } from "../../../shared/conversations/conversations.t
 import { useRelay } from "../../relay/relay.ts";
 import { PlainBox } from "../../ui/code-box.tsx";
 import { Problem } from "../../ui/feedback.tsx";
+import { Option } from "../../ui/option.tsx";
 import { useResource } from "../../ui/resource.tsx";
 import { Confirm, Sheet } from "../../ui/sheet.tsx";
+import { useAction } from "../../ui/use-action.ts";
 
 /** How to take a conversation to the agent's own terminal program. */
 export function TerminalSheet({
@@ -53,6 +55,67 @@ export function OpenInTerminal({ conversationId: id }: { conversationId: string 
           here.
         </Confirm>
       )}
+    </>
+  );
+}
+
+/** These show no prompt of their own while a card waits. */
+const NEEDS_AWAY = ["codex", "copilot", "openai"];
+
+/** Takes the place of the composer while a terminal has the conversation, and reports through its hooks. */
+export function TakeOver({ conversation }: { conversation: Conversation }): VNode {
+  const relay = useRelay();
+  const [asks, setAsks] = useState(false);
+  const { id, provider, providerLabel, state, terminal } = conversation;
+  const isBusy = state === "working" || state === "waiting";
+  const where =
+    terminal?.state === "waiting" ? "It waits for an answer in its terminal." : "It runs in a terminal.";
+  const next = terminal?.canTakeOver
+    ? `To write to it here, take it over${isBusy ? " once this turn has ended" : ""}.`
+    : "To write to it here, quit it there and wait a minute. One started with --no-daemon can be taken over.";
+  return (
+    <div class="stack take-over">
+      {NEEDS_AWAY.includes(provider) && <AwaySwitch />}
+      <p class="hint" role="status">
+        {where} {next}
+      </p>
+      {terminal?.canTakeOver && (
+        <button type="button" class="button" disabled={isBusy} onClick={() => setAsks(true)}>
+          Take over
+        </button>
+      )}
+      {asks && (
+        <Confirm
+          title="Take it over from the terminal?"
+          verb="Close it there"
+          onConfirm={() => relay.call("DELETE /api/conversations/:id/loan", { params: { id } })}
+          onClose={() => setAsks(false)}
+        >
+          {providerLabel} closes in the terminal, with any servers and tasks that it started. The conversation
+          goes on here, and <code>beckon resume</code> gives it back.
+        </Confirm>
+      )}
+    </div>
+  );
+}
+
+export function AwaySwitch(): VNode {
+  const relay = useRelay();
+  const action = useAction();
+  const stored = useResource(() => relay.call("GET /api/away"), { topic: "settings" });
+  return (
+    <>
+      <div class="group">
+        <Option
+          type="checkbox"
+          label="Away"
+          description="Codex and Copilot in a terminal ask for permission here, not there."
+          checked={stored.value?.away ?? false}
+          disabled={!stored.value}
+          onChange={(away) => action.run(() => relay.call("PUT /api/away", { body: { away } }))}
+        />
+      </div>
+      <Problem>{action.problem}</Problem>
     </>
   );
 }

@@ -45,7 +45,8 @@ export function Sections({ withCards = false }: { withCards?: boolean }): VNode 
 
   // Only Earlier comes in pages.
   const isShown = (each: Conversation): boolean =>
-    !(withCards && each.state === "waiting") && (sectionOf(each, now) !== "earlier" || isBefore(next, each));
+    !(withCards && each.state === "waiting" && each.openCards > 0) &&
+    (sectionOf(each, now) !== "earlier" || isBefore(next, each));
   const all = filter ? [] : listed({ archived: false }, undefined).filter(isShown);
 
   function section([name, heading]: [Section, string]): VNode {

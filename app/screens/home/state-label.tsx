@@ -19,10 +19,10 @@ export function hasStateToShow({ state, archived, lent, pausedUntil, hold }: Con
   return state !== "idle" || archived || lent || pausedUntil !== undefined || hold !== undefined;
 }
 
-function stateInWords({ state, archived, lent, pausedUntil, hold, turn }: Conversation): string {
+function stateInWords({ state, archived, lent, pausedUntil, hold, turn, terminal }: Conversation): string {
   if (archived) return "Archived";
-  if (state === "waiting") return stateWords.waiting;
-  if (lent) return "In a terminal";
+  if (state === "waiting") return terminal?.state === state ? "Waiting at the desk" : stateWords.waiting;
+  if (lent) return state === "idle" ? "In a terminal" : `${stateWords[state]} in a terminal`;
   if (pausedUntil) return "Paused";
   if (hold && state === "idle") return "Queue held";
   if (turn?.retrying) return "Retrying";

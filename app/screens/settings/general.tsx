@@ -8,6 +8,7 @@ import { Option } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { useEdits } from "../../ui/use-edits.ts";
+import { AwaySwitch } from "../handover/terminal.tsx";
 
 const USUAL_WAITS = [900, 3600, 7200, 28_800, 86_400, 259_200];
 
@@ -22,6 +23,7 @@ export function General(): VNode {
       ))}
       <Problem>{settings.value?.keepAwake && hosting?.awake.problem}</Problem>
       <Fetched from={settings}>{(stored) => <Editor stored={stored} />}</Fetched>
+      <AwaySwitch />
     </>
   );
 }

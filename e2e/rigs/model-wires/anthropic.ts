@@ -19,7 +19,7 @@ export const anthropic: Wire = {
     const { stream, ...rest } = requestSchema.parse(body);
     return { ...rest, streams: stream };
   },
-  frames({ model, think, words, call, isFree }) {
+  frames({ model, think, words, call, alongside = [], isFree }) {
     const tokens = isFree ? { input: 0, output: 0 } : TOKENS;
     const frames: Frame[] = [{ type: "message_start", message: message(model, [], tokens.input) }];
     let index = 0;
@@ -41,9 +41,11 @@ export const anthropic: Wire = {
       );
     }
     if (call) {
-      block({ type: "tool_use", id: call.id, name: call.name, input: {} }, [
-        delta({ type: "input_json_delta", partial_json: JSON.stringify(call.input) }),
-      ]);
+      for (const [number, input] of [call.input, ...alongside].entries()) {
+        block({ type: "tool_use", id: `${call.id}${number || ""}`, name: call.name, input: {} }, [
+          delta({ type: "input_json_delta", partial_json: JSON.stringify(input) }),
+        ]);
+      }
     }
     const ending = { stop_reason: call ? "tool_use" : "end_turn" };
     return [

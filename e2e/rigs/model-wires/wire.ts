@@ -12,6 +12,7 @@ export interface Reply {
   /** It uses no tokens. When an agent asks for a title is a matter of chance, and must not change a cost. */
   isFree?: boolean;
   call?: OfferedTool & { id: string; input: object };
+  alongside?: object[];
 }
 
 /** Marks where a stream may pause. */

@@ -25,6 +25,11 @@ interface Client {
   note?: string;
 }
 
+/** A timer holds at most 2³¹ milliseconds, and fires at once when given more. */
+export const LONGEST_TIMEOUT_SECONDS = 24 * 24 * 3600;
+
+const AWAY_NOTE = "Its permission requests come to your phone while Away is on: `beckon away on`.";
+
 /** Not `relay`: that name is for the server that Beckon gives the agents it runs. */
 const SERVER_KEY = "beckon";
 
@@ -60,11 +65,13 @@ export const clients: Record<string, Client> = {
         // When Codex calls a tool from a script, it stops waiting for the result after thirty seconds.
         omit_tools_from: ["code_mode", "deferred"],
       }),
+    note: `Codex asks at its next start whether to trust the hooks. ${AWAY_NOTE}`,
   },
   copilot: {
     file: (env) => join(env.COPILOT_HOME || join(homedir(), ".copilot"), "mcp-config.json"),
     settings: ({ timeoutMs, ...start }) =>
       entry("mcpServers", { type: "local", ...start, tools: ["*"], timeout: timeoutMs }),
+    note: AWAY_NOTE,
   },
   cursor: {
     file: () => join(homedir(), ".cursor", "mcp.json"),

@@ -54,6 +54,25 @@ export function withTomlKey(path: string, text: string, keys: string[], value: u
   return edited;
 }
 
+/** Removes a table with all that is in it, and the blank line that `withTomlKey` put before it. Comments stay. */
+export function withoutTomlTable(path: string, text: string, table: string[]): string {
+  const isOld = (each: Statement | undefined): boolean =>
+    each !== undefined && each.kind !== "other" && table.every((key, at) => each.keys[at] === key);
+  const edited = statementsOf(text)
+    .filter((each, at, all) => !isOld(each) && !(each.text.trim() === "" && isOld(all[at + 1])))
+    .map((each) => each.text)
+    .join("");
+  const left = table.reduce(
+    (inner: unknown, key) => (isRecord(inner) ? inner[key] : undefined),
+    parseToml(path, edited),
+  );
+  if (left === undefined) return edited;
+  throw new Refusal(
+    "conflict",
+    `${path} cannot be edited safely. Remove "${table.join(".")}" from it by hand.`,
+  );
+}
+
 /** A string or an array may span lines, so lines are collected until they parse as one statement. */
 function statementsOf(text: string): Statement[] {
   const statements: Statement[] = [];

@@ -24,6 +24,8 @@ export interface PlanRequest {
   plan: string;
   /** The transcript item that holds it. A card from before database format 12 has none. */
   itemId?: string;
+  /** In place of the usual ones. */
+  choices?: Choice[];
 }
 
 /** With `polled`, the tool call has returned, and the agent calls again later to fetch the answer. */
@@ -31,7 +33,7 @@ export type RequestBody = (AgentRequest & { polled?: boolean }) | Ask | PlanRequ
 export type Outcome = RequestOutcome | { kind: "decision"; effect: PlanEffect; feedback?: string };
 
 /** How the outcome reaches the agent. See conversations/answer-delivery.ts. */
-export type RequestRoute = "worker" | "call" | "prompt" | "event";
+export type RequestRoute = "worker" | "call" | "prompt" | "terminal" | "event";
 
 export interface CardRequest {
   id: string;
@@ -84,7 +86,7 @@ export function facesOf(body: RequestBody): CardFace[] {
           question: "Plan ready",
           detail: body.plan,
           detailFormat: "markdown",
-          choices: PLAN_CHOICES,
+          choices: body.choices ?? PLAN_CHOICES,
           ...ONE_CHOICE,
         },
       ];

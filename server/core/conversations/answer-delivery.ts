@@ -4,6 +4,7 @@
 //   worker  as a command to the worker, which holds the agent's own permission request or question
 //   call    as the result of one of Beckon's tools; the waiting call fetches it
 //   prompt  as a new prompt, because no turn waits for it: a plan, or a question whose turn was interrupted
+//   terminal  to the hook of a terminal program, which features/handover looks after
 //   event   to whoever watches it; nobody waits, so the card does not block
 
 import { MODE_AFTER_PLAN, modeChosenBy, TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
@@ -42,7 +43,7 @@ const POLLING_GRACE_MS = 10 * 60_000;
 export function raiseCard(context: Context, request: Omit<CardRequest, "turnId">): void {
   const { store, table, turns, cards } = context;
   const { conversationId } = request;
-  const isAwaited = request.route === "worker" || request.route === "call";
+  const isAwaited = request.route !== "prompt" && request.route !== "event";
   const turn = isAwaited ? turns.running(conversationId) : undefined;
   if (turn?.stop_by) throw new Refusal("conflict", STOPPED);
   store.commit(() => {
@@ -59,7 +60,7 @@ function headerOf(context: Context, conversationId: string): CardHeader {
   return {
     conversationTitle: row.title,
     asker: row.provider === ATTACHED ? "Agent" : providerLabel(context, row),
-    mode: context.turns.running(conversationId)?.mode ?? row.mode,
+    mode: row.lent ? "ask" : (context.turns.running(conversationId)?.mode ?? row.mode),
   };
 }
 
@@ -79,16 +80,16 @@ export function withdrawCard({ cards, alarms, now }: Context, requestId: string)
 export function deliverAnswers(context: Context): void {
   const { cards, turns, supervisor } = context;
   cards.on.changed(context.changed);
-  cards.on.answering(({ conversationId }, card, answer, by) => {
+  cards.on.answering(({ conversationId, route }, card, answer, by) => {
     const mode = modeChosenBy(card, answer);
-    if (!mode) return;
+    if (!mode || route === "terminal") return;
     chooseMode(context, conversationId, mode, by);
     recordChoice(context, conversationId, "work", by);
   });
   cards.on.outcome((request, outcome) => {
     // The time spent waiting for the owner does not count as the agent's silence.
     if (request.turnId) turns.setLastOutput(request.turnId, context.now());
-    if (request.body.kind === "plan" && outcome.kind === "decision")
+    if (request.route === "prompt" && request.body.kind === "plan" && outcome.kind === "decision")
       showDecision(context, request.conversationId, request.body, outcome);
     if (request.route === "prompt") sendAsPrompt(context, request, outcome);
     if (request.route === "worker" && outcome.kind !== "decision") {

@@ -36,6 +36,8 @@ export interface ConversationRow {
   loop: string | null;
   /** The agent's own terminal program has it, so the relay starts no turn. */
   lent: number;
+  /** Its `TerminalSession`, as JSON. */
+  terminal: string | null;
   unread: number;
   reviewed: number;
   /** The agent's own id for its history. */
@@ -65,7 +67,7 @@ type NewRow = Pick<
 export type ConversationTable = ReturnType<typeof createConversationTable>;
 
 export const COLUMNS = `id, title, titled, provider, cwd, mode, model, effort, group_name, creator, may_start,
-  guarded, loop, lent, unread, session_id, can_steer, failed, waits_for_card, paused_until, queue_hold, timers_off, archived,
+  guarded, loop, lent, terminal, unread, session_id, can_steer, failed, waits_for_card, paused_until, queue_hold, timers_off, archived,
   project, branch, source_cwd, moved_from, pull_request, changes, reviewed, inherits, agent_note, created_at, activity_at`;
 
 export function createConversationTable(store: Store, now: () => number) {
@@ -117,14 +119,15 @@ export function createConversationTable(store: Store, now: () => number) {
     endInheritance: (id: string): void =>
       void store.run("UPDATE conversations SET inherits = 0 WHERE id = ? AND inherits", id),
     remove: (id: string): void => void store.run("DELETE FROM conversations WHERE id = ?", id),
-    /** Those with a worker, an unfinished turn, a waiting prompt or an unfinished request. */
+    /** Those with a worker, an unfinished turn, a waiting prompt, an unfinished request or a session in a terminal. */
     active: (): string[] =>
       store
         .all<{ id: string }>(
           `SELECT conversation_id AS id FROM workers
            UNION SELECT conversation_id FROM turns WHERE phase != 'ended'
            UNION SELECT conversation_id FROM prompts WHERE state = 'queued'
-           UNION SELECT conversation_id FROM requests WHERE state = 'pending'`,
+           UNION SELECT conversation_id FROM requests WHERE state = 'pending'
+           UNION SELECT id FROM conversations WHERE terminal NOT NULL`,
         )
         .map(({ id }) => id),
     /** Archived ones too, latest activity first. */

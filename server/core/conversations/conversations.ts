@@ -21,6 +21,7 @@ import {
   setChanges,
   setLent,
   setPullRequest,
+  setTerminal,
 } from "./managing.ts";
 import { createProviderFacts } from "./provider-facts.ts";
 import { createQueries } from "./queries.ts";
@@ -96,7 +97,9 @@ export function openConversations(options: ConversationsOptions) {
     },
     /** Aborts the hooks that are running, which the next relay runs again. With `endAgents`, also ends every turn. */
     close(endAgents: boolean): void {
-      const ending = endAgents ? conversations.read.active().filter(({ attached }) => !attached) : [];
+      const ending = endAgents
+        ? conversations.read.active().filter(({ attached, terminal }) => !attached && !terminal)
+        : [];
       store.commit(() => {
         for (const { id } of ending) shutDown(context, id, "The relay and its agents were stopped.");
       });
@@ -137,6 +140,7 @@ function operationsOn(context: Context) {
     /** Between turns only. The next message starts it again. */
     endAgent: operation(dismissWorker),
     setLent: operation(setLent),
+    setTerminal: operation(setTerminal),
     setPullRequest: operation(setPullRequest),
     setChanges: operation(setChanges),
     sendPolicy: operation(sendPolicy),
@@ -149,6 +153,9 @@ function operationsOn(context: Context) {
     /** Adds an item at the end of a transcript. One with the same id moves there. */
     addItem: (id: string, content: ItemContent, itemId: string = crypto.randomUUID()): void =>
       store.commit(() => transcript.put(id, itemId, content, "last")),
+    /** Adds an item, or replaces the one with this id where it stands. */
+    putItem: (id: string, itemId: string, content: ItemContent): void =>
+      store.commit(() => transcript.put(id, itemId, content)),
     notice: (id: string, level: NoticeLevel, text: string): void =>
       void store.commit(() => transcript.notice(id, level, text)),
     /** Adds to the line that ends a turn. */

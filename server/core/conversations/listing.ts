@@ -17,14 +17,16 @@ import { summarize } from "./summary.ts";
 const NO_LIMIT = -1;
 
 const IS_BUSY = `EXISTS (SELECT 1 FROM turns WHERE conversation_id = conversations.id AND outcome IS NULL)
-  OR EXISTS (SELECT 1 FROM prompts WHERE conversation_id = conversations.id AND state = 'queued')`;
+  OR EXISTS (SELECT 1 FROM prompts WHERE conversation_id = conversations.id AND state = 'queued')
+  OR terminal NOT NULL`;
 
 /** The state is not a column. These conditions narrow the rows, and `summarize` then gives each its true state. */
 const MAY_BE: Record<ConversationState, string> = {
-  idle: "NOT failed",
-  failed: "failed",
+  idle: "NOT failed OR terminal NOT NULL",
+  failed: "failed OR terminal NOT NULL",
   working: IS_BUSY,
-  waiting: "EXISTS (SELECT 1 FROM cards WHERE conversation_id = conversations.id AND status = 'open')",
+  waiting:
+    "EXISTS (SELECT 1 FROM cards WHERE conversation_id = conversations.id AND status = 'open') OR terminal NOT NULL",
 };
 
 /** Latest activity first. */
@@ -66,7 +68,7 @@ export function listForHome(context: Context, limit: number): ConversationPage {
        SELECT conversation_id FROM turns WHERE phase != 'ended'
        UNION SELECT conversation_id FROM prompts WHERE state = 'queued'
        UNION SELECT conversation_id FROM cards WHERE status = 'open'
-       UNION SELECT id FROM conversations WHERE queue_hold NOT NULL
+       UNION SELECT id FROM conversations WHERE queue_hold NOT NULL OR terminal NOT NULL
        UNION SELECT id FROM conversations WHERE archived = 0 AND activity_at > ? AND NOT reviewed AND (
          failed OR unread OR changes NOT NULL OR 'interrupted' = (
            SELECT outcome FROM turns WHERE conversation_id = conversations.id ORDER BY started_at DESC LIMIT 1)))

@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import type { ConversationChanges, NewConversation } from "../../../shared/conversations/commands.ts";
-import type { Conversation } from "../../../shared/conversations/conversations.ts";
+import type { Conversation, TerminalSession } from "../../../shared/conversations/conversations.ts";
 import { isFreer, type Mode, modeAfterChange } from "../../../shared/conversations/modes.ts";
 import { isOpen } from "../../../shared/features/shipping.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
@@ -225,9 +225,17 @@ export function setLent(context: Context, id: string, isLent: boolean): void {
     context.table.update(id, { lent: 1, unread: 0 });
     dismissWorker(context, id);
   } else {
-    context.table.update(id, { lent: 0 });
+    context.table.update(id, { lent: 0, terminal: null });
     context.table.markActive(id);
   }
+  context.changed(id);
+}
+
+/** Says what a lent conversation is doing in its terminal. New work there brings it back, as a message would here. */
+export function setTerminal(context: Context, id: string, terminal: TerminalSession): void {
+  context.table.update(id, { terminal: JSON.stringify(terminal), failed: 0 });
+  if (terminal.state === "working") change(context, id, { archived: false, unread: false });
+  context.table.markActive(id);
   context.changed(id);
 }
 

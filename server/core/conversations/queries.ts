@@ -73,7 +73,7 @@ export function createQueries(context: Context) {
         .map((row) => summarize(context, row)),
     /** Archived ones too, latest activity first. */
     records: (
-      filter: { id?: string; creator?: string; project?: string; lent?: 1 } = {},
+      filter: { id?: string; creator?: string; project?: string; lent?: 1; session_id?: string } = {},
     ): ConversationRecord[] => table.where(filter).map(recordOf),
     /** Those that work in this folder or below it, or whose agent was started there. */
     recordsUnder: (folder: string): ConversationRecord[] => table.under(folder).map(recordOf),
@@ -84,6 +84,7 @@ export function createQueries(context: Context) {
     /** Whether a turn is running or about to, even if it waits for a card. */
     isBusy(id: string): boolean {
       const row = table.find(id);
+      if (row?.terminal) return ["working", "waiting"].includes(summarize(context, row).state);
       return row !== undefined && (turns.running(id) !== undefined || isAboutToWork(context, row));
     },
     isStopping: (id: string): boolean => Boolean(turns.running(id)?.stop_by),

@@ -43,6 +43,8 @@ export function summarize(context: Context, row: ConversationRow): Conversation 
 
   let state: ConversationState = row.failed ? "failed" : "idle";
   if (turn || context.turns.finishing(row.id) || isAboutToWork(context, row)) state = "working";
+  const terminal: Conversation["terminal"] = row.terminal === null ? undefined : JSON.parse(row.terminal);
+  if (terminal) state = terminal.state;
   if (cards.blocking > 0) state = "waiting";
 
   return {
@@ -73,6 +75,7 @@ export function summarize(context: Context, row: ConversationRow): Conversation 
     guarded: row.guarded === 1,
     loop: row.loop ?? undefined,
     lent: row.lent === 1,
+    terminal,
     unread: row.unread === 1,
     reviewed: row.reviewed === 1,
     canSteer: row.can_steer === 1 && !turn?.unprompted,

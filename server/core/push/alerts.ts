@@ -8,7 +8,14 @@ import {
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
 import type { Presence } from "../sync/presence.ts";
-import { cardContent, checksContent, type PushContent, turnContent, withResults } from "./messages.ts";
+import {
+  cardContent,
+  checksContent,
+  type PushContent,
+  turnContent,
+  waitingContent,
+  withResults,
+} from "./messages.ts";
 import type { Outgoing } from "./outgoing.ts";
 import { nextStep, type Stage } from "./timing.ts";
 
@@ -25,6 +32,9 @@ interface AlertsOptions {
 
 /** A turn's changed lines are counted just after it ends, and its notification waits for them. */
 const RESULTS_WAIT = { mostMs: 10_000, lookEveryMs: 100 };
+
+/** `quietUntil` is that of its session in a terminal. */
+type Subject = PushContent & { quietUntil?: string };
 
 interface AlertRow {
   id: string;
@@ -62,6 +72,9 @@ export function followAlerts(options: AlertsOptions): void {
       store.run("DELETE FROM alerts WHERE id = ?", event.card.id);
       outgoing.withdraw(event.card.id, event.card.answeredById);
     }
+    const waiting = event.type === "terminal_waiting" && findConversation(event.conversationId);
+    if (waiting && waiting.terminal?.state === "waiting")
+      add(waiting.id, cursor, waitingContent(waiting, event.summary, cursor, Date.now()));
     if (event.type === "conversation_deleted") outgoing.forget(event.conversationId);
     const checked = event.type === "checks_ended" && findConversation(event.conversationId);
     if (checked) add(checked.id, cursor, checksContent(checked, event.summary, cursor, Date.now()));
@@ -76,10 +89,14 @@ export function followAlerts(options: AlertsOptions): void {
   }
 
   function add(conversationId: string, cursor: number, content: PushContent): void {
+    const subject: Subject = {
+      ...content,
+      quietUntil: findConversation(conversationId)?.terminal?.quietUntil,
+    };
     store.run(
       `INSERT OR IGNORE INTO alerts (id, conversation_id, cursor, stage, since, subject)
        SELECT ?, id, ?, 'new', ?, ? FROM conversations WHERE id = ?`,
-      ...[content.notification.tag, cursor, Date.now(), JSON.stringify(content), conversationId],
+      ...[content.notification.tag, cursor, Date.now(), JSON.stringify(subject), conversationId],
     );
   }
 
@@ -90,18 +107,29 @@ export function followAlerts(options: AlertsOptions): void {
     if (wakeTimes.length > 0) alarms.set("push-alerts", Math.min(...wakeTimes), read);
   }
 
+  /** Whether someone at the desk has answered a terminal's prompt, or gone on after its turn. A card closes by itself. */
+  function isOvertaken(row: AlertRow, { topic, notification }: PushContent, quietUntil: string): boolean {
+    if (topic === "checks" || "card" in notification) return false;
+    return findConversation(row.conversation_id)?.terminal?.quietUntil !== quietUntil;
+  }
+
   /** Takes the steps that are due, and returns the time of the next one. */
   function advance(row: AlertRow): number | undefined {
+    const { quietUntil, ...content }: Subject = JSON.parse(row.subject);
+    if (quietUntil && isOvertaken(row, content, quietUntil)) {
+      store.run("DELETE FROM alerts WHERE id = ?", row.id);
+      outgoing.withdraw(row.id);
+      return undefined;
+    }
     const attention = { watchedUntil: presence.watchedUntil(), isSeen: presence.hasSeen(row.cursor) };
     const step = nextStep(
-      { ...row, reminded: row.reminded === 1 },
+      { ...row, reminded: row.reminded === 1, heldUntil: quietUntil ? Date.parse(quietUntil) : undefined },
       attention,
       options.reminderSeconds() * 1000,
       Date.now(),
     );
     if (step.do === "wait") return step.until;
 
-    const content: PushContent = JSON.parse(row.subject);
     const finished =
       content.topic === "finished" && step.do !== "watch" && findConversation(row.conversation_id);
     if (finished && options.isFinishing(finished.id) && Date.now() < row.since + RESULTS_WAIT.mostMs)

@@ -157,6 +157,23 @@ export function checksContent(
   };
 }
 
+/** For a terminal's prompt that has no card. */
+export function waitingContent(
+  { id, title }: Conversation,
+  summary: string,
+  cursor: number,
+  now: number,
+): PushContent {
+  const body = clipLine(`Waiting at the desk${summary ? `: ${summary}` : "."}`, BODY_CHARACTERS);
+  const text = { title: clipLine(title, TITLE_CHARACTERS), body };
+  return {
+    topic: "questions",
+    urgency: "high",
+    expiresAt: now + LIFETIME_MS,
+    notification: { type: "show", tag: `terminal-${cursor}`, ...text, path: conversationPath(id) },
+  };
+}
+
 export function clearContent(cardId: string, now: number): PushContent {
   return { urgency: "low", expiresAt: now + LIFETIME_MS, notification: { type: "clear", tag: cardId } };
 }

@@ -8,6 +8,8 @@ interface Alert {
   /** When it reached this stage. */
   since: number;
   reminded: boolean;
+  /** It is not pushed before this, since someone may be at its terminal. */
+  heldUntil?: number;
 }
 
 interface Attention {
@@ -28,12 +30,14 @@ export function nextStep(
   reminderMs: number,
   now: number,
 ): Step {
-  const at = (time: number, action: "push" | "remind"): Step =>
-    time <= now ? { do: action } : { do: "wait", until: time };
+  const at = (time: number, action: "push" | "remind"): Step => {
+    const until = Math.max(time, alert.heldUntil ?? 0);
+    return until <= now ? { do: action } : { do: "wait", until };
+  };
   if (isSeen && alert.stage === "new") return { do: "watch" };
   switch (alert.stage) {
     case "new":
-      return watchedUntil > now ? at(alert.since + ACKNOWLEDGE_MS, "push") : { do: "push" };
+      return at(watchedUntil > now ? alert.since + ACKNOWLEDGE_MS : now, "push");
     case "watched":
       return at(watchedUntil + ACKNOWLEDGE_MS, "push");
     case "sent":

@@ -1,15 +1,13 @@
 // Moves conversations between Beckon and an agent's own terminal program. See docs/handover.md.
 
 import * as z from "zod";
-import type { Providers } from "../../agents/providers/providers.ts";
 import { createArchives } from "../../agents/supervisor/archives.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import { historyRoutes } from "./histories.ts";
 import { createLoans, type LoansOptions } from "./loans.ts";
+import { createTerminalSessions, type TerminalSessionsOptions } from "./terminal-sessions.ts";
 
-interface HandoverOptions extends LoansOptions {
-  providers: Pick<Providers, "launch">;
-}
+type HandoverOptions = LoansOptions & TerminalSessionsOptions;
 
 const holder = z.object({ pid: z.int().min(2) });
 
@@ -17,6 +15,7 @@ export function createHandover(options: HandoverOptions) {
   const { store, providers, conversations } = options;
   const archives = createArchives(providers.launch);
   const loans = createLoans(options, archives);
+  const sessions = createTerminalSessions(options, loans);
 
   const routes = createRoutes("Hand-over")
     .use(historyRoutes(store, conversations, archives))
@@ -44,21 +43,42 @@ export function createHandover(options: HandoverOptions) {
     )
     .delete(
       "/api/conversations/:id/loan",
-      async ({ params }) => {
-        await loans.takeBack(params.id);
-        return conversations.get(params.id);
+      async ({ params: { id }, query }) => {
+        sessions.look();
+        if (!conversations.get(id).terminal) await loans.takeBack(id);
+        else if (!query.quit) await sessions.takeOver(id);
+        return conversations.get(id);
       },
       {
         access: "owner",
+        query: z.object({ quit: z.stringbool().optional() }),
         summary:
-          "Ends the terminal program, takes the conversation back with what was said there, and returns it.",
+          "Ends the terminal program, takes the conversation back with what was said there, and returns it. " +
+          "One with `terminal` is refused during a turn. `quit` says that the caller's program has quit, and ends no other.",
       },
+    )
+    .get("/api/away", () => ({ away: sessions.isAway() }), {
+      access: "owner",
+      summary: "`{away}`: whether Codex and Copilot in a terminal ask with cards.",
+    })
+    .put(
+      "/api/away",
+      ({ body }) => {
+        sessions.setAway(body.away);
+        return body;
+      },
+      { access: "owner", body: z.object({ away: z.boolean() }), summary: "Switches Away on or off." },
     );
 
   return {
     routes,
-    start: loans.watch,
+    conversationAbove: sessions.conversationAbove,
+    start(): void {
+      sessions.start();
+      loans.watch();
+    },
     async stop(): Promise<void> {
+      sessions.stop();
       loans.stop();
       archives.stop();
     },

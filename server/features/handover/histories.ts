@@ -15,7 +15,7 @@ import { createRoutes } from "../../platform/http/routes.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { unwrapPrompt } from "./unwrap.ts";
 
-const TITLE_CHARACTERS = 80;
+export const TITLE_CHARACTERS = 80;
 const MOST_ENTRIES = 2000;
 
 const path = z.string().max(limits.pathCharacters);

@@ -37,7 +37,7 @@ export interface LoansOptions {
 /** The relay gets no exit event for a process that it did not start, so it polls. */
 const WATCH_EVERY_MS = 2000;
 const WORKER_POLL_MS = 25;
-const TERMINAL_GRACE_MS = 3000;
+export const TERMINAL_GRACE_MS = 3000;
 
 /** A loan names processes of this machine, so it is stored in a file and stays out of database backups. */
 const loanSchema = z.object({
@@ -47,6 +47,8 @@ const loanSchema = z.object({
   known: z.array(z.string()).optional(),
 });
 type Loan = z.infer<typeof loanSchema>;
+
+export type Loans = ReturnType<typeof createLoans>;
 
 export function createLoans(options: LoansOptions, archives: Archives) {
   const { home, store, alarms, conversations, cards, supervisor } = options;
@@ -129,7 +131,8 @@ export function createLoans(options: LoansOptions, archives: Archives) {
     // If the relay is stopping, leave the loan as it is. The next relay takes it back.
     if (isStopped) return;
     store.commit(() => {
-      if (!conversations.find(id)) return;
+      const now = conversations.find(id);
+      if (!now?.lent || now.terminal) return;
       if (history instanceof Error) {
         const text = `Back from the terminal. The agent has what was said there, but it cannot be shown. ${history.message}`;
         conversations.notice(id, "warning", text);
@@ -153,7 +156,7 @@ export function createLoans(options: LoansOptions, archives: Archives) {
 
   /** Takes back each loan whose processes have all exited, and repeats while anything is lent. */
   function watch(): void {
-    const lent = conversations.read.records({ lent: 1 });
+    const lent = conversations.read.records({ lent: 1 }).filter(({ id }) => !conversations.get(id).terminal);
     if (lent.length > 0) alarms.set("loans", Date.now() + WATCH_EVERY_MS, watch);
     for (const { id } of lent) {
       takeBackIfLeft(id).catch((error: unknown) => log("Could not take a conversation back", error));
@@ -169,10 +172,13 @@ export function createLoans(options: LoansOptions, archives: Archives) {
     lend,
     addHolder(id: string, pid: number): void {
       mustBeLent(id);
+      if (conversations.get(id).terminal) return;
       const loan = readLoan(id);
       writeLoan(id, { ...loan, holders: [...loan.holders, holderOf(pid)] });
     },
     takeBack,
+    /** The terminal's hooks have spoken, and `terminal-sessions.ts` looks after the conversation from here on. */
+    forget: removeLoan,
     watch,
     stop(): void {
       isStopped = true;

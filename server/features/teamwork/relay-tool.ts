@@ -175,7 +175,7 @@ function passGates(deps: TeamworkDeps, { name, action, input, client, sender, is
     isWrite,
     wakesCaller: action.wakesCaller === true,
     namesOwnSession: !client.peerId && [input.session, ...(input.sessions ?? [])].includes(conversationId),
-    caller: { attached: row.attached, mayStart: row.mayStart },
+    caller: { attached: row.attached || row.lent, mayStart: row.mayStart },
     peer: client.peerId
       ? { name: client.name, unlockedBy: gateState.unlockedBy(conversationId, client.peerId), promptedCaller }
       : undefined,

@@ -128,7 +128,8 @@ export function senderOf(
     provider: row.provider,
     model: row.model,
     effort: row.effort,
-    mode: row.turn?.mode ?? row.mode,
+    // An agent in a terminal has no mode of Beckon's.
+    mode: row.lent ? "ask" : (row.turn?.mode ?? row.mode),
     cwd: row.cwd,
     loop: row.loop,
     hops: (origin && origin.kind !== "event" ? origin.hops : 0) + addedHops,

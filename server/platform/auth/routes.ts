@@ -23,6 +23,8 @@ interface AuthRoutesOptions {
   snapshot(): Snapshot;
   /** Creates an attached conversation, and returns its id. */
   attach(title: string, cwd: string | undefined, reuse: boolean): string;
+  /** The conversation of the terminal session that started this process, if there is one. */
+  conversationAbove(pid: number, cwd: string | undefined): string | undefined;
 }
 
 const name = z.string().trim().min(1).max(limits.titleCharacters);
@@ -35,6 +37,7 @@ export function authRoutes({
   cookie,
   origin,
   attach,
+  conversationAbove,
   snapshot,
 }: AuthRoutesOptions) {
   const guesses = createGuesses();
@@ -138,8 +141,11 @@ export function authRoutes({
       "/api/tokens",
       ({ body }) =>
         store.commit(() => {
+          const { role, pid, cwd, reuse = false } = body;
           const conversationId =
-            body.role === "agent" ? attach(body.name, body.cwd, body.reuse ?? false) : undefined;
+            role === "agent"
+              ? (pid && conversationAbove(pid, cwd)) || attach(body.name, cwd, reuse)
+              : undefined;
           const { id, secret } = credentials.issue(body.role, body.name, conversationId);
           return { id, token: secret };
         }),
@@ -150,9 +156,10 @@ export function authRoutes({
           name,
           cwd: z.string().max(limits.pathCharacters).optional(),
           reuse: z.boolean().optional(),
+          pid: z.int().min(2).optional(),
         }),
         summary:
-          "`{id, token}`. With `reuse`, an agent token gets the attached conversation of that name and folder.",
+          "`{id, token}`. With `reuse`, an agent token gets the attached conversation of that name and folder. With `pid`, it gets that of the terminal session which started that process.",
       },
     );
 }

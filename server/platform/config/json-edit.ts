@@ -12,8 +12,20 @@ import * as z from "zod";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { parseSettingsFile } from "./json-file.ts";
 
-/** Sets one key, or removes it when `value` is undefined. Every other byte stays. */
-export function withKey(path: string, text: string, keys: string[], value: unknown): string {
+/** A number is a place in a list. */
+export type JsonPath = (string | number)[];
+
+/**
+ * Sets one key, or removes it when `value` is undefined. A place past a list's end adds to it. Every other byte stays.
+ * With `isRemovable`, what closes on the line of its last member stays that way, so `withoutKey` leaves no trace.
+ */
+export function withKey(
+  path: string,
+  text: string,
+  keys: JsonPath,
+  value: unknown,
+  isRemovable = false,
+): string {
   parseSettingsFile(path, text, z.looseObject({}));
   const newline = /\r\n|\r|\n/.exec(text)?.[0] ?? "\n";
   const root = parseTree(text, [], { allowTrailingComma: true });
@@ -26,7 +38,8 @@ export function withKey(path: string, text: string, keys: string[], value: unkno
   const print = (json: unknown, depth: number): string =>
     JSON.stringify(json, null, step).replaceAll("\n", newline + step.repeat(depth));
   const node = findNodeAtLocation(root, keys);
-  if (value === undefined) return node?.parent ? applyEdits(text, removal(text, node.parent)) : text;
+  const member = node?.parent?.type === "property" ? node.parent : node;
+  if (value === undefined) return member?.parent ? applyEdits(text, removal(text, member)) : text;
   if (node) {
     const isSame = JSON.stringify(getNodeValue(node)) === JSON.stringify(value);
     return isSame ? text : applyEdits(text, [{ ...node, content: print(value, keys.length) }]);
@@ -35,18 +48,37 @@ export function withKey(path: string, text: string, keys: string[], value: unkno
   const outer = keys.slice(0, -1);
   const key = keys.at(-1) ?? "";
   const parent = findNodeAtLocation(root, outer);
-  if (!parent) return withKey(path, text, outer, { [key]: value });
-  if (parent.type !== "object")
+  const isList = typeof key === "number";
+  if (!parent) return withKey(path, text, outer, isList ? [value] : { [key]: value }, isRemovable);
+  if (parent.type !== (isList ? "array" : "object"))
     throw new Refusal(
       "invalid_input",
-      `${path}: "${outer.join(".")}" is not an object. Mend the file and try again.`,
+      `${path}: "${outer.join(".")}" is not ${isList ? "a list" : "an object"}. Mend the file and try again.`,
     );
-  const line = `${newline}${step.repeat(keys.length)}${JSON.stringify(key)}: ${print(value, keys.length)}`;
-  return withProperty(text, parent, line, newline + step.repeat(outer.length));
+  const name = isList ? "" : `${JSON.stringify(key)}: `;
+  const last = parent.children?.at(-1);
+  if (isRemovable && last && /^[ \t]*$/.test(text.slice(endOf(last), endOf(parent) - 1)))
+    return applyEdits(text, [
+      { offset: endOf(last), length: 0, content: `, ${name}${JSON.stringify(value)}` },
+    ]);
+  const line = `${newline}${step.repeat(keys.length)}${name}${print(value, keys.length)}`;
+  return withMember(text, parent, line, newline + step.repeat(outer.length));
 }
 
-/** Appends a property to an object, after any comments at its end. */
-function withProperty(text: string, object: Node, line: string, beforeBrace: string): string {
+/** Removes one key, and then each list or object around it that has nothing left in it, not even a comment. */
+export function withoutKey(path: string, text: string, keys: JsonPath): string {
+  const edited = withKey(path, text, keys, undefined);
+  const outer = keys.slice(0, -1);
+  const root = parseTree(edited, [], { allowTrailingComma: true });
+  const around = root && findNodeAtLocation(root, outer);
+  if (edited === text || !around || edited.slice(around.offset + 1, endOf(around) - 1).trim()) return edited;
+  return outer.length > 0
+    ? withoutKey(path, edited, outer)
+    : applyEdits(edited, [{ ...around, content: "{}" }]);
+}
+
+/** Appends to an object or a list, after any comments at its end. */
+function withMember(text: string, object: Node, line: string, beforeBrace: string): string {
   const brace = endOf(object) - 1;
   const at = text.slice(0, brace).trimEnd().length;
   const lineEnd = at + text.slice(at, brace).search(/[\r\n]|$/);
@@ -67,8 +99,10 @@ function removal(text: string, property: Node): Edit[] {
   const comma = commaAfter(text, property) ?? (previous && commaAfter(text, previous));
   const isAlone = /^,?[ \t]*[\r\n]/.test(text.slice(endOf(property)));
   const indent = (isAlone && /(\r\n|\r|\n)[ \t]*$/.exec(text.slice(0, property.offset))?.[0].length) || 0;
+  const isAfterComma = comma === property.offset - 2 && text[property.offset - 1] === " ";
+  const before = isAfterComma ? 1 : indent;
   return [
-    { offset: property.offset - indent, length: property.length + indent, content: "" },
+    { offset: property.offset - before, length: property.length + before, content: "" },
     ...(comma === undefined ? [] : [{ offset: comma, length: 1, content: "" }]),
   ];
 }

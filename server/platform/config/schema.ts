@@ -120,6 +120,8 @@ export const configSchema = z.object({
       /** Origins that may take pushes although they are not public HTTPS. */
       allowedOrigins: z.array(origin).default([]),
       reminderSeconds: seconds.default(1800),
+      /** How long someone at the desk has to answer a terminal before the phone is told. */
+      terminalHoldSeconds: seconds.default(15),
     })
     .prefault({}),
   previews: z

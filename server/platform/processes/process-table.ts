@@ -33,6 +33,14 @@ export function wasStartedWith(pid: number, variable: string): boolean {
   return hasProcFolder && readProcFile(pid, "environ").split("\0").includes(variable);
 }
 
+/** A process's command line. macOS does not keep its words apart, so there one with spaces comes in pieces. */
+export function argumentsOf(pid: number): string[] {
+  if (hasProcFolder) return readProcFile(pid, "cmdline").split("\0");
+  return Bun.spawnSync(["/bin/ps", "-ww", "-p", String(pid), "-o", "args="])
+    .stdout.toString()
+    .split(/\s+/);
+}
+
 /** Empty when the process has gone or is someone else's. */
 function readProcFile(pid: number, name: string): string {
   try {

@@ -25,6 +25,7 @@ const NOTABLE_TYPES = [
   "turn_ended",
   "task",
   "checks_ended",
+  "terminal_waiting",
   "conversation_archived",
   "conversation_deleted",
 ] as const;

@@ -46,6 +46,8 @@ export const codex: Profile = {
   terminal: ({ env }, sessionId) => [
     env.CODEX_PATH ?? "codex",
     "resume",
+    // Otherwise a server that all Codex's terminals share has the history, and keeps it for a minute after this one quits.
+    ...(env.CODEX_PATH ? ["--no-daemon"] : []),
     ...gatewayArguments(env),
     sessionId,
   ],

@@ -87,7 +87,10 @@ function describeEvent(deps: TeamworkDeps, event: NotableEvent): EventDetails | 
       if (outcome === "failed" || outcome === "interrupted") {
         return { type: "error", key: turnKey(turnId), fields: { ...fields, error: fieldOf(event.summary) } };
       }
-      const text = maskAndClip(deps.conversations.read.turn(turnId)?.closingText ?? "", REPLY_CHARACTERS);
+      const text = maskAndClip(
+        deps.conversations.read.turn(turnId)?.closingText ?? event.summary,
+        REPLY_CHARACTERS,
+      );
       return { type: "turn_end", key: turnKey(turnId), fields, text };
     }
     case "task": {
@@ -100,6 +103,7 @@ function describeEvent(deps: TeamworkDeps, event: NotableEvent): EventDetails | 
         text,
       };
     }
+    case "terminal_waiting":
     case "checks_ended":
       return undefined;
     case "conversation_archived":

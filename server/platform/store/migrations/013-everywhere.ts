@@ -1,5 +1,10 @@
 export const everywhere = `
 -- Terminal sessions
+ALTER TABLE conversations ADD COLUMN terminal TEXT;
+CREATE TABLE terminal_sessions (
+  conversation_id TEXT PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
+  progress TEXT NOT NULL
+) STRICT;
 
 
 -- Peers
