@@ -185,7 +185,13 @@ test("an edit shows its diff, questions are cards, and ask_user joins the same r
 
 test("a sub-agent's request is a card, even once the turn has ended", async () => {
   const delegate = { tool: claude.delegate("Help", "Lend a hand") };
-  await desk.prompt(terminal, "Find a helper", delegate, { when: "Find a helper", text: "Found" }, run("touch helped"));
+  await desk.prompt(
+    terminal,
+    "Find a helper",
+    delegate,
+    { when: "Find a helper", text: "Found" },
+    run("touch helped"),
+  );
   const card = await relay.untilCard(id);
   await until(async () => (await desk.said(id)).includes("Found"));
   expect(await desk.answer(card, ALLOW)).toMatchObject({ detail: "touch helped", delivery: "delivered" });
