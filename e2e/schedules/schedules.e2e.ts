@@ -36,7 +36,7 @@ test("the owner schedules New's message, edits it beside another device, runs, p
   await row.click();
   await expect(button(phone, "Save")).toBeDisabled();
   await composer(phone).fill("Sort the <b>issues</b> by age");
-  await button(phone, "Friday").click();
+  await button(phone, "Fri").click();
   await field("Time").fill("07:30");
   await phone.reload();
   const elsewhere = { id: crypto.randomUUID(), fresh: { mode: "agent" } };

@@ -127,11 +127,10 @@ function PlainControls({ times, onChange }: { times: Times; onChange(times: Time
                 key={day}
                 type="button"
                 class={isOn ? "button primary" : "button"}
-                aria-label={DAY_NAMES[day]}
                 aria-pressed={isOn}
                 onClick={() => days.length > 0 && onChange({ ...times, days })}
               >
-                {DAY_NAMES[day]?.slice(0, 2)}
+                {DAY_NAMES[day]?.slice(0, 3)}
               </button>
             );
           })}
