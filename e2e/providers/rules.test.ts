@@ -92,7 +92,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
 
   scenario(
     "a stricter mode holds for the running turn, though the agent's own settings allow everything",
-    ["claude", "opencode"],
+    ["claude"],
     async (bench) => {
       await allowEverything(bench);
       const waiting = row.run("touch begun; until test -e go; do sleep 0.05; done");

@@ -12,7 +12,7 @@ import {
 import type { Link } from "../rigs/link.ts";
 import { offerSubscriptions } from "../rigs/notifications.ts";
 import { startPushService } from "../rigs/push-service.ts";
-import { startRelay } from "../rigs/relay.ts";
+import { startRelay, type TestRelay } from "../rigs/relay.ts";
 import { PNG } from "../workspace/rig.ts";
 import { running } from "./running.ts";
 import { createSampleData, type SampleData } from "./sample-data.ts";
@@ -58,6 +58,7 @@ export const test = base.extend<Fixtures>({
       await starting(guide, relay, puppet);
       await shipping(guide, relay);
       await running(guide, relay);
+      await machines(guide, relay, peer);
       await signOut(guide);
     });
   },
@@ -270,11 +271,29 @@ async function relays({ press, stop, screen, sheet }: Guide): Promise<void> {
   await screen("Relays", "/settings/relays", "Online");
   await press("build-box");
   await stop("A peer", "What your agents may do there");
-  await sheet("Unpair", "Unpair", "Its key stops working");
+  await sheet("Unpair", "Unpair", "Its keys stop working");
   await press("Make a pairing link");
   await stop("Make a pairing link", "Make link");
   await sheet("A pairing link", "Make link", "It works once");
   await sheet("Paste a pairing link", "Paste a pairing link", "Link from the other relay");
+}
+
+async function machines(
+  { page, go, press, stop, screen, sheet }: Guide,
+  relay: TestRelay,
+  peer: TestRelay,
+): Promise<void> {
+  const { url } = await peer.api("POST /api/peers/links", { body: { level: "full", devices: true } });
+  await relay.api("POST /api/peers", { body: { link: url, level: "read", devices: true } });
+  await screen("Relays with a grant", "/settings/relays", "Shown in this app");
+  await sheet("A peer with a grant", "build-box", "They can read, approve and run anything here");
+  await go("/new");
+  await press("Machine: laptop");
+  await stop("New's machines", "build-box");
+  await page.keyboard.press("Escape");
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await peer.kill();
+  await screen("Inbox with a machine asleep", "/inbox", "is asleep or out of reach");
 }
 
 async function offline({ page, text, go, stop }: Guide, { basket }: SampleData, link: Link): Promise<void> {
