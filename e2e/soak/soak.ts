@@ -41,9 +41,7 @@ export async function soak(options: SoakOptions) {
     env: { SOAK_CLOCK: files.clock },
     config: {
       ...service.config,
-      providers: {
-        soak: { command: [process.execPath, "--smol", join(import.meta.dirname, "agent.ts"), files.ledger] },
-      },
+      providers: files.providers,
     },
   });
   if (options.plant) relay.query(options.plant);
@@ -120,7 +118,7 @@ function jump(random: Random): number {
   return random.pick([9 * HOUR_MS, HOUR_MS, -HOUR_MS, -60_000]) ?? 0;
 }
 
-function createFiles() {
+export function createFiles() {
   const folder = mkdtempSync(join(tmpdir(), "beckon-soak-"));
   const [ledger = "", clock = ""] = ["ledger", "clock"].map((name) => join(folder, name));
   let offset = 0;
@@ -136,7 +134,10 @@ function createFiles() {
       .split("\n")
       .map((line) => JSON.parse(line));
   return {
-    ledger,
+    /** An agent that writes to this ledger. */
+    providers: {
+      soak: { command: [process.execPath, "--smol", join(import.meta.dirname, "agent.ts"), ledger] },
+    },
     clock,
     moveClock,
     readLedger,
@@ -145,7 +146,7 @@ function createFiles() {
 }
 
 /** Keeps two prompts waiting, so that kills find a queue whose order matters. */
-async function keepPrompting(
+export async function keepPrompting(
   relay: TestRelay,
   line: Line,
   ledger: Ledger,
@@ -169,7 +170,7 @@ async function letGoOn(relay: TestRelay, line: Line, id: string): Promise<void> 
     await insist(line, `/api/conversations/${id}/resume`, { id: crypto.randomUUID() });
 }
 
-async function isQuiet(relay: TestRelay, line: Line): Promise<boolean> {
+export async function isQuiet(relay: TestRelay, line: Line): Promise<boolean> {
   const { conversations } = await relay.api("GET /api/conversations");
   for (const { id } of conversations) await letGoOn(relay, line, id);
   const isResting = conversations.every(

@@ -121,6 +121,11 @@ test("with it, conversations, files, uploads, changes and terminals work through
     body: big,
   });
   expect(await put.json()).toMatchObject({ name: "a b.bin", size: big.length });
+  const misplaced = { method: "PUT", headers: pixel.headers, body: big };
+  expect(
+    (await fetch(`${home.url}${base}/api/conversations/none/uploads/${uploadId}?name=a`, misplaced)).status,
+  ).toBe(404);
+  expect((await fetch(`${at}/messages`, { ...misplaced, method: "POST" })).status).toBe(413);
   const whole = await fetch(`${at}/uploads/${uploadId}`, { headers: pixel.headers });
   expect(big.equals(await whole.bytes())).toBe(true);
   const part = await fetch(`${at}/uploads/${uploadId}`, {

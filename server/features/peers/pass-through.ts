@@ -57,6 +57,9 @@ const RESPONSE_HEADERS = [
 /** Anything else is served as plain bytes, so that no script or page comes from a peer. */
 const SHOWN_TYPES = /^(application\/(json|pdf)|(image|video|audio)\/[\w.+-]+)(?=;|$)/;
 
+/** Bun sends a stream without its length, which media players look for. So a short answer is read whole. */
+const WHOLE_BYTES = 256 * 1024;
+
 /** How long a request waits to hear whether a peer that was asleep has woken. */
 const WAKE_MS = 1000;
 /** After this long without an answer, the peer is asked whether it is still there. If not, the request fails. */
@@ -77,8 +80,11 @@ export async function passRequest(peers: Peers, passed: Passed): Promise<Respons
     timeout: false,
   } as const;
   let answer: Response;
+  let body: Uint8Array<ArrayBuffer> | ReadableStream | null;
   try {
     answer = await fetch(url, options);
+    const isShort = answer.body && Number(answer.headers.get("content-length") ?? Infinity) <= WHOLE_BYTES;
+    body = isShort ? await answer.bytes() : answer.body;
   } catch (error) {
     requireGrant(peers, peerId);
     throw unreachable(name, signal.aborted ? "it is asleep" : causeOf(error));
@@ -89,9 +95,8 @@ export async function passRequest(peers: Peers, passed: Passed): Promise<Respons
   const { status } = answer;
   const isRedirect = status >= 300 && status < 400 && status !== 304;
   const isFromRelay = answer.headers.get(OWN_HEADER) === "relay" && !isRedirect;
-  if (isFromRelay && status !== 401)
-    return new Response(answer.body, { status, headers: safeHeaders(answer) });
-  await answer.body?.cancel();
+  if (isFromRelay && status !== 401) return new Response(body, { status, headers: safeHeaders(answer) });
+  if (body instanceof ReadableStream) await body.cancel();
   // A 401 must not reach the caller, who would take it for being signed out here. The poll tells what it means.
   if (isFromRelay) await peers.following.askNow(peerId);
   requireGrant(peers, peerId);

@@ -14,9 +14,11 @@ export type Alarms = ReturnType<typeof createAlarms>;
 /** Timers for absolute deadlines. */
 export function createAlarms(now: () => number = Date.now) {
   const timers = new Map<string, Timer>();
+  let isStopped = false;
 
   /** Replaces the alarm with this key. `ring` is tried again if it throws, as on a full disk. */
   function set(key: string, at: number, ring: () => void): void {
+    if (isStopped) return;
     clear(key);
     const check = (): void => {
       if (now() < at) {
@@ -42,7 +44,9 @@ export function createAlarms(now: () => number = Date.now) {
   return {
     set,
     clear,
+    /** For good. Work that ends later may still set one, which would fail on the closed database for ever. */
     clearAll(): void {
+      isStopped = true;
       for (const key of timers.keys()) clear(key);
     },
   };
