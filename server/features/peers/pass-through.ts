@@ -80,11 +80,11 @@ export async function passRequest(peers: Peers, passed: Passed): Promise<Respons
     timeout: false,
   } as const;
   let answer: Response;
-  let body: Uint8Array<ArrayBuffer> | ReadableStream | null;
+  let body: ArrayBuffer | ReadableStream | null;
   try {
     answer = await fetch(url, options);
     const isShort = answer.body && Number(answer.headers.get("content-length") ?? Infinity) <= WHOLE_BYTES;
-    body = isShort ? await answer.bytes() : answer.body;
+    body = isShort ? await answer.arrayBuffer() : answer.body;
   } catch (error) {
     requireGrant(peers, peerId);
     throw unreachable(name, signal.aborted ? "it is asleep" : causeOf(error));
