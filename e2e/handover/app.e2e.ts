@@ -1,6 +1,7 @@
 import { test } from "../providers/with-claude.ts";
 import { button, chip, composer, expect, openNew } from "../rigs/browser.ts";
 import { resume, talkToClaude } from "./desk.ts";
+import { standInTerminal } from "./stand-in-terminal.ts";
 
 const AGENT_START = { timeout: 30_000 };
 
@@ -39,4 +40,30 @@ test("a desk conversation is continued on the phone, lent to a terminal, and tak
     "From the desk",
     "From the phone",
   ]);
+});
+
+test("a session in a terminal is answered and taken over from the phone", async ({ phone, relay }) => {
+  await using terminal = standInTerminal(relay, "claude");
+  await terminal.prompt("Feed the walrus");
+  await phone.getByRole("link", { name: "Feed the walrus" }).click();
+  await expect(phone.getByText("Working in a terminal").filter({ visible: true })).toBeVisible();
+  await expect(composer(phone)).toHaveCount(0);
+  await expect(button(phone, "Take over")).toHaveCount(0);
+
+  const printed = terminal.ask("make clams");
+  await button(phone, "Allow").click();
+  expect(await printed()).toContain('"behavior":"allow"');
+  await terminal.finish("Walrus fed");
+  await button(phone, "Take over").click();
+  await button(phone, "Close it there").click();
+  await expect(composer(phone)).toBeVisible();
+  expect(await terminal.child.exited).not.toBe(0);
+
+  await phone.goto(new URL("/settings/general", phone.url()).href);
+  const away = phone.getByRole("checkbox", { name: "Away" });
+  await away.click();
+  await expect(away).toBeChecked();
+  expect((await relay.run("away")).stdout).toContain("Away is on");
+  await relay.run("away", "off");
+  await expect(away).not.toBeChecked();
 });

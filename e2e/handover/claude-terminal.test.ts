@@ -62,7 +62,7 @@ test("a permission is a card beside the terminal's prompt, outlasts the relay, a
   expect(await relay.cards()).toMatchObject([{ id: card.id }]);
   expect(await desk.answer(card, { ...ALLOW, text: "Gently" })).toMatchObject({
     delivery: "delivered",
-    reason: expect.stringContaining("only with Deny"),
+    reason: expect.stringContaining("no words with a yes"),
   });
   await relay.untilState(id, "working");
   expect((await desk.takeOver(id)).status).toBe(409);
@@ -300,7 +300,7 @@ test("/clear begins another conversation, whose card closes when its terminal is
   expect(await relay.conversation(card.conversationId)).toMatchObject({ lent: false, state: "idle" });
 });
 
-test("`claude --continue` takes a conversation from Beckon's own agent, even in a turn", async () => {
+test("`claude --continue` takes a conversation from Beckon's own agent, even in a turn, and /resume swaps it", async () => {
   const [{ id: seals }] = await desk.rows();
   model.script({ text: "Endless words", hold: Promise.withResolvers().promise });
   await relay.send(seals, "Count them");
@@ -310,9 +310,39 @@ test("`claude --continue` takes a conversation from Beckon's own agent, even in 
   expect(await desk.inTerminal("idle")).toMatchObject({ id: seals });
   await until(() => relay.workers().length === 0, "the worker's end");
   expect(await desk.rows()).toHaveLength(2);
-  await terminal.hangUp();
+
+  await terminal.type(
+    `/resume ${relay.query("SELECT session_id FROM conversations WHERE id = ?", id)[0].session_id}`,
+    async () => (await relay.conversation(id)).lent,
+  );
   await desk.untilBack(seals);
+  await terminal.hangUp();
+  await desk.untilBack(id);
+  expect(await desk.rows()).toHaveLength(2);
 });
+
+test.if(FULL_RUN)(
+  "Stop on a plan is passed on, No at the terminal closes a card, and quitting gives it back",
+  async () => {
+    await terminal[Symbol.asyncDispose]();
+    terminal = resumeOnTerminal(relay, id, "--", "--permission-mode", "plan");
+    await terminal.shows("plan mode on");
+    await desk.prompt(terminal, "Design a slide", { tool: { name: "ExitPlanMode", input: {} } });
+    const plan = await relay.untilCard();
+    expect(await desk.answer(plan, choose(plan, "stop"))).toMatchObject({ delivery: "delivered" });
+    await rests();
+    await model.sent("The owner stopped this plan");
+
+    await terminal.pressUntil(`${ESC}[Z`, () => terminal.screen().includes("manual mode on"));
+    await desk.prompt(terminal, "Try once more", run("git init -q refused"));
+    const card = await relay.untilCard();
+    await terminal.pressUntil(`${ESC}[A`, () => /❯ \d\. No/.test(terminal.screen()));
+    await atTheDesk("\r");
+    expect(await desk.settled(card)).toMatchObject({ status: "closed" });
+    await terminal.type("/exit", () => terminal.screen().includes("back in Beckon"));
+    expect([desk.made("refused"), (await relay.conversation(id)).lent]).toEqual([false, false]);
+  },
+);
 
 test.if(FULL_RUN)("a script's `claude -p` is no conversation", async () => {
   await talkToClaude(relay, model.url, "For a script");

@@ -51,7 +51,8 @@ export const CLOSING_REPLY = "All done.";
 const wires = [anthropic, openaiChat, openaiResponses, gemini];
 
 /** Some agents offer tools even when they only want a title, and so does the harness's check. */
-const SIDE_CALL = /very short title|ultra-short dashboard|session title|connection check/i;
+const SIDE_CALL =
+  /very short title|ultra-short dashboard|session title|connection check|Do not answer the request/i;
 
 export function startModel(): Model {
   const requests: ModelRequest[] = [];

@@ -14,6 +14,7 @@ import { offerSubscriptions } from "../rigs/notifications.ts";
 import { startPushService } from "../rigs/push-service.ts";
 import { startRelay, type TestRelay } from "../rigs/relay.ts";
 import { PNG } from "../workspace/rig.ts";
+import { inTerminals } from "./in-terminals.ts";
 import { running } from "./running.ts";
 import { createSampleData, type SampleData } from "./sample-data.ts";
 import { shipping } from "./shipping.ts";
@@ -58,6 +59,7 @@ export const test = base.extend<Fixtures>({
       await starting(guide, relay, puppet);
       await shipping(guide, relay);
       await running(guide, relay);
+      await inTerminals(guide, relay);
       await machines(guide, relay, peer);
       await signOut(guide);
     });

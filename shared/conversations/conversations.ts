@@ -32,6 +32,8 @@ export interface Turn extends TurnSettings {
 export interface TerminalSession {
   /** `waiting` is for a prompt that has no card, and can be answered only in the terminal. */
   state: ConversationState;
+  /** The start of what that prompt asks, if the agent says. */
+  waitsFor?: string;
   /** False if its program cannot be ended without ending other sessions. */
   canTakeOver: boolean;
   /** Notifications wait until then, for someone at the desk. Each new state or request sets it anew. */

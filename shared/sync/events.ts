@@ -27,8 +27,8 @@ export type RelayEvent =
   | { type: "task"; conversationId: string; taskId: string; task: Task }
   /** The checks of its pull request have all passed, or one has failed. */
   | { type: "checks_ended"; conversationId: string; summary: string }
-  /** A terminal shows a prompt that no card can answer. `summary` says what it asks, if that is known. */
-  | { type: "terminal_waiting"; conversationId: string; summary: string }
+  /** A terminal shows a prompt that no card can answer. */
+  | { type: "terminal_waiting"; conversationId: string }
   | { type: "conversation_archived"; conversationId: string }
   /** Its files or commits may have changed. Sent once after each fetch of its changes, and otherwise never. */
   | { type: "files_changed"; conversationId: string }

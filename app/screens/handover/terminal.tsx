@@ -74,13 +74,18 @@ export function TakeOver({ conversation }: { conversation: Conversation }): VNod
     ? `To write to it here, take it over${isBusy ? " once this turn has ended" : ""}.`
     : "To write to it here, quit it there and wait a minute. One started with --no-daemon can be taken over.";
   return (
-    <div class="stack take-over">
+    <div class="stack">
       {NEEDS_AWAY.includes(provider) && <AwaySwitch />}
+      {terminal?.waitsFor && (
+        <p class="hint">
+          <code>{terminal.waitsFor}</code>
+        </p>
+      )}
       <p class="hint" role="status">
         {where} {next}
       </p>
-      {terminal?.canTakeOver && (
-        <button type="button" class="button" disabled={isBusy} onClick={() => setAsks(true)}>
+      {terminal?.canTakeOver && !isBusy && (
+        <button type="button" class="button" onClick={() => setAsks(true)}>
           Take over
         </button>
       )}

@@ -59,8 +59,9 @@ export function createApprovals({
   }
 
   function standingOf(conversationId: string): Standing {
-    const { cwd, mode, turn } = conversations.get(conversationId);
-    return { mode: turn?.mode ?? mode, ...projects.withRules(cwd) };
+    const { cwd, mode, turn, lent } = conversations.get(conversationId);
+    // An agent in a terminal has no mode of Beckon's, so nothing passes by one.
+    return { mode: lent ? "ask" : (turn?.mode ?? mode), ...projects.withRules(cwd) };
   }
 
   /** Counts the rules as used. */

@@ -74,7 +74,7 @@ export function followAlerts(options: AlertsOptions): void {
     }
     const waiting = event.type === "terminal_waiting" && findConversation(event.conversationId);
     if (waiting && waiting.terminal?.state === "waiting")
-      add(waiting.id, cursor, waitingContent(waiting, event.summary, cursor, Date.now()));
+      add(waiting.id, cursor, waitingContent(waiting, cursor, Date.now()));
     if (event.type === "conversation_deleted") outgoing.forget(event.conversationId);
     const checked = event.type === "checks_ended" && findConversation(event.conversationId);
     if (checked) add(checked.id, cursor, checksContent(checked, event.summary, cursor, Date.now()));

@@ -159,12 +159,14 @@ export function checksContent(
 
 /** For a terminal's prompt that has no card. */
 export function waitingContent(
-  { id, title }: Conversation,
-  summary: string,
+  { id, title, terminal }: Conversation,
   cursor: number,
   now: number,
 ): PushContent {
-  const body = clipLine(`Waiting at the desk${summary ? `: ${summary}` : "."}`, BODY_CHARACTERS);
+  const body = clipLine(
+    `Waiting at the desk${terminal?.waitsFor ? `: ${terminal.waitsFor}` : "."}`,
+    BODY_CHARACTERS,
+  );
   const text = { title: clipLine(title, TITLE_CHARACTERS), body };
   return {
     topic: "questions",

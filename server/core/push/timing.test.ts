@@ -4,6 +4,12 @@ import { nextStep } from "./timing.ts";
 
 const REMINDER_MS = 1_800_000;
 
+test("an alert about a terminal waits for someone at the desk", () => {
+  const alert = { stage: "new", since: 0, reminded: false, heldUntil: 15_000 } as const;
+  const stepAt = (now: number) => nextStep(alert, { watchedUntil: 0, isSeen: false }, REMINDER_MS, now);
+  expect([stepAt(0), stepAt(15_000)]).toEqual([{ do: "wait", until: 15_000 }, { do: "push" }]);
+});
+
 test.each([
   ["nobody has the app open", undefined, "new", 0, { do: "push" }],
   ["a hidden page counts for nothing", { visible: false, idle: 0, seen: 9 }, "new", 0, { do: "push" }],

@@ -1,4 +1,5 @@
 // The cards of a session in a terminal: shows what its hooks ask, passes answers to them, and finds out who answered first.
+import { statSync } from "node:fs";
 import type { Choice } from "../../../shared/cards/cards.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { Cards } from "../../core/cards/cards.ts";
@@ -9,6 +10,7 @@ import { leaderLives } from "../../platform/processes/process-tree.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Ask } from "./hooks/letters.ts";
 import type { Mailbox } from "./hooks/mailbox.ts";
+import { HISTORY_LAG_MS } from "./terminal-transcript.ts";
 
 /** A request whose card is open, or whose answer the agent is not yet known to have. */
 export type OpenAsk = Omit<Ask, "request" | "sessionId"> & { id: string };
@@ -52,8 +54,8 @@ export function createTerminalCards({ store, cards, conversations }: TerminalCar
     const outcome = cards.request(id)?.outcome;
     cards.delivered(id);
     const words = outcome?.kind === "allowed" && outcome.note;
-    if (words || (outcome?.kind === "decision" && outcome.effect !== "revise" && outcome.feedback))
-      cards.retractWords(id, "An agent in a terminal takes words only with Deny or Revise.");
+    if (words || (outcome?.kind === "decision" && outcome.effect === "implement" && outcome.feedback))
+      cards.retractWords(id, "An agent in a terminal takes no words with a yes.");
     store.afterCommit(() => removeFiles(id));
   }
 
@@ -91,8 +93,12 @@ export function createTerminalCards({ store, cards, conversations }: TerminalCar
     else if (loser) close(loser.id, AT_THE_DESK);
   }
 
-  /** `isOver` says that the agent's history has all that it will ever say of this request. */
-  function advance({ id, hook, race }: OpenAsk, isOver: boolean): void {
+  /** Whether the agent's history has had time to say that it took an answer. */
+  function isTakenLongAgo(id: string): boolean {
+    return Date.now() > statSync(mailbox.pathOf(`${id}.taken`)).ctimeMs + HISTORY_LAG_MS;
+  }
+
+  function advance({ id, hook, race }: OpenAsk, isInTurn: boolean): void {
     const { state, outcome } = cards.request(id) ?? { state: "done" };
     // Look at the hook first: it takes an answer, and only then exits.
     const hookWaits = has(`${id}.ask`) && leaderLives(hook);
@@ -101,7 +107,8 @@ export function createTerminalCards({ store, cards, conversations }: TerminalCar
       close(id, "Nobody answered in time, so it was left to the terminal.");
     else if (has(`${id}.taken`)) {
       if (!race) deliver(id);
-      else if (isOver) close(id, "The terminal went on without saying that it took this answer.");
+      else if (!isInTurn && isTakenLongAgo(id))
+        close(id, "The terminal went on without saying that it took this answer.");
     } else if (!hookWaits) close(id, race ? AT_THE_DESK : LEFT_TO_THE_DESK);
     else if (outcome && !has(`${id}.answer`)) store.afterCommit(() => mailbox.write(`${id}.answer`, outcome));
   }

@@ -2,41 +2,37 @@
 // terminal has it. Like `advance`, `look` decides from what is stored, here in the mailbox and the database, so a relay
 // that starts again simply looks again.
 import { type FSWatcher, readdirSync, watch } from "node:fs";
-import { resolve } from "node:path";
 import type * as z from "zod";
 import type { ConversationState } from "../../../shared/conversations/conversations.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
-import type { Providers } from "../../agents/providers/providers.ts";
 import type { Cards } from "../../core/cards/cards.ts";
-import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { Credentials } from "../../platform/auth/credentials.ts";
 import type { ConfigFile } from "../../platform/config/config-file.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { log } from "../../platform/config/log.ts";
 import { findProcess } from "../../platform/processes/process-table.ts";
-import { leaderLives, retireProcessTree, untilExited } from "../../platform/processes/process-tree.ts";
+import { leaderLives } from "../../platform/processes/process-tree.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { type Alarms, iso } from "../../platform/store/time.ts";
 import { TITLE_CHARACTERS } from "./histories.ts";
 import { callKey } from "./history-lines.ts";
-import { claudeStatus, hooksOf } from "./hooks/agents.ts";
 import { type Ask, askSchema, type Note, noteSchema } from "./hooks/letters.ts";
 import { noteName, openMailbox } from "./hooks/mailbox.ts";
 import { type Loans, TERMINAL_GRACE_MS } from "./loans.ts";
+import { type TakeOverOptions, takeOver } from "./take-over.ts";
 import { createTerminalCards, type OpenAsk } from "./terminal-cards.ts";
-import { firstPrompt, type News, readNews, showNews } from "./terminal-transcript.ts";
+import { afterReports, isInTurn, presentState, type Reported } from "./terminal-state.ts";
+import { firstPrompt, HISTORY_LAG_MS, type News, readNews, showNews } from "./terminal-transcript.ts";
 
-export interface TerminalSessionsOptions {
+export interface TerminalSessionsOptions extends TakeOverOptions {
   home: Home;
   config: Pick<ConfigFile, "current">;
   store: Store;
   events: EventLog;
   alarms: Alarms;
   credentials: Pick<Credentials, "list" | "revoke">;
-  providers: Pick<Providers, "launch">;
-  conversations: Conversations;
   cards: Cards;
 }
 
@@ -45,9 +41,9 @@ interface Session {
   conversationId: string;
   /** The latest. */
   note: Note;
-  /** What its hooks and its history last said, and when. */
-  state: ConversationState;
-  stateAt: number;
+  reported: Reported;
+  /** It had no prompt yet to take its title from. */
+  isUntitled?: boolean;
   /** Its turn has ended, and that has yet to be announced. */
   hasNews?: boolean;
   /** When its last hook ran. */
@@ -59,23 +55,15 @@ interface Session {
   asks: OpenAsk[];
 }
 
-const STATE_AFTER: Record<Note["moment"], ConversationState> = {
-  starts: "idle",
-  works: "working",
-  waits: "waiting",
-  finishes: "idle",
-  fails: "failed",
-};
-
+const ASK_FILE = /^(.+)\.(ask|shown|answer|taken)$/;
 /** Only the mailbox is watched. A process, a history and Claude's status are polled. */
 const LOOK_EVERY_MS = { busy: 500, idle: 2000 };
-/** An agent writes its history a moment after the fact. */
-const HISTORY_LAG_MS = 3000;
 /** Claude's status says that it waits a moment before its hook asks, so even Away holds a notification this long. */
 const AWAY_HOLD_SECONDS = 2;
+const WAITS_FOR_CHARACTERS = 120;
 
 export function createTerminalSessions(options: TerminalSessionsOptions, loans: Pick<Loans, "forget">) {
-  const { home, config, store, events, alarms, credentials, providers, conversations, cards } = options;
+  const { home, config, store, events, alarms, credentials, conversations, cards } = options;
   const mailbox = openMailbox(home.root);
   const terminalCards = createTerminalCards(options, mailbox);
   let watcher: FSWatcher | undefined;
@@ -86,9 +74,6 @@ export function createTerminalSessions(options: TerminalSessionsOptions, loans: 
     store
       .all<{ progress: string }>("SELECT progress FROM terminal_sessions")
       .map((row) => JSON.parse(row.progress));
-  const storedOf = (id: string): Session | undefined => stored().find((each) => each.conversationId === id);
-  const namesOf = (ending: string): string[] =>
-    readdirSync(mailbox.folder).filter((name) => name.endsWith(ending));
 
   function readLetter<Letter>(name: string, schema: z.ZodType<Letter>): Letter | undefined {
     try {
@@ -103,12 +88,14 @@ export function createTerminalSessions(options: TerminalSessionsOptions, loans: 
 
   /** Of the programs that still run, latest first. */
   function readNotes(): Note[] {
-    const notes = namesOf(".note").flatMap((name) => {
-      const note = readLetter(name, noteSchema);
-      if (note && leaderLives(note.program)) return note;
-      if (note) mailbox.remove(name);
-      return [];
-    });
+    const notes = readdirSync(mailbox.folder)
+      .filter((name) => name.endsWith(".note"))
+      .flatMap((name) => {
+        const note = readLetter(name, noteSchema);
+        if (note && leaderLives(note.program)) return note;
+        if (note) mailbox.remove(name);
+        return [];
+      });
     return notes.sort((a, b) => b.at - a.at);
   }
 
@@ -143,7 +130,9 @@ export function createTerminalSessions(options: TerminalSessionsOptions, loans: 
       }
     }
     const left = stored();
-    const isBusy = left.some(({ state, asks, endedAt }) => state !== "idle" || asks.length > 0 || endedAt);
+    const isBusy = left.some(
+      ({ reported, asks, endedAt }) => isInTurn(reported.state) || asks.length > 0 || endedAt,
+    );
     const delay = isBusy || notes.some(({ at }) => at > Date.now() - HISTORY_LAG_MS) ? "busy" : "idle";
     if (left.length + notes.length > 0) alarms.set("terminals", Date.now() + LOOK_EVERY_MS[delay], look);
   }
@@ -154,15 +143,8 @@ export function createTerminalSessions(options: TerminalSessionsOptions, loans: 
     const [known] = conversations.read.records({ session_id: sessionId });
     const id = known?.id ?? crypto.randomUUID();
     if (!known) {
-      const prompt = firstPrompt(readNews(agent, history, 0));
-      if (!prompt && !asks) return undefined;
-      conversations.create({
-        id,
-        provider: agent,
-        cwd,
-        sessionId,
-        title: oneLine(prompt ?? "", TITLE_CHARACTERS),
-      });
+      if (!asks && !firstPrompt(readNews(agent, history, 0))) return undefined;
+      conversations.create({ id, provider: agent, cwd, sessionId });
     } else if (!conversations.get(id).lent) {
       // The terminal cannot be refused, so Beckon's own agent gives way at once.
       if (conversations.get(id).turn) conversations.stop(id, { hold: true, tasks: true });
@@ -175,8 +157,8 @@ export function createTerminalSessions(options: TerminalSessionsOptions, loans: 
     return {
       conversationId: id,
       note: { ...note, at: 0 },
-      state: "idle",
-      stateAt: 0,
+      reported: { state: "idle", at: 0 },
+      isUntitled: !known,
       bytes,
       calls: {},
       asks: [],
@@ -186,9 +168,9 @@ export function createTerminalSessions(options: TerminalSessionsOptions, loans: 
   function follow(session: Session, note: Note | undefined, newAsks: [string, Ask][], all: Note[]): void {
     const { conversationId: id } = session;
     if (note && note.at !== session.note.at) {
+      // An earlier note is that of a second terminal, which is left when the first has closed.
+      session.hasNews = note.at > session.note.at && ["finishes", "fails"].includes(note.moment);
       session.note = note;
-      session.hasNews = note.moment === "finishes" || note.moment === "fails";
-      setState(session, STATE_AFTER[note.moment], note.at);
     }
     session.endedAt = note ? undefined : (session.endedAt ?? Date.now());
     const { program, isShared } = session.note;
@@ -200,6 +182,11 @@ export function createTerminalSessions(options: TerminalSessionsOptions, loans: 
 
     const news = readOn(session, session.note.history);
     showNews(conversations, id, news);
+    const prompt = session.isUntitled && firstPrompt(news);
+    if (prompt) {
+      conversations.change(id, { title: oneLine(prompt, TITLE_CHARACTERS) });
+      session.isUntitled = false;
+    }
     let hasAsked = false;
     for (const [askId, ask] of newAsks) {
       if (!terminalCards.raise(id, askId, ask)) continue;
@@ -209,25 +196,15 @@ export function createTerminalSessions(options: TerminalSessionsOptions, loans: 
     settleRaces(session, session.note.history, news);
     for (const history of new Set(session.asks.flatMap(({ race }) => race?.history ?? [])))
       if (history !== session.note.history) settleRaces(session, history, readOn(session, history));
-    for (const each of news.happenings) {
-      // A call may end after its turn was interrupted, so only a hook says that a turn has begun.
-      const isLate = each.type === "state" && each.state === "working" && session.state !== "waiting";
-      if (each.type === "state" && !isLate) setState(session, each.state, each.at);
-      if (each.type === "result" && session.state === "waiting" && session.note.agent === "gemini")
-        setState(session, "working", session.stateAt);
-    }
+    session.reported = afterReports(session.reported, session.note, news);
     if (hasEnded) release(session);
     else keepUp(session, hasAsked, news);
   }
 
   function keepUp(session: Session, hasAsked: boolean, news: News): void {
-    const state = stateOf(session);
-    const isAtRest = state !== "working" && state !== "waiting";
-    const hasRested = isAtRest && Date.now() > session.stateAt + HISTORY_LAG_MS;
-    if (!session.endedAt)
-      for (const ask of session.asks) terminalCards.advance(ask, hasRested && session.stateAt > ask.at);
+    const state = presentState(session.note, session.reported);
+    if (!session.endedAt) for (const ask of session.asks) terminalCards.advance(ask, isInTurn(state));
     session.asks = session.asks.filter(terminalCards.isOpen);
-    if (hasRested && session.asks.length === 0) session.calls = {};
     show(session, state === "waiting" && session.asks.length > 0 ? "working" : state, hasAsked, news);
     store.run(
       `INSERT INTO terminal_sessions (conversation_id, progress) VALUES (?1, ?2)
@@ -259,24 +236,29 @@ export function createTerminalSessions(options: TerminalSessionsOptions, loans: 
   function show(session: Session, state: ConversationState, hasAsked: boolean, news: News): void {
     const { conversationId, note } = session;
     const before = conversations.get(conversationId).terminal;
-    const hasEnded = session.hasNews && state !== "working" && state !== "waiting";
-    if (before?.state !== state || hasAsked || hasEnded) {
+    // Where a hook does not say the last reply, the history must have had time to.
+    const hasWords = note.words !== undefined || Date.now() > note.at + HISTORY_LAG_MS / 2;
+    const hasEnded = session.hasNews && hasWords && !isInTurn(state);
+    const waitsFor =
+      (state === "waiting" && note.moment === "waits" && oneLine(note.words ?? "", WAITS_FOR_CHARACTERS)) ||
+      undefined;
+    const hasChanged = before?.state !== state || before.waitsFor !== waitsFor;
+    if (hasChanged || hasAsked || hasEnded) {
       const holdSeconds = Math.min(
         config.current().push.terminalHoldSeconds,
         wasAway ? AWAY_HOLD_SECONDS : Infinity,
       );
       const terminal = {
         state,
+        waitsFor,
         canTakeOver: !note.isShared,
         quietUntil: iso(Date.now() + holdSeconds * 1000),
       };
       conversations.setTerminal(conversationId, terminal);
     } else if (news.happenings.length > 0) conversations.reconsider(conversationId);
 
-    if (state === "waiting" && before?.state !== state) {
-      const summary = (note.moment === "waits" && note.words) || "";
-      events.announce({ type: "terminal_waiting", conversationId, summary }, conversationId);
-    }
+    if (state === "waiting" && hasChanged)
+      events.announce({ type: "terminal_waiting", conversationId }, conversationId);
     if (!hasEnded) return;
     session.hasNews = false;
     conversations.change(conversationId, { unread: true });
@@ -306,51 +288,22 @@ export function createTerminalSessions(options: TerminalSessionsOptions, loans: 
       if (request.route !== "prompt") cards.close(request.id, reason);
   }
 
-  /** Ends the programs that have the conversation, between turns only. It is back once they have exited. */
-  async function takeOver(id: string): Promise<void> {
-    look();
-    const session = storedOf(id);
-    if (!session) return;
-    const notes = readNotes();
-    const own = notes.filter(({ sessionId }) => sessionId === session.note.sessionId);
-    const programs = [session.note, ...own].map(({ program }) => program);
-    const obstacle = obstacleTo(session, own, notes);
-    if (obstacle) throw new Refusal("conflict", obstacle);
-    const distinct = programs.filter(
-      ({ pid }, index) => programs.findIndex((each) => each.pid === pid) === index,
-    );
-    await Promise.all(distinct.map((program) => retireProcessTree(program, TERMINAL_GRACE_MS)));
-    await untilExited(distinct, TERMINAL_GRACE_MS);
-    if (watcher) look();
-  }
-
-  function obstacleTo({ conversationId, note }: Session, own: Note[], all: Note[]): string | undefined {
-    const { provider, providerLabel, state } = conversations.get(conversationId);
-    if ([note, ...own].some(({ isShared }) => isShared))
-      return `${providerLabel} runs this in a server that its other terminals share. Quit it in the terminal.`;
-    const isBusy = (now: ConversationState): boolean => now === "working" || now === "waiting";
-    if (isBusy(state) || own.slice(1).some((other) => isBusy(STATE_AFTER[other.moment])))
-      return "It is in the middle of a turn in the terminal. Take it over once that has ended.";
-    if (all.some((other) => other.program.pid === note.program.pid && !own.includes(other)))
-      return "The same program has another session open, which would end too. Close that one in the terminal.";
-    // This throws if the agent cannot run here.
-    const { env } = providers.launch(provider);
-    if (resolve(hooksOf[note.agent].folder(env)) === resolve(note.folder)) return undefined;
-    return `That terminal keeps its histories in ${note.folder}, where Beckon's ${providerLabel} does not look. Name that folder in the provider's "env" in config.json.`;
-  }
-
   cards.on.outcome(({ route }) => {
     if (route === "terminal") store.afterCommit(lookSoon);
   });
   // Its terminal's next hook makes a new conversation of it.
   conversations.on.deleted((id) => {
-    const { note } = storedOf(id) ?? {};
+    const { note, asks = [] } = stored().find(({ conversationId }) => conversationId === id) ?? {};
     if (note) store.afterCommit(() => mailbox.remove(noteName(note.sessionId, note.program.pid)));
+    for (const ask of asks) store.afterCommit(() => terminalCards.removeFiles(ask.id));
   });
 
   return {
     look,
-    takeOver,
+    async takeOver(id: string): Promise<void> {
+      await takeOver(options, id, readNotes());
+      if (watcher) look();
+    },
     isAway: mailbox.isAway,
     setAway: mailbox.setAway,
     /** The conversation of the terminal program that started the process `pid`, such as its `beckon mcp`. */
@@ -361,44 +314,26 @@ export function createTerminalSessions(options: TerminalSessionsOptions, loans: 
         const own = notes.filter(({ program }) => program.pid === parent);
         const note = own.find((each) => each.cwd === cwd) ?? own[0];
         if (!note) continue;
-        const find = (): Session | undefined =>
-          stored().find((each) => each.note.sessionId === note.sessionId);
         // Its first prompt may not be in its history yet.
-        const session = find() ?? adopt(note, true);
+        const session = stored().find((each) => each.note.sessionId === note.sessionId) ?? adopt(note, true);
         if (session) follow(session, note, [], notes);
         return session?.conversationId;
       }
       return undefined;
     },
-    start(): void {
-      mailbox.write("relay", process.pid);
-      watcher = watch(mailbox.folder, lookSoon).on("error", (error) =>
-        log("Could not watch terminals", error),
-      );
-      look();
-    },
+    /** From an alarm, which tries again if the disk is full. */
+    start: (): void =>
+      alarms.set("terminals", Date.now(), () => {
+        mailbox.write("relay", process.pid);
+        watcher ??= watch(mailbox.folder, lookSoon).on("error", (error) =>
+          log("Could not watch terminals", error),
+        );
+        look();
+      }),
     stop(): void {
       watcher?.close();
       watcher = undefined;
       mailbox.remove("relay");
     },
   };
-}
-
-const ASK_FILE = /^(.+)\.(ask|shown|answer|taken)$/;
-
-/** Hooks and the history report apart, so the later report counts, whichever is read first. */
-function setState(session: Session, state: ConversationState, at: number): void {
-  if (at >= session.stateAt) Object.assign(session, { state, stateAt: at });
-}
-
-function stateOf({ note, state }: Session): ConversationState {
-  const own = note.agent === "claude" ? claudeStatus(note.folder, note.program.pid) : undefined;
-  if (own?.sessionId !== note.sessionId) return state;
-  if (own.status === "busy") return "working";
-  // A dialog such as /config was opened by someone who is at the desk.
-  if (own.status === "waiting") return own.waitingFor === "dialog open" ? state : "waiting";
-  // The status lags behind the hook of a prompt that was just sent.
-  const hasJustBegun = state === "working" && Number(own.statusUpdatedAt) < note.at;
-  return state === "failed" || hasJustBegun ? state : "idle";
 }

@@ -9,6 +9,8 @@ import { describeCall, type Happening, readLine } from "./history-lines.ts";
 import type { HookedAgent } from "./hooks/agents.ts";
 import { unwrapPrompt } from "./unwrap.ts";
 
+/** An agent writes its history a moment after the fact, and takes no longer than this. */
+export const HISTORY_LAG_MS = 3000;
 const MOST_BYTES = 8 * 1024 * 1024;
 const MOST_HAPPENINGS = 3000;
 const NEWLINE = 10;

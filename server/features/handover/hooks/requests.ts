@@ -112,7 +112,9 @@ export function decisionOf(outcome: Outcome, { tool_input: given }: HookInput): 
     return deny(`The owner did not allow it.${outcome.reason ? ` Reason: ${outcome.reason}` : ""}`);
   const words = outcome.feedback ? ` The owner says:\n\n${outcome.feedback}` : "";
   if (outcome.effect === "revise") return deny(`Revise the plan, and make no changes yet.${words}`);
-  if (outcome.effect === "stop") return { ...deny(`The owner stopped this plan.${words}`), interrupt: true };
+  // A hook can interrupt the turn, but Claude's history then does not say whose answer that was.
+  if (outcome.effect === "stop")
+    return deny(`The owner stopped this plan. End your turn, and wait for them.${words}`);
   const updatedPermissions = [{ type: "setMode", mode: "acceptEdits", destination: "session" }];
   return { behavior: "allow", updatedInput: given, updatedPermissions };
 }
