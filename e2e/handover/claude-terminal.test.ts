@@ -336,6 +336,7 @@ test.if(FULL_RUN)(
     await terminal.pressUntil(`${ESC}[Z`, () => terminal.screen().includes("manual mode on"));
     await desk.prompt(terminal, "Try once more", run("git init -q refused"));
     const card = await relay.untilCard();
+    await terminal.shows(PROMPT);
     await terminal.pressUntil(`${ESC}[A`, () => /❯ \d\. No/.test(terminal.screen()));
     await atTheDesk("\r");
     expect(await desk.settled(card)).toMatchObject({ status: "closed" });

@@ -43,6 +43,8 @@ export function resumeOnTerminal(relay: TestRelay, ...args: string[]): Terminal 
 
 export type Terminal = ReturnType<typeof openTerminal>;
 
+const FIRST_PRESS_MS = 400;
+const PRESS_AGAIN_MS = 6000;
 const SIZE = { cols: 160, rows: 50 };
 
 /** Runs a program in the project's folder, on a pseudo-terminal whose screen can be read. */
@@ -72,13 +74,16 @@ export function openTerminal(relay: TestRelay, command: string[], env: Record<st
     );
   }
 
-  /** A program ignores keys for a moment after a paste or a new prompt, so this presses until something comes of it. */
+  /**
+   * A program ignores keys for a moment after a paste or a new prompt, and shows no sign of that. So this presses
+   * again if nothing comes of it, but not so soon that a slow program would get the keys twice.
+   */
   async function pressUntil(keys: string, hasWorked: () => unknown): Promise<void> {
-    let pressedAt = 0;
+    let pressAt = Date.now() + FIRST_PRESS_MS;
     await until(async () => {
       if (await hasWorked()) return true;
-      if (Date.now() < pressedAt + 1000) return false;
-      pressedAt = Date.now();
+      if (Date.now() < pressAt) return false;
+      pressAt = Date.now() + PRESS_AGAIN_MS;
       press(keys);
       return false;
     }).catch(() => {

@@ -74,7 +74,7 @@ test("an agent in a terminal writes to other conversations only by card, and los
   );
   const other = await relay.createConversation("claude");
   await relay.api("PATCH /api/settings", { body: { agentSessions: true } });
-  void agent.call("relay_tool", { action: "send", session: other.id, text: "Hello" });
+  void agent.call("relay_tool", { action: "send", relay: "this", session: other.id, text: "Hello" });
   const card = await until(async () => (await relay.cards()).find(({ detail }) => detail.includes("Hello")));
   expect(card.conversationId).toBe(conversationId);
   await terminal.hook("SessionEnd");
