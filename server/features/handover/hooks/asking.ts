@@ -14,7 +14,7 @@ const LOOK_EVERY_MS = 100;
 /** Claude's status may still be that of its last prompt when this one's hook starts. */
 const LOOKS_TO_BE_SURE = 3;
 /** While a terminal hides its prompt, the relay has this long to show the card, and this long to come back if it dies. */
-const SHOW_WITHIN_MS = 400;
+const SHOW_WITHIN_MS = 1500;
 const RESTART_WITHIN_MS = 60_000;
 
 /** Resolves with what to print, or with nothing to leave the request to the terminal. */
@@ -69,9 +69,11 @@ function followOwnPrompt(mailbox: Mailbox, note: Note, { agent_id }: HookInput):
 
 /** The terminal gets its prompt back once Away is off, or the relay cannot be counted on. */
 function followRelay(mailbox: Mailbox, id: string): () => boolean {
-  let deadline = performance.now() + SHOW_WITHIN_MS;
+  let relaySeenAt = performance.now();
+  const showBy = relaySeenAt + SHOW_WITHIN_MS;
   return () => {
-    if (mailbox.has(`${id}.shown`) && relayLives(mailbox)) deadline = performance.now() + RESTART_WITHIN_MS;
+    if (relayLives(mailbox)) relaySeenAt = performance.now();
+    const deadline = mailbox.has(`${id}.shown`) ? relaySeenAt + RESTART_WITHIN_MS : showBy;
     return !mailbox.isAway() || performance.now() > deadline;
   };
 }
