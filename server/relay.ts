@@ -185,7 +185,12 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
   });
   const previews = createPreviews(core);
   const peers = createPeers({ ...core, pushes: push.passing });
-  const schedules = createSchedules({ ...core, checkBase: worktrees.checkBase, pushFailure: push.failure });
+  const schedules = createSchedules({
+    ...core,
+    jobs,
+    checkBase: worktrees.checkBase,
+    pushFailure: push.failure,
+  });
   presence.onTimeZone.add(schedules.noteTimeZone);
   const teamwork = createTeamwork({ ...core, peers, schedules, jobs, sourceOf: worktrees.sourceOf });
   const guarded = await createGuarded(core);

@@ -45,12 +45,17 @@ test("the owner schedules New's message, edits it beside another device, runs, p
   await phone.getByRole("combobox", { name: "When" }).selectOption("cron");
   const cron = phone.getByRole("textbox", { name: "Cron expression" });
   await expect(cron).toHaveValue("30 7 * * 1,2,3,4");
-  await cron.fill("* * * * *");
-  await expect(phone.getByText("at least 5 minutes apart")).toBeVisible();
+  await cron.fill("");
+  await expect(button(phone, "Save")).toBeDisabled();
+  await cron.fill("*/10 * * * *");
+  await expect(phone.getByText("at least 60 minutes apart")).toBeVisible();
   await cron.fill("30 7 1 1 *");
   await button(phone, "Save").click();
   await expect(row).toContainText("by age");
   expect(await stored()).toMatchObject({ cron: "30 7 1 1 *", fresh: { ...fresh, mode: "agent" } });
+  await button(phone, "Back").click();
+  await expect(phone).toHaveURL(/\/new(\?|$)/);
+  await phone.goForward();
 
   await row.click();
   await button(phone, "Pause").click();
@@ -74,5 +79,36 @@ test("the owner schedules New's message, edits it beside another device, runs, p
   await pressAndConfirm(phone, "Delete", "Delete");
   await expect(phone.getByText("Nothing is scheduled")).toBeVisible();
   await phone.goto(new URL("/new", phone.url()).href);
+  await expect(composer(phone)).toHaveValue("");
+
+  // A Save whose reply is lost is corrected by the next one, but not replaced on a later visit.
+  await phone.setViewportSize({ width: 320, height: 568 });
+  await phone.goto(new URL("/schedules/new", phone.url()).href);
+  await phone.route("**/api/schedules", async (route) => {
+    if (route.request().method() !== "POST") return route.continue();
+    await relay.request("POST", "/api/schedules", route.request().postDataJSON());
+    await route.abort();
+  });
+  async function saveUnanswered(text: string): Promise<void> {
+    await composer(phone).fill(text);
+    await button(phone, "Save").click();
+    await expect(phone.getByText("The relay cannot be reached")).toBeVisible();
+  }
+  await saveUnanswered("First");
+  await phone.reload();
+  await expect(composer(phone)).toHaveValue("First");
+  await saveUnanswered("Secnod");
+  await phone.unrouteAll();
+  await composer(phone).fill("Second");
+  await button(phone, "Save").click();
+  await expect(phone.locator(".schedule .row-title")).toHaveText(["First", "Second"]);
+
+  await phone.getByRole("link", { name: "New schedule" }).click();
+  await composer(phone).fill("Never mind");
+  const widthOf = async (day: string) => (await button(phone, day).boundingBox())?.width ?? 0;
+  expect(await widthOf("Sun")).toBeCloseTo(await widthOf("Mon"), 0);
+  await expect(chip(phone, "Branch")).toBeVisible();
+  expect((await chip(phone, "Branch").locator("bdi").boundingBox())?.height).toBeLessThan(25);
+  await button(phone, "Discard").click();
   await expect(composer(phone)).toHaveValue("");
 });

@@ -1,6 +1,6 @@
 // One relay, whose clock the tests set. They run in order, and time only moves forward.
 import { afterAll, afterEach, expect, test } from "bun:test";
-import { mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { sectionOf } from "../../shared/conversations/sections.ts";
@@ -164,6 +164,40 @@ test("a fresh run gets a worktree, never overlaps the last, and is made once acr
   expect((await relay.conversation(after.runs[0]?.conversationId ?? "")).cwd).not.toBe(made.cwd);
 });
 
+test("a schedule archives the old runs that the owner is done with, which frees their worktrees", async () => {
+  const fresh = { provider: "puppet", cwd: shop };
+  const daily = await add({ text: "Daily digest", cron: "0 9 * * *", fresh, paused: true });
+  const ids: string[] = [];
+  const mark = (id: string, body: object) =>
+    relay.api("PATCH /api/conversations/:id", { params: { id }, body });
+  const archived = async () =>
+    (await Promise.all(ids.map((id) => relay.conversation(id))))
+      .filter((each) => each.archived)
+      .map(({ id }) => id);
+  async function run(): Promise<string> {
+    const id = (await runNow(daily)).body.runs[0].conversationId;
+    await finish("Daily digest", ids.push(id) - 1, daily);
+    return id;
+  }
+
+  const [seen, answered, unread] = [await run(), await run(), await run()];
+  const { cwd } = await relay.conversation(seen);
+  await relay.send(answered, "Tell me more");
+  (await team.turnWith("Tell me more")).end();
+  await relay.untilState(answered, "idle");
+  for (const id of [seen, answered]) await mark(id, { unread: false });
+  while (ids.length < 10) await run();
+  expect(await archived()).toEqual([]);
+  while (ids.length < 13) await run();
+  expect(await archived()).toEqual([seen]);
+  await until(() => !existsSync(cwd), "its worktree to be put away");
+
+  await mark(seen, { archived: false });
+  await mark(unread, { unread: false });
+  await run();
+  expect(await archived()).toEqual([unread]);
+});
+
 test("a run that cannot start says why, and is pushed once", async () => {
   const [archived, deleted] = [await team.idle(), await team.idle()];
   const gone = makeRepository(relay, "gone");
@@ -198,6 +232,8 @@ test("bad input is refused with its remedy, a repeat changes nothing, and an edi
   const good = { id: crypto.randomUUID(), text: "Tidy", cron: "0 9 * * 1-5", fresh };
   const refused: [object, string][] = [
     [{ cron: "at nine" }, "0 9 * * 1-5"],
+    [{ cron: "0 25 * * *" }, '"25" is not an hour'],
+    [{ cron: "0 9 * * 5-1" }, '"5-1" is not a weekday'],
     [{ cron: "0 9 30 2 *" }, "never comes"],
     [{ cron: "0,30 9 * * *" }, "60 minutes"],
     [{ cron: "0,58 0,23 * * *", fresh: undefined, conversationId: await team.idle() }, "5 minutes"],

@@ -1,5 +1,6 @@
 import type { TurnOutcome } from "../conversations/conversations.ts";
 import type { Mode } from "../conversations/modes.ts";
+import { oneLine } from "../text/clip.ts";
 
 /** docs/schedules.md states each. */
 export const scheduleLimits = {
@@ -11,8 +12,15 @@ export const scheduleLimits = {
   shortestMinutes: 5,
   /** Each such run leaves a copy of the project on disk. */
   shortestMinutesIfFresh: 60,
+  /** How many are listed, and how many of their conversations a schedule leaves unarchived. */
   runsKept: 10,
 } as const;
+
+const NAME_CHARACTERS = 60;
+
+export function nameOf({ title, text }: { title?: string | null; text: string }): string {
+  return title ?? oneLine(text.trim().split("\n", 1)[0] ?? "", NAME_CHARACTERS);
+}
 
 /** How each run's conversation is made. It gets a worktree of `cwd`, on a new branch from `base`. */
 export interface FreshConversation {

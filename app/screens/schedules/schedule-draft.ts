@@ -1,5 +1,6 @@
 // What the editor shows and sends. Only what the owner has changed is a draft, so the rest follows the relay, and saving
 // does not undo what another device did.
+import { useRef } from "preact/hooks";
 import type { FreshConversation, ScheduleSummary } from "../../../shared/features/schedules.ts";
 import { isRefusal } from "../../relay/client.ts";
 import { NEW_CONVERSATION } from "../../relay/drafts.ts";
@@ -18,8 +19,8 @@ export interface Edits {
   cron?: string;
   timeZone?: string;
   place?: string;
-  /** The id that a new schedule was sent with. It stays until the relay has answered, so that trying again makes no second. */
-  sentAs?: string;
+  /** How a new schedule was last sent. It stays until the relay has answered, so that trying again makes no second. */
+  sent?: { id: string; text: string };
 }
 
 export interface DraftOptions {
@@ -40,6 +41,7 @@ export function useScheduleDraft({ stored, conversation, isFromNew }: DraftOptio
   const choices = useChoices({ scope, stored: stored?.fresh });
   const read = (): Edits => drafts.read(key) ?? {};
   const edits = read();
+  const sentInThisVisit = useRef<string>(undefined);
   const values = {
     text: (isFromNew ? drafts.message(NEW_CONVERSATION).text : (edits.text ?? stored?.text)) ?? "",
     title: edits.title ?? stored?.title ?? "",
@@ -71,8 +73,11 @@ export function useScheduleDraft({ stored, conversation, isFromNew }: DraftOptio
   }
 
   async function create(): Promise<void> {
-    const id = read().sentAs ?? newId();
-    edit({ sentAs: id });
+    const { sent } = read();
+    // Another message on a later visit is another schedule, and must not replace one that did arrive.
+    const id = sent && (sent.text === text || sent.id === sentInThisVisit.current) ? sent.id : newId();
+    sentInThisVisit.current = id;
+    edit({ sent: { id, text } });
     const body = { text, title, cron: cron ?? "", timeZone, ...where };
     try {
       await relay.call("POST /api/schedules", { body: { id, ...body } });

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { type ScheduleSummary, scheduleLimits } from "../../../shared/features/schedules.ts";
+import { nameOf, type ScheduleSummary, scheduleLimits } from "../../../shared/features/schedules.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
 import { NEW_CONVERSATION } from "../../relay/drafts.ts";
 import { newId } from "../../relay/id.ts";
@@ -36,7 +36,13 @@ function Stored({ id }: { id: string }): VNode {
   return (
     <Screen title="Schedule" parent={relay.link(SCHEDULES_PATH)}>
       <Fetched from={list}>
-        {() => <Empty title="This schedule has ended">{typed && <p>What you wrote was not saved:</p>}</Empty>}
+        {() =>
+          typed ? (
+            <p>This schedule has ended, so what you wrote was not saved:</p>
+          ) : (
+            <Empty title="This schedule has ended" />
+          )
+        }
       </Fetched>
       {typed && (
         <textarea class="text-box" readOnly dir="auto" aria-label="Your unsaved message" value={typed} />
@@ -45,9 +51,20 @@ function Stored({ id }: { id: string }): VNode {
   );
 }
 
+/** Goes back if the list is the previous screen. Otherwise it would be in the history twice, and Back would seem dead. */
+function useLeave(): () => void {
+  const list = useRelay().link(SCHEDULES_PATH);
+  const { route } = useLocation();
+  return () => {
+    const previous = window.navigation?.entries()[(navigation.currentEntry?.index ?? 0) - 1];
+    if (previous?.url === new URL(list, location.origin).href) history.back();
+    else route(list, true);
+  };
+}
+
 function Editor(options: DraftOptions): VNode {
   const relay = useRelay();
-  const { route } = useLocation();
+  const leave = useLeave();
   const { stored, isFromNew } = options;
   const { values, choices, edit, isChanged, save, discard } = useScheduleDraft(options);
   const action = useAction();
@@ -56,22 +73,30 @@ function Editor(options: DraftOptions): VNode {
   const obstacle = isFresh && choices.isSettled ? obstacleOf(choices) : undefined;
   // A folder that is missing for now must not keep the owner from changing anything else.
   const isBlocked = isFresh && (!choices.isSettled || (obstacle !== undefined && !stored?.fresh));
-  const canSave = isChanged && values.text.trim() !== "" && !isBlocked && !action.busy;
+  const isFilledIn = values.text.trim() !== "" && values.cron?.trim() !== "";
+  const canSave = isChanged && isFilledIn && !isBlocked && !action.busy;
+  // What came from New is New's draft too.
+  const canDiscard = stored ? isChanged : !isFromNew && values.text !== "";
 
   const dock = (
     <div class="stack">
       <Problem>{action.problem}</Problem>
       <div class="schedule-buttons">
-        {stored && isChanged && (
-          <button type="button" class="button" onClick={discard}>
-            Discard changes
+        {canDiscard && (
+          <button
+            type="button"
+            class="button"
+            disabled={action.busy}
+            onClick={() => action.run(async () => discard())}
+          >
+            {stored ? "Discard changes" : "Discard"}
           </button>
         )}
         <button
           type="button"
           class="button primary"
           disabled={!canSave}
-          onClick={() => action.run(() => save().then(() => route(list, true)))}
+          onClick={() => action.run(() => save().then(leave))}
         >
           Save
         </button>
@@ -98,6 +123,7 @@ function Editor(options: DraftOptions): VNode {
           cron={values.cron}
           timeZone={values.timeZone}
           asSet={stored && !stored.cron ? whenInWords(stored) : undefined}
+          isFresh={isFresh}
           onChange={edit}
         />
         <div class="stack">
@@ -112,6 +138,12 @@ function Editor(options: DraftOptions): VNode {
                 <AgentRemedy key={agent.id} agent={agent} />
               ))}
               <Problem>{obstacle}</Problem>
+              {!choices.isRemote && !obstacle && (
+                <p class="hint">
+                  Each run has a worktree. Those before the last {scheduleLimits.runsKept} are archived to
+                  free the disk, once they have left Ready to review.
+                </p>
+              )}
             </>
           )}
         </div>
@@ -119,7 +151,7 @@ function Editor(options: DraftOptions): VNode {
           Name
           <input
             dir="auto"
-            placeholder={oneLine(values.text, 60) || "Optional"}
+            placeholder={nameOf({ text: values.text }) || "Optional"}
             maxLength={scheduleLimits.titleCharacters}
             value={values.title}
             onInput={(event) => edit({ title: event.currentTarget.value })}
@@ -201,7 +233,7 @@ interface CommandsProps {
 
 function Commands({ schedule, isChanged, onDeleted }: CommandsProps): VNode {
   const relay = useRelay();
-  const { route } = useLocation();
+  const leave = useLeave();
   const action = useAction();
   const [isDeleting, setIsDeleting] = useState(false);
   /** Kept until the relay has answered, so that a second tap after a lost answer starts no second run. */
@@ -220,7 +252,7 @@ function Commands({ schedule, isChanged, onDeleted }: CommandsProps): VNode {
 
   async function remove(): Promise<void> {
     await relay.call("DELETE /api/schedules/:id", { params });
-    route(relay.link(SCHEDULES_PATH), true);
+    leave();
     onDeleted();
   }
 
@@ -251,7 +283,7 @@ function Commands({ schedule, isChanged, onDeleted }: CommandsProps): VNode {
       )}
       {isDeleting && (
         <Confirm
-          title={`Delete “${schedule.title ?? oneLine(schedule.text, 60)}”?`}
+          title={`Delete “${nameOf(schedule)}”?`}
           verb="Delete"
           onConfirm={remove}
           onClose={() => setIsDeleting(false)}

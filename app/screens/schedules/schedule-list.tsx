@@ -1,7 +1,11 @@
 import type { VNode } from "preact";
-import type { RunState, ScheduleRun, ScheduleSummary } from "../../../shared/features/schedules.ts";
+import {
+  nameOf,
+  type RunState,
+  type ScheduleRun,
+  type ScheduleSummary,
+} from "../../../shared/features/schedules.ts";
 import { conversationPath } from "../../../shared/sync/push.ts";
-import { oneLine } from "../../../shared/text/clip.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { folderName } from "../../ui/file-labels.ts";
@@ -69,7 +73,7 @@ export function SchedulesSection(): VNode {
 /** A schedule, which leads to its editor, above its last run. A miss is followed by the last run that did start. */
 export function ScheduleRows({ schedule }: { schedule: ScheduleSummary }): VNode {
   const relay = useRelay();
-  const { id, title, text, fresh, conversationTitle, setBy, nextAt, held, problem, runs } = schedule;
+  const { id, fresh, conversationTitle, setBy, nextAt, held, problem, runs } = schedule;
   const place = fresh
     ? `A new conversation in ${folderName(fresh.cwd)}`
     : conversationTitle && `In “${conversationTitle}”`;
@@ -78,7 +82,7 @@ export function ScheduleRows({ schedule }: { schedule: ScheduleSummary }): VNode
     <ul class="group schedule">
       <li>
         <a class="row" href={relay.link(schedulePath(id))}>
-          <RowText title={<bdi>{title ?? oneLine(text, 100)}</bdi>}>
+          <RowText title={<bdi>{nameOf(schedule)}</bdi>}>
             <span>{whenInWords(schedule)}</span>
             {nextAt && !held && <span>Next: {formatRunTime(nextAt)}</span>}
             <span>{[place, setBy && `set by ${setBy}`].filter(Boolean).join(" · ")}</span>

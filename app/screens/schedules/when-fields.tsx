@@ -25,12 +25,14 @@ interface WhenProps {
   timeZone: string;
   /** Those times in words, for a schedule that has them. */
   asSet?: string;
+  /** Runs that each start a conversation must be further apart. */
+  isFresh: boolean;
   onChange(change: { cron?: string; timeZone?: string }): void;
 }
 
 const MONTH_DAYS = Array.from({ length: 31 }, (_, index) => index + 1);
 
-export function WhenFields({ cron, timeZone, asSet, onChange }: WhenProps): VNode {
+export function WhenFields({ cron, timeZone, asSet, isFresh, onChange }: WhenProps): VNode {
   const [wantsCron, setWantsCron] = useState(false);
   const times = cron === undefined ? undefined : timesOf(cron);
   const kind = cron === undefined ? "asSet" : (!wantsCron && times?.kind) || "cron";
@@ -92,7 +94,7 @@ export function WhenFields({ cron, timeZone, asSet, onChange }: WhenProps): VNod
               ),
             )}
           </select>
-          {cron.trim() && <NextRuns cron={cron} timeZone={timeZone} />}
+          {cron.trim() && <NextRuns cron={cron} timeZone={timeZone} fresh={isFresh} />}
         </>
       )}
     </div>
@@ -160,12 +162,13 @@ function PlainControls({ times, onChange }: { times: Times; onChange(times: Time
 }
 
 /** The relay works the times out, so they are the ones that it will keep to. */
-function NextRuns(query: { cron: string; timeZone: string }): VNode {
+function NextRuns(query: { cron: string; timeZone: string; fresh: boolean }): VNode {
   const relay = useRelay();
   const { value, problem } = useResource(() => relay.call("GET /api/schedules/times", { query }), {
     key: JSON.stringify(query),
   });
-  if (problem) return <Problem>{problem}</Problem>;
+  // The header says so already, and Save will.
+  if (problem && relay.connection.value !== "offline") return <Problem>{problem}</Problem>;
   const isElsewhere = query.timeZone !== deviceZone();
   return (
     <p class="hint schedule-next" role="status">

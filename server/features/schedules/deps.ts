@@ -3,6 +3,7 @@ import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Alarms } from "../../platform/store/time.ts";
+import type { Jobs } from "../jobs/jobs.ts";
 import type { Schedule, ScheduleTable } from "./schedule-table.ts";
 
 export interface SchedulesOptions {
@@ -10,6 +11,7 @@ export interface SchedulesOptions {
   events: EventLog;
   alarms: Alarms;
   conversations: Conversations;
+  jobs: Pick<Jobs, "runningIn">;
   providers: Pick<Providers, "has" | "launch" | "resolveCwd">;
   /** Throws a Refusal unless a worktree of this repository could start from `base`, or else from its head. */
   checkBase(cwd: string, base: string | undefined): void;

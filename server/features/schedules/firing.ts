@@ -1,18 +1,17 @@
 // Starting a schedule's runs. A run's prompt is queued in the transaction that moves the schedule on, so a relay that is
 // killed at any moment neither loses nor repeats it.
 import { isAbsolute } from "node:path";
-import type { FreshConversation } from "../../../shared/features/schedules.ts";
+import { type FreshConversation, nameOf } from "../../../shared/features/schedules.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import { limits } from "../../../shared/http/limits.ts";
-import { oneLine } from "../../../shared/text/clip.ts";
 import { causeOf } from "../../platform/causes.ts";
 import { log } from "../../platform/config/log.ts";
 import { holdOf, isAgents, type ScheduleDeps } from "./deps.ts";
+import { archiveOldRuns } from "./old-runs.ts";
 import type { RunRow, Schedule } from "./schedule-table.ts";
 import { nextAfter } from "./timing.ts";
 
 const ONCE_RETRY_MS = 60_000;
-const NAME_CHARACTERS = 60;
 
 /** Fires the schedules that are due, and sets an alarm for the next. Call it whenever a hold may have changed. */
 export function fireDueSchedules(deps: ScheduleDeps): void {
@@ -131,10 +130,11 @@ export function startRun(deps: ScheduleDeps, schedule: Schedule): void {
 }
 
 function startConversation(
-  { conversations, providers }: ScheduleDeps,
+  deps: ScheduleDeps,
   schedule: Schedule,
   { base, ...settings }: FreshConversation,
 ): string {
+  const { conversations, providers, table } = deps;
   // An agent that cannot start would leave a failed conversation and a worktree behind at every run.
   providers.launch(settings.provider);
   const id = crypto.randomUUID();
@@ -148,11 +148,9 @@ function startConversation(
     // An agent in the cloud has a copy of the repository to itself.
     worktree: isAbsolute(settings.cwd) && { base },
   });
+  table.addConversation(schedule.id, id);
+  archiveOldRuns(deps, schedule.id);
   return id;
-}
-
-function nameOf({ title, text }: Schedule): string {
-  return title ?? oneLine(text.split("\n", 1)[0] ?? "", NAME_CHARACTERS);
 }
 
 /** Removes a schedule, and cancels its last prompt if that is still queued. */

@@ -41,7 +41,7 @@ export function scheduleRoutes(deps: ScheduleDeps) {
 
   function runNow(schedule: Schedule): void {
     const overlap = overlapOf(deps, schedule);
-    if (overlap) throw new Refusal("conflict", `${overlap} Wait for that, or stop it.`);
+    if (overlap) throw new Refusal("conflict", `${overlap} Try again once it has ended, or stop it.`);
     startRun(deps, schedule);
   }
 
@@ -54,13 +54,14 @@ export function scheduleRoutes(deps: ScheduleDeps) {
       "/api/schedules/times",
       ({ query }) => {
         const zone = query.timeZone ?? deps.defaultTimeZone();
-        checkCron(query.cron, zone);
+        checkCron(query.cron, zone, query.fresh);
         return { timeZone: zone, times: nextTimes(query.cron, zone, Date.now(), PREVIEWED_RUNS).map(iso) };
       },
       {
         access: "owner",
-        query: z.object({ cron, timeZone: timeZone.optional() }),
-        summary: "`{timeZone, times}`: when a schedule with this `cron` would next run.",
+        query: z.object({ cron, timeZone: timeZone.optional(), fresh: z.stringbool().optional() }),
+        summary:
+          "`{timeZone, times}`: when a schedule with this `cron` would next run. With `fresh`, it must suit runs that each start a conversation.",
       },
     )
     .post("/api/schedules", ({ body }) => command(body.id, body.id, body, () => addSchedule(deps, body)), {

@@ -84,6 +84,18 @@ export function createScheduleTable(store: Store, events: EventLog) {
       change("UPDATE schedules SET unattended = unattended + 1 WHERE id = ?", id),
     resetUnattended: (conversationId: string): void =>
       change("UPDATE schedules SET unattended = 0 WHERE conversation_id = ? AND unattended", conversationId),
+    /** The conversations that it started and may still archive, newest first. */
+    conversationsOf: (id: string): string[] =>
+      store
+        .all<{ id: string }>(
+          "SELECT conversation_id AS id FROM schedule_conversations WHERE schedule_id = ? ORDER BY rowid DESC",
+          id,
+        )
+        .map((row) => row.id),
+    addConversation: (id: string, conversationId: string): void =>
+      void store.run("INSERT INTO schedule_conversations VALUES (?, ?)", conversationId, id),
+    releaseConversation: (conversationId: string): void =>
+      void store.run("DELETE FROM schedule_conversations WHERE conversation_id = ?", conversationId),
     /** Newest first. */
     runs: (id: string): RunRow[] =>
       store.all(

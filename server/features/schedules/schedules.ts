@@ -35,6 +35,9 @@ export function createSchedules(options: SchedulesOptions) {
   }
   conversations.on.archived(endAgentsSchedules);
   conversations.on.deleted(endAgentsSchedules);
+  // A run that the owner writes in, or brings back, is theirs to archive.
+  conversations.on.ownerMessage(table.releaseConversation);
+  conversations.on.archived(table.releaseConversation);
 
   return {
     routes: scheduleRoutes(deps),

@@ -87,6 +87,11 @@ CREATE TABLE schedule_runs (
   reason TEXT
 ) STRICT;
 CREATE INDEX runs_by_schedule ON schedule_runs (schedule_id);
+-- The conversations that a schedule started, and may still archive.
+CREATE TABLE schedule_conversations (
+  conversation_id TEXT PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
+  schedule_id TEXT NOT NULL REFERENCES schedules ON DELETE CASCADE
+) STRICT;
 
 SELECT 1;
 `;
