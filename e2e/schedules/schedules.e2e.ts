@@ -103,6 +103,16 @@ test("the owner schedules New's message, edits it beside another device, runs, p
   await button(phone, "Save").click();
   await expect(phone.locator(".schedule .row-title")).toHaveText(["First", "Second"]);
 
+  await phone.getByRole("link", { name: /^First/ }).click();
+  await composer(phone).fill("Changed");
+  const lines = await button(phone, "Delete").evaluate((element) => {
+    const range = document.createRange();
+    range.selectNodeContents(element);
+    return range.getClientRects().length;
+  });
+  expect(lines).toBe(1);
+  await phone.goBack();
+
   await phone.getByRole("link", { name: "New schedule" }).click();
   await composer(phone).fill("Never mind");
   const widthOf = async (day: string) => (await button(phone, day).boundingBox())?.width ?? 0;
