@@ -84,7 +84,7 @@ function MenuItems({
     }
     // Home says what that would stop, and offers Undo.
     route("/", true);
-    requested(relay).value = { conversation, skipsMenu: true };
+    requested.value = { conversation, skipsMenu: true };
   }
 
   async function markUnread(): Promise<void> {

@@ -3,7 +3,6 @@ import type { TargetedPointerEvent, VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { count } from "../../../shared/text/count.ts";
-import { perRelay, useRelay } from "../../relay/relay.ts";
 import { isAsleep, machineName, relayOf } from "../../relay/relays.ts";
 import { Counts } from "../../ui/counts.tsx";
 import { folderName } from "../../ui/file-labels.ts";
@@ -25,26 +24,24 @@ export interface RowRequest {
 }
 
 /** The row whose menu or swipe was used last. */
-export const requested = perRelay(() => signal<RowRequest | undefined>(undefined));
+export const requested = signal<RowRequest | undefined>(undefined);
 const Actions = lazy(async () => (await import("./row-actions.tsx")).Actions);
 
 /** The menu of a row, and what came of it. Put it below the scrolling list, since the row itself may go. */
 export function RowActions(): VNode | undefined {
-  const request = requested(useRelay());
-  return request.value && <Actions request={request} />;
+  return requested.value && <Actions request={requested} />;
 }
 
 /** Memoised, so that a change redraws one row of a list that may have thousands. */
 export function Row({ conversation }: { conversation: Conversation }): VNode {
   const { id, title, state, unread, archived, providerLabel, activityAt } = conversation;
-  const request = requested(useRelay());
   const current = useLocation().path.split("/")[2] === id;
   const when = age(activityAt);
   const relay = relayOf(id);
   const machine = isAsleep(relay) ? `${machineName(relay)} (asleep)` : machineName(relay);
 
   function ask(skipsMenu: boolean): void {
-    request.value = { conversation, skipsMenu };
+    requested.value = { conversation, skipsMenu };
   }
 
   return useMemo(
