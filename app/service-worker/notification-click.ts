@@ -15,7 +15,12 @@ type AnswerCommand = OutboxCommand & { type: "answer" };
 
 /** A browser lets a window open only for a few seconds after a click, so sending is not awaited for longer. */
 const SEND_WAIT_MS = 4000;
-const QUEUED = "You are offline. Answer queued — it will send when the connection returns.";
+
+/** For another machine's card, either that machine or this device may be the one that is away. */
+function queued(machineId: string | undefined): string {
+  const why = machineId ? "That machine cannot be reached" : "You are offline";
+  return `${why}. Answer queued — it will send when the connection returns.`;
+}
 
 export async function onNotificationClick(
   event: NotificationEvent & { reply?: string | null },
@@ -25,7 +30,7 @@ export async function onNotificationClick(
   const command = commandOf(data, event.action, event.reply?.trim());
   if (!command) return open(data.message.path);
 
-  const problem = await answer(outboxOf(data.message.card?.machineId), command).catch(
+  const problem = await answer(data.message.card?.machineId, command).catch(
     (error: unknown) => `Your answer was not sent: ${messageOf(error)}`,
   );
   if (!problem) return;
@@ -41,7 +46,8 @@ export async function closeSent(machineId: string | undefined): Promise<string[]
   const answers = (await outboxOf(machineId).read()).filter((entry) => entry.type === "answer");
   const waiting = answers.filter((entry) => !entry.refusal).map((entry) => entry.cardId);
   const closed = await closeWhere(
-    ({ body, tag, card }) => body === QUEUED && card?.machineId === machineId && !waiting.includes(tag),
+    ({ body, tag, card }) =>
+      body === queued(machineId) && card?.machineId === machineId && !waiting.includes(tag),
   );
   for (const message of closed) {
     const refusal = answers.findLast((entry) => entry.cardId === message.tag)?.refusal;
@@ -90,14 +96,15 @@ function commandOf(
 }
 
 /** Stores and sends the answer. Resolves with a message for the owner if the relay does not have it. */
-async function answer(outbox: Outbox, command: AnswerCommand): Promise<string | undefined> {
+async function answer(machineId: string | undefined, command: AnswerCommand): Promise<string | undefined> {
+  const outbox = outboxOf(machineId);
   await outbox.enqueue(command);
   await Promise.race([outbox.flush(), new Promise((resolve) => setTimeout(resolve, SEND_WAIT_MS))]);
   const entry = (await outbox.read()).find(({ id }) => id === command.id);
   if (!entry) return undefined;
   if (entry.refusal) return entry.refusal.message;
   await self.registration.sync?.register(SYNC_TAG).catch(reportError);
-  return QUEUED;
+  return queued(machineId);
 }
 
 async function open(path: string): Promise<void> {

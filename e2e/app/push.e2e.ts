@@ -100,7 +100,9 @@ pushTest(
     ]);
     link.cut();
     await locked.press("Allow");
-    expect(await locked.shown()).toMatchObject([{ body: expect.stringContaining("Answer queued") }]);
+    expect(await locked.shown()).toMatchObject([
+      { body: expect.stringContaining("That machine cannot be reached. Answer queued") },
+    ]);
 
     link.restore();
     await locked.sync();

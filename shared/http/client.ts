@@ -5,8 +5,11 @@ import { type ErrorBody, Refusal } from "./errors.ts";
 
 /** No answer came from the relay. The request may have arrived all the same. */
 export class Unreachable extends Error {
-  constructor(cause: unknown) {
-    super("The relay cannot be reached. Check your connection, and that Beckon is running.", { cause });
+  constructor(
+    cause: unknown,
+    message = "The relay cannot be reached. Check your connection, and that Beckon is running.",
+  ) {
+    super(message, { cause });
   }
 }
 
@@ -71,7 +74,8 @@ function errorOf(failure: unknown): Error {
   if (failure instanceof Refusal) return failure;
   const error = (failure as Partial<ErrorBody> | null)?.error;
   // An error of any other shape comes from a tunnel or a proxy on the way.
-  if (typeof error?.code !== "string" || error.code === "unreachable") return new Unreachable(failure);
+  if (typeof error?.code !== "string") return new Unreachable(failure);
+  if (error.code === "unreachable") return new Unreachable(failure, error.message);
   const { code, message, ...details } = error;
   return new Refusal(code, message, details);
 }

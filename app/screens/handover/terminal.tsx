@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { useRelay } from "../../relay/relay.ts";
+import { machineName } from "../../relay/relays.ts";
 import { PlainBox } from "../../ui/code-box.tsx";
 import { Problem } from "../../ui/feedback.tsx";
 import { Option } from "../../ui/option.tsx";
@@ -25,7 +26,10 @@ export function TerminalSheet({
   return (
     <Sheet title="Continue in a terminal" onClose={onClose}>
       <Problem>{loan.problem ?? loan.value?.obstacle}</Problem>
-      <PlainBox title="On the relay's machine" text={`beckon resume ${id.slice(0, 8)}`} />
+      <PlainBox
+        title={`On ${machineName(relay) ?? "the relay's machine"}`}
+        text={`beckon resume ${id.slice(0, 8)}`}
+      />
       <p class="hint">
         That opens this conversation in {providerLabel}'s own program. When you quit it, the conversation
         comes back here with what was said there.

@@ -1,6 +1,13 @@
 import type { VNode } from "preact";
-import type { LaneReport, LaneSettings, Reach } from "../../../shared/features/previews.ts";
+import type { Machine } from "../../../shared/features/peers.ts";
+import {
+  type LaneReport,
+  type LaneSettings,
+  type Reach,
+  reachInWords,
+} from "../../../shared/features/previews.ts";
 import { useRelay } from "../../relay/relay.ts";
+import { machineOf } from "../../relay/relays.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { Option } from "../../ui/option.tsx";
@@ -15,13 +22,14 @@ import { usePreviews } from "./publishing.ts";
 export function PreviewsSection(): VNode {
   const relay = useRelay();
   const lane = useResource(() => relay.call("GET /api/previews/lane"), { topic: "previews" });
+  const machine = machineOf(relay);
   const previews = usePreviews().value?.previews;
   return (
     <Fetched from={lane}>
       {(report) => (
         <>
           {report.settings.enabled && <ToolsOff loss="publish previews" />}
-          <LaneForm report={report} />
+          {machine ? <LaneElsewhere report={report} machine={machine} /> : <LaneForm report={report} />}
           <h2 class="caption">Open previews</h2>
           {previews?.length === 0 && (
             <p class="hint">
@@ -46,6 +54,28 @@ const REACHES: Record<Reach, string> = {
   tailnet: "Links open for anyone on your tailnet, with no sign-in.",
   anyone: "Links open for anyone who has them, with no sign-in.",
 };
+
+/** The grant does not reach these settings, since they open a port on that machine. */
+function LaneElsewhere({
+  report: { settings, status },
+  machine,
+}: {
+  report: LaneReport;
+  machine: Machine;
+}): VNode {
+  return (
+    <>
+      <p>{status.running ? `Previews are on. ${reachInWords[status.reach]}.` : "Previews are off."}</p>
+      <Problem>{settings.enabled && !status.running && status.problem}</Problem>
+      <p class="hint">
+        To change that, sign in to <bdi>{machine.name}</bdi> itself.
+      </p>
+      <a class="button" href={`${machine.url}/settings/previews`} target="_blank" rel="noreferrer">
+        Open its own Settings
+      </a>
+    </>
+  );
+}
 
 function LaneForm({ report: { settings, status } }: { report: LaneReport }): VNode {
   const relay = useRelay();
