@@ -10,14 +10,14 @@ import { homeRelay, machines, relays, STORED_PEERS } from "./relays.ts";
 /** A peer refuses its old key for a moment while it is paired again. */
 const RETRY_REFUSED_MS = 2000;
 
-interface PeerRelay {
+export interface PeerRelay {
   id: string;
   name: string;
   relay: Relay;
 }
 
-/** The peers whose grant is gone, and for which this device holds something that was never sent. */
-export const formerPeers = signal<PeerRelay[]>([]);
+/** The peers that are not shown, for want of the grant or of the same version, and for which this device holds something unsent. */
+export const hiddenPeers = signal<PeerRelay[]>([]);
 
 const opened = new Map<string, Promise<Relay>>();
 
@@ -40,19 +40,19 @@ async function update(): Promise<void> {
   );
 
   const shown: Relay[] = [];
-  const former: PeerRelay[] = [];
+  const hidden: PeerRelay[] = [];
   for (const peer of peers) {
     const machine = grantOf(peer.id);
     if (machine) follow(peer.relay, machine);
     else peer.relay.signedOut.value = true;
     if (machine && machine.state !== "other_version") shown.push(peer.relay);
     // A device that is signed out knows of no machine, and keeps what waits until it signs in again.
-    if (machine || !homeRelay.overview.known.value) continue;
-    if (unsentOn(peer.relay).length > 0) former.push(peer);
-    else inBackground("clear what it kept of a machine", forgetPeer(peer));
+    if (shown.includes(peer.relay) || !homeRelay.overview.known.value) continue;
+    if (unsentOn(peer.relay).length > 0) hidden.push(peer);
+    else if (!machine) inBackground("clear what it kept of a machine", forgetPeer(peer));
   }
   relays.value = [homeRelay, ...shown];
-  formerPeers.value = former;
+  hiddenPeers.value = hidden;
 }
 
 /** Browsers slow down every socket of a page whose sockets keep failing, so none is tried that cannot work. */
@@ -103,7 +103,7 @@ export async function forgetPeer({ id, relay }: Omit<PeerRelay, "name">): Promis
   await relay.clearUnsent();
   const { [id]: _, ...others } = storedNames();
   storeNames(others);
-  formerPeers.value = formerPeers.value.filter((each) => each.id !== id);
+  hiddenPeers.value = hiddenPeers.value.filter((each) => each.id !== id);
 }
 
 export async function forgetAllPeers(): Promise<void> {

@@ -31,13 +31,16 @@ export const openCards = computed(() =>
   ),
 );
 
-/** This also counts the cards that can be answered only on their own relay. */
-export const openCount = computed(
-  () => openCards.value.length + machines.value.flatMap(({ cards }) => cards).length,
-);
+/** This also counts the cards that cannot be answered here. */
+export const openCount = computed(() => openCards.value.length + machines.value.flatMap(cardsOnlyOn).length);
 
 /** The code for peers is loaded only once this is true. */
 export const hasPeers = computed(() => Boolean(machines.value[0] ?? homeRelay.drafts.read(STORED_PEERS)));
+
+/** The cards that the home relay has heard of, less those that this device got before the machine fell asleep. */
+export function cardsOnlyOn({ cards }: Machine): Machine["cards"] {
+  return cards.filter(({ id }) => !openCards.value.some((card) => card.id === id));
+}
 
 export function fromEach<T>(pick: (relay: Relay) => T[]): T[] {
   return relays.value.flatMap(pick);
@@ -62,6 +65,6 @@ export function isAsleep(relay: Relay): boolean {
   return machineOf(relay)?.state === "asleep" && homeRelay.connection.value === "live";
 }
 
-function machineOf({ machineId }: Relay): Machine | undefined {
+export function machineOf({ machineId }: Relay): Machine | undefined {
   return machines.value.find(({ id }) => id === machineId);
 }

@@ -92,6 +92,31 @@ test("another machine is run from the same app, while it sleeps too, until its g
     await expect(phone.getByRole("region", { name: "Changes" })).toContainText("cart.ts");
   });
 
+  await test.step("its menu names the machine, and archives with Undo", async () => {
+    await tab(phone, "Chat").click();
+    await button(phone, "Menu").click();
+    await button(phone, "Continue in a terminal").click();
+    await expect(phone.getByRole("dialog")).toContainText("On build-box");
+    await phone.keyboard.press("Escape");
+    await button(phone, "Menu").click();
+    await button(phone, "Archive").click();
+    await expect(button(phone, "Undo")).toBeVisible();
+    await expect(conversationRow(phone, "Basket")).toBeHidden();
+    await button(phone, "Undo").click();
+    await expect(conversationRow(phone, "Basket")).toBeVisible();
+  });
+
+  await test.step("its previews are set up at its own address", async () => {
+    await phone.goto(`${link.url}/settings`);
+    await phone.getByRole("link", { name: "Settings on build-box" }).click();
+    await expect(phone.getByText(/^Beckon .+ on build-box$/)).toBeVisible();
+    await phone.getByRole("link", { name: "Previews" }).click();
+    await expect(phone.getByRole("link", { name: "Open its own Settings" })).toHaveAttribute(
+      "href",
+      `${between.url}/settings/previews`,
+    );
+  });
+
   await test.step("a search finds the messages of both, the newest first", async () => {
     const here = await relay.createConversation("puppet", { title: "Notes" });
     await relay.send(here.id, "Count the cents here too");
@@ -130,14 +155,52 @@ test("another machine is run from the same app, while it sleeps too, until its g
     await phone.reload();
     await expect(phone.getByText("1 waiting to send")).toBeVisible();
     await expect(conversationRow(phone, "Basket")).toContainText("build-box (asleep)");
+    await expect(phone).toHaveTitle("(1) Beckon");
     between.restore();
     expect(await asked).toBe("allow");
     await expect(card(phone)).toBeHidden();
   });
 
-  await test.step("revoking takes its conversations off the device, and shows what was never sent", async () => {
+  await test.step("a card that came while the phone was away still counts once its machine sleeps", async () => {
+    await phone.goto("about:blank");
+    const asked = deploy.askToRun("make clean");
+    await expect.poll(async () => (await relay.api("GET /api/peers/cards")).relays[0].cards).toHaveLength(1);
+    between.cut();
+    await phone.goto(`${link.url}/c/${crypto.randomUUID()}`);
+    await expect(phone.getByRole("alert")).toContainText("on none of the machines that can be shown now");
+    const [{ id }] = (await relay.api("GET /api/peers")).peers;
+    await phone.goto(`${link.url}/settings/projects?on=${id}`);
+    await expect(phone.getByRole("alert")).toContainText("build-box did not answer");
+    await home();
+    await expect(phone.getByText("1 open question")).toBeVisible();
+    await phone.getByRole("link", { name: "Run this command?" }).click();
+    between.restore();
+    await button(phone, "Allow").click();
+    expect(await asked).toBe("allow");
+    await home();
+  });
+
+  await test.step("while it runs another version, Home shows what was written for it", async () => {
     await openConversation(phone, "Basket");
     await composer(phone).fill("And the tax?");
+    const page = await phone.context().newPage();
+    await page.routeWebSocket(`${link.url.replace("http", "ws")}/api/live*`, (socket) =>
+      socket
+        .connectToServer()
+        .onMessage((frame) =>
+          socket.send(String(frame).replace('"state":"online"', '"state":"other_version"')),
+        ),
+    );
+    await page.goto(link.url);
+    between.cut();
+    await expect(phone.getByText("build-box · Asleep")).toBeVisible();
+    between.restore();
+    await expect(page.getByText("build-box runs another version")).toBeVisible();
+    await expect(page.getByRole("blockquote")).toHaveText("And the tax?");
+    await page.close();
+  });
+
+  await test.step("revoking takes its conversations off the device, and shows what was never sent", async () => {
     await phone.goto(`${link.url}/settings/relays`);
     await phone.getByRole("button", { name: "build-box" }).click();
     await pressAndConfirm(phone, "Revoke Your devices control build-box", "Revoke");

@@ -50,7 +50,7 @@ export interface Machine {
   devices: boolean;
   /** One that has not been heard from since this relay started keeps the state that it last had. */
   state: "online" | "asleep" | "other_version";
-  /** Its open cards when it was last heard from. Empty if the app gets them from it directly: with `devices`, at the same version. */
+  /** Its open cards when it was last heard from. Empty if the app gets them from it directly: with `devices`, while it is online. */
   cards: PeerCard[];
 }
 

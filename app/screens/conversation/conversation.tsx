@@ -56,7 +56,13 @@ function Unlisted({ id }: { id: string }): VNode {
   const answers = useResources(awakeRelays.value, async (relay) =>
     relay.overview.addConversations([await relay.call("GET /api/conversations/:id", { params: { id } })]),
   );
-  const problem = answers.every((answer) => answer.problem) ? answers[0]?.problem : undefined;
+  const isOneAway =
+    useRelay().connection.value === "live" &&
+    machines.value.some(({ devices, state }) => devices && state !== "online");
+  const reason = isOneAway
+    ? "This conversation is on none of the machines that can be shown now."
+    : answers[0]?.problem;
+  const problem = answers.every((answer) => answer.problem) ? reason : undefined;
   const isElsewhere = machines.value.some(({ cards }) => cards.some((card) => card.conversationId === id));
   return (
     <Screen title="Conversation">

@@ -3,8 +3,8 @@ import { Fragment, type VNode } from "preact";
 import type { Machine } from "../../../shared/features/peers.ts";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import { inBackground } from "../../relay/background.ts";
-import { forgetPeer, formerPeers, unsentOn } from "../../relay/peer-relays.ts";
-import { homeRelay, machines, relays } from "../../relay/relays.ts";
+import { forgetPeer, hiddenPeers, type PeerRelay, unsentOn } from "../../relay/peer-relays.ts";
+import { cardsOnlyOn, homeRelay, machineOf, machines, relays } from "../../relay/relays.ts";
 import { Empty } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
@@ -28,17 +28,28 @@ export function MachineNotes(): VNode {
           </span>
         </p>
       ))}
-      {formerPeers.value.map((peer) => (
-        <FailureNotice
-          key={peer.id}
-          title={`${peer.name} no longer lets this device in`}
-          words={unsentOn(peer.relay).join("\n\n")}
-          onDismiss={() => inBackground("clear what it kept of a machine", forgetPeer(peer))}
-        >
-          This was not sent. It is kept until you dismiss it, or pair the two again.
-        </FailureNotice>
+      {hiddenPeers.value.map((peer) => (
+        <Unsent key={peer.id} peer={peer} />
       ))}
     </>
+  );
+}
+
+/** The outbox of another version's machine goes on sending, so there may soon be nothing left to show. */
+function Unsent({ peer }: { peer: PeerRelay }): VNode | null {
+  const words = unsentOn(peer.relay).join("\n\n");
+  if (!words) return null;
+  const [title, remedy] = machineOf(peer.relay)?.devices
+    ? [`You wrote this for ${peer.name}`, "both run the same version"]
+    : [`${peer.name} no longer lets this device in`, "pair the two again"];
+  return (
+    <FailureNotice
+      title={title}
+      words={words}
+      onDismiss={() => inBackground("clear what it kept of a machine", forgetPeer(peer))}
+    >
+      This was not sent. It is kept until you dismiss it, or {remedy}.
+    </FailureNotice>
   );
 }
 
@@ -49,25 +60,27 @@ function troubleOf({ id, state }: Machine): string | undefined {
   return `is asleep or out of reach.${waiting ? ` ${waiting} waiting to send.` : ""}`;
 }
 
-/** Each card links to its own relay, because only that relay can take the answer. */
+/** Each card links to its own relay, which alone can take the answer, unless this app can once that machine wakes. */
 export function CardsElsewhere({ conversationId: only }: { conversationId?: string }): VNode {
   return (
     <>
-      {machines.value.map(({ id, name, url, cards }) => {
-        const shown = cards.filter(({ conversationId }) => !only || conversationId === only);
+      {machines.value.map((machine) => {
+        const { id, name, url, devices, state } = machine;
+        const opensHere = devices && state === "asleep";
+        const shown = cardsOnlyOn(machine).filter(({ conversationId }) => !only || conversationId === only);
         if (shown.length === 0) return null;
         return (
           <Fragment key={id}>
             <h3 class="caption">
-              On <bdi>{name}</bdi>, with its own sign-in
+              On <bdi>{name}</bdi>, {opensHere ? "to answer when it wakes" : "with its own sign-in"}
             </h3>
             <div class="group cards-elsewhere">
               {shown.map(({ id, conversationId, conversationTitle, kind, question, createdAt }) => (
                 <a
                   key={id}
                   class="row"
-                  href={url + conversationPath(conversationId, id)}
-                  target="_blank"
+                  href={(opensHere ? "" : url) + conversationPath(conversationId, id)}
+                  target={opensHere ? undefined : "_blank"}
                   rel="noreferrer"
                 >
                   <RowText title={question}>

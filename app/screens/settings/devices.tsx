@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Device } from "../../../shared/http/access.ts";
-import { forgetAllPeers } from "../../relay/peer-relays.ts";
+import { forgetAllPeers, hiddenPeers } from "../../relay/peer-relays.ts";
 import { useRelay } from "../../relay/relay.ts";
-import { fromEach } from "../../relay/relays.ts";
+import { relays } from "../../relay/relays.ts";
 import { createShares } from "../../relay/shares.ts";
 import { CopyButton } from "../../ui/copy-button.tsx";
 import { Problem } from "../../ui/feedback.tsx";
@@ -172,7 +172,8 @@ function SignOut(): VNode {
   const relay = useRelay();
   const { route } = useLocation();
   const [asking, setAsking] = useState(false);
-  const waiting = fromEach(({ outbox }) => outbox.waiting.value).length;
+  const all = [...relays.value, ...hiddenPeers.value.map((peer) => peer.relay)];
+  const waiting = all.flatMap(({ outbox }) => outbox.waiting.value).length;
 
   async function signOut(): Promise<void> {
     await relay.call("POST /api/signout");

@@ -45,7 +45,7 @@ export function createMachines({ store, events, table, grants, identity }: Machi
     const isSameVersion = health?.version === VERSION && format === migrations.length;
     const awake = isSameVersion ? "online" : "other_version";
     const state = health?.online ? awake : "asleep";
-    return { id, name, url: url ?? "", devices, state, cards: devices && isSameVersion ? [] : cards };
+    return { id, name, url: url ?? "", devices, state, cards: devices && state === "online" ? [] : cards };
   }
 
   const current = (): Machines => ({ name: identity().name, others: table.reachable().map(machineOf) });
