@@ -43,11 +43,13 @@ async function update(): Promise<void> {
   const hidden: PeerRelay[] = [];
   for (const peer of peers) {
     const machine = grantOf(peer.id);
+    const isShown = machine && machine.state !== "other_version";
+    if (isShown && hiddenPeers.value.some(({ id }) => id === peer.id)) await retryForbidden(peer.relay);
     if (machine) follow(peer.relay, machine);
     else peer.relay.signedOut.value = true;
-    if (machine && machine.state !== "other_version") shown.push(peer.relay);
+    if (isShown) shown.push(peer.relay);
     // A device that is signed out knows of no machine, and keeps what waits until it signs in again.
-    if (shown.includes(peer.relay) || !homeRelay.overview.known.value) continue;
+    if (isShown || !homeRelay.overview.known.value) continue;
     if (unsentOn(peer.relay).length > 0) hidden.push(peer);
     else if (!machine) inBackground("clear what it kept of a machine", forgetPeer(peer));
   }
@@ -61,6 +63,13 @@ function follow(relay: Relay, { state }: Machine): void {
   relay.markSignedIn();
   if (home === "live" && state === "online") relay.live.resume();
   else relay.live.pause(home === "live" ? "offline" : home);
+}
+
+/** What left just after the grant was revoked was refused. Pairing again sends it, like what had not left. */
+async function retryForbidden({ outbox }: Relay): Promise<void> {
+  for (const { id, refusal } of outbox.entries.value) {
+    if (refusal?.code === "forbidden") await outbox.retry(id);
+  }
 }
 
 function open(id: string): Promise<Relay> {
@@ -101,6 +110,10 @@ export function unsentOn({ outbox, drafts, uploads }: Relay): string[] {
 
 export async function forgetPeer({ id, relay }: Omit<PeerRelay, "name">): Promise<void> {
   await relay.clearUnsent();
+  // The reader's places name files and what was searched for.
+  for (const key of Object.keys(sessionStorage)) {
+    if (key.startsWith(relay.storage.key)) sessionStorage.removeItem(key);
+  }
   const { [id]: _, ...others } = storedNames();
   storeNames(others);
   hiddenPeers.value = hiddenPeers.value.filter((each) => each.id !== id);

@@ -180,6 +180,23 @@ test("another machine is run from the same app, while it sleeps too, until its g
     await home();
   });
 
+  await test.step("a message that leaves just after a revocation is sent once the two are paired again", async () => {
+    await openConversation(phone, "Basket");
+    await expect(phone.getByText("Prices now count whole cents.")).toBeVisible();
+    link.swallowWebSockets();
+    const [{ id }] = (await box.relay.api("GET /api/peers")).peers;
+    await box.relay.api("PATCH /api/peers/:id", { params: { id }, body: { devicesHere: false } });
+    await expect.poll(async () => (await relay.api("GET /api/peers")).peers[0].devicesThere).toBe(false);
+    await sendMessage(phone, "Round it up");
+    await expect(phone.getByText("Not sent")).toBeVisible();
+    await home();
+    await expect(phone.getByText("build-box no longer lets this device in")).toBeVisible();
+    await pair(true);
+    const next = await box.puppet.nextTurn();
+    expect(next.text).toContain("Round it up");
+    next.end();
+  });
+
   await test.step("while it runs another version, Home shows what was written for it", async () => {
     await openConversation(phone, "Basket");
     await composer(phone).fill("And the tax?");
@@ -211,5 +228,6 @@ test("another machine is run from the same app, while it sleeps too, until its g
     await expect(conversationRow(phone, "Basket")).toBeHidden();
     await button(phone, "Dismiss").click();
     await expect.poll(() => stored(phone)).not.toMatch(/And the tax|whole cents/);
+    expect(await phone.evaluate(() => Object.keys(sessionStorage).join())).not.toContain("beckon@");
   });
 });
