@@ -226,7 +226,12 @@ test("the relay is told that someone is looking, and what they have seen", async
   await phone.reload();
   await expect
     .poll(() => frames.sent)
-    .toContainEqual({ type: "presence", visible: true, idleMs: expect.any(Number) });
+    .toContainEqual({
+      type: "presence",
+      visible: true,
+      idleMs: expect.any(Number),
+      timeZone: expect.any(String),
+    });
   void agent.ask(DEPLOY);
   await expect(card(phone)).toBeVisible();
   const latest = () => frames.received.findLast((frame) => frame.type === "events").cursor;

@@ -287,7 +287,7 @@ async function machines(
 ): Promise<void> {
   const { url } = await peer.api("POST /api/peers/links", { body: { level: "full", devices: true } });
   await relay.api("POST /api/peers", { body: { link: url, level: "read", devices: true } });
-  await screen("Relays with a grant", "/settings/relays", "Shown in this app");
+  await screen("Relays with a grant", "/settings/relays", "Your devices control it");
   await sheet("A peer with a grant", "build-box", "They can read, approve and run anything here");
   await go("/new");
   await press("Machine: laptop");

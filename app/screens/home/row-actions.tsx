@@ -176,7 +176,7 @@ async function endedByArchiving(relay: Relay, id: string): Promise<string> {
     ...jobs.map(({ title }) => oneLine(title, 30)),
     servers.length > 0 && `what it serves (${servers.join(", ")})`,
     watches.length > 0 && "its watches",
-    schedules.length > 0 && "its schedules",
+    schedules.length > 0 && "its scheduled runs",
   ];
   return new Intl.ListFormat("en").format(ended.filter((each) => typeof each === "string"));
 }

@@ -93,7 +93,7 @@ function PeerRow({ peer, onOpen }: { peer: Peer; onOpen(): void }): VNode {
       <RowText title={name}>
         {describeWays(peer)}
         {health?.version && ` · Beckon ${health.version}`}
-        {devicesThere && " · Shown in this app"}
+        {devicesThere && " · Your devices control it"}
         {devicesHere && " · Its devices control this machine"}
       </RowText>
       {state && <span class={state === "online" ? "tag" : "tag warning"}>{STATE_WORDS[state]}</span>}
