@@ -53,11 +53,27 @@ test("a session in a terminal is answered and taken over from the phone", async 
   const printed = terminal.ask("make clams");
   await button(phone, "Allow").click();
   expect(await printed()).toContain('"behavior":"allow"');
+  await terminal.hook("StopFailure", { error: "overloaded" });
+  await expect(button(phone, "Continue with…")).toBeVisible();
+  await expect(button(phone, "Retry")).toHaveCount(0);
+  await phone.locator(".bubble-row").getByRole("button").click();
+  await expect(phone.getByRole("dialog").locator(".row")).toHaveText([/^Copy/, /^Fork/]);
+  await button(phone, "Close").click();
   await terminal.finish("Walrus fed");
   await button(phone, "Take over").click();
   await button(phone, "Close it there").click();
   await expect(composer(phone)).toBeVisible();
   expect(await terminal.child.exited).not.toBe(0);
+
+  await using codex = standInTerminal(relay, "codex");
+  await codex.prompt("Feed the seal");
+  await codex.ask("make fish")();
+  await phone.goto(new URL("/", phone.url()).href);
+  await expect(phone.getByText("1 waiting at the desk")).toBeVisible();
+  await button(phone, "Actions").first().click();
+  await button(phone, "Archive").click();
+  await expect(phone.getByText("It goes on in its terminal.")).toBeVisible();
+  await expect(button(phone, "Undo")).toBeVisible();
 
   await phone.goto(new URL("/settings/general", phone.url()).href);
   const away = phone.getByRole("checkbox", { name: "Away" });

@@ -189,7 +189,10 @@ function StandingApprovals({ conversation, onClose }: SheetProps): VNode {
   );
 }
 
-function Delete({ conversation: { id, title, sourceCwd, pullRequest }, onClose }: SheetProps): VNode {
+function Delete({
+  conversation: { id, title, sourceCwd, pullRequest, terminal },
+  onClose,
+}: SheetProps): VNode {
   const relay = useRelay();
   const { route } = useLocation();
   const running = useRunningJobs(id)
@@ -204,7 +207,9 @@ function Delete({ conversation: { id, title, sourceCwd, pullRequest }, onClose }
 
   return (
     <Confirm title="Delete this conversation?" verb="Delete" onConfirm={remove} onClose={onClose}>
-      Its agent stops, and the transcript of “{title}” is gone for good, with its checkpoints.{" "}
+      {terminal
+        ? `Its agent goes on in its terminal, and its next turn there shows “${title}” again. `
+        : `Its agent stops, and the transcript of “${title}” is gone for good, with its checkpoints. `}
       {running && `This also stops ${running}. `}
       {sourceCwd
         ? "Its branch and uncommitted work stay, in Settings under Worktrees."

@@ -62,7 +62,9 @@ function summary(): string {
   const sections = latestFirst.value.map((each) => sectionOf(each, roughlyNow.value));
   const refused = fromEach(({ outbox }) => outbox.entriesOf("create")).filter(({ refusal }) => refusal);
   const stuck = sections.filter((name) => name === "needsYou").length + refused.length;
-  if (stuck > 0) return `${stuck} stopped, and waiting for you`;
+  const atDesk = latestFirst.value.filter((each) => !each.archived && each.terminal?.state === "waiting");
+  if (stuck > 0)
+    return `${stuck} ${atDesk.length === stuck ? "waiting at the desk" : atDesk.length ? "waiting for you" : "stopped, and waiting for you"}`;
   const working = sections.filter((name) => name === "working").length;
   return working > 0 ? `${count(working, "agent")} working` : "Nothing needs you";
 }

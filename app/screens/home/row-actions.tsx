@@ -51,7 +51,7 @@ export function Actions({ request }: { request: Signal<RowRequest | undefined> }
 function Steps({ conversation: asked, skipsMenu, onClose }: RowRequest & { onClose(): void }): VNode {
   const relay = useRelay();
   const conversation = relay.overview.conversations.value.get(asked.id) ?? asked;
-  const { id, title, archived, unread, reviewed, sourceCwd, hold, state } = conversation;
+  const { id, title, archived, unread, reviewed, sourceCwd, hold, state, lent } = conversation;
   const [step, setStep] = useState<Step>({ at: skipsMenu ? "sending" : "menu" });
   const action = useAction();
 
@@ -69,7 +69,11 @@ function Steps({ conversation: asked, skipsMenu, onClose }: RowRequest & { onClo
     setStep({ at: "done", text, undo, note });
   }
 
-  function archive(note = sourceCwd && "Its worktree is put away, with its work."): Promise<void> {
+  const leftRunning = lent ? "It goes on in its terminal." : undefined;
+
+  function archive(
+    note = leftRunning ?? (sourceCwd && "Its worktree is put away, with its work."),
+  ): Promise<void> {
     return change({ archived: true }, "Archived", { archived: false }, note);
   }
 
@@ -115,11 +119,11 @@ function Steps({ conversation: asked, skipsMenu, onClose }: RowRequest & { onClo
     );
   }
   if (step.at === "confirm") {
-    const confirm = (): Promise<void> => archive("Undo does not restart what was stopped.");
+    const confirm = (): Promise<void> => archive(leftRunning ?? "Undo does not restart what was stopped.");
     return (
       <Sheet title="Stop and archive?" onClose={onClose}>
         <p>
-          Archiving “<bdi>{title}</bdi>” ends {step.ended}. Its transcript and files are kept.
+          Archiving “<bdi>{title}</bdi>” ends {step.ended}. Its transcript and files are kept. {leftRunning}
         </p>
         <Problem>{action.problem}</Problem>
         <button
@@ -167,9 +171,9 @@ async function endedByArchiving(relay: Relay, id: string): Promise<string> {
     relay.call("GET /api/conversations/:id/jobs", { params }),
     relay.call("GET /api/conversations/:id/teamwork", { params }),
   ]);
-  const { state, hold, pausedUntil, openCards, runningTasks, servers = [] } = conversation;
+  const { state, hold, pausedUntil, openCards, runningTasks, lent, servers = [] } = conversation;
   const ended = [
-    (state === "working" || state === "waiting") && "its agent's turn",
+    !lent && (state === "working" || state === "waiting") && "its agent's turn",
     (hold || pausedUntil) && "its waiting messages",
     openCards > 0 && count(openCards, "open question"),
     runningTasks > 0 && count(runningTasks, "background task"),

@@ -28,6 +28,7 @@ export function MessageActions({ item, conversationId }: ActionsProps<"user">): 
   const [open, setOpen] = useState<Opened>();
   // Read only while a sheet is open, so that a long transcript is not redrawn at each change of the conversation.
   const conversation = open && relay.overview.conversations.value.get(conversationId);
+  const canGoBack = !conversation?.lent;
   const onClose = (): void => setOpen(undefined);
   const row = (opens: Opened, title: string, description: string): VNode => (
     <button type="button" class="row" onClick={() => setOpen(opens)}>
@@ -49,8 +50,10 @@ export function MessageActions({ item, conversationId }: ActionsProps<"user">): 
         <Sheet title="This message" onClose={onClose}>
           <div class="group">
             {item.text && <CopyRow text={item.text} />}
-            {!item.origin && row("edit", "Edit and resend", "Go back to before it, with its text in the box")}
-            {row("undo", "Undo to here", "Take back the files, the conversation or both")}
+            {canGoBack &&
+              !item.origin &&
+              row("edit", "Edit and resend", "Go back to before it, with its text in the box")}
+            {canGoBack && row("undo", "Undo to here", "Take back the files, the conversation or both")}
             {row("fork", "Fork", "Try another way in a new conversation")}
           </div>
         </Sheet>
@@ -121,9 +124,11 @@ export function FailedTurn({
     <div class="stack">
       <Problem>{action.problem}</Problem>
       <div class="inline failed-turn">
-        <button type="button" class="button tinted" onClick={() => action.run(retry)}>
-          Retry
-        </button>
+        {!conversation.lent && (
+          <button type="button" class="button tinted" onClick={() => action.run(retry)}>
+            Retry
+          </button>
+        )}
         <button type="button" class="button plain" aria-haspopup="dialog" onClick={() => setHandsOver(true)}>
           Continue with…
         </button>
