@@ -8,6 +8,7 @@ import { codexScript, copilot } from "../providers/rows.ts";
 import { AGENTS_FOLDER } from "../rigs/agents.ts";
 import { choose } from "../rigs/api-client.ts";
 import { FULL_RUN } from "../rigs/full-run.ts";
+import type { Step } from "../rigs/model.ts";
 import { until } from "../rigs/until.ts";
 import { writeFiles } from "../workspace/rig.ts";
 import { launchOf, openTerminal, resumeOnTerminal, type Terminal } from "./desk.ts";
@@ -16,6 +17,11 @@ import { type Desk, setUpDesk } from "./walk-away.ts";
 const LIMIT_MS = 180_000;
 const ESC = "\x1b";
 const ALLOW = { choices: ["Allow"] };
+const COLOUR = {
+  question: "Which colour?",
+  header: "Colour",
+  options: ["Red", "Blue"].map((label) => ({ label, description: label })),
+};
 const inFullRun = test.if(FULL_RUN);
 
 const COPILOT_CLI = { name: `@github/copilot-${PLATFORM}`, version: "1.0.102" };
@@ -31,6 +37,18 @@ async function goesOnHere(desk: Desk, terminal: Terminal, remembered: string): P
   await desk.relay.untilState(id, "idle");
   expect(await desk.rows()).toMatchObject([{ id, lent: false, lastWords: "Phone noted" }]);
   return id;
+}
+
+/** A question that only the terminal can answer is pushed as a wait, and Enter there ends it. */
+async function asksAtTheDesk(desk: Desk, terminal: Terminal, tool: Step["tool"]): Promise<void> {
+  const waits = (): number => desk.pushes().filter((body) => body.includes("Waiting at the desk")).length;
+  const before = waits();
+  await desk.prompt(terminal, "Pick a colour", { tool }, { text: "Colour noted" });
+  await terminal.shows("Which colour?");
+  await until(() => waits() > before, "a push of the wait");
+  await desk.inTerminal("waiting");
+  await terminal.pressUntil("\r", () => terminal.screen().includes("Colour noted"));
+  await desk.pushed("Finished: Colour noted");
 }
 
 const codexRuns = (cmd: string) => ({
@@ -152,6 +170,12 @@ inFullRun(
     const { id } = await desk.inTerminal("idle");
     expect(await desk.rows()).toMatchObject([{ terminal: { canTakeOver: false } }]);
     expect((await desk.takeOver(id)).body.error.message).toContain("other terminals share");
+
+    await terminal.pressUntil(`${ESC}[Z`, () => terminal.screen().includes("Plan mode"));
+    await asksAtTheDesk(desk, terminal, {
+      name: /request_user_input$/,
+      input: { questions: [{ ...COLOUR, id: "colour" }] },
+    });
   },
   LIMIT_MS,
 );
@@ -195,6 +219,11 @@ inFullRun(
     });
     await desk.pushed("Finished: Walrus fed");
     expect(readFileSync(join(relay.folder, "diet"), "utf8")).toBe("clams\n");
+    const requestedSchema = { properties: { colour: { type: "string", enum: ["Red", "Blue"] } } };
+    await asksAtTheDesk(desk, terminal, {
+      name: "ask_user",
+      input: { message: COLOUR.question, requestedSchema },
+    });
     const id = await goesOnHere(desk, terminal, "Walrus fed");
     expect((await relay.items(id)).find(({ text }) => text === "ls").tool.status).toBe("done");
   },
@@ -244,6 +273,9 @@ inFullRun(
     reply.resolve();
     await desk.pushed("Finished: Walrus fed");
 
+    const questions = [{ ...COLOUR, type: "choice" }];
+    await asksAtTheDesk(desk, terminal, { name: "ask_user", input: { questions } });
+
     await desk.prompt(terminal, "Try a thing", run("touch escaped"));
     await desk.inTerminal("waiting");
     await terminal.pressUntil(ESC, () => terminal.screen().includes("cancelled"));
@@ -251,6 +283,8 @@ inFullRun(
     expect(await desk.said(id)).toEqual([
       "Feed the walrus",
       "Walrus fed",
+      "Pick a colour",
+      "Colour noted",
       "Try a thing",
       "From the phone",
       "Phone noted",
