@@ -121,6 +121,14 @@ test("Yes or Esc at the terminal closes the card, and an answer that they overto
   expect(desk.made("escaped")).toBe(false);
 });
 
+test("an Allow is delivered while its command still runs, which Esc then stops", async () => {
+  await desk.prompt(terminal, "Wait for ever", run("touch begun; tail -f begun"));
+  expect(await desk.answer(await relay.untilCard(), ALLOW)).toMatchObject({ delivery: "delivered" });
+  terminal.press(ESC);
+  await until(async () => (await relay.items(id)).at(-1).tool?.status === "stopped", "the call to stop");
+  await rests();
+});
+
 test("parallel and identical requests each have a card of their own", async () => {
   writeFiles(relay.root, { "one.txt": "first secret", "two.txt": "second secret" });
   const [one, two] = ["one.txt", "two.txt"].map((name) => ({ file_path: join(relay.root, name) }));
@@ -141,9 +149,11 @@ test("parallel and identical requests each have a card of their own", async () =
   expect(history).toContain("first secret");
   expect(history).not.toContain("second secret");
   await rests();
+  await until(async () => (await relay.items(id)).some(({ tool }) => tool?.status === "denied"));
 });
 
-test("an edit shows its diff, questions are cards, and ask_user joins the same row", async () => {
+test("an edit shows its diff and is counted, questions are cards, and ask_user joins the same row", async () => {
+  Bun.spawnSync(["git", "init", "-q"], { cwd: relay.folder, env: relay.env });
   const file_path = join(relay.folder, "diet.txt");
   const options = ["Clams", "Fish", "Kelp"].map((label) => ({ label, description: label }));
   const questions = [
@@ -181,6 +191,8 @@ test("an edit shows its diff, questions are cards, and ask_user joins the same r
   expect(readFileSync(file_path, "utf8")).toBe("clams\nfish $&\n");
   await rests();
   expect(await desk.rows()).toHaveLength(1);
+  const changes = await until(async () => (await relay.conversation(id)).changes, "its count");
+  expect(changes).toEqual({ files: 1, added: 2, removed: 0 });
 });
 
 test("a sub-agent's request is a card, even once the turn has ended", async () => {
@@ -255,6 +267,10 @@ test("Take over ends the program and goes on here, and `beckon resume` gives it 
   });
   expect((await desk.takeOver(id)).body).toMatchObject({ id, lent: false, state: "idle" });
   await terminal.child.exited;
+  const messageId = (await relay.items(id)).findLast(({ kind }) => kind === "user").id;
+  expect(
+    await relay.api("GET /api/conversations/:id/undo", { params: { id }, query: { messageId } }),
+  ).toMatchObject({ unrecordedTurns: 1 });
   model.script({ text: "Phone noted" });
   await relay.send(id, "From the phone");
   expect((await model.sent("From the phone")).history).toContain("Feed the walrus");
@@ -278,7 +294,9 @@ test("Take over ends the program and goes on here, and `beckon resume` gives it 
 });
 
 test("/clear begins another conversation, whose card closes when its terminal is killed while the relay is down", async () => {
+  await terminal.type("/compact", () => terminal.screen().includes("Compacted"));
   await terminal.type("/clear", async () => !(await relay.conversation(id)).lent);
+  expect((await desk.said(id)).filter((text) => text === "/compact")).toHaveLength(1);
   const ask = { name: "mcp__beckon__ask_user", input: { questions: [{ question: "Which seal?" }] } };
   const find = { name: "ToolSearch", input: { query: `select:${ask.name}` } };
   await desk.prompt(terminal, "Now the seals", { tool: find }, { tool: ask }, run("git init -q seals"));

@@ -95,6 +95,11 @@ test("a hook does nothing inside Beckon's own agents, an editor or a script", as
 test("Take over ends no program whose history Beckon could not find, and none that only has the same pid", async () => {
   await using terminal = standInTerminal(relay, "claude", { CLAUDE_CONFIG_DIR: join(relay.root, "work") });
   appendFileSync(terminal.history, '{"half a line\n[]\n{"type":"assistant","message":{"content":[null]}}\n');
+  const filler = { model: "<synthetic>", content: [{ type: "text", text: "No response requested." }] };
+  appendFileSync(
+    terminal.history,
+    `${JSON.stringify({ uuid: "filler", type: "assistant", message: filler })}\n`,
+  );
   await terminal.prompt("At work");
   await terminal.finish("Done");
   const { id } = await desk.inTerminal("idle");

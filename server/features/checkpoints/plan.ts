@@ -24,6 +24,8 @@ import {
   type Version,
 } from "./versions.ts";
 
+const SEARCHED_MESSAGES = 500;
+
 export interface Plan {
   steps: Checkpoint[];
   /** Each `before` is the file as it is now. */
@@ -117,7 +119,19 @@ export async function planUndo(
   const failed = steps.filter(({ state }) => state === "failed").map(({ turn_id }) => turn_id);
   const unrecordedTurns = turns.filter((turnId) => !recorded.has(turnId) || failed.includes(turnId)).length;
   const inheritedTurns = turns.filter((turnId) => !context.conversations.read.turn(turnId)).length;
-  return { ...plan, turns: turns.length, unrecordedTurns, inheritedTurns };
+  // A message that was sent in a terminal belongs to no turn of Beckon's.
+  const atTheDesk = context.conversations.read
+    .itemsOfKinds(id, ["user"], SEARCHED_MESSAGES)
+    .filter(
+      (each) =>
+        each.kind === "user" && each.status === "sent" && !each.turnId && each.position >= item.position,
+    ).length;
+  return {
+    ...plan,
+    turns: turns.length + atTheDesk,
+    unrecordedTurns: unrecordedTurns + atTheDesk,
+    inheritedTurns,
+  };
 }
 
 function leaveAlone(plan: Plan, reason: UntouchedFile["reason"], applies: (change: Change) => boolean): void {

@@ -40,6 +40,8 @@ export function readLine(agent: HookedAgent, line: string): (Happening & { at: n
 }
 
 const CLAUDES_OWN_WORDS = /^<(local-command-\w+|task-notification|system-reminder|bash-std\w+)>/;
+/** A new history begins with the command that left the last one, and /compact has been written once already, as typed. */
+const UNSHOWN_COMMANDS = ["/clear", "/exit", "/resume", "/compact"];
 
 function claude(record: Fields): Happening[] {
   const id = textOf(record.uuid);
@@ -47,8 +49,10 @@ function claude(record: Fields): Happening[] {
   if (type === "hook_permission_decision") return [{ type: "hook_decided", id: textOf(toolUseID) }];
   if (type === "queued_command" && commandMode === "prompt")
     return [{ type: "said", id, kind: "user", text: textOf(prompt) }];
-  const { content } = fields(record.message);
-  if (record.isMeta || record.isCompactSummary) return [];
+  const { content, model } = fields(record.message);
+  // Claude makes up this reply when it opens a history that ends in the middle of a turn.
+  const isFiller = model === "<synthetic>" && textOf(content) === "No response requested.";
+  if (record.isMeta || record.isCompactSummary || isFiller) return [];
   if (record.type === "assistant") {
     return list(content).map((part, index): Happening => {
       if (part.type === "tool_use")
@@ -66,8 +70,7 @@ function claude(record: Fields): Happening[] {
   const tagged = (tag: string): string | undefined =>
     new RegExp(`<${tag}>(.*?)</${tag}>`, "s").exec(text)?.[1];
   const command = text.startsWith("<command-") ? tagged("command-name") : undefined;
-  // A new history begins with the command that left the last one.
-  if (CLAUDES_OWN_WORDS.test(text) || ["/clear", "/exit", "/resume"].includes(command ?? "")) return [];
+  if (CLAUDES_OWN_WORDS.test(text) || UNSHOWN_COMMANDS.includes(command ?? "")) return [];
   const typed = command ? `${command} ${tagged("command-args") ?? ""}`.trim() : text;
   return [
     { type: "said", id, kind: "user", text: typed.replace(/^<bash-input>(.*)<\/bash-input>$/s, "!$1") },
@@ -79,7 +82,9 @@ function claudeResult({ toolDenialKind, toolUseResult }: Fields, part: Fields): 
     `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
     hunk.lines,
   ]);
-  const failure = toolDenialKind ? "denied" : "failed";
+  // Claude writes the same for a No at its prompt as for Esc during a command that had begun.
+  const refusal = toolDenialKind === "user-rejected" ? "stopped" : "denied";
+  const failure = toolDenialKind ? refusal : "failed";
   return {
     type: "result",
     id: textOf(part.tool_use_id),

@@ -98,7 +98,11 @@ export function createTerminalCards({ store, cards, conversations }: TerminalCar
     return Date.now() > statSync(mailbox.pathOf(`${id}.taken`)).ctimeMs + HISTORY_LAG_MS;
   }
 
-  function advance({ id, hook, race }: OpenAsk, isInTurn: boolean): void {
+  /**
+   * Claude's history names who allowed a call only once the call ends, and never if it is interrupted. A refusal is
+   * written at once, so a call that `isRunning` with none written has been allowed.
+   */
+  function advance({ id, hook, race }: OpenAsk, isInTurn: boolean, isRunning: boolean): void {
     const { state, outcome } = cards.request(id) ?? { state: "done" };
     // Look at the hook first: it takes an answer, and only then exits.
     const hookWaits = has(`${id}.ask`) && leaderLives(hook);
@@ -106,7 +110,7 @@ export function createTerminalCards({ store, cards, conversations }: TerminalCar
     else if (outcome && hasExpired(outcome))
       close(id, "Nobody answered in time, so it was left to the terminal.");
     else if (has(`${id}.taken`)) {
-      if (!race) deliver(id);
+      if (!race || (isRunning && outcome?.kind === "allowed" && isTakenLongAgo(id))) deliver(id);
       else if (!isInTurn && isTakenLongAgo(id))
         close(id, "The terminal went on without saying that it took this answer.");
     } else if (!hookWaits) close(id, race ? AT_THE_DESK : LEFT_TO_THE_DESK);

@@ -23,7 +23,7 @@ import { noteName, openMailbox } from "./hooks/mailbox.ts";
 import { type Loans, TERMINAL_GRACE_MS } from "./loans.ts";
 import { type TakeOverOptions, takeOver } from "./take-over.ts";
 import { createTerminalCards, type OpenAsk } from "./terminal-cards.ts";
-import { afterReports, isInTurn, presentState, type Reported } from "./terminal-state.ts";
+import { afterReports, isInTurn, presentState, type Reported, saysItIsBusy } from "./terminal-state.ts";
 import { firstPrompt, HISTORY_LAG_MS, type News, readNews, showNews } from "./terminal-transcript.ts";
 
 export interface TerminalSessionsOptions extends TakeOverOptions {
@@ -203,7 +203,8 @@ export function createTerminalSessions(options: TerminalSessionsOptions, loans: 
 
   function keepUp(session: Session, hasAsked: boolean, news: News): void {
     const state = presentState(session.note, session.reported);
-    if (!session.endedAt) for (const ask of session.asks) terminalCards.advance(ask, isInTurn(state));
+    if (!session.endedAt)
+      for (const ask of session.asks) terminalCards.advance(ask, isInTurn(state), saysItIsBusy(session.note));
     session.asks = session.asks.filter(terminalCards.isOpen);
     show(session, state === "waiting" && session.asks.length > 0 ? "working" : state, hasAsked, news);
     store.run(

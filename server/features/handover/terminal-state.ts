@@ -1,6 +1,6 @@
 // Whether a session in a terminal works, waits or rests. Its hooks, its history and Claude's status each tell a part.
 import type { ConversationState } from "../../../shared/conversations/conversations.ts";
-import { claudeStatus } from "./hooks/agents.ts";
+import { type ClaudeStatus, claudeStatus } from "./hooks/agents.ts";
 import type { Note } from "./hooks/letters.ts";
 import type { News } from "./terminal-transcript.ts";
 
@@ -37,9 +37,18 @@ export function afterReports(before: Reported, note: Note, { happenings }: News)
   return reported;
 }
 
+function ownStatus({ agent, folder, program, sessionId }: Note): ClaudeStatus | undefined {
+  const own = agent === "claude" ? claudeStatus(folder, program.pid) : undefined;
+  return own?.sessionId === sessionId ? own : undefined;
+}
+
+export function saysItIsBusy(note: Note): boolean {
+  return ownStatus(note)?.status === "busy";
+}
+
 export function presentState(note: Note, { state }: Reported): ConversationState {
-  const own = note.agent === "claude" ? claudeStatus(note.folder, note.program.pid) : undefined;
-  if (own?.sessionId !== note.sessionId) return state;
+  const own = ownStatus(note);
+  if (!own) return state;
   if (own.status === "busy") return "working";
   // A dialog such as /config was opened by someone who is at the desk.
   if (own.status === "waiting") return own.waitingFor === "dialog open" ? state : "waiting";

@@ -1,7 +1,8 @@
 // Counts the work of one conversation that its base branch lacks. docs/conversations.md has the rule.
-import { basename } from "node:path";
+import { basename, relative, resolve } from "node:path";
 import type { ChangeCounts } from "../../../shared/conversations/conversations.ts";
 import type { ChangedFile } from "../../../shared/features/changes.ts";
+import { repositoryTopOf } from "../../platform/git/project.ts";
 import type { TurnChanges } from "../checkpoints/checkpoints.ts";
 import { listChanges } from "./changes.ts";
 import type { Subject } from "./comparison.ts";
@@ -21,6 +22,8 @@ interface TurnLines {
 /** Each turn is counted once, as it ends. This bounds the work for a conversation whose turns never were. */
 const UNCOUNTED_TURNS = 10;
 const SEARCHED_CALLS = 500;
+/** An edit that does not say how much it changed counts as much as the branch has of its file. */
+const ALL_LINES = { added: Number.MAX_SAFE_INTEGER, removed: Number.MAX_SAFE_INTEGER };
 
 export async function countOwnWork(
   options: ReviewOptions,
@@ -92,6 +95,10 @@ async function inSharedFolder({ store }: ReviewOptions, subject: Subject): Promi
     else if (index >= ended.length - UNCOUNTED_TURNS)
       turns.push({ id, files: await linesOfTurn(subject, id) });
   }
+  for (const { id, files } of editsInTerminal(subject)) {
+    const row = stored.get(id);
+    turns.push({ id, files: row ? JSON.parse(row.files) : files, row });
+  }
 
   const hasEdits = turns.some(({ files }) => files.length > 0);
   const branch = hasEdits ? await readBranch(subject) : { files: [], state: "" };
@@ -122,6 +129,21 @@ async function inSharedFolder({ store }: ReviewOptions, subject: Subject): Promi
         edits.reduce((sum, edit) => sum + edit[side], 0),
       );
     return { ...file, added: least("added"), removed: least("removed") };
+  });
+}
+
+/** Work in a terminal has no turns or checkpoints, so each of its edits stands for a turn. Its title names its files. */
+function editsInTerminal({ read, conversationId, folder }: Subject): { id: string; files: Lines[] }[] {
+  const top = repositoryTopOf(folder) ?? folder;
+  return read.itemsOfKinds(conversationId, ["tool"], SEARCHED_CALLS).flatMap((item) => {
+    if (item.kind !== "tool" || item.turnId) return [];
+    const { action, status, title, lines = ALL_LINES } = item.tool;
+    if (action !== "edit" || status !== "done") return [];
+    const paths = title.replace(/^\S+ /, "").split(", ");
+    return {
+      id: item.id,
+      files: paths.map((path) => ({ path: relative(top, resolve(folder, path)), ...lines })),
+    };
   });
 }
 

@@ -101,7 +101,10 @@ export function createRecounting(options: ReviewOptions, subjectOf: (id: string)
     const id = jobs.find(jobId)?.conversationId;
     if (id) markDueAround(id, "project");
   });
-  events.listen(({ transcript }) => {
+  events.listen(({ relay, transcript }) => {
+    for (const { event } of relay)
+      if (event.type === "turn_ended" && conversations.find(event.conversationId)?.terminal)
+        markDueAround(event.conversationId, "folder");
     for (const { conversationId, event } of transcript)
       if (conversationId && event.type === "item" && event.item.kind === "undo")
         afterUndo(conversationId, event.item.isDiscard);
