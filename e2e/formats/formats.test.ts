@@ -14,19 +14,34 @@ test("the present format has a fixture: make one with make-fixture.ts", () => {
   expect(formats).toContain(`format-${migrations.length}`);
 });
 
-test.each(formats)("%s shows all that it held, and its open card can be answered", async (format) => {
-  const folder = join(import.meta.dirname, format);
-  await using relay = await openFixture(folder);
-  expect(await readEverything(relay)).toMatchObject(await Bun.file(join(folder, "expected.json")).json());
-  expect(relay.query("PRAGMA integrity_check")).toEqual([{ integrity_check: "ok" }]);
-  expect(relay.query("PRAGMA foreign_key_check")).toEqual([]);
+test.each(formats)(
+  "%s shows all that it held, each item in its turn, and its open card can be answered",
+  async (format) => {
+    const folder = join(import.meta.dirname, format);
+    await using relay = await openFixture(folder);
+    const everything = await readEverything(relay);
+    expect(everything).toMatchObject(await Bun.file(join(folder, "expected.json")).json());
+    const { conversations, items } = everything;
+    for (const [prompt, ...rest] of items.filter((_, index) => !conversations[index].archived)) {
+      const ofTurn = [
+        prompt,
+        ...rest.filter(({ kind }) => ["thought", "tool", "agent", "notice"].includes(kind)),
+      ];
+      expect(ofTurn.length).toBeGreaterThan(1);
+      expect(ofTurn.map(({ text, turnId }) => [text, turnId])).toEqual(
+        ofTurn.map(({ text }) => [text, prompt.id]),
+      );
+    }
+    expect(relay.query("PRAGMA integrity_check")).toEqual([{ integrity_check: "ok" }]);
+    expect(relay.query("PRAGMA foreign_key_check")).toEqual([]);
 
-  const card = await relay.untilCard();
-  await relay.answer(card, { choices: ["Yes"] });
-  await until(async () =>
-    (await relay.items(card.conversationId)).some(({ text }) => text.includes('answer="Yes"')),
-  );
-});
+    const card = await relay.untilCard();
+    await relay.answer(card, { choices: ["Yes"] });
+    await until(async () =>
+      (await relay.items(card.conversationId)).some(({ text }) => text.includes('answer="Yes"')),
+    );
+  },
+);
 
 test.each(formats)("the migrations that made %s have not been edited", (format) => {
   const schemaOf = (db: Database) =>
@@ -35,22 +50,6 @@ test.each(formats)("the migrations that made %s have not been edited", (format) 
   using fresh = new Database();
   for (const migration of migrations.slice(0, Number(format.replace("format-", "")))) fresh.run(migration);
   expect(schemaOf(fresh)).toEqual(schemaOf(released));
-});
-
-test.each(formats)("the items of %s know their turn", async (format) => {
-  await using relay = await openFixture(join(import.meta.dirname, format));
-  const { conversations } = await relay.api("GET /api/conversations");
-  for (const { id } of conversations) {
-    const [prompt, ...rest] = await relay.items(id);
-    const ofTurn = [
-      prompt,
-      ...rest.filter(({ kind }) => ["thought", "tool", "agent", "notice"].includes(kind)),
-    ];
-    expect(ofTurn.length).toBeGreaterThan(1);
-    expect(ofTurn.map(({ text, turnId }) => [text, turnId])).toEqual(
-      ofTurn.map(({ text }) => [text, prompt.id]),
-    );
-  }
 });
 
 test("a plan of format 11 is shown with its decision and feedback, and not as a failed call", () => {

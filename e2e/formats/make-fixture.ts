@@ -7,7 +7,7 @@ import { jobsOf } from "../jobs/rig.ts";
 import { choose } from "../rigs/api-client.ts";
 import { signInDevice } from "../rigs/device.ts";
 import { until } from "../rigs/until.ts";
-import { pair, startTeam } from "../teamwork/rig.ts";
+import { startTeam } from "../teamwork/rig.ts";
 import { openFixture } from "./fixture.ts";
 import { readEverything } from "./reading.ts";
 
@@ -16,8 +16,9 @@ if (existsSync(folder)) throw new Error(`${folder} exists, and a released fixtur
 
 await using team = await startTeam({ name: "laptop", previews: { enabled: true, port: 0 } });
 await using box = await startTeam({ name: "box" });
-await using _link = await pair(box.relay, team.relay, "prompt");
 const { relay } = team;
+const pairing = await relay.api("POST /api/peers/links", { body: { level: "prompt", devices: true } });
+await box.relay.api("POST /api/peers", { body: { link: pairing.url } });
 await signInDevice(relay);
 
 // The root is a folder on every machine.
@@ -49,6 +50,15 @@ const { session } = await lead.allowed("create_session", { text: "Count the goat
 await relay.untilState(session, "failed");
 await lead.allowed("subscribe", { sessions: [session] });
 await lead.call("schedule", { text: "Count again", every_minutes: 10_080 });
+await relay.api("POST /api/schedules", {
+  body: {
+    id: crypto.randomUUID(),
+    conversationId: lead.id,
+    text: "Count at dawn",
+    cron: "0 6 29 2 *",
+    timeZone: "Europe/Berlin",
+  },
+});
 await lead.call("ask", { question: "Shear them?", options: ["Yes", "No"] });
 await relay.api("POST /api/previews", {
   body: { id: crypto.randomUUID(), conversationId: lead.id, dir: "/usr", label: "Fold" },

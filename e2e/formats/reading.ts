@@ -12,6 +12,7 @@ export async function readEverything({ api, items }: ApiClient) {
     conversations,
     items: await each(items),
     teamwork: await each((id) => api("GET /api/conversations/:id/teamwork", { params: { id } })),
+    schedules: (await api("GET /api/schedules")).schedules,
     cards: (await api("GET /api/cards")).cards,
     history: (await api("GET /api/cards/history")).cards,
     grants: (await api("GET /api/grants")).grants,

@@ -35,7 +35,12 @@ interface CardViewProps {
 
 export function CardView({ card, guarded, hasShortcuts, showsOrigin }: CardViewProps): VNode {
   const questionId = useId();
-  const machine = machineName(useRelay());
+  const relay = useRelay();
+  const machine = machineName(relay);
+  // A terminal's agent has a mode of its own, which Beckon does not know.
+  const mode = relay.overview.conversations.peek().get(card.conversationId)?.terminal
+    ? "terminal"
+    : card.mode;
   const answering = { ...useAnswering(card), guarded, hasShortcuts };
   const isApproval = card.kind === "approval";
   // What is to be approved is shown character for character.
@@ -66,7 +71,7 @@ export function CardView({ card, guarded, hasShortcuts, showsOrigin }: CardViewP
           <b>
             {card.asker} {card.kind}
           </b>
-          {card.step && ` ${card.step.number} of ${card.step.of}`} · {card.mode} ·{" "}
+          {card.step && ` ${card.step.number} of ${card.step.of}`} · {mode} ·{" "}
           {isApproval && card.expiresAt ? `until ${formatTime(card.expiresAt)}` : formatTime(card.createdAt)}
         </p>
       )}

@@ -6,7 +6,6 @@ CREATE TABLE terminal_sessions (
   progress TEXT NOT NULL
 ) STRICT;
 
-
 -- Peers
 ALTER TABLE pairing_links ADD COLUMN devices INTEGER NOT NULL DEFAULT 0;
 
@@ -53,7 +52,6 @@ CREATE TABLE farewells (
   expires_at INTEGER NOT NULL
 ) STRICT;
 
-
 -- Schedules
 ALTER TABLE schedules RENAME TO agents_schedules;
 CREATE TABLE schedules (
@@ -92,6 +90,4 @@ CREATE TABLE schedule_conversations (
   conversation_id TEXT PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
   schedule_id TEXT NOT NULL REFERENCES schedules ON DELETE CASCADE
 ) STRICT;
-
-SELECT 1;
 `;
