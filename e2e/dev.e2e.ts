@@ -9,9 +9,12 @@ import {
   testWithServiceWorker as test,
   untilInstalled,
 } from "./rigs/browser.ts";
+import { FULL_RUN } from "./rigs/full-run.ts";
 import { createScratch } from "./rigs/relay.ts";
 import { copySources } from "./rigs/source-copy.ts";
 import { until } from "./rigs/until.ts";
+
+test.skip(!FULL_RUN, "It builds the app several times, so only `bun run test:full` has it.");
 
 test("bun run dev shows an edit in the open page, survives a broken one, and leaves nothing behind", async ({
   page,

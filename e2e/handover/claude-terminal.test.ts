@@ -293,6 +293,18 @@ test("Take over ends the program and goes on here, and `beckon resume` gives it 
   expect(await desk.rows()).toHaveLength(1);
 });
 
+test.if(FULL_RUN)("it is taken over from `beckon resume` too, and given back once more", async () => {
+  expect((await desk.takeOver(id)).body).toMatchObject({ id, lent: false, state: "idle" });
+  await terminal.child.exited;
+  await terminal[Symbol.asyncDispose]();
+  terminal = resumeOnTerminal(relay, "--", ...CLAUDE_ASKS);
+  await terminal.shows("mode on");
+  await desk.prompt(terminal, "At the desk again", { text: "Noted again" });
+  await desk.pushed("Noted again");
+  expect((await desk.said(id)).slice(-3)).toEqual(["Desk noted", "At the desk again", "Noted again"]);
+  expect(await desk.rows()).toHaveLength(1);
+});
+
 test("/clear begins another conversation, whose card closes when its terminal is killed while the relay is down", async () => {
   await terminal.type("/compact", () => terminal.screen().includes("Compacted"));
   await terminal.type("/clear", async () => !(await relay.conversation(id)).lent);

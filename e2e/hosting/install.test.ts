@@ -4,6 +4,7 @@ import { cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { bunCommand } from "../../server/platform/processes/bun-command.ts";
 import { createApiClient } from "../rigs/api-client.ts";
+import { FULL_RUN } from "../rigs/full-run.ts";
 import { createPuppet } from "../rigs/puppet.ts";
 import { createScratch, ROOT } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
@@ -40,10 +41,7 @@ async function gitUrl(folder) {
   return `git+file://${repository}`;
 }
 
-test.each([
-  ["a tarball", tarball],
-  ["a git URL", gitUrl],
-])(
+test.each([["a tarball", tarball], ...(FULL_RUN ? [["a git URL", gitUrl]] : [])])(
   "installed from %s, Beckon carries a question and its answer, whatever folder it starts in",
   async (_, makeSource) => {
     await using puppet = await createPuppet();

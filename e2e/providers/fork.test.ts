@@ -216,7 +216,7 @@ describe.each([...rows.map(({ id }) => id), "harness"])("%s", (id) => {
 
   if (!row || row.remote) return;
 
-  scenario("a fork into a worktree works there, under the same settings", true, async (bench) => {
+  scenario("a fork into a worktree works there, under the same settings", FULL_RUN, async (bench) => {
     await commitFolder(bench);
     await say(bench, "one");
     const forked = await fork(bench, { messageId: await say(bench, "two"), worktree: true });

@@ -113,7 +113,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
 
     scenario(
       "an attachment is read with no card, in a later turn and by a new worker too",
-      "claude",
+      undefined,
       async (bench) => {
         const { relay } = bench;
         const texts = ["Blue paint", "Satin finish"];

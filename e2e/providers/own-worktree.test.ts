@@ -90,7 +90,7 @@ test(
   LIMIT_MS,
 );
 
-test(
+test.if(FULL_RUN)(
   "a sub-agent's worktree, and one of another repository, do not move the conversation",
   async () => {
     await using bench = await openRepository();

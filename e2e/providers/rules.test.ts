@@ -12,7 +12,7 @@ import { claude, rows } from "./rows.ts";
 const LIMIT_MS = 180_000;
 const MCP_STAND_IN = join(ROOT, "e2e", "guarded", "mcp-stand-in.ts");
 
-test(
+test.if(FULL_RUN)(
   "a bug fix of 30 commands costs Claude one card for each kind of command, and none the second time",
   async () => {
     await using bench = await openBench("claude");

@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { LANE_ON, visit } from "../previews/rig.ts";
 import { choose } from "../rigs/api-client.ts";
+import { FULL_RUN } from "../rigs/full-run.ts";
 import { type RelayOptions, ROOT } from "../rigs/relay.ts";
 import { type Bench, openBench } from "./bench.ts";
 import { bugFix, layOutShop } from "./bug-fix.ts";
@@ -129,41 +130,44 @@ test(
   LIMIT_MS,
 );
 
-test("in Claude's sandbox a subfolder and a worktree can commit, and Changes shows none of the sandbox's own files", async () => {
-  const settings = { cwd: "" };
-  await using bench = await openBench("claude", undefined, settings);
-  await layOutShop(bench);
-  await bench.relay.setCommands("sandbox");
-  const tree = join(bench.relay.userHome, "tree");
-  bench.git("worktree", "add", tree);
-  bench.git("config", "core.excludesFile", join(bench.relay.home, "config.json"));
-  const tamper = `touch ${bench.path(".git/hooks/made")}; git config made.up 1; cat "$(git config core.excludesFile)"`;
-  for (const [cwd, name] of [
-    [bench.path("src"), "sub"],
-    [join(tree, "src"), "below"],
-    [tree, "top"],
-  ]) {
-    bench.nextConversation();
-    settings.cwd = cwd;
-    expect(
-      await bench.play("deny", [bash(`touch ${name} && git add -A && git commit -m ${name}; ${tamper}`)]),
-    ).toEqual([]);
-  }
-  expect(bench.git("show", "--name-only", "--format=%s", "HEAD", "tree~", "tree")).toBe(
-    "sub\n\nsrc/sub\nbelow\n\nsrc/below\ntop\n\ntop\n",
-  );
-  expect([bench.exists(".git/hooks/made"), bench.git("config", "made.up")]).toEqual([false, ""]);
+test.if(FULL_RUN)(
+  "in Claude's sandbox a subfolder and a worktree can commit, and Changes shows none of the sandbox's own files",
+  async () => {
+    const settings = { cwd: "" };
+    await using bench = await openBench("claude", undefined, settings);
+    await layOutShop(bench);
+    await bench.relay.setCommands("sandbox");
+    const tree = join(bench.relay.userHome, "tree");
+    bench.git("worktree", "add", tree);
+    bench.git("config", "core.excludesFile", join(bench.relay.home, "config.json"));
+    const tamper = `touch ${bench.path(".git/hooks/made")}; git config made.up 1; cat "$(git config core.excludesFile)"`;
+    for (const [cwd, name] of [
+      [bench.path("src"), "sub"],
+      [join(tree, "src"), "below"],
+      [tree, "top"],
+    ]) {
+      bench.nextConversation();
+      settings.cwd = cwd;
+      expect(
+        await bench.play("deny", [bash(`touch ${name} && git add -A && git commit -m ${name}; ${tamper}`)]),
+      ).toEqual([]);
+    }
+    expect(bench.git("show", "--name-only", "--format=%s", "HEAD", "tree~", "tree")).toBe(
+      "sub\n\nsrc/sub\nbelow\n\nsrc/below\ntop\n\ntop\n",
+    );
+    expect([bench.exists(".git/hooks/made"), bench.git("config", "made.up")]).toEqual([false, ""]);
 
-  expect(bench.history()).toContain("/.bashrc");
-  expect(bench.history()).not.toContain('"providers"');
+    expect(bench.history()).toContain("/.bashrc");
+    expect(bench.history()).not.toContain('"providers"');
 
-  await bench.play("deny", [bash("touch new; sleep 60", { run_in_background: true })]);
-  await bench.expectSoon(async () => existsSync(join(tree, "new")), "the command");
-  const { files } = await bench.relay.api("GET /api/conversations/:id/changes", {
-    params: { id: await bench.id() },
-  });
-  expect(files.map(({ path }) => path)).toEqual(["new"]);
-});
+    await bench.play("deny", [bash("touch new; sleep 60", { run_in_background: true })]);
+    await bench.expectSoon(async () => existsSync(join(tree, "new")), "the command");
+    const { files } = await bench.relay.api("GET /api/conversations/:id/changes", {
+      params: { id: await bench.id() },
+    });
+    expect(files.map(({ path }) => path)).toEqual(["new"]);
+  },
+);
 
 test.if(process.platform === "linux")(
   "where the sandbox cannot start, it is not offered, commands ask, and the owner is told why",
@@ -190,7 +194,7 @@ test.if(process.platform === "linux")(
   },
 );
 
-test(
+test.if(FULL_RUN)(
   "in Codex's sandbox commands take no card and Beckon's home is hidden; a commit and a dev server each take one",
   async () => {
     await using bench = await openBench("codex", withPreviews);
@@ -231,7 +235,7 @@ test(
   LIMIT_MS,
 );
 
-test.each([
+test.if(FULL_RUN).each([
   ["claude", bash("bun --version > version.txt"), /auto mode/i],
   [
     "codex",
@@ -266,13 +270,16 @@ test("starting Claude again in mid-turn asks for trust first, if its folder has 
   expect(["one", "started"].filter(bench.exists)).toEqual(["one"]);
 });
 
-test("with Claude's reviewer chosen, an allow rule still decides on what it covers", async () => {
-  await using bench = await openBench("claude");
-  await bench.relay.setCommands("reviewer");
-  await bench.relay.addRule("git init *");
-  expect(await bench.play("deny", [bash("git init made")])).toEqual([]);
-  expect([bench.exists("made"), await bench.relay.rules()]).toMatchObject([true, [{ uses: 1 }]]);
-});
+test.if(FULL_RUN)(
+  "with Claude's reviewer chosen, an allow rule still decides on what it covers",
+  async () => {
+    await using bench = await openBench("claude");
+    await bench.relay.setCommands("reviewer");
+    await bench.relay.addRule("git init *");
+    expect(await bench.play("deny", [bash("git init made")])).toEqual([]);
+    expect([bench.exists("made"), await bench.relay.rules()]).toMatchObject([true, [{ uses: 1 }]]);
+  },
+);
 
 test("a deny rule closes a host that Claude's sandbox has already been let through to", async () => {
   await using bench = await openBench("claude");

@@ -28,6 +28,9 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     test(name, () => onBench(run), LIMIT_MS);
   }
 
+  /** A further case of a scenario that is in every run, or one of an agent's optional features. */
+  const variation: typeof scenario = (name, run, applies = true) => scenario(name, run, applies && FULL_RUN);
+
   async function onBench(run: (bench: Bench) => Promise<void>) {
     await using bench = await openBench(id);
     await run(bench);
@@ -92,7 +95,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     row.askUser !== undefined,
   );
 
-  scenario(
+  variation(
     "the model has Beckon's tools from the first, though the relay was away while its agent started",
     async ({ relay, model, id, card }) => {
       model.script({ tool: row.askUser?.(SHED) });
@@ -125,7 +128,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     );
   });
 
-  scenario(
+  variation(
     "words beside Allow reach the model in the same turn, and the command runs whole",
     async (bench) => {
       const note = "And then leave the rest to me";
@@ -277,7 +280,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     expect(bench.relay.workers()).toEqual(workers);
   });
 
-  scenario(
+  variation(
     "a steer that Stop cuts off begins no turn of its own",
     async (bench) => {
       const hold = Promise.withResolvers().promise;
@@ -332,7 +335,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     !row.remote,
   );
 
-  scenario(
+  variation(
     "a model and an effort last until changed",
     async (bench) => {
       const { model, effort, sentModel } = row.choice ?? {};
@@ -348,7 +351,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     row.choice !== undefined,
   );
 
-  scenario(
+  variation(
     "a sub-agent shows as a task, asks through the same cards, and keeps out of the reply",
     async (bench) => {
       const command = row.subagentsOnlyRead ? [] : [{ tool: row.run(COMMAND) }];
@@ -370,7 +373,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     row.delegate !== undefined,
   );
 
-  scenario(
+  variation(
     "a background command's result arrives after its turn",
     async (bench) => {
       const tool = row.background?.("Wait for paint", "while [ ! -e go ]; do sleep 0.1; done; echo dry now");
@@ -390,7 +393,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     row.background !== undefined,
   );
 
-  scenario(
+  variation(
     "a background command shows its output while it runs, and is stopped by itself",
     async (bench) => {
       const steps = ["first", "second"].map((name) => ({
@@ -444,7 +447,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     row.background !== undefined,
   );
 
-  scenario(
+  variation(
     "after a Stop that holds, a background command that ends sets nothing off",
     async (bench) => {
       const waiting = "while [ ! -e go ]; do sleep 0.1; done";
@@ -471,7 +474,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     row.background !== undefined,
   );
 
-  scenario(
+  variation(
     "its to-do list shows",
     async (bench) => {
       await bench.turn("List it", row.todo?.("Buy paint") ?? []);
@@ -480,7 +483,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     row.todo !== undefined,
   );
 
-  scenario(
+  variation(
     "a large photo reaches the model as an image, and any other file by its path",
     async (bench) => {
       const photo = await largePhoto();
@@ -503,7 +506,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     !row.remote,
   );
 
-  scenario(
+  variation(
     "compaction shows as such",
     async (bench) => {
       await bench.turn("Remember the walrus", []);
@@ -514,7 +517,7 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     row.reportsCompaction === true,
   );
 
-  scenario(
+  variation(
     "a path reaches the model, but an unknown command does not, and the owner is told",
     async (bench) => {
       await bench.turn("/srv/shed is a folder of mine", []);

@@ -4,6 +4,7 @@ import { openBench } from "../providers/bench.ts";
 import { limitReached, withSubscription } from "../providers/subscription.ts";
 import { connectAgent } from "../rigs/agent-client.ts";
 import { choose } from "../rigs/api-client.ts";
+import { FULL_RUN } from "../rigs/full-run.ts";
 import type { ModelRequest, Step } from "../rigs/model.ts";
 import type { RelayOptions } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
@@ -67,30 +68,33 @@ test("it starts three sessions that each review a folder, then sums up what they
   expect(await bench.relay.cards()).toEqual([]);
 }, 150_000);
 
-test("a running Claude gets the tool when it is switched on, and its task's output can be read", async () => {
-  await using bench = await openBench("claude", undefined, { mode: "autopilot" });
-  await bench.turn("Hello", []);
-  expect(bench.model.requests.at(-1)?.tools).not.toContain("mcp__relay__relay_tool");
-  await bench.relay.api("PATCH /api/settings", { body: { agentSessions: true } });
-  await until(async () => {
-    await bench.turn("And now?", []);
-    return bench.model.requests.at(-1)?.tools.includes("mcp__relay__relay_tool");
-  });
+test.if(FULL_RUN)(
+  "a running Claude gets the tool when it is switched on, and its task's output can be read",
+  async () => {
+    await using bench = await openBench("claude", undefined, { mode: "autopilot" });
+    await bench.turn("Hello", []);
+    expect(bench.model.requests.at(-1)?.tools).not.toContain("mcp__relay__relay_tool");
+    await bench.relay.api("PATCH /api/settings", { body: { agentSessions: true } });
+    await until(async () => {
+      await bench.turn("And now?", []);
+      return bench.model.requests.at(-1)?.tools.includes("mcp__relay__relay_tool");
+    });
 
-  const input = {
-    command: "echo 12 pass; echo 1 fail; echo API_KEY=abcdefghijklmnop",
-    run_in_background: true,
-  };
-  await bench.turn("Run the tests", [{ tool: { name: "Bash", input } }]);
-  await bench.finishedTask();
-  await using other = await connectAgent(bench.relay);
-  const task_id = (await bench.items()).find(({ kind }) => kind === "task")?.id;
-  const output = await callTool(other, "read_task_output", { session: await bench.id(), task_id });
-  expect(output).toMatchObject({ status: "done", exitCode: 0, tests: { passed: 12, failed: 1 } });
-  expect(output.tail).toContain("API_KEY=[secret]");
-});
+    const input = {
+      command: "echo 12 pass; echo 1 fail; echo API_KEY=abcdefghijklmnop",
+      run_in_background: true,
+    };
+    await bench.turn("Run the tests", [{ tool: { name: "Bash", input } }]);
+    await bench.finishedTask();
+    await using other = await connectAgent(bench.relay);
+    const task_id = (await bench.items()).find(({ kind }) => kind === "task")?.id;
+    const output = await callTool(other, "read_task_output", { session: await bench.id(), task_id });
+    expect(output).toMatchObject({ status: "done", exitCode: 0, tests: { passed: 12, failed: 1 } });
+    expect(output.tail).toContain("API_KEY=[secret]");
+  },
+);
 
-test("usage tells how much of the plan is left, and nothing of the account", async () => {
+test.if(FULL_RUN)("usage tells how much of the plan is left, and nothing of the account", async () => {
   await using bench = await openBench("claude", (_usual, url) => withSessions(withSubscription(url)));
   const reset = Math.floor(Date.now() / 1000) + 3600;
   await bench.begin("Paint the shed", [limitReached(reset)]);
