@@ -30,9 +30,11 @@ export function afterReports(before: Reported, note: Note, { happenings }: News)
     // Gemini dates the end of a call by its message, which came before the prompt.
     if (each.type === "result" && waits && note.agent === "gemini")
       reported = { ...reported, state: "working" };
-    // A call may end after its turn was interrupted, so only a hook says that a turn has begun.
-    if (each.type === "state" && each.at >= reported.at && (waits || each.state !== "working"))
-      reported = { state: each.state, at: each.at };
+    if (each.type !== "state") continue;
+    // A call may end after its turn was interrupted, and Copilot writes the two in either order. So only a hook says
+    // that a turn has begun, and an end counts if it came after the last hook.
+    const counts = each.state === "working" ? waits && each.at >= reported.at : each.at >= note.at;
+    if (counts) reported = { state: each.state, at: Math.max(each.at, reported.at) };
   }
   return reported;
 }
