@@ -33,7 +33,7 @@ interface Follower {
   heard: PromiseWithResolvers<void>;
 }
 
-const retryDelay = backoff(250, 15_000);
+const retryDelay = backoff(250, 4000);
 /** Between polls, so that a peer which never holds one cannot keep this relay busy. */
 const PAUSE_MS = 50;
 
