@@ -116,7 +116,7 @@ test.if(FULL_RUN)(
     await using bench = await openRepository();
     const discard = call("ExitWorktree", { action: "remove", discard_changes: true });
     expect(await cardsOf(bench, ...enter, write(bench.worktree, "b.txt"), discard)).toEqual([
-      expect.stringContaining("discard_changes"),
+      expect.stringContaining("Discard changes: yes"),
     ]);
     expect(existsSync(bench.worktree)).toBe(false);
     expect(await bench.summary()).toMatchObject({ cwd: bench.home, branch: "main" });
