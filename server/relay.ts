@@ -289,11 +289,12 @@ export async function startRelay(home: Home, build: string, onStopRequest: (all:
       review.stop();
       shipping.stop();
       await Promise.all([supervisor.release(), jobRunner.close(all)]);
+      // An alarm that rang while the rest stops could open again what a part has just closed.
+      alarms.clearAll();
       await Promise.all(
         [http, previews, push, guarded, hosting, handover, starting].map((part) => part.stop()),
       );
       erasure.finish();
-      alarms.clearAll();
       store.close();
       lock[Symbol.dispose]();
     },

@@ -154,6 +154,13 @@ test("Ctrl-C and stop name the agents that work on; stop --all ends them, also w
   expect((await relay.conversation(id)).state).toBe("idle");
 });
 
+test("a relay that is stopped as soon as it starts leaves nothing to keep its command running", async () => {
+  const preload = join(import.meta.dirname, "slow-stop.ts");
+  await using scratch = createScratch({ command: BECKON.toSpliced(1, 0, "--preload", preload) });
+  restoreBuild(scratch.home);
+  expect(await scratch.run("stop", "--all")).toMatchObject({ code: 0, stderr: "" });
+});
+
 test("a stack trace in the log names the lines of the source, not of the bundle", async () => {
   await using relay = await startRelay();
   relay.query("DROP TABLE grants");
