@@ -103,7 +103,7 @@ describe.each(rows.flatMap((row) => (ownSettings[row.id] ? [[row.id, row] as con
         await bench.begin("Go", [{ tool: question }, { tool: own.server?.call }], { mode: "ask" });
         await bench.relay.answer(await bench.card(), { text: "Yes" });
         const card = await bench.card();
-        expect(card.detail).toContain("lookup");
+        expect(card.question).toBe("Use “Lookup” from docs?");
         await bench.relay.answer(card, choose(card, "allow"));
         await bench.idle();
         expect(bench.history()).toContain("Found walrus");

@@ -216,11 +216,10 @@ test("its cards are pushed once and only when no device looks, and the history n
   link.cut();
   await untilMachine(({ state }) => state === "asleep");
   const missed = await ask("Missed?");
-  await until(
-    () => laptop.relay.query("SELECT 1 FROM peer_pushes WHERE alert_id = ?", missed.card.id).length,
-  );
+  const stored = "SELECT 1 FROM peer_pushes WHERE alert_id = ?";
+  await until(() => laptop.relay.query(stored, missed.card.id).length);
   await laptop.relay.answer(missed.card, { choices: ["No"] });
-  await until(() => laptop.relay.query("SELECT 1 FROM peer_pushes WHERE subject IS NULL").length);
+  await until(() => laptop.relay.query(`${stored} AND subject IS NULL`, missed.card.id).length);
   link.restore();
 
   using live = await until(async () => {
