@@ -335,6 +335,20 @@ describe.each(rows.map((row) => [row.id, row] as const))("%s", (id, row) => {
     !row.remote,
   );
 
+  scenario(
+    "a question outlives a worker that is told to terminate, and its answer resumes the agent",
+    async (bench) => {
+      await bench.begin("Ask me", [{ tool: row.askUser(SHED) }]);
+      const card = await bench.card();
+      for (const { pid } of bench.relay.workers()) process.kill(pid, "SIGTERM");
+      await until(() => bench.relay.workers().length === 0, "the worker's end");
+      expect(await bench.relay.cards()).toEqual([card]);
+      await bench.relay.answer(card, { text: "Only the door" });
+      await bench.model.sent("Only the door");
+    },
+    row.askUser !== undefined && !row.remote,
+  );
+
   variation(
     "a model and an effort last until changed",
     async (bench) => {

@@ -27,6 +27,11 @@ export interface BridgeOptions {
    * Called just before the agent gets a result. If it is left out, the bridge notifies the relay afterwards.
    */
   onDelivering?(callId: string): void;
+  /**
+   * Awaited before a cancellation is passed on. Claude cancels its calls when it is terminated, but a question must
+   * outlive a reboot.
+   */
+  beforeCancelling?(): Promise<void>;
 }
 
 /** Writes a frame to the agent, and throws if the agent is no longer there. */
@@ -144,6 +149,7 @@ export function createBridge(options: BridgeOptions) {
     const call = running.get(id);
     if (!call) return;
     call.abort.abort();
+    await options.beforeCancelling?.();
     await notify("notifications/cancelled", call.callId);
   }
 

@@ -5,6 +5,7 @@ import { limits } from "../../../shared/http/limits.ts";
 import { OWN_HEADER } from "../../../shared/http/own-header.ts";
 import { PACKAGE_ROOT } from "../../platform/config/version.ts";
 import { bunCommand } from "../../platform/processes/bun-command.ts";
+import { waitOutShutdown } from "../worker/shutdown.ts";
 import { createBridge, type Reply } from "./bridge-core.ts";
 import {
   errorFrame,
@@ -22,7 +23,7 @@ export interface BridgeTarget {
 
 /** Streamable HTTP on a loopback port of its own. */
 export function serveBridgeOverHttp(target: BridgeTarget, onDelivering: (callId: string) => void) {
-  const bridge = createBridge({ ...target, onDelivering });
+  const bridge = createBridge({ ...target, onDelivering, beforeCancelling: waitOutShutdown });
   const authorization = `Bearer ${target.token}`;
   const server = Bun.serve({
     hostname: "127.0.0.1",
@@ -48,10 +49,8 @@ export function serveBridgeOverHttp(target: BridgeTarget, onDelivering: (callId:
   return {
     url: `http://127.0.0.1:${server.port}/mcp`,
     headers: { Authorization: authorization },
-    stop(): void {
-      bridge.stop();
-      void server.stop(true);
-    },
+    /** Passes nothing more on to the relay. */
+    stop: bridge.stop,
   };
 }
 

@@ -23,9 +23,10 @@ async function run(spec: WorkerSpec): Promise<void> {
   });
   const mask = createMask(spec.launch.secrets ?? []);
   const send = batched((event) => link.send(mask(event)));
+  const tools = spec.tools && relayTools(spec.tools, (callId) => send({ type: "call_delivered", callId }));
   const worker = createWorker({
     spec,
-    tools: spec.tools && relayTools(spec.tools, (callId) => send({ type: "call_delivered", callId })),
+    tools,
     send,
     roomForOutput: link.roomForOutput,
   });
@@ -39,9 +40,10 @@ async function run(spec: WorkerSpec): Promise<void> {
     if (!connected) abandonment = setTimeout(endEverything, ABANDONED_AFTER_MS);
   }
 
-  /** Closes the link first, so that the relay does not record the agent's exit as a failed turn. */
+  /** Goes quiet first, so that the relay takes the agent's exit neither for a failed turn nor for a withdrawn question. */
   async function terminate(): Promise<void> {
     link.close();
+    tools?.stop();
     await worker.end();
     process.exit(0);
   }
@@ -57,13 +59,14 @@ async function run(spec: WorkerSpec): Promise<void> {
 function relayTools(
   address: NonNullable<WorkerSpec["tools"]>,
   onDelivered: (callId: string) => void,
-): RelayTools {
-  let served: ReturnType<RelayTools["http"]> | undefined;
+): RelayTools & { stop(): void } {
+  let served: ReturnType<typeof serveBridgeOverHttp> | undefined;
   return {
     http() {
       served ??= serveBridgeOverHttp(address, onDelivered);
       return { url: served.url, headers: served.headers };
     },
     stdio: () => stdioBridge(address),
+    stop: () => served?.stop(),
   };
 }
