@@ -2,6 +2,7 @@
 import { cpus, loadavg, totalmem } from "node:os";
 import { checkpoint } from "./checkpoint.ts";
 import { footprint } from "./footprint.ts";
+import { headStart } from "./head-start.ts";
 import { hooks } from "./hooks.ts";
 import { lane } from "./lane.ts";
 import { phone } from "./phone.ts";
@@ -9,7 +10,17 @@ import { roundTrip } from "./round-trip.ts";
 import { scale } from "./scale.ts";
 import { streaming } from "./streaming.ts";
 
-const benchmarks = { phone, footprint, "round-trip": roundTrip, streaming, lane, scale, checkpoint, hooks };
+const benchmarks = {
+  phone,
+  footprint,
+  "round-trip": roundTrip,
+  "head-start": headStart,
+  streaming,
+  lane,
+  scale,
+  checkpoint,
+  hooks,
+};
 const wanted = process.argv.slice(2);
 const unknown = wanted.find((name) => !Object.hasOwn(benchmarks, name));
 if (unknown)

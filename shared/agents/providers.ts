@@ -6,6 +6,8 @@ import type { PlanWindow } from "./agent.ts";
 export interface ProviderLimits {
   /** A conversation keeps the model and effort of its first turn. */
   fixesModel?: boolean;
+  /** It can be started while the owner types: if no message follows, that costs nothing and leaves nothing behind. */
+  takesHeadStart?: boolean;
   whyNotAttach?(file: Attachment): string | undefined;
 }
 

@@ -70,21 +70,27 @@ export interface WorkerSpec {
   tools?: { controlSocket: string; token: string };
 }
 
+export interface PromptSettings {
+  mode: Mode;
+  model?: string;
+  effort?: string;
+  isProjectTrusted?: boolean;
+  policy?: ProjectPolicy;
+}
+
 export type WorkerCommand =
   /** Sent only between turns, and always answered by one `turn_ended`. */
   | ({
       type: "prompt";
       turnId: string;
-      mode: Mode;
-      model?: string;
-      effort?: string;
-      isProjectTrusted?: boolean;
-      policy?: ProjectPolicy;
       /** For the model, after the message. */
       note?: string;
       /** The agent is started, but gets the prompt only after `go`. */
       waitsForGo?: boolean;
-    } & Message)
+    } & PromptSettings &
+      Message)
+  /** Starts the agent ahead of its first prompt, unless its folder has yet to be trusted. Only ever a worker's first command. */
+  | ({ type: "head_start" } & PromptSettings)
   | { type: "go"; turnId: string }
   /** Always answered by one `steered`. */
   | ({ type: "steer"; turnId: string; promptId: string } & Message)

@@ -5,6 +5,7 @@ import { limits } from "../http/limits.ts";
 import { modes } from "./modes.ts";
 
 const title = z.string().trim().max(limits.titleCharacters);
+const provider = z.string().max(200);
 const path = z.string().max(limits.pathCharacters);
 const name = z.string().trim().min(1).max(200).optional();
 const mode = z.enum(modes).optional();
@@ -25,7 +26,7 @@ export const worktreeSchema = z
 
 export const newConversationSchema = z.object({
   id: commandId,
-  provider: z.string().max(200),
+  provider,
   cwd: path,
   title: title.optional(),
   guarded: flag,
@@ -35,6 +36,10 @@ export const newConversationSchema = z.object({
   ...settings.shape,
 });
 export type NewConversation = z.infer<typeof newConversationSchema>;
+
+/** As much of a conversation that is about to be made as its agent needs to start. */
+export const plannedConversationSchema = z.object({ provider, cwd: path, ...settings.shape });
+export type PlannedConversation = z.infer<typeof plannedConversationSchema>;
 
 export const conversationChangesSchema = z.strictObject({
   /** With one, a repeat of the request changes nothing. */

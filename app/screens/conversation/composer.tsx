@@ -17,6 +17,7 @@ import { RunningJobs } from "../jobs/running-jobs.tsx";
 import { PreviewsSheet } from "../previews/lazy.ts";
 import { Activity, StopButton } from "./activity.tsx";
 import { Completions, rememberCommand } from "./completions.tsx";
+import { useHeadStart } from "./head-start.ts";
 import { HeldQueue } from "./held-queue.tsx";
 import { ModeChip } from "./mode-chip.tsx";
 import { migrateDraft, sendMessage } from "./outbox-commands.ts";
@@ -55,6 +56,9 @@ export function Composer({
   const isOutdatedProblem = sending.problem === NOT_UPLOADED && relay.uploads.inConversation(id).length === 0;
   const ready = text.trim() !== "" || attachments.length > 0;
 
+  const isResting = conversation.state !== "working" && !conversation.turn && !conversation.attached;
+  const { mode, model, effort } = conversation;
+  useHeadStart(id, isResting && shellCommandOf(text) === undefined ? text : "", { mode, model, effort });
   useEffect(() => void sending.run(() => migrateDraft(relay, id)), [id]);
 
   async function preview(text: string, given = ""): Promise<void> {

@@ -11,6 +11,7 @@ import { On } from "../../ui/on-machine.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 import { Screen } from "../../ui/screen.tsx";
 import { comparePath } from "../compare/compare-path.ts";
+import { useHeadStart } from "../conversation/head-start.ts";
 import { AgentRemedy } from "./agent-sheet.tsx";
 import { ModeChips, PlaceChips } from "./chips.tsx";
 import { type Choices, clearPicks, useChoices } from "./choices.ts";
@@ -45,6 +46,12 @@ function Compose(): VNode {
   const obstacle = choices.isSettled ? obstacleOf(choices) : undefined;
   const canStart = choices.isSettled && !obstacle && !choices.isAwaited;
 
+  const [id, setId] = useState(newId);
+  const planned = canStart && !picks.agents ? starts[0]?.conversation : undefined;
+  // A worktree's folder is not there yet, and a guarded agent's tools come with its conversation.
+  const canStartAhead = planned && !planned.worktree && !planned.guarded;
+  useHeadStart(id, (canStartAhead && relay.drafts.message(NEW_CONVERSATION).text) || "", { planned });
+
   useEffect(() => {
     if (query.provider) choices.pick("agent", query.provider);
     adoptOldPrompt(relay);
@@ -57,7 +64,7 @@ function Compose(): VNode {
     const path =
       picks.agents && written
         ? relay.link(comparePath(await startSeveral(relay, starts, written)))
-        : conversationPath(await start(relay, first, written));
+        : conversationPath(await start(relay, first, written, id).finally(() => setId(newId())));
     return () => {
       route(path, true);
       clearPicks(relay);

@@ -20,8 +20,12 @@ export interface Written {
 const TITLE_CHARACTERS = 60;
 
 /** Resolves with the conversation's id once all of it is in the outbox. */
-export async function start(relay: Relay, wanted: Start, message?: Written): Promise<string> {
-  const id = newId();
+export async function start(
+  relay: Relay,
+  wanted: Start,
+  message?: Written,
+  id: string = newId(),
+): Promise<string> {
   await relay.outbox.send({ type: "create", id, conversationId: id, ...wanted });
   try {
     if (message) await follow(relay, id, wanted, message);

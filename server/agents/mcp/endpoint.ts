@@ -73,7 +73,8 @@ export function createMcp({ store, events, wrap, withdraw }: McpOptions) {
     const abort = new AbortController();
     const signal = AbortSignal.any([request.signal, abort.signal]);
     try {
-      if (caller.role !== "agent") throw new Refusal("forbidden", "Calling a tool takes an agent token.");
+      if (caller.role !== "agent" || !caller.conversationId)
+        throw new Refusal("forbidden", "Calling a tool takes an agent token.");
       const { conversationId } = caller;
       const tool = findTool(conversationId, name);
       if (!tool) {

@@ -220,6 +220,7 @@ export function createSupervisor({ store, home, build }: SupervisorOptions) {
     },
     /** Ends the worker and all that it started. */
     retire,
+    removeLog: (conversationId: string): void => rmSync(workerLogPath(home, conversationId), { force: true }),
     /** Finds the workers that an earlier relay left. */
     recover(): void {
       for (const worker of workers.all()) {

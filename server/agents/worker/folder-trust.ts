@@ -16,13 +16,11 @@ import type { Requests } from "./requests.ts";
 import { wordsIn } from "./requests.ts";
 import type { TurnState } from "./turn.ts";
 
-/** Why the agent may not run in its folder, or undefined if it may. It puts a card to the owner if need be. */
-export async function trustObstacle(
-  { launch }: WorkerSpec,
-  state: TurnState,
-  requests: Requests,
-  midTurn: MidTurnMessages,
-): Promise<string | undefined> {
+/** What stands between an agent and its folder. */
+type Distrust = { refusal: string } | { project: string; card(): Approval };
+
+/** Undefined if the folder is trusted, or has nothing that needs trust. */
+export function findDistrust({ launch }: WorkerSpec, state: TurnState): Distrust | undefined {
   const trust = profileOf(launch.provider).folderTrust;
   if (!trust || launch.guard) return undefined;
   const { cwd } = state;
@@ -40,13 +38,27 @@ export async function trustObstacle(
   );
   if (own === "distrusted" && !trust.hasSafeMode) {
     const cause = `you have told it not to trust ${cwd}, and here it cannot run without that folder's settings`;
-    return `${launch.label} was not started: ${cause}. Trust the folder in ${launch.label} itself, or choose another agent.`;
+    const remedy = `Trust the folder in ${launch.label} itself, or choose another agent.`;
+    return { refusal: `${launch.label} was not started: ${cause}. ${remedy}` };
   }
   const needsTrust = found.flatMap(linesOf).length > 0;
-  if (own || !needsTrust || state.isProjectTrusted || isOnAutopilot(state)) return undefined;
+  if (own || !needsTrust || state.isProjectTrusted) return undefined;
+  const card = (): Approval =>
+    trustCard(cwd, project, [...found, ...findSettings(folders, anyAgentsTrust.sources)]);
+  return { project, card };
+}
 
-  const everyAgents = [...found, ...findSettings(folders, anyAgentsTrust.sources)];
-  const outcome = await requests.open(trustCard(cwd, project, everyAgents), new AbortController().signal);
+/** Why the agent may not run in its folder, or undefined if it may. It puts a card to the owner if need be. */
+export async function trustObstacle(
+  spec: WorkerSpec,
+  state: TurnState,
+  requests: Requests,
+  midTurn: MidTurnMessages,
+): Promise<string | undefined> {
+  const distrust = findDistrust(spec, state);
+  if (!distrust || "refusal" in distrust) return distrust?.refusal;
+  if (isOnAutopilot(state)) return undefined;
+  const outcome = await requests.open(distrust.card(), new AbortController().signal);
   if (outcome.kind === "allowed") {
     // Choosing autopilot settles the card too, and trusts nothing.
     state.isProjectTrusted = !isOnAutopilot(state);
@@ -59,7 +71,7 @@ export async function trustObstacle(
   const reason = words ? ` It was not told what you wrote: ${words}` : "";
   const remedy =
     "Send your message again to be asked again, or start a guarded conversation, which uses none of them.";
-  return `${launch.label} was not started, because ${project} is not trusted and has programs or allow rules of its own. ${remedy}${reason}`;
+  return `${spec.launch.label} was not started, because ${distrust.project} is not trusted and has programs or allow rules of its own. ${remedy}${reason}`;
 }
 
 function isOnAutopilot({ mode }: TurnState): boolean {

@@ -1,7 +1,12 @@
 // Applies the relay's commands to one agent, and turns the agent's output into events for the relay.
 
 import type { ToolCall } from "../../../shared/agents/agent.ts";
-import type { WorkerCommand, WorkerEvent, WorkerSpec } from "../../../shared/agents/worker.ts";
+import type {
+  PromptSettings,
+  WorkerCommand,
+  WorkerEvent,
+  WorkerSpec,
+} from "../../../shared/agents/worker.ts";
 import type { ProjectPolicy } from "../../../shared/approvals/projects.ts";
 import { type Mode, modeAfterChange } from "../../../shared/conversations/modes.ts";
 import { messageOf } from "../../../shared/http/errors.ts";
@@ -10,7 +15,8 @@ import type { DriverEvent, DriverHost, RelayTools } from "../providers/driver.ts
 import { createActivity } from "./activity.ts";
 import { createAgent } from "./agent.ts";
 import { createAsking } from "./asking.ts";
-import { trustObstacle } from "./folder-trust.ts";
+import { findDistrust, trustObstacle } from "./folder-trust.ts";
+import { createHeadStart } from "./head-start.ts";
 import { createMidTurnMessages } from "./mid-turn-messages.ts";
 import { LEFT_PLAN_MODE } from "./model-messages.ts";
 import { folderAfterMove } from "./moving.ts";
@@ -41,7 +47,9 @@ interface WorkerOptions {
 /** The status to give a tool call that is still running when the turn ends, by the turn's outcome. */
 const LEFT_OPEN = { finished: "done", stopped: "stopped", failed: "unknown" } as const;
 
-export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions) {
+export function createWorker({ spec, tools, roomForOutput, ...link }: WorkerOptions) {
+  const headStart = createHeadStart(link.send);
+  const { send } = headStart;
   const transcript = createTranscript(send);
   const requests = createRequests(send);
   const commands = createSlashCommandList();
@@ -97,6 +105,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
   };
 
   async function checkTrust(): Promise<void> {
+    await headStart.ready();
     const obstacle = await trustObstacle(spec, state, requests, midTurn);
     if (!obstacle) return;
     // The relay then ends this worker, with whatever an earlier turn on autopilot has started.
@@ -249,7 +258,16 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
     if (lossReason) transcript.endTasks();
   }
 
+  /** Nobody has been asked, and nothing has been sent, so not even autopilot lets the folder's own programs start. */
+  function startAhead(settings: PromptSettings): void {
+    const { mode, model, effort, isProjectTrusted, policy = state.policy } = settings;
+    Object.assign(state, { mode, model, effort, isProjectTrusted, policy });
+    nextMode = mode;
+    if (!findDistrust(spec, state)) headStart.begin(() => agent.prepare());
+  }
+
   function begin(prompt: Prompt): void {
+    headStart.end();
     const turn: Turn = { id: prompt.turnId, unsent: true, refusals: 0, asides: [] };
     if (prompt.waitsForGo) turn.go = Promise.withResolvers();
     nextMode = prompt.mode;
@@ -374,6 +392,7 @@ export function createWorker({ spec, tools, send, roomForOutput }: WorkerOptions
 
   function handleCommand(command: WorkerCommand): void {
     if (command.type === "prompt") begin(command);
+    if (command.type === "head_start") startAhead(command);
     if (command.type === "go") go(command.turnId);
     if (command.type === "steer") steer(command);
     if (command.type === "withdraw") midTurn.withdraw(command.promptId);

@@ -12,6 +12,7 @@ import type { Cards } from "../cards/cards.ts";
 import type { Projects } from "../projects/projects.ts";
 import type { TrustedProjects } from "../projects/trusted-projects.ts";
 import type { ConversationTable } from "./conversation-table.ts";
+import type { HeadStart } from "./head-start.ts";
 import type { Hooks } from "./hooks.ts";
 import type { ProviderFacts } from "./provider-facts.ts";
 import type { Queue } from "./queue.ts";
@@ -30,7 +31,7 @@ export interface ConversationsOptions {
   providers: Pick<Providers, "has" | "ids" | "label" | "limits" | "launch" | "resolveCwd" | "noteTurn">;
   projects: Pick<Projects, "policyOf" | "rememberMode">;
   trustedProjects: Pick<TrustedProjects, "covers">;
-  credentials: Pick<Credentials, "issueForWorker" | "revokeForWorker">;
+  credentials: Pick<Credentials, "issueForWorker" | "bindForWorker" | "revokeForWorker">;
   controlSocket: string;
   config(): Config;
   now(): number;
@@ -46,6 +47,8 @@ export interface Context extends ConversationsOptions {
   hooks: Hooks;
   /** By conversation. */
   hookRuns: Map<string, HookRun>;
+  /** By conversation, oldest first. */
+  headStarts: Map<string, HeadStart>;
   /** Aborts when the relay is stopping. */
   closing: AbortSignal;
   /** Call it inside a transaction. The conversation is announced with the commit, and `advance` runs after it. */

@@ -10,6 +10,7 @@ import { settleRestored } from "./after-restore.ts";
 import { deliverAnswers, raiseCard, withdrawCard } from "./answer-delivery.ts";
 import type { Context, ConversationsOptions } from "./context.ts";
 import { createConversationTable } from "./conversation-table.ts";
+import { endHeadStart } from "./head-start.ts";
 import { copyHistory, findInHistory, rewind, tellAgent } from "./history.ts";
 import { createHooks, type Guard, type TurnHook } from "./hooks.ts";
 import {
@@ -63,6 +64,7 @@ export function openConversations(options: ConversationsOptions) {
     silences: createSilences({ cards, turns, transcript, now }),
     hooks: createHooks(),
     hookRuns: new Map(),
+    headStarts: new Map(),
     closing: closing.signal,
     changed(id) {
       store.beforeCommit(`conversation-${id}`, () => {
@@ -93,7 +95,10 @@ export function openConversations(options: ConversationsOptions) {
     excusingSilence: (tool: Tool): Tool => context.silences.excusing(tool),
     /** Goes on where an earlier relay stopped. Call it once every feature has registered its hooks. */
     recover(): void {
-      for (const id of table.active()) advanceOrRetry(id);
+      for (const id of table.active()) {
+        endHeadStart(context, id);
+        advanceOrRetry(id);
+      }
     },
     /** Aborts the hooks that are running, which the next relay runs again. With `endAgents`, also ends every turn. */
     close(endAgents: boolean): void {
@@ -102,6 +107,7 @@ export function openConversations(options: ConversationsOptions) {
         : [];
       store.commit(() => {
         for (const { id } of ending) shutDown(context, id, "The relay and its agents were stopped.");
+        for (const id of context.headStarts.keys()) endHeadStart(context, id);
       });
       closing.abort();
     },

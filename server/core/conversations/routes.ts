@@ -4,6 +4,7 @@ import {
   conversationChangesSchema,
   newConversationSchema,
   newMessageSchema,
+  plannedConversationSchema,
   stopRequestSchema,
 } from "../../../shared/conversations/commands.ts";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
@@ -17,6 +18,7 @@ import { createRoutes } from "../../platform/http/routes.ts";
 import { runOnce } from "../../platform/store/commands.ts";
 import { nextBatch } from "../../platform/store/next-batch.ts";
 import type { Context } from "./context.ts";
+import { giveHeadStart } from "./head-start.ts";
 import { chooseMode, recordChoice } from "./late-commands.ts";
 import { listingRoutes } from "./listing.ts";
 import { change, create, remove } from "./managing.ts";
@@ -110,6 +112,19 @@ export function conversationRoutes(context: Context) {
         access: "owner",
         body: newMessageSchema,
         summary: "Sends a message. Returns `{id, status}` as soon as it is stored.",
+      },
+    )
+    .post(
+      "/api/conversations/:id/head-start",
+      ({ params, body }) => ({
+        started: store.commit(() => giveHeadStart(context, params.id, body.planned)),
+      }),
+      {
+        access: "owner",
+        params: z.object({ id: commandId }),
+        body: z.object({ planned: plannedConversationSchema.optional() }),
+        summary:
+          "`{started}`: [starts the agent](starting.md#the-agent-starts-while-you-type) ahead of a message. `planned` describes a conversation that will be made with this id.",
       },
     )
     .delete(

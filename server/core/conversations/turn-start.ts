@@ -8,9 +8,11 @@ import { Refusal } from "../../../shared/http/errors.ts";
 import { oneLine } from "../../../shared/text/clip.ts";
 import { causeOf } from "../../platform/causes.ts";
 import { checkFolder } from "../../platform/files/folders.ts";
+import { launchOf, settingsOf, startWorker } from "./agent-launch.ts";
 import { isAgentWaiting } from "./answer-delivery.ts";
 import type { Context } from "./context.ts";
 import type { ConversationRow } from "./conversation-table.ts";
+import { takeHeadStart } from "./head-start.ts";
 import { inheritanceOf } from "./history.ts";
 import type { Prompt } from "./queue.ts";
 import { holdQueue } from "./queue-hold.ts";
@@ -45,10 +47,7 @@ function sendToAgent(context: Context, row: ConversationRow, prompt: Prompt): vo
   if (!hasFolder(context, row)) return;
   let launch: Launch;
   try {
-    launch = context.providers.launch(row.provider);
-    if (row.loop !== null) launch = context.hooks.guard.confine(launch, row.loop);
-    if (row.timers_off) launch = { ...launch, timersOff: true };
-    if (!context.config().relayTools && !row.guarded) launch = { ...launch, toolless: true };
+    launch = launchOf(context, row);
   } catch (error) {
     const cause =
       error instanceof Refusal ? error.message : `The agent could not be started: ${causeOf(error)}`;
@@ -61,29 +60,16 @@ function sendToAgent(context: Context, row: ConversationRow, prompt: Prompt): vo
     dismissWorker(context, row.id);
     return;
   }
-  if (!worker) {
-    const { controlSocket, credentials } = context;
-    const tools = launch.toolless ? undefined : { controlSocket, token: credentials.issueForWorker(row.id) };
-    const history = row.inherits
-      ? { inheritance: inheritanceOf(context, row) }
-      : { sessionId: row.session_id ?? undefined, movedFrom: row.moved_from ?? undefined };
-    supervisor.start(row.id, { cwd: row.cwd, launch, tools, ...history });
-  }
+  const chosen = { ...row, ...prompt.settings };
+  if (!takeHeadStart(context, { ...chosen, mode: capMode(chosen.mode, prompt.ceiling) }, launch)) return;
+  if (!worker) startWorker(context, row, launch, row.inherits ? inheritanceOf(context, row) : undefined);
   const note = (commandNameOf(prompt.text) === undefined && row.agent_note) || undefined;
   if (note) context.table.update(row.id, { agent_note: null });
-  const { mode, model, effort } = begin(context, prompt);
+  const settings = settingsOf(context, { ...begin(context, prompt), cwd: row.cwd });
   const waitsForGo = hooksFor(context, "beforePrompt", row.id).length > 0;
   if (!waitsForGo) context.turns.setClearedPrompt(prompt.id, prompt.id);
-  const settings = {
-    mode,
-    model: model ?? undefined,
-    effort: effort ?? undefined,
-    isProjectTrusted: context.trustedProjects.covers(row.cwd),
-    policy: context.projects.policyOf(row.cwd),
-    note,
-    waitsForGo,
-  };
-  supervisor.send(row.id, { type: "prompt", turnId: prompt.id, ...messageForAgent(prompt), ...settings });
+  const message = { ...messageForAgent(prompt), note, waitsForGo };
+  supervisor.send(row.id, { type: "prompt", turnId: prompt.id, ...message, ...settings });
 }
 
 /** Whether the running turn's agent may be given this message. If not, this runs the hooks that it waits for. */

@@ -17,6 +17,7 @@ import {
   withdrawCard,
 } from "./answer-delivery.ts";
 import type { Context } from "./context.ts";
+import { clearHeadStart, passesHeadStart } from "./head-start.ts";
 import { followAgent } from "./managing.ts";
 import { mustFind } from "./summary.ts";
 import { beginCounting, chargeTurn } from "./turn-cost.ts";
@@ -29,9 +30,16 @@ const TASK_SUMMARY_CHARACTERS = 300;
 
 export function followWorkers(context: Context): void {
   const { on } = context.supervisor;
-  on.event((worker, event) => apply(context, worker, event));
-  on.loss((conversationId, loss) => workerLost(context, conversationId, loss));
-  on.gone(context.changed);
+  on.event((worker, event) => {
+    if (passesHeadStart(context, worker.conversationId, event)) apply(context, worker, event);
+  });
+  on.loss((conversationId, loss) => {
+    if (!context.headStarts.has(conversationId)) workerLost(context, conversationId, loss);
+  });
+  on.gone((conversationId) => {
+    clearHeadStart(context, conversationId);
+    context.changed(conversationId);
+  });
 }
 
 function apply(context: Context, worker: Worker, event: WorkerEvent): void {

@@ -20,6 +20,9 @@ export type Credentials = ReturnType<typeof createCredentials>;
 const COLUMNS =
   "id, role, name, conversation_id AS conversationId, created_at AS createdAt, last_seen_at AS lastSeenAt";
 
+/** A worker's token whose conversation has yet to be made. Until then its name holds that conversation's id. */
+const UNBOUND = "conversation_id IS NULL AND role = 'agent' AND name = ?1";
+
 export function newKey(): string {
   return `beckon_${newSecret(32)}`;
 }
@@ -51,6 +54,15 @@ export function createCredentials(store: Store, events: EventLog) {
 
   function revokeForWorker(conversationId: string): void {
     store.run("DELETE FROM credentials WHERE conversation_id = ? AND NOT listed", conversationId);
+    store.run(`DELETE FROM credentials WHERE ${UNBOUND}`, conversationId);
+  }
+
+  function bindForWorker(conversationId: string): void {
+    store.run(
+      `UPDATE credentials SET (name, conversation_id) = ('worker', ?1)
+       WHERE ${UNBOUND} AND EXISTS (SELECT 1 FROM conversations WHERE id = ?1)`,
+      conversationId,
+    );
   }
 
   return {
@@ -66,8 +78,12 @@ export function createCredentials(store: Store, events: EventLog) {
     /** A token for a conversation's worker. It is not listed, and replaces that of any earlier worker. */
     issueForWorker(conversationId: string): string {
       revokeForWorker(conversationId);
-      return insert("agent", "worker", false, conversationId).secret;
+      const { secret } = insert("agent", conversationId, false);
+      bindForWorker(conversationId);
+      return secret;
     },
+    /** A token that was issued before its conversation was made can only list tools until this is called. */
+    bindForWorker,
     revokeForWorker,
     find: (secret: string): Credential | undefined =>
       store.get(`SELECT ${COLUMNS} FROM credentials WHERE hash = ?`, hashSecret(secret)),

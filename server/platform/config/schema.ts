@@ -111,6 +111,8 @@ export const configSchema = z.object({
   allowedHosts: z.array(z.string().trim().toLowerCase()).default([]),
   cardTimeoutSeconds: seconds.default(8 * 3600),
   workerIdleSeconds: seconds.default(600),
+  /** How long an agent that was started while the owner typed waits for the message. With 0, none is started. */
+  headStartSeconds: z.number().min(0).max(3600).default(120),
   /** Whether agents that Beckon starts get its tools. */
   relayTools: z.boolean().default(true),
   /** The proxies whose `X-Forwarded-For` and `X-Forwarded-Proto` headers are trusted. */

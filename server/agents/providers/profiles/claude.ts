@@ -30,6 +30,7 @@ const program = {
   package: adapter,
   command: ["claude-agent-acp"],
   guardable: true,
+  limits: { takesHeadStart: true },
   folderTrust: claudeTrust,
   sandbox: {
     needs: ["bwrap", "socat"],
