@@ -7,7 +7,8 @@ import { type Caller, createRoutes } from "../../platform/http/routes.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { createCalls } from "./calls.ts";
-import { isFrame, type RpcFrame, SESSION_HEADER, sessionIdFor } from "./rpc.ts";
+import { answerBridge, describeResult, describeTool } from "./exchange.ts";
+import { BRIDGE_HEADER, isFrame, type RpcFrame, SESSION_HEADER, sessionIdFor } from "./rpc.ts";
 import { createToolChanges } from "./tool-changes.ts";
 
 /** Gemini hides any MCP tool named `ask_user`. */
@@ -99,7 +100,7 @@ export function createMcp({ store, events, wrap, withdraw }: McpOptions) {
   }
 
   /**
-   * A notification refers to a call made in another HTTP request. The SDK's server lives for one request
+   * A notification refers to a call made in another HTTP request. An exchange lasts for one request
    * only, so notifications are handled here.
    */
   function handleNotification(incoming: McpRequest, frame: RpcFrame): void {
@@ -121,16 +122,18 @@ export function createMcp({ store, events, wrap, withdraw }: McpOptions) {
       return new Response(null, { status: 202 });
     }
     const isGemini = /\..*gemini/i.test(request.headers.get(SESSION_HEADER) ?? "");
-    const { answerWithSdk } = await import("./sdk.ts");
-    return answerWithSdk({
+    const named = (tool: Tool): Tool => ({
+      ...tool,
+      name: (isGemini && GEMINI_NAMES.get(tool.name)) || tool.name,
+    });
+    const answer = request.headers.has(BRIDGE_HEADER)
+      ? answerBridge
+      : (await import("./sdk.ts")).answerWithSdk;
+    return answer({
       request,
-      body: frame,
-      listTools: () =>
-        offeredTo(incoming).map((tool) => ({
-          ...tool,
-          name: (isGemini && GEMINI_NAMES.get(tool.name)) || tool.name,
-        })),
-      callTool: (name, input) => callTool(incoming, frame, name, input),
+      frame,
+      listTools: () => ({ tools: offeredTo(incoming).map(named).map(describeTool) }),
+      callTool: async (name, input) => describeResult(await callTool(incoming, frame, name, input)),
     });
   }
 

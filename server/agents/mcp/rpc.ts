@@ -20,6 +20,8 @@ export const INTERNAL_ERROR = -32603;
 
 export const SERVER_NAME = "relay";
 export const SESSION_HEADER = "mcp-session-id";
+/** Marks the requests of a bridge. */
+export const BRIDGE_HEADER = "beckon-bridge";
 export const PROGRESS_INTERVAL_MS = 10_000;
 export const CAPABILITIES = { tools: { listChanged: true } };
 export const TOOLS_CHANGED: RpcFrame = { jsonrpc: "2.0", method: "notifications/tools/list_changed" };

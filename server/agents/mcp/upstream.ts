@@ -1,7 +1,7 @@
 import { backoff } from "../../../shared/backoff.ts";
 import { type ErrorBody, Refusal } from "../../../shared/http/errors.ts";
 import { readLines } from "../../../shared/text/lines.ts";
-import { parseFrame, type RpcFrame, SESSION_HEADER } from "./rpc.ts";
+import { BRIDGE_HEADER, parseFrame, type RpcFrame, SESSION_HEADER } from "./rpc.ts";
 
 export interface Upstream {
   controlSocket: string;
@@ -55,7 +55,7 @@ async function retry<T>(signal: AbortSignal, attempt: () => Promise<T>): Promise
 }
 
 function post(upstream: Upstream, frame: RpcFrame, signal: AbortSignal): Promise<Response> {
-  const headers = { "content-type": "application/json" };
+  const headers = { "content-type": "application/json", [BRIDGE_HEADER]: "1" };
   return send(upstream, { method: "POST", headers, body: JSON.stringify(frame), signal });
 }
 
