@@ -1,10 +1,10 @@
-import type { Socket } from "node:net";
+import type { Socket } from "bun";
 import { type RelayFrame, type WorkerFrame, workerFrameSchema } from "../../../shared/agents/worker.ts";
 import { backoff } from "../../../shared/backoff.ts";
 import { hasCode } from "../../../shared/http/errors.ts";
 import { createLineSplitter } from "../../../shared/text/lines.ts";
-import { nodeNet } from "../../platform/builtins.ts";
 import { log } from "../../platform/config/log.ts";
+import { createSocketWriter, type SocketWriter } from "../../platform/processes/socket-writer.ts";
 
 export interface LinkOptions {
   socketPath: string;
@@ -29,7 +29,7 @@ const retryDelay = backoff(10, 1000);
 
 /** Keeps a connection to one worker for as long as its process lives. */
 export function openLink(options: LinkOptions) {
-  let socket: Socket | undefined;
+  let socket: Socket<SocketWriter> | undefined;
   let timer: Timer | undefined;
   let greeted = false;
   let closed = false;
@@ -39,36 +39,49 @@ export function openLink(options: LinkOptions) {
 
   function connect(): void {
     const split = createLineSplitter();
-    const current = nodeNet().createConnection(options.socketPath);
+    Bun.connect<SocketWriter>({
+      unix: options.socketPath,
+      socket: {
+        open: greet,
+        data(current, chunk) {
+          try {
+            receive(split(chunk).map((line) => workerFrameSchema.parse(JSON.parse(line))));
+          } catch (error) {
+            log("Could not store a worker's output, so it will be sent again", error);
+            // A full disk does not clear at once, so go straight to the longest delay.
+            failures = Infinity;
+            current.terminate();
+          }
+        },
+        drain: (current) => current.data.flush(),
+        error(current, error) {
+          log("A worker's socket failed", error);
+          current.terminate();
+        },
+        close() {
+          greeted = false;
+          retryLater();
+        },
+      },
+    }).catch(noteUnanswered);
+  }
+
+  function greet(current: Socket<SocketWriter>): void {
+    current.data = createSocketWriter(current);
     socket = current;
-    timer = setTimeout(() => current.destroy(), HANDSHAKE_MS);
-    current.on("connect", () => {
-      unansweredSince = undefined;
-      write(options.greeting());
-    });
-    current.on("data", (chunk: Buffer) => {
-      try {
-        receive(split(chunk).map((line) => workerFrameSchema.parse(JSON.parse(line))));
-      } catch (error) {
-        log("Could not store a worker's output, so it will be sent again", error);
-        // A full disk does not clear at once, so go straight to the longest delay.
-        failures = Infinity;
-        current.destroy();
-      }
-    });
-    current.on("error", (error) => {
-      if (hasCode(error, "ENOENT", "ECONNREFUSED")) {
-        unansweredSince ??= performance.now();
-        hasLostSocket = performance.now() - unansweredSince > NO_SOCKET_MS;
-      }
-      // These codes only mean that the worker is starting or has exited. The next attempt finds out which.
-      if (!hasCode(error, "ENOENT", "ECONNREFUSED", "ECONNRESET", "EPIPE"))
-        log("A worker's socket failed", error);
-    });
-    current.on("close", () => {
-      greeted = false;
-      retryLater();
-    });
+    unansweredSince = undefined;
+    timer = setTimeout(() => current.terminate(), HANDSHAKE_MS);
+    if (closed) current.terminate();
+    else write(options.greeting());
+  }
+
+  function noteUnanswered(error: unknown): void {
+    // These codes only mean that the worker is starting or has exited. The next attempt finds out which.
+    if (hasCode(error, "ENOENT", "ECONNREFUSED")) {
+      unansweredSince ??= performance.now();
+      hasLostSocket = performance.now() - unansweredSince > NO_SOCKET_MS;
+    } else log("Could not connect to a worker", error);
+    retryLater();
   }
 
   function receive(frames: WorkerFrame[]): void {
@@ -98,7 +111,7 @@ export function openLink(options: LinkOptions) {
   }
 
   function write(frame: RelayFrame): void {
-    socket?.write(`${JSON.stringify(frame)}\n`);
+    socket?.data.write(Buffer.from(`${JSON.stringify(frame)}\n`));
   }
 
   timer = setTimeout(attempt);
@@ -110,7 +123,7 @@ export function openLink(options: LinkOptions) {
     close(): void {
       closed = true;
       clearTimeout(timer);
-      socket?.destroy();
+      socket?.terminate();
     },
   };
 }

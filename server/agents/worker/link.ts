@@ -11,6 +11,7 @@ import {
 } from "../../../shared/agents/worker.ts";
 import { createLineSplitter } from "../../../shared/text/lines.ts";
 import { makeSocketFolder } from "../../platform/config/home.ts";
+import { createSocketWriter, type SocketWriter } from "../../platform/processes/socket-writer.ts";
 
 /** Past this much that the relay has not acknowledged, the agent is made to wait. */
 const BACKLOG_BYTES = 2 * 1024 * 1024;
@@ -24,7 +25,7 @@ interface LinkOptions {
   onConnectionChange(connected: boolean): void;
 }
 
-type Peer = Socket<{ split: (chunk: Uint8Array) => string[]; unwritten: Uint8Array[] }>;
+type Peer = Socket<SocketWriter & { split: (chunk: Uint8Array) => string[] }>;
 
 export function openLink({ socketPath, version, onCommand, onConnectionChange }: LinkOptions) {
   const backlog: { number: number; line: Uint8Array; isReceipt: boolean }[] = [];
@@ -59,8 +60,8 @@ export function openLink({ socketPath, version, onCommand, onConnectionChange }:
     if (older !== peer) older?.terminate();
     onConnectionChange(true);
     acknowledge(acked);
-    write(peer, encode({ type: "hello", version, acked: lastCommand }));
-    for (const { line } of backlog) write(peer, line);
+    peer.data.write(encode({ type: "hello", version, acked: lastCommand }));
+    for (const { line } of backlog) peer.data.write(line);
   }
 
   function receive(peer: Peer, frame: RelayFrame): void {
@@ -70,7 +71,7 @@ export function openLink({ socketPath, version, onCommand, onConnectionChange }:
     if (frame.type !== "command") return;
     const isNew = frame.number > lastCommand;
     if (isNew) lastCommand = frame.number;
-    write(peer, encode({ type: "ack", number: lastCommand }));
+    peer.data.write(encode({ type: "ack", number: lastCommand }));
     if (isNew) onCommand(frame.command);
   }
 
@@ -81,13 +82,13 @@ export function openLink({ socketPath, version, onCommand, onConnectionChange }:
       unix: socketPath,
       socket: {
         open(peer) {
-          peer.data = { split: createLineSplitter(), unwritten: [] };
+          peer.data = { split: createLineSplitter(), ...createSocketWriter(peer) };
         },
         data(peer, chunk) {
           // Only the relay can open the socket's folder, so frames are not validated.
           for (const line of peer.data.split(chunk)) receive(peer, JSON.parse(line));
         },
-        drain: flush,
+        drain: (peer) => peer.data.flush(),
         error(peer, error) {
           console.error("Dropping a connection:", error);
           peer.terminate();
@@ -130,7 +131,7 @@ export function openLink({ socketPath, version, onCommand, onConnectionChange }:
       if (isReceipt) noteReceipts();
       backlogBytes += line.length;
       if (backlogBytes > BACKLOG_BYTES) room ??= Promise.withResolvers();
-      if (relay) write(relay, line);
+      relay?.data.write(line);
     },
     roomForOutput: async (): Promise<void> => room?.promise,
     /** Nothing more is sent or taken. */
@@ -145,26 +146,6 @@ export function openLink({ socketPath, version, onCommand, onConnectionChange }:
 
 function encode(frame: WorkerFrame): Uint8Array {
   return Buffer.from(`${JSON.stringify(frame)}\n`);
-}
-
-function write(peer: Peer, line: Uint8Array): void {
-  if (peer.data.unwritten.push(line) === 1) flush(peer);
-}
-
-/**
- * Bun's sockets do not buffer, so what a write leaves over waits here for `drain`. `node:net` would do this,
- * but adds about 0.8 MB to every worker.
- */
-function flush(peer: Peer): void {
-  const { unwritten } = peer.data;
-  for (let line = unwritten[0]; line; line = unwritten[0]) {
-    const written = peer.write(line);
-    if (written < line.length) {
-      unwritten[0] = line.subarray(Math.max(written, 0));
-      return;
-    }
-    unwritten.shift();
-  }
 }
 
 const BATCH_MS = 30;

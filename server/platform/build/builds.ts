@@ -1,12 +1,12 @@
 import {
   existsSync,
+  lstatSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
   renameSync,
   rmSync,
-  statSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
@@ -39,7 +39,7 @@ export function presentBuild(): string {
 function isWhole(folder: string): boolean {
   const list = join(folder, CONTENTS);
   const names = existsSync(list) ? readFileSync(list, "utf8").split("\n") : [CONTENTS];
-  return names.every((name) => existsSync(join(folder, name)));
+  return names.every((name) => existsSync(`${folder}/${name}`));
 }
 
 /** Only for the relay that holds the home's lock: any other might remove what a running one serves. */
@@ -51,17 +51,16 @@ export function removeOtherBuilds(folder: string): void {
 /** `package.json` pins every library, so it stands in for their code. A build also holds the package's path. */
 function hashSources(): string {
   const sources = SOURCE_FOLDERS.flatMap((folder) =>
-    readdirSync(join(PACKAGE_ROOT, folder), { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile() && !entry.name.endsWith(".test.ts"))
-      .map((entry) => `${entry.parentPath}/${entry.name}`),
+    readdirSync(join(PACKAGE_ROOT, folder), { recursive: true, encoding: "utf8" })
+      .filter((name) => name.includes(".") && !name.endsWith(".test.ts"))
+      .map((name) => `${folder}/${name}`),
   );
-  let hash = BigInt(Bun.hash(Bun.revision + BECKON_DEV));
-  for (const path of [join(PACKAGE_ROOT, "package.json"), ...sources.sort()]) {
-    // Reading every file would take a tenth of the start. No change to a file leaves its `ctime` as it was.
-    const { size, ctimeMs } = statSync(path);
-    hash = Bun.hash.wyhash(`${path} ${size} ${ctimeMs}`, hash);
-  }
-  return hash.toString(16);
+  // Reading every file would take a tenth of the start. No change to a file leaves its `ctime` as it was.
+  const stamps = ["package.json", ...sources.sort()].map((name) => {
+    const { size, ctimeMs } = lstatSync(`${PACKAGE_ROOT}/${name}`);
+    return `${name} ${size} ${ctimeMs}`;
+  });
+  return Bun.hash([Bun.revision, BECKON_DEV, PACKAGE_ROOT, ...stamps].join("\n")).toString(16);
 }
 
 /** The bundler gets a process of its own because its memory is never given back. */
