@@ -59,6 +59,7 @@ import { createLoginShell } from "./platform/processes/shell-profile.ts";
 import { lockHome, openDatabase } from "./platform/store/database.ts";
 import { openDiskReserve } from "./platform/store/disk-reserve.ts";
 import { createEventLog } from "./platform/store/event-log.ts";
+import { releaseMemoryWhenQuiet } from "./platform/store/idle-memory.ts";
 import { createStore } from "./platform/store/store.ts";
 import { createAlarms } from "./platform/store/time.ts";
 
@@ -269,6 +270,7 @@ export async function startRelay(
   engine.recover();
   for (const part of [push, peers, teamwork, review, shipping, handover, starting, hosting, erasure])
     part.start();
+  const stopReleasing = releaseMemoryWhenQuiet(store, events, () => cards.countOpen() > 0);
 
   return {
     api,
@@ -285,6 +287,7 @@ export async function startRelay(
     /** Workers and jobs live on, unless `all`. */
     async stop(all: boolean): Promise<void> {
       isStopping = true;
+      stopReleasing();
       stopLoginShell();
       reserve.releaseIfFull();
       engine.close(all);

@@ -27,12 +27,6 @@ export async function startHere(home: Home, quiet: boolean): Promise<() => Promi
   // Lasting objects that are made among the garbage of loading would keep a megabyte of it resident.
   Bun.gc(false);
   const relay = await serve(home, build, quiet);
-  setTimeout(finishStartup, START_MS);
+  setTimeout(() => Bun.unsafe.setJITPolicy(1), START_MS);
   return () => printWelcome(home, relay);
-}
-
-/** An idle relay allocates nothing, so without this the garbage from startup would never be collected. */
-function finishStartup(): void {
-  Bun.unsafe.setJITPolicy(1);
-  Bun.gc(true);
 }

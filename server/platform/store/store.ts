@@ -28,6 +28,11 @@ export function createStore(db: Database) {
     return statement;
   }
 
+  function finalizeStatements(): void {
+    for (const statement of statements.values()) statement.finalize();
+    statements.clear();
+  }
+
   function current(): Transaction {
     if (!transaction) throw new Error("This must run inside store.commit");
     return transaction;
@@ -130,8 +135,12 @@ export function createStore(db: Database) {
       db.run("VACUUM");
       return one<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)").busy === 0;
     },
+    releaseMemory(): void {
+      finalizeStatements();
+      db.run("PRAGMA shrink_memory");
+    },
     close(): void {
-      for (const statement of statements.values()) statement.finalize();
+      finalizeStatements();
       db.close();
     },
   };
