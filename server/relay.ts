@@ -36,6 +36,7 @@ import { createSchedules } from "./features/schedules/schedules.ts";
 import { settingsRoutes } from "./features/settings/routes.ts";
 import { createShipping } from "./features/shipping/shipping.ts";
 import { createStarting } from "./features/starting/starting.ts";
+import { createStorage } from "./features/storage/storage.ts";
 import { createTeamwork } from "./features/teamwork/teamwork.ts";
 import { createWorkspace } from "./features/workspace/workspace.ts";
 import { createWorktrees } from "./features/worktrees/worktrees.ts";
@@ -207,6 +208,7 @@ export async function startRelay(
   const handover = createHandover(core);
   const starting = createStarting(core);
   const erasure = createErasure(core);
+  const storage = createStorage(core);
   const restoreReport = restore.settle(core);
 
   const working = (): WorkingAgent[] =>
@@ -252,6 +254,7 @@ export async function startRelay(
     .use(guarded.routes)
     .use(hosting.routes)
     .use(handover.routes)
+    .use(storage.routes)
     .use(exportRoutes(core))
     .use(await webRoutes(build));
   http.listen();
@@ -268,7 +271,7 @@ export async function startRelay(
   worktrees.start();
   checkpoints.start();
   engine.recover();
-  for (const part of [push, peers, teamwork, review, shipping, handover, starting, hosting, erasure])
+  for (const part of [push, peers, teamwork, review, shipping, handover, starting, hosting, erasure, storage])
     part.start();
   const stopReleasing = releaseMemoryWhenQuiet(store, events, () => cards.countOpen() > 0);
 

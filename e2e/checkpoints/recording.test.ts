@@ -283,6 +283,34 @@ test("checkpoints go after 30 days and with their conversation, and outside a re
   expect(plain.relay.query("SELECT * FROM checkpoints")).toEqual([]);
 });
 
+test("past 5 GiB the oldest turns lose their checkpoints, but never those of the last day", async () => {
+  await using rig = await startInRepository();
+  const blob = (text: string) => join(rig.relay.home, "checkpoints/blobs", Bun.SHA256.hash(text, "hex"));
+  const turns: string[] = [];
+  for (const [text, daysAgo] of Object.entries({ first: 5, second: 4, third: 3, today: 0, later: 0 })) {
+    turns.push(await rig.turn(() => rig.write({ "data.bin": text })));
+    rmSync(rig.path("data.bin"));
+    rig.relay.query(
+      "UPDATE checkpoints SET ended_at = ended_at - ? WHERE item_id = ?",
+      daysAgo * 86400000,
+      turns.at(-1),
+    );
+  }
+  const left = () =>
+    rig.relay.query("SELECT item_id FROM checkpoints ORDER BY number").map(({ item_id }) => item_id);
+  async function grow(large: string[], pushesOut: string) {
+    // A file that is only made longer takes no room.
+    for (const text of large) truncateSync(blob(text), 3 * 2 ** 30);
+    await rig.relay.restart();
+    await until(() => !existsSync(blob(pushesOut)));
+  }
+  await grow(["second", "third"], "second");
+  expect(left()).toEqual(turns.slice(2));
+  await grow(["today", "later"], "third");
+  expect(left()).toEqual(turns.slice(3));
+  expect([blob("today"), blob("later")].map(existsSync)).toEqual([true, true]);
+});
+
 test("what was ignored and has been renamed stays, and a file that one turn ignored and the next deleted comes back", async () => {
   await using rig = await startInRepository({ "a.txt": "one\n", ".gitignore": ".env\ndata/\n" });
   rig.write({ ".env": "KEY=1\n", "data/raw.csv": "1,2\n", "notes/mine.txt": "mine\n" });

@@ -262,6 +262,7 @@ async function settings({ text, press, stop, screen, sheet }: Guide): Promise<vo
   await press("Calls");
   await stop("Calls", "No calls yet");
   await screen("Usage", "/settings/usage", "$1.42");
+  await screen("Storage", "/settings/storage", "Everything else");
   await screen("General", "/settings/general", "How long cards wait");
 }
 

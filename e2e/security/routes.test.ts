@@ -122,3 +122,26 @@ test("a route that declares no access rule stops the relay from starting", () =>
 test("docs/routes.md is what `bun run docs` writes", async () => {
   expect(await Bun.file(REFERENCE).text()).toBe(routeReference(registered));
 });
+
+/** The names of the strings and lists in a schema that may be of any length. */
+function* unlimited(schema, name = ""): Generator<string> {
+  if (!schema) return;
+  const isFixed = schema.enum || "const" in schema || schema.format || schema.pattern || schema.prefixItems;
+  if (["string", "array"].includes(schema.type) && !isFixed && !schema.maxLength && !schema.maxItems)
+    yield name;
+  for (const [key, field] of Object.entries(schema.properties ?? {})) yield* unlimited(field, key);
+  for (const inner of [schema.items, ...(schema.anyOf ?? schema.oneOf ?? [])]) yield* unlimited(inner, name);
+}
+
+test("every string and list in a request's body has a limit", () => {
+  const found = registered
+    .filter(({ access }) => access !== "host")
+    .flatMap(({ method, path, body }) => [...unlimited(body)].map((name) => `${method} ${path} ${name}`));
+  // Their handlers refuse these, with a remedy of their own.
+  expect(found.toSorted()).toEqual([
+    "PATCH /api/rules/:id pattern",
+    "POST /api/cards/:id/answer text",
+    "POST /api/conversations/:id/messages text",
+    "POST /api/rules pattern",
+  ]);
+});

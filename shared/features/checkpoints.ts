@@ -7,6 +7,8 @@ export const checkpointLimits = {
   totalBytes: 500 * MEBIBYTE,
   seconds: 10,
   keptDays: 30,
+  /** Of all checkpoints together. Past it, the oldest turns lose theirs early. */
+  keptBytes: 5 * 1024 * MEBIBYTE,
   /** In each list of a preview. */
   listedFiles: 500,
 } as const;

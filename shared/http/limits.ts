@@ -7,6 +7,7 @@ export const limits = {
   promptBytes: MEBIBYTE,
   queuedPrompts: 100,
   attachmentsPerMessage: 20,
+  pathsPerUndo: 100_000,
   titleCharacters: 200,
   pathCharacters: 4096,
   answerCharacters: 100_000,

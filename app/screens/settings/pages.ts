@@ -38,6 +38,7 @@ export const SETTINGS_PAGES = [
     about: "Other machines, and agents that work together",
   },
   { id: "usage", icon: "chart", title: "Usage", about: "Plan limits and cost, as agents report them" },
+  { id: "storage", icon: "archive", title: "Storage", about: "What takes the disk, and for how long" },
   { id: "general", icon: "sliders", title: "General", about: "This relay's name, and how long cards wait" },
 ] as const;
 

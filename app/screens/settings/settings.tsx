@@ -20,6 +20,7 @@ import { Devices } from "./devices.tsx";
 import { General } from "./general.tsx";
 import { HOME_ONLY_PAGES, SETTINGS_PAGES } from "./pages.ts";
 import { Providers } from "./providers.tsx";
+import { StorageSection } from "./storage.tsx";
 import { TrustedProjects } from "./trusted-projects.tsx";
 
 const VIEWS: Record<(typeof SETTINGS_PAGES)[number]["id"], FunctionComponent> = {
@@ -36,6 +37,7 @@ const VIEWS: Record<(typeof SETTINGS_PAGES)[number]["id"], FunctionComponent> = 
   tools: ToolsSection,
   relays: Relays,
   usage: Usage,
+  storage: StorageSection,
   general: General,
 };
 

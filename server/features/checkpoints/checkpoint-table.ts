@@ -95,5 +95,7 @@ export function createCheckpointTable(store: Store) {
     all: (): Checkpoint[] => where("TRUE"),
     removeEndedBefore: (time: number): void =>
       void store.run("DELETE FROM checkpoints WHERE ended_at < ?", time),
+    removeTurnsEndedBefore: (time: number): void =>
+      void store.run("DELETE FROM checkpoints WHERE kind IN ('turn', 'background') AND ended_at < ?", time),
   };
 }

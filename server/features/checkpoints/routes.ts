@@ -11,6 +11,7 @@ import type { Context } from "./context.ts";
 
 const messageId = z.string().max(200);
 const path = z.string().min(1).max(limits.pathCharacters);
+const paths = z.array(path).max(limits.pathsPerUndo);
 const line = z.int().min(0);
 
 const undoSchema = z.object({
@@ -19,9 +20,9 @@ const undoSchema = z.object({
   files: z.boolean().optional(),
   history: z.boolean().optional(),
   /** Every file that needs a yes, or these. */
-  overwrite: z.union([z.boolean(), z.array(path)]).optional(),
+  overwrite: z.union([z.boolean(), paths]).optional(),
   /** Files to leave as they are. */
-  keep: z.array(path).optional(),
+  keep: paths.optional(),
   /** Also leave those that need a yes and were given none. */
   keepDoubtful: z.boolean().optional(),
   /** From the preview. */

@@ -14,7 +14,7 @@ const STEP_FILES = 200;
 
 /** False if other work came between, which may have stored a blob that no row names yet. */
 export async function sweep(context: Context): Promise<boolean> {
-  const { store, table, blobs, caches, cacheOf, quietSince } = context;
+  const { store, table, blobs, caches, quietSince } = context;
   const quiet = quietSince();
   if (quiet === undefined) return false;
   const oldest = Date.now() - checkpointLimits.keptDays * DAY_MS;
@@ -24,17 +24,11 @@ export async function sweep(context: Context): Promise<boolean> {
   const isOfReplaced = (path: string): boolean =>
     replacedAt > oldest && (statsAt(path)?.mtimeMs ?? 0) < replacedAt;
 
-  const needed = new Set<string>();
-  const need = (version: Version): unknown =>
-    isContent(version) && needed.add(join(blobs.folder, version.blob));
-  const isNew = (name: string | null): name is string =>
-    name !== null && needed.size < needed.add(join(blobs.folder, name)).size;
-  for (const { folder, snapshot, changes } of table.all()) {
-    needed.add(cacheOf(folder));
-    const start = isNew(snapshot) && (await blobs.getJson<Snapshot>(snapshot));
-    if (start) for (const [, version] of filesOf(start)) need(version);
-    const made = isNew(changes) && (await blobs.getJson<Change[]>(changes));
-    if (made) for (const { before, after } of made) [before, after].forEach(need);
+  let { needed, overflowsAt } = await survey(context);
+  if (overflowsAt !== undefined) {
+    // What the last day changed can be undone whatever its size. So can an undo or a discard, which holds the only copy.
+    table.removeTurnsEndedBefore(Math.min(overflowsAt + 1, Date.now() - DAY_MS));
+    ({ needed } = await survey(context));
   }
 
   const present = [blobs.folder, caches].flatMap((folder) =>
@@ -46,4 +40,35 @@ export async function sweep(context: Context): Promise<boolean> {
     if (!isOfReplaced(path)) rmSync(path, { recursive: true, force: true });
   }
   return true;
+}
+
+/** The files that checkpoints need. `overflowsAt` is the end of the newest checkpoint that does not fit the limit. */
+async function survey({
+  table,
+  blobs,
+  cacheOf,
+}: Context): Promise<{ needed: Set<string>; overflowsAt?: number }> {
+  const needed = new Set<string>();
+  let bytes = 0;
+  let overflowsAt: number | undefined;
+
+  /** False if it is known already. */
+  function need(name: string | null): boolean {
+    const path = name && join(blobs.folder, name);
+    if (!path || needed.has(path)) return false;
+    needed.add(path);
+    bytes += statsAt(path)?.size ?? 0;
+    return true;
+  }
+  const needVersion = (version: Version): unknown => isContent(version) && need(version.blob);
+
+  for (const { folder, snapshot, changes, ended_at } of table.all().reverse()) {
+    needed.add(cacheOf(folder));
+    const start = need(snapshot) && (await blobs.getJson<Snapshot>(snapshot));
+    if (start) for (const [, version] of filesOf(start)) needVersion(version);
+    const made = need(changes) && (await blobs.getJson<Change[]>(changes));
+    if (made) for (const { before, after } of made) [before, after].forEach(needVersion);
+    if (bytes > checkpointLimits.keptBytes) overflowsAt ??= ended_at ?? undefined;
+  }
+  return { needed, overflowsAt };
 }

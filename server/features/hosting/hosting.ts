@@ -1,5 +1,4 @@
-// What keeps the relay reachable and running: its tunnels, the owner's tools, a host that stays awake, tidy logs and
-// room on the disk.
+// What keeps the relay reachable and running: its tunnels, the owner's tools and a host that stays awake.
 
 import { basename } from "node:path";
 import * as z from "zod";
@@ -13,14 +12,12 @@ import type { ConfigFile } from "../../platform/config/config-file.ts";
 import { listening } from "../../platform/config/config-file.ts";
 import type { Home } from "../../platform/config/home.ts";
 import { logged } from "../../platform/config/log.ts";
-import { pruneWorkerLogs } from "../../platform/config/log-files.ts";
 import { configSchema, laneFields } from "../../platform/config/schema.ts";
 import { VERSION } from "../../platform/config/version.ts";
 import { createRoutes } from "../../platform/http/routes.ts";
 import { isOwnersEnvironmentStale, refreshOwnersEnvironment } from "../../platform/processes/login-shell.ts";
-import type { DiskReserve } from "../../platform/store/disk-reserve.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
-import { type Alarms, iso } from "../../platform/store/time.ts";
+import { iso } from "../../platform/store/time.ts";
 import { createKeepAwake } from "./keep-awake.ts";
 import { checkTools } from "./tool-check.ts";
 import { createTunnels, type Lane } from "./tunnels.ts";
@@ -30,24 +27,19 @@ interface HostingOptions {
   build: string;
   config: ConfigFile;
   events: EventLog;
-  alarms: Alarms;
   cards: { countOpen(): number };
   conversations: Pick<Conversations, "read" | "on">;
   credentials: Pick<Credentials, "list">;
   previews: Lane;
-  reserve: Pick<DiskReserve, "fill">;
   port(): number;
 }
-
-const HOUR_MS = 3600_000;
-const DAY_MS = 24 * HOUR_MS;
 
 const exposureSchema = configSchema
   .pick({ publicUrl: true, trustedProxies: true, tunnel: true })
   .extend({ previews: z.strictObject(laneFields).partial().optional() });
 
 export function createHosting(options: HostingOptions) {
-  const { home, config, events, alarms, conversations, previews } = options;
+  const { home, config, events, conversations, previews } = options;
   const instance = crypto.randomUUID();
   const startedAt = iso(Date.now());
   /** The conversations whose agent is working or waiting for the owner. */
@@ -104,16 +96,6 @@ export function createHosting(options: HostingOptions) {
     onChange();
   }
 
-  function pruneDaily(): void {
-    logged("removing old logs", pruneWorkerLogs)(home);
-    alarms.set("prune-logs", Date.now() + DAY_MS, pruneDaily);
-  }
-
-  function fillReserveHourly(): void {
-    logged("reserving room on the disk", options.reserve.fill)();
-    alarms.set("disk-reserve", Date.now() + HOUR_MS, fillReserveHourly);
-  }
-
   return {
     routes: createRoutes("Hosting")
       .get("/api/hosting", status, {
@@ -157,8 +139,6 @@ export function createHosting(options: HostingOptions) {
       )();
       stopListening = events.listen(({ relay }) => follow(relay.map(({ event }) => event)));
       if (process.env.BECKON_TUNNEL !== "off") logged("starting the tunnel", tunnels.start)();
-      pruneDaily();
-      fillReserveHourly();
     },
     async stop(): Promise<void> {
       stopListening?.();

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Job, JobKind, JobState } from "../../../shared/features/jobs.ts";
 import { colouredOutput, withoutColours } from "../../../shared/text/printed.ts";
 import type { JobFolder } from "./job-folder.ts";
@@ -20,8 +21,11 @@ export interface JobRow {
 /** From here on the system hands out ports to whoever asks for any, as tests and debuggers do. */
 const FIRST_EPHEMERAL_PORT = 32_768;
 
+const OUTPUT_GONE = "[Its output is no longer kept.]";
+
 export function jobOf(row: JobRow, folder: JobFolder): Job {
-  const coloured = colouredOutput(folder.output());
+  const coloured =
+    row.state === "running" || existsSync(folder.path) ? colouredOutput(folder.output()) : OUTPUT_GONE;
   const output = withoutColours(coloured);
   const listening = row.state === "running" ? folder.ports() : [];
   const ports = listening.filter((port) => port < FIRST_EPHEMERAL_PORT || output.includes(String(port)));

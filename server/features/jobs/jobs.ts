@@ -6,6 +6,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Job, JobKind, JobState, RunningJob } from "../../../shared/features/jobs.ts";
 import type { GitAction } from "../../../shared/features/shipping.ts";
+import { storageLimits } from "../../../shared/features/storage.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { Conversations } from "../../core/conversations/conversations.ts";
 import type { Home } from "../../platform/config/home.ts";
@@ -57,12 +58,12 @@ interface JobsOptions {
   now(): number;
 }
 
+const DAY_MS = 24 * 3600_000;
 /** For a job that no transcript shows, from its end. */
-const KEPT_MS = 7 * 24 * 3600_000;
+const KEPT_MS = 7 * DAY_MS;
 const RETRY_MS = 1000;
 
 export function createJobs({ home, store, events, alarms, conversations, now }: JobsOptions) {
-  const folders = join(home.root, "jobs");
   const write = events.listWriter("jobs");
   /** By job, until its end is stored. */
   const following = new Map<string, Promise<void>>();
@@ -74,7 +75,8 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
   const noteServers = followServers(conversations);
   let isClosed = false;
 
-  const folderOf = (id: string): JobFolder => jobFolder(join(folders, id));
+  const folderOf = (id: string): JobFolder => jobFolder(join(home.jobs, id));
+  const idsOnDisk = (): string[] => (existsSync(home.jobs) ? readdirSync(home.jobs) : []);
   const rowOf = (id: string): JobRow | undefined => store.get("SELECT * FROM jobs WHERE id = ?", id);
   const idsWhere = (condition: string, ...values: (string | number)[]): string[] =>
     store.all<{ id: string }>(`SELECT id FROM jobs WHERE ${condition}`, ...values).map(({ id }) => id);
@@ -205,6 +207,19 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
       now() - KEPT_MS,
     ))
       store.commit(() => forget(id));
+    removeOldOutput();
+    alarms.set("old-jobs", now() + DAY_MS, forgetOld);
+  }
+
+  /** The row stays, so its transcript still says how the job ended. */
+  function removeOldOutput(): void {
+    const { jobOutputDays, jobsWithOutput } = storageLimits;
+    const newestFirst = store.all<{ id: string; ended_at: number }>(
+      "SELECT id, ended_at FROM jobs WHERE id IN (SELECT value FROM json_each(?)) AND ended_at NOT NULL ORDER BY ended_at DESC",
+      JSON.stringify(idsOnDisk()),
+    );
+    for (const [newer, { id, ended_at }] of newestFirst.entries())
+      if (newer >= jobsWithOutput || ended_at < now() - jobOutputDays * DAY_MS) folderOf(id).remove();
   }
 
   function removeFolder(id: string): void {
@@ -276,7 +291,7 @@ export function createJobs({ home, store, events, alarms, conversations, now }: 
     /** Goes on where an earlier relay stopped. */
     start(): void {
       // A folder without a row is left by a rollback, by a relay that died while erasing, or by a restore.
-      for (const id of existsSync(folders) ? readdirSync(folders) : []) if (!rowOf(id)) removeFolder(id);
+      for (const id of idsOnDisk()) if (!rowOf(id)) removeFolder(id);
       for (const id of idsWhere("state = 'running' ORDER BY rowid")) if (!following.has(id)) follow(id);
       logged("removing old jobs", forgetOld)();
     },

@@ -28,7 +28,7 @@ const commandSchema = z.object({
     .max(limits.commandCharacters)
     .regex(/\S/, "expected a command")
     .refine((command) => !command.includes("\0"), "expected a command without a NUL character"),
-  replaces: z.string().optional(),
+  replaces: z.string().max(200).optional(),
   notAfter: z.iso.datetime().optional(),
 });
 

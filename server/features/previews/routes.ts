@@ -44,7 +44,7 @@ export function previewRoutes({ store, config, lane, registry, publisher, config
         access: "owner",
         body: z.object({
           id: commandId,
-          conversationId: z.string(),
+          conversationId: z.string().max(200),
           expiresInSeconds: lifetime,
           ...requestFields,
         }),

@@ -1,8 +1,8 @@
 // What Settings shows of worktrees.
 import { existsSync } from "node:fs";
 import type { Worktree, WorktreeState } from "../../../shared/features/worktrees.ts";
+import { diskUsage } from "../../platform/files/disk-usage.ts";
 import { branchOf } from "../../platform/git/project.ts";
-import { findProgram } from "../../platform/processes/programs.ts";
 import type { WorktreeDeps } from "./deps.ts";
 import { annexOf, hasSpares } from "./places.ts";
 import { usersOf } from "./users.ts";
@@ -57,12 +57,7 @@ export async function measureWorktrees(
   signal: AbortSignal,
 ): Promise<Record<string, number>> {
   const bytes: Record<string, number> = {};
-  for (const { id, path } of listedRows(deps)) {
-    if (signal.aborted) break;
-    const command = [findProgram("du") ?? "du", "-sk", path, annexOf(path).folder];
-    // It complains of what is missing or vanishes meanwhile, and still adds up the rest.
-    const printed = await Bun.spawn(command, { cwd: "/", env: {}, stderr: "ignore", signal }).stdout.text();
-    bytes[id] = [...printed.matchAll(/^(\d+)\t/gm)].reduce((sum, [, size]) => sum + Number(size) * 1024, 0);
-  }
+  for (const { id, path } of listedRows(deps))
+    bytes[id] = await diskUsage([path, annexOf(path).folder], signal);
   return bytes;
 }

@@ -4,6 +4,7 @@
 import { accessSync, constants, existsSync, statfsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import type { NewConversation } from "../../../shared/conversations/commands.ts";
+import { storageLimits } from "../../../shared/features/storage.ts";
 import { hasCode, Refusal } from "../../../shared/http/errors.ts";
 import { isInside } from "../../platform/files/confine.ts";
 import type { WorktreeBase } from "../../platform/git/branch-base.ts";
@@ -25,6 +26,13 @@ const BRANCH_BYTES = 240;
 
 export function planWorktree(deps: WorktreeDeps, { id, cwd, title, worktree }: NewConversation): void {
   const { table, conversations } = deps;
+  if (table.countOnDisk() >= storageLimits.worktrees) {
+    const remedy = "Archive conversations that you have finished with. Settings → Worktrees lists them.";
+    throw new Refusal(
+      "conflict",
+      `There are ${storageLimits.worktrees} worktrees on disk already. ${remedy}`,
+    );
+  }
   const asked = typeof worktree === "object" ? worktree : {};
   const top = mustFindTop(cwd);
   const project = projectOf(top);

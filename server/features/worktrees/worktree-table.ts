@@ -59,6 +59,8 @@ export function createWorktreeTable(store: Store, events: EventLog) {
 
   return {
     all: (): WorktreeRow[] => store.all("SELECT * FROM worktrees ORDER BY rowid DESC"),
+    countOnDisk: (): number =>
+      store.one<{ count: number }>("SELECT count(*) AS count FROM worktrees WHERE state != 'away'").count,
     find: (id: string): WorktreeRow | undefined => store.get("SELECT * FROM worktrees WHERE id = ?", id),
     holding: (folder: string): WorktreeRow | undefined =>
       store

@@ -16,6 +16,7 @@ export interface Home {
   records: string;
   uploads: string;
   checkpoints: string;
+  jobs: string;
   /** A folder for each provider. */
   providers: string;
   /** The built app and relay. */
@@ -53,6 +54,7 @@ export function openHome(path: string | undefined = process.env.BECKON_HOME): Ho
     records: join(root, "restore-records"),
     uploads: join(root, "uploads"),
     checkpoints: join(root, "checkpoints"),
+    jobs: join(root, "jobs"),
     providers: join(root, "providers"),
     cache: join(root, "cache"),
     scratch: `${root}-scratch`,

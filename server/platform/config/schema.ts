@@ -57,6 +57,7 @@ const EXPECTED_LANE_ORIGIN =
 const laneOrigin = z
   .string()
   .trim()
+  .max(300)
   .refine(
     (text) => /^https?:\/\/(\*\.)?[^/?#*@\s]+\/?$/i.test(text) && URL.canParse(text),
     EXPECTED_LANE_ORIGIN,
@@ -77,7 +78,7 @@ const laneOrigins = z
 /** The preview lane's settings without their defaults, so that an update can give only some of them. */
 export const laneFields = {
   enabled: z.boolean(),
-  host: z.string().trim().min(1),
+  host: z.string().trim().min(1).max(253),
   port,
   publicUrl: laneOrigins,
   funnel: z.boolean(),

@@ -9,7 +9,11 @@ const QUIET_MS = 5000;
  * otherwise never be collected. Compiled code and statements go too, and take some milliseconds to make again, so this
  * waits while `isAnswerDue`. Returns the function that stops it.
  */
-export function releaseMemoryWhenQuiet(store: Store, events: EventLog, isAnswerDue: () => boolean): () => void {
+export function releaseMemoryWhenQuiet(
+  store: Store,
+  events: EventLog,
+  isAnswerDue: () => boolean,
+): () => void {
   const release = logged("giving memory back", () => {
     if (isAnswerDue()) return;
     store.releaseMemory();
