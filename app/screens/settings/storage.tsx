@@ -4,6 +4,7 @@ import { type StoragePart, storageLimits } from "../../../shared/features/storag
 import { useRelay } from "../../relay/relay.ts";
 import { Problem } from "../../ui/feedback.tsx";
 import { sizeInWords } from "../../ui/file-labels.ts";
+import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
 
@@ -18,7 +19,7 @@ interface Part {
 const { backupDays, newestBackups, jobOutputDays } = storageLimits;
 
 const PARTS: Record<StoragePart | "worktrees", Part> = {
-  worktrees: { title: "Worktrees", about: "Archive a conversation to free its own", page: "worktrees" },
+  worktrees: { title: "Worktrees", about: "Freed when you archive their conversation", page: "worktrees" },
   database: { title: "Conversations", about: "Kept until you delete them" },
   uploads: { title: "Attachments", about: "Deleted with their conversation" },
   checkpoints: { title: "Checkpoints", about: `For undo. Kept for up to ${checkpointLimits.keptDays} days` },
@@ -48,7 +49,9 @@ export function StorageSection(): VNode {
           <>
             <p role="status">
               Beckon takes {worktrees.value === undefined && "at least "}
-              <strong>{total}</strong>. The disk has {sizeInWords(freeBytes)} free.
+              <strong>{total}</strong>.
+              <br />
+              The disk has {sizeInWords(freeBytes)} free.
             </p>
             <div class="group">
               {Object.entries(PARTS).map(([id, part]) => (
@@ -57,7 +60,7 @@ export function StorageSection(): VNode {
             </div>
             <Problem>{!storage.problem && worktrees.problem}</Problem>
             <p class="hint">
-              All but the worktrees is in <code>{path}</code>.
+              Everything but the worktrees is in <code>{path}</code>.
             </p>
           </>
         );
@@ -78,6 +81,7 @@ function Row({ part, bytes, hasFailed }: { part: Part; bytes?: number; hasFailed
   return part.page ? (
     <a class="row" href={relay.link(`/settings/${part.page}`)}>
       {content}
+      <Icon name="next" />
     </a>
   ) : (
     <div class="row">{content}</div>
