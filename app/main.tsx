@@ -5,14 +5,12 @@ import { inBackground } from "./relay/background.ts";
 import { finishErasing } from "./relay/erase.ts";
 import { hasPeers, openCount, homeRelay as relay } from "./relay/relays.ts";
 import { keepPushWorking } from "./screens/push/health.tsx";
-import { redeemEarly } from "./screens/signin/signin.tsx";
 import { followLinks } from "./ui/location.ts";
 import { On } from "./ui/on-machine.tsx";
 import { fitAboveKeyboard, ignoreComposingKeys } from "./ui/typing.ts";
 import { keepUpToDate } from "./updates.ts";
 
 inBackground("clear this device", finishErasing());
-redeemEarly(relay);
 
 // Not a top-level await: the lazy screens import from this bundle, and Safari can run them too early.
 void startRelays().then(() => {

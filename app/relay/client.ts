@@ -3,6 +3,7 @@ import type { Api } from "../../server/relay.ts";
 import { machinePath } from "../../shared/features/peers.ts";
 import { type AnswerOf, edenClient, type InputOf, type Routes } from "../../shared/http/client.ts";
 import { type ErrorCode, Refusal } from "../../shared/http/errors.ts";
+import { inTime } from "./storage.ts";
 
 const TIMEOUT_MS = 8000;
 /** A request with a long body gets extra time, enough for a connection this slow. */
@@ -23,6 +24,11 @@ export const HOME_RELAY: RelayAddress = { storageKey: "beckon", basePath: "" };
 /** A peer that has granted `devices`, as the home relay passes it through. */
 export function peerAddress(machineId: string): RelayAddress {
   return { storageKey: `beckon@${machineId}`, basePath: machinePath(machineId), machineId };
+}
+
+/** Without a `machineId`, the home relay's. */
+export function addressOf(machineId: string | undefined): RelayAddress {
+  return machineId ? peerAddress(machineId) : HOME_RELAY;
 }
 
 export function isRefusal(error: unknown, code: ErrorCode): boolean {
@@ -53,6 +59,11 @@ export function createClient(basePath: string) {
         { params, query: { name: body.name } },
       ),
   };
+}
+
+/** Reads the response to a request that was made without a client. */
+export function answeredBy(response: Promise<Response>): RelayClient["request"] {
+  return edenClient<Api>("", () => inTime(response, TIMEOUT_MS));
 }
 
 function fetchWithTimeout(url: string, { signal, ...init }: RequestInit): Promise<Response> {

@@ -4,8 +4,17 @@ const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
-const calendar = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+const clock = formatter({ timeStyle: "short" });
+const calendar = formatter({ month: "short", day: "numeric" });
+
+/** Made at first use, because loading a locale is slow, and Home often shows no date. */
+function formatter(options: Intl.DateTimeFormatOptions): (date: Date) => string {
+  let made: Intl.DateTimeFormat | undefined;
+  return (date) => {
+    made ??= new Intl.DateTimeFormat(undefined, options);
+    return made.format(date);
+  };
+}
 
 /** The time, to the second. It ticks only while something on screen reads it. */
 export const now = ticking(1000);
@@ -31,14 +40,14 @@ function ticking(everyMs: number): { readonly value: number } {
 export function formatTime(iso: string): string {
   const date = new Date(iso);
   const today = date.toDateString() === new Date().toDateString();
-  return today ? clock.format(date) : `${calendar.format(date)}, ${clock.format(date)}`;
+  return today ? clock(date) : `${calendar(date)}, ${clock(date)}`;
 }
 
 /** "now", "5 min", "3 h", then the date. */
 export function age(iso: string): string {
   const elapsed = roughlyNow.value - Date.parse(iso);
   if (elapsed < MINUTE) return "now";
-  return elapsed < DAY ? duration(elapsed) : calendar.format(new Date(iso));
+  return elapsed < DAY ? duration(elapsed) : calendar(new Date(iso));
 }
 
 export function duration(ms: number): string {

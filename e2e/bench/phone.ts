@@ -51,7 +51,7 @@ export async function phone(): Promise<void> {
     what: "Slow phone, sign-in link to Home with 20 conversations",
     value: median(visits.map(({ ms }) => ms)) / 1000,
     ...common,
-    target: { most: 1.2 },
+    target: { mostTimes: 2.2 },
   });
 
   async function installed(): Promise<BrowserContext> {

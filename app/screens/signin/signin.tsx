@@ -1,9 +1,10 @@
 import { batch } from "@preact/signals";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { Refusal } from "../../../shared/http/errors.ts";
 import type { Snapshot } from "../../../shared/sync/live.ts";
-import { perRelay, type Relay, useRelay } from "../../relay/relay.ts";
+import { answeredBy } from "../../relay/client.ts";
+import { type Relay, useRelay } from "../../relay/relay.ts";
 import { Problem, Waiting } from "../../ui/feedback.tsx";
 import { Form, verbatim } from "../../ui/form.tsx";
 import { useLocation } from "../../ui/location.ts";
@@ -50,7 +51,7 @@ export function SignIn(): VNode {
     return () => removeEventListener("hashchange", readLink);
   }, []);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (secret) void run(followLink);
   }, [secret]);
 
@@ -100,25 +101,14 @@ function secretIn(typed: string): string {
   return typed.slice(typed.indexOf("#") + 1).trim();
 }
 
-/** Sign-in requests that began before the screen was drawn, by secret. */
-const earlyAttempts = perRelay(() => new Map<string, Promise<Snapshot>>());
-
 function linkSecret(): string {
   return location.pathname === "/signin" ? location.hash.slice(1) : "";
 }
 
-/** Sends a link's secret while the app is still starting. The sign-in screen takes the outcome from `redeem`. */
-export function redeemEarly(relay: Relay): void {
-  const secret = linkSecret();
-  if (!secret) return;
-  const attempt = redeem(relay, secret);
-  earlyAttempts(relay).set(secret, attempt);
-  // It may fail before the screen awaits it, which must not count as an unhandled rejection.
-  void Promise.allSettled([attempt]);
-}
-
+/** The page may have sent a link's secret before the app had arrived. */
 async function redeem(relay: Relay, secret: string): Promise<Snapshot> {
-  const begun = earlyAttempts(relay).get(secret);
-  earlyAttempts(relay).clear();
-  return begun ?? (await relay.client.request("POST /api/signin", { body: { secret } })).snapshot;
+  const early = self.earlySignIn;
+  self.earlySignIn = undefined;
+  const request = early?.secret === secret ? answeredBy(early.response) : relay.client.request;
+  return (await request("POST /api/signin", { body: { secret } })).snapshot;
 }

@@ -2,7 +2,17 @@ import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { brotliCompress, constants, gzip } from "node:zlib";
 import { PACKAGE_ROOT } from "../config/version.ts";
-import { APP, type BuiltFile, DIAGRAM_FRAME, encodings, LISTING, type Listing, SHELL } from "./format.ts";
+import {
+  APP,
+  type BuiltFile,
+  DIAGRAM_FRAME,
+  encodings,
+  LISTING,
+  type Listing,
+  SHELL,
+  SIGN_IN_PAGE,
+} from "./format.ts";
+import { type InlineScript, inlineApp } from "./sign-in-page.ts";
 
 /** Contents by URL path. */
 type Files = Map<string, Buffer>;
@@ -10,7 +20,7 @@ type Files = Map<string, Buffer>;
 const SOURCES = join(PACKAGE_ROOT, "app");
 const PUBLIC = join(PACKAGE_ROOT, "public");
 /** These are large and seldom needed, so they are not precached. */
-const ON_DEMAND = ["/assets/xterm-view-", "/assets/formula-", DIAGRAM_FRAME];
+const ON_DEMAND = ["/assets/xterm-view-", "/assets/formula-", DIAGRAM_FRAME, SIGN_IN_PAGE];
 /** Brotli's best takes seconds for each megabyte, which a first start would wait for. */
 const MOST_BYTES_AT_BEST = 200_000;
 const compressors = {
@@ -34,22 +44,34 @@ async function bundleStyle(name: string): Promise<string> {
   return new Blob(outputs).text();
 }
 
+async function bundleScript(name: string): Promise<string> {
+  const { outputs } = await Bun.build({ ...common, entrypoints: [join(SOURCES, name)], format: "iife" });
+  return new Blob(outputs).text();
+}
+
+/** As it must be written between a page's `script` tags. */
+function escaped(script: string): string {
+  return script.replace(/<(?=\/script|!--)/gi, "\\x3c");
+}
+
+function scriptTag({ type, source }: InlineScript): string {
+  return `<script${type ? ` type="${type}"` : ""}>${escaped(source)}</script>`;
+}
+
+/** As a Content-Security-Policy names what is inline. */
+function hashOf(source: string): string {
+  return `sha256-${Bun.SHA256.hash(source, "base64")}`;
+}
+
 /** One page with its scripts inline, since a frame with no origin may load nothing from the relay. */
 async function bundleDiagramFrame(): Promise<[path: string, content: Buffer]> {
   const mermaid = await Bun.file(Bun.resolveSync("@mermaid-js/tiny", PACKAGE_ROOT)).text();
-  const { outputs } = await Bun.build({
-    ...common,
-    entrypoints: [join(SOURCES, "diagram-frame.ts")],
-    format: "iife",
-  });
-  const scripts = [mermaid, await new Blob(outputs).text()].map(
-    (script) => `<script>${script.replace(/<(?=\/script|!--)/gi, "\\x3c")}</script>`,
-  );
+  const scripts = [mermaid, await bundleScript("diagram-frame.ts")].map((source) => scriptTag({ source }));
   const page = Buffer.from(`<!doctype html><meta charset="utf-8"><body>${scripts.join("")}`);
   return [`${DIAGRAM_FRAME}${revisionOf(page)}.html`, page];
 }
 
-async function bundlePage(): Promise<{ files: Files; style: string }> {
+async function bundlePages(): Promise<{ files: Files } & Omit<Listing, "files">> {
   const diagramFrame = await bundleDiagramFrame();
   const [style, lazyStyle] = await Promise.all([bundleStyle("styles.css"), bundleStyle("lazy-styles.css")]);
   const { outputs } = await Bun.build({
@@ -65,23 +87,29 @@ async function bundlePage(): Promise<{ files: Files; style: string }> {
     // Its table of every chunk would add 2 kB to Home, and helps only until the service worker has them all.
     modulePreload: false,
     naming: { entry: "[name]-[hash].[ext]", chunk: "[name]-[hash].[ext]" },
+    publicPath: "/assets/",
   });
   const files: Files = new Map([diagramFrame]);
   for (const output of outputs) files.set(assetPath(output.path), Buffer.from(await output.arrayBuffer()));
 
   const script = outputs.find(({ kind }) => kind === "entry-point");
   if (!script) throw new Error("The bundle lacks its script.");
-  const tags = [
-    `<script type="module" src="${assetPath(script.path)}"></script>`,
-    ...[...importsOf(assetPath(script.path), files)].map(
-      (path) => `<link rel="modulepreload" href="${path}">`,
-    ),
-    // The style sheet is inlined, because a separate file would cost a round trip.
-    `<style>${style}</style>`,
-  ];
+  const path = assetPath(script.path);
+  const preloads = [...importsOf(path, files)].map((each) => `<link rel="modulepreload" href="${each}">`);
+  // The style sheet is inlined, because a separate file would cost a round trip.
+  const styleTag = `<style>${style}</style>`;
   const template = await Bun.file(join(SOURCES, "index.html")).text();
-  files.set(SHELL, Buffer.from(template.replace("<!-- bundle -->", () => tags.join(""))));
-  return { files, style };
+  const page = (tags: string[]): Buffer =>
+    Buffer.from(template.replace("<!-- bundle -->", () => tags.join("")));
+  files.set(SHELL, page([`<script type="module" src="${path}"></script>`, ...preloads, styleTag]));
+
+  const standInPath = path.replace("main-", "main-exports-");
+  const { scripts, standIn } = inlineApp({ path, source: await script.text(), standInPath });
+  const early = { source: await bundleScript("early-sign-in.ts") };
+  files.set(standInPath, Buffer.from(standIn));
+  files.set(SIGN_IN_PAGE, page([scriptTag(early), styleTag, ...scripts.map(scriptTag)]));
+  const signInScriptHashes = [early, ...scripts].map(({ source }) => hashOf(escaped(source)));
+  return { files, styleHash: hashOf(style), signInScriptHashes };
 }
 
 function assetPath(output: string): string {
@@ -134,8 +162,8 @@ async function write(target: string, content: Buffer): Promise<BuiltFile> {
 }
 
 export async function buildApp(folder: string): Promise<void> {
-  const { files: page, style } = await bundlePage();
-  const files: Files = new Map([...page, ...(await readPublic())]);
+  const { files: pages, ...hashes } = await bundlePages();
+  const files: Files = new Map([...pages, ...(await readPublic())]);
   files.set("/service-worker.js", await bundleServiceWorker(files));
   const written = [...files].map(async ([path, content]) => [
     path,
@@ -143,7 +171,7 @@ export async function buildApp(folder: string): Promise<void> {
   ]);
   const listing: Listing = {
     files: Object.fromEntries(await Promise.all(written)),
-    styleHash: `sha256-${Bun.SHA256.hash(style, "base64")}`,
+    ...hashes,
   };
   await Bun.write(join(folder, LISTING), JSON.stringify(listing));
 }

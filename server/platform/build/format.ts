@@ -18,6 +18,9 @@ export const LISTING = "app.json";
 
 export const SHELL = "/index.html";
 
+/** Served in place of the shell at `/signin`. */
+export const SIGN_IN_PAGE = "/signin.html";
+
 /** Best first. */
 export const encodings = [
   { name: "br", suffix: ".br" },
@@ -37,6 +40,8 @@ export interface Listing {
   files: Record<string, BuiltFile>;
   /** Of the style sheet inside the shell, as a Content-Security-Policy names it. */
   styleHash: string;
+  /** The same, of each script inside the sign-in page. */
+  signInScriptHashes: string[];
 }
 
 /** How the path of the page that draws diagrams begins. */

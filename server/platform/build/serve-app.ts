@@ -5,11 +5,10 @@ import { log } from "../config/log.ts";
 import { acceptsEncoding } from "../http/encoding.ts";
 import { createRoutes } from "../http/routes.ts";
 import { ensureBuild, presentBuild } from "./builds.ts";
-import { APP, DIAGRAM_FRAME, encodings, LISTING, type Listing, SHELL } from "./format.ts";
+import { APP, DIAGRAM_FRAME, encodings, LISTING, type Listing, SHELL, SIGN_IN_PAGE } from "./format.ts";
 
 const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
-  "script-src 'self'",
   "img-src 'self'",
   "frame-src 'self'",
   "media-src 'self'",
@@ -67,18 +66,22 @@ async function rebuild(build: string): Promise<void> {
 
 async function serve(
   open: (name: string) => Promise<Bun.BunFile>,
-  { files, styleHash }: Listing,
+  { files, styleHash, signInScriptHashes }: Listing,
   request: Request,
 ): Promise<Response> {
   const { pathname } = new URL(request.url);
-  const path = isScreen(pathname) ? SHELL : pathname;
+  const page = pathname === "/signin" ? SIGN_IN_PAGE : SHELL;
+  const path = isScreen(pathname) ? page : pathname;
   const file = files[path];
   if (!file) throw new Refusal("not_found", `There is nothing at ${pathname}.`);
 
+  const scripts = ["self", ...(path === SIGN_IN_PAGE ? signInScriptHashes : [])].map(
+    (source) => `'${source}'`,
+  );
   const etag = `W/"${file.revision}"`;
   const headers = new Headers({
     "Content-Type": file.type,
-    "Content-Security-Policy": `${CONTENT_SECURITY_POLICY}; style-src '${styleHash}'`,
+    "Content-Security-Policy": `${CONTENT_SECURITY_POLICY}; script-src ${scripts.join(" ")}; style-src '${styleHash}'`,
     "Cache-Control": path.startsWith("/assets/") ? "public, max-age=31536000, immutable" : "no-cache",
     ETag: etag,
     Vary: "Accept-Encoding",
