@@ -50,6 +50,13 @@ export function createCache(storage: RelayStorage) {
     await (await open()).put("overview", overview, "latest");
   }
 
+  /** Does nothing on a device that has no overview, such as one that was signed out. */
+  async function changeCards(change: (overview: CachedOverview) => Card[]): Promise<void> {
+    const { store } = (await open()).transaction("overview", "readwrite");
+    const overview = await inTime(store.get("latest"));
+    if (overview) await store.put({ ...overview, cards: change(overview) }, "latest");
+  }
+
   function loadTranscript(conversationId: string): Promise<CachedTranscript | undefined> {
     return open()
       .then((db) => db.get("transcripts", conversationId))
@@ -81,6 +88,7 @@ export function createCache(storage: RelayStorage) {
   return {
     loadOverview,
     saveOverview,
+    changeCards,
     loadTranscript,
     saveTranscript,
     dropTranscript,

@@ -1,7 +1,7 @@
 import { clientsClaim } from "workbox-core";
 import { createHandlerBoundToURL, type PrecacheEntry, precacheAndRoute } from "workbox-precaching";
 import { NavigationRoute, registerRoute } from "workbox-routing";
-import type { PushMessage } from "../../shared/sync/push.ts";
+import type { PushMessage, PushNotification } from "../../shared/sync/push.ts";
 import { createClient, HOME_RELAY } from "../relay/client.ts";
 import { SYNC_TAG } from "../relay/outbox.ts";
 import { type CloseNotifications, subscribe } from "../relay/push-subscription.ts";
@@ -10,6 +10,7 @@ import { createStorage } from "../relay/storage.ts";
 import { closeSent, onNotificationClick, showRefusals } from "./notification-click.ts";
 import { closeWhere, show } from "./notifications.ts";
 import { outboxOf, peersWithOutbox } from "./outboxes.ts";
+import { cacheCard, uncacheCard } from "./pushed-cards.ts";
 
 declare const self: ServiceWorkerGlobalScope;
 /** Every file of this build, filled in by the bundler. */
@@ -19,6 +20,10 @@ declare global {
   interface ExtendableEvent {
     /** On an install event, where the browser has static routing. */
     addRoutes?(rule: { condition: { urlPattern: string }; source: "network" }): Promise<void>;
+  }
+  interface PushEvent {
+    /** In place of `data`, for a declarative message that Safari will show by itself. */
+    notification?: { data?: PushNotification } | null;
   }
   interface ServiceWorkerGlobalScopeEventMap {
     sync: ExtendableEvent & { tag: string };
@@ -49,6 +54,7 @@ clientsClaim();
 self.addEventListener("push", (event) => {
   const payload: Payload | undefined = event.data?.json();
   if (payload) event.waitUntil(receive("web_push" in payload ? payload.notification.data : payload));
+  else event.waitUntil(keepCardOf(event.notification?.data));
 });
 self.addEventListener("notificationclick", (event) => event.waitUntil(onNotificationClick(event)));
 self.addEventListener("pushsubscriptionchange", (event) => event.waitUntil(subscribeAgain()));
@@ -101,9 +107,21 @@ async function receiveShare(request: Request): Promise<Response> {
 }
 
 async function receive(message: PushMessage): Promise<void> {
-  if (message.type === "show") await show(message);
-  else await closeWhere(({ tag }) => tag === message.tag);
-  await self.navigator.setAppBadge?.(message.openCards).catch(reportError);
+  const badge = self.navigator.setAppBadge?.(message.openCards).catch(reportError);
+  await Promise.all(
+    message.type === "show" ? [show(message), keepCardOf(message), badge] : [clear(message.tag), badge],
+  );
+}
+
+async function keepCardOf(message: PushNotification | undefined): Promise<void> {
+  if (!message?.card) return;
+  await cacheCard(message.card).catch((error: unknown) =>
+    console.warn("Beckon could not keep a notification's card. The app will fetch it.", error),
+  );
+}
+
+async function clear(tag: string): Promise<void> {
+  for (const { card } of await closeWhere((shown) => shown.tag === tag)) if (card) await uncacheCard(card);
 }
 
 async function subscribeAgain(): Promise<void> {

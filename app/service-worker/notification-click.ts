@@ -6,6 +6,7 @@ import { type Outbox, SYNC_TAG } from "../relay/outbox.ts";
 import type { OutboxCommand, OutboxEntry } from "../relay/outbox-format.ts";
 import { closeWhere, type NotificationData, show } from "./notifications.ts";
 import { outboxOf } from "./outboxes.ts";
+import { uncacheCard } from "./pushed-cards.ts";
 
 declare const self: ServiceWorkerGlobalScope & {
   registration: { sync?: { register(tag: string): Promise<void> } };
@@ -33,7 +34,7 @@ export async function onNotificationClick(
   const problem = await answer(data.message.card?.machineId, command).catch(
     (error: unknown) => `Your answer was not sent: ${messageOf(error)}`,
   );
-  if (!problem) return;
+  if (!problem) return data.message.card && uncacheCard(data.message.card);
   const explained = show(withoutButtons({ ...data.message, body: problem }), { silent: true });
   await Promise.all([explained, open(data.message.path).catch(reportError)]);
 }

@@ -1,5 +1,5 @@
 // The outbox of each relay, as the pages have them too.
-import { createClient, HOME_RELAY, peerAddress } from "../relay/client.ts";
+import { addressOf, createClient, peerAddress } from "../relay/client.ts";
 import { createOutbox, type Outbox } from "../relay/outbox.ts";
 import { createStorage } from "../relay/storage.ts";
 
@@ -7,7 +7,7 @@ const outboxes = new Map<string | undefined, Outbox>();
 
 /** Without a `machineId`, the home relay's. */
 export function outboxOf(machineId: string | undefined): Outbox {
-  const { storageKey, basePath } = machineId ? peerAddress(machineId) : HOME_RELAY;
+  const { storageKey, basePath } = addressOf(machineId);
   const outbox =
     outboxes.get(machineId) ??
     createOutbox({ storage: createStorage(storageKey), client: createClient(basePath) });

@@ -4,7 +4,7 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { readEventLines } from "../../app/screens/teamwork/event-lines.ts";
 import { facesOf } from "../../server/core/cards/requests.ts";
-import { cardContent, declarativePush, pushMessageOf } from "../../server/core/push/messages.ts";
+import { cardContent, payloadOf, pushMessageOf } from "../../server/core/push/messages.ts";
 import { actions } from "../../server/features/teamwork/actions/catalog.ts";
 import { Failure } from "../../server/features/teamwork/failure.ts";
 import { readInput } from "../../server/features/teamwork/input.ts";
@@ -40,19 +40,22 @@ test("a notification fits a push, leads to its card, and shows nothing when text
         kind: "question",
         questions: [{ question: `private ${text.repeat(times)}`, options }],
       });
-      const content = cardContent({
-        id,
-        conversationId,
-        conversationTitle: `private ${title}`,
-        createdAt: "2030-01-01T00:00:00Z",
-        ...face,
-      });
+      const content = cardContent(
+        {
+          id,
+          conversationId,
+          conversationTitle: `private ${title}`,
+          createdAt: "2030-01-01T00:00:00Z",
+          ...face,
+        },
+        1,
+      );
       const message = pushMessageOf(content, false, 1);
       expect(message.path).toBe(`/c/${conversationId}?card=${id}`);
       expect(options.map(({ label }) => label)).toEqual(expect.arrayContaining(message.card.buttons));
-      expect(
-        Buffer.byteLength(JSON.stringify(declarativePush(message, "https://relay.example.net"))),
-      ).toBeLessThan(3993);
+      expect(Buffer.byteLength(JSON.stringify(payloadOf(message, "https://relay.example.net")))).toBeLessThan(
+        3993,
+      );
       expect(JSON.stringify(pushMessageOf(content, true, 1))).not.toContain("private");
     }),
   );

@@ -1,3 +1,8 @@
+import type { Card } from "../cards/cards.ts";
+
+/** What a push service takes, less the room that encryption needs. */
+export const PUSH_BYTES = 3993;
+
 export const pushTopics = ["questions", "plans", "finished", "failed", "checks"] as const;
 export type PushTopic = (typeof pushTopics)[number];
 
@@ -20,6 +25,20 @@ export interface PushStatus {
   };
 }
 
+export interface PushedCard {
+  id: string;
+  conversationId: string;
+  /** The peer that holds the card, unless it is the relay that sent the push. */
+  machineId?: string;
+  /** Labels that one press may answer with, the most wanted first. */
+  buttons: string[];
+  takesReply: boolean;
+  /** Of the event that opened it, in the log of the relay that holds it. */
+  cursor?: number;
+  /** Left out if it does not fit, or the device hides text. */
+  whole?: Card;
+}
+
 export interface PushNotification {
   type: "show";
   /** A card's id, or a turn's. */
@@ -29,15 +48,7 @@ export interface PushNotification {
   /** Where a tap leads. */
   path: string;
   openCards: number;
-  card?: {
-    id: string;
-    conversationId: string;
-    /** The peer that holds the card, unless it is the relay that sent the push. */
-    machineId?: string;
-    /** Labels that one press may answer with, the most wanted first. */
-    buttons: string[];
-    takesReply: boolean;
-  };
+  card?: PushedCard;
 }
 
 /** What a service worker gets. Apple's service gets it as `notification.data` of a declarative message. */

@@ -4,7 +4,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { type Conversation, isFolderAway } from "../../../shared/conversations/conversations.ts";
 import { useRelay } from "../../relay/relay.ts";
-import { awakeRelays, machines } from "../../relay/relays.ts";
+import { awakeRelays, machines, openCards } from "../../relay/relays.ts";
 import { createTranscript } from "../../relay/transcript.ts";
 import { folderName } from "../../ui/file-labels.ts";
 import { Header } from "../../ui/header.tsx";
@@ -13,6 +13,7 @@ import { lazy } from "../../ui/lazy.tsx";
 import { LazyIcon } from "../../ui/lazy-icon.tsx";
 import { Fetched, useResources } from "../../ui/resource.tsx";
 import { NotFound, OpenQuestions, Screen } from "../../ui/screen.tsx";
+import { CardList } from "../cards/card-list.tsx";
 import { Outcomes } from "../cards/outcomes.tsx";
 import { UnsentReview } from "../changes/unsent-review.tsx";
 import { TakeOver } from "../handover/terminal.tsx";
@@ -64,6 +65,15 @@ function Unlisted({ id }: { id: string }): VNode {
     : answers[0]?.problem;
   const problem = answers.every((answer) => answer.problem) ? reason : undefined;
   const isElsewhere = machines.value.some(({ cards }) => cards.some((card) => card.conversationId === id));
+  // A push may have brought a card before anything else of its conversation.
+  const card = openCards.value.find(({ conversationId }) => conversationId === id);
+  if (card) {
+    return (
+      <Screen title={card.conversationTitle}>
+        <CardList conversationId={id} />
+      </Screen>
+    );
+  }
   return (
     <Screen title="Conversation">
       {problem && <MachineNotes />}

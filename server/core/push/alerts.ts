@@ -68,7 +68,7 @@ export function followAlerts(options: AlertsOptions): void {
 
   function take({ cursor, event }: LogEntry<NotableEvent>): void {
     if (event.type === "card_opened" && (event.card.blocking || event.card.urgent))
-      add(event.card.conversationId, cursor, cardContent(event.card));
+      add(event.card.conversationId, cursor, cardContent(event.card, cursor));
     if (event.type === "card_settled") {
       store.run("DELETE FROM alerts WHERE id = ?", event.card.id);
       outgoing.withdraw(event.card.id, event.card.answeredById);

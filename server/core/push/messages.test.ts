@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import type { Conversation } from "../../../shared/conversations/conversations.ts";
 import { isPrivateAddress } from "../../platform/http/addresses.ts";
 import { facesOf } from "../cards/requests.ts";
-import { cardContent, declarativePush, pushMessageOf, turnContent, withResults } from "./messages.ts";
+import { cardContent, payloadOf, pushMessageOf, turnContent, withResults } from "./messages.ts";
 import { isApple, looksPublic } from "./sender.ts";
 
 function messageFor(body: object, conversationTitle = "Shop") {
@@ -14,7 +14,7 @@ function messageFor(body: object, conversationTitle = "Shop") {
     createdAt: "2030-01-01T00:00:00Z",
     ...facesOf(body)[0],
   };
-  return pushMessageOf(cardContent(card), false, 1);
+  return pushMessageOf(cardContent(card, 1), false, 1);
 }
 const question = (more: object) => ({ kind: "question", questions: [{ question: "Which?", ...more }] });
 const options = (...labels: string[]) => ({ options: labels.map((label) => ({ label })) });
@@ -46,7 +46,7 @@ test("a notification offers neither a rule nor the sandbox, which are chosen in 
     { label: "Allow, and use the sandbox", effect: "allow_sandbox" },
   ];
   const card = { ...face, conversationTitle: "Shop", choices: face.choices.toSpliced(-1, 0, ...offers) };
-  expect(cardContent(card).notification.card.buttons).toEqual(["Allow", "Deny"]);
+  expect(cardContent(card, 1).notification.card.buttons).toEqual(["Allow", "Deny"]);
 });
 
 test("an approval's notification shows the command", () => {
@@ -62,7 +62,7 @@ test("the longest card fits in one push, in either format", () => {
       }),
       unit.repeat(200),
     );
-    for (const payload of [message, declarativePush(message, "https://laptop.example.net")]) {
+    for (const payload of [payloadOf(message), payloadOf(message, "https://laptop.example.net")]) {
       expect(Buffer.byteLength(JSON.stringify(payload))).toBeLessThanOrEqual(3993);
     }
   }
@@ -76,7 +76,7 @@ test("Apple's service, and no lookalike, gets a declarative message that leads t
   ];
   expect(endpoints.map(isApple)).toEqual([true, false, false]);
   const message = messageFor(question({}));
-  expect(declarativePush(message, "https://laptop.example.net")).toMatchObject({
+  expect(payloadOf(message, "https://laptop.example.net")).toMatchObject({
     web_push: 8030,
     notification: { title: "Shop", body: "Which?", navigate: `https://laptop.example.net${message.path}` },
   });

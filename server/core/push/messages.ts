@@ -5,6 +5,7 @@ import type { Conversation } from "../../../shared/conversations/conversations.t
 import { checksInWords, isOpen } from "../../../shared/features/shipping.ts";
 import {
   conversationPath,
+  PUSH_BYTES,
   type PushMessage,
   type PushNotification,
   type PushTopic,
@@ -41,7 +42,7 @@ const HIDDEN_TEXT: Record<PushTopic, string> = {
   checks: "A pull request has a result from its checks.",
 };
 
-export function cardContent(card: Card): PushContent {
+export function cardContent(card: Card, cursor: number): PushContent {
   const { id, conversationId, kind } = card;
   const isApproval = kind === "approval";
   const takesOnePress = kind === "question" && !card.form && !card.multiSelect;
@@ -65,7 +66,14 @@ export function cardContent(card: Card): PushContent {
         ? clipLine(card.detail || card.question, BODY_CHARACTERS)
         : plainWords(card.question, BODY_CHARACTERS),
       path: conversationPath(conversationId, id),
-      card: { id, conversationId, buttons: buttons.slice(0, BUTTONS), takesReply: takesOnePress },
+      card: {
+        id,
+        conversationId,
+        buttons: buttons.slice(0, BUTTONS),
+        takesReply: takesOnePress,
+        cursor,
+        whole: fitsInPush(card) ? card : undefined,
+      },
     },
   };
 }
@@ -200,25 +208,44 @@ export function pushMessageOf(
   openCards: number,
 ): PushMessage {
   if (notification.type === "clear" || !hideText || !topic) return { ...notification, openCards };
-  return withoutButtons({ ...notification, title: "Beckon", body: HIDDEN_TEXT[topic], openCards });
+  const hidden = { ...notification, title: "Beckon", body: HIDDEN_TEXT[topic], openCards };
+  return withoutWholeCard(withoutButtons(hidden));
+}
+
+/** What is sent. `appleOrigin` is the app's, for a device whose pushes go through Apple. */
+export function payloadOf(message: PushMessage, appleOrigin?: string): object {
+  if (message.type === "clear") return message;
+  const wrap = (each: PushNotification): object => (appleOrigin ? declarativePush(each, appleOrigin) : each);
+  return fitsInPush(wrap(message)) ? wrap(message) : wrap(withoutWholeCard(message));
+}
+
+export function fitsInPush(payload: object): boolean {
+  return Buffer.byteLength(JSON.stringify(payload)) <= PUSH_BYTES;
+}
+
+function withoutWholeCard(message: PushNotification): PushNotification {
+  return { ...message, card: message.card && { ...message.card, whole: undefined } };
 }
 
 /**
  * The Declarative Web Push format. Safari shows it without the service worker, so it never counts as a silent
- * push.
+ * push. One that is `mutable` also wakes the service worker, which keeps its card.
  */
-export function declarativePush(message: PushNotification, origin: string): object {
+function declarativePush(message: PushNotification, origin: string): object {
   const { title, body, tag, path, openCards } = message;
+  const mutable = message.card !== undefined;
   return {
     web_push: 8030,
     app_badge: openCards,
-    // Safari 18.4 looks for the badge in here, and later ones above.
+    mutable,
+    // Safari 18.4 looks for those two in here, and later ones above.
     notification: {
       title,
       body,
       tag,
       navigate: origin + path,
       app_badge: openCards,
+      mutable,
       data: withoutButtons(message),
     },
   };

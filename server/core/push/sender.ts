@@ -3,7 +3,7 @@ import { causeOf } from "../../platform/causes.ts";
 import type { Config } from "../../platform/config/schema.ts";
 import { isPrivateAddress, isPrivateName } from "../../platform/http/addresses.ts";
 import type { Store } from "../../platform/store/store.ts";
-import { declarativePush, type PushContent, pushMessageOf } from "./messages.ts";
+import { type PushContent, payloadOf, pushMessageOf } from "./messages.ts";
 import { resultOf, type SendResult } from "./send-result.ts";
 import type { Subscription } from "./subscriptions.ts";
 
@@ -54,10 +54,7 @@ export function createSender({ store, config, openCards }: SenderOptions) {
     signal?: AbortSignal,
   ): Promise<Response> {
     const message = pushMessageOf(content, hideText, openCards());
-    const payload =
-      message.type === "show" && isApple(subscription.endpoint)
-        ? declarativePush(message, subscription.origin)
-        : message;
+    const payload = payloadOf(message, isApple(subscription.endpoint) ? subscription.origin : undefined);
     const { generateRequestDetails } = await import("web-push");
     const { headers, body } = generateRequestDetails(subscription, JSON.stringify(payload), {
       TTL: Math.max(1, Math.round((content.expiresAt - Date.now()) / 1000)),

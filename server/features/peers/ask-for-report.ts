@@ -1,9 +1,12 @@
 // One poll of a peer. Nothing in its answer is trusted: it is checked, cut to size, and stripped of unknown fields.
 import * as z from "zod";
+import type { Card } from "../../../shared/cards/cards.ts";
 import { levels } from "../../../shared/features/peers.ts";
 import { limits } from "../../../shared/http/limits.ts";
+import { isRecord } from "../../../shared/is-record.ts";
 import { pushTopics } from "../../../shared/sync/push.ts";
 import { clip } from "../../../shared/text/clip.ts";
+import { fitsInPush } from "../../core/push/messages.ts";
 import { log } from "../../platform/config/log.ts";
 import { callPeer, PeerFailure, SHORT_TIMEOUT_MS } from "./client.ts";
 import type { Report } from "./machines.ts";
@@ -45,6 +48,12 @@ const showSchema = z.object({
       conversationId: z.guid(),
       buttons: z.array(z.string().max(limits.labelCharacters)).max(3),
       takesReply: z.boolean(),
+      cursor: z.int().min(0).optional(),
+      // Only the device reads it, as it reads the same card from that peer's socket.
+      whole: z
+        .custom<Card>((card) => isRecord(card) && fitsInPush(card))
+        .optional()
+        .catch(undefined),
     })
     .optional(),
 });
