@@ -3,6 +3,7 @@ import { batch, computed, signal } from "@preact/signals";
 import type { Card, SettledCard } from "../../shared/cards/cards.ts";
 import type { Conversation } from "../../shared/conversations/conversations.ts";
 import { cursorAfter, isBefore } from "../../shared/conversations/listing.ts";
+import type { Mode } from "../../shared/conversations/modes.ts";
 import { sectionOf } from "../../shared/conversations/sections.ts";
 import type { Machines } from "../../shared/features/peers.ts";
 import type { RelayEvent } from "../../shared/sync/events.ts";
@@ -119,6 +120,13 @@ export function createOverview({ cache, drafts }: { cache: Cache; drafts: Drafts
     if (logPosition && cursor > logPosition.cursor) setConversation(conversation);
   }
 
+  /** The same for the mode that a plan's answer chose. While its card is still listed, the event has not come. */
+  function applyPlanReply({ id, conversationId }: SettledCard, mode: Mode): void {
+    const conversation = conversations.value.get(conversationId);
+    if (conversation && cards.value.some((card) => card.id === id))
+      setConversation({ ...conversation, mode });
+  }
+
   function markChanged(topic: Topic): void {
     revisions.value = { ...revisions.value, [topic]: (revisions.value[topic] ?? 0) + 1 };
   }
@@ -184,6 +192,7 @@ export function createOverview({ cache, drafts }: { cache: Cache; drafts: Drafts
     removeConversation,
     addConversations,
     applyReply,
+    applyPlanReply,
     saveToCache,
   };
 }

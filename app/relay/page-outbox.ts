@@ -128,6 +128,7 @@ export function createPageOutbox({ stored, session, drafts, overview, receipts, 
     if (sent?.type === "answer") receipts.ownAnswers.add(sent.id);
     if (card) {
       batch(() => {
+        if (sent?.type === "answer" && sent.mode) overview.applyPlanReply(card, sent.mode);
         overview.removeCard(card);
         receipts.noteSettled(card);
       });

@@ -11,7 +11,8 @@ import { folderName } from "../../ui/file-labels.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { RowText } from "../../ui/option.tsx";
 import { Fetched, type Resource } from "../../ui/resource.tsx";
-import { useFilesRevision, useLatest } from "./following.ts";
+import { useLatest } from "../../ui/use-latest.ts";
+import { useFilesRevision } from "./following.ts";
 import { isPicture, keyOf, Patch, type Source } from "./patch.tsx";
 import { useRemembered } from "./place.ts";
 

@@ -16,8 +16,8 @@ import { folderName } from "../../ui/file-labels.ts";
 import { fileScreenUrl } from "../../ui/markdown/file-mentions.ts";
 import { Media } from "../../ui/media.tsx";
 import { Fetched } from "../../ui/resource.tsx";
+import { useLatest } from "../../ui/use-latest.ts";
 import type { Discard } from "../undo/discarding.tsx";
-import { useLatest } from "./following.ts";
 import { Lines } from "./lines.tsx";
 import { useRemembered } from "./place.ts";
 

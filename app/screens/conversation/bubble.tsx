@@ -8,7 +8,7 @@ import { useAction } from "../../ui/use-action.ts";
 import { Attachments } from "../attachments/attachments.tsx";
 import { LocalFiles } from "../attachments/local-file.tsx";
 import { EventRows, OriginBadge } from "../teamwork/message-origin.tsx";
-import { splitAtFences } from "./fences.ts";
+import { splitAtFences } from "./passages.ts";
 
 /** A message over either limit is longer than the ten lines shown of a shortened one, even on a desktop. */
 const LONG = { characters: 1200, lines: 14 };

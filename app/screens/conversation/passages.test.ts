@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { splitAtFences } from "./fences.ts";
+import { splitAtFences } from "./passages.ts";
 
 test.each([
   ["See:\n```diff\n-a\n\n+b\n```\nWhy?", ["See:", "<-a\n\n+b>", "Why?"]],

@@ -1,3 +1,8 @@
+import { type Fence, fenceAfter } from "../../../shared/text/fences.ts";
+
+/** A message with more is shown as typed, since a page could not draw so many boxes at once. */
+const MOST_PASSAGES = 100;
+
 export interface Passage {
   text: string;
   isCode: boolean;
@@ -5,26 +10,28 @@ export interface Passage {
 
 /** Splits a message at its code fences. One that is never closed stays text, as typed. */
 export function splitAtFences(message: string): Passage[] {
+  const lines = message.split("\n");
   const passages: Passage[] = [];
-  let from = 0;
-  let opening: RegExpExecArray | undefined;
-  const addText = (text: string): void => {
+  let [from, opening] = [0, 0];
+  let fence: Fence | undefined;
+
+  function addText(end?: number): void {
+    const text = lines.slice(from, end).join("\n");
     if (text.trim()) passages.push({ text: text.replace(/^\n+/, "").trimEnd(), isCode: false });
-  };
-  for (const fence of message.matchAll(/^(`{3,})([\w+#.-]*)[ \t]*$/gm)) {
-    const [line, marker = "", language] = fence;
-    if (!opening) opening = fence;
-    else if (!language && marker.length >= (opening[1] ?? "").length) {
-      addText(message.slice(from, opening.index));
-      passages.push({
-        text: message.slice(opening.index + opening[0].length + 1, fence.index - 1),
-        isCode: true,
-      });
-      from = fence.index + line.length;
-      opening = undefined;
-    }
   }
-  if (from === 0) return [{ text: message, isCode: false }];
-  addText(message.slice(from));
+
+  for (const [at, line] of lines.entries()) {
+    const before = fence;
+    fence = fenceAfter(fence, line);
+    if (!before) opening = at;
+    // A box has no place for a list's mark before the fence, or for words after its language.
+    if (!before || fence || before.lead.trim() !== "" || /\s/.test(before.title)) continue;
+    addText(opening);
+    passages.push({ text: lines.slice(opening + 1, at).join("\n"), isCode: true });
+    from = at + 1;
+    if (passages.length > MOST_PASSAGES) break;
+  }
+  if (from === 0 || passages.length > MOST_PASSAGES) return [{ text: message, isCode: false }];
+  addText();
   return passages;
 }

@@ -8,8 +8,9 @@ import { Icon } from "../../ui/icon.tsx";
 import { lazy } from "../../ui/lazy.tsx";
 import { LazyIcon } from "../../ui/lazy-icon.tsx";
 import { OutputBox } from "../../ui/output-box.tsx";
-import { type Resource, useResource } from "../../ui/resource.tsx";
+import type { Resource } from "../../ui/resource.tsx";
 import { useAction } from "../../ui/use-action.ts";
+import { useLatest } from "../../ui/use-latest.ts";
 import { terminalPath } from "../terminal/terminal-path.ts";
 import { CommandActions } from "./command-actions.tsx";
 
@@ -27,28 +28,21 @@ export function JobItem({ item }: { item: { id: string; text: string } }): VNode
 /** Follows one job until it has ended. The value is null if the relay has no such job, as in a fork. */
 export function useJob(id: string): Resource<Job | null> {
   const relay = useRelay();
-  const [job, setJob] = useState<Job | null>();
-  const fetching = useRef<Promise<unknown>>(undefined);
-  const isDue = useRef(false);
+  const ended = useRef<Job>(undefined);
 
-  // On a slow link the next event comes before the answer, and `useResource` alone would then drop every answer.
-  async function load(): Promise<void> {
-    if (job !== undefined && job?.state !== "running") return;
-    isDue.current = true;
-    await Promise.allSettled([fetching.current]);
-    if (isDue.current) {
-      isDue.current = false;
-      fetching.current = relay
-        .call("GET /api/jobs/:id", { params: { id } })
-        .then(setJob, (error: unknown) => {
-          if (!isRefusal(error, "not_found")) throw error;
-          setJob(null);
-        });
+  async function load(): Promise<Job | null> {
+    if (ended.current?.id === id) return ended.current;
+    try {
+      const job = await relay.call("GET /api/jobs/:id", { params: { id } });
+      if (job.state !== "running") ended.current = job;
+      return job;
+    } catch (error) {
+      if (isRefusal(error, "not_found")) return null;
+      throw error;
     }
-    await fetching.current;
   }
 
-  return { value: job, problem: useResource(load, { topic: "jobs" }).problem };
+  return useLatest(load, `job ${id}`, `${relay.overview.revisions.value.jobs} ${relay.connection.value}`);
 }
 
 interface JobViewProps {

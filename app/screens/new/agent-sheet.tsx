@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ProviderStatus } from "../../../shared/agents/providers.ts";
 import { count } from "../../../shared/text/count.ts";
+import { withCode } from "../../ui/feedback.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Option, RowText, toggled } from "../../ui/option.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
@@ -22,7 +23,7 @@ export function AgentSheet({ choices, onClose }: SheetProps): VNode {
               key={id}
               type="checkbox"
               label={label}
-              description={description}
+              description={description && withCode(description)}
               checked={ticked.includes(id)}
               onChange={(checked) => pick("agents", toggled(ticked, id, checked))}
             />
@@ -69,7 +70,11 @@ function OneAgent({ choices: { providers, agents, pick }, onClose }: SheetProps)
             name="provider"
             label={agent.label}
             description={
-              needsMending(agent) ? <span class="warning">{stateInWords(agent)}</span> : agent.description
+              needsMending(agent) ? (
+                <span class="warning">{stateInWords(agent)}</span>
+              ) : (
+                agent.description && withCode(agent.description)
+              )
             }
             checked={isChosen(agent)}
             onChange={() => choose(agent)}

@@ -10,7 +10,7 @@ import { useLocation } from "../../ui/location.ts";
 import { RowText } from "../../ui/option.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { useAction } from "../../ui/use-action.ts";
-import { useLatest } from "../changes/following.ts";
+import { useLatest } from "../../ui/use-latest.ts";
 import { JobView, useJob } from "../jobs/job.tsx";
 import { useRunningJobs } from "../jobs/running-jobs.tsx";
 import { aboutUnfinished } from "./ask-agent.ts";
