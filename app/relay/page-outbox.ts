@@ -4,6 +4,7 @@ import { backoff } from "../../shared/backoff.ts";
 import { inBackground } from "./background.ts";
 import { isRefusal } from "./client.ts";
 import { type Drafts, NEW_CONVERSATION } from "./drafts.ts";
+import { afterHeadStart, giveHeadStart } from "./head-start.ts";
 import { type Outbox, type OutboxChange, SYNC_TAG } from "./outbox.ts";
 import { OUTBOX_VERSION, type OutboxCommand, type OutboxEntry, type OutboxEntryOf } from "./outbox-format.ts";
 import type { Overview } from "./overview.ts";
@@ -78,10 +79,14 @@ export function createPageOutbox({ stored, session, drafts, overview, receipts, 
     const entry = { ...command, version: OUTBOX_VERSION };
     if (!("files" in command)) drafts.write(BACKUP_DRAFT + command.id, command);
     // An agent is waiting for the answer, and the draft has saved it, so the request need not wait for IndexedDB.
-    if (command.type === "answer" && canLeave) stored.sendEarly(command);
+    if (command.type === "answer" && canLeave) {
+      stored.sendEarly(command);
+      giveHeadStart();
+    }
     arriving.set(command.id, entry);
     show(entries.value);
     try {
+      await afterHeadStart();
       await stored.enqueue(command);
     } finally {
       drafts.write(BACKUP_DRAFT + command.id, undefined);

@@ -293,3 +293,24 @@ test("a message that the relay refuses is set aside, blocks nothing, and can be 
   await expect(composer(phone)).toHaveValue("One too many");
   await expect(phone.getByText("Not sent")).toBeHidden();
 });
+
+test("with a dead socket, the reply to a plan's answer tells the chip its mode", async ({
+  phone,
+  link,
+  relay,
+  puppet,
+}) => {
+  const { id } = await relay.createConversation("puppet", { mode: "plan" });
+  await relay.send(id, "Plan it");
+  const planning = await puppet.nextTurn();
+  planning.say("First this, then that");
+  planning.end();
+  await phone.goto(`${link.url}/c/${id}`);
+  await expect(phone.getByText("Plan it", { exact: true }).last()).toBeVisible();
+  await expect(card(phone)).toBeVisible();
+  link.swallowWebSockets();
+  await card(phone).locator("[data-effect=autopilot]").click();
+  await expect(card(phone)).toBeHidden();
+  await expect.poll(() => stored(phone)).not.toContain('"type":"answer"');
+  expect(await phone.getByRole("button", { name: /^Mode:/ }).textContent()).toContain("Autopilot");
+});
