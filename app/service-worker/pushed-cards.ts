@@ -35,7 +35,7 @@ export function uncacheCard({ id, machineId }: PushedCard): Promise<void> {
 /** A push has just arrived, so the relay is more likely in reach now than when the owner looks. */
 async function fetchOpenCard({ id, machineId }: PushedCard): Promise<Card | undefined> {
   const client = createClient(addressOf(machineId).basePath);
-  const card = await client.request("GET /api/cards/:id", { params: { id } });
+  const card = await client.request("GET /api/cards/:id", { params: { id }, query: { detail: "first" } });
   return "status" in card ? undefined : card;
 }
 

@@ -17,20 +17,24 @@ import {
 } from "../rigs/browser.ts";
 import { loadedCode } from "../rigs/loaded-code.ts";
 
-testWithServiceWorker(
-  "Home shows after at most 40 kB of compressed script and style",
-  async ({ page, relay, agent }) => {
-    void agent.ask({ question: "Ready?", options: ["Yes"] });
-    await relay.untilCard();
-    await signIn(page, relay);
-    await expect(button(page, "Yes")).toBeVisible();
+test("Home shows after at most 40 kB of compressed script and style", async ({ page, relay, agent }) => {
+  void agent.ask({ question: "Ready?", options: ["Yes"] });
+  await relay.untilCard();
 
+  async function expectSmall(fewestFiles: number): Promise<void> {
+    await expect(button(page, "Yes")).toBeVisible();
     const sizes = (await loadedCode(page)).map(({ compressed }) => compressed);
-    expect(sizes.length).toBeGreaterThanOrEqual(2);
+    expect(sizes.length).toBeGreaterThanOrEqual(fewestFiles);
     expect(sizes).not.toContain(0);
     expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(40_000);
-  },
-);
+  }
+
+  // The sign-in page holds the script, and any other page names it.
+  await signIn(page, relay);
+  await expectSmall(1);
+  await page.reload();
+  await expectSmall(2);
+});
 
 testWithServiceWorker("a newcomer walks through the demo", async ({ phone }) => {
   await phone.getByRole("link", { name: "Try the demo" }).click();

@@ -1,5 +1,13 @@
 import type { Page } from "@playwright/test";
-import { button, card, expect, sendMessage, stored, testWithServiceWorker as test } from "../rigs/browser.ts";
+import {
+  button,
+  card,
+  expect,
+  openConversation,
+  sendMessage,
+  stored,
+  testWithServiceWorker as test,
+} from "../rigs/browser.ts";
 import { offerSubscriptions, openTray } from "../rigs/notifications.ts";
 import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { startPushService } from "../rigs/push-service.ts";
@@ -205,6 +213,91 @@ pushTest(
     await locked.press();
     await phone.goto(link.url + (await locked.opened())[0]);
     await expect(card(phone, "Which extras?")).toBeInViewport();
+  },
+);
+
+pushTest(
+  "with every request held, a tap shows the pushed card whole and queues its answer, and a row shows its transcript",
+  async ({ relay, link, puppet, phone, locked }) => {
+    const { id } = await relay.createConversation("puppet", { title: "Shop" });
+    await relay.send(id, "Begin");
+    const turn = await puppet.nextTurn();
+    turn.say("Looking around.");
+    await phone.goto(`${link.url}/c/${id}`);
+    await expect(phone.getByText("Looking around.")).toBeVisible();
+    await expect.poll(() => stored(phone)).toMatch(/"text":"Looking around/);
+    await phone.goto("about:blank");
+
+    link.swallowAll();
+    const command = `echo ${"a long command ".repeat(40)}and its end`;
+    const asked = turn.askToRun(command);
+    await locked.receive();
+    await locked.press();
+    await phone.goto(link.url + (await locked.opened())[0]);
+    await expect(card(phone)).toContainText(command);
+    await button(phone, "Allow").click();
+    await expect(card(phone)).toContainText(/Sending|Answer queued/);
+
+    await phone.goto(link.url);
+    await openConversation(phone, "Shop");
+    await expect(phone.locator(".transcript")).toContainText("Looking around.");
+    link.cut();
+    link.restore();
+    expect(await asked).toBe("allow");
+  },
+);
+
+pushTest(
+  "a pushed card of a peer's unknown conversation shows with every request held, and goes if it was settled meanwhile",
+  async ({ relay, link, phone, locked }) => {
+    await using box = await startPuppetRelay({ config: { name: "build-box" } });
+    const { url } = await box.relay.api("POST /api/peers/links", { body: { level: "read", devices: true } });
+    await relay.api("POST /api/peers", { body: { link: url } });
+    await box.begin("Begin", { title: "Known" });
+    await phone.goto(link.url);
+    await expect.poll(() => stored(phone)).toContain("Known");
+    await phone.goto("about:blank");
+
+    link.swallowAll();
+    void (await box.begin("Begin", { title: "Shop" })).turn.askToRun("make deploy");
+    await locked.receive();
+    await locked.press();
+    await box.relay.answer(await box.relay.untilCard(), { choices: ["Deny"] });
+    await phone.goto(link.url + (await locked.opened())[0]);
+    await expect(card(phone)).toContainText("make deploy");
+    link.cut();
+    link.restore();
+    await expect(card(phone)).toBeHidden();
+  },
+);
+
+pushTest(
+  "a card too long for its push is fetched as that arrives, and a late push brings no card back",
+  async ({ relay, link, agent, phone, optedIn, locked }) => {
+    const note = `${"Some background. ".repeat(300)}The end.`;
+    void agent.ask({ ...DATABASE, note });
+    const { text } = await optedIn[0].next();
+    expect(text).not.toContain("background");
+    await locked.deliver(text);
+    link.swallowAll();
+    await phone.goto(link.url);
+    await expect(card(phone)).toContainText(note);
+
+    await relay.answer(await relay.untilCard(), { text: "Neither" });
+    await phone.goto("about:blank");
+    await optedIn[0].next();
+    void agent.ask({ question: "Which port?" });
+    const late = await optedIn[0].next();
+    await relay.answer(await relay.untilCard(), { text: "80" });
+    link.cut();
+    link.restore();
+    await phone.goto(link.url);
+    await expect(phone.getByText("Nothing needs you")).toBeVisible();
+    await expect.poll(() => stored(phone)).not.toContain("background");
+    await phone.goto("about:blank");
+    await locked.deliver(late.text);
+    await phone.goto(link.url);
+    await expect(phone.getByText("Nothing needs you")).toBeVisible();
   },
 );
 

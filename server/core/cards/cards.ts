@@ -303,6 +303,7 @@ export function createCards({ store, events, alarms, timeoutSeconds, now }: Card
     listOpen: (): Card[] => cards.open().map(cardOf).map(briefCard),
     listOpenWhole: (): Card[] => cards.open().map(cardOf).map(wholeCard),
     find: (cardId: string): Card | SettledCard => openOrSettled(mustFind(cardId)),
+    findBrief: (cardId: string): Card => briefCard(cardOf(mustFind(cardId))),
     /** `part` counts from 1. Undefined past the end. */
     detailPart: (cardId: string, part: number): string | undefined =>
       detailPart(cardOf(mustFind(cardId)), part),

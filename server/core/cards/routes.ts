@@ -35,10 +35,19 @@ export function cardRoutes(cards: Cards) {
       summary:
         "`{cards, nextCursor?}`: settled cards, newest first, with `answeredBy` and `delivery`. 30 unless `limit` says.",
     })
-    .get("/api/cards/:id", ({ params }) => cards.find(params.id), {
-      access: "owner",
-      summary: "The card, or with `status` how it was settled.",
-    })
+    .get(
+      "/api/cards/:id",
+      ({ params, query }) => {
+        const card = cards.find(params.id);
+        return query.detail === "first" && !("status" in card) ? cards.findBrief(params.id) : card;
+      },
+      {
+        access: "owner",
+        query: z.object({ detail: z.enum(["whole", "first"]).optional() }),
+        summary:
+          "The card, or with `status` how it was settled. `detail=first` gives a long one's first part.",
+      },
+    )
     .get(
       "/api/cards/:id/detail",
       ({ params, query: { part = 1 } }) => {

@@ -68,6 +68,15 @@ test("the longest card fits in one push, in either format", () => {
   }
 });
 
+test("a push carries its whole card, unless that does not fit or the device hides text", () => {
+  const message = messageFor(question({}));
+  expect(payloadOf(message).card).toMatchObject({ cursor: 1, whole: { question: "Which?" } });
+  expect(pushMessageOf(cardContent(message.card.whole, 1), true, 1).card.whole).toBeUndefined();
+  const nearlyFitting = messageFor(question({ note: "n".repeat(3400) }));
+  expect(nearlyFitting.card.whole).toBeDefined();
+  expect(payloadOf(nearlyFitting).card).toMatchObject({ cursor: 1, whole: undefined });
+});
+
 test("Apple's service, and no lookalike, gets a declarative message that leads to the card", () => {
   const endpoints = [
     "https://web.push.apple.com/x",

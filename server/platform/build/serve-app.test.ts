@@ -34,6 +34,17 @@ test("every screen's address gives the shell, which runs no inline script", asyn
   expect(home.headers.get("Cache-Control")).toBe("no-cache");
 });
 
+test("the sign-in page may run its own inline scripts, by their hashes, and no others", async () => {
+  const response = await get("/signin");
+  const scripts = [...(await response.text()).matchAll(/<script[^>]*>(.*?)<\/script>/gs)];
+  const hashes = scripts.map(([, source]) => `'sha256-${Bun.SHA256.hash(source, "base64")}'`);
+  const usual = (await get("/")).headers.get("Content-Security-Policy");
+  expect(hashes).toHaveLength(3);
+  expect(response.headers.get("Content-Security-Policy")).toBe(
+    usual.replace("script-src 'self'", `script-src 'self' ${hashes.join(" ")}`),
+  );
+});
+
 test.each([
   "/api/nothing",
   "/api",

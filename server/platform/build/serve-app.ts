@@ -82,7 +82,7 @@ async function serve(
   const headers = new Headers({
     "Content-Type": file.type,
     "Content-Security-Policy": `${CONTENT_SECURITY_POLICY}; script-src ${scripts.join(" ")}; style-src '${styleHash}'`,
-    "Cache-Control": path.startsWith("/assets/") ? "public, max-age=31536000, immutable" : "no-cache",
+    "Cache-Control": cachingOf(path),
     ETag: etag,
     Vary: "Accept-Encoding",
   });
@@ -95,6 +95,12 @@ async function serve(
   const encoding = file.compressed ? encodings.find(({ name }) => acceptsEncoding(request, name)) : undefined;
   if (encoding) headers.set("Content-Encoding", encoding.name);
   return new Response(await open(path + (encoding?.suffix ?? "")), { headers });
+}
+
+function cachingOf(path: string): string {
+  if (path.startsWith("/assets/")) return "public, max-age=31536000, immutable";
+  // Chromium shows no notification until it has its icon, which it fetches past the service worker.
+  return path.startsWith("/icons/") ? "public, max-age=2592000" : "no-cache";
 }
 
 /** A program that asks for a route or a file that is not there must not be handed a page. */
