@@ -10,12 +10,16 @@ declare const mermaid: {
 /** Mermaid would take the `<String>` of `List<String>` for HTML, and drop it. */
 const NOT_A_TAG = /(?<!<)<(?!(?:br|b|i|em|strong|code)\b)(\w[\w, .]*)>/gi;
 
+/** Laying out more would hold up the page. */
+const MOST_EDGES = 100;
+
 // Mermaid's parsers call this, which Safari has only from 17.4.
 Object.groupBy ??= groupByName;
 
 async function draw({ text, isDark }: DiagramRequest): Promise<Drawing | undefined> {
   mermaid.initialize({
     startOnLoad: false,
+    maxEdges: MOST_EDGES,
     theme: isDark ? "dark" : "neutral",
     fontFamily: "system-ui, sans-serif",
   });

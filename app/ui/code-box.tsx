@@ -1,11 +1,12 @@
 import type { ComponentChildren, VNode } from "preact";
 import { CopyButton } from "./copy-button.tsx";
+import { LongText } from "./gradual.tsx";
 
 interface CodeBoxProps {
   /** Left out, the box has no caption and no Copy. */
   title?: string;
-  /** What Copy copies. */
-  text(): string;
+  /** What Copy copies. Without it, Copy is disabled. */
+  text?(): string;
   /** Long lines wrap, so that nothing is out of sight. */
   wrap?: boolean;
   children: ComponentChildren;
@@ -31,7 +32,7 @@ export function CodeBox({ title, text, wrap, children }: CodeBoxProps): VNode {
 export function PlainBox({ title, text }: { title: string; text: string }): VNode {
   return (
     <CodeBox title={title} text={() => text} wrap>
-      {text}
+      <LongText text={text} />
     </CodeBox>
   );
 }

@@ -4,15 +4,15 @@ import { useEffect, useState } from "preact/hooks";
 const OUTCOME_SHOWN_MS = 2000;
 
 interface CopyButtonProps {
-  text(): string;
+  text?(): string;
   label?: string;
   look?: "plain" | "primary";
 }
 
 export function CopyButton({ text, label = "Copy", look = "plain" }: CopyButtonProps): VNode {
-  const { outcome, copy } = useCopying(text);
+  const { outcome, copy } = useCopying(() => text?.() ?? "");
   return (
-    <button type="button" class={`button ${look}`} aria-live="polite" onClick={copy}>
+    <button type="button" class={`button ${look}`} aria-live="polite" disabled={!text} onClick={copy}>
       {outcome ?? label}
     </button>
   );

@@ -5,6 +5,8 @@ import { footprint } from "./footprint.ts";
 import { headStart } from "./head-start.ts";
 import { hooks } from "./hooks.ts";
 import { lane } from "./lane.ts";
+import { longText } from "./long-text.ts";
+import { noRequest } from "./no-request.ts";
 import { phone } from "./phone.ts";
 import { roundTrip } from "./round-trip.ts";
 import { scale } from "./scale.ts";
@@ -12,10 +14,12 @@ import { streaming } from "./streaming.ts";
 
 const benchmarks = {
   phone,
+  "no-request": noRequest,
   footprint,
   "round-trip": roundTrip,
   "head-start": headStart,
   streaming,
+  "long-text": longText,
   lane,
   scale,
   checkpoint,

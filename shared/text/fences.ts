@@ -13,6 +13,11 @@ export interface Fence {
   holdsOpenFence?: boolean;
 }
 
+/** The first word of a fence's title. The rest may name a file. */
+export function languageOf(title: string): string {
+  return title.split(/\s/, 1)[0] ?? "";
+}
+
 /** The fence that is open after `line`, given the one that was open before it. */
 export function fenceAfter(open: Fence | undefined, line: string): Fence | undefined {
   const [, bullet, marker, rest = ""] = FENCE.exec(line) ?? [];

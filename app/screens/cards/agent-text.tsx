@@ -1,6 +1,7 @@
 // What an agent wrote on a question or a plan. Most of it is plain words, for which Home fetches no parser.
 import type { VNode } from "preact";
 import type { SettledCard } from "../../../shared/cards/cards.ts";
+import { LongText } from "../../ui/gradual.tsx";
 import { lazy } from "../../ui/lazy.tsx";
 
 /** A mark of Markdown or TeX, a second line, an address, or a script that runs from the right. */
@@ -12,7 +13,7 @@ interface Props {
   isLabel?: boolean;
 }
 
-const Parsed = lazy<Props>(async () => (await import("../../ui/markdown/markdown.tsx")).Markdown, Plain);
+const Parsed = lazy<Props>(async () => (await import("../../ui/markdown/streamed.tsx")).Markdown, Plain);
 
 export function AgentText(props: Props): VNode {
   return NEEDS_PARSER.test(props.text) ? <Parsed {...props} /> : <Plain {...props} />;
@@ -24,5 +25,9 @@ export function Answer({ card: { inWords, answer = "", isPicked } }: { card: Set
 }
 
 function Plain({ text }: Props): VNode {
-  return <span class="as-typed">{text}</span>;
+  return (
+    <span class="as-typed">
+      <LongText text={text} />
+    </span>
+  );
 }

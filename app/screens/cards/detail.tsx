@@ -6,6 +6,7 @@ import { useRelay } from "../../relay/relay.ts";
 import { CodeBox } from "../../ui/code-box.tsx";
 import { Diff } from "../../ui/diff.tsx";
 import { Problem, Spinner } from "../../ui/feedback.tsx";
+import { LongText } from "../../ui/gradual.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { AgentText } from "./agent-text.tsx";
 
@@ -77,7 +78,7 @@ function DetailText({ text, format, marks = [], isPart }: DetailTextProps): VNod
         text.slice(marks[index - 1]?.[1] ?? 0, start),
         <mark key={start}>{text.slice(start, end)}</mark>,
       ])}
-      {text.slice(marks.at(-1)?.[1] ?? 0)}
+      <LongText text={text.slice(marks.at(-1)?.[1] ?? 0)} />
     </CodeBox>
   );
 }

@@ -11,6 +11,8 @@ const CHANGED = "changed-words";
 
 /** Lines are coloured so many at a time, so that one very long line leaves only its neighbours plain. */
 const COLOURED_TOGETHER = 500;
+/** All lines are coloured in one go, so those past this many characters stay plain. */
+const MOST_COLOURED = 300_000;
 /** Comparing words takes time by length and by the number of differences. Past any of these, whole lines are marked. */
 const WORD_LIMITS = { blockCharacters: 4000, edits: 80, fileCharacters: 100_000 };
 /** Marks on more than this share of a line say nothing that its colour does not. */
@@ -24,6 +26,7 @@ export function colourLines(path: string, runs: HunkLine[][]): Map<HunkLine, Tex
       .at(-1)
       ?.replace(/^[cm](?=[jt]s$)/, "") ?? "";
   const drawn = new Map<HunkLine, TextPart[]>();
+  let read = 0;
   for (const run of runs) {
     // A comment or a string may span lines, so each side is read as the text that it is in its file.
     const sides = run.some(({ kind }) => kind === "removed")
@@ -32,7 +35,9 @@ export function colourLines(path: string, runs: HunkLine[][]): Map<HunkLine, Tex
     for (const side of sides) {
       for (let at = 0; at < side.length; at += COLOURED_TOGETHER) {
         const lines = side.slice(at, at + COLOURED_TOGETHER);
-        const parts = splitLines(colouredParts(textOf(lines), language));
+        const text = textOf(lines);
+        read += text.length;
+        const parts = splitLines(colouredParts(text, read > MOST_COLOURED ? "" : language));
         for (const [index, line] of lines.entries()) drawn.set(line, parts[index] ?? []);
       }
     }

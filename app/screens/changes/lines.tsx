@@ -5,6 +5,7 @@ import { groupBy } from "../../../shared/group-by.ts";
 import { clip } from "../../../shared/text/clip.ts";
 import { newId } from "../../relay/id.ts";
 import { useRelay } from "../../relay/relay.ts";
+import { LongText, useGradually } from "../../ui/gradual.tsx";
 import { drawParts } from "../../ui/markdown/highlight.tsx";
 import type { TextPart } from "../../ui/markdown/syntax.ts";
 import { colourLines } from "./colours.ts";
@@ -15,6 +16,8 @@ const SIGNS = { added: "+", removed: "−", context: "" };
 const DEEPEST_INDENT = 16;
 /** A minified line would otherwise fill hundreds of screens. */
 const FOLDED_ABOVE = 2000;
+/** A part of a file is one step, so its marked line is there at once. */
+const ROWS_IN_A_STEP = 1100;
 
 interface LinesProps {
   conversationId: string;
@@ -74,13 +77,15 @@ export function Lines({
     (byLine.get(line) ?? []).map((comment) => (
       <CommentView key={comment.id} comment={comment} isApart={!line} onEdit={setEdited} />
     ));
+  const all = hunks.flatMap(({ lines }, index) => [
+    between?.(index),
+    ...lines.flatMap((line) => [rows.get(line), ...commentsOn(line)]),
+  ]);
+  const drawn = useGradually(all.length, (reached) => reached + ROWS_IN_A_STEP);
   return (
     <>
       <div ref={box} class="lines">
-        {hunks.flatMap(({ lines }, index) => [
-          between?.(index),
-          ...lines.flatMap((line) => [rows.get(line), ...commentsOn(line)]),
-        ])}
+        {all.slice(0, drawn)}
         {between?.(hunks.length)}
         {showsAllComments && commentsOn(undefined)}
       </div>
@@ -124,7 +129,7 @@ function drawRows(
       <span class="line-number">{line.number}</span>
       <span>{SIGNS[line.kind]}</span>
       <span class="line-text" style={{ "--indent": indentOf(line.text) }}>
-        {drawParts(parts)}
+        {isPlainAndLong(parts) ? <LongText text={parts[0].text} /> : drawParts(parts)}
         {line.ending === "crlf" && hasBareEndings && <small> CRLF</small>}
         {line.ending === "none" && <small> no final newline</small>}
       </span>
@@ -140,6 +145,10 @@ function drawRows(
       ];
     }),
   );
+}
+
+function isPlainAndLong(parts: TextPart[]): parts is [TextPart] {
+  return parts.length === 1 && (parts[0]?.text.length ?? 0) > FOLDED_ABOVE;
 }
 
 function keyOf({ kind, number }: HunkLine): string {

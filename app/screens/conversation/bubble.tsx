@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { Origin } from "../../../shared/conversations/message.ts";
 import type { Attachment } from "../../../shared/features/files.ts";
 import { CodeBox } from "../../ui/code-box.tsx";
 import { Problem } from "../../ui/feedback.tsx";
+import { LongText } from "../../ui/gradual.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { Attachments } from "../attachments/attachments.tsx";
 import { LocalFiles } from "../attachments/local-file.tsx";
@@ -64,6 +65,7 @@ export function Bubble(props: BubbleProps): VNode {
 
 function BubbleText({ text, waiting, menu }: Pick<BubbleProps, "text" | "waiting" | "menu">): VNode {
   const [showsAll, setShowsAll] = useState(false);
+  const passages = useMemo(() => splitAtFences(text), [text]);
   const isLong = text.length > LONG.characters || text.split("\n").length > LONG.lines;
   return (
     <>
@@ -71,14 +73,14 @@ function BubbleText({ text, waiting, menu }: Pick<BubbleProps, "text" | "waiting
         {menu}
         <div class={waiting ? "bubble unsent" : "bubble"}>
           <div class={isLong && !showsAll ? "shortened" : undefined}>
-            {splitAtFences(text).map((passage, index) =>
+            {passages.map((passage, index) =>
               passage.isCode ? (
                 <CodeBox key={index} text={() => passage.text} wrap>
-                  {passage.text}
+                  <LongText text={passage.text} />
                 </CodeBox>
               ) : (
                 <p key={index} class="as-typed" dir="auto">
-                  {passage.text}
+                  <LongText text={passage.text} />
                 </p>
               ),
             )}

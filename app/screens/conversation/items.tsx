@@ -15,7 +15,7 @@ import { lazy } from "../../ui/lazy.tsx";
 import { LazyIcon } from "../../ui/lazy-icon.tsx";
 import { ReplyContext, ReplyMedia } from "../../ui/markdown/file-links.tsx";
 import { unembeddedMedia } from "../../ui/markdown/file-mentions.ts";
-import { StreamedMarkdown } from "../../ui/markdown/streamed.tsx";
+import { Markdown } from "../../ui/markdown/streamed.tsx";
 import { OutputBox } from "../../ui/output-box.tsx";
 import { useAction } from "../../ui/use-action.ts";
 import { JobItem } from "../jobs/running-jobs.tsx";
@@ -123,7 +123,7 @@ function Reply({ item, conversationId, growing }: ItemProps<"agent">): VNode {
             <LazyIcon name="plan" /> <b>Plan</b> {DECISIONS[item.plan]}
           </p>
         )}
-        <StreamedMarkdown text={item.text} growing={growing} />
+        <Markdown text={item.text} growing={growing} />
         {media.map((path) => (
           <ReplyMedia key={path} path={path} />
         ))}
@@ -165,7 +165,7 @@ function useDebounced(text: string): string {
 function Thought({ item, growing }: ItemProps<"thought">): VNode {
   return (
     <Fold icon="think" title="Thought">
-      <StreamedMarkdown text={item.text} growing={growing} />
+      <Markdown text={item.text} growing={growing} />
     </Fold>
   );
 }

@@ -1,7 +1,7 @@
 import type { PreviewRequest } from "../../../shared/features/previews.ts";
 
 const LOCAL_ADDRESS =
-  /(?<![\w.-])(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):(\d{4,5})(?!\d)(\/[^\s<>()[\]`"'*]*)?/gi;
+  /(?<![\w.-])(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):(\d{4,5})(?!\d)(\/[^\s<>()[\]`"'*]{0,2000})?/gi;
 
 export interface LocalAddress {
   port: number;

@@ -1,8 +1,14 @@
 // A fenced block: code, a diff or a diagram.
 import type { VNode } from "preact";
+import { languageOf } from "../../../shared/text/fences.ts";
 import { CodeBox } from "../code-box.tsx";
 import { Diff } from "../diff.tsx";
 import { lazy } from "../lazy.tsx";
+
+/** Mermaid lays a diagram out in one go, and on a phone it shares the page's thread. */
+const LONGEST_DIAGRAM = 5000;
+/** Each colour is an element, so later parts stay plain. */
+const COLOURED_PARTS = 25;
 
 const Diagram = lazy<{ text: string; children: VNode }>(
   async () => (await import("./diagram.tsx")).Diagram,
@@ -11,38 +17,32 @@ const Diagram = lazy<{ text: string; children: VNode }>(
 
 const Highlighted = lazy<{ text: string; language: string }>(
   async () => (await import("./highlight.tsx")).Highlighted,
-  ({ text }) => <span class="code-part">{text}</span>,
+  ({ text }) => <span class="text-part">{text}</span>,
 );
 
-/** A block of code that is complete. `title` is all that follows the fence, which may name a file. */
-export function Fenced({
-  language = "",
-  title,
-  text,
-}: {
-  language?: string;
-  title?: string;
-  text: string;
-}): VNode {
+/** A block of code that is complete. `title` is all that follows the fence. */
+export function Fenced({ title, text }: { title: string; text: string }): VNode {
+  const language = languageOf(title);
   if (language === "diff") return <Diff text={text} />;
-  const code = <Code language={language} title={title} parts={[text]} />;
-  return language === "mermaid" ? <Diagram text={text}>{code}</Diagram> : code;
+  const code = <Code title={title} parts={[text]} />;
+  const isDiagram = language === "mermaid" && text.length <= LONGEST_DIAGRAM;
+  return isDiagram ? <Diagram text={text}>{code}</Diagram> : code;
 }
 
-/** While a block of code streams it comes in several parts, of which only the last changes. */
-export function Code({
-  language,
-  title,
-  parts,
-}: {
-  language: string;
-  title?: string;
+interface CodeProps {
+  title: string;
+  /** A block that is streaming or long has several, of which only the last changes. */
   parts: string[];
-}): VNode {
+  /** More has arrived than these parts, so Copy must wait. */
+  isPartial?: boolean;
+}
+
+export function Code({ title, parts, isPartial }: CodeProps): VNode {
+  const whole = (): string => parts.join("").replace(/\n$/, "");
   return (
-    <CodeBox title={title || language || "text"} text={() => parts.join("").replace(/\n$/, "")}>
-      {parts.map((text) => (
-        <Highlighted text={text} language={language} />
+    <CodeBox title={title || "text"} text={isPartial ? undefined : whole}>
+      {parts.map((text, index) => (
+        <Highlighted text={text} language={index < COLOURED_PARTS ? languageOf(title) : ""} />
       ))}
     </CodeBox>
   );

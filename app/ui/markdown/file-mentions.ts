@@ -1,9 +1,12 @@
 // What a reply says about files on the relay's machine.
 import { fileLimits } from "../../../shared/features/files.ts";
 import { namedMedia, pathOfLink } from "../../../shared/features/named-media.ts";
+import { clipMiddle } from "../../../shared/text/clip.ts";
 
-const FENCED_CODE = /^ *```[^`]*?\n.*?^ *```/gms;
-const EMBED = /!\[[^\]\n]{0,500}\]\((?:<(\/[^>\n]+)>|(\/\S+))(?: +"[^"\n]*")?\)/g;
+const FENCED_CODE = /^ *```[^`\n]*\n.*?^ *```/gms;
+/** Only this much of each end of a reply is searched, since a search for paths can read each character many times. */
+const SEARCHED_CHARACTERS = 10_000;
+const EMBED = /!\[[^\]\n]{0,500}\]\((?:<(\/[^>\n]{1,1000})>|(\/\S{1,1000}))(?: +"[^"\n]*")?\)/g;
 const PATH_AND_LINE = /^(.*?)(?:(?::|#L)(\d+)(?:[:-]L?\d+)?)?$/s;
 
 /** A part of a path may be or hold `[id]`, `[...rest]` or `(group)`, as in the routes of web frameworks. */
@@ -19,7 +22,7 @@ interface FileLocation {
 
 /** Media that a reply names in its prose without embedding it. */
 export function unembeddedMedia(text: string): string[] {
-  const prose = text.replace(FENCED_CODE, "");
+  const prose = clipMiddle(text.replace(FENCED_CODE, ""), 2 * SEARCHED_CHARACTERS);
   const embedded = [...prose.matchAll(EMBED)].map(([, bracketed, bare = ""]) =>
     pathOfLink(bracketed ?? bare),
   );

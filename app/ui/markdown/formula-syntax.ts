@@ -1,7 +1,7 @@
 // Finds TeX before Markdown can take its `\`, `_` and `*` for its own, and tells it from prices and shell variables.
 import type { StateBlock, StateInline } from "markdown-it";
 
-const LONGEST_FORMULA = 4000;
+export const LONGEST_FORMULA = 4000;
 
 /** The first group that matches is the TeX. Within a line, a backtick means that code has begun. */
 const INLINE = /^(?:\$\$((?:\\.|[^$\\`])+)\$\$|\$((?:\\.|[^$\\`\n])+)\$|\\\(([^`]+?)\\\)|\\\[([^`]+?)\\\])/s;

@@ -4,7 +4,7 @@ import { colouredParts, type TextPart } from "./syntax.ts";
 
 export function Highlighted({ text, language }: { text: string; language: string }): VNode {
   return useMemo(
-    () => <span class="code-part">{drawParts(colouredParts(text, language))}</span>,
+    () => <span class="text-part">{drawParts(colouredParts(text, language))}</span>,
     [text, language],
   );
 }

@@ -1,13 +1,12 @@
 // Draws what `parse` has read. Nothing that an agent wrote is ever put in the page as markup.
 import { type ComponentChild, h, type VNode } from "preact";
-import { useMemo } from "preact/hooks";
 import { pathOfLink } from "../../../shared/features/named-media.ts";
 import { type Direction, RTL_LETTER, splitAtOpposites } from "../../../shared/text/direction.ts";
 import { lazy } from "../lazy.tsx";
 import { Fenced } from "./fenced.tsx";
 import { Destination, FileLink, ReplyMedia } from "./file-links.tsx";
 import { splitAtPaths } from "./file-mentions.ts";
-import { directionOf, type Element, type Node, parse, parseLabel, textOf } from "./parse.ts";
+import { directionOf, type Element, fenced, type Node, parse, parseLabel, textOf } from "./parse.ts";
 
 /** A file's `:12` is no scheme. */
 const HAS_HOST = /^(?!file:)([a-z][\w+.-]*:(?!\d+(?:[:-]\d+)?$)|\/\/)/i;
@@ -22,15 +21,7 @@ interface Surroundings {
   isInControl?: boolean;
 }
 
-/** A label has only code, emphasis and formulas. */
-export function Markdown({ text, isLabel }: { text: string; isLabel?: boolean }): VNode {
-  return useMemo(
-    () => (isLabel ? drawLabel(text) : <div class="prose">{drawMarkdown(text)}</div>),
-    [text, isLabel],
-  );
-}
-
-function drawLabel(text: string): VNode {
+export function drawLabel(text: string): VNode {
   const nodes = parseLabel(text);
   const direction = RTL_LETTER.test(text) ? directionOf(nodes) : undefined;
   return (
@@ -47,6 +38,10 @@ export function drawMarkdown(text: string, pick = (nodes: Node[]): Node[] => nod
   });
 }
 
+export function drawFence(title: string, code: string): ComponentChild {
+  return draw(fenced(title, code), {});
+}
+
 function drawAll(nodes: Node[], around: Surroundings): ComponentChild[] {
   return nodes.map((node) => (typeof node === "string" ? drawText(node, around) : draw(node, around)));
 }
@@ -58,7 +53,7 @@ function draw(node: Element, around: Surroundings): ComponentChild {
   const within = { ...around, direction: dir ?? around.direction };
   switch (tag) {
     case "pre":
-      return <Fenced {...attributes} text={textOf(node)} />;
+      return <Fenced title={attributes.title ?? ""} text={textOf(node)} />;
     case "formula":
       return (
         <Formula tex={attributes.tex ?? ""} source={textOf(node)} isBlock={attributes.display === "block"} />

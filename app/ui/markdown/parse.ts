@@ -1,8 +1,8 @@
 // Reads Markdown as models write it, into a small tree. HTML is not read, so `Vec<T>` and `<script>` are text.
 import MarkdownIt, { type StateBlock, type StateInline, type Token } from "markdown-it";
 import { type Direction, directionOfText } from "../../../shared/text/direction.ts";
-import { type Fence, fenceAfter } from "../../../shared/text/fences.ts";
-import { blockFormula, inlineFormula, lineAt } from "./formula-syntax.ts";
+import { type Fence, fenceAfter, languageOf } from "../../../shared/text/fences.ts";
+import { blockFormula, inlineFormula, LONGEST_FORMULA, lineAt } from "./formula-syntax.ts";
 import {
   isLiteral,
   literalBackslash,
@@ -195,7 +195,6 @@ function append(nodes: Node[], node: Node): void {
 }
 
 function leaf({ type, tag, content, info, markup, block, attrs, children }: Token): Node {
-  const language = info.trim().split(/\s/, 1)[0] ?? "";
   switch (type) {
     case "text":
       return content;
@@ -203,14 +202,19 @@ function leaf({ type, tag, content, info, markup, block, attrs, children }: Toke
       return element("formula", [markup], { tex: content, display: block ? "block" : "inline" });
     case "fence":
     case "code_block":
-      return language === "math"
-        ? element("formula", [content], { tex: content, display: "block" })
-        : element("pre", [content], { language, title: info.trim() });
+      return fenced(info.trim(), content);
     case "image":
       return element("img", buildTree(children ?? [], []), { src: String(attrs?.[0]?.[1]) });
     default:
       return element(tag, content ? [content] : []);
   }
+}
+
+/** `title` is all that follows the fence. */
+export function fenced(title: string, content: string): Element {
+  return languageOf(title) === "math" && content.length <= LONGEST_FORMULA
+    ? element("formula", [content], { tex: content, display: "block" })
+    : element("pre", [content], { title });
 }
 
 function definition(lines: string[]): Element {

@@ -1,5 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
+import { SHAPES, textOfShape } from "../../../e2e/rigs/text-shapes.ts";
+import { STEP_EFFORT, splitInSteps, stepEnd } from "../effort.ts";
 import { createSplitter } from "./pieces.ts";
 
 function stream(text, size) {
@@ -9,14 +11,14 @@ function stream(text, size) {
   return steps;
 }
 
-const textOf = (piece) => (piece.kind === "code" ? piece.parts.join("") : piece.text);
+const textOf = (piece) => piece.text ?? piece.parts.join("");
 
 test("paragraphs and fenced code become pieces, and blank lines inside code cut nothing", () => {
   const { finished, last } = stream("One\n\n- a\n\n  more\n\n````ts\na\n\n```\nb\n````\nEnd", 3).at(-1);
   expect(finished).toEqual([
     { kind: "prose", text: "One\n\n" },
     { kind: "prose", text: "- a\n\n  more\n\n" },
-    { kind: "code", language: "ts", parts: ["a\n\n```\nb\n"] },
+    { kind: "code", title: "ts", parts: ["a\n\n```\nb\n"] },
   ]);
   expect(last).toEqual({ kind: "prose", text: "End" });
 });
@@ -60,5 +62,33 @@ test("a long table stays one table, and a formula one piece", () => {
     head,
     rows,
     formula.trim(),
+  ]);
+});
+
+test.each(Object.keys(SHAPES))(
+  "a step at a time, %s reaches the parser only in small pieces, and ends",
+  (shape) => {
+    const text = `${textOfShape(shape, 120_000)}\n`;
+    const split = createSplitter();
+    for (let reached = 0; reached < text.length; split(text.slice(0, reached))) {
+      const from = reached;
+      reached = stepEnd(text, from);
+      expect(reached - from).toBeWithin(1, STEP_EFFORT + 1);
+    }
+    const { finished, last } = split(text);
+    const parts = [...finished, last].flatMap((piece) => piece.text ?? piece.parts);
+    expect(Math.max(...parts.map(({ length }) => length))).toBeLessThan(2 * STEP_EFFORT);
+    expect(finished.length).toBeLessThan(4000);
+    expect(parts.at(-1)).toEndWith("Finis\n");
+  },
+);
+
+test("the steps of a plain text are exactly that text, and part no emoji", () => {
+  const text = `a${"🐑".repeat(30_000)}`;
+  const steps = splitInSteps(text);
+  expect([steps.length > 1, steps.join(""), steps.every((step) => step.isWellFormed())]).toEqual([
+    true,
+    text,
+    true,
   ]);
 });
