@@ -54,9 +54,9 @@ function InPieces({ text }: { text: string }): VNode {
   for (const piece of finished.slice(views.length)) views.push(<PieceView piece={piece} isFinished />);
   const openViews = (): VNode[] => views.slice(blocks.length * PIECES_IN_A_BLOCK);
   while (openViews().length >= PIECES_IN_A_BLOCK)
-    blocks.push(<div class="prose pieces">{openViews().slice(0, PIECES_IN_A_BLOCK)}</div>);
+    blocks.push(<div class="pieces">{openViews().slice(0, PIECES_IN_A_BLOCK)}</div>);
   const open = [...openViews(), <PieceView piece={last} isBehind={reached < text.length} />];
-  return <div class="prose">{[...blocks, <div class="prose pieces">{open}</div>]}</div>;
+  return <div class="prose">{[...blocks, <div class="pieces">{open}</div>]}</div>;
 }
 
 interface PieceProps {
