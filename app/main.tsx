@@ -1,9 +1,9 @@
 import { effect } from "@preact/signals";
 import { options, render } from "preact";
 import { App } from "./app.tsx";
+import { afterAnswerHasGone } from "./relay/answer-first.ts";
 import { inBackground } from "./relay/background.ts";
 import { finishErasing } from "./relay/erase.ts";
-import { afterHeadStart } from "./relay/head-start.ts";
 import { hasPeers, openCount, homeRelay as relay } from "./relay/relays.ts";
 import { keepPushWorking } from "./screens/push/health.tsx";
 import { followLinks } from "./ui/location.ts";
@@ -12,8 +12,8 @@ import { fitAboveKeyboard, ignoreComposingKeys } from "./ui/typing.ts";
 import { keepUpToDate } from "./updates.ts";
 
 inBackground("clear this device", finishErasing());
-// A tap asks for a redraw before its answer leaves, so the head start is looked for only once the tap is handled.
-options.debounceRendering = (redraw) => void Promise.resolve().then(afterHeadStart).then(redraw);
+// A tap asks for a redraw before its answer leaves, so the answer is looked for only once the tap is handled.
+options.debounceRendering = (redraw) => void Promise.resolve().then(afterAnswerHasGone).then(redraw);
 
 // Not a top-level await: the lazy screens import from this bundle, and Safari can run them too early.
 void startRelays().then(() => {

@@ -1,10 +1,10 @@
 // The page's side of the outbox: what waits in it, as a signal, and when to try again.
 import { batch, computed, signal } from "@preact/signals";
 import { backoff } from "../../shared/backoff.ts";
+import { afterAnswerHasGone, letAnswerGoFirst } from "./answer-first.ts";
 import { inBackground } from "./background.ts";
 import { isRefusal } from "./client.ts";
 import { type Drafts, NEW_CONVERSATION } from "./drafts.ts";
-import { afterHeadStart, giveHeadStart } from "./head-start.ts";
 import { type Outbox, type OutboxChange, SYNC_TAG } from "./outbox.ts";
 import { OUTBOX_VERSION, type OutboxCommand, type OutboxEntry, type OutboxEntryOf } from "./outbox-format.ts";
 import type { Overview } from "./overview.ts";
@@ -81,12 +81,12 @@ export function createPageOutbox({ stored, session, drafts, overview, receipts, 
     // An agent is waiting for the answer, and the draft has saved it, so the request need not wait for IndexedDB.
     if (command.type === "answer" && canLeave) {
       stored.sendEarly(command);
-      giveHeadStart();
+      letAnswerGoFirst();
     }
     arriving.set(command.id, entry);
     show(entries.value);
     try {
-      await afterHeadStart();
+      await afterAnswerHasGone();
       await stored.enqueue(command);
     } finally {
       drafts.write(BACKUP_DRAFT + command.id, undefined);

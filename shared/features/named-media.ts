@@ -8,6 +8,7 @@ const EXTENSIONS: Record<MediaKind, string[]> = {
 };
 
 const EXTENSION = `\\.(?:${Object.values(EXTENSIONS).flat().join("|")})`;
+const HAS_EXTENSION = new RegExp(EXTENSION, "i");
 const ENCLOSED = (banned: string): string => `((?:file://)?/[^\\n${banned}]{1,1000}?${EXTENSION})`;
 
 /** A path may hold spaces only where something marks its end. After `=` it is most likely an address in markup. */
@@ -28,7 +29,9 @@ export function mediaKindOf(path: string): MediaKind | undefined {
 
 /** Absolute paths, each once, in the order of their first mention. */
 export function namedMedia(text: string): string[] {
-  const paths = [...text.matchAll(MENTION)].map(([, linked, coded, quoted, bare = ""]) => {
+  // The search for a path can read each character a thousand times, so it skips the lines that cannot hold one.
+  const lines = text.split("\n").filter((line) => HAS_EXTENSION.test(line));
+  const paths = [...lines.join("\n").matchAll(MENTION)].map(([, linked, coded, quoted, bare = ""]) => {
     const written = linked ?? coded ?? quoted ?? bare;
     return linked || written.startsWith("file:") ? pathOfLink(written) : written;
   });
