@@ -121,12 +121,13 @@ test("every kind of change is listed, and the repository is left as it was", asy
   expect(state()).toEqual(before);
 });
 
-test("a huge file is not compared, and a new one is not even read", async () => {
+test("a huge file is not compared or even read, whether it is new or changed", async () => {
   const { folder, changes, diff } = await project({ grown: "" });
   commitAll(folder);
   writeFiles(folder, { vast: "" });
-  truncateSync(join(folder, "grown"), fileLimits.comparedBytes + 1);
-  // It takes no room, but reading it would take an hour.
+
+  // They take no room, but reading one would take an hour.
+  truncateSync(join(folder, "grown"), 2 ** 40 + 1);
   truncateSync(join(folder, "vast"), 2 ** 40);
   expect((await changes()).files).toMatchObject([
     { path: "grown", status: "modified", opaque: "huge" },

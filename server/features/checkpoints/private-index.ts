@@ -11,10 +11,11 @@ import {
   disabledPrograms,
   type Git,
   type GitSetting,
-  splitNames,
+  rawNamesIn,
 } from "../../platform/git/git.ts";
 import { workingTreeOf } from "../../platform/git/project.ts";
 import { copyIndex, findRepository } from "../../platform/git/repository.ts";
+import { paced } from "../../platform/pace.ts";
 import { fileAt } from "./versions.ts";
 
 /** All paths are raw, and relative to the top. A folder's ends in a slash. */
@@ -107,9 +108,17 @@ export async function readStatus(top: string, folder: string, signal: AbortSigna
 
 /** The raw entries of a command that was given `-z`. */
 export async function names(git: Git, args: string[], env?: Record<string, string>): Promise<string[]> {
+  return Array.fromAsync(await eachName(git, args, env));
+}
+
+async function eachName(
+  git: Git,
+  args: string[],
+  env?: Record<string, string>,
+): Promise<AsyncIterable<string>> {
   const { bytes, truncated } = await git.run(args, { env });
   if (truncated) throw new Refusal("too_large", "There are too many files to list. Have git ignore some.");
-  return splitNames(bytes.toString("latin1"));
+  return paced(rawNamesIn(bytes));
 }
 
 function parseStatus(lines: string[], { doubtful, submodules }: IndexFacts): Status {
@@ -133,32 +142,39 @@ async function examineIndex(
 ): Promise<Pick<IndexFacts, "doubtful" | "submodules"> & { skipsFiles: boolean }> {
   const env = { GIT_LITERAL_PATHSPECS: "0" };
   const [entries, filtered, converted] = await Promise.all([
-    names(git, ["ls-files", "-z", "-v", "--stage"]),
+    eachName(git, ["ls-files", "-z", "-v", "--stage"]),
     names(git, ["ls-files", "-z", "--", WITH_FILTERS], env),
     git.run(["ls-files", "-z", "--stage", "--debug", "--", ...(convertsAll ? [] : [WITH_CONVERSIONS])], {
       env,
       maxBytes: LISTING_BYTES,
     }),
   ]);
-  const pathOf = (entry: string): string => entry.slice(entry.indexOf("\t") + 1);
-  // A tag other than H marks a file that git has been told to assume unchanged, or to skip.
-  const skipped = entries.filter((entry) => !entry.startsWith("H")).map(pathOf);
   const folders = new Map<string, boolean>();
-  const present = skipped.filter((path) => fileAt(join(raw(top), path), folders));
-  return {
-    skipsFiles: present.length < skipped.length,
-    doubtful: [...present, ...filtered, ...(await resized(git, converted.bytes.toString("latin1")))],
-    submodules: entries.filter((entry) => entry.startsWith("160000", 2)).map(pathOf),
-  };
+  const present: string[] = [];
+  const submodules: string[] = [];
+  let skipsFiles = false;
+  for await (const entry of entries) {
+    const path = entry.slice(entry.indexOf("\t") + 1);
+    if (entry.startsWith("160000", 2)) submodules.push(path);
+    // A tag other than H marks a file that git has been told to assume unchanged, or to skip.
+    if (entry.startsWith("H")) continue;
+    if (fileAt(join(raw(top), path), folders)) present.push(path);
+    else skipsFiles = true;
+  }
+  const doubtful = [...present, ...filtered, ...(await resized(git, converted.bytes.toString("latin1")))];
+  return { skipsFiles, doubtful, submodules };
 }
 
 /** A file whose line ends or encoding git converts has another size than its blob. */
 async function resized(git: Git, listing: string): Promise<string[]> {
-  const entries = [...listing.matchAll(/^100\d{3} (\w+) \d\t([^\0]*)\0.*\n.*\n.*\n.*\n {2}size: (\d+)/gm)];
-  if (entries.length === 0) return [];
-  const input = entries.map(([, blob]) => `${blob}\n`).join("");
-  const sizes = (await git.text(["cat-file", "--batch-check=%(objectsize)", "--buffer"], { input })).split(
-    "\n",
-  );
-  return entries.filter(([, , , size], index) => size !== sizes[index]).map(([, , path = ""]) => path);
+  const entry = /^100\d{3} (\w+) \d\t([^\0]*)\0.*\n.*\n.*\n.*\n {2}size: (\d+)/gm;
+  let input = "";
+  for await (const [, blob] of paced(listing.matchAll(entry))) input += `${blob}\n`;
+  if (input === "") return [];
+  const printed = await git.text(["cat-file", "--batch-check=%(objectsize)", "--buffer"], { input });
+  const sizes = printed.matchAll(/.+/g);
+  const paths: string[] = [];
+  for await (const [, , path = "", size] of paced(listing.matchAll(entry)))
+    if (size !== sizes.next().value?.[0]) paths.push(path);
+  return paths;
 }

@@ -10,6 +10,7 @@ import { bytesOf, raw, readable } from "../../platform/files/raw-paths.ts";
 import { isPlaceholder, stampOf, statsAt } from "../../platform/files/stats.ts";
 import { branchOf, workingTreeOf } from "../../platform/git/project.ts";
 import { unfinishedAt } from "../../platform/git/unfinished.ts";
+import { paced } from "../../platform/pace.ts";
 import type { Blobs } from "./blobs.ts";
 import { readStatus, type Status } from "./private-index.ts";
 import { type Content, fileAt, isContent, readVersion, type Version } from "./versions.ts";
@@ -44,8 +45,6 @@ type Known = Map<string, [stamp: string, content: Content]>;
 
 const WATCHED_FILES = 1000;
 const PARALLEL_READS = 8;
-/** The relay gets a turn after looking at this many. */
-const STEP_FILES = 1000;
 /** A file may change again within one tick of the file system's clock, and keep its times. */
 const TICK_MS = { usual: 20, ofWholeSeconds: 2000 };
 
@@ -115,13 +114,13 @@ export async function readFiles(
   const startedAt = Date.now();
 
   const found: { path: string; stats?: Stats }[] = [];
-  for (const path of [...new Set(paths)].sort()) {
+  for await (const path of paced([...new Set(paths)].sort())) {
     const whole = join(rawTop, path);
     if (!isInside(rawHome, whole)) found.push({ path, stats: fileAt(whole, folders) });
-    if (found.length % STEP_FILES === 0) await Bun.sleep(0);
   }
   let room: number = checkpointLimits.totalBytes;
-  for (const { path, stats } of found.toSorted((a, b) => (a.stats?.size ?? 0) - (b.stats?.size ?? 0))) {
+  const smallestFirst = found.toSorted((a, b) => (a.stats?.size ?? 0) - (b.stats?.size ?? 0));
+  for await (const { path, stats } of paced(smallestFirst)) {
     room -= stats?.size ?? 0;
     const [stamp, content] = known.get(path) ?? [];
     if (!stats) versions.set(path, null);

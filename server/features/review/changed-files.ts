@@ -6,7 +6,8 @@ import type { ChangedFile } from "../../../shared/features/changes.ts";
 import { fileLimits } from "../../../shared/features/files.ts";
 import { hasCode, Refusal } from "../../../shared/http/errors.ts";
 import { stampOf, statsAt } from "../../platform/files/stats.ts";
-import type { Git } from "../../platform/git/git.ts";
+import type { Git, GitEnvironment } from "../../platform/git/git.ts";
+import { filterPaced, paced } from "../../platform/pace.ts";
 import type { Comparison } from "./comparison.ts";
 
 /** Submodules are not entered, because that would run git there under the submodule's own config. */
@@ -20,6 +21,7 @@ const DIFF = [
   "--find-renames",
   "--relative",
 ];
+const NAMED_FILES = 50;
 const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted", R: "renamed" };
 
 /** One side of a change. `object` means nothing for a file as it is now. */
@@ -51,20 +53,16 @@ export async function findEntries(
   paths: string[],
   limit: number = fileLimits.changedFiles,
 ): Promise<{ entries: Entry[]; total: number }> {
-  const listing = await git.run(diffCommand(comparison, ["--raw", "--no-abbrev", "--numstat", "-z"], paths));
-  if (listing.truncated)
-    throw new Refusal("too_large", "Too many files have changed to list. Commit or ignore some.");
-  const all = parseEntries(listing.bytes.toString());
+  const all = parseEntries(await list(git, diffCommand(comparison, ["--raw", "--no-abbrev", "-z"], paths)));
   const entries = all.slice(0, limit);
+  await countLines(git, folder, comparison, paths, entries);
   const large = await largeObjects(git, entries);
-  for (const { file, before, after } of entries) {
+  for await (const { file, before, after } of paced(entries)) {
     const path = join(folder, file.path);
     const isStored = comparison.to !== undefined || file.status === "deleted";
     const stats = isStored ? undefined : statsAt(path);
     // Git also calls a file binary when it is only too large to compare.
-    const isHuge =
-      large.has(before.object) || large.has(after.object) || (stats?.size ?? 0) > fileLimits.comparedBytes;
-    if (file.opaque && isHuge) file.opaque = "huge";
+    if (file.opaque && (large.has(before.object) || large.has(after.object))) file.opaque = "huge";
 
     const isSmall = stats?.isFile() && stats.size <= fileLimits.shownBytes;
     const content = isSmall ? await objectIdOf(path) : `${after.object}${stampOf(stats)}`;
@@ -74,6 +72,40 @@ export async function findEntries(
     if (!comparison.to) file.version = Bun.hash(`${comparison.from}/${stampOf(stats)}`).toString(36);
   }
   return { entries, total: all.length };
+}
+
+async function list(git: Git, command: string[], env?: GitEnvironment): Promise<string> {
+  const { bytes, truncated } = await git.run(command, { env });
+  if (truncated)
+    throw new Refusal("too_large", "Too many files have changed to list. Commit or ignore some.");
+  return bytes.toString();
+}
+
+/** Git is kept from a huge working file, as it would hash all of it and then count no lines. */
+async function countLines(
+  git: Git,
+  folder: string,
+  comparison: Comparison,
+  paths: string[],
+  entries: Entry[],
+): Promise<void> {
+  const files = entries.map(({ file }) => file);
+  const isHuge = ({ path }: ChangedFile): boolean =>
+    !comparison.to && (statsAt(join(folder, path))?.size ?? 0) > fileLimits.comparedBytes;
+  const huge = await filterPaced(files, isHuge);
+  for (const file of huge) file.opaque = "huge";
+  if (huge.length === files.length) return;
+
+  // Naming a few files spares git a second look at all the others. A name that is not UTF-8 cannot be passed.
+  const names = files.flatMap(({ path, oldPath }) => (oldPath ? [path, oldPath] : path));
+  const areFew = names.length <= NAMED_FILES && !names.some((name) => name.includes("\uFFFD"));
+  const pathspecs = [
+    ...(areFew ? names : paths).map((path) => `:(literal)${path}`),
+    ...huge.map(({ path }) => `:(literal,exclude)${path}`),
+  ];
+  const command = diffCommand(comparison, ["--numstat", "-z"], pathspecs);
+  const counts = parseCounts(await list(git, command, { GIT_LITERAL_PATHSPECS: "0" }));
+  for (const file of files) Object.assign(file, counts.get(file.path));
 }
 
 /** Undefined if it has just gone, or been replaced by a link. Neither that nor a pipe is followed or waited on. */
@@ -103,28 +135,39 @@ async function largeObjects(git: Git, entries: Entry[]): Promise<Set<string>> {
   return new Set(objects.filter((_, at) => Number(sizes[at]) > fileLimits.comparedBytes));
 }
 
-/** Reads `git diff --raw --numstat -z`: a record for each file, then the counts for each. */
-function parseEntries(listing: string): Entry[] {
+/** Gives the fields of an output that was asked for with `-z` one by one, and then empty ones. */
+function fieldsOf(listing: string): () => string {
   const fields = listing.split("\0").values();
-  const next = (): string => fields.next().value ?? "";
-  const entries = new Map<string, Entry>();
+  return () => fields.next().value ?? "";
+}
 
+/** Reads `git diff --raw -z`. */
+function parseEntries(listing: string): Entry[] {
+  const next = fieldsOf(listing);
+  const entries = new Map<string, Entry>();
   for (let field = next(); field !== ""; field = next()) {
-    if (field.startsWith(":")) {
-      const [oldMode = "", mode = "", oldObject = "", object = "", letter = ""] = field.slice(1).split(" ");
-      const status = STATUSES[letter.charAt(0)] ?? "modified";
-      const oldPath = status === "renamed" ? next() : undefined;
-      const path = next();
-      const file = { path, status, oldPath, added: 0, removed: 0 };
-      entries.set(path, { file, before: { mode: oldMode, object: oldObject }, after: { mode, object } });
-    } else {
-      const [, added, removed, name] = /^(\S+)\t(\S+)\t(.*)$/s.exec(field) ?? [];
-      // For a rename the name is empty here, and the old and new names follow as two fields.
-      const [, path = ""] = name ? [name, name] : [next(), next()];
-      const counts =
-        added === "-" ? { opaque: "binary" } : { added: Number(added), removed: Number(removed) };
-      Object.assign(entries.get(path)?.file ?? {}, counts);
-    }
+    const [oldMode = "", mode = "", oldObject = "", object = "", letter = ""] = field.slice(1).split(" ");
+    const status = STATUSES[letter.charAt(0)] ?? "modified";
+    const oldPath = status === "renamed" ? next() : undefined;
+    const path = next();
+    const file = { path, status, oldPath, added: 0, removed: 0 };
+    entries.set(path, { file, before: { mode: oldMode, object: oldObject }, after: { mode, object } });
   }
   return [...entries.values()];
+}
+
+/** Reads `git diff --numstat -z`. */
+function parseCounts(listing: string): Map<string, Partial<ChangedFile>> {
+  const next = fieldsOf(listing);
+  const counts = new Map<string, Partial<ChangedFile>>();
+  for (let field = next(); field !== ""; field = next()) {
+    const [, added, removed, name] = /^(\S+)\t(\S+)\t(.*)$/s.exec(field) ?? [];
+    // For a rename the name is empty here, and the old and new names follow as two fields.
+    const [, path = ""] = name ? [name, name] : [next(), next()];
+    counts.set(
+      path,
+      added === "-" ? { opaque: "binary" } : { added: Number(added), removed: Number(removed) },
+    );
+  }
+  return counts;
 }

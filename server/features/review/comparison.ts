@@ -7,7 +7,8 @@ import type { Conversations } from "../../core/conversations/conversations.ts";
 import { bytesOf, raw, readable } from "../../platform/files/raw-paths.ts";
 import { isPlaceholder, stampOf, statsAt } from "../../platform/files/stats.ts";
 import { type BranchPoint, findBranchPoint, type WorktreeBase } from "../../platform/git/branch-base.ts";
-import { type Git, splitNames } from "../../platform/git/git.ts";
+import { type Git, rawNamesIn } from "../../platform/git/git.ts";
+import { paced } from "../../platform/pace.ts";
 import type { TurnChanges } from "../checkpoints/checkpoints.ts";
 import { foldLargeFolders } from "./large-folders.ts";
 import { compareTurn } from "./turn.ts";
@@ -91,15 +92,16 @@ async function includeNewFiles(
   const others = await git.run(["ls-files", "--others", "--exclude-standard", "-z", "--", ...paths]);
   if (others.truncated)
     throw new Refusal("too_large", "There are too many new files to list. Have git ignore some.");
-  const untracked = splitNames(others.bytes.toString("latin1"))
-    .filter((path) => !(path.startsWith(".") && isPlaceholder(statsAt(join(folder, path)))))
-    .map((path) => ({ path, status: "added" as const }));
+  const untracked: Pick<ChangedFile, "path" | "status">[] = [];
+  for await (const path of paced(rawNamesIn(others.bytes)))
+    if (!(path.startsWith(".") && isPlaceholder(statsAt(join(folder, path)))))
+      untracked.push({ path, status: "added" });
   const { folders, rest } = await foldLargeFolders(git, untracked, under);
 
   const listed = rest.slice(0, fileLimits.changedFiles).map(({ path }) => path);
   const uncompared: ChangedFile[] = [];
   const files: string[] = [];
-  for (const path of listed) {
+  for await (const path of paced(listed)) {
     const file = uncomparedNewFile(folder, path);
     if (file) uncompared.push(file);
     else files.push(path);

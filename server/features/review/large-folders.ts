@@ -1,7 +1,8 @@
 // Makes one entry of a large folder that git does not track, so that a `node_modules` does not crowd out the real edits.
 import { type ChangedFile, reviewLimits } from "../../../shared/features/changes.ts";
 import { raw, readable } from "../../platform/files/raw-paths.ts";
-import { type Git, splitNames } from "../../platform/git/git.ts";
+import { type Git, rawNamesIn } from "../../platform/git/git.ts";
+import { paced } from "../../platform/pace.ts";
 
 /** The files' paths are raw. As in `git status`, the entry is the topmost folder with nothing tracked in it, but below `under`. */
 export async function foldLargeFolders<File extends Pick<ChangedFile, "path" | "status">>(
@@ -10,12 +11,13 @@ export async function foldLargeFolders<File extends Pick<ChangedFile, "path" | "
   under = "",
 ): Promise<{ folders: ChangedFile[]; rest: File[] }> {
   if (files.length <= reviewLimits.folderFiles) return { folders: [], rest: files };
-  const index = await git.run(["ls-files", "--cached", "-z"]);
-  const tracked = new Set(splitNames(index.bytes.toString("latin1")).flatMap(foldersAbove));
+  const tracked = await trackedFolders(git);
   const depth = raw(under).length;
-  const byFolder = Map.groupBy(files, ({ path }) =>
-    foldersAbove(path).find((folder) => folder.length > depth && !tracked.has(folder)),
-  );
+  const byFolder = new Map<string | undefined, File[]>();
+  for await (const file of paced(files)) {
+    const topmost = foldersAbove(file.path).find((folder) => folder.length > depth && !tracked.has(folder));
+    byFolder.getOrInsertComputed(topmost, () => []).push(file);
+  }
 
   const folders: ChangedFile[] = [];
   const rest: File[][] = [];
@@ -36,6 +38,16 @@ export async function foldLargeFolders<File extends Pick<ChangedFile, "path" | "
     }
   }
   return { folders, rest: rest.flat() };
+}
+
+async function trackedFolders(git: Git): Promise<Set<string>> {
+  const { bytes } = await git.run(["ls-files", "--cached", "-z"]);
+  const tracked = new Set<string>();
+  for await (const path of paced(rawNamesIn(bytes))) {
+    if (tracked.has(path.slice(0, Math.max(0, path.lastIndexOf("/"))))) continue;
+    for (const folder of foldersAbove(path)) tracked.add(folder);
+  }
+  return tracked;
 }
 
 /** The topmost first. */

@@ -40,7 +40,15 @@ export async function viewFile(
   from = 1,
   limit: number = fileLimits.shownLines,
 ): Promise<FileView> {
-  const path = findFile(bounds, given);
+  try {
+    return await readView(bounds, findFile(bounds, given), from, limit);
+  } catch (error) {
+    // It was there a moment ago.
+    throw hasCode(error, "ENOENT", "ENOTDIR") ? missing(given) : error;
+  }
+}
+
+async function readView(bounds: Bounds, path: string, from: number, limit: number): Promise<FileView> {
   const file = Bun.file(path);
   const facts = { path: relative(bounds.folder, path), size: file.size };
   const binary = isBinary(await file.slice(0, BINARY_CHECK_BYTES).bytes());

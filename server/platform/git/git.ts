@@ -136,7 +136,10 @@ export function createGit(
     ]);
     const truncated = stdout.length > maxBytes;
     if (code === 0 || truncated || (code === 1 && mayBeEmpty)) {
-      return { bytes: Buffer.from(stdout).subarray(0, maxBytes), truncated };
+      return {
+        bytes: Buffer.from(stdout.buffer, stdout.byteOffset, Math.min(stdout.length, maxBytes)),
+        truncated,
+      };
     }
     defaults.signal?.throwIfAborted();
     const cause = child.signalCode ? `it took over ${TIMEOUT_MS / 1000} s` : clipMiddle(stderr.trim(), 500);
@@ -195,6 +198,12 @@ export function scratchFolder(): Promise<DisposableTempDir> {
 /** Splits the output of a command that was given `-z`. A last name that was cut short is dropped. */
 export function splitNames(output: string): string[] {
   return output.split("\0").slice(0, -1);
+}
+
+/** The same as raw names, one at a time, for an output too long to split at once. */
+export function* rawNamesIn(output: Buffer): Generator<string> {
+  for (let from = 0, end = output.indexOf(0); end >= 0; from = end + 1, end = output.indexOf(0, from))
+    yield output.toString("latin1", from, end);
 }
 
 /** Settings that override each filter and hook in `config` with nothing. */

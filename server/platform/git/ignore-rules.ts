@@ -1,6 +1,7 @@
 // Asks git which paths its ignore rules match. All paths here are absolute.
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { paced } from "../pace.ts";
 import { createGit, type Git, type GitEnvironment, scratchFolder, splitNames } from "./git.ts";
 import { workingTreeOf } from "./project.ts";
 
@@ -12,12 +13,13 @@ export async function checkIgnore(
   env: GitEnvironment = {},
 ): Promise<Set<string>> {
   if (paths.length === 0) return new Set();
+  const names = await Array.fromAsync(paced(paths), (path) => `./${relative(folder, path)}`);
   // Without --no-index, git never calls a tracked file ignored.
   const output = await git.text(["check-ignore", "--no-index", "-z", "--stdin"], {
     cwd: folder,
     // This command refuses literal pathspecs, so a leading "./" keeps each name from being read as magic.
     env: { ...env, GIT_LITERAL_PATHSPECS: "0" },
-    input: paths.map((path) => `./${relative(folder, path)}`).join("\0"),
+    input: names.join("\0"),
     mayBeEmpty: true,
   });
   return new Set(splitNames(output).map((name) => join(folder, name)));

@@ -5,6 +5,7 @@ import type { Touch } from "../../../../shared/features/guarded.ts";
 import { hasCode, messageOf, Refusal } from "../../../../shared/http/errors.ts";
 import { startOf } from "../../../../shared/text/clip.ts";
 import { decodeText, isBinary } from "../../../platform/files/text.ts";
+import { filterPaced, pace } from "../../../platform/pace.ts";
 import { builtin, readOnlyAction } from "../action.ts";
 import type { CallContext } from "../call-context.ts";
 import { maySee } from "../paths/classes.ts";
@@ -16,7 +17,6 @@ import { pathField } from "./files.ts";
 const MOST_LISTED = 5000;
 const MOST_MATCHES = 500;
 const LONGEST_LINE = 300;
-const YIELD_EVERY_MS = 10;
 
 const scope = {
   path: pathField.default(".").describe("Where to look, from the project's root"),
@@ -41,7 +41,7 @@ async function entriesUnder(
   }
   const enter = (folder: WalkEntry): boolean =>
     folder.depth < depth && basename(folder.path) !== ".git" && maySee(touches, folder.pathClass);
-  return (await walk(project, target.real, enter)).filter(({ pathClass }) => pathClass !== "forbidden");
+  return filterPaced(await walk(project, target.real, enter), ({ pathClass }) => pathClass !== "forbidden");
 }
 
 function globFilter(target: ResolvedPath, glob: string | undefined): (entry: WalkEntry) => boolean {
@@ -57,7 +57,10 @@ export const listFiles = builtin(
     const touches = touchesOf(target, includeHidden);
     const what = `List ${target.shown}${includeHidden ? ", with dotfiles and ignored files" : ""}`;
     return readOnlyAction(what, touches, async () => {
-      const entries = (await entriesUnder(project, target, touches, depth)).filter(globFilter(target, glob));
+      const entries = await filterPaced(
+        await entriesUnder(project, target, touches, depth),
+        globFilter(target, glob),
+      );
       const lines = entries.slice(0, MOST_LISTED).map(({ path: found, kind, pathClass }) => {
         const name = nameIn(project, found) + (kind === "folder" ? "/" : "");
         return maySee(touches, pathClass) ? name : `${name}  [reading it asks the owner]`;
@@ -84,10 +87,12 @@ export const searchFiles = builtin(searchInput, async (input, context) => {
   return readOnlyAction(`Search ${where} for ${JSON.stringify(input.pattern)}`, touches, async () => {
     const isOneFile = kindAt(target.real) === "file";
     const entries = isOneFile ? [] : await entriesUnder(context.project, target, touches, Infinity);
-    const readable = entries.filter(({ kind, pathClass }) => kind === "file" && maySee(touches, pathClass));
-    const files = isOneFile
-      ? [target.real]
-      : readable.filter(globFilter(target, input.glob)).map(({ path }) => path);
+    const fitsGlob = globFilter(target, input.glob);
+    const readable = await filterPaced(
+      entries,
+      (entry) => entry.kind === "file" && maySee(touches, entry.pathClass) && fitsGlob(entry),
+    );
+    const files = isOneFile ? [target.real] : readable.map(({ path }) => path);
     const { lines, unread, binary } = await matchingLines(files, matches, context);
     const skipped = entries.filter(
       ({ pathClass }) => pathClass !== "git" && !maySee(touches, pathClass),
@@ -121,19 +126,16 @@ async function matchingLines(
 ): Promise<{ lines: string[]; unread: number; binary: number }> {
   const found: string[] = [];
   const skipped = { unread: 0, binary: 0 };
-  let yieldAt = 0;
   for (const file of files) {
+    await pace();
     const lines = linesOf(file);
     if (typeof lines === "string") {
       skipped[lines]++;
       continue;
     }
     for (const [index, line] of lines.entries()) {
-      if (performance.now() > yieldAt) {
-        await new Promise((resolve) => setImmediate(resolve));
-        signal.throwIfAborted();
-        yieldAt = performance.now() + YIELD_EVERY_MS;
-      }
+      await pace();
+      signal.throwIfAborted();
       if (!matches(line)) continue;
       if (found.length === MOST_MATCHES)
         return { lines: [...found, "[There are more. Narrow the pattern or the path.]"], ...skipped };

@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import type { Touch } from "../../../../shared/features/guarded.ts";
 import { isInside } from "../../../platform/files/confine.ts";
+import { paced } from "../../../platform/pace.ts";
 import type { ActionResult } from "../action.ts";
 import type { CallContext } from "../call-context.ts";
 import type { FileChange } from "../changes.ts";
@@ -195,7 +196,8 @@ async function viewOf(project: Project, touches: Touch[], named: string[]): Prom
   }
 
   const view: ProjectView = { shown: [], mounted: [], hidden: [] };
-  for (const entry of await walk(project, project.root, (folder) => groupOf(folder) === "shown")) {
+  const entries = await walk(project, project.root, (folder) => groupOf(folder) === "shown");
+  for await (const entry of paced(entries)) {
     const group = groupOf(entry);
     if (group === "shown") view.shown.push(entry);
     else if (entry.kind !== "link") view[group].push(entry.path);

@@ -10,6 +10,7 @@ import { destinationOf, isInside, realPathOf } from "../../../platform/files/con
 import { splitNames } from "../../../platform/git/git.ts";
 import { checkIgnore } from "../../../platform/git/ignore-rules.ts";
 import { findRepository, type Repository } from "../../../platform/git/repository.ts";
+import { paced } from "../../../platform/pace.ts";
 import {
   classOf,
   hasDotSegment,
@@ -65,17 +66,19 @@ export async function openProject(facts: ProjectFacts): Promise<Project> {
     return path !== root && (everIgnored.has(path) || wasIgnored(dirname(path)));
   }
 
-  async function ignoredAmong(paths: string[]): Promise<Set<string>> {
-    const inside = paths.filter((path) => path !== root && isInside(root, path));
-    if (gitProblem) return new Set(inside);
-    const asked = inside.map((path) => beforeAnyLink(root, path));
-    const matched = repository && (await checkIgnore(repository.git, root, asked));
-    return new Set(inside.filter((path, index) => matched?.has(asked[index] ?? "") || wasIgnored(path)));
-  }
-
   async function classify(paths: string[]): Promise<PathClass[]> {
-    const ignored = await ignoredAmong(paths);
-    return paths.map((path) => classOf(layout, path, ignored.has(path)));
+    const asked = new Map<string, string>();
+    const realPaths = new Map<string, string | undefined>();
+    const realOf = (folder: string): string | undefined => realPaths.getOrInsertComputed(folder, realPathOf);
+    for await (const path of paced(paths))
+      if (path !== root && isInside(root, path)) asked.set(path, beforeAnyLink(root, path, realOf));
+    const matched = repository && (await checkIgnore(repository.git, root, [...asked.values()]));
+
+    function isIgnored(path: string): boolean {
+      const name = asked.get(path);
+      return name !== undefined && (Boolean(gitProblem) || matched?.has(name) || wasIgnored(path));
+    }
+    return Array.fromAsync(paced(paths), (path) => classOf(layout, path, isIgnored(path)));
   }
 
   async function locate(path: string): Promise<ResolvedPath> {
@@ -153,9 +156,9 @@ function leadsTo(given: string): string {
 }
 
 /** Cuts a path at its first link, because `git check-ignore` refuses a path that goes through one. */
-function beforeAnyLink(root: string, path: string): string {
+function beforeAnyLink(root: string, path: string, realOf = realPathOf): string {
   const parent = dirname(path);
-  if (parent === root || realPathOf(parent) === parent) return path;
-  const above = beforeAnyLink(root, parent);
+  if (parent === root || realOf(parent) === parent) return path;
+  const above = beforeAnyLink(root, parent, realOf);
   return above !== parent || kindAt(parent) === "link" ? above : path;
 }
