@@ -1,5 +1,8 @@
 import { afterAll, expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import * as fc from "fast-check";
+import { PART_BYTES } from "../../server/core/conversations/search/parts.ts";
 import { createPuppet } from "../rigs/puppet.ts";
 import { startPuppetRelay } from "../rigs/puppet-relay.ts";
 import { startRelay } from "../rigs/relay.ts";
@@ -119,6 +122,8 @@ test("a title is found as it is now, archived or not, and not once it is deleted
 test.each([
   ["few", 5],
   ["many", 40],
+  ["veryveryfew", 5],
+  ["veryverymany", 40],
 ])("the start of a word finds it among %s that start alike", async (stem, count) => {
   const messages = numbered(count, (number) => `${stem}ish${number}`);
   writePast(relay.home, [{ title: "Alike", messages: [...messages, `${stem}isi`] }]);
@@ -185,4 +190,52 @@ test("filters reach past the first page, and combine", async () => {
     groups: ["First"],
   });
   expect((await relay.request("GET", "/api/conversations?state=asleep")).status).toBe(422);
+});
+
+test("a long message is found by any word in it, wherever a part ends, and not by a piece of one", async () => {
+  const words = ["marmalade", "数据库迁移", "überprüfung", "ข้อมูลเสีย", "src/deep.rs"];
+  const cases = words.flatMap((word) =>
+    [PART_BYTES, PART_BYTES + 1000, 3 * PART_BYTES].flatMap((edge) =>
+      [-7, -4, -2, 0].map((shift) => ({ word, at: edge + shift })),
+    ),
+  );
+  const messages = cases.map(({ word, at }, index) => {
+    const start = `k${index}k `.padEnd(at - 1, "filler ");
+    return `${start} ${word} ${"padding ".repeat(2000)}finale`;
+  });
+  writePast(relay.home, [{ title: "Logs", messages }]);
+  for (const [index, { word }] of cases.entries()) {
+    const { hits } = await search(`${word} k${index}k`);
+    expect(hits.map(markedIn), `case ${index}`).toEqual([[word]]);
+    expect(hits[0].snippet).toMatch(/^….{20,}padding.*…$/);
+  }
+  for (const piece of ["alade", "malade", "ma", "prüfung", "\uFFFD filler", "k1k k2k"])
+    expect((await search(`finale ${piece}`)).hits, piece).toEqual([]);
+});
+
+test("long and short messages page together, and a long reply is found as it grows", async () => {
+  const padding = "and so on ".repeat(3000);
+  const messages = numbered(7, (number) => `Mixed ${number} ${number % 3 ? padding : ""}closing`);
+  writePast(relay.home, [{ title: "Sizes", messages }]);
+  const found = [];
+  let cursor: string | undefined;
+  do {
+    const page = await search("mixed", { limit: 2, cursor });
+    found.push(...page.hits.map(({ snippet }) => snippet.slice(0, 7)));
+    cursor = page.nextCursor;
+  } while (cursor);
+  expect(found).toEqual(numbered(7, (number) => `Mixed ${8 - number}`));
+
+  const { id } = await relay.createConversation("puppet");
+  await relay.send(id, "Write at length");
+  const turn = await puppet.nextTurn();
+  for (const word of ["avocet", "bittern", "curlew"]) {
+    turn.say(`${word} `);
+    await until(async () => (await search(`avocet ${word}`)).hits.length === 1);
+    turn.say(padding);
+  }
+  await relay.api("DELETE /api/conversations/:id", { params: { id } });
+  expect((await search("bittern")).hits).toEqual([]);
+  await until(() => relay.query("SELECT 1 FROM erasures").length === 0);
+  expect(readFileSync(join(relay.home, "beckon.db")).includes("ittern")).toBe(false);
 });

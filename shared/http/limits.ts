@@ -20,6 +20,8 @@ export const limits = {
   formFields: 50,
   openCardsPerConversation: 50,
   itemsPerPage: 500,
+  /** Of the items' stored text and details. A page ends early here, but has one item at least. */
+  pageBytes: 4_000_000,
   conversationsPerPage: 200,
   commandCharacters: 10_000,
   /** Commands and terminals that the owner runs by hand, over all conversations. */

@@ -52,5 +52,5 @@ export interface Context extends ConversationsOptions {
   /** Aborts when the relay is stopping. */
   closing: AbortSignal;
   /** Call it inside a transaction. The conversation is announced with the commit, and `advance` runs after it. */
-  changed(conversationId: string): void;
+  changed(conversationId: string, goesOn?: "after_other_requests"): void;
 }

@@ -66,12 +66,16 @@ export function openConversations(options: ConversationsOptions) {
     hookRuns: new Map(),
     headStarts: new Map(),
     closing: closing.signal,
-    changed(id) {
+    changed(id, goesOn) {
       store.beforeCommit(`conversation-${id}`, () => {
         const row = table.find(id);
         if (row) events.announce({ type: "conversation", conversation: summarize(context, row) }, id);
       });
-      store.afterCommit(() => advanceOrRetry(id), `advance-${id}`);
+      const goOn = (): void => advanceOrRetry(id);
+      store.afterCommit(
+        goesOn === "after_other_requests" ? () => alarms.set(id, now(), goOn) : goOn,
+        `advance-${id}`,
+      );
     },
   };
 

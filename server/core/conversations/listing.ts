@@ -14,20 +14,47 @@ import type { Context } from "./context.ts";
 import { COLUMNS, type ConversationRow } from "./conversation-table.ts";
 import { summarize } from "./summary.ts";
 
-const NO_LIMIT = -1;
+const IN_TERMINAL = "SELECT id FROM conversations WHERE terminal NOT NULL";
+const WITH_CARDS = "SELECT conversation_id FROM cards WHERE settled_at IS NULL";
+const BUSY = `SELECT conversation_id FROM turns WHERE phase != 'ended'
+  UNION ALL SELECT conversation_id FROM prompts WHERE state = 'queued'`;
+const FOLDER = "coalesce(source_cwd, cwd)";
+const LATEST_FIRST = "ORDER BY activity_at DESC, id DESC";
 
-const IS_BUSY = `EXISTS (SELECT 1 FROM turns WHERE conversation_id = conversations.id AND outcome IS NULL)
-  OR EXISTS (SELECT 1 FROM prompts WHERE conversation_id = conversations.id AND state = 'queued')
-  OR terminal NOT NULL`;
-
-/** The state is not a column. These conditions narrow the rows, and `summarize` then gives each its true state. */
+/** The state is not a column. These sources narrow the rows, and `summarize` then gives each its true state. */
 const MAY_BE: Record<ConversationState, string> = {
-  idle: "NOT failed OR terminal NOT NULL",
-  failed: "failed OR terminal NOT NULL",
-  working: IS_BUSY,
-  waiting:
-    "EXISTS (SELECT 1 FROM cards WHERE conversation_id = conversations.id AND status = 'open') OR terminal NOT NULL",
+  idle: "conversations WHERE (NOT failed OR terminal NOT NULL)",
+  failed: "conversations INDEXED BY failed_conversations WHERE (failed OR terminal NOT NULL)",
+  working: among(`${BUSY} UNION ALL ${IN_TERMINAL}`),
+  waiting: among(`${WITH_CARDS} UNION ALL ${IN_TERMINAL}`),
 };
+
+/** SQLite would rather walk every conversation in order than sort these few. */
+function among(ids: string): string {
+  return `(WITH few (wanted) AS (${ids}) SELECT DISTINCT wanted FROM few) CROSS JOIN conversations WHERE id = wanted`;
+}
+
+/** Only the conditions that apply are written, so that SQLite can use their indexes. */
+function mayFit(
+  { store }: Context,
+  filter: ConversationFilter,
+  limit: number,
+  cursor: string,
+): ConversationRow[] {
+  const [activityAt, id] = cursor.split(".");
+  const { archived = false, cwd, group, unread, state } = filter;
+  const select = [
+    `SELECT ${COLUMNS} FROM ${state ? MAY_BE[state] : "conversations WHERE TRUE"}`,
+    "archived = ?1 AND (activity_at, id) < (?2, ?3)",
+    ...(group === undefined ? [] : ["group_name = ?5"]),
+    ...(unread === undefined ? [] : ["unread = ?6"]),
+  ].join(" AND ");
+  const inFolder = `${select} AND ${FOLDER} = ?4 UNION ALL ${select} AND cwd = ?4 AND source_cwd != ?4`;
+  return store.all(
+    `${cwd === undefined ? select : inFolder} ${LATEST_FIRST} LIMIT ?7`,
+    ...[archived, Number(activityAt), id, cwd, group, unread, limit],
+  );
+}
 
 /** Latest activity first. */
 function listConversations(
@@ -36,25 +63,19 @@ function listConversations(
   limit: number,
   cursor = `${Number.MAX_SAFE_INTEGER}.`,
 ): ConversationPage {
-  const [activityAt, id] = cursor.split(".");
-  const { archived = false, cwd, group, unread, state } = filter;
-  const rows = context.store.all<ConversationRow>(
-    `SELECT ${COLUMNS} FROM conversations WHERE archived = ?1 AND (activity_at, id) < (?2, ?3)
-       AND (?4 IS NULL OR ?4 IN (cwd, source_cwd)) AND (?5 IS NULL OR group_name = ?5) AND (?6 IS NULL OR unread = ?6)
-       AND (${state ? MAY_BE[state] : "TRUE"})
-     ORDER BY activity_at DESC, id DESC LIMIT ?7`,
-    ...[archived, Number(activityAt), id, cwd, group, unread, state ? NO_LIMIT : limit + 1],
-  );
-
   const conversations: Conversation[] = [];
-  for (const row of rows) {
-    const conversation = summarize(context, row);
-    if (!fitsFilter(conversation, filter)) continue;
-    const last = conversations[limit - 1];
-    if (last) return { conversations, nextCursor: cursorAfter(last) };
-    conversations.push(conversation);
+  for (let from = cursor; ; ) {
+    const rows = mayFit(context, filter, limit + 1, from);
+    for (const row of rows) {
+      const conversation = summarize(context, row);
+      from = cursorAfter(conversation);
+      if (!fitsFilter(conversation, filter)) continue;
+      const last = conversations[limit - 1];
+      if (last) return { conversations, nextCursor: cursorAfter(last) };
+      conversations.push(conversation);
+    }
+    if (rows.length <= limit) return { conversations };
   }
-  return { conversations };
 }
 
 /** The latest, and however far back they lie, all that Home shows above Earlier. */
@@ -63,17 +84,14 @@ export function listForHome(context: Context, limit: number): ConversationPage {
   if (!nextCursor) return { conversations };
   const now = context.now();
   const [activityAt, id] = nextCursor.split(".");
+  const mayStandOut = `${BUSY} UNION ALL ${WITH_CARDS} UNION ALL ${IN_TERMINAL}
+    UNION ALL SELECT id FROM conversations WHERE queue_hold NOT NULL
+    UNION ALL SELECT id FROM conversations WHERE archived = 0 AND activity_at > ? AND NOT reviewed AND (
+      failed OR unread OR changes NOT NULL OR 'interrupted' = (
+        SELECT outcome FROM turns WHERE conversation_id = conversations.id ORDER BY started_at DESC LIMIT 1))`;
   const rows = context.store.all<ConversationRow>(
-    `SELECT ${COLUMNS} FROM conversations WHERE NOT archived AND (activity_at, id) < (?, ?) AND id IN (
-       SELECT conversation_id FROM turns WHERE phase != 'ended'
-       UNION SELECT conversation_id FROM prompts WHERE state = 'queued'
-       UNION SELECT conversation_id FROM cards WHERE status = 'open'
-       UNION SELECT id FROM conversations WHERE queue_hold NOT NULL OR terminal NOT NULL
-       UNION SELECT id FROM conversations WHERE archived = 0 AND activity_at > ? AND NOT reviewed AND (
-         failed OR unread OR changes NOT NULL OR 'interrupted' = (
-           SELECT outcome FROM turns WHERE conversation_id = conversations.id ORDER BY started_at DESC LIMIT 1)))
-     ORDER BY activity_at DESC, id DESC`,
-    ...[Number(activityAt), id, now - RESULT_KEPT_MS],
+    `SELECT ${COLUMNS} FROM ${among(mayStandOut)} AND NOT archived AND (activity_at, id) < (?, ?) ${LATEST_FIRST}`,
+    ...[now - RESULT_KEPT_MS, Number(activityAt), id],
   );
   const older = rows
     .map((row) => summarize(context, row))
@@ -82,9 +100,13 @@ export function listForHome(context: Context, limit: number): ConversationPage {
 }
 
 export function listingRoutes(context: Context) {
-  function valuesOf(column: "coalesce(source_cwd, cwd)" | "group_name"): string[] {
-    const sql = `SELECT ${column} AS value FROM conversations WHERE NOT archived AND value NOT NULL
-                 GROUP BY value ORDER BY max(activity_at) DESC`;
+  /** It steps through the column's index from one value to the next, so it reads no more rows than there are values. */
+  function valuesOf(column: typeof FOLDER | "group_name"): string[] {
+    const from = `FROM conversations WHERE archived = 0 AND ${column}`;
+    const sql = `WITH RECURSIVE found (value) AS (
+        SELECT min(${column}) ${from} NOT NULL
+        UNION ALL SELECT (SELECT min(${column}) ${from} > value) FROM found WHERE value NOT NULL)
+      SELECT value FROM found WHERE value NOT NULL ORDER BY (SELECT max(activity_at) ${from} = value) DESC`;
     return context.store.all<{ value: string }>(sql).map(({ value }) => value);
   }
 
@@ -109,12 +131,8 @@ export function listingRoutes(context: Context) {
         summary: "`{conversations, nextCursor?}`, latest activity first. 50 unless `limit` says.",
       },
     )
-    .get(
-      "/api/filters",
-      () => ({ folders: valuesOf("coalesce(source_cwd, cwd)"), groups: valuesOf("group_name") }),
-      {
-        access: "owner",
-        summary: "`{folders, groups}`: what there is to filter by, latest activity first.",
-      },
-    );
+    .get("/api/filters", () => ({ folders: valuesOf(FOLDER), groups: valuesOf("group_name") }), {
+      access: "owner",
+      summary: "`{folders, groups}`: what there is to filter by, latest activity first.",
+    });
 }

@@ -47,7 +47,7 @@ const OPENING_BYTES = 1_000_000;
 export function openingPage({ queue, transcript }: Context, id: string): ItemPage {
   const sinceWaiting = queue.waiting(id).map((prompt) => transcript.countFrom(id, prompt.id));
   const limit = Math.min(Math.max(FIRST_PAGE, ...sinceWaiting), limits.itemsPerPage);
-  return transcript.page(id, limit, undefined, OPENING_BYTES);
+  return transcript.page(id, limit, { maxBytes: OPENING_BYTES });
 }
 
 export function createQueries(context: Context) {
@@ -112,6 +112,7 @@ export function createQueries(context: Context) {
     waitingMessages: queue.waiting,
     lastOrigin: queue.lastOrigin,
     item: transcript.find,
+    page: transcript.page,
     allItems: transcript.all,
     itemsOfKinds: transcript.ofKinds,
     turnsFrom: transcript.turnsFrom,

@@ -41,7 +41,12 @@ interface PromptRow {
   text: string;
 }
 
-const WAITING = "SELECT * FROM prompts WHERE conversation_id = ?1 AND state = 'queued'";
+/** Each change of state writes a prompt's whole row again, so a longer text is kept only in the transcript. */
+export const LONG_PROMPT_CHARACTERS = 100_000;
+const PROMPTS = `SELECT id, conversation_id, state, delivery, request_id, turn_id, details,
+  iif(text = '', coalesce((SELECT text FROM items WHERE id = prompts.id), ''), text) AS text FROM prompts`;
+const QUEUED = "WHERE conversation_id = ?1 AND state = 'queued'";
+const WAITING = `${PROMPTS} ${QUEUED}`;
 const NOT_HELD = "details ->> '$.passesHold' OR (SELECT queue_hold IS NULL FROM conversations WHERE id = ?1)";
 const IN_ORDER = "ORDER BY delivery != 'first', number";
 
@@ -75,10 +80,11 @@ export function createQueue(store: Store, transcript: Transcript) {
     /** The owner's prompts also show in the transcript. */
     add(prompt: Prompt): void {
       const { id, conversationId, delivery, requestId, text } = prompt;
+      const isCopied = delivery === "first" || text.length <= LONG_PROMPT_CHARACTERS;
       store.run(
         `INSERT INTO prompts (id, conversation_id, state, delivery, request_id, details, text)
          VALUES (?, ?, 'queued', ?, ?, ?, ?)`,
-        ...[id, conversationId, delivery, requestId, detailsOf(prompt), text],
+        ...[id, conversationId, delivery, requestId, detailsOf(prompt), isCopied ? text : ""],
       );
       show(prompt, "queued");
     },
@@ -88,7 +94,7 @@ export function createQueue(store: Store, transcript: Transcript) {
       show(prompt, "queued");
     },
     find(id: string): (Prompt & { state: PromptState; turnId?: string }) | undefined {
-      const row = store.get<PromptRow>("SELECT * FROM prompts WHERE id = ?", id);
+      const row = store.get<PromptRow>(`${PROMPTS} WHERE id = ?`, id);
       return row && { ...promptOf(row), state: row.state, turnId: row.turn_id ?? undefined };
     },
     /** In the order that they run. */
@@ -103,6 +109,8 @@ export function createQueue(store: Store, transcript: Transcript) {
           delivery,
         )
         .map(promptOf)[0],
+    hasNext: (conversationId: string): boolean =>
+      store.get(`SELECT 1 FROM prompts ${QUEUED} AND (${NOT_HELD})`, conversationId) !== undefined,
     count: (conversationId: string, state: PromptState): number =>
       store.one<{ count: number }>(
         "SELECT count(*) AS count FROM prompts WHERE conversation_id = ? AND state = ?",
@@ -112,7 +120,7 @@ export function createQueue(store: Store, transcript: Transcript) {
     inState: (conversationId: string, state: PromptState, turnId?: string): Prompt[] =>
       store
         .all<PromptRow>(
-          "SELECT * FROM prompts WHERE conversation_id = ? AND state = ? AND turn_id = coalesce(?, turn_id)",
+          `${PROMPTS} WHERE conversation_id = ? AND state = ? AND turn_id = coalesce(?, turn_id)`,
           conversationId,
           state,
           turnId,
@@ -122,7 +130,7 @@ export function createQueue(store: Store, transcript: Transcript) {
     lastOrigin: (conversationId: string): Origin | undefined =>
       store
         .all<PromptRow>(
-          `SELECT * FROM prompts WHERE conversation_id = ? AND state IN ('sent', 'steered') AND delivery != 'first'
+          `${PROMPTS} WHERE conversation_id = ? AND state IN ('sent', 'steered') AND delivery != 'first'
            AND details ->> '$.origin.kind' IS NOT 'event' ORDER BY number DESC LIMIT 1`,
           conversationId,
         )

@@ -150,12 +150,12 @@ export function conversationRoutes(context: Context) {
     .get(
       "/api/conversations/:id/items",
       ({ params, query }) =>
-        transcript.page(mustFind(context, params.id).id, query.limit ?? 50, query.before),
+        transcript.page(mustFind(context, params.id).id, query.limit ?? 50, { before: query.before }),
       {
         access: "owner",
         query: z.object({ limit: pageSize(limits.itemsPerPage), before: z.string().optional() }),
         summary:
-          "`{items, hasOlder}`: the newest 50 or `limit` items, oldest first. `before` is an item's id.",
+          "`{items, hasOlder}`: the newest 50 or `limit` items, oldest first, or fewer if they pass 4 MB. `before` is an item's id.",
       },
     )
     .get("/api/conversations/:id/facts", ({ params }) => table.facts(mustFind(context, params.id).id), {

@@ -11,7 +11,7 @@ import { deriveId } from "../../platform/store/commands.ts";
 import type { Context } from "./context.ts";
 import { ATTACHED } from "./conversation-table.ts";
 import { checkAttachments, checkSettings } from "./provider-limits.ts";
-import type { Prompt } from "./queue.ts";
+import { LONG_PROMPT_CHARACTERS, type Prompt } from "./queue.ts";
 import { passesHold, releaseQueue } from "./queue-hold.ts";
 import { mustFind } from "./summary.ts";
 import { discard } from "./turn-end.ts";
@@ -51,7 +51,8 @@ function markResent(context: Context, conversationId: string, messageId: string)
   const hasFailed = earlier?.state === "sent" && turns.find(messageId)?.outcome === "failed";
   if (earlier?.conversationId !== conversationId || !(hasFailed || RESENDABLE.includes(earlier.state)))
     throw new Refusal("conflict", "That message has been sent again already, or the agent has it.");
-  queue.setState(earlier, "resent");
+  // One that has been undone stays out of the transcript.
+  if (context.transcript.find(conversationId, messageId)) queue.setState(earlier, "resent");
   // The relay would otherwise go on with the same work once a usage limit lifts.
   const continuation = queue.find(deriveId(messageId, "limit"));
   if (continuation?.state === "queued") discard(context, continuation, "cancelled");
@@ -88,7 +89,8 @@ export function enqueue(
   const isCommand = !prompt.origin && commandNameOf(prompt.text) !== undefined;
   const steers = prompt.delivery === "steer" && !isCommand && context.turns.running(row.id) !== undefined;
   queue.add({ ...prompt, conversationId: row.id, delivery: steers ? "steer" : "queue" });
-  context.changed(row.id);
+  // Storing a long message and handing it to the agent each wait for the disk.
+  context.changed(row.id, prompt.text.length > LONG_PROMPT_CHARACTERS ? "after_other_requests" : "now");
 }
 
 /** False if the worker holds the message, and has yet to say whether the agent got it first. */

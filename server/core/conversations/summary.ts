@@ -90,7 +90,7 @@ export function summarize(context: Context, row: ConversationRow): Conversation 
 
 /** Whether a queued prompt can run now: there is no usage limit, no hold, and no terminal has the conversation. */
 export function isAboutToWork({ queue }: Pick<Context, "queue">, row: ConversationRow): boolean {
-  return row.paused_until === null && !row.lent && queue.next(row.id) !== undefined;
+  return row.paused_until === null && !row.lent && queue.hasNext(row.id);
 }
 
 function describeTurn(turn: TurnRow, { since, stalled, retrying }: Silence): Turn {

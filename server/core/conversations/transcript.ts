@@ -8,6 +8,7 @@ import type {
   TurnEnd,
 } from "../../../shared/conversations/items.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
+import { limits } from "../../../shared/http/limits.ts";
 import type { EventLog } from "../../platform/store/event-log.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { iso } from "../../platform/store/time.ts";
@@ -25,6 +26,17 @@ interface ItemRow {
   turn_end: string | null;
 }
 
+export interface PageOptions {
+  /** The id of an item. */
+  before?: string;
+  kinds?: Item["kind"][];
+  maxBytes?: number;
+}
+
+const EXCERPT = { before: 10, after: 40, bytesEachWay: 500_000 };
+const OLDER = `FROM items WHERE conversation_id = ?1 AND position < ?2
+  AND (?3 IS NULL OR kind IN (SELECT value FROM json_each(?3))) ORDER BY position DESC LIMIT ?4`;
+const NEWER = "FROM items WHERE conversation_id = ? AND position > ? ORDER BY position LIMIT ?";
 const REPLY_START_CHARACTERS = 300;
 const LAST_OF_TURN = `SELECT position FROM items WHERE conversation_id = ?1 AND turn_id = ?2
   AND kind NOT IN ('job', 'preview', 'undo') ORDER BY position DESC LIMIT 1`;
@@ -39,6 +51,39 @@ export function createTranscript(store: Store, events: EventLog, now: () => numb
     const end = before === undefined ? Number.MAX_SAFE_INTEGER : positionOf(conversationId, before);
     if (end !== undefined) return end;
     throw new Refusal("invalid_input", "before: expected the id of an item of this conversation");
+  }
+
+  /** The first `limit` items of a query that ends in `LIMIT ?`. It ends early, after one at least, where `maxBytes` would be passed. */
+  function readWithin(
+    from: string,
+    values: (string | number | undefined)[],
+    limit: number,
+    maxBytes: number,
+  ): { items: Item[]; hasMore: boolean } {
+    const sizes = store.all<{ bytes: number }>(
+      `SELECT octet_length(text) + octet_length(details) AS bytes ${from}`,
+      ...[...values, limit + 1],
+    );
+    let count = 0;
+    let total = 0;
+    for (const { bytes } of sizes.slice(0, limit)) {
+      total += bytes;
+      if (total > maxBytes && count > 0) break;
+      count += 1;
+    }
+    const rows = store.all<ItemRow>(`SELECT * ${from}`, ...values, count);
+    return { items: rows.map(itemOf), hasMore: sizes.length > count };
+  }
+
+  function pageBefore(
+    conversationId: string,
+    end: number,
+    limit: number,
+    { kinds, maxBytes = limits.pageBytes }: PageOptions,
+  ): ItemPage {
+    const values = [conversationId, end, kinds && JSON.stringify(kinds)];
+    const { items, hasMore } = readWithin(OLDER, values, limit, maxBytes);
+    return { items: items.reverse(), hasOlder: hasMore };
   }
 
   /** Adds an item, or replaces the one with this id. */
@@ -90,31 +135,28 @@ export function createTranscript(store: Store, events: EventLog, now: () => numb
       put(conversationId, id, { kind: "notice", level, text });
       return id;
     },
-    /** The newest items before one. It ends early, after one item at least, where `maxBytes` would be passed. */
-    page(conversationId: string, limit: number, before?: string, maxBytes: number = Infinity): ItemPage {
-      const end = endBefore(conversationId, before);
-      const older = "FROM items WHERE conversation_id = ? AND position < ? ORDER BY position DESC LIMIT ?";
-      const sizes = store.all<{ bytes: number }>(
-        `SELECT octet_length(text) + octet_length(details) AS bytes ${older}`,
-        ...[conversationId, end, limit + 1],
-      );
-      let count = 0;
-      let total = 0;
-      for (const { bytes } of sizes.slice(0, limit)) {
-        total += bytes;
-        if (total > maxBytes && count > 0) break;
-        count += 1;
-      }
-      const rows = store.all<ItemRow>(`SELECT * ${older}`, conversationId, end, count);
-      return { items: rows.reverse().map(itemOf), hasOlder: sizes.length > count };
+    /** The newest items, oldest first. There may be older ones even if there are fewer than `limit`. */
+    page: (conversationId: string, limit: number, options: PageOptions = {}): ItemPage =>
+      pageBefore(conversationId, endBefore(conversationId, options.before), limit, options),
+    /** An item and its neighbours. The next item is always among them, so a reader can go on from there. */
+    around(conversationId: string, id: string): ItemPage {
+      const position = positionOf(conversationId, id);
+      if (position === undefined)
+        throw new Refusal("not_found", "That message is not in this conversation. Search for it again.");
+      const maxBytes = EXCERPT.bytesEachWay;
+      const { items, hasOlder } = pageBefore(conversationId, position + 1, EXCERPT.before + 1, { maxBytes });
+      const later = readWithin(NEWER, [conversationId, position], EXCERPT.after, maxBytes);
+      return { items: [...items, ...later.items], hasOlder };
     },
-    /** The newest items of these kinds before one, oldest first. */
-    ofKinds: (conversationId: string, kinds: Item["kind"][], limit: number, before?: string): Item[] =>
+    /** The newest items of these kinds, oldest first, however large they are. */
+    ofKinds: (conversationId: string, kinds: Item["kind"][], limit: number): Item[] =>
       store
         .all<ItemRow>(
-          `SELECT * FROM items WHERE conversation_id = ? AND position < ? AND kind IN (SELECT value FROM json_each(?))
-           ORDER BY position DESC LIMIT ?`,
-          ...[conversationId, endBefore(conversationId, before), JSON.stringify(kinds), limit],
+          `SELECT * ${OLDER}`,
+          conversationId,
+          Number.MAX_SAFE_INTEGER,
+          JSON.stringify(kinds),
+          limit,
         )
         .reverse()
         .map(itemOf),

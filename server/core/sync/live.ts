@@ -17,6 +17,7 @@ import { explainStorageFault } from "../../platform/config/storage-faults.ts";
 import { type Caller, createRoutes, credentialIdOf } from "../../platform/http/routes.ts";
 import type { Batch, EventLog } from "../../platform/store/event-log.ts";
 import type { Presence } from "./presence.ts";
+import { sendInOrder } from "./send-in-order.ts";
 
 interface LiveOptions {
   events: EventLog;
@@ -130,7 +131,7 @@ export function createLive({
         });
       }
       if (text && isPassedOn(client)) send(client, { ...forAll, events: ownEvents(forAll.events) });
-      else if (text) client.socket.sendText(text, true);
+      else if (text) sendInOrder(client.socket, text);
     }
   }
 
@@ -202,5 +203,5 @@ function sendStored(client: Client, read: () => ServerFrame): boolean {
 }
 
 function send(client: Client, frame: ServerFrame): void {
-  client.socket.sendText(JSON.stringify(frame), true);
+  sendInOrder(client.socket, JSON.stringify(frame));
 }

@@ -88,7 +88,7 @@ export function createHttpServer(options: HttpOptions) {
     .mapResponse(async ({ request, responseValue, set }) => {
       // Elysia awaits a handler only if its source looks asynchronous. A socket's upgrade returns nothing.
       const answer = (await responseValue) ?? null;
-      const response = answer instanceof Response ? answer : jsonResponse(request, answer);
+      const response = answer instanceof Response ? answer : await jsonResponse(request, answer);
       const added = set.headers;
       // Left there, they would make Elysia copy the response as a stream, and a file would lose its length.
       set.headers = {};

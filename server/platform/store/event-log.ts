@@ -42,6 +42,10 @@ const KEPT_EVENTS = 20_000;
 const TRIM_EVERY = 1000;
 const REPLAY_EVENTS = 1000;
 const REPLAY_BYTES = 2_000_000;
+/** The transcript has a larger event's text already, and writing it twice would double the wait for the disk. */
+const LOGGED_CHARACTERS = 200_000;
+/** Stands for such an event. A reader that missed it gets a snapshot. */
+const LEFT_OUT = "null";
 
 export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS) {
   const listeners = new Set<(batch: Batch) => void>();
@@ -53,13 +57,14 @@ export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS) {
     lane: "relay" | "transcript",
     add: (entry: LogEntry<Event>) => void,
   ): void {
+    const body = JSON.stringify(event);
     store.commit(() => {
       const { cursor } = store.one<{ cursor: number }>(
         "INSERT INTO events (conversation_id, in_transcript, news_at, body) VALUES (?, ?, ?, ?) RETURNING cursor",
         conversationId,
         lane === "transcript",
         isNotable(event) ? Date.now() : null,
-        JSON.stringify(event),
+        lane === "transcript" && body.length > LOGGED_CHARACTERS ? LEFT_OUT : body,
       );
       if (cursor % Math.min(TRIM_EVERY, keptEvents) === 0) {
         const sql = "DELETE FROM events WHERE cursor <= ? AND coalesce(news_at, 0) < ?";
@@ -98,9 +103,8 @@ export function createEventLog(store: Store, keptEvents: number = KEPT_EVENTS) {
       ...values,
     );
     if (size.count > REPLAY_EVENTS || size.bytes > REPLAY_BYTES) return undefined;
-    return store
-      .all<{ body: string }>(`SELECT body ${missed} ORDER BY cursor`, cursor, ...values)
-      .map((row) => JSON.parse(row.body));
+    const rows = store.all<{ body: string }>(`SELECT body ${missed} ORDER BY cursor`, cursor, ...values);
+    return rows.some(({ body }) => body === LEFT_OUT) ? undefined : rows.map(({ body }) => JSON.parse(body));
   }
 
   return {

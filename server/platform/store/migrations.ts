@@ -11,6 +11,7 @@ import { worktrees } from "./migrations/010-worktrees.ts";
 import { shipping } from "./migrations/011-shipping.ts";
 import { overview } from "./migrations/012-overview.ts";
 import { everywhere } from "./migrations/013-everywhere.ts";
+import { scale } from "./migrations/014-scale.ts";
 
 /** Applied in order; `user_version` counts how many have been. Never edit a released one: add another. */
 export const migrations: string[] = [
@@ -27,4 +28,5 @@ export const migrations: string[] = [
   shipping,
   overview,
   everywhere,
+  scale,
 ];

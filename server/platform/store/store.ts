@@ -101,6 +101,7 @@ export function createStore(db: Database) {
     all: <Row>(sql: string, ...values: Value[]): Row[] => prepared(sql).all(...values) as Row[],
     run,
     commit,
+    changedRows,
     /** Runs `step` at the end of this transaction, once for each key. */
     beforeCommit: (key: string, step: () => void): void => void current().steps.set(key, step),
     /**

@@ -1,7 +1,7 @@
 // How messages and queries are cut into tokens. SQLite's own tokenizers find either words or
 // three-character runs, so neither finds a two-character Chinese word or "C++". A change here needs a
 // migration that puts every message back in the backlog.
-import { startOf } from "../../../../shared/text/clip.ts";
+import { endOf, startOf } from "../../../../shared/text/clip.ts";
 
 /** These scripts use no spaces, or join particles to words, so each character is a token. */
 const JOINED_SCRIPTS = ["Han", "Hira", "Kana", "Hang", "Thai", "Lao", "Khmr", "Mymr", "Tibt", "Arab", "Hebr"];
@@ -12,6 +12,10 @@ const TOKEN = new RegExp(
   `([[\\p{L}\\p{N}]--${JOINED}][[\\p{L}\\p{N}\\p{M}]--${JOINED}]*)|[^\\s\\p{C}\\p{M}]${MARKS}`,
   "gv",
 );
+
+/** A cut through UTF-8 leaves replacement characters, and a cut through a word leaves what would pass for another. */
+const CUT_START = new RegExp(`^\\uFFFD*[[\\p{L}\\p{N}\\p{M}]--${JOINED}]*`, "v");
+const LONGEST_CUT_END = 100;
 
 const ASCII_WORD = /^[a-z0-9]+$/;
 /** Accents, Hebrew and Arabic vowel points, and emoji's variation selectors. */
@@ -92,6 +96,18 @@ export function indexedForm(text: string): string {
     .join(" ");
 }
 
+export function withoutCutStart(text: string): string {
+  return text.replace(CUT_START, "");
+}
+
+/** A long word is kept, as the next part may begin inside it, and its start is still a true one. */
+export function withoutCutEnd(text: string): string {
+  const whole = text.replace(/\uFFFD$/, "");
+  const end = endOf(whole, LONGEST_CUT_END);
+  const last = [...end.matchAll(TOKEN)].at(-1)?.index;
+  return last ? whole.slice(0, last - end.length) : whole;
+}
+
 export function termsOf(query: string): Term[] {
   const typed = new Set(query.normalize().split(/\s+/));
   return [...typed].flatMap((term) => {
@@ -115,7 +131,11 @@ function spansOf({ keys, prefix }: Term, tokens: Token[]): Span[] {
 }
 
 /** One line from around the place where the rarest term first comes, and where the terms are in it. */
-export function snippetOf(message: string, terms: Term[]): { snippet: string; marks: Span[] } {
+export function snippetOf(
+  message: string,
+  terms: Term[],
+  cut: { atStart: boolean; atEnd: boolean },
+): { snippet: string; marks: Span[] } {
   const text = message.normalize().replace(/\s+/g, " ").trim();
   const tokens = tokensOf(text);
   const found = terms.map((term) => spansOf(term, tokens)).filter((spans) => spans.length > 0);
@@ -125,7 +145,7 @@ export function snippetOf(message: string, terms: Term[]): { snippet: string; ma
   const from = Math.min(start ?? at, at);
   const shown = startOf(text.slice(from), SNIPPET_LENGTH);
   const to = from + shown.length;
-  const lead = from > 0 ? "…" : "";
+  const lead = from > 0 || cut.atStart ? "…" : "";
 
   const marks: Span[] = [];
   let reached = from;
@@ -134,5 +154,5 @@ export function snippetOf(message: string, terms: Term[]): { snippet: string; ma
     reached = Math.min(spanEnd, to);
     marks.push([spanStart - from + lead.length, reached - from + lead.length]);
   }
-  return { snippet: `${lead}${shown}${to < text.length ? "…" : ""}`, marks };
+  return { snippet: `${lead}${shown}${to < text.length || cut.atEnd ? "…" : ""}`, marks };
 }

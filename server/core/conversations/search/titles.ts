@@ -5,30 +5,38 @@ import { indexedForm, type Term } from "./text.ts";
 /** Gives the ids of the conversations whose titles have every term, latest first. */
 export type FindTitles = (terms: Term[]) => string[];
 
-export function createTitleSearch({ store, events }: Pick<Context, "store" | "events">): FindTitles {
-  let forms: Map<string, string> | undefined;
+interface Title {
+  id: string;
+  form: string;
+  activityAt: number;
+}
 
-  function readAll(): Map<string, string> {
-    const rows = store.all<{ id: string; title: string }>("SELECT id, title FROM conversations");
-    return new Map(rows.map(({ id, title }) => [id, formOf(title)]));
+export function createTitleSearch({ store, events }: Pick<Context, "store" | "events">): FindTitles {
+  let titles: Map<string, Title> | undefined;
+
+  function readAll(): Map<string, Title> {
+    const sql = "SELECT id, title, activity_at AS activityAt FROM conversations ORDER BY activity_at";
+    const rows = store.all<{ id: string; title: string; activityAt: number }>(sql);
+    return new Map(rows.map(({ id, title, activityAt }) => [id, { id, form: formOf(title), activityAt }]));
   }
 
   events.listen(({ relay }) => {
     for (const { event } of relay) {
-      if (event.type === "conversation") forms?.set(event.conversation.id, formOf(event.conversation.title));
-      if (event.type === "conversation_deleted") forms?.delete(event.conversationId);
+      if (event.type === "conversation_deleted") titles?.delete(event.conversationId);
+      if (event.type !== "conversation") continue;
+      const { id, title, activityAt } = event.conversation;
+      titles?.set(id, { id, form: formOf(title), activityAt: Date.parse(activityAt) });
     }
   });
 
   return (terms) => {
-    forms ??= readAll();
+    titles ??= readAll();
     const wanted = terms.map(({ keys, prefix }) => ` ${keys.join(" ")}${prefix ? "" : " "}`);
-    const ids: string[] = [];
-    forms.forEach((form, id) => {
-      if (wanted.every((tokens) => form.includes(tokens))) ids.push(id);
+    const found: Title[] = [];
+    titles.forEach((title) => {
+      if (wanted.every((tokens) => title.form.includes(tokens))) found.push(title);
     });
-    const sql = `SELECT id FROM conversations WHERE id IN (SELECT value FROM json_each(?)) ORDER BY activity_at DESC`;
-    return store.all<{ id: string }>(sql, JSON.stringify(ids)).map(({ id }) => id);
+    return found.sort((a, b) => b.activityAt - a.activityAt).map(({ id }) => id);
   };
 }
 

@@ -55,20 +55,16 @@ export const readSession = query({
   run(deps, { session, last = 10, before, include_activity, max_chars = 12_000 }) {
     const row = findSession(deps, session);
     const activity: Item["kind"][] = include_activity ? ["tool", "task", "notice"] : [];
-    const items = deps.conversations.read.itemsOfKinds(
-      row.id,
-      ["user", "agent", ...activity],
-      last + 1,
-      before,
-    );
-    const messages = newestWithin(items.slice(-last), max_chars);
+    const kinds: Item["kind"][] = ["user", "agent", ...activity];
+    const { items, hasOlder } = deps.conversations.read.page(row.id, last, { before, kinds });
+    const messages = newestWithin(items, max_chars);
     return {
       summary: `${count(messages.length, "message")}, oldest first.`,
       session: describeSession(deps, row),
       messages,
       inFlight: row.turn && { message_id: row.turn.id },
       pendingQuestions: pendingQuestions(deps, row.id),
-      olderCursor: messages.length < items.length ? messages[0]?.id : undefined,
+      olderCursor: hasOlder || messages.length < items.length ? messages[0]?.id : undefined,
     };
   },
 });
