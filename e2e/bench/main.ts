@@ -7,6 +7,8 @@ import { hooks } from "./hooks.ts";
 import { lane } from "./lane.ts";
 import { longText } from "./long-text.ts";
 import { noRequest } from "./no-request.ts";
+import { largeRepository } from "./large-repository.ts";
+import { longMessages } from "./long-messages.ts";
 import { phone } from "./phone.ts";
 import { roundTrip } from "./round-trip.ts";
 import { scale } from "./scale.ts";
@@ -24,6 +26,8 @@ const benchmarks = {
   scale,
   checkpoint,
   hooks,
+  "long-messages": longMessages,
+  "large-repository": largeRepository,
 };
 const wanted = process.argv.slice(2);
 const unknown = wanted.find((name) => !Object.hasOwn(benchmarks, name));

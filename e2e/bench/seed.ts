@@ -11,8 +11,12 @@ export const PROSE = [...new Bun.Glob("docs/*.md").scanSync(ROOT)]
   .join("\n");
 const PARAGRAPHS = PROSE.split("\n\n").filter(({ length }) => length > 80 && length < 400);
 
-/** Adds a conversation for each size, titled "Job <index>.". Its last item is "The end of job <index>." */
-export async function seed(relay: TestRelay, sizes: number[]): Promise<string[]> {
+/** Adds a conversation for each size, titled "Job <index>.". Its last item is "The end of job <index>." `amend` may add to them. */
+export async function seed(
+  relay: TestRelay,
+  sizes: number[],
+  amend?: (db: Database, ids: string[]) => void,
+): Promise<string[]> {
   await relay.kill("SIGTERM");
   const ids = sizes.map(() => crypto.randomUUID());
   {
@@ -48,9 +52,10 @@ export async function seed(relay: TestRelay, sizes: number[]): Promise<string[]>
           );
         }
       }
+      amend?.(db, ids);
     })();
   }
   await relay.start();
-  while (relay.query("SELECT 1 FROM search_backlog LIMIT 1").length > 0) await Bun.sleep(500);
+  while (relay.query("SELECT 1 FROM search_backlog LIMIT 1").length > 0) await Bun.sleep(200);
   return ids;
 }
