@@ -90,7 +90,7 @@ export function enqueue(
   const steers = prompt.delivery === "steer" && !isCommand && context.turns.running(row.id) !== undefined;
   queue.add({ ...prompt, conversationId: row.id, delivery: steers ? "steer" : "queue" });
   // Storing a long message and handing it to the agent each wait for the disk.
-  context.changed(row.id, prompt.text.length > LONG_PROMPT_CHARACTERS ? "after_other_requests" : "now");
+  context.changed(row.id, prompt.text.length > LONG_PROMPT_CHARACTERS ? "after_other_requests" : undefined);
 }
 
 /** False if the worker holds the message, and has yet to say whether the agent got it first. */
