@@ -1,5 +1,9 @@
 // What passes between a worker and the relay when one of them, or the agent, fails at the worst moment.
 import { expect, test } from "bun:test";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { stdioBridge } from "../../server/agents/mcp/bridge.ts";
+import { openHome } from "../../server/platform/config/home.ts";
+import { connectMcp } from "../rigs/agent-client.ts";
 import type { PuppetTurn } from "../rigs/puppet.ts";
 import { type PuppetRelay, startPuppetRelay, untilGone } from "../rigs/puppet-relay.ts";
 import { until } from "../rigs/until.ts";
@@ -17,6 +21,15 @@ const ways = {
     return await tools.ask({ question: QUESTION });
   },
 };
+
+/** The bridge that a worker's agent starts if it takes no MCP server over HTTP. */
+async function toolsOverStdio({ relay }: PuppetRelay, turn: PuppetTurn) {
+  const token = turn.agent.mcpServers[0].headers[0].value.replace("Bearer ", "");
+  const bridge = stdioBridge({ controlSocket: openHome(relay.home).controlSocket, token });
+  const [command, ...args] = bridge.command;
+  const transport = new StdioClientTransport({ command, args, env: { ...relay.env, ...bridge.env } });
+  return { ...(await connectMcp(transport)), pid: transport.pid };
+}
 
 async function answerBlue({ relay }: PuppetRelay, id: string): Promise<void> {
   const card = await relay.untilCard(id);
@@ -53,6 +66,60 @@ test.each([
     await expectNoSecondDelivery(rig, id);
   },
 );
+
+test("answers that come just after the agent has died: a question's goes to the next agent, an approval's does not", async () => {
+  await using rig = await startPuppetRelay();
+  const { relay, puppet } = rig;
+  const { id, turn } = await rig.begin();
+  await using tools = await toolsOverStdio(rig, turn);
+  void tools.ask({ question: "Which size?" });
+  await relay.untilCard(id);
+  void ways["its own question tool"](turn);
+  void turn.askToRun("make");
+  await until(async () => (await relay.cards()).length === 3);
+
+  // The frozen worker cannot report the death before the owner has answered.
+  process.kill(turn.agent.parent, "SIGSTOP");
+  for (const pid of [turn.agent.pid, tools.pid]) process.kill(pid, "SIGKILL");
+  await untilGone(turn.agent.pid, tools.pid);
+  for (const card of await relay.cards()) {
+    if (card.kind === "approval") await relay.answer(card, { choices: ["Allow"] });
+    else await relay.answer(card, card.form ? { values: { colour: "Blue" } } : { text: "Large" });
+  }
+  process.kill(turn.agent.parent, "SIGCONT");
+
+  for (const answer of [/Answer: Large/, /Answer: .*Blue/]) {
+    const resumed = await puppet.nextTurn();
+    expect(resumed.text).toMatch(answer);
+    resumed.end();
+  }
+  await relay.untilState(id, "idle");
+  expect((await relay.history()).map(({ kind, delivery }) => `${kind} ${delivery}`).sort()).toEqual([
+    "approval undeliverable",
+    "question delivered",
+    "question delivered",
+  ]);
+  await expectNoSecondDelivery(rig, id);
+});
+
+test("an agent that takes its tools over stdio gets an answer only once the relay has the receipt", async () => {
+  await using rig = await startPuppetRelay();
+  const { relay } = rig;
+  const { id, turn } = await rig.begin();
+  await using tools = await toolsOverStdio(rig, turn);
+  const onArrival = tools.ask({ question: QUESTION }).then(() => relay.query("SELECT delivery FROM cards"));
+  await relay.untilCard(id);
+
+  // The answer waits in the frozen bridge's socket, and the relay is dead before the bridge reads it.
+  process.kill(tools.pid, "SIGSTOP");
+  await answerBlue(rig, id);
+  await until(() => relay.query("SELECT 1 FROM calls WHERE state = 'running'").length === 0);
+  expect(await relay.history()).toMatchObject([{ delivery: "pending" }]);
+  await relay.kill();
+  process.kill(tools.pid, "SIGCONT");
+  await relay.start();
+  expect(await onArrival).toEqual([{ delivery: "delivered" }]);
+});
 
 test("an answer after which the agent spoke stays delivered when it dies", async () => {
   await using rig = await startPuppetRelay();

@@ -28,6 +28,11 @@ export interface BridgeOptions {
    */
   onDelivering?(callId: string): void;
   /**
+   * Notifies the relay before the agent gets a result instead. A worker's agent needs that, because the relay gives
+   * an answer that has no receipt to the next agent.
+   */
+  notifiesFirst?: boolean;
+  /**
    * Awaited before a cancellation is passed on. Claude cancels its calls when it is terminated, but a question must
    * outlive a reboot.
    */
@@ -133,8 +138,9 @@ export function createBridge(options: BridgeOptions) {
       if (running.get(id)?.abort === abort) running.delete(id);
     }
     if (!hungUp?.aborted) options.onDelivering?.(callId);
+    if (options.notifiesFirst) await notify(DELIVERED_METHOD, callId);
     await reply(result);
-    if (!options.onDelivering) await notify(DELIVERED_METHOD, callId);
+    if (!options.onDelivering && !options.notifiesFirst) await notify(DELIVERED_METHOD, callId);
   }
 
   function attach(): Promise<string> | undefined {

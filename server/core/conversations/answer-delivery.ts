@@ -3,7 +3,7 @@
 // A request's `route` says how its outcome travels:
 //   worker  as a command to the worker, which holds the agent's own permission request or question
 //   call    as the result of one of Beckon's tools; the waiting call fetches it
-//   prompt  as a new prompt, because no turn waits for it: a plan, or a question whose turn was interrupted
+//   prompt  as a new prompt, because no turn waits for it: a plan, or a question whose agent has gone
 //   terminal  to the hook of a terminal program, which features/handover looks after
 //   event   to whoever watches it; nobody waits, so the card does not block
 
@@ -145,6 +145,16 @@ export function retractLastDelivery({ cards }: Context, turn: TurnRow | undefine
     turn.unconfirmed_answer,
     "The agent ended as it was given this, and may not have read it.",
   );
+}
+
+/**
+ * The agent has died in a turn, and its worker lives. A receipt is sent before an answer is handed over, so the agent
+ * never had one that is still pending. A question's goes to the next agent as a prompt. An approval's does not, because
+ * the call that it was about has gone.
+ */
+export function forwardUntakenAnswers({ cards }: Context, turn: TurnRow): void {
+  for (const { id, turnId, state, body } of cards.unfinished(turn.conversation_id))
+    if (turnId === turn.id && state === "pending" && body.kind === "question") cards.routeByPrompt(id);
 }
 
 /** Closes the cards that an agent was waiting on. A question outlives an interruption, and its answer becomes a prompt. */

@@ -10,6 +10,7 @@ import { iso } from "../../platform/store/time.ts";
 import { withActivity } from "./activity.ts";
 import {
   asksForTrust,
+  forwardUntakenAnswers,
   raiseCard,
   releaseRequests,
   retractLastDelivery,
@@ -114,6 +115,7 @@ function apply(context: Context, worker: Worker, event: WorkerEvent): void {
       const isAgentGone = event.spent;
       const isRunningTurn = turn?.id === event.turnId;
       if (isAgentGone) retractLastDelivery(context, turn);
+      if (isAgentGone && turn) forwardUntakenAnswers(context, turn);
       if (isRunningTurn) endTurn(context, turn, event);
       if (isRunningTurn && event.outcome !== "stopped")
         context.providers.noteTurn(mustFind(context, conversationId).provider, event.outcome === "failed");
