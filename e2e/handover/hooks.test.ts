@@ -61,6 +61,28 @@ test("Beckon's rules and modes allow nothing in a terminal, and deleting the con
   expect(await printed()).toBe("");
 });
 
+test("an answer that Codex took just before its session ended counts as delivered", async () => {
+  await using terminal = standInTerminal(relay, "codex");
+  await relay.api("PUT /api/away", { body: { away: true } });
+  await terminal.prompt("Brew");
+  const printed = terminal.ask("make tea");
+  const card = await relay.untilCard();
+  const asks = (ending: string) => readdirSync(mailbox).filter((name) => name.endsWith(ending));
+  const { hook } = JSON.parse(readFileSync(join(mailbox, asks(".ask")[0]), "utf8"));
+
+  // The hook takes the answer, and the session ends, while no relay is looking.
+  process.kill(hook.pid, "SIGSTOP");
+  await relay.answer(card, { choices: ["Allow"] });
+  await until(() => asks(".answer").length > 0);
+  await relay.kill();
+  process.kill(hook.pid, "SIGCONT");
+  expect(await printed()).toContain("allow");
+  await terminal.hook("SessionEnd");
+  terminal.child.kill();
+  await relay.start();
+  expect(await desk.settled(card)).toMatchObject({ delivery: "delivered" });
+});
+
 test("an agent in a terminal writes to other conversations only by card, and loses its token with its session", async () => {
   await using terminal = standInTerminal(relay, "claude");
   await terminal.prompt("Tidy up");

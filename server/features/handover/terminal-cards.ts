@@ -73,6 +73,12 @@ export function createTerminalCards({ store, cards, conversations }: TerminalCar
     endHooks(ask);
   }
 
+  /** The session has ended, perhaps before the relay saw that a hook had passed the answer on. */
+  function settleLast(ask: OpenAsk, reason: string): void {
+    if (!ask.race && isTaken(ask)) deliver(ask);
+    else close(ask, reason);
+  }
+
   /** False if it cannot be a card. */
   function raise(conversationId: string, id: string, { request }: Ask): boolean {
     try {
@@ -157,7 +163,7 @@ export function createTerminalCards({ store, cards, conversations }: TerminalCar
     return (cards.request(id)?.state ?? "done") !== "done";
   }
 
-  return { raise, settleRace, advance, isOpen, close, endHooks, removeFiles };
+  return { raise, settleRace, advance, isOpen, settleLast, endHooks, removeFiles };
 }
 
 function hasExpired(outcome: Outcome): boolean {

@@ -275,7 +275,7 @@ export function createTerminalSessions(options: TerminalSessionsOptions, loans: 
 
   function release({ conversationId: id, asks }: Session): void {
     const reason = "Its session in the terminal has ended.";
-    for (const ask of asks) terminalCards.close(ask, reason);
+    for (const ask of asks) terminalCards.settleLast(ask, reason);
     closeCards(id, reason);
     // After /clear, the program's `beckon mcp` must ask for the token of its new conversation.
     for (const token of credentials.list("agent"))
