@@ -1,7 +1,8 @@
-// A device of the soak. It learns of cards only from its socket, and sends each command until it is answered.
+// The soak's devices. They answer every card that they hear of, and send each command until it is answered.
 import type { Card } from "../../shared/cards/cards.ts";
 import type { ServerFrame } from "../../shared/sync/live.ts";
-import type { Ledger } from "./ledger.ts";
+import type { PushEndpoint } from "../rigs/push-service.ts";
+import type { Machine } from "./machine.ts";
 import type { Random } from "./random.ts";
 
 const TIMEOUT_MS = 1000;
@@ -12,30 +13,45 @@ export interface Line {
   signal: AbortSignal;
 }
 
-/** Gives the status of the first answer that is no fault of the relay's. */
-export async function insist(
-  { url, token, signal }: Line,
-  path: string,
-  body: object,
-): Promise<number | undefined> {
+export interface Device {
+  /** The ids of the cards that it has heard of. */
+  seen: Set<string>;
+  isSettled(): boolean;
+}
+
+/** Sends a request until it gets an answer that is no fault of a relay's or a connection's. */
+export async function insist({ url, token, signal }: Line, method: string, path: string, body?: object) {
   const request = {
-    method: "POST",
+    method,
     headers: { authorization: `Bearer ${token}` },
-    body: JSON.stringify(body),
+    body: body && JSON.stringify(body),
     keepalive: false,
   };
   while (!signal.aborted) {
-    const status = await fetch(url + path, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) }).then(
-      (response) => response.status,
-      () => 503,
-    );
-    if (status < 500) return status;
+    const answer = await fetch(url + path, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) })
+      .then(async (response) => ({ status: response.status, body: await response.json() }))
+      .catch(() => undefined);
+    if (answer && answer.status < 500) return answer;
     await Bun.sleep(50);
   }
-  return undefined;
+  return { status: 0, body: "The soak ended first." };
 }
 
-export function startDevice(name: string, line: Line, random: Random, ledger: Ledger) {
+/** Answers with a choice if there is one, and else in words. */
+async function answerCard(
+  { line, note }: Machine,
+  name: string,
+  { id, question, choice }: { id: string; question: string; choice?: string },
+): Promise<void> {
+  const text = `${name} answers ${question}`;
+  const body = { id: crypto.randomUUID(), ...(choice ? { choices: [choice] } : { text }) };
+  const { status } = await insist(line, "POST", `/api/cards/${id}/answer`, body);
+  if (status === 200) note({ answered: choice ?? text, question });
+}
+
+/** A device that learns of cards only from its socket. */
+export function startDevice(name: string, machine: Machine, random: Random): Device {
+  const { line } = machine;
   const seen = new Set<string>();
   const open = new Set<string>();
   let underWay = 0;
@@ -48,11 +64,8 @@ export function startDevice(name: string, line: Line, random: Random, ledger: Le
     underWay += 1;
     await Bun.sleep(random.below(30));
     const choice = random.pick(card.choices.filter(({ effect }) => !effect?.startsWith("allow_")))?.label;
-    const text = `${name} answers ${card.question}`;
-    const body = { id: crypto.randomUUID(), ...(choice ? { choices: [choice] } : { text }) };
-    const status = open.has(card.id) && (await insist(line, `/api/cards/${card.id}/answer`, body));
-    if (status === 200)
-      ledger.answers.push({ question: card.detail ?? card.question, answer: choice ?? text });
+    if (open.has(card.id))
+      await answerCard(machine, name, { id: card.id, question: card.detail ?? card.question, choice });
     underWay -= 1;
   }
 
@@ -94,4 +107,29 @@ export function startDevice(name: string, line: Line, random: Random, ledger: Le
 
   void listen();
   return { seen, isSettled: () => open.size === 0 && underWay === 0 };
+}
+
+/** A device that knows only what its notifications say, as a service worker does. So a lost push leaves a card open. */
+export function answerNotifications(phone: PushEndpoint, machineId: string, machine: Machine): Device {
+  const seen = new Set<string>();
+  let underWay = 0;
+
+  async function press(id: string, question: string, choice: string | undefined): Promise<void> {
+    seen.add(id);
+    underWay += 1;
+    await answerCard(machine, "A notification", { id, question, choice });
+    underWay -= 1;
+  }
+
+  async function watch(): Promise<void> {
+    for (let read = 0; !machine.line.signal.aborted; await Bun.sleep(10)) {
+      for (; read < phone.received.length; read += 1) {
+        const { card, body } = phone.received[read].message;
+        if (card?.machineId === machineId && !seen.has(card.id)) void press(card.id, body, card.buttons[0]);
+      }
+    }
+  }
+
+  void watch();
+  return { seen, isSettled: () => underWay === 0 };
 }

@@ -3,25 +3,24 @@ import type { SettledCard } from "../../shared/cards/cards.ts";
 import type { Item } from "../../shared/conversations/items.ts";
 import { isAlive } from "../rigs/puppet-relay.ts";
 import type { TestRelay } from "../rigs/relay.ts";
-import type { FinalState, Ledger } from "./ledger.ts";
+import { type Entry, type FinalState, having } from "./ledger.ts";
 
 /** Reads what the owner would see, then stops the relay with its agents and looks at what is left. */
-export async function readFinalState(
-  relay: TestRelay,
-  ids: string[],
-  { agents }: Ledger,
-): Promise<FinalState> {
+export async function readFinalState(relay: TestRelay, ledger: Entry[]): Promise<FinalState> {
   const history = (await wholeHistory(relay)).map((card) => ({
     ...card,
     question: card.detail ?? card.question,
   }));
   const openCards = (await relay.cards()).map(({ question }) => question);
-  const replies = await Promise.all(ids.map((id) => wholeReplies(relay, id)));
+  const conversations = relay.query<{ id: string }>("SELECT id FROM conversations WHERE provider = 'soak'");
+  const replies = await Promise.all(conversations.map(({ id }) => wholeReplies(relay, id)));
   const turns = relay.query<FinalState["turns"][number]>(
-    `SELECT substr(prompts.text, 1, instr(prompts.text, ' ') - 1) AS prompt, outcome, items.text AS closing
-     FROM turns JOIN prompts USING (id) LEFT JOIN items ON items.id = closing_item`,
+    `SELECT substr(prompts.text, 1, instr(prompts.text, ' ') - 1) AS prompt, outcome,
+       coalesce(items.text, undone.text) AS closing
+     FROM turns LEFT JOIN prompts USING (id) LEFT JOIN items ON items.id = closing_item
+       LEFT JOIN rewound_items AS undone ON undone.id = closing_item`,
   );
-  const started = [...relay.workers(), ...agents.filter((entry) => "pid" in entry)].map(({ pid }) => pid);
+  const started = [...relay.workers(), ...relay.jobs(), ...having(ledger, "pid")].map(({ pid }) => pid);
   await relay.run("stop", "--all");
   const faults = [
     ...relay.query<object>("PRAGMA integrity_check"),

@@ -1,4 +1,4 @@
-// bun run soak [--seed N] [--cards N] [--kills N] [--calm N]
+// bun run soak [--seed N] [--cards N] [--kills N] [--restores N] [--calm N]
 import { parseArgs } from "node:util";
 import { soak } from "./soak.ts";
 
@@ -7,14 +7,21 @@ const FLAT = 1.2;
 
 const number = (usual: number) => ({ type: "string", default: String(usual) }) as const;
 const { values } = parseArgs({
-  options: { seed: number(1), cards: number(10_000), kills: number(500), calm: number(20_000) },
+  options: {
+    seed: number(1),
+    cards: number(10_000),
+    kills: number(500),
+    restores: number(4),
+    calm: number(20_000),
+  },
 });
 let shownAt = 0;
 
-const { counts, memory, violations } = await soak({
+const { counts, undeliverable, memory, violations } = await soak({
   seed: Number(values.seed),
   cards: Number(values.cards),
   kills: Number(values.kills),
+  restores: Number(values.restores),
   calmCards: Number(values.calm),
   onProgress(cards, kills) {
     if (performance.now() - shownAt < 30_000) return;
@@ -24,6 +31,7 @@ const { counts, memory, violations } = await soak({
 });
 
 console.log(counts);
+console.log("Answers that were marked undeliverable:", undeliverable);
 for (const [name, fifths] of Object.entries(memory)) {
   console.log(
     `Private memory of a ${name} over the calm: ${fifths.map((each) => each.toFixed(1)).join(", ")} MiB`,

@@ -1,109 +1,136 @@
-// Real relay, worker and agent processes under a seeded schedule of faults.
-import { mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { pushTopics } from "../../shared/sync/push.ts";
-import { signInDevice } from "../rigs/device.ts";
+// Real relays, workers, agents, jobs and hooks under a seeded schedule of faults.
+import { messageOf } from "../../shared/http/errors.ts";
 import { privateMemory } from "../rigs/memory.ts";
-import { startPushService } from "../rigs/push-service.ts";
-import { BECKON, startRelay, type TestRelay } from "../rigs/relay.ts";
 import { until } from "../rigs/until.ts";
-import { startBadNetwork } from "./bad-network.ts";
-import { insist, type Line, startDevice } from "./device.ts";
+import { countKinds } from "./counts.ts";
 import { readFinalState } from "./final-state.ts";
-import { killSomething } from "./kills.ts";
-import { type AgentEntry, type Ledger, violations } from "./ledger.ts";
-import { createRandom, type Random } from "./random.ts";
+import { cutShort } from "./kills.ts";
+import { type Entry, type FinalState, having, violations } from "./ledger.ts";
+import type { Machine } from "./machine.ts";
+import { CARDS_A_PROMPT, isResting } from "./owner.ts";
+import { HOUR_MS, startWorld, type World } from "./world.ts";
 
 export interface SoakOptions {
   seed: number;
   /** It goes on until it has had at least so many of both. */
   cards: number;
   kills: number;
+  /** They divide the faults into equal stretches. The home relay and the laptop are restored in turn. */
+  restores: number;
   /** Further cards with no kills, over which memory is sampled. */
   calmCards?: number;
   conversations?: number;
-  /** SQL that is run on the relay's database before the soak begins, to give it a fault. */
+  /** SQL that is run on each relay's database before the soak begins, to give it a fault. */
   plant?: string;
   onProgress?(cards: number, kills: number): void;
 }
 
-const HOUR_MS = 3600_000;
-const CARDS_A_PROMPT = 9;
 const LONGEST_PAUSE_MS = 5000;
+/** How much longer than planned the faults go on, if some kind of thing has yet to happen. */
+const OVERTIME_MS = 60_000;
 
 export async function soak(options: SoakOptions) {
-  const random = (stream: string) => createRandom(options.seed, stream);
-  using files = createFiles();
-  using service = startPushService();
-  await using relay = await startRelay({
-    command: BECKON.toSpliced(-1, 0, "--preload", join(import.meta.dirname, "jumping-clock.ts")),
-    env: { SOAK_CLOCK: files.clock },
-    config: {
-      ...service.config,
-      providers: files.providers,
-    },
-  });
-  if (options.plant) relay.query(options.plant);
-  using network = await startBadNetwork(relay.url, random("network"));
-  const phone = service.subscribe();
-  await (await signInDevice(relay)).request("PUT", "/api/push/subscription", {
-    ...phone.subscription,
-    topics: pushTopics,
-    hideText: false,
-  });
+  await using world = await startWorld(options.seed, options.conversations ?? 3);
+  const { home, laptop, server, machines, kills, cards } = world;
+  if (options.plant) for (const { relay } of machines) relay.query(options.plant);
+  const found: string[] = [];
+  const checked: { ledger: Entry[]; finalState: FinalState }[] = [];
+  let isStuck = false;
 
-  using ending = new DisposableStack();
-  const over = ending.adopt(new AbortController(), (controller) => controller.abort());
-  const line: Line = { url: network.url, token: relay.token, signal: over.signal };
-  const ledger: Ledger = { agents: [], answers: [], prompts: [] };
-  const devices = ["Phone", "Tablet", "Laptop"].map((name) => startDevice(name, line, random(name), ledger));
-  const cards = () => Math.max(...devices.map(({ seen }) => seen.size));
-  const ids = await Promise.all(
-    Array.from(
-      { length: options.conversations ?? 6 },
-      async () => (await relay.createConversation("soak")).id,
-    ),
-  );
-  let isPrompting = true;
-  const prompting = ids.map((id, index) => keepPrompting(relay, line, ledger, id, index, () => isPrompting));
-
-  const schedule = random("faults");
-  const kills: string[] = [];
-  let clockJumps = 0;
-  while (cards() < options.cards || kills.length < options.kills) {
-    if (kills.length >= options.kills) await untilMoreCards(cards);
-    await Bun.sleep(schedule.below(700));
-    if (schedule.below(4) === 0) phone.answerWith({ status: schedule.pick([429, 500, 503]) });
-    if (schedule.below(10) === 0) {
-      files.moveClock(jump(schedule));
-      clockJumps += 1;
-    }
-    kills.push(...(await killSomething(relay, schedule)));
-    options.onProgress?.(cards(), kills.length);
+  /** The owner is at work for as long as `during` takes. Then all that is under way is given time to end. */
+  async function withOwner<T>(during: () => Promise<T>): Promise<T> {
+    let goesOn = true;
+    const working = world.steps.map(async (step) => {
+      try {
+        while (goesOn) await step();
+      } catch (error) {
+        found.push(`the owner could not go on: ${messageOf(error)}`);
+        isStuck = true;
+      }
+    });
+    const result = await during().finally(() => (goesOn = false));
+    // A jump backward delays whatever was timed before it.
+    laptop.moveClock(2 * HOUR_MS);
+    await Promise.all(working);
+    await until(() => isQuiet(world)).catch(() => found.push("the work under way did not end"));
+    return result;
   }
-  const memory = await sampleMemory(relay, cards, options.calmCards ?? 0);
 
-  isPrompting = false;
-  await Promise.all(prompting);
-  // A jump backward delays whatever was timed before it. What is still unsettled after this, the ledger reports.
-  files.moveClock(2 * HOUR_MS);
-  const isSettled = async () => devices.every((device) => device.isSettled()) && (await isQuiet(relay, line));
-  await until(isSettled).catch(() => undefined);
-  over.abort();
-  ledger.agents = files.readLedger();
-  const finalState = await readFinalState(relay, ids, ledger);
-  const counts = {
-    cards: finalState.history.length,
-    answers: ledger.answers.length,
-    undeliverable: finalState.history.filter(({ delivery }) => delivery === "undeliverable").length,
-    prompts: ledger.prompts.length,
-    kills: Object.fromEntries([...Map.groupBy(kills, String)].map(([kind, all]) => [kind, all.length])),
-    networkFaults: network.faults(),
-    refusedPushes: phone.received.filter(({ status }) => status !== 201).length,
-    clockJumps,
+  async function injectFaults(isEnough: () => boolean): Promise<void> {
+    while (!isEnough() && !isStuck) {
+      if (kills.length >= options.kills) await untilMoreCards(cards);
+      await Bun.sleep(world.schedule.below(400));
+      await world.nextFault();
+      options.onProgress?.(cards(), kills.length);
+    }
+  }
+
+  /** Leaves its relay stopped. */
+  async function check({ name, relay, readLedger }: Machine): Promise<FinalState> {
+    const finalState = await readFinalState(relay, readLedger());
+    const ledger = readLedger();
+    checked.push({ ledger, finalState });
+    found.push(...violations(ledger, finalState).map((violation) => `${name}: ${violation}`));
+    return finalState;
+  }
+
+  const reaches = (stretches: number) => () => {
+    const share = stretches / (options.restores + 1);
+    return cards() >= share * options.cards && kills.length >= share * options.kills;
   };
-  return { counts, memory, ledger, finalState, violations: violations(ledger, finalState) };
+  let restores = 0;
+  for (; restores < options.restores && !isStuck; restores += 1) {
+    const machine = restores % 2 === 0 ? home : laptop;
+    const backup = await withOwner(async () => {
+      await injectFaults(reaches(restores + 0.5));
+      const { stdout } = await machine.relay.run("backup");
+      await injectFaults(reaches(restores + 1));
+      return stdout.trim();
+    });
+    found.push(...world.checkPushes());
+    await check(machine);
+    await restore(world, machine, backup);
+  }
+  const memory = await withOwner(async () => {
+    await injectFaults(reaches(restores + 1));
+    const deadline = performance.now() + OVERTIME_MS;
+    await injectFaults(() => !Object.values(countKinds(world)).includes(0) || performance.now() > deadline);
+    return sampleMemory(home, cards, options.calmCards ?? 0, () => isStuck);
+  });
+
+  const counts = { cards: cards(), kills: kills.length, restores, ...countKinds(world) };
+  for (const [kind, count] of Object.entries(counts)) if (count === 0) found.push(`never happened: ${kind}`);
+  found.push(...world.checkPushes());
+  for (const { question, delivery } of (await check(server)).history)
+    if (delivery !== "delivered") found.push(`server: not delivered: ${question}`);
+  await Promise.all([check(laptop), check(home)]);
+  return {
+    counts,
+    undeliverable: countUndeliverable(checked),
+    memory,
+    checked,
+    violations: [...new Set(found)],
+  };
+}
+
+/** Restores a stopped relay, at the second attempt. Its owner then clears away what the copy has brought back. */
+async function restore(
+  { schedule }: World,
+  { relay, note, command }: Machine,
+  backup: string,
+): Promise<void> {
+  note({ restored: true });
+  await cutShort(relay, schedule, "restore", backup);
+  const { code, stderr } = await relay.run("restore", backup);
+  if (code !== 0) throw new Error(`beckon restore failed: ${stderr}`);
+  await relay.start();
+  // A deny rule comes back with the copy. An allow rule that was removed since must not, so any is left for the ledger to find.
+  for (const { id, effect } of await relay.rules())
+    if (effect === "deny") await command("DELETE", `/api/rules/${id}`, undefined, 404);
+  // Each of these has run already. If the relay has not held one back, the ledger has it.
+  const held = "SELECT id, conversation_id FROM prompts WHERE state = 'queued'";
+  for (const { id, conversation_id } of relay.query<{ id: string; conversation_id: string }>(held))
+    await command("DELETE", `/api/conversations/${conversation_id}/messages/${id}`, undefined, 409);
 }
 
 /** On a busy machine, kills by the clock alone come faster than agents start, and the soak would never end. */
@@ -113,77 +140,40 @@ async function untilMoreCards(cards: () => number): Promise<void> {
   await until(() => cards() >= enough || performance.now() > deadline);
 }
 
-/** Forward past every card's expiry, or back. */
-function jump(random: Random): number {
-  return random.pick([9 * HOUR_MS, HOUR_MS, -HOUR_MS, -60_000]) ?? 0;
+async function isQuiet({ machines, devices }: World): Promise<boolean> {
+  const resting = machines.flatMap((machine) => [
+    ...machine.relay
+      .query<{ id: string }>("SELECT id FROM conversations WHERE provider = 'soak' OR lent")
+      .map(({ id }) => isResting(machine, id)),
+    machine.relay.query("SELECT 1 FROM cards WHERE delivery = 'pending'").length === 0,
+  ]);
+  return (await Promise.all(resting)).every(Boolean) && devices.every((device) => device.isSettled());
 }
 
-export function createFiles() {
-  const folder = mkdtempSync(join(tmpdir(), "beckon-soak-"));
-  const [ledger = "", clock = ""] = ["ledger", "clock"].map((name) => join(folder, name));
-  let offset = 0;
-  function moveClock(by: number): void {
-    offset += by;
-    writeFileSync(`${clock}.new`, String(offset));
-    renameSync(`${clock}.new`, clock);
+/** By the kind of card, the relay's reason, and whether the agent had the answer after all. */
+function countUndeliverable(checked: { ledger: Entry[]; finalState: FinalState }[]): Record<string, number> {
+  const kinds = new Map<string, string>();
+  for (const { ledger, finalState } of checked) {
+    const got = new Set(having(ledger, "got").map(({ question }) => question));
+    for (const { question, kind, delivery, reason } of finalState.history) {
+      if (delivery === "undeliverable")
+        kinds.set(question, `${kind}, which the agent ${got.has(question) ? "had" : "never had"}: ${reason}`);
+    }
   }
-  moveClock(0);
-  const readLedger = (): AgentEntry[] =>
-    readFileSync(ledger, "utf8")
-      .trim()
-      .split("\n")
-      .map((line) => JSON.parse(line));
-  return {
-    /** An agent that writes to this ledger. */
-    providers: {
-      soak: { command: [process.execPath, "--smol", join(import.meta.dirname, "agent.ts"), ledger] },
-    },
-    clock,
-    moveClock,
-    readLedger,
-    [Symbol.dispose]: () => rmSync(folder, { recursive: true }),
-  };
-}
-
-/** Keeps two prompts waiting, so that kills find a queue whose order matters. */
-export async function keepPrompting(
-  relay: TestRelay,
-  line: Line,
-  ledger: Ledger,
-  id: string,
-  index: number,
-  goesOn: () => boolean,
-) {
-  for (let number = 0; goesOn() && !line.signal.aborted; await Bun.sleep(100)) {
-    await letGoOn(relay, line, id);
-    if (relay.query("SELECT 1 FROM prompts WHERE conversation_id = ? AND state = 'queued'", id).length >= 2)
-      continue;
-    const prompt = `prompt-${index}-${number++}`;
-    const body = { id: crypto.randomUUID(), text: `${prompt} with ${CARDS_A_PROMPT} cards` };
-    if ((await insist(line, `/api/conversations/${id}/messages`, body)) === 200) ledger.prompts.push(prompt);
-  }
-}
-
-/** An agent that is killed before its first word fails its turn, which holds the queue for the owner. */
-async function letGoOn(relay: TestRelay, line: Line, id: string): Promise<void> {
-  if (relay.query("SELECT 1 FROM conversations WHERE id = ? AND queue_hold = 'failed'", id).length > 0)
-    await insist(line, `/api/conversations/${id}/resume`, { id: crypto.randomUUID() });
-}
-
-export async function isQuiet(relay: TestRelay, line: Line): Promise<boolean> {
-  const { conversations } = await relay.api("GET /api/conversations");
-  for (const { id } of conversations) await letGoOn(relay, line, id);
-  const isResting = conversations.every(
-    ({ state, hold }) => !hold && (state === "idle" || state === "failed"),
-  );
-  return isResting && relay.query("SELECT 1 FROM cards WHERE delivery = 'pending'").length === 0;
+  const groups = Map.groupBy([...kinds.values()].sort(), String);
+  return Object.fromEntries([...groups].map(([kind, all]) => [kind, all.length]));
 }
 
 /** The least of each fifth of the calm, which is what remains after a collection. In MiB. */
-async function sampleMemory(relay: TestRelay, cards: () => number, calmCards: number) {
+async function sampleMemory(
+  { relay }: Machine,
+  cards: () => number,
+  calmCards: number,
+  isStuck: () => boolean,
+) {
   const start = cards();
   const memory = { relay: [] as number[], worker: [] as number[] };
-  while (cards() < start + calmCards) {
+  while (cards() < start + calmCards && !isStuck()) {
     const fifth = Math.floor((5 * (cards() - start)) / calmCards);
     const workers = relay.workers().map(({ pid }) => privateMemory(pid));
     memory.relay[fifth] = Math.min(memory.relay[fifth] ?? Infinity, privateMemory(relay.pid()));
