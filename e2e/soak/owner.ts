@@ -14,7 +14,7 @@ import type { Random } from "./random.ts";
 export type Step = () => Promise<void>;
 export type Activity = (machine: Machine, random: Random) => Promise<Step>;
 
-export const CARDS_A_PROMPT = 9;
+const CARDS_A_PROMPT = 9;
 
 async function openConversation(machine: Machine, cwd = machine.relay.folder) {
   const { relay, command, note } = machine;

@@ -7,7 +7,7 @@ import { readFinalState } from "./final-state.ts";
 import { cutShort } from "./kills.ts";
 import { type Entry, type FinalState, having, violations } from "./ledger.ts";
 import type { Machine } from "./machine.ts";
-import { CARDS_A_PROMPT, isResting } from "./owner.ts";
+import { isResting } from "./owner.ts";
 import { HOUR_MS, startWorld, type World } from "./world.ts";
 
 export interface SoakOptions {
@@ -58,8 +58,13 @@ export async function soak(options: SoakOptions) {
 
   async function injectFaults(isEnough: () => boolean): Promise<void> {
     while (!isEnough() && !isStuck) {
-      if (kills.length >= options.kills) await untilMoreCards(cards);
-      await Bun.sleep(world.schedule.below(400));
+      // On a busy machine, kills by the clock alone would come faster than agents start, and find little under way.
+      const [due, deadline] = [
+        (kills.length / options.kills) * options.cards,
+        performance.now() + LONGEST_PAUSE_MS,
+      ];
+      await until(() => cards() >= due || performance.now() > deadline);
+      await Bun.sleep(world.schedule.below(200));
       await world.nextFault();
       options.onProgress?.(cards(), kills.length);
     }
@@ -131,13 +136,6 @@ async function restore(
   const held = "SELECT id, conversation_id FROM prompts WHERE state = 'queued'";
   for (const { id, conversation_id } of relay.query<{ id: string; conversation_id: string }>(held))
     await command("DELETE", `/api/conversations/${conversation_id}/messages/${id}`, undefined, 409);
-}
-
-/** On a busy machine, kills by the clock alone come faster than agents start, and the soak would never end. */
-async function untilMoreCards(cards: () => number): Promise<void> {
-  const enough = cards() + CARDS_A_PROMPT;
-  const deadline = performance.now() + LONGEST_PAUSE_MS;
-  await until(() => cards() >= enough || performance.now() > deadline);
 }
 
 async function isQuiet({ machines, devices }: World): Promise<boolean> {
