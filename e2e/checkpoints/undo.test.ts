@@ -184,6 +184,31 @@ test("killed halfway, an undo finishes at the next start, and a later message wa
   expect(await said(rig)).toEqual(["Took the conversation and 301 files back to here.", "Bananas"]);
 });
 
+test("an undo that a backup caught halfway is not carried out again by a restore", async () => {
+  await using rig = await startInRepository();
+  const { relay } = rig;
+  const many = (text: string) =>
+    Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`${index}.txt`, `${text} ${index}`]));
+  rig.write(many("before"));
+  const messageId = await rig.turn(() => rig.write({ ...many("after"), "new.txt": "n" }));
+  const after = rig.tree();
+  const id = crypto.randomUUID();
+  const undoing = rig.post("undo", { id, messageId }).catch(() => "cut off");
+  while (existsSync(rig.path("new.txt"))) await Bun.sleep(0);
+  await relay.kill();
+  expect(await undoing).toBe("cut off");
+  const backup = (await relay.run("backup")).stdout.trim();
+
+  // The undo finishes, and the owner changes their mind.
+  await relay.start();
+  await rig.post("undo", { messageId: id });
+  await relay.kill();
+  await relay.run("restore", backup);
+  await relay.start();
+  await rig.turn(() => undefined, "Bananas");
+  expect(rig.tree()).toEqual(after);
+});
+
 test("a file that is edited between a kill and the next start is left alone, and named", async () => {
   await using rig = await startInRepository();
   const names = Array.from({ length: 300 }, (_, index) => `${index}.txt`);

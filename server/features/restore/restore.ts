@@ -73,6 +73,11 @@ function removeStale(home: Home, store: Store): Removal[] {
   store.run(
     "UPDATE schedules SET fresh = json_set(fresh, '$.mode', 'agent') WHERE fresh ->> 'mode' = 'autopilot'",
   );
+  // An undo that the backup caught halfway has finished since, and may have been undone in turn.
+  store.run(
+    "UPDATE checkpoints SET state = 'failed', ended_at = ? WHERE state = 'open' AND kind IN ('undo', 'discard')",
+    Date.now(),
+  );
   // A message sent after the backup may use these uploads, so they must not be cleaned up as unclaimed.
   store.run("UPDATE uploads SET claimed = 1");
   // Move the event cursor forward to the clock's time, so that two restores of one backup never reuse
