@@ -23,8 +23,10 @@ export function countKinds({ home, laptop, server, kills, otherFaults }: World):
     "messages sent": having(all, "sent").length,
     "messages cancelled": having(all, "cancelled").length,
     "turns that an agent started": home.relay.query("SELECT 1 FROM turns WHERE unprompted").length,
-    "undos that changed files": count(having(all, "filesAfter"), ({ found }) =>
-      Object.keys(found).some((name) => name.startsWith("new-")),
+    "undos that changed files": count(
+      having(all, "filesAfter"),
+      ({ filesAfter, found }) =>
+        filesAfter.startsWith("undoing") && Object.keys(found).some((name) => name.startsWith("new-")),
     ),
     "jobs run to their end": count(jobs, ({ state }) => state === "done"),
     "jobs stopped": count(jobs, ({ state }) => state === "stopped"),

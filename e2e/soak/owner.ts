@@ -160,7 +160,9 @@ export const undoing: Activity = async (machine, random) => {
     return id;
   }
 
+  let left = read();
   return async () => {
+    note({ filesAfter: "a pause, in which there may have been a restore", found: read(), wanted: left });
     for (const name of names()) if (name.startsWith("new-")) rmSync(join(folder, name));
     for (const name of ["code-1", "code-2", "code-3"]) write(name);
     git(folder, "add", "--all");
@@ -175,6 +177,7 @@ export const undoing: Activity = async (machine, random) => {
     const after = read();
     const undoId = await undo(messageId, `the undo of ${name}`, { ...before, notes: after.notes });
     await undo(undoId, `undoing the undo of ${name}`, after);
+    left = read();
   };
 };
 

@@ -31,7 +31,9 @@ export async function startWorld(seed: number, conversations: number) {
   await using stack = new AsyncDisposableStack();
   const service = stack.use(startPushService());
   const over = new AbortController();
-  const start = async (name: string) => stack.use(await startMachine(name, service.config, over.signal));
+  // After a jump of the clock, a reminder would look like a push that was sent twice.
+  const config = { push: { ...service.config.push, reminderSeconds: 24 * 3600 } };
+  const start = async (name: string) => stack.use(await startMachine(name, config, over.signal));
   const [home, laptop, server] = [await start("home"), await start("laptop"), await start("server")];
   for (const sql of RECORD_QUEUED) home.relay.query(sql);
   const network = stack.use(await startBadNetwork(home.relay.url, random("network")));
