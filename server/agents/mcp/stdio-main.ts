@@ -6,5 +6,7 @@ import { serveBridgeOverStdio } from "./stdio.ts";
 const { BECKON_CONTROL_SOCKET: controlSocket, BECKON_AGENT_TOKEN: token } = process.env;
 if (!controlSocket || !token) throw new Error("Only a worker's agent starts this program. Use `beckon mcp`.");
 
-await serveBridgeOverStdio(createBridge({ controlSocket, token, notifiesFirst: true, beforeCancelling: waitOutShutdown }));
+await serveBridgeOverStdio(
+  createBridge({ controlSocket, token, notifiesFirst: true, beforeCancelling: waitOutShutdown }),
+);
 process.exit(0);
