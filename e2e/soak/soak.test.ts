@@ -48,10 +48,11 @@ test.if(FULL_RUN).each([
     "file content lost",
   ],
   [
-    "holds no queue after a restore",
+    "keeps an old message in its queue after a restore",
     trigger(
-      "UPDATE OF queue_hold ON conversations WHEN NEW.queue_hold = 'restored'",
-      "UPDATE conversations SET queue_hold = NULL WHERE id = NEW.id",
+      `UPDATE OF state ON prompts WHEN NEW.state = 'cancelled'
+       AND (SELECT queue_hold FROM conversations WHERE id = NEW.conversation_id) = 'restored'`,
+      "UPDATE prompts SET state = 'queued' WHERE id = NEW.id",
     ),
     "ran after the restore",
   ],
