@@ -3,8 +3,6 @@ import { FitAddon } from "@xterm/addon-fit";
 import { type ITheme, Terminal } from "@xterm/xterm";
 import { MOST_TERMINAL_SIZE, SCROLLBACK_LINES, type TerminalSize } from "../../../shared/features/jobs.ts";
 
-export type Xterm = ReturnType<typeof openXterm>;
-
 const dark = matchMedia("(prefers-color-scheme: dark)");
 
 /** The runner's own xterm.js answers these, once, whether or not a device is looking. */

@@ -35,8 +35,6 @@ export interface Checkpoint {
 type NewCheckpoint = Pick<Checkpoint, "conversation_id" | "kind" | "item_id" | "folder" | "started_at"> &
   Partial<Pick<Checkpoint, "turn_id" | "snapshot" | "changes" | "rewinds_to" | "summary" | "prunes_after">>;
 
-export type CheckpointTable = ReturnType<typeof createCheckpointTable>;
-
 export function createCheckpointTable(store: Store) {
   const where = (condition: string, ...values: (string | number | null)[]): Checkpoint[] =>
     store.all(`SELECT * FROM checkpoints WHERE ${condition} ORDER BY number`, ...values);

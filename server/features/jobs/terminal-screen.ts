@@ -4,8 +4,6 @@ import { type ITerminalAddon, Terminal } from "@xterm/headless";
 import { SCROLLBACK_LINES, type TerminalSize } from "../../../shared/features/jobs.ts";
 import { endOf } from "../../../shared/text/clip.ts";
 
-export type TerminalScreen = ReturnType<typeof createTerminalScreen>;
-
 interface ScreenOwner {
   /** The screen now shows this too. */
   onShown(data: string): void;

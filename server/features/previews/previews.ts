@@ -31,8 +31,6 @@ export interface PreviewsOptions {
   origin(): string;
 }
 
-export type Previews = ReturnType<typeof createPreviews>;
-
 export function createPreviews(options: PreviewsOptions) {
   const { store, events, alarms, home, config, conversations, port, origin } = options;
   const relay = { port, origin, cookieName: options.cookie.name };

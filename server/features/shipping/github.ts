@@ -13,8 +13,6 @@ import { findProgram, searchPath } from "../../platform/processes/programs.ts";
 import { FIND_QUERY, type Found, foundIn, pullRequestIn, READ_QUERY } from "./github-queries.ts";
 import { type BranchPair, type HostedRepository, headName, hostOf, ownerOf } from "./hosts.ts";
 
-export type GitHub = ReturnType<typeof createGitHub>;
-
 const TIMEOUT_MS = 30_000;
 /** Of a longer answer, which only a log can be, the end is kept. */
 const KEPT_CHARACTERS = 16_000_000;

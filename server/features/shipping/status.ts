@@ -110,7 +110,7 @@ export async function survey(
   return { status, position };
 }
 
-export function stepsFor(facts: Facts): Pick<ShipStatus, "steps" | "next"> {
+function stepsFor(facts: Facts): Pick<ShipStatus, "steps" | "next"> {
   const { unfinished, files, base, remote, ahead, unpushed, incoming, isHosted, isMerged } = facts;
   if (unfinished === "merge") {
     const next = facts.conflicts.length > 0 ? "resolve" : "commit";

@@ -9,8 +9,6 @@ import { worktreeRoutes } from "./routes.ts";
 import { worktreeOf } from "./users.ts";
 import { createWorktreeTable, factsOf, sourceOf } from "./worktree-table.ts";
 
-export type Worktrees = ReturnType<typeof createWorktrees>;
-
 export function createWorktrees(options: WorktreesOptions) {
   const { store, events, home, config, conversations } = options;
   const table = createWorktreeTable(store, events);

@@ -96,7 +96,7 @@ export async function gitPaths({ project }: CallContext, paths: string[]): Promi
   return { targets, names, pathspecs: names.length > 0 ? names.map(literal) : ["."] };
 }
 
-export function literal(name: string): string {
+function literal(name: string): string {
   return `:(literal)${name}`;
 }
 

@@ -24,7 +24,7 @@ const scope = {
   includeHidden: z.boolean().default(false).describe("Also dotfiles and ignored files. This asks the owner"),
 };
 
-export const HIDDEN: Touch[] = ["readDotfiles", "readIgnored"];
+const HIDDEN: Touch[] = ["readDotfiles", "readIgnored"];
 
 function touchesOf(target: ResolvedPath, includeHidden: boolean): Touch[] {
   return [...target.reads, ...(includeHidden ? HIDDEN : [])];

@@ -25,7 +25,7 @@ const MANIFESTS = [
   /^((agents|claude|gemini)(\.\w+)?\.md|opencode\.jsonc?)$/,
 ];
 
-export function fold(name: string): string {
+function fold(name: string): string {
   return name.normalize("NFKC").toLowerCase();
 }
 

@@ -14,7 +14,7 @@ export type Site = ReturnType<typeof createSite>;
 const USUAL_TRANSPORTS = "https:http:ssh:git";
 
 /** A git with the owner's environment and filters, which may fetch. Hooks are still off. */
-export function ownersGit(cwd: string): SyncGit {
+function ownersGit(cwd: string): SyncGit {
   const settings = {
     ...gitEnvironment(),
     GIT_NO_LAZY_FETCH: "0",
