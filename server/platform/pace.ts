@@ -6,6 +6,8 @@ let resumedAt = 0;
 /** Await it between two steps. Anything may have changed afterwards. */
 export async function pace(): Promise<void> {
   if (performance.now() - resumedAt < SLICE_MS) return;
+  // Coming from a timer, the first resumes before any socket has been read.
+  await new Promise(setImmediate);
   await new Promise(setImmediate);
   resumedAt = performance.now();
 }

@@ -2,7 +2,7 @@
 // programs (hooks, filters, a file monitor, transports), and none of them may run when Beckon looks at it.
 
 import { type DisposableTempDir, mkdtempDisposable } from "node:fs/promises";
-import { homedir, tmpdir } from "node:os";
+import { constants, getPriority, homedir, setPriority, tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { hasCode, Refusal } from "../../../shared/http/errors.ts";
 import { clipMiddle } from "../../../shared/text/clip.ts";
@@ -33,6 +33,7 @@ export type Git = ReturnType<typeof createGit>;
 
 /** The first version that knows `safe.bareRepository`. */
 const OLDEST_GIT = "2.38.0";
+const NICENESS = 10;
 const TIMEOUT_MS = 20_000;
 const OUTPUT_BYTES = 32 * 1024 * 1024;
 
@@ -100,6 +101,16 @@ function spawnGit(
   }
 }
 
+/** In a large repository git starts twenty threads, behind which the relay would wait for a processor. */
+function lowerPriority(pid: number): void {
+  try {
+    setPriority(pid, Math.min(getPriority() + NICENESS, constants.priority.PRIORITY_LOW));
+  } catch (error) {
+    // It has ended already, or the system does not allow it. Either way git does its work.
+    if (!hasCode(error, "ERR_SYSTEM_ERROR")) throw error;
+  }
+}
+
 /**
  * Runs git for one project, with the safe settings and with pathspecs taken literally. That is enough for
  * commands that read only names, refs or config. A command that reads or writes a file's content also needs
@@ -129,6 +140,7 @@ export function createGit(
       signal: defaults.signal,
       maxBuffer: maxBytes,
     });
+    lowerPriority(child.pid);
     const [stdout, stderr, code] = await Promise.all([
       child.stdout.bytes(),
       child.stderr.text(),
