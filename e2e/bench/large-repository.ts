@@ -58,6 +58,8 @@ async function measure(cwd: string): Promise<Record<string, number>> {
     turn.end();
     await relay.untilState(id, "idle");
   });
+  // The turn would otherwise be indexed a second later, which falls within Changes only where that takes so long.
+  await relay.api("GET /api/search", { query: { q: "files" } });
   const changes = await longestWait(relay, async () => {
     for (const scope of ["uncommitted", "turn", "branch"]) {
       const { files } = await relay.api("GET /api/conversations/:id/changes", {

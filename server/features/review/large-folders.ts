@@ -10,8 +10,9 @@ export async function foldLargeFolders<File extends Pick<ChangedFile, "path" | "
   files: File[],
   under = "",
 ): Promise<{ folders: ChangedFile[]; rest: File[] }> {
-  if (files.length <= reviewLimits.folderFiles) return { folders: [], rest: files };
-  const tracked = await trackedFolders(git);
+  const crowded = await crowdedTops(files);
+  if (crowded.length === 0) return { folders: [], rest: files };
+  const tracked = await trackedFolders(git, crowded);
   const depth = raw(under).length;
   const byFolder = new Map<string | undefined, File[]>();
   for await (const file of paced(files)) {
@@ -40,8 +41,20 @@ export async function foldLargeFolders<File extends Pick<ChangedFile, "path" | "
   return { folders, rest: rest.flat() };
 }
 
-async function trackedFolders(git: Git): Promise<Set<string>> {
-  const { bytes } = await git.run(["ls-files", "--cached", "-z"]);
+/** The folders at the top that hold enough of the files for anything in them to be folded. */
+async function crowdedTops(files: { path: string }[]): Promise<string[]> {
+  const counts = new Map<string, number>();
+  for await (const { path } of paced(files)) {
+    const top = path.slice(0, path.indexOf("/") + 1);
+    counts.set(top, (counts.get(top) ?? 0) + 1);
+  }
+  return [...counts].flatMap(([top, count]) => (top && count > reviewLimits.folderFiles ? top : []));
+}
+
+async function trackedFolders(git: Git, within: string[]): Promise<Set<string>> {
+  // A name that is not UTF-8 cannot be passed, so then git lists everything.
+  const pathspecs = within.every((top) => raw(readable(top)) === top) ? within.map(readable) : [];
+  const { bytes } = await git.run(["ls-files", "--cached", "-z", "--", ...pathspecs]);
   const tracked = new Set<string>();
   for await (const path of paced(rawNamesIn(bytes))) {
     if (tracked.has(path.slice(0, Math.max(0, path.lastIndexOf("/"))))) continue;

@@ -14,6 +14,7 @@ import { hasCode, messageOf, Refusal } from "../../../shared/http/errors.ts";
 import { log } from "../config/log.ts";
 import { explainStorageFault } from "../config/storage-faults.ts";
 import { migrations } from "./migrations.ts";
+import { LOG_SETTINGS } from "./write-ahead-log.ts";
 
 /**
  * A key in `meta`. It is set when a backup is opened as the database, and cleared when the restore is
@@ -26,8 +27,6 @@ export const REPLACED_AT_KEY = "replaced_at";
 /** In SQLite's header, this byte is 2 for a database with a write-ahead log, and otherwise 1. */
 const WRITE_VERSION_OFFSET = 18;
 
-/** The write-ahead log is cut back to this after a large transaction. */
-const KEPT_LOG_BYTES = 8 * 2 ** 20;
 /** The search index needs `contentless_delete`. */
 const OLDEST_SQLITE = "3.43.0";
 
@@ -60,7 +59,7 @@ export function openDatabase(path: string): Database {
     if (isBackup && applied > 0) db.run("INSERT OR REPLACE INTO meta VALUES (?, '1')", [COPIED_KEY]);
     // This holds for a new file at once, and for an older one from its next VACUUM. Setting it again would take a write.
     if (db.query("PRAGMA auto_vacuum").values()[0]?.[0] === 0) db.run("PRAGMA auto_vacuum = INCREMENTAL");
-    db.run(`PRAGMA journal_size_limit = ${KEPT_LOG_BYTES}`);
+    db.run(LOG_SETTINGS);
     db.run("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL");
     if (applied > 0 && applied < migrations.length) backUpBeforeMigrating(db, path, applied);
     migrate(db, applied);

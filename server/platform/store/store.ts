@@ -1,5 +1,6 @@
 import type { Database, SQLQueryBindings, Statement } from "bun:sqlite";
 import { logged } from "../config/log.ts";
+import { watchWriteAheadLog } from "./write-ahead-log.ts";
 
 type Value = SQLQueryBindings | undefined;
 
@@ -17,6 +18,7 @@ export function createStore(db: Database) {
   // Bun's own cache holds only twenty statements.
   const statements = new Map<string, Statement>();
   const dueEffects: (() => void)[] = [];
+  const writeAheadLog = watchWriteAheadLog(db);
   let transaction: Transaction | undefined;
   let durability: Durability = "synced";
   let runningEffects = false;
@@ -76,6 +78,7 @@ export function createStore(db: Database) {
     } finally {
       transaction = undefined;
     }
+    writeAheadLog.noteCommit();
     runEffects(effects.values());
     return result;
   }
@@ -141,6 +144,7 @@ export function createStore(db: Database) {
       db.run("PRAGMA shrink_memory");
     },
     close(): void {
+      writeAheadLog.stop();
       finalizeStatements();
       db.close();
     },
