@@ -51,7 +51,8 @@ export function asCoder(puppet: Puppet): object {
   return { puppet: { ...puppet.providers.puppet, label: "Coder" } };
 }
 
-export async function openShop(relay: TestRelay, puppet: Puppet) {
+/** The two projects, before any work. */
+export function makeShop(relay: TestRelay, puppet: Puppet) {
   const folder = join(relay.userHome, "bookshop");
   const warehouse = join(relay.userHome, "warehouse");
   mkdirSync(warehouse);
@@ -64,6 +65,11 @@ export async function openShop(relay: TestRelay, puppet: Puppet) {
     return { id, turn: await teamOf(relay, puppet).turnWith(prompt) };
   }
 
+  return { folder, warehouse, start };
+}
+
+export async function openShop(relay: TestRelay, puppet: Puppet) {
+  const { folder, warehouse, start } = makeShop(relay, puppet);
   const [notes, basket, stock] = await Promise.all([
     start("Release notes", "Draft the release notes"),
     start("Basket total is a cent off", "Some baskets are a cent off at checkout. Find out why, and fix it."),
@@ -90,7 +96,7 @@ export function showCall(turn: PuppetTurn, title: string, kind: string, more: ob
   turn.update({ sessionUpdate: "tool_call", toolCallId, title, kind, status: "completed", ...more });
 }
 
-function fixBasket(turn: PuppetTurn, folder: string): void {
+export function editBasket(turn: PuppetTurn, folder: string): void {
   const path = join(folder, "src/basket.ts");
   writeFiles(folder, { "src/basket.ts": BASKET_AFTER, "src/basket.test.ts": BASKET_TEST });
   turn.think("A cent off suggests floating point.");
@@ -98,6 +104,10 @@ function fixBasket(turn: PuppetTurn, folder: string): void {
   showCall(turn, "Edit src/basket.ts", "edit", {
     content: [{ type: "diff", path, oldText: BASKET_BEFORE, newText: BASKET_AFTER }],
   });
+}
+
+function fixBasket(turn: PuppetTurn, folder: string): void {
+  editBasket(turn, folder);
   showCall(turn, "bun test", "execute", {
     rawInput: { command: "bun test" },
     content: [{ type: "content", content: { type: "text", text: "14 pass\n0 fail" } }],
@@ -105,9 +115,8 @@ function fixBasket(turn: PuppetTurn, folder: string): void {
   turn.say("Prices were added as floats. `src/basket.ts` now counts **whole cents**, and the tests pass.");
 }
 
-/** Settles when the card closes, however long that takes. */
-async function askForDatabase({ client }: AgentClient): Promise<void> {
-  const question = {
+export function askForDatabase(tools: AgentClient): Promise<void> {
+  return ask(tools, {
     question: "Which database should this use?",
     note: "The schema has no migrations yet.",
     multiSelect: false,
@@ -115,7 +124,11 @@ async function askForDatabase({ client }: AgentClient): Promise<void> {
       { label: "PostgreSQL", description: "Needs a server" },
       { label: "SQLite", description: "One file" },
     ],
-  };
+  });
+}
+
+/** Settles when the card closes, however long that takes. */
+export async function ask({ client }: AgentClient, question: object): Promise<void> {
   const call = { name: "ask_user", arguments: { questions: [question] } };
   const keptAlive = { onprogress: () => undefined, resetTimeoutOnProgress: true };
   await client.callTool(call, undefined, keptAlive).catch(() => undefined);
