@@ -1,6 +1,7 @@
 // Finds the repository that a folder is in, and prepares git for commands that read the content of its files.
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, stat, utimes } from "node:fs/promises";
+import { availableParallelism } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileLimits } from "../../../shared/features/files.ts";
 import { hasCode, Refusal } from "../../../shared/http/errors.ts";
@@ -14,6 +15,8 @@ import {
   gitEnvironment,
   scratchFolder,
 } from "./git.ts";
+
+const FEW_PROCESSORS = 4;
 
 /** All paths are absolute. */
 export interface Repository {
@@ -101,6 +104,8 @@ export async function openScratchRepository(folder: string): Promise<(Git & Asyn
   });
   if (!repository) return undefined;
   const settings = [...SCRATCH_SETTINGS, ...disabledPrograms(await repository.git.config())];
+  // With so few processors, git's twenty threads gain little and keep the relay waiting for one.
+  if (availableParallelism() <= FEW_PROCESSORS) settings.push(["core.preloadIndex", "false"]);
 
   await using onFailure = new AsyncDisposableStack();
   const scratch = onFailure.use(await scratchFolder());
