@@ -78,6 +78,7 @@ async function perConversation(baseline: number, bareResident: number): Promise<
     unit: "MiB",
     baseline: bareResident,
     against: "a bare server",
+    target: { mostTimes: 1.5 },
   });
   const before = total();
   const others = listProcesses().filter(({ parent }) => parent === relay.pid()).length;

@@ -63,7 +63,7 @@ async function inBrowser({ relay }: PuppetRelay, turn: PuppetTurn, baseline: num
     what: "Tap, to agent has the answer",
     value: median(rounds.map(({ toAgent }) => toAgent)),
     ...common,
-    target: { most: 8 },
+    target: { mostTimes: 4 },
   });
 }
 

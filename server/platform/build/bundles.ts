@@ -45,8 +45,6 @@ export async function buildRelay(folder: string): Promise<void> {
     plugins: [leaveOut],
     // Short names save half a megabyte. A stack trace in the log still has the source's files and lines.
     minify: true,
-    // Deeper functions are compiled when first called, which many never are. That saves a megabyte for 10 ms of the start.
-    bytecodeDepth: 1,
   });
   // Left beside the bundle, the map would be loaded by Bun for the first refused request, and cost 4 MB from then on.
   const map = outputs.find(({ kind }) => kind === "sourcemap");
