@@ -44,8 +44,16 @@ export function createApiClient(url: string, token: string, folder: string) {
     conversation,
     cards,
     history: async () => (await api("GET /api/cards/history")).cards,
-    items: async (id: string) =>
-      (await api("GET /api/conversations/:id/items", { params: { id }, query: { limit: 500 } })).items,
+    /** The newest 500, which may take several pages if they are large. */
+    async items(id: string) {
+      const page = (query: object) => api("GET /api/conversations/:id/items", { params: { id }, query });
+      let { items, hasOlder } = await page({ limit: 500 });
+      while (hasOlder && items.length < 500) {
+        const older = await page({ limit: 500 - items.length, before: items[0].id });
+        [items, hasOlder] = [[...older.items, ...items], older.hasOlder];
+      }
+      return items;
+    },
     createConversation: (provider: string, more: Partial<NewConversation> = {}) =>
       api("POST /api/conversations", { body: { id: crypto.randomUUID(), provider, cwd: folder, ...more } }),
     send: (id: string, text: string, more: Partial<NewMessage> = {}) =>

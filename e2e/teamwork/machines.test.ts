@@ -205,9 +205,13 @@ test("its cards are pushed once and only when no device looks, and the history n
       machineId: id,
       buttons: ["Yes", "No"],
       takesReply: true,
+      cursor: expect.any(Number),
+      whole: card,
     },
   });
-  expect((await tablet.next()).message).toMatchObject({
+  const hidden = (await tablet.next()).message;
+  expect(JSON.stringify(hidden)).not.toContain("Ship it?");
+  expect(hidden).toMatchObject({
     ...shown,
     title: "Beckon",
     card: { machineId: id, buttons: [] },
