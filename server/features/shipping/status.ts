@@ -38,7 +38,7 @@ export async function survey(
   const folder = conversations.folderOf(id);
   const { title } = conversations.get(id);
   // Read first: if a job ends meanwhile, the rest may be from before its end, and must not be offered.
-  const latest = tables.latestJob(id);
+  const before = tables.latestJob(id);
   const changes = await deps.uncommittedIn(id);
   if (!changes.repository) return undefined;
   const git = createGit(folder);
@@ -99,6 +99,10 @@ export async function survey(
     return last?.state === "done" ? undefined : last?.job.request;
   }
 
+  // The same goes for a job that has begun meanwhile, so it counts as running until the next look.
+  const newest = tables.latestJob(id);
+  const latest =
+    newest && newest.job.id !== before?.job.id ? { ...newest, state: "running" as const } : before;
   const isShown = latest?.state === "running" || (latest?.state === "failed" && latest.head === head);
   const status = {
     ...shown,
