@@ -68,3 +68,21 @@ test("the owner's long message and a long command are drawn over many frames, to
   await expect(card(phone).locator("pre")).toContainText("Finis");
   expect(await card(phone).locator(".text-part").count()).toBeGreaterThan(1);
 });
+
+test("a long reply's reference links reach the addresses at its end, streamed and after a reload", async ({
+  phone,
+  openTurn,
+}) => {
+  const { turn } = await openTurn();
+  turn.say(
+    `See [the spec][Spec].\n\n| Source |\n|-|\n| [guide] |\n\n${"Some plain words. ".repeat(2000)}Finis`,
+  );
+  await untilDrawn(phone.locator(".reply > .prose"));
+  turn.say("\n\n[spec]: https://example.test/spec\n[guide]: https://example.test/guide");
+  turn.end();
+  const link = (name: string) => phone.getByRole("link", { name, exact: true });
+  await expect(link("the spec")).toHaveAttribute("href", "https://example.test/spec");
+  await expect(link("guide")).toHaveAttribute("href", "https://example.test/guide");
+  await phone.reload();
+  await expect(link("the spec")).toBeVisible();
+});

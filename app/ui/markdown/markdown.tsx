@@ -6,7 +6,16 @@ import { lazy } from "../lazy.tsx";
 import { Fenced } from "./fenced.tsx";
 import { Destination, FileLink, ReplyMedia } from "./file-links.tsx";
 import { splitAtPaths } from "./file-mentions.ts";
-import { directionOf, type Element, fenced, type Node, parse, parseLabel, textOf } from "./parse.ts";
+import {
+  directionOf,
+  type Element,
+  fenced,
+  type Node,
+  parse,
+  parseLabel,
+  type References,
+  textOf,
+} from "./parse.ts";
 
 /** A file's `:12` is no scheme. */
 const HAS_HOST = /^(?!file:)([a-z][\w+.-]*:(?!\d+(?:[:-]\d+)?$)|\/\/)/i;
@@ -31,8 +40,12 @@ export function drawLabel(text: string): VNode {
   );
 }
 
-export function drawMarkdown(text: string, pick = (nodes: Node[]): Node[] => nodes): ComponentChild[] {
-  const nodes = parse(text);
+export function drawMarkdown(
+  text: string,
+  references?: References,
+  pick = (nodes: Node[]): Node[] => nodes,
+): ComponentChild[] {
+  const nodes = parse(text, references);
   return drawAll(pick(nodes), {
     direction: RTL_LETTER.test(text) ? (directionOf(nodes) ?? "ltr") : undefined,
   });

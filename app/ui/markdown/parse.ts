@@ -129,8 +129,26 @@ function smallTag(state: StateInline, silent: boolean): boolean {
   return true;
 }
 
-export function parse(text: string): Node[] {
-  const tokens = markdown.parse(text, {});
+/** The addresses of reference links, by label. */
+export type References = Record<string, { href: string; title: string }>;
+
+const DEFINITION = /^\[[^[\]\n]{1,100}\]: +<?https?:\/\/.*/gm;
+const LABEL = /(?<=\[)[^[\]]{1,100}(?=\])/g;
+
+/** The web addresses that a whole text defines, for parsing it a piece at a time. */
+export function referencesOf(text: string): References {
+  const references: References = {};
+  markdown.block.parse(text.match(DEFINITION)?.join("\n\n") ?? "", markdown, { references }, []);
+  return references;
+}
+
+export function refersTo(text: string, references: References): boolean {
+  return text.match(LABEL)?.some((label) => markdown.utils.normalizeReference(label) in references) ?? false;
+}
+
+/** `references` are defined outside this text. */
+export function parse(text: string, references?: References): Node[] {
+  const tokens = markdown.parse(text, references ? { references: { ...references } } : {});
   const lines = tokens.some(({ type }) => type === "reference_definition") ? text.split(/\r\n?|\n/) : [];
   const nodes = buildTree(tokens, lines);
   // Nesting past the parser's limit is dropped without a word.

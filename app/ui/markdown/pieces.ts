@@ -1,5 +1,5 @@
 // Splits Markdown into pieces as it arrives, so that each chunk redraws only the last piece. Each piece is parsed alone,
-// which bounds what any text can cost the parser. The price is that a reference link cannot reach into another piece.
+// which bounds what any text can cost the parser.
 import { type Fence, fenceAfter } from "../../../shared/text/fences.ts";
 import { effortOf } from "../effort.ts";
 import { BLOCK_OPENER, closerOf } from "./formula-syntax.ts";

@@ -1,11 +1,11 @@
 // Markdown of any length. What is growing or long is drawn in pieces, and a long text streams to itself, a step in each frame.
-import type { VNode } from "preact";
-import { useMemo, useRef } from "preact/hooks";
+import { createContext, type VNode } from "preact";
+import { useContext, useMemo, useRef } from "preact/hooks";
 import { PLAIN_STEP_EFFORT, STEP_EFFORT, stepEnd } from "../effort.ts";
 import { useGradually } from "../gradual.tsx";
 import { Code } from "./fenced.tsx";
 import { drawFence, drawLabel, drawMarkdown, Table } from "./markdown.tsx";
-import { directionOf, type Node, parse } from "./parse.ts";
+import { directionOf, type Node, parse, type References, referencesOf, refersTo } from "./parse.ts";
 import { createSplitter, type Piece } from "./pieces.ts";
 
 /**
@@ -13,6 +13,10 @@ import { createSplitter, type Piece } from "./pieces.ts";
  * what is inside it.
  */
 const PIECES_IN_A_BLOCK = 24;
+/** About 90,000 characters. When a text stops growing, all its pieces that have reference links are redrawn in one frame. */
+const MOST_LINKED_EFFORT = 15 * STEP_EFFORT;
+
+const WholeTextReferences = createContext<References | undefined>(undefined);
 
 interface MarkdownProps {
   text: string;
@@ -32,7 +36,12 @@ export function Markdown({ text, growing, isLabel }: MarkdownProps): VNode {
     // Pieces can only be added to, so a text that has changed otherwise starts afresh.
     if (source.slice(0, earlier.source.length) !== earlier.source) earlier.rewrites += 1;
     earlier.source = source;
-    return <InPieces key={earlier.rewrites} text={source} />;
+    const isLinked = !growing && stepEnd(text, 0, MOST_LINKED_EFFORT) === text.length;
+    return (
+      <WholeTextReferences.Provider value={isLinked ? referencesOf(text) : undefined}>
+        <InPieces key={earlier.rewrites} text={source} />
+      </WholeTextReferences.Provider>
+    );
   }, [text, growing, isLabel]);
 }
 
@@ -67,7 +76,7 @@ interface PieceProps {
 }
 
 function PieceView({ piece, isFinished, isBehind }: PieceProps): VNode {
-  if (piece.kind === "prose") return <>{drawMarkdown(piece.text)}</>;
+  if (piece.kind === "prose") return <Parsed text={piece.text} />;
   if (piece.kind === "table") return <GrowingTable {...piece} />;
   if (piece.kind === "plain") {
     return (
@@ -105,5 +114,11 @@ function TableSection({ text, tag }: { text: string; tag: string }): VNode {
         ? node.children.filter((section) => typeof section === "object" && section.tag === tag)
         : node,
     );
-  return useMemo(() => <>{drawMarkdown(text, pick)}</>, [text]);
+  return <Parsed text={text} pick={pick} />;
+}
+
+function Parsed({ text, pick }: { text: string; pick?(nodes: Node[]): Node[] }): VNode {
+  const all = useContext(WholeTextReferences);
+  const references = all && refersTo(text, all) ? all : undefined;
+  return useMemo(() => <>{drawMarkdown(text, references, pick)}</>, [text, references]);
 }
