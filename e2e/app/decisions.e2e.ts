@@ -182,6 +182,18 @@ test("an answer that cannot reach the agent says so", async ({ phone, link, open
   await expect(phone.getByText("Could not be delivered")).toBeVisible();
 });
 
+test("an answer that the agent may have read is not said to be lost", async ({ phone, link, openTurn }) => {
+  const { turn } = await openTurn();
+  const asked = turn.askToRun("make deploy");
+  await button(phone, "Allow").click();
+  await asked;
+  turn.crash("Out of memory");
+
+  await expect(phone.getByText("The agent may not have got your answer: Allow")).toBeVisible();
+  await phone.goto(`${link.url}/inbox`);
+  await expect(phone.getByText("May not have been delivered")).toBeVisible();
+});
+
 test("a plan is read as Markdown, revised only with words, then implemented", async ({
   phone,
   relay,

@@ -2,6 +2,7 @@
 
 import type { ComponentChildren, VNode } from "preact";
 import type { Answer, SettledCard } from "../../../shared/cards/cards.ts";
+import { MAY_BE_UNREAD } from "../../../shared/cards/doubtful-delivery.ts";
 import { conversationPath } from "../../../shared/sync/push.ts";
 import { inBackground } from "../../relay/background.ts";
 import { isRefusal } from "../../relay/client.ts";
@@ -163,9 +164,10 @@ function withFileNames(text = "", files: { name: string }[] = []): string {
 
 function Undelivered({ card }: { card: SettledCard }): VNode {
   const relay = useRelay();
+  const missed = card.reason === MAY_BE_UNREAD ? "may not have got" : "did not get";
   return (
     <FailureNotice
-      title={`The agent did not get your answer: ${card.inWords ?? card.answer}`}
+      title={`The agent ${missed} your answer: ${card.inWords ?? card.answer}`}
       onDismiss={() => relay.receipts.dismiss(card)}
     >
       {card.reason} It had asked: {questionOf(card)}

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Delivery, SettledCard } from "../../../shared/cards/cards.ts";
+import { MAY_BE_UNREAD } from "../../../shared/cards/doubtful-delivery.ts";
 import type { Relay } from "../../relay/relay.ts";
 import { awakeRelays, machineName, openCount } from "../../relay/relays.ts";
 import { Empty } from "../../ui/feedback.tsx";
@@ -38,6 +39,11 @@ const deliveryWords: Record<Delivery, string> = {
   delivered: "Delivered",
   undeliverable: "Could not be delivered",
 };
+
+function describeDelivery(delivery: Delivery, reason?: string): string {
+  if (reason === MAY_BE_UNREAD) return "May not have been delivered";
+  return delivery === "delivered" && reason ? "The agent did not get your words" : deliveryWords[delivery];
+}
 
 type HistoryRow = SettledCard & { relay: Relay };
 
@@ -103,9 +109,7 @@ function Settled({ card }: { card: HistoryRow }): VNode {
           {answeredBy && delivery && " · "}
           {delivery && (
             <span class={delivery === "undeliverable" ? "urgent" : undefined}>
-              {delivery === "delivered" && card.reason
-                ? "The agent did not get your words"
-                : deliveryWords[delivery]}
+              {describeDelivery(delivery, card.reason)}
             </span>
           )}
         </small>

@@ -8,6 +8,7 @@
 //   event   to whoever watches it; nobody waits, so the card does not block
 
 import { MODE_AFTER_PLAN, modeChosenBy, TIMEOUT_LINE } from "../../../shared/cards/cards.ts";
+import { MAY_BE_UNREAD } from "../../../shared/cards/doubtful-delivery.ts";
 import type { TurnOutcome } from "../../../shared/conversations/conversations.ts";
 import type { Mode } from "../../../shared/conversations/modes.ts";
 import { Refusal } from "../../../shared/http/errors.ts";
@@ -141,10 +142,7 @@ export function uncollectedAnswers({ cards }: Context, row: ConversationRow): Gr
 /** The agent has died. If it showed no sign of life after its last answer, it may never have read that answer. */
 export function retractLastDelivery({ cards }: Context, turn: TurnRow | undefined): void {
   if (!turn?.unconfirmed_answer) return;
-  cards.retractDelivery(
-    turn.unconfirmed_answer,
-    "The agent ended as it was given this, and may not have read it.",
-  );
+  cards.retractDelivery(turn.unconfirmed_answer, MAY_BE_UNREAD);
 }
 
 /**
