@@ -76,6 +76,8 @@ test("Changes follows the agent, and keeps the reader's place, open diffs and ti
   git(cwd, "add", "--all");
   git(cwd, "commit", "--message=Count cents");
   turn.end();
+  await expect(phone.getByText("1 ahead, 0 behind main")).toBeVisible();
+  await button(phone, "Uncommitted").click();
   await expect(button(phone, "See the commits")).toBeVisible();
   await open(phone, `/c/${id}/changes`);
   await expect(phone).toHaveURL(/scope=branch/);

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import { type ChangeScope, changeScopes } from "../../../shared/features/changes.ts";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { type ChangeScope, changeScopes, type RepositoryChanges } from "../../../shared/features/changes.ts";
 import { useRelay } from "../../relay/relay.ts";
 import { Empty, Waiting } from "../../ui/feedback.tsx";
 import { Fetched, useResource } from "../../ui/resource.tsx";
@@ -58,6 +58,7 @@ function Scoped({ id, scope, turnId, show }: ScopedProps): VNode {
     onDiscard: scope === "uncommitted" ? discard : undefined,
   };
   const changes = useChanges(source, { refreshOn: discards });
+  useFollowCommit(changes.value?.repository ? changes.value : undefined, show);
   const tabs = useKeptPlace(keyOf(source));
   const isPlainFolder = changes.value?.repository === false;
   const { View } = SCOPES[scope];
@@ -96,6 +97,17 @@ function Scoped({ id, scope, turnId, show }: ScopedProps): VNode {
       </fieldset>
     </Page>
   );
+}
+
+/** When a new commit leaves Uncommitted empty, goes to the scope that now shows the work. */
+function useFollowCommit(changes: RepositoryChanges | undefined, show: ScopeProps["show"]): void {
+  const seen = useRef(new Set<RepositoryChanges["commit"]>()).current;
+  useEffect(() => {
+    if (!changes) return;
+    const { commit, files, workIn } = changes;
+    if (workIn && files.length === 0 && seen.size > 0 && !seen.has(commit)) show(workIn);
+    seen.add(commit);
+  }, [changes]);
 }
 
 /** A component of its own, so that typing a comment does not redraw the screen. */
