@@ -314,3 +314,23 @@ test("with a dead socket, the reply to a plan's answer tells the chip its mode",
   await expect.poll(() => stored(phone)).not.toContain('"type":"answer"');
   expect(await phone.getByRole("button", { name: /^Mode:/ }).textContent()).toContain("Autopilot");
 });
+
+test("the agent is started ahead once more when the connection returns, as the relay may be a new one", async ({
+  phone,
+  relay,
+  link,
+  openTurn,
+}) => {
+  const { id, turn } = await openTurn();
+  turn.end();
+  await relay.untilState(id, "idle");
+  const first = phone.waitForResponse("**/head-start");
+  await composer(phone).fill("One more thing");
+  await first;
+
+  link.cut();
+  await expect(phone.getByRole("status").filter({ hasText: /^(Offline|Connecting…)/ })).toBeVisible();
+  const second = phone.waitForResponse("**/head-start");
+  link.restore();
+  await second;
+});

@@ -20,6 +20,8 @@ export function useHeadStart(
   const asked = useRef({ key: "", at: 0 });
 
   useEffect(() => {
+    // After a lost connection the relay may be a new one, which has ended what the last one started.
+    if (!key) asked.current.key = "";
     if (!key || (key === asked.current.key && Date.now() - asked.current.at < REPEAT_MS)) return;
     asked.current = { key, at: Date.now() };
     relay
