@@ -61,6 +61,10 @@ test("the owner's long message and a long command are drawn over many frames, to
   await relay.send(id, text);
   await expect.poll(() => phone.locator(".bubble").last().textContent()).toBe(text);
   expect(await mostAtOnce()).toBeLessThan(text.length / 4);
+  const end = phone.locator(".bubble .text-part").last();
+  expect(await end.boundingBox(), "what is cut off costs no layout").toBeNull();
+  await button(phone, "Show all").click();
+  await expect(end).toBeVisible();
 
   const command = `echo ${"a/b.c ".repeat(15_000)}Finis`;
   void (await puppet.nextTurn()).askToRun(command);
