@@ -68,7 +68,12 @@ function betweenTurns(context: Context, row: ConversationRow): void {
   }
 
   if (awaitCollection(context, row)) return;
-  const canRest = worker && !isAgentWaiting(context, row.id) && !isStillNeeded(context, row.id);
+  // A head start has a time limit of its own.
+  const canRest =
+    worker &&
+    !context.headStarts.has(row.id) &&
+    !isAgentWaiting(context, row.id) &&
+    !isStillNeeded(context, row.id);
   const restAt = now() + context.config().workerIdleSeconds * 1000;
   const isPaused = prompt && !waitsForCard;
   if (canRest && !(isPaused && resumeAt < restAt)) {
