@@ -80,7 +80,7 @@ function isResting(context: Context, row: ConversationRow): boolean {
   const { turns, queue } = context;
   // To inherit is to copy a history, and the copy would stay behind.
   if (row.lent || row.archived || row.queue_hold || row.inherits || !existsSync(row.cwd)) return false;
-  if (turns.finishing(row.id) || queue.next(row.id)) return false;
+  if (turns.finishing(row.id) || queue.hasNext(row.id)) return false;
   // Before its first turn, its folder may still be being set up.
   return row.session_id !== null || hooksFor(context, "beforeTurn", row.id).length === 0;
 }

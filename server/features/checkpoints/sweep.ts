@@ -3,14 +3,13 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { checkpointLimits } from "../../../shared/features/checkpoints.ts";
 import { statsAt } from "../../platform/files/stats.ts";
+import { paced } from "../../platform/pace.ts";
 import { REPLACED_AT_KEY } from "../../platform/store/database.ts";
 import type { Context } from "./context.ts";
 import { filesOf, type Snapshot } from "./snapshot.ts";
 import { type Change, isContent, type Version } from "./versions.ts";
 
 const DAY_MS = 24 * 3600 * 1000;
-/** It yields to other work after removing this many. */
-const STEP_FILES = 200;
 
 /** False if other work came between, which may have stored a blob that no row names yet. */
 export async function sweep(context: Context): Promise<boolean> {
@@ -34,8 +33,7 @@ export async function sweep(context: Context): Promise<boolean> {
   const present = [blobs.folder, caches].flatMap((folder) =>
     existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [],
   );
-  for (const [index, path] of present.filter((each) => !needed.has(each)).entries()) {
-    if (index % STEP_FILES === STEP_FILES - 1) await Bun.sleep(0);
+  for await (const path of paced(present.filter((each) => !needed.has(each)))) {
     if (quietSince() !== quiet) return false;
     if (!isOfReplaced(path)) rmSync(path, { recursive: true, force: true });
   }
